@@ -2,18 +2,12 @@
 // Taken as free inputs they would give quotients that no real launch has.
 #include "analysis/model.h"
 
-static const Value *unresized(const Ssa *ssa, const Value *value)
-{
-    while (value_is(value, OP_WIDEN) || value_is(value, OP_NARROW)) value = ssa_argument(ssa, value, 0);
-    return value;
-}
-
 // Finds the high half of the product of a 32-bit value and an input.
 static bool match_high_product(const Model *model, const Value *high, Divider *divider)
 {
     const Ssa *ssa = model->ssa;
     uint64_t count;
-    high = unresized(ssa, high);
+    high = ssa_unresized(ssa, high);
     if (value_is_with_constant(ssa, high, OP_SHR, &count) && count == 32 &&
         value_is(ssa_argument(ssa, high, 0), OP_MUL))
         high = ssa_argument(ssa, high, 0);
@@ -41,16 +35,16 @@ bool model_match_divider(const Model *model, const Value *shift, Divider *divide
     if (!value_is(shift, OP_SHR)) return false;
     *divider = (Divider){.shift = model_input_of(model, ssa_argument(ssa, shift, 1))};
     if (divider->shift == NO_INDEX || divider->shift < SPECIAL_INPUTS) return false;
-    const Value *shifted = unresized(ssa, ssa_argument(ssa, shift, 0));
+    const Value *shifted = ssa_unresized(ssa, ssa_argument(ssa, shift, 0));
     if (!value_is(shifted, OP_ADD)) return match_high_product(model, shifted, divider);
     divider->adds = true;
     for (unsigned i = 0; i < 2; i++) {
-        const Value *addend = unresized(ssa, ssa_argument(ssa, shifted, !i));
+        const Value *addend = ssa_unresized(ssa, ssa_argument(ssa, shifted, !i));
         uint64_t mask;
         if (value_is_with_constant(ssa, addend, OP_AND, &mask) && mask == UINT32_MAX)
             addend = ssa_argument(ssa, addend, 0);
         if (match_high_product(model, ssa_argument(ssa, shifted, i), divider) &&
-            unresized(ssa, addend) == unresized(ssa, ssa_value(ssa, divider->dividend)))
+            ssa_unresized(ssa, addend) == ssa_unresized(ssa, ssa_value(ssa, divider->dividend)))
             return true;
     }
     return false;
@@ -72,11 +66,11 @@ static uint32_t divisor_from_remainder(const Model *model, const Value *quotient
     for (uint32_t v = (uint32_t)(quotient - ssa->values.items); v < ssa->values.count; v++) {
         const Value *difference = ssa_value(ssa, v);
         if (!value_is(difference, OP_SUB) ||
-            unresized(ssa, ssa_argument(ssa, difference, 0)) != unresized(ssa, ssa_value(ssa, divider->dividend)))
+            ssa_unresized(ssa, ssa_argument(ssa, difference, 0)) != ssa_unresized(ssa, ssa_value(ssa, divider->dividend)))
             continue;
         const Value *product = ssa_argument(ssa, difference, 1);
         for (unsigned i = 0; value_is(product, OP_MUL) && i < 2; i++) {
-            const Value *factor = unresized(ssa, ssa_argument(ssa, product, i));
+            const Value *factor = ssa_unresized(ssa, ssa_argument(ssa, product, i));
             // A divider may be bypassed when its divisor is 1.
             for (uint32_t k = 0;
                  (factor->kind == VALUE_PHI || value_is(factor, OP_SELECT)) && k < factor->argument_count; k++)

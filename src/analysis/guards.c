@@ -114,8 +114,11 @@ static void add_fixed_needs(Guards *guards, uint32_t v)
         guards->needs[v] = (Need){{made}, 1};
         add_need(guards, user->arguments[0], made);
         add_need(guards, user->arguments[1], here);
-    } else if (user->kind == VALUE_STORE) {
+    } else if (user->kind == VALUE_STORE || (user->kind == VALUE_LOAD && user->argument_count == 2)) {
         add_need(guards, user->arguments[1], guards->needs[user->arguments[0]].guards[0]);
+    } else if (user->kind == VALUE_OBSERVED) {
+        add_need(guards, user->arguments[0], given(guards, here, user->arguments[1], true));
+        add_need(guards, user->arguments[1], here);
     } else if (user->kind == VALUE_SHUFFLE || (user->kind == VALUE_UNKNOWN && user->argument_count)) {
         add_need(guards, user->arguments[0], here);
     }

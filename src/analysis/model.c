@@ -31,7 +31,7 @@ uint32_t model_add_input_value(Model *model, uint32_t input)
 
 uint32_t model_input_of(const Model *model, const Value *value)
 {
-    while (value_is(value, OP_WIDEN) || value_is(value, OP_NARROW)) value = ssa_argument(model->ssa, value, 0);
+    value = ssa_unresized(model->ssa, value);
     return value->kind == VALUE_INPUT || value->kind == VALUE_LOAD ? value->index : NO_INDEX;
 }
 

@@ -4,6 +4,7 @@
 #define CUWIDTH_ANALYSIS_MODEL_H
 
 #include "analysis/range.h"
+#include "code/narrowings.h"
 #include "ptx/signature.h"
 #include "ssa/ssa.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     bool matters;           // it is in the slice
     bool has_source_name;   // and not just an offset in a struct
     bool may_be_null;
+    bool is_data;         // it is loaded, and reaches no address
     bool is_offset_table; // the kernel subtracts two of its entries, so they are sorted
     Range range;          // what a launch above note level can give it
     Range full_range;     // the same, edges included
@@ -60,6 +62,7 @@ typedef struct {
     Signature signature;
     LIST(Input) inputs;   // the special ones first
     LIST(Region) regions; // one for each of the form's objects, then the buffers
+    MaskReader source;
     uint64_t max_buffer;
     uint32_t max_block_threads;
     bool has_stray_access; // one with no known region may reach shared or local memory
@@ -82,6 +85,8 @@ uint32_t model_add_input(Model *model, uint32_t region, uint64_t offset, uint32_
 uint32_t model_add_input_value(Model *model, uint32_t input);
 // Marks the inputs that are pointers, gives each a buffer, and sets every value's region.
 void model_find_pointers(Model *model);
+// Needs the pointers. Marks the values that must be right though they reach no address.
+void model_observe_values(Model *model);
 // Needs the pointers. Returns whether it changed anything, after which they must be found again.
 bool model_answer_space_tests(Model *model);
 

@@ -268,19 +268,13 @@ static bool may_store_pointer(const Pointers *pointers, const Value *store)
     return false;
 }
 
-// A narrow counter that is held against a wide bound may never get there, whatever its loop computes.
-static bool tests_narrow_counter(const Ssa *ssa, const Value *test)
+// A local variable at a fixed place is a value by now, and its address can be wrong only in its alignment.
+static bool has_address_to_check(const Model *model, const Value *access)
 {
-    uint32_t loop = ssa_block(ssa, test->block)->loop;
-    for (unsigned side = 0; value_is(test, OP_COMPARE) && loop != NO_INDEX && side < 2; side++) {
-        const Value *widened = ssa_argument(ssa, test, side);
-        if (!value_is(widened, OP_WIDEN) || ssa_in_loop(ssa, ssa_argument(ssa, test, !side)->block, loop)) continue;
-        const Value *counter = ssa_argument(ssa, widened, 0);
-        if (value_is(counter, OP_ADD))
-            counter = ssa_argument(ssa, counter, ssa_is_loop_phi(ssa, ssa_argument(ssa, counter, 1)));
-        if (ssa_is_loop_phi(ssa, counter)) return true;
-    }
-    return false;
+    const Value *address = ssa_argument(model->ssa, access, 0);
+    RegionKind kind = model_access_kind(model, access);
+    if (kind == REGION_SHARED || region_is_global(kind) || address->kind != VALUE_ADDRESS) return true;
+    return (address->constant | model->ssa->objects.items[address->index].variable->alignment) & (access->constant - 1);
 }
 
 void model_slice(Model *model)
@@ -288,21 +282,22 @@ void model_slice(Model *model)
     Ssa *ssa = model->ssa;
     model_find_pointers(model);
     if (model_answer_space_tests(model)) model_find_pointers(model);
+    classify_memory(model);
+    model_observe_values(model);
     Pointers pointers = estimate_pointers(model);
     const uint32_t *classes = classify_memory(model);
     bool *is_root = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ACCESS) {
-            RegionKind kind = model_access_kind(model, value);
-            is_root[v] = kind == REGION_SHARED || region_is_global(kind);
+            is_root[v] = has_address_to_check(model, value);
         } else if (value->kind == VALUE_STORE) {
             is_root[v] = may_store_pointer(&pointers, value);
         } else if (value->kind == VALUE_LOAD) {
             ssa_argument(ssa, value, 0)->words_read |=
                 (uint16_t)(low_mask((value->bits + 31U) / 32) << value->constant / 4 % 16);
         } else {
-            is_root[v] = value->kind == VALUE_ASSUME || tests_narrow_counter(ssa, value);
+            is_root[v] = value->kind == VALUE_ASSUME || value->kind == VALUE_OBSERVED;
         }
     }
     ssa_slice(ssa, is_root, classes, model->regions.count + 1);

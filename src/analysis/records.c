@@ -204,6 +204,7 @@ static void give_input(Model *model, uint32_t v, uint32_t input)
     Value *narrowed = ssa_value(ssa, v);
     narrowed->kind = VALUE_PURE;
     narrowed->operation = converting_operation(OP_NARROW, type_of_width(narrow_bits), type_of_width(load.bits));
+    narrowed->argument_count = 1;
     narrowed->arguments[0] = whole;
 }
 

@@ -1,10 +1,11 @@
 // A scalar access to global memory through an unscaled byte stride is not called misaligned: whoever passes the
-// stride of an array of floats passes a multiple of four.
+// stride of an array of floats passes a multiple of four. An offset that is only added is no stride.
+#include "analysis/induction.h"
 #include "analysis/model.h"
 
 typedef struct {
     Model *model;
-    uint8_t *aligned_to; // for each value, the largest size that has been asked of it
+    uint8_t *aligned_to; // for each value as an offset and then as a stride, the largest size that has been asked of it
     IndexList pending;
 } Strides;
 
@@ -36,28 +37,40 @@ static uint32_t stride_among_factors(const Model *model, uint32_t product)
     return best;
 }
 
-static void ask(Strides *strides, uint32_t v, unsigned bytes)
+static void ask(Strides *strides, uint32_t v, bool is_stride, unsigned bytes)
 {
-    if (v == NO_INDEX || strides->aligned_to[v] >= bytes) return;
-    strides->aligned_to[v] = (uint8_t)bytes;
-    LIST_PUSH(strides->model->ssa->scratch, strides->pending, v);
+    if (v == NO_INDEX || strides->aligned_to[2 * v + is_stride] >= bytes) return;
+    strides->aligned_to[2 * v + is_stride] = (uint8_t)bytes;
+    LIST_PUSH(strides->model->ssa->scratch, strides->pending, 2 * v + is_stride);
 }
 
-static void follow(Strides *strides, uint32_t v)
+// What a loop adds on each trip is a stride too.
+static bool is_step(const Ssa *ssa, uint32_t sum, uint32_t argument)
+{
+    const Value *value = ssa_value(ssa, sum);
+    if (!value_is(value, OP_ADD) && !value_is(value, OP_SUB)) return false;
+    const Value *other = ssa_argument(ssa, value, !argument);
+    return ssa_is_loop_phi(ssa, other) && loops_next_value(ssa, other) == sum;
+}
+
+static void follow(Strides *strides, uint32_t asked)
 {
     Model *model = strides->model;
+    uint32_t v = asked / 2;
     const Value *value = ssa_value(model->ssa, v);
-    unsigned bytes = strides->aligned_to[v];
+    unsigned bytes = strides->aligned_to[asked];
+    bool is_stride = asked % 2;
     if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index != NO_INDEX) {
         Input *input = model_input(model, value->index);
-        if (value->index >= SPECIAL_INPUTS && input_is_integer(input) && !input->magic)
+        if (is_stride && value->index >= SPECIAL_INPUTS && input_is_integer(input) && !input->magic)
             input->multiple_of *= bytes / wide_gcd(input->multiple_of, bytes);
     } else if (value_is(value, OP_MUL)) {
-        ask(strides, stride_among_factors(model, v), bytes);
+        ask(strides, stride_among_factors(model, v), true, bytes);
     } else if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_ADD) ||
                value_is(value, OP_SUB) || value_is(value, OP_NEG) || value_is(value, OP_WIDEN) ||
                value_is(value, OP_NARROW) || value_is(value, OP_SELECT)) {
-        for (uint32_t i = 0; i < value->argument_count; i++) ask(strides, value->arguments[i], bytes);
+        for (uint32_t i = 0; i < value->argument_count; i++)
+            ask(strides, value->arguments[i], is_stride || is_step(model->ssa, v, i), bytes);
     }
 }
 
@@ -73,7 +86,7 @@ static bool inspects_low_bits(const Ssa *ssa, uint32_t region)
 void model_align_strides(Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Strides strides = {model, ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count), {0}};
+    Strides strides = {model, ARENA_NEW(ssa->scratch, uint8_t, 2 * (size_t)ssa->values.count), {0}};
     uint8_t *inspected = ARENA_NEW(ssa->scratch, uint8_t, model->regions.count); // 0 until known, then 1 + the answer
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *access = ssa_value(ssa, v);
@@ -85,7 +98,7 @@ void model_align_strides(Model *model)
                 inspected[access->region] = (uint8_t)(1 + inspects_low_bits(ssa, access->region));
             if (inspected[access->region] > 1) continue;
         }
-        ask(&strides, access->arguments[0], (unsigned)access->constant);
+        ask(&strides, access->arguments[0], false, (unsigned)access->constant);
     }
     while (strides.pending.count) follow(&strides, strides.pending.items[--strides.pending.count]);
 }

@@ -95,6 +95,7 @@ typedef struct {
     uint16_t access_bytes;
     int64_t offset;     // added to the address of a load, store or atomic
     uint32_t target;    // of a branch: an index into the function's instructions
+    uint8_t sign_bits;  // if not 0, exact arithmetic takes its constants' signs at this width; see code/unread_bits.h
     uint32_t statement; // index of the statement in the function's PTX body
     uint32_t ptx_line;
     const char *mnemonic; // of the statement, such as "ld.global.v4.f32"

@@ -1,5 +1,7 @@
 #include "code/exact.h"
 
+#include "code/rounded.h"
+
 typedef struct {
     Wide value; // that the exact run takes
     Wide overshoot;
@@ -21,8 +23,9 @@ bool exact_narrowing_mask(uint64_t mask)
 
 unsigned exact_bits_kept(Operation operation, uint64_t mask)
 {
-    bool masks = operation.op == OP_AND && type_bits(operation.type) == 64 && operation.mode != CUT_MAY_NARROW;
-    return masks && (operation.mode == CUT_NARROWS || exact_narrowing_mask(mask)) ? wide_bit_length(mask) : 0;
+    bool masks = operation.op == OP_AND && type_bits(operation.type) == 64;
+    bool narrows = operation.mode == CUT_NARROWS || (operation.mode == CUT_NOTHING && exact_narrowing_mask(mask));
+    return masks && narrows ? wide_bit_length(mask) : 0;
 }
 
 bool exact_raises(Operation operation, uint64_t constant)
@@ -45,6 +48,9 @@ Reading exact_reading(Operation operation, unsigned index)
         return index == 2 || operation.mode == WIDEN_ANYHOW ? READ_LOW_BITS
                : is_signed                                  ? READ_SIGNED
                                                             : READ_ZERO_EXTENDED;
+    case OP_AND:
+    case OP_EXTRACT_BITS:
+        return index || operation.mode != CUT_SHORT ? READ_LOW_BITS : is_signed ? READ_SIGNED : READ_ZERO_EXTENDED;
     case OP_COMPARE: return operation.mode == COMPARE_EQ || operation.mode == COMPARE_NE ? READ_EITHER : number;
     case OP_SHL: return index ? READ_UNSIGNED : READ_LOW_BITS;
     case OP_SHR: return index ? READ_UNSIGNED : number;
@@ -57,6 +63,12 @@ Reading exact_reading(Operation operation, unsigned index)
     case OP_CONVERT: return number;
     default: return READ_LOW_BITS;
     }
+}
+
+unsigned exact_read_bits(Operation operation, unsigned index)
+{
+    if (!index && exact_cuts_short(operation)) return operation.op == OP_AND ? 8 : 24;
+    return type_bits(operation_source_type(operation, index));
 }
 
 static Wide interpret(Wide value, unsigned bits, bool is_signed)
@@ -138,17 +150,16 @@ static Wide evaluate_on_bits(Operation operation, const Dual *sources, Dual *res
     return number_from_bits(differs ? operation_evaluate(operation, bits) : result->bits, operation.type);
 }
 
-static bool is_float_to_index(Operation operation)
-{
-    return operation.op == OP_CONVERT && type_is_float(operation.from) && type_is_integer(operation.type) &&
-           type_bits(operation.type) == 32;
-}
-
+// What a float comes to as an integer of any size.
 static Wide convert_float_unbounded(Operation operation, const Dual *source)
 {
     bool is_signed = type_is_signed(operation.type);
     operation.type = (uint8_t)integer_type(64, is_signed);
     uint64_t bits[MAX_PURE_SOURCES] = {(uint64_t)source->exact & low_mask(type_bits(operation.from))};
+    if (operation.mode == FLOAT_OF_INTEGERS && source->flags & DUAL_ROUNDED) {
+        operation.from = TYPE_F64;
+        bits[0] = rounded_double_bits(source);
+    }
     return interpret(operation_evaluate(operation, bits), 64, is_signed);
 }
 
@@ -200,6 +211,7 @@ static Wide evaluate_integers(Operation operation, const Dual *sources, const Wi
     unsigned bits = type_bits(operation.from);
     // An operation that interprets its sources has already read them as the machine does.
     if (wraps && exact_reading(operation, 0) == READ_LOW_BITS) return evaluate_on_bits(operation, sources, result);
+    if (exact_cuts_short(operation)) return in[0];
     switch (operation.op) {
     case OP_ADD: return add(in[0], in[1], flags);
     case OP_SUB: return add(add(in[0], ~in[1], flags), 1, flags);
@@ -291,8 +303,20 @@ static Dual widen_anyhow(Operation operation, Dual source)
     return source;
 }
 
+// Bits take the sign of whatever reads them, but those of a low half have none.
+static const Dual *as_low_half(Operation operation, const Dual *sources, Dual *half)
+{
+    if (operation.op != OP_WIDEN || operation.mode != WIDEN_LOW_HALF ||
+        (sources->flags & (DUAL_RAW | DUAL_CONSTANT)) != DUAL_RAW)
+        return sources;
+    *half = (Dual){(uint32_t)sources->exact, sources->bits, sources->cause, sources->flags & DUAL_BLOCK};
+    return half;
+}
+
 Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32_t site)
 {
+    Dual half;
+    if (!wraps) sources = as_low_half(operation, sources, &half);
     if (operation.op == OP_MOV) return sources[0];
     if (operation.op == OP_WIDEN && operation.mode == WIDEN_ANYHOW && !wraps)
         return widen_anyhow(operation, sources[0]);
@@ -309,11 +333,11 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
         result.flags |= source->flags & (DUAL_POISON | DUAL_BLOCK | DUAL_GUESSED);
         Reading reading = exact_reading(operation, i);
         if (reading == READ_LOW_BITS) {
-            in[i] = source->exact;
+            in[i] = source->flags & DUAL_ROUNDED ? (Wide)(uint64_t)source->exact : source->exact;
             result.flags |= source->flags & (DUAL_HUGE | DUAL_RAISED | DUAL_SHORT);
             continue;
         }
-        Read read = read_source(source, type_bits(operation_source_type(operation, i)), reading, wraps);
+        Read read = read_source(source, exact_read_bits(operation, i), reading, wraps);
         in[i] = read.value;
         if (read.overshoot) result.flags |= DUAL_WRAPPED | (passes_2_to_63(source) ? DUAL_POISON : 0);
     }
@@ -324,38 +348,46 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
     } else if (type_is_integer(operation.from)) {
         // Moving between address spaces adds a constant.
         result.exact = add(sources[0].exact, (int64_t)(result.bits - sources[0].bits), &result.flags);
-    } else if (is_float_to_index(operation) && !wraps) {
+    } else if (converts_float_to_integer(operation) && !wraps) {
         result.exact = convert_float_unbounded(operation, &sources[0]);
-        if (result.exact != interpret(result.exact, 32, type_is_signed(operation.type))) result.flags |= DUAL_WRAPPED;
+        if (result.exact != interpret(result.bits, type_bits(operation.type), type_is_signed(operation.type)))
+            result.flags |= DUAL_WRAPPED;
         if (wide_abs(result.exact) >= INT64_MAX) result.flags |= DUAL_POISON;
     } else {
         result.exact = evaluate_on_bits(operation, sources, &result);
         if (operation.type == TYPE_PRED) stop_unused_poison(operation, sources, &result);
     }
+    if (type_is_float(operation.type)) rounded_follow(operation, sources, in[0], &result);
     return settle_cause(result, operation.type);
 }
 
 bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
 {
-    if (is_float_to_index(operation)) {
+    if (converts_float_to_integer(operation)) {
         uint64_t bits[MAX_PURE_SOURCES] = {sources[0].bits};
+        unsigned width = type_bits(operation.type);
+        bool is_signed = type_is_signed(operation.type);
         Wide exact = convert_float_unbounded(operation, &sources[0]);
-        Wide actual = interpret(operation_evaluate(operation, bits), 32, type_is_signed(operation.type));
-        *parting = (Parting){0, exact, actual, wide_abs(exact - actual), false, 32};
+        Wide actual = interpret(operation_evaluate(operation, bits), width, is_signed);
+        bool fits = exact == interpret(exact, width, is_signed);
+        *parting = (Parting){0, exact, actual, wide_abs(exact - actual), false,
+                             fits ? rounded_significand_bits(operation.from) : width, fits};
         return exact != actual;
     }
+    Dual half;
+    sources = as_low_half(operation, sources, &half);
     unsigned kept = narrowing_of(operation, sources);
     if (kept) {
         // Show the index that was narrowed, not its multiple or its quotient.
         uint32_t flags = 0;
         Wide exact = kept < 32 ? shift_left(sources[0].exact, 32 - kept, &flags) : sources[0].exact >> (kept - 32);
-        *parting = (Parting){0, exact, (uint32_t)exact, exact < 0 ? -exact : exact - UINT32_MAX, true, 32};
+        *parting = (Parting){0, exact, (uint32_t)exact, exact < 0 ? -exact : exact - UINT32_MAX, true, 32, false};
         return exact != parting->actual;
     }
     for (unsigned i = 0; i < (unsigned)OP_FACTS[operation.op].sources; i++) {
         Reading reading = exact_reading(operation, i);
         if (reading == READ_LOW_BITS) continue;
-        unsigned bits = type_bits(operation_source_type(operation, i));
+        unsigned bits = exact_read_bits(operation, i);
         Read read = read_source(&sources[i], bits, reading, false);
         if (!read.overshoot) continue;
         unsigned scale = bits < 64 || !(sources[i].flags & DUAL_RAISED) ? 0 : sources[i].flags & DUAL_SHORT ? 48 : 32;
@@ -365,7 +397,8 @@ bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
                              actual >> scale,
                              ((read.overshoot - 1) >> scale) + 1,
                              reading == READ_ZERO_EXTENDED,
-                             bits - scale};
+                             bits - scale,
+ false};
         return true;
     }
     return false;

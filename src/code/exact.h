@@ -17,6 +17,7 @@ enum {
     DUAL_BLOCK = 7 * DUAL_BLOCK_X,
     DUAL_GUESSED = 512, // made from what another thread would have stored
     DUAL_SHORT = 1024,  // raised by 48 bits, to narrow it to 16
+    DUAL_ROUNDED = 2048, // a float that was too short for a whole number; see code/rounded.h
 };
 
 typedef struct {
@@ -44,8 +45,14 @@ static inline Dual dual_constant(uint64_t value, unsigned bits)
     return (Dual){.exact = exact, .bits = value, .flags = DUAL_RAW | DUAL_CONSTANT};
 }
 
-// The mode of an OP_WIDEN whose new bits nothing reads. It interprets nothing, and keeps the exact value.
-enum { WIDEN_ANYHOW = 1 };
+// The mode of an OP_WIDEN.
+enum {
+    WIDEN_ANYHOW = 1, // nothing reads its new bits, so it interprets nothing and keeps the exact value
+    WIDEN_LOW_HALF,   // it extends the sign of what is then joined to an upper half, so its source is meant unsigned
+};
+
+// The mode of an OP_CONVERT from a float to an integer: what the float is made of.
+typedef enum { FLOAT_OF_DATA, FLOAT_OF_SCALED_INDEX, FLOAT_OF_INTEGERS } FloatOrigin;
 
 // How an operation reads one of its sources.
 typedef enum {
@@ -57,6 +64,13 @@ typedef enum {
 } Reading;
 
 Reading exact_reading(Operation operation, unsigned index);
+// The width at which it reads that source.
+unsigned exact_read_bits(Operation operation, unsigned index);
+
+static inline bool converts_float_to_integer(Operation operation)
+{
+    return operation.op == OP_CONVERT && type_is_float(operation.from) && type_is_integer(operation.type);
+}
 
 // Evaluates a pure operation both ways. `site` is any number but 0, and becomes the cause if the runs part here.
 // With `wraps`, the operation is one that wraps on purpose or takes a field, and does so in the exact run too.
@@ -68,15 +82,26 @@ typedef struct {
     Wide exact, actual;
     Wide overshoot; // how far it is outside the range that the operation can take
     bool zero_extended;
-    unsigned bits; // of the type that it does not fit
+    unsigned bits; // of the type that it does not fit, or of a float's significand
+    bool is_rounded;
 } Parting;
 
 // Returns false if every source fits.
 bool exact_parting(Operation operation, const Dual *sources, Parting *parting);
 
-// The mode of a 64-bit left shift, product or mask; see code/narrowings.h. What only may narrow is neither reported
-// nor proved.
-typedef enum { CUT_NOTHING, CUT_NARROWS = WORD_OF_CHAIN + 1, CUT_MAY_NARROW } CutMode;
+// The mode of a left shift, a product, a mask or a bit field; see code/narrowings.h.
+typedef enum {
+    CUT_NOTHING,
+    CUT_NARROWS = WORD_OF_CHAIN + 1, // 64 bits to 32
+    CUT_SHORT,                       // a mask that is a cast to 8 bits, or the 24 bits that `mul24` takes
+    CUT_MAY_NARROW,                  // a mask that may be the programmer's own: neither reported nor proved
+    CUT_WRITTEN,                     // a mask that is
+} CutMode;
+
+static inline bool exact_cuts_short(Operation operation)
+{
+    return operation.mode == CUT_SHORT && (operation.op == OP_AND || operation.op == OP_EXTRACT_BITS);
+}
 
 enum {
     LONGEST_CUT_SHIFT = 16, // through which a narrowing is still told

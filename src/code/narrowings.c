@@ -1,13 +1,19 @@
 #include "code/narrowings.h"
 
+#include "base/strings.h"
 #include "code/exact.h"
+#include "code/unread_bits.h"
 
 // How many instructions back from a shift down the one that raised its operand is looked for.
 enum { MAX_VISITS = 8 };
+// A mask of fewer ones is no cast, unless a shift before it makes up the rest of a byte or a short.
+enum { NARROWEST_CAST = 8 };
 
 typedef struct {
     Function *function;
     uint32_t *last_writer; // for each register, counted from 1
+    bool is_optimised;
+    MaskReader source;
 } Marker;
 
 static Instruction *writer_of(const Marker *marker, Operand operand)
@@ -58,26 +64,85 @@ static void mark_raisers(const Marker *marker, const Instruction *down)
     }
 }
 
-static CutMode cut_by_mask(const Instruction *before, uint64_t mask, uint32_t written_masks)
+static bool has_constant(const Instruction *instruction, Op op)
 {
-    unsigned width = exact_mask_width(mask), top = wide_bit_length(mask);
-    if (width <= WIDEST_PLAIN_MASK || width > 32) return CUT_NOTHING;
-    bool is_shifted = is_wide_with_constant(before, OP_SHR);
-    if (exact_narrowing_mask(mask) || (is_shifted && before->sources[1].value + top == 32))
-        return (uint64_t)written_masks >> width & 1 ? CUT_MAY_NARROW : CUT_NARROWS;
-    return (is_shifted && width > WIDEST_FIELD) || (top >= 31 && top > width) ? CUT_MAY_NARROW : CUT_NOTHING;
+    return instruction && instruction->operation.op == op && type_is_integer(instruction->operation.type) &&
+           instruction->sources[1].kind == OPERAND_CONSTANT;
 }
 
-void code_mark_narrowings(Arena *scratch, Program *program, uint32_t written_masks)
+// Nobody writes a mask that keeps the rest of 32 bits after a shift, or all 32, or one that rounds as `~1023u` does.
+static bool is_surely_a_cast(const Instruction *before, uint64_t mask, uint64_t top_before_shift)
+{
+    bool is_scaled = has_constant(before, OP_SHL) || has_constant(before, OP_MUL);
+    return exact_mask_width(mask) == 32 || (top_before_shift == 32 && !is_scaled);
+}
+
+static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
+{
+    const Instruction *before = writer_of(marker, instruction->sources[0]);
+    unsigned bits = type_bits(instruction->operation.type), width = exact_mask_width(mask), top = wide_bit_length(mask);
+    uint64_t top_before_shift = top + (has_constant(before, OP_SHR) ? before->sources[1].value : 0);
+    if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
+    if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
+        bool is_cast = is_surely_a_cast(before, mask, top_before_shift) || !mask_reader_read(marker->source, instruction);
+        return is_cast ? CUT_NARROWS : CUT_MAY_NARROW;
+    }
+    bool is_solid = __builtin_popcountll(mask) == (int)width;
+    bool is_rest_of_short = top_before_shift != top && (top_before_shift == 8 || top_before_shift == 16);
+    return is_rest_of_short || width > WIDEST_PLAIN_MASK || (is_solid && width >= NARROWEST_CAST) ? CUT_MAY_NARROW
+                                                                                                  : CUT_NOTHING;
+}
+
+static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
+{
+    // A 32-bit complement on a 64-bit value, as in `i & ~1023u`, narrows it.
+    if (mask >> 16 == UINT16_MAX && !(mask & 1)) return CUT_NOTHING;
+    if (mask != UINT8_MAX) return CUT_WRITTEN;
+    unsigned statement = mask_reader_read(marker->source, instruction);
+    return statement == STATEMENT_IS_UNKNOWN ? CUT_MAY_NARROW : statement & STATEMENT_HAS_AND ? CUT_WRITTEN : CUT_SHORT;
+}
+
+static Instruction *writer_past_moves(const Marker *marker, Operand operand)
+{
+    Instruction *writer = writer_of(marker, operand);
+    for (int i = 0; i < MAX_VISITS && writer && writer->operation.op == OP_MOV; i++)
+        writer = writer_of(marker, writer->sources[0]);
+    return writer;
+}
+
+// `(int64_t)high << 32 | low`, with an int `low`.
+static void mark_low_half(const Marker *marker, const Instruction *join)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        const Instruction *high = writer_past_moves(marker, join->sources[i]);
+        Instruction *low = writer_past_moves(marker, join->sources[!i]);
+        if (is_wide_with_constant(high, OP_SHL) && high->sources[1].value == 32 && is_wide(low, OP_WIDEN) &&
+            low->operation.from == TYPE_S32 && !low->operation.mode)
+            low->operation.mode = WIDEN_LOW_HALF;
+    }
+}
+
+static void mark(const Marker *marker, Instruction *instruction)
+{
+    Operation *operation = &instruction->operation;
+    if (marker->is_optimised && is_wide_with_constant(instruction, OP_SHR)) mark_raisers(marker, instruction);
+    if (is_wide(instruction, OP_OR) || is_wide(instruction, OP_ADD)) mark_low_half(marker, instruction);
+    if (operation->op == OP_EXTRACT_BITS &&
+        (string_after(instruction->mnemonic, "mul24") || string_after(instruction->mnemonic, "mad24")))
+        operation->mode = CUT_SHORT;
+    if (!has_constant(instruction, OP_AND)) return;
+    uint64_t mask = code_meant_constant(instruction, instruction->sources[1].value);
+    operation->mode =
+        (uint8_t)(marker->is_optimised ? cut_by_optimised_mask : cut_by_unoptimised_mask)(marker, instruction, mask);
+}
+
+void code_mark_narrowings(Arena *scratch, Program *program, bool is_optimised, MaskReader source)
 {
     for (Function *function = program->functions; function < program->functions + program->function_count; function++) {
-        Marker marker = {function, ARENA_NEW(scratch, uint32_t, function->register_count)};
+        Marker marker = {function, ARENA_NEW(scratch, uint32_t, function->register_count), is_optimised, source};
         for (uint32_t at = 0; at < function->instruction_count; at++) {
             Instruction *instruction = &function->instructions[at];
-            if (is_wide_with_constant(instruction, OP_SHR)) mark_raisers(&marker, instruction);
-            if (is_wide_with_constant(instruction, OP_AND))
-                instruction->operation.mode = (uint8_t)cut_by_mask(writer_of(&marker, instruction->sources[0]),
-                                                                   instruction->sources[1].value, written_masks);
+            mark(&marker, instruction);
             for (unsigned i = 0; i < instruction->result_count; i++)
                 if (instruction->results[i].kind == OPERAND_REGISTER)
                     marker.last_writer[instruction->results[i].index] = at + 1;

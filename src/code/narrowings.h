@@ -1,12 +1,25 @@
-// Compilers fold a cast to 32 bits into the shifts around it: `(int)(i / 2)` becomes `shl 31; shr 32`, and
-// `(unsigned)i / 32` a shift and a mask of 27 bits. No instruction of such a pair shows the cast by itself.
+// Narrowings that no conversion shows. The optimiser folds a cast into the shifts around it: `(int)(i / 2)` becomes
+// `shl 31; shr 32`, and `(unsigned)i / 32` a shift and a mask of 27 bits. So any of its masks may be a cast. Without
+// the optimiser only a cast to 8 bits becomes a mask, and the source's text tells that one from the programmer's own.
 #ifndef CUWIDTH_CODE_NARROWINGS_H
 #define CUWIDTH_CODE_NARROWINGS_H
 
 #include "code/code.h"
 
-// Gives the left shift or the mask of each such pair its CutMode. The program does what it did before.
-// Bit k of `written_masks` says that a mask of k ones may be the programmer's own.
-void code_mark_narrowings(Arena *scratch, Program *program, uint32_t written_masks);
+// What the source's statement has that may compile to a mask.
+enum { STATEMENT_HAS_AND = 1, STATEMENT_HAS_REMAINDER = 2, STATEMENT_IS_UNKNOWN = 7 };
+
+typedef struct {
+    unsigned (*read)(const void *context, SourcePlace place); // may be NULL
+    const void *context;
+} MaskReader;
+
+static inline unsigned mask_reader_read(MaskReader reader, const Instruction *instruction)
+{
+    return reader.read ? reader.read(reader.context, instruction->place) : STATEMENT_IS_UNKNOWN;
+}
+
+// Gives each such instruction its CutMode, or WIDEN_LOW_HALF. The machine pays no heed to the marks.
+void code_mark_narrowings(Arena *scratch, Program *program, bool is_optimised, MaskReader source);
 
 #endif

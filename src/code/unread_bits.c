@@ -55,17 +55,14 @@ static uint8_t *find_bits_read(Arena *scratch, const Function *function)
     return bits_read;
 }
 
-static void restore_signs(Instruction *instruction, unsigned bits)
+uint64_t code_meant_constant(const Instruction *instruction, uint64_t constant)
 {
-    for (unsigned i = 0; i < instruction->source_count; i++) {
-        Operand *source = &instruction->sources[i];
-        if (source->kind == OPERAND_CONSTANT && source->value >> (bits - SIGN_BITS) == low_mask(SIGN_BITS))
-            source->value =
-                (uint64_t)sign_extend(source->value, bits) & low_mask(type_bits(instruction->operation.type));
-    }
+    unsigned bits = instruction->sign_bits;
+    if (!bits || constant >> (bits - SIGN_BITS) != low_mask(SIGN_BITS)) return constant;
+    return (uint64_t)sign_extend(constant, bits) & low_mask(type_bits(instruction->operation.type));
 }
 
-void code_disregard_unread_bits(Arena *scratch, Program *program)
+void code_disregard_unread_bits(Arena *scratch, Program *program, bool is_optimised)
 {
     for (uint32_t f = 0; f < program->function_count; f++) {
         Function *function = &program->functions[f];
@@ -74,10 +71,12 @@ void code_disregard_unread_bits(Arena *scratch, Program *program)
             Instruction *instruction = &function->instructions[at];
             Operation *operation = &instruction->operation;
             unsigned bits = bits_read_of_result(instruction, bits_read);
-            if (operation->op == OP_AND && bits >= WIDEST_FIELD) restore_signs(instruction, bits);
-            if (type_bits(operation->type) != ALL_BITS || bits < 32 || bits == ALL_BITS) continue;
-            if (operation->op == OP_WIDEN && bits == type_bits(operation->from)) operation->mode = WIDEN_ANYHOW;
-            if (is_ring_arithmetic(*operation)) restore_signs(instruction, bits);
+            bool is_half_read = type_bits(operation->type) == ALL_BITS && bits >= 32 && bits < ALL_BITS;
+            // Bytes live in 16-bit registers, so any build widens one twice and then reads only the byte.
+            if (operation->op == OP_WIDEN && bits && bits <= type_bits(operation->from) && (is_half_read || bits < 32))
+                operation->mode = WIDEN_ANYHOW;
+            if (operation->op == OP_AND ? bits >= WIDEST_FIELD : is_half_read && is_ring_arithmetic(*operation))
+                instruction->sign_bits = is_optimised ? (uint8_t)bits : 0;
         }
     }
 }

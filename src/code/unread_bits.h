@@ -5,7 +5,9 @@
 
 #include "code/code.h"
 
-// Gives such constants their sign back, and marks such widenings WIDEN_ANYHOW. The program does what it did before.
-void code_disregard_unread_bits(Arena *scratch, Program *program);
+// Marks such constants' instructions, and such widenings. The machine pays no heed to the marks.
+void code_disregard_unread_bits(Arena *scratch, Program *program, bool is_optimised);
+// One of an instruction's constants, with its sign given back.
+uint64_t code_meant_constant(const Instruction *instruction, uint64_t constant);
 
 #endif

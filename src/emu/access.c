@@ -1,4 +1,5 @@
 // Loads, stores, atomics and asynchronous copies, in every state space.
+#include "code/grid_barrier.h"
 #include "emu/thread.h"
 
 enum { ADDRESS_BITS = 47, WORD_BYTES = 4 };
@@ -96,7 +97,8 @@ static void run_load(Thread *thread, const Access *access, unsigned bytes)
     const Instruction *instruction = thread->instruction;
     for (unsigned i = 0, at = 0; i < instruction->result_count; i++, at += bytes) {
         Dual value = load(thread, access->space, access->address + at, bytes, instruction->result_count * bytes - at);
-        if (type_is_float(instruction->operation.type) && !value.cause) value = dual_raw(value.bits);
+        if (type_is_float(instruction->operation.type) && !value.cause && !(value.flags & DUAL_ROUNDED))
+            value = dual_raw(value.bits);
         thread_write(thread, &instruction->results[i], value);
     }
 }
@@ -167,6 +169,12 @@ void thread_access(Thread *thread)
     const Access *access = begin_access(thread, 0, operation.space, instruction->access_bytes, writes);
     unsigned bytes = (type_bits(operation.type) + 7) / 8;
     if (!access || !bytes || operation.op == OP_UNKNOWN) return;
+    if (thread->block->setup.forgiving && grid_barrier_holds(access->address)) {
+        if (instruction->result_count)
+            thread_write(thread, instruction->results, dual_raw(grid_barrier_value(operation.op)));
+        thread->access_count = 0;
+        return;
+    }
     switch (operation.op) {
     case OP_LOAD: run_load(thread, access, bytes); break;
     case OP_STORE: run_store(thread, access, bytes); break;

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "code/grid_barrier.h"
+#include "code/unread_bits.h"
+
 enum { FRAME_ALIGNMENT = 256, MAX_STACK_BYTES = 4 << 20 };
 
 void thread_fault(Thread *thread, FaultKind kind)
@@ -34,6 +37,8 @@ static uint64_t variable_address(const Thread *thread, const Frame *frame, const
 
 uint64_t thread_read_fixed(const Thread *thread, const Operand *operand)
 {
+    uint64_t half;
+    if (thread->block->setup.forgiving && grid_barrier_register(operand, &half)) return half;
     switch (operand->kind) {
     case OPERAND_SPECIAL: return read_special(thread, operand->index);
     case OPERAND_VARIABLE: return variable_address(thread, thread->frame, operand);
@@ -232,7 +237,7 @@ static __attribute__((noinline)) void read_fixed_dual(const Thread *thread, cons
                                                       Dual *value)
 {
     if (operand->kind == OPERAND_CONSTANT) {
-        *value = dual_constant(operand->value, bits);
+        *value = dual_constant(code_meant_constant(thread->instruction, operand->value), bits);
     } else {
         *value = thread_read_dual(thread, operand, bits);
     }

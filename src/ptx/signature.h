@@ -45,7 +45,6 @@ typedef struct {
 typedef struct {
     const SourceParameter *parameters; // one for each of the kernel's PTX parameters
     uint32_t parameter_count;          // 0 if nothing is known
-    uint32_t written_masks;            // bit k: the source masks some 64-bit value with k ones
 } Signature;
 
 // The scalar that holds one byte of a type.

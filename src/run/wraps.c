@@ -6,8 +6,8 @@
 #include "run/watch.h"
 
 // The upper flags of a shadow hold the line of PTX at which its value left its range.
-enum { ORIGIN_SHIFT = 11, MOST_NEGATIVE_INDEX = 1 << 24 };
-_Static_assert(DUAL_SHORT < 1 << ORIGIN_SHIFT, "a line must not overlap the flags");
+enum { ORIGIN_SHIFT = 12, MOST_NEGATIVE_INDEX = 1 << 24 };
+_Static_assert(DUAL_ROUNDED < 1 << ORIGIN_SHIFT, "a line must not overlap the flags");
 
 static uint32_t origin_of(const Dual *value)
 {

@@ -151,6 +151,8 @@ static void lower_call(Builder *builder, uint32_t next)
     for (size_t i = 0; i < COUNT_OF(HARMLESS_EXTERNS); i++)
         if (calls(builder, call, HARMLESS_EXTERNS[i])) reason = NULL;
     if (reason) ssa_doubt(builder->ssa, builder->here.shown_at, reason);
+    if (calls(builder, call, "malloc") && call->source_count == 2)
+        builder_observe(builder, builder_argument(builder, call->sources[1], 64), OBSERVER_COORDINATE);
     builder_write_unknown(builder, 0);
     jump_from_here(builder, next);
 }
@@ -202,6 +204,7 @@ static void build_instance(Builder *builder)
     Instance instance = builder->instances.items[builder->instance];
     const Function *function = &builder->ssa->program->functions[instance.function];
     bind_frame(builder, &instance, function);
+    builder_split_frame(builder, function);
     const uint32_t *starts = lay_out_blocks(builder, function);
     builder->here = (Value){.block = instance.entry};
     bool falls_through = true;

@@ -45,7 +45,9 @@ static uint32_t root_of(Frames *frames, const Value *value)
     const Ssa *ssa = frames->ssa;
     if (value->kind == VALUE_ADDRESS)
         return ssa->objects.items[value->index].variable->space == SPACE_LOCAL ? value->index : NO_INDEX;
-    if (value->kind == VALUE_ACCESS || value->kind == VALUE_STORE || value_is(value, OP_COMPARE)) return NO_INDEX;
+    if (value->kind == VALUE_ACCESS || value->kind == VALUE_STORE || value->kind == VALUE_OBSERVED ||
+        value_is(value, OP_COMPARE))
+        return NO_INDEX;
     uint32_t root = NO_INDEX;
     for (uint32_t i = 0; i < value->argument_count; i++) {
         uint32_t other = frames->root[value->arguments[i]];

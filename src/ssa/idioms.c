@@ -1,7 +1,6 @@
-// Undoes the ways in which compilers and libraries take a 64-bit value apart without losing any of it.
-#include <string.h>
-
-#include "code/exact.h"
+// Undoes the ways in which compilers and libraries take a 64-bit value apart without losing any of it, and
+// takes out the barrier of `grid.sync()`.
+#include "code/grid_barrier.h"
 #include "ssa/ssa.h"
 
 static bool divides(const Value *value)
@@ -116,112 +115,35 @@ static void join_shuffled_halves(Ssa *ssa, uint32_t v)
     joined->arguments[0] = whole;
 }
 
-// A value that takes some higher part of another.
-typedef struct {
-    uint32_t whole;
-    unsigned skipped; // how many low bits it leaves behind; 0 if it takes no such part
-} UpperPart;
-
-static UpperPart upper_part(const Ssa *ssa, const Value *value)
+static void pass_grid_barriers(Ssa *ssa)
 {
-    uint64_t constant, mask = 1;
-    if (value_is_with_constant(ssa, value, OP_UNPACK, &constant))
-        return (UpperPart){value->arguments[0], (unsigned)constant * value->bits};
-    // An upper half that is scaled as an index is shifted less far, and masked.
-    if (value_is_with_constant(ssa, value, OP_AND, &mask)) {
-        if (mask == ~low_mask(32)) return (UpperPart){value->arguments[0], 32};
-        value = ssa_argument(ssa, value, 0);
-    }
-    bool shifts = value_is_with_constant(ssa, value, OP_SHR, &constant) ||
-                  value_is_with_constant(ssa, value, OP_EXTRACT_BITS, &constant);
-    // A shift by all bits but one tests the sign.
-    if (!shifts || !mask || constant + 1 >= value->bits) return (UpperPart){0, 0};
-    return (UpperPart){value->arguments[0], (unsigned)constant + (unsigned)__builtin_ctzll(mask)};
-}
-
-// How many low bits of `whole` a value keeps, if it may be a narrowing. Otherwise 0.
-static unsigned lower_part(const Ssa *ssa, const Value *value, uint32_t *whole)
-{
-    uint64_t constant;
-    if (value->kind != VALUE_PURE) return 0;
-    *whole = value->arguments[0];
-    if (value_is(value, OP_NARROW)) return value->bits;
-    if (value->bits != 64) return 0;
-    if (value_is_with_constant(ssa, value, OP_SHL, &constant))
-        return constant <= 32 && exact_raises(value->operation, constant) ? 64 - (unsigned)constant : 0;
-    if (!value_is_with_constant(ssa, value, OP_AND, &constant) ||
-        (!value->operation.mode && !exact_narrowing_mask(constant)))
-        return 0;
-    const Value *shift = ssa_value(ssa, *whole);
-    Wide top = wide_bit_length(constant);
-    if (value_is_with_constant(ssa, shift, OP_SHL, &constant)) {
-        *whole = shift->arguments[0];
-        top -= constant;
-    } else if (top < 32 && value_is_with_constant(ssa, shift, OP_SHR, &constant)) {
-        *whole = shift->arguments[0];
-        top += constant;
-    }
-    return (unsigned)wide_min(wide_max(top, 1), 32);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
-static bool computed_alike(const Ssa *ssa, uint32_t a, uint32_t b, int depth)
-{
-    const Value *x = ssa_value(ssa, a), *y = ssa_value(ssa, b);
-    if (a == b) return true;
-    if (!depth || x->kind != y->kind || x->bits != y->bits || x->constant != y->constant ||
-        x->argument_count != y->argument_count)
-        return false;
-    if (value_is_leaf(x)) return x->kind == VALUE_CONSTANT || x->index == y->index;
-    if ((x->kind != VALUE_PURE && x->kind != VALUE_LOAD && x->kind != VALUE_ACCESS) ||
-        memcmp(&x->operation, &y->operation, sizeof x->operation) != 0)
-        return false;
-    for (uint32_t i = 0; i < x->argument_count; i++)
-        if (!computed_alike(ssa, x->arguments[i], y->arguments[i], depth - 1)) return false;
-    return true;
-}
-
-// Unoptimised code loads a packed element once for each of its halves.
-static bool is_loaded_again_for_upper_half(const Ssa *ssa, uint32_t v, const uint8_t *highest_part)
-{
-    enum { NEARBY_VALUES = 64, ADDRESS_DEPTH = 8 };
-    if (ssa_value(ssa, v)->kind != VALUE_LOAD || ssa_value(ssa, v)->bits != 64) return false;
-    for (uint32_t other = v > NEARBY_VALUES ? v - NEARBY_VALUES : 0;
-         other < v + NEARBY_VALUES && other < ssa->values.count; other++)
-        if (highest_part[other] >= 32 && computed_alike(ssa, v, other, ADDRESS_DEPTH)) return true;
-    return false;
-}
-
-// Narrowing a value whose upper part is also extracted takes a field.
-static void mark_fields(Ssa *ssa)
-{
-    uint8_t *highest_part = ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count);
-    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
-        UpperPart part = upper_part(ssa, ssa_value(ssa, v));
-        if (part.skipped > highest_part[part.whole]) highest_part[part.whole] = (uint8_t)part.skipped;
-    }
-    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+    bool has_any = false;
+    for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
         Value *value = ssa_value(ssa, v);
-        uint64_t index;
-        uint32_t whole;
-        if (value_is_with_constant(ssa, value, OP_UNPACK, &index) && !index) {
-            value->operation.op = OP_NARROW;
-            value->argument_count = 1;
+        if (value->kind != VALUE_ACCESS && value->kind != VALUE_LOAD && value->kind != VALUE_STORE) continue;
+        const Value *access = value->kind == VALUE_ACCESS ? value : ssa_argument(ssa, value, 0);
+        const Value *address = ssa_argument(ssa, access, 0);
+        if (address->kind != VALUE_CONSTANT || !grid_barrier_holds(address->constant)) continue;
+        has_any = true;
+        if (value->kind == VALUE_LOAD) {
+            ssa_replace(ssa, v, ssa_add_constant(ssa, grid_barrier_value(access->operation.op), value->bits));
+            continue;
         }
-        unsigned kept = lower_part(ssa, value, &whole);
-        if (!kept) continue;
-        // So does cutting a byte or a short out of what was shifted down.
-        bool is_inner = value->bits < 32 && upper_part(ssa, ssa_value(ssa, whole)).skipped;
-        if (is_inner || highest_part[whole] >= kept || is_loaded_again_for_upper_half(ssa, whole, highest_part))
-            ssa_let_wrap(ssa, value);
+        value->kind = VALUE_REMOVED;
+        // The addend counts the blocks round through the sign bit.
+        for (uint32_t later = v; later < ssa_block(ssa, value->block)->end; later++)
+            if (ssa_value(ssa, later)->kind == VALUE_OBSERVED && ssa_value(ssa, later)->instruction == value->instruction)
+                ssa_value(ssa, later)->kind = VALUE_REMOVED;
     }
+    if (has_any) ssa_simplify(ssa);
 }
 
 void ssa_undo_idioms(Ssa *ssa)
 {
     for (uint32_t b = 0; b < ssa->blocks.count; b++) undo_division_bypass(ssa, b);
     ssa_tidy(ssa);
-    mark_fields(ssa);
+    pass_grid_barriers(ssa);
+    ssa_mark_fields(ssa);
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) join_shuffled_halves(ssa, v);
     ssa_simplify(ssa);
 }

@@ -1,5 +1,6 @@
 #include "base/wide.h"
-#include "code/exact.h"
+#include "code/grid_barrier.h"
+#include "code/unread_bits.h"
 #include "ssa/builder.h"
 
 static const Instance *current_instance(const Builder *builder)
@@ -64,17 +65,20 @@ void builder_set(Builder *builder, uint32_t variable, uint32_t value)
 uint32_t builder_read(Builder *builder, Operand operand, unsigned bits)
 {
     Ssa *ssa = builder->ssa;
+    uint64_t half;
     switch (operand.kind) {
     case OPERAND_REGISTER:
         return builder_get(builder, current_instance(builder)->first_register + operand.index,
                            register_bits(builder, operand));
-    case OPERAND_CONSTANT: return ssa_add_constant(ssa, operand.value, bits);
+    case OPERAND_CONSTANT:
+        return ssa_add_constant(ssa, code_meant_constant(builder->here.instruction, operand.value), bits);
     case OPERAND_VARIABLE: {
         Value address = {.kind = VALUE_ADDRESS, .bits = (uint8_t)bits, .constant = operand.value};
         address.index = builder_object(builder, operand.index);
         return ssa_add(ssa, address, NULL);
     }
     case OPERAND_SPECIAL:
+        if (grid_barrier_register(&operand, &half)) return ssa_add_constant(ssa, half, bits);
         if (operand.index >= SPECIAL_INPUTS || bits > 32) break;
         ssa->specials_read |= 1U << operand.index;
         if (bits == 32) return builder->specials[operand.index];
@@ -136,7 +140,10 @@ static uint32_t lower_pure(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
     Operation operation = instruction->operation;
-    uint32_t in[MAX_PURE_SOURCES] = {0};
+    uint32_t in[MAX_PURE_SOURCES] = {0}, in_frame = NO_INDEX;
+    if (operation.op == OP_ADD)
+        in_frame = builder_frame_address(builder, instruction->sources[0], (int64_t)instruction->sources[1].value);
+    if (in_frame != NO_INDEX) return in_frame;
     for (unsigned i = 0; i < instruction->source_count && i < MAX_PURE_SOURCES; i++)
         in[i] = builder_read(builder, instruction->sources[i], type_bits(operation_source_type(operation, i)));
     switch (operation.op) {
@@ -162,19 +169,36 @@ static uint32_t lower_pure(Builder *builder)
     return ssa_add_pure(builder->ssa, &builder->here, operation, in);
 }
 
+static uint32_t add_offset(Builder *builder, uint32_t address, int64_t offset)
+{
+    if (!offset) return address;
+    unsigned bits = ssa_value(builder->ssa, address)->bits;
+    uint32_t constant = ssa_add_constant(builder->ssa, (uint64_t)offset, bits);
+    return add_pure(builder, plain_operation(OP_ADD, type_of_width(bits)), address, constant, 0);
+}
+
 static uint32_t add_access(Builder *builder, Operand base, uint32_t guard, Space space, Op op)
 {
     const Instruction *instruction = builder->here.instruction;
-    uint32_t address = builder_read(builder, base, 64);
-    unsigned bits = ssa_value(builder->ssa, address)->bits;
-    if (instruction->offset) {
-        uint32_t offset = ssa_add_constant(builder->ssa, (uint64_t)instruction->offset, bits);
-        address = add_pure(builder, plain_operation(OP_ADD, type_of_width(bits)), address, offset, 0);
-    }
+    uint32_t address = builder_frame_address(builder, base, instruction->offset);
+    if (address == NO_INDEX) address = add_offset(builder, builder_read(builder, base, 64), instruction->offset);
     uint32_t access = add_here(builder, VALUE_ACCESS, 0, instruction->access_bytes, 2, (uint32_t[]){address, guard});
     ssa_value(builder->ssa, access)->operation.space = (uint8_t)space;
     ssa_value(builder->ssa, access)->operation.op = (uint8_t)op;
     return access;
+}
+
+uint32_t builder_argument(Builder *builder, Operand operand, unsigned bits)
+{
+    if (operand.kind != OPERAND_VARIABLE) return builder_read(builder, operand, bits);
+    uint32_t access = add_access(builder, operand, builder->always, SPACE_LOCAL, OP_LOAD);
+    ssa_value(builder->ssa, access)->constant = bits / 8;
+    return add_here(builder, VALUE_LOAD, bits, 0, 1, &access);
+}
+
+void builder_observe(Builder *builder, uint32_t value, Observer observer)
+{
+    add_here(builder, VALUE_OBSERVED, 0, observer, 2, (uint32_t[]){value, builder_guard(builder)});
 }
 
 static void add_store(Builder *builder, uint32_t access, uint64_t offset, uint32_t value)
@@ -194,6 +218,21 @@ static void lower_copy_async(Builder *builder)
     add_store(builder, write, 0, add_unknown(builder, 32, 0));
 }
 
+// Leaves in memory what the operation may: its operand, or else an unknown value. Returns the addend, if it adds.
+static uint32_t lower_atomic(Builder *builder, uint32_t access, unsigned bits)
+{
+    const Instruction *instruction = builder->here.instruction;
+    AtomicMode mode = instruction->operation.mode;
+    bool is_integer = type_is_integer(instruction->operation.type);
+    bool keeps_operand = is_integer && (mode == ATOMIC_MIN || mode == ATOMIC_MAX || mode == ATOMIC_EXCHANGE ||
+                                        mode == ATOMIC_COMPARE_SWAP);
+    uint32_t operand = builder_read(builder, instruction->sources[instruction->source_count - 1], bits);
+    add_store(builder, access, 0, keeps_operand ? operand : add_unknown(builder, bits, 0));
+    if (!is_integer || mode != ATOMIC_ADD) return NO_INDEX;
+    builder_observe(builder, operand, OBSERVER_OPERAND);
+    return operand;
+}
+
 static void lower_memory(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
@@ -201,9 +240,10 @@ static void lower_memory(Builder *builder)
     unsigned bits = type_bits(operation.type);
     uint32_t access =
         add_access(builder, instruction->sources[0], builder_guard(builder), operation.space, operation.op);
+    uint32_t arguments[] = {access, operation.op == OP_ATOMIC ? lower_atomic(builder, access, bits) : NO_INDEX};
     for (unsigned i = 0; i < instruction->result_count; i++)
-        write_result(builder, i, add_here(builder, VALUE_LOAD, bits, (uint64_t)i * bits / 8, 1, &access));
-    if (operation.op == OP_ATOMIC) add_store(builder, access, 0, add_unknown(builder, bits, 0));
+        write_result(builder, i,
+                     add_here(builder, VALUE_LOAD, bits, (uint64_t)i * bits / 8, 1 + (arguments[1] != NO_INDEX), arguments));
     for (unsigned i = 1; operation.op == OP_STORE && i < instruction->source_count; i++)
         add_store(builder, access, (uint64_t)(i - 1) * bits / 8, builder_read(builder, instruction->sources[i], bits));
 }
@@ -232,6 +272,9 @@ static void lower_collective(Builder *builder)
         write_result(builder, 0, add_here(builder, VALUE_SHUFFLE, bits, 0, 1, &own));
     }
     Op op = instruction->operation.op;
+    if (op == OP_MATCH || (op == OP_REDUCE && !passes))
+        builder_observe(builder, builder_read(builder, instruction->sources[0], type_bits(instruction->operation.from)),
+                        OBSERVER_OPERAND);
     uint64_t guess = op == OP_REDUCE || op == OP_BARRIER ? 1 : UINT32_MAX;
     if (!passes && instruction->result_count && (op == OP_VOTE || op == OP_BARRIER)) {
         // A ballot or a count depends on its test, which must therefore be right.

@@ -5,7 +5,7 @@
 
 static const char *const KIND_NAMES[] = {"constant", "undefined", "input", "address", "",        "phi",
                                          "access",   "load",      "store", "shuffle", "unknown", "assume",
-                                         "get",      "set",       "copy",  "removed"};
+                                         "observed", "get",      "set",       "copy",  "removed"};
 
 static void print_use(FILE *out, const Ssa *ssa, uint32_t v)
 {
@@ -40,6 +40,7 @@ static void print_value(FILE *out, const Ssa *ssa, uint32_t v)
     for (uint32_t i = 0; i < value->argument_count; i++) print_use(out, ssa, value->arguments[i]);
     if (value->kind >= VALUE_LOAD && value->index != NO_INDEX) (void)fprintf(out, " #%" PRIu32, value->index);
     if (value->wraps) (void)fputs(value->is_deliberate ? " deliberate" : " wraps", out);
+    if (value->ambiguity) (void)fputs(" ambiguous", out);
     if (value->shown_at) (void)fprintf(out, "  // line %" PRIu32, value->shown_at->place.line);
     (void)fputc('\n', out);
 }

@@ -43,6 +43,12 @@ void ssa_let_wrap(Ssa *ssa, Value *value)
     if (value->instruction) LIST_PUSH(ssa->arena, ssa->wrapping, value->instruction);
 }
 
+void ssa_leave_ambiguous(Ssa *ssa, Value *value, Ambiguity ambiguity)
+{
+    value->ambiguity = (uint8_t)ambiguity;
+    if (value->instruction) LIST_PUSH(ssa->arena, ssa->wrapping, value->instruction);
+}
+
 void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason)
 {
     if (ssa->doubt) return;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "code/code.h"
+#include "code/exact.h"
 
 typedef enum {
     // Leaves, which are the same throughout a thread.
@@ -17,11 +18,14 @@ typedef enum {
     VALUE_PURE,
     VALUE_PHI,     // one argument for each predecessor
     VALUE_ACCESS,  // address and predicate; covers `constant` bytes, and has no result
-    VALUE_LOAD,    // what an access reads at offset `constant`; `index` is its input, once it has one
+    // What an access reads at offset `constant`; `index` is its input, once it has one. That of an atomic addition has
+    // the addend as a second argument.
+    VALUE_LOAD,
     VALUE_STORE,   // what an access writes at offset `constant`: the access, the value
     VALUE_SHUFFLE, // its argument, as some thread of the warp has it
     VALUE_UNKNOWN, // not modelled; `constant` is a fair guess. A ballot has its predicate as an argument.
     VALUE_ASSUME,  // a predicate that holds; `index` is the assumption's number
+    VALUE_OBSERVED, // a value that must be right whenever a predicate holds; `constant` is an Observer
 
     // These last only until the next pass or two.
     VALUE_GET, // reads variable `index`
@@ -29,6 +33,15 @@ typedef enum {
     VALUE_COPY,
     VALUE_REMOVED,
 } ValueKind;
+
+typedef enum {
+    OBSERVER_RESULT,     // the value, or what is made of it, is stored or decides a branch
+    OBSERVER_OPERAND,    // an instruction keeps it as a number, as an atomic addition does
+    OBSERVER_COORDINATE, // it says where an access goes or how much is taken, so it counts like an address
+} Observer;
+
+// Why an operation's wrap can be neither reported nor set aside.
+typedef enum { AMBIGUOUS_NOT, AMBIGUOUS_MASK, AMBIGUOUS_RING, AMBIGUOUS_SIGN } Ambiguity;
 
 // The inputs that every kernel has come first, numbered as in Special.
 enum { SPECIAL_INPUTS = SPECIAL_LANEID + 1 };
@@ -38,6 +51,8 @@ typedef struct {
     uint8_t bits;
     bool wraps; // on purpose, or to no effect: exact arithmetic does here what the machine does
     bool is_deliberate;
+    uint8_t ambiguity;   // Ambiguity
+    bool is_counter;     // what an atomic addition returns, where that must not wrap
     bool is_unbounded;   // an index made by an operation that has no exact meaning
     uint16_t words_read; // of an access: a bit for each four bytes whose value is used, in the slice or not
     uint32_t block;
@@ -84,6 +99,7 @@ typedef struct {
     uint32_t first_computed;            // values before it are leaves
     uint32_t specials_read;             // a bit for each special input that the kernel reads anywhere
     LIST(const Instruction *) wrapping; // of every value that was marked so, whether or not it is still here
+    bool is_unoptimised;                // it was built with -G
     bool has_collective;                // so that no thread can be run without others
     bool has_unseen_store;              // to shared memory, by an instruction that is not modelled
 
@@ -98,6 +114,8 @@ void ssa_promote_variables(Ssa *ssa);
 void ssa_simplify(Ssa *ssa);
 void ssa_promote_frames(Ssa *ssa);
 void ssa_undo_idioms(Ssa *ssa);
+// Lets wrap the narrowings that take a field. A part of ssa_undo_idioms.
+void ssa_mark_fields(Ssa *ssa);
 // Keeps only the roots and what they need. A load needs each store whose access has the same class, unless that is
 // NO_INDEX. Both arrays have an entry for each value.
 void ssa_slice(Ssa *ssa, const bool *is_root, const uint32_t *memory_class, uint32_t class_count);
@@ -116,6 +134,7 @@ uint32_t ssa_add_constant(Ssa *ssa, uint64_t constant, unsigned bits);
 uint32_t ssa_add_pure(Ssa *ssa, const Value *like, Operation operation, const uint32_t *arguments);
 void ssa_replace(Ssa *ssa, uint32_t value, uint32_t replacement);
 void ssa_let_wrap(Ssa *ssa, Value *value);
+void ssa_leave_ambiguous(Ssa *ssa, Value *value, Ambiguity ambiguity);
 void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason);
 void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target);
 // Whether it moves its first argument into the upper half of 64 bits, to narrow it.
@@ -183,6 +202,19 @@ static inline bool value_is_with_constant(const Ssa *ssa, const Value *value, Op
     if (!value_is(value, op) || ssa_argument(ssa, value, 1)->kind != VALUE_CONSTANT) return false;
     *constant = ssa_argument(ssa, value, 1)->constant;
     return true;
+}
+
+// Whether in exact arithmetic it is its first argument at another width.
+static inline bool value_resizes(const Value *value)
+{
+    return value_is(value, OP_WIDEN) || value_is(value, OP_NARROW) ||
+           (value->kind == VALUE_PURE && exact_cuts_short(value->operation));
+}
+
+static inline const Value *ssa_unresized(const Ssa *ssa, const Value *value)
+{
+    while (value_resizes(value)) value = ssa_argument(ssa, value, 0);
+    return value;
 }
 
 static inline bool value_is_constant(const Value *value, uint64_t constant)

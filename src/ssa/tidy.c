@@ -113,7 +113,7 @@ static bool *find_used(const Ssa *ssa)
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         bool acts = value->kind == VALUE_ACCESS || value->kind == VALUE_STORE || value->kind == VALUE_SET ||
-                    value->kind == VALUE_ASSUME;
+                    value->kind == VALUE_ASSUME || value->kind == VALUE_OBSERVED;
         if (acts && value->block != NO_INDEX) mark_used(ssa, &(uint32_t){v}, used, &pending);
     }
     for (uint32_t b = 0; b < ssa->blocks.count; b++)

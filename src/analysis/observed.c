@@ -1,0 +1,297 @@
+// A wrap is a fault even where every address is right, if the kernel goes on to use the wrong value. That is so for
+// any value that is widened to 64 bits after the wrap, and for one made only of sizes, indices and counters that is
+// stored, compared or converted to a float. Each such value gets a VALUE_OBSERVED at the place where it is used, so
+// that the slice can leave out the floats and the data that lie between it and the store.
+#include "analysis/marks.h"
+
+enum {
+    OF_SIZES = 1,       // on some path it is made only of sizes, indices, counters and constants
+    SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
+    MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
+    OF_FLOAT_BITS = 8,
+};
+
+enum { MAX_CONDITIONS = 2 };
+
+typedef struct {
+    uint32_t predicate;
+    bool holds;
+} Condition;
+
+// What all uses of a value have in common.
+typedef struct {
+    bool is_used;
+    uint32_t block, condition_count;
+    Condition conditions[MAX_CONDITIONS];
+} Use;
+
+static bool may_wrap_itself(const Ssa *ssa, const Value *value)
+{
+    uint64_t mask;
+    if (value->wraps || value->bits == 1) return false;
+    if (value_is_with_constant(ssa, value, OP_AND, &mask))
+        return exact_bits_kept(value->operation, mask) || value->operation.mode == CUT_MAY_NARROW ||
+               value->operation.mode == CUT_SHORT;
+    if (value->bits == 64) return value_raises(ssa, value);
+    return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
+           value_is(value, OP_SHL) || value_is(value, OP_NARROW) || exact_cuts_short(value->operation);
+}
+
+static unsigned origin_of_load(const Model *model, const Value *load)
+{
+    const Value *access = ssa_argument(model->ssa, load, 0);
+    const Region *region = model_region_of(model, access);
+    if (type_is_float(load->operation.type)) return OF_FLOAT_BITS;
+    if (load->argument_count == 2) return load->bits == 32 ? OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP : OF_SIZES;
+    bool holds_sizes =
+        region && (region->kind == REGION_PARAMETER ||
+                   (region->kind == REGION_VARIABLE && region->variable->space == SPACE_CONSTANT &&
+                    !region->variable->initializer));
+    return holds_sizes ? OF_SIZES : 0;
+}
+
+static unsigned origin_of_pure(const Marks *origins, const Value *value)
+{
+    const Ssa *ssa = origins->model->ssa;
+    if (type_is_float(value->operation.type)) return OF_FLOAT_BITS;
+    if (type_is_float(value->operation.from)) return 0;
+    if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return OF_SIZES;
+    unsigned any = 0, all = OF_SIZES;
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        any |= origins->of_value[value->arguments[i]];
+        all &= origins->of_value[value->arguments[i]];
+    }
+    unsigned flags = any & (OF_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
+    if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
+    return may_wrap_itself(ssa, value) ? flags | MAY_WRAP | (all ? SIZES_MAY_WRAP : 0) : flags;
+}
+
+static unsigned origin_of(const void *context, const Value *value)
+{
+    const Marks *origins = context;
+    unsigned any = 0;
+    if (value->bits <= 1 || value->region != NO_REGION) return 0;
+    if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT)) {
+        for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
+        return any;
+    }
+    switch (value->kind) {
+    case VALUE_CONSTANT: return OF_SIZES;
+    case VALUE_INPUT: return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? OF_FLOAT_BITS : OF_SIZES;
+    case VALUE_LOAD: return origin_of_load(origins->model, value);
+    case VALUE_PURE: return origin_of_pure(origins, value);
+    default: return 0;
+    }
+}
+
+static Use use_given(const Ssa *ssa, Use use, uint32_t predicate, bool holds)
+{
+    if (use.condition_count < MAX_CONDITIONS && !value_is_leaf(ssa_value(ssa, predicate)))
+        use.conditions[use.condition_count++] = (Condition){predicate, holds};
+    return use;
+}
+
+// Returns whether that changed what is known.
+static bool add_use(const Ssa *ssa, Use *known, Use use)
+{
+    if (!use.is_used) return false;
+    Use common = known->is_used ? *known : use;
+    while (!ssa_dominates(ssa, common.block, use.block)) common.block = ssa_block(ssa, common.block)->dominator;
+    for (uint32_t i = common.condition_count; i-- > 0;) {
+        uint32_t k = 0;
+        while (k < use.condition_count && (use.conditions[k].predicate != common.conditions[i].predicate ||
+                                           use.conditions[k].holds != common.conditions[i].holds))
+            k++;
+        if (k == use.condition_count) common.conditions[i] = common.conditions[--common.condition_count];
+    }
+    bool is_changed = !known->is_used || known->block != common.block || known->condition_count != common.condition_count;
+    *known = common;
+    return is_changed;
+}
+
+// A test of floats would bring all that it is computed from into the slice, and the proof has no use for it.
+static bool tests_floats(const Ssa *ssa, const Value *test)
+{
+    while (value_is(test, OP_NOT)) test = ssa_argument(ssa, test, 0);
+    return test->kind == VALUE_PURE && type_is_float(test->operation.from);
+}
+
+static Use use_by(const Ssa *ssa, const Value *user, uint32_t argument, Use own)
+{
+    Use here = {.is_used = true, .block = user->block};
+    if (user->kind == VALUE_STORE)
+        return argument ? use_given(ssa, here, ssa_argument(ssa, user, 0)->arguments[1], true) : (Use){0};
+    if (user->kind == VALUE_OBSERVED) return argument ? (Use){0} : use_given(ssa, here, user->arguments[1], true);
+    if (user->kind == VALUE_UNKNOWN) return here;
+    if (!own.is_used || user->kind == VALUE_ACCESS || user->kind == VALUE_LOAD) return (Use){0};
+    if (user->kind == VALUE_SHUFFLE) return here;
+    if (user->kind == VALUE_PHI) {
+        here.block = ssa_block(ssa, user->block)->predecessors.items[argument];
+        const Block *from = ssa_block(ssa, here.block);
+        bool is_tested = from->ending == END_BRANCH && !tests_floats(ssa, ssa_value(ssa, from->condition));
+        return is_tested ? use_given(ssa, here, from->condition, from->successors[0] == user->block) : here;
+    }
+    bool is_chosen = value_is(user, OP_SELECT) && argument < 2 && !tests_floats(ssa, ssa_argument(ssa, user, 2));
+    return is_chosen ? use_given(ssa, own, user->arguments[2], argument == 0) : own;
+}
+
+// Uses in addresses are left out: the slice has those anyway.
+static const Use *find_uses(const Ssa *ssa)
+{
+    Use *uses = ARENA_NEW(ssa->scratch, Use, ssa->values.count);
+    for (uint32_t b = 0; b < ssa->blocks.count; b++)
+        if (ssa_block(ssa, b)->ending == END_BRANCH)
+            add_use(ssa, &uses[ssa_block(ssa, b)->condition], (Use){.is_used = true, .block = b});
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
+            const Value *user = ssa_value(ssa, v);
+            for (uint32_t i = 0; i < user->argument_count; i++)
+                if (user->arguments[i] >= ssa->first_computed &&
+                    add_use(ssa, &uses[user->arguments[i]], use_by(ssa, user, i, uses[v])))
+                    changed |= user->arguments[i] >= v;
+        }
+    }
+    return uses;
+}
+
+static uint32_t add_pure(Ssa *ssa, const Value *like, Operation operation, uint32_t a, uint32_t b)
+{
+    uint32_t added = ssa_add_pure(ssa, like, operation, (uint32_t[]){a, b});
+    ssa_value(ssa, added)->region = NO_REGION;
+    return added;
+}
+
+static void observe(Ssa *ssa, uint32_t v, Use use, Observer observer)
+{
+    Value like = *ssa_value(ssa, v);
+    like.block = use.block;
+    uint32_t all = NO_INDEX;
+    for (uint32_t i = 0; i < use.condition_count; i++) {
+        uint32_t one = use.conditions[i].predicate;
+        if (!use.conditions[i].holds) one = add_pure(ssa, &like, plain_operation(OP_NOT, TYPE_PRED), one, 0);
+        all = i ? add_pure(ssa, &like, plain_operation(OP_AND, TYPE_PRED), all, one) : one;
+    }
+    if (all == NO_INDEX) all = ssa_add_constant(ssa, 1, 1);
+    ssa_add(ssa,
+            (Value){.kind = VALUE_OBSERVED,
+                    .block = use.block,
+                    .index = NO_INDEX,
+                    .region = NO_REGION,
+                    .argument_count = 2,
+                    .constant = observer,
+                    .instruction = like.instruction,
+                    .shown_at = like.shown_at},
+            (uint32_t[]){v, all});
+}
+
+// An instruction that keeps a narrow value reads it as a number of its type. Of an unknown type, the value surely
+// wraps once it fits neither.
+static void observe_as_number(Ssa *ssa, Value keeper, uint32_t v, Use use, SourceKind kind, Observer observer)
+{
+    unsigned bits = ssa_value(ssa, v)->bits;
+    if (bits == 64) {
+        observe(ssa, v, use, observer);
+        return;
+    }
+    for (int is_signed = 0; is_signed < 2; is_signed++) {
+        if (kind == (is_signed ? SOURCE_UNSIGNED : SOURCE_SIGNED)) continue;
+        Operation reading = converting_operation(OP_CONVERT, integer_type(64, is_signed), integer_type(bits, is_signed));
+        uint32_t number = add_pure(ssa, &keeper, reading, v, 0);
+        if (is_signed && kind != SOURCE_SIGNED) ssa_value(ssa, number)->ambiguity = AMBIGUOUS_SIGN;
+        observe(ssa, number, use, observer);
+    }
+}
+
+// A bit for each kind of integer of this size within a type.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static unsigned kinds_within(const SourceType *type, unsigned bytes, int depth)
+{
+    unsigned kinds = 0;
+    if (!depth) return 1U << SOURCE_UNKNOWN;
+    if (type->kind == SOURCE_ARRAY) return kinds_within(type->target, bytes, depth - 1);
+    if (type->kind != SOURCE_STRUCT)
+        return type->bytes == bytes && (type->kind == SOURCE_SIGNED || type->kind == SOURCE_UNSIGNED) ? 1U << type->kind : 0;
+    for (uint32_t i = 0; i < type->member_count; i++) kinds |= kinds_within(type->members[i].type, bytes, depth - 1);
+    return kinds;
+}
+
+static SourceKind kind_stored(const Model *model, const Value *store)
+{
+    enum { DEEPEST_TYPE = 4 };
+    const Region *region = model_region_of(model, ssa_argument(model->ssa, store, 0));
+    unsigned kinds = region && region->type ? kinds_within(region->type, store->bits / 8U, DEEPEST_TYPE) : 0;
+    return kinds == 1U << SOURCE_SIGNED ? SOURCE_SIGNED : kinds == 1U << SOURCE_UNSIGNED ? SOURCE_UNSIGNED : SOURCE_UNKNOWN;
+}
+
+// The test of `for (k = 0; k < 6; k++)`. The maths library has such loops behind tests of its argument.
+static bool counts_between_constants(const Ssa *ssa, const Value *test)
+{
+    const Value *counter = ssa_argument(ssa, test, 0);
+    uint64_t constant;
+    if (!value_is_with_constant(ssa, test, OP_COMPARE, &constant) || counter->bits < 32 || constant > UINT16_MAX) return false;
+    if (value_is(counter, OP_ADD)) counter = ssa_argument(ssa, counter, 0);
+    if (!ssa_is_loop_phi(ssa, counter) || ssa_block(ssa, test->block)->loop != counter->block) return false;
+    for (uint32_t i = 0; i < counter->argument_count; i++) {
+        const Value *source = ssa_argument(ssa, counter, i);
+        bool steps = value_is_with_constant(ssa, source, OP_ADD, &constant) && constant == 1 &&
+                     ssa_argument(ssa, source, 0) == counter;
+        if (!steps && (source->kind != VALUE_CONSTANT || source->constant > UINT16_MAX)) return false;
+    }
+    const Block *block = ssa_block(ssa, test->block);
+    return block->ending == END_BRANCH && ssa_in_loop(ssa, block->successors[0], block->loop) !=
+                                              ssa_in_loop(ssa, block->successors[1], block->loop);
+}
+
+static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
+{
+    return (origins->of_value[v] & (SIZES_MAY_WRAP | OF_FLOAT_BITS)) == SIZES_MAY_WRAP;
+}
+
+// Whether a wrap on the way to this operation makes its result a wrong value.
+static bool shows_wrap(const Marks *origins, const Value *value)
+{
+    const Ssa *ssa = origins->model->ssa;
+    unsigned first = origins->of_value[value->arguments[0]];
+    uint64_t mask;
+    if (value->wraps || !type_is_integer(value->operation.from) || first & OF_FLOAT_BITS) return false;
+    if (value_is(value, OP_COMPARE))
+        return (has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
+               !counts_between_constants(ssa, value);
+    if (value->operation.op == OP_CONVERT) return first & SIZES_MAY_WRAP;
+    if (value->bits != 64) return false;
+    if (value_is(value, OP_WIDEN)) return value->operation.mode == WIDEN_LOW_HALF || first & MAY_WRAP;
+    // The optimiser narrows and widens again in one step.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask)) return may_wrap_itself(ssa, value);
+    return value_is(value, OP_SHR) && first & MAY_WRAP;
+}
+
+static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
+{
+    Ssa *ssa = model->ssa;
+    Value keeper = *ssa_value(ssa, v);
+    bool is_store = keeper.kind == VALUE_STORE, is_coordinate = !is_store && keeper.constant == OBSERVER_COORDINATE;
+    uint32_t kept = keeper.arguments[is_store];
+    Use use = use_by(ssa, &keeper, is_store, (Use){0});
+    if (!is_store) ssa_value(ssa, v)->kind = VALUE_REMOVED;
+    if (!is_coordinate && (!has_wrapping_sizes(origins, kept) || (is_store && element_is_private(model, &keeper)))) return;
+    SourceKind kind = is_store ? kind_stored(model, &keeper)
+                      : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED : SOURCE_UNKNOWN;
+    observe_as_number(ssa, keeper, kept, use, kind, is_coordinate ? OBSERVER_COORDINATE : OBSERVER_RESULT);
+}
+
+void model_observe_values(Model *model)
+{
+    Ssa *ssa = model->ssa;
+    Marks origins = marks_create(model);
+    marks_spread_forward(&origins, origin_of, &origins, OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP);
+    const Use *uses = find_uses(ssa);
+    for (uint32_t v = ssa->first_computed, count = ssa->values.count; v < count; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_STORE || value->kind == VALUE_OBSERVED)
+            observe_kept_number(model, &origins, v);
+        else if (value->kind == VALUE_PURE && uses[v].is_used && shows_wrap(&origins, value))
+            observe(ssa, v, uses[v], OBSERVER_RESULT);
+    }
+    ssa_tidy(ssa);
+}

@@ -1,0 +1,123 @@
+// Narrowing a value whose upper part is also extracted takes a field, and loses nothing.
+#include <string.h>
+
+#include "ssa/ssa.h"
+
+// A value that takes some higher part of another.
+typedef struct {
+    uint32_t whole;
+    unsigned skipped; // how many low bits it leaves behind; 0 if it takes no such part
+} UpperPart;
+
+static UpperPart upper_part(const Ssa *ssa, const Value *value)
+{
+    uint64_t constant, mask = 1;
+    if (value_is_with_constant(ssa, value, OP_UNPACK, &constant))
+        return (UpperPart){value->arguments[0], (unsigned)constant * value->bits};
+    // An upper half that is scaled as an index is shifted less far, and masked.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask)) {
+        if (mask == ~low_mask(32)) return (UpperPart){value->arguments[0], 32};
+        value = ssa_argument(ssa, value, 0);
+    }
+    bool shifts = value_is_with_constant(ssa, value, OP_SHR, &constant) ||
+                  value_is_with_constant(ssa, value, OP_EXTRACT_BITS, &constant);
+    if (value_is_with_constant(ssa, value, OP_DIV, &constant) && constant && !(constant & (constant - 1))) {
+        shifts = true;
+        constant = wide_bit_length(constant) - 1;
+    }
+    // A shift by all bits but one tests the sign.
+    if (!shifts || !mask || constant + 1 >= value->bits) return (UpperPart){0, 0};
+    return (UpperPart){value->arguments[0], (unsigned)constant + (unsigned)__builtin_ctzll(mask)};
+}
+
+// How many low bits of `whole` a value keeps, if it may be a narrowing. Otherwise 0.
+static unsigned lower_part(const Ssa *ssa, const Value *value, uint32_t *whole)
+{
+    uint64_t constant;
+    if (value->kind != VALUE_PURE) return 0;
+    *whole = value->arguments[0];
+    if (value_is(value, OP_NARROW)) return value->bits;
+    if (value_is_with_constant(ssa, value, OP_SHL, &constant))
+        return constant <= 32 && exact_raises(value->operation, constant) ? 64 - (unsigned)constant : 0;
+    if (!value_is_with_constant(ssa, value, OP_AND, &constant) ||
+        value->operation.mode == CUT_WRITTEN ||
+        (!value->operation.mode && !exact_bits_kept(value->operation, constant)))
+        return 0;
+    const Value *shift = ssa_value(ssa, *whole);
+    Wide top = wide_bit_length(constant);
+    if (!ssa->is_unoptimised && value_is_with_constant(ssa, shift, OP_SHL, &constant)) {
+        *whole = shift->arguments[0];
+        top -= constant;
+    }
+    return (unsigned)wide_min(wide_max(top, 1), 32);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static bool computed_alike(const Ssa *ssa, uint32_t a, uint32_t b, int depth)
+{
+    const Value *x = ssa_value(ssa, a), *y = ssa_value(ssa, b);
+    if (a == b) return true;
+    if (!depth || x->kind != y->kind || x->bits != y->bits || x->constant != y->constant ||
+        x->argument_count != y->argument_count)
+        return false;
+    if (value_is_leaf(x)) return x->kind == VALUE_CONSTANT || x->index == y->index;
+    if ((x->kind != VALUE_PURE && x->kind != VALUE_LOAD && x->kind != VALUE_ACCESS) ||
+        memcmp(&x->operation, &y->operation, sizeof x->operation) != 0)
+        return false;
+    for (uint32_t i = 0; i < x->argument_count; i++)
+        if (!computed_alike(ssa, x->arguments[i], y->arguments[i], depth - 1)) return false;
+    return true;
+}
+
+// Unoptimised code computes a packed element once for each of its parts.
+static bool has_upper_part(const Ssa *ssa, uint32_t v, unsigned kept, const uint8_t *highest_part)
+{
+    enum { NEARBY_VALUES = 64, ALIKE_DEPTH = 8 };
+    if (highest_part[v] >= kept) return true;
+    if (value_is_leaf(ssa_value(ssa, v))) return false;
+    for (uint32_t other = v > NEARBY_VALUES ? v - NEARBY_VALUES : 0;
+         other < v + NEARBY_VALUES && other < ssa->values.count; other++)
+        if (highest_part[other] >= kept && computed_alike(ssa, v, other, ALIKE_DEPTH)) return true;
+    return false;
+}
+
+// A change of width on the way to either part does not make it another value.
+static uint32_t unwidened(const Ssa *ssa, uint32_t v)
+{
+    while (value_is(ssa_value(ssa, v), OP_WIDEN)) v = ssa_value(ssa, v)->arguments[0];
+    return v;
+}
+
+static bool takes_field(const Ssa *ssa, const Value *value, const uint8_t *highest_part)
+{
+    uint32_t whole;
+    unsigned kept = lower_part(ssa, value, &whole);
+    if (!kept) return false;
+    // A byte is cut in two steps, to 16 bits and then to 8.
+    for (const Value *step; value_is(step = ssa_value(ssa, whole = unwidened(ssa, whole)), OP_NARROW) && kept < 16;)
+        whole = step->arguments[0];
+    if (has_upper_part(ssa, whole, kept, highest_part)) return true;
+    // A part from the middle has been shifted down first.
+    UpperPart shifted = upper_part(ssa, ssa_value(ssa, whole));
+    return shifted.skipped && kept < 32 &&
+           has_upper_part(ssa, unwidened(ssa, shifted.whole), shifted.skipped + kept, highest_part);
+}
+
+void ssa_mark_fields(Ssa *ssa)
+{
+    uint8_t *highest_part = ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+        UpperPart part = upper_part(ssa, ssa_value(ssa, v));
+        uint8_t *highest = &highest_part[unwidened(ssa, part.whole)];
+        if (part.skipped > *highest) *highest = (uint8_t)part.skipped;
+    }
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+        Value *value = ssa_value(ssa, v);
+        uint64_t index;
+        if (value_is_with_constant(ssa, value, OP_UNPACK, &index) && !index) {
+            value->operation.op = OP_NARROW;
+            value->argument_count = 1;
+        }
+        if (takes_field(ssa, value, highest_part)) ssa_let_wrap(ssa, value);
+    }
+}
