@@ -1,9 +1,11 @@
 """Measures the speed and memory of cuwidth's commands. Exits with 1 if any misses its target."""
 
 import argparse
+import json
 import math
 import os
 import re
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -17,6 +19,7 @@ from pathlib import Path
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases"
 WORKLOAD = CASES.parent / "data" / "emulator"
 MEGABYTE = 10**6
+NOTHING_TO_CHECK = re.compile("every kernel was skipped|no kernel")
 # Inline assembly can also put a brace in the first column, so a kernel's last one is known by what follows it.
 KERNEL = re.compile(
     r"^(?:\.visible |\.weak )?\.entry ([\w$]+)\([^{;]*\{.*?^\}$"
@@ -40,22 +43,33 @@ class Figure:
 
 
 @dataclass
+class Compile:
+    """One call of nvcc, as a compilation database lists it."""
+
+    directory: Path
+    file: str
+    arguments: list[str]
+
+
+@dataclass
 class Bench:
     cuwidth: Path
     ptxas: Path
     modules: list[Path]
     scratch: Path
+    compiles: list[Compile]
 
     @property
     def nvcc(self) -> Path:
         return self.ptxas.resolve().with_name("nvcc")
 
-    def run(self, command: list[str | Path], cores: int, statuses: tuple[int, ...]) -> Cost:
+    def run(self, command: list[str | Path], cores: int, statuses: tuple[int, ...], folder: Path | None = None) -> Cost:
         chosen = sorted(os.sched_getaffinity(0))[:cores]
         start = time.perf_counter()
         with tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(
                 command,
+                cwd=folder,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 env={**os.environ, "XDG_CACHE_HOME": str(self.scratch / "cache")},
@@ -65,7 +79,7 @@ class Bench:
             process.returncode = os.waitstatus_to_exitcode(status)
             errors.seek(0)
             message = errors.read()
-            if process.returncode not in statuses and "every kernel was skipped" not in message:
+            if process.returncode not in statuses and not NOTHING_TO_CHECK.search(message):
                 sys.exit(f"{' '.join(map(str, command))} gave status {process.returncode}:\n{message}")
         return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MEGABYTE)
 
@@ -101,6 +115,45 @@ def against_ptxas(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"{text}, ratio {checking / assembling:.2f}", "at most 1", checking <= assembling)
     peak = max(pair[0].peak_megabytes for pair in pairs)
     yield Figure(f"peak memory over those: {peak:.0f} MB", "under 200 MB", peak < 200)
+
+
+def compile_of(source: Path, flags: list[str], nvcc: Path) -> Compile:
+    return Compile(Path.cwd(), str(source), [str(nvcc), *flags, "-c", str(source)])
+
+
+def compiles_in(database: Path) -> list[Compile]:
+    return [
+        Compile(
+            database.resolve().parent / entry["directory"],
+            entry["file"],
+            entry.get("arguments") or shlex.split(entry["command"]),
+        )
+        for entry in json.loads(database.read_text())
+        if entry["file"].endswith(".cu")
+    ]
+
+
+def check_and_compile(bench: Bench, call: Compile) -> tuple[float, float]:
+    """Processor times. The compile writes to the scratch folder, and not to the build's."""
+    database = bench.scratch / "compile_commands.json"
+    entry = {"directory": str(call.directory), "file": call.file, "arguments": call.arguments}
+    database.write_text(json.dumps([entry]))
+    outputs = ("-o", "-MF")
+    pairs = zip(["", *call.arguments], call.arguments, strict=False)
+    command: list[str | Path] = [word for before, word in pairs if word not in outputs and before not in outputs]
+    compiling = bench.run([*command, "-o", bench.scratch / "out.o"], 1, (0,), call.directory).cpu
+    return bench.check(database).cpu, compiling
+
+
+def from_source(bench: Bench) -> Iterator[Figure]:
+    small = [compile_of(path, ["-arch=sm_90"], bench.nvcc) for path in sorted((CASES / "reported").glob("*.cu"))]
+    title, calls, limit = ("sources", bench.compiles, 0.8) if bench.compiles else ("small cases", small, 1.1)
+    times = [check_and_compile(bench, call) for call in calls]
+    checking, compiling = map(sum, zip(*times, strict=True))
+    worst, name = max((ours / theirs, Path(call.file).name) for (ours, theirs), call in zip(times, calls, strict=True))
+    text = f"{len(calls)} {title} on one core: cuwidth {checking:.1f} s, nvcc -c {compiling:.1f} s"
+    text += f", ratio {checking / compiling:.2f}, at worst {worst:.2f} ({name})"
+    yield Figure(text, f"at most {limit}", checking <= limit * compiling)
 
 
 def has_kernel(module: Path) -> bool:
@@ -224,6 +277,7 @@ def launcher(bench: Bench) -> Iterator[Figure]:
 
 MEASURES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "ptxas": against_ptxas,
+    "source": from_source,
     "cache": second_run,
     "cores": two_cores,
     "growth": ten_times,
@@ -242,6 +296,9 @@ def main() -> int:
         "--ptx", type=Path, help="a folder of PTX to use instead of the cases; by default for `ptxas` alone"
     )
     parser.add_argument("--only", action="append", choices=MEASURES, help="take just this measure; may be repeated")
+    parser.add_argument("--source", action="append", type=Path, default=[], help="for `source`; may be repeated")
+    parser.add_argument("--flags", default="-arch=sm_90", help="nvcc's flags for each --source, as one word")
+    parser.add_argument("--database", type=Path, help="a compile_commands.json, whose .cu files `source` measures")
     options = parser.parse_args()
     folders = [options.ptx] if options.ptx else [options.build / "tests" / "case_ptx", CASES / "triton"]
     modules = sorted(module for folder in folders for module in folder.rglob("*.ptx"))
@@ -249,9 +306,11 @@ def main() -> int:
         parser.error(f"{folders[0]} holds no PTX kernel")
     ptxas = Path(shutil.which("ptxas") or options.build / "cuda" / "bin" / "ptxas")
     all_met = True
+    compiles = compiles_in(options.database) if options.database else []
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.build.resolve() / "cuwidth", ptxas, modules, Path(scratch))
-        for name in options.only or (["ptxas"] if options.ptx else MEASURES):
+        bench = Bench(options.build.resolve() / "cuwidth", ptxas, modules, Path(scratch), compiles)
+        compiles.extend(compile_of(source, shlex.split(options.flags), bench.nvcc) for source in options.source)
+        for name in options.only or (["ptxas"] if options.ptx else ["source"] if compiles else MEASURES):
             for figure in MEASURES[name](bench):
                 print(
                     f"{name}: {figure.text} (target {figure.target}: {'met' if figure.is_met else 'MISSED'})",

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "base/process.h"
-#include "toolkit/flags.h"
+#include "toolkit/steps.h"
 #include "toolkit/toolkit.h"
-
-static const char NAME_CHARACTERS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
 // A library, or any input on some file systems, may be marked as a program too.
 static bool looks_like_program(const char *word)
@@ -89,14 +87,12 @@ BuildPlan plan_build(Arena *arena, StringList command)
     ProcessResult result;
     Error unused; // the real call will fail in the same way, and say so
     if (!process_run(arena, &asking, &result, &unused) || result.status) return plan;
-    for (const char *line = result.output.data, *end; *line; line = end + (*end != '\0')) {
-        end = strchrnul(line, '\n');
-        const char *step = string_after(arena_text(arena, line, (size_t)(end - line)), "#$ ");
-        StringList words = {0};
-        if (step && step[strspn(step, NAME_CHARACTERS)] == '=')
-            read_setting(arena, step, &plan);
-        else if (step && flags_split(arena, step, &words) && words.count)
-            read_step(arena, words, &plan);
+    NvccStepList steps = steps_read(arena, result.output.data);
+    for (uint32_t i = 0; i < steps.count; i++) {
+        if (steps.items[i].setting)
+            read_setting(arena, steps.items[i].setting, &plan);
+        else
+            read_step(arena, steps.items[i].words, &plan);
     }
     return plan;
 }

@@ -98,5 +98,7 @@ Signature module_signature(Arena *arena, const LoadedModule *module, uint32_t ke
 
 // The build that gives an optimised source its full signatures. NULL for any other module, or if that build fails.
 const struct PtxModule *module_unoptimised(const LoadedModule *module);
+// One line of the compiler's complaint if that build fails, else NULL. Lives until unit_close.
+const char *module_unoptimised_problem(const LoadedModule *module);
 
 #endif

@@ -88,17 +88,32 @@ static void find_written_masks(const PtxModule *debug, const LoadedModule *modul
     }
 }
 
+// The first of a compiler's lines that speaks of an error, or else the message's first.
+static const char *short_complaint(Arena *arena, const char *message)
+{
+    enum { MOST_BYTES = 300 };
+    const char *line = strcasestr(message, "error");
+    if (!line) line = message;
+    while (line > message && line[-1] != '\n') line--;
+    size_t length = strcspn(line, "\n");
+    length -= length && line[length - 1] == ':';
+    return arena_text(arena, line, length < MOST_BYTES ? length : MOST_BYTES);
+}
+
 static DebugInfo *open_device_info(OpenUnit *unit, Arena *arena, const LoadedModule *module, uint32_t *written_masks)
 {
     if (unit->unit->kind != UNIT_SOURCE || unit->source.build.flags.is_debug)
         return unit->triton_ir ? NULL : debug_info_of_ptx(arena, module->ptx);
     Bytes text;
     PtxModule *debug = ARENA_NEW(arena, PtxModule, 1);
-    Error ignored;
-    bool is_built = build_compile(arena, &unit->source.build, PRODUCT_DEBUG_PTX, &text, NULL, &ignored) &&
-                    ptx_parse(arena, module->name, text.data, text.length, debug, &ignored);
-    unit->types.has_failed_compile |= !is_built;
-    if (!is_built) return NULL;
+    const CompiledSource *source = &unit->source;
+    Error error;
+    if (!build_unoptimised(arena, &source->build, source->ptx, source->preprocessed, &text, &error) ||
+        !ptx_parse(arena, module->name, text.data, text.length, debug, &error)) {
+        unit->types.has_failed_compile = true;
+        module->types->unoptimised_problem = short_complaint(arena, error.message);
+        return NULL;
+    }
     module->types->unoptimised = debug;
     find_written_masks(debug, module, written_masks);
     return debug_info_of_ptx(arena, debug);
@@ -180,4 +195,9 @@ const struct PtxModule *module_unoptimised(const LoadedModule *module)
     if (module->types->unit->unit->kind != UNIT_SOURCE) return NULL;
     full_signatures(module); // which makes that build
     return module->types->unoptimised;
+}
+
+const char *module_unoptimised_problem(const LoadedModule *module)
+{
+    return module_unoptimised(module) ? NULL : module->types->unoptimised_problem;
 }

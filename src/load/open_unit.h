@@ -34,6 +34,7 @@ struct ModuleTypes {
     OpenUnit *unit;
     const Signature *full;               // one for each kernel; NULL until first use
     const struct PtxModule *unoptimised; // made along with them
+    const char *unoptimised_problem;     // or why it was not
 };
 
 #endif

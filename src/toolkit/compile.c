@@ -2,7 +2,7 @@
 
 #include <glob.h>
 
-#include "base/process.h"
+#include "toolkit/steps.h"
 
 // nvcc hands its paths and flags to a shell, inside double quotes at best. A path that the shell would not leave alone
 // goes through a file instead: a source through a stand-in that includes it, a folder through a response file.
@@ -18,6 +18,7 @@ typedef struct {
     const Build *build;
     const char *folder; // temporary
     StringList arguments;
+    Bytes earlier_ptx, earlier_text; // what PRODUCT_PTX gave, or nothing
     Error *error;
 } Compilation;
 
@@ -109,7 +110,7 @@ static void add_nvcc_phase(Compilation *compilation, Product product)
         STRINGS_ADD(arena, *arguments, "-ptx", compilation->build->flags.is_debug ? "-G" : "-lineinfo");
         STRINGS_ADD(arena, *arguments, "-keep", "-keep-dir", compilation->folder);
         break;
-    case PRODUCT_DEBUG_PTX: STRINGS_ADD(arena, *arguments, "-ptx", "-G"); break;
+    case PRODUCT_DEBUG_PTX: STRINGS_ADD(arena, *arguments, "-ptx", "-G", "-U__CUDACC_DEBUG__"); break;
     case PRODUCT_HOST_OBJECT: STRINGS_ADD(arena, *arguments, "-c", "-G", "-Xcompiler", "-g2,-O0,-fno-lto"); break;
     case PRODUCT_HOST_TEXT: STRINGS_ADD(arena, *arguments, "-E", "-Xcompiler", "-U__CUDA_ARCH__"); break;
     }
@@ -144,31 +145,52 @@ static bool refuse_expansions(StringList flags, Error *error)
     return true;
 }
 
-static bool run(Compilation *compilation, StringList arguments, ProcessResult *result)
+static bool run(Compilation *compilation, Command command, ProcessResult *result)
 {
-    Command command = {arguments, compilation->build->directory, {0}};
+    command.directory = compilation->build->directory;
     STRINGS_ADD(compilation->arena, command.environment,
                 arena_format(compilation->arena, "TMPDIR=%s", compilation->folder), "CCACHE_DISABLE=1");
     return process_run(compilation->arena, &command, result, compilation->error);
 }
 
-static bool run_compiler(Compilation *compilation)
+static bool has_succeeded(Compilation *compilation, const ProcessResult *result)
+{
+    if (result->status == 0) return true;
+    size_t length = result->output.length < MOST_MESSAGE_BYTES ? result->output.length : MOST_MESSAGE_BYTES;
+    while (length && result->output.data[length - 1] == '\n') length--;
+    return error_set(compilation->error, "%s could not compile it (status %d)%s%.*s%s",
+                     path_name(compilation->build->compiler), result->status, length ? ":\n" : "", (int)length,
+                     result->output.data, result->output.length > MOST_MESSAGE_BYTES ? "\n..." : "");
+}
+
+// `option` may be NULL.
+static bool run_compiler(Compilation *compilation, const char *option, ProcessResult *result)
+{
+    Command command = {0};
+    strings_append(compilation->arena, &command.arguments, compilation->arguments);
+    STRINGS_ADD(compilation->arena, command.arguments, option);
+    STRINGS_ADD(compilation->arena, command.arguments, "-frandom-seed=1");
+    if (!run(compilation, command, result)) return false;
+    // nvcc has had that flag since CUDA 12.9.
+    bool lacks_seed = result->status && bytes_contain(result->output, "Unknown option '-frandom-seed");
+    command.arguments.count--;
+    return (!lacks_seed || run(compilation, command, result)) && has_succeeded(compilation, result);
+}
+
+// Of nvcc's steps, only cicc is needed once the text is there. If its call cannot be made here, nvcc takes them all.
+static bool run_on_earlier_text(Compilation *compilation)
 {
     Arena *arena = compilation->arena;
     ProcessResult result;
-    StringList seeded = {0};
-    strings_append(arena, &seeded, compilation->arguments);
-    STRINGS_ADD(arena, seeded, "-frandom-seed=1");
-    if (!run(compilation, seeded, &result)) return false;
-    // nvcc has had that flag since CUDA 12.9.
-    bool lacks_seed = result.status && bytes_contain(result.output, "Unknown option '-frandom-seed");
-    if (lacks_seed && !run(compilation, compilation->arguments, &result)) return false;
-    if (result.status == 0) return true;
-    size_t length = result.output.length < MOST_MESSAGE_BYTES ? result.output.length : MOST_MESSAGE_BYTES;
-    while (length && result.output.data[length - 1] == '\n') length--;
-    return error_set(compilation->error, "%s could not compile it (status %d)%s%.*s%s",
-                     path_name(compilation->build->compiler), result.status, length ? ":\n" : "", (int)length,
-                     result.output.data, result.output.length > MOST_MESSAGE_BYTES ? "\n..." : "");
+    if (!run_compiler(compilation, "--dryrun", &result)) return false;
+    const char *input = path_join(arena, compilation->folder, "input.cpp1.ii");
+    const char *id = steps_module_id(arena, compilation->earlier_ptx.data), *id_file = NULL;
+    if (id && !(id_file = write_temporary(compilation, "module_id", id))) return false;
+    Command cicc;
+    if (!steps_find_cicc(arena, steps_read(arena, result.output.data), input, id_file, &cicc))
+        return run_compiler(compilation, NULL, &result);
+    return file_write(input, compilation->earlier_text, compilation->error) && run(compilation, cicc, &result) &&
+           has_succeeded(compilation, &result);
 }
 
 static bool read_preprocessed(Compilation *compilation, Bytes *text)
@@ -196,18 +218,32 @@ static bool compile_in_folder(Compilation *compilation, Product product, Bytes *
     strings_append(arena, &compilation->arguments, build->flags.kept);
     (build->is_clang ? add_clang_phase : add_nvcc_phase)(compilation, product);
     STRINGS_ADD(arena, compilation->arguments, "-o", path);
-    if (!add_include_folders(compilation) || !add_source(compilation, product) || !run_compiler(compilation))
-        return false;
+    if (!add_include_folders(compilation) || !add_source(compilation, product)) return false;
+    ProcessResult result;
+    bool has_text = compilation->earlier_text.data && !build->is_clang;
+    if (!(has_text ? run_on_earlier_text(compilation) : run_compiler(compilation, NULL, &result))) return false;
     if (!file_read(arena, path, output, compilation->error)) return false;
-    if (needs_stand_in(build, product) && product == PRODUCT_PTX) erase_path_hashes(*output);
+    if (needs_stand_in(build, product) && (product == PRODUCT_PTX || product == PRODUCT_DEBUG_PTX))
+        erase_path_hashes(*output);
     return !preprocessed || read_preprocessed(compilation, preprocessed);
 }
 
-bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Bytes *preprocessed, Error *error)
+static bool compile(Compilation compilation, Product product, Bytes *output, Bytes *preprocessed)
 {
-    Compilation compilation = {arena, build, folder_make_temporary(arena, error), {0}, error};
+    compilation.folder = folder_make_temporary(compilation.arena, compilation.error);
     if (!compilation.folder) return false;
     bool is_compiled = compile_in_folder(&compilation, product, output, preprocessed);
     folder_remove(compilation.folder);
     return is_compiled;
+}
+
+bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Bytes *preprocessed, Error *error)
+{
+    return compile((Compilation){arena, build, .error = error}, product, output, preprocessed);
+}
+
+bool build_unoptimised(Arena *arena, const Build *build, Bytes ptx, Bytes preprocessed, Bytes *output, Error *error)
+{
+    Compilation compilation = {arena, build, .earlier_ptx = ptx, .earlier_text = preprocessed, .error = error};
+    return compile(compilation, PRODUCT_DEBUG_PTX, output, NULL);
 }

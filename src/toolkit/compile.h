@@ -16,7 +16,7 @@ typedef struct {
 
 typedef enum {
     PRODUCT_PTX,         // as the flags build it, with line information
-    PRODUCT_DEBUG_PTX,   // with DWARF
+    PRODUCT_DEBUG_PTX,   // unoptimised, with DWARF; see build_unoptimised
     PRODUCT_HOST_OBJECT, // with DWARF
     PRODUCT_HOST_TEXT,   // the source as the host's pass reads it, preprocessed
     PRODUCT_PROGRAM,     // linked with the shared runtime, for the targets that the flags name; by nvcc only
@@ -25,5 +25,9 @@ typedef enum {
 // `preprocessed`, unless NULL, receives the text that PRODUCT_PTX was compiled from.
 // If the source does not compile, the error holds the compiler's messages.
 bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Bytes *preprocessed, Error *error);
+
+// PRODUCT_DEBUG_PTX, given what PRODUCT_PTX gave. With nvcc it is made of that same text, which saves a pass of the
+// preprocessor, and its internal symbols are the same.
+bool build_unoptimised(Arena *arena, const Build *build, Bytes ptx, Bytes preprocessed, Bytes *output, Error *error);
 
 #endif

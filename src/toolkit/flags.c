@@ -173,8 +173,12 @@ static bool add_target(FlagReader *reader, const char *name, StringList codes)
     if (string_equals(name, "native") || string_after(name, "all")) return true;
     Arena *arena = reader->arena;
     ImageList *images = &reader->flags->images;
+    // -arch=lto_90 stands for -arch=compute_90 -code=lto_90.
+    const char *number = string_after(name, "lto_");
+    if (number && !codes.count) STRINGS_ADD(arena, codes, name);
     Arch arch;
-    if (!arch_parse(name, &arch)) return error_set(reader->error, "'%s' is not a GPU architecture such as sm_90", name);
+    if (!arch_parse(number ? arena_format(arena, "compute_%s", number) : name, &arch))
+        return error_set(reader->error, "'%s' is not a GPU architecture such as sm_90", name);
     add_image(arena, &reader->flags->passes, (Image){arch, true});
     if (!codes.count) {
         // -arch=sm_90a stands for sm_90a, compute_90a and compute_90.

@@ -67,6 +67,7 @@ static void knows_the_images_that_flags_build(void **state)
         {"-arch=native", ""},
         {"-arch sm_80", "sm_80 compute_80"},
         {"-arch=sm_90a", "sm_90a compute_90a compute_90"},
+        {"-arch=lto_90", "sm_90"},
         {"-arch=compute_80 -code=sm_86,sm_90", "sm_86 sm_90"},
         {"-gencode arch=compute_100f,code=sm_100", "sm_100f"},
         {"-gencode=arch=compute_75,code=sm_75 --generate-code=arch=compute_90,code=[compute_90,sm_90]",

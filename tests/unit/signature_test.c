@@ -8,6 +8,7 @@
 #include "load/demangle.h"
 #include "load/load.h"
 #include "load/triton.h"
+#include "toolkit/steps.h"
 
 // Such as "const int * x:p8", where the letter is the kind and the number the size.
 static const char *describe(Arena *arena, Signature signature)
@@ -113,6 +114,71 @@ static void reads_dwarf(void **state)
     arena_release(&arena);
 }
 
+typedef struct {
+    Arena arena;
+    Unit unit;
+    OpenUnit *open;
+    LoadedModule module;
+} Loaded;
+
+static void load_both_builds(Loaded *loaded, const char *compiler, const char *flags)
+{
+    Error error;
+    *loaded = (Loaded){.unit = {.kind = UNIT_SOURCE, .path = "tests/data/inputs/both_builds.cu", .compiler = compiler}};
+    loaded->unit.flags = string_split(&loaded->arena, flags, " ");
+    loaded->open = unit_open(&loaded->unit, &error);
+    if (!loaded->open) fail_msg("%s", error.message);
+    assert_int_equal(unit_next_module(loaded->open, &loaded->arena, &loaded->module, &error), NEXT_MODULE);
+}
+
+static void unload(Loaded *loaded)
+{
+    unit_close(loaded->open);
+    arena_release(&loaded->arena);
+}
+
+static void both_builds_have_the_same_kernels(void **state)
+{
+    (void)state;
+    static const char *const FLAGS[] = {"", "-rdc=true -arch=lto_90"};
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
+        Loaded loaded;
+        load_both_builds(&loaded, NULL, FLAGS[i]);
+        const PtxModule *unoptimised = module_unoptimised(&loaded.module);
+        assert_null(module_unoptimised_problem(&loaded.module));
+        assert_true(unoptimised && unoptimised->is_debug);
+        assert_int_equal(loaded.module.kernel_count, 2);
+        for (uint32_t k = 0; k < loaded.module.kernel_count; k++)
+            assert_int_not_equal(ptx_find_function(unoptimised, loaded.module.kernels[k].symbol), NO_INDEX);
+        unload(&loaded);
+    }
+}
+
+static void says_why_the_unoptimised_build_failed(void **state)
+{
+    (void)state;
+    Loaded loaded;
+    load_both_builds(&loaded, "tests/data/inputs/nvcc_without_debug", "");
+    assert_null(module_unoptimised(&loaded.module));
+    assert_string_equal(module_unoptimised_problem(&loaded.module), "fatal error: out of registers");
+    assert_false(unit_is_repeatable(loaded.open));
+    unload(&loaded);
+}
+
+static void reads_the_module_id_from_a_symbol(void **state)
+{
+    (void)state;
+    static const char *const SYMBOLS[] = {"_ZN43_GLOBAL__N__d34491ab_5_an_cu_489ccc4c_194021kEPi(",
+                                          "_ZN3ns243_GLOBAL__N__d34491ab_5_an_cu_489ccc4c_194021kEPi(",
+                                          "_Z1kIXadL_ZN41_INTERNAL_d34491ab_5_an_cu_489ccc4c_194021fEvEEEvv(",
+                                          "__nv_static_32__d34491ab_5_an_cu_489ccc4c_19402__Z1kPi("};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++)
+        assert_string_equal(steps_module_id(&arena, SYMBOLS[i]), "_d34491ab_5_an_cu_489ccc4c_19402");
+    assert_null(steps_module_id(&arena, "_ZN12_GLOBAL__N_11kEPi(")); // as clang has it
+    arena_release(&arena);
+}
+
 static void finds_the_declarations_that_differ(void **state)
 {
     (void)state;
@@ -155,6 +221,9 @@ int main(void)
         cmocka_unit_test(reads_mangled_names),
         cmocka_unit_test(reads_triton_ir),
         cmocka_unit_test(reads_dwarf),
+        cmocka_unit_test(both_builds_have_the_same_kernels),
+        cmocka_unit_test(says_why_the_unoptimised_build_failed),
+        cmocka_unit_test(reads_the_module_id_from_a_symbol),
         cmocka_unit_test(finds_the_declarations_that_differ),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
