@@ -81,6 +81,8 @@ typedef struct {
     bool in_toolkit;
 } SourcePlace;
 
+typedef enum { ADDRESS_IS_READ, ADDRESS_IS_WRITTEN } AddressUse;
+
 typedef struct {
     Operation operation;
     uint16_t result_count, source_count;
@@ -90,14 +92,19 @@ typedef struct {
     bool touches_memory; // an OP_UNKNOWN whose accesses are not described by any other instruction
     bool writes_shared;  // an OP_UNKNOWN that may put data in shared memory
     bool writes_global;  // likewise in global memory
-    // Of a memory operation: its whole size, which is also its alignment. An OP_UNKNOWN has 1 if its first source is
-    // where its accesses start.
+    // Of a memory operation: its whole size, which is also its alignment. An OP_UNKNOWN that has any stands for one of
+    // its statement's addresses: that is its only source, this is the alignment, and its mode is an AddressUse.
     uint16_t access_bytes;
-    int64_t offset;     // added to the address of a load, store or atomic
+    // Of an OP_UNKNOWN: a bit for each source that is a coordinate, a size or a count of bytes, and so must not have
+    // wrapped. They are registers, and `operation.from` is then TYPE_S32.
+    uint16_t number_sources;
+    int64_t offset;     // added to the address of an access
     uint32_t target;    // of a branch: an index into the function's instructions
     uint32_t statement; // index of the statement in the function's PTX body
     uint32_t ptx_line;
     const char *mnemonic; // of the statement, such as "ld.global.v4.f32"
+    // Of an OP_UNKNOWN that may do anything: a sentence that names what is not known. Otherwise NULL.
+    const char *not_known;
     SourcePlace place;
     const struct MatrixForm *matrix; // of an OP_MATRIX
 } Instruction;

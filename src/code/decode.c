@@ -43,18 +43,32 @@ static bool try_lowering(Decoder *decoder, Lowering *lower)
     return false;
 }
 
+static void decode_unmodelled(Decoder *decoder)
+{
+    const Form *form = decoder_find_form(decoder);
+    if (!form)
+        lower_not_known(decoder);
+    else if (!decoder->placement || !try_lowering(decoder, lower_for_device))
+        lower_form(decoder, form);
+}
+
 static void decode_instruction(Decoder *decoder, const PtxInstruction *statement)
 {
     decoder->statement = statement;
     decoder->mnemonic = decoder_mnemonic(decoder, statement->mnemonic);
     decoder->common.mnemonic = statement->mnemonic;
     decode_guard(decoder, statement);
-    if (!try_lowering(decoder, decoder->mnemonic.lower) &&
-        !(decoder->placement && try_lowering(decoder, lower_for_device)))
-        lower_unknown(decoder);
+    if (!try_lowering(decoder, decoder->mnemonic.lower)) decode_unmodelled(decoder);
     decoder_widen_results(decoder);
     decoder->common.guard = NO_INDEX;
     decoder->common.guard_negated = false;
+}
+
+static void decode_directives(Decoder *decoder, const PtxDirective *directives, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (!ptx_directive_is_known(&directives[i]))
+            decoder_emit_not_known(decoder, "directive", arena_format(decoder->arena, ".%s", directives[i].name));
 }
 
 // A label is visible throughout its scope, so this chains each scope's labels from the statement that opens it.
@@ -96,8 +110,8 @@ static uint32_t *decode_statements(Decoder *decoder)
         case PTX_CLOSE_SCOPE:
             if (scopes.count) decoder_leave_scope(decoder, scopes.items[--scopes.count]);
             break;
-        case PTX_LABEL:
-        case PTX_DIRECTIVE: break;
+        case PTX_DIRECTIVE: decode_directives(decoder, statement->directive, 1); break;
+        case PTX_LABEL: break;
         }
     }
     return starts;
@@ -131,6 +145,10 @@ static void decode_body(Decoder *decoder, const PtxFunction *source)
         longjmp(decoder->failure, 1);
     decoder->instructions.capacity = decoder->body.count; // nearly always enough
     decoder->instructions.items = ARENA_NEW(decoder->arena, Instruction, decoder->body.count);
+    decoder->common.ptx_line = source->line;
+    const PtxModule *module = decoder->module;
+    if (decoder->function == 0) decode_directives(decoder, module->directives.items, module->directives.count);
+    decode_directives(decoder, source->directives.items, source->directives.count);
     if (!link_branches(decoder, decode_statements(decoder))) return;
     decoder->common.mnemonic = "ret";
     decoder_emit(decoder, typed(OP_RETURN, TYPE_NONE), NULL, 0, NULL, 0);

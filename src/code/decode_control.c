@@ -1,4 +1,4 @@
-// Branches, calls, barriers, the instructions of a whole warp, and those whose meanings are not modelled.
+// Branches, calls, barriers, and the instructions of a whole warp.
 #include "code/decoder.h"
 
 #include <stdlib.h>
@@ -162,55 +162,5 @@ bool lower_collective(Decoder *decoder)
     results[0] = decoder_result(decoder, is_pair ? &first->parts[0] : first, operation.type);
     if (is_pair) results[1] = decoder_result(decoder, &first->parts[1], TYPE_PRED);
     decoder_emit(decoder, operation, results, is_pair ? 2 : 1, sources, count);
-    return true;
-}
-
-// The parser bounds how deep operands nest.
-static void collect_registers(Decoder *decoder, const PtxOperand *operand, OperandList *registers)
-{
-    Bound bound = operand->name ? decoder_look_up(decoder, operand->name) : (Bound){0};
-    for (uint32_t lane = 0; bound.kind == BOUND_REGISTER && lane < bound.lanes; lane++)
-        LIST_PUSH(decoder->arena, *registers, (Operand){.kind = OPERAND_REGISTER, .index = bound.index + lane});
-    for (uint32_t i = 0; i < operand->part_count; i++) collect_registers(decoder, &operand->parts[i], registers);
-}
-
-// Which operand is the place in global memory where a tile or a bulk copy starts, or NO_INDEX.
-static uint32_t find_start_of_tile(const Decoder *decoder)
-{
-    const char *mnemonic = decoder->statement->mnemonic;
-    if (!decoder->mnemonic.reaches_global) return NO_INDEX;
-    if (string_after(mnemonic, "wmma.load.") || string_after(mnemonic, "cp.async.bulk.shared")) return 1;
-    return string_after(mnemonic, "wmma.store.") || string_after(mnemonic, "cp.async.bulk.global") ? 0 : NO_INDEX;
-}
-
-// Throughout PTX, the first operand is the result unless it is an address.
-bool lower_unknown(Decoder *decoder)
-{
-    static const char *const WRITERS[] = {"st.",        "stmatrix",      "atom",     "red.",
-                                          "wmma.store", "cp.async.bulk", "cp.reduce"};
-    const PtxInstruction *statement = decoder->statement;
-    Op op = decoder->mnemonic.operation.op;
-    if (OP_FACTS[op].role == ROLE_CONTROL && op != OP_NOP)
-        decoder_fail(decoder, "this form of '%.100s' is not known, so the flow of control cannot be followed",
-                     statement->mnemonic);
-    OperandList results = {0}, sources = {0};
-    uint32_t start = find_start_of_tile(decoder);
-    if (start >= statement->operand_count || statement->operands[start].part_count != 1) start = NO_INDEX;
-    if (start != NO_INDEX) LIST_PUSH(decoder->arena, sources, decoder_whole_address(decoder, start, SPACE_GLOBAL));
-    bool has_address = false;
-    for (uint32_t i = 0; i < statement->operand_count; i++) {
-        const PtxOperand *operand = &statement->operands[i];
-        bool is_address = operand->kind == PTX_ADDRESS || operand->kind == PTX_ELEMENT;
-        has_address |= is_address;
-        collect_registers(decoder, operand, i == 0 && !is_address ? &results : &sources);
-    }
-    Operation operation = typed(OP_UNKNOWN, decoder->mnemonic.operation.type);
-    operation.space = decoder->mnemonic.operation.space;
-    Instruction *unknown = decoder_emit(decoder, operation, results.items, results.count, sources.items, sources.count);
-    unknown->access_bytes = start != NO_INDEX;
-    unknown->writes_global = start == 0;
-    unknown->touches_memory = has_address && decoder->mnemonic.reaches_global;
-    for (size_t i = 0; i < COUNT_OF(WRITERS) && operation.space != SPACE_GLOBAL; i++)
-        unknown->writes_shared |= string_after(statement->mnemonic, WRITERS[i]) != NULL;
     return true;
 }

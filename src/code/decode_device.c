@@ -145,6 +145,7 @@ static bool lower_arrival(Decoder *decoder)
 
 static bool lower_wait(Decoder *decoder)
 {
+    if (decoder_operand(decoder, 0)->kind == PTX_PAIR || decoder_operand(decoder, 1)->kind == PTX_NAME) return false;
     bool by_parity = decoder_which_word(decoder, "parity");
     Operand address = barrier_address(decoder, 1), state = source_at(decoder, 2, by_parity ? TYPE_U32 : TYPE_B64);
     emit_barrier(decoder, by_parity ? MBARRIER_TEST_PARITY : MBARRIER_TEST, result_at(decoder, 0, TYPE_PRED), address,
@@ -271,6 +272,7 @@ static const struct {
     {"mbarrier.complete_tx.", lower_barrier_change},
     {"mbarrier.inval.", lower_to_nothing},
     {"cp.async.mbarrier.arrive.", lower_copy_arrival},
+    {"cp.async.bulk.prefetch.", lower_to_nothing},
     {"cp.async.bulk.", lower_bulk_copy},
 };
 

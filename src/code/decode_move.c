@@ -115,9 +115,8 @@ bool lower_convert(Decoder *decoder)
 
 // `.param` alone leaves open whether it means the kernel's parameters or those of a call. With an address in
 // a register, an access means those of the function that it is in (PTX ISA, "ld").
-static Space space_at(const Decoder *decoder, Operand address)
+static Space space_at(const Decoder *decoder, Operand address, Space named)
 {
-    Space named = decoder->mnemonic.operation.space;
     bool is_open = named == SPACE_KERNEL || named == SPACE_GENERIC;
     if (is_open && address.kind == OPERAND_VARIABLE) return decoder->variables.items[address.index].space;
     bool is_access = OP_FACTS[decoder->mnemonic.operation.op].role == ROLE_MEMORY;
@@ -130,7 +129,7 @@ bool lower_convert_address(Decoder *decoder)
     Operation operation = decoder->mnemonic.operation;
     if (type_bits(operation.type) != 64 || operation.space == SPACE_GENERIC) return false;
     Operand address = source_at(decoder, 1, operation.type);
-    operation.space = (uint8_t)space_at(decoder, address);
+    operation.space = (uint8_t)space_at(decoder, address, operation.space);
     ASSIGN(decoder, result_at(decoder, 0, operation.type), operation, address);
     return true;
 }
@@ -167,17 +166,25 @@ static unsigned address_bits(Decoder *decoder, const PtxOperand *base, Space spa
     return bound.kind == BOUND_REGISTER && decoder->register_bits.items[bound.index] <= 32 ? 32 : 64;
 }
 
-static Address address_at(Decoder *decoder, uint32_t index, Space space)
+static Address address_of(Decoder *decoder, const PtxOperand *operand, Space space)
 {
-    const PtxOperand *operand = decoder_operand(decoder, index);
     if (operand->kind != PTX_ELEMENT && (operand->kind != PTX_ADDRESS || operand->part_count != 1))
         decoder_fail(decoder, "'%.100s' needs an address in brackets", decoder->statement->mnemonic);
     PtxOperand base = operand->kind == PTX_ADDRESS ? operand->parts[0] : *operand;
     Address address = {.offset = base.kind == PTX_NAME ? (int64_t)base.value : 0};
     if (base.kind == PTX_NAME) base.value = 0;
     address.base = decoder_source(decoder, &base, integer_type(address_bits(decoder, &base, space), false));
-    address.space = space_at(decoder, address.base);
+    address.space = space_at(decoder, address.base, space);
     return address;
+}
+
+Instruction *decoder_emit_address(Decoder *decoder, const PtxOperand *operand, Space space)
+{
+    Address address = address_of(decoder, operand, space);
+    Operation operation = {.op = OP_UNKNOWN, .space = (uint8_t)address.space};
+    Instruction *access = decoder_emit(decoder, operation, NULL, 0, &address.base, 1);
+    access->offset = address.offset;
+    return access;
 }
 
 static void skip_cache_policy(Decoder *decoder)
@@ -191,7 +198,7 @@ static bool emit_access(Decoder *decoder, uint32_t address_index, const Operand 
                         Operand *sources, uint32_t source_count)
 {
     Operation operation = decoder->mnemonic.operation;
-    Address address = address_at(decoder, address_index, operation.space);
+    Address address = address_of(decoder, decoder_operand(decoder, address_index), operation.space);
     operation.space = (uint8_t)address.space;
     sources[0] = address.base;
     Instruction *access = decoder_emit(decoder, operation, results, result_count, sources, source_count);
@@ -243,7 +250,7 @@ bool lower_atomic(Decoder *decoder)
 // A copy has two addresses, so their offsets are added before it.
 Operand decoder_whole_address(Decoder *decoder, uint32_t index, Space space)
 {
-    Address address = address_at(decoder, index, space);
+    Address address = address_of(decoder, decoder_operand(decoder, index), space);
     if (!address.offset) return address.base;
     unsigned bits = address.base.kind == OPERAND_REGISTER ? decoder->register_bits.items[address.base.index] : 64;
     return COMPUTE(decoder, typed(OP_ADD, integer_type(bits, true)), address.base,

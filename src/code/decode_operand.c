@@ -37,6 +37,8 @@ static const struct {
     {"%total_smem_size", OTHER_SHARED_BYTES},
     {"%aggr_smem_size", OTHER_ALL_SHARED_BYTES},
     {"%current_graph_exec", OTHER_ZERO},
+    {"%locality_domain_", OTHER_UNKNOWN},
+    {"%perctamemory", OTHER_UNKNOWN},
 };
 
 Instruction *decoder_emit(Decoder *decoder, Operation operation, const Operand *results, uint32_t result_count,
@@ -165,7 +167,10 @@ static Operand special(Decoder *decoder, const char *name, Type type)
         if (!rest || (*rest && OTHER_SPECIALS[i].meaning >= OTHER_WORKSPACE_HIGH)) continue;
         return (Operand){.kind = OPERAND_SPECIAL, .index = SPECIAL_OTHER, .value = OTHER_SPECIALS[i].meaning};
     }
-    decoder_fail(decoder, "'%.200s' is not declared", name);
+    if (*name != '%' || !ptx_is_newer_than_known(decoder->module))
+        decoder_fail(decoder, "'%.200s' is not declared", name);
+    decoder_emit_not_known(decoder, "special register", name);
+    return (Operand){.kind = OPERAND_SPECIAL, .index = SPECIAL_OTHER, .value = OTHER_UNKNOWN};
 }
 
 static Operand named_source(Decoder *decoder, const PtxOperand *operand, Type type)

@@ -23,22 +23,24 @@ typedef struct {
     // A letter for the result and for each source: t is the named type, w twice its width, u a u32, p a predicate.
     const char *shape;
     const char *modes; // the modifiers that set Operation.mode, in the order of its values
-    const char *words; // the other modifiers that are understood, or "*" if none can change the meaning
+    const char *words; // the other modifiers that are understood
 } Opcode;
 
 #define COMPARISONS "eq ne lt le gt ge equ neu ltu leu gtu geu num nan"
 #define ATOMICS "add min max and or xor inc dec exch cas"
-#define NO_EFFECT(name)                                                                                                \
+#define ORDERS "weak relaxed acquire release acq_rel volatile mmio cta cluster gpu sys "
+#define ACCESS ORDERS "ca cg cs lu cv wb wt nc noftz unified proxy::readonly L1::* L2::*"
+#define FENCES                                                                                                         \
+    ORDERS "sc gl proxy alias async async::* tensormap::* generic::* fabric::* mbarrier_init sync_restrict::*"
+#define HINTS "L1 L2 L1::* L2::* tensormap valid_addr async bulk bulk_group"
+#define GROUPS "async bulk read sync aligned sync_restrict::*"
+#define NO_EFFECT(name, words)                                                                                         \
     {                                                                                                                  \
-        name, lower_bare, OP_NOP, 0, 0, "", "", "*"                                                                    \
-    }
-#define NOT_MODELLED(name)                                                                                             \
-    {                                                                                                                  \
-        name, NULL, OP_UNKNOWN, 0, 0, "", "", ""                                                                       \
+        name, lower_bare, OP_NOP, 0, ~0U, "", "", words                                                                \
     }
 
 // The first row that matches is taken. An instruction with no row, or with a type or a modifier that its row does
-// not list, becomes OP_UNKNOWN.
+// not list, is looked up in decode_forms.c.
 // clang-format off
 static const Opcode OPCODES[] = {
     {"mov",        lower_move,              OP_MOV,            1, STORED | LOGICAL, "",      "", ""},
@@ -46,14 +48,13 @@ static const Opcode OPCODES[] = {
     {"cvta.to",    lower_convert_address,   OP_FROM_GENERIC,   1, WORDS | LONGS,    "",      "", ""},
     {"cvta",       lower_convert_address,   OP_TO_GENERIC,     1, WORDS | LONGS,    "",      "", ""},
     {"isspacep",   lower_is_space,          OP_COMPARE,        0, 0,                "",      "", ""},
-    {"ld",         lower_load,              OP_LOAD,           1, STORED,           "",      "", "*"},
-    {"ldu",        lower_load,              OP_LOAD,           1, STORED,           "",      "", "*"},
-    NOT_MODELLED("st.async"), NOT_MODELLED("st.bulk"), NOT_MODELLED("red.async"),
-    {"st",         lower_store,             OP_STORE,          1, STORED,           "",      "", "*"},
-    {"atom",       lower_atomic,            OP_ATOMIC,         1, NUMBERS,          "t",     ATOMICS, "*"},
-    {"red",        lower_atomic,            OP_ATOMIC,         1, NUMBERS,          "",      ATOMICS, "*"},
-    {"cp.async.ca", lower_copy_async,       OP_COPY_ASYNC,     0, 0,                "",      "", "*"},
-    {"cp.async.cg", lower_copy_async,       OP_COPY_ASYNC,     0, 0,                "",      "", "*"},
+    {"ld",         lower_load,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
+    {"ldu",        lower_load,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
+    {"st",         lower_store,             OP_STORE,          1, STORED,           "",      "", ACCESS},
+    {"atom",       lower_atomic,            OP_ATOMIC,         1, NUMBERS,          "t",     ATOMICS, ACCESS},
+    {"red",        lower_atomic,            OP_ATOMIC,         1, NUMBERS,          "",      ATOMICS, ACCESS},
+    {"cp.async.ca", lower_copy_async,       OP_COPY_ASYNC,     0, 0,                "",      "", "L2::*"},
+    {"cp.async.cg", lower_copy_async,       OP_COPY_ASYNC,     0, 0,                "",      "", "L2::*"},
 
     {"add.cc",     lower_with_carry,        OP_ADD,            1, WORDS | LONGS,    "",      "", ""},
     {"sub.cc",     lower_with_carry,        OP_SUB,            1, WORDS | LONGS,    "",      "", ""},
@@ -137,11 +138,14 @@ static const Opcode OPCODES[] = {
     {"redux.sync", lower_collective,        OP_REDUCE,         1, WORDS | ONLY(F32), "ttu",  "add min max and or xor", ""},
     {"activemask", lower_collective,        OP_ACTIVE_MASK,    1, WORDS,            "t",     "", ""},
 
-    NO_EFFECT("fence"), NO_EFFECT("membar"), NO_EFFECT("griddepcontrol"), NO_EFFECT("pmevent"),
-    NO_EFFECT("prefetch"), NO_EFFECT("prefetchu"), NO_EFFECT("applypriority"), NO_EFFECT("setmaxnreg"),
-    NO_EFFECT("cp.commit_group"), NO_EFFECT("cp.wait_group"), NO_EFFECT("cp.wait_all"), NO_EFFECT("cp.prefetch"),
-    NO_EFFECT("wgmma.fence"), NO_EFFECT("wgmma.commit_group"), NO_EFFECT("wgmma.wait_group"),
-    NO_EFFECT("tcgen05.dealloc"), NO_EFFECT("stackrestore"), NO_EFFECT("nanosleep"),
+    NO_EFFECT("fence", FENCES),           NO_EFFECT("membar", FENCES),
+    NO_EFFECT("prefetch", HINTS),         NO_EFFECT("prefetchu", HINTS),           NO_EFFECT("applypriority", HINTS),
+    NO_EFFECT("cp.commit_group", GROUPS), NO_EFFECT("cp.wait_group", GROUPS),      NO_EFFECT("cp.wait_all", GROUPS),
+    NO_EFFECT("wgmma.fence", GROUPS),     NO_EFFECT("wgmma.commit_group", GROUPS), NO_EFFECT("wgmma.wait_group", GROUPS),
+    NO_EFFECT("pmevent", "mask"),         NO_EFFECT("stackrestore", ""),           NO_EFFECT("nanosleep", ""),
+    NO_EFFECT("griddepcontrol", "launch_dependents wait"),
+    NO_EFFECT("setmaxnreg", "inc dec sync aligned"),
+    NO_EFFECT("tcgen05.dealloc", "cta_group::* exclusive sync aligned"),
 };
 // clang-format on
 
@@ -179,22 +183,6 @@ static const struct {
     {"xorsign", {.flags = FLAG_XOR_SIGN}},
 };
 
-// These take addresses that are never in global memory, even when they are generic.
-static const char *const NEVER_GLOBAL[] = {"ldmatrix",
-                                           "stmatrix",
-                                           "mbarrier",
-                                           "tcgen05",
-                                           "tex",
-                                           "tld4",
-                                           "txq",
-                                           "suld",
-                                           "sust",
-                                           "sured",
-                                           "suq",
-                                           "createpolicy",
-                                           "clusterlaunchcontrol",
-                                           NULL};
-
 Type decoder_type_named(const char *spelling)
 {
     for (Type type = TYPE_PRED; type < TYPE_COUNT; type++)
@@ -207,30 +195,33 @@ static uint32_t position_in(const char *list, const char *word, size_t length)
 {
     for (uint32_t position = 0; *list; position++) {
         size_t own = strcspn(list, ". ");
-        if (own == length && !memcmp(list, word, length)) return position;
+        bool is_prefix = own && list[own - 1] == '*' && length >= own - 1;
+        if ((is_prefix || own == length) && !memcmp(list, word, own - is_prefix)) return position;
         list += own + (list[own] != 0);
     }
     return NO_INDEX;
 }
 
-static bool is_listed(const char *list, const char *word)
+bool list_has_word(const char *list, const char *word)
 {
     return position_in(list, word, strlen(word)) != NO_INDEX;
 }
 
-static bool matches(const char *name, const char *text)
+bool mnemonic_has_name(const char *mnemonic, const char *name)
 {
-    if (*name != *text || position_in(text, name, strcspn(name, ".")) != 0) return false;
-    for (name = strchr(name, '.'); name; name = strchr(name + 1, '.'))
-        if (position_in(text, name + 1, strcspn(name + 1, ".")) == NO_INDEX) return false;
+    if (*name != *mnemonic || position_in(mnemonic, name, strcspn(name, ". ")) != 0) return false;
+    while (*(name += strcspn(name, ". ")) == '.') {
+        name++;
+        if (position_in(mnemonic, name, strcspn(name, ". ")) == NO_INDEX) return false;
+    }
     return true;
 }
 
 static const Opcode *find_opcode(const char *text)
 {
-    static const Opcode MISSING = NOT_MODELLED("");
+    static const Opcode MISSING = {"", NULL, OP_UNKNOWN, 0, 0, "", "", ""};
     for (size_t i = 0; i < COUNT_OF(OPCODES); i++)
-        if (matches(OPCODES[i].name, text)) return &OPCODES[i];
+        if (mnemonic_has_name(text, OPCODES[i].name)) return &OPCODES[i];
     return &MISSING;
 }
 
@@ -251,14 +242,14 @@ static bool apply_modifier(Operation *operation, const char *word)
 static bool apply_word(Arena *arena, const Opcode *opcode, const char *word, Mnemonic *mnemonic)
 {
     if (apply_modifier(&mnemonic->operation, word)) return true;
-    if (is_listed("v2 v4 v8", word)) {
+    if (list_has_word("v2 v4 v8", word)) {
         mnemonic->lanes *= (uint32_t)(word[1] - '0');
         return opcode->op == OP_MOV || OP_FACTS[opcode->op].role == ROLE_MEMORY;
     }
     LIST_PUSH(arena, mnemonic->words, word);
     uint32_t mode = position_in(opcode->modes, word, strlen(word));
     if (mode != NO_INDEX) mnemonic->operation.mode = (uint8_t)mode;
-    return mode != NO_INDEX || *opcode->words == '*' || is_listed(opcode->words, word) || is_listed(opcode->name, word);
+    return mode != NO_INDEX || list_has_word(opcode->words, word) || list_has_word(opcode->name, word);
 }
 
 static Mnemonic take_apart(Arena *arena, const char *text)
@@ -267,7 +258,7 @@ static Mnemonic take_apart(Arena *arena, const char *text)
     Mnemonic mnemonic = {.shape = opcode->shape, .operation = {.op = (uint8_t)opcode->op}, .lanes = 1};
     Operation *operation = &mnemonic.operation;
     StringList words = string_split(arena, text, ".");
-    bool is_understood = true, can_split = is_listed("mov ld ldu st", opcode->name);
+    bool is_understood = true, can_split = list_has_word("mov ld ldu st", opcode->name);
     unsigned type_count = 0;
     for (uint32_t i = 1; i < words.count; i++) {
         bool is_split = can_split && string_equals(words.items[i], "b128");
@@ -282,8 +273,7 @@ static Mnemonic take_apart(Arena *arena, const char *text)
         operation->from = (uint8_t)type;
     }
     bool fits = type_count == opcode->type_count && mnemonic.lanes && mnemonic.lanes <= MAX_LANES;
-    mnemonic.lower = opcode->op == OP_NOP || (is_understood && fits) ? opcode->lower : NULL;
-    mnemonic.reaches_global = operation->space <= SPACE_GLOBAL && !string_is_among(words.items[0], NEVER_GLOBAL);
+    mnemonic.lower = is_understood && (fits || opcode->op == OP_NOP) ? opcode->lower : NULL;
     return mnemonic;
 }
 

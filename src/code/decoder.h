@@ -21,7 +21,6 @@ typedef struct {
     const char *shape;   // for lower_plain: the result's type, then each source's (see decode_table.c)
     Operation operation; // `type` is the first type named, and `from` the last
     uint32_t lanes;      // of .vN; a .b128 counts as two of .b64
-    bool reaches_global; // whether an address that it takes may be global or generic
     StringList words;    // the modifiers that `operation` does not hold
 } Mnemonic;
 
@@ -92,6 +91,10 @@ struct Decoder {
 _Noreturn void decoder_fail(Decoder *decoder, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // decode_table.c
+// The list's words are parted by dots or spaces. One that ends in `*` stands for all that start so.
+bool list_has_word(const char *list, const char *word);
+// Whether a mnemonic has the opcode and each modifier of a name such as "cp.bulk", which ends at a space or a NUL.
+bool mnemonic_has_name(const char *mnemonic, const char *name);
 Mnemonic decoder_mnemonic(Decoder *decoder, const char *text);
 bool decoder_has_word(const Decoder *decoder, const char *word);
 Type decoder_type_named(const char *spelling);
@@ -190,8 +193,34 @@ Lowering lower_extract_bits, lower_insert_bits, lower_permute, lower_extend_bits
 Lowering lower_move, lower_convert, lower_convert_address, lower_is_space, lower_load, lower_store, lower_atomic,
     lower_copy_async;
 // decode_control.c
-Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier, lower_warp_barrier, lower_collective,
-    lower_unknown;
+Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier, lower_warp_barrier, lower_collective;
+
+// An instruction that is known, but whose results are not computed. `operands` has a letter for each, and those after
+// a slash may be left out. A capital means that the memory is written.
+//
+//     r  results                          a  an address in the mnemonic's space   l  a row for ldmatrix or stmatrix
+//     v  values                           g  one in global memory                 f  a fragment for wmma
+//     n  a number that must not wrap      s  one in shared memory                 m  a tensor's map and coordinates
+//     x  a value, or an address that      b  that of an mbarrier                  t  a texture or surface, likewise
+//        reaches no memory of the user's
+typedef struct {
+    const char *names; // parted by spaces; each is an opcode, and the modifiers that choose this row, in any order
+    const char *operands;
+    unsigned alignment; // of a, g, s and l, or 0 for the size of the data; the most that f needs
+    const char *words;  // the other modifiers that it may have
+} Form;
+
+// decode_forms.c
+// NULL if the current statement has an opcode, a modifier or an operand that is not known.
+const Form *decoder_find_form(const Decoder *decoder);
+char form_letter(const Form *form, uint32_t operand);
+// decode_unmodelled.c
+void lower_form(Decoder *decoder, const Form *form);
+void lower_not_known(Decoder *decoder);
+// For what is no instruction. `kind` is such as "directive".
+void decoder_emit_not_known(Decoder *decoder, const char *kind, const char *name);
+// decode_move.c: an OP_UNKNOWN that has an address as its source.
+Instruction *decoder_emit_address(Decoder *decoder, const PtxOperand *operand, Space space);
 
 // The instructions that are decoded only for a device. Their lowerings read the mnemonic themselves.
 // decode_device.c

@@ -66,8 +66,15 @@ void code_print_instruction(FILE *stream, const Program *program, const Instruct
     if (instruction->operation.op == OP_BRANCH) fprintf(stream, " %u", instruction->target);
     if (instruction->access_bytes)
         fprintf(stream, " (%u bytes at %+" PRId64 ")", instruction->access_bytes, instruction->offset);
-    if (instruction->operation.op == OP_UNKNOWN)
-        fprintf(stream, " (%s%s)", instruction->mnemonic, instruction->touches_memory ? ", touches memory" : "");
+    if (instruction->operation.op != OP_UNKNOWN || instruction->access_bytes) return;
+    fprintf(stream, " (%s", instruction->mnemonic);
+    if (instruction->number_sources) fprintf(stream, ", numbers 0x%x", instruction->number_sources);
+    if (instruction->not_known) {
+        fputs(", not known)", stream);
+        return;
+    }
+    fprintf(stream, "%s%s%s)", instruction->touches_memory ? ", touches memory" : "",
+            instruction->writes_shared ? ", writes shared" : "", instruction->writes_global ? ", writes global" : "");
 }
 
 static void print_function(FILE *stream, const Program *program, const Function *function)

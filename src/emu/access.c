@@ -163,7 +163,7 @@ void thread_access(Thread *thread)
         run_copy(thread);
         return;
     }
-    bool writes = operation.op == OP_UNKNOWN ? instruction->writes_global : operation.op != OP_LOAD;
+    bool writes = operation.op == OP_UNKNOWN ? operation.mode == ADDRESS_IS_WRITTEN : operation.op != OP_LOAD;
     const Access *access = begin_access(thread, 0, operation.space, instruction->access_bytes, writes);
     unsigned bytes = (type_bits(operation.type) + 7) / 8;
     if (!access || !bytes || operation.op == OP_UNKNOWN) return;

@@ -166,7 +166,7 @@ static void add_directive(BodyParser *parser, uint32_t line, PtxDirective direct
     add(parser, (PtxStatement){.kind = PTX_DIRECTIVE, .line = line, .directive = copy});
 }
 
-// dotted = location | linkage variables | statement-directive
+// dotted = location | linkage variables | directive
 static void dotted(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
@@ -177,7 +177,9 @@ static void dotted(BodyParser *parser)
     }
     PtxLinkage linkage = grammar_linkage(lexer);
     if (linkage == PTX_INTERNAL && !grammar_at_space(lexer)) {
-        add_directive(parser, line, grammar_statement_directive(lexer));
+        PtxDirective directive = grammar_directive(lexer);
+        if (!directive.has_semicolon) directive.has_semicolon = lexer_accept(lexer, ';');
+        add_directive(parser, line, directive);
         return;
     }
     parser->variables.count = 0;

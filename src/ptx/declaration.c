@@ -14,27 +14,6 @@ static const struct {
     {".bf16x2", 4}, {".b128", 16}, {".texref", 8}, {".samplerref", 8}, {".surfref", 8},
 };
 
-PtxDirective grammar_directive_name(Lexer *lexer)
-{
-    return (PtxDirective){.name = lexer_take(lexer, TOKEN_DOTTED, "a directive") + 1};
-}
-
-void grammar_directive_word(Lexer *lexer, PtxDirective *directive)
-{
-    if (lexer->token.kind == '{' || lexer->token.kind == '}') lexer_fail_expecting(lexer, "the rest of the directive");
-    const char *word = lexer_take(lexer, lexer->token.kind, "the rest of the directive");
-    LIST_PUSH(lexer->arena, directive->words, word);
-}
-
-// statement-directive = directive token* ";"
-PtxDirective grammar_statement_directive(Lexer *lexer)
-{
-    PtxDirective directive = grammar_directive_name(lexer);
-    while (!lexer_accept(lexer, ';')) grammar_directive_word(lexer, &directive);
-    directive.has_semicolon = true;
-    return directive;
-}
-
 // attribute = (".attribute" "(" token* ")")?
 PtxDirective *grammar_attribute(Lexer *lexer)
 {

@@ -29,8 +29,9 @@ void grammar_variables(Lexer *lexer, PtxLinkage linkage, PtxVariableList *variab
 // Takes a directive's name, and leaves its words to the caller.
 PtxDirective grammar_directive_name(Lexer *lexer);
 void grammar_directive_word(Lexer *lexer, PtxDirective *directive);
-// A directive that ends in a semicolon.
-PtxDirective grammar_statement_directive(Lexer *lexer);
+// Any directive that needs no structure of its own. A known one ends where its kind does. Any other ends with its line,
+// or before a brace, a semicolon or another directive.
+PtxDirective grammar_directive(Lexer *lexer);
 
 void grammar_initializer(Lexer *lexer, PtxInitialVisitor *visit, void *context);
 

@@ -98,7 +98,7 @@ static const char *skip_string(Lexer *lexer, const char *at)
     lexer_fail(lexer, "%sthis string is never closed", at < lexer->end ? "" : "the file is cut off: ");
 }
 
-// Modifiers such as .shared::cta have `::` inside.
+// Modifiers such as .shared::cta have `::` inside, and .sp::2:4 has a `:` between digits too.
 static const char *skip_name(const Lexer *lexer, const char *at, bool takes_dots)
 {
     for (;;) {
@@ -107,6 +107,8 @@ static const char *skip_name(const Lexer *lexer, const char *at, bool takes_dots
             at++;
         else if (peek(lexer, at) == ':' && peek(lexer, at + 1) == ':')
             at += 2;
+        else if (peek(lexer, at) == ':' && is_digit(at[-1]) && is_digit(peek(lexer, at + 1)))
+            at++;
         else
             return at;
     }
@@ -226,6 +228,19 @@ void lexer_start(Lexer *lexer, Arena *arena, const char *path, PtxSpan span, Err
     lexer_advance(lexer);
 }
 
+// In .nv_intermediate_source_section, any text at all stands between these two marks. Returns `at` if none starts
+// there.
+static const char *skip_source(Lexer *lexer, const char *at)
+{
+    static const char BEGIN[] = ".source_begin", END[] = ".source_end";
+    size_t left = (size_t)(lexer->end - at);
+    if (left < strlen(BEGIN) || memcmp(at, BEGIN, strlen(BEGIN)) != 0) return at;
+    const char *end = memmem(at, left, END, strlen(END));
+    if (!end) end = lexer->end;
+    for (; at < end; at++) lexer->line += *at == '\n';
+    return end;
+}
+
 PtxSpan lexer_skip_braces(Lexer *lexer)
 {
     if (lexer->token.kind != '{') lexer_fail_expecting(lexer, "'{'");
@@ -246,6 +261,7 @@ PtxSpan lexer_skip_braces(Lexer *lexer)
         case '/': after = skip_comment(lexer, at); break;
         case '.':
             lexer->has_skipped_location |= end - at > 4 && !memcmp(at, ".loc", 4) && (is_blank(at[4]) || at[4] == '\n');
+            if (end - at > 2 && at[1] == 's' && at[2] == 'o') after = skip_source(lexer, at);
             break;
         default:
             if (!is_blank(*at) && *at != '|' && *at != '~') fail_at_byte(lexer, *at);

@@ -44,6 +44,12 @@ const char *ptx_file_path(const PtxModule *module, uint32_t number)
     return index == NO_INDEX ? NULL : module->files.items[index].path;
 }
 
+bool ptx_is_newer_than_known(const PtxModule *module)
+{
+    enum { MAJOR = 9, MINOR = 5 };
+    return module->version_major > MAJOR || (module->version_major == MAJOR && module->version_minor > MINOR);
+}
+
 // list-directive = directive (word ("," word)*)?, where each word is of one kind
 static PtxDirective list_directive(Lexer *lexer, int kind)
 {
@@ -98,7 +104,7 @@ static void address_size(Lexer *lexer, PtxModule *module)
 // alias = ".alias" name "," name ";"
 static void alias(Lexer *lexer, PtxModule *module)
 {
-    PtxDirective directive = grammar_statement_directive(lexer);
+    PtxDirective directive = grammar_directive(lexer);
     if (directive.words.count != 3) lexer_fail(lexer, ".alias takes two names");
     add_directive(lexer, module, directive);
 }
@@ -215,8 +221,7 @@ static void function(Lexer *lexer, PtxModule *module, PtxLinkage linkage, PtxVar
     function.name = lexer_take(lexer, TOKEN_WORD, "a function's name");
     function.parameters = parameters(lexer, scratch);
     while (lexer->token.kind == TOKEN_DOTTED && !at_function(lexer)) {
-        PtxDirective directive =
-            lexer_at(lexer, ".pragma") ? grammar_statement_directive(lexer) : list_directive(lexer, TOKEN_INTEGER);
+        PtxDirective directive = grammar_directive(lexer);
         LIST_PUSH(lexer->arena, function.directives, directive);
     }
     function.is_defined = !lexer_accept(lexer, ';');
@@ -235,7 +240,19 @@ static void variables(Lexer *lexer, PtxModule *module, PtxLinkage linkage)
     }
 }
 
-// declaration = linkage (function | variables)
+// module-directive = directive (";" | "{" ... "}")?
+static void module_directive(Lexer *lexer, PtxModule *module)
+{
+    uint32_t line = lexer->token.line;
+    PtxDirective directive = grammar_directive(lexer);
+    if (lexer->token.kind == TOKEN_END && lexer->line == line && !ptx_directive_is_known(&directive))
+        lexer_fail(lexer, "the file is cut off, or ends with '.%.100s', which is not known", directive.name);
+    if (!directive.has_semicolon) directive.has_semicolon = lexer_accept(lexer, ';');
+    if (!directive.has_semicolon && lexer->token.kind == '{') directive.block = lexer_skip_braces(lexer);
+    add_directive(lexer, module, directive);
+}
+
+// declaration = linkage (function | variables) | module-directive
 static void declaration(Lexer *lexer, PtxModule *module, PtxVariableList *scratch)
 {
     PtxLinkage linkage = grammar_linkage(lexer);
@@ -243,11 +260,13 @@ static void declaration(Lexer *lexer, PtxModule *module, PtxVariableList *scratc
         function(lexer, module, linkage, scratch);
     else if (grammar_at_space(lexer))
         variables(lexer, module, linkage);
+    else if (linkage == PTX_INTERNAL && lexer->token.kind == TOKEN_DOTTED)
+        module_directive(lexer, module);
     else
         lexer_fail_expecting(lexer, "a function, a variable or a directive");
 }
 
-// module = version target (target | address-size | file | section | alias | pragma | declaration)*
+// module = version target (target | address-size | file | section | alias | declaration)*
 static void items(Lexer *lexer, PtxModule *module)
 {
     PtxVariableList scratch = {0};
@@ -264,8 +283,6 @@ static void items(Lexer *lexer, PtxModule *module)
             section(lexer, module);
         else if (lexer_at(lexer, ".alias"))
             alias(lexer, module);
-        else if (lexer_at(lexer, ".pragma"))
-            add_directive(lexer, module, grammar_statement_directive(lexer));
         else
             declaration(lexer, module, &scratch);
     }

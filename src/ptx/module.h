@@ -18,6 +18,7 @@ typedef struct {
     const char *name;         // without its dot
     LIST(const char *) words; // its tokens as written, commas included
     bool has_semicolon;
+    PtxSpan block; // what follows in braces, with them, as for .nv_intermediate_source_section
 } PtxDirective;
 
 typedef enum { PTX_INTERNAL, PTX_EXTERN, PTX_VISIBLE, PTX_WEAK, PTX_COMMON } PtxLinkage;
@@ -106,6 +107,11 @@ bool ptx_parse(Arena *arena, const char *path, const char *text, size_t length, 
 // These return an index into the module's list, or NO_INDEX. An `.alias` gives the function that it stands for.
 uint32_t ptx_find_function(const PtxModule *module, const char *name);
 uint32_t ptx_find_variable(const PtxModule *module, const char *name);
+
+// One that is not known is read as far as its line goes, and may mean anything.
+bool ptx_directive_is_known(const PtxDirective *directive);
+// Whether the module's version of PTX may have special registers that are not known.
+bool ptx_is_newer_than_known(const PtxModule *module);
 
 // Returns NULL if no `.file` has that number.
 const char *ptx_file_path(const PtxModule *module, uint32_t number);

@@ -81,6 +81,9 @@ static void print_directive(FILE *stream, const PtxDirective *directive)
         fputs(word, stream);
     }
     if (directive->has_semicolon) fputc(';', stream);
+    if (!directive->block.text) return;
+    fputc(' ', stream);
+    fwrite(directive->block.text, 1, directive->block.length, stream);
 }
 
 static void print_attribute(FILE *stream, const PtxDirective *attribute)

@@ -260,6 +260,7 @@ void builder_lower(Builder *builder)
         if (instruction->access_bytes)
             add_access(builder, instruction->sources[0], builder_guard(builder), instruction->operation.space,
                        OP_ATOMIC);
+        if (instruction->not_known) ssa_doubt(builder->ssa, builder->here.shown_at, instruction->not_known);
         if (instruction->touches_memory)
             ssa_doubt(
                 builder->ssa, builder->here.shown_at,

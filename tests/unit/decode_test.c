@@ -45,6 +45,14 @@ static const char *listing(const Program *program)
     return text;
 }
 
+static void assert_listings(const char *const cases[][2], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        Program program = decode(cases[i][0], "");
+        assert_string_equal(listing(&program), cases[i][1]);
+    }
+}
+
 static void lowers_each_statement(void **state)
 {
     (void)state;
@@ -69,15 +77,93 @@ static void lowers_each_statement(void **state)
         {"nanosleep.u32 a; fence.sc.gpu;", "nop; nop"},
         {"bra l; { bra l; l: } exit; l: trap;", "branch 3; branch 2; exit"},
         {"{ .reg .b32 a, t1<2>; mov.b32 a, t11; } mov.b32 a, 0;", "r8 = mov.b32 r9; r0 = mov.b32 0"},
-        {"future.b32 {a, b}, [x], 1, h;", "r0, r1 = unknown.b32 r2, r6 (future.b32, touches memory)"},
-        {"stmatrix.x1 [x], {a};", "unknown r2, r0 (stmatrix.x1)"},
-        {"add.future.s32 a, a, b;", "r0 = unknown.s32 r0, r1 (add.future.s32)"},
-        {"neg.s16 h, a, b;", "r6 = unknown.s16 r0, r1 (neg.s16)"},
+    };
+    assert_listings(CASES, COUNT_OF(CASES));
+}
+
+// mode1 marks an address that is written.
+static void describes_each_address_and_number(void **state)
+{
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"mbarrier.arrive.expect_tx.shared.b64 x, [a+8], b;",
+         "unknown.mode1.shared r0 (8 bytes at +8); "
+         "r2 = unknown.shared.b64.s32 r1 (mbarrier.arrive.expect_tx.shared.b64, numbers 0x1)"},
+        {"mbarrier.try_wait.phase_type::primary.b64 p|q, h, [x], y;",
+         "unknown r2 (8 bytes at +0); r4, r5, r6 = unknown.b64 r3 (mbarrier.try_wait.phase_type::primary.b64)"},
+        {"cp.async.mbarrier.arrive.b64 [a];",
+         "unknown.mode1.shared r0 (8 bytes at +0); unknown.b64 (cp.async.mbarrier.arrive.b64)"},
+        {"tcgen05.ld.red.32x32b.x2.max.u32 {a, h}, b, [g];",
+         "r0, r6, r1 = unknown.u32 r7 (tcgen05.ld.red.32x32b.x2.max.u32)"},
+        {"st.async.v4.b32 [x], {a, a, 0, 0}, [y];",
+         "unknown.mode1 r2 (16 bytes at +0); unknown.mode1 r3 (8 bytes at +0); "
+         "unknown.b32 r0, r0 (st.async.v4.b32, writes shared)"},
+        {"red.async.global.add.u64 [x], y;",
+         "unknown.mode1.global r2 (8 bytes at +0); unknown.global.u64 r3 (red.async.global.add.u64, writes global)"},
+        {"cp.async.bulk.shared::cta.global [a], [x], b, [a+64];",
+         "unknown.mode1.shared r0 (16 bytes at +0); unknown.global r2 (16 bytes at +0); "
+         "unknown.mode1.shared r0 (8 bytes at +64); "
+         "unknown.global.s32 r1 (cp.async.bulk.shared::cta.global, numbers 0x1, writes shared)"},
+        {"cp.async.bulk.prefetch.L2.global [x], b;",
+         "unknown.global r2 (16 bytes at +0); unknown.global.s32 r1 (cp.async.bulk.prefetch.L2.global, numbers 0x1)"},
+        {"cp.reduce.async.bulk.tensor.2d.add.bulk_group [x, {a, b}], [a], y;",
+         "unknown r2 (64 bytes at +0); unknown.shared r0 (16 bytes at +0); "
+         "unknown.s32 r0, r1, r3 (cp.reduce.async.bulk.tensor.2d.add.bulk_group, numbers 0x3, writes global)"},
+        {"@!p stmatrix.m8n8.x2.b16 [x], {a, b};",
+         "r8 = compare.lt.pred.u32 %laneid, 16; r9 = not.pred r4; r10 = and.pred r8, r9; "
+         "@r10 unknown.mode1 r2 (16 bytes at +0); @!r4 unknown.b16 r0, r1 (stmatrix.m8n8.x2.b16, writes shared)"},
+        {"wmma.load.a.m16n16k16.shared.s8 {a, b}, [x], b;",
+         "unknown.shared r2 (8 bytes at +0); "
+         "r0, r1 = unknown.shared.s8.s32 r1 (wmma.load.a.m16n16k16.shared.s8, numbers 0x1)"},
+        {"sust.b.2d.b16.trap [x, {a, b}], {h};",
+         "unknown.b16.s32 r0, r1, r2, r6 (sust.b.2d.b16.trap, numbers 0x3, writes global)"},
+        {"tex.a1d.v2.f16.f32 {h, g}, [x, {a, b}];",
+         "r6, r7 = unknown.f16.s32 r0, r2, r1 (tex.a1d.v2.f16.f32, numbers 0x1)"},
+        {"tex.1d.v2.f16.f32 {h, g}, [x, {a}];", "r6, r7 = unknown.f16 r2, r0 (tex.1d.v2.f16.f32)"},
+    };
+    assert_listings(CASES, COUNT_OF(CASES));
+}
+
+static void what_is_not_known_may_do_anything(void **state)
+{
+    (void)state;
+    // The statement, what follows the kernel, the part of the reason that names it, and the registers that it writes.
+    static const struct {
+        const char *statement, *rest, *name;
+        unsigned results;
+    } CASES[] = {
+        {"future.b32 {a, b}, [x], 1, h;", "", "instruction `future.b32`", 4},
+        {"add.future.s32 a, a, b;", "", "`add.future.s32`", 3},
+        {"ld.global.future.b32 a, [x];", "", "`ld.global.future.b32`", 2},
+        {"tcgen05.ld.sp::2:4 a, [b];", "", "`tcgen05.ld.sp::2:4`", 2},
+        {"fence.future;", "", "`fence.future`", 0},
+        {"mbarrier.init.future.b64 [x], a;", "", "`mbarrier.init.future.b64`", 2},
+        {"neg.s16 h, a, b;", "", "`neg.s16` with 3 operands", 3},
+        {"cp.async.bulk.prefetch.tensor.1d [x, y, {a}];", "", "`cp.async.bulk.prefetch.tensor.1d`", 3},
+        {".future 1, two\nexit;", "", "directive `.future`", 0},
+        {"", ".future 1 { 2 }\n", "directive `.future`", 0},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        Program program = decode(CASES[i][0], "");
-        assert_string_equal(listing(&program), CASES[i][1]);
+        Program program = decode(CASES[i].statement, CASES[i].rest);
+        const Instruction *first = program.functions->instructions;
+        if (!first->not_known || !strstr(first->not_known, CASES[i].name)) fail_msg("%s is not named", CASES[i].name);
+        assert_true(first->touches_memory && first->writes_shared && first->writes_global);
+        assert_int_equal(first->result_count, CASES[i].results);
+        assert_int_equal(first[1].operation.op, strstr(CASES[i].statement, "exit") ? OP_EXIT : OP_RETURN);
     }
+}
+
+static void a_newer_version_may_have_other_names(void **state)
+{
+    (void)state;
+    static const char TEXT[] = ".version %s\n.target sm_90\n.entry k() %s { .reg .b32 a; mov.b32 a, %s; }";
+    Program program;
+    assert_false(try_decode(arena_format(&arena, TEXT, "9.0", "", "%future"), "k", &program));
+    assert_true(try_decode(arena_format(&arena, TEXT, "10.0", "", "%future"), "k", &program));
+    assert_string_equal(program.functions->instructions->not_known, "the special register `%future` is not known");
+    assert_true(try_decode(arena_format(&arena, TEXT, "9.0", ".future a, 1 .maxntid 8", "0"), "k", &program));
+    assert_string_equal(program.functions->instructions->not_known, "the directive `.future` is not known");
+    assert_int_equal(program.max_block_threads, 8);
 }
 
 // Runs straight-line code in lane 5, and returns what it leaves in `a`.
@@ -258,9 +344,15 @@ static int release(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lowers_each_statement),       cmocka_unit_test(keeps_the_meaning),
-        cmocka_unit_test(lays_out_variables),          cmocka_unit_test(tells_a_calls_parameters_from_the_kernels),
-        cmocka_unit_test(reads_the_limits_of_a_block), cmocka_unit_test(finds_the_users_line),
+        cmocka_unit_test(lowers_each_statement),
+        cmocka_unit_test(describes_each_address_and_number),
+        cmocka_unit_test(what_is_not_known_may_do_anything),
+        cmocka_unit_test(a_newer_version_may_have_other_names),
+        cmocka_unit_test(keeps_the_meaning),
+        cmocka_unit_test(lays_out_variables),
+        cmocka_unit_test(tells_a_calls_parameters_from_the_kernels),
+        cmocka_unit_test(reads_the_limits_of_a_block),
+        cmocka_unit_test(finds_the_users_line),
         cmocka_unit_test(refuses_what_makes_no_sense),
     };
     return cmocka_run_group_tests(tests, NULL, release);

@@ -196,6 +196,25 @@ static bool is_accepted(const char *text, size_t length)
     return ok;
 }
 
+static void reads_the_newest_directives(void **state)
+{
+    (void)state;
+    Bytes text;
+    assert_true(file_read(&arena, "tests/data/newer.ptx", &text, &error));
+    const char *printed = reprint(text.data, text.length);
+    assert_non_null(printed);
+    assert_non_null(strstr(printed, ".language \"cuda c++\"\n"));
+    assert_non_null(strstr(printed, ".loc_intermediate 2 7 1\n"));
+    assert_non_null(strstr(printed, strstr(text.data, ".nv_intermediate_source_section")));
+    PtxModule module = parse(text.data);
+    Program program;
+    assert_true(code_decode(&arena, &module, 0, &program, &error));
+    static const Op OPS[] = {OP_LOAD, OP_MOV, OP_STORE, OP_RETURN};
+    assert_int_equal(program.functions->instruction_count, COUNT_OF(OPS));
+    for (size_t i = 0; i < COUNT_OF(OPS); i++)
+        assert_int_equal(program.functions->instructions[i].operation.op, OPS[i]);
+}
+
 static void survives_any_cut_or_changed_byte(void **state)
 {
     (void)state;
@@ -224,10 +243,15 @@ static int release(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(describes_the_module),           cmocka_unit_test(prints_statements_in_one_form),
-        cmocka_unit_test(prints_an_edited_body),          cmocka_unit_test(ignores_how_the_file_was_saved),
-        cmocka_unit_test(refuses_a_damaged_file_at_once), cmocka_unit_test(names_the_line_of_a_bad_statement),
-        cmocka_unit_test(takes_scopes_of_any_depth),      cmocka_unit_test(survives_any_cut_or_changed_byte),
+        cmocka_unit_test(describes_the_module),
+        cmocka_unit_test(prints_statements_in_one_form),
+        cmocka_unit_test(prints_an_edited_body),
+        cmocka_unit_test(ignores_how_the_file_was_saved),
+        cmocka_unit_test(refuses_a_damaged_file_at_once),
+        cmocka_unit_test(names_the_line_of_a_bad_statement),
+        cmocka_unit_test(takes_scopes_of_any_depth),
+        cmocka_unit_test(reads_the_newest_directives),
+        cmocka_unit_test(survives_any_cut_or_changed_byte),
     };
     return cmocka_run_group_tests(tests, NULL, release);
 }
