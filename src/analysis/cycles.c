@@ -5,7 +5,7 @@ static Polynomial apply_chain(Symbolic *symbolic, const Induction *induction, ui
 {
     for (uint32_t i = induction->chain.count; i-- > 0;) {
         const Value *link = ssa_value(symbolic->ssa, induction->chain.items[i]);
-        if (link->argument_count == 1) continue;
+        if (value_resizes(link)) continue;
         unsigned varying = loops_varying_argument(symbolic->ssa, link, header);
         Polynomial fixed = symbolic->symbols[link->arguments[!varying]].value;
         if (value_is(link, OP_SHL))
@@ -102,7 +102,7 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
     while (block->first + count < block->end && ssa_value(ssa, block->first + count)->kind == VALUE_PHI) count++;
     symbolic->trip_of_header[header] = NO_INDEX;
     if (!count) return;
-    Polynomial *firsts = ARENA_NEW(symbolic->arena, Polynomial, count);
+    Polynomial *firsts = symbolic->firsts[header] = ARENA_NEW(symbolic->arena, Polynomial, count);
     for (uint32_t i = 0; i < count; i++) {
         firsts[i] = symbolic->symbols[block->first + i].value;
         // A choice among the ways into the loop is made before it.
@@ -181,6 +181,45 @@ static void shift_fact(Symbolic *symbolic, uint32_t header, Fact fact, Case *lat
                 holds_at_once ? &symbolic->of_guard[loop_guard].facts : &later->facts);
 }
 
+// How far a value is from `base`, in any of the cases of its choices.
+static Range distance_from(Symbolic *symbolic, Polynomial a, Polynomial base)
+{
+    enum { MAX_PATHS = 64 };
+    Polynomial pending[MAX_PATHS] = {symbolic_add(symbolic, a, -1, base)};
+    Range all = {RANGE_INFINITY, -RANGE_INFINITY};
+    for (uint32_t count = 1, visits = 0; count; visits++) {
+        Polynomial distance = pending[--count];
+        uint32_t latest = polynomial_is_constant(distance) ? 0 : monomial_first(distance.terms[0].monomial);
+        const Atom *atom = &symbolic->atoms.items[latest];
+        bool splits = polynomial_has_atom(distance, polynomial_as_atom(base)) && atom->cases.count && atom->kind == ATOM_OPAQUE &&
+                      visits < 4 * MAX_PATHS && count + atom->cases.count <= MAX_PATHS;
+        if (!splits) all = range_join(all, symbolic_range(symbolic, distance));
+        for (uint32_t i = 0; splits && i < atom->cases.count; i++) {
+            PolynomialBuffer in_case;
+            if (!polynomial_substitute(&in_case, distance, latest, atom->cases.items[i].value)) return RANGE_ALL;
+            pending[count++] = polynomial_keep(symbolic->arena, polynomial_view(&in_case));
+        }
+    }
+    return all;
+}
+
+// A total that moves by no more than so much on each trip stays within that times the number of trips.
+static void bound_total(Symbolic *symbolic, uint32_t v, Polynomial trip)
+{
+    const Value *phi = ssa_value(symbolic->ssa, v);
+    Polynomial total = symbolic->symbols[v].value;
+    uint32_t atom = polynomial_as_atom(total);
+    if (!symbolic->loops->accumulates[v] || !symbolic->guesses[v].is_made || atom == NO_INDEX) return;
+    Range step = distance_from(symbolic, symbolic->symbols[loops_next_value(symbolic->ssa, phi)].value, total);
+    Polynomial first = symbolic->firsts[phi->block][v - ssa_block(symbolic->ssa, phi->block)->first];
+    Facts facts = {0};
+    if (step.high <= UINT32_MAX)
+        symbolic_state_order(symbolic, &facts, symbolic_add(symbolic, first, step.high, trip), total, 0);
+    if (step.low >= -(Wide)UINT32_MAX)
+        symbolic_state_order(symbolic, &facts, total, symbolic_add(symbolic, first, step.low, trip), 0);
+    symbolic->atoms.items[atom].facts = facts;
+}
+
 void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
 {
     uint32_t trip = symbolic->trip_of_header[header];
@@ -193,6 +232,9 @@ void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
         const Facts *facts = symbolic_guard_facts(symbolic, at);
         for (uint32_t i = 0; i < facts->count; i++) shift_fact(symbolic, header, facts->items[i], &later);
     }
+    const Block *block = ssa_block(symbolic->ssa, header);
+    for (uint32_t v = block->first; v < block->end && ssa_value(symbolic->ssa, v)->kind == VALUE_PHI; v++)
+        bound_total(symbolic, v, later.value);
     prover_forget(symbolic->prover);
     if (!later.facts.count) return;
     symbolic_state_order(symbolic, &later.facts, later.value, (Polynomial){0}, 1);

@@ -111,7 +111,7 @@ static uint32_t only_edge(const Ssa *ssa, const Value *phi, bool holds)
     return ssa_is_loop_phi(ssa, phi) ? NO_INDEX : edge;
 }
 
-static unsigned push_edge(Symbolic *symbolic, const Value *phi, bool holds, Condition *parts, unsigned count)
+static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds, Condition *parts, unsigned count)
 {
     const Block *block = ssa_block(symbolic->ssa, phi->block);
     uint32_t edge = only_edge(symbolic->ssa, phi, holds);
@@ -127,14 +127,14 @@ static unsigned push_edge(Symbolic *symbolic, const Value *phi, bool holds, Cond
     return count;
 }
 
-void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds)
+void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit, void *context)
 {
     Condition parts[MAX_CONDITION_PARTS] = {{predicate, holds}};
     for (unsigned count = 1, visits = 0; count && visits < 4 * MAX_CONDITION_PARTS; visits++) {
         Condition part = parts[--count];
         const Value *value = ssa_value(symbolic->ssa, part.predicate);
-        if (value_is(value, OP_COMPARE))
-            symbolic_comparison_facts(symbolic, facts, value, &symbolic->symbols[part.predicate], part.holds);
+        if (value->kind == VALUE_PURE && value->operation.op == OP_COMPARE)
+            visit(context, value, part.holds);
         else if (value_is(value, OP_NOT))
             parts[count++] = (Condition){value->arguments[0], !part.holds};
         else if (value->kind == VALUE_PHI)
@@ -142,6 +142,25 @@ void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predica
         else if (value_is(value, part.holds ? OP_AND : OP_OR) && count + 2 <= MAX_CONDITION_PARTS)
             for (unsigned i = 0; i < 2; i++) parts[count++] = (Condition){value->arguments[i], part.holds};
     }
+}
+
+typedef struct {
+    Symbolic *symbolic;
+    Facts *facts;
+} Stater;
+
+static void state_comparison(void *context, const Value *comparison, bool holds)
+{
+    const Stater *stater = context;
+    Symbolic *symbolic = stater->symbolic;
+    if (value_is(comparison, OP_COMPARE))
+        symbolic_comparison_facts(symbolic, stater->facts, comparison,
+                                  &symbolic->symbols[comparison - symbolic->ssa->values.items], holds);
+}
+
+void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds)
+{
+    symbolic_visit_comparisons(symbolic, predicate, holds, state_comparison, &(Stater){symbolic, facts});
 }
 
 // A plausible launch keeps each access near the start of its region.

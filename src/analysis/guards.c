@@ -114,7 +114,7 @@ static void add_fixed_needs(Guards *guards, uint32_t v)
         guards->needs[v] = (Need){{made}, 1};
         add_need(guards, user->arguments[0], made);
         add_need(guards, user->arguments[1], here);
-    } else if (user->kind == VALUE_STORE || (user->kind == VALUE_LOAD && user->argument_count == 2)) {
+    } else if (user->kind == VALUE_STORE || value_is_atomic_sum(user)) {
         add_need(guards, user->arguments[1], guards->needs[user->arguments[0]].guards[0]);
     } else if (user->kind == VALUE_OBSERVED) {
         add_need(guards, user->arguments[0], given(guards, here, user->arguments[1], true));

@@ -1,6 +1,6 @@
 #include "analysis/induction.h"
 
-enum { MAX_CHAIN = 64, MAX_TEST_PARTS = 16 };
+enum { MAX_CHAIN = 64, MAX_TEST_PARTS = 16, MAX_TOTAL_VISITS = 256 };
 
 static bool varies(const Ssa *ssa, uint32_t v, uint32_t header)
 {
@@ -23,15 +23,10 @@ unsigned loops_varying_argument(const Ssa *ssa, const Value *link, uint32_t head
     return !varies(ssa, link->arguments[0], header);
 }
 
-static bool resizes(const Value *value)
-{
-    return value_is(value, OP_WIDEN) || value_is(value, OP_NARROW);
-}
-
 static bool is_link(const Ssa *ssa, const Value *value, uint32_t header)
 {
     if (value->wraps) return false;
-    if (resizes(value)) return true;
+    if (value_resizes(value)) return true;
     if (value_is(value, OP_SHL))
         return ssa_argument(ssa, value, 1)->kind == VALUE_CONSTANT && ssa_argument(ssa, value, 1)->constant < 64;
     if (!value_is(value, OP_ADD) && !value_is(value, OP_SUB) && !value_is(value, OP_MUL)) return false;
@@ -48,11 +43,28 @@ static Induction trace_chain(const Ssa *ssa, uint32_t v)
         if (value->kind == VALUE_PHI && value->block == header && (at != v || only_adds)) induction.root = at;
         if (!is_link(ssa, value, header)) break;
         unsigned varying = loops_varying_argument(ssa, value, header);
-        only_adds &= resizes(value) || value_is(value, OP_ADD) || (value_is(value, OP_SUB) && !varying);
+        only_adds &= value_resizes(value) || value_is(value, OP_ADD) || (value_is(value, OP_SUB) && !varying);
         LIST_PUSH(ssa->arena, induction.chain, at);
         at = value->arguments[varying];
     }
     return induction;
+}
+
+// Whether every way round the loop adds to the phi, or leaves it as it is.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `visits`
+static bool only_adds_to(const Ssa *ssa, uint32_t v, uint32_t phi, int *visits)
+{
+    const Value *value = ssa_value(ssa, v);
+    if (v == phi) return true;
+    if (--*visits < 0 || v < phi || value->wraps) return false;
+    if (value_resizes(value) || value_is(value, OP_SUB)) return only_adds_to(ssa, value->arguments[0], phi, visits);
+    if (value_is(value, OP_ADD))
+        return only_adds_to(ssa, value->arguments[0], phi, visits) || only_adds_to(ssa, value->arguments[1], phi, visits);
+    if (value->kind != VALUE_PHI && !value_is(value, OP_SELECT)) return false;
+    // What an inner loop adds is checked as that loop's own.
+    for (uint32_t i = 0; i < (value->kind == VALUE_PHI ? value->argument_count : 2); i++)
+        if (value->arguments[i] < v && !only_adds_to(ssa, value->arguments[i], phi, visits)) return false;
+    return value->block != ssa_value(ssa, phi)->block || value->kind != VALUE_PHI;
 }
 
 static void classify_phis(const Ssa *ssa, Loops *loops, uint32_t header)
@@ -66,9 +78,12 @@ static void classify_phis(const Ssa *ssa, Loops *loops, uint32_t header)
         if (induction->root != NO_INDEX && loops->of_value[induction->root].root != induction->root)
             induction->root = NO_INDEX;
         loops->is_linear[v] = induction->root != NO_INDEX;
+        uint32_t next = loops_next_value(ssa, ssa_value(ssa, v));
+        loops->accumulates[v] = !loops->is_linear[v] && next != NO_INDEX && ssa_value(ssa, v)->bits > 1 &&
+                                only_adds_to(ssa, next, v, &(int){MAX_TOTAL_VISITS});
         loops->of_header[header].recomputes |= induction->root != v;
         for (uint32_t i = 0; i < induction->chain.count; i++)
-            loops->of_header[header].recomputes |= resizes(ssa_value(ssa, induction->chain.items[i]));
+            loops->of_header[header].recomputes |= value_resizes(ssa_value(ssa, induction->chain.items[i]));
     }
 }
 
@@ -87,13 +102,12 @@ static bool keeps_linear(const Ssa *ssa, const Loops *loops, const Value *value,
         if (!is_linear_in(ssa, loops, value->arguments[i], header)) return false;
         varying += varies(ssa, value->arguments[i], header);
     }
+    if (value_resizes(value)) return true;
     switch (value->operation.op) {
     case OP_ADD:
     case OP_SUB:
     case OP_NEG:
-    case OP_NOT:
-    case OP_WIDEN:
-    case OP_NARROW: return true;
+    case OP_NOT: return true;
     case OP_OR:
     case OP_MUL: return varying == 1;
     case OP_SHL: return !varies(ssa, value->arguments[1], header);
@@ -140,7 +154,7 @@ static void find_exit_tests(const Ssa *ssa, Loops *loops, uint32_t b)
 Loops loops_find(const Ssa *ssa)
 {
     Loops loops = {ARENA_NEW(ssa->arena, Induction, ssa->values.count), ARENA_NEW(ssa->arena, Loop, ssa->blocks.count),
-                   ARENA_NEW(ssa->arena, bool, ssa->values.count)};
+                   ARENA_NEW(ssa->arena, bool, ssa->values.count), ARENA_NEW(ssa->arena, bool, ssa->values.count)};
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         const Block *block = ssa_block(ssa, b);
         if (block->loop == b) classify_phis(ssa, &loops, b);

@@ -28,6 +28,7 @@ typedef struct {
     Induction *of_value;
     Loop *of_header;
     bool *is_linear; // in the trip number of the value's innermost loop
+    bool *accumulates; // a phi that is no counter, but a total of what each trip adds
 } Loops;
 
 Loops loops_find(const Ssa *ssa);

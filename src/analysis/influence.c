@@ -24,6 +24,9 @@ BufferSet influences_buffers_in_question(const Influences *influences, uint32_t 
     for (unsigned buffer = 0; buffer <= OTHER_BUFFER; buffer++)
         if (influences->block_axes[buffer] && !(influence->block_axes & ~influences->block_axes[buffer]))
             following |= (BufferSet)1 << buffer;
+    // A value that reaches no buffer's address still comes from a grid that just covers its work.
+    if (!influence->affected && influence->block_axes)
+        return following & influences->per_thread ? following & influences->per_thread : following;
     return influence->affected & following ? influence->affected & following : influence->affected;
 }
 
@@ -71,7 +74,7 @@ static void find_sources(Finder *finder, uint32_t v)
         if (value->index == SPECIAL_LANEID) itself.steering |= finder->found->of_input[SPECIAL_TID_X];
         take_sources(finder, own, &itself, true);
     }
-    for (uint32_t i = 0; i < (value->kind == VALUE_ACCESS ? 1 : value->argument_count); i++) {
+    for (uint32_t i = 0; i < (value->kind == VALUE_ACCESS || value->kind == VALUE_LOAD ? 1 : value->argument_count); i++) {
         bool is_data = value->kind != VALUE_LOAD && ssa_argument(finder->model->ssa, value, i)->bits > 1;
         Influence from = all[value->arguments[i]];
         if (value_is(value, OP_SELECT) && i == 2) from.block_axes = 0;
@@ -134,7 +137,7 @@ Influences influences_find(const Model *model)
     Influences found = {ARENA_NEW(ssa->arena, Influence, ssa->values.count),
                         ARENA_NEW(ssa->arena, InputSet, model->inputs.count),
                         ARENA_NEW(ssa->arena, uint8_t, model->regions.count),
-                        {0}};
+                        {0}, 0};
     for (uint32_t i = 0, bit = 0; i < model->inputs.count; i++)
         if (i < SPECIAL_INPUTS || model_input(model, i)->matters) found.of_input[i] = (InputSet)1 << bit++ % 128;
     for (uint32_t r = 0, buffer = 0; r < model->regions.count; r++)
@@ -154,7 +157,10 @@ Influences influences_find(const Model *model)
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         uint32_t buffer =
             ssa_value(ssa, v)->kind == VALUE_ACCESS ? influences_buffer_of(&found, model, ssa_value(ssa, v)) : NO_INDEX;
-        if (buffer != NO_INDEX) found.block_axes[buffer] |= found.of_value[v].block_axes;
+        if (buffer == NO_INDEX) continue;
+        found.block_axes[buffer] |= found.of_value[v].block_axes;
+        if (found.of_value[v].block_axes && found.of_value[v].data & found.of_input[SPECIAL_TID_X])
+            found.per_thread |= (BufferSet)1 << buffer;
     }
     arena_release(ssa->scratch);
     return found;

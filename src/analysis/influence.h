@@ -24,6 +24,7 @@ typedef struct {
     InputSet *of_input; // its own bit, or none
     uint8_t *buffer_of_region;
     uint8_t block_axes[OTHER_BUFFER + 1]; // that the addresses in each buffer depend on
+    BufferSet per_thread;                 // those whose addresses depend on the thread's index too
 } Influences;
 
 Influences influences_find(const Model *model);

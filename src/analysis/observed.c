@@ -42,7 +42,7 @@ static unsigned origin_of_load(const Model *model, const Value *load)
     const Value *access = ssa_argument(model->ssa, load, 0);
     const Region *region = model_region_of(model, access);
     if (type_is_float(load->operation.type)) return OF_FLOAT_BITS;
-    if (load->argument_count == 2) return load->bits == 32 ? OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP : OF_SIZES;
+    if (value_is_atomic_sum(load)) return load->bits == 32 ? OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP : OF_SIZES;
     bool holds_sizes =
         region && (region->kind == REGION_PARAMETER ||
                    (region->kind == REGION_VARIABLE && region->variable->space == SPACE_CONSTANT &&

@@ -1,5 +1,5 @@
+#include "analysis/plausible.h"
 #include "analysis/prover.h"
-#include "code/exact.h"
 
 enum { MAX_GUESS_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
 
@@ -10,12 +10,19 @@ static bool has_exact_meaning(const Value *value)
                                           OP_XOR, OP_NOT, OP_SHL, OP_SHR,      OP_WIDEN, OP_NARROW};
     for (size_t i = 0; i < COUNT_OF(OPS_WITH_MEANING); i++)
         if (value_is(value, OPS_WITH_MEANING[i])) return true;
-    return value->operation.op == OP_CONVERT && type_is_integer(value->operation.type);
+    return value_resizes(value) || (value->operation.op == OP_CONVERT && type_is_integer(value->operation.type));
 }
 
 static bool merges(const Value *value)
 {
     return value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT);
+}
+
+// What atomic additions leave in shared memory is taken like a loaded index.
+static bool is_tally(const Value *value)
+{
+    return value->kind == VALUE_UNKNOWN && value->operation.op == OP_ATOMIC && value->operation.mode == ATOMIC_ADD &&
+           type_is_integer(value->operation.type);
 }
 
 static Carries carried_by(const Symbolic *symbolic, const Value *value)
@@ -29,7 +36,7 @@ static Carries carried_by(const Symbolic *symbolic, const Value *value)
         return most;
     }
     if (value->kind == VALUE_CONSTANT || value->kind == VALUE_UNDEFINED) return CARRIES_CONSTANT;
-    if (value->is_unbounded) return CARRIES_NUMBER;
+    if (value->is_unbounded || is_tally(value)) return CARRIES_NUMBER;
     if (value->kind == VALUE_UNKNOWN) return CARRIES_BITS;
     if (value->kind != VALUE_PURE) {
         bool is_input = (value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index != NO_INDEX;
@@ -57,6 +64,14 @@ static bool is_raised(const Symbolic *symbolic, const Value *value)
     return value_raises(symbolic->ssa, value);
 }
 
+static bool is_saturated(const Symbolic *symbolic, const Value *value)
+{
+    bool passes_on = merges(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
+    for (uint32_t i = 0; passes_on && i < value->argument_count; i++)
+        if (symbolic->symbols[value->arguments[i]].is_saturated) return true;
+    return value->kind == VALUE_PURE && converts_float_to_integer(value->operation) && value->operation.type == TYPE_S32 && !value->wraps;
+}
+
 static void classify_values(Symbolic *symbolic)
 {
     for (bool changed = true; changed;) {
@@ -66,7 +81,9 @@ static void classify_values(Symbolic *symbolic)
             Symbol *symbol = &symbolic->symbols[v];
             Carries carries = carried_by(symbolic, value);
             bool raised = is_raised(symbolic, value);
-            changed |= carries > symbol->carries || raised != symbol->is_raised;
+            bool saturated = is_saturated(symbolic, value);
+            changed |= carries > symbol->carries || raised != symbol->is_raised || saturated != symbol->is_saturated;
+            symbol->is_saturated = saturated;
             if (carries > symbol->carries) symbol->carries = (uint8_t)carries;
             symbol->is_raised = raised;
         }
@@ -136,7 +153,9 @@ static Polynomial evaluate_leaf_or_memory(Symbolic *symbolic, uint32_t v)
         return symbolic_offset(symbolic, symbolic_region(symbolic, value->region), (int64_t)value->constant);
     case VALUE_LOAD: return load(symbolic, v);
     case VALUE_SHUFFLE: return shuffle(symbolic, value);
-    case VALUE_UNKNOWN: return symbolic_atom(symbolic, range_of_type(value->bits, value->bits == 64), false);
+    case VALUE_UNKNOWN:
+        if (is_tally(value)) return symbolic_atom(symbolic, (Range){0, range_of_type(value->bits, true).high - EDGE_MARGIN}, false);
+        return symbolic_atom(symbolic, range_of_type(value->bits, value->bits == 64), false);
     default: return (Polynomial){0};
     }
 }
@@ -209,6 +228,7 @@ static void evaluate_once(Symbolic *symbolic)
                            .buckets = ARENA_NEW(arena, uint32_t, symbolic_bucket_count(ssa)),
                            .of_region = ARENA_NEW(arena, Polynomial, symbolic->model->regions.count),
                            .trip_of_header = ARENA_NEW(arena, uint32_t, ssa->blocks.count),
+                           .firsts = ARENA_NEW(arena, Polynomial *, ssa->blocks.count),
                            .of_guard = ARENA_NEW(arena, GuardFacts, symbolic->guards->nodes.count)};
     symbolic->prover = prover_create(symbolic);
     if (!ssa->values.count) return;

@@ -70,6 +70,7 @@ typedef struct {
     const Value *broadcast; // of a load: the one store that it is guessed to read
     uint8_t carries;        // Carries
     bool is_raised;         // shifted into the upper half, as a narrowing
+    bool is_saturated;      // converted from a float, so that the machine has it clamped to its type and not wrapped
     bool is_done;
     bool may_wrap; // it is allowed to, and could not be shown not to
 } Symbol;
@@ -96,6 +97,7 @@ typedef struct {
     uint32_t *buckets;  // of the atoms; see symbolic_bucket_count
     Polynomial *of_input, *of_region;
     uint32_t *trip_of_header; // an atom
+    Polynomial **firsts;      // by header: what its phis hold on entry
     GuardFacts *of_guard;
     LIST(Site) sites;
     IndexList broadcasts; // the stores to shared memory whose place and value the whole block has in common
@@ -162,10 +164,23 @@ void symbolic_transfer(Symbolic *symbolic, uint32_t value);
 // Whether a >= b follows from what holds when the current value is needed.
 bool symbolic_at_least(Symbolic *symbolic, Polynomial a, Wide b);
 bool symbolic_at_most(Symbolic *symbolic, Polynomial a, Wide b);
+// Records that the current value is wrong unless `operand` is within `allowed`, or but for edges within `slack` of it.
+void symbolic_add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
+                       bool keeps_sign);
 // An argument of a phi or a selection, as that holds it.
 Polynomial symbolic_merged_argument(Symbolic *symbolic, const Value *merge, unsigned argument);
 
+// floats.c: the integer that a float is converted to.
+Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion);
+
+// counters.c: a bound on all that the launch's threads add to an atomic counter, for the thread that adds last.
+Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool takes_work);
+
 // facts.c: what conditions say.
+typedef void ComparisonVisitor(void *context, const Value *comparison, bool holds);
+// Visits the comparisons whose results follow from the predicate's.
+void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
+                                void *context);
 // NULL while the guard's condition has not been worked out.
 const Facts *symbolic_guard_facts(Symbolic *symbolic, uint32_t number);
 void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds);

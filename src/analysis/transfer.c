@@ -40,7 +40,7 @@ static Polynomial wrapped(Symbolic *symbolic, Polynomial a, unsigned bits, bool 
     return symbolic_offset(symbolic, low, type.low);
 }
 
-static void add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
+void symbolic_add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
                      bool keeps_sign)
 {
     if (!symbolic->with_edges)
@@ -54,9 +54,19 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
 {
     const Symbol *source = &symbolic->symbols[value->arguments[argument]];
     Reading reading = exact_reading(value->operation, argument);
-    unsigned bits = ssa_argument(symbolic->ssa, value, argument)->bits;
+    unsigned bits = exact_read_bits(value->operation, argument);
     Polynomial operand = source->value;
-    if (reading == READ_LOW_BITS) return operand;
+    // Clamping a value to its type first changes no test against a value of that type.
+    bool keeps_order = value_is(value, OP_COMPARE) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
+    if (source->is_saturated && !keeps_order && !value_is(value, OP_SELECT) && !value->wraps && reading == READ_LOW_BITS)
+        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true),
+                          bits < 32 ? 1 : EDGE_OVERSHOOT, false);
+    if (reading == READ_LOW_BITS || (source->is_saturated && keeps_order && reading == READ_SIGNED)) return operand;
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->carries == CARRIES_BITS && !value->wraps) {
+        operand = wrapped(symbolic, operand, bits, false);
+        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), 1, false);
+        return operand;
+    }
     if (value->wraps || source->carries != CARRIES_NUMBER) {
         bool may_wrap = symbolic->symbols[symbolic->current].may_wrap;
         if (reading != READ_EITHER || source->carries != CARRIES_CONSTANT)
@@ -68,7 +78,7 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
     if (bits < 64 || source->is_raised) {
         Range allowed = {reading == READ_ZERO_EXTENDED ? 0 : range_of_type(bits, true).low,
                          range_of_type(bits, reading == READ_SIGNED).high};
-        add_site(symbolic, argument, operand, allowed, bits < 32 ? 1 : EDGE_OVERSHOOT << (bits - 32),
+        symbolic_add_site(symbolic, argument, operand, allowed, bits < 32 ? 1 : EDGE_OVERSHOOT << (bits - 32),
                  reading == READ_ZERO_EXTENDED);
     }
     if (reading != READ_UNSIGNED || symbolic_at_least(symbolic, operand, 0)) return operand;
@@ -129,7 +139,7 @@ static Polynomial mask_by_constant(Symbolic *symbolic, const Value *value, Polyn
     bool narrows = exact_bits_kept(value->operation, (uint64_t)mask);
     if (source->carries == CARRIES_NUMBER && !value->wraps && (narrows || value->operation.mode == CUT_MAY_NARROW)) {
         unsigned kept = wide_bit_length(mask);
-        add_site(symbolic, 0, a, range_of_type(kept, false), EDGE_OVERSHOOT << kept >> 32, true);
+        symbolic_add_site(symbolic, 0, a, range_of_type(kept, false), wide_max(EDGE_OVERSHOOT << kept >> 32, 1), true);
         if (narrows) mask |= -wide_power(kept);
     }
     if (!mask) return (Polynomial){0};
@@ -284,32 +294,12 @@ static Polynomial shift_left(Symbolic *symbolic, const Value *value, Polynomial 
     return symbolic_multiply(symbolic, a, opaque(symbolic, value, range_shift_left(range_of_constant(1), counts)));
 }
 
-// A float that is made from an index can be too large for an int. One that is data is like a loaded index.
-static bool comes_from_integer(const Ssa *ssa, const Value *value)
-{
-    enum { MAX_VISITS = 64 };
-    uint32_t pending[MAX_VISITS + MAX_PURE_SOURCES] = {value->arguments[0]}, count = 1;
-    for (int visits = 0; count; visits++) {
-        const Value *at = ssa_value(ssa, pending[--count]);
-        if (visits == MAX_VISITS || count + at->argument_count > MAX_VISITS) return true;
-        if (at->kind == VALUE_PURE && at->operation.op == OP_CONVERT && !type_is_float(at->operation.from)) return true;
-        for (uint32_t i = 0; at->kind != VALUE_LOAD && i < at->argument_count; i++)
-            if (ssa_argument(ssa, at, i)->bits > 1) pending[count++] = at->arguments[i];
-    }
-    return false;
-}
-
 static Polynomial convert(Symbolic *symbolic, const Value *value)
 {
-    Range type = range_of_type(value->bits, type_is_signed(value->operation.type) ||
-                                                (value->bits == 64 && type_is_float(value->operation.type)));
-    if (!type_is_float(value->operation.from) || type_is_float(value->operation.type) || value->bits != 32)
-        return opaque(symbolic, value, type);
-    if (!comes_from_integer(symbolic->ssa, value))
-        return opaque(symbolic, value, (Range){type.low ? type.low + EDGE_MARGIN : 0, type.high - EDGE_MARGIN});
-    Polynomial unbounded = opaque(symbolic, value, range_of_type(64, true));
-    add_site(symbolic, 0, unbounded, type, EDGE_OVERSHOOT, false);
-    return unbounded;
+    if (converts_float_to_integer(value->operation) && !value->wraps) return symbolic_convert_float(symbolic, value);
+    return opaque(symbolic, value,
+                  range_of_type(value->bits, type_is_signed(value->operation.type) ||
+                                                 (value->bits == 64 && type_is_float(value->operation.type))));
 }
 
 static Polynomial other_operation(Symbolic *symbolic, const Value *value, const Polynomial *in)
@@ -339,6 +329,7 @@ static Polynomial other_operation(Symbolic *symbolic, const Value *value, const 
 static Polynomial integer_operation(Symbolic *symbolic, const Value *value, const Polynomial *in)
 {
     const Polynomial zero = {0};
+    if (exact_cuts_short(value->operation)) return in[0];
     switch (value->operation.op) {
     case OP_WIDEN: return in[0];
     case OP_NARROW:
@@ -371,6 +362,7 @@ static KnownBits known_bits_of(const Symbolic *symbolic, const Value *value)
     KnownBits a = symbolic->symbols[value->arguments[0]].known;
     KnownBits b = value->argument_count > 1 ? symbolic->symbols[value->arguments[1]].known : a;
     uint64_t count;
+    if (exact_cuts_short(value->operation)) return known_low_part(a, exact_read_bits(value->operation, 0));
     if (value_is_with_constant(symbolic->ssa, value, OP_SHL, &count))
         return count < 64 ? known_shift_left(a, (unsigned)count) : KNOWN_NOTHING;
     if (value_is_with_constant(symbolic->ssa, value, OP_SHR, &count))

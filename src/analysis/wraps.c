@@ -1,271 +1,204 @@
-// Finds the operations whose wrapping is no fault: those that hash or count round a ring on purpose, and those
-// whose lost bits nothing reads. It goes by the shape of the computation, so a proof can rely on it.
-#include "analysis/model.h"
-#include "analysis/recurrences.h"
-#include "code/exact.h"
+// Decides, for each operation that interprets bits, whether a wrap before it counts. It does unless it changes
+// nothing, takes a field, or is one of the few kinds that docs/rules.md sets aside. Where the code could mean either,
+// the operation is ambiguous, and can be neither reported nor proved past.
+#include "analysis/flows.h"
 
 enum {
-    // What a value is made from.
-    IS_SCRAMBLED = 1, // a product with a huge odd constant, an xor with its own shift, or a rotation
-    IS_SPREAD = 2,    // that, a rolling sum, or a product with a large odd constant that could be a row's width
-    HAS_INPUT = 4,    // a sum or product of a parameter or a loaded value, such as a seed or a ring's head
-    MADE_FROM = 7,
-    // Where it goes.
-    GOES_TO_ADDRESS = 8, // by any way
-    GOES_WHOLE = 16,     // to an address, with nothing on the way that keeps only some of its bits
-    GOES_AS_NUMBER = 32, // likewise to an address, a comparison, a division or a short shift
-    IS_EXPOSED = 64,     // to an address or a guard, by a way that no hash or ring is on
-    GOES_TO_RING = 128,  // to a remainder that is taken round a ring
+    IS_EXPOSED = 1, // it reaches an address, a test or a result by a way that no mixing is on
+    IS_COUNTED = 2, // it reaches an address, a result or an index, and so is more than data
+    IS_RING_POSITION = 4,
 };
 
-// A product with a constant of more bits than the first wraps for the first few hundred indices.
-enum { SCRAMBLING_BITS = 24, SPREADING_BITS = 16, SHORT_SHIFT = 8, REMAINDER_DEPTH = 8 };
-
 typedef struct {
-    const Model *model;
-    uint8_t *flags;
-    uint8_t *demanded; // how many low bits of each value have any effect
+    Model *model;
+    const Ssa *ssa;
+    Flows flows;
+    Marks uses;
 } Wraps;
 
-static bool is_ring_arithmetic(const Value *value)
+static unsigned origin(const Wraps *wraps, const Value *value)
 {
-    return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
-           value_is(value, OP_SHL) || value_is(value, OP_NARROW) || value_is(value, OP_OR) || value_is(value, OP_XOR) ||
-           value_is(value, OP_NOT);
+    return marks_of(&wraps->flows.origins, value);
 }
 
-static bool passes_arguments(const Value *value)
+static bool goes(const Wraps *wraps, const Value *value, unsigned flags)
 {
-    return is_ring_arithmetic(value) || value_is(value, OP_WIDEN) || value_is(value, OP_SELECT) ||
-           value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE;
+    return marks_of(&wraps->flows.goes, value) & flags;
 }
 
-// A widening product with a large constant is how compilers divide, and cannot wrap.
-static unsigned scrambling_of_product(const Ssa *ssa, const Value *value)
+static bool is_mixing_step(const Wraps *wraps, const Value *value)
 {
-    uint64_t factor;
-    if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1)) return 0;
-    unsigned length = wide_bit_length(wide_abs(sign_extend(factor, value->bits)));
-    if (length > (value->bits == 64 ? 40U : SCRAMBLING_BITS)) return IS_SCRAMBLED | IS_SPREAD;
-    return length > (value->bits == 64 ? 32U : SPREADING_BITS) ? IS_SPREAD : 0;
+    unsigned flags = origin(wraps, value);
+    return flags & IS_MIXED && !goes(wraps, value, flags & IS_SCRAMBLED ? GOES_WHOLE : GOES_OVER_HALF);
 }
 
-static bool xors_own_shift(const Ssa *ssa, const Value *value)
+static unsigned uses_by(const void *context, const Value *user, uint32_t argument)
 {
-    for (unsigned i = 0; value_is(value, OP_XOR) && i < 2; i++) {
-        const Value *shifted = ssa_argument(ssa, value, i);
-        if ((value_is(shifted, OP_SHL) || value_is(shifted, OP_SHR)) && shifted->arguments[0] == value->arguments[!i])
-            return true;
-    }
-    return false;
+    const Wraps *wraps = context;
+    unsigned own = marks_of(&wraps->uses, user);
+    bool is_number = ssa_argument(wraps->ssa, user, argument)->bits > 1;
+    if (user->kind == VALUE_OBSERVED) return IS_EXPOSED | (argument ? 0 : IS_COUNTED);
+    if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE || user->kind == VALUE_ASSUME || user->kind == VALUE_LOAD)
+        return IS_EXPOSED | (is_number ? IS_COUNTED : 0);
+    if (is_mixing_step(wraps, user)) return 0;
+    bool is_counted = is_number && (own & IS_COUNTED || origin(wraps, user) & OF_INDEX);
+    return (own & IS_EXPOSED) | (is_counted ? IS_COUNTED : 0);
 }
 
-static unsigned made_from(const Wraps *wraps, const Value *value)
+// `(head + i) % capacity` is right or wrong by whether `head` is meant to pass 2^32, which the code does not say.
+static void mark_ring_position(const Wraps *wraps, const Value *value)
 {
-    const Ssa *ssa = wraps->model->ssa;
-    if (value->kind == VALUE_LOAD || value->kind == VALUE_UNKNOWN) return HAS_INPUT;
-    if (value->kind == VALUE_INPUT) return value->index >= SPECIAL_INPUTS ? HAS_INPUT : 0;
-    bool rotates =
-        value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT) || value_is(value, OP_REVERSE_BITS);
-    unsigned flags =
-        rotates || xors_own_shift(ssa, value) ? IS_SCRAMBLED | IS_SPREAD : scrambling_of_product(ssa, value);
-    for (uint32_t i = 0; passes_arguments(value) && i < (value_is(value, OP_SHL) ? 1 : value->argument_count); i++)
-        flags |= wraps->flags[value->arguments[i]] & MADE_FROM;
-    // What is left of a 64-bit state is cut to a word on purpose.
-    const Value *shifted = value_is(value, OP_NARROW) ? ssa_argument(ssa, value, 0) : value;
-    if (shifted != value && value_is(shifted, OP_SHR) && wraps->flags[shifted->arguments[0]] & IS_SCRAMBLED)
-        flags |= IS_SCRAMBLED | IS_SPREAD;
-    // Counter-based generators mix the two halves of a product.
-    for (uint32_t i = 0; value_is(value, OP_XOR) && i < 2; i++)
-        if (value_is(ssa_argument(ssa, value, i), OP_MUL_HIGH)) flags |= IS_SCRAMBLED | IS_SPREAD;
-    return flags;
-}
-
-// Whether a value is computed from the dividend and constants by the steps of a division.
-static bool is_quotient_of(const Ssa *ssa, uint32_t v, uint32_t dividend)
-{
-    bool divides = false;
-    for (int depth = 0; depth < REMAINDER_DEPTH && v != dividend; depth++) {
-        const Value *value = ssa_value(ssa, v);
-        if (value->kind != VALUE_PURE) return false;
-        divides |= value_is(value, OP_DIV) || value_is(value, OP_SHR) || value_is(value, OP_MUL_HIGH);
-        v = value->arguments[0];
-    }
-    return divides && v == dividend;
-}
-
-// The dividend, if this is a remainder, or a dividend less its quotient times the divisor. Otherwise NO_INDEX.
-static uint32_t dividend_of_remainder(const Ssa *ssa, const Value *value)
-{
-    if (value_is(value, OP_REM)) return value->arguments[0];
-    for (unsigned i = 0; i < (value_is(value, OP_ADD) ? 2U : value_is(value, OP_SUB)); i++) {
-        const Value *product = ssa_argument(ssa, value, !i);
-        if (!value_is(product, OP_MUL) && !value_is(product, OP_SHL) && !value_is(product, OP_AND)) continue;
-        uint64_t factor;
-        if (value_is(value, OP_ADD) &&
-            !(value_is_with_constant(ssa, product, OP_MUL, &factor) && sign_extend(factor, value->bits) < 0))
-            continue;
-        if (is_quotient_of(ssa, product->arguments[0], value->arguments[i]) ||
-            is_quotient_of(ssa, product->arguments[1], value->arguments[i]))
-            return value->arguments[i];
-    }
-    return NO_INDEX;
-}
-
-// `-size` and `~(size - 1)` keep the upper bits, where `~(-1 << bits)` keeps the lower.
-static bool is_rounding_mask(const Ssa *ssa, const Value *mask)
-{
-    return value_is(mask, OP_NEG) || (value_is(mask, OP_NOT) && !value_is(ssa_argument(ssa, mask, 0), OP_SHL));
-}
-
-static bool is_small_mask(const Ssa *ssa, const Value *value)
-{
-    uint64_t mask;
-    if (!value_is(value, OP_AND) || value->bits == 1 || value->region != NO_REGION) return false;
-    if (!value_is_with_constant(ssa, value, OP_AND, &mask))
-        return !is_rounding_mask(ssa, ssa_argument(ssa, value, 0)) &&
-               !is_rounding_mask(ssa, ssa_argument(ssa, value, 1));
-    return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask);
-}
-
-// A mask such as 0xff0000ff picks fields, where one such as ~15 rounds.
-static bool picks_fields(const Ssa *ssa, const Value *value)
-{
-    uint64_t mask;
-    if (value->bits != 32 || !value_is_with_constant(ssa, value, OP_AND, &mask) || !(mask >> 31)) return false;
-    return mask >> 16 != 0xffff;
-}
-
-static bool is_hash_step(const Wraps *wraps, uint32_t v)
-{
-    unsigned flags = wraps->flags[v];
-    return flags & IS_SPREAD && !(flags & (flags & IS_SCRAMBLED ? GOES_WHOLE : GOES_AS_NUMBER));
-}
-
-// Whether what this operation keeps of its arguments is meant to be taken round a ring or out of a hash.
-static bool folds(const Wraps *wraps, const Value *value)
-{
-    const Ssa *ssa = wraps->model->ssa;
-    uint32_t dividend = dividend_of_remainder(ssa, value);
-    if (dividend != NO_INDEX) return wraps->flags[dividend] & MADE_FROM;
-    if (value->kind != VALUE_PURE || passes_arguments(value)) return false;
-    bool is_scrambled = false;
-    for (uint32_t i = 0; i < value->argument_count; i++) is_scrambled |= is_hash_step(wraps, value->arguments[i]);
-    return is_scrambled && !value_is(value, OP_AND);
-}
-
-static bool keeps_whole(const Ssa *ssa, const Value *user)
-{
-    if (passes_arguments(user)) return dividend_of_remainder(ssa, user) == NO_INDEX;
-    return value_is(user, OP_AND) && !is_small_mask(ssa, user) && !picks_fields(ssa, user);
-}
-
-static bool reads_as_number(const Ssa *ssa, const Value *user)
-{
-    uint64_t count;
-    if (value_is_with_constant(ssa, user, OP_SHR, &count)) return count < SHORT_SHIFT;
-    return value_is(user, OP_COMPARE) || value_is(user, OP_DIV) || value_is(user, OP_MIN) || value_is(user, OP_MAX) ||
-           value_is(user, OP_ABS);
-}
-
-static unsigned goes_to(const Wraps *wraps, uint32_t v, uint32_t argument)
-{
-    const Ssa *ssa = wraps->model->ssa;
-    const Value *user = ssa_value(ssa, v);
-    unsigned all = GOES_TO_ADDRESS | GOES_WHOLE | GOES_AS_NUMBER, own = wraps->flags[v];
-    if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE)
-        return user->kind == VALUE_ACCESS && argument ? 0 : all;
-    if (user->kind == VALUE_LOAD) return 0;
-    if (user->bits <= 1) return value_is(user, OP_COMPARE) ? GOES_AS_NUMBER : 0;
-    return own & (keeps_whole(ssa, user)       ? all
-                  : reads_as_number(ssa, user) ? GOES_TO_ADDRESS | GOES_AS_NUMBER
-                                               : GOES_TO_ADDRESS);
-}
-
-// A ring excuses only what an arbitrary input can make wrap, and not an index that outgrows its type by itself.
-static bool is_exposed(const Wraps *wraps, uint32_t v)
-{
-    unsigned flags = wraps->flags[v];
-    const Value *value = ssa_value(wraps->model->ssa, v);
-    for (uint32_t i = 0; i < value->argument_count; i++) flags |= wraps->flags[value->arguments[i]] & MADE_FROM;
-    return flags & IS_EXPOSED || (flags & GOES_TO_RING && !(flags & MADE_FROM));
-}
-
-static unsigned exposure(const Wraps *wraps, uint32_t v, uint32_t argument)
-{
-    const Ssa *ssa = wraps->model->ssa;
-    const Value *user = ssa_value(ssa, v);
-    if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE || user->kind == VALUE_ASSUME) return IS_EXPOSED;
-    if (user->kind == VALUE_LOAD || is_hash_step(wraps, v)) return 0;
-    unsigned own = is_exposed(wraps, v) ? IS_EXPOSED : wraps->flags[v] & GOES_TO_RING;
-    if (!folds(wraps, user)) return own;
-    // A divisor, a shift's count and the bound that a hash is compared with are ordinary numbers.
-    uint32_t dividend = dividend_of_remainder(ssa, user);
-    if (user->arguments[argument] == dividend) return GOES_TO_RING;
-    if (dividend != NO_INDEX) return value_is(user, OP_REM) ? own : 0;
-    return is_hash_step(wraps, user->arguments[argument]) ? 0 : own;
-}
-
-static unsigned bits_demanded(const Wraps *wraps, uint32_t v, uint32_t argument)
-{
-    const Ssa *ssa = wraps->model->ssa;
-    const Value *user = ssa_value(ssa, v);
-    unsigned own = wraps->demanded[v];
-    uint64_t constant;
-    if (value_is_with_constant(ssa, user, OP_AND, &constant) && is_small_mask(ssa, user))
-        return own < wide_bit_length(constant) ? own : wide_bit_length(constant);
-    if (own == UINT8_MAX) return own;
-    if (value_is_with_constant(ssa, user, OP_SHR, &constant))
-        return own + constant < user->bits ? own + (unsigned)constant : UINT8_MAX;
-    if (value_is(user, OP_SHL) && argument) return UINT8_MAX;
-    return passes_arguments(user) || value_is(user, OP_AND) ? own : UINT8_MAX;
-}
-
-static void propagate_backwards(const Wraps *wraps, uint8_t *facts,
-                                unsigned (*from_user)(const Wraps *, uint32_t, uint32_t), bool takes_largest)
-{
-    const Ssa *ssa = wraps->model->ssa;
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;)
-            for (uint32_t i = 0; i < ssa_value(ssa, v)->argument_count; i++) {
-                uint32_t argument = ssa_value(ssa, v)->arguments[i];
-                unsigned old = facts[argument], more = from_user(wraps, v, i);
-                facts[argument] = (uint8_t)(!takes_largest ? old | more : more > old ? more : old);
-                changed |= argument >= v && facts[argument] != old;
-            }
-    }
+    uint32_t dividend = shape_dividend(wraps->ssa, value);
+    if (dividend == NO_INDEX) return;
+    unsigned flags = wraps->flows.origins.of_value[dividend];
+    if ((flags & (OF_FREE_INPUT | OF_SCALED_INPUT)) == OF_FREE_INPUT || (flags & (OF_DATA | OF_SIZE)) == OF_DATA)
+        wraps->uses.of_value[dividend] |= IS_RING_POSITION;
 }
 
 // Counters that are meant to wrap are compared by their difference.
-static bool is_distance_between_counters(const Wraps *wraps, uint32_t v)
+static bool is_distance_between_counters(const Wraps *wraps, const Value *value)
 {
-    const Model *model = wraps->model;
-    const Value *value = ssa_value(model->ssa, v);
-    if (!value_is(value, OP_SUB) || value->bits != 32 || wraps->flags[v] & GOES_TO_ADDRESS) return false;
+    if (!value_is(value, OP_SUB) || value->bits != 32 || goes(wraps, value, GOES_TO_ADDRESS)) return false;
     bool is_loaded = false;
     for (unsigned i = 0; i < 2; i++) {
-        const Value *counter = ssa_argument(model->ssa, value, i);
+        const Value *counter = ssa_argument(wraps->ssa, value, i);
         if ((counter->kind != VALUE_INPUT && counter->kind != VALUE_LOAD) || counter->index == NO_INDEX) return false;
-        const Input *input = model_input(model, counter->index);
+        const Input *input = model_input(wraps->model, counter->index);
         if (counter->index < SPECIAL_INPUTS || (input->type && input->kind != SOURCE_UNSIGNED)) return false;
         is_loaded |= input->is_loaded;
     }
     return is_loaded;
 }
 
-// Compilers write a mask of 8 or 16 bits as a narrowing and a widening, so only a signed short is taken as a number.
-static bool reads_byte_or_mask(const Value *value)
+static bool reads_only_mixed(const Wraps *wraps, const Value *value)
 {
-    Reading reading = exact_reading(value->operation, 0);
-    unsigned bits = type_bits(value->operation.from);
-    return reading != READ_LOW_BITS && (bits == 8 || (bits == 16 && reading != READ_SIGNED));
+    bool reads_mixed = false;
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        const Value *argument = ssa_argument(wraps->ssa, value, i);
+        if (!is_mixing_step(wraps, argument) && !value_is_leaf(argument)) return false;
+        reads_mixed |= !value_is_leaf(argument);
+    }
+    return reads_mixed && !value_is(value, OP_WIDEN) && exact_reading(value->operation, 0) != READ_LOW_BITS;
+}
+
+static bool is_set_aside(const Wraps *wraps, const Value *value)
+{
+    return !(marks_of(&wraps->uses, value) & IS_EXPOSED) || is_mixing_step(wraps, value) ||
+           is_distance_between_counters(wraps, value);
+}
+
+static bool is_work_on_data(const Wraps *wraps, const Value *value)
+{
+    unsigned flags = origin(wraps, value);
+    if (flags & OF_FLOAT_BITS && !type_is_float(value->operation.type)) return !goes(wraps, value, GOES_AS_INTEGER);
+    bool is_counted = marks_of(&wraps->uses, value) & IS_COUNTED;
+    if (type_is_float(value->operation.type) && origin(wraps, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS) return true;
+    return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted;
 }
 
 static bool is_word_of_chain(const Value *value)
 {
     return (value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL)) &&
            value->operation.mode == WORD_OF_CHAIN;
+}
+
+static bool loses_only_unread_bits(const Wraps *wraps, const Value *value)
+{
+    unsigned bits = exact_read_bits(value->operation, 0);
+    if (value_resizes(value) && !value_is(value, OP_NARROW))
+        return wraps->flows.demanded[value - wraps->ssa->values.items] <= bits;
+    return (value_is(value, OP_SHR) || value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
+           flows_bits_demanded(&wraps->flows, value, 0) <= bits;
+}
+
+// `word << 24 >> 28` is how a bit-field is read.
+static bool shifts_field_down(const Wraps *wraps, const Value *value)
+{
+    const Ssa *ssa = wraps->ssa;
+    const Value *raised = value_is(value, OP_SHR) ? ssa_argument(ssa, value, 0) : value;
+    if (raised == value || !value_is(raised, OP_SHL) || value_raises(ssa, raised)) return false;
+    const Value *up = ssa_argument(ssa, raised, 1), *down = ssa_argument(ssa, value, 1);
+    const Value *word = ssa_unresized(ssa, ssa_argument(ssa, raised, 0));
+    bool is_packed = word->kind == VALUE_LOAD || (word->kind == VALUE_INPUT && word->index >= SPECIAL_INPUTS) ||
+                     (origin(wraps, word) & (OF_DATA | OF_SIZE)) == OF_DATA;
+    if (up->kind != VALUE_CONSTANT || down->kind != VALUE_CONSTANT) return is_packed;
+    // The optimiser also casts to a byte or a short this way.
+    if (!ssa->is_unoptimised && (up->constant + 8 == value->bits || up->constant + 16 == value->bits) && up->constant >= down->constant)
+        return false;
+    return is_packed ? down->constant >= up->constant : ssa->is_unoptimised && down->constant == up->constant;
+}
+
+// The optimiser tests bit 7 or 15 as the sign of a byte or a short.
+static bool tests_one_bit(const Ssa *ssa, const Value *value)
+{
+    uint64_t bound;
+    return !ssa->is_unoptimised && value_is_with_constant(ssa, value, OP_COMPARE, &bound) &&
+           value->operation.from == TYPE_S16 && value_is(ssa_argument(ssa, value, 0), OP_NARROW) &&
+           (bound == 0 ? value->operation.mode == COMPARE_LT || value->operation.mode == COMPARE_GE
+                       : bound == UINT16_MAX && (value->operation.mode == COMPARE_GT || value->operation.mode == COMPARE_LE));
+}
+
+// How many bits it keeps of what may be a wider value, if it is a cast to under 32 or a mask that may be one.
+static unsigned short_width(const Ssa *ssa, const Value *value)
+{
+    uint64_t mask;
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW) return wide_bit_length(mask);
+    unsigned bits = exact_read_bits(value->operation, 0);
+    return exact_reading(value->operation, 0) != READ_LOW_BITS && bits < 32 ? bits : 0;
+}
+
+// A byte or a short of data is a number only if it is an index, and was not put together from bits.
+static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned bits)
+{
+    const Ssa *ssa = wraps->ssa;
+    const Value *source = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
+    if (!(origin(wraps, value) & OF_DATA)) return false;
+    if (!goes(wraps, value, GOES_TO_ADDRESS)) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
+    if (source->kind == VALUE_LOAD) return source->bits == 8;
+    return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
+           (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) || value_is(source, OP_SHL) ||
+            value_is(source, OP_SHR));
+}
+
+static bool takes_field(const Wraps *wraps, const Value *value)
+{
+    unsigned bits = short_width(wraps->ssa, value);
+    return shape_picks_fields(wraps->ssa, value) || shifts_field_down(wraps, value) || tests_one_bit(wraps->ssa, value) ||
+           (bits && takes_bits_of_data(wraps, value, bits));
+}
+
+// The optimiser loads just the low half for `key & 0xffffffff`, as for `(unsigned)key`.
+static bool may_mask_loaded(const Wraps *wraps, const Value *value)
+{
+    const Value *source = ssa_argument(wraps->ssa, value, 0);
+    uint64_t mask;
+    if (value_is(value, OP_WIDEN) && value->operation.from == TYPE_U32 && value_is(source, OP_NARROW)) {
+        source = ssa_argument(wraps->ssa, source, 0);
+    } else if (!value_is_with_constant(wraps->ssa, value, OP_AND, &mask) || !exact_bits_kept(value->operation, mask)) {
+        return false;
+    } else if (value_is(source, OP_SHL)) {
+        source = ssa_argument(wraps->ssa, source, 0);
+    }
+    return source->kind == VALUE_LOAD && source->region == NO_REGION && value->instruction &&
+           mask_reader_read(wraps->model->source, value->instruction);
+}
+
+static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value)
+{
+    const Ssa *ssa = wraps->ssa;
+    const Value *source = ssa_argument(ssa, value, 0);
+    Reading reading = exact_reading(value->operation, 0);
+    unsigned bits = short_width(ssa, value), flags = origin(wraps, value);
+    if (marks_of(&wraps->uses, source) & IS_RING_POSITION && !goes(wraps, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
+        (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
+        return AMBIGUOUS_RING;
+    // Sums of bytes alone are as often meant modulo 256.
+    if (bits == 8 && (flags & (OF_DATA | OF_WORD)) == OF_DATA) return AMBIGUOUS_RING;
+    if (value_is(value, OP_AND) && value->operation.mode == CUT_MAY_NARROW) return AMBIGUOUS_MASK;
+    if (ssa->is_unoptimised) return AMBIGUOUS_NOT;
+    // The optimiser writes a mask of 8 or 16 ones as a narrowing and a widening too.
+    bool may_be_mask = bits == 8 || (bits == 16 && reading != READ_SIGNED);
+    return may_be_mask || may_mask_loaded(wraps, value) ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
 }
 
 // Such an operation may add, or pass on a number that has wrapped, so its result has no bound in exact arithmetic.
@@ -277,50 +210,65 @@ static bool hides_arithmetic(const Value *value)
     return op == OP_UNKNOWN || op == OP_ADD || op == OP_SUB || (op == OP_REDUCE && value->operation.mode == OP_ADD);
 }
 
-static bool loses_only_unread_bits(const Wraps *wraps, uint32_t v)
+static void mark_float_index(Wraps *wraps, Value *value)
 {
-    const Ssa *ssa = wraps->model->ssa;
-    const Value *value = ssa_value(ssa, v);
-    if (value_is(value, OP_WIDEN)) return wraps->demanded[v] <= ssa_argument(ssa, value, 0)->bits;
-    return value_is(value, OP_SHR) && bits_demanded(wraps, v, 0) < value->bits;
+    unsigned flags = origin(wraps, value);
+    if (!goes(wraps, value, GOES_AS_INTEGER | GOES_TO_BOUND)) ssa_let_wrap(wraps->model->ssa, value);
+    bool is_whole = !(flags & OF_FLOAT) && goes(wraps, value, GOES_AS_INTEGER);
+    value->operation.mode = is_whole ? FLOAT_OF_INTEGERS : flags & OF_SIZE ? FLOAT_OF_SCALED_INDEX : FLOAT_OF_DATA;
+}
+
+// The low half of an offset can be any 32 bits, though an index that is declared `int` is not negative.
+static void free_low_half(const Wraps *wraps, const Value *value)
+{
+    uint32_t number = model_input_of(wraps->model, ssa_argument(wraps->ssa, value, 0));
+    if (number == NO_INDEX || number < SPECIAL_INPUTS || !goes(wraps, value, GOES_WHOLE)) return;
+    Input *input = model_input(wraps->model, number);
+    if (input->bytes == 4 && input->full_range.high == INT32_MAX)
+        input->range.high = input->full_range.high = input->search_limit = UINT32_MAX;
+}
+
+static void mark_integer_operation(Wraps *wraps, Value *value)
+{
+    Ssa *ssa = wraps->model->ssa;
+    uint64_t mask;
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF) {
+        free_low_half(wraps, value);
+        if (marks_of(&wraps->uses, value) & IS_EXPOSED) return;
+    }
+    // A thread's place in its block is taken apart all the time, and no cast to a short changes it.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW && mask != UINT8_MAX &&
+        !(origin(wraps, value) & OF_GROWING))
+        value->operation.mode = CUT_WRITTEN;
+    bool is_harmless = is_word_of_chain(value) || loses_only_unread_bits(wraps, value) || takes_field(wraps, value) ||
+                       is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
+    value->is_deliberate = is_set_aside(wraps, value);
+    if (is_harmless || value->is_deliberate) {
+        ssa_let_wrap(ssa, value);
+        return;
+    }
+    Ambiguity ambiguity = ambiguity_of(wraps, value);
+    if (ambiguity) ssa_leave_ambiguous(ssa, value, ambiguity);
 }
 
 void model_mark_wraps(Model *model)
 {
-    const Ssa *ssa = model->ssa;
-    Wraps wraps = {model, ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
-                   ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count)};
-    const bool *rolls = find_rolling_sums(ssa);
-    for (uint32_t v = 0; v < ssa->values.count; v++) wraps.flags[v] = rolls[v] ? IS_SPREAD : 0;
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t v = 0; v < ssa->values.count; v++) {
-            uint8_t flags = (uint8_t)(wraps.flags[v] | made_from(&wraps, ssa_value(ssa, v)));
-            changed |= flags != wraps.flags[v];
-            wraps.flags[v] = flags;
-        }
-    }
-    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
-        if (ssa_block(ssa, b)->ending != END_BRANCH) continue;
-        wraps.flags[ssa_block(ssa, b)->condition] |= IS_EXPOSED;
-        wraps.demanded[ssa_block(ssa, b)->condition] = UINT8_MAX;
-    }
-    propagate_backwards(&wraps, wraps.flags, goes_to, false);
-    propagate_backwards(&wraps, wraps.flags, exposure, false);
-    propagate_backwards(&wraps, wraps.demanded, bits_demanded, true);
-    mark_sliding_windows(ssa);
+    Ssa *ssa = model->ssa;
+    Wraps wraps = {model, ssa, flows_find(model), marks_create(model)};
+    for (uint32_t b = 0; b < ssa->blocks.count; b++)
+        if (ssa_block(ssa, b)->ending == END_BRANCH) wraps.uses.of_value[ssa_block(ssa, b)->condition] = IS_EXPOSED;
+    marks_spread_backward(&wraps.uses, uses_by, &wraps);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&wraps, ssa_value(ssa, v));
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
-
-        value->is_unbounded = value->bits == 32 && wraps.flags[v] & GOES_WHOLE && hides_arithmetic(value);
-        if (value->kind != VALUE_PURE || value->wraps || !type_is_integer(value->operation.from)) continue;
-        bool folds_here = folds(&wraps, value) && (passes_arguments(value) || value_is(value, OP_REM));
-        value->is_deliberate |=
-            !is_exposed(&wraps, v) || is_hash_step(&wraps, v) || is_distance_between_counters(&wraps, v) ||
-            (folds_here && (value_is(value, OP_REM) || !is_exposed(&wraps, dividend_of_remainder(ssa, value))));
-        if (value->is_deliberate || picks_fields(ssa, value) || reads_byte_or_mask(value) || is_word_of_chain(value) ||
-            loses_only_unread_bits(&wraps, v))
-            ssa_let_wrap(model->ssa, value);
+        value->is_unbounded = value->bits == 32 && goes(&wraps, value, GOES_WHOLE) && hides_arithmetic(value);
+        if (value_is_atomic_sum(value) && value->bits == 32) {
+            value->is_counter = wraps.uses.of_value[v] & IS_EXPOSED && wraps.flows.demanded[v] >= value->bits;
+            if (!goes(&wraps, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;
+        }
+        if (value->kind != VALUE_PURE || value->wraps) continue;
+        if (converts_float_to_integer(value->operation)) mark_float_index(&wraps, value);
+        if (type_is_integer(value->operation.from)) mark_integer_operation(&wraps, value);
     }
     arena_release(ssa->scratch);
 }

@@ -303,6 +303,9 @@ void builder_lower(Builder *builder)
         if (instruction->access_bytes)
             add_access(builder, instruction->sources[0], builder_guard(builder), instruction->operation.space,
                        OP_ATOMIC);
+        for (unsigned i = 0; instruction->number_sources >> i; i++)
+            if (instruction->number_sources >> i & 1)
+                builder_observe(builder, builder_read(builder, instruction->sources[i], 32), OBSERVER_COORDINATE);
         if (instruction->not_known) ssa_doubt(builder->ssa, builder->here.shown_at, instruction->not_known);
         if (instruction->touches_memory)
             ssa_doubt(

@@ -217,6 +217,12 @@ static inline const Value *ssa_unresized(const Ssa *ssa, const Value *value)
     return value;
 }
 
+// Whether it is what an atomic addition of integers returns.
+static inline bool value_is_atomic_sum(const Value *value)
+{
+    return value->kind == VALUE_LOAD && value->argument_count == 2;
+}
+
 static inline bool value_is_constant(const Value *value, uint64_t constant)
 {
     return value->kind == VALUE_CONSTANT && value->constant == constant;

@@ -1,0 +1,192 @@
+#include "analysis/flows.h"
+
+#include "analysis/induction.h"
+
+enum { SHORT_SHIFT = 8, MAGIC_BITS = 28 };
+enum {
+    GOES_TO_ANY_ADDRESS = GOES_TO_ADDRESS | GOES_WHOLE | GOES_OVER_HALF | GOES_UNREDUCED,
+    GOES_FAR = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER | GOES_TO_BOUND, // what passes from a user to its arguments
+};
+
+// The upper half of a product with such a constant is a quotient.
+static bool divides_by_product(const Ssa *ssa, const Value *value)
+{
+    uint64_t factor;
+    if (value_is(value, OP_SHR)) value = ssa_argument(ssa, value, 0);
+    bool is_wide = value_is_with_constant(ssa, value, OP_MUL, &factor) && value_is(ssa_argument(ssa, value, 0), OP_WIDEN) && !(factor >> 32);
+    return (is_wide || value_is_with_constant(ssa, value, OP_MUL_HIGH, &factor)) && factor >> MAGIC_BITS;
+}
+
+// Which of its own destinations an operation on integers hands on to an argument.
+static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument)
+{
+    unsigned reduced = GOES_TO_ADDRESS | GOES_AS_INTEGER;
+    uint64_t count;
+    if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
+    if (value_is(user, OP_AND)) return shape_is_mask(ssa, user) || shape_picks_fields(ssa, user) ? reduced : GOES_FAR;
+    if (shape_keeps_bits(user) || divides_by_product(ssa, user) || value_is(user, OP_DIV) || value_is(user, OP_REM) ||
+        value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS))
+        return GOES_FAR;
+    if (!value_is_with_constant(ssa, user, OP_SHR, &count) || 2 * count >= user->bits) return reduced | GOES_UNREDUCED;
+    return count < SHORT_SHIFT ? GOES_FAR : GOES_FAR & ~GOES_WHOLE;
+}
+
+static unsigned destinations_of_address(const Model *model, const Value *access)
+{
+    const Region *region = model_region_of(model, access);
+    bool is_table = region && (region->kind == REGION_LOCAL || (region->variable && region->variable->initializer));
+    return GOES_TO_ANY_ADDRESS | (is_table ? 0 : GOES_AS_INTEGER);
+}
+
+static unsigned destinations_of_tested(const Ssa *ssa, const Value *test, uint32_t argument)
+{
+    if (test->operation.mode > COMPARE_NE) return GOES_PAST_ZERO | GOES_UNREDUCED | GOES_TO_BOUND | IS_SIZE;
+    return GOES_UNREDUCED | (value_is_constant(ssa_argument(ssa, test, !argument), 0) ? 0 : GOES_PAST_ZERO | IS_SIZE);
+}
+
+static unsigned destinations(const void *context, const Value *user, uint32_t argument)
+{
+    const Marks *goes = context;
+    const Ssa *ssa = goes->model->ssa;
+    unsigned own = marks_of(goes, user), flags = 0;
+    if (ssa_argument(ssa, user, argument)->bits <= 1) return 0;
+    if (value_is(user, OP_COMPARE)) return destinations_of_tested(ssa, user, argument);
+    if (user->kind == VALUE_ACCESS)
+        flags = destinations_of_address(goes->model, user);
+    else if (user->kind == VALUE_STORE || (user->kind == VALUE_OBSERVED && user->constant == OBSERVER_COORDINATE))
+        flags = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER;
+    else if (user->kind == VALUE_OBSERVED || user->kind == VALUE_LOAD)
+        flags = GOES_UNREDUCED;
+    else if (user->kind == VALUE_PURE && (type_is_float(user->operation.from) || type_is_float(user->operation.type)))
+        flags = GOES_UNREDUCED | (own & GOES_TO_ADDRESS);
+    else
+        flags = own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR : passed_by(ssa, user, argument));
+    bool is_divisor = argument && (value_is(user, OP_DIV) || value_is(user, OP_REM));
+    return flags | GOES_PAST_ZERO | (is_divisor || (value_resizes(user) && own & IS_SIZE) ? IS_SIZE : 0);
+}
+
+typedef struct {
+    Flows *flows;
+    uint16_t *of_input; // where any of its values goes
+} Finder;
+
+static unsigned origin_of_input(const Finder *finder, const Value *value)
+{
+    const Model *model = finder->flows->goes.model;
+    const Input *input = model_input(model, value->index);
+    unsigned goes = finder->of_input[value->index];
+    if (value->index < SPECIAL_INPUTS)
+        return OF_SIZE | OF_INDEX | OF_WORD | (value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID ? 0 : OF_GROWING);
+    if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
+    bool is_parameter = !input->is_loaded || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
+    return (is_parameter ? OF_SIZE : OF_DATA) | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
+           (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
+}
+
+static bool is_loop_counter(const Ssa *ssa, const Value *phi)
+{
+    uint32_t next = ssa_is_loop_phi(ssa, phi) ? loops_next_value(ssa, phi) : NO_INDEX;
+    const Value *sum = next == NO_INDEX ? phi : ssa_unresized(ssa, ssa_value(ssa, next));
+    for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_SUB)) && i < 2; i++)
+        if (ssa_unresized(ssa, ssa_argument(ssa, sum, i)) == phi && !ssa_in_loop(ssa, ssa_argument(ssa, sum, !i)->block, phi->block))
+            return true;
+    return false;
+}
+
+static unsigned origin_of_computed(const Finder *finder, const Value *value)
+{
+    const Marks *origins = &finder->flows->origins;
+    const Ssa *ssa = origins->model->ssa;
+    unsigned flags = 0, mixing = IS_MIXED | IS_SCRAMBLED;
+    for (uint32_t i = 0; i < value->argument_count; i++)
+        if (ssa_argument(ssa, value, i)->bits > 1)
+            flags |= origins->of_value[value->arguments[i]] & (i && value_is(value, OP_SHL) ? ~mixing : ~0U);
+    if (value->kind == VALUE_PURE && type_is_float(value->operation.type)) {
+        // The maths library takes floats apart and puts them together again.
+        bool is_data = flags & OF_MIXING || (flags & OF_FLOAT_BITS && !type_is_float(value->operation.from));
+        return (flags & ~mixing) | OF_FLOAT_BITS | (is_data ? OF_FLOAT : 0);
+    }
+    if (value->kind == VALUE_PURE && type_is_float(value->operation.from)) return flags & ~(mixing | OF_FLOAT_BITS);
+    // What is left of a 64-bit state is cut to a word on purpose.
+    bool keeps_mixed = shape_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED && !(finder->flows->goes.of_value[value - ssa->values.items] & GOES_WHOLE));
+    if (!keeps_mixed) flags &= ~mixing;
+    if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & OF_FREE_INPUT) flags |= OF_SCALED_INPUT;
+    if (value->kind == VALUE_PHI && is_loop_counter(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_GROWING;
+    if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= OF_GROWING;
+    flags |= shape_mixing(ssa, value) | (!(marks_of(origins, value) & IS_MIXED) && shape_rolls(origins, value) ? IS_MIXED | IS_SCRAMBLED : 0);
+    return flags & IS_MIXED ? flags | OF_MIXING : flags;
+}
+
+static unsigned origin_of(const void *context, const Value *value)
+{
+    const Finder *finder = context;
+    switch (value->kind) {
+    case VALUE_INPUT: return origin_of_input(finder, value);
+    case VALUE_LOAD:
+        if (value->index != NO_INDEX) return origin_of_input(finder, value);
+        if (element_is_private(finder->flows->goes.model, value)) return value_is_atomic_sum(value) ? OF_INDEX : 0;
+        __attribute__((fallthrough));
+    case VALUE_UNKNOWN: return OF_DATA | OF_GROWING | (value->bits > 8 ? OF_WORD : 0) | (type_is_float(value->operation.type) ? OF_FLOAT : 0);
+    case VALUE_PURE:
+    case VALUE_PHI:
+    case VALUE_SHUFFLE: return origin_of_computed(finder, value);
+    default: return 0;
+    }
+}
+
+unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t argument)
+{
+    const Ssa *ssa = flows->goes.model->ssa;
+    unsigned own = flows->demanded[user - ssa->values.items], places;
+    bool is_unsigned = !type_is_signed(user->operation.from);
+    uint64_t constant;
+    if (value_is_with_constant(ssa, user, OP_AND, &constant) && shape_is_mask(ssa, user))
+        return own < wide_bit_length(constant) ? own : wide_bit_length(constant);
+    // A negative remainder is as far from zero as the positive one, or else is zero too.
+    places = shape_power_of_two(ssa, user, OP_REM);
+    if (places && (is_unsigned || !(marks_of(&flows->goes, user) & GOES_PAST_ZERO))) return places;
+    if (own == UINT8_MAX) return own;
+    places = is_unsigned ? shape_power_of_two(ssa, user, OP_DIV) : 0;
+    if (places || value_is_with_constant(ssa, user, OP_SHR, &constant)) {
+        uint64_t bits = own + (places ? places : constant);
+        return bits <= user->bits ? (unsigned)bits : UINT8_MAX;
+    }
+    if (value_is(user, OP_SHL) && argument) return UINT8_MAX;
+    return shape_keeps_bits(user) || value_is(user, OP_AND) ? own : UINT8_MAX;
+}
+
+static void find_demanded(const Flows *flows)
+{
+    const Ssa *ssa = flows->goes.model->ssa;
+    for (uint32_t b = 0; b < ssa->blocks.count; b++)
+        if (ssa_block(ssa, b)->ending == END_BRANCH) flows->demanded[ssa_block(ssa, b)->condition] = UINT8_MAX;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;)
+            for (uint32_t i = 0; i < ssa_value(ssa, v)->argument_count; i++) {
+                uint32_t argument = ssa_value(ssa, v)->arguments[i];
+                unsigned more = flows_bits_demanded(flows, ssa_value(ssa, v), i);
+                if (more <= flows->demanded[argument]) continue;
+                flows->demanded[argument] = (uint8_t)more;
+                changed |= argument >= v;
+            }
+    }
+}
+
+Flows flows_find(const Model *model)
+{
+    const Ssa *ssa = model->ssa;
+    Flows flows = {marks_create(model), marks_create(model), ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count)};
+    Finder finder = {&flows, ARENA_NEW(ssa->scratch, uint16_t, model->inputs.count)};
+    marks_spread_backward(&flows.goes, destinations, &flows.goes);
+    for (uint32_t v = 0; v < ssa->values.count; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index != NO_INDEX)
+            finder.of_input[value->index] |= flows.goes.of_value[v];
+    }
+    for (uint32_t i = 0; i < model->inputs.count; i++)
+        model_input(model, i)->is_data = model_input(model, i)->is_loaded && !(finder.of_input[i] & GOES_TO_ADDRESS);
+    marks_spread_forward(&flows.origins, origin_of, &finder, ~(unsigned)(IS_MIXED | IS_SCRAMBLED));
+    find_demanded(&flows);
+    return flows;
+}

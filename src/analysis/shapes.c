@@ -1,0 +1,141 @@
+#include "analysis/flows.h"
+#include "analysis/induction.h"
+
+// A product with an odd constant of more bits than the first is mixing. Past the second, it wraps for the first few
+// hundred indices.
+enum { MIXING_BITS = 16, SCRAMBLING_BITS = 24 };
+enum { REMAINDER_DEPTH = 8, ROLLING_VISITS = 64 };
+
+bool shape_keeps_bits(const Value *value)
+{
+    return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
+           value_is(value, OP_SHL) || value_is(value, OP_OR) || value_is(value, OP_XOR) || value_is(value, OP_NOT) ||
+           value_is(value, OP_SELECT) || value_resizes(value) || value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE;
+}
+
+// Whether a value is computed from the dividend and constants by the steps of a division.
+static bool is_quotient_of(const Ssa *ssa, uint32_t v, uint32_t dividend)
+{
+    bool divides = false;
+    for (int depth = 0; depth < REMAINDER_DEPTH && v != dividend; depth++) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind != VALUE_PURE) return false;
+        divides |= value_is(value, OP_DIV) || value_is(value, OP_SHR) || value_is(value, OP_MUL_HIGH);
+        v = value->arguments[0];
+    }
+    return divides && v == dividend;
+}
+
+uint32_t shape_dividend(const Ssa *ssa, const Value *value)
+{
+    if (value_is(value, OP_REM)) return value->arguments[0];
+    for (unsigned i = 0; i < (value_is(value, OP_ADD) ? 2U : value_is(value, OP_SUB)); i++) {
+        const Value *product = ssa_argument(ssa, value, !i);
+        if (!value_is(product, OP_MUL) && !value_is(product, OP_SHL) && !value_is(product, OP_AND)) continue;
+        uint64_t factor;
+        if (value_is(value, OP_ADD) &&
+            !(value_is_with_constant(ssa, product, OP_MUL, &factor) && sign_extend(factor, value->bits) < 0))
+            continue;
+        if (is_quotient_of(ssa, product->arguments[0], value->arguments[i]) ||
+            is_quotient_of(ssa, product->arguments[1], value->arguments[i]))
+            return value->arguments[i];
+    }
+    return NO_INDEX;
+}
+
+// `-size` and `~(size - 1)` keep the upper bits, where `~(-1 << bits)` keeps the lower.
+static bool is_rounding_mask(const Ssa *ssa, const Value *mask)
+{
+    return value_is(mask, OP_NEG) || (value_is(mask, OP_NOT) && !value_is(ssa_argument(ssa, mask, 0), OP_SHL));
+}
+
+bool shape_is_mask(const Ssa *ssa, const Value *value)
+{
+    uint64_t mask;
+    if (!value_is(value, OP_AND) || value->bits == 1 || value->region != NO_REGION || value_resizes(value)) return false;
+    if (!value_is_with_constant(ssa, value, OP_AND, &mask))
+        return !is_rounding_mask(ssa, ssa_argument(ssa, value, 0)) &&
+               !is_rounding_mask(ssa, ssa_argument(ssa, value, 1));
+    return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask);
+}
+
+bool shape_picks_fields(const Ssa *ssa, const Value *value)
+{
+    uint64_t mask;
+    if (value->bits != 32 || !value_is_with_constant(ssa, value, OP_AND, &mask) || !(mask >> 31)) return false;
+    return mask >> 16 != 0xffff;
+}
+
+unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op)
+{
+    uint64_t constant;
+    return value_is_with_constant(ssa, value, op, &constant) && constant && !(constant & (constant - 1))
+               ? wide_bit_length(constant) - 1
+               : 0;
+}
+
+static bool is_shift_of(const Value *shift, uint32_t v)
+{
+    return (value_is(shift, OP_SHL) || value_is(shift, OP_SHR)) && shift->arguments[0] == v;
+}
+
+static bool scrambles(const Ssa *ssa, const Value *value)
+{
+    if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT)) return value->arguments[0] == value->arguments[1];
+    for (unsigned i = 0; (value_is(value, OP_XOR) || value_is(value, OP_OR) || value_is(value, OP_ADD)) && i < 2; i++) {
+        const Value *one = ssa_argument(ssa, value, i), *other = ssa_argument(ssa, value, !i);
+        // A rotation, written with two shifts.
+        if (value_is(one, OP_SHL) && value_is(other, OP_SHR) && one->arguments[0] == other->arguments[0]) return true;
+        if (value_is(value, OP_XOR) && is_shift_of(one, value->arguments[!i])) return true;
+    }
+    return false;
+}
+
+// A 64-bit product with a constant of 32 bits is how compilers divide, and cannot wrap.
+unsigned shape_mixing(const Ssa *ssa, const Value *value)
+{
+    uint64_t factor;
+    if (scrambles(ssa, value)) return IS_MIXED | IS_SCRAMBLED;
+    if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1)) return 0;
+    unsigned length = wide_bit_length(wide_abs(sign_extend(factor, value->bits))), more = value->bits == 64 ? 16 : 0;
+    return length > SCRAMBLING_BITS + more ? IS_MIXED | IS_SCRAMBLED : length > MIXING_BITS + more ? IS_MIXED : 0;
+}
+
+typedef struct {
+    const Value *value;
+    bool is_scaled, is_joined; // on the way from it to the next trip
+} Step;
+
+static bool is_loaded(const Marks *origins, const Value *value, const Value *phi)
+{
+    const Ssa *ssa = origins->model->ssa;
+    // The phi's own share has the data of earlier trips.
+    for (; value->kind == VALUE_PURE && value != phi; value = ssa_argument(ssa, value, 0)) continue;
+    return value != phi && marks_of(origins, value) & OF_DATA;
+}
+
+bool shape_rolls(const Marks *origins, const Value *phi)
+{
+    const Ssa *ssa = origins->model->ssa;
+    uint32_t next = ssa_is_loop_phi(ssa, phi) && marks_of(origins, phi) & OF_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
+    if (next == NO_INDEX) return false;
+    Step pending[ROLLING_VISITS] = {{ssa_value(ssa, next), false, false}};
+    for (uint32_t first = 0, count = 1; first < count; first++) {
+        Step step = pending[first];
+        const Value *value = step.value;
+        if (value == phi && step.is_scaled && step.is_joined) return true;
+        if (value == phi || !ssa_in_loop(ssa, value->block, phi->block) ||
+            !(shape_keeps_bits(value) || value_is(value, OP_AND)))
+            continue;
+        bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL);
+        for (uint32_t i = 0; i < value->argument_count && count < ROLLING_VISITS; i++) {
+            const Value *source = ssa_argument(ssa, value, i);
+            const Value *other = value->kind == VALUE_PURE && value->argument_count == 2 ? ssa_argument(ssa, value, !i) : NULL;
+            // A factor that is loaded is a size, as in `index = index * shape[d] + at[d]`.
+            if (value_is_leaf(source) || source->bits == 1 || (scales && !value_is_leaf(ssa_unresized(ssa, other)))) continue;
+            pending[count++] = (Step){source, step.is_scaled || scales,
+                                      step.is_joined || (other && !scales && is_loaded(origins, other, phi))};
+        }
+    }
+    return false;
+}
