@@ -13,6 +13,7 @@ from pathlib import Path
 from workspace import CUWIDTH
 
 TRITON = Path(__file__).resolve().parent / "cases" / "triton" / "loop_step"
+TRITON_SAMPLES = Path(__file__).resolve().parent / "data" / "triton"
 
 KERNEL = 'extern "C" __global__ void NAME(int *out) { out[threadIdx.x] = 1; }\n'
 PTX = """.version 8.0
@@ -28,6 +29,12 @@ SIDED = """struct Job {
 };
 static __global__ void run(Job *job) { job->count = 0; }
 int main() { run<<<1, 1>>>(nullptr); }
+"""
+PLAIN_CHAR = """#define BODY { table[ids[threadIdx.x] * 16777216] = 0; }
+typedef char Id;
+__global__ void mangled(const char *ids, char *table) BODY
+extern "C" __global__ void unmangled(const Id *ids, char *table) BODY
+__global__ void spelt(const signed char *ids, char *table) BODY
 """
 DRIVER = """int cuInit(unsigned flags) { return 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
@@ -89,6 +96,18 @@ class SourcesTest(InputsCase):
         self.assert_kernels(self.check("a.cu", "--arch", "sm_75"), ["older sm_75"])
         self.assert_kernels(self.check("a.cu", "--arch", "sm_86", "--", *both), ["newer sm_80"])
         self.assert_kernels(self.check("a.cu", "--arch", "sm_75", "--", *both), ["older sm_75"])
+
+    def test_plain_char_has_the_sign_that_the_build_gives_it(self):
+        self.write("a.cu", PLAIN_CHAR)
+        compiler = self.write("unsigned-g++", '#!/bin/sh\nexec g++ -funsigned-char "$@"\n')
+        compiler.chmod(0o755)
+        fields = ("name", "verdict")
+        for flags in (["-Xcompiler", "-fsigned-char,-funsigned-char"], ["-ccbin", str(compiler)]):
+            report = self.check("a.cu", "--fail-on=warning", "--", *flags, status=1)
+            self.assert_kernels(report, ["mangled finding", "unmangled finding", "spelt proved"], fields)
+        self.write("signed-g++", '#!/bin/sh\nexec g++ -fsigned-char "$@"\n').chmod(0o755)
+        report = self.check("a.cu", "--", "-ccbin", str(self.folder / "signed-g++"))
+        self.assert_kernels(report, ["mangled proved", "unmangled proved", "spelt proved"], fields)
 
     def test_odd_paths_and_line_ends_change_nothing(self):
         odd = "é $(touch ran) `touch ran`"
@@ -202,6 +221,21 @@ class DatabaseTest(InputsCase):
             {"cut.json": "line 2", "object.json": "not a compilation", "host.json": "no entry", "entry.json": "entry 2"}
         )
         self.assertRegex(self.errors, "a.cu.*loop.rsp.*without end")
+
+
+class TritonTest(InputsCase):
+    def test_signs_come_from_the_operations(self):
+        for version in ("3.1", "3.9"):
+            report = self.check(TRITON_SAMPLES / version, "--fail-on=warning", status=1)
+            verdicts = ["byte_id finding", "signed_id proved", "unsigned_start proved"]
+            self.assert_kernels(report, verdicts, ("name", "verdict"))
+            self.assertEqual([finding["rule"] for finding in report["findings"]], ["index-overflow"])
+
+    def test_gluon_has_its_facts_in_another_file(self):
+        self.assert_kernels(self.check(TRITON_SAMPLES / "gluon"), ["copy_row proved"], ("name", "verdict"))
+        shutil.copy(TRITON_SAMPLES / "gluon" / "copy_row.ptx", self.folder)
+        report = self.check("copy_row.ptx", "--fail-on=warning", status=1)
+        self.assertEqual({finding["rule"] for finding in report["findings"]}, {"misaligned-access"})
 
 
 class BinariesTest(InputsCase):

@@ -128,6 +128,11 @@ void debug_info_close(DebugInfo *info)
     arena_release(&info->index);
 }
 
+void debug_info_take_char_as_unsigned(DebugInfo *info)
+{
+    info->types.has_unsigned_char = true;
+}
+
 static SourceParameter read_parameter(DebugInfo *info, const Function *function, Dwarf_Die *entry)
 {
     const char *name = dwarf_diename(entry);

@@ -13,6 +13,8 @@ DebugInfo *debug_info_of_ptx(Arena *arena, const PtxModule *module);
 DebugInfo *debug_info_of_object(Arena *arena, Bytes object);
 DebugInfo *debug_info_of_file(Arena *arena, const char *path);
 void debug_info_close(DebugInfo *info);
+// Call it before any signature is read.
+void debug_info_take_char_as_unsigned(DebugInfo *info);
 
 // The parameters that DWARF lists, which can be fewer than the kernel has.
 Signature debug_info_signature(DebugInfo *info, const char *symbol);

@@ -132,7 +132,7 @@ static bool drop_suffix(char *text, const char *suffix)
 }
 
 // Reads "float const* restrict" from its end.
-static SourceType *read_type(Arena *arena, char *text)
+static SourceType *read_type(Arena *arena, char *text, bool has_unsigned_char)
 {
     uint32_t pointers = 0;
     bool is_const = false;
@@ -147,6 +147,7 @@ static SourceType *read_type(Arena *arena, char *text)
         }
     }
     SourceType *type = type_named(arena, text);
+    if (has_unsigned_char && string_equals(text, "char")) type->kind = SOURCE_UNSIGNED;
     // A pointer to an array or a function, such as "int (*) [4]".
     const char *declarator = strstr(text, " (*");
     if (declarator && !strchr(declarator, '>')) {
@@ -170,7 +171,7 @@ static size_t parameter_length(const char *text)
     return (size_t)(c - text);
 }
 
-Signature demangle_signature(Arena *arena, const PtxFunction *kernel)
+Signature demangle_signature(Arena *arena, const PtxFunction *kernel, bool has_unsigned_char)
 {
     const char *next = parameter_list(demangle(arena, kernel->name));
     LIST(SourceParameter) parameters = {0};
@@ -180,7 +181,7 @@ Signature demangle_signature(Arena *arena, const PtxFunction *kernel)
         // An empty pack leaves an empty parameter.
         if (length) {
             if (parameters.count == kernel->parameters.count) return (Signature){0};
-            SourceType *type = read_type(arena, arena_text(arena, next, length));
+            SourceType *type = read_type(arena, arena_text(arena, next, length), has_unsigned_char);
             uint64_t bytes = kernel->parameters.items[parameters.count].bytes;
             if (type->bytes != bytes) *type = (SourceType){.spelling = type->spelling, .bytes = bytes};
             LIST_PUSH(arena, parameters, (SourceParameter){.type = type});

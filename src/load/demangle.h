@@ -11,7 +11,7 @@ const char *demangle(Arena *arena, const char *symbol);
 // "ns::scale<float>"
 const char *demangle_name(Arena *arena, const char *symbol);
 // Knows scalars, pointers and the toolkit's own types. The parameters have no names.
-Signature demangle_signature(Arena *arena, const PtxFunction *kernel);
+Signature demangle_signature(Arena *arena, const PtxFunction *kernel, bool has_unsigned_char);
 
 // The type that a name such as "unsigned long", "float4" or "__half" stands for; of unknown kind for other names.
 SourceType *type_named(Arena *arena, const char *name);

@@ -204,7 +204,9 @@ static void read_type(TypeReader *reader, FoundType *found)
     if (dwarf_peel_type(&found->entry, &entry) != 0) return;
     int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_base_type) {
-        type->kind = scalar_kind(&entry);
+        const char *name = dwarf_diename(&entry);
+        bool is_plain_char = name && string_equals(name, "char");
+        type->kind = is_plain_char && reader->has_unsigned_char ? SOURCE_UNSIGNED : scalar_kind(&entry);
     } else if (tag == DW_TAG_enumeration_type) {
         // nvcc does not say what underlies it, and the host's choice of `unsigned` is not the source's.
         type->kind = type->bytes < sizeof(int) ? SOURCE_UNSIGNED : SOURCE_SIGNED;

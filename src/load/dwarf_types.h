@@ -7,9 +7,10 @@
 #include "base/names.h"
 #include "ptx/signature.h"
 
-// Set its arena, and zero the rest.
+// Set its first two members, and zero the rest.
 typedef struct {
     Arena *arena;
+    bool has_unsigned_char; // whatever DWARF says of a plain `char`
     LIST(struct FoundType *) found;
     NameTable *by_address; // of the entry
     uint32_t read_count;   // the rest of those found are still empty

@@ -26,7 +26,7 @@ static bool is_built_in(const SourceType *type)
 // Such types are part of the symbol, so a host that saw others would not link.
 static bool takes_only_built_in_types(Arena *arena, const PtxFunction *kernel)
 {
-    Signature signature = demangle_signature(arena, kernel);
+    Signature signature = demangle_signature(arena, kernel, false);
     for (uint32_t i = 0; i < signature.parameter_count; i++)
         if (!is_built_in(signature.parameters[i].type)) return false;
     return signature.parameter_count == kernel->parameters.count;

@@ -15,7 +15,8 @@ static Signature cheap_signature(Arena *arena, const LoadedModule *module, uint3
 {
     const char *ir = module->types->unit->triton_ir;
     const PtxFunction *function = kernel_function(module, kernel);
-    return ir ? triton_signature(arena, ir, function) : demangle_signature(arena, function);
+    return ir ? triton_signature(arena, ir, function)
+              : demangle_signature(arena, function, module->types->unit->has_unsigned_char);
 }
 
 // Gives each of DWARF's parameters the first or the last PTX parameter of its size that keeps their order.
@@ -124,6 +125,7 @@ static const Signature *read_full_signatures(OpenUnit *unit, const LoadedModule 
     Arena *arena = &unit->types.arena;
     uint32_t *written_masks = ARENA_NEW(arena, uint32_t, module->kernel_count);
     DebugInfo *info = open_device_info(unit, arena, module, written_masks);
+    if (info && unit->has_unsigned_char) debug_info_take_char_as_unsigned(info);
     Signature *signatures = ARENA_NEW(arena, Signature, module->kernel_count);
     for (uint32_t i = 0; info && i < module->kernel_count; i++) {
         signatures[i] = complete_signature(arena, debug_info_signature(info, module->kernels[i].symbol),

@@ -26,6 +26,7 @@ struct OpenUnit {
     Bytes ptx;
     const char *triton_ir; // or NULL
     BinaryReader *binary;
+    bool has_unsigned_char;
     bool has_yielded, needs_no_excuse, is_finished;
     UnitTypes types;
 };

@@ -4,11 +4,12 @@
 
 #include "base/strings.h"
 #include "load/demangle.h"
+#include "load/triton_signs.h"
 
 // The pointers that Triton appends, of which older versions have fewer.
 static const char *const SCRATCH_NAMES[] = {"global_scratch", "profile_scratch"};
 
-// "i32", "f16", "bf16", "f8E4M3FN". The IR's integers have no sign, and Triton passes Python's as signed ones.
+// "i32", "f16", "bf16", "f8E4M3FN". An integer is signed, as Python's are, until its uses say otherwise.
 static SourceType *scalar_type(Arena *arena, const char *text)
 {
     SourceType *type = ARENA_NEW(arena, SourceType, 1);
@@ -53,6 +54,16 @@ static size_t parameter_length(const char *text)
     return (size_t)(c - text);
 }
 
+static const SourceType *as_unsigned(Arena *arena, const SourceType *type)
+{
+    const SourceType *scalar = type->kind == SOURCE_POINTER ? type->target : type;
+    if (scalar->kind != SOURCE_SIGNED) return type;
+    SourceType *changed = arena_copy(arena, scalar, 1, sizeof *scalar);
+    changed->kind = SOURCE_UNSIGNED;
+    changed->spelling = arena_format(arena, "u%s", scalar->spelling + 1);
+    return scalar == type ? changed : type_pointer_to(arena, changed);
+}
+
 Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kernel)
 {
     const char *opening = arena_format(arena, "tt.func public @%s(", kernel->name), *next = strstr(ir, opening);
@@ -60,13 +71,18 @@ Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kern
     next += strlen(opening);
     uint32_t count = 0, total = kernel->parameters.count;
     SourceParameter *parameters = ARENA_NEW(arena, SourceParameter, total);
+    StringList declarations = {0};
     for (; *(next += strspn(next, ", \t\r\n")) != ')'; count++) {
         size_t length = parameter_length(next);
-        if (count == total || !read_parameter(arena, arena_text(arena, next, length), &kernel->parameters.items[count],
-                                              &parameters[count]))
+        LIST_PUSH(arena, declarations, arena_text(arena, next, length));
+        if (count == total ||
+            !read_parameter(arena, declarations.items[count], &kernel->parameters.items[count], &parameters[count]))
             return (Signature){0};
         next += length;
     }
+    const bool *is_unsigned = triton_find_unsigned(arena, next, declarations);
+    for (uint32_t i = 0; i < count; i++)
+        if (is_unsigned[i]) parameters[i].type = as_unsigned(arena, parameters[i].type);
     if (total - count > COUNT_OF(SCRATCH_NAMES)) return (Signature){0};
     const SourceType *scratch = type_pointer_to(arena, scalar_type(arena, "i8"));
     for (uint32_t i = count; i < total; i++) {

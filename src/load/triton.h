@@ -1,4 +1,4 @@
-// Reads a kernel's parameters from the Triton IR (.ttir) that its PTX was compiled from.
+// Reads a kernel's parameters from the Triton IR (.ttir, or .ttgir) that its PTX was compiled from.
 #ifndef CUWIDTH_LOAD_TRITON_H
 #define CUWIDTH_LOAD_TRITON_H
 

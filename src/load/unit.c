@@ -1,18 +1,27 @@
+#include <limits.h>
 #include <stdlib.h>
 
 #include "load/demangle.h"
 #include "load/open_unit.h"
 
-static const char *triton_ir_path(Arena *arena, const char *ptx_path)
+// NULL if there is none. Gluon starts from the second of these, and leaves no file of the first.
+static const char *find_triton_ir(Arena *arena, const char *ptx_path)
 {
-    return arena_format(arena, "%.*s.ttir", (int)(path_extension(ptx_path) - ptx_path), ptx_path);
+    static const char *const EXTENSIONS[] = {".ttir", ".ttgir"};
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
+        const char *path =
+            arena_format(arena, "%.*s%s", (int)(path_extension(ptx_path) - ptx_path), ptx_path, EXTENSIONS[i]);
+        if (file_exists(path)) return path;
+    }
+    return NULL;
 }
 
 const char *unit_identity(Arena *arena, const Unit *unit)
 {
     if (unit->kind == UNIT_SOURCE) return source_identity(arena, unit);
-    if (unit->kind == UNIT_PTX) return file_exists(triton_ir_path(arena, unit->path)) ? "Triton" : "PTX";
-    return arch_name(arena, unit->arch);
+    if (unit->kind != UNIT_PTX) return arch_name(arena, unit->arch);
+    const char *ir_path = find_triton_ir(arena, unit->path);
+    return ir_path ? path_extension(ir_path) : "PTX";
 }
 
 static bool open_ptx(OpenUnit *open, Error *error)
@@ -21,10 +30,10 @@ static bool open_ptx(OpenUnit *open, Error *error)
         open->ptx = (Bytes){open->unit->ptx, strlen(open->unit->ptx)};
         return true;
     }
-    const char *path = open->unit->path, *ir_path = triton_ir_path(&open->arena, path);
+    const char *path = open->unit->path, *ir_path = find_triton_ir(&open->arena, path);
     STRINGS_ADD(&open->arena, open->files, path);
     if (!file_read_text(&open->arena, path, &open->ptx, error)) return false;
-    if (!file_exists(ir_path)) return true;
+    if (!ir_path) return true;
     Bytes ir;
     if (!file_read(&open->arena, ir_path, &ir, error)) return false;
     STRINGS_ADD(&open->arena, open->files, ir_path);
@@ -38,6 +47,7 @@ static bool open_by_kind(OpenUnit *open, Error *error)
     switch (unit->kind) {
     case UNIT_SOURCE:
         if (!source_compile(&open->arena, unit, &open->source, error)) return false;
+        open->has_unsigned_char = build_has_unsigned_char(&open->source.build);
         open->ptx = open->source.ptx;
         open->files = open->source.files;
         return true;
@@ -69,6 +79,7 @@ OpenUnit *unit_open(const Unit *unit, Error *error)
         return NULL;
     }
     open->unit = unit;
+    open->has_unsigned_char = CHAR_MIN == 0; // what is compiled already was most likely compiled for this machine
     pthread_mutex_init(&open->types.lock, NULL);
     if (open_in_memory(open, error)) return open;
     unit_close(open);

@@ -204,7 +204,7 @@ static bool read_preprocessed(Compilation *compilation, Bytes *text)
     return file_read(compilation->arena, path, text, compilation->error);
 }
 
-static bool compile_in_folder(Compilation *compilation, Product product, Bytes *output, Bytes *preprocessed)
+static bool write_arguments(Compilation *compilation, Product product, const char *output)
 {
     Arena *arena = compilation->arena;
     const Build *build = compilation->build;
@@ -212,13 +212,20 @@ static bool compile_in_folder(Compilation *compilation, Product product, Bytes *
         return error_set(compilation->error, "nvcc cannot work in %s; set TMPDIR to a plainer path",
                          compilation->folder);
     if (!build->is_clang && !refuse_expansions(build->flags.kept, compilation->error)) return false;
-    const char *path =
-        path_join(arena, compilation->folder, product == PRODUCT_HOST_OBJECT ? "output.o" : "output.ptx");
     STRINGS_ADD(arena, compilation->arguments, build->compiler);
     strings_append(arena, &compilation->arguments, build->flags.kept);
     (build->is_clang ? add_clang_phase : add_nvcc_phase)(compilation, product);
-    STRINGS_ADD(arena, compilation->arguments, "-o", path);
-    if (!add_include_folders(compilation) || !add_source(compilation, product)) return false;
+    STRINGS_ADD(arena, compilation->arguments, "-o", output);
+    return add_include_folders(compilation) && add_source(compilation, product);
+}
+
+static bool compile_in_folder(Compilation *compilation, Product product, Bytes *output, Bytes *preprocessed)
+{
+    Arena *arena = compilation->arena;
+    const Build *build = compilation->build;
+    const char *path =
+        path_join(arena, compilation->folder, product == PRODUCT_HOST_OBJECT ? "output.o" : "output.ptx");
+    if (!write_arguments(compilation, product, path)) return false;
     ProcessResult result;
     bool has_text = compilation->earlier_text.data && !build->is_clang;
     if (!(has_text ? run_on_earlier_text(compilation) : run_compiler(compilation, NULL, &result))) return false;
@@ -246,4 +253,21 @@ bool build_unoptimised(Arena *arena, const Build *build, Bytes ptx, Bytes prepro
 {
     Compilation compilation = {arena, build, .earlier_ptx = ptx, .earlier_text = preprocessed, .error = error};
     return compile(compilation, PRODUCT_DEBUG_PTX, output, NULL);
+}
+
+// nvcc follows the host compiler's default, but no flag that it passes on. Its steps tell which that is.
+bool build_has_unsigned_char(const Build *build)
+{
+    if (build->flags.has_unsigned_char) return true;
+    Arena scratch = {0};
+    Error ignored; // the same command has just compiled
+    Compilation compilation = {&scratch, build, folder_make_temporary(&scratch, &ignored), .error = &ignored};
+    ProcessResult steps;
+    bool is_unsigned = compilation.folder &&
+                       write_arguments(&compilation, PRODUCT_PTX, path_join(&scratch, compilation.folder, "none")) &&
+                       run_compiler(&compilation, build->is_clang ? "-###" : "--dryrun", &steps) &&
+                       bytes_contain(steps.output, build->is_clang ? "\"-fno-signed-char\"" : " --unsigned_chars ");
+    if (compilation.folder) folder_remove(compilation.folder);
+    arena_release(&scratch);
+    return is_unsigned;
 }

@@ -30,4 +30,7 @@ bool build_compile(Arena *arena, const Build *build, Product product, Bytes *out
 // preprocessor, and its internal symbols are the same.
 bool build_unoptimised(Arena *arena, const Build *build, Bytes ptx, Bytes preprocessed, Bytes *output, Error *error);
 
+// Whether a plain `char` can hold 128 and more, on the host or on the device. It does on aarch64 Linux.
+bool build_has_unsigned_char(const Build *build);
+
 #endif

@@ -212,8 +212,10 @@ static bool read_gencode(FlagReader *reader, const char *value)
     return add_target(reader, arch, codes);
 }
 
-static void note_layout_flag(BuildFlags *flags, const char *text)
+static void note_host_flag(BuildFlags *flags, const char *text)
 {
+    if (strstr(text, "-funsigned-char") || strstr(text, "-fno-signed-char")) flags->has_unsigned_char = true;
+    if (strstr(text, "-fsigned-char") || strstr(text, "-fno-unsigned-char")) flags->has_unsigned_char = false;
     for (size_t i = 0; i < COUNT_OF(LAYOUT_FLAGS); i++) flags->changes_host_layout |= !!strstr(text, LAYOUT_FLAGS[i]);
 }
 
@@ -223,13 +225,13 @@ static void read_host_flags(FlagReader *reader, const char *value)
     StringList words = string_split(reader->arena, value, ", "), kept = {0};
     for (uint32_t i = 0; i < words.count; i++) {
         const char *joined = NULL;
+        note_host_flag(reader->flags, words.items[i]);
         const FlagRow *row = find_row(words.items[i], true, &joined);
         if (!row || row->role != FLAG_DROP)
             LIST_PUSH(reader->arena, kept, words.items[i]);
         else if (row->value != VALUE_NONE && !joined)
             i++;
     }
-    note_layout_flag(reader->flags, value);
     if (kept.count < words.count) value = strings_join(reader->arena, kept, ",");
     if (kept.count) STRINGS_ADD(reader->arena, reader->flags->kept, "-Xcompiler", value);
 }
@@ -302,7 +304,7 @@ static bool read_word(FlagReader *reader)
     const FlagRow *row = find_row(word, false, &value);
     if (!row) row = find_row(word, true, &value);
     if (!row) {
-        note_layout_flag(reader->flags, word);
+        note_host_flag(reader->flags, word);
         LIST_PUSH(reader->arena, reader->flags->kept, word);
         return true;
     }

@@ -17,6 +17,7 @@ typedef struct {
     const char *language;       // the value of -x, or NULL
     bool is_debug;              // -G
     bool changes_host_layout;   // such as -Xcompiler -fshort-enums
+    bool has_unsigned_char;     // for the host, by -funsigned-char
 } BuildFlags;
 
 // Splits text into words as a POSIX shell would, with nothing expanded. Fails on a quote that is left open.

@@ -13,7 +13,7 @@ void fuzz(Arena *arena, Bytes input)
         if (!function->is_kernel || !function->is_defined) continue;
         CheckRequest request = {.module = &module,
                                 .kernel = i,
-                                .signature = demangle_signature(arena, function),
+                                .signature = demangle_signature(arena, function, false),
                                 .max_buffer = DEFAULT_MAX_BUFFER};
         KernelResult result;
         if (check_kernel(arena, &request, &result, &error) && result.verdict == VERDICT_PROVED)

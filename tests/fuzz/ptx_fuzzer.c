@@ -31,7 +31,7 @@ static void read_kernels(Arena *arena, const PtxModule *module)
         const PtxFunction *function = &module->functions.items[i];
         if (!function->is_kernel || !function->is_defined) continue;
         demangle_name(arena, function->name);
-        demangle_signature(arena, function);
+        demangle_signature(arena, function, false);
         if (info) debug_info_signature(info, function->name);
         Arena scratch = {0};
         Program program;

@@ -8,6 +8,7 @@
 #include "load/demangle.h"
 #include "load/load.h"
 #include "load/triton.h"
+#include "load/triton_signs.h"
 #include "toolkit/steps.h"
 
 // Such as "const int * x:p8", where the letter is the kind and the number the size.
@@ -50,7 +51,7 @@ static void reads_mangled_names(void **state)
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         PtxFunction kernel = kernel_with(&arena, CASES[i][0], CASES[i][1]);
         assert_string_equal(demangle_name(&arena, kernel.name), CASES[i][2]);
-        assert_string_equal(describe(&arena, demangle_signature(&arena, &kernel)), CASES[i][3]);
+        assert_string_equal(describe(&arena, demangle_signature(&arena, &kernel, false)), CASES[i][3]);
     }
     arena_release(&arena);
 }
@@ -111,6 +112,30 @@ static void reads_dwarf(void **state)
     assert_int_equal(module_signature(&arena, &module, scale, SIGNATURE_HOST).parameter_count, 0);
     assert_int_equal(unit_next_module(open, &arena, &module, &error), NEXT_END);
     unit_close(open);
+    arena_release(&arena);
+}
+
+static void follows_tritons_values_to_their_signs(void **state)
+{
+    (void)state;
+    static const char BODY[] = ") {\n"
+                               "  %0 = tt.splat %looped : !tt.ptr<i8> -> tensor<4x!tt.ptr<i8>>\n"
+                               "  %1:2 = scf.for %i = %c0 to %c4 step %c1 iter_args(%a = %0, %b = %c0) -> (i32) {\n"
+                               "    %2 = tt.addptr %a, %offset : tensor<4x!tt.ptr<i8>>, tensor<4xi32>\n"
+                               "    %3 = tt.load %2, %unused : tensor<4x!tt.ptr<i8>>\n"
+                               "    %4 = arith.extui %3 : tensor<4xi8> to tensor<4xi32> loc(\"%unused \":1:1)\n"
+                               "  }\n"
+                               "  %2 = arith.muli %c4, %compared : i32\n"
+                               "  %3 = arith.cmpi ult, %2, %both : i32\n"
+                               "  %4 = arith.extsi %both : i32 to i64\n"
+                               "  %5 = arith.shrui %c4, %offset : i32\n"
+                               "}\n"
+                               "tt.func private @other(%unused: i32) {\n"
+                               "  %0 = arith.extui %unused : i32 to i64\n";
+    Arena arena = {0};
+    StringList parameters = string_split(&arena, "%looped: %compared: %both: %offset: %unused:", " ");
+    static const bool EXPECTED[] = {true, true, false, false, false};
+    assert_memory_equal(triton_find_unsigned(&arena, BODY, parameters), EXPECTED, sizeof EXPECTED);
     arena_release(&arena);
 }
 
@@ -221,6 +246,7 @@ int main(void)
         cmocka_unit_test(reads_mangled_names),
         cmocka_unit_test(reads_triton_ir),
         cmocka_unit_test(reads_dwarf),
+        cmocka_unit_test(follows_tritons_values_to_their_signs),
         cmocka_unit_test(both_builds_have_the_same_kernels),
         cmocka_unit_test(says_why_the_unoptimised_build_failed),
         cmocka_unit_test(reads_the_module_id_from_a_symbol),
