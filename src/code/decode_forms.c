@@ -103,7 +103,6 @@ static const Form FORMS[] = {
     {"vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4",   "rvvv",  0, VIDEO},
     {"fns",                           "rvvv",     0,   ""},
     {"elect",                         "rv",       0,   "sync"},
-    {"mapa",                          "rvv",      0,   ""},
     {"getctarank",                    "rv",       0,   ""},
     {"createpolicy",                  "r/xvv",    0,   "fractional range cvt L2 L2::*"},
     {"alloca",                        "rv/v",     0,   ""},

@@ -144,8 +144,38 @@ static void place_dynamic_shared(Decoder *decoder)
         if (is_dynamic_shared(&variables[i])) variables[i].address = decoder->shared_bytes;
 }
 
+// A function that is linked in later may bring shared variables of its own.
+static bool sees_all_shared(const Decoder *decoder)
+{
+    static const char *const OF_THE_SYSTEM[] = {"vprintf", "__assertfail", "malloc", "free", NULL};
+    for (uint32_t i = 0; i < decoder->functions.count; i++) {
+        const PtxFunction *function = decoder->functions.items[i];
+        if (!function->is_defined && !string_is_among(function->name, OF_THE_SYSTEM)) return false;
+    }
+    return true;
+}
+
+// ptxas packs a kernel's shared variables from an aligned start, in an order of its own. So whatever the order, each is
+// as aligned as the sizes of all the others. Nearly every `__shared__ half tile[][]` that feeds ldmatrix relies on it.
+static void raise_shared_alignments(Decoder *decoder)
+{
+    enum { ENOUGH = 16 };
+    Variable *variables = decoder->variables.items, *end = variables + decoder->variables.count;
+    for (uint32_t alignment = 2; alignment <= ENOUGH; alignment *= 2) {
+        uint32_t odd_sizes = 0;
+        for (const Variable *variable = variables; variable < end; variable++)
+            odd_sizes += variable->space == SPACE_SHARED && variable->bytes % alignment;
+        for (Variable *variable = variables; variable < end; variable++) {
+            bool is_static = variable->space == SPACE_SHARED && variable->bytes;
+            if (is_static && odd_sizes == (variable->bytes % alignment != 0) && variable->alignment < alignment)
+                variable->alignment = alignment;
+        }
+    }
+}
+
 uint64_t decoder_finish_shared(Decoder *decoder)
 {
+    if (decoder->has_matrix_rows && sees_all_shared(decoder)) raise_shared_alignments(decoder);
     place_dynamic_shared(decoder);
     if (decoder->reserved_shared.kind == OPERAND_NONE) return 0;
     uint64_t own_bytes = decoder->shared_bytes;

@@ -159,6 +159,22 @@ bool lower_is_space(Decoder *decoder)
     return true;
 }
 
+// mapa gives the same offset in another block's shared memory, so only the low bits are known: they are kept.
+bool lower_map_address(Decoder *decoder)
+{
+    enum { KEPT = 127 };
+    Operation unknown = decoder->mnemonic.operation;
+    Type type = unknown.type;
+    Operand sources[2], somewhere = decoder_new_register(decoder, type_bits(type));
+    sources[0] = source_at(decoder, 1, type);
+    sources[1] = source_at(decoder, 2, TYPE_U32);
+    decoder_emit(decoder, unknown, &somewhere, 1, sources, COUNT_OF(sources));
+    Operand low = COMPUTE(decoder, typed(OP_AND, type), sources[0], constant_operand(KEPT));
+    Operand high = COMPUTE(decoder, typed(OP_AND, type), somewhere, constant_operand(low_mask(type_bits(type)) - KEPT));
+    ASSIGN(decoder, result_at(decoder, 0, type), typed(OP_OR, type), high, low);
+    return true;
+}
+
 static unsigned address_bits(Decoder *decoder, const PtxOperand *base, Space space)
 {
     if (base->kind != PTX_NAME || (space != SPACE_SHARED && space != SPACE_LOCAL)) return 64;

@@ -48,6 +48,7 @@ static const Opcode OPCODES[] = {
     {"cvta.to",    lower_convert_address,   OP_FROM_GENERIC,   1, WORDS | LONGS,    "",      "", ""},
     {"cvta",       lower_convert_address,   OP_TO_GENERIC,     1, WORDS | LONGS,    "",      "", ""},
     {"isspacep",   lower_is_space,          OP_COMPARE,        0, 0,                "",      "", ""},
+    {"mapa",       lower_map_address,       OP_UNKNOWN,        1, WORDS | LONGS,    "",      "", ""},
     {"ld",         lower_load,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
     {"ldu",        lower_load,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
     {"st",         lower_store,             OP_STORE,          1, STORED,           "",      "", ACCESS},

@@ -130,6 +130,7 @@ static void guard_by_rows(Decoder *decoder)
 static void add_access(Decoder *decoder, const Form *form, char letter, PtxOperand address, Effects *effects)
 {
     Instruction common = decoder->common;
+    decoder->has_matrix_rows |= tolower(letter) == 'l' || tolower(letter) == 'f';
     if (tolower(letter) == 'l') guard_by_rows(decoder);
     address.part_count = 1; // a tensor's coordinates follow its map
     Instruction *access = decoder_emit_address(decoder, &address, space_of(decoder, &address, letter));

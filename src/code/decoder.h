@@ -68,6 +68,7 @@ struct Decoder {
     uint64_t *module_addresses, next_global_address;
     uint64_t parameter_bytes, shared_bytes;
     Operand reserved_shared; // OPERAND_NONE unless the kernel uses it
+    bool has_matrix_rows;    // whether ldmatrix, stmatrix or wmma takes an address
 
     // The current function
     uint32_t function;
@@ -190,8 +191,8 @@ Lowering lower_plain, lower_min_max, lower_multiply_add_high, lower_multiply24, 
 // decode_fields.c
 Lowering lower_extract_bits, lower_insert_bits, lower_permute, lower_extend_bits;
 // decode_move.c
-Lowering lower_move, lower_convert, lower_convert_address, lower_is_space, lower_load, lower_store, lower_atomic,
-    lower_copy_async;
+Lowering lower_move, lower_convert, lower_convert_address, lower_is_space, lower_map_address, lower_load, lower_store,
+    lower_atomic, lower_copy_async;
 // decode_control.c
 Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier, lower_warp_barrier, lower_collective;
 
