@@ -116,6 +116,8 @@ static void add_fixed_needs(Guards *guards, uint32_t v)
         add_need(guards, user->arguments[1], here);
     } else if (user->kind == VALUE_STORE || value_is_atomic_sum(user)) {
         add_need(guards, user->arguments[1], guards->needs[user->arguments[0]].guards[0]);
+        // An addition counts whether or not this thread goes on to use the sum.
+        if (user->is_counter) add_need(guards, v, guards->needs[user->arguments[0]].guards[0]);
     } else if (user->kind == VALUE_OBSERVED) {
         add_need(guards, user->arguments[0], given(guards, here, user->arguments[1], true));
         add_need(guards, user->arguments[1], here);

@@ -137,9 +137,13 @@ Influences influences_find(const Model *model)
     Influences found = {ARENA_NEW(ssa->arena, Influence, ssa->values.count),
                         ARENA_NEW(ssa->arena, InputSet, model->inputs.count),
                         ARENA_NEW(ssa->arena, uint8_t, model->regions.count),
-                        {0}, 0};
+                        {0}, 0, 0};
     for (uint32_t i = 0, bit = 0; i < model->inputs.count; i++)
         if (i < SPECIAL_INPUTS || model_input(model, i)->matters) found.of_input[i] = (InputSet)1 << bit++ % 128;
+    for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
+        const Input *input = model_input(model, i);
+        if (input->bytes == 8 && input_is_integer(input) && input->range.high > UINT32_MAX) found.wide |= found.of_input[i];
+    }
     for (uint32_t r = 0, buffer = 0; r < model->regions.count; r++)
         if (region_is_global(model->regions.items[r].kind))
             found.buffer_of_region[r] = (uint8_t)(buffer < OTHER_BUFFER ? buffer++ : OTHER_BUFFER);

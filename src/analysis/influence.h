@@ -25,6 +25,7 @@ typedef struct {
     uint8_t *buffer_of_region;
     uint8_t block_axes[OTHER_BUFFER + 1]; // that the addresses in each buffer depend on
     BufferSet per_thread;                 // those whose addresses depend on the thread's index too
+    InputSet wide;                        // the 64-bit integers
 } Influences;
 
 Influences influences_find(const Model *model);

@@ -42,7 +42,7 @@ static bool survey_module(Arena *arena, const Survey *survey, const LoadedModule
                            .jobs = survey->jobs_for_each};
     if (!request.is_wanted || !module->ptx) return true;
     Subject subject = {.options = survey->options, .module = *module};
-    subject_prepare(arena, &subject);
+    subject_prepare(arena, &subject, NULL);
     Signature *signatures = ARENA_NEW(arena, Signature, module->kernel_count);
     for (uint32_t i = 0; i < module->kernel_count; i++)
         if (request.is_wanted[i]) signatures[i] = subject_signature(arena, &subject, i);

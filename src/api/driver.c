@@ -100,7 +100,7 @@ static json_t *read_module(Task *task, Batch *batch)
     json_t *entry = NULL;
     NextModule next = unit_next_module(task->open, &batch->arena, &batch->subject.module, &error);
     if (next == NEXT_MODULE) {
-        subject_prepare(&batch->arena, &batch->subject);
+        subject_prepare(&batch->arena, &batch->subject, module_unoptimised(&batch->subject.module));
         for (uint32_t i = 0; i < batch->subject.file_count; i++)
             add_key(task->files, batch->subject.files[i].source.path);
         entry = examine_module(&batch->arena, &batch->subject);

@@ -5,7 +5,8 @@
 
 #include "check/advice.h"
 #include "check/build_rules.h"
-#include "check/check.h"
+#include "check/builds.h"
+#include "check/repair.h"
 #include "ptx/module.h"
 #include "report/cost.h"
 #include "report/finding.h"
@@ -132,22 +133,13 @@ static bool decide(Examination *exam, CheckRequest *request, KernelResult *resul
     return check_kernel(exam->arena, request, result, error);
 }
 
-// The optimiser can hide both why an index fits and where it wraps, so what it leaves undecided is decided without it.
-// It may join accesses, though, so their alignment must have been proved in its own code.
-static void decide_unoptimised(Examination *exam, CheckRequest request, KernelResult *result)
+static bool decide_in_each_build(Examination *exam, CheckRequest *request, KernelResult *result, Error *error)
 {
-    if (!result->lacks_only_ranges || request.dump_after) return;
-    request.module = module_unoptimised(&exam->subject->module);
-    request.kernel = request.module ? ptx_find_function(request.module, exam->kernel->symbol) : NO_INDEX;
-    if (request.kernel == NO_INDEX) return;
-    request.ignores_alignment = true;
-    request.signature = module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_FULL);
-    KernelResult plain;
-    Error ignored;
-    if (!check_kernel(exam->arena, &request, &plain, &ignored)) return;
-    if (plain.verdict != VERDICT_PROVED && plain.verdict != VERDICT_FINDING) return;
-    *result = plain;
-    result->is_unoptimised = true;
+    const PtxModule *unoptimised = kernel_function(exam) ? module_unoptimised(&exam->subject->module) : NULL;
+    if (!unoptimised) return decide(exam, request, result, error);
+    request->signature = with_names(exam, module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_FULL));
+    exam->has_best_signature = true;
+    return check_both_builds(exam->arena, request, unoptimised, result, error);
 }
 
 static bool find_other_layout(Examination *exam, CheckRequest *request, Finding *finding)
@@ -212,6 +204,7 @@ static json_t *kernel_json(const Examination *exam, const CheckRequest *request,
     if (result->verdict == VERDICT_UNDECIDED || result->verdict == VERDICT_SKIPPED)
         put_text(json, "reason", result->reason ? result->reason : verdict_name(result->verdict));
     if (result->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
+    if (kernel_function(exam)) put_text(json, "unoptimised_problem", module_unoptimised_problem(module));
     if (exam->file) put_location(json, &exam->file->source, (Location){.source.line = exam->line});
     if (result->finding_count)
         put_text(json, "declaration", kernel_declaration(arena, exam->kernel->name, request->signature));
@@ -255,7 +248,7 @@ bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckR
                    Error *error)
 {
     Examination exam = {arena, subject, kernel, &subject->module.kernels[kernel], .used = json_object()};
-    *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .max_buffer = subject->options->max_buffer};
+    *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .source = subject_mask_reader(subject), .max_buffer = subject->options->max_buffer};
     find_declaration(&exam);
     gather_assumptions(&exam, request);
     json_decref(exam.used);
@@ -279,17 +272,36 @@ static void add_finding(Examination *exam, const Finding *finding)
     }
 }
 
+// A price is that of repairing the optimised code, whose own finding is the one of that rule on the nearest line.
+static uint32_t optimised_twin(const KernelResult *optimised, const Finding *finding)
+{
+    uint32_t twin = NO_INDEX;
+    Wide nearest = INT64_MAX;
+    for (uint32_t i = 0; widening_repairs(finding->rule) && i < optimised->finding_count; i++) {
+        const Finding *other = &optimised->findings[i];
+        Wide distance = wide_abs((Wide)other->location.source.line - finding->location.source.line);
+        if (widening_repairs(other->rule) && distance < nearest) twin = i, nearest = distance;
+    }
+    return twin;
+}
+
 static void add_prices(Examination *exam, const CheckRequest *request, const KernelResult *result)
 {
     const Subject *subject = exam->subject;
-    Price *prices = ARENA_NEW(exam->arena, Price, result->finding_count);
+    KernelResult optimised = *result;
+    CheckRequest quiet = *request;
+    quiet.dump_after = NULL;
     Error error;
-    if (!price_findings(exam->arena, &subject->module, request, subject->options->load.arch, result, prices, &error))
+    bool is_checked = !result->is_unoptimised || check_kernel(exam->arena, &quiet, &optimised, &error);
+    Price *prices = ARENA_NEW(exam->arena, Price, optimised.finding_count);
+    if (!is_checked || !price_findings(exam->arena, &subject->module, request, subject->options->load.arch, &optimised, prices, &error))
         put_text(exam->entry, "error",
                  arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name, exam->kernel->name,
                               error.message));
-    FOR_EACH_ITEM (finding, json_object_get(exam->entry, "findings"))
-        put_price(exam->arena, finding, prices[finding_index]);
+    FOR_EACH_ITEM (finding, json_object_get(exam->entry, "findings")) {
+        uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[finding_index]) : (uint32_t)finding_index;
+        if (twin != NO_INDEX) put_price(exam->arena, finding, prices[twin]);
+    }
 }
 
 static void examine(Examination *exam)
@@ -297,6 +309,7 @@ static void examine(Examination *exam)
     const CheckOptions *options = exam->subject->options;
     CheckRequest request = {.module = exam->subject->module.ptx,
                             .kernel = exam->kernel->function,
+                            .source = subject_mask_reader(exam->subject),
                             .max_buffer = options->max_buffer,
                             .wants_notes = options->wants_notes,
                             .dump_after = options->dump_after,
@@ -306,8 +319,7 @@ static void examine(Examination *exam)
     if (!is_selected(exam)) return;
     KernelResult result = {0};
     Error error;
-    bool is_checked = decide(exam, &request, &result, &error);
-    if (is_checked) decide_unoptimised(exam, request, &result);
+    bool is_checked = decide_in_each_build(exam, &request, &result, &error);
     if (!is_checked || !add_advice(exam, &request, &result, &error)) {
         put_text(exam->entry, "error", error.message);
         result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = "an error stopped its check"};
@@ -315,7 +327,7 @@ static void examine(Examination *exam)
     add_build_findings(exam, &request, &result);
     json_object_set_new(exam->entry, "kernel", kernel_json(exam, &request, &result));
     for (uint32_t i = 0; i < result.finding_count; i++) add_finding(exam, &result.findings[i]);
-    if (options->wants_prices && result.finding_count && !result.is_unoptimised && kernel_function(exam))
+    if (options->wants_prices && result.finding_count && kernel_function(exam))
         add_prices(exam, &request, &result);
 }
 

@@ -178,7 +178,7 @@ bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols,
                      .edited = ARENA_NEW(arena, const PtxBody *, functions),
                      .widened = ARENA_NEW(arena, Widened, functions),
                      .error = error};
-    subject_prepare(arena, &rework.subject);
+    subject_prepare(arena, &rework.subject, NULL);
     NameTable *chosen = NULL;
     for (uint32_t i = 0; i < symbols.count; i++) names_add(arena, &chosen, symbols.items[i]);
     for (uint32_t i = 0; i < module->kernel_count; i++) {

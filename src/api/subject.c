@@ -1,9 +1,11 @@
 #include "api/subject.h"
 
 #include "base/file.h"
+#include "code/place.h"
 #include "ptx/module.h"
 #include "report/division.h"
 #include "report/finding.h"
+#include "report/masks.h"
 
 json_t *error_entry(const char *message)
 {
@@ -20,17 +22,26 @@ static SourceFile read_source(Arena *arena, const Subject *subject, const char *
     return source_read(arena, module_source_path(arena, &subject->module, name));
 }
 
-void subject_prepare(Arena *arena, Subject *subject)
+static void add_file(Arena *arena, Subject *subject, const char *name)
+{
+    ModuleFile *file = &subject->files[subject->file_count++];
+    file->name = name;
+    file->source = read_source(arena, subject, name);
+    file->is_excluded = options_exclude(arena, subject->options, file->source.path);
+    if (!file->is_excluded) comments_collect(arena, &file->source, &subject->comments);
+}
+
+void subject_prepare(Arena *arena, Subject *subject, const PtxModule *unoptimised)
 {
     const PtxModule *ptx = subject->module.ptx;
-    subject->file_count = ptx ? ptx->files.count : 0;
-    subject->files = ARENA_NEW(arena, ModuleFile, subject->file_count);
-    for (uint32_t i = 0; i < subject->file_count; i++) {
-        ModuleFile *file = &subject->files[i];
-        file->name = ptx->files.items[i].path;
-        file->source = read_source(arena, subject, file->name);
-        file->is_excluded = options_exclude(arena, subject->options, file->source.path);
-        if (!file->is_excluded) comments_collect(arena, &file->source, &subject->comments);
+    uint32_t own = ptx ? ptx->files.count : 0, more = unoptimised ? unoptimised->files.count : 0;
+    subject->file_count = 0;
+    subject->files = ARENA_NEW(arena, ModuleFile, (size_t)own + more);
+    for (uint32_t i = 0; i < own; i++) add_file(arena, subject, ptx->files.items[i].path);
+    // The optimiser may have left no line of a small helper.
+    for (uint32_t i = 0; i < more; i++) {
+        const char *name = unoptimised->files.items[i].path;
+        if (!place_is_in_toolkit(name) && !subject_file(subject, name)) add_file(arena, subject, name);
     }
 }
 
@@ -73,4 +84,15 @@ static uint32_t find_division(const void *subject, SourcePlace use, const char *
 DivisionFinder subject_division_finder(const Subject *subject)
 {
     return (DivisionFinder){find_division, subject};
+}
+
+static unsigned find_masks(const void *subject, SourcePlace place)
+{
+    const ModuleFile *file = subject_file(subject, place.file);
+    return file ? source_find_masks(&file->source, place.line, place.column) : STATEMENT_IS_UNKNOWN;
+}
+
+MaskReader subject_mask_reader(const Subject *subject)
+{
+    return (MaskReader){find_masks, subject};
 }

@@ -3,6 +3,7 @@
 #define CUWIDTH_API_SUBJECT_H
 
 #include "api/options.h"
+#include "code/narrowings.h"
 #include "report/comments.h"
 #include "rewrite/divisions.h"
 
@@ -21,11 +22,12 @@ typedef struct {
     CommentList comments;
 } Subject;
 
-// Reads the sources, given the options and the module.
-void subject_prepare(Arena *arena, Subject *subject);
+// Reads the sources, given the options and the module; and those of its unoptimised build, unless that is NULL.
+void subject_prepare(Arena *arena, Subject *subject, const struct PtxModule *unoptimised);
 // By the name that the line information gives it; or NULL.
 const ModuleFile *subject_file(const Subject *subject, const char *name);
 DivisionFinder subject_division_finder(const Subject *subject);
+MaskReader subject_mask_reader(const Subject *subject);
 const char *comment_origin(Arena *arena, const Comment *comment);
 // The report's entry for what concerns the module as a whole.
 json_t *examine_module(Arena *arena, const Subject *subject);

@@ -117,7 +117,7 @@ static bool find_parameter(Namer *namer, const char *symbol, const char *name, E
         LoadedModule module;
         if (namer->open && unit_next_module(namer->open, namer->arena, &module, &ignored) == NEXT_MODULE) {
             namer->compiled = (Subject){.options = namer->subject.options, .module = module};
-            subject_prepare(namer->arena, &namer->compiled);
+            subject_prepare(namer->arena, &namer->compiled, NULL);
         }
     }
     return locate_in(namer->arena, &namer->compiled, symbol, name, place);
@@ -203,7 +203,7 @@ static bool tune_named(Namer *namer, Bytes ptx, const TuneRequest *request, Tune
     const LoadedModule *module = &namer->subject.module;
     TuneOptions options = request->options;
     namer->subject.options = &PLAIN;
-    if (report || request->expectations.count) subject_prepare(arena, &namer->subject);
+    if (report || request->expectations.count) subject_prepare(arena, &namer->subject, NULL);
     json_t *changes = json_object();
     bool is_tuned =
         resolve_kernels(arena, module, request->kernels, &options, error) &&

@@ -36,8 +36,10 @@ typedef struct {
 static const char *reason_to_skip(const Ssa *ssa)
 {
     bool returns = false;
-    for (uint32_t v = 0; v < ssa->values.count; v++)
-        if (ssa_value(ssa, v)->kind == VALUE_ACCESS) return NULL;
+    for (uint32_t v = 0; v < ssa->values.count; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_ACCESS || (value->kind == VALUE_OBSERVED && value->constant == OBSERVER_COORDINATE)) return NULL;
+    }
     for (uint32_t b = 0; b < ssa->blocks.count; b++) returns |= ssa_block(ssa, b)->ending == END_EXIT;
     if (!returns) return "its body only traps on this target";
     return ssa->doubt ? NULL : "its body is empty on this target, or makes no access to memory";
@@ -97,31 +99,34 @@ static Location keep_location(Checker *checker, Location location)
     return location;
 }
 
-static bool is_aligned(const Obligations *all)
+static const char *reason_for(const Checker *checker, const Obligation *obligation)
 {
-    for (uint32_t i = 0; i < all->list.count; i++)
-        if (all->list.items[i].demand == ALIGNED && !all->list.items[i].is_proved) return false;
-    return true;
-}
-
-static void give_verdict(Checker *checker, KernelResult *result)
-{
-    static const char *const REASONS[] = {
+    static const char *const AMBIGUITIES[] = {
+        [AMBIGUOUS_MASK] = "a mask may be the programmer's or a cast, and only the source can tell",
+        [AMBIGUOUS_RING] = "a value wraps before its remainder is taken, which may or may not be meant",
+        [AMBIGUOUS_SIGN] = "a stored value fits only if its type is unsigned, and the type is not known"};
+    static const char *const DEMANDS[] = {
         [NOT_TOO_LARGE] = "an index could not be shown to fit, and no launch was found that breaks it",
         [NOT_TOO_SMALL] =
             "an index could not be shown to stay in range from below, and no launch was found that breaks it",
         [ALIGNED] = "an access could not be shown to be aligned, and no launch was found that misaligns it"};
+    if (obligation->ambiguity) return AMBIGUITIES[obligation->ambiguity];
+    if (ssa_value(&checker->prepared.ssa, obligation->value)->is_counter)
+        return "an atomic counter could not be shown to fit, and no launch was found that makes it wrap";
+    return DEMANDS[obligation->demand];
+}
+
+static void give_verdict(Checker *checker, KernelResult *result)
+{
     const Ssa *ssa = &checker->prepared.ssa;
     result->verdict = checker->hunt.findings.count ? VERDICT_FINDING : VERDICT_PROVED;
     for (uint32_t i = 0; result->verdict == VERDICT_PROVED && i < checker->obligations.list.count; i++) {
         const Obligation *obligation = &checker->obligations.list.items[i];
         if (obligation->is_proved) continue;
         result->verdict = VERDICT_UNDECIDED;
-        result->reason = REASONS[obligation->demand];
+        result->reason = reason_for(checker, obligation);
         result->undecided_at = keep_location(checker, diagnose_location(ssa, obligation->value));
     }
-    result->lacks_only_ranges =
-        result->verdict == VERDICT_UNDECIDED && !ssa->doubt && is_aligned(&checker->obligations);
     if (result->verdict == VERDICT_FINDING || !ssa->doubt) return;
     result->verdict = VERDICT_UNDECIDED;
     result->reason = arena_format(checker->results, "%s", ssa->doubt);
@@ -189,6 +194,11 @@ static int compare_findings(const void *left, const void *right)
     return (int)a->rule - (int)b->rule;
 }
 
+void check_sort_findings(KernelResult *result)
+{
+    if (result->finding_count) qsort(result->findings, result->finding_count, sizeof(Finding), compare_findings);
+}
+
 static bool check_prepared(Checker *checker, const CheckRequest *request, KernelResult *result, Error *error)
 {
     Model *model = &checker->prepared.model;
@@ -206,8 +216,8 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
         return true;
     }
     find_obligations(checker, false);
-    for (uint32_t i = 0; request->ignores_alignment && i < checker->obligations.list.count; i++)
-        checker->obligations.list.items[i].is_proved = checker->obligations.list.items[i].demand == ALIGNED;
+    for (uint32_t i = 0; request->checks_only_alignment && i < checker->obligations.list.count; i++)
+        checker->obligations.list.items[i].is_proved = checker->obligations.list.items[i].demand != ALIGNED;
     decide(checker);
     if (request->dump_after && strcmp(request->dump_after, LAST_PASS) == 0) {
         model_print(request->dump, model);
@@ -215,7 +225,7 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     }
     give_verdict(checker, result);
     list_deliberate_wraps(checker, result);
-    if (request->wants_notes && !checker->hunt.findings.count) {
+    if (request->wants_notes && !request->checks_only_alignment && !checker->hunt.findings.count) {
         find_obligations(checker, true);
         prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
         hunt_obligations(&checker->hunt, 0, SHORT_ATTEMPTS, BASE_WORK);
@@ -225,7 +235,7 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     result->findings = checker->hunt.findings.items;
     result->finding_count = checker->hunt.findings.count;
     result->wants_types = model->wants_types;
-    if (result->finding_count) qsort(result->findings, result->finding_count, sizeof(Finding), compare_findings);
+    check_sort_findings(result);
     return true;
 }
 

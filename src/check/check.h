@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "check/result.h"
+#include "code/narrowings.h"
 #include "ptx/signature.h"
 
 #define DEFAULT_MAX_BUFFER (UINT64_C(256) << 30)
@@ -23,7 +24,8 @@ typedef struct {
     uint32_t assumption_count;
     uint64_t max_buffer;
     bool wants_notes;
-    bool ignores_alignment;
+    MaskReader source;
+    bool checks_only_alignment;
     const char *dump_after; // the name of a pass, or NULL
     FILE *dump;
 } CheckRequest;
@@ -31,6 +33,9 @@ typedef struct {
 // The result lives in the arena, and holds no pointer into the request. Fails on a body that does not parse and on
 // an assumption that is malformed, names something unknown or cannot hold. Threads may check kernels at once.
 bool check_kernel(Arena *arena, const CheckRequest *request, KernelResult *result, Error *error);
+
+// Puts the gravest first.
+void check_sort_findings(KernelResult *result);
 
 // The passes that `dump_after` can name, in order, then NULL.
 extern const char *const CHECK_PASS_NAMES[];

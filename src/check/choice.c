@@ -110,7 +110,7 @@ bool choice_set(Choice *choice, uint32_t dial, Wide value)
     return dials[dial] != old;
 }
 
-static uint64_t float_bits(const Input *input, double value)
+uint64_t choice_float_bits(const Input *input, double value)
 {
     Type type = input->float_type   ? input->float_type
                 : input->bytes == 8 ? TYPE_F64
@@ -127,8 +127,16 @@ static uint64_t float_bits(const Input *input, double value)
 Wide choice_value(const Choice *choice, uint32_t number)
 {
     const Input *input = model_input(choice->model, number);
-    if (input->kind == SOURCE_FLOAT) return float_bits(input, USUAL_FLOATS[choice->dials[number]]);
+    if (input->kind == SOURCE_FLOAT) return choice_float_bits(input, USUAL_FLOATS[choice->dials[number]]);
     return input->magic ? model_magic_value(input, wide_max(choice->dials[input->divisor], 1)) : choice->dials[number];
+}
+
+Wide choice_late_value(const Choice *choice, uint32_t number)
+{
+    const Input *input = model_input(choice->model, number);
+    bool is_higher = choice->late_data == LATE_HIGHER;
+    if (input->kind == SOURCE_FLOAT) return choice_float_bits(input, is_higher ? 0x1p15 : -0x1p15);
+    return is_higher ? wide_min(choice->dials[number] + 1, input->range.high) : input->range.low;
 }
 
 Wide choice_thread_count(const Choice *choice)

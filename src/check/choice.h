@@ -8,12 +8,16 @@
 // A pointer's value is 1, or 0 for null. A float's is its place in a short list of usual ones.
 enum { MODEST_FLOATS = 5 }; // a float's dial picks from a list, which starts with so many of them
 
+// Data can change in a loop's later trips, so that a maximum or a first match lies at the far end of a buffer.
+typedef enum { LATE_SAME, LATE_HIGHER, LATE_LOWER } LateData;
+
 typedef struct {
     const Model *model;
     Wide *dials;
     bool with_edges;     // inputs may come close to the ends of their types
     bool with_negatives; // where the model allows them
     Wide multiple_of;    // of every integer that the kernel is passed or loads
+    LateData late_data;
     Wide max_threads;    // in the whole grid, or 0
 } Choice;
 
@@ -42,6 +46,9 @@ Range choice_range(const Choice *choice, uint32_t dial);
 bool choice_set(Choice *choice, uint32_t dial, Wide value);
 // The value that the kernel sees: a pointer's buffer aside, and a float's bits.
 Wide choice_value(const Choice *choice, uint32_t number);
+uint64_t choice_float_bits(const Input *input, double value);
+// The value of loaded data in late trips.
+Wide choice_late_value(const Choice *choice, uint32_t number);
 Wide choice_thread_count(const Choice *choice);
 bool choice_grid_is_allowed(const Choice *choice);
 

@@ -44,7 +44,7 @@ static bool is_outside(const Trial *trial, uint32_t v, Range range)
 static bool narrows(const Ssa *ssa, const Value *value)
 {
     // A load from private memory that is itself to blame has taken the low part of what was stored.
-    return value_is(value, OP_NARROW) || (value->kind == VALUE_LOAD && value->index == NO_INDEX) ||
+    return value_is(value, OP_NARROW) || (value->kind == VALUE_PURE && exact_cuts_short(value->operation)) || (value->kind == VALUE_LOAD && value->index == NO_INDEX) ||
            value_raises(ssa, value);
 }
 
@@ -82,7 +82,7 @@ static bool has_narrowed_source(const Evidence *evidence, uint32_t first)
 {
     const Ssa *ssa = evidence->search->model->ssa;
     uint32_t pending[MAX_WALK] = {first}, count = 1;
-    InputSet wide = wrap_wide_inputs(evidence->search);
+    InputSet wide = evidence->search->influences->wide;
     for (int visits = 0; count && visits < MAX_WALK; visits++) {
         uint32_t v = pending[--count];
         const Value *value = ssa_value(ssa, v);
@@ -99,28 +99,48 @@ static bool has_narrowed_source(const Evidence *evidence, uint32_t first)
     return false;
 }
 
+static bool joins_halves(const Value *site)
+{
+    return value_is(site, OP_WIDEN) && site->operation.mode == WIDEN_LOW_HALF;
+}
+
+// Whether it is a loop's phi plus something, to be the phi on the next trip. C adds to a short as an int.
+static bool steps_counter(const Ssa *ssa, uint32_t v)
+{
+    const Value *sum = ssa_unresized(ssa, ssa_value(ssa, v));
+    for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_OR)) && i < 2; i++) {
+        const Value *phi = ssa_unresized(ssa, ssa_argument(ssa, sum, i));
+        if (ssa_is_loop_phi(ssa, phi) && phi->bits == ssa_value(ssa, v)->bits && (loops_next_value(ssa, phi) == v || phi->bits < 32)) return true;
+    }
+    return false;
+}
+
 static void find_culprit(Evidence *evidence)
 {
     Trial *trial = &evidence->search->trial;
     const Value *site = ssa_value(trial->ssa, evidence->event.site);
     evidence->culprit = evidence->event.site;
-    evidence->is_narrowed = value_is(site, OP_AND) || type_is_float(site->operation.from);
+    evidence->is_narrowed = (value_is(site, OP_AND) && !value_resizes(site)) || type_is_float(site->operation.from) || joins_halves(site);
     if (site->kind == VALUE_ACCESS || evidence->is_narrowed) return;
     trial->stop_at = evidence->event.parted_at;
     trial_run_chosen(trial, &evidence->search->choice);
     trial->stop_at = 0;
     uint32_t v = site->arguments[evidence->event.parting.source];
     Reading reading = exact_reading(site->operation, evidence->event.parting.source);
-    Range range = range_of_type(ssa_value(trial->ssa, v)->bits, reading == READ_SIGNED);
+    Range range = range_of_type(exact_read_bits(site->operation, evidence->event.parting.source), reading == READ_SIGNED);
     evidence->is_narrowed = has_narrowed_source(evidence, v);
     for (uint32_t steps = 0, earlier; steps < MAX_WALK && (earlier = earlier_suspect(trial, v, range)) != NO_INDEX;
          steps++)
         v = earlier;
+    // A cast to a byte may be no more than the site's own mask.
+    if (exact_cuts_short(site->operation) && !narrows(trial->ssa, ssa_value(trial->ssa, v)) && ssa_value(trial->ssa, v)->bits > 16 && !steps_counter(trial->ssa, v))
+        v = evidence->event.site;
     // An input is out of range only as the site reads it.
     evidence->is_given = model_input_of(trial->model, ssa_value(trial->ssa, v)) != NO_INDEX &&
                          ssa_value(trial->ssa, v)->kind != VALUE_PURE;
     evidence->culprit = v;
     evidence->is_narrowed |= narrows(trial->ssa, ssa_value(trial->ssa, v)) || has_narrowed_source(evidence, v);
+    evidence->is_narrowed &= !narrows(trial->ssa, ssa_value(trial->ssa, v)) || !steps_counter(trial->ssa, v);
     trial_run_chosen(trial, &evidence->search->choice);
 }
 
@@ -167,7 +187,10 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     if (value->kind == VALUE_ACCESS) return CULPRIT_ACCESS;
     if (evidence->is_given) return evidence->event.parting.exact < 0 ? CULPRIT_ARGUMENT : CULPRIT_SIGN;
     if (value->kind == VALUE_PHI) return ssa_is_loop_phi(ssa, value) ? CULPRIT_COUNTER : CULPRIT_SUM;
-    if (type_is_float(value->operation.from)) return CULPRIT_FLOAT;
+    if (value->is_counter) return CULPRIT_ATOMIC;
+    if (type_is_float(value->operation.from)) return evidence->event.parting.is_rounded ? CULPRIT_ROUNDING : CULPRIT_FLOAT;
+    if (joins_halves(value)) return CULPRIT_HALVES;
+    if (steps_counter(ssa, evidence->culprit)) return CULPRIT_COUNTER;
     if (narrows(ssa, value)) return CULPRIT_NARROWING;
     uint64_t constant;
     switch (value->operation.op) {
@@ -183,10 +206,6 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     case OP_NOT: return evidence->event.cuts_pointer ? CULPRIT_MASK : CULPRIT_DIFFERENCE;
     case OP_ADD:
     case OP_OR:
-        for (unsigned i = 0; i < 2; i++)
-            if (ssa_is_loop_phi(ssa, ssa_argument(ssa, value, i)) &&
-                loops_next_value(ssa, ssa_argument(ssa, value, i)) == evidence->culprit)
-                return CULPRIT_COUNTER;
         return evidence->event.parting.exact < 0 ? CULPRIT_DIFFERENCE : CULPRIT_SUM;
     default: return CULPRIT_SIGN;
     }
@@ -228,7 +247,7 @@ void diagnose_finding(Evidence *evidence, Finding *finding)
     finding->culprit = kind_of_culprit(evidence);
     finding->bits = evidence->event.parting.bits ? evidence->event.parting.bits : 32;
     finding->is_signed =
-        site->kind == VALUE_PURE && !value_is(site, OP_AND) &&
+        site->kind == VALUE_PURE && !value_is(site, OP_AND) && !evidence->event.parting.is_rounded &&
         type_is_signed(type_is_float(site->operation.from) ? site->operation.type : site->operation.from);
     for (uint32_t i = 0; culprit->kind == VALUE_PURE && i < culprit->argument_count && i < 2; i++)
         finding->operands[i] = name_of(evidence, ssa_argument(ssa, culprit, i));

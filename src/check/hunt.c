@@ -21,7 +21,7 @@ bool hunt_could_gain(const Hunt *hunt, const Obligation *obligation)
     int gravest = gravest_level(hunt);
     if (gravest != LEVEL_WARNING) return gravest < LEVEL_WARNING;
     const Value *site = ssa_value(hunt->search.model->ssa, obligation->value);
-    return obligation->demand != NOT_TOO_LARGE ||
+    return obligation->demand != NOT_TOO_LARGE || site->is_counter ||
            wrap_meets_wide_input(&hunt->search, obligation->value, site->arguments[obligation->argument]);
 }
 
@@ -56,6 +56,7 @@ static bool is_broken(const Trial *trial, const Obligation *obligation)
 {
     const Value *site = ssa_value(trial->ssa, obligation->value);
     const Dual *operand = &trial->values[site->arguments[obligation->argument]];
+    if (site->is_counter) return false;
     if (obligation->demand == ALIGNED) return trial_event(trial, obligation->value) != NULL;
     return trial_computed(trial, obligation->value) &&
            (operand->cause || !range_contains(obligation->allowed, range_of_constant(operand->exact)));
@@ -137,12 +138,46 @@ static void prefer_graver_launch(Search *search, const Obligation *obligation)
     trial_run_chosen(&search->trial, &search->choice);
 }
 
+static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
+{
+    uint32_t known = finding_for(hunt, evidence);
+    Location place = diagnose_place(evidence);
+    diagnose_finding(evidence, finding);
+    if (known == NO_INDEX) {
+        LIST_PUSH(hunt->arena, hunt->findings, *finding);
+        LIST_PUSH(hunt->search.model->ssa->arena, hunt->places, place);
+    } else if (finding->level > hunt->findings.items[known].level) {
+        hunt->findings.items[known] = *finding;
+    }
+}
+
+// The launch is not shrunk, since a smaller one would not take the counter that far.
+static void report_counter(Hunt *hunt, Obligation *obligation, uint32_t site)
+{
+    Search *search = &hunt->search;
+    Finding finding = {0};
+    if (!witness_confirm(hunt->arena, search, site, &finding.launch, &finding.effect)) {
+        hunt->failed_replays++;
+        return;
+    }
+    Evidence evidence = diagnose_evidence(hunt->arena, search, hunt->obligations, site);
+    evidence.obligation = obligation;
+    evidence.culprit = obligation->value;
+    evidence.is_given = evidence.is_narrowed = false;
+    obligation->is_settled = true;
+    keep_finding(hunt, &evidence, &finding);
+}
+
 static void pursue(Hunt *hunt, Obligation *obligation, unsigned attempt, const Wide *seed)
 {
     Search *search = &hunt->search;
     Arena *working = search->model->ssa->arena;
     uint32_t site = search_attempt(search, obligation, attempt, seed);
     if (site == NO_INDEX) return;
+    if (ssa_value(search->model->ssa, obligation->value)->is_counter) {
+        report_counter(hunt, obligation, site);
+        return;
+    }
     if (site == obligation->value) prefer_graver_launch(search, obligation);
     Evidence first = diagnose_evidence(hunt->arena, search, hunt->obligations, site);
     bool needs_huge_grid = wrap_needs_huge_grid(search, site);
@@ -167,20 +202,12 @@ static void pursue(Hunt *hunt, Obligation *obligation, unsigned attempt, const W
     // At the smallest launch a last small addition may be what crosses the line; the larger shows the real culprit.
     if (needs_huge_grid == wrap_needs_huge_grid(search, site))
         evidence.culprit = first.culprit, evidence.is_given = first.is_given, evidence.is_narrowed = first.is_narrowed;
-    uint32_t known = finding_for(hunt, &evidence);
-    Location place = diagnose_place(&evidence);
-    diagnose_finding(&evidence, &finding);
-    if (known == NO_INDEX) {
-        LIST_PUSH(hunt->arena, hunt->findings, finding);
-        LIST_PUSH(working, hunt->places, place);
-    } else if (finding.level > hunt->findings.items[known].level) {
-        hunt->findings.items[known] = finding;
-    }
+    keep_finding(hunt, &evidence, &finding);
 }
 
 static bool is_worth_trying(const Hunt *hunt, const Obligation *obligation)
 {
-    return obligation_is_open(obligation) && hunt->failed_replays < MAX_FAILED_REPLAYS &&
+    return obligation_is_open(obligation) && !obligation->ambiguity && hunt->failed_replays < MAX_FAILED_REPLAYS &&
            hunt->search.unfinished_replays < MAX_UNFINISHED_REPLAYS &&
            (hunt->findings.count < MAX_FINDINGS || hunt_could_gain(hunt, obligation));
 }
@@ -209,7 +236,10 @@ static bool stands_for_its_copies(const Hunt *hunt, uint32_t index, unsigned att
 void hunt_obligations(Hunt *hunt, unsigned first_attempt, unsigned end_attempt, uint64_t work)
 {
     uint64_t limit = hunt->search.trial.work + work;
-    memset(hunt->search.is_wanted, 0, hunt->search.model->ssa->values.count);
+    const Ssa *ssa = hunt->search.model->ssa;
+    // A float that is too large goes wrong where it is converted, though its users have the obligations.
+    for (uint32_t v = 0; v < ssa->values.count; v++)
+        hunt->search.is_wanted[v] = ssa_value(ssa, v)->kind == VALUE_PURE && converts_float_to_integer(ssa_value(ssa, v)->operation);
     for (uint32_t i = 0; i < hunt->obligations->list.count; i++)
         hunt->search.is_wanted[hunt->obligations->list.items[i].value] |=
             obligation_is_open(&hunt->obligations->list.items[i]);

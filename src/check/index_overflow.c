@@ -1,4 +1,4 @@
-// index-overflow: narrow arithmetic wraps, and the result reaches an address or a guard.
+// index-overflow: narrow arithmetic wraps, and the result reaches an address, a guard or a result.
 #include "check/rule.h"
 
 static bool claims(const Evidence *evidence)
@@ -13,8 +13,10 @@ static void describe(Evidence *evidence, Finding *finding)
                                         [CULPRIT_DIFFERENCE] = "difference",
                                         [CULPRIT_SHIFT] = "shift",
                                         [CULPRIT_COUNTER] = "loop counter"};
-    if (finding->culprit < COUNT_OF(NOUNS))
-        finding->message = arena_format(evidence->arena, "a %u-bit %s wraps before it is %s", finding->bits,
+    if (finding->culprit == CULPRIT_ATOMIC)
+        finding->message = "a 32-bit atomic counter wraps, since the launch's threads add more than it holds";
+    else if (finding->culprit < COUNT_OF(NOUNS))
+        finding->message = arena_format(evidence->arena, "%s %u-bit %s wraps before it is %s", finding->bits == 8 ? "an" : "a", finding->bits,
                                         NOUNS[finding->culprit], wrap_consequence(evidence));
     else
         finding->message = arena_format(

@@ -17,6 +17,7 @@ typedef struct {
     // Record k holds min(value + k * step, limit), where k counts from the pointer and is 0 before it.
     // A float's value is its bits; a pointer's is its buffer's address.
     Wide value, step, limit;
+    Wide late_from, late_value; // if `late_from` is not 0, the records from that one on hold `late_value` instead
     uint32_t buffer; // that a pointer points to
     bool matters;    // it reaches an address or a guard
 } LaunchField;
@@ -45,6 +46,7 @@ typedef struct {
 
 static inline Wide launch_field_value(const LaunchField *field, Wide record)
 {
+    if (field->late_from && record >= field->late_from) return field->late_value;
     return field->step ? wide_min(field->value + wide_max(record, 0) * field->step, field->limit) : field->value;
 }
 

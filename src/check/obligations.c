@@ -1,11 +1,27 @@
 #include "check/obligations.h"
 
+#include "analysis/plausible.h"
+
 enum { MIN_COPIES = 4, MAX_COPIES = 128 };
+
+// With no buffer that the threads walk, the test `i < n` of a thread's own number is all that says how large the grid is.
+static bool is_what_grid_covers(const Obligations *all, const Value *test, unsigned argument)
+{
+    const Influences *influences = all->influences;
+    if (!value_is(test, OP_COMPARE) || test->operation.mode <= COMPARE_NE || influences->per_thread) return false;
+    const Influence *index = &influences->of_value[test->arguments[argument]];
+    const Value *bound = ssa_argument(all->symbolic->ssa, test, !argument);
+    return index->block_axes && !(index->data >> SPECIAL_INPUTS) && bound->kind == VALUE_INPUT &&
+           bound->index >= SPECIAL_INPUTS && !influences->of_value[test - all->symbolic->ssa->values.items].affected;
+}
 
 static void add_site(Obligations *all, const Site *site)
 {
     Range range = symbolic_range(all->symbolic, site->operand);
-    Obligation obligation = {.value = site->value, .argument = site->argument, .subject = site->operand};
+    const Value *value = ssa_value(all->symbolic->ssa, site->value);
+    Obligation obligation = {
+        .value = site->value, .argument = site->argument, .subject = site->operand, .ambiguity = value->ambiguity};
+    if (is_what_grid_covers(all, value, site->argument)) return;
     if (range.high > site->allowed.high) {
         obligation.allowed = (Range){-RANGE_INFINITY, site->allowed.high};
         LIST_PUSH(all->symbolic->arena, all->list, obligation);
@@ -22,11 +38,40 @@ static void add_access(Obligations *all, uint32_t v)
     Symbolic *symbolic = all->symbolic;
     const Value *access = ssa_value(symbolic->ssa, v);
     const Symbol *address = &symbolic->symbols[access->arguments[0]];
-    RegionKind kind = model_access_kind(symbolic->model, access);
-    if ((kind != REGION_SHARED && !region_is_global(kind)) ||
-        wide_power(known_trailing_zeros(address->known)) >= access->constant)
-        return;
+    if (wide_power(known_trailing_zeros(address->known)) >= access->constant) return;
     LIST_PUSH(symbolic->arena, all->list, (Obligation){.demand = ALIGNED, .value = v, .subject = address->value});
+}
+
+// Whether the counter is how its loop takes work, until there is none left. `bounds` gets what ends that loop.
+static bool takes_work(const Obligations *all, const Value *counter, InputSet *bounds)
+{
+    const Ssa *ssa = all->symbolic->ssa;
+    uint32_t loop = ssa_block(ssa, counter->block)->loop;
+    InputSet own = counter->index == NO_INDEX ? 0 : all->influences->of_input[counter->index];
+    *bounds = 0;
+    for (uint32_t b = loop; loop != NO_INDEX && b < ssa->blocks.count; b++) {
+        const Block *block = ssa_block(ssa, b);
+        if (block->ending != END_BRANCH || block->loop != loop ||
+            (ssa_in_loop(ssa, block->successors[0], loop) && ssa_in_loop(ssa, block->successors[1], loop)))
+            continue;
+        InputSet steering = all->influences->of_value[block->condition].steering;
+        if (steering & own) *bounds |= steering & ~own;
+    }
+    return *bounds;
+}
+
+static void add_counter(Obligations *all, uint32_t v)
+{
+    Symbolic *symbolic = all->symbolic;
+    const Value *counter = ssa_value(symbolic->ssa, v);
+    bool is_unsigned = counter->index != NO_INDEX && model_input(symbolic->model, counter->index)->kind == SOURCE_UNSIGNED;
+    InputSet bounds;
+    bool is_queue = takes_work(all, counter, &bounds);
+    // A queue's counter passes the amount of work by no more than each thread's last try.
+    Polynomial total = is_queue && bounds & all->influences->wide ? symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false)
+                                                                  : symbolic_counter_total(symbolic, v, is_queue);
+    Range allowed = {-RANGE_INFINITY, range_of_type(32, !is_unsigned).high + (symbolic->with_edges ? 1 : EDGE_OVERSHOOT)};
+    add_site(all, &(Site){v, 0, total, allowed});
 }
 
 Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
@@ -36,6 +81,7 @@ Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
         for (; site < symbolic->sites.count && symbolic->sites.items[site].value == v; site++)
             add_site(&all, &symbolic->sites.items[site]);
         if (ssa_value(symbolic->ssa, v)->kind == VALUE_ACCESS) add_access(&all, v);
+        if (ssa_value(symbolic->ssa, v)->is_counter) add_counter(&all, v);
     }
     return all;
 }

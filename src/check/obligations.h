@@ -12,6 +12,7 @@ typedef struct {
     uint32_t value, argument; // the operation or access, and which of its arguments
     Polynomial subject;
     Range allowed;
+    Ambiguity ambiguity; // with any, no launch could show it broken
     bool is_proved;
     bool is_settled; // a finding accounts for it
 } Obligation;

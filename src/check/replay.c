@@ -12,7 +12,7 @@ enum { ASSERTION_STEPS = 20000 };
 // A stored value this close to a buffer is a pointer into it, though nothing may have been accessed there.
 #define POINTER_REACH (UINT64_C(1) << 40)
 
-typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_PARTS } StepOutcome;
+typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_PARTS } StepOutcome;
 
 typedef struct {
     Run exact, machine;
@@ -53,16 +53,11 @@ static bool accesses_line_up(const Thread *a, const Thread *b)
     return a->access_count == b->access_count && (!a->access_count || a->accesses[0].bytes == b->accesses[0].bytes);
 }
 
-static bool is_visible(const Access *access)
-{
-    return access->space == SPACE_GLOBAL || access->space == SPACE_SHARED;
-}
-
 static bool addresses_differ(Pair *pair, Effect *effect)
 {
     for (uint32_t i = 0; i < pair->exact.thread->access_count; i++) {
         const Access *exact = &pair->exact.thread->accesses[i], *machine = &pair->machine.thread->accesses[i];
-        if (!is_site(exact->cause) || !is_visible(exact)) continue;
+        if (!is_site(exact->cause)) continue;
         if (exact->address == machine->address && exact->space == machine->space) continue;
         TracedAccess meant = run_traced_access(&pair->exact, i), made = run_traced_access(&pair->machine, i);
         *effect = replay_effect(pair->exact.request->launch, &meant, &made);
@@ -94,12 +89,46 @@ static bool stored_pointers_differ(Pair *pair, Effect *effect)
     return false;
 }
 
+// Where the instruction that the runs have just made together keeps its values.
+static Effect place_of_values(const Pair *pair)
+{
+    const Run *run = &pair->exact;
+    TracedAccess traced = run_traced_access(run, 0);
+    if (!run->thread->access_count) traced.access = (Access){.space = SPACE_SHARED};
+    return replay_effect(run->request->launch, &traced, &traced);
+}
+
+static bool values_differ(Pair *pair, Effect *effect)
+{
+    const Instruction *instruction = pair->exact.thread->instruction;
+    if (OP_FACTS[instruction->operation.op].role == ROLE_PURE || !pair->exact.partings.count) return false;
+    if (instruction->guard != NO_INDEX && (frame_shadow(pair->exact.thread->frame, instruction->guard)->exact != 0) == instruction->guard_negated)
+        return false;
+    KeptValues meant = run_kept_values(&pair->exact), made = meant.count ? run_kept_values(&pair->machine) : meant;
+    if (!meant.count) return false;
+    *effect = place_of_values(pair);
+    return replay_values_differ(&pair->exact, &meant, &made, false, effect, &pair->cause);
+}
+
+static void describe_misfit(const Pair *pair, const Parting *parting, uint32_t index, Effect *effect)
+{
+    *effect = place_of_values(pair);
+    effect->kind = EFFECT_WRONG_VALUE;
+    effect->kept_type = pair->exact.request->site_operation.from;
+    effect->exact = effect->exact_kept = parting->exact;
+    effect->actual = effect->actual_kept = parting->actual;
+    effect->actual_offset = effect->exact_offset += effect->access_bytes ? index * parting->bits / 8 : 0;
+}
+
 // Returns false if the runs cannot go on, or go different ways for another reason than the site.
 static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
 {
     Run *exact = &pair->exact, *machine = &pair->machine;
     if (block_await(exact->block, exact->thread) != RUN_GOING) return false;
     uint32_t steering = steering_cause(exact->thread);
+    Parting parting;
+    uint32_t index;
+    bool misfits = replay_number_misfits(exact, &parting, &index);
     if (!run_step(exact) || !run_step(machine) || exact->block->trapped || exact->overshot) return false;
     bool one_path = on_one_path(exact->thread, machine->thread);
     *outcome = STEP_ALIKE;
@@ -108,8 +137,12 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
         if (is_site(steering) && !(one_path && exact->settling)) *outcome = STEP_PARTS;
         return one_path || is_site(steering);
     }
-    if (!exact->thread->access_count || exact->settling) return true;
-    if (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect)) *outcome = STEP_DIFFERS;
+    if (exact->settling) return true;
+    if (misfits) describe_misfit(pair, &parting, index, effect);
+    if (misfits)
+        *outcome = STEP_MISFITS;
+    else if ((exact->thread->access_count && (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect))) || values_differ(pair, effect))
+        *outcome = STEP_DIFFERS;
     return true;
 }
 
@@ -152,6 +185,7 @@ static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *e
     StepOutcome outcome = STEP_ALIKE;
     while (outcome == STEP_ALIKE)
         if (!step_together(&pair, &outcome, effect)) return fail(&pair);
+    if (outcome == STEP_MISFITS) return exact_run_holds(&pair.exact);
     PartedValue parted = pair.exact.partings.items[pair.cause - CAUSE_FIRST_PARTING];
     if (outcome == STEP_PARTS && !replay_compare_traces(&pair.exact, &pair.machine, effect)) return fail(&pair);
     effect->exact = parted.exact;

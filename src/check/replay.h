@@ -22,6 +22,9 @@ typedef struct {
     // Where the runs are said to part, or with `misaligned` the access that is said to be misaligned.
     const Instruction *site;
     bool misaligned;
+    // How the site reads its source. With `keeps_number` it is no operation, but keeps operands that must fit this one.
+    Operation site_operation;
+    bool keeps_number;
     // Any instruction counts as the site. The real code may read the wrapped value somewhere else first, such as in
     // the compiler's 32-bit fast path for a 64-bit division.
     bool any_site;
@@ -32,7 +35,8 @@ typedef struct {
     unsigned *unfinished; // if not NULL, counts the replays that fail for want of steps
 } ReplayRequest;
 
-// Returns true, and fills in the effect, only if the site makes the launch's thread treat memory differently.
+// Returns true, and fills in the effect, only if the site makes the launch's thread treat memory differently, or
+// keep a wrong value.
 bool replay(Arena *arena, const ReplayRequest *request, Effect *effect);
 
 #endif

@@ -45,7 +45,7 @@ static uint32_t next_parting(const Run *run)
     return run->partings.count - (run->partings.count == MAX_PARTINGS);
 }
 
-static Dual evaluate_site(Run *run, Operation operation, const Dual *sources, bool wraps)
+static Dual evaluate_site(Run *run, Operation operation, const Dual *sources, bool wraps, bool is_own)
 {
     uint32_t index = next_parting(run);
     Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_PARTING + index);
@@ -53,7 +53,7 @@ static Dual evaluate_site(Run *run, Operation operation, const Dual *sources, bo
     Parting parting;
     if (!exact_parting(operation, sources, &parting)) parting = (Parting){.exact = result.exact, .actual = result.bits};
     run->partings.count = index;
-    LIST_PUSH(run->arena, run->partings, (PartedValue){parting.exact, parting.actual});
+    LIST_PUSH(run->arena, run->partings, (PartedValue){parting.exact, parting.actual, is_own});
     return result;
 }
 
@@ -69,9 +69,11 @@ static bool sets_variable(const Run *run, const Thread *thread)
 static Dual evaluate(void *context, const Thread *thread, Operation operation, const Dual *sources)
 {
     Run *run = context;
-    bool wraps = wraps_on_purpose(run, thread);
-    Dual result = run->request->any_site || thread->instruction == run->request->site
-                      ? evaluate_site(run, operation, sources, wraps)
+    bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
+    // Only the analysis knows what a float is made of.
+    if (is_site && converts_float_to_integer(operation)) operation.mode = run->request->site_operation.mode;
+    Dual result = run->request->any_site || is_site
+                      ? evaluate_site(run, operation, sources, wraps, is_site)
                       : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
     // A counter that starts at a constant is none, or its steps would be folded and could never wrap.
     if (result.flags & DUAL_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)DUAL_CONSTANT;

@@ -10,6 +10,7 @@ enum { CAUSE_ELSEWHERE = 1, CAUSE_FIRST_PARTING };
 
 typedef struct {
     Wide exact, actual;
+    bool is_own; // at the site itself
 } PartedValue;
 
 typedef struct {
@@ -50,11 +51,29 @@ uint32_t replay_nearest_buffer(const Launch *launch, uint64_t address, uint64_t 
 void run_prepare_skips(Run *run);
 void run_skip_loops(void *context, Thread *thread);
 
+// replay_values.c: what the instruction that a thread has just run stored, or handed to what is not modelled.
+enum { MAX_KEPT_VALUES = 8 };
+
+typedef struct {
+    uint64_t bits[MAX_KEPT_VALUES];
+    uint32_t causes[MAX_KEPT_VALUES];
+    uint32_t count;
+    Type type;
+} KeptValues;
+
+KeptValues run_kept_values(const Run *run);
+// Makes a wrong value of the effect if the runs kept different ones, and gives its cause. With `may_be_steered`, a
+// value with no cause counts too: the runs came by different ways.
+bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered, Effect *effect, uint32_t *cause);
+// Whether the site, which is the thread's next instruction, is about to keep a number that does not fit.
+bool replay_number_misfits(const Run *exact, Parting *parting, uint32_t *index);
+
 // replay_trace.c
 typedef struct {
     Access access;
     const Instruction *instruction;
     uint64_t entered_at_trip, earlier_arrivals;
+    KeptValues kept;
 } TracedAccess;
 
 TracedAccess run_traced_access(const Run *run, uint32_t index);

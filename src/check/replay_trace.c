@@ -19,7 +19,7 @@ typedef struct {
 TracedAccess run_traced_access(const Run *run, uint32_t index)
 {
     return (TracedAccess){run->thread->accesses[index], run->thread->instruction, run->entered_at_trip,
-                          *run->latest_arrivals - 1};
+                          *run->latest_arrivals - 1, run_kept_values(run)};
 }
 
 static Wide offset_in(const Launch *launch, uint32_t buffer, const TracedAccess *traced)
@@ -117,13 +117,17 @@ static void remove_access(Trace *trace, uint32_t index)
 }
 
 // Returns true if the first access of either trace has no counterpart. Otherwise takes one pair out.
-static bool heads_differ(const Launch *launch, Trace *exact, Trace *machine, Effect *effect)
+static bool heads_differ(const Run *run, Trace *exact, Trace *machine, Effect *effect)
 {
+    const Launch *launch = run->request->launch;
     uint32_t in_machine = exact->count ? find_counterpart(exact->items, true, machine) : NO_INDEX;
     uint32_t in_exact = machine->count ? find_counterpart(machine->items, false, exact) : NO_INDEX;
     const TracedAccess *skipped = exact->count && in_machine == NO_INDEX ? exact->items : NULL;
     const TracedAccess *extra = machine->count && in_exact == NO_INDEX ? machine->items : NULL;
     if (!skipped && !extra) {
+        const TracedAccess *meant = exact->items, *made = &machine->items[in_machine];
+        *effect = replay_effect(launch, meant, made);
+        if (same_access(meant, made) && replay_values_differ(run, &meant->kept, &made->kept, true, effect, &(uint32_t){0})) return true;
         remove_access(exact, 0);
         remove_access(machine, in_machine);
         return false;
@@ -140,7 +144,7 @@ static bool shared_traces_differ(Tracer *exact, Tracer *machine, Effect *effect)
     // The end of a trace that was cut may have its counterparts in what was left out.
     uint32_t unsure = exact->shared_is_cut || machine->shared_is_cut ? WINDOW : 0;
     while (exact->shared.count > unsure || machine->shared.count > unsure)
-        if (heads_differ(exact->run->request->launch, &exact->shared, &machine->shared, effect)) return true;
+        if (heads_differ(exact->run, &exact->shared, &machine->shared, effect)) return true;
     return false;
 }
 
@@ -170,6 +174,6 @@ bool replay_compare_traces(Run *exact_run, Run *machine_run, Effect *effect)
             look_ahead(&exact);
             look_ahead(&machine);
         }
-        if (heads_differ(exact_run->request->launch, &exact.global, &machine.global, effect)) return true;
+        if (heads_differ(exact_run, &exact.global, &machine.global, effect)) return true;
     }
 }

@@ -41,6 +41,7 @@ typedef enum {
     EFFECT_ENDLESS_LOOP,
     EFFECT_WRONG_POINTER, // is stored; the offsets are those of the pointer
     EFFECT_MISALIGNED,
+    EFFECT_WRONG_VALUE, // is stored at the right place, or handed to a call or an instruction that stores nothing
 } EffectKind;
 
 // What replay saw.
@@ -52,6 +53,9 @@ typedef struct {
     uint32_t buffer;                  // in the launch, or NO_INDEX for shared memory
     Wide exact_offset, actual_offset; // in bytes from the buffer's pointer
     Wide exact, actual;               // the value where the runs part; for a misaligned access, both are the address
+    // Of a wrong value: a float's bits, or an integer that may not fit the place where it is kept.
+    Wide exact_kept, actual_kept;
+    Type kept_type;
     uint64_t entered_at_trip;         // of a loop too long to run, or 0 if every step was run
     uint64_t earlier_arrivals;        // of the thread at the access, those in skipped trips included
 } Effect;
@@ -66,6 +70,9 @@ typedef enum {
     CULPRIT_NARROWING,
     CULPRIT_MASK,     // a 32-bit mask on a 64-bit value
     CULPRIT_FLOAT,    // a conversion from a float
+    CULPRIT_ROUNDING, // the same, where the float is too short for the index
+    CULPRIT_HALVES,   // a low half is joined to its upper one with its sign
+    CULPRIT_ATOMIC,   // a counter that the launch's threads add to
     CULPRIT_SIGN,     // an unsigned value is read as signed
     CULPRIT_ARGUMENT, // an argument that is negative to begin with
     CULPRIT_ACCESS,   // a misaligned one
@@ -83,6 +90,7 @@ typedef struct {
     const char *operands[2];
     const char *limit;      // the first limit that the kernel hits: "up to 2^31 elements of `x`, 8 GiB"; may be NULL
     const char *assumption; // an expression for --assume that rules the fault out; may be NULL
+    bool is_unoptimised;    // its witness and lines of PTX are those of the source's build with -G
     uint32_t strangeness;   // of the witness: findings with the lower number come first
     Launch launch;
     Effect effect;
@@ -100,7 +108,6 @@ typedef struct {
     uint32_t finding_count;
     Location *deliberate_wraps; // that the verdict sets aside
     uint32_t deliberate_wrap_count;
-    bool lacks_only_ranges; // it is undecided, though all of it is modelled and every access aligned
     bool is_unoptimised;    // it comes from the same source built with -G
     bool wants_types;       // the signature left out a type that the result depends on
 } KernelResult;

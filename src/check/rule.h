@@ -36,7 +36,6 @@ Location diagnose_place(const Evidence *evidence);
 void diagnose_finding(Evidence *evidence, Finding *finding);
 
 // wrap_level.c: what the two rules about indices share.
-InputSet wrap_wide_inputs(const Search *search);
 // Whether the kernel's own interface invites values too large for this one.
 bool wrap_meets_wide_input(const Search *search, uint32_t site, uint32_t operand);
 // Whether the site serves a loop that strides by the size of the grid, and the chosen grid is larger than hosts make

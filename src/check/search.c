@@ -13,8 +13,12 @@ void search_create(Search *search, const Model *model, const Guards *guards, con
                        .is_wanted = ARENA_NEW(ssa->arena, bool, ssa->values.count)};
     for (size_t i = 0; i < COUNT_OF(search->saved); i++) search->saved[i] = choice_create(ssa->arena, model);
     trial_create(&search->trial, model, loops, influences);
-    for (uint32_t v = 0; v < ssa->values.count; v++)
-        if (ssa_value(ssa, v)->kind == VALUE_ACCESS) LIST_PUSH(ssa->arena, search->accesses, v);
+    for (uint32_t v = 0; v < ssa->values.count; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_ACCESS) LIST_PUSH(ssa->arena, search->accesses, v);
+        search->loop_tests_data |= value->kind == VALUE_LOAD && value->index != NO_INDEX &&
+                                   model_input(model, value->index)->is_data && ssa_block(ssa, value->block)->loop != NO_INDEX;
+    }
 }
 
 uint64_t search_random(Search *search, uint64_t limit)
@@ -111,7 +115,7 @@ static void take_aim(Search *search, const Obligation *obligation, unsigned atte
     bool makes_access = search->guards->nodes.items[search->aims[0]].kind == GUARD_ACCESS;
     search->aim_count = makes_access || search->aims[1] == NO_INDEX || attempt % 8 == 5 ? 1 : 2;
     const Value *site = ssa_value(search->model->ssa, obligation->value);
-    search->trial.watched = type_is_float(site->operation.from) && site->kind == VALUE_PURE
+    search->trial.watched = site->is_counter || (type_is_float(site->operation.from) && site->kind == VALUE_PURE)
                                 ? obligation->value
                                 : site->arguments[obligation->argument];
 }
@@ -130,6 +134,8 @@ static uint32_t witnessed_site(Search *search, const Obligation *obligation)
 {
     const Trial *trial = &search->trial;
     uint32_t site = NO_INDEX;
+    if (ssa_value(trial->ssa, obligation->value)->is_counter)
+        return counter_passes(search, obligation) ? obligation->value : NO_INDEX;
     for (uint32_t i = 0; trial->is_plausible && i < trial->events.count; i++) {
         const Event *event = &trial->events.items[i];
         bool is_access = ssa_value(trial->ssa, event->site)->kind == VALUE_ACCESS;
@@ -144,8 +150,9 @@ static uint32_t witnessed_site(Search *search, const Obligation *obligation)
 }
 
 // How far the watched value has gone in the direction that breaks the obligation.
-static Wide progress(const Search *search, const Obligation *obligation)
+static Wide progress(Search *search, const Obligation *obligation)
 {
+    if (ssa_value(search->model->ssa, obligation->value)->is_counter) return counter_total(search);
     return obligation->demand == NOT_TOO_LARGE ? search->trial.watched_range.high : -search->trial.watched_range.low;
 }
 
@@ -161,8 +168,9 @@ static bool try_value(Search *search, const Obligation *obligation, uint32_t dia
     choice_copy(&search->saved[0], &search->choice);
     if (!choice_set(&search->choice, dial, value)) return false;
     bool is_reached = steer_to_aims(search, dial);
-    if (is_reached && progress(search, obligation) > *best) {
-        *best = progress(search, obligation);
+    Wide reached = is_reached ? progress(search, obligation) : *best;
+    if (reached > *best) {
+        *best = reached;
         return true;
     }
     *is_blocked |= !is_reached;
@@ -196,7 +204,9 @@ static bool pull(Search *search, const Obligation *obligation, Lever *lever, uns
 static uint32_t choose_levers(Search *search, unsigned attempt, Lever *levers)
 {
     uint32_t dials[MAX_DIALS], count = 0;
-    uint32_t available = search_dials(search, search->influences->of_value[search->trial.watched].steering, dials);
+    bool is_counter = ssa_value(search->model->ssa, search->trial.watched)->is_counter;
+    uint32_t available = search_dials(
+        search, is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering, dials);
     for (uint32_t i = 0; i < available; i++) {
         // A plain launch has the usual block, and other attempts leave out dials at random.
         if (attempt ? available > 2 && !search_random(search, 4)
@@ -283,9 +293,19 @@ static void take_seed(Search *search, const Wide *seed)
     }
 }
 
+// Only a loop that tests its data can find something late.
+static LateData late_data_for(const Search *search, unsigned attempt)
+{
+    enum { PERIOD = 4 };
+    if (!search->loop_tests_data || attempt < PERIOD - 1) return LATE_SAME;
+    return attempt % PERIOD == 3 ? LATE_HIGHER : attempt % PERIOD == 0 ? LATE_LOWER : LATE_SAME;
+}
+
 uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned attempt, const Wide *seed)
 {
-    search_allow(search, RUNS_PER_ATTEMPT);
+    bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
+    search_allow(search, is_counter ? RUNS_PER_ATTEMPT * COUNTER_SAMPLES : RUNS_PER_ATTEMPT);
+    search->choice.late_data = late_data_for(search, attempt);
     search->random = ((uint64_t)obligation->value << 32) + attempt;
     search->choice.with_negatives =
         search->allows_negatives && obligation->demand == NOT_TOO_SMALL && (attempt % 4 >= 2 || seed);
@@ -300,6 +320,7 @@ uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned a
     uint32_t site = obligation->demand == ALIGNED ? jiggle(search, obligation) : grow(search, obligation, attempt);
     if (site == NO_INDEX && obligation->demand == NOT_TOO_SMALL && search->trial.watched_range.low < 0)
         site = grow_masked(search, obligation->value, attempt);
+    if (is_counter && site != NO_INDEX) site = counter_show_wrap(search, obligation);
     return site != NO_INDEX && launch_is_plausible(search, site, NULL) ? site : NO_INDEX;
 }
 

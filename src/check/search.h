@@ -18,6 +18,7 @@ typedef struct {
     uint64_t random;
     uint64_t work_limit; // once the trial has done this much, every step fails
     bool allows_negatives;
+    bool loop_tests_data;
     uint32_t aims[MAX_AIMS]; // guards that the thread must pass
     uint32_t aim_count;
     IndexList accesses;
@@ -48,6 +49,16 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered);
 void fit_block_to_tiles(Search *search);
 // The bytes of each region that the launch touches, as far as a sample of its threads shows.
 Extent *launch_extents(Search *search);
+
+// search_counter.c: for a watched value that is an atomic counter. These leave the trial with the chosen thread's run.
+enum { COUNTER_SAMPLES = 24 }; // about how many runs an estimate takes
+// The inputs that decide how much is added.
+InputSet counter_inputs(const Search *search);
+// A low estimate of what the launch adds to the counter that the chosen thread adds to.
+Wide counter_total(Search *search);
+bool counter_passes(Search *search, const Obligation *obligation);
+// Starts the counter where the other threads leave it, and returns the site at which the thread then goes wrong.
+uint32_t counter_show_wrap(Search *search, const Obligation *obligation);
 
 // shrink.c: turns a witness for a site into the one that a person would write.
 void shrink_witness(Search *search, uint32_t site);

@@ -1,5 +1,7 @@
 #include "check/trial.h"
 
+#include <string.h>
+
 #include "code/ordinary.h"
 
 // A run that takes this many times the kernel's length is given up.
@@ -16,6 +18,7 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
                      .values = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
                      .incoming = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
                      .records = ARENA_NEW(ssa->arena, Record, ssa->values.count),
+                     .late_from = ARENA_NEW(ssa->arena, Wide, model->inputs.count),
                      .loop_states = ARENA_NEW(ssa->arena, LoopState, ssa->blocks.count)};
     trial_place_regions(trial);
     for (uint32_t v = 0; v < ssa->first_computed; v++) {
@@ -76,10 +79,11 @@ static void compute(Trial *trial, uint32_t v, const Value *value, Record *record
 {
     const Dual *first = &trial->values[value->arguments[0]],
                *last = &trial->values[value->arguments[value->argument_count - 1]];
-    if (!value->wraps && evaluate_ordinary(value->operation, first, last, &trial->values[v])) return;
+    bool wraps = value->wraps || (value->ambiguity && value->operation.op != OP_AND);
+    if (!wraps && evaluate_ordinary(value->operation, first, last, &trial->values[v])) return;
     Dual sources[MAX_PURE_SOURCES];
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
-    Dual result = trial->values[v] = exact_evaluate(value->operation, sources, value->wraps, v + 1);
+    Dual result = trial->values[v] = exact_evaluate(value->operation, sources, wraps, v + 1);
     if (result.cause == v + 1 && result.flags & DUAL_WRAPPED &&
         exact_parting(value->operation, sources, &record->parting))
         record->parted_at = trial->tick;
@@ -98,6 +102,10 @@ static void step(Trial *trial, uint32_t v)
     case VALUE_STORE: trial_store(trial, v); break;
     case VALUE_SHUFFLE: values[v] = values[value->arguments[0]]; break;
     case VALUE_UNKNOWN: values[v] = dual_raw(value->constant); break;
+    case VALUE_OBSERVED:
+        if (values[value->arguments[1]].exact && values[value->arguments[0]].cause)
+            trial_note_difference(trial, &values[value->arguments[0]], false);
+        break;
     case VALUE_ASSUME:
         trial->is_plausible &= values[value->arguments[0]].exact && !(values[value->arguments[0]].flags & DUAL_POISON);
         break;
@@ -147,6 +155,8 @@ void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wid
     trial->follows_block[0] = trial->follows_block[1] = trial->follows_block[2] = 0;
     trial->is_plausible = choice_grid_is_allowed(choice);
     trial->overruns_shared = false;
+    trial->added = trial->added_at = 0;
+    if (choice->late_data) memset(trial->late_from, 0, trial->model->inputs.count * sizeof *trial->late_from);
     trial->trap = trial->underrun = NO_INDEX;
     set_inputs(trial, thread, block);
     trial->watched_range = trial->watched < ssa->first_computed ? range_of_constant(trial->values[trial->watched].exact)

@@ -31,7 +31,7 @@ typedef struct {
     uint32_t store, region, bits;
 } Cell;
 
-enum { WRITTEN_WORDS = 1024 };
+enum { WRITTEN_WORDS = 1024, SAMPLED_TRIPS = 2 };
 
 typedef struct {
     uint64_t trip; // the current one
@@ -39,6 +39,7 @@ typedef struct {
     uint64_t longest;  // the most trips in this run
     Wide *first_sides; // of its tests, on the first trip
     Dual *before;      // its phis, a trip ago
+    Wide added_before; // to the watched counter, likewise
     uint32_t run;
 } LoopState;
 
@@ -72,6 +73,8 @@ typedef struct {
     uint32_t underrun;   // an access that was too far before its buffer, or NO_INDEX
     uint32_t split_by;   // the cause of the first branch that the machine takes the other way, or 0
     Range watched_range; // low > high if it was not computed
+    Wide added, added_at; // to the watched value, if that is an atomic counter; and at which address it first did
+    Wide *late_from;      // for each input, the first record that held its late value, or 0
     BufferSet touched, follows_block[3];
     LIST(Event) events; // one for each site, the one with the largest overshoot
 } Trial;

@@ -1,7 +1,7 @@
 // A counted loop is run for two trips, which show how its counters and tests move, and then for its last.
 #include "check/trial.h"
 
-enum { SAMPLED_TRIPS = 2, MAX_UNCOUNTED_TRIPS = 80 };
+enum { MAX_UNCOUNTED_TRIPS = 80 };
 
 #define NEVER ((Wide)1 << 62)
 
@@ -51,7 +51,8 @@ static void jump_ahead(Trial *trial, uint32_t header, uint32_t phi_count)
     for (uint32_t i = 0, first = ssa_block(trial->ssa, header)->first; i < phi_count; i++) {
         Dual *phi = &trial->values[first + i];
         Wide change;
-        if (!trial->loops->is_linear[first + i] || phi->flags & DUAL_HUGE) continue;
+        if (!(trial->loops->is_linear[first + i] || trial->loops->accumulates[first + i]) || phi->flags & DUAL_HUGE)
+            continue;
         if (__builtin_mul_overflow(phi->exact - state->before[i].exact, distance, &change) ||
             wide_abs(change) > NEVER << 40) {
             trial->is_plausible = false;
@@ -62,6 +63,8 @@ static void jump_ahead(Trial *trial, uint32_t header, uint32_t phi_count)
                     low_mask(ssa_value(trial->ssa, first + i)->bits);
         if (phi->bits == ((uint64_t)phi->exact & low_mask(ssa_value(trial->ssa, first + i)->bits))) phi->cause = 0;
     }
+    trial->added += wide_min(trial->added - state->added_before, NEVER) * wide_min(distance, NEVER >> 2);
+    trial->added = wide_min(trial->added, NEVER);
     state->trip += (uint64_t)distance;
 }
 
@@ -77,6 +80,7 @@ static bool start_trip(Trial *trial, uint32_t header, uint32_t phi_count, bool i
     state->trip = is_first ? 0 : state->trip + 1;
     state->trips_run = is_first ? 0 : state->trips_run + 1;
     if (state->trip == 1) {
+        state->added_before = trial->added;
         for (uint32_t i = 0; i < phi_count; i++)
             state->before[i] = trial->values[ssa_block(trial->ssa, header)->first + i];
         for (uint32_t i = 0; i < 2 * loop->tests.count; i++)

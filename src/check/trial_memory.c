@@ -68,10 +68,9 @@ void trial_access(Trial *trial, uint32_t v)
 {
     const Value *access = ssa_value(trial->ssa, v);
     const Dual *address = &trial->values[access->arguments[0]], *predicate = &trial->values[access->arguments[1]];
-    RegionKind kind = model_access_kind(trial->model, access);
-    bool counts = kind == REGION_SHARED || region_is_global(kind);
+    bool is_global = region_is_global(model_access_kind(trial->model, access));
     trial->values[v].exact = predicate->exact;
-    if (predicate->cause && counts) trial_note_difference(trial, predicate, false);
+    if (predicate->cause) trial_note_difference(trial, predicate, false);
     trial->is_plausible &= !(predicate->flags & DUAL_POISON);
     // An address that another thread was to supply says nothing about the launch.
     if (!predicate->exact || (address->flags & DUAL_GUESSED && access->region >= MANY_REGIONS)) return;
@@ -82,14 +81,13 @@ void trial_access(Trial *trial, uint32_t v)
     }
     touch(trial, r, address, (Wide)access->constant);
     if (address->exact - trial->region_starts[r] < -MAX_BYTES_BEFORE) trial->underrun = v;
-    if (!counts) return;
-    if (address->cause && (kind != REGION_SHARED || (uint32_t)address->exact != (uint32_t)address->bits))
-        trial_note_difference(trial, address, kind != REGION_SHARED);
+    if (address->cause && (is_global || (uint32_t)address->exact != (uint32_t)address->bits))
+        trial_note_difference(trial, address, is_global);
     if (!address->cause && address->bits & (access->constant - 1) && !trial->split_by && !trial->records[v].has_event) {
         trial->records[v].has_event = true;
         LIST_PUSH(trial->ssa->arena, trial->events, (Event){.site = v, .parted_at = trial->tick});
     }
-    if (kind == REGION_SHARED) return;
+    if (!is_global) return;
     BufferSet buffer = (BufferSet)1 << influences_buffer_of(trial->influences, trial->model, access);
     trial->touched |= buffer;
     for (unsigned axis = 0; axis < 3; axis++)
@@ -124,11 +122,28 @@ static uint32_t input_at(const Trial *trial, const Region *region, Wide offset, 
     return best;
 }
 
+static bool is_late(const Trial *trial, const Value *load, const Input *input, Wide record)
+{
+    uint32_t loop = ssa_block(trial->ssa, load->block)->loop;
+    return trial->choice->late_data && input->is_data && input->kind != SOURCE_POINTER && !input->is_offset_table && record > 0 &&
+           loop != NO_INDEX && trial->loop_states[loop].trip >= SAMPLED_TRIPS;
+}
+
+static Dual load_input(Trial *trial, const Value *load, uint32_t number, Wide record)
+{
+    const Input *input = model_input(trial->model, number);
+    Wide *late_from = &trial->late_from[number];
+    if (is_late(trial, load, input, record) && !*late_from) *late_from = record;
+    if (!trial->choice->late_data || !*late_from || record < *late_from) return trial_input(trial, number, record);
+    Wide late = choice_late_value(trial->choice, number);
+    return input->kind == SOURCE_FLOAT ? dual_raw((uint64_t)late) : dual_number(late, input->bytes * 8);
+}
+
 static Dual load_outside(Trial *trial, const Value *load, const Region *region, Wide offset)
 {
     unsigned bytes = load->bits / 8U;
     uint32_t input = input_at(trial, region, offset, bytes);
-    if (input != NO_INDEX) return trial_input(trial, input, region->record_bytes ? offset / region->record_bytes : 0);
+    if (input != NO_INDEX) return load_input(trial, load, input, region->record_bytes ? offset / region->record_bytes : 0);
     uint64_t bits = 0;
     if (region->variable && region->variable->initializer && offset >= 0 && offset + bytes <= region->variable->bytes)
         for (unsigned i = 0; i < bytes; i++) bits |= (uint64_t)region->variable->initializer[offset + i] << 8 * i;
@@ -169,6 +184,10 @@ Dual trial_load(Trial *trial, const Value *load)
     if (r == NO_REGION) return dual_raw(0);
     const Region *region = &trial->model->regions.items[r];
     Wide at = address->exact + load->constant;
+    if (load->is_counter && trial->watched == (uint32_t)(load - trial->ssa->values.items)) {
+        if (!trial->added_at) trial->added_at = at;
+        if (trial->added_at == at) trial->added += wide_min(trial->values[load->arguments[1]].exact, UINT32_MAX);
+    }
     if (region_is_private(region->kind)) return load_private(trial, load, at, region->kind == REGION_SHARED);
     Dual loaded = load_outside(trial, load, region, at - trial->region_starts[r]);
     loaded.flags |= address->flags & DUAL_BLOCK;

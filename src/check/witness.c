@@ -16,6 +16,7 @@ typedef struct {
     Search *search;
     const Model *model;
     uint32_t *buffer_of_region; // in the launch
+    bool fills_data;
 } Writer;
 
 static const char *copy_text(Arena *arena, const char *text)
@@ -37,6 +38,8 @@ static LaunchField field_of(const Writer *writer, uint32_t number)
                          .buffer = has_buffer ? writer->buffer_of_region[input->pointee] : NO_INDEX,
                          .matters = input->matters};
     field.limit = field.step ? choice_range(choice, number).high : field.value;
+    field.late_from = choice->late_data ? writer->search->trial.late_from[number] : 0;
+    field.late_value = field.late_from ? choice_late_value(choice, number) : 0;
     if (field.kind == SOURCE_POINTER && field.buffer == NO_INDEX) field.value = field.limit = 0;
     return field;
 }
@@ -128,13 +131,26 @@ static uint64_t element_bytes(const Writer *writer, uint32_t r)
     return smallest ? smallest : 1;
 }
 
+// Data that the slice leaves out is all ones, since a wrong value that is multiplied by zero would not show.
+static void add_ones(const Writer *writer, const Region *region, LaunchBuffer *buffer)
+{
+    const SourceType *type = region->type;
+    bool is_number = type && (type->kind == SOURCE_FLOAT || type->kind == SOURCE_SIGNED || type->kind == SOURCE_UNSIGNED);
+    if (!writer->fills_data || !is_number || region->kind != REGION_BUFFER || buffer->field_count || type->bytes > 8) return;
+    LaunchField one = {.name = "", .bytes = (uint32_t)type->bytes, .kind = type->kind, .value = 1, .buffer = NO_INDEX};
+    if (type->kind == SOURCE_FLOAT) one.value = choice_float_bits(&(Input){.bytes = one.bytes}, 1);
+    buffer->fields = arena_copy(writer->arena, &one, 1, sizeof one);
+    buffer->field_count = 1;
+    buffer->record_bytes = type->bytes;
+}
+
 static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, Extent extent)
 {
     const Region *region = &writer->model->regions.items[r];
     Fields fields = {0};
     add_fields(writer, region, &fields);
     Wide before = wide_ceiling_divide(-extent.low, POINTER_ALIGNMENT) * POINTER_ALIGNMENT;
-    return (LaunchBuffer){.name = copy_text(writer->arena, region->name),
+    LaunchBuffer buffer = {.name = copy_text(writer->arena, region->name),
                           .address = (uint64_t)writer->search->trial.region_starts[r],
                           .bytes = region->variable && region->variable->bytes ? region->variable->bytes
                                                                                : (uint64_t)(before + extent.high),
@@ -144,6 +160,8 @@ static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, Extent ext
                           .fields = fields.items,
                           .field_count = fields.count,
                           .is_variable = region->kind == REGION_VARIABLE};
+    add_ones(writer, region, &buffer);
+    return buffer;
 }
 
 static Launch describe_launch(const Writer *writer)
@@ -216,7 +234,8 @@ bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch
 {
     const Ssa *ssa = search->model->ssa;
     const Value *value = ssa_value(ssa, site);
-    Writer writer = {arena, search, search->model, ARENA_NEW(ssa->arena, uint32_t, search->model->regions.count)};
+    Writer writer = {arena, search, search->model, ARENA_NEW(ssa->arena, uint32_t, search->model->regions.count),
+                     !search->influences->of_value[site].affected};
     BufferSet covered;
     if (!value->instruction || !launch_is_plausible(search, site, &covered)) return false;
     *launch = describe_launch(&writer);
@@ -225,6 +244,8 @@ bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch
     ReplayRequest request = {.program = ssa->program,
                              .launch = launch,
                              .site = value->instruction,
+                             .site_operation = value->operation,
+                             .keeps_number = value_keeps_number(value),
                              .misaligned = value->kind == VALUE_ACCESS,
                              .unfinished = &search->unfinished_replays};
     const Instruction **wrapping = ARENA_NEW(ssa->arena, const Instruction *, ssa->wrapping.count);

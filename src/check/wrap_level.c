@@ -4,22 +4,11 @@
 
 enum { MAX_COEFFICIENT_BITS = 24 };
 
-InputSet wrap_wide_inputs(const Search *search)
-{
-    InputSet wide = 0;
-    for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++) {
-        const Input *input = model_input(search->model, i);
-        if (input->bytes == 8 && input_is_integer(input) && input->range.high > UINT32_MAX)
-            wide |= search->influences->of_input[i];
-    }
-    return wide;
-}
-
 bool wrap_meets_wide_input(const Search *search, uint32_t site, uint32_t operand)
 {
     const Ssa *ssa = search->model->ssa;
     const Influence *of = search->influences->of_value;
-    InputSet wide = wrap_wide_inputs(search), block = 0;
+    InputSet wide = search->influences->wide, block = 0;
     if (of[operand].data & wide || of[site].data & wide) return true;
     for (uint32_t axis = 0; axis < 3; axis++) block |= search->influences->of_input[SPECIAL_CTAID_X + axis];
     block &= of[operand].data;
@@ -85,7 +74,7 @@ static const char *describe_limit(const Evidence *evidence, const Finding *findi
 {
     const Effect *effect = &finding->effect;
     Arena *arena = evidence->arena;
-    if (effect->buffer == NO_INDEX || effect->exact_offset >> 28 <= 0)
+    if (effect->buffer == NO_INDEX || effect->exact_offset >> 28 <= 0 || effect->kind == EFFECT_WRONG_VALUE)
         return arena_format(arena, "values up to 2^%u on this line", finding->bits - finding->is_signed);
     const LaunchBuffer *buffer = &finding->launch.buffers[effect->buffer];
     return arena_format(arena, "up to %s elements of `%s`, %s",
@@ -155,13 +144,16 @@ void wrap_grade(Evidence *evidence, Finding *finding)
     finding->assumption = suggest_assumption(evidence, finding);
     bool is_invited =
         wrap_meets_wide_input(evidence->search, evidence->event.site, site->arguments[evidence->event.parting.source]);
+    if (finding->culprit == CULPRIT_ATOMIC) is_invited = counter_inputs(evidence->search) & evidence->search->influences->wide;
     finding->level =
         is_invited && !wrap_needs_huge_grid(evidence->search, evidence->event.site) ? LEVEL_ERROR : LEVEL_WARNING;
 }
 
 const char *wrap_consequence(const Evidence *evidence)
 {
-    switch (ssa_value(evidence->search->model->ssa, evidence->event.site)->operation.op) {
+    const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
+    if (value_keeps_number(site) && OP_FACTS[site->instruction->operation.op].role == ROLE_MEMORY) return "stored";
+    switch (site->operation.op) {
     case OP_COMPARE:
     case OP_MIN:
     case OP_MAX: return "compared";
@@ -169,7 +161,7 @@ const char *wrap_consequence(const Evidence *evidence)
     case OP_REM:
     case OP_MUL_HIGH: return "divided";
     case OP_SHR: return "shifted";
-    case OP_CONVERT: return "converted";
+    case OP_CONVERT: return value_keeps_number(site) ? "used" : "converted";
     default: return "widened";
     }
 }

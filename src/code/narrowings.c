@@ -97,7 +97,8 @@ static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *
 {
     // A 32-bit complement on a 64-bit value, as in `i & ~1023u`, narrows it.
     if (mask >> 16 == UINT16_MAX && !(mask & 1)) return CUT_NOTHING;
-    if (mask != UINT8_MAX) return CUT_WRITTEN;
+    // The toolkit's casts to bytes take fields.
+    if (mask != UINT8_MAX || !instruction->place.file || instruction->place.in_toolkit) return CUT_WRITTEN;
     unsigned statement = mask_reader_read(marker->source, instruction);
     return statement == STATEMENT_IS_UNKNOWN ? CUT_MAY_NARROW : statement & STATEMENT_HAS_AND ? CUT_WRITTEN : CUT_SHORT;
 }

@@ -63,32 +63,6 @@ static Signature complete_signature(Arena *arena, Signature listed, Signature ch
     return (Signature){.parameters = parameters, .parameter_count = declared->count};
 }
 
-static uint32_t masks_in(const PtxFunction *function)
-{
-    static const char MASK[] = "and.b64";
-    const char *at = function->body.text, *end = at + function->body.length;
-    uint32_t widths = 0;
-    for (; at && (at = memmem(at, (size_t)(end - at), MASK, strlen(MASK))); at++) {
-        const char *comma = memrchr(at, ',', strcspn(at, ";"));
-        unsigned long long mask = comma ? strtoull(comma + 1, NULL, 0) : 0;
-        if (mask && mask <= INT32_MAX && !(mask & (mask + 1))) widths |= (uint32_t)mask + 1;
-    }
-    return widths;
-}
-
-// Only unoptimised code tells the masks that the programmer wrote from those that stand for a cast. Any device function
-// counts as one that the kernel calls.
-static void find_written_masks(const PtxModule *debug, const LoadedModule *module, uint32_t *of_kernel)
-{
-    uint32_t of_callees = 0;
-    for (uint32_t i = 0; i < debug->functions.count; i++)
-        if (!debug->functions.items[i].is_kernel) of_callees |= masks_in(&debug->functions.items[i]);
-    for (uint32_t i = 0; i < module->kernel_count; i++) {
-        uint32_t own = ptx_find_function(debug, module->kernels[i].symbol);
-        if (own != NO_INDEX) of_kernel[i] = of_callees | masks_in(&debug->functions.items[own]);
-    }
-}
-
 // The first of a compiler's lines that speaks of an error, or else the message's first.
 static const char *short_complaint(Arena *arena, const char *message)
 {
@@ -101,7 +75,7 @@ static const char *short_complaint(Arena *arena, const char *message)
     return arena_text(arena, line, length < MOST_BYTES ? length : MOST_BYTES);
 }
 
-static DebugInfo *open_device_info(OpenUnit *unit, Arena *arena, const LoadedModule *module, uint32_t *written_masks)
+static DebugInfo *open_device_info(OpenUnit *unit, Arena *arena, const LoadedModule *module)
 {
     if (unit->unit->kind != UNIT_SOURCE || unit->source.build.flags.is_debug)
         return unit->triton_ir ? NULL : debug_info_of_ptx(arena, module->ptx);
@@ -116,22 +90,18 @@ static DebugInfo *open_device_info(OpenUnit *unit, Arena *arena, const LoadedMod
         return NULL;
     }
     module->types->unoptimised = debug;
-    find_written_masks(debug, module, written_masks);
     return debug_info_of_ptx(arena, debug);
 }
 
 static const Signature *read_full_signatures(OpenUnit *unit, const LoadedModule *module)
 {
     Arena *arena = &unit->types.arena;
-    uint32_t *written_masks = ARENA_NEW(arena, uint32_t, module->kernel_count);
-    DebugInfo *info = open_device_info(unit, arena, module, written_masks);
+    DebugInfo *info = open_device_info(unit, arena, module);
     if (info && unit->has_unsigned_char) debug_info_take_char_as_unsigned(info);
     Signature *signatures = ARENA_NEW(arena, Signature, module->kernel_count);
-    for (uint32_t i = 0; info && i < module->kernel_count; i++) {
+    for (uint32_t i = 0; info && i < module->kernel_count; i++)
         signatures[i] = complete_signature(arena, debug_info_signature(info, module->kernels[i].symbol),
                                            cheap_signature(arena, module, i), &kernel_function(module, i)->parameters);
-        signatures[i].written_masks = written_masks[i];
-    }
     debug_info_close(info);
     return signatures;
 }

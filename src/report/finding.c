@@ -126,10 +126,7 @@ json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel,
     put_text(json, "assumption", finding->assumption);
     if (statement.start < statement.end) json_object_set_new(json, "source", excerpt_json(arena, file, statement));
     if (finding->launch.grid[0]) put_witness(arena, json, finding);
-    if (finding->launch.grid[0] && json_object_get(kernel, "unoptimised")) {
-        json_object_set_new(json, "unoptimised", json_true());
-        put_text(json, "details", "shown in the build with -G; the optimised code is undecided");
-    }
+    if (finding->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
     return packed(json);
 }
 

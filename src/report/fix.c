@@ -37,6 +37,9 @@ static const char *make_edits(Editor *editor)
     case CULPRIT_NARROWING: return edit_undo_narrowing(editor) ? "keep all 64 bits" : NULL;
     case CULPRIT_MASK: return edit_widen_mask(editor) ? "make the mask as wide as the value" : NULL;
     case CULPRIT_FLOAT:
+    case CULPRIT_ROUNDING:
+    case CULPRIT_HALVES:
+    case CULPRIT_ATOMIC:
     case CULPRIT_ACCESS: return NULL;
     }
     // A wider variable is no use if it takes the result of a narrow operation.
@@ -80,6 +83,9 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
     case CULPRIT_DIFFERENCE: return arena_format(arena, "cast %s to %s before subtracting", operand, signed_wide);
     case CULPRIT_COUNTER: return arena_format(arena, "give the loop's counter %s", is_python ? "type tl.int64" : wide);
     case CULPRIT_MASK: return "give the mask a 64-bit type before inverting it, as in ~(uintptr_t)15";
+    case CULPRIT_HALVES: return "cast the low half to an unsigned 32-bit type before it is widened";
+    case CULPRIT_ATOMIC: return "count in a 64-bit variable, as with atomicAdd on an unsigned long long";
+    case CULPRIT_ROUNDING:
     case CULPRIT_FLOAT: return arena_format(arena, "compute %s in 64-bit integers, not through a float", value);
     case CULPRIT_ACCESS:
         return arena_format(arena, "align the address to %u bytes, or test it and fall back on narrower accesses",

@@ -6,6 +6,7 @@ static const char *const EFFECT_NAMES[] = {
     [EFFECT_OTHER_ADDRESS] = "other-address", [EFFECT_SKIPPED_ACCESS] = "skipped-access",
     [EFFECT_EXTRA_ACCESS] = "extra-access",   [EFFECT_ENDLESS_LOOP] = "endless-loop",
     [EFFECT_WRONG_POINTER] = "wrong-pointer", [EFFECT_MISALIGNED] = "misaligned",
+    [EFFECT_WRONG_VALUE] = "wrong-value",
 };
 
 static const LaunchBuffer *effect_buffer(const Finding *finding)
@@ -56,6 +57,8 @@ static json_t *field_json(const LaunchField *field, bool is_argument)
     put_wide(json, "value", field->value);
     if (field->step) put_wide(json, "step", field->step);
     if (field->step) put_wide(json, "limit", field->limit);
+    if (field->late_from) put_wide(json, "late_from", field->late_from);
+    if (field->late_from) put_wide(json, "late_value", field->late_value);
     if (field->kind == SOURCE_POINTER && field->buffer != NO_INDEX) put_number(json, "buffer", field->buffer);
     return json;
 }
@@ -90,6 +93,10 @@ static json_t *access_json(Arena *arena, const Finding *finding)
     put_text(json, "actual_place", actual_text(arena, finding));
     put_number(json, "ptx_line", effect->access.ptx_line);
     put_wide(json, "earlier_arrivals", effect->earlier_arrivals);
+    if (effect->kind != EFFECT_WRONG_VALUE) return json;
+    put_text(json, "value_type", TYPE_FACTS[effect->kept_type].spelling);
+    put_wide(json, "exact_value", effect->exact_kept);
+    put_wide(json, "actual_value", effect->actual_kept);
     return json;
 }
 
@@ -156,6 +163,8 @@ static LaunchField *fields_from_json(Arena *arena, const json_t *array, uint32_t
                                            .value = get_wide(json, "value"),
                                            .step = (int64_t)get_wide(json, "step"),
                                            .limit = get_wide(json, "limit"),
+                                           .late_from = get_wide(json, "late_from"),
+                                           .late_value = get_wide(json, "late_value"),
                                            .buffer = buffer_from_json(json)};
     }
     return fields;
@@ -202,10 +211,14 @@ Effect effect_from_json(const json_t *witness)
                      .actual_offset = get_wide(access, "actual_offset"),
                      .exact = get_wide(witness, "exact"),
                      .actual = get_wide(witness, "actual"),
+                     .exact_kept = get_wide(access, "exact_value"),
+                     .actual_kept = get_wide(access, "actual_value"),
                      .entered_at_trip = (uint64_t)get_wide(witness, "entered_at_trip"),
                      .earlier_arrivals = (uint64_t)get_wide(access, "earlier_arrivals")};
     for (size_t i = 0; i < COUNT_OF(EFFECT_NAMES); i++)
         if (text_is(access, "effect", EFFECT_NAMES[i])) effect.kind = (EffectKind)i;
+    for (size_t i = 0; i < TYPE_COUNT; i++)
+        if (text_is(access, "value_type", TYPE_FACTS[i].spelling)) effect.kept_type = (Type)i;
     return effect;
 }
 
@@ -236,6 +249,11 @@ static const char *contents_text(Arena *arena, const LaunchBuffer *buffer, const
         if (field->value) ramp = arena_format(arena, "%s + %s", value, ramp);
         bool is_unlimited = field->limit >= (Wide)(low_mask(field->bytes * 8) >> 1);
         value = is_unlimited ? ramp : arena_format(arena, "min(%s, %s)", ramp, wide_text(field->limit).text);
+    }
+    if (field->late_from) {
+        LaunchField late = *field;
+        late.value = field->late_value;
+        value = arena_format(arena, "(k < %s ? %s : %s)", wide_text(field->late_from).text, value, value_text(arena, &late));
     }
     return arena_format(arena, "%s%s%s%s = %s", buffer->name, index, dot, member, value);
 }
@@ -279,6 +297,19 @@ const char *witness_launch_text(Arena *arena, const Finding *finding)
                         size);
 }
 
+const char *effect_value_text(Arena *arena, const Effect *effect, Wide value)
+{
+    bool is_float = type_is_float(effect->kept_type);
+    return value_text(arena, &(LaunchField){.bytes = type_bits(effect->kept_type) / 8, .kind = is_float ? SOURCE_FLOAT : SOURCE_SIGNED, .value = value});
+}
+
+static const char *wrong_value_text(Arena *arena, const Effect *effect, const char *place)
+{
+    const char *actual = effect_value_text(arena, effect, effect->actual_kept), *exact = effect_value_text(arena, effect, effect->exact_kept);
+    return effect->access_bytes ? arena_format(arena, "writes %s to %s instead of %s", actual, place, exact)
+                                : arena_format(arena, "passes on %s instead of %s", actual, exact);
+}
+
 static const char *action_text(Arena *arena, const Finding *finding)
 {
     const Effect *effect = &finding->effect;
@@ -294,6 +325,7 @@ static const char *action_text(Arena *arena, const Finding *finding)
     case EFFECT_MISALIGNED:
         return arena_format(arena, "%s %u bytes at %s, which is not aligned to %u", verb, effect->access_bytes, actual,
                             effect->access_bytes);
+    case EFFECT_WRONG_VALUE: return wrong_value_text(arena, effect, exact);
     case EFFECT_ENDLESS_LOOP: break;
     }
     return "never leaves the loop";

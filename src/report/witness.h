@@ -8,6 +8,7 @@
 json_t *witness_json(Arena *arena, const Finding *finding);
 // The way back. Names stay in the JSON.
 Launch launch_from_json(Arena *arena, const json_t *witness);
+const char *effect_value_text(Arena *arena, const Effect *effect, Wide value);
 Effect effect_from_json(const json_t *witness);
 
 // "<<<4194305, 1024>>> with n = 4294967297 (data holds 4 GiB)"

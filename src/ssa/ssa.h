@@ -217,6 +217,12 @@ static inline const Value *ssa_unresized(const Ssa *ssa, const Value *value)
     return value;
 }
 
+// Whether it stands for the way in which a store, or another instruction with no result, reads one of its operands.
+static inline bool value_keeps_number(const Value *value)
+{
+    return value_is(value, OP_CONVERT) && value->instruction->operation.op != OP_CONVERT;
+}
+
 // Whether it is what an atomic addition of integers returns.
 static inline bool value_is_atomic_sum(const Value *value)
 {

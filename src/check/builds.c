@@ -1,0 +1,57 @@
+#include "check/builds.h"
+
+#include "base/strings.h"
+#include "ptx/module.h"
+
+static bool has_alike(const KernelResult *result, const Finding *finding)
+{
+    const SourcePlace *place = &finding->location.source;
+    for (const Finding *other = result->findings; other < result->findings + result->finding_count; other++)
+        if (other->rule == finding->rule && other->location.source.line == place->line && place->file &&
+            other->location.source.file && string_equals(other->location.source.file, place->file))
+            return true;
+    return false;
+}
+
+static void add_findings(Arena *arena, KernelResult *result, const KernelResult *more)
+{
+    Finding *all = ARENA_NEW(arena, Finding, result->finding_count + more->finding_count);
+    uint32_t count = 0;
+    for (; count < result->finding_count; count++) all[count] = result->findings[count];
+    for (uint32_t i = 0; i < more->finding_count; i++)
+        if (!has_alike(result, &more->findings[i])) all[count++] = more->findings[i];
+    result->findings = all;
+    result->finding_count = count;
+    check_sort_findings(result);
+}
+
+// With only its alignment checked, the optimised build cannot prove what the other left open.
+static bool optimised_decides(const KernelResult *plain, const KernelResult *optimised)
+{
+    if (plain->verdict == VERDICT_FINDING) return false;
+    if (optimised->verdict == VERDICT_FINDING || optimised->verdict == VERDICT_SKIPPED) return true;
+    return plain->verdict == VERDICT_SKIPPED || optimised->verdict == (plain->verdict == VERDICT_PROVED ? VERDICT_UNDECIDED : VERDICT_PROVED);
+}
+
+bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModule *unoptimised, KernelResult *result,
+                       Error *error)
+{
+    CheckRequest first = *request, second = *request;
+    first.module = unoptimised;
+    first.kernel = ptx_find_function(unoptimised, request->module->functions.items[request->kernel].name);
+    if (first.kernel == NO_INDEX) return check_kernel(arena, request, result, error);
+    KernelResult plain, optimised;
+    if (!check_kernel(arena, &first, &plain, error)) return false;
+    plain.is_unoptimised = true;
+    for (uint32_t i = 0; i < plain.finding_count; i++) plain.findings[i].is_unoptimised = true;
+    second.checks_only_alignment = plain.verdict == VERDICT_PROVED || plain.verdict == VERDICT_FINDING;
+    if (!check_kernel(arena, &second, &optimised, error)) return false;
+    bool is_optimised = optimised_decides(&plain, &optimised);
+    *result = is_optimised ? optimised : plain;
+    add_findings(arena, result, is_optimised ? &plain : &optimised);
+    if (second.checks_only_alignment) {
+        result->deliberate_wraps = plain.deliberate_wraps;
+        result->deliberate_wrap_count = plain.deliberate_wrap_count;
+    }
+    return true;
+}
