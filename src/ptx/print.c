@@ -270,6 +270,8 @@ bool ptx_text(Arena *arena, const PtxModule *module, const PtxBody *const *edite
     char *printed = NULL;
     FILE *stream = open_memstream(&printed, &text->length);
     if (!stream) return error_set(error, "out of memory");
+    // CUDA 12's fatbinary drops the first line of the PTX that it embeds, so that must not be `.version`.
+    fputs("// Written by cuwidth\n", stream);
     bool is_printed = ptx_print(stream, arena, module, edited, error);
     if (fclose(stream) != 0) is_printed = error_set(error, "out of memory");
     if (is_printed) text->data = arena_text(arena, printed, text->length);
