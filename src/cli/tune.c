@@ -8,7 +8,7 @@
 #include "ptx/print.h"
 #include "report/rework.h"
 #include "report/tune.h"
-#include "toolkit/flags.h"
+#include "toolkit/assemble.h"
 
 typedef struct {
     Settings common; // first, since the options that it shares with other commands are given this struct too
@@ -101,17 +101,13 @@ static bool tune_unit(Arena *arena, const TuneSettings *settings, const Unit *un
     LoadedModule module;
     if (unit_next_module(open, arena, &module, error) != NEXT_MODULE) return false;
     const CheckOptions *options = &settings->common.options;
-    BuildFlags flags;
-    if (!flags_read(arena, unit->kind == UNIT_SOURCE ? unit->flags : options->load.flags, unit->directory, false,
-                    &flags, error))
+    TuneRequest request = {{.arch = options->load.arch, .jobs = settings->common.schedule.jobs},
+                           options->kernels,
+                           settings->expectations,
+                           settings->rework};
+    if (!assembler_flags_of_build(arena, unit->kind == UNIT_SOURCE ? unit->flags : options->load.flags, unit->directory,
+                                  &request.options.assembler_flags, &request.options.is_relocatable, error))
         return false;
-    TuneRequest request = {
-        {.arch = options->load.arch, .assembler_flags = flags.assembler, .jobs = settings->common.schedule.jobs},
-        options->kernels,
-        settings->expectations,
-        settings->rework};
-    for (uint32_t i = 0; i < flags.kept.count; i++)
-        request.options.is_relocatable |= string_equals(flags.kept.items[i], "-rdc=true");
     Bytes ptx;
     TunedModule tuned;
     return ptx_text(arena, module.ptx, NULL, &ptx, error) &&

@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 #include "base/process.h"
-#include "toolkit/flags.h"
+#include "toolkit/assemble.h"
 
 // Names the call's folder, which holds the links to this program, what it hands on, and the tuned PTX.
 static const char FOLDER_VARIABLE[] = "CUWIDTH_LAUNCHER_FOLDER";
@@ -78,12 +78,10 @@ static void tune_output(const Tuner *tuner, const BuildPlan *plan)
 {
     Arena *arena = tuner->arena;
     StringList arguments = {tuner->command.items + 1, tuner->command.count - 1, 0};
-    BuildFlags flags;
+    TuneOptions options = {0};
     Error error;
-    flags_read(arena, arguments, NULL, false, &flags, &error); // nvcc has accepted them
-    TuneOptions options = {.assembler_flags = flags.assembler};
-    for (uint32_t i = 0; i < flags.kept.count; i++)
-        options.is_relocatable |= string_equals(flags.kept.items[i], "-rdc=true");
+    bool is_understood =
+        assembler_flags_of_build(arena, arguments, NULL, &options.assembler_flags, &options.is_relocatable, &error);
     use_toolkit_of(arena, tuner->command.items[0]);
     for (uint32_t i = 0; i < plan->ptx.count; i++) {
         const char *path = plan->ptx.items[i];
@@ -91,7 +89,7 @@ static void tune_output(const Tuner *tuner, const BuildPlan *plan)
         if (lstat(path, &status) != 0) continue;
         if (!S_ISREG(status.st_mode))
             tuner_warn(tuner, path, "its PTX does not go to a plain file");
-        else if (tuner_tune(tuner, path, options, path, &error) == TUNING_FAILED)
+        else if (!is_understood || tuner_tune(tuner, path, options, path, &error) == TUNING_FAILED)
             tuner_warn(tuner, path, error.message);
     }
 }

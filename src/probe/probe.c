@@ -5,20 +5,8 @@
 #include "base/parallel.h"
 #include "probe/kernels.h"
 #include "toolkit/disassemble.h"
-#include "toolkit/toolkit.h"
 
 enum { DEFAULT_ARCH = 90, FEW_VALUES = 12, MORE_VALUES = 24 };
-
-static const char *newest_ptx_version(Arena *arena, Error *error)
-{
-    StringList arguments = {0};
-    STRINGS_ADD(arena, arguments, "--list-version");
-    Bytes output;
-    if (!toolkit_run(arena, "ptxas", arguments, NULL, &output, error)) return NULL;
-    StringList versions = string_split(arena, output.data, " \n");
-    if (!versions.count) error_set(error, "`ptxas --list-version` lists no version of PTX");
-    return versions.count ? versions.items[versions.count - 1] : NULL;
-}
 
 // The assembler also credits a line with what sets up the kernel's frame and its view of memory.
 static bool is_scaffolding(const MachineInstruction *instruction)
@@ -116,7 +104,7 @@ bool probe_run(Arena *arena, ArchList archs, bool measures, uint32_t jobs, Probe
                      .target_count = archs.count,
                      .pointer_bits = sizeof(void *) * CHAR_BIT,
                      .host_address = (uintptr_t)ARENA_NEW(arena, char, 1)};
-    const char *version = newest_ptx_version(arena, error);
+    const char *version = assembler_ptx_version(arena, error);
     if (!version || !machine_code_is_readable(arena, error)) return false;
     for (uint32_t i = 0; i < archs.count; i++)
         probe->targets[i] = (ProbedTarget){.arch = archs.items[i], .ptx_version = version};

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "toolkit/flags.h"
 #include "toolkit/toolkit.h"
 
 // The number that stands before `words` in a line of the assembler's report, or 0.
@@ -66,6 +67,55 @@ const KernelResources *assembly_find(const Assembly *assembly, const char *symbo
     for (uint32_t i = 0; i < assembly->kernels.count; i++)
         if (string_equals(assembly->kernels.items[i].symbol, symbol)) return &assembly->kernels.items[i];
     return NULL;
+}
+
+// The value of a flag such as "--fmad false" or "-rdc=true". If it is given twice, the last counts.
+static bool last_setting(Arena *arena, const char *flags, const char *const *spellings, bool otherwise)
+{
+    StringList words = string_split(arena, flags, " =");
+    for (uint32_t i = words.count; i > 1; i--)
+        if (string_is_among(words.items[i - 2], spellings)) return string_equals(words.items[i - 1], "true");
+    return otherwise;
+}
+
+static void add_flags_of_variable(Arena *arena, const char *name, StringList *flags)
+{
+    const char *value = getenv(name);
+    StringList words = {0};
+    if (value && flags_split(arena, value, &words)) strings_append(arena, flags, words);
+}
+
+bool assembler_flags_of_build(Arena *arena, StringList nvcc_flags, const char *directory, StringList *flags,
+                              bool *is_relocatable, Error *error)
+{
+    StringList all = {0};
+    add_flags_of_variable(arena, "NVCC_PREPEND_FLAGS", &all);
+    strings_append(arena, &all, nvcc_flags);
+    add_flags_of_variable(arena, "NVCC_APPEND_FLAGS", &all);
+    BuildFlags build;
+    if (!flags_read(arena, all, directory, false, &build, error)) return false;
+    *flags = build.assembler;
+    *is_relocatable = last_setting(arena, strings_join(arena, build.kept, " "),
+                                   (const char *const[]){"-rdc", "--relocatable-device-code", NULL}, false);
+    return true;
+}
+
+bool assembler_may_fuse(Arena *arena, const char *flags)
+{
+    return last_setting(arena, flags, (const char *const[]){"-fmad", "--fmad", NULL}, true);
+}
+
+// CUDA 12's ptxas has no --list-version, but each names its version when it refuses a later one.
+const char *assembler_ptx_version(Arena *arena, Error *error)
+{
+    static const char FUTURE[] = ".version 99.0\n.target sm_90\n", WORDS[] = "current version is '";
+    Assembly unused;
+    if (assemble(arena, (Bytes){FUTURE, strlen(FUTURE)}, (Arch){90, 0}, (StringList){0}, &unused, error))
+        error_set(error, "ptxas does not tell which version of PTX it knows");
+    const char *version = strstr(error->message, WORDS);
+    if (!version) return NULL;
+    version += strlen(WORDS);
+    return arena_text(arena, version, strcspn(version, "'"));
 }
 
 static int compare_archs(const void *left, const void *right)

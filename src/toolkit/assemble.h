@@ -23,6 +23,15 @@ bool assemble(Arena *arena, Bytes ptx, Arch arch, StringList flags, Assembly *as
 // Returns NULL if there is no such kernel.
 const KernelResources *assembly_find(const Assembly *assembly, const char *symbol);
 
+// What nvcc gives ptxas for these flags of its own, and for those that it takes from the environment. `directory` is
+// where response files are, or NULL.
+bool assembler_flags_of_build(Arena *arena, StringList nvcc_flags, const char *directory, StringList *flags,
+                              bool *is_relocatable, Error *error);
+// Whether ptxas may fuse a product into a sum under these flags, which are parted by spaces.
+bool assembler_may_fuse(Arena *arena, const char *flags);
+// The newest version of PTX that ptxas knows, such as "8.4"; or NULL.
+const char *assembler_ptx_version(Arena *arena, Error *error);
+
 typedef LIST(Arch) ArchList;
 
 // The GPUs that ptxas can write code for, oldest first, with and without suffixes.

@@ -14,7 +14,8 @@ typedef enum {
     FLAG_SYSTEM_INCLUDE,
     FLAG_HOST,
     FLAG_ASSEMBLER,
-    FLAG_REGISTERS,
+    FLAG_HANDED_ON, // nvcc heeds it, and gives it to ptxas as well
+    FLAG_FUSING,
     FLAG_LANGUAGE,
     FLAG_RESPONSE,
     FLAG_RELOCATABLE,
@@ -68,7 +69,9 @@ static const FlagRow FLAG_ROWS[] = {
     {FLAG_SYSTEM_INCLUDE, VALUE_JOINED, "-isystem --system-include"},
     {FLAG_HOST, VALUE_APART, "-Xcompiler --compiler-options"},
     {FLAG_ASSEMBLER, VALUE_APART, "-Xptxas --ptxas-options -Xcuda-ptxas"},
-    {FLAG_REGISTERS, VALUE_APART, "-maxrregcount --maxrregcount"},
+    {FLAG_HANDED_ON, VALUE_APART, "-maxrregcount --maxrregcount"},
+    {FLAG_HANDED_ON, VALUE_APART, "-Ofc --Ofast-compile"},
+    {FLAG_FUSING, VALUE_APART, "-fmad --fmad"},
     {FLAG_LANGUAGE, VALUE_JOINED, "-x --x"},
     {FLAG_RESPONSE, VALUE_APART, "-optf --options-file"},
     {FLAG_RELOCATABLE, VALUE_NONE, "-dc --device-c"},
@@ -93,6 +96,7 @@ typedef struct {
     uint32_t response_files;
     const char *arch;
     StringList codes;
+    bool never_fuses;
 } FlagReader;
 
 bool flags_split(Arena *arena, const char *text, StringList *words)
@@ -264,9 +268,13 @@ static bool apply_flag(FlagReader *reader, const FlagRow *row, const char *value
     case FLAG_SYSTEM_INCLUDE: read_include(reader, "-isystem", value); break;
     case FLAG_HOST: read_host_flags(reader, value); break;
     case FLAG_ASSEMBLER: strings_append(arena, &flags->assembler, string_split(arena, value, ", ")); break;
-    case FLAG_REGISTERS:
-        STRINGS_ADD(arena, flags->kept, "-maxrregcount", value);
-        STRINGS_ADD(arena, flags->assembler, "-maxrregcount", value);
+    case FLAG_HANDED_ON:
+        keep_with_value(reader, row, value);
+        STRINGS_ADD(arena, flags->assembler, flags->kept.items[flags->kept.count - 2], value);
+        break;
+    case FLAG_FUSING:
+        keep_with_value(reader, row, value);
+        reader->never_fuses = string_equals(value, "false");
         break;
     case FLAG_LANGUAGE: flags->language = value; break;
     case FLAG_RELOCATABLE: STRINGS_ADD(arena, flags->kept, "-rdc=true"); break;
@@ -317,5 +325,7 @@ bool flags_read(Arena *arena, StringList words, const char *directory, bool is_c
     push_words(&reader, words);
     while (reader.pending.count)
         if (!read_word(&reader)) return false;
+    // nvcc puts it after those of -Xptxas, and says nothing for -fmad=true.
+    if (reader.never_fuses) STRINGS_ADD(arena, flags->assembler, "--fmad", "false");
     return !reader.arch || add_target(&reader, reader.arch, reader.codes);
 }
