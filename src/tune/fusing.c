@@ -10,6 +10,7 @@ typedef enum {
     SITE_NONE,
     SITE_SUM,     // may take in a product
     SITE_WATCHED, // must stay the same instructions, and no spelling makes sure of that
+    SITE_PACKED,  // a sum of pairs that may take in a product: watched, if the original shows what it does
 } SiteKind;
 
 typedef struct Site {
@@ -42,6 +43,17 @@ static bool is_sum(const PtxInstruction *instruction)
     return is_unrounded(instruction, "add") || is_unrounded(instruction, "sub");
 }
 
+// CUDA 13.0's assembler fuses pairs of floats even if they state their rounding, and even under --fmad false.
+static bool is_packed(const PtxInstruction *instruction, const char *opcode)
+{
+    return opcode_is(instruction, opcode) && instruction->operand_count == 3 && strstr(instruction->mnemonic, ".f32x2");
+}
+
+static bool is_packed_sum(const PtxInstruction *instruction)
+{
+    return is_packed(instruction, "add") || is_packed(instruction, "sub");
+}
+
 static bool is_approximate(const PtxInstruction *instruction)
 {
     return has_modifier(instruction, (const char *const[]){".approx", ".full", NULL});
@@ -50,7 +62,7 @@ static bool is_approximate(const PtxInstruction *instruction)
 // The assembler ends an approximate division with a multiplication, and scales subnormal numbers with one.
 static bool gives_product(const PtxInstruction *instruction)
 {
-    return is_unrounded(instruction, "mul") ||
+    return is_unrounded(instruction, "mul") || is_packed(instruction, "mul") ||
            (is_approximate(instruction) && (opcode_is(instruction, "div") || !strstr(instruction->mnemonic, ".ftz")));
 }
 
@@ -136,10 +148,10 @@ Fusing fusing_survey(Arena *arena, const Trace *trace, bool has_constants)
         const PtxInstruction *instruction = trace_instruction(trace, i);
         Site *site = &fusing.sites[i];
         if (!instruction || trace->statements[i].integer.op != OP_UNKNOWN) continue;
-        for (int k = 0; k < 2 && is_sum(instruction); k++)
+        for (int k = 0; k < 2 && (is_sum(instruction) || is_packed_sum(instruction)); k++)
             site->may_fuse[k] = may_hold_product(&products, &instruction->operands[k + 1]);
         if (site->may_fuse[0] || site->may_fuse[1])
-            site->kind = SITE_SUM;
+            site->kind = is_packed_sum(instruction) ? SITE_PACKED : SITE_SUM;
         else if (may_become_scale(trace, &products, instruction, scaled) ||
                  (has_constants && is_approximate(instruction)))
             site->kind = SITE_WATCHED;
@@ -151,7 +163,9 @@ Fusing fusing_survey(Arena *arena, const Trace *trace, bool has_constants)
 bool fusing_is_open_in(PtxBody body)
 {
     for (const PtxStatement *at = body.items; at < body.items + body.count; at++)
-        if (at->kind == PTX_INSTRUCTION && (is_sum(&at->instruction) || gives_product(&at->instruction))) return true;
+        if (at->kind == PTX_INSTRUCTION &&
+            (is_sum(&at->instruction) || is_packed_sum(&at->instruction) || gives_product(&at->instruction)))
+            return true;
     return false;
 }
 
@@ -254,6 +268,10 @@ uint32_t fusing_read(Arena *arena, Fusing *fusing, const MachineFunction *machin
     for (uint32_t i = 0; i < trace->body.count; i++) {
         Site *site = &fusing->sites[i];
         site->does = works[i];
+        // The machine code does not tell which of two products a packed sum has taken in.
+        if (site->kind == SITE_PACKED && site->does != ADDS &&
+            (site->does != FUSES || (site->may_fuse[0] && site->may_fuse[1])))
+            return i;
         if (site->kind != SITE_SUM) continue;
         if (!site->does && type_bits(mnemonic_type(trace_instruction(trace, i)->mnemonic)) == 16) site->does = halves;
         if (site->does != ADDS && (site->does != FUSES || !read_fused(fusing, i, works))) return i;
@@ -338,7 +356,7 @@ uint32_t fusing_verify(Arena *arena, const Fusing *fusing, PtxBody body, const M
             opcode_is_among(&statement->instruction, (const char *const[]){"add", "sub", "fma", NULL}) &&
             works[i] & ~site->does)
             return statement->line;
-        if (site->kind == SITE_WATCHED && works[i] != site->does &&
+        if ((site->kind == SITE_WATCHED || site->kind == SITE_PACKED) && works[i] != site->does &&
             statement->instruction.mnemonic == trace_instruction(fusing->trace, statement->line)->mnemonic)
             return statement->line;
     }
