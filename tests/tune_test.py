@@ -185,7 +185,7 @@ class CommandTest(Workspace):
     def test_bad_input_writes_nothing(self):
         self.write("d.ptx", self.PTX)
         self.write("cut.ptx", self.PTX[:-30])
-        self.write("wrong.ptx", self.PTX.replace("st.global", "frob.global"))
+        self.write("wrong.ptx", self.PTX.replace("[at], q3", "[at], frob"))
         for arguments, message in [
             (["k.ptx", "--expect", "nothing: n=4"], "matches no kernel"),
             (["k.ptx", "--expect", "fine: m=4"], "no integer parameter `m`"),

@@ -9,12 +9,14 @@
 #include "report/names.h"
 #include "report/rework.h"
 #include "rewrite/demote.h"
+#include "rewrite/vocabulary.h"
 
 enum { MOST_ROUNDS = 24 };
 
 typedef struct {
-    uint32_t index;    // among the module's kernels
-    IndexList reached; // its own function, and those that it calls
+    uint32_t index;           // among the module's kernels
+    IndexList reached;        // its own function, and those that it calls
+    const char *left_because; // NULL if those may be rewritten
     CheckRequest request;
     KernelResult result; // of its latest check, with the original's lines of PTX
     bool needs_check;
@@ -43,6 +45,23 @@ static bool find_reached(Rework *rework, Candidate *kernel)
             LIST_PUSH(rework->arena, kernel->reached, ptx_find_function(module->ptx, program.functions[i].name));
     arena_release(&scratch);
     return is_decoded;
+}
+
+static bool find_obstacle(Rework *rework, Candidate *kernel)
+{
+    const PtxModule *module = rework->subject.module.ptx;
+    bool is_parsed = true;
+    for (uint32_t i = 0; is_parsed && !kernel->left_because && i < kernel->reached.count; i++) {
+        const PtxFunction *function = &module->functions.items[kernel->reached.items[i]];
+        Arena scratch = {.out_of_memory = rework->arena->out_of_memory};
+        PtxBody body;
+        is_parsed = ptx_parse_body(&scratch, module, function, &body, rework->error);
+        const char *obstacle = is_parsed ? vocabulary_obstacle(&scratch, module, function, body) : NULL;
+        if (obstacle) kernel->left_because = arena_text(rework->arena, obstacle, strlen(obstacle));
+        arena_release(&scratch);
+    }
+    if (kernel->left_because) rework_add_obstacle(kernel->entry, kernel->left_because);
+    return is_parsed;
 }
 
 static uint32_t original_line(const Rework *rework, const Candidate *kernel, uint32_t printed_line)
@@ -88,7 +107,7 @@ static bool take_findings(Rework *rework, Repairs *repairs)
     bool *has_changed = ARENA_NEW(rework->arena, bool, repairs->module->functions.count), any = false;
     Candidate *end = rework->kernels.items + rework->kernels.count;
     for (Candidate *kernel = rework->kernels.items; kernel < end; kernel++)
-        for (uint32_t i = 0; kernel->needs_check && i < kernel->result.finding_count; i++) {
+        for (uint32_t i = 0; kernel->needs_check && !kernel->left_because && i < kernel->result.finding_count; i++) {
             const Finding *finding = &kernel->result.findings[i];
             uint32_t function = repairs_add(repairs, finding);
             if (function != NO_INDEX) has_changed[function] = any = true;
@@ -124,7 +143,8 @@ static bool widen(Rework *rework, uint32_t jobs)
     if (!parallel_for(arena, rework->kernels.count, jobs, check_candidate, rework, rework->error)) return false;
     for (uint32_t i = 0; i < rework->kernels.count; i++) {
         const Candidate *kernel = &rework->kernels.items[i];
-        if (kernel->result.finding_count && !repairs_study(&repairs, &kernel->request, rework->error)) return false;
+        if (kernel->left_because || !kernel->result.finding_count) continue;
+        if (!repairs_study(&repairs, &kernel->request, rework->error)) return false;
     }
     for (int round = 0; round < MOST_ROUNDS && take_findings(rework, &repairs); round++) {
         Bytes text;
@@ -143,7 +163,7 @@ static bool demote(Rework *rework)
     Demotion **done = ARENA_NEW(rework->arena, Demotion *, module->functions.count);
     for (const Candidate *kernel = rework->kernels.items; kernel < rework->kernels.items + rework->kernels.count;
          kernel++)
-        for (uint32_t i = 0; i < kernel->reached.count; i++) {
+        for (uint32_t i = 0; !kernel->left_because && i < kernel->reached.count; i++) {
             uint32_t function = kernel->reached.items[i];
             if (!done[function] &&
                 !demote_function(rework->arena, module, function, rework->edited,
@@ -185,7 +205,7 @@ bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols,
         const LoadedKernel *loaded = &module->kernels[i];
         if (chosen && names_add(arena, &chosen, loaded->symbol)) continue;
         Candidate kernel = {i, .needs_check = true, .entry = rework_add_kernel(report, loaded)};
-        if (!find_reached(&rework, &kernel)) return false;
+        if (!find_reached(&rework, &kernel) || !find_obstacle(&rework, &kernel)) return false;
         LIST_PUSH(arena, rework.kernels, kernel);
     }
     return (!options.widens || (assumptions_match(arena, &rework.subject, error) && widen(&rework, jobs ? jobs : 1))) &&

@@ -53,6 +53,11 @@ void rework_add_demoted(json_t *entry, Demotion demotion)
     add_number(entry, "kept_operations", demotion.kept);
 }
 
+void rework_add_obstacle(json_t *entry, const char *reason)
+{
+    put_text(entry, "left_alone", reason);
+}
+
 void rework_add_verdict(json_t *entry, const KernelResult *result)
 {
     put_text(entry, "verdict", verdict_name(result->verdict));
@@ -112,9 +117,10 @@ static void write_findings(FILE *stream, Arena *arena, const json_t *findings, c
 static void write_kernel(FILE *stream, Arena *arena, const json_t *entry)
 {
     bool is_undecided = text_is(entry, "verdict", verdict_name(VERDICT_UNDECIDED));
-    if (!is_changed(entry) && !has_findings(entry) && !is_undecided) return;
+    if (!is_changed(entry) && !has_findings(entry) && !is_undecided && !has_text(entry, "left_alone")) return;
     (void)fprintf(stream, "%s: %s\n", terminal_text(arena, get_text(entry, "name")),
                   is_changed(entry) ? "its results may change" : "its results stay as they are");
+    if (has_text(entry, "left_alone")) write_row(stream, arena, "left alone", get_text(entry, "left_alone"));
     write_findings(stream, arena, json_object_get(entry, "widened"), "widened");
     write_count(stream, arena, "64 bits", get_number(entry, "wide_operations"), "");
     FOR_EACH_ITEM (array, json_object_get(entry, "doubled_arrays"))

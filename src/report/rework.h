@@ -17,6 +17,7 @@ void rework_add_finding(json_t *entry, const char *key, const Finding *finding, 
 // These two add up over a kernel's functions.
 void rework_add_widened(Arena *arena, json_t *entry, const Widened *widened);
 void rework_add_demoted(json_t *entry, Demotion demotion);
+void rework_add_obstacle(json_t *entry, const char *reason);
 void rework_add_verdict(json_t *entry, const KernelResult *result);
 
 bool rework_has_changed(const json_t *report);

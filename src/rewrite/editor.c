@@ -1,7 +1,8 @@
 #include "rewrite/editor.h"
 
 #include <ctype.h>
-#include <string.h>
+
+#include "base/strings.h"
 
 static void declare(Registers *registers, const PtxVariable *variable, bool is_outermost)
 {
@@ -13,20 +14,26 @@ static void declare(Registers *registers, const PtxVariable *variable, bool is_o
     *slot = registers->declarations.count - 1;
 }
 
-static const PtxVariable *declaration_of(const Registers *registers, const char *name)
+static uint32_t find_declaration(const Registers *registers, const char *name)
 {
     size_t length = strlen(name);
     uint32_t found = names_find(registers->singles, name, length);
     while (found == NO_INDEX && length && isdigit((unsigned char)name[length - 1]))
         found = names_find(registers->runs, name, --length);
-    return found == NO_INDEX ? NULL : registers->declarations.items[found];
+    return found;
+}
+
+bool registers_declare(const Registers *registers, const char *name)
+{
+    return find_declaration(registers, name) != NO_INDEX;
 }
 
 static void number(Registers *registers, const PtxOperand *operand)
 {
     for (uint32_t i = 0; i < operand->part_count; i++) number(registers, &operand->parts[i]);
     if (operand->kind != PTX_NAME || register_number(registers, operand) != NO_INDEX) return;
-    const PtxVariable *variable = declaration_of(registers, operand->name);
+    uint32_t found = find_declaration(registers, operand->name);
+    const PtxVariable *variable = found == NO_INDEX ? NULL : registers->declarations.items[found];
     if (!variable) return;
     *names_slot(registers->arena, &registers->numbers, operand->name, strlen(operand->name)) = registers->all.count;
     LIST_PUSH(registers->arena, registers->all,
@@ -76,9 +83,18 @@ uint32_t editor_position(const Editor *editor)
     return (uint32_t)(editor->current - editor->source.items);
 }
 
+// It says which bytes of the next load are needed (PTX ISA 12.2), and after an edit that may be another load, or a
+// wider one. A load without it gives all of its bytes.
+static bool is_mask_of_used_bytes(const PtxStatement *statement)
+{
+    for (uint32_t i = 0; statement->kind == PTX_DIRECTIVE && i < statement->directive->words.count; i++)
+        if (string_after(statement->directive->words.items[i], "\"used_bytes_mask")) return true;
+    return false;
+}
+
 void editor_keep(Editor *editor)
 {
-    LIST_PUSH(editor->arena, editor->edited, *editor->current);
+    if (!is_mask_of_used_bytes(editor->current)) LIST_PUSH(editor->arena, editor->edited, *editor->current);
 }
 
 PtxInstruction *editor_add(Editor *editor, const char *mnemonic, const PtxOperand *operands, uint32_t count)

@@ -23,6 +23,8 @@ typedef struct {
 
 // Numbers every register that the body mentions.
 Registers registers_of(Arena *arena, PtxBody body);
+// Whether any scope of the body declares the name, as a register or as anything else.
+bool registers_declare(const Registers *registers, const char *name);
 // Returns NO_INDEX for an operand that is not one of those.
 uint32_t register_number(const Registers *registers, const PtxOperand *operand);
 // Likewise NULL.
@@ -40,6 +42,7 @@ typedef struct {
 const PtxInstruction *editor_next(Editor *editor);
 // The position of that instruction in the source.
 uint32_t editor_position(const Editor *editor);
+// Copies the current statement, unless it is a `used_bytes_mask` pragma.
 void editor_keep(Editor *editor);
 // The instruction stays where it is until the next one is added.
 PtxInstruction *editor_add(Editor *editor, const char *mnemonic, const PtxOperand *operands, uint32_t count);

@@ -1,5 +1,6 @@
 #include "tune/draft.h"
 
+#include "rewrite/vocabulary.h"
 #include "tune/compose.h"
 
 typedef struct {
@@ -33,6 +34,8 @@ static const char *obstacle_in_calls(Arena *arena, const PtxModule *module, PtxB
         const PtxFunction *callee = &module->functions.items[calls.pending.items[--calls.pending.count]];
         if (!ptx_parse_body(arena, module, callee, &body, &ignored) || fusing_is_open_in(body))
             return "it calls a function whose fusing cannot be pinned";
+        const char *obstacle = vocabulary_obstacle(arena, module, callee, body);
+        if (obstacle) return obstacle;
     }
     return calls.calls_through_pointer ? "it calls a function through a pointer" : NULL;
 }
@@ -46,8 +49,10 @@ static const char *draft_body(Arena *arena, const PtxModule *module, const TuneO
         draft->lines[i] = body.items[i].line;
         body.items[i].line = i;
     }
-    const char *obstacle = compose_obstacle(body);
-    if (!obstacle) obstacle = trace_kernel(arena, &module->functions.items[draft->function], body, draft->trace);
+    const PtxFunction *function = &module->functions.items[draft->function];
+    const char *obstacle = vocabulary_obstacle(arena, module, function, body);
+    if (!obstacle) obstacle = compose_obstacle(body);
+    if (!obstacle) obstacle = trace_kernel(arena, function, body, draft->trace);
     if (obstacle) return obstacle;
     draft->bodies = plan_kernel(arena, draft->trace, options, &draft->report);
     if (!draft->bodies.count) return "there is nothing to gain";
@@ -71,6 +76,7 @@ bool draft_kernel(Arena *arena, const PtxModule *module, const TuneOptions *opti
     bool is_parsed = ptx_parse_body(&scratch, module, function, &body, error);
     const char *reason = is_parsed ? draft_body(&scratch, module, options, body, draft) : "";
     if (reason) {
+        reason = arena_text(arena, reason, strlen(reason));
         *draft = (Draft){.function = draft->function, .report = {.symbol = function->name, .left_because = reason}};
         arena_release(&scratch);
     }
