@@ -120,7 +120,8 @@ static bool decide(Examination *exam, CheckRequest *request, KernelResult *resul
 {
     const PtxFunction *function = kernel_function(exam);
     if (!function) {
-        *result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = "it ships without PTX"};
+        const char *unread = exam->subject->module.unread;
+        *result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = unread ? unread : "it ships without PTX"};
         return true;
     }
     Signature cheap = module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_CHEAP);

@@ -143,7 +143,7 @@ static bool run_trial(Attempt *attempt, Error *error)
     Recorder *recorder = &attempt->recorder;
     KernelLaunch launch = traced->launch;
     json_object_set_new(attempt->answer, "lines", json_object());
-    KernelOptions options = {traced->options->never_fuses, traced->options->errs_most, adjust, attempt};
+    KernelOptions options = {traced->never_fuses, traced->options->errs_most, adjust, attempt};
     if (!(launch.kernel = grid_load_kernel(traced->module, traced->function, &options, error))) return false;
 
     Focus focus = {(uint64_t)get_number(watch, "block"), (uint32_t)get_number(watch, "thread"), true, traced->is_debug};

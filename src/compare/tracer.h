@@ -39,7 +39,7 @@ typedef struct {
     const char *symbol;
     GridModule *module;
     uint32_t function;
-    bool is_debug;
+    bool is_debug, never_fuses;
     Bytes fatbin;
     struct Mirror **mirror; // kept from launch to launch; NULL at first
     SourcePlace place;      // of the launch, in the host's code

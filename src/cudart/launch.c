@@ -102,6 +102,7 @@ static TracedLaunch to_trace(const Symbol *symbol, const KernelLaunch *launch, C
         .module = symbol->module->loaded,
         .function = symbol->function,
         .is_debug = symbol->module->ptx && symbol->module->ptx->is_debug,
+        .never_fuses = symbol->module->never_fuses,
         .fatbin = symbol->module->fatbin,
         .place = call_site_place(&runtime.arena, site ? site : call_site_here(&runtime.arena)),
     };

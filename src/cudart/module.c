@@ -6,6 +6,7 @@
 
 #include "load/demangle.h"
 #include "rewrite/demote.h"
+#include "toolkit/assemble.h"
 
 static NameTable *handles;
 static LIST(Symbol *) symbols;
@@ -71,8 +72,9 @@ void __cudaRegisterManagedVar(void **list, void **address, char *unused, const c
 static bool unpack_ptx(Module *module, Extent extent, Bytes *ptx, Error *error)
 {
     Arena *arena = &runtime.arena;
-    FatbinEntryList entries;
-    if (!fatbin_take(arena, &extent, &entries, error)) return false;
+    Fatbin fatbin;
+    if (!fatbin_take(arena, &extent, &fatbin, error)) return false;
+    FatbinEntryList entries = fatbin.entries;
     const FatbinEntry *best = NULL;
     bool runs = false;
     for (const FatbinEntry *entry = entries.items; entry < entries.items + entries.count; entry++) {
@@ -82,9 +84,12 @@ static bool unpack_ptx(Module *module, Extent extent, Bytes *ptx, Error *error)
         if (entry->image.is_ptx && (!best || image_is_better(entry->image, best->image, runtime.options.gpu)))
             best = entry;
     }
-    if (best) return fatbin_unpack(arena, best, ptx, error);
+    if (best) {
+        module->never_fuses = !assembler_may_fuse(arena, best->assembler_flags);
+        return fatbin_unpack(arena, best, ptx, error);
+    }
     uint32_t number = runtime.options.gpu.number;
-    return (entries.count && !runs) ||
+    return (entries.count && !runs && !fatbin.unknown.count) ||
            error_set(error,
                      "the program has no PTX for sm_%u, and machine code is never run. Build it with -arch=sm_%u, "
                      "or add -gencode arch=compute_%u,code=compute_%u",
@@ -164,7 +169,7 @@ cudaError_t kernel_find(const void *handle, Symbol **found)
     symbol->function = ptx_find_function(symbol->module->ptx, symbol->symbol);
     if (symbol->function == NO_INDEX) return cudaErrorInvalidDeviceFunction;
     Error error;
-    KernelOptions options = {.never_fuses = runtime.options.never_fuses, .errs_most = runtime.options.errs_most};
+    KernelOptions options = {.never_fuses = symbol->module->never_fuses, .errs_most = runtime.options.errs_most};
     symbol->kernel = grid_load_kernel(symbol->module->loaded, symbol->function, &options, &error);
     if (!symbol->kernel) runtime_stop("%s", error.message);
     refuse_linked_variables(symbol);

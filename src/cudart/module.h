@@ -11,6 +11,7 @@ typedef struct {
     bool is_read;
     ImageList images;
     PtxModule *ptx;     // NULL if no image runs on the GPU
+    bool never_fuses;   // the flags that it is to be assembled with say so
     GridModule *loaded; // NULL until it is on the device
 } Module;
 

@@ -26,6 +26,7 @@ struct BinaryReader {
     DepositList deposits;
     uint32_t next_deposit, module_count;
     NameTable *relocatable_kernels;
+    ShippedModule unread; // what is left of the last fat binary, to be given next if its `unread` is set
 };
 
 static bool is_zip(Bytes start)
@@ -188,17 +189,48 @@ static void note_relocatable_kernels(BinaryReader *reader, Arena *arena, const S
     }
 }
 
+// Link-time IR beside an image that is read holds the same kernels. Any other entry may hold others.
+static void note_unread(BinaryReader *reader, const char *name, const Fatbin *fatbin)
+{
+    Arena *arena = &reader->arena;
+    for (uint32_t i = 0; i < fatbin->unknown.count; i++) {
+        UnknownEntry entry = fatbin->unknown.items[i];
+        bool is_ir = entry.kind == FATBIN_KIND_LINK_TIME_IR;
+        if (is_ir && fatbin->entries.count) continue;
+        reader->unread = (ShippedModule){
+            .name = arena_format(arena, "%s", name),
+            .target = entry.arch,
+            .unread = is_ir ? "it ships only as link-time IR; add code=compute_NN to ship PTX as well"
+                            : arena_format(arena, "its fat binary has an entry of kind %u, which is not understood",
+                                           entry.kind)};
+    }
+}
+
+// The caller may keep the module after the reader has moved on to another file.
+static ShippedModule take_unread(BinaryReader *reader, Arena *arena)
+{
+    ShippedModule module = {.name = arena_format(arena, "%s", reader->unread.name),
+                            .target = reader->unread.target,
+                            .unread = arena_format(arena, "%s", reader->unread.unread)};
+    STRINGS_ADD(arena, module.symbols, "(unread kernels)");
+    reader->unread.unread = NULL;
+    return module;
+}
+
 static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Arch gpu, ShippedModule *module,
                         Error *error)
 {
-    FatbinEntryList entries = {0};
+    Fatbin fatbin = {0};
     if (deposit->kind == DEPOSIT_CUBIN) {
-        LIST_PUSH(arena, entries,
-                  (FatbinEntry){{deposit->arch, false}, PACKING_NONE, deposit->extent, deposit->extent.bytes});
+        uint64_t bytes = deposit->extent.bytes;
+        LIST_PUSH(arena, fatbin.entries,
+                  (FatbinEntry){{deposit->arch, false}, PACKING_NONE, deposit->extent, bytes, 0, bytes, ""});
         deposit->extent.bytes = 0;
-    } else if (!fatbin_take(arena, &deposit->extent, &entries, error)) {
+    } else if (!fatbin_take(arena, &deposit->extent, &fatbin, error)) {
         return false;
     }
+    note_unread(reader, module->name, &fatbin);
+    FatbinEntryList entries = fatbin.entries;
     for (uint32_t i = 0; i < entries.count; i++) LIST_PUSH(arena, module->images, entries.items[i].image);
     const FatbinEntry *ptx = best_entry(entries, true, gpu), *code = best_entry(entries, false, gpu);
     if (ptx) {
@@ -217,6 +249,10 @@ static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Ar
 
 NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, ShippedModule *module, Error *error)
 {
+    if (reader->unread.unread) {
+        *module = take_unread(reader, arena);
+        return NEXT_MODULE;
+    }
     for (;;) {
         if (reader->next_deposit == reader->deposits.count) {
             if (!reader->wheel || reader->next_member >= zip_get_num_entries(reader->wheel, 0)) return NEXT_END;

@@ -14,6 +14,7 @@ typedef struct {
     Arch target;        // of the image that was read
     Bytes ptx;          // its data is NULL if the module ships none
     StringList symbols; // then, its kernels
+    const char *unread; // for entries that are not understood, why; then the one symbol stands for all their kernels
 } ShippedModule;
 
 bool binary_is_recognised(const char *path);

@@ -21,17 +21,31 @@ typedef struct {
     Packing packing;
     Extent stored;
     uint64_t unpacked_bytes;
+    uint64_t start, bytes;       // of the image among the unpacked bytes, which --concat has several images share
+    const char *assembler_flags; // of PTX: those that the driver is to assemble it with, parted by spaces
 } FatbinEntry;
 
 typedef LIST(FatbinEntry) FatbinEntryList;
+
+// An entry that is neither PTX nor machine code, or whose layout is not known.
+typedef struct {
+    uint32_t kind;
+    Arch arch;
+} UnknownEntry;
+
+enum { FATBIN_KIND_LINK_TIME_IR = 8 };
+
+typedef struct {
+    FatbinEntryList entries; // its PTX and machine code
+    LIST(UnknownEntry) unknown;
+} Fatbin;
 
 bool extent_read(Extent extent, uint64_t offset, void *into, size_t bytes);
 
 // Takes padding off the front of a run of fat binaries. Returns false if nothing else is left.
 bool fatbin_seek(Extent *run);
-// Takes one fat binary off the front, and lists its PTX and machine code. After an error the run is empty, unless the
-// next fat binary can still be found.
-bool fatbin_take(Arena *arena, Extent *run, FatbinEntryList *entries, Error *error);
+// Takes one fat binary off the front. After an error the run is empty, unless the next fat binary can still be found.
+bool fatbin_take(Arena *arena, Extent *run, Fatbin *fatbin, Error *error);
 // A NUL follows the payload.
 bool fatbin_unpack(Arena *arena, const FatbinEntry *entry, Bytes *payload, Error *error);
 

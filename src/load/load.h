@@ -62,6 +62,7 @@ typedef struct {
     StringList assembler_flags;  // that the build gives ptxas, as far as they are known
     const LoadedKernel *kernels; // in the module's order
     uint32_t kernel_count;
+    const char *unread;        // why its kernels are not even known by name, or NULL
     struct ModuleTypes *types; // private
 } LoadedModule;
 

@@ -5,8 +5,17 @@
 
 #define THIN_ARCHIVE_MAGIC "!<thin>\n"
 
-// A cubin's flags hold its architecture, in a place that moved with version 8 of the ABI.
-enum { CUBIN_KERNEL_SYMBOL = 0x10, CUBIN_SECOND_ABI = 8, CUBIN_ARCH_MASK = 0xff, CUBIN_SECOND_ARCH_SHIFT = 8 };
+enum { CUBIN_KERNEL_SYMBOL = 0x10 };
+// A cubin's flags hold its architecture, and a bit for the suffix `a`. Both moved with version 8 of the ABI.
+enum { CUBIN_SECOND_ABI = 8, CUBIN_ARCH_MASK = 0xff, CUBIN_SECOND_ARCH_SHIFT = 8 };
+enum { CUBIN_FIRST_SUFFIX_A = 0x800, CUBIN_SECOND_SUFFIX_A = 0x8 };
+enum { ATTRIBUTE_FORMAT_SIZED = 4, ATTRIBUTE_SUFFIX_A = 9 };
+
+// A record of the section .nv.compat. In the sized format, `value` further bytes follow.
+typedef struct {
+    uint8_t format, name;
+    uint16_t value;
+} Attribute;
 
 typedef struct {
     Arena *arena;
@@ -36,6 +45,33 @@ static void add_damage(Survey *survey, const char *name, const char *cause)
     add_deposit(survey, (Deposit){.kind = DEPOSIT_DAMAGE, .name = arena_format(survey->arena, "%s: %s", name, cause)});
 }
 
+// CUDA 13 states the suffix here, and no longer in the flags.
+static bool has_suffix_attribute(Elf *elf)
+{
+    size_t names;
+    for (Elf_Scn *section = NULL; elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr place;
+        const char *name = gelf_getshdr(section, &place) ? elf_strptr(elf, names, place.sh_name) : NULL;
+        const Elf_Data *data = name && string_equals(name, ".nv.compat") ? elf_rawdata(section, NULL) : NULL;
+        Attribute attribute;
+        for (size_t at = 0; data && data->d_buf && at + sizeof attribute <= data->d_size; at += sizeof attribute) {
+            memcpy(&attribute, (const char *)data->d_buf + at, sizeof attribute);
+            if (attribute.name == ATTRIBUTE_SUFFIX_A) return attribute.value;
+            if (attribute.format == ATTRIBUTE_FORMAT_SIZED) at += attribute.value;
+        }
+    }
+    return false;
+}
+
+// Machine code for a family, as for sm_100f, is not marked: it runs wherever that for sm_100 does.
+static Arch cubin_arch(Elf *elf, const GElf_Ehdr *header)
+{
+    bool is_second = header->e_ident[EI_ABIVERSION] >= CUBIN_SECOND_ABI;
+    bool has_suffix =
+        header->e_flags & (is_second ? CUBIN_SECOND_SUFFIX_A : CUBIN_FIRST_SUFFIX_A) || has_suffix_attribute(elf);
+    return (Arch){header->e_flags >> (is_second ? CUBIN_SECOND_ARCH_SHIFT : 0) & CUBIN_ARCH_MASK, has_suffix ? 'a' : 0};
+}
+
 // Returns what is wrong, or NULL.
 static const char *survey_sections(Survey *survey, Elf *elf, Extent whole, const char *name)
 {
@@ -46,8 +82,7 @@ static const char *survey_sections(Survey *survey, Elf *elf, Extent whole, const
     if (elf_getshdrnum(elf, &count) != 0 || (header.e_shoff && !count))
         return "it is cut off, or its table of sections lies outside it";
     if (header.e_machine == EM_CUDA) {
-        uint32_t shift = header.e_ident[EI_ABIVERSION] >= CUBIN_SECOND_ABI ? CUBIN_SECOND_ARCH_SHIFT : 0;
-        add_deposit(survey, (Deposit){DEPOSIT_CUBIN, name, whole, {header.e_flags >> shift & CUBIN_ARCH_MASK, 0}});
+        add_deposit(survey, (Deposit){DEPOSIT_CUBIN, name, whole, cubin_arch(elf, &header)});
         return NULL;
     }
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -84,8 +119,9 @@ static void survey_archive(Survey *survey, Elf *archive, const char *name)
         Extent extent = {survey->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
         const char *member_name = arena_format(survey->arena, "%s(%s)", name, header->ar_name);
         char magic[SELFMAG];
-        if (extent_read(extent, 0, magic, sizeof magic) && starts_with((Bytes){magic, sizeof magic}, ELFMAG))
-            survey_elf(survey, member, extent, member_name);
+        Bytes start = {magic, extent_read(extent, 0, magic, sizeof magic) ? sizeof magic : 0};
+        if (starts_with(start, ELFMAG)) survey_elf(survey, member, extent, member_name);
+        if (starts_with(start, FATBIN_MAGIC)) add_deposit(survey, (Deposit){DEPOSIT_LINKED, member_name, extent, {0}});
         end = extent.offset + extent.bytes;
         command = elf_next(member);
     }

@@ -137,6 +137,7 @@ static NextModule next_of_binary(OpenUnit *unit, Arena *arena, LoadedModule *mod
     module->name = shipped.name;
     module->images = shipped.images;
     module->target = shipped.target;
+    module->unread = shipped.unread;
     if (shipped.ptx.data) return parse_module(arena, shipped.name, shipped.ptx, module, error) ? next : NEXT_DAMAGED;
     LoadedKernel *kernels = ARENA_NEW(arena, LoadedKernel, shipped.symbols.count);
     for (uint32_t i = 0; i < shipped.symbols.count; i++)

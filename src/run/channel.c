@@ -10,10 +10,10 @@
 
 const char *runtime_options_setting(Arena *arena, const RuntimeOptions *options)
 {
-    json_t *json = json_pack("{ss sb sb si sf sI si sb}", "gpu", arch_name(arena, options->gpu), "checks",
-                             options->checks, "never_fuses", options->never_fuses, "workers", (int)options->workers,
-                             "deadline", options->deadline, "pause_at", (json_int_t)options->pause_at, "trial_socket",
-                             options->trial_socket, "uses_gpu", options->uses_gpu);
+    json_t *json =
+        json_pack("{ss sb si sf sI si sb}", "gpu", arch_name(arena, options->gpu), "checks", options->checks, "workers",
+                  (int)options->workers, "deadline", options->deadline, "pause_at", (json_int_t)options->pause_at,
+                  "trial_socket", options->trial_socket, "uses_gpu", options->uses_gpu);
     json_object_set_new(json, "demotes_fp64", json_boolean(options->demotes_fp64));
     json_object_set_new(json, "errs_most", json_boolean(options->errs_most));
     put_text(json, "notice", options->notice);
@@ -36,7 +36,6 @@ RuntimeOptions runtime_options_read(Arena *arena)
     json_t *json = text ? json_loads(text, 0, NULL) : NULL;
     RuntimeOptions options = {
         .checks = json_is_true(json_object_get(json, "checks")),
-        .never_fuses = json_is_true(json_object_get(json, "never_fuses")),
         .demotes_fp64 = json_is_true(json_object_get(json, "demotes_fp64")),
         .workers = (uint32_t)get_number(json, "workers"),
         .deadline = json_number_value(json_object_get(json, "deadline")),

@@ -10,7 +10,6 @@
 typedef struct {
     Arch gpu;
     bool checks;
-    bool never_fuses;   // the assembler was told so
     bool demotes_fp64;  // the build had DEMOTING_FLAG
     uint32_t workers;   // 0 for one on each core
     double deadline;    // by seconds_now, or 0

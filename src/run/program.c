@@ -172,7 +172,6 @@ static bool plan_build(Arena *arena, const char *flags, bool wants_machine_code,
     // Flags for the assembler and the linker count here, so all are passed on as they are.
     build->flags.kept = words;
     build->flags.include_folders = (StringList){0};
-    run->options.never_fuses = strstr(flags, "fmad=false") || strstr(flags, "fmad false");
     // Linking device code takes machine code.
     bool is_linked = strstr(flags, "-rdc") || strstr(flags, "-relocatable-device-code");
     const char *target = image_name(arena, (Image){run->options.gpu, !wants_machine_code && !is_linked});
