@@ -129,6 +129,19 @@ class SarifTest(Workspace):
             (run,) = json.loads(self.cuwidth("check", path, "--format=sarif", status=1).stdout)["runs"]
             self.assertEqual(run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], uri)
 
+    def test_only_the_gravest_results_are_kept_when_github_would_refuse_them_all(self):
+        report = self.report("--shard=1/1")
+        entries = [entry for entry in report["shard"]["entries"] if entry.get("findings")]
+        by_level = {entry["findings"][0]["level"]: entry for entry in entries}
+        warning = {key: value for key, value in by_level["warning"]["findings"][0].items() if key != "packed"}
+        by_level["warning"]["findings"] = [{**warning, "line": line} for line in range(1, 25_001)]
+        report["shard"]["entries"] = [by_level["warning"], by_level["error"]]
+        self.write("many.json", json.dumps(report))
+        (run,) = json.loads(self.cuwidth("merge", "many.json", "--format=sarif", status=1).stdout)["runs"]
+        self.assertEqual([result["level"] for result in run["results"]], ["error"] + ["warning"] * 24_999)
+        (notification,) = run["invocations"][0]["toolExecutionNotifications"]
+        self.assertIn("the gravest 25000 of 25001 results", notification["message"]["text"])
+
     @unittest.skipUnless("SARIF_SCHEMA" in os.environ, "SARIF_SCHEMA does not name OASIS's sarif-schema-2.1.0.json")
     def test_it_follows_the_schema(self):
         import jsonschema

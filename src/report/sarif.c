@@ -8,6 +8,8 @@
 #include "report/report.h"
 #include "report/rules.h"
 
+enum { MOST_RESULTS = 25000 }; // GitHub refuses a run with more
+
 // Plain text is not laid out with blanks (SARIF 3.11.3), and "](" would make a link (3.11.6).
 static const char *plain_text(Arena *arena, const char *text, bool doubles_braces)
 {
@@ -174,13 +176,21 @@ void report_write_sarif(FILE *stream, const json_t *report)
 {
     Arena arena = {0};
     json_t *groups = report_expressions(report), *results = json_array(), *seen = json_object();
-    FOR_EACH_ITEM (group, groups) {
-        json_array_append_new(results, result_json(&arena, group, seen));
+    // The groups come gravest first.
+    for (size_t i = 0; i < json_array_size(groups) && i < MOST_RESULTS; i++) {
+        json_array_append_new(results, result_json(&arena, json_array_get(groups, i), seen));
         arena_release(&arena);
     }
+    json_t *invocation = invocation_json(&arena, report);
+    if (json_array_size(results) < json_array_size(groups))
+        add_notification(&arena, invocation, "warning",
+                         arena_format(&arena,
+                                      "only the gravest %d of %zu results are here, since code scanning takes no "
+                                      "more; the JSON report has them all",
+                                      MOST_RESULTS, json_array_size(groups)));
     json_t *run = json_pack("{s{so} s[o] ss so s{sO}}", "tool", "driver", driver_json(&arena), "invocations",
-                            invocation_json(&arena, report), "columnKind", "unicodeCodePoints", "results", results,
-                            "properties", "summary", json_object_get(report, "summary"));
+                            invocation, "columnKind", "unicodeCodePoints", "results", results, "properties", "summary",
+                            json_object_get(report, "summary"));
     json_t *log = json_pack("{ss ss s[o]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version",
                             "2.1.0", "runs", run);
     (void)json_dumpf(log, stream, JSON_INDENT(2));
