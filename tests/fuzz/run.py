@@ -46,6 +46,8 @@ def binary_seeds(folder):
     with zipfile.ZipFile(folder / "package.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
         wheel.write(folder / "size.fatbin", "package/ops.fatbin")
     yield (folder / "package.whl").read_bytes()
+    for sample in sorted(ROOT.glob("tests/data/toolkits/cuda-*")):
+        yield sample.read_bytes()
 
 
 def assumption_seeds(_):
