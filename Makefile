@@ -1,5 +1,6 @@
 # Short names for CMake's commands. Plain `make` installs nothing; the other targets install what they lack.
 BUILD ?= build
+TOOLKITS ?= $(BUILD)/toolkits
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -9,7 +10,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 SETUP = BUILD=$(BUILD) tools/setup
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize fuzz bench lint install deb wheel clean
+.PHONY: all demo test test-toolkits sanitize fuzz bench lint install deb wheel clean
 
 all:
 	@test -f $(BUILD)/cmake_install.cmake || $(RECONFIGURE)
@@ -26,6 +27,13 @@ test:
 	@$(CONFIGURE) -DBUILD_TESTING=ON
 	@$(COMPILE)
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+
+test-toolkits:
+	@TOOLKITS="$(TOOLKITS)" $(SETUP) toolkits
+	@$(RECONFIGURE)
+	@$(COMPILE) --target cuwidth
+	CUWIDTH="$(abspath $(BUILD))/cuwidth" PYTHONDONTWRITEBYTECODE=1 $(BUILD)/venv/bin/python tests/toolkits/run.py \
+		"$(TOOLKITS)" --jobs $(JOBS) $(TOOLKITS_FLAGS)
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUWIDTH_SANITIZE=ON"
