@@ -1,115 +1,105 @@
-"""Checks generated index arithmetic with and without the optimiser, whose idioms must not change a verdict.
+"""Checks generated CUDA as a source, with -G, and as optimised PTX alone. No verdict may contradict that of -G, and
+none may prove a kernel that the oracle shows to fail.
+OPTIMISER_SEED, OPTIMISER_KERNELS and OPTIMISER_KIND in the environment choose other kernels, or more."""
 
-The arithmetic is unsigned or cannot overflow, so both builds mean the same. OPTIMISER_KERNELS asks for more kernels.
-"""
-
-import json
+import itertools
 import os
-import random
 import tempfile
 import unittest
-from collections import Counter
 from pathlib import Path
 
-from decision_test import check
+from soundness.campaign import Tally, batches, check, judged
+from soundness.cuda import kernel_source
+from soundness.idioms import Source, arithmetic_kernel, loop_kernel
+from soundness.kinds import generate
+from workspace import CUWIDTH, output
 
-KERNELS = int(os.environ.get("OPTIMISER_KERNELS", "200"))
-THREAD = "blockIdx.x * (size_t)blockDim.x + threadIdx.x"
-STARTS = [THREAD, "n", "table[threadIdx.x]", "blockIdx.x * n", "blockIdx.x"]
-# Of the value {x}, a constant {k} and a power of two {p}.
-UNSIGNED_STEPS = [
-    *("{x} * {k}", "{x} / {k}", "{x} + {k}", "{x} * w", "{x} + w", "{x} + threadIdx.x", "{x} + blockIdx.y * 64"),
-    *("({x} + {p} - 1) / {p}", "{x} / {p} * {p}", "{x} * {p} + threadIdx.x % {p}", "{x} / {p} * 2 * {p} + {x} % {p}"),
-    *("{x} ^ 1", "{x} | 1", "{x} >> 1", "w > 5 ? {x} : {x} * 2"),
-]
-SIGNED_STEPS = ["{x} / {k}", "{x} >> 3", "{x} & -{p}", "{x} | 1", "{x} / {p} * {p}"]
-USES = [*["out[{x}] = {{}};"] * 3, "for (size_t i = threadIdx.x; i < {x}; i += blockDim.x) out[i] = {{}};"]
-SHARED_START = (
-    "__shared__ {0} s; if (!threadIdx.x) s = ({0})blockIdx.x * columns; {1} __syncthreads(); size_t start = s;"
-)
-ROW_STARTS = [
-    *["size_t start = (size_t)blockIdx.x * columns;"] * 5,
-    SHARED_START.format("size_t", ""),
-    SHARED_START.format("unsigned", ""),
-    SHARED_START.format("size_t", "__syncthreads(); if (threadIdx.x == w) s = blockIdx.x * w;"),
-]
-LOOP_STARTS = ["0", "1", "threadIdx.x", "threadIdx.x % 32"]
-LOOP_ENDS = ["columns", "columns", "columns / 4", "300"]
-LOOP_STEPS = ["1", "2", "32", "96", "256", "(int)blockDim.x"]
-LOOP_BODIES = ["sum += row[{i}]", "sum += row[{i}]", "if (row[{i}] > row[best]) best = c"]
-# The optimiser can turn a wrap into a mask that is no different from one that takes a field.
-SHARE_HIDDEN = 0.03
+FIRST_SEED = int(os.environ.get("OPTIMISER_SEED", "0"))
+KERNELS = int(os.environ.get("OPTIMISER_KERNELS", "400"))
+KIND = os.environ.get("OPTIMISER_KIND")
+BATCH = 400
+IDIOMS = {"arithmetic": arithmetic_kernel, "unrolled_loop": loop_kernel}
+# From sm_100 on, nvcc has a newer optimiser.
+TARGETS = ["sm_90", "sm_120"]
 
 
-def kernel(number):
-    pick = random.Random(number)
-    start = pick.choice(STARTS)
-    steps = [("size_t", pick.choice(UNSIGNED_STEPS)) for _ in range(pick.randrange(3))]
-    narrow = pick.choice(["unsigned", "unsigned", "int", "size_t"])
-    steps.append((narrow, "{x}"))
-    steps += [
-        (narrow, pick.choice(SIGNED_STEPS if narrow == "int" else UNSIGNED_STEPS)) for _ in range(pick.randrange(3))
-    ]
-    steps.append(("long", "{x}"))
-    steps += [("size_t", pick.choice(UNSIGNED_STEPS)) for _ in range(pick.randrange(2))]
-    lines = [f"size_t x0 = {start};", "if (x0 >= n) return;" if start == THREAD else ""]
-    for index, (kind, step) in enumerate(steps):
-        value = step.format(x=f"x{index}", k=pick.choice([2, 3, 4, 7, 32, 100, 256]), p=2 ** pick.randrange(1, 9))
-        lines.append(f"{kind} x{index + 1} = {value};")
-    lines.append(pick.choice(USES).format(x=f"x{len(steps)}"))
-    element = pick.choice(["char", "short", "float", "double", "float4"])
-    parameters = f"{element} *out, const size_t *table, size_t n, unsigned w"
-    return f'extern "C" __global__ void k{number}({parameters}) {{ {" ".join(lines)} }}\n'
+def judged_sources(seeds, kind=None):
+    for kernel, launch in judged(generate(seed, kind, is_compiled=True) for seed in seeds):
+        yield Source(kernel.name, kernel.kind, kernel_source(kernel), kernel.assumption, launch)
 
 
-def loop_kernel(number):
-    pick = random.Random(number)
-    counter = pick.choice(["int", "unsigned"])
-    index = pick.choice(["c"] * 4 + ["(unsigned)c * 3", "(unsigned)c + w", "(unsigned)c / 2", "(size_t)c * 3"])
-    body = pick.choice(LOOP_BODIES).format(i=index)
-    lines = [
-        pick.choice(ROW_STARTS),
-        f"const float *row = x + start; float sum = 0; {counter} best = 0;",
-        pick.choice(["", "", '_Pragma("unroll 2")', '_Pragma("unroll 8")']),
-        f"for ({counter} c = {pick.choice(LOOP_STARTS)}; c < {pick.choice(LOOP_ENDS)}; c += {pick.choice(LOOP_STEPS)})",
-        f"{body}; out[blockIdx.x] = sum + best;",
-    ]
-    parameters = f"const float *x, float *out, {counter} columns, unsigned w"
-    return f'extern "C" __global__ void k{number}({parameters}) {{ {" ".join(lines)} }}\n'
+def sources():
+    """All draw on one run of seeds, so that no two kernels share a name."""
+    seeds = itertools.count(FIRST_SEED)
+    if KIND:
+        return map(IDIOMS[KIND], seeds) if KIND in IDIOMS else judged_sources(seeds, KIND)
+    with_truth, arithmetic, loops = judged_sources(seeds), map(arithmetic_kernel, seeds), map(loop_kernel, seeds)
+    return map(next, itertools.cycle([with_truth] * 5 + [arithmetic] * 2 + [loops]))
 
 
-def verdicts(source, arch, *flags):
-    report = json.loads(check(source, f"--arch={arch}", "--", "-w", *flags).stdout)
-    return {k["symbol"]: k["verdict"] + (" with -G" if "unoptimised" in k else "") for k in report["kernels"]}
+def verdicts_by_build(kernels):
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder) / "generated.cu"
+        source.write_text("\n".join(kernel.text for kernel in kernels))
+        builds = {
+            "-G": check(CUWIDTH, source, kernels, "--arch=sm_90", "--", "-w", "-G")[0],
+            "source": check(CUWIDTH, source, kernels, "--arch=sm_90", "--", "-w")[0],
+        }
+        for target in TARGETS:
+            # With no line information, the PTX does not lead back to its source.
+            ptx = Path(folder) / f"{target}.ptx"
+            output("nvcc", "-ptx", "-w", f"-arch={target}", source, "-o", ptx)
+            builds[target] = check(CUWIDTH, ptx, kernels)[0]
+    return builds
 
 
 class OptimiserTest(unittest.TestCase):
-    def compare(self, generator, count):
-        """For each optimiser, how many kernels have each pair of a plain and an optimised verdict."""
-        with tempfile.TemporaryDirectory() as folder:
-            source = Path(folder) / "generated.cu"
-            source.write_text("".join(map(generator, range(count))))
-            plain = verdicts(source, "sm_90", "-G")
-            # From sm_100 on, nvcc has a newer optimiser.
-            builds = {arch: verdicts(source, arch) for arch in ("sm_90", "sm_120")}
-        for arch, optimised in builds.items():
-            pairs = Counter((plain[name], optimised[name]) for name in plain)
-            print(arch, "; ".join(f"{count} {before} and {after}" for (before, after), count in pairs.most_common()))
-            yield arch, pairs, Counter(plain.values())
+    @classmethod
+    def setUpClass(cls):
+        kept = [f"{build} agrees" for build in ("source", *TARGETS)]
+        columns = ["kernels", "fail", "-G finding", "-G proved", *kept, "wrong proofs", "hidden", "false alarms"]
+        cls.tally = Tally(*columns)
+        for kernels in batches(sources(), KERNELS, BATCH):
+            builds = verdicts_by_build(kernels)
+            for kernel in kernels:
+                cls.record(kernel, {build: verdicts[kernel.name] for build, verdicts in builds.items()})
+        print(cls.tally)
 
-    def test_optimised_arithmetic_gets_the_verdicts_of_plain_code(self):
-        for arch, pairs, plain in self.compare(kernel, KERNELS):
-            with self.subTest(arch):
-                self.assertGreater(plain["finding"], KERNELS / 3)
-                self.assertEqual(pairs["proved", "finding"], 0)
-                self.assertEqual(pairs["proved", "undecided"] + pairs["finding", "undecided"], 0)
-                self.assertLessEqual(pairs["finding", "proved"], SHARE_HIDDEN * plain["finding"])
-                self.assertGreaterEqual(pairs["finding", "finding"], 0.85 * plain["finding"])
+    @classmethod
+    def record(cls, kernel, verdicts):
+        plain, text = verdicts["-G"], f"{verdicts}\n{kernel.text}"
+        cls.tally.count(kernel, "kernels")
+        for build, verdict in verdicts.items():
+            cls.tally.count(kernel, f"{build} {verdict}")
+            if verdict == plain and plain in ("finding", "proved"):
+                cls.tally.count(kernel, f"{build} agrees")
+        if kernel.failing_launch:
+            cls.tally.count(kernel, "fail")
+            if "proved" in verdicts.values():
+                cls.tally.complain(kernel, "wrong proofs", f"fails with {kernel.failing_launch}, but is {text}")
+        if plain == "finding" and "proved" in verdicts.values():
+            cls.tally.complain(kernel, "hidden", text)
+        if plain == "proved" and "finding" in verdicts.values():
+            cls.tally.complain(kernel, "false alarms", text)
 
-    def test_unrolled_loops_get_the_verdicts_of_plain_code(self):
-        for arch, pairs, plain in self.compare(loop_kernel, KERNELS // 2):
-            with self.subTest(arch):
-                self.assertEqual(pairs["proved", "finding"] + pairs["finding", "proved"], 0)
-                self.assertGreaterEqual(pairs["finding", "finding"], 0.85 * plain["finding"])
-                self.assertGreaterEqual(pairs["proved", "proved"], max(0.7 * plain["proved"], KERNELS / 8))
-                self.assertEqual(pairs["proved", "undecided"] + pairs["finding", "undecided"], 0)
+    def test_no_build_of_a_failing_kernel_is_proved(self):
+        self.tally.require_none("wrong proofs")
+
+    def test_the_optimiser_hides_no_finding_behind_a_proof(self):
+        self.tally.require_none("hidden")
+
+    def test_the_optimiser_adds_no_finding_to_a_proved_kernel(self):
+        self.tally.require_none("false alarms")
+
+    @unittest.skipIf(KIND or KERNELS < BATCH, "needs the full mix")
+    def test_enough_are_decided(self):
+        findings, proofs = self.tally.total("-G finding"), self.tally.total("-G proved")
+        self.assertGreater(findings, KERNELS / 4)
+        self.assertGreater(proofs, KERNELS / 4)
+        self.assertGreaterEqual(self.tally.total("source agrees"), 0.95 * (findings + proofs))
+        for target in TARGETS:
+            self.assertGreaterEqual(self.tally.total(f"{target} agrees"), 0.6 * (findings + proofs), target)
+
+
+if __name__ == "__main__":
+    unittest.main()

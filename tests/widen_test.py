@@ -10,9 +10,10 @@ import subprocess
 import unittest
 
 from cases_test import CASES, stage_cuda_case
-from soundness.generator import generate
-from soundness.kernel import module_ptx
-from soundness.oracle import MAX_BUFFER, Run, Truth, Undefined, judge, launches
+from soundness.kinds import generate
+from soundness.oracle import MAX_BUFFER, Truth, judge, launches
+from soundness.ptx import module_ptx, symbol
+from soundness.run import Run, Undefined
 from workspace import CUWIDTH, FAULT_LINE, ROOT, Workspace, class_folder
 
 TRACE = CUWIDTH.parent / "tests" / "trace_witness"
@@ -133,7 +134,7 @@ class GeneratedTest(Workspace):
                     yield witness_for(kernel, launch, block), exact.stores, is_wrong
 
     def test_right_launches_stay_right_and_wrong_ones_become_so(self):
-        drawn = map(generate, itertools.count(int(os.environ.get("WIDEN_SEED", "0"))))
+        drawn = (generate(seed, "index") for seed in itertools.count(int(os.environ.get("WIDEN_SEED", "0"))))
         failing = (kernel for kernel in drawn if judge(kernel)[0] == Truth.FAILS)
         kernels = list(itertools.islice(failing, int(os.environ.get("WIDEN_KERNELS", "60"))))
         self.write("generated.ptx", module_ptx(kernels))
@@ -142,10 +143,10 @@ class GeneratedTest(Workspace):
         done = run(CUWIDTH, "tune", "--widen", "--format=json", *options, module, "-o", widened, statuses=(0, 1))
         entries = {entry["symbol"]: entry for entry in json.loads(done)["reworked"]}
         outcomes = {False: [], True: []}
-        for kernel in (kernel for kernel in kernels if entries[kernel.symbol]["wide_operations"]):
+        for kernel in (kernel for kernel in kernels if entries[symbol(kernel)]["wide_operations"]):
             for witness, stores, was_wrong in self.samples(kernel):
                 report.write_text(json.dumps({"schema": 1, "findings": [{"witness": witness}]}))
-                summary, seen = trace(report, "1", widened, kernel.symbol)
+                summary, seen = trace(report, "1", widened, symbol(kernel))
                 # Another thread of the block may leave the buffer.
                 if summary.startswith("ends"):
                     outcomes[was_wrong].append((kernel.name, seen == stores))
