@@ -6,6 +6,7 @@
 #include "code/print.h"
 #include "code/tuned.h"
 #include "code/unread_bits.h"
+#include "ptx/module.h"
 
 // X(name, what it does)
 #define PASSES(X)                                                                                                      \
