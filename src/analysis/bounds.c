@@ -79,7 +79,7 @@ static bool is_at_least_one(unsigned uses)
     return uses & USE_AT_LEAST_ONE && !(uses & USE_NULL_TEST);
 }
 
-static void bound_integer(Input *input, unsigned uses)
+static void bound_integer(const Model *model, Input *input, unsigned uses)
 {
     unsigned bits = input->bytes * 8;
     bool is_declared = input->kind != SOURCE_UNKNOWN;
@@ -88,7 +88,8 @@ static void bound_integer(Input *input, unsigned uses)
     bool is_signed = input->kind == SOURCE_SIGNED || bits == 64 || (input->is_loaded && uses & USE_SIGN_TEST);
     Wide high = input->kind == SOURCE_BOOL ? 1 : range_of_type(bits, is_signed).high,
          margin = bits == 32 ? EDGE_MARGIN : 0;
-    bool may_be_negative = is_declared && input->kind == SOURCE_SIGNED && !input->is_loaded &&
+    bool is_argument = !input->is_loaded || (input->region != NO_INDEX && model->regions.items[input->region].kind == REGION_PARAMETER);
+    bool may_be_negative = is_declared && input->kind == SOURCE_SIGNED && is_argument &&
                            uses & USE_ZERO_EXTENDED && !(uses & (USE_AS_SIZE | USE_AT_LEAST_ONE));
     Wide low = is_at_least_one(uses);
     input->full_range = (Range){may_be_negative ? -high : low, high};
@@ -210,7 +211,7 @@ void model_bound_inputs(Model *model)
         model->wants_types |= input->matters && !input->type && input->region != NO_REGION && input_is_integer(input);
         if (input->matters) doubt_half_of_member(model, input);
         if (input_is_integer(input))
-            bound_integer(input, input_uses[i]);
+            bound_integer(model, input, input_uses[i]);
         else
             input->range = input->full_range =
                 (Range){0, wide_power(input->kind == SOURCE_POINTER ? POINTER_BITS : input->bytes * 8) - 1};

@@ -25,8 +25,10 @@ Range symbolic_bound(Symbolic *symbolic, Polynomial a, uint32_t guard)
     return range;
 }
 
-static Range widen(Range range)
+static Range widen(Range range, unsigned bits)
 {
+    for (int is_signed = 0; bits < 32 && is_signed < 2; is_signed++)
+        if (range_contains(range_of_type(bits, is_signed), range)) return range_of_type(bits, is_signed);
     Range usual = RANGE_ALL;
     for (size_t i = COUNT_OF(USUAL_HIGHS); i-- > 0;)
         if (range.high <= USUAL_HIGHS[i]) usual.high = USUAL_HIGHS[i];
@@ -41,9 +43,9 @@ Polynomial symbolic_guess(Symbolic *symbolic, uint32_t v, Polynomial first)
     Guess *guess = &symbolic->guesses[v];
     if (!guess->is_made) {
         Range range = symbolic_bound(symbolic, first, symbolic->guards->of_block[value->block]);
-        *guess = (Guess){widen(range), (uint8_t)symbolic_trailing_zeros(symbolic, first), true};
+        *guess = (Guess){widen(range, value->bits), (uint8_t)symbolic_trailing_zeros(symbolic, first), true};
         if (symbolic->symbols[v].carries == CARRIES_BITS)
-            *guess = (Guess){range_of_type(value->bits, value->bits == 64), 0, true};
+            *guess = (Guess){range_of_type(value->bits, value->bits == 64), value->region == NO_REGION ? 0 : guess->zeros, true};
     }
     Polynomial guessed = symbolic_atom(symbolic, guess->range, false);
     symbolic_last_atom(symbolic)->zeros = guess->zeros;
@@ -102,9 +104,9 @@ static Guess describe(Symbolic *symbolic, Polynomial a, uint32_t guard, Range gu
     return (Guess){bound_cases(symbolic, a, guard, guessed), (uint8_t)symbolic_trailing_zeros(symbolic, a), true};
 }
 
-static void include(Guess *all, Guess one)
+static void include(Guess *all, Guess one, unsigned bits)
 {
-    if (!range_contains(all->range, one.range)) all->range = widen(range_join(all->range, one.range));
+    if (!range_contains(all->range, one.range)) all->range = widen(range_join(all->range, one.range), bits);
     if (one.zeros < all->zeros) all->zeros = one.zeros;
 }
 
@@ -113,7 +115,7 @@ static Guess check_phi(Symbolic *symbolic, const Value *phi, Guess guess)
     for (uint32_t i = 0; i < phi->argument_count; i++) {
         uint32_t edge =
             guards_of_edge(symbolic->guards, ssa_block(symbolic->ssa, phi->block)->predecessors.items[i], phi->block);
-        include(&guess, describe(symbolic, symbolic_merged_argument(symbolic, phi, i), edge, guess.range));
+        include(&guess, describe(symbolic, symbolic_merged_argument(symbolic, phi, i), edge, guess.range), phi->bits);
     }
     return guess;
 }
@@ -176,14 +178,14 @@ static Guess check_load(Symbolic *symbolic, const Value *load, const Writes *wri
     for (uint32_t i = 0; i < writes->count; i++) {
         const Written *written = &writes->items[i];
         if (!may_reach(written, region, bytes)) continue;
-        include(&guess, written->value);
-        if (written->store->bits != load->bits) include(&guess, (Guess){range_of_type(load->bits, false), 0, true});
+        include(&guess, written->value, load->bits);
+        if (written->store->bits != load->bits) include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
     }
     // What no store in the kernel writes, such as a call's result, can be anything.
-    if (symbolic->model->has_stray_access) include(&guess, (Guess){range_of_type(load->bits, false), 0, true});
+    if (symbolic->model->has_stray_access) include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
     if (symbolic->ssa->has_unseen_store &&
         model_access_kind(symbolic->model, ssa_argument(symbolic->ssa, load, 0)) == REGION_SHARED)
-        include(&guess, (Guess){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true});
+        include(&guess, (Guess){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true}, load->bits);
     return guess;
 }
 

@@ -2,13 +2,13 @@
 // any value that is widened to 64 bits after the wrap, and for one made only of sizes, indices and counters that is
 // stored, compared or converted to a float. Each such value gets a VALUE_OBSERVED at the place where it is used, so
 // that the slice can leave out the floats and the data that lie between it and the store.
-#include "analysis/marks.h"
+#include "analysis/flows.h"
 
 enum {
     OF_SIZES = 1,       // on some path it is made only of sizes, indices, counters and constants
     SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
     MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
-    OF_FLOAT_BITS = 8,
+    FROM_FLOAT_BITS = 8,
 };
 
 enum { MAX_CONDITIONS = 2 };
@@ -41,7 +41,7 @@ static unsigned origin_of_load(const Model *model, const Value *load)
 {
     const Value *access = ssa_argument(model->ssa, load, 0);
     const Region *region = model_region_of(model, access);
-    if (type_is_float(load->operation.type)) return OF_FLOAT_BITS;
+    if (type_is_float(load->operation.type)) return FROM_FLOAT_BITS;
     if (value_is_atomic_sum(load)) return load->bits == 32 ? OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP : OF_SIZES;
     bool holds_sizes =
         region && (region->kind == REGION_PARAMETER ||
@@ -53,7 +53,7 @@ static unsigned origin_of_load(const Model *model, const Value *load)
 static unsigned origin_of_pure(const Marks *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
-    if (type_is_float(value->operation.type)) return OF_FLOAT_BITS;
+    if (type_is_float(value->operation.type)) return FROM_FLOAT_BITS;
     if (type_is_float(value->operation.from)) return 0;
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return OF_SIZES;
     unsigned any = 0, all = OF_SIZES;
@@ -61,7 +61,9 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
         any |= origins->of_value[value->arguments[i]];
         all &= origins->of_value[value->arguments[i]];
     }
-    unsigned flags = any & (OF_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
+    // A hash of an index is data.
+    if (shape_mixing(ssa, value)) all = 0;
+    unsigned flags = any & (FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
     if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
     return may_wrap_itself(ssa, value) ? flags | MAY_WRAP | (all ? SIZES_MAY_WRAP : 0) : flags;
 }
@@ -77,7 +79,7 @@ static unsigned origin_of(const void *context, const Value *value)
     }
     switch (value->kind) {
     case VALUE_CONSTANT: return OF_SIZES;
-    case VALUE_INPUT: return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? OF_FLOAT_BITS : OF_SIZES;
+    case VALUE_INPUT: return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? FROM_FLOAT_BITS : OF_SIZES;
     case VALUE_LOAD: return origin_of_load(origins->model, value);
     case VALUE_PURE: return origin_of_pure(origins, value);
     default: return 0;
@@ -245,7 +247,7 @@ static bool counts_between_constants(const Ssa *ssa, const Value *test)
 
 static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
 {
-    return (origins->of_value[v] & (SIZES_MAY_WRAP | OF_FLOAT_BITS)) == SIZES_MAY_WRAP;
+    return (origins->of_value[v] & (SIZES_MAY_WRAP | FROM_FLOAT_BITS)) == SIZES_MAY_WRAP;
 }
 
 // Whether a wrap on the way to this operation makes its result a wrong value.
@@ -254,7 +256,7 @@ static bool shows_wrap(const Marks *origins, const Value *value)
     const Ssa *ssa = origins->model->ssa;
     unsigned first = origins->of_value[value->arguments[0]];
     uint64_t mask;
-    if (value->wraps || !type_is_integer(value->operation.from) || first & OF_FLOAT_BITS) return false;
+    if (value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS) return false;
     if (value_is(value, OP_COMPARE))
         return (has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
                !counts_between_constants(ssa, value);

@@ -7,7 +7,7 @@ static bool has_exact_meaning(const Value *value)
 {
     static const Op OPS_WITH_MEANING[] = {OP_ADD, OP_SUB, OP_MUL, OP_MUL_HIGH, OP_DIV,   OP_REM,
                                           OP_NEG, OP_ABS, OP_MIN, OP_MAX,      OP_AND,   OP_OR,
-                                          OP_XOR, OP_NOT, OP_SHL, OP_SHR,      OP_WIDEN, OP_NARROW};
+                                          OP_XOR, OP_NOT, OP_SHL, OP_SHR,      OP_WIDEN, OP_NARROW, OP_FIND_HIGHEST};
     for (size_t i = 0; i < COUNT_OF(OPS_WITH_MEANING); i++)
         if (value_is(value, OPS_WITH_MEANING[i])) return true;
     return value_resizes(value) || (value->operation.op == OP_CONVERT && type_is_integer(value->operation.type));

@@ -307,6 +307,7 @@ static Polynomial other_operation(Symbolic *symbolic, const Value *value, const 
     switch (value->operation.op) {
     case OP_COUNT_ONES:
     case OP_LEADING_ZEROS: return opaque(symbolic, value, (Range){0, type_bits(value->operation.from)});
+    case OP_FIND_HIGHEST: return opaque(symbolic, value, (Range){-1, type_bits(value->operation.from) - 1});
     case OP_UNPACK:
         if (!polynomial_is_constant(in[1]) || polynomial_constant_term(in[1]) >= 8) break;
         in = (Polynomial[]){symbolic_quotient(

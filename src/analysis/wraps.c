@@ -152,12 +152,23 @@ static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned 
 {
     const Ssa *ssa = wraps->ssa;
     const Value *source = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
+    // A loop that shifts by 8 more on each trip takes every byte.
+    if (value_is(source, OP_SHR) && !value_is_leaf(ssa_argument(ssa, source, 1))) return true;
+    if (origin(wraps, value) & OF_MIXING) return true;
     if (!(origin(wraps, value) & OF_DATA)) return false;
     if (!goes(wraps, value, GOES_TO_ADDRESS)) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
     if (source->kind == VALUE_LOAD) return source->bits == 8;
     return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
            (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) || value_is(source, OP_SHL) ||
             value_is(source, OP_SHR));
+}
+
+// A constant table has no type, so the instruction that widens an entry says what its sign is.
+static bool widens_table_entry(const Wraps *wraps, const Value *value)
+{
+    const Value *source = ssa_argument(wraps->ssa, value, 0);
+    const Region *region = value_is(value, OP_WIDEN) && source->kind == VALUE_LOAD ? model_region_of(wraps->model, ssa_argument(wraps->ssa, source, 0)) : NULL;
+    return region && region->kind == REGION_VARIABLE && region->variable->initializer;
 }
 
 static bool takes_field(const Wraps *wraps, const Value *value)
@@ -240,10 +251,11 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
     if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW && mask != UINT8_MAX &&
         !(origin(wraps, value) & OF_GROWING))
         value->operation.mode = CUT_WRITTEN;
-    bool is_harmless = is_word_of_chain(value) || loses_only_unread_bits(wraps, value) || takes_field(wraps, value) ||
+    bool is_harmless = is_word_of_chain(value) || widens_table_entry(wraps, value) || loses_only_unread_bits(wraps, value) || takes_field(wraps, value) ||
                        is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
-    value->is_deliberate = is_set_aside(wraps, value);
-    if (is_harmless || value->is_deliberate) {
+    bool is_excused = is_set_aside(wraps, value);
+    value->is_deliberate = is_excused && !is_word_of_chain(value) && !(origin(wraps, value) & OF_FLOAT_BITS);
+    if (is_harmless || is_excused) {
         ssa_let_wrap(ssa, value);
         return;
     }

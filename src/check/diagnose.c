@@ -70,6 +70,10 @@ static uint32_t earlier_suspect(const Trial *trial, uint32_t v, Range range)
         uint32_t argument = value->arguments[i];
         bool is_source = value->kind != VALUE_PHI && !value_is(value, OP_SELECT);
         is_source |= trial->values[argument].exact == trial->values[v].exact || ssa_is_loop_phi(trial->ssa, value);
+        // `int back = -radius` is as meant. The fault is in the sum that takes it as unsigned.
+        const Value *source = ssa_value(trial->ssa, argument);
+        bool negates = value_is(source, OP_NEG) || (value_is(source, OP_SUB) && value_is_constant(ssa_argument(trial->ssa, source, 0), 0));
+        if (negates && value->kind == VALUE_PURE && !range.low) continue;
         if (argument < v && is_source && ssa_value(trial->ssa, argument)->bits == value->bits &&
             is_outside(trial, argument, range) && (trial->values[argument].exact < 0) == (trial->values[v].exact < 0))
             return argument;
@@ -115,6 +119,21 @@ static bool steps_counter(const Ssa *ssa, uint32_t v)
     return false;
 }
 
+// What gives a loop's phi its next value, on the trips that change it. Otherwise the value itself.
+static uint32_t step_of(const Ssa *ssa, uint32_t phi)
+{
+    uint32_t step = ssa_is_loop_phi(ssa, ssa_value(ssa, phi)) ? loops_next_value(ssa, ssa_value(ssa, phi)) : NO_INDEX;
+    for (int depth = 0; step != NO_INDEX && depth < MAX_WALK; depth++) {
+        const Value *choice = ssa_value(ssa, step);
+        uint32_t ways = choice->kind == VALUE_PHI ? choice->argument_count : value_is(choice, OP_SELECT) ? 2 : 0, latest = phi;
+        for (uint32_t i = 0; i < ways; i++)
+            if (choice->arguments[i] > latest) latest = choice->arguments[i];
+        if (latest == phi) break;
+        step = latest;
+    }
+    return step == NO_INDEX ? phi : step;
+}
+
 static void find_culprit(Evidence *evidence)
 {
     Trial *trial = &evidence->search->trial;
@@ -132,6 +151,7 @@ static void find_culprit(Evidence *evidence)
     for (uint32_t steps = 0, earlier; steps < MAX_WALK && (earlier = earlier_suspect(trial, v, range)) != NO_INDEX;
          steps++)
         v = earlier;
+    if (narrows(trial->ssa, ssa_value(trial->ssa, step_of(trial->ssa, v)))) v = step_of(trial->ssa, v);
     // A cast to a byte may be no more than the site's own mask.
     if (exact_cuts_short(site->operation) && !narrows(trial->ssa, ssa_value(trial->ssa, v)) && ssa_value(trial->ssa, v)->bits > 16 && !steps_counter(trial->ssa, v))
         v = evidence->event.site;
@@ -140,7 +160,7 @@ static void find_culprit(Evidence *evidence)
                          ssa_value(trial->ssa, v)->kind != VALUE_PURE;
     evidence->culprit = v;
     evidence->is_narrowed |= narrows(trial->ssa, ssa_value(trial->ssa, v)) || has_narrowed_source(evidence, v);
-    evidence->is_narrowed &= !narrows(trial->ssa, ssa_value(trial->ssa, v)) || !steps_counter(trial->ssa, v);
+    evidence->is_narrowed &= ssa_value(trial->ssa, v)->bits >= 32 || !steps_counter(trial->ssa, v);
     trial_run_chosen(trial, &evidence->search->choice);
 }
 
@@ -173,11 +193,7 @@ Rule diagnose_rule(const Evidence *evidence)
 Location diagnose_place(const Evidence *evidence)
 {
     const Ssa *ssa = evidence->search->model->ssa;
-    const Value *culprit = ssa_value(ssa, evidence->culprit);
-    uint32_t next = ssa_is_loop_phi(ssa, culprit) ? loops_next_value(ssa, culprit) : NO_INDEX;
-    return diagnose_location(ssa, evidence->is_given ? evidence->event.site
-                                  : next != NO_INDEX ? next
-                                                     : evidence->culprit);
+    return diagnose_location(ssa, evidence->is_given ? evidence->event.site : step_of(ssa, evidence->culprit));
 }
 
 static Culprit kind_of_culprit(const Evidence *evidence)

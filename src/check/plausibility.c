@@ -63,6 +63,9 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
         if (!blocks.repeats[k] && !block_fits(search, &threads, blocks.at[k], &accesses[k])) return false;
     BufferSet all = covered_buffers(search, &accesses[CHOSEN], &accesses[blocks.repeats[LAST] ? CHOSEN : LAST]);
     BufferSet in_question = influences_buffers_in_question(search->influences, site);
+    // A list that is filled through a counter is soon full, so the grid covers what the threads read.
+    uint32_t watched = search->trial.watched;
+    if (in_question && watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter) in_question |= search->influences->per_thread;
     if (covered) *covered = all;
     return !in_question || all & in_question;
 }

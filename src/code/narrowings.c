@@ -10,10 +10,12 @@ enum { MAX_VISITS = 8 };
 enum { NARROWEST_CAST = 8 };
 
 typedef struct {
+    Arena *arena;
     Function *function;
     uint32_t *last_writer; // for each register, counted from 1
     bool is_optimised;
     MaskReader source;
+    bool multiplies_24_bits;
 } Marker;
 
 static Instruction *writer_of(const Marker *marker, Operand operand)
@@ -123,6 +125,18 @@ static void mark_low_half(const Marker *marker, const Instruction *join)
     }
 }
 
+// Without the optimiser, __mul24 is a function that cuts each factor with two shifts.
+static void spell_out_24_bits(const Marker *marker, Instruction *down)
+{
+    const Instruction *up = has_constant(down, OP_SHR) ? writer_of(marker, down->sources[0]) : NULL;
+    if (!has_constant(up, OP_SHL)) return;
+    Operand sources[] = {up->sources[0], {.kind = OPERAND_CONSTANT}, {.kind = OPERAND_CONSTANT, .value = 24}};
+    down->sources = arena_copy(marker->arena, sources, COUNT_OF(sources), sizeof *sources);
+    down->source_count = COUNT_OF(sources);
+    down->operation.op = OP_EXTRACT_BITS;
+    down->operation.mode = CUT_SHORT;
+}
+
 static void mark(const Marker *marker, Instruction *instruction)
 {
     Operation *operation = &instruction->operation;
@@ -131,16 +145,18 @@ static void mark(const Marker *marker, Instruction *instruction)
     if (operation->op == OP_EXTRACT_BITS &&
         (string_after(instruction->mnemonic, "mul24") || string_after(instruction->mnemonic, "mad24")))
         operation->mode = CUT_SHORT;
+    if (marker->multiplies_24_bits) spell_out_24_bits(marker, instruction);
     if (!has_constant(instruction, OP_AND)) return;
     uint64_t mask = code_meant_constant(instruction, instruction->sources[1].value);
     operation->mode =
         (uint8_t)(marker->is_optimised ? cut_by_optimised_mask : cut_by_unoptimised_mask)(marker, instruction, mask);
 }
 
-void code_mark_narrowings(Arena *scratch, Program *program, bool is_optimised, MaskReader source)
+void code_mark_narrowings(Arena *arena, Arena *scratch, Program *program, bool is_optimised, MaskReader source)
 {
     for (Function *function = program->functions; function < program->functions + program->function_count; function++) {
-        Marker marker = {function, ARENA_NEW(scratch, uint32_t, function->register_count), is_optimised, source};
+        Marker marker = {arena, function, ARENA_NEW(scratch, uint32_t, function->register_count), is_optimised, source,
+            string_equals(function->name, "__mul24") || string_equals(function->name, "__umul24")};
         for (uint32_t at = 0; at < function->instruction_count; at++) {
             Instruction *instruction = &function->instructions[at];
             mark(&marker, instruction);

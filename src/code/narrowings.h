@@ -20,6 +20,6 @@ static inline unsigned mask_reader_read(MaskReader reader, const Instruction *in
 }
 
 // Gives each such instruction its CutMode, or WIDEN_LOW_HALF. The machine pays no heed to the marks.
-void code_mark_narrowings(Arena *scratch, Program *program, bool is_optimised, MaskReader source);
+void code_mark_narrowings(Arena *arena, Arena *scratch, Program *program, bool is_optimised, MaskReader source);
 
 #endif

@@ -115,7 +115,11 @@ static void write_unknown_from(Builder *builder, unsigned first, uint64_t guess)
     const Instruction *instruction = builder->here.instruction;
     for (unsigned i = first; i < instruction->result_count; i++)
         if (instruction->results[i].kind == OPERAND_REGISTER)
-            write_result(builder, i, add_unknown(builder, register_bits(builder, instruction->results[i]), guess));
+            {
+            // An unknown test is most often whether a wait is over.
+            unsigned bits = register_bits(builder, instruction->results[i]);
+            write_result(builder, i, add_unknown(builder, bits, bits == 1 ? 1 : guess));
+        }
 }
 
 void builder_write_unknown(Builder *builder, uint64_t guess)
