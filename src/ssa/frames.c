@@ -1,32 +1,10 @@
 // Turns slots of local memory into values: call arguments, and the variables that a -G build keeps in its frame.
 // A slot qualifies once every access that could reach it is at a known offset.
+#include "ssa/frames.h"
+
 #include <stdlib.h>
 
-#include "ssa/ssa.h"
-
 enum { MAX_ROUNDS = 12 };
-
-#define MANY_OBJECTS (NO_INDEX - 1)
-
-typedef struct {
-    uint32_t object, value; // a load or a store
-    int64_t offset;
-    unsigned bytes;
-} SlotUse;
-
-typedef struct {
-    bool escapes; // its address is somewhere that is not followed
-    bool is_indexed_by_store, is_indexed_by_load;
-} ObjectState;
-
-typedef struct {
-    Ssa *ssa;
-    uint32_t *root; // for each value, the local object that it points into, NO_INDEX or MANY_OBJECTS
-    ObjectState *objects;
-    LIST(SlotUse) uses; // at known offsets, in order of object and offset
-    // Slots that were promoted while their object escaped, on the bet that no hidden store changes them.
-    LIST(SlotUse) bets;
-} Frames;
 
 static void let_escape(Frames *frames, uint32_t root)
 {
@@ -232,6 +210,7 @@ void ssa_promote_frames(Ssa *ssa)
         find_uses(&frames);
         find_stored_addresses(&frames);
         if (round == MAX_ROUNDS || (!promote_slots(&frames, false) && !promote_slots(&frames, true))) {
+            frames_read_parameters_in_place(&frames);
             remove_unread_stores(&frames);
             ssa_tidy(ssa);
             return;
