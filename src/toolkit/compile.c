@@ -109,6 +109,8 @@ static void add_nvcc_phase(Compilation *compilation, Product product)
     case PRODUCT_PTX:
         STRINGS_ADD(arena, *arguments, "-ptx", compilation->build->flags.is_debug ? "-G" : "-lineinfo");
         STRINGS_ADD(arena, *arguments, "-keep", "-keep-dir", compilation->folder);
+        // CUDA 13 has ptxas parse the result, at 3% of the time. Asked for its version, it ends at once.
+        STRINGS_ADD(arena, *arguments, "-Xptxas", "--version");
         break;
     case PRODUCT_DEBUG_PTX: STRINGS_ADD(arena, *arguments, "-ptx", "-G", "-U__CUDACC_DEBUG__"); break;
     case PRODUCT_HOST_OBJECT: STRINGS_ADD(arena, *arguments, "-c", "-G", "-Xcompiler", "-g2,-O0,-fno-lto"); break;

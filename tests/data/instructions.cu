@@ -132,7 +132,7 @@ KERNEL finding_at_start_of_bulk_copy(char *out, int pitch)
                  : "memory");
 }
 
-KERNEL undecided_store_with_gaps(int *x)
+KERNEL proved_store_with_gaps(int *x)
 {
     asm("st.global.v8.b32 [%0], {%1, _, %1, _, %1, _, %1, _};" ::"l"(__cvta_generic_to_global(x)), "r"(1) : "memory");
 }
