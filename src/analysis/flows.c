@@ -2,20 +2,11 @@
 
 #include "analysis/induction.h"
 
-enum { SHORT_SHIFT = 8, MAGIC_BITS = 28 };
+enum { SHORT_SHIFT = 8 };
 enum {
     GOES_TO_ANY_ADDRESS = GOES_TO_ADDRESS | GOES_WHOLE | GOES_OVER_HALF | GOES_UNREDUCED,
     GOES_FAR = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER | GOES_TO_BOUND, // what passes from a user to its arguments
 };
-
-// The upper half of a product with such a constant is a quotient.
-static bool divides_by_product(const Ssa *ssa, const Value *value)
-{
-    uint64_t factor;
-    if (value_is(value, OP_SHR)) value = ssa_argument(ssa, value, 0);
-    bool is_wide = value_is_with_constant(ssa, value, OP_MUL, &factor) && value_is(ssa_argument(ssa, value, 0), OP_WIDEN) && !(factor >> 32);
-    return (is_wide || value_is_with_constant(ssa, value, OP_MUL_HIGH, &factor)) && factor >> MAGIC_BITS;
-}
 
 // Which of its own destinations an operation on integers hands on to an argument.
 static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument)
@@ -23,11 +14,16 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument)
     unsigned reduced = GOES_TO_ADDRESS | GOES_AS_INTEGER;
     uint64_t count;
     if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
-    if (value_is(user, OP_AND)) return shape_is_mask(ssa, user) || shape_picks_fields(ssa, user) ? reduced : GOES_FAR;
-    if (shape_keeps_bits(user) || divides_by_product(ssa, user) || value_is(user, OP_DIV) || value_is(user, OP_REM) ||
-        value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS))
-        return GOES_FAR;
-    if (!value_is_with_constant(ssa, user, OP_SHR, &count) || 2 * count >= user->bits) return reduced | GOES_UNREDUCED;
+    if (value_is(user, OP_AND)) {
+        if (shape_is_mask(ssa, user) || shape_picks_fields(ssa, user)) return reduced;
+        count = shape_bits_dropped(ssa, user);
+    } else if (shape_keeps_bits(user) || shape_divides_by_product(ssa, user) || value_is(user, OP_DIV) || value_is(user, OP_REM) ||
+        value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS)) {
+        count = 0;
+    } else if (!value_is_with_constant(ssa, user, OP_SHR, &count)) {
+        count = user->bits;
+    }
+    if (2 * count >= user->bits) return reduced | GOES_UNREDUCED;
     return count < SHORT_SHIFT ? GOES_FAR : GOES_FAR & ~GOES_WHOLE;
 }
 

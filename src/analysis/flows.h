@@ -46,6 +46,10 @@ unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t arg
 bool shape_keeps_bits(const Value *value);
 // The dividend, if it is a remainder, or a dividend less its quotient times the divisor. Otherwise NO_INDEX.
 uint32_t shape_dividend(const Ssa *ssa, const Value *value);
+// Whether it is the upper half of a product with a reciprocal, or that product.
+bool shape_divides_by_product(const Ssa *ssa, const Value *value);
+// For an `and` that keeps all upper bits of a shift, how many low bits the two drop together. Otherwise 0.
+unsigned shape_bits_dropped(const Ssa *ssa, const Value *value);
 // Whether it is an `and` that clears upper bits, and is no cast.
 bool shape_is_mask(const Ssa *ssa, const Value *value);
 // Whether it is a mask such as 0xff0000ff, which picks fields where one such as ~15 rounds.

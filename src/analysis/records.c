@@ -134,6 +134,14 @@ static bool is_read(const Binder *binder, uint64_t offset)
     return false;
 }
 
+static bool reads_past_start(const Binder *binder)
+{
+    uint64_t period = binder->model->regions.items[binder->region].record_bytes;
+    for (uint32_t i = 0; i < binder->accesses.count; i++)
+        if (within(place_of_access(binder, ssa_value(binder->model->ssa, binder->accesses.items[i])).offset, period)) return true;
+    return false;
+}
+
 static bool find_scalar(const Binder *binder, uint64_t offset, SourceScalar *scalar)
 {
     const Region *region = &binder->model->regions.items[binder->region];
@@ -159,6 +167,8 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
     } else if (!is_typed && !binder->is_typed && bytes == 4 && stride && stride % 8 == 0 && offset % 8 == 0 &&
                !region->type && !is_read(binder, offset + 4) && !type_is_float(load->operation.type)) {
         ssa_doubt(model->ssa, load->shown_at, "without types, a 32-bit load cannot be told from half of a 64-bit one");
+    } else if (!is_typed && !region->type && bytes < 4 && (stride == 4 || stride == 8) && !offset && !reads_past_start(binder) && !type_is_float(load->operation.type)) {
+        ssa_doubt(model->ssa, load->shown_at, "without types, a short load cannot be told from part of a longer one");
     }
     uint32_t added = model_add_input(model, binder->region, offset, bytes, is_typed ? &scalar : NULL);
     Input *input = model_input(model, added);
@@ -181,6 +191,10 @@ static uint32_t field_for(Binder *binder, const Value *load)
     Congruence place = place_of_access(binder, ssa_argument(model->ssa, load, 0));
     uint64_t bytes = load->bits / 8U, offset = within((Wide)place.offset + load->constant, region->record_bytes);
     if (region->record_bytes) offset -= offset % bytes;
+    // A loop may walk a parameter's array from its end.
+    SourceScalar scalar;
+    if (region->kind == REGION_PARAMETER && place.step && find_scalar(binder, offset, &scalar) && scalar.elements && scalar.element_bytes == (uint64_t)place.step)
+        offset -= scalar.element * scalar.element_bytes;
     for (uint32_t i = 0; i < region->inputs.count; i++) {
         const Input *field = model_input(model, region->inputs.items[i]);
         if (!field->is_loaded || (offset - field->offset >= field->bytes && field->offset - offset >= bytes)) continue;

@@ -4,7 +4,7 @@
 // A product with an odd constant of more bits than the first is mixing. Past the second, it wraps for the first few
 // hundred indices.
 enum { MIXING_BITS = 16, SCRAMBLING_BITS = 24 };
-enum { REMAINDER_DEPTH = 8, ROLLING_VISITS = 64 };
+enum { REMAINDER_DEPTH = 8, ROLLING_VISITS = 64, MAGIC_BITS = 28 };
 
 bool shape_keeps_bits(const Value *value)
 {
@@ -49,6 +49,18 @@ static bool is_rounding_mask(const Ssa *ssa, const Value *mask)
     return value_is(mask, OP_NEG) || (value_is(mask, OP_NOT) && !value_is(ssa_argument(ssa, mask, 0), OP_SHL));
 }
 
+// The optimiser writes `x >> 3 << 2` as a shift by 1 and a mask that clears only low bits.
+unsigned shape_bits_dropped(const Ssa *ssa, const Value *value)
+{
+    uint64_t mask, count;
+    if (!value_is_with_constant(ssa, value, OP_AND, &mask) || !mask || exact_bits_kept(value->operation, mask)) return 0;
+    const Value *shift = ssa_argument(ssa, value, 0);
+    if (value_is(shift, OP_WIDEN)) shift = ssa_argument(ssa, shift, 0);
+    if (ssa->is_unoptimised || !value_is_with_constant(ssa, shift, OP_SHR, &count) || type_is_signed(shift->operation.from)) return 0;
+    unsigned zeros = (unsigned)__builtin_ctzll(mask);
+    return count < shift->bits && (mask | low_mask(zeros)) == low_mask(shift->bits - (unsigned)count) ? (unsigned)count + zeros : 0;
+}
+
 bool shape_is_mask(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
@@ -56,7 +68,7 @@ bool shape_is_mask(const Ssa *ssa, const Value *value)
     if (!value_is_with_constant(ssa, value, OP_AND, &mask))
         return !is_rounding_mask(ssa, ssa_argument(ssa, value, 0)) &&
                !is_rounding_mask(ssa, ssa_argument(ssa, value, 1));
-    return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask);
+    return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask) && !shape_bits_dropped(ssa, value);
 }
 
 bool shape_picks_fields(const Ssa *ssa, const Value *value)
@@ -91,12 +103,32 @@ static bool scrambles(const Ssa *ssa, const Value *value)
     return false;
 }
 
+// The upper half of a product with such a constant is a quotient.
+bool shape_divides_by_product(const Ssa *ssa, const Value *value)
+{
+    uint64_t factor;
+    if (value_is(value, OP_SHR)) value = ssa_argument(ssa, value, 0);
+    bool is_wide = value_is_with_constant(ssa, value, OP_MUL, &factor) && value_is(ssa_argument(ssa, value, 0), OP_WIDEN) && !(factor >> 32);
+    return (is_wide || value_is_with_constant(ssa, value, OP_MUL_HIGH, &factor)) && factor >> MAGIC_BITS;
+}
+
+// A remainder multiplies such a value by the divisor again.
+static bool is_quotient(const Ssa *ssa, const Value *value)
+{
+    for (int depth = 0; depth < REMAINDER_DEPTH && value->kind == VALUE_PURE; depth++) {
+        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || shape_divides_by_product(ssa, value)) return true;
+        if (!value_is(value, OP_SHR) && !value_is(value, OP_ADD) && !value_is(value, OP_SUB) && !value_resizes(value)) break;
+        value = ssa_argument(ssa, value, value_is(value, OP_SUB));
+    }
+    return false;
+}
+
 // A 64-bit product with a constant of 32 bits is how compilers divide, and cannot wrap.
 unsigned shape_mixing(const Ssa *ssa, const Value *value)
 {
     uint64_t factor;
     if (scrambles(ssa, value)) return IS_MIXED | IS_SCRAMBLED;
-    if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1)) return 0;
+    if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1) || is_quotient(ssa, ssa_argument(ssa, value, 0))) return 0;
     unsigned length = wide_bit_length(wide_abs(sign_extend(factor, value->bits))), more = value->bits == 64 ? 16 : 0;
     return length > SCRAMBLING_BITS + more ? IS_MIXED | IS_SCRAMBLED : length > MIXING_BITS + more ? IS_MIXED : 0;
 }

@@ -111,7 +111,7 @@ static bool loses_only_unread_bits(const Wraps *wraps, const Value *value)
            flows_bits_demanded(&wraps->flows, value, 0) <= bits;
 }
 
-// `word << 24 >> 28` is how a bit-field is read.
+// `word << 24 >> 28` is how a bit-field is read, and `x << 8 >> 8` extends a sign.
 static bool shifts_field_down(const Wraps *wraps, const Value *value)
 {
     const Ssa *ssa = wraps->ssa;
@@ -122,10 +122,13 @@ static bool shifts_field_down(const Wraps *wraps, const Value *value)
     bool is_packed = word->kind == VALUE_LOAD || (word->kind == VALUE_INPUT && word->index >= SPECIAL_INPUTS) ||
                      (origin(wraps, word) & (OF_DATA | OF_SIZE)) == OF_DATA;
     if (up->kind != VALUE_CONSTANT || down->kind != VALUE_CONSTANT) return is_packed;
-    // The optimiser also casts to a byte or a short this way.
-    if (!ssa->is_unoptimised && (up->constant + 8 == value->bits || up->constant + 16 == value->bits) && up->constant >= down->constant)
-        return false;
-    return is_packed ? down->constant >= up->constant : ssa->is_unoptimised && down->constant == up->constant;
+    return is_packed ? down->constant >= up->constant : down->constant == up->constant;
+}
+
+// The optimiser also makes such a pair of a product, of a cast to a short, and of `__mul24`.
+static bool may_shift_field_down(const Wraps *wraps, const Value *value)
+{
+    return !wraps->ssa->is_unoptimised && shifts_field_down(wraps, value) && ssa_argument(wraps->ssa, value, 1)->kind == VALUE_CONSTANT;
 }
 
 // The optimiser tests bit 7 or 15 as the sign of a byte or a short.
@@ -152,10 +155,13 @@ static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned 
 {
     const Ssa *ssa = wraps->ssa;
     const Value *source = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
-    // A loop that shifts by 8 more on each trip takes every byte.
-    if (value_is(source, OP_SHR) && !value_is_leaf(ssa_argument(ssa, source, 1))) return true;
+    // The optimiser scales an index before it cuts it.
+    if (value_is(value, OP_AND) && value->operation.mode == CUT_MAY_NARROW && value_is(source, OP_SHL))
+        source = ssa_unresized(ssa, ssa_argument(ssa, source, 0));
     if (origin(wraps, value) & OF_MIXING) return true;
-    if (!(origin(wraps, value) & OF_DATA)) return false;
+    // A loop that shifts by 8 more on each trip takes every byte.
+    if (bits <= 16 && value_is(source, OP_SHR) && ssa_block(ssa, value->block)->loop != NO_INDEX && !value_is_leaf(ssa_argument(ssa, source, 1))) return true;
+    if (bits > 16 || !(origin(wraps, value) & OF_DATA)) return false;
     if (!goes(wraps, value, GOES_TO_ADDRESS)) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
     if (source->kind == VALUE_LOAD) return source->bits == 8;
     return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
@@ -174,7 +180,7 @@ static bool widens_table_entry(const Wraps *wraps, const Value *value)
 static bool takes_field(const Wraps *wraps, const Value *value)
 {
     unsigned bits = short_width(wraps->ssa, value);
-    return shape_picks_fields(wraps->ssa, value) || shifts_field_down(wraps, value) || tests_one_bit(wraps->ssa, value) ||
+    return shape_picks_fields(wraps->ssa, value) || (shifts_field_down(wraps, value) && !may_shift_field_down(wraps, value)) || tests_one_bit(wraps->ssa, value) ||
            (bits && takes_bits_of_data(wraps, value, bits));
 }
 
@@ -209,7 +215,7 @@ static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value)
     if (ssa->is_unoptimised) return AMBIGUOUS_NOT;
     // The optimiser writes a mask of 8 or 16 ones as a narrowing and a widening too.
     bool may_be_mask = bits == 8 || (bits == 16 && reading != READ_SIGNED);
-    return may_be_mask || may_mask_loaded(wraps, value) ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
+    return may_be_mask || may_shift_field_down(wraps, value) || may_mask_loaded(wraps, value) ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
 }
 
 // Such an operation may add, or pass on a number that has wrapped, so its result has no bound in exact arithmetic.
@@ -243,10 +249,12 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
 {
     Ssa *ssa = wraps->model->ssa;
     uint64_t mask;
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_ANYHOW) return;
     if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF) {
         free_low_half(wraps, value);
         if (marks_of(&wraps->uses, value) & IS_EXPOSED) return;
     }
+    if (shape_bits_dropped(ssa, value)) value->operation.mode = CUT_WRITTEN;
     // A thread's place in its block is taken apart all the time, and no cast to a short changes it.
     if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW && mask != UINT8_MAX &&
         !(origin(wraps, value) & OF_GROWING))

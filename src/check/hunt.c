@@ -16,6 +16,13 @@ static int gravest_level(const Hunt *hunt)
     return level;
 }
 
+static bool has_negative_offset(const Hunt *hunt)
+{
+    for (uint32_t i = 0; i < hunt->findings.count; i++)
+        if (hunt->findings.items[i].rule == RULE_NEGATIVE_OFFSET) return true;
+    return false;
+}
+
 bool hunt_could_gain(const Hunt *hunt, const Obligation *obligation)
 {
     int gravest = gravest_level(hunt);
@@ -255,7 +262,7 @@ void hunt_obligations(Hunt *hunt, unsigned first_attempt, unsigned end_attempt, 
             bool wants_error = hunt->findings.count >= (first_attempt ? 1 : MAX_FINDINGS);
             hunt->search.choice.multiple_of = wants_error && obligation->demand == ALIGNED ? ROUND_INPUT : 1;
             hunt->search.choice.max_threads = wants_error && attempt % 2 ? MODEST_GRID_THREADS : 0;
-            hunt->search.allows_negatives = !wants_error;
+            hunt->search.allows_negatives = !wants_error || (attempt % 2 == 0 && !has_negative_offset(hunt));
             pursue(hunt, obligation, attempt, NULL);
         }
 }

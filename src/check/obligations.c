@@ -4,24 +4,12 @@
 
 enum { MIN_COPIES = 4, MAX_COPIES = 128 };
 
-// With no buffer that the threads walk, the test `i < n` of a thread's own number is all that says how large the grid is.
-static bool is_what_grid_covers(const Obligations *all, const Value *test, unsigned argument)
-{
-    const Influences *influences = all->influences;
-    if (!value_is(test, OP_COMPARE) || test->operation.mode <= COMPARE_NE || influences->per_thread) return false;
-    const Influence *index = &influences->of_value[test->arguments[argument]];
-    const Value *bound = ssa_argument(all->symbolic->ssa, test, !argument);
-    return index->block_axes && !(index->data >> SPECIAL_INPUTS) && bound->kind == VALUE_INPUT &&
-           bound->index >= SPECIAL_INPUTS && !influences->of_value[test - all->symbolic->ssa->values.items].affected;
-}
-
 static void add_site(Obligations *all, const Site *site)
 {
     Range range = symbolic_range(all->symbolic, site->operand);
     const Value *value = ssa_value(all->symbolic->ssa, site->value);
     Obligation obligation = {
         .value = site->value, .argument = site->argument, .subject = site->operand, .ambiguity = value->ambiguity};
-    if (is_what_grid_covers(all, value, site->argument)) return;
     if (range.high > site->allowed.high) {
         obligation.allowed = (Range){-RANGE_INFINITY, site->allowed.high};
         LIST_PUSH(all->symbolic->arena, all->list, obligation);
@@ -88,7 +76,8 @@ Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
 
 static const Cover *cover_for(Obligations *all, const Obligation *obligation)
 {
-    BufferSet buffers = influences_buffers_in_question(all->influences, obligation->value);
+    // That an access behind a counter is made at all says nothing of the grid.
+    BufferSet buffers = ssa_value(all->symbolic->ssa, obligation->value)->is_counter ? all->influences->per_thread : influences_buffers_in_question(all->influences, obligation->value);
     for (uint32_t i = 0; i < all->covers.count; i++)
         if (all->covers.items[i]->buffers == buffers) return all->covers.items[i];
     Cover found = cover_find(all->symbolic, all->influences, buffers);

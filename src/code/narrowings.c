@@ -84,6 +84,8 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     const Instruction *before = writer_of(marker, instruction->sources[0]);
     unsigned bits = type_bits(instruction->operation.type), width = exact_mask_width(mask), top = wide_bit_length(mask);
     uint64_t top_before_shift = top + (has_constant(before, OP_SHR) ? before->sources[1].value : 0);
+    uint64_t unscaled = has_constant(before, OP_SHL) && before->sources[1].value < 64 ? mask >> before->sources[1].value : 0;
+    if (top < bits && (unscaled == UINT8_MAX || unscaled == UINT16_MAX)) return CUT_MAY_NARROW;
     if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
     if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
         bool is_cast = is_surely_a_cast(before, mask, top_before_shift) || !mask_reader_read(marker->source, instruction);
@@ -146,8 +148,14 @@ static void mark(const Marker *marker, Instruction *instruction)
         (string_after(instruction->mnemonic, "mul24") || string_after(instruction->mnemonic, "mad24")))
         operation->mode = CUT_SHORT;
     if (marker->multiplies_24_bits) spell_out_24_bits(marker, instruction);
-    if (!has_constant(instruction, OP_AND)) return;
-    uint64_t mask = code_meant_constant(instruction, instruction->sources[1].value);
+    if (operation->op != OP_AND || !type_is_integer(operation->type)) return;
+    // The newer optimiser may first move a mask into a register, and narrow it there.
+    Operand operand = instruction->sources[1];
+    const Instruction *writer = writer_of(marker, operand);
+    if (writer && writer->operation.op == OP_NARROW) writer = writer_of(marker, writer->sources[0]);
+    if (writer && writer->operation.op == OP_MOV) operand = writer->sources[0];
+    if (operand.kind != OPERAND_CONSTANT) return;
+    uint64_t mask = code_meant_constant(instruction, operand.value & low_mask(type_bits(operation->type)));
     operation->mode =
         (uint8_t)(marker->is_optimised ? cut_by_optimised_mask : cut_by_unoptimised_mask)(marker, instruction, mask);
 }

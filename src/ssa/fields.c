@@ -103,6 +103,20 @@ static bool takes_field(const Ssa *ssa, const Value *value, const uint8_t *highe
            has_upper_part(ssa, unwidened(ssa, shifted.whole), shifted.skipped + kept, highest_part);
 }
 
+// The optimiser's form of `(int64_t)high << 32 | low`, where `low` has kept its sign.
+static void doubt_signed_low_half(Ssa *ssa, const Value *join)
+{
+    for (unsigned i = 0; (value_is(join, OP_OR) || value_is(join, OP_ADD)) && join->bits == 64 && i < 2; i++) {
+        Value *low = ssa_argument(ssa, join, !i);
+        uint64_t up, down;
+        if (!value_is_with_constant(ssa, ssa_argument(ssa, join, i), OP_SHL, &up) || up < 32 ||
+            !value_is_with_constant(ssa, low, OP_SHR, &down) || !type_is_signed(low->operation.from) || up + down != 64)
+            continue;
+        ssa_argument(ssa, low, 0)->wraps = false;
+        ssa_leave_ambiguous(ssa, low, AMBIGUOUS_MASK);
+    }
+}
+
 void ssa_mark_fields(Ssa *ssa)
 {
     uint8_t *highest_part = ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count);
@@ -119,5 +133,6 @@ void ssa_mark_fields(Ssa *ssa)
             value->argument_count = 1;
         }
         if (takes_field(ssa, value, highest_part)) ssa_let_wrap(ssa, value);
+        if (!ssa->is_unoptimised) doubt_signed_low_half(ssa, value);
     }
 }

@@ -115,6 +115,21 @@ static void join_shuffled_halves(Ssa *ssa, uint32_t v)
     joined->arguments[0] = whole;
 }
 
+// A signed division by 2 adds the dividend's sign bit, which it gets with an unsigned shift.
+static void read_dividend_as_signed(Ssa *ssa, uint32_t v)
+{
+    const Value *sum = ssa_value(ssa, v);
+    uint64_t count;
+    if (!value_is(sum, OP_ADD)) return;
+    uint32_t sign = sum->arguments[1];
+    Value shift = *ssa_value(ssa, sign);
+    if (!value_is_with_constant(ssa, &shift, OP_SHR, &count) || count + 1 != shift.bits ||
+        type_is_signed(shift.operation.from) || shift.arguments[0] != sum->arguments[0])
+        return;
+    uint32_t spread = ssa_add_pure(ssa, &shift, plain_operation(OP_SHR, integer_type(shift.bits, true)), shift.arguments);
+    ssa_value(ssa, sign)->arguments[0] = spread;
+}
+
 static void pass_grid_barriers(Ssa *ssa)
 {
     bool has_any = false;
@@ -144,7 +159,11 @@ void ssa_undo_idioms(Ssa *ssa)
     ssa_tidy(ssa);
     pass_grid_barriers(ssa);
     ssa_mark_fields(ssa);
-    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) join_shuffled_halves(ssa, v);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+        join_shuffled_halves(ssa, v);
+        if (!ssa->is_unoptimised) read_dividend_as_signed(ssa, v);
+    }
+    ssa_tidy(ssa);
     ssa_simplify(ssa);
 }
 

@@ -146,7 +146,9 @@ class Generator:
         return 24 if self.is_compiled else 64
 
     def new_operand(self, high, bits):
-        if self.would_fold(high) or (len(self.kernel.parameters) < MOST_PARAMETERS and self.chance(0.65)):
+        # In a sum that is then narrowed, a constant just under 2^32 is how an optimiser writes a negative one.
+        looks_negative = bits == 64 and high >> 24 == 0xFF
+        if looks_negative or self.would_fold(high) or (len(self.kernel.parameters) < MOST_PARAMETERS and self.chance(0.65)):
             self.earlier.append(self.parameter(high, bits))
             return self.earlier[-1]
         return constant(high, bits)
@@ -313,7 +315,8 @@ class Generator:
         if self.chance(0.5):
             trips = self.random.choice([2, 5, 16])
             stride = self.bound((self.target() - v.high) // trips, v.bits)
-            return constant(0, 32), constant(1, 32), self.operand(trips, 32), stride
+            # For sm_120, nvcc 13.0 unrolls a fixed count as if the unsigned sum could not wrap, so its PTX is right.
+            return constant(0, 32), constant(1, 32), self.bound(trips, 32), stride
         if v.bits == 32 and self.chance(0.3):
             grid, block = self.special("nctaid.x"), self.special("ntid.x")
             step = self.emit("mul", [grid, block], (1, grid.high * block.high))
