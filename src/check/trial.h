@@ -53,6 +53,7 @@ typedef struct {
     const Loops *loops;
     const Influences *influences;
     const Choice *choice;
+    IndexList outside_frames; // the regions in global and shared memory
     Wide *region_starts;
     Dual *values, *incoming;
     Record *records;

@@ -17,6 +17,7 @@ void trial_place_regions(Trial *trial)
     trial->region_starts = ARENA_NEW(trial->ssa->arena, Wide, model->regions.count);
     for (uint32_t r = 0; r < model->regions.count; r++) {
         const Region *region = &model->regions.items[r];
+        if (region->kind == REGION_SHARED || region_is_global(region->kind)) LIST_PUSH(trial->ssa->arena, trial->outside_frames, r);
         if (region->kind == REGION_BUFFER)
             trial->region_starts[r] = next, next += spacing;
         else if (region->kind == REGION_SHARED || region->kind == REGION_VARIABLE)
@@ -31,8 +32,11 @@ static uint32_t region_at(const Trial *trial, const Value *access, Wide address)
 {
     if (access->region < MANY_REGIONS) return access->region;
     uint32_t best = NO_REGION;
-    Wide nearest = RANGE_INFINITY;
-    for (uint32_t r = 0; r < trial->model->regions.count; r++) {
+    Wide nearest = RANGE_INFINITY, frame = (address - FIRST_FRAME) >> PRIVATE_SPACING_BITS;
+    // Inlining makes thousands of frames, but only one can hold the address.
+    uint32_t count = trial->outside_frames.count;
+    for (uint32_t i = 0; i < count + (frame >= 0 && frame < trial->model->regions.count); i++) {
+        uint32_t r = i < count ? trial->outside_frames.items[i] : (uint32_t)frame;
         RegionKind kind = trial->model->regions.items[r].kind;
         Wide distance = address - trial->region_starts[r];
         if (access->operation.space != SPACE_GENERIC &&
