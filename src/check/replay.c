@@ -8,6 +8,8 @@
 
 // How far the exact run goes on after the difference, to see whether an assertion rules the launch out.
 enum { ASSERTION_STEPS = 20000 };
+// How far a wrong float is followed to a store. It is a fault where it is made, but the store says more.
+enum { FOLLOWING_STEPS = 50000 };
 
 // A stored value this close to a buffer is a pointer into it, though nothing may have been accessed there.
 #define POINTER_REACH (UINT64_C(1) << 40)
@@ -175,6 +177,18 @@ static bool fail(const Pair *pair)
     return false;
 }
 
+static void follow_to_store(Pair *pair, Effect *effect)
+{
+    Effect stored;
+    StepOutcome outcome = STEP_ALIKE;
+    pair->exact.block->setup.steps = FOLLOWING_STEPS;
+    while ((outcome == STEP_ALIKE || outcome == STEP_MISFITS) && step_together(pair, &outcome, &stored)) continue;
+    if (outcome != STEP_DIFFERS) return;
+    stored.exact = effect->exact;
+    stored.actual = effect->actual;
+    *effect = stored;
+}
+
 static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *effect)
 {
     Pair pair;
@@ -185,6 +199,7 @@ static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *e
     StepOutcome outcome = STEP_ALIKE;
     while (outcome == STEP_ALIKE)
         if (!step_together(&pair, &outcome, effect)) return fail(&pair);
+    if (outcome == STEP_MISFITS && replay_site_converts(request)) follow_to_store(&pair, effect);
     if (outcome == STEP_MISFITS) return exact_run_holds(&pair.exact);
     PartedValue parted = pair.exact.partings.items[pair.cause - CAUSE_FIRST_PARTING];
     if (outcome == STEP_PARTS && !replay_compare_traces(&pair.exact, &pair.machine, effect)) return fail(&pair);

@@ -25,6 +25,7 @@ typedef struct {
     // How the site reads its source. With `keeps_number` it is no operation, but keeps operands that must fit this one.
     Operation site_operation;
     bool keeps_number;
+    bool reaches_no_access; // so that only a value can show the fault
     // Any instruction counts as the site. The real code may read the wrapped value somewhere else first, such as in
     // the compiler's 32-bit fast path for a 64-bit division.
     bool any_site;

@@ -82,6 +82,12 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
 // For runs that have just gone different ways: compares their accesses from the last instruction on.
 bool replay_compare_traces(Run *exact, Run *machine, Effect *effect);
 
+static inline bool replay_site_converts(const ReplayRequest *request)
+{
+    Operation operation = request->site_operation;
+    return request->reaches_no_access && operation.op == OP_CONVERT && type_is_float(operation.type);
+}
+
 static inline Location instruction_location(const Instruction *instruction)
 {
     return (Location){instruction->place, instruction->ptx_line};

@@ -72,9 +72,10 @@ bool replay_number_misfits(const Run *exact, Parting *parting, uint32_t *index)
     const ReplayRequest *request = exact->request;
     const Thread *thread = exact->thread;
     const Instruction *site = request->site;
-    if (!request->keeps_number || thread->frame->next != site || exact->settling) return false;
+    bool converts = replay_site_converts(request);
+    if (!(request->keeps_number || converts) || thread->frame->next != site || exact->settling) return false;
     if (site->guard != NO_INDEX && (frame_shadow(thread->frame, site->guard)->exact != 0) == site->guard_negated) return false;
-    uint32_t sources = kept_sources(request->program, site);
+    uint32_t sources = converts ? 1 : kept_sources(request->program, site);
     *index = 0;
     for (unsigned i = 0; sources >> i; i++) {
         if (!(sources >> i & 1)) continue;

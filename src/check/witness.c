@@ -246,6 +246,7 @@ bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch
                              .site = value->instruction,
                              .site_operation = value->operation,
                              .keeps_number = value_keeps_number(value),
+                             .reaches_no_access = writer.fills_data,
                              .misaligned = value->kind == VALUE_ACCESS,
                              .unfinished = &search->unfinished_replays};
     const Instruction **wrapping = ARENA_NEW(ssa->arena, const Instruction *, ssa->wrapping.count);
