@@ -1,7 +1,5 @@
 #include "analysis/flows.h"
 
-#include "analysis/induction.h"
-
 enum { SHORT_SHIFT = 8 };
 enum {
     GOES_TO_ANY_ADDRESS = GOES_TO_ADDRESS | GOES_WHOLE | GOES_OVER_HALF | GOES_UNREDUCED,
@@ -79,16 +77,6 @@ static unsigned origin_of_input(const Finder *finder, const Value *value)
            (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
 }
 
-static bool is_loop_counter(const Ssa *ssa, const Value *phi)
-{
-    uint32_t next = ssa_is_loop_phi(ssa, phi) ? loops_next_value(ssa, phi) : NO_INDEX;
-    const Value *sum = next == NO_INDEX ? phi : ssa_unresized(ssa, ssa_value(ssa, next));
-    for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_SUB)) && i < 2; i++)
-        if (ssa_unresized(ssa, ssa_argument(ssa, sum, i)) == phi && !ssa_in_loop(ssa, ssa_argument(ssa, sum, !i)->block, phi->block))
-            return true;
-    return false;
-}
-
 static unsigned origin_of_computed(const Finder *finder, const Value *value)
 {
     const Marks *origins = &finder->flows->origins;
@@ -107,7 +95,7 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
     bool keeps_mixed = shape_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED && !(finder->flows->goes.of_value[value - ssa->values.items] & GOES_WHOLE));
     if (!keeps_mixed) flags &= ~mixing;
     if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & OF_FREE_INPUT) flags |= OF_SCALED_INPUT;
-    if (value->kind == VALUE_PHI && is_loop_counter(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_GROWING;
+    if (value->kind == VALUE_PHI && shape_counts_trips(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_GROWING;
     if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= OF_GROWING;
     flags |= shape_mixing(ssa, value) | (!(marks_of(origins, value) & IS_MIXED) && shape_rolls(origins, value) ? IS_MIXED | IS_SCRAMBLED : 0);
     return flags & IS_MIXED ? flags | OF_MIXING : flags;

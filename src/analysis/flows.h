@@ -58,6 +58,8 @@ bool shape_picks_fields(const Ssa *ssa, const Value *value);
 unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op);
 // IS_MIXED, and perhaps IS_SCRAMBLED, for an operation that mixes. Otherwise 0.
 unsigned shape_mixing(const Ssa *ssa, const Value *value);
+// Whether it is a phi to which each trip of its loop adds the same.
+bool shape_counts_trips(const Ssa *ssa, const Value *phi);
 // Whether it is a phi that a loop multiplies or shifts and then joins with loaded data, as in `h = h * 33 + c`.
 bool shape_rolls(const Marks *origins, const Value *phi);
 

@@ -9,6 +9,9 @@ enum {
     SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
     MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
     FROM_FLOAT_BITS = 8,
+    // A first round finds these two, so that `valid ? x[i] : 0` is data though one of its paths has none.
+    HAS_DATA = 16,
+    HAS_SIZES = 32,
 };
 
 enum { MAX_CONDITIONS = 2 };
@@ -37,17 +40,40 @@ static bool may_wrap_itself(const Ssa *ssa, const Value *value)
            value_is(value, OP_SHL) || value_is(value, OP_NARROW) || exact_cuts_short(value->operation);
 }
 
-static unsigned origin_of_load(const Model *model, const Value *load)
+// A parameter's array may hold a shape, but one in constant memory that is indexed at run time is a table of data.
+static bool loads_size(const Model *model, const Value *load)
 {
     const Value *access = ssa_argument(model->ssa, load, 0);
     const Region *region = model_region_of(model, access);
+    if (value_is_atomic_sum(load) || (region && region->kind == REGION_PARAMETER)) return true;
+    return region && region->kind == REGION_VARIABLE && region->variable->space == SPACE_CONSTANT &&
+           !region->variable->initializer && ssa_argument(model->ssa, access, 0)->kind == VALUE_ADDRESS;
+}
+
+static unsigned ingredients_of(const void *context, const Value *value)
+{
+    const Marks *origins = context;
+    unsigned any = 0;
+    if (value->bits <= 1) return 0;
+    if (value->kind == VALUE_INPUT) return HAS_SIZES;
+    if (value->kind == VALUE_LOAD)
+        return loads_size(origins->model, value) ? HAS_SIZES : element_is_private(origins->model, value) ? 0 : HAS_DATA;
+    if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return 0;
+    for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
+    return (any & (HAS_DATA | HAS_SIZES)) | (value->kind == VALUE_PHI && shape_counts_trips(origins->model->ssa, value) ? HAS_SIZES : 0);
+}
+
+static unsigned origins_at(const Marks *origins, uint32_t v)
+{
+    unsigned flags = origins->of_value[v], hidden = HAS_DATA | HAS_SIZES;
+    return flags & ~(hidden | ((flags & hidden) == HAS_DATA ? OF_SIZES | SIZES_MAY_WRAP : 0U));
+}
+
+static unsigned origin_of_load(const Model *model, const Value *load)
+{
     if (type_is_float(load->operation.type)) return FROM_FLOAT_BITS;
-    if (value_is_atomic_sum(load)) return load->bits == 32 ? OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP : OF_SIZES;
-    bool holds_sizes =
-        region && (region->kind == REGION_PARAMETER ||
-                   (region->kind == REGION_VARIABLE && region->variable->space == SPACE_CONSTANT &&
-                    !region->variable->initializer));
-    return holds_sizes ? OF_SIZES : 0;
+    if (value_is_atomic_sum(load) && load->bits == 32) return OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP;
+    return loads_size(model, load) ? OF_SIZES : 0;
 }
 
 static unsigned origin_of_pure(const Marks *origins, const Value *value)
@@ -58,8 +84,8 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return OF_SIZES;
     unsigned any = 0, all = OF_SIZES;
     for (uint32_t i = 0; i < value->argument_count; i++) {
-        any |= origins->of_value[value->arguments[i]];
-        all &= origins->of_value[value->arguments[i]];
+        any |= origins_at(origins, value->arguments[i]);
+        all &= origins_at(origins, value->arguments[i]);
     }
     // A hash of an index is data.
     if (shape_mixing(ssa, value)) all = 0;
@@ -74,7 +100,7 @@ static unsigned origin_of(const void *context, const Value *value)
     unsigned any = 0;
     if (value->bits <= 1 || value->region != NO_REGION) return 0;
     if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT)) {
-        for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
+        for (uint32_t i = 0; i < value->argument_count; i++) any |= origins_at(origins, value->arguments[i]);
         return any;
     }
     switch (value->kind) {
@@ -222,6 +248,8 @@ static SourceKind kind_stored(const Model *model, const Value *store)
 {
     enum { DEEPEST_TYPE = 4 };
     const Region *region = model_region_of(model, ssa_argument(model->ssa, store, 0));
+    // A pointer to bytes has as often been cast, so a byte need only fit one way or the other.
+    if (store->bits == 8) return SOURCE_UNSIGNED;
     unsigned kinds = region && region->type ? kinds_within(region->type, store->bits / 8U, DEEPEST_TYPE) : 0;
     return kinds == 1U << SOURCE_SIGNED ? SOURCE_SIGNED : kinds == 1U << SOURCE_UNSIGNED ? SOURCE_UNSIGNED : SOURCE_UNKNOWN;
 }
@@ -247,14 +275,14 @@ static bool counts_between_constants(const Ssa *ssa, const Value *test)
 
 static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
 {
-    return (origins->of_value[v] & (SIZES_MAY_WRAP | FROM_FLOAT_BITS)) == SIZES_MAY_WRAP;
+    return (origins_at(origins, v) & (SIZES_MAY_WRAP | FROM_FLOAT_BITS)) == SIZES_MAY_WRAP;
 }
 
 // Whether a wrap on the way to this operation makes its result a wrong value.
 static bool shows_wrap(const Marks *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
-    unsigned first = origins->of_value[value->arguments[0]];
+    unsigned first = origins_at(origins, value->arguments[0]);
     uint64_t mask;
     if (value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS) return false;
     if (value_is(value, OP_COMPARE))
@@ -286,6 +314,7 @@ void model_observe_values(Model *model)
 {
     Ssa *ssa = model->ssa;
     Marks origins = marks_create(model);
+    marks_spread_forward(&origins, ingredients_of, &origins, HAS_DATA | HAS_SIZES);
     marks_spread_forward(&origins, origin_of, &origins, OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP);
     const Use *uses = find_uses(ssa);
     for (uint32_t v = ssa->first_computed, count = ssa->values.count; v < count; v++) {

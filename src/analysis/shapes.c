@@ -133,6 +133,16 @@ unsigned shape_mixing(const Ssa *ssa, const Value *value)
     return length > SCRAMBLING_BITS + more ? IS_MIXED | IS_SCRAMBLED : length > MIXING_BITS + more ? IS_MIXED : 0;
 }
 
+bool shape_counts_trips(const Ssa *ssa, const Value *phi)
+{
+    uint32_t next = ssa_is_loop_phi(ssa, phi) ? loops_next_value(ssa, phi) : NO_INDEX;
+    const Value *sum = next == NO_INDEX ? phi : ssa_unresized(ssa, ssa_value(ssa, next));
+    for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_SUB)) && i < 2; i++)
+        if (ssa_unresized(ssa, ssa_argument(ssa, sum, i)) == phi && !ssa_in_loop(ssa, ssa_argument(ssa, sum, !i)->block, phi->block))
+            return true;
+    return false;
+}
+
 typedef struct {
     const Value *value;
     bool is_scaled, is_joined; // on the way from it to the next trip

@@ -143,6 +143,21 @@ static bool decide_in_each_build(Examination *exam, CheckRequest *request, Kerne
     return check_both_builds(exam->arena, request, unoptimised, result, error);
 }
 
+// A suggestion stands only if the kernel is proved under it.
+static void try_suggestion(Examination *exam, CheckRequest request, KernelResult *result)
+{
+    if (result->verdict != VERDICT_UNDECIDED || !result->settled_by) return;
+    Assumption *assumptions = ARENA_NEW(exam->arena, Assumption, request.assumption_count + 1);
+    for (uint32_t i = 0; i < request.assumption_count; i++) assumptions[i] = request.assumptions[i];
+    assumptions[request.assumption_count++] = (Assumption){result->settled_by, "a suggestion"};
+    request.assumptions = assumptions;
+    request.wants_notes = false;
+    request.dump_after = NULL;
+    KernelResult assumed;
+    Error error;
+    if (!decide_in_each_build(exam, &request, &assumed, &error) || assumed.verdict != VERDICT_PROVED) result->settled_by = NULL;
+}
+
 static bool find_other_layout(Examination *exam, CheckRequest *request, Finding *finding)
 {
     if (!kernel_function(exam)) return false;
@@ -205,7 +220,8 @@ static json_t *kernel_json(const Examination *exam, const CheckRequest *request,
     if (result->verdict == VERDICT_UNDECIDED || result->verdict == VERDICT_SKIPPED)
         put_text(json, "reason", result->reason ? result->reason : verdict_name(result->verdict));
     if (result->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
-    if (kernel_function(exam)) put_text(json, "unoptimised_problem", module_unoptimised_problem(module));
+    if (kernel_function(exam)) put_text(json, "unoptimised_problem", result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module));
+    if (result->verdict == VERDICT_UNDECIDED) put_text(json, "settled_by", result->settled_by);
     if (exam->file) put_location(json, &exam->file->source, (Location){.source.line = exam->line});
     if (result->finding_count)
         put_text(json, "declaration", kernel_declaration(arena, exam->kernel->name, request->signature));
@@ -325,6 +341,7 @@ static void examine(Examination *exam)
         put_text(exam->entry, "error", error.message);
         result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = "an error stopped its check"};
     }
+    try_suggestion(exam, request, &result);
     add_build_findings(exam, &request, &result);
     json_object_set_new(exam->entry, "kernel", kernel_json(exam, &request, &result));
     for (uint32_t i = 0; i < result.finding_count; i++) add_finding(exam, &result.findings[i]);

@@ -3,6 +3,10 @@
 #include "base/strings.h"
 #include "ptx/module.h"
 
+// Layers of templates, as in CUB, come to this many operations. Only the optimiser sees through those, and a check of
+// the unoptimised code would take seconds to end undecided.
+enum { MAX_UNOPTIMISED_OPERATIONS = 1 << 15 };
+
 static bool has_alike(const KernelResult *result, const Finding *finding)
 {
     const SourcePlace *place = &finding->location.source;
@@ -38,10 +42,15 @@ bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModul
 {
     CheckRequest first = *request, second = *request;
     first.module = unoptimised;
+    first.max_operations = MAX_UNOPTIMISED_OPERATIONS;
     first.kernel = ptx_find_function(unoptimised, request->module->functions.items[request->kernel].name);
-    if (first.kernel == NO_INDEX) return check_kernel(arena, request, result, error);
-    KernelResult plain, optimised;
-    if (!check_kernel(arena, &first, &plain, error)) return false;
+    KernelResult plain = {0}, optimised;
+    if (first.kernel != NO_INDEX && !check_kernel(arena, &first, &plain, error)) return false;
+    if (first.kernel == NO_INDEX || plain.is_too_large) {
+        bool is_checked = check_kernel(arena, request, result, error);
+        result->unoptimised_problem = plain.is_too_large ? "the kernel is too large there" : "the kernel is not in it";
+        return is_checked;
+    }
     plain.is_unoptimised = true;
     for (uint32_t i = 0; i < plain.finding_count; i++) plain.findings[i].is_unoptimised = true;
     second.checks_only_alignment = plain.verdict == VERDICT_PROVED || plain.verdict == VERDICT_FINDING;
@@ -49,6 +58,7 @@ bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModul
     bool is_optimised = optimised_decides(&plain, &optimised);
     *result = is_optimised ? optimised : plain;
     add_findings(arena, result, is_optimised ? &plain : &optimised);
+    if (result->verdict == VERDICT_UNDECIDED && !result->settled_by) result->settled_by = optimised.settled_by;
     if (second.checks_only_alignment) {
         result->deliberate_wraps = plain.deliberate_wraps;
         result->deliberate_wrap_count = plain.deliberate_wrap_count;

@@ -6,6 +6,7 @@
 
 #include "check/hunt.h"
 #include "check/passes.h"
+#include "check/suggest.h"
 
 // Budgets count steps, so that a result is the same on any machine. Those for work grow with the kernel's length.
 enum {
@@ -127,6 +128,7 @@ static void give_verdict(Checker *checker, KernelResult *result)
         result->reason = reason_for(checker, obligation);
         result->undecided_at = keep_location(checker, diagnose_location(ssa, obligation->value));
     }
+    if (result->verdict == VERDICT_UNDECIDED && !ssa->doubt) result->settled_by = suggest_for_undecided(checker->results, &checker->obligations);
     if (result->verdict == VERDICT_FINDING || !ssa->doubt) return;
     result->verdict = VERDICT_UNDECIDED;
     result->reason = arena_format(checker->results, "%s", ssa->doubt);
@@ -248,6 +250,7 @@ static bool check_within_memory(Checker *checker, const CheckRequest *request, K
     if (!prepare_kernel(&checker->kernel, &checker->scratch, request, &checker->prepared, error)) return false;
     if (!checker->prepared.is_too_large) return check_prepared(checker, request, result, error);
     *result = (KernelResult){.verdict = VERDICT_UNDECIDED,
+                             .is_too_large = true,
                              .reason = "with its calls inlined it passes the limit of 2 million operations"};
     return true;
 }

@@ -14,7 +14,7 @@
     X(untune, code_start_at_original(ssa->scratch, request->module, request->kernel, &kernel->program, error))         \
     X(unread, (code_disregard_unread_bits(ssa->scratch, &kernel->program, !ssa->is_unoptimised), true))                                      \
     X(narrowings, (code_mark_narrowings(ssa->arena, ssa->scratch, &kernel->program, !ssa->is_unoptimised, request->source), true))      \
-    X(inline, (kernel->is_too_large = !ssa_build(ssa), true))                                                          \
+    X(inline, (kernel->is_too_large = !ssa_build(ssa, request->max_operations ? request->max_operations : SSA_MAX_VALUES), true))                                                          \
     X(promote, (ssa_promote_variables(ssa), true))                                                                     \
     X(simplify, (ssa_simplify(ssa), true))                                                                             \
     X(frames, (ssa_promote_frames(ssa), true))                                                                         \

@@ -104,11 +104,14 @@ typedef struct {
     Verdict verdict;    // a kernel with nothing above a note is proved or undecided
     const char *reason; // why it is skipped or undecided
     Location undecided_at;
+    const char *settled_by; // an assumption under which an undecided kernel is proved, or NULL
+    const char *unoptimised_problem; // why the source's build with -G does not speak for this kernel, or NULL
     Finding *findings; // the gravest first
     uint32_t finding_count;
     Location *deliberate_wraps; // that the verdict sets aside
     uint32_t deliberate_wrap_count;
     bool is_unoptimised;    // it comes from the same source built with -G
+    bool is_too_large;
     bool wants_types;       // the signature left out a type that the result depends on
 } KernelResult;
 

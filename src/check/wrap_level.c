@@ -1,8 +1,7 @@
 // How grave it is that an index wraps, and what limit the kernel has because of it.
 #include "analysis/plausible.h"
 #include "check/rule.h"
-
-enum { MAX_COEFFICIENT_BITS = 24 };
+#include "check/suggest.h"
 
 bool wrap_meets_wide_input(const Search *search, uint32_t site, uint32_t operand)
 {
@@ -82,66 +81,11 @@ static const char *describe_limit(const Evidence *evidence, const Finding *findi
                         size_text(arena, effect->exact_offset));
 }
 
-static bool can_be_named(const Symbolic *symbolic, uint32_t atom)
-{
-    uint32_t input = symbolic_input_of_atom(symbolic, atom);
-    if (input == NO_INDEX) return false;
-    const Input *described = model_input(symbolic->model, input);
-    return input < SPECIAL_INPUTS ? input < SPECIAL_LANEID && input / 3 % 2 : input_can_be_assumed(described);
-}
-
-// The term in the names of the source, or NULL if an input's multiple does not divide its coefficient.
-static const char *term_text(const Evidence *evidence, Term term)
-{
-    const char *text = "";
-    for (Monomial rest = term.monomial; rest; rest = monomial_rest(rest)) {
-        const Input *input =
-            model_input(evidence->search->model, symbolic_input_of_atom(evidence->symbolic, monomial_first(rest)));
-        if (term.coefficient % input->multiple_of) return NULL;
-        term.coefficient /= input->multiple_of;
-        text = arena_format(evidence->arena, "%s%s%s", text, *text ? " * " : "", input->name);
-    }
-    return term.coefficient == 1 ? text
-                                 : arena_format(evidence->arena, "%s * %s", text, wide_text(term.coefficient).text);
-}
-
-// Bounds the wrapping value by the parameters and the launch's shape, and asks that this bound fit.
-static const char *suggest_assumption(const Evidence *evidence, const Finding *finding)
-{
-    const Obligation *obligation = evidence->obligation;
-    if (!obligation || obligation->demand != NOT_TOO_LARGE) return NULL;
-    Prover *prover = evidence->symbolic->prover;
-    PolynomialBuffer bound;
-    // That an access is within the largest buffer is a bound too, but not one to ask of the host.
-    const Guards *guards = evidence->symbolic->guards;
-    uint32_t guard = guards_when_needed(guards, obligation->value);
-    prover_enter(prover, guards->nodes.items[guard].kind == GUARD_ACCESS ? guards->nodes.items[guard].parent : guard);
-    ProverMark mark = prover_mark(prover);
-    prover_define(prover, obligation->subject);
-    bool is_bounded = prover_bound_above(prover, obligation->subject, can_be_named, false, &bound);
-    prover_restore(prover, mark);
-    Wide limit = range_of_type(finding->bits, finding->is_signed).high, scale = obligation->allowed.high / limit;
-    if (!is_bounded || !scale || polynomial_constant_term(polynomial_view(&bound)) / scale > EDGE_OVERSHOOT / 2)
-        return NULL;
-    const char *sum = "";
-    for (uint32_t i = 0; i < bound.count && bound.terms[i].monomial; i++) {
-        if (bound.terms[i].coefficient < 0) continue;
-        Wide coefficient = wide_ceiling_divide(bound.terms[i].coefficient, scale);
-        // A huge coefficient is the limit of a type, standing in for a loaded value that has no name.
-        const char *term = coefficient >> MAX_COEFFICIENT_BITS
-                               ? NULL
-                               : term_text(evidence, (Term){bound.terms[i].monomial, coefficient});
-        if (!term) return NULL;
-        sum = arena_format(evidence->arena, "%s%s%s", sum, *sum ? " + " : "", term);
-    }
-    return *sum ? arena_format(evidence->arena, "%s <= %s", sum, wide_text(limit).text) : NULL;
-}
-
 void wrap_grade(Evidence *evidence, Finding *finding)
 {
     const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
     finding->limit = describe_limit(evidence, finding);
-    finding->assumption = suggest_assumption(evidence, finding);
+    finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation, range_of_type(finding->bits, finding->is_signed).high);
     bool is_invited =
         wrap_meets_wide_input(evidence->search, evidence->event.site, site->arguments[evidence->event.parting.source]);
     if (finding->culprit == CULPRIT_ATOMIC) is_invited = counter_inputs(evidence->search) & evidence->search->influences->wide;

@@ -200,20 +200,25 @@ static void print_remarks(Printer *printer, const char *label, json_t *remarks)
 static void print_kernels(Printer *printer, const json_t *kernels)
 {
     Arena *arena = &printer->arena;
-    json_t *undecided = json_object(), *skipped = json_object(), *wraps = json_object();
+    json_t *undecided = json_object(), *skipped = json_object(), *wraps = json_object(), *optimised = json_object();
     FOR_EACH_ITEM (kernel, kernels) {
         const char *input = get_text(kernel, "input");
         const json_t *place = json_object_get(kernel, "undecided_at");
         if (has_text(kernel, "reason")) {
             const char *where = has_text(place, "file") ? place_text(arena, place, input) : input;
-            file_kernel(arena, text_is(kernel, "verdict", "skipped") ? skipped : undecided,
-                        arena_format(arena, "%s: %s", where, get_text(kernel, "reason")), kernel);
+            const char *remark = arena_format(arena, "%s: %s", where, get_text(kernel, "reason"));
+            if (has_text(kernel, "settled_by"))
+                remark = arena_format(arena, "%s; `// cuwidth: assume %s` would prove it", remark, get_text(kernel, "settled_by"));
+            file_kernel(arena, text_is(kernel, "verdict", "skipped") ? skipped : undecided, remark, kernel);
         }
+        if (has_text(kernel, "unoptimised_problem"))
+            file_kernel(arena, optimised, arena_format(arena, "%s: %s", input, get_text(kernel, "unoptimised_problem")), kernel);
         FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps"))
             file_kernel(arena, wraps, has_text(wrap, "file") ? place_text(arena, wrap, input) : input, kernel);
     }
     print_remarks(printer, "undecided", undecided);
     print_remarks(printer, "skipped", skipped);
+    print_remarks(printer, "checked without the -G build", optimised);
     print_remarks(printer, "taken as a deliberate wrap", wraps);
 }
 

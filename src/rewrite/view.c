@@ -8,7 +8,7 @@ bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, 
     *view = (KernelView){.ssa = {.arena = arena, .scratch = &scratch, .program = &view->program},
                          .model = {.ssa = ssa, .signature = signature}};
     if (!code_decode(arena, module, kernel, &view->program, error)) return false;
-    if (ssa_build(ssa)) {
+    if (ssa_build(ssa, SSA_MAX_VALUES)) {
         ssa_promote_variables(ssa);
         ssa_simplify(ssa);
         ssa_promote_frames(ssa);

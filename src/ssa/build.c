@@ -2,8 +2,6 @@
 
 #include "ssa/builder.h"
 
-enum { MAX_VALUES = 1 << 21 };
-
 // The runtime's functions, which touch no memory on the kernel's behalf.
 static const char *const HARMLESS_EXTERNS[] = {"vprintf", "malloc", "free"};
 
@@ -225,9 +223,9 @@ static void build_instance(Builder *builder)
     }
 }
 
-bool ssa_build(Ssa *ssa)
+bool ssa_build(Ssa *ssa, uint32_t max_values)
 {
-    if (!builder_fits_inlined(ssa, MAX_VALUES)) return false;
+    if (!builder_fits_inlined(ssa, max_values)) return false;
     Builder builder = {.ssa = ssa, .objects = ARENA_NEW(ssa->scratch, VariableObject, ssa->program->variable_count)};
     for (uint32_t i = 0; i < ssa->program->variable_count; i++) builder.objects[i].object = NO_INDEX;
     for (uint32_t i = 0; i < SPECIAL_INPUTS; i++)
@@ -236,7 +234,7 @@ bool ssa_build(Ssa *ssa)
     Instance kernel = new_instance(&builder, 0);
     LIST_PUSH(ssa->scratch, builder.instances, kernel);
     for (; builder.instance < builder.instances.count; builder.instance++) {
-        if (ssa->values.count > MAX_VALUES || ssa->blocks.count > MAX_VALUES || ssa->variable_count > 8 * MAX_VALUES)
+        if (ssa->values.count > max_values || ssa->blocks.count > max_values || ssa->variable_count > 8 * max_values)
             return false;
         build_instance(&builder);
     }

@@ -130,6 +130,17 @@ static void read_dividend_as_signed(Ssa *ssa, uint32_t v)
     ssa_value(ssa, sign)->arguments[0] = spread;
 }
 
+// `j-- > 0` on an unsigned counter ends its loop at zero, which a test of equality says more plainly.
+static void test_for_zero(const Ssa *ssa, Value *test)
+{
+    uint64_t bound;
+    if (!value_is_with_constant(ssa, test, OP_COMPARE, &bound) || bound || type_is_signed(test->operation.from) ||
+        !ssa_is_loop_phi(ssa, ssa_argument(ssa, test, 0)))
+        return;
+    if (test->operation.mode == COMPARE_GT) test->operation.mode = COMPARE_NE;
+    if (test->operation.mode == COMPARE_LE) test->operation.mode = COMPARE_EQ;
+}
+
 static void pass_grid_barriers(Ssa *ssa)
 {
     bool has_any = false;
@@ -161,6 +172,7 @@ void ssa_undo_idioms(Ssa *ssa)
     ssa_mark_fields(ssa);
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         join_shuffled_halves(ssa, v);
+        test_for_zero(ssa, ssa_value(ssa, v));
         if (!ssa->is_unoptimised) read_dividend_as_signed(ssa, v);
     }
     ssa_tidy(ssa);

@@ -109,7 +109,8 @@ typedef struct {
 } Ssa;
 
 // The passes, in order. Each leaves the form tidy. Building fails if inlining makes the kernel too large.
-bool ssa_build(Ssa *ssa);
+enum { SSA_MAX_VALUES = 1 << 21 };
+bool ssa_build(Ssa *ssa, uint32_t max_values);
 void ssa_promote_variables(Ssa *ssa);
 void ssa_simplify(Ssa *ssa);
 void ssa_promote_frames(Ssa *ssa);
