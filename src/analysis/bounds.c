@@ -163,7 +163,22 @@ static void note_offset_table(Model *model, const Value *user)
         inputs[i] = model_input_of(model, value_is(entry, OP_NOT) ? ssa_argument(model->ssa, entry, 0) : entry);
     }
     if (negations == 1 && inputs[0] != NO_INDEX && inputs[0] == inputs[1])
-        model_input(model, inputs[0])->is_offset_table = true;
+        model_input(model, inputs[0])->is_offset_table = model_input(model, inputs[0])->may_rise = true;
+}
+
+// `for (e = start[v]; e < start[v + 1]; e++)`.
+static void note_compared_entries(Model *model, const Value *test)
+{
+    const Ssa *ssa = model->ssa;
+    for (unsigned side = 0; value_is(test, OP_COMPARE) && side < 2; side++) {
+        const Value *moving = ssa_unresized(ssa, ssa_argument(ssa, test, side));
+        if (value_is(moving, OP_ADD)) moving = ssa_unresized(ssa, ssa_argument(ssa, moving, 0));
+        if (!ssa_is_loop_phi(ssa, moving)) continue;
+        const Value *first = ssa_unresized(ssa, ssa_argument(ssa, moving, 0));
+        uint32_t table = model_input_of(model, ssa_argument(ssa, test, !side));
+        for (unsigned i = 0; table != NO_INDEX && model_input(model, table)->is_loaded && i <= value_is(first, OP_ADD); i++)
+            model_input(model, table)->may_rise |= model_input_of(model, value_is(first, OP_ADD) ? ssa_argument(ssa, first, i) : first) == table;
+    }
 }
 
 static void bound_magic(Model *model, Input *part)
@@ -198,6 +213,7 @@ void model_bound_inputs(Model *model)
         const Value *value = ssa_value(ssa, v);
         note_float_uses(model, value);
         note_offset_table(model, value);
+        note_compared_entries(model, value);
         model->converts_floats |=
             value->kind == VALUE_PURE && type_is_float(value->operation.from) && type_is_integer(value->operation.type);
         if ((value->kind != VALUE_INPUT && value->kind != VALUE_LOAD) || value->index == NO_INDEX) continue;

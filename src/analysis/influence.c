@@ -79,7 +79,7 @@ static void find_sources(Finder *finder, uint32_t v)
         Influence from = all[value->arguments[i]];
         if (value_is(value, OP_SELECT) && i == 2) from.block_axes = 0;
         // The entries of a table differ only if it is sorted.
-        if (is_input && !model_input(finder->model, value->index)->is_offset_table) from.steering = 0;
+        if (is_input && !model_input(finder->model, value->index)->may_rise) from.steering = 0;
         take_sources(finder, own, &from, is_data);
     }
     if (value->kind == VALUE_PHI) steer_phi(finder, own, value);

@@ -30,7 +30,7 @@ Range choice_range(const Choice *choice, uint32_t dial)
     if (input->kind == SOURCE_FLOAT) return (Range){0, dial < choice->model->inputs.count ? floats - 1 : 0};
     Range range = choice->with_edges ? input->full_range : input->range;
     range.high = wide_max(range.low, wide_min(range.high, input->search_limit));
-    if (dial >= choice->model->inputs.count) return (Range){0, input->is_offset_table ? range.high : 0};
+    if (dial >= choice->model->inputs.count) return (Range){0, input->may_rise ? range.high : 0};
     if (!choice->with_negatives && range.high >= 0) range.low = wide_max(range.low, 0);
     return range;
 }
