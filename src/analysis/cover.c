@@ -89,6 +89,9 @@ static Alternatives find_alternatives(Symbolic *symbolic, const Influences *infl
         const Guard *nodes = symbolic->guards->nodes.items;
         uint32_t made = guards_when_needed(symbolic->guards, v);
         for (uint32_t at = with_sizes ? made : nodes[made].parent; at; at = nodes[at].parent) {
+            // A test that all blocks take alike says nothing of how many there are, and may well fail for all.
+            bool is_test = nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE;
+            if (is_test && !influences->of_value[nodes[at].subject].block_axes) continue;
             const Facts *own = block_facts(symbolic, at, kind);
             for (uint32_t i = 0; i < own->count; i++) LIST_PUSH(symbolic->arena, facts, own->items[i]);
         }

@@ -95,6 +95,9 @@ static bool is_linear_in(const Ssa *ssa, const Loops *loops, uint32_t v, uint32_
 // Only the search uses this, to guess where a loop ends, so an `or` may pass for an add and a mask for a narrowing.
 static bool keeps_linear(const Ssa *ssa, const Loops *loops, const Value *value, uint32_t header)
 {
+    // Unoptimised code loads a bound again on each trip.
+    if (value->kind == VALUE_LOAD && value->index != NO_INDEX && !value_is_atomic_sum(value))
+        return !varies(ssa, ssa_argument(ssa, value, 0)->arguments[0], header);
     if (!value_is(value, value->operation.op) || value->wraps) return false;
     unsigned varying = 0;
     uint64_t constant;

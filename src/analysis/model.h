@@ -68,6 +68,7 @@ typedef struct {
     uint32_t max_block_threads;
     bool has_stray_access; // one with no known region may reach shared or local memory
     bool converts_floats;  // to integers, on the way to an address or a guard
+    bool joins_halves;     // into 64 bits, the low one with its sign
     bool wants_types;
 } Model;
 

@@ -115,7 +115,9 @@ static void choose_record_size(Binder *binder)
     uint64_t element = region->type ? region->type->bytes : 0;
     // A pointer to bytes that is read in words has been cast.
     binder->is_typed = element >= widest || region->kind == REGION_PARAMETER;
-    if (period && binder->is_typed && element)
+    // The halves of an offset lie side by side in an array of words, and only the low one is large.
+    bool holds_halves = period == 8 && element == 4 && binder->model->joins_halves;
+    if (period && binder->is_typed && element && !holds_halves)
         period = wide_gcd(period, element) < widest ? element : wide_gcd(period, element);
     if (period % widest || period > MAX_RECORD_BYTES) period = widest;
     region->record_bytes = region->kind == REGION_PARAMETER ? 0 : (uint64_t)period;
@@ -170,6 +172,8 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
     } else if (!is_typed && !region->type && bytes < 4 && (stride == 4 || stride == 8) && !offset && !reads_past_start(binder) && !type_is_float(load->operation.type)) {
         ssa_doubt(model->ssa, load->shown_at, "without types, a short load cannot be told from part of a longer one");
     }
+    if (is_typed && region->kind == REGION_BUFFER && offset >= region->type->bytes)
+        scalar.path = arena_format(model->ssa->arena, "+%u", (unsigned)offset);
     uint32_t added = model_add_input(model, binder->region, offset, bytes, is_typed ? &scalar : NULL);
     Input *input = model_input(model, added);
     if (!is_typed && type_is_float(load->operation.type)) input->kind = SOURCE_FLOAT;
@@ -292,6 +296,8 @@ static void bind_remaining_loads(Model *model)
 void model_bind_memory(Model *model)
 {
     Ssa *ssa = model->ssa;
+    for (uint32_t v = 0; v < ssa->values.count; v++)
+        model->joins_halves |= value_is(ssa_value(ssa, v), OP_WIDEN) && ssa_value(ssa, v)->operation.mode == WIDEN_LOW_HALF;
     do model_find_pointers(model);
     while (bind_known_regions(model));
     bind_remaining_loads(model);

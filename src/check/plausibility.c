@@ -63,9 +63,13 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
         if (!blocks.repeats[k] && !block_fits(search, &threads, blocks.at[k], &accesses[k])) return false;
     BufferSet all = covered_buffers(search, &accesses[CHOSEN], &accesses[blocks.repeats[LAST] ? CHOSEN : LAST]);
     BufferSet in_question = influences_buffers_in_question(search->influences, site);
-    // A list that is filled through a counter is soon full, so the grid covers what the threads read.
+    const Wide *grid = &search->choice.dials[SPECIAL_NCTAID_X];
     uint32_t watched = search->trial.watched;
-    if (in_question && watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter) in_question |= search->influences->per_thread;
+    // A lone block is never one too many.
+    bool is_lone = grid[0] * grid[1] * grid[2] == 1 && !search->influences->of_value[site].block_axes;
+    // A list that is filled through a counter is soon full, so the grid covers what the threads read.
+    bool fills_list = watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter && all & search->influences->per_thread;
+    if (is_lone || fills_list) all |= in_question;
     if (covered) *covered = all;
     return !in_question || all & in_question;
 }

@@ -167,6 +167,7 @@ static void pass_grid_barriers(Ssa *ssa)
 void ssa_undo_idioms(Ssa *ssa)
 {
     for (uint32_t b = 0; b < ssa->blocks.count; b++) undo_division_bypass(ssa, b);
+    ssa_follow_generic_pointers(ssa);
     ssa_tidy(ssa);
     pass_grid_barriers(ssa);
     ssa_mark_fields(ssa);

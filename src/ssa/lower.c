@@ -151,8 +151,11 @@ static uint32_t lower_pure(Builder *builder)
     for (unsigned i = 0; i < instruction->source_count && i < MAX_PURE_SOURCES; i++)
         in[i] = builder_read(builder, instruction->sources[i], type_bits(operation_source_type(operation, i)));
     switch (operation.op) {
-    case OP_MOV:
-    case OP_TO_GENERIC: return in[0];
+    case OP_MOV: return in[0];
+    // This one stays until ssa_follow_generic_pointers.
+    case OP_TO_GENERIC:
+        if (operation.space != SPACE_SHARED) return in[0];
+        break;
     // This one stays until pointers are told from integers, since it marks one.
     case OP_FROM_GENERIC:
         if (operation.space != SPACE_GLOBAL) return in[0];
