@@ -70,7 +70,7 @@ static void find_sources(Finder *finder, uint32_t v)
         const Input *input = model_input(finder->model, value->index);
         InputSet bit = finder->found->of_input[input->magic ? input->divisor : value->index];
         uint32_t axis = value->index - SPECIAL_CTAID_X;
-        Influence itself = {bit, bit, 0, (uint8_t)(axis < 3 ? 1 << axis : 0)};
+        Influence itself = {.data = bit, .steering = bit, .block_axes = (uint8_t)(axis < 3 ? 1 << axis : 0)};
         if (value->index == SPECIAL_LANEID) itself.steering |= finder->found->of_input[SPECIAL_TID_X];
         take_sources(finder, own, &itself, true);
     }
@@ -131,13 +131,28 @@ static void find_effects(Finder *finder)
     }
 }
 
+static void find_meetings_with_wide(const Ssa *ssa, Influences *found)
+{
+    Influence *all = found->of_value;
+    // Twice, for what comes round a loop.
+    for (int round = 0; found->wide && round < 2; round++)
+        for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
+            const Value *value = ssa_value(ssa, v);
+            for (uint32_t i = 0; (value->kind == VALUE_PURE || value->kind == VALUE_PHI) && i < value->argument_count; i++) {
+                Influence *own = &all[value->arguments[i]];
+                bool meets = (value_is(value, OP_COMPARE) || value_is(value, OP_MUL)) && all[value->arguments[!i]].data & found->wide;
+                own->is_compared_to_wide |= value->bits == 1 ? meets : all[v].is_compared_to_wide;
+                if (meets) found->beside_wide |= own->data;
+            }
+        }
+}
+
 Influences influences_find(const Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Influences found = {ARENA_NEW(ssa->arena, Influence, ssa->values.count),
-                        ARENA_NEW(ssa->arena, InputSet, model->inputs.count),
-                        ARENA_NEW(ssa->arena, uint8_t, model->regions.count),
-                        {0}, 0, 0};
+    Influences found = {.of_value = ARENA_NEW(ssa->arena, Influence, ssa->values.count),
+                        .of_input = ARENA_NEW(ssa->arena, InputSet, model->inputs.count),
+                        .buffer_of_region = ARENA_NEW(ssa->arena, uint8_t, model->regions.count)};
     for (uint32_t i = 0, bit = 0; i < model->inputs.count; i++)
         if (i < SPECIAL_INPUTS || model_input(model, i)->matters) found.of_input[i] = (InputSet)1 << bit++ % 128;
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
@@ -166,6 +181,7 @@ Influences influences_find(const Model *model)
         if (found.of_value[v].block_axes && found.of_value[v].data & found.of_input[SPECIAL_TID_X])
             found.per_thread |= (BufferSet)1 << buffer;
     }
+    find_meetings_with_wide(ssa, &found);
     arena_release(ssa->scratch);
     return found;
 }

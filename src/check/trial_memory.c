@@ -110,10 +110,13 @@ Dual trial_input(const Trial *trial, uint32_t number, Wide record)
     return dual_number(value, input->bytes * 8);
 }
 
-static uint32_t input_at(const Trial *trial, const Region *region, Wide offset, unsigned bytes)
+static uint32_t input_at(const Trial *trial, const Value *load, const Region *region, Wide offset)
 {
+    unsigned bytes = load->bits / 8U;
     uint32_t best = NO_INDEX;
     if (region->record_bytes) offset -= wide_floor_divide(offset, region->record_bytes) * region->record_bytes;
+    const Input *own = load->index == NO_INDEX ? NULL : model_input(trial->model, load->index);
+    if (own && own->region == region - trial->model->regions.items && own->offset == offset && !own->count) return load->index;
     for (uint32_t i = 0; i < region->inputs.count; i++) {
         const Input *input = model_input(trial->model, region->inputs.items[i]);
         Wide distance = offset - input->offset;
@@ -146,7 +149,7 @@ static Dual load_input(Trial *trial, const Value *load, uint32_t number, Wide re
 static Dual load_outside(Trial *trial, const Value *load, const Region *region, Wide offset)
 {
     unsigned bytes = load->bits / 8U;
-    uint32_t input = input_at(trial, region, offset, bytes);
+    uint32_t input = input_at(trial, load, region, offset);
     if (input != NO_INDEX) return load_input(trial, load, input, region->record_bytes ? offset / region->record_bytes : 0);
     uint64_t bits = 0;
     if (region->variable && region->variable->initializer && offset >= 0 && offset + bytes <= region->variable->bytes)

@@ -5,28 +5,12 @@
 
 bool wrap_meets_wide_input(const Search *search, uint32_t site, uint32_t operand)
 {
-    const Ssa *ssa = search->model->ssa;
-    const Influence *of = search->influences->of_value;
-    InputSet wide = search->influences->wide, block = 0;
-    if (of[operand].data & wide || of[site].data & wide) return true;
-    for (uint32_t axis = 0; axis < 3; axis++) block |= search->influences->of_input[SPECIAL_CTAID_X + axis];
-    block &= of[operand].data;
-    bool *follows = ARENA_NEW(ssa->arena, bool, ssa->values.count);
-    follows[site] = true;
-    // Twice, for what comes round a loop.
-    for (uint32_t step = 0; wide && step < 2 * ssa->values.count; step++) {
-        uint32_t v = step % ssa->values.count;
-        const Value *value = ssa_value(ssa, v);
-        for (uint32_t i = 0; (value->kind == VALUE_PURE || value->kind == VALUE_PHI) && i < value->argument_count;
-             i++) {
-            uint32_t own = value->arguments[i];
-            follows[v] |= follows[own] && value->bits > 1;
-            if (!value_is(value, OP_COMPARE) && !value_is(value, OP_MUL)) continue;
-            bool meets = (of[value->arguments[!i]].data & wide) != 0;
-            if (meets && ((follows[own] && value->bits == 1) || of[own].data & block)) return true;
-        }
-    }
-    return false;
+    const Influences *influences = search->influences;
+    const Influence *of = influences->of_value;
+    InputSet block = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) block |= influences->of_input[SPECIAL_CTAID_X + axis];
+    return (of[operand].data | of[site].data) & influences->wide || of[site].is_compared_to_wide ||
+           block & of[operand].data & influences->beside_wide;
 }
 
 static bool serves_grid_stride_loop(const Search *search, uint32_t site)
