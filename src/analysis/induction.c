@@ -154,6 +154,14 @@ static void find_exit_tests(const Ssa *ssa, Loops *loops, uint32_t b)
     add_tests(ssa, loops, block->loop, (ExitTest){block->condition, stays_if});
 }
 
+enum { MAX_STAGES = 8 };
+
+static bool fetches_ahead(const Value *value)
+{
+    if (value->kind == VALUE_OBSERVED) return value->constant == OBSERVER_COORDINATE;
+    return value->kind == VALUE_ACCESS && value->instruction->operation.op == OP_COPY_ASYNC;
+}
+
 Loops loops_find(const Ssa *ssa)
 {
     Loops loops = {ARENA_NEW(ssa->arena, Induction, ssa->values.count), ARENA_NEW(ssa->arena, Loop, ssa->blocks.count),
@@ -164,8 +172,10 @@ Loops loops_find(const Ssa *ssa)
         for (uint32_t i = 0; block->loop == b && i < block->predecessors.count; i++)
             if (block->predecessors.items[i] >= b)
                 LIST_PUSH(ssa->arena, loops.of_header[b].latches, block->predecessors.items[i]);
-        for (uint32_t v = block->first; block->loop != NO_INDEX && v < block->end; v++)
+        for (uint32_t v = block->first; block->loop != NO_INDEX && v < block->end; v++) {
             loops.is_linear[v] |= keeps_linear(ssa, &loops, ssa_value(ssa, v), block->loop);
+            if (fetches_ahead(ssa_value(ssa, v))) loops.of_header[block->loop].draining_trips = MAX_STAGES;
+        }
     }
     for (uint32_t b = 0; b < ssa->blocks.count; b++) find_exit_tests(ssa, &loops, b);
     return loops;

@@ -22,6 +22,7 @@ typedef struct {
     LIST(ExitTest) tests;
     bool recomputes;  // some phi is computed afresh on each trip, so it needs one to catch up with a jump
     bool tests_early; // the last trip ends before the latch
+    uint8_t draining_trips; // at its end, in which a pipelined loop may fetch nothing more
 } Loop;
 
 typedef struct {

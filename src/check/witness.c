@@ -212,7 +212,7 @@ static void find_long_loops(const Search *search, const Launch *launch, ReplayRe
         const Instruction **ends = ARENA_NEW(ssa->arena, const Instruction *, latches->count);
         for (uint32_t i = 0; i < latches->count; i++) ends[i] = ssa_block(ssa, latches->items[i])->last_instruction;
         LIST_PUSH(ssa->arena, skips,
-                  (LoopSkip){ssa_block(ssa, b)->first_instruction, ends, latches->count, state->longest});
+                  (LoopSkip){ssa_block(ssa, b)->first_instruction, ends, latches->count, state->longest - trial->loops->of_header[b].draining_trips});
     }
     request->skips = skips.items;
     request->skip_count = skips.count;
