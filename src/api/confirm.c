@@ -43,7 +43,8 @@ static void confirm_finding(Confirmer *confirmer, Arena *arena, const LoadedModu
                        launch_from_json(arena, json),
                        effect_from_json(json),
                        get_text(access, "exact_place"),
-                       get_text(access, "actual_place")};
+                       get_text(access, "actual_place"),
+                       effect_value_text};
     Confirmation confirmation;
     confirm_witness(&witness, confirmer->seconds, &confirmation);
     put_confirmation(finding, &confirmation);

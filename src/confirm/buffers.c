@@ -132,6 +132,18 @@ static void find_watched_pages(const Buffers *buffers, Paging *pagings)
     while (run_step(&run)) continue;
 }
 
+// Whether one of the buffer's fields changes to its late value within the page.
+static bool holds_change(const Paging *paging, uint64_t page)
+{
+    const LaunchBuffer *buffer = paging->buffer;
+    Wide start = paging->first_offset + (Wide)page * paging->page_bytes;
+    for (const LaunchField *field = buffer->fields; field < buffer->fields + buffer->field_count; field++) {
+        Wide change = field->late_from * buffer->record_bytes + field->offset;
+        if (field->late_from && change >= start && change < start + paging->page_bytes) return true;
+    }
+    return false;
+}
+
 static bool map_buffer(const Buffers *buffers, const Paging *paging, Stretch *stretch, Error *error)
 {
     const LaunchBuffer *buffer = paging->buffer;
@@ -141,7 +153,9 @@ static bool map_buffer(const Buffers *buffers, const Paging *paging, Stretch *st
     GpuPage fillers[MOST_FILLERS] = {0};
     LIST(uint64_t) created = {0};
     for (uint64_t i = 0; i < paging->page_count; i++) {
-        GpuPage own = {0}, *page = paging->is_watched[i] ? &own : &fillers[i % period];
+        bool changes = holds_change(paging, i);
+        if (changes) memset(fillers, 0, sizeof fillers); // the later pages hold something else
+        GpuPage own = {0}, *page = paging->is_watched[i] || changes ? &own : &fillers[i % period];
         if (!page->bytes) {
             if (!gpu_create_page(buffers->gpu, page_bytes, page, error)) return false;
             LIST_PUSH(buffers->arena, created, i * page_bytes);

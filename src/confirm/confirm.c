@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "confirm/instrument.h"
+#include "confirm/outcome.h"
 #include "gpu/pages.h"
 #include "ptx/module.h"
 #include "toolkit/arch.h"
@@ -15,21 +15,17 @@ enum {
     PREPARING_SECONDS = 120, // for the driver to start, compile and map
     WAITING_SHARE = 4,       // the blocks before the witness's get this part of the time
     POLL_MICROSECONDS = 1000,
-    GRACE_SECONDS = 1, // for the launch to end, once the thread has shown what it does
+    GRACE_SECONDS = 1,   // for the launch to end, once the thread has shown what it does
+    PACING_SECONDS = 2,  // for which a long loop is timed
+    HOPELESS_FACTOR = 2, // it is given up early if it needs this many times the limit
 };
 
 typedef struct {
     const Witness *witness; // NULL to open the GPU and no more
     uint32_t seconds;
     Confirmation confirmation;
-    bool was_crowded_out; // by other blocks, which faulted or did not end
+    bool was_crowded_out;
 } Attempt;
-
-typedef struct {
-    Sighting seen;
-    GpuProgress progress;
-    Error fault;
-} Outcome;
 
 static double now(void)
 {
@@ -38,66 +34,39 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static void follow(Gpu *gpu, const volatile Sighting *sighting, double seconds, Outcome *outcome)
+// At the pace so far; 0 until there is one.
+static double seconds_for_loop(const Outcome *outcome, double spent)
+{
+    uint64_t trips = outcome->seen.trips;
+    return trips && spent > PACING_SECONDS ? spent * (double)outcome->witness->effect.entered_at_trip / (double)trips
+                                           : 0;
+}
+
+static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome)
 {
     const Sighting *seen = &outcome->seen;
-    double start = now(), end = start + seconds;
+    bool has_counter = outcome->course->counter.total; // which only the whole grid can reach
+    double seconds = outcome->seconds, start = now(), own_start = start, end = start + seconds;
     for (bool is_settled = false;; usleep(POLL_MICROSECONDS)) {
         outcome->progress = gpu_progress(gpu, &outcome->fault);
         outcome->seen = *sighting;
-        if (!is_settled && (is_settled = seen->did_actual || seen->did_exact || seen->finished))
+        bool has_shown = seen->did_actual || seen->did_exact || seen->has_values || seen->finished;
+        if (!is_settled && (is_settled = has_shown && (!has_counter || seen->counter_is_reached)))
             end = now() + GRACE_SECONDS;
-        if (outcome->progress != GPU_RUNNING || now() > (seen->started ? end : start + seconds / WAITING_SHARE)) return;
+        if (!seen->started) own_start = now();
+        outcome->loop_seconds = has_shown ? 0 : seconds_for_loop(outcome, now() - own_start);
+        if (outcome->progress != GPU_RUNNING || outcome->loop_seconds > HOPELESS_FACTOR * seconds ||
+            now() > (seen->started || has_counter ? end : start + seconds / WAITING_SHARE))
+            return;
     }
 }
 
-static bool shows_prediction(const Effect *effect, const Outcome *outcome)
+// By other blocks, which faulted or did not end. A counter needs those, so its block is never run alone.
+static bool is_crowded_out(const Outcome *outcome)
 {
     const Sighting *seen = &outcome->seen;
-    bool has_faulted = outcome->progress == GPU_FAULTED || outcome->progress == GPU_MISALIGNED;
-    switch (effect->kind) {
-    case EFFECT_SKIPPED_ACCESS: return !seen->did_exact && (seen->finished || (seen->strayed && has_faulted));
-    case EFFECT_MISALIGNED: return seen->did_actual && outcome->progress == GPU_MISALIGNED;
-    case EFFECT_ENDLESS_LOOP: return seen->did_actual && !seen->finished && outcome->progress == GPU_RUNNING;
-    default: return seen->did_actual;
-    }
-}
-
-static const char *deed_text(Arena *arena, const Effect *effect, const char *place)
-{
-    const char *verb = effect->kind == EFFECT_WRONG_POINTER ? "stored a pointer to" : effect->writes ? "wrote" : "read";
-    return arena_format(arena, "%s %s", verb, place);
-}
-
-static const char *thread_text(Arena *arena, const Attempt *attempt, const Outcome *outcome)
-{
-    const Witness *witness = attempt->witness;
-    const Effect *effect = &witness->effect;
-    const Sighting *seen = &outcome->seen;
-    if (!seen->started) return "did not start";
-    if (effect->kind == EFFECT_ENDLESS_LOOP && seen->finished) return "left the loop";
-    if (effect->kind == EFFECT_ENDLESS_LOOP && seen->did_actual) return "stayed in the loop";
-    if (seen->did_actual) return deed_text(arena, effect, witness->actual_place);
-    if (seen->did_exact) return arena_format(arena, "%s, as it should", deed_text(arena, effect, witness->exact_place));
-    if (!seen->finished && outcome->progress == GPU_RUNNING)
-        return arena_format(arena, "had shown nothing after %u s (--confirm-timeout)", attempt->seconds);
-    if (effect->kind == EFFECT_ENDLESS_LOOP) return "did not stay in the loop";
-    return arena_format(arena, "never %s", deed_text(arena, effect, witness->actual_place));
-}
-
-static void judge(Arena *arena, Attempt *attempt, const Outcome *outcome)
-{
-    Confirmation *confirmation = &attempt->confirmation;
-    bool has_faulted = outcome->progress == GPU_FAULTED || outcome->progress == GPU_MISALIGNED;
-    bool is_confirmed = shows_prediction(&attempt->witness->effect, outcome);
-    const Sighting *seen = &outcome->seen;
-    confirmation->status = is_confirmed ? CONFIRM_CONFIRMED : CONFIRM_NOT_CONFIRMED;
-    attempt->was_crowded_out =
-        !is_confirmed && (!seen->started || (has_faulted && !seen->strayed && !seen->finished && !seen->did_exact));
-    error_set(&confirmation->reason, "the thread %s%s%s%s%s", thread_text(arena, attempt, outcome),
-              has_faulted ? ", and " : "", has_faulted ? outcome->fault.message : "",
-              seen->was_shielded ? "; another of its accesses would have faulted too, and was skipped" : "",
-              confirmation->ran_alone ? "; the other blocks were cut short, since they kept it from running" : "");
+    bool has_shown = seen->strayed || seen->finished || seen->did_exact || seen->has_values;
+    return !outcome->course->counter.total && (!seen->started || (outcome_has_faulted(outcome) && !has_shown));
 }
 
 static bool can_run_on(Arena *arena, const PtxModule *module, const Gpu *gpu, Error *error)
@@ -109,30 +78,42 @@ static bool can_run_on(Arena *arena, const PtxModule *module, const Gpu *gpu, Er
                      arch_name(arena, present), arch_name(arena, present));
 }
 
-static bool launch_witness(Arena *arena, Attempt *attempt, Gpu *gpu, Error *error)
+static bool start_grid(Gpu *gpu, const Buffers *buffers, Error *error)
 {
-    const Witness *witness = attempt->witness;
-    const Launch *launch = &witness->launch;
-    Program program;
-    Buffers buffers = {.arena = arena, .gpu = gpu, .witness = witness, .program = &program};
-    void *sighting;
-    uint64_t sighting_address;
-    Bytes ptx;
-    if (!can_run_on(arena, witness->module, gpu, error) ||
-        !code_decode(arena, witness->module, witness->kernel, &program, error) || !buffers_reserve(&buffers, error) ||
-        !gpu_share(gpu, sizeof(Sighting), &sighting, &sighting_address, error) ||
-        !instrument(&buffers, sighting_address, attempt->confirmation.ran_alone, &ptx, error) ||
-        !gpu_compile(gpu, ptx, error) || !buffers_fill(&buffers, error))
-        return false;
-    GpuGrid grid = {.kernel = program.functions[0].name,
+    const Launch *launch = &buffers->witness->launch;
+    GpuGrid grid = {.kernel = buffers->program->functions[0].name,
                     .grid = launch->grid,
                     .block = launch->block,
                     .dynamic_shared_bytes = (uint32_t)wide_min(launch->dynamic_shared_bytes, INT32_MAX),
-                    .arguments = buffers_arguments(&buffers)};
-    if (!gpu_start(gpu, grid, error)) return false;
-    Outcome outcome;
-    follow(gpu, sighting, attempt->seconds, &outcome);
-    judge(arena, attempt, &outcome);
+                    .is_cooperative = program_syncs_grid(buffers->program),
+                    .arguments = buffers_arguments(buffers)};
+    Error refusal;
+    return gpu_start(gpu, grid, &refusal) ||
+           error_set(error, "%s%s", grid.is_cooperative ? "`grid.sync()` needs all blocks to run at once, and " : "",
+                     refusal.message);
+}
+
+static bool launch_witness(Arena *arena, Attempt *attempt, Gpu *gpu, Error *error)
+{
+    const Witness *witness = attempt->witness;
+    Program program;
+    if (!can_run_on(arena, witness->module, gpu, error) ||
+        !code_decode(arena, witness->module, witness->kernel, &program, error))
+        return false;
+    Course course = course_follow(arena, &program, &witness->launch, &witness->effect);
+    if (!course.instruction) return error_set(error, "the input has changed since it was checked");
+    Buffers buffers = {.arena = arena, .gpu = gpu, .witness = witness, .program = &program};
+    Instrumentation setup = {.course = &course, .runs_alone = attempt->confirmation.ran_alone};
+    void *sighting;
+    Bytes ptx;
+    if (!buffers_reserve(&buffers, error) || !gpu_share(gpu, sizeof(Sighting), &sighting, &setup.sighting, error) ||
+        !gpu_allocate(gpu, sizeof(Notes), &setup.notes, error) || !instrument(&buffers, setup, &ptx, error) ||
+        !gpu_compile(gpu, ptx, error) || !buffers_fill(&buffers, error) || !start_grid(gpu, &buffers, error))
+        return false;
+    Outcome outcome = {.witness = witness, .course = &course, .seconds = attempt->seconds};
+    follow(gpu, sighting, &outcome);
+    outcome_judge(arena, &outcome, &attempt->confirmation);
+    attempt->was_crowded_out = attempt->confirmation.status != CONFIRM_CONFIRMED && is_crowded_out(&outcome);
     return true;
 }
 

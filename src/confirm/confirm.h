@@ -10,7 +10,8 @@ typedef struct {
     uint32_t kernel; // among its functions
     Launch launch;
     Effect effect;
-    const char *exact_place, *actual_place; // in words, such as "data[0]"
+    const char *exact_place, *actual_place;                                    // in words, such as "data[0]"
+    const char *(*value_text)(Arena *arena, const Effect *effect, Wide value); // needed for a wrong value
 } Witness;
 
 typedef enum { CONFIRM_NOT_TRIED, CONFIRM_NOT_CONFIRMED, CONFIRM_CONFIRMED } ConfirmStatus;

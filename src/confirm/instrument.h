@@ -5,18 +5,37 @@
 #define CUWIDTH_CONFIRM_INSTRUMENT_H
 
 #include "confirm/buffers.h"
+#include "witness/course.h"
 
-// What the witness's thread has done so far. It sets each to 1.
+enum { MOST_SEEN_VALUES = 8 };
+
+// What the witness's thread has done so far, in memory that the host can read. It sets each flag to 1.
 typedef struct {
     uint32_t started, finished;
-    uint32_t did_actual;   // what replay predicts: made the access, stored the pointer, or outstayed the loop
-    uint32_t did_exact;    // what exact arithmetic does in its place
-    uint32_t strayed;      // made an access that is outside the buffers, or misaligned
-    uint32_t was_shielded; // came to such an access, which was skipped
-    uint64_t arrivals;     // at the probe, kept here between the calls of a function that holds it
+    uint32_t did_actual;         // what replay predicts: made the access, stored the pointer, or outstayed the loop
+    uint32_t did_exact;          // what exact arithmetic does in its place
+    uint32_t strayed;            // came to the predicted access, which is outside the buffers or misaligned
+    uint32_t was_shielded;       // came to another such access, which was skipped
+    uint32_t lacked_handle;      // came to a use of a tensor map, a surface or a texture, which was skipped
+    uint32_t counter_is_reached; // by the other threads' additions
+    uint32_t has_values;         // came to the place of a wrong value, and the bits that it had there follow
+    uint64_t values[MOST_SEEN_VALUES]; // the one that it stored, or all that it handed on
+    uint64_t trips;                    // of the loop that replay entered late
 } Sighting;
 
-// `sighting` is where the GPU reaches one. With `runs_alone`, every other block returns at once.
-bool instrument(const Buffers *buffers, uint64_t sighting, bool runs_alone, Bytes *ptx, Error *error);
+// What the additions keep in the GPU's own memory. It starts as zeros.
+typedef struct {
+    uint64_t arrivals;               // at the probe, between the calls of a function that holds it
+    uint64_t anchor, generic_anchor; // the address of the variable in shared or local memory that the effect is in
+    _Alignas(128) uint64_t tally;    // of what the other threads add to a preset counter
+} Notes;
+
+typedef struct {
+    const Course *course;     // which must have found the predicted instruction
+    uint64_t sighting, notes; // where the GPU reaches them
+    bool runs_alone;          // every other block returns at once
+} Instrumentation;
+
+bool instrument(const Buffers *buffers, Instrumentation setup, Bytes *ptx, Error *error);
 
 #endif

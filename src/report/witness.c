@@ -310,13 +310,9 @@ static const char *wrong_value_text(Arena *arena, const Effect *effect, const ch
                                 : arena_format(arena, "passes on %s instead of %s", actual, exact);
 }
 
-static const char *action_text(Arena *arena, const Finding *finding)
+const char *effect_action_text(Arena *arena, const Effect *effect, const char *exact, const char *actual)
 {
-    const Effect *effect = &finding->effect;
-    const LaunchBuffer *buffer = effect_buffer(finding);
     const char *verb = effect->writes ? "writes" : "reads";
-    const char *exact = element_text(arena, buffer, effect->exact_offset);
-    const char *actual = actual_text(arena, finding);
     switch (effect->kind) {
     case EFFECT_OTHER_ADDRESS: return arena_format(arena, "%s %s instead of %s", verb, actual, exact);
     case EFFECT_SKIPPED_ACCESS: return arena_format(arena, "never %s %s", verb, exact);
@@ -329,6 +325,12 @@ static const char *action_text(Arena *arena, const Finding *finding)
     case EFFECT_ENDLESS_LOOP: break;
     }
     return "never leaves the loop";
+}
+
+static const char *action_text(Arena *arena, const Finding *finding)
+{
+    const char *exact = element_text(arena, effect_buffer(finding), finding->effect.exact_offset);
+    return effect_action_text(arena, &finding->effect, exact, actual_text(arena, finding));
 }
 
 const char *witness_effect_text(Arena *arena, const Finding *finding)

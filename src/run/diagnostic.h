@@ -22,6 +22,9 @@ typedef enum {
     DIAGNOSTIC_RACE,
     DIAGNOSTIC_UNINITIALISED,
     DIAGNOSTIC_WRAP,
+    DIAGNOSTIC_WRONG_ACCESS, // this and the next two are the effects of witnesses
+    DIAGNOSTIC_WRONG_VALUE,
+    DIAGNOSTIC_ENDLESS_LOOP,
     DIAGNOSTIC_TIMEOUT,
     DIAGNOSTIC_UNSUPPORTED,
     DIAGNOSTIC_NOTE, // about the tool, not the program

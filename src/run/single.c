@@ -5,7 +5,10 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+#include "base/file.h"
+#include "ptx/module.h"
 #include "run/arguments.h"
+#include "run/effect.h"
 #include "run/witness.h"
 
 enum { MOST_SHARED_BYTES = 227 << 10, MOST_NAMES_SHOWN = 20 };
@@ -105,11 +108,15 @@ static void *watch_the_time(void *context)
     return NULL;
 }
 
-static bool launch(SingleLaunch *single, Progress *progress, Error *error)
+static bool is_launchable(const SingleLaunch *single, Error *error)
 {
     const char *refusal =
         launch_refusal(single->arena, grid_program(single->launch.kernel), &single->launch.setup, MOST_SHARED_BYTES);
-    if (refusal) return error_set(error, "%s cannot be launched: %s", single->launch.name, refusal);
+    return !refusal || error_set(error, "%s cannot be launched: %s", single->launch.name, refusal);
+}
+
+static bool launch(SingleLaunch *single, Progress *progress, Error *error)
+{
     pthread_t watcher;
     sem_init(&progress->launch_ended, 0, 0);
     bool has_limit = progress->job->seconds > 0;
@@ -124,16 +131,57 @@ static bool launch(SingleLaunch *single, Progress *progress, Error *error)
     return true;
 }
 
-static bool launch_witness(SingleLaunch *single, Progress *progress, Error *error)
+static void report_note(Progress *progress, const char *message)
 {
+    report(progress, &(Diagnostic){.kind = DIAGNOSTIC_NOTE, .message = message});
+}
+
+// Why the witness's block would not end, or NULL. Whoever gives a time limit, or asks for the whole grid, gets the run.
+static const char *reason_not_to_launch(const SingleLaunch *single, const SingleJob *job, const Course *course)
+{
+    const uint32_t *grid = single->launch.setup.grid;
+    if (job->runs_whole_grid) return NULL;
+    if (single->launch.setup.is_cooperative && (grid[0] > 1 || grid[1] > 1 || grid[2] > 1))
+        return "the rest of the block is not run, since it waits for the whole grid; --whole-grid runs that";
+    if (job->seconds > 0 || !course->may_not_end) return NULL;
+    return "the rest of the block is not run, since its loop is long or endless; with --timeout it is";
+}
+
+static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t kernel, const json_t *witness,
+                           Progress *progress, Error *error)
+{
+    if (!is_launchable(single, error)) return false;
+    Program program;
+    Course course = {0};
+    if (json_object_get(witness, "access")) {
+        if (!code_decode(single->arena, ptx, kernel, &program, error)) return false;
+        course = effect_show(single, &program, witness);
+        single->launch.setup.is_cooperative = program_syncs_grid(&program);
+    }
+    const char *reason = reason_not_to_launch(single, progress->job, &course);
+    if (reason) {
+        report_note(progress, reason);
+        return true;
+    }
     if (!launch(single, progress, error)) return false;
+    // What the emulator lacks takes nothing away from an effect that has been shown.
+    if (course.end == COURSE_PREDICTED && progress->result->fault == FAULT_UNSUPPORTED)
+        progress->result->fault = FAULT_NONE;
     if (!progress->result->has_diagnostics)
-        report(progress,
-               &(Diagnostic){.kind = DIAGNOSTIC_NOTE,
-                             .message =
-                                 "the launch ends with no fault, which does not clear it: a wrap that stays inside its "
-                                 "buffers is seen only in arithmetic, and with --whole-grid only under --check"});
+        report_note(progress, "the launch ends with no fault, which does not clear it: a wrap that stays inside its "
+                              "buffers is seen only in arithmetic, and with --whole-grid only under --check");
     return true;
+}
+
+// The build that the finding was made in, if the input is a source that has it.
+static const PtxModule *choose_build(const FoundKernel *found, const json_t *finding, uint32_t *function)
+{
+    const LoadedKernel *kernel = &found->module.kernels[found->kernel];
+    const PtxModule *plain = json_object_get(finding, "unoptimised") ? module_unoptimised(&found->module) : NULL;
+    *function = plain ? ptx_find_function(plain, kernel->symbol) : NO_INDEX;
+    if (*function != NO_INDEX) return plain;
+    *function = kernel->function;
+    return found->module.ptx;
 }
 
 static bool run_found(SingleLaunch *single, const FoundKernel *found, const json_t *finding, Progress *progress,
@@ -141,8 +189,10 @@ static bool run_found(SingleLaunch *single, const FoundKernel *found, const json
 {
     const SingleJob *job = progress->job;
     const LoadedKernel *kernel = &found->module.kernels[found->kernel];
-    if (!(single->module = grid_load_module(single->session->device, found->module.ptx, error))) return false;
-    GridKernel *loaded = grid_load_kernel(single->module, kernel->function, NULL, error);
+    uint32_t function;
+    const PtxModule *ptx = choose_build(found, finding, &function);
+    if (!(single->module = grid_load_module(single->session->device, ptx, error))) return false;
+    GridKernel *loaded = grid_load_kernel(single->module, function, NULL, error);
     if (!loaded) return false;
     single->signature = module_signature(single->arena, &found->module, found->kernel, SIGNATURE_CHEAP);
     single->parameters = ARENA_NEW(single->arena, uint8_t, grid_program(loaded)->parameter_bytes);
@@ -158,11 +208,14 @@ static bool run_found(SingleLaunch *single, const FoundKernel *found, const json
                   .context = progress},
     };
     if (finding)
-        return witness_prepare(single, finding, job->runs_whole_grid, error) && launch_witness(single, progress, error);
+        return witness_prepare(single, finding, job->runs_whole_grid, error) &&
+               launch_witness(single, ptx, function, json_object_get(finding, "witness"), progress, error);
     memcpy(single->launch.setup.grid, job->grid, sizeof job->grid);
     memcpy(single->launch.setup.block, job->block, sizeof job->block);
     BufferList buffers = {0};
-    if (!arguments_read(single, job->arguments, &buffers, error) || !launch(single, progress, error)) return false;
+    if (!arguments_read(single, job->arguments, &buffers, error) || !is_launchable(single, error) ||
+        !launch(single, progress, error))
+        return false;
     if (!progress->result->fault) buffers_write(job->output, buffers);
     return true;
 }
@@ -174,6 +227,8 @@ bool single_run(Arena *arena, const SingleJob *given, SingleResult *result, Erro
     if (job.witness && !finding) return false;
     if (finding && !job.input) job.input = get_text(finding, "input");
     if (finding && !job.kernel) job.kernel = get_text(finding, "kernel");
+    if (finding && !job.load.arch.number && path_has_extension(job.input, ".cu"))
+        arch_parse(get_text(finding, "target"), &job.load.arch);
     *result = (SingleResult){0};
     Progress progress = {.job = &job, .result = result};
     Session session = {.device = device_create(), .report = report, .describe = describe, .context = &progress};

@@ -22,6 +22,9 @@ json_t *witness_read(const char *path, uint32_t number, Error *error)
     uint32_t count = 0;
     FOR_EACH_ITEM (finding, json_object_get(report, "findings"))
         if (json_object_get(finding, "witness") && ++count == number) found = json_incref(finding);
+    FOR_EACH_ITEM (kernel, found ? json_object_get(report, "kernels") : NULL)
+        if (text_is(kernel, "symbol", get_text(found, "kernel")) && text_is(kernel, "input", get_text(found, "input")))
+            put_shared(found, "target", kernel, "target");
     json_decref(report);
     if (!found)
         error_set(error, "%s: has %u finding%s with a witness, and so no number %u", path, count, count == 1 ? "" : "s",

@@ -6,7 +6,8 @@
 #include "report/fields.h"
 #include "run/single.h"
 
-// Returns a finding, where `number` counts those that have a witness from 1; or NULL.
+// Returns a finding, where `number` counts those that have a witness from 1; or NULL. It gains its kernel's
+// "target".
 json_t *witness_read(const char *path, uint32_t number, Error *error);
 // The finding must outlive the launch.
 bool witness_prepare(SingleLaunch *single, const json_t *finding, bool runs_whole_grid, Error *error);

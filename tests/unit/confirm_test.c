@@ -35,7 +35,8 @@ static void expect(Arena *arena, int64_t n, Effect effect, ConfirmStatus status,
                      .buffers = &buffer,
                      .buffer_count = 1};
     Confirmation confirmation;
-    confirm_witness(&(Witness){&module, 0, launch, effect, "the right place", "the wrong place"}, 2, &confirmation);
+    confirm_witness(&(Witness){&module, 0, launch, effect, "the right place", "the wrong place", NULL}, 2,
+                    &confirmation);
     assert_string_equal(confirmation.reason.message, reason);
     assert_int_equal(confirmation.status, status);
 }
@@ -52,6 +53,7 @@ static void an_earlier_trip_to_the_same_address_confirms_nothing(void **state)
     Effect effect = {.kind = EFFECT_OTHER_ADDRESS,
                      .access.ptx_line = 4,
                      .writes = true,
+                     .access_bytes = 1,
                      .exact_offset = POWER(32),
                      .earlier_arrivals = 16};
     expect(*state, POWER(33), effect, CONFIRM_CONFIRMED, "the thread wrote the wrong place");
@@ -60,13 +62,18 @@ static void an_earlier_trip_to_the_same_address_confirms_nothing(void **state)
 
 static void an_access_that_is_made_is_not_skipped(void **state)
 {
-    Effect effect = {.kind = EFFECT_SKIPPED_ACCESS, .access.ptx_line = 4, .writes = true, .exact_offset = POWER(30)};
+    Effect effect = {.kind = EFFECT_SKIPPED_ACCESS,
+                     .access.ptx_line = 4,
+                     .writes = true,
+                     .access_bytes = 1,
+                     .exact_offset = POWER(30)};
     expect(*state, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread wrote the right place, as it should");
 }
 
 static void a_thread_that_shows_nothing_is_given_up(void **state)
 {
-    Effect effect = {.kind = EFFECT_SKIPPED_ACCESS, .access.ptx_line = 4, .writes = true, .exact_offset = 1};
+    Effect effect = {
+        .kind = EFFECT_SKIPPED_ACCESS, .access.ptx_line = 4, .writes = true, .access_bytes = 1, .exact_offset = 1};
     expect(*state, POWER(32), effect, CONFIRM_NOT_CONFIRMED,
            "the thread had shown nothing after 2 s (--confirm-timeout)");
 }

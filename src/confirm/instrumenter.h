@@ -1,0 +1,63 @@
+// The state of one kernel's instrumentation, and what the files that add to it need from each other.
+// In the PTX that they add, `#` stands for the prefix of the added registers. #own marks the witness's thread, and
+// #runs the threads that execute the statement at hand.
+#ifndef CUWIDTH_CONFIRM_INSTRUMENTER_H
+#define CUWIDTH_CONFIRM_INSTRUMENTER_H
+
+#include <inttypes.h>
+#include <stddef.h>
+
+#include "confirm/instrument.h"
+#include "rewrite/editor.h"
+
+typedef struct {
+    const Buffers *buffers;
+    const Effect *effect;
+    const Course *course;
+    Instrumentation setup;
+    const Variable *anchor; // that the effect's offsets count from, if it is in shared or local memory
+    bool has_failed;
+    Error *error;
+    // Of the function that is being edited:
+    const Function *function;
+    Editor editor;
+    Registers registers;
+    bool holds_probe;
+} Instrumenter;
+
+// One address of a statement: a copy has two.
+typedef struct {
+    Space space;
+    const Operand *decoded;
+    const PtxOperand *base; // NULL for an address that is not in brackets
+} Side;
+
+// statements.c
+__attribute__((format(printf, 2, 3))) void add_ptx(Instrumenter *it, const char *format, ...);
+// Sets a field of the Sighting to 1.
+void report_if(Instrumenter *it, const char *predicate, size_t field);
+// A register's name, or a constant's bits.
+const char *operand_text(Instrumenter *it, const PtxOperand *operand);
+// The position of the statement's first address among its operands, or their count.
+uint32_t first_address(const PtxInstruction *statement);
+// Sets #runs.
+void find_running(Instrumenter *it, const PtxInstruction *statement);
+Side side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access, bool is_target);
+// Sets #address.
+void find_address(Instrumenter *it, Side side);
+// Sets #a to the address on the GPU of a byte of a buffer, or with NO_INDEX of shared or local memory.
+void find_place(Instrumenter *it, uint32_t buffer, Wide offset, Space space);
+// Sets #test unless the statement is an asynchronous copy that reads nothing, which is how a mask is written for one.
+void find_reading(Instrumenter *it, const PtxInstruction *statement, const Instruction *access);
+
+// probe.c
+bool is_probed(const Instrumenter *it, const Instruction *instruction);
+// The position in the body before which the probe goes.
+uint32_t probe_position(const Instrumenter *it, const Instruction *instruction);
+void add_probe(Instrumenter *it, const Instruction *instruction);
+void add_trip_count(Instrumenter *it);
+
+// shield.c: adds the statement itself, for the threads that are to run it.
+void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instruction *access);
+
+#endif

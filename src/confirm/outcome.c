@@ -1,0 +1,127 @@
+#include "confirm/outcome.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// A GPU may fuse a product and a sum, and approximates some functions, so a float need not have the emulator's bits.
+// It must still be far closer to the predicted value than to the right one.
+#define FLOAT_TOLERANCE 1e-5
+#define CLOSER_FACTOR 100
+
+static double float_of(Type type, Wide value)
+{
+    union {
+        uint64_t bits;
+        float as_float;
+        double as_double;
+    } pun = {(uint64_t)value};
+    return type == TYPE_F32 ? (double)pun.as_float : pun.as_double;
+}
+
+static bool is_predicted_value(const Effect *effect, Wide value)
+{
+    Type type = effect->kept_type;
+    if (value == effect->actual_kept || (type != TYPE_F32 && type != TYPE_F64)) return value == effect->actual_kept;
+    double seen = float_of(type, value), actual = float_of(type, effect->actual_kept);
+    double exact = float_of(type, effect->exact_kept);
+    if (isnan(actual)) return isnan(seen) && !isnan(exact);
+    return fabs(seen - actual) <= FLOAT_TOLERANCE * fabs(actual) &&
+           fabs(seen - actual) * CLOSER_FACTOR < fabs(seen - exact);
+}
+
+// Of several that the emulator found to be the wrong value, the first that is not so on the GPU.
+static Wide seen_value(const Outcome *outcome)
+{
+    const Effect *effect = &outcome->witness->effect;
+    uint32_t positions = effect->access_bytes || !outcome->course->has_value ? 1 : outcome->course->value_positions;
+    Wide value = 0;
+    for (uint32_t i = 0; i < MOST_SEEN_VALUES; i++)
+        if (positions >> i & 1 && !is_predicted_value(effect, value = course_value(effect, outcome->seen.values[i])))
+            break;
+    return value;
+}
+
+static bool shows_prediction(const Outcome *outcome)
+{
+    const Effect *effect = &outcome->witness->effect;
+    const Sighting *seen = &outcome->seen;
+    if (outcome->course->counter.total && !seen->counter_is_reached) return false;
+    switch (effect->kind) {
+    case EFFECT_SKIPPED_ACCESS:
+        return !seen->did_exact && (seen->finished || (seen->strayed && outcome_has_faulted(outcome)));
+    case EFFECT_MISALIGNED: return seen->did_actual && outcome->progress == GPU_MISALIGNED;
+    case EFFECT_ENDLESS_LOOP: return seen->did_actual && !seen->finished && outcome->progress == GPU_RUNNING;
+    case EFFECT_WRONG_VALUE: return seen->has_values && is_predicted_value(effect, seen_value(outcome));
+    default: return seen->did_actual;
+    }
+}
+
+static const char *deed_text(Arena *arena, const Outcome *outcome, bool is_exact)
+{
+    const Witness *witness = outcome->witness;
+    const Effect *effect = &witness->effect;
+    const char *place = course_place(arena, outcome->course, is_exact ? effect->exact_offset : effect->actual_offset,
+                                     is_exact ? witness->exact_place : witness->actual_place);
+    if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes) return "passed on the value";
+    const char *verb = effect->kind == EFFECT_WRONG_POINTER ? "stored a pointer to" : effect->writes ? "wrote" : "read";
+    return arena_format(arena, "%s %s", verb, place);
+}
+
+static const char *value_deed_text(Arena *arena, const Outcome *outcome)
+{
+    const Witness *witness = outcome->witness;
+    const Effect *effect = &witness->effect;
+    Wide value = seen_value(outcome);
+    const char *text = witness->value_text(arena, effect, value);
+    const char *deed = effect->access_bytes ? arena_format(arena, "wrote %s to %s", text, witness->exact_place)
+                                            : arena_format(arena, "passed on %s", text);
+    if (is_predicted_value(effect, value)) return deed;
+    if (value == effect->exact_kept) return arena_format(arena, "%s, as it should", deed);
+    return arena_format(arena, "%s, and not the predicted %s", deed,
+                        witness->value_text(arena, effect, effect->actual_kept));
+}
+
+static const char *thread_text(Arena *arena, const Outcome *outcome)
+{
+    const Effect *effect = &outcome->witness->effect;
+    const Sighting *seen = &outcome->seen;
+    bool is_running = !seen->finished && outcome->progress == GPU_RUNNING;
+    if (!seen->started) return "did not start";
+    if (effect->kind == EFFECT_ENDLESS_LOOP && seen->finished) return "left the loop";
+    if (effect->kind == EFFECT_ENDLESS_LOOP && seen->did_actual) return "stayed in the loop";
+    if (seen->has_values) return value_deed_text(arena, outcome);
+    if (seen->did_actual) return deed_text(arena, outcome, false);
+    if (seen->did_exact) return arena_format(arena, "%s, as it should", deed_text(arena, outcome, true));
+    if (is_running && outcome->loop_seconds > outcome->seconds)
+        return arena_format(
+            arena, "needs about %.0f s for the %" PRIu64 " iterations of its loop, and has %u s (--confirm-timeout)",
+            ceil(outcome->loop_seconds), effect->entered_at_trip, outcome->seconds);
+    if (is_running) return arena_format(arena, "had shown nothing after %u s (--confirm-timeout)", outcome->seconds);
+    if (effect->kind == EFFECT_ENDLESS_LOOP) return "did not stay in the loop";
+    return arena_format(arena, "never %s", deed_text(arena, outcome, false));
+}
+
+static const char *counter_text(Arena *arena, const Outcome *outcome)
+{
+    uint64_t total = outcome->course->counter.total;
+    if (!total) return "";
+    if (outcome->seen.counter_is_reached)
+        return arena_format(arena, "; the other threads added the %" PRIu64 " that it found in the counter", total);
+    if (outcome->progress != GPU_RUNNING)
+        return arena_format(arena, "; but the other threads did not add %" PRIu64 " to the counter", total);
+    return arena_format(arena,
+                        "; the other threads had not added %" PRIu64 " to the counter after %u s (--confirm-timeout)",
+                        total, outcome->seconds);
+}
+
+void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation)
+{
+    const Sighting *seen = &outcome->seen;
+    bool has_faulted = outcome_has_faulted(outcome);
+    confirmation->status = shows_prediction(outcome) ? CONFIRM_CONFIRMED : CONFIRM_NOT_CONFIRMED;
+    error_set(&confirmation->reason, "the thread %s%s%s%s%s%s%s", thread_text(arena, outcome),
+              has_faulted ? ", and " : "", has_faulted ? outcome->fault.message : "", counter_text(arena, outcome),
+              seen->was_shielded ? "; another of its accesses would have faulted too, and was skipped" : "",
+              seen->lacked_handle ? "; a witness has no tensor map, surface or texture, so its use was skipped" : "",
+              confirmation->ran_alone ? "; the other blocks were cut short, since they kept it from running" : "");
+}

@@ -1,0 +1,25 @@
+// Decides whether what the GPU showed confirms a witness, and puts it in words.
+#ifndef CUWIDTH_CONFIRM_OUTCOME_H
+#define CUWIDTH_CONFIRM_OUTCOME_H
+
+#include "confirm/instrument.h"
+
+typedef struct {
+    const Witness *witness;
+    const Course *course;
+    uint32_t seconds; // that the launch was given
+    Sighting seen;
+    GpuProgress progress;
+    Error fault;
+    double loop_seconds; // that the thread's long loop would take in all, or 0
+} Outcome;
+
+static inline bool outcome_has_faulted(const Outcome *outcome)
+{
+    return outcome->progress == GPU_FAULTED || outcome->progress == GPU_MISALIGNED;
+}
+
+// Sets the status and the reason.
+void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation);
+
+#endif

@@ -1,0 +1,88 @@
+// Keeps the rest of the launch out of the witness's way: its faults, and its additions to a preset counter.
+#include "base/strings.h"
+#include "confirm/instrumenter.h"
+
+// No GPU has more shared memory.
+enum { SHARED_LIMIT = 1 << 18 };
+
+// Sets #safe if the access would not fault.
+static void find_safe(Instrumenter *it, Side side, unsigned alignment)
+{
+    const Buffers *buffers = it->buffers;
+    find_address(it, side);
+    if (side.space == SPACE_SHARED) {
+        add_ptx(it, "setp.lt.u64 #safe, #address, %d;", SHARED_LIMIT);
+    } else {
+        add_ptx(it, "sub.s64 #a, #address, %" PRIu64 "; shr.u64 #a, #a, %u; min.u64 #a, #a, %u;", buffers->first_slot,
+                buffers->slot_bits, buffers->witness->launch.buffer_count);
+        add_ptx(it, "mad.lo.s64 #a, #a, %zu, %" PRIu64 "; ld.global.nc.v2.u64 {#a, #b}, [#a];", sizeof(Stretch),
+                buffers->table);
+        add_ptx(it, "sub.s64 #a, #address, #a; setp.lt.u64 #safe, #a, #b;");
+    }
+    if (side.space == SPACE_GENERIC)
+        add_ptx(it, "isspacep.global #test, #address; not.pred #test, #test; or.pred #safe, #safe, #test;");
+    add_ptx(it, "and.b64 #a, #address, %u; setp.eq.and.u64 #safe, #a, 0, #safe;", alignment - 1);
+}
+
+// Like replay, the witness's thread gets past the faults of other findings. It is let through to its own, and to any
+// that ends it in place of an access that it skips; but not while the others may still be adding to a counter.
+static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const Instruction *access, Side side)
+{
+    find_safe(it, side, access->access_bytes);
+    if (access->operation.op == OP_COPY_ASYNC) {
+        find_reading(it, statement, access);
+        add_ptx(it, "not.pred #test, #test; or.pred #safe, #safe, #test;");
+    }
+    add_ptx(it, "not.pred #test, #safe; and.pred #test, #test, #own; and.pred #test, #test, #runs;");
+    bool is_expected = is_probed(it, access) || it->effect->kind == EFFECT_SKIPPED_ACCESS;
+    report_if(it, "#test", is_expected ? offsetof(Sighting, strayed) : offsetof(Sighting, was_shielded));
+    if (is_expected && (!it->course->counter.total || it->effect->kind == EFFECT_MISALIGNED))
+        add_ptx(it, "or.pred #safe, #safe, #own;");
+    add_ptx(it, "and.pred #runs, #runs, #safe;");
+}
+
+// The witness's thread must find the counter as it was set. So the others add to a 64-bit tally that starts at 0, get
+// its low half back as they would the counter, and so show whether they really add as much as the witness says.
+static void divert_additions(Instrumenter *it, const PtxInstruction *statement, Side side)
+{
+    PresetCounter counter = it->course->counter;
+    uint32_t address = first_address(statement);
+    find_address(it, side);
+    find_place(it, counter.buffer, counter.offset, side.space);
+    add_ptx(it, "setp.eq.and.u64 #due, #address, #a, #runs; not.pred #test, #own; and.pred #due, #due, #test;");
+    add_ptx(it, "mov.b32 #word, %s; cvt.s64.s32 #b, #word;", operand_text(it, &statement->operands[address + 1]));
+    add_ptx(it, "mov.u64 #a, 0; @#due atom.global.add.u64 #a, [#notes+%zu], #b;", offsetof(Notes, tally));
+    if (address && !string_equals(statement->operands->name, "_"))
+        add_ptx(it, "@#due cvt.u32.u64 %s, #a;", statement->operands->name);
+    add_ptx(it, "setp.lt.and.s64 #test, #a, %" PRIu64 ", #due; add.s64 #a, #a, #b;", counter.total);
+    add_ptx(it, "setp.ge.and.s64 #test, #a, %" PRIu64 ", #test;", counter.total);
+    report_if(it, "#test", offsetof(Sighting, counter_is_reached));
+    add_ptx(it, "not.pred #test, #due; and.pred #runs, #runs, #test;");
+}
+
+// A whole warp must run an `.aligned` statement, and another block's shared memory has addresses of its own.
+static bool can_be_skipped(const PtxInstruction *statement, Side side)
+{
+    bool is_open = side.space == SPACE_GLOBAL || side.space == SPACE_GENERIC || side.space == SPACE_SHARED;
+    return is_open && side.decoded->kind == OPERAND_REGISTER && !strstr(statement->mnemonic, "::cluster") &&
+           !strstr(statement->mnemonic, ".aligned");
+}
+
+void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
+{
+    Side side = side_of(it, statement, access, false);
+    bool is_private = it->course->local && is_probed(it, access);
+    bool counts = it->course->counter.total && is_counting(access) && side.space != SPACE_SHARED;
+    if (!side.base || !(is_private || counts || can_be_skipped(statement, side))) {
+        editor_keep(&it->editor);
+        return;
+    }
+    find_running(it, statement);
+    if (counts) divert_additions(it, statement, side);
+    if (is_private) // nothing tells where another thread's local memory ends
+        add_ptx(it, "and.pred #runs, #runs, #own;");
+    else if (can_be_skipped(statement, side))
+        skip_faults(it, statement, access, side);
+    editor_add(&it->editor, statement->mnemonic, statement->operands, statement->operand_count)->guard =
+        "%cuwidth_runs";
+}

@@ -1,0 +1,58 @@
+#include "run/effect.h"
+
+#include "report/witness.h"
+#include "run/watch.h"
+
+static const DiagnosticKind KINDS[] = {
+    [EFFECT_OTHER_ADDRESS] = DIAGNOSTIC_WRONG_ACCESS, [EFFECT_SKIPPED_ACCESS] = DIAGNOSTIC_WRONG_ACCESS,
+    [EFFECT_EXTRA_ACCESS] = DIAGNOSTIC_WRONG_ACCESS,  [EFFECT_ENDLESS_LOOP] = DIAGNOSTIC_ENDLESS_LOOP,
+    [EFFECT_WRONG_POINTER] = DIAGNOSTIC_WRONG_VALUE,  [EFFECT_MISALIGNED] = DIAGNOSTIC_MISALIGNED,
+    [EFFECT_WRONG_VALUE] = DIAGNOSTIC_WRONG_VALUE,
+};
+
+static const char *course_text(Arena *arena, const Course *course, const Effect *effect, const json_t *access)
+{
+    const char *exact = course_place(arena, course, effect->exact_offset, get_text(access, "exact_place"));
+    const char *actual = course_place(arena, course, effect->actual_offset, get_text(access, "actual_place"));
+    if (course->end == COURSE_PREDICTED)
+        return arena_format(arena, "the thread %s", effect_action_text(arena, effect, exact, actual));
+    if (course->end == COURSE_NO_INSTRUCTION)
+        return arena_format(arena,
+                            "line %u of the PTX is not what was checked, so the effect is not looked for; if the code "
+                            "is the same, give its flags with --nvcc",
+                            effect->access.ptx_line);
+    if (course->end == COURSE_UNFINISHED) return "the thread could not be followed as far as the effect";
+    const char *instead = course->end == COURSE_EXACT ? "it does as it should" : "it does something else";
+    if (course->has_value)
+        instead = arena_format(arena, "the value is %s",
+                               effect_value_text(arena, effect, course_value(effect, course->value)));
+    return arena_format(arena, "the report says that the thread %s, but here %s",
+                        effect_action_text(arena, effect, exact, actual), instead);
+}
+
+static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch, const Effect *effect)
+{
+    if (course->counter.total)
+        return arena_format(arena, "counter: %s starts with the %s that the other threads add",
+                            launch->buffers[course->counter.buffer].name, wide_text(course->counter.total).text);
+    if (!course->long_loop) return NULL;
+    return arena_format(arena, "loop: entered just before iteration %s", wide_text(effect->entered_at_trip).text);
+}
+
+Course effect_show(SingleLaunch *single, const Program *program, const json_t *witness)
+{
+    Arena *arena = single->arena;
+    Launch launch = launch_from_json(arena, witness);
+    Effect effect = effect_from_json(witness);
+    Course course = course_follow(arena, program, &launch, &effect);
+    const char *message = course_text(arena, &course, &effect, json_object_get(witness, "access"));
+    const Focus *focus = single->launch.focus;
+    ThreadPlace place = {.block_number = focus->block_number, .thread_number = focus->thread_number};
+    Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};
+    if (course.end == COURSE_PREDICTED)
+        watch_report(&watch, KINDS[effect.kind], course.instruction, &place, NULL, message,
+                     assumed_text(arena, &course, &launch, &effect));
+    else
+        watch_report(&watch, DIAGNOSTIC_NOTE, NULL, NULL, NULL, message, NULL);
+    return course;
+}

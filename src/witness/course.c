@@ -1,0 +1,236 @@
+#include "witness/course.h"
+
+#include "code/grid_barrier.h"
+#include "witness/loops.h"
+
+enum { MOST_LONG_LOOPS = 4 };
+
+typedef struct {
+    const Effect *effect;
+    Run run;
+    LoopCounts loops;
+    Course course;
+} Follower;
+
+Wide course_value(const Effect *effect, uint64_t bits)
+{
+    unsigned width = type_bits(effect->kept_type);
+    if (!width) return bits;
+    bits &= low_mask(width);
+    if (bits == ((uint64_t)effect->actual_kept & low_mask(width))) return effect->actual_kept;
+    if (bits == ((uint64_t)effect->exact_kept & low_mask(width))) return effect->exact_kept;
+    bool has_sign = !type_is_float(effect->kept_type) && (width == 64 || type_is_signed(effect->kept_type));
+    return has_sign ? (Wide)sign_extend(bits, width) : (Wide)bits;
+}
+
+Wide local_offset(Wide offset)
+{
+    return wide_abs(offset - LOCAL_WINDOW) < wide_abs(offset) ? offset - LOCAL_WINDOW : offset;
+}
+
+const char *course_place(Arena *arena, const Course *course, Wide offset, const char *given)
+{
+    return course->local ? arena_format(arena, "byte %s of local memory", wide_text(local_offset(offset)).text) : given;
+}
+
+bool program_syncs_grid(const Program *program)
+{
+    uint64_t half;
+    for (uint32_t f = 0; f < program->function_count; f++)
+        for (uint32_t i = 0; i < program->functions[f].instruction_count; i++) {
+            const Instruction *instruction = &program->functions[f].instructions[i];
+            for (unsigned k = 0; k < instruction->source_count; k++)
+                if (grid_barrier_register(&instruction->sources[k], &half)) return true;
+        }
+    return false;
+}
+
+bool instruction_fits_effect(const Instruction *instruction, const Effect *effect)
+{
+    if (instruction->ptx_line != effect->access.ptx_line) return false;
+    Op op = instruction->operation.op;
+    if (effect->kind == EFFECT_ENDLESS_LOOP) return OP_FACTS[op].role == ROLE_CONTROL;
+    if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes)
+        return op == OP_CALL || op == OP_MATCH || op == OP_REDUCE || instruction->number_sources;
+    if (op == OP_COPY_ASYNC) return true;
+    bool writes = op == OP_UNKNOWN ? instruction->operation.mode == ADDRESS_IS_WRITTEN : op != OP_LOAD;
+    return instruction->access_bytes && instruction->access_bytes == effect->access_bytes && writes == effect->writes;
+}
+
+static const Instruction *find_instruction(const Program *program, const Effect *effect)
+{
+    for (uint32_t f = 0; f < program->function_count; f++)
+        for (uint32_t i = 0; i < program->functions[f].instruction_count; i++)
+            if (instruction_fits_effect(&program->functions[f].instructions[i], effect))
+                return &program->functions[f].instructions[i];
+    return NULL;
+}
+
+// A witness sets a counter to 2^31 or 2^32, where it has just wrapped.
+static void note_counter(Follower *it)
+{
+    const Thread *thread = it->run.thread;
+    if (it->course.counter.total || !thread->access_count || !is_counting(thread->instruction)) return;
+    const Launch *launch = it->run.request->launch;
+    uint64_t address = thread->accesses[0].address, distance;
+    uint32_t index = replay_nearest_buffer(launch, address, &distance);
+    if (thread->accesses[0].space != SPACE_GLOBAL || index == NO_INDEX || distance) return;
+    Wide preset = replay_background(it->run.request, address).value.exact;
+    if (preset > INT32_MAX)
+        it->course.counter =
+            (PresetCounter){index, (int64_t)(address - launch->buffers[index].address), (uint64_t)preset};
+}
+
+// In the way that the effect counts: from its buffer's pointer, or else from the start of shared or local memory.
+static Wide offset_of(const Follower *it, uint64_t address)
+{
+    const Launch *launch = it->run.request->launch;
+    return (int64_t)(address -
+                     (it->effect->buffer < launch->buffer_count ? launch->buffers[it->effect->buffer].address : 0));
+}
+
+// A generic address that has left the window of shared or local memory is global.
+static bool is_at(const Follower *it, const Access *access, Wide offset)
+{
+    Wide own = offset_of(it, access->address);
+    if (it->effect->buffer != NO_INDEX) return access->space == SPACE_GLOBAL && own == offset;
+    return own == offset ||
+           (access->space == SPACE_GLOBAL && (own - SHARED_WINDOW == offset || own - LOCAL_WINDOW == offset));
+}
+
+static void note_local(Follower *it, const Access *access)
+{
+    const Program *program = it->run.request->program;
+    bool has_left_shared = offset_of(it, access->address) - SHARED_WINDOW == it->effect->actual_offset;
+    if (it->effect->buffer != NO_INDEX || access->space == SPACE_SHARED || has_left_shared) return;
+    Course *course = &it->course;
+    for (const Frame *frame = it->run.thread->frame; frame && !course->local; frame = frame->caller)
+        for (const Variable *variable = program->variables; variable < program->variables + program->variable_count;
+             variable++) {
+            uint64_t start = frame->base + variable->address;
+            if (variable->space != SPACE_LOCAL || variable->function != frame->function - program->functions ||
+                it->effect->exact_offset < start || it->effect->exact_offset >= start + variable->bytes)
+                continue;
+            course->local = variable;
+            course->local_address = start;
+        }
+}
+
+static CourseEnd look_at_accesses(Follower *it)
+{
+    const Effect *effect = it->effect;
+    const Thread *thread = it->run.thread;
+    for (const Access *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
+        bool is_actual = effect->kind != EFFECT_SKIPPED_ACCESS && is_at(it, access, effect->actual_offset);
+        if (access->writes != effect->writes || !(is_actual || is_at(it, access, effect->exact_offset))) continue;
+        note_local(it, access);
+        return is_actual ? COURSE_PREDICTED : COURSE_EXACT;
+    }
+    return COURSE_NEITHER;
+}
+
+static CourseEnd look_at_pointers(const Follower *it)
+{
+    KeptValues kept = run_kept_values(&it->run);
+    for (uint32_t i = 0; i < kept.count; i++) {
+        if (offset_of(it, kept.bits[i]) == it->effect->actual_offset) return COURSE_PREDICTED;
+        if (offset_of(it, kept.bits[i]) == it->effect->exact_offset) return COURSE_EXACT;
+    }
+    return COURSE_NEITHER;
+}
+
+static bool is_guarded_off(const Thread *thread)
+{
+    Operand guard = {.kind = OPERAND_REGISTER, .index = thread->instruction->guard};
+    return guard.index != NO_INDEX && (thread_read(thread, &guard) != 0) == thread->instruction->guard_negated;
+}
+
+// Of values that are stored, the one at the predicted place. Of others, those that are as predicted, or else the first.
+static uint32_t find_positions(const Follower *it, const KeptValues *kept)
+{
+    const Effect *effect = it->effect;
+    uint32_t actual = 0, exact = 0;
+    for (uint32_t i = 0; i < kept->count; i++) {
+        Wide within = i * type_bits(kept->type) / 8, value = course_value(effect, kept->bits[i]);
+        if (effect->access_bytes && is_at(it, it->run.thread->accesses, effect->exact_offset - within)) return 1U << i;
+        actual |= (uint32_t)(value == effect->actual_kept) << i;
+        exact |= (uint32_t)(value == effect->exact_kept) << i;
+    }
+    return effect->access_bytes || !kept->count ? 0 : actual ? actual : exact ? exact : 1;
+}
+
+static CourseEnd look_at_values(Follower *it)
+{
+    if (is_guarded_off(it->run.thread)) return COURSE_NEITHER;
+    KeptValues kept = run_kept_values(&it->run);
+    Course *course = &it->course;
+    if (!(course->value_positions = find_positions(it, &kept))) return COURSE_NEITHER;
+    course->has_value = true;
+    course->value = kept.bits[__builtin_ctz(course->value_positions)];
+    Wide value = course_value(it->effect, course->value);
+    return value == it->effect->actual_kept  ? COURSE_PREDICTED
+           : value == it->effect->exact_kept ? COURSE_EXACT
+                                             : COURSE_NEITHER;
+}
+
+static CourseEnd look(Follower *it)
+{
+    switch (it->effect->kind) {
+    case EFFECT_ENDLESS_LOOP: return COURSE_NEITHER;
+    case EFFECT_WRONG_POINTER: return look_at_pointers(it);
+    case EFFECT_WRONG_VALUE: return look_at_values(it);
+    default: return look_at_accesses(it);
+    }
+}
+
+static CourseEnd follow(Follower *it)
+{
+    Run *run = &it->run;
+    const Effect *effect = it->effect;
+    for (;;) {
+        const Function *function = run->thread->frame->function;
+        const Instruction *instruction = run->thread->frame->next;
+        if (!run_step(run)) break;
+        loops_count(&it->loops, run, function);
+        note_counter(it);
+        if (run->settling || *run->latest_arrivals <= effect->earlier_arrivals ||
+            !instruction_fits_effect(instruction, effect) || run->thread->frame->function != function)
+            continue;
+        CourseEnd end = look(it);
+        if (end == COURSE_NEITHER && !it->course.has_value) continue;
+        it->course.instruction = instruction;
+        return end;
+    }
+    if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
+    if (run->status != RUN_FINISHED || run->overshot) return COURSE_UNFINISHED;
+    return effect->kind == EFFECT_SKIPPED_ACCESS ? COURSE_PREDICTED
+           : effect->kind == EFFECT_ENDLESS_LOOP ? COURSE_EXACT
+                                                 : COURSE_NEITHER;
+}
+
+static bool runs_on(Run *run)
+{
+    while (run->status == RUN_GOING && run_step(run)) continue;
+    return run->status == RUN_OUT_OF_STEPS || run->status == RUN_ENDLESS;
+}
+
+Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
+{
+    const Instruction *instruction = find_instruction(program, effect);
+    if (!instruction) return (Course){.end = COURSE_NO_INSTRUCTION};
+    const Layout *layouts = layout_program(arena, program);
+    LoopSkip skips[MOST_LONG_LOOPS];
+    ReplayRequest request = {.program = program, .launch = launch, .skips = skips};
+    for (;;) {
+        Follower it = {.effect = effect, .course = {.end = COURSE_UNFINISHED, .instruction = instruction}};
+        if (!run_start(&it.run, arena, &request, layouts, false)) return it.course;
+        it.course.end = follow(&it);
+        if (request.skip_count) it.course.long_loop = skips[request.skip_count - 1].header;
+        if (it.run.status != RUN_OUT_OF_STEPS || !effect->entered_at_trip || !it.loops.longest ||
+            it.loops.longest == it.course.long_loop || request.skip_count == MOST_LONG_LOOPS) {
+            it.course.may_not_end = request.skip_count || runs_on(&it.run);
+            return it.course;
+        }
+        skips[request.skip_count++] = loops_skip(arena, program, it.loops.longest, effect->entered_at_trip);
+    }
+}

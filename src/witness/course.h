@@ -1,0 +1,58 @@
+// Follows the thread of a finished witness on the emulator, as the machine runs it, up to the predicted effect.
+// `run --witness` shows what it does there, and `check --confirm` learns from it what to watch on the GPU.
+#ifndef CUWIDTH_WITNESS_COURSE_H
+#define CUWIDTH_WITNESS_COURSE_H
+
+#include "check/result.h"
+
+typedef enum {
+    COURSE_NO_INSTRUCTION, // the program has none that fits the effect, so it is not the one that was checked
+    COURSE_UNFINISHED,     // the thread ran out of steps, or could not go on
+    COURSE_NEITHER,        // it ended without doing either of the following
+    COURSE_EXACT,          // it did what exact arithmetic does
+    COURSE_PREDICTED,
+} CourseEnd;
+
+// A 32-bit counter that a witness sets to what the launch's other threads add to it.
+typedef struct {
+    uint32_t buffer;
+    int64_t offset; // from the buffer's pointer
+    uint64_t total; // 0 if the thread adds to no such counter
+} PresetCounter;
+
+typedef struct {
+    CourseEnd end;
+    const Instruction *instruction; // at which the effect is predicted
+    // Of a wrong value: whether the thread came to keep one, its bits, and which of the instruction's values it is.
+    bool has_value;
+    uint64_t value;
+    uint32_t value_positions; // a bit for each, since several may be equal
+    // Of an effect in local memory: the variable that is meant, and its address there.
+    const Variable *local;
+    uint64_t local_address;
+    PresetCounter counter;
+    const Instruction *long_loop; // the start of the last loop that was entered late, or NULL
+    bool may_not_end;             // the thread makes millions of steps, before the effect or after it
+} Course;
+
+Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect);
+
+// Whether the effect could be this instruction's. A statement may become several, and a line may hold several of those.
+bool instruction_fits_effect(const Instruction *instruction, const Effect *effect);
+// What the bits of a wrong value stand for, read as the effect reads its own.
+Wide course_value(const Effect *effect, uint64_t bits);
+// The words for an offset of the effect: those given, unless it is in local memory.
+const char *course_place(Arena *arena, const Course *course, Wide offset, const char *given);
+// That offset from the start of local memory, even if the address has left its window.
+Wide local_offset(Wide offset);
+// Whether the kernel calls `grid.sync()`, and so needs a cooperative launch.
+bool program_syncs_grid(const Program *program);
+
+static inline bool is_counting(const Instruction *instruction)
+{
+    Operation operation = instruction->operation;
+    return operation.op == OP_ATOMIC && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) &&
+           instruction->access_bytes == sizeof(uint32_t);
+}
+
+#endif
