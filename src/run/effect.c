@@ -49,8 +49,9 @@ Course effect_show(SingleLaunch *single, const Program *program, const json_t *w
     const Focus *focus = single->launch.focus;
     ThreadPlace place = {.block_number = focus->block_number, .thread_number = focus->thread_number};
     Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};
+    Instruction placed = {.place = course.place, .ptx_line = effect.access.ptx_line};
     if (course.end == COURSE_PREDICTED)
-        watch_report(&watch, KINDS[effect.kind], course.instruction, &place, NULL, message,
+        watch_report(&watch, KINDS[effect.kind], &placed, &place, NULL, message,
                      assumed_text(arena, &course, &launch, &effect));
     else
         watch_report(&watch, DIAGNOSTIC_NOTE, NULL, NULL, NULL, message, NULL);

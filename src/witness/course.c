@@ -183,6 +183,13 @@ static CourseEnd look(Follower *it)
     }
 }
 
+static SourcePlace user_place(const Frame *frame, const Instruction *instruction)
+{
+    SourcePlace place = instruction->place;
+    while ((!place.file || place.in_toolkit) && (frame = frame->caller)) place = frame->next[-1].place;
+    return place.file && !place.in_toolkit ? place : instruction->place;
+}
+
 static CourseEnd follow(Follower *it)
 {
     Run *run = &it->run;
@@ -199,6 +206,7 @@ static CourseEnd follow(Follower *it)
         CourseEnd end = look(it);
         if (end == COURSE_NEITHER && !it->course.has_value) continue;
         it->course.instruction = instruction;
+        it->course.place = user_place(run->thread->frame, instruction);
         return end;
     }
     if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
@@ -222,7 +230,8 @@ Course course_follow(Arena *arena, const Program *program, const Launch *launch,
     LoopSkip skips[MOST_LONG_LOOPS];
     ReplayRequest request = {.program = program, .launch = launch, .skips = skips};
     for (;;) {
-        Follower it = {.effect = effect, .course = {.end = COURSE_UNFINISHED, .instruction = instruction}};
+        Follower it = {.effect = effect,
+                       .course = {.end = COURSE_UNFINISHED, .instruction = instruction, .place = instruction->place}};
         if (!run_start(&it.run, arena, &request, layouts, false)) return it.course;
         it.course.end = follow(&it);
         if (request.skip_count) it.course.long_loop = skips[request.skip_count - 1].header;

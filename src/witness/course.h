@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     CourseEnd end;
     const Instruction *instruction; // at which the effect is predicted
+    SourcePlace place;              // of that, or of the innermost call to it that is outside the toolkit's headers
     // Of a wrong value: whether the thread came to keep one, its bits, and which of the instruction's values it is.
     bool has_value;
     uint64_t value;
