@@ -200,6 +200,7 @@ bool instrument(const Buffers *buffers, Instrumentation setup, Bytes *ptx, Error
                        .course = setup.course,
                        .setup = setup,
                        .anchor = find_anchor(program, effect, setup.course),
+                       .syncs_grid = program_syncs_grid(program),
                        .error = error};
     PtxModule module = *buffers->witness->module;
     module.functions.items = arena_copy(arena, module.functions.items, module.functions.count, sizeof(PtxFunction));

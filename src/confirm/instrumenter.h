@@ -16,7 +16,7 @@ typedef struct {
     const Course *course;
     Instrumentation setup;
     const Variable *anchor; // that the effect's offsets count from, if it is in shared or local memory
-    bool has_failed;
+    bool syncs_grid, has_failed;
     Error *error;
     // Of the function that is being edited:
     const Function *function;

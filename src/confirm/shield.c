@@ -4,6 +4,8 @@
 
 // No GPU has more shared memory.
 enum { SHARED_LIMIT = 1 << 18 };
+// The driver keeps the barrier of `grid.sync()` in memory of its own, whose address is in %envreg1 and %envreg2.
+enum { GRID_BARRIER_BYTES = 8 };
 
 // Sets #safe if the access would not fault.
 static void find_safe(Instrumenter *it, Side side, unsigned alignment)
@@ -18,6 +20,11 @@ static void find_safe(Instrumenter *it, Side side, unsigned alignment)
         add_ptx(it, "mad.lo.s64 #a, #a, %zu, %" PRIu64 "; ld.global.nc.v2.u64 {#a, #b}, [#a];", sizeof(Stretch),
                 buffers->table);
         add_ptx(it, "sub.s64 #a, #address, #a; setp.lt.u64 #safe, #a, #b;");
+    }
+    if (side.space != SPACE_SHARED && it->syncs_grid) {
+        add_ptx(it, "mov.u32 #word, %%envreg1; cvt.u64.u32 #a, #word; shl.b64 #a, #a, 32;");
+        add_ptx(it, "mov.u32 #word, %%envreg2; cvt.u64.u32 #b, #word; or.b64 #a, #a, #b;");
+        add_ptx(it, "sub.s64 #a, #address, #a; setp.lt.or.u64 #safe, #a, %d, #safe;", GRID_BARRIER_BYTES);
     }
     if (side.space == SPACE_GENERIC)
         add_ptx(it, "isspacep.global #test, #address; not.pred #test, #test; or.pred #safe, #safe, #test;");

@@ -12,10 +12,13 @@
 #include "run/witness.h"
 
 enum { MOST_SHARED_BYTES = 227 << 10, MOST_NAMES_SHOWN = 20 };
+// For a witness's block, whose other threads may never end.
+enum { WITNESS_SECONDS = 20 };
 
 typedef struct {
     const SingleJob *job;
     SingleResult *result;
+    double seconds; // that the launch may take, or 0
     sem_t launch_ended;
     atomic_bool is_out_of_time;
 } Progress;
@@ -99,7 +102,7 @@ static bool find_kernel(Arena *arena, const SingleJob *job, FoundKernel *found, 
 static void *watch_the_time(void *context)
 {
     Progress *progress = context;
-    struct timespec deadline = time_at(seconds_now() + progress->job->seconds);
+    struct timespec deadline = time_at(seconds_now() + progress->seconds);
     while (sem_clockwait(&progress->launch_ended, CLOCK_MONOTONIC, &deadline) != 0) {
         if (errno == EINTR) continue;
         progress->is_out_of_time = true;
@@ -119,7 +122,7 @@ static bool launch(SingleLaunch *single, Progress *progress, Error *error)
 {
     pthread_t watcher;
     sem_init(&progress->launch_ended, 0, 0);
-    bool has_limit = progress->job->seconds > 0;
+    bool has_limit = progress->seconds > 0;
     if (has_limit && pthread_create(&watcher, NULL, watch_the_time, progress) != 0)
         return error_set(error, "cannot start a thread to keep the time");
     progress->result->fault = session_launch(single->session, &single->launch).kind;
@@ -164,9 +167,10 @@ static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t 
         return true;
     }
     if (!launch(single, progress, error)) return false;
-    // What the emulator lacks takes nothing away from an effect that has been shown.
-    if (course.end == COURSE_PREDICTED && progress->result->fault == FAULT_UNSUPPORTED)
-        progress->result->fault = FAULT_NONE;
+    // An effect that has been shown loses nothing by what the emulator lacks, or by the witness's having no surface.
+    FaultKind *fault = &progress->result->fault;
+    if (course.end == COURSE_PREDICTED && (*fault == FAULT_UNSUPPORTED || *fault == FAULT_BAD_TEXTURE))
+        *fault = FAULT_NONE;
     if (!progress->result->has_diagnostics)
         report_note(progress, "the launch ends with no fault, which does not clear it: a wrap that stays inside its "
                               "buffers is seen only in arithmetic, and with --whole-grid only under --check");
@@ -230,7 +234,8 @@ bool single_run(Arena *arena, const SingleJob *given, SingleResult *result, Erro
     if (finding && !job.load.arch.number && path_has_extension(job.input, ".cu"))
         arch_parse(get_text(finding, "target"), &job.load.arch);
     *result = (SingleResult){0};
-    Progress progress = {.job = &job, .result = result};
+    Progress progress = {.job = &job, .result = result, .seconds = job.seconds};
+    if (finding && !job.runs_whole_grid && job.seconds <= 0) progress.seconds = WITNESS_SECONDS;
     Session session = {.device = device_create(), .report = report, .describe = describe, .context = &progress};
     session.arena.out_of_memory = arena->out_of_memory;
     FoundKernel found = {.kernel = NO_INDEX};

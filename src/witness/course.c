@@ -9,6 +9,7 @@ typedef struct {
     const Effect *effect;
     Run run;
     LoopCounts loops;
+    bool has_strayed; // outside the buffers, where a GPU would have ended the thread
     Course course;
 } Follower;
 
@@ -79,6 +80,16 @@ static void note_counter(Follower *it)
     if (preset > INT32_MAX)
         it->course.counter =
             (PresetCounter){index, (int64_t)(address - launch->buffers[index].address), (uint64_t)preset};
+}
+
+static void note_straying(Follower *it)
+{
+    const Thread *thread = it->run.thread;
+    uint64_t distance = 0;
+    if (thread->access_count && thread->accesses[0].space == SPACE_GLOBAL &&
+        thread->accesses[0].address < MODULE_VARIABLES)
+        replay_nearest_buffer(it->run.request->launch, thread->accesses[0].address, &distance);
+    it->has_strayed |= distance != 0;
 }
 
 // In the way that the effect counts: from its buffer's pointer, or else from the start of shared or local memory.
@@ -200,6 +211,7 @@ static CourseEnd follow(Follower *it)
         if (!run_step(run)) break;
         loops_count(&it->loops, run, function);
         note_counter(it);
+        note_straying(it);
         if (run->settling || *run->latest_arrivals <= effect->earlier_arrivals ||
             !instruction_fits_effect(instruction, effect) || run->thread->frame->function != function)
             continue;
@@ -210,6 +222,7 @@ static CourseEnd follow(Follower *it)
         return end;
     }
     if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
+    if (it->has_strayed && effect->kind == EFFECT_SKIPPED_ACCESS) return COURSE_PREDICTED;
     if (run->status != RUN_FINISHED || run->overshot) return COURSE_UNFINISHED;
     return effect->kind == EFFECT_SKIPPED_ACCESS ? COURSE_PREDICTED
            : effect->kind == EFFECT_ENDLESS_LOOP ? COURSE_EXACT
@@ -219,7 +232,7 @@ static CourseEnd follow(Follower *it)
 static bool runs_on(Run *run)
 {
     while (run->status == RUN_GOING && run_step(run)) continue;
-    return run->status == RUN_OUT_OF_STEPS || run->status == RUN_ENDLESS;
+    return run->status != RUN_FINISHED && run->status != RUN_FAULTED;
 }
 
 Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
