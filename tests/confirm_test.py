@@ -30,6 +30,31 @@ SIGHTINGS = {
     "copied": ("read in[-", ILLEGAL),
 }
 
+VALUES = ROOT / "tests" / "data" / "confirm_values.cu"
+NO_HANDLE = "; a witness has no tensor map, surface or texture, so its use was skipped"
+COUNTED = "; the other threads added the 4294967296 that it found in the counter"
+
+# What the thread did in each of that file's kernels, where {} is the value that the witness predicts.
+VALUE_SIGHTINGS = {
+    "widened": r"wrote {} to out\[\d+\]$",
+    "second_of_pair": r"wrote {} to byte \d+ of out$",
+    "as_float": r"wrote -?[\d.e-]+ to mean\[0\]$",
+    "added": r"wrote {} to total\[0\]$",
+    "allocated": "passed on {}",
+    "matched": "passed on {}$",
+    "on_surface": "passed on {}" + NO_HANDLE,
+    "tensor_row": "passed on {}" + NO_HANDLE,
+    "counted": r"wrote pool\[0\]" + COUNTED,
+    "in_local": r"read byte \d+ of local memory" + MISALIGNED,
+    "in_callers_local": r"read byte \d+ of local memory" + MISALIGNED,
+    "short_index": r"wrote y\[0\]$",
+    "through_float": r"wrote y\[\d+\]$",
+    "joined": r"wrote y\[-\d+\]" + ILLEGAL,
+    "odd_barrier": r"wrote byte \d+ of shared memory" + MISALIGNED,
+}
+# The mock is too slow for the first, and has no cooperative launch.
+GPU_SIGHTINGS = {"late": r"wrote {} to out\[0\]$", "after_grid_sync": r"wrote x\[-\d+\]" + ILLEGAL}
+
 
 @functools.cache
 def faults(flag):
@@ -53,6 +78,24 @@ class Confirming(Workspace):
                 self.assertTrue(reason.startswith(f"the thread {start}") and reason.endswith(end), reason)
                 self.assertEqual("ran_alone" in found[kernel], kernel == "crowded")
 
+    def value_findings(self, *kernels, seconds=20):
+        options = ["--confirm", f"--confirm-timeout={seconds}", "--arch=sm_90", "--format=json", "--fail-on=never"]
+        done = self.cuwidth("check", *options, *(f"--kernel={kernel}" for kernel in kernels), VALUES, status=0)
+        return {finding["kernel"]: finding for finding in json.loads(done.stdout)["findings"] if "witness" in finding}
+
+    def assert_values_are_confirmed(self, sightings):
+        found = self.value_findings(*sightings)
+        for kernel, pattern in sightings.items():
+            with self.subTest(kernel):
+                confirmation, access = found[kernel]["confirmation"], found[kernel]["witness"]["access"]
+                self.assertEqual(confirmation["status"], "confirmed", confirmation["reason"])
+                self.assertRegex(confirmation["reason"], "^the thread " + pattern.format(access.get("actual_value")))
+
+    def assert_not_confirmed(self, kernel, pattern, status="not_confirmed", seconds=20):
+        confirmation = self.value_findings(kernel, seconds=seconds)[kernel]["confirmation"]
+        self.assertEqual(confirmation["status"], status, confirmation["reason"])
+        self.assertRegex(confirmation["reason"], pattern)
+
 
 class MockTest(Confirming):
     def setUp(self):
@@ -62,17 +105,34 @@ class MockTest(Confirming):
     def test_every_kind_of_effect_is_confirmed_in_a_gibibyte(self):
         self.assert_every_kind_is_confirmed(seconds=8)
 
+    def test_values_counters_and_local_arrays_are_confirmed(self):
+        self.assert_values_are_confirmed(VALUE_SIGHTINGS)
+
+    def test_a_gpu_that_stores_the_right_value_does_not_confirm(self):
+        self.environment["MOCK_REPLACE"] = "cvt.s64.s32>cvt.u64.u32"
+        self.assert_not_confirmed("widened", r"^the thread wrote \d+ to out\[\d+\], as it should$")
+
+    def test_a_gpu_that_has_a_third_value_does_not_confirm(self):
+        self.environment["MOCK_REPLACE"] = "mul.lo.s32>add.s32"
+        self.assert_not_confirmed("matched", r"^the thread passed on \d+, and not the predicted \d+$")
+
+    def test_a_counter_that_the_other_threads_do_not_fill_is_not_confirmed(self):
+        self.environment["MOCK_REPLACE"] = "atom.global.add.u64>atom.global.max.u64"
+        self.assert_not_confirmed("counted", "but the other threads did not add 4294967296 to the counter$")
+
+    def test_a_loop_that_is_too_long_is_given_up_with_the_time_that_it_needs(self):
+        self.assert_not_confirmed("late", r"needs about \d+ s for the \d+ iterations of its loop", seconds=10)
+
     def test_a_debug_build_is_confirmed(self):
         self.write("debug.ptx", faults("-G"))
         found = self.confirmations("debug.ptx", "--kernel=called", "--kernel=outside")
         self.assertEqual([confirmation["status"] for confirmation in found.values()], ["confirmed"] * 2)
 
-    def test_a_finding_of_the_unoptimised_build_is_confirmed_there_and_has_no_price(self):
-        self.write("k.cu", b'extern "C" __global__ void k(char *x, size_t n) { x[(unsigned)(n / 32) / 32] = 0; }')
-        done = self.cuwidth("check", "--confirm", "--price", "--arch=sm_90", "--format=json", "k.cu", status=1)
+    def test_a_finding_of_the_unoptimised_build_is_confirmed_there(self):
+        done = self.cuwidth("check", "--confirm", "--arch=sm_90", "--format=json", "--kernel=clear", "k.cu", status=1)
         (finding,) = json.loads(done.stdout)["findings"]
         self.assertTrue(finding["unoptimised"])
-        self.assertNotIn("price", finding)
+        self.assertNotEqual(finding["ptx_line"], self.report("--kernel=clear")["findings"][0]["ptx_line"])
         self.assertEqual(finding["confirmation"]["status"], "confirmed", finding["confirmation"])
 
     def test_a_source_is_confirmed_again_when_its_findings_come_from_the_cache(self):
@@ -100,12 +160,11 @@ class MockTest(Confirming):
         self.assertEqual(found["status"], "not_tried")
         self.assertIn("--arch sm_86", found["reason"])
 
-    def test_an_access_that_is_not_modelled_is_not_tried(self):
+    def test_an_access_that_is_not_modelled_is_watched(self):
         source = ROOT / "tests" / "data" / "instructions.cu"
         self.environment["MOCK_ARCH"] = "100"
         found = self.confirmations(source, "--kernel=finding_at_start_of_tile", "--arch=sm_100", "--fail-on=warning")
-        self.assertEqual(found["finding_at_start_of_tile"]["status"], "not_tried")
-        self.assertRegex(found["finding_at_start_of_tile"]["reason"], "wmma.load.* cannot be watched")
+        self.assertEqual(found["finding_at_start_of_tile"]["status"], "confirmed", found)
 
     def test_the_drivers_refusal_is_passed_on(self):
         self.environment["MOCK_REPLACE"] = "membar.sys>membar.nowhere"
@@ -152,9 +211,18 @@ class NoGpuTest(Confirming):
 
 
 class GpuTest(Confirming):
-    def test_every_kind_of_effect_is_confirmed(self):
+    def setUp(self):
+        super().setUp()
         self.environment = dict(os.environ, XDG_CACHE_HOME=str(self.cache.parent))
         found = self.confirmations("k.ptx", "--kernel=clear", "--arch=sm_90")["clear"]
         if "device" not in found:
             raise unittest.SkipTest(f"no GPU: {found['reason']}")
+
+    def test_every_kind_of_effect_is_confirmed(self):
         self.assert_every_kind_is_confirmed(seconds=20)
+
+    def test_values_late_data_counters_and_local_arrays_are_confirmed(self):
+        self.assert_values_are_confirmed(VALUE_SIGHTINGS | GPU_SIGHTINGS)
+
+    def test_a_grid_that_is_too_large_to_synchronise_is_not_tried(self):
+        self.assert_not_confirmed("before_grid_sync", "needs all blocks to run at once", status="not_tried")

@@ -1,4 +1,5 @@
 // Wrong values, counters, local arrays and short indices, for `run --witness` and `check --confirm`.
+#include <cooperative_groups.h>
 #include <cstdint>
 
 extern "C" {
@@ -99,6 +100,20 @@ __global__ void odd_barrier(float *out, int n)
     uint32_t barrier = (uint32_t)__cvta_generic_to_shared(tile + n);
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier) : "memory");
     out[threadIdx.x] = 1;
+}
+
+__global__ void after_grid_sync(char *x, int rows, int cols)
+{
+    cooperative_groups::this_grid().sync();
+    x[rows * cols] = 0;
+}
+
+// Its witness has more blocks than a cooperative launch can.
+__global__ void before_grid_sync(char *x, size_t n)
+{
+    size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] = 0;
+    cooperative_groups::this_grid().sync();
 }
 
 struct alignas(64) TensorMap {

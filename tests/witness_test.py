@@ -1,0 +1,125 @@
+"""`cuwidth run --witness`: each kind of effect, on the build that the finding was made in."""
+
+import json
+import re
+import shutil
+import subprocess
+import unittest
+
+from workspace import CUWIDTH, ROOT, Workspace, class_folder
+
+DATA = ROOT / "tests" / "data"
+SOURCES = [DATA / "confirm.cu", DATA / "confirm_values.cu"]
+KINDS = {
+    "other-address": "wrong-access",
+    "skipped-access": "wrong-access",
+    "extra-access": "wrong-access",
+    "wrong-pointer": "wrong-value",
+    "wrong-value": "wrong-value",
+    "misaligned": "misaligned-access",
+    "endless-loop": "endless-loop",
+}
+PRODUCT = """\
+extern "C" __global__ void product(long *out, int rows, int cols)
+{
+    *out = rows * cols;
+}
+"""
+
+
+def action(finding):
+    """The finding's effect, without the thread and what follows."""
+    return re.sub(r"^block .*?, thread (\(.*?\)|\d+) | \(line \d+\)|; replay entered.*", "", finding["effect"])
+
+
+class Replaying(Workspace):
+    def replay(self, report, number, *arguments, statuses=(0, 1)):
+        command = [CUWIDTH, "run", f"--witness={report}", f"--finding={number}", *arguments]
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.environment, capture_output=True, text=True, timeout=120, check=False
+        )
+        self.assertIn(done.returncode, statuses, done.stderr)
+        return done.stderr
+
+
+class EffectsTest(Replaying):
+    @classmethod
+    def setUpClass(cls):
+        cls.path = class_folder(cls) / "report.json"
+        options = ["--no-cache", "--arch=sm_90", "--format=json", "--fail-on=never", "-o", cls.path]
+        subprocess.run([CUWIDTH, "check", *options, *SOURCES], check=True)
+        cls.findings = [finding for finding in json.loads(cls.path.read_text())["findings"] if "witness" in finding]
+
+    def replay_kernel(self, kernel, *arguments, **options):
+        number = next(number for number, finding in enumerate(self.findings, 1) if finding["kernel"] == kernel)
+        return self.replay(self.path, number, *arguments, **options)
+
+    def test_each_finding_shows_its_effect(self):
+        self.assertEqual({finding["witness"]["access"]["effect"] for finding in self.findings}, KINDS.keys())
+        self.assertTrue(any(finding.get("unoptimised") for finding in self.findings))
+        for number, finding in enumerate(self.findings, 1):
+            with self.subTest(finding["kernel"]):
+                expected = action(finding)
+                if finding["kernel"].endswith("_local"):
+                    expected = expected.replace("shared memory", "local memory")
+                kind = KINDS[finding["witness"]["access"]["effect"]]
+                first, place = self.replay(self.path, number).splitlines()[:2]
+                self.assertEqual(first, f"cuwidth: {kind}: the thread {expected}")
+                self.assertIn(finding["input"].rpartition("/")[2], place)
+
+    def test_a_preset_counter_is_named(self):
+        self.assertIn("= counter: top starts with the 4294967296 that the other", self.replay_kernel("counted"))
+
+    def test_a_long_loop_is_run_whole_only_under_a_time_limit(self):
+        shown = self.replay_kernel("late", statuses=[0])
+        self.assertIn("= loop: entered just before iteration", shown)
+        self.assertIn("the rest of the block is not run", shown)
+        self.assertIn("cuwidth: timeout", self.replay_kernel("late", "--timeout=0.2", statuses=[124]))
+
+    def test_a_block_passes_the_grids_barrier_only_if_it_is_the_whole_grid(self):
+        self.assertIn("cuwidth: out-of-bounds", self.replay_kernel("after_grid_sync", statuses=[1]))
+        self.assertIn("waits for the whole grid", self.replay_kernel("before_grid_sync", statuses=[0]))
+
+
+class ChangedInputTest(Replaying):
+    def setUp(self):
+        super().setUp()
+        self.write("product.cu", PRODUCT)
+        self.cuwidth("check", "--arch=sm_80", "--format=json", "--fail-on=never", "-or.json", "product.cu", status=0)
+
+    def test_a_wrong_value_fails_the_run_on_request(self):
+        self.assertIn("cuwidth: wrong-value", self.replay("r.json", 1, "--error-exitcode=9", statuses=[9]))
+
+    def test_the_source_is_built_for_the_reports_target(self):
+        self.write("product.cu", f"#if __CUDA_ARCH__ == 800\n{PRODUCT}#endif\n")
+        self.assertIn("cuwidth: wrong-value", self.replay("r.json", 1))
+
+    def test_the_value_is_the_one_that_the_run_stores(self):
+        self.write("product.cu", PRODUCT.replace("rows * cols", "rows & cols & 0 | 7"))
+        self.assertNotIn("wrong-value", self.replay("r.json", 1, "--error-exitcode=9", statuses=[0]))
+        self.write("product.cu", PRODUCT.replace("rows * cols", "rows - cols"))
+        report = json.loads((self.folder / "r.json").read_text())
+        params = report["findings"][0]["witness"]["params"]
+        self.assertIn(f"but here the value is {int(params['rows']) - int(params['cols'])}\n", self.replay("r.json", 1))
+
+    def test_a_repaired_source_shows_nothing(self):
+        self.write("repaired.cu", PRODUCT.replace("rows * cols", "(long)rows * cols"))
+        self.assertIn("cuwidth: note", self.replay("r.json", 1, "--error-exitcode=9", "repaired.cu", statuses=[0]))
+
+
+class ReleasedReportTest(Replaying):
+    def test_it_still_replays(self):
+        shutil.copytree(DATA / "released", self.folder, dirs_exist_ok=True)
+        findings = json.loads((self.folder / "report.json").read_text())["findings"]
+        self.assertEqual({finding["input"] for finding in findings}, {"rows.cu", "rows.ptx"})
+        for number, finding in enumerate(findings, 1):
+            with self.subTest(finding["input"]):
+                shown = self.replay("report.json", number, "--error-exitcode=9", statuses=[9])
+                # Another nvcc may put the source's access on another line of PTX, and then only the wrap is shown.
+                if finding["input"] == "rows.ptx" or "is not what was checked" not in shown:
+                    self.assertIn(f"cuwidth: wrong-access: the thread {action(finding)}\n", shown)
+                self.assertIn("cuwidth: integer-overflow", shown)
+
+
+if __name__ == "__main__":
+    unittest.main()
