@@ -122,6 +122,8 @@ static void edit_statement(Instrumenter *it, const PtxInstruction *statement, co
         find_running(it, statement);
         add_ptx(it, "and.pred #test, #runs, #own;");
         report_if(it, "#test", offsetof(Sighting, lacked_handle));
+    } else if (plan->probed && plan->probed->number_sources) {
+        return; // with its wrong size or stride, another thread would fault before this one is seen
     } else if (plan->access && (plan->access_count == 1 || plan->access->operation.op != OP_UNKNOWN)) {
         add_shielded(it, statement, plan->access);
     } else {

@@ -122,7 +122,8 @@ static void look_at_handed_values(Instrumenter *it, Values values)
 static void look_at_stored_values(Instrumenter *it, Values values, Space space)
 {
     for (uint32_t i = 0; i < values.count; i++) {
-        find_place(it, it->effect->buffer, it->effect->exact_offset - i * type_bits(it->effect->kept_type) / 8, space);
+        if (it->course->has_value && !(it->course->value_positions >> i & 1)) continue;
+        find_place(it, it->effect->buffer, course_access_start(it->effect, i), space);
         add_ptx(it, "setp.eq.and.u64 #test, #address, #a, #due;");
         report_value(it, values.items[i], 0);
         finish_values(it);

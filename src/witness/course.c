@@ -24,6 +24,12 @@ Wide course_value(const Effect *effect, uint64_t bits)
     return has_sign ? (Wide)sign_extend(bits, width) : (Wide)bits;
 }
 
+// A compare-and-swap has two values for one place.
+Wide course_access_start(const Effect *effect, uint32_t position)
+{
+    return effect->exact_offset - position * type_bits(effect->kept_type) / 8 % effect->access_bytes;
+}
+
 Wide local_offset(Wide offset)
 {
     return wide_abs(offset - LOCAL_WINDOW) < wide_abs(offset) ? offset - LOCAL_WINDOW : offset;
@@ -156,18 +162,19 @@ static bool is_guarded_off(const Thread *thread)
     return guard.index != NO_INDEX && (thread_read(thread, &guard) != 0) == thread->instruction->guard_negated;
 }
 
-// Of values that are stored, the one at the predicted place. Of others, those that are as predicted, or else the first.
+// Among the values that go to the predicted place, those that are as predicted or as meant, or else all of them.
 static uint32_t find_positions(const Follower *it, const KeptValues *kept)
 {
     const Effect *effect = it->effect;
-    uint32_t actual = 0, exact = 0;
+    uint32_t placed = 0, actual = 0, exact = 0;
     for (uint32_t i = 0; i < kept->count; i++) {
-        Wide within = i * type_bits(kept->type) / 8, value = course_value(effect, kept->bits[i]);
-        if (effect->access_bytes && is_at(it, it->run.thread->accesses, effect->exact_offset - within)) return 1U << i;
+        if (effect->access_bytes && !is_at(it, it->run.thread->accesses, course_access_start(effect, i))) continue;
+        Wide value = course_value(effect, kept->bits[i]);
+        placed |= 1U << i;
         actual |= (uint32_t)(value == effect->actual_kept) << i;
         exact |= (uint32_t)(value == effect->exact_kept) << i;
     }
-    return effect->access_bytes || !kept->count ? 0 : actual ? actual : exact ? exact : 1;
+    return actual ? actual : exact ? exact : placed;
 }
 
 static CourseEnd look_at_values(Follower *it)

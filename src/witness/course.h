@@ -42,6 +42,8 @@ Course course_follow(Arena *arena, const Program *program, const Launch *launch,
 bool instruction_fits_effect(const Instruction *instruction, const Effect *effect);
 // What the bits of a wrong value stand for, read as the effect reads its own.
 Wide course_value(const Effect *effect, uint64_t bits);
+// The offset at which an access starts, if its value at this position goes to the place of the wrong one.
+Wide course_access_start(const Effect *effect, uint32_t position);
 // The words for an offset of the effect: those given, unless it is in local memory.
 const char *course_place(Arena *arena, const Course *course, Wide offset, const char *given);
 // That offset from the start of local memory, even if the address has left its window.
