@@ -116,6 +116,10 @@ class MockTest(Confirming):
         self.environment["MOCK_REPLACE"] = "mul.lo.s32>add.s32"
         self.assert_not_confirmed("matched", r"^the thread passed on \d+, and not the predicted \d+$")
 
+    def test_a_misaligned_access_that_the_gpu_survives_is_not_confirmed(self):
+        self.environment["MOCK_REPLACE"] = "%cuwidth_runs, %cuwidth_runs, %cuwidth_own>%cuwidth_runs, %cuwidth_runs, 0"
+        self.assert_not_confirmed("in_local", "of local memory, but the launch did not fail$")
+
     def test_a_counter_that_the_other_threads_do_not_fill_is_not_confirmed(self):
         self.environment["MOCK_REPLACE"] = "atom.global.add.u64>atom.global.max.u64"
         self.assert_not_confirmed("counted", "but the other threads did not add 4294967296 to the counter$")

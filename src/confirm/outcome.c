@@ -90,6 +90,8 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
     if (effect->kind == EFFECT_ENDLESS_LOOP && seen->finished) return "left the loop";
     if (effect->kind == EFFECT_ENDLESS_LOOP && seen->did_actual) return "stayed in the loop";
     if (seen->has_values) return value_deed_text(arena, outcome);
+    if (seen->did_actual && effect->kind == EFFECT_MISALIGNED && !outcome_has_faulted(outcome))
+        return arena_format(arena, "%s, but the launch did not fail", deed_text(arena, outcome, false));
     if (seen->did_actual) return deed_text(arena, outcome, false);
     if (seen->did_exact) return arena_format(arena, "%s, as it should", deed_text(arena, outcome, true));
     if (is_running && outcome->loop_seconds > outcome->seconds)
