@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import os
 import re
 import subprocess
 import tempfile
@@ -12,9 +11,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from workspace import CUWIDTH, output
+
 CASES = Path(__file__).resolve().parent / "cases"
 RULES_WITHOUT_WITNESS = {"arch-mismatch", "layout-mismatch"}
-SHARE_PROVED = 0.7
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Label:
     level: str | None
     lines: set[int]
     assumptions: list[str] = field(default_factory=list)
+    is_compiled: bool = False  # already, and for sm_90a alone
 
 
 def copy_renamed(source, copy, prefix, kernels):
@@ -52,7 +53,7 @@ def stage_triton_case(row, folder):
     for source in ptx.parent.glob(f"{ptx.stem}.*"):
         copy_renamed(source, folder / f"{prefix}_{source.name}", prefix, [row["kernel"]])
     lines = {int(number) for number in re.findall(r"\d+", row["lines"])}
-    return Label(f"{prefix}_{row['kernel']}", row["rule"], None, lines)
+    return Label(f"{prefix}_{row['kernel']}", row["rule"], None, lines, is_compiled=True)
 
 
 def stage_cases(folder):
@@ -61,10 +62,15 @@ def stage_cases(folder):
         return labels + [stage_triton_case(row, folder) for row in csv.DictReader(table, delimiter="\t")]
 
 
-def check_cases(*options):
-    with tempfile.TemporaryDirectory() as folder:
-        labels = stage_cases(Path(folder))
-        command = [os.environ["CUWIDTH"], "check", "--format=json", "--no-cache", folder]
+def check_cases(options, as_ptx=False):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        labels = stage_cases(folder)
+        for source in sorted(folder.glob("*.cu")) if as_ptx else []:
+            # Its lines lead back to the source, for the names that the assumptions need.
+            output("nvcc", "-ptx", "-lineinfo", "-w", "-arch=sm_90", source, "-o", source.with_suffix(".ptx"))
+        inputs = sorted(folder.glob("*.ptx")) if as_ptx else [folder]
+        command = [CUWIDTH, "check", "--format=json", "--no-cache", *inputs]
         command += [f"--assume={label.kernel}: {text}" for label in labels for text in label.assumptions]
         run = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
     if run.returncode != 1:
@@ -72,43 +78,57 @@ def check_cases(*options):
     return labels, json.loads(run.stdout)
 
 
+def assert_pinned_verdicts(test, build, labels, report):
+    """A clean kernel is proved and a faulty one has a finding, but for those that UNDECIDED.tsv lists for the build."""
+    with (CASES / "UNDECIDED.tsv").open() as table:
+        undecided = {row["kernel"] for row in csv.DictReader(table, delimiter="\t") if build in row["builds"].split(",")}
+    verdicts = {kernel["symbol"]: kernel["verdict"] for kernel in report["kernels"]}
+    labels = [label for label in labels if label.rule not in RULES_WITHOUT_WITNESS]
+    wrong = {}
+    for label in labels:
+        usual = "proved" if label.rule == "clean" else "finding"
+        if verdicts[label.kernel] != ("undecided" if label.kernel in undecided else usual):
+            wrong[label.kernel] = verdicts[label.kernel]
+    test.assertFalse(wrong, build)
+    test.assertLessEqual(undecided, {label.kernel for label in labels})
+
+
 class OtherBuildsTest(unittest.TestCase):
-    def test_no_clean_kernel_is_flagged_and_few_faults_are_missed(self):
-        for options in (["--arch=sm_120"], ["--arch=sm_90", "--", "-G"]):
-            with self.subTest(options):
-                labels, report = check_cases(*options)
-                flagged = {finding["kernel"] for finding in report["findings"] if finding["rule"] != "arch-mismatch"}
-                faulty = {label.kernel for label in labels if label.rule != "clean"}
-                print(*options, f"finds {len(flagged & faulty)} of {len(faulty)} faults")
-                self.assertEqual(flagged & {label.kernel for label in labels} - faulty, set())
-                self.assertGreaterEqual(len(flagged & faulty), 0.95 * len(faulty), faulty - flagged)
+    def test_each_verdict_for_the_newer_optimiser(self):
+        labels, report = check_cases(["--arch=sm_120"])
+        assert_pinned_verdicts(self, "sm_120", [label for label in labels if not label.is_compiled], report)
+
+    def test_each_verdict_for_an_unoptimised_build_alone(self):
+        assert_pinned_verdicts(self, "-G", *check_cases(["--arch=sm_90", "--", "-G"]))
+
+    def test_each_verdict_for_optimised_ptx_alone(self):
+        assert_pinned_verdicts(self, "ptx", *check_cases([], as_ptx=True))
 
 
 class CasesTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        labels, report = check_cases("--arch=sm_90")
-        cls.clean = [label for label in labels if label.rule == "clean"]
-        cls.faulty = [label for label in labels if label.rule != "clean"]
-        cls.verdicts = {kernel["symbol"]: kernel["verdict"] for kernel in report["kernels"]}
+        cls.labels, cls.report = check_cases(["--arch=sm_90"])
         cls.findings = defaultdict(list)
-        for finding in report["findings"]:
+        for finding in cls.report["findings"]:
             cls.findings[finding["kernel"]].append(finding)
 
     def summary(self, label):
         return [(f["rule"], f["level"], f.get("line")) for f in self.findings[label.kernel]]
 
+    def test_each_verdict(self):
+        assert_pinned_verdicts(self, "sm_90", self.labels, self.report)
+
     def test_each_fault_has_its_rule_level_and_line(self):
-        self.assertTrue(self.faulty)
-        for label in self.faulty:
+        faulty = [label for label in self.labels if label.rule not in ("clean", "unproved")]
+        self.assertTrue(faulty)
+        for label in faulty:
             with self.subTest(label.kernel):
                 matches = [
                     rule == label.rule and label.level in (None, level) and (not label.lines or line in label.lines)
                     for rule, level, line in self.summary(label)
                 ]
                 self.assertTrue(any(matches), f"expected {label}, got {self.summary(label)}")
-                if label.rule not in RULES_WITHOUT_WITNESS:
-                    self.assertEqual(self.verdicts[label.kernel], "finding")
 
     def test_each_witness_is_a_replayed_launch_that_the_hardware_accepts(self):
         for finding in (f for found in self.findings.values() for f in found if f["rule"] not in RULES_WITHOUT_WITNESS):
@@ -126,16 +146,9 @@ class CasesTest(unittest.TestCase):
                     self.assertNotEqual(int(witness["exact"]), int(witness["actual"]))
 
     def test_no_clean_kernel_is_flagged(self):
-        for label in self.clean:
+        for label in self.labels:
             with self.subTest(label.kernel):
-                self.assertEqual(self.summary(label), [])
-                self.assertIn(self.verdicts[label.kernel], ("proved", "undecided"))
-
-    def test_most_clean_kernels_are_proved(self):
-        unproved = [label.kernel for label in self.clean if self.verdicts[label.kernel] != "proved"]
-        proved = len(self.clean) - len(unproved)
-        print(f"{proved} of {len(self.clean)} clean kernels proved")
-        self.assertGreaterEqual(proved, SHARE_PROVED * len(self.clean), unproved)
+                self.assertEqual(self.summary(label) if label.rule == "clean" else [], [])
 
 
 if __name__ == "__main__":

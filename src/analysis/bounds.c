@@ -112,7 +112,10 @@ static void bound_dimensions(Model *model)
 {
     const Program *program = model->ssa->program;
     uint32_t read = model->ssa->specials_read;
-    if (read >> SPECIAL_LANEID & 1) read |= 1U << SPECIAL_TID_X;
+    // Threads that draw their places from a counter need no index of their own.
+    bool draws = false;
+    for (uint32_t v = 0; v < model->ssa->values.count; v++) draws |= value_is_atomic_sum(ssa_value(model->ssa, v));
+    if (read >> SPECIAL_LANEID & 1 || draws) read |= 1U << SPECIAL_TID_X;
     model->max_block_threads = (uint32_t)wide_min(
         program->max_block_threads ? program->max_block_threads : MAX_BLOCK_THREADS, MAX_BLOCK_THREADS);
     for (uint32_t axis = 0; axis < 3; axis++) {

@@ -119,7 +119,7 @@ static void describe_misfit(const Pair *pair, const Parting *parting, uint32_t i
     effect->kept_type = pair->exact.request->site_operation.from;
     effect->exact = effect->exact_kept = parting->exact;
     effect->actual = effect->actual_kept = parting->actual;
-    effect->actual_offset = effect->exact_offset += effect->access_bytes ? index * parting->bits / 8 : 0;
+    effect->actual_offset = effect->exact_offset += effect->access_bytes ? index * parting->bits / 8 % effect->access_bytes : 0;
 }
 
 // Returns false if the runs cannot go on, or go different ways for another reason than the site.

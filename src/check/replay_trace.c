@@ -42,6 +42,7 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
     Effect effect = {.kind = kind,
                      .access = instruction_location(machine->instruction),
                      .writes = machine->access.writes,
+                     .is_local = exact->access.space == SPACE_LOCAL,
                      .access_bytes = machine->access.bytes,
                      .buffer = buffer_of(launch, exact),
                      .entered_at_trip = exact->entered_at_trip,
@@ -49,6 +50,7 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
     effect.exact_offset = offset_in(launch, effect.buffer, exact);
     effect.actual_offset = offset_in(launch, effect.buffer, machine);
     // A generic address that has left the shared window is global, but is still counted from that window.
+    if (effect.is_local && machine->access.space == SPACE_GLOBAL) effect.actual_offset -= LOCAL_WINDOW;
     if (exact->access.space == SPACE_SHARED && machine->access.space == SPACE_GLOBAL)
         effect.actual_offset -= SHARED_WINDOW;
     return effect;

@@ -60,7 +60,7 @@ bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptV
         effect->kept_type = meant->type;
         effect->exact_kept = has_sign ? (Wide)sign_extend(meant->bits[i], bits) : (Wide)meant->bits[i];
         effect->actual_kept = has_sign ? (Wide)sign_extend(made->bits[i], bits) : (Wide)made->bits[i];
-        effect->actual_offset = effect->exact_offset += effect->access_bytes ? i * bits / 8 : 0;
+        effect->actual_offset = effect->exact_offset += effect->access_bytes ? i * bits / 8 % effect->access_bytes : 0;
         if (own) *cause = own;
         return true;
     }

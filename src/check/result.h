@@ -50,7 +50,8 @@ typedef struct {
     Location access;
     bool writes;
     uint32_t access_bytes;
-    uint32_t buffer;                  // in the launch, or NO_INDEX for shared memory
+    bool is_local;
+    uint32_t buffer;                  // in the launch, or NO_INDEX for shared and local memory
     Wide exact_offset, actual_offset; // in bytes from the buffer's pointer
     Wide exact, actual;               // the value where the runs part; for a misaligned access, both are the address
     // Of a wrong value: a float's bits, or an integer that may not fit the place where it is kept.

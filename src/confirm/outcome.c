@@ -60,8 +60,7 @@ static const char *deed_text(Arena *arena, const Outcome *outcome, bool is_exact
 {
     const Witness *witness = outcome->witness;
     const Effect *effect = &witness->effect;
-    const char *place = course_place(arena, outcome->course, is_exact ? effect->exact_offset : effect->actual_offset,
-                                     is_exact ? witness->exact_place : witness->actual_place);
+    const char *place = is_exact ? witness->exact_place : witness->actual_place;
     if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes) return "passed on the value";
     const char *verb = effect->kind == EFFECT_WRONG_POINTER ? "stored a pointer to" : effect->writes ? "wrote" : "read";
     return arena_format(arena, "%s %s", verb, place);

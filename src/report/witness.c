@@ -15,12 +15,19 @@ static const LaunchBuffer *effect_buffer(const Finding *finding)
                                                                  : NULL;
 }
 
-static const char *element_text(Arena *arena, const LaunchBuffer *buffer, Wide offset)
+static const char *memory_name(const Finding *finding)
 {
+    const LaunchBuffer *buffer = effect_buffer(finding);
+    return buffer ? buffer->name : finding->effect.is_local ? "local memory" : "shared memory";
+}
+
+static const char *element_text(Arena *arena, const Finding *finding, Wide offset)
+{
+    const LaunchBuffer *buffer = effect_buffer(finding);
     if (buffer && buffer->element_bytes && offset % buffer->element_bytes == 0)
         return arena_format(arena, strpbrk(buffer->name, "*+") ? "(%s)[%s]" : "%s[%s]", buffer->name,
                             wide_text(offset / buffer->element_bytes).text);
-    return arena_format(arena, "byte %s of %s", wide_text(offset).text, buffer ? buffer->name : "shared memory");
+    return arena_format(arena, "byte %s of %s", wide_text(offset).text, memory_name(finding));
 }
 
 static const char *actual_text(Arena *arena, const Finding *finding)
@@ -30,7 +37,7 @@ static const char *actual_text(Arena *arena, const Finding *finding)
     // An address that has lost its upper half is nowhere near its buffer, so an index would say nothing.
     if (buffer && finding->rule == RULE_POINTER_TRUNCATION)
         return arena_format(arena, "address %#llx", (unsigned long long)(buffer->address + offset));
-    return element_text(arena, buffer, offset);
+    return element_text(arena, finding, offset);
 }
 
 static json_t *triple_json(const uint32_t *triple)
@@ -89,7 +96,7 @@ static json_t *access_json(Arena *arena, const Finding *finding)
     put_number(json, "bytes", effect->access_bytes);
     put_wide(json, "exact_offset", effect->exact_offset);
     put_wide(json, "actual_offset", effect->actual_offset);
-    put_text(json, "exact_place", element_text(arena, effect_buffer(finding), effect->exact_offset));
+    put_text(json, "exact_place", element_text(arena, finding, effect->exact_offset));
     put_text(json, "actual_place", actual_text(arena, finding));
     put_number(json, "ptx_line", effect->access.ptx_line);
     put_wide(json, "earlier_arrivals", effect->earlier_arrivals);
@@ -128,7 +135,7 @@ json_t *witness_json(Arena *arena, const Finding *finding)
     json_t *json = json_pack("{so so so so so}", "grid", triple_json(launch->grid), "block", triple_json(launch->block),
                              "block_index", triple_json(launch->block_index), "thread_index",
                              triple_json(launch->thread_index), "params", params);
-    put_text(json, "buffer", buffer ? buffer->name : "shared memory");
+    put_text(json, "buffer", memory_name(finding));
     put_wide(json, "buffer_bytes", buffer ? buffer->bytes : launch->dynamic_shared_bytes);
     put_wide(json, "exact", finding->effect.exact);
     put_wide(json, "actual", finding->effect.actual);
@@ -329,7 +336,7 @@ const char *effect_action_text(Arena *arena, const Effect *effect, const char *e
 
 static const char *action_text(Arena *arena, const Finding *finding)
 {
-    const char *exact = element_text(arena, effect_buffer(finding), finding->effect.exact_offset);
+    const char *exact = element_text(arena, finding, finding->effect.exact_offset);
     return effect_action_text(arena, &finding->effect, exact, actual_text(arena, finding));
 }
 

@@ -12,8 +12,8 @@ static const DiagnosticKind KINDS[] = {
 
 static const char *course_text(Arena *arena, const Course *course, const Effect *effect, const json_t *access)
 {
-    const char *exact = course_place(arena, course, effect->exact_offset, get_text(access, "exact_place"));
-    const char *actual = course_place(arena, course, effect->actual_offset, get_text(access, "actual_place"));
+    const char *exact = get_text(access, "exact_place");
+    const char *actual = get_text(access, "actual_place");
     if (course->end == COURSE_PREDICTED)
         return arena_format(arena, "the thread %s", effect_action_text(arena, effect, exact, actual));
     if (course->end == COURSE_NO_INSTRUCTION)

@@ -30,16 +30,6 @@ Wide course_access_start(const Effect *effect, uint32_t position)
     return effect->exact_offset - position * type_bits(effect->kept_type) / 8 % effect->access_bytes;
 }
 
-Wide local_offset(Wide offset)
-{
-    return wide_abs(offset - LOCAL_WINDOW) < wide_abs(offset) ? offset - LOCAL_WINDOW : offset;
-}
-
-const char *course_place(Arena *arena, const Course *course, Wide offset, const char *given)
-{
-    return course->local ? arena_format(arena, "byte %s of local memory", wide_text(local_offset(offset)).text) : given;
-}
-
 bool program_syncs_grid(const Program *program)
 {
     uint64_t half;

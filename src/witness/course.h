@@ -44,10 +44,6 @@ bool instruction_fits_effect(const Instruction *instruction, const Effect *effec
 Wide course_value(const Effect *effect, uint64_t bits);
 // The offset at which an access starts, if its value at this position goes to the place of the wrong one.
 Wide course_access_start(const Effect *effect, uint32_t position);
-// The words for an offset of the effect: those given, unless it is in local memory.
-const char *course_place(Arena *arena, const Course *course, Wide offset, const char *given);
-// That offset from the start of local memory, even if the address has left its window.
-Wide local_offset(Wide offset);
 // Whether the kernel calls `grid.sync()`, and so needs a cooperative launch.
 bool program_syncs_grid(const Program *program);
 

@@ -83,7 +83,7 @@ extern "C" __global__ void byte_digits(int *counts, const int *keys, int n)
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
     atomicAdd(counts + (keys[i] & 255), 1);
-    atomicAdd(counts + 256 + (uint16_t)keys[i], 1);
+    atomicAdd(counts + 256 + (keys[i] & 0xffff), 1);
 }
 
 // kernel: padded_convolution expect: clean

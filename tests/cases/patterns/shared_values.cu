@@ -75,7 +75,7 @@ extern "C" __global__ void shared_loaded_offset(float *x, const int64_t *off, in
     if (threadIdx.x < cols) x[(size_t)base + threadIdx.x] = 0;
 }
 
-// kernel: narrow_place_of_maximum expect: index-overflow
+// kernel: narrow_place_of_maximum expect: index-truncation
 extern "C" __global__ void narrow_place_of_maximum(const float *x, float *o, int64_t n)
 {
     int best = 0;

@@ -1,0 +1,98 @@
+// Faults that only a detail of the search or of the premises brings out.
+#include <cstdint>
+
+// kernel: bfs_expand expect: index-truncation
+extern "C" __global__ void bfs_expand(const int64_t *row_ptr, const int *col, int *level, int n, int cur)
+{
+    int v = blockIdx.x * blockDim.x + threadIdx.x;
+    if (v >= n || level[v] != cur) return;
+    for (int e = row_ptr[v]; e < row_ptr[v + 1]; ++e) // here
+        atomicCAS(&level[col[e]], -1, -2);
+}
+
+// kernel: partition_sizes expect: index-truncation
+extern "C" __global__ void partition_sizes(const int *part_of, unsigned *sizes, int n, int parts)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n || part_of[i] >= parts) return;
+    uint8_t p = part_of[i]; // here
+    atomicAdd(sizes + p, 1u);
+}
+
+// kernel: warp_aggregated_select expect: index-overflow
+extern "C" __global__ void warp_aggregated_select(const float *x, float *out, unsigned *cursor, size_t n)
+{
+    size_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    bool keep = i < n && x[i] > 0;
+    unsigned m = __ballot_sync(~0u, keep), lane = threadIdx.x % 32, base = 0;
+    if (lane == 0) base = atomicAdd(cursor, __popc(m)); // here
+    base = __shfl_sync(~0u, base, 0);
+    if (keep) out[(size_t)base + __popc(m & ((1u << lane) - 1))] = x[i];
+}
+
+// kernel: fir_short_taps expect: index-overflow
+extern "C" __global__ void fir_short_taps(const float *x, const float *taps, float *y, int n, int ntaps)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    float s = 0;
+    for (unsigned char k = 0; k < ntaps; k++) s += taps[k] * x[(size_t)i + k]; // here
+    y[i] = s;
+}
+
+// kernel: join_fits_budget expect: index-overflow
+extern "C" __global__ void join_fits_budget(const int *probe, int *flag, int n_left, int n_right, int budget)
+{
+    if (n_left * n_right <= budget) flag[threadIdx.x] = probe[threadIdx.x]; // here
+}
+
+// kernel: read_quality_sum expect: index-overflow
+extern "C" __global__ void read_quality_sum(const uint8_t *qual, const int64_t *start, const int *len, float *out, int reads)
+{
+    int r = blockIdx.x * blockDim.x + threadIdx.x;
+    if (r >= reads) return;
+    float s = 0;
+    uint16_t k = 0;
+    while (k < len[r]) s += qual[start[r] + k++]; // here
+    out[r] = s;
+}
+
+// kernel: generic_as_shared expect: unproved
+extern "C" __global__ void generic_as_shared(float *out)
+{
+    __shared__ float s[1024];
+    s[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    uint32_t a = (uint32_t)reinterpret_cast<uintptr_t>(&s[blockDim.x - 1 - threadIdx.x]); // here
+    out[(int64_t)blockIdx.x * blockDim.x + threadIdx.x] = *reinterpret_cast<float *>((uintptr_t)a); // here
+}
+
+// kernel: feature_from_words expect: index-truncation
+extern "C" __global__ void feature_from_words(const int *words, const float *table, float *out, int n)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    int lo = words[2 * i], hi = words[2 * i + 1];
+    long long id = (static_cast<long long>(hi) << 32) | static_cast<long long>(lo); // here
+    out[i] = table[id];
+}
+
+// kernel: drawn_without_index expect: index-overflow
+extern "C" __global__ void drawn_without_index(char *pool, unsigned *top)
+{
+    pool[atomicAdd(top, 1u << 26)] = 1; // here
+}
+
+// kernel: guarded_by_uniform_product expect: index-overflow
+extern "C" __global__ void guarded_by_uniform_product(float *x, int n, int rows, int cols, int budget)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n && rows * cols <= budget) x[i] = 0; // here
+}
+
+// kernel: sum_of_masked_data expect: clean
+extern "C" __global__ void sum_of_masked_data(int *out, const int *a, const int *b, int n, int m)
+{
+    int i = threadIdx.x;
+    out[i] = (i < n ? a[i] : 0) + (i < m ? b[i] : 0);
+}
