@@ -79,18 +79,18 @@ def check_cases(options, as_ptx=False):
 
 
 def assert_pinned_verdicts(test, build, labels, report):
-    """A clean kernel is proved and a faulty one has a finding, but for those that UNDECIDED.tsv lists for the build."""
-    with (CASES / "UNDECIDED.tsv").open() as table:
-        undecided = {row["kernel"] for row in csv.DictReader(table, delimiter="\t") if build in row["builds"].split(",")}
+    """A clean kernel is proved and a faulty one has a finding, but for those that VERDICTS.tsv lists for the build."""
+    with (CASES / "VERDICTS.tsv").open() as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if build in row["builds"].split(",")]
     verdicts = {kernel["symbol"]: kernel["verdict"] for kernel in report["kernels"]}
-    labels = [label for label in labels if label.rule not in RULES_WITHOUT_WITNESS]
-    wrong = {}
-    for label in labels:
-        usual = "proved" if label.rule == "clean" else "finding"
-        if verdicts[label.kernel] != ("undecided" if label.kernel in undecided else usual):
-            wrong[label.kernel] = verdicts[label.kernel]
-    test.assertFalse(wrong, build)
-    test.assertLessEqual(undecided, {label.kernel for label in labels})
+    unusual = {
+        label.kernel: verdicts[label.kernel]
+        for label in labels
+        if label.rule not in RULES_WITHOUT_WITNESS
+        and verdicts[label.kernel] != ("proved" if label.rule == "clean" else "finding")
+    }
+    test.maxDiff = None
+    test.assertEqual(unusual, {row["kernel"]: row["verdict"] for row in rows})
 
 
 class OtherBuildsTest(unittest.TestCase):

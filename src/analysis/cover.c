@@ -33,13 +33,32 @@ static void state_for_block(Symbolic *symbolic, Polynomial fact, int kind, Facts
         symbolic_state_order(symbolic, facts, polynomial_view(&weaker), (Polynomial){0}, 0);
 }
 
+typedef struct {
+    Symbolic *symbolic;
+    const Influences *influences;
+    Facts facts;
+} Tests;
+
+// A test that all blocks take alike says nothing of how many there are, and may well fail for all.
+static void note_test_of_block(void *context, const Value *comparison, bool holds)
+{
+    Tests *tests = context;
+    ptrdiff_t v = comparison - tests->symbolic->ssa->values.items;
+    if (value_is(comparison, OP_COMPARE) && tests->influences->of_value[v].block_axes)
+        symbolic_comparison_facts(tests->symbolic, &tests->facts, comparison, &tests->symbolic->symbols[v], holds);
+}
+
 // The facts of a guard as they bear on a whole block, found once for each guard.
-static const Facts *block_facts(Symbolic *symbolic, uint32_t guard, int kind)
+static const Facts *block_facts(Symbolic *symbolic, const Influences *influences, uint32_t guard, int kind)
 {
     GuardFacts *known = &symbolic->of_guard[guard];
     if (!known->for_blocks) {
         Facts *found = ARENA_NEW(symbolic->arena, Facts, COVER_KINDS);
-        const Facts *own = symbolic_guard_facts(symbolic, guard);
+        const Guard *node = &symbolic->guards->nodes.items[guard];
+        bool is_test = node->kind == GUARD_TRUE || node->kind == GUARD_FALSE;
+        Tests tests = {symbolic, influences, {0}};
+        if (is_test) symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
+        const Facts *own = is_test ? &tests.facts : symbolic_guard_facts(symbolic, guard);
         for (uint32_t i = 0; i < own->count; i++)
             for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && k < COVER_KINDS; k++)
                 state_for_block(symbolic, own->items[i].polynomial, k, &found[k]);
@@ -89,10 +108,7 @@ static Alternatives find_alternatives(Symbolic *symbolic, const Influences *infl
         const Guard *nodes = symbolic->guards->nodes.items;
         uint32_t made = guards_when_needed(symbolic->guards, v);
         for (uint32_t at = with_sizes ? made : nodes[made].parent; at; at = nodes[at].parent) {
-            // A test that all blocks take alike says nothing of how many there are, and may well fail for all.
-            bool is_test = nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE;
-            if (is_test && !influences->of_value[nodes[at].subject].block_axes) continue;
-            const Facts *own = block_facts(symbolic, at, kind);
+            const Facts *own = block_facts(symbolic, influences, at, kind);
             for (uint32_t i = 0; i < own->count; i++) LIST_PUSH(symbolic->arena, facts, own->items[i]);
         }
         add_alternative(symbolic, &all, facts);

@@ -9,6 +9,7 @@ enum {
     SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
     MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
     FROM_FLOAT_BITS = 8,
+    WAS_WIDENED = 64, // it is made from a value that was widened after it may have wrapped
     // A first round finds these two, so that `valid ? x[i] : 0` is data though one of its paths has none.
     HAS_DATA = 16,
     HAS_SIZES = 32,
@@ -24,6 +25,7 @@ typedef struct {
 // What all uses of a value have in common.
 typedef struct {
     bool is_used;
+    bool is_kept; // by some way that passes no comparison of integers
     uint32_t block, condition_count;
     Condition conditions[MAX_CONDITIONS];
 } Use;
@@ -76,6 +78,18 @@ static unsigned origin_of_load(const Model *model, const Value *load)
     return loads_size(model, load) ? OF_SIZES : 0;
 }
 
+static bool widens_wrap(const Marks *origins, const Value *value)
+{
+    const Ssa *ssa = origins->model->ssa;
+    unsigned first = origins_at(origins, value->arguments[0]);
+    uint64_t mask;
+    if (value->bits != 64 || value->wraps || first & FROM_FLOAT_BITS) return false;
+    if (value_is(value, OP_WIDEN)) return value->operation.mode == WIDEN_LOW_HALF || first & MAY_WRAP;
+    // The optimiser narrows and widens again in one step.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask)) return may_wrap_itself(ssa, value);
+    return value_is(value, OP_SHR) && first & MAY_WRAP;
+}
+
 static unsigned origin_of_pure(const Marks *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
@@ -89,7 +103,8 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
     }
     // A hash of an index is data.
     if (shape_mixing(ssa, value)) all = 0;
-    unsigned flags = any & (FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
+    unsigned flags = (widens_wrap(origins, value) ? WAS_WIDENED : 0);
+    flags |= any & (WAS_WIDENED | FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
     if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
     return may_wrap_itself(ssa, value) ? flags | MAY_WRAP | (all ? SIZES_MAY_WRAP : 0) : flags;
 }
@@ -100,7 +115,10 @@ static unsigned origin_of(const void *context, const Value *value)
     unsigned any = 0;
     if (value->bits <= 1 || value->region != NO_REGION) return 0;
     if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT)) {
-        for (uint32_t i = 0; i < value->argument_count; i++) any |= origins_at(origins, value->arguments[i]);
+        for (uint32_t i = 0; i < value->argument_count; i++)
+            // Where data is chosen, a constant is only its start or its filler.
+            if (!(marks_of(origins, value) & HAS_DATA) || ssa_argument(origins->model->ssa, value, i)->kind != VALUE_CONSTANT)
+                any |= origins_at(origins, value->arguments[i]);
         return any;
     }
     switch (value->kind) {
@@ -132,7 +150,8 @@ static bool add_use(const Ssa *ssa, Use *known, Use use)
             k++;
         if (k == use.condition_count) common.conditions[i] = common.conditions[--common.condition_count];
     }
-    bool is_changed = !known->is_used || known->block != common.block || known->condition_count != common.condition_count;
+    common.is_kept |= use.is_kept;
+    bool is_changed = !known->is_used || known->is_kept != common.is_kept || known->block != common.block || known->condition_count != common.condition_count;
     *known = common;
     return is_changed;
 }
@@ -146,12 +165,15 @@ static bool tests_floats(const Ssa *ssa, const Value *test)
 
 static Use use_by(const Ssa *ssa, const Value *user, uint32_t argument, Use own)
 {
-    Use here = {.is_used = true, .block = user->block};
+    Use here = {.is_used = true, .is_kept = true, .block = user->block};
     if (user->kind == VALUE_STORE)
         return argument ? use_given(ssa, here, ssa_argument(ssa, user, 0)->arguments[1], true) : (Use){0};
     if (user->kind == VALUE_OBSERVED) return argument ? (Use){0} : use_given(ssa, here, user->arguments[1], true);
     if (user->kind == VALUE_UNKNOWN) return here;
     if (!own.is_used || user->kind == VALUE_ACCESS || user->kind == VALUE_LOAD) return (Use){0};
+    if (user->kind == VALUE_PURE && type_is_float(user->operation.type)) own.is_kept = true;
+    if (value_is(user, OP_COMPARE)) own.is_kept = false;
+    here.is_kept = own.is_kept;
     if (user->kind == VALUE_SHUFFLE) return here;
     if (user->kind == VALUE_PHI) {
         here.block = ssa_block(ssa, user->block)->predecessors.items[argument];
@@ -278,22 +300,18 @@ static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
     return (origins_at(origins, v) & (SIZES_MAY_WRAP | FROM_FLOAT_BITS)) == SIZES_MAY_WRAP;
 }
 
-// Whether a wrap on the way to this operation makes its result a wrong value.
-static bool shows_wrap(const Marks *origins, const Value *value)
+// Whether a wrap on the way to this operation makes its result a wrong value. One that is only compared is wrong
+// where the comparison is.
+static bool shows_wrap(const Marks *origins, const Value *value, Use use)
 {
-    const Ssa *ssa = origins->model->ssa;
     unsigned first = origins_at(origins, value->arguments[0]);
-    uint64_t mask;
-    if (value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS) return false;
+    if (!use.is_used || value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS) return false;
     if (value_is(value, OP_COMPARE))
-        return (has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
-               !counts_between_constants(ssa, value);
+        return ((first | origins_at(origins, value->arguments[1])) & WAS_WIDENED ||
+                has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
+               !counts_between_constants(origins->model->ssa, value);
     if (value->operation.op == OP_CONVERT) return first & SIZES_MAY_WRAP;
-    if (value->bits != 64) return false;
-    if (value_is(value, OP_WIDEN)) return value->operation.mode == WIDEN_LOW_HALF || first & MAY_WRAP;
-    // The optimiser narrows and widens again in one step.
-    if (value_is_with_constant(ssa, value, OP_AND, &mask)) return may_wrap_itself(ssa, value);
-    return value_is(value, OP_SHR) && first & MAY_WRAP;
+    return use.is_kept && widens_wrap(origins, value);
 }
 
 static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
@@ -321,7 +339,7 @@ void model_observe_values(Model *model)
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_STORE || value->kind == VALUE_OBSERVED)
             observe_kept_number(model, &origins, v);
-        else if (value->kind == VALUE_PURE && uses[v].is_used && shows_wrap(&origins, value))
+        else if (value->kind == VALUE_PURE && shows_wrap(&origins, value, uses[v]))
             observe(ssa, v, uses[v], OBSERVER_RESULT);
     }
     ssa_tidy(ssa);

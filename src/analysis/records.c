@@ -166,8 +166,8 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
                    !(scalar.type->bytes & (scalar.type->bytes - 1)) &&
                    !(region->record_bytes && offset + scalar.type->bytes > region->record_bytes);
         if (is_typed) bytes = (uint32_t)scalar.type->bytes;
-    } else if (!is_typed && !binder->is_typed && bytes == 4 && stride && stride % 8 == 0 && offset % 8 == 0 &&
-               !region->type && !is_read(binder, offset + 4) && !type_is_float(load->operation.type)) {
+    } else if (!is_typed && bytes == 4 && stride && stride % 8 == 0 && offset % 8 == 0 &&
+               (!region->type || region->kind == REGION_PARAMETER) && !is_read(binder, offset + 4) && !type_is_float(load->operation.type)) {
         ssa_doubt(model->ssa, load->shown_at, "without types, a 32-bit load cannot be told from half of a 64-bit one");
     } else if (!is_typed && !region->type && bytes < 4 && (stride == 4 || stride == 8) && !offset && !reads_past_start(binder) && !type_is_float(load->operation.type)) {
         ssa_doubt(model->ssa, load->shown_at, "without types, a short load cannot be told from part of a longer one");

@@ -254,7 +254,9 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
         free_low_half(wraps, value);
         if (marks_of(&wraps->uses, value) & IS_EXPOSED) return;
     }
-    if (shape_bits_dropped(ssa, value)) value->operation.mode = CUT_WRITTEN;
+    // A pointer has no field in its low half.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->bits == 64 && value->region != NO_REGION && exact_narrowing_mask(mask))
+        value->operation.mode = CUT_NARROWS;
     // A thread's place in its block is taken apart all the time, and no cast to a short changes it.
     if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW && mask != UINT8_MAX &&
         !(origin(wraps, value) & OF_GROWING))

@@ -72,7 +72,13 @@ static bool has_constant(const Instruction *instruction, Op op)
            instruction->sources[1].kind == OPERAND_CONSTANT;
 }
 
-// Nobody writes a mask that keeps the rest of 32 bits after a shift, or all 32, or one that rounds as `~1023u` does.
+// On a 64-bit value, as in `i & ~1023u`, such a mask narrows.
+static bool is_complement_of_word(uint64_t mask)
+{
+    return mask >> 16 == UINT16_MAX && !(mask & 1);
+}
+
+// Few write a mask that keeps the rest of 32 bits after a shift, or all 32, or one that rounds as `~1023u` does.
 static bool is_surely_a_cast(const Instruction *before, uint64_t mask, uint64_t top_before_shift)
 {
     bool is_scaled = has_constant(before, OP_SHL) || has_constant(before, OP_MUL);
@@ -84,11 +90,16 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     const Instruction *before = writer_of(marker, instruction->sources[0]);
     unsigned bits = type_bits(instruction->operation.type), width = exact_mask_width(mask), top = wide_bit_length(mask);
     uint64_t top_before_shift = top + (has_constant(before, OP_SHR) ? before->sources[1].value : 0);
+    // `x >> 32 << 2` becomes a shift by 30 and a mask that drops none of the upper bits.
+    bool keeps_top = top_before_shift >= bits && top_before_shift > top && !type_is_signed(before->operation.type);
+    if (keeps_top && width) return CUT_WRITTEN;
     uint64_t unscaled = has_constant(before, OP_SHL) && before->sources[1].value < 64 ? mask >> before->sources[1].value : 0;
     if (top < bits && (unscaled == UINT8_MAX || unscaled == UINT16_MAX)) return CUT_MAY_NARROW;
     if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
     if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
-        bool is_cast = is_surely_a_cast(before, mask, top_before_shift) || !mask_reader_read(marker->source, instruction);
+        unsigned source = mask_reader_read(marker->source, instruction);
+        bool is_complement = is_complement_of_word(mask) && !has_constant(before, OP_SHL) && !has_constant(before, OP_MUL);
+        bool is_cast = !source || is_complement || (source == STATEMENT_IS_UNKNOWN && is_surely_a_cast(before, mask, top_before_shift));
         return is_cast ? CUT_NARROWS : CUT_MAY_NARROW;
     }
     bool is_solid = __builtin_popcountll(mask) == (int)width;
@@ -99,8 +110,7 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
 
 static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
 {
-    // A 32-bit complement on a 64-bit value, as in `i & ~1023u`, narrows it.
-    if (mask >> 16 == UINT16_MAX && !(mask & 1)) return CUT_NOTHING;
+    if (is_complement_of_word(mask)) return CUT_NOTHING;
     // The toolkit's casts to bytes take fields.
     if (mask != UINT8_MAX || !instruction->place.file || instruction->place.in_toolkit) return CUT_WRITTEN;
     unsigned statement = mask_reader_read(marker->source, instruction);

@@ -7,7 +7,8 @@
 #include "code/code.h"
 
 // What the source's statement has that may compile to a mask.
-enum { STATEMENT_HAS_AND = 1, STATEMENT_HAS_REMAINDER = 2, STATEMENT_IS_UNKNOWN = 7 };
+// The optimiser may place an instruction at an earlier statement of its line, so the rest of that counts too.
+enum { STATEMENT_HAS_AND = 1, STATEMENT_HAS_REMAINDER = 2, LINE_HAS_MASK = 4, STATEMENT_IS_UNKNOWN = 15 };
 
 typedef struct {
     unsigned (*read)(const void *context, SourcePlace place); // may be NULL

@@ -9,10 +9,9 @@ static bool ends_operand(char c)
     return isalnum((unsigned char)c) || c == '_' || c == ')' || c == ']';
 }
 
-unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t column)
+static unsigned masks_within(const SourceFile *file, Span statement)
 {
-    Span statement = source_statement(file, line, column);
-    unsigned found = statement.start < statement.end ? 0 : STATEMENT_IS_UNKNOWN;
+    unsigned found = 0;
     char before = 0;
     bool is_capitals = false; // the latest word is
     for (uint32_t at = statement.start; at < statement.end; at++) {
@@ -27,4 +26,12 @@ unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t colum
         before = c;
     }
     return found;
+}
+
+unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t column)
+{
+    Span statement = source_statement(file, line, column), rest = {statement.end, statement.end};
+    if (statement.start >= statement.end) return STATEMENT_IS_UNKNOWN;
+    while (file->code[rest.end] && file->code[rest.end] != '\n') rest.end++;
+    return masks_within(file, statement) | (masks_within(file, rest) ? LINE_HAS_MASK : 0);
 }
