@@ -82,6 +82,37 @@ class DecisionTest(unittest.TestCase):
                 self.assertNotEqual(settled, "finding")
                 self.assertTrue(settled == "proved" or name == "unmodelled")
 
+    def test_an_undecided_kernel_names_the_assumption_that_proves_it(self):
+        source = CASES / "idioms" / "clean.cu"
+        kernel = json.loads(check(source, "--kernel=clamped_index_kernel").stdout)["kernels"][0]
+        self.assertEqual(kernel["verdict"], "undecided")
+        run = check(source, "--kernel=clamped_index_kernel", f"--assume=clamped_index_kernel: {kernel['settled_by']}")
+        self.assertEqual(json.loads(run.stdout)["kernels"][0]["verdict"], "proved")
+
+    def test_a_field_instruction_in_optimised_ptx_may_be_a_cast(self):
+        ptx = self.folder / "folded_fields.ptx"
+        subprocess.run(["nvcc", "-ptx", "-arch=sm_90", SOURCE.with_name("folded_fields.cu"), "-o", ptx], check=True)
+        findings = json.loads(check(ptx).stdout)["findings"]
+        self.assertEqual(
+            {(finding["kernel"], finding["rule"]) for finding in findings},
+            {("signed_bfe", "index-truncation"), ("unsigned_bfe", "index-truncation")},
+        )
+
+    def test_a_source_that_only_compiles_optimised_is_checked_as_ptx_and_says_so(self):
+        source = self.folder / "needs_folding.cu"
+        source.write_text(
+            '__device__ __forceinline__ void wait(int n) { asm volatile("cp.async.wait_group %0;" ::"n"(n)); }\n'
+            'extern "C" __global__ void k(float *x, size_t n) {\n'
+            "    wait(1);\n"
+            "    size_t i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+            "    if (i < n) x[i] = 0;\n"
+            "}\n"
+        )
+        kernel = json.loads(check(source).stdout)["kernels"][0]
+        self.assertEqual(kernel["verdict"], "finding")
+        self.assertIn("constant", kernel["unoptimised_problem"])
+        self.assertIn("checked without the -G build", check(source, "--format=text").stdout)
+
     def test_assumptions_follow_c(self):
         verdicts = {
             "n <= 1 << 20": "proved",

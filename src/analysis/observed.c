@@ -322,6 +322,7 @@ static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
     uint32_t kept = keeper.arguments[is_store];
     Use use = use_by(ssa, &keeper, is_store, (Use){0});
     if (!is_store) ssa_value(ssa, v)->kind = VALUE_REMOVED;
+    if (!is_store && keeper.constant == OBSERVER_USE) return;
     if (!is_coordinate && (!has_wrapping_sizes(origins, kept) || (is_store && element_is_private(model, &keeper)))) return;
     SourceKind kind = is_store ? kind_stored(model, &keeper)
                       : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED : SOURCE_UNKNOWN;

@@ -59,7 +59,9 @@ static void add_counter(Obligations *all, uint32_t v)
     Polynomial total = is_queue && bounds & all->influences->wide ? symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false)
                                                                   : symbolic_counter_total(symbolic, v, is_queue);
     Range allowed = {-RANGE_INFINITY, range_of_type(32, !is_unsigned).high + (symbolic->with_edges ? 1 : EDGE_OVERSHOOT)};
+    uint32_t before = all->list.count;
     add_site(all, &(Site){v, 0, total, allowed});
+    if (all->list.count > before) all->list.items[before].queue_bounds = bounds;
 }
 
 Obligations obligations_find(Symbolic *symbolic, const Influences *influences)

@@ -15,6 +15,7 @@ typedef struct {
     Ambiguity ambiguity; // with any, no launch could show it broken
     bool is_proved;
     bool is_settled; // a finding accounts for it
+    InputSet queue_bounds; // of a counter that a loop takes work from: what ends that loop
 } Obligation;
 
 typedef struct {

@@ -14,7 +14,7 @@ enum { FOLLOWING_STEPS = 50000 };
 // A stored value this close to a buffer is a pointer into it, though nothing may have been accessed there.
 #define POINTER_REACH (UINT64_C(1) << 40)
 
-typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_PARTS } StepOutcome;
+typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_CONVERTS, STEP_PARTS } StepOutcome;
 
 typedef struct {
     Run exact, machine;
@@ -112,14 +112,15 @@ static bool values_differ(Pair *pair, Effect *effect)
     return replay_values_differ(&pair->exact, &meant, &made, false, effect, &pair->cause);
 }
 
-static void describe_misfit(const Pair *pair, const Parting *parting, uint32_t index, Effect *effect)
+static Effect placed_misfit(const Pair *pair, const Effect *misfit)
 {
-    *effect = place_of_values(pair);
-    effect->kind = EFFECT_WRONG_VALUE;
-    effect->kept_type = pair->exact.request->site_operation.from;
-    effect->exact = effect->exact_kept = parting->exact;
-    effect->actual = effect->actual_kept = parting->actual;
-    effect->actual_offset = effect->exact_offset += effect->access_bytes ? index * parting->bits / 8 % effect->access_bytes : 0;
+    Effect effect = place_of_values(pair);
+    effect.kind = EFFECT_WRONG_VALUE;
+    effect.kept_type = misfit->kept_type;
+    effect.exact = misfit->exact, effect.exact_kept = misfit->exact_kept;
+    effect.actual = misfit->actual, effect.actual_kept = misfit->actual_kept;
+    effect.actual_offset = effect.exact_offset += effect.access_bytes ? misfit->exact_offset % effect.access_bytes : 0;
+    return effect;
 }
 
 // Returns false if the runs cannot go on, or go different ways for another reason than the site.
@@ -128,9 +129,8 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
     Run *exact = &pair->exact, *machine = &pair->machine;
     if (block_await(exact->block, exact->thread) != RUN_GOING) return false;
     uint32_t steering = steering_cause(exact->thread);
-    Parting parting;
-    uint32_t index;
-    bool misfits = replay_number_misfits(exact, &parting, &index);
+    Effect misfit;
+    bool converts = replay_converts_wrong_number(exact, &misfit), misfits = converts || replay_number_misfits(exact, &misfit);
     if (!run_step(exact) || !run_step(machine) || exact->block->trapped || exact->overshot) return false;
     bool one_path = on_one_path(exact->thread, machine->thread);
     *outcome = STEP_ALIKE;
@@ -140,9 +140,9 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
         return one_path || is_site(steering);
     }
     if (exact->settling) return true;
-    if (misfits) describe_misfit(pair, &parting, index, effect);
+    if (misfits) *effect = placed_misfit(pair, &misfit);
     if (misfits)
-        *outcome = STEP_MISFITS;
+        *outcome = converts ? STEP_CONVERTS : STEP_MISFITS;
     else if ((exact->thread->access_count && (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect))) || values_differ(pair, effect))
         *outcome = STEP_DIFFERS;
     return true;
@@ -182,7 +182,7 @@ static void follow_to_store(Pair *pair, Effect *effect)
     Effect stored;
     StepOutcome outcome = STEP_ALIKE;
     pair->exact.block->setup.steps = FOLLOWING_STEPS;
-    while ((outcome == STEP_ALIKE || outcome == STEP_MISFITS) && step_together(pair, &outcome, &stored)) continue;
+    while ((outcome == STEP_ALIKE || outcome == STEP_CONVERTS) && step_together(pair, &outcome, &stored)) continue;
     if (outcome != STEP_DIFFERS) return;
     stored.exact = effect->exact;
     stored.actual = effect->actual;
@@ -199,8 +199,8 @@ static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *e
     StepOutcome outcome = STEP_ALIKE;
     while (outcome == STEP_ALIKE)
         if (!step_together(&pair, &outcome, effect)) return fail(&pair);
-    if (outcome == STEP_MISFITS && replay_site_converts(request)) follow_to_store(&pair, effect);
-    if (outcome == STEP_MISFITS) return exact_run_holds(&pair.exact);
+    if (outcome == STEP_CONVERTS) follow_to_store(&pair, effect);
+    if (outcome == STEP_MISFITS || outcome == STEP_CONVERTS) return exact_run_holds(&pair.exact);
     PartedValue parted = pair.exact.partings.items[pair.cause - CAUSE_FIRST_PARTING];
     if (outcome == STEP_PARTS && !replay_compare_traces(&pair.exact, &pair.machine, effect)) return fail(&pair);
     effect->exact = parted.exact;

@@ -65,8 +65,11 @@ KeptValues run_kept_values(const Run *run);
 // Makes a wrong value of the effect if the runs kept different ones, and gives its cause. With `may_be_steered`, a
 // value with no cause counts too: the runs came by different ways.
 bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered, Effect *effect, uint32_t *cause);
-// Whether the site, which is the thread's next instruction, is about to keep a number that does not fit.
-bool replay_number_misfits(const Run *exact, Parting *parting, uint32_t *index);
+// Whether the thread's next instruction is the site, and is about to keep a number that does not fit. If so, `misfit`
+// gets the values, and as its exact offset the number's place among those that the instruction keeps.
+bool replay_number_misfits(const Run *exact, Effect *misfit);
+// The same for a number that the site has made wrong, and that is about to become a float.
+bool replay_converts_wrong_number(const Run *exact, Effect *misfit);
 
 // replay_trace.c
 typedef struct {
@@ -81,12 +84,6 @@ TracedAccess run_traced_access(const Run *run, uint32_t index);
 Effect replay_effect(const Launch *launch, const TracedAccess *exact, const TracedAccess *machine);
 // For runs that have just gone different ways: compares their accesses from the last instruction on.
 bool replay_compare_traces(Run *exact, Run *machine, Effect *effect);
-
-static inline bool replay_site_converts(const ReplayRequest *request)
-{
-    Operation operation = request->site_operation;
-    return request->reaches_no_access && operation.op == OP_CONVERT && type_is_float(operation.type);
-}
 
 static inline Location instruction_location(const Instruction *instruction)
 {

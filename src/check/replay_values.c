@@ -67,21 +67,54 @@ bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptV
     return false;
 }
 
-bool replay_number_misfits(const Run *exact, Parting *parting, uint32_t *index)
+static bool is_next_to_run(const Thread *thread, const Instruction *instruction)
+{
+    return thread->frame->next == instruction &&
+           (instruction->guard == NO_INDEX || (frame_shadow(thread->frame, instruction->guard)->exact != 0) != instruction->guard_negated);
+}
+
+static Effect misfit_effect(Type type, Wide exact, Wide actual)
+{
+    return (Effect){.kept_type = type, .exact = exact, .actual = actual, .exact_kept = exact, .actual_kept = actual};
+}
+
+bool replay_converts_wrong_number(const Run *exact, Effect *misfit)
+{
+    const Instruction *next = exact->thread->frame->next;
+    Operation operation = next->operation;
+    if (!exact->request->reaches_no_access || operation.op != OP_CONVERT || !type_is_integer(operation.from) ||
+        !type_is_float(operation.type) || exact->settling || !is_next_to_run(exact->thread, next))
+        return false;
+    unsigned bits = type_bits(operation.from);
+    Dual value = thread_read_dual(exact->thread, next->sources, bits);
+    Parting parting;
+    if (next == exact->request->site && exact_parting(operation, &value, &parting)) {
+        *misfit = misfit_effect(operation.from, parting.exact, parting.actual);
+        return true;
+    }
+    if (value.cause < CAUSE_FIRST_PARTING || !exact->partings.items[value.cause - CAUSE_FIRST_PARTING].is_own) return false;
+    *misfit = misfit_effect(operation.from, value.exact, type_is_signed(operation.from) ? (Wide)sign_extend(value.bits, bits) : (Wide)value.bits);
+    misfit->exact = exact->partings.items[value.cause - CAUSE_FIRST_PARTING].exact;
+    misfit->actual = exact->partings.items[value.cause - CAUSE_FIRST_PARTING].actual;
+    return true;
+}
+
+bool replay_number_misfits(const Run *exact, Effect *misfit)
 {
     const ReplayRequest *request = exact->request;
-    const Thread *thread = exact->thread;
-    const Instruction *site = request->site;
-    bool converts = replay_site_converts(request);
-    if (!(request->keeps_number || converts) || thread->frame->next != site || exact->settling) return false;
-    if (site->guard != NO_INDEX && (frame_shadow(thread->frame, site->guard)->exact != 0) == site->guard_negated) return false;
-    uint32_t sources = converts ? 1 : kept_sources(request->program, site);
-    *index = 0;
-    for (unsigned i = 0; sources >> i; i++) {
+    if (!request->keeps_number || exact->settling || !is_next_to_run(exact->thread, request->site)) return false;
+    uint32_t sources = kept_sources(request->program, request->site);
+    Type type = request->site_operation.from;
+    for (unsigned i = 0, offset = 0; sources >> i; i++) {
         if (!(sources >> i & 1)) continue;
-        Dual value = thread_read_dual(thread, &site->sources[i], type_bits(request->site_operation.from));
-        if (exact_parting(request->site_operation, &value, parting)) return true;
-        ++*index;
+        Dual value = thread_read_dual(exact->thread, &request->site->sources[i], type_bits(type));
+        Parting parting;
+        if (exact_parting(request->site_operation, &value, &parting)) {
+            *misfit = misfit_effect(type, parting.exact, parting.actual);
+            misfit->exact_offset = offset;
+            return true;
+        }
+        offset += type_bits(type) / 8;
     }
     return false;
 }

@@ -305,6 +305,7 @@ uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned a
 {
     bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
     search_allow(search, is_counter ? RUNS_PER_ATTEMPT * COUNTER_SAMPLES : RUNS_PER_ATTEMPT);
+    search->queue_bounds = obligation->queue_bounds;
     search->choice.late_data = late_data_for(search, attempt);
     search->random = ((uint64_t)obligation->value << 32) + attempt;
     search->choice.with_negatives =

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t aim_count;
     IndexList accesses;
     bool *is_wanted; // for each site: it has an obligation that is open
+    InputSet queue_bounds; // the obligation's
     unsigned unfinished_replays;
 } Search;
 

@@ -8,7 +8,7 @@ InputSet counter_inputs(const Search *search)
 {
     const Influences *influences = search->influences;
     const Value *counter = ssa_value(search->model->ssa, search->trial.watched);
-    InputSet inputs = influences->of_value[counter->arguments[1]].steering;
+    InputSet inputs = influences->of_value[counter->arguments[1]].steering | search->queue_bounds;
     for (uint32_t axis = 0; axis < 3; axis++) inputs |= influences->of_input[SPECIAL_CTAID_X + axis];
     const Guard *nodes = search->guards->nodes.items;
     for (uint32_t at = guards_when_needed(search->guards, counter->arguments[0]); at; at = nodes[at].parent)
@@ -56,8 +56,27 @@ static Wide added_by_block(Search *search, Wide number, Wide address)
     return first + (warps - 1) * leader + (threads - warps) * other;
 }
 
+// Threads take from a queue until it is past its work, so it reaches any value at which one still goes round again.
+static Wide queue_total(Search *search)
+{
+    const Value *counter = ssa_value(search->model->ssa, search->trial.watched);
+    if (counter->index == NO_INDEX) return 0;
+    Wide *start = &search->choice.dials[counter->index], given = *start;
+    unsigned reached = 0;
+    for (unsigned step = 32; step; step /= 2) {
+        *start = wide_power(reached + step - 1);
+        trial_run_chosen(&search->trial, &search->choice);
+        const LoopState *loop = &search->trial.loop_states[ssa_block(search->model->ssa, counter->block)->loop];
+        if (search->trial.added > 0 && loop->run == search->trial.run && loop->longest) reached += step;
+    }
+    *start = given;
+    trial_run_chosen(&search->trial, &search->choice);
+    return reached ? wide_power(reached - 1) : 0;
+}
+
 Wide counter_total(Search *search)
 {
+    if (search->queue_bounds) return queue_total(search);
     const Wide *grid = &search->choice.dials[SPECIAL_NCTAID_X], *own = &search->choice.dials[SPECIAL_CTAID_X];
     Wide address = search->trial.added_at, blocks = grid[0] * grid[1] * grid[2];
     if (!address) return 0;

@@ -114,7 +114,7 @@ static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *
     // The toolkit's casts to bytes take fields.
     if (mask != UINT8_MAX || !instruction->place.file || instruction->place.in_toolkit) return CUT_WRITTEN;
     unsigned statement = mask_reader_read(marker->source, instruction);
-    return statement == STATEMENT_IS_UNKNOWN ? CUT_MAY_NARROW : statement & STATEMENT_HAS_AND ? CUT_WRITTEN : CUT_SHORT;
+    return statement == STATEMENT_IS_UNKNOWN ? CUT_MAY_NARROW : statement & STATEMENT_HAS_BYTE_MASK ? CUT_WRITTEN : CUT_SHORT;
 }
 
 static Instruction *writer_past_moves(const Marker *marker, Operand operand)

@@ -7,8 +7,8 @@
 #include "code/code.h"
 
 // What the source's statement has that may compile to a mask.
-// The optimiser may place an instruction at an earlier statement of its line, so the rest of that counts too.
-enum { STATEMENT_HAS_AND = 1, STATEMENT_HAS_REMAINDER = 2, LINE_HAS_MASK = 4, STATEMENT_IS_UNKNOWN = 15 };
+// A mask of a byte is an `&` with 255, or with anything but a plain number.
+enum { STATEMENT_HAS_MASK = 1, STATEMENT_HAS_BYTE_MASK = 2, STATEMENT_IS_UNKNOWN = 7 };
 
 typedef struct {
     unsigned (*read)(const void *context, SourcePlace place); // may be NULL

@@ -1,37 +1,41 @@
 #include "report/masks.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "code/narrowings.h"
 
-static bool ends_operand(char c)
+static bool is_in_word(char c)
 {
-    return isalnum((unsigned char)c) || c == '_' || c == ')' || c == ']';
+    return isalnum((unsigned char)c) || c == '_';
 }
 
-static unsigned masks_within(const SourceFile *file, Span statement)
+static bool may_keep_byte(const char *operand)
 {
-    unsigned found = 0;
-    char before = 0;
-    bool is_capitals = false; // the latest word is
-    for (uint32_t at = statement.start; at < statement.end; at++) {
-        char c = file->code[at];
-        if (isspace((unsigned char)c)) continue;
-        if (c == '&' && ends_operand(before) && file->code[at + 1] != '&') found |= STATEMENT_HAS_AND;
-        if (c == '%') found |= STATEMENT_HAS_REMAINDER;
-        // A macro may hide one.
-        if (c == '(' && is_capitals) found = STATEMENT_IS_UNKNOWN;
-        bool is_in_word = at > statement.start && (isalnum((unsigned char)file->code[at - 1]) || file->code[at - 1] == '_');
-        is_capitals = is_in_word ? is_capitals && (isupper((unsigned char)c) || isdigit((unsigned char)c) || c == '_') : isupper((unsigned char)c);
-        before = c;
-    }
-    return found;
+    char *end;
+    unsigned long long number = strtoull(operand, &end, 0);
+    return end == operand || number == UINT8_MAX;
 }
 
 unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t column)
 {
-    Span statement = source_statement(file, line, column), rest = {statement.end, statement.end};
+    Span statement = source_statement(file, line, column);
     if (statement.start >= statement.end) return STATEMENT_IS_UNKNOWN;
-    while (file->code[rest.end] && file->code[rest.end] != '\n') rest.end++;
-    return masks_within(file, statement) | (masks_within(file, rest) ? LINE_HAS_MASK : 0);
+    // Compilers place all of `if (a) b;` at the `if`.
+    while (file->code[statement.end] && file->code[statement.end] != '\n') statement.end++;
+    unsigned found = 0;
+    char before = 0;
+    bool is_capitals = false; // the latest word is
+    for (const char *start = file->code + statement.start, *at = start; at < file->code + statement.end; at++) {
+        if (isspace((unsigned char)*at)) continue;
+        if (*at == '%') found |= STATEMENT_HAS_MASK;
+        if (*at == '&' && (is_in_word(before) || before == ')' || before == ']') && at[1] != '&')
+            found |= STATEMENT_HAS_MASK | (may_keep_byte(at + 1 + (at[1] == '=')) ? STATEMENT_HAS_BYTE_MASK : 0);
+        // A macro may hide one.
+        if (*at == '(' && is_capitals) return STATEMENT_IS_UNKNOWN;
+        bool is_capital = isupper((unsigned char)*at);
+        is_capitals = at > start && is_in_word(at[-1]) ? is_capitals && is_in_word(*at) && !islower((unsigned char)*at) : is_capital;
+        before = *at;
+    }
+    return found;
 }

@@ -164,6 +164,24 @@ static void promote_slot(Ssa *ssa, const Slot *slot)
     }
 }
 
+// A union is written in several shapes. If one store comes after all the others, the loads of its shape read that.
+static bool forward_last_store(Ssa *ssa, const Slot *slot)
+{
+    const SlotUse *last = slot->store;
+    for (const SlotUse *use = slot->first; use < slot->end; use++)
+        if (ssa_value(ssa, use->value)->kind == VALUE_STORE && use->value > last->value) last = use;
+    const Value *store = ssa_value(ssa, last->value);
+    bool has_any = false;
+    for (const SlotUse *use = slot->first; ssa_block(ssa, store->block)->loop == NO_INDEX && use < slot->end; use++) {
+        if (use->value <= last->value || use->offset != last->offset || use->bytes != last->bytes ||
+            !ssa_dominates(ssa, store->block, ssa_value(ssa, use->value)->block))
+            continue;
+        ssa_replace(ssa, use->value, store->arguments[1]);
+        has_any = true;
+    }
+    return has_any;
+}
+
 static void check_bets(Frames *frames, const Slot *slot)
 {
     for (uint32_t i = 0; slot->stores > 1 && i < frames->bets.count; i++)
@@ -177,10 +195,15 @@ static void check_bets(Frames *frames, const Slot *slot)
 static bool promote_slots(Frames *frames, bool bet)
 {
     Ssa *ssa = frames->ssa;
+    bool has_forwarded = false;
     for (Slot slot = {0}; next_slot(frames, &slot);) {
         const ObjectState *object = &frames->objects[slot.first->object];
         check_bets(frames, &slot);
-        if (!slot.loads || !slot.stores || !slot.is_regular || object->is_indexed_by_store) continue;
+        if (!slot.loads || !slot.stores || object->is_indexed_by_store) continue;
+        if (!slot.is_regular) {
+            has_forwarded |= !object->escapes && forward_last_store(ssa, &slot);
+            continue;
+        }
         if (bet) {
             uint32_t stored = ssa_value(ssa, slot.store->value)->arguments[1];
             if (slot.stores > 1 || frames->root[stored] == NO_INDEX) continue;
@@ -188,7 +211,7 @@ static bool promote_slots(Frames *frames, bool bet)
         }
         if (bet || !object->escapes) promote_slot(ssa, &slot);
     }
-    return ssa->variable_count > 0;
+    return has_forwarded || ssa->variable_count > 0;
 }
 
 static void remove_unread_stores(Frames *frames)

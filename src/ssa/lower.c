@@ -293,9 +293,23 @@ static void lower_collective(Builder *builder)
     write_unknown_from(builder, passes, guess);
 }
 
+// An instruction that is not followed through, such as a texture fetch or an atomic on floats, still uses its sources.
+static void note_uses(Builder *builder)
+{
+    const Instruction *instruction = builder->here.instruction;
+    Op op = instruction->operation.op;
+    if (OP_FACTS[op].role == ROLE_PURE || op == OP_LOAD || op == OP_STORE || op == OP_COPY_ASYNC || op == OP_SHUFFLE) return;
+    for (unsigned i = op == OP_ATOMIC || instruction->access_bytes; i < instruction->source_count; i++) {
+        Operand source = instruction->sources[i];
+        if (source.kind == OPERAND_REGISTER)
+            builder_observe(builder, builder_read(builder, source, register_bits(builder, source)), OBSERVER_USE);
+    }
+}
+
 void builder_lower(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
+    note_uses(builder);
     switch (OP_FACTS[instruction->operation.op].role) {
     case ROLE_PURE: write_result(builder, 0, lower_pure(builder)); break;
     case ROLE_MEMORY:

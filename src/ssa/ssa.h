@@ -36,6 +36,7 @@ typedef enum {
 
 typedef enum {
     OBSERVER_RESULT,     // the value, or what is made of it, is stored or decides a branch
+    OBSERVER_USE,        // an instruction takes it, so what is wrong on the way to it counts
     OBSERVER_OPERAND,    // an instruction keeps it as a number, as an atomic addition does
     OBSERVER_COORDINATE, // it says where an access goes or how much is taken, so it counts like an address
 } Observer;

@@ -1,4 +1,5 @@
 // Faults that only a detail of the search or of the premises brings out.
+#include <cooperative_groups.h>
 #include <cstdint>
 
 // kernel: bfs_expand expect: index-truncation
@@ -95,4 +96,52 @@ extern "C" __global__ void sum_of_masked_data(int *out, const int *a, const int 
 {
     int i = threadIdx.x;
     out[i] = (i < n ? a[i] : 0) + (i < m ? b[i] : 0);
+}
+
+// kernel: work_queue_payoffs expect: index-overflow
+extern "C" __global__ void work_queue_payoffs(const float *spot, float *payoff, unsigned *next, float strike, uint64_t n)
+{
+    for (;;) {
+        uint64_t job = atomicAdd(next, 1u); // here
+        if (job >= n) break;
+        payoff[job] = fmaxf(spot[job] - strike, 0.f);
+    }
+}
+
+// kernel: label_rounds_history expect: index-overflow
+extern "C" __global__ void label_rounds_history(const int *label, int *history, int n, int rounds)
+{
+    auto grid = cooperative_groups::this_grid();
+    for (int r = 0; r < rounds; ++r) {
+        int *snapshot = history + r * n; // here
+        for (int64_t v = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; v < n; v += (int64_t)gridDim.x * blockDim.x) snapshot[v] = label[v];
+        grid.sync();
+    }
+}
+
+// kernel: graph_density expect: index-overflow
+extern "C" __global__ void graph_density(float *out, const int *degree, int n)
+{
+    int v = blockIdx.x * blockDim.x + threadIdx.x;
+    if (v < n) atomicAdd(out, degree[v] / (float)(n * (n - 1))); // here
+}
+
+// kernel: exponent_histogram expect: clean
+extern "C" __global__ void exponent_histogram(const float *x, unsigned long long *hist, int64_t n)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) atomicAdd(&hist[(__float_as_uint(x[i]) >> 23) & 0xff], 1ull);
+}
+
+// kernel: texture_strip_sample expect: index-overflow
+extern "C" __global__ void texture_strip_sample(cudaTextureObject_t tex, float *out, int tex_w, int out_w)
+{
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (x < out_w) out[x] = tex2D<float>(tex, x * tex_w / out_w, blockIdx.y); // here
+}
+
+// kernel: byte_cast_beside_mask expect: index-truncation
+extern "C" __global__ void byte_cast_beside_mask(int *out, const int *table, const int *keys)
+{
+    out[threadIdx.x] = table[(uint8_t)keys[threadIdx.x]] & 31; // here
 }
