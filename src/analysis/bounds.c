@@ -88,9 +88,10 @@ static void bound_integer(const Model *model, Input *input, unsigned uses)
     bool is_signed = input->kind == SOURCE_SIGNED || bits == 64 || (input->is_loaded && uses & USE_SIGN_TEST);
     Wide high = input->kind == SOURCE_BOOL ? 1 : range_of_type(bits, is_signed).high,
          margin = bits == 32 ? EDGE_MARGIN : 0;
-    bool is_argument = !input->is_loaded || (input->region != NO_INDEX && model->regions.items[input->region].kind == REGION_PARAMETER);
-    bool may_be_negative = is_declared && input->kind == SOURCE_SIGNED && is_argument &&
-                           uses & USE_ZERO_EXTENDED && !(uses & (USE_AS_SIZE | USE_AT_LEAST_ONE));
+    bool is_argument = !input->is_loaded ||
+                       (input->region != NO_INDEX && model->regions.items[input->region].kind == REGION_PARAMETER);
+    bool may_be_negative = is_declared && input->kind == SOURCE_SIGNED && is_argument && uses & USE_ZERO_EXTENDED &&
+                           !(uses & (USE_AS_SIZE | USE_AT_LEAST_ONE));
     Wide low = is_at_least_one(uses);
     input->full_range = (Range){may_be_negative ? -high : low, high};
     input->range = (Range){may_be_negative ? margin - high : low, high - margin};
@@ -179,8 +180,10 @@ static void note_compared_entries(Model *model, const Value *test)
         if (!ssa_is_loop_phi(ssa, moving)) continue;
         const Value *first = ssa_unresized(ssa, ssa_argument(ssa, moving, 0));
         uint32_t table = model_input_of(model, ssa_argument(ssa, test, !side));
-        for (unsigned i = 0; table != NO_INDEX && model_input(model, table)->is_loaded && i <= value_is(first, OP_ADD); i++)
-            model_input(model, table)->may_rise |= model_input_of(model, value_is(first, OP_ADD) ? ssa_argument(ssa, first, i) : first) == table;
+        for (unsigned i = 0; table != NO_INDEX && model_input(model, table)->is_loaded && i <= value_is(first, OP_ADD);
+             i++)
+            model_input(model, table)->may_rise |=
+                model_input_of(model, value_is(first, OP_ADD) ? ssa_argument(ssa, first, i) : first) == table;
     }
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 
 static void add_digit(Symbolic *symbolic, Numbering *numbering, Polynomial digit, Polynomial base)
 {
-    numbering->number = symbolic_add(symbolic, numbering->number, 1, symbolic_multiply(symbolic, digit, numbering->count));
+    numbering->number =
+        symbolic_add(symbolic, numbering->number, 1, symbolic_multiply(symbolic, digit, numbering->count));
     numbering->count = symbolic_multiply(symbolic, numbering->count, base);
 }
 
@@ -71,9 +72,11 @@ Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool tak
     prover_enter(symbolic->prover, guards_when_needed(symbolic->guards, value->arguments[0]));
     Polynomial most = largest_addend(symbolic, value);
     if (takes_work) return most;
-    Numbering numbering = number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED);
+    Numbering numbering =
+        number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED);
     unsigned long_loops = 0;
-    for (uint32_t loop = ssa_block(ssa, value->block)->loop; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop) {
+    for (uint32_t loop = ssa_block(ssa, value->block)->loop; loop != NO_INDEX;
+         loop = ssa_block(ssa, loop)->outer_loop) {
         uint32_t atom = symbolic->trip_of_header[loop];
         if (atom == NO_INDEX) return symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false);
         Polynomial trip = polynomial_keep(symbolic->arena, (Polynomial){&(Term){monomial_of(atom), 1}, 1});

@@ -57,7 +57,8 @@ static const Facts *block_facts(Symbolic *symbolic, const Influences *influences
         const Guard *node = &symbolic->guards->nodes.items[guard];
         bool is_test = node->kind == GUARD_TRUE || node->kind == GUARD_FALSE;
         Tests tests = {symbolic, influences, {0}};
-        if (is_test) symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
+        if (is_test)
+            symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
         const Facts *own = is_test ? &tests.facts : symbolic_guard_facts(symbolic, guard);
         for (uint32_t i = 0; i < own->count; i++)
             for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && k < COVER_KINDS; k++)

@@ -191,8 +191,8 @@ static Range distance_from(Symbolic *symbolic, Polynomial a, Polynomial base)
         Polynomial distance = pending[--count];
         uint32_t latest = polynomial_is_constant(distance) ? 0 : monomial_first(distance.terms[0].monomial);
         const Atom *atom = &symbolic->atoms.items[latest];
-        bool splits = polynomial_has_atom(distance, polynomial_as_atom(base)) && atom->cases.count && atom->kind == ATOM_OPAQUE &&
-                      visits < 4 * MAX_PATHS && count + atom->cases.count <= MAX_PATHS;
+        bool splits = polynomial_has_atom(distance, polynomial_as_atom(base)) && atom->cases.count &&
+                      atom->kind == ATOM_OPAQUE && visits < 4 * MAX_PATHS && count + atom->cases.count <= MAX_PATHS;
         if (!splits) all = range_join(all, symbolic_range(symbolic, distance));
         for (uint32_t i = 0; splits && i < atom->cases.count; i++) {
             PolynomialBuffer in_case;

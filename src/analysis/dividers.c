@@ -65,8 +65,8 @@ static uint32_t divisor_from_remainder(const Model *model, const Value *quotient
     const Ssa *ssa = model->ssa;
     for (uint32_t v = (uint32_t)(quotient - ssa->values.items); v < ssa->values.count; v++) {
         const Value *difference = ssa_value(ssa, v);
-        if (!value_is(difference, OP_SUB) ||
-            ssa_unresized(ssa, ssa_argument(ssa, difference, 0)) != ssa_unresized(ssa, ssa_value(ssa, divider->dividend)))
+        if (!value_is(difference, OP_SUB) || ssa_unresized(ssa, ssa_argument(ssa, difference, 0)) !=
+                                                 ssa_unresized(ssa, ssa_value(ssa, divider->dividend)))
             continue;
         const Value *product = ssa_argument(ssa, difference, 1);
         for (unsigned i = 0; value_is(product, OP_MUL) && i < 2; i++) {

@@ -127,7 +127,8 @@ static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds
     return count;
 }
 
-void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit, void *context)
+void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
+                                void *context)
 {
     Condition parts[MAX_CONDITION_PARTS] = {{predicate, holds}};
     for (unsigned count = 1, visits = 0; count && visits < 4 * MAX_CONDITION_PARTS; visits++) {

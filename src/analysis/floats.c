@@ -69,7 +69,8 @@ static Interval add(Interval a, Interval b)
 static Interval multiply(Interval a, Interval b)
 {
     double corners[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
-    Interval product = {INFINITY, -INFINITY, a.may_be_nan || b.may_be_nan || isinf(magnitude(a)) || isinf(magnitude(b))};
+    Interval product = {INFINITY, -INFINITY,
+                        a.may_be_nan || b.may_be_nan || isinf(magnitude(a)) || isinf(magnitude(b))};
     for (size_t i = 0; i < COUNT_OF(corners); i++) {
         double corner = isnan(corners[i]) ? 0 : corners[i];
         product = join(product, (Interval){corner, corner, false});
@@ -114,7 +115,8 @@ static Interval of_divisor(Bounder *bounder, uint32_t v, Type type)
 {
     const Value *divisor = ssa_value(bounder->symbolic->ssa, v);
     Interval a = interval_of(bounder, v, type);
-    if (divisor->kind == VALUE_PURE && divisor->operation.op == OP_CONVERT && type_is_integer(divisor->operation.from) && a.low == 0)
+    if (divisor->kind == VALUE_PURE && divisor->operation.op == OP_CONVERT &&
+        type_is_integer(divisor->operation.from) && a.low == 0)
         a.low = 1;
     return reciprocal(a);
 }
@@ -140,7 +142,8 @@ static Interval of_operation(Bounder *bounder, const Value *value)
     case OP_MIN: return least(a, b);
     case OP_MAX: return negate(least(negate(a), negate(b)));
     case OP_SQRT: return (Interval){sqrt(fmax(a.low, 0)), sqrt(fmax(a.high, 0)), a.may_be_nan || a.low < 0};
-    case OP_CONVERT: return operation.flags & FLAG_TO_INTEGRAL ? (Interval){floor(a.low), ceil(a.high), a.may_be_nan} : a;
+    case OP_CONVERT:
+        return operation.flags & FLAG_TO_INTEGRAL ? (Interval){floor(a.low), ceil(a.high), a.may_be_nan} : a;
     default: return ANY_FLOAT;
     }
 }
@@ -156,7 +159,8 @@ static Interval of_rounded_operation(Bounder *bounder, const Value *value)
     // Rounding takes no result past a number that the type holds, as it does any power of two.
     double error = operation.op == OP_MIN || operation.op == OP_MAX || magnitude(result) == whole ? 0 : 4 / whole;
     if (operation.type == TYPE_F16 && magnitude(result) > 65504) return ANY_FLOAT;
-    return (Interval){result.low - fabs(result.low) * error, result.high + fabs(result.high) * error, result.may_be_nan};
+    return (Interval){result.low - fabs(result.low) * error, result.high + fabs(result.high) * error,
+                      result.may_be_nan};
 }
 
 static Interval of_choice(Bounder *bounder, const Value *value, Type type)
@@ -165,9 +169,11 @@ static Interval of_choice(Bounder *bounder, const Value *value, Type type)
     Interval all = {INFINITY, -INFINITY, false};
     for (uint32_t i = 0; i < (value->kind == VALUE_PHI ? value->argument_count : 2); i++) {
         unsigned tests = bounder->test_count;
-        if (value->kind == VALUE_PURE) symbolic_visit_comparisons(symbolic, value->arguments[2], i == 0, note_test, bounder);
+        if (value->kind == VALUE_PURE)
+            symbolic_visit_comparisons(symbolic, value->arguments[2], i == 0, note_test, bounder);
         const Block *block = ssa_block(symbolic->ssa, value->block);
-        uint32_t at = value->kind == VALUE_PHI ? guards_of_edge(symbolic->guards, block->predecessors.items[i], value->block) : 0;
+        uint32_t at =
+            value->kind == VALUE_PHI ? guards_of_edge(symbolic->guards, block->predecessors.items[i], value->block) : 0;
         for (; at && at > symbolic->guards->of_block[block->dominator]; at = symbolic->guards->nodes.items[at].parent) {
             const Guard *guard = &symbolic->guards->nodes.items[at];
             if (guard->kind == GUARD_TRUE || guard->kind == GUARD_FALSE)
@@ -237,12 +243,14 @@ Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion)
     // A float that is data is taken like a loaded index, which fits its type.
     Wide margin = conversion->bits == 32 ? EDGE_MARGIN : 0;
     if (operation.mode == FLOAT_OF_DATA || conversion->bits == 64)
-        range = range_min(range_max(range, range_of_constant(type.low ? type.low + margin : 0)), range_of_constant(type.high - margin));
+        range = range_min(range_max(range, range_of_constant(type.low ? type.low + margin : 0)),
+                          range_of_constant(type.high - margin));
     Polynomial result = symbolic_atom(symbolic, range, false);
     if (bounder.must_be_exact && bounder.may_round && operation.from != TYPE_F64)
         symbolic_add_site(symbolic, 0, symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false),
                           (Range){0, wide_power(rounded_significand_bits(operation.from))}, 1, false);
     // The users of an `int` see to this, since a test or a clamp does no harm.
-    if (operation.type != TYPE_S32) symbolic_add_site(symbolic, 0, result, type, conversion->bits < 32 ? 1 : EDGE_OVERSHOOT, false);
+    if (operation.type != TYPE_S32)
+        symbolic_add_site(symbolic, 0, result, type, conversion->bits < 32 ? 1 : EDGE_OVERSHOOT, false);
     return result;
 }

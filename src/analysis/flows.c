@@ -15,8 +15,8 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument)
     if (value_is(user, OP_AND)) {
         if (shape_is_mask(ssa, user) || shape_picks_fields(ssa, user)) return reduced;
         count = shape_bits_dropped(ssa, user);
-    } else if (shape_keeps_bits(user) || shape_divides_by_product(ssa, user) || value_is(user, OP_DIV) || value_is(user, OP_REM) ||
-        value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS)) {
+    } else if (shape_keeps_bits(user) || shape_divides_by_product(ssa, user) || value_is(user, OP_DIV) ||
+               value_is(user, OP_REM) || value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS)) {
         count = 0;
     } else if (!value_is_with_constant(ssa, user, OP_SHR, &count)) {
         count = user->bits;
@@ -54,7 +54,8 @@ static unsigned destinations(const void *context, const Value *user, uint32_t ar
     else if (user->kind == VALUE_PURE && (type_is_float(user->operation.from) || type_is_float(user->operation.type)))
         flags = GOES_UNREDUCED | (own & GOES_TO_ADDRESS);
     else
-        flags = own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR : passed_by(ssa, user, argument));
+        flags = own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR
+                                                                                    : passed_by(ssa, user, argument));
     bool is_divisor = argument && (value_is(user, OP_DIV) || value_is(user, OP_REM));
     return flags | GOES_PAST_ZERO | (is_divisor || (value_resizes(user) && own & IS_SIZE) ? IS_SIZE : 0);
 }
@@ -70,9 +71,11 @@ static unsigned origin_of_input(const Finder *finder, const Value *value)
     const Input *input = model_input(model, value->index);
     unsigned goes = finder->of_input[value->index];
     if (value->index < SPECIAL_INPUTS)
-        return OF_SIZE | OF_INDEX | OF_WORD | (value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID ? 0 : OF_GROWING);
+        return OF_SIZE | OF_INDEX | OF_WORD |
+               (value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID ? 0 : OF_GROWING);
     if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
-    bool is_parameter = !input->is_loaded || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
+    bool is_parameter =
+        !input->is_loaded || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
     return (is_parameter ? OF_SIZE : OF_DATA) | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
            (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
 }
@@ -92,12 +95,15 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
     }
     if (value->kind == VALUE_PURE && type_is_float(value->operation.from)) return flags & ~(mixing | OF_FLOAT_BITS);
     // What is left of a 64-bit state is cut to a word on purpose.
-    bool keeps_mixed = shape_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED && !(finder->flows->goes.of_value[value - ssa->values.items] & GOES_WHOLE));
+    bool keeps_mixed =
+        shape_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED &&
+                                    !(finder->flows->goes.of_value[value - ssa->values.items] & GOES_WHOLE));
     if (!keeps_mixed) flags &= ~mixing;
     if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & OF_FREE_INPUT) flags |= OF_SCALED_INPUT;
     if (value->kind == VALUE_PHI && shape_counts_trips(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_GROWING;
     if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= OF_GROWING;
-    flags |= shape_mixing(ssa, value) | (!(marks_of(origins, value) & IS_MIXED) && shape_rolls(origins, value) ? IS_MIXED | IS_SCRAMBLED : 0);
+    flags |= shape_mixing(ssa, value) |
+             (!(marks_of(origins, value) & IS_MIXED) && shape_rolls(origins, value) ? IS_MIXED | IS_SCRAMBLED : 0);
     return flags & IS_MIXED ? flags | OF_MIXING : flags;
 }
 
@@ -110,7 +116,9 @@ static unsigned origin_of(const void *context, const Value *value)
         if (value->index != NO_INDEX) return origin_of_input(finder, value);
         if (element_is_private(finder->flows->goes.model, value)) return value_is_atomic_sum(value) ? OF_INDEX : 0;
         __attribute__((fallthrough));
-    case VALUE_UNKNOWN: return OF_DATA | OF_GROWING | (value->bits > 8 ? OF_WORD : 0) | (type_is_float(value->operation.type) ? OF_FLOAT : 0);
+    case VALUE_UNKNOWN:
+        return OF_DATA | OF_GROWING | (value->bits > 8 ? OF_WORD : 0) |
+               (type_is_float(value->operation.type) ? OF_FLOAT : 0);
     case VALUE_PURE:
     case VALUE_PHI:
     case VALUE_SHUFFLE: return origin_of_computed(finder, value);

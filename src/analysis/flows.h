@@ -5,27 +5,27 @@
 #include "analysis/marks.h"
 
 enum {
-    GOES_TO_ADDRESS = 1,  // by any way but a test
-    GOES_AS_INTEGER = 2,  // to an address in a buffer or in shared memory, without becoming a float
-    GOES_WHOLE = 4,       // to an address, with no remainder, mask or shift by a byte or more on the way
-    GOES_OVER_HALF = 8,   // likewise, where a shift that keeps over half of it is no obstacle
-    GOES_TO_BOUND = 16,   // whole, to a test of order
-    GOES_UNREDUCED = 32,  // to an address, a test or a result, with no remainder or mask on the way
-    GOES_PAST_ZERO = 64,  // anywhere but straight to a test for zero
-    IS_SIZE = 128,        // it is itself compared, or is a divisor
+    GOES_TO_ADDRESS = 1, // by any way but a test
+    GOES_AS_INTEGER = 2, // to an address in a buffer or in shared memory, without becoming a float
+    GOES_WHOLE = 4,      // to an address, with no remainder, mask or shift by a byte or more on the way
+    GOES_OVER_HALF = 8,  // likewise, where a shift that keeps over half of it is no obstacle
+    GOES_TO_BOUND = 16,  // whole, to a test of order
+    GOES_UNREDUCED = 32, // to an address, a test or a result, with no remainder or mask on the way
+    GOES_PAST_ZERO = 64, // anywhere but straight to a test for zero
+    IS_SIZE = 128,       // it is itself compared, or is a divisor
 };
 
 enum {
-    OF_DATA = 1,        // loaded integers
-    OF_SIZE = 2,        // parameters, the launch's indices or a loop's counter
-    OF_INDEX = 4,       // those indices and counters, or an input that reaches an address
-    OF_FLOAT = 8,       // floats that are passed or loaded, or a hash that was made a float
-    OF_FLOAT_BITS = 16, // the bits of a float, and not through a float since
-    OF_WORD = 32,       // anything wider than a byte
-    OF_GROWING = 64,    // anything but the thread's place in its block
-    OF_FREE_INPUT = 128,     // an input that is neither compared nor a divisor, such as a ring's head
-    OF_SCALED_INPUT = 256,   // the product of an input
-    OF_MIXING = 512,    // by any way
+    OF_DATA = 1,           // loaded integers
+    OF_SIZE = 2,           // parameters, the launch's indices or a loop's counter
+    OF_INDEX = 4,          // those indices and counters, or an input that reaches an address
+    OF_FLOAT = 8,          // floats that are passed or loaded, or a hash that was made a float
+    OF_FLOAT_BITS = 16,    // the bits of a float, and not through a float since
+    OF_WORD = 32,          // anything wider than a byte
+    OF_GROWING = 64,       // anything but the thread's place in its block
+    OF_FREE_INPUT = 128,   // an input that is neither compared nor a divisor, such as a ring's head
+    OF_SCALED_INPUT = 256, // the product of an input
+    OF_MIXING = 512,       // by any way
     // These two pass only through what keeps all bits.
     IS_MIXED = 1024,     // a step of a hash, a checksum or a generator
     IS_SCRAMBLED = 2048, // one that no row's width could be mistaken for

@@ -45,7 +45,8 @@ Polynomial symbolic_guess(Symbolic *symbolic, uint32_t v, Polynomial first)
         Range range = symbolic_bound(symbolic, first, symbolic->guards->of_block[value->block]);
         *guess = (Guess){widen(range, value->bits), (uint8_t)symbolic_trailing_zeros(symbolic, first), true};
         if (symbolic->symbols[v].carries == CARRIES_BITS)
-            *guess = (Guess){range_of_type(value->bits, value->bits == 64), value->region == NO_REGION ? 0 : guess->zeros, true};
+            *guess = (Guess){range_of_type(value->bits, value->bits == 64),
+                             value->region == NO_REGION ? 0 : guess->zeros, true};
     }
     Polynomial guessed = symbolic_atom(symbolic, guess->range, false);
     symbolic_last_atom(symbolic)->zeros = guess->zeros;
@@ -179,13 +180,16 @@ static Guess check_load(Symbolic *symbolic, const Value *load, const Writes *wri
         const Written *written = &writes->items[i];
         if (!may_reach(written, region, bytes)) continue;
         include(&guess, written->value, load->bits);
-        if (written->store->bits != load->bits) include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
+        if (written->store->bits != load->bits)
+            include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
     }
     // What no store in the kernel writes, such as a call's result, can be anything.
-    if (symbolic->model->has_stray_access) include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
+    if (symbolic->model->has_stray_access)
+        include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
     if (symbolic->ssa->has_unseen_store &&
         model_access_kind(symbolic->model, ssa_argument(symbolic->ssa, load, 0)) == REGION_SHARED)
-        include(&guess, (Guess){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true}, load->bits);
+        include(&guess, (Guess){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true},
+                load->bits);
     return guess;
 }
 

@@ -59,7 +59,8 @@ static bool only_adds_to(const Ssa *ssa, uint32_t v, uint32_t phi, int *visits)
     if (--*visits < 0 || v < phi || value->wraps) return false;
     if (value_resizes(value) || value_is(value, OP_SUB)) return only_adds_to(ssa, value->arguments[0], phi, visits);
     if (value_is(value, OP_ADD))
-        return only_adds_to(ssa, value->arguments[0], phi, visits) || only_adds_to(ssa, value->arguments[1], phi, visits);
+        return only_adds_to(ssa, value->arguments[0], phi, visits) ||
+               only_adds_to(ssa, value->arguments[1], phi, visits);
     if (value->kind != VALUE_PHI && !value_is(value, OP_SELECT)) return false;
     // What an inner loop adds is checked as that loop's own.
     for (uint32_t i = 0; i < (value->kind == VALUE_PHI ? value->argument_count : 2); i++)

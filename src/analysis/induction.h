@@ -20,15 +20,15 @@ typedef struct {
 typedef struct {
     IndexList latches;
     LIST(ExitTest) tests;
-    bool recomputes;  // some phi is computed afresh on each trip, so it needs one to catch up with a jump
-    bool tests_early; // the last trip ends before the latch
+    bool recomputes;        // some phi is computed afresh on each trip, so it needs one to catch up with a jump
+    bool tests_early;       // the last trip ends before the latch
     uint8_t draining_trips; // at its end, in which a pipelined loop may fetch nothing more
 } Loop;
 
 typedef struct {
     Induction *of_value;
     Loop *of_header;
-    bool *is_linear; // in the trip number of the value's innermost loop
+    bool *is_linear;   // in the trip number of the value's innermost loop
     bool *accumulates; // a phi that is no counter, but a total of what each trip adds
 } Loops;
 

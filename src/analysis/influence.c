@@ -74,7 +74,8 @@ static void find_sources(Finder *finder, uint32_t v)
         if (value->index == SPECIAL_LANEID) itself.steering |= finder->found->of_input[SPECIAL_TID_X];
         take_sources(finder, own, &itself, true);
     }
-    for (uint32_t i = 0; i < (value->kind == VALUE_ACCESS || value->kind == VALUE_LOAD ? 1 : value->argument_count); i++) {
+    for (uint32_t i = 0; i < (value->kind == VALUE_ACCESS || value->kind == VALUE_LOAD ? 1 : value->argument_count);
+         i++) {
         bool is_data = value->kind != VALUE_LOAD && ssa_argument(finder->model->ssa, value, i)->bits > 1;
         Influence from = all[value->arguments[i]];
         if (value_is(value, OP_SELECT) && i == 2) from.block_axes = 0;
@@ -138,9 +139,11 @@ static void find_meetings_with_wide(const Ssa *ssa, Influences *found)
     for (int round = 0; found->wide && round < 2; round++)
         for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
             const Value *value = ssa_value(ssa, v);
-            for (uint32_t i = 0; (value->kind == VALUE_PURE || value->kind == VALUE_PHI) && i < value->argument_count; i++) {
+            for (uint32_t i = 0; (value->kind == VALUE_PURE || value->kind == VALUE_PHI) && i < value->argument_count;
+                 i++) {
                 Influence *own = &all[value->arguments[i]];
-                bool meets = (value_is(value, OP_COMPARE) || value_is(value, OP_MUL)) && all[value->arguments[!i]].data & found->wide;
+                bool meets = (value_is(value, OP_COMPARE) || value_is(value, OP_MUL)) &&
+                             all[value->arguments[!i]].data & found->wide;
                 own->is_compared_to_wide |= value->bits == 1 ? meets : all[v].is_compared_to_wide;
                 if (meets) found->beside_wide |= own->data;
             }
@@ -157,7 +160,8 @@ Influences influences_find(const Model *model)
         if (i < SPECIAL_INPUTS || model_input(model, i)->matters) found.of_input[i] = (InputSet)1 << bit++ % 128;
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
         const Input *input = model_input(model, i);
-        if (input->bytes == 8 && input_is_integer(input) && input->range.high > UINT32_MAX) found.wide |= found.of_input[i];
+        if (input->bytes == 8 && input_is_integer(input) && input->range.high > UINT32_MAX)
+            found.wide |= found.of_input[i];
     }
     for (uint32_t r = 0, buffer = 0; r < model->regions.count; r++)
         if (region_is_global(model->regions.items[r].kind))

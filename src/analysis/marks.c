@@ -12,7 +12,8 @@ static uint16_t *memory_of(const Model *model, uint16_t *of_region, const Value 
     const Value *access = ssa_argument(model->ssa, element, 0);
     bool strays = model->has_stray_access && access->region >= MANY_REGIONS;
     if (!strays && !element_is_private(model, element)) return NULL;
-    return &of_region[model->has_stray_access || access->region >= MANY_REGIONS ? model->regions.count : access->region];
+    return &of_region[model->has_stray_access || access->region >= MANY_REGIONS ? model->regions.count
+                                                                                : access->region];
 }
 
 static bool add(uint16_t *flags, unsigned more)

@@ -41,7 +41,10 @@ void model_print(FILE *out, const Model *model)
         const Input *input = model_input(model, i);
         if (!input->matters) continue;
         (void)fprintf(out, "in%" PRIu32 " = %s%s", i,
-                      input->is_loaded && input->region != NO_REGION && model->regions.items[input->region].kind != REGION_PARAMETER ? model->regions.items[input->region].name : "",
+                      input->is_loaded && input->region != NO_REGION &&
+                              model->regions.items[input->region].kind != REGION_PARAMETER
+                          ? model->regions.items[input->region].name
+                          : "",
                       input->name);
         if (input_is_integer(input))
             (void)fprintf(out, ", from %s to %s in steps of %s\n", wide_text(input->range.low).text,

@@ -62,7 +62,8 @@ static unsigned ingredients_of(const void *context, const Value *value)
         return loads_size(origins->model, value) ? HAS_SIZES : element_is_private(origins->model, value) ? 0 : HAS_DATA;
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return 0;
     for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
-    return (any & (HAS_DATA | HAS_SIZES)) | (value->kind == VALUE_PHI && shape_counts_trips(origins->model->ssa, value) ? HAS_SIZES : 0);
+    return (any & (HAS_DATA | HAS_SIZES)) |
+           (value->kind == VALUE_PHI && shape_counts_trips(origins->model->ssa, value) ? HAS_SIZES : 0);
 }
 
 static unsigned origins_at(const Marks *origins, uint32_t v)
@@ -117,13 +118,15 @@ static unsigned origin_of(const void *context, const Value *value)
     if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT)) {
         for (uint32_t i = 0; i < value->argument_count; i++)
             // Where data is chosen, a constant is only its start or its filler.
-            if (!(marks_of(origins, value) & HAS_DATA) || ssa_argument(origins->model->ssa, value, i)->kind != VALUE_CONSTANT)
+            if (!(marks_of(origins, value) & HAS_DATA) ||
+                ssa_argument(origins->model->ssa, value, i)->kind != VALUE_CONSTANT)
                 any |= origins_at(origins, value->arguments[i]);
         return any;
     }
     switch (value->kind) {
     case VALUE_CONSTANT: return OF_SIZES;
-    case VALUE_INPUT: return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? FROM_FLOAT_BITS : OF_SIZES;
+    case VALUE_INPUT:
+        return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? FROM_FLOAT_BITS : OF_SIZES;
     case VALUE_LOAD: return origin_of_load(origins->model, value);
     case VALUE_PURE: return origin_of_pure(origins, value);
     default: return 0;
@@ -151,7 +154,8 @@ static bool add_use(const Ssa *ssa, Use *known, Use use)
         if (k == use.condition_count) common.conditions[i] = common.conditions[--common.condition_count];
     }
     common.is_kept |= use.is_kept;
-    bool is_changed = !known->is_used || known->is_kept != common.is_kept || known->block != common.block || known->condition_count != common.condition_count;
+    bool is_changed = !known->is_used || known->is_kept != common.is_kept || known->block != common.block ||
+                      known->condition_count != common.condition_count;
     *known = common;
     return is_changed;
 }
@@ -246,7 +250,8 @@ static void observe_as_number(Ssa *ssa, Value keeper, uint32_t v, Use use, Sourc
     }
     for (int is_signed = 0; is_signed < 2; is_signed++) {
         if (kind == (is_signed ? SOURCE_UNSIGNED : SOURCE_SIGNED)) continue;
-        Operation reading = converting_operation(OP_CONVERT, integer_type(64, is_signed), integer_type(bits, is_signed));
+        Operation reading =
+            converting_operation(OP_CONVERT, integer_type(64, is_signed), integer_type(bits, is_signed));
         uint32_t number = add_pure(ssa, &keeper, reading, v, 0);
         if (is_signed && kind != SOURCE_SIGNED) ssa_value(ssa, number)->ambiguity = AMBIGUOUS_SIGN;
         observe(ssa, number, use, observer);
@@ -261,7 +266,8 @@ static unsigned kinds_within(const SourceType *type, unsigned bytes, int depth)
     if (!depth) return 1U << SOURCE_UNKNOWN;
     if (type->kind == SOURCE_ARRAY) return kinds_within(type->target, bytes, depth - 1);
     if (type->kind != SOURCE_STRUCT)
-        return type->bytes == bytes && (type->kind == SOURCE_SIGNED || type->kind == SOURCE_UNSIGNED) ? 1U << type->kind : 0;
+        return type->bytes == bytes && (type->kind == SOURCE_SIGNED || type->kind == SOURCE_UNSIGNED) ? 1U << type->kind
+                                                                                                      : 0;
     for (uint32_t i = 0; i < type->member_count; i++) kinds |= kinds_within(type->members[i].type, bytes, depth - 1);
     return kinds;
 }
@@ -273,7 +279,9 @@ static SourceKind kind_stored(const Model *model, const Value *store)
     // A pointer to bytes has as often been cast, so a byte need only fit one way or the other.
     if (store->bits == 8) return SOURCE_UNSIGNED;
     unsigned kinds = region && region->type ? kinds_within(region->type, store->bits / 8U, DEEPEST_TYPE) : 0;
-    return kinds == 1U << SOURCE_SIGNED ? SOURCE_SIGNED : kinds == 1U << SOURCE_UNSIGNED ? SOURCE_UNSIGNED : SOURCE_UNKNOWN;
+    return kinds == 1U << SOURCE_SIGNED     ? SOURCE_SIGNED
+           : kinds == 1U << SOURCE_UNSIGNED ? SOURCE_UNSIGNED
+                                            : SOURCE_UNKNOWN;
 }
 
 // The test of `for (k = 0; k < 6; k++)`. The maths library has such loops behind tests of its argument.
@@ -281,7 +289,8 @@ static bool counts_between_constants(const Ssa *ssa, const Value *test)
 {
     const Value *counter = ssa_argument(ssa, test, 0);
     uint64_t constant;
-    if (!value_is_with_constant(ssa, test, OP_COMPARE, &constant) || counter->bits < 32 || constant > UINT16_MAX) return false;
+    if (!value_is_with_constant(ssa, test, OP_COMPARE, &constant) || counter->bits < 32 || constant > UINT16_MAX)
+        return false;
     if (value_is(counter, OP_ADD)) counter = ssa_argument(ssa, counter, 0);
     if (!ssa_is_loop_phi(ssa, counter) || ssa_block(ssa, test->block)->loop != counter->block) return false;
     for (uint32_t i = 0; i < counter->argument_count; i++) {
@@ -291,8 +300,8 @@ static bool counts_between_constants(const Ssa *ssa, const Value *test)
         if (!steps && (source->kind != VALUE_CONSTANT || source->constant > UINT16_MAX)) return false;
     }
     const Block *block = ssa_block(ssa, test->block);
-    return block->ending == END_BRANCH && ssa_in_loop(ssa, block->successors[0], block->loop) !=
-                                              ssa_in_loop(ssa, block->successors[1], block->loop);
+    return block->ending == END_BRANCH &&
+           ssa_in_loop(ssa, block->successors[0], block->loop) != ssa_in_loop(ssa, block->successors[1], block->loop);
 }
 
 static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
@@ -305,7 +314,8 @@ static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
 static bool shows_wrap(const Marks *origins, const Value *value, Use use)
 {
     unsigned first = origins_at(origins, value->arguments[0]);
-    if (!use.is_used || value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS) return false;
+    if (!use.is_used || value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS)
+        return false;
     if (value_is(value, OP_COMPARE))
         return ((first | origins_at(origins, value->arguments[1])) & WAS_WIDENED ||
                 has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
@@ -323,9 +333,11 @@ static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
     Use use = use_by(ssa, &keeper, is_store, (Use){0});
     if (!is_store) ssa_value(ssa, v)->kind = VALUE_REMOVED;
     if (!is_store && keeper.constant == OBSERVER_USE) return;
-    if (!is_coordinate && (!has_wrapping_sizes(origins, kept) || (is_store && element_is_private(model, &keeper)))) return;
-    SourceKind kind = is_store ? kind_stored(model, &keeper)
-                      : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED : SOURCE_UNKNOWN;
+    if (!is_coordinate && (!has_wrapping_sizes(origins, kept) || (is_store && element_is_private(model, &keeper))))
+        return;
+    SourceKind kind = is_store                                                 ? kind_stored(model, &keeper)
+                      : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED
+                                                                               : SOURCE_UNKNOWN;
     observe_as_number(ssa, keeper, kept, use, kind, is_coordinate ? OBSERVER_COORDINATE : OBSERVER_RESULT);
 }
 

@@ -140,7 +140,8 @@ static bool reads_past_start(const Binder *binder)
 {
     uint64_t period = binder->model->regions.items[binder->region].record_bytes;
     for (uint32_t i = 0; i < binder->accesses.count; i++)
-        if (within(place_of_access(binder, ssa_value(binder->model->ssa, binder->accesses.items[i])).offset, period)) return true;
+        if (within(place_of_access(binder, ssa_value(binder->model->ssa, binder->accesses.items[i])).offset, period))
+            return true;
     return false;
 }
 
@@ -167,9 +168,11 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
                    !(region->record_bytes && offset + scalar.type->bytes > region->record_bytes);
         if (is_typed) bytes = (uint32_t)scalar.type->bytes;
     } else if (!is_typed && bytes == 4 && stride && stride % 8 == 0 && offset % 8 == 0 &&
-               (!region->type || region->kind == REGION_PARAMETER) && !is_read(binder, offset + 4) && !type_is_float(load->operation.type)) {
+               (!region->type || region->kind == REGION_PARAMETER) && !is_read(binder, offset + 4) &&
+               !type_is_float(load->operation.type)) {
         ssa_doubt(model->ssa, load->shown_at, "without types, a 32-bit load cannot be told from half of a 64-bit one");
-    } else if (!is_typed && !region->type && bytes < 4 && (stride == 4 || stride == 8) && !offset && !reads_past_start(binder) && !type_is_float(load->operation.type)) {
+    } else if (!is_typed && !region->type && bytes < 4 && (stride == 4 || stride == 8) && !offset &&
+               !reads_past_start(binder) && !type_is_float(load->operation.type)) {
         ssa_doubt(model->ssa, load->shown_at, "without types, a short load cannot be told from part of a longer one");
     }
     if (is_typed && region->kind == REGION_BUFFER && offset >= region->type->bytes)
@@ -197,7 +200,8 @@ static uint32_t field_for(Binder *binder, const Value *load)
     if (region->record_bytes) offset -= offset % bytes;
     // A loop may walk a parameter's array from its end.
     SourceScalar scalar;
-    if (region->kind == REGION_PARAMETER && place.step && find_scalar(binder, offset, &scalar) && scalar.elements && scalar.element_bytes == (uint64_t)place.step)
+    if (region->kind == REGION_PARAMETER && place.step && find_scalar(binder, offset, &scalar) && scalar.elements &&
+        scalar.element_bytes == (uint64_t)place.step)
         offset -= scalar.element * scalar.element_bytes;
     for (uint32_t i = 0; i < region->inputs.count; i++) {
         const Input *field = model_input(model, region->inputs.items[i]);
@@ -297,7 +301,8 @@ void model_bind_memory(Model *model)
 {
     Ssa *ssa = model->ssa;
     for (uint32_t v = 0; v < ssa->values.count; v++)
-        model->joins_halves |= value_is(ssa_value(ssa, v), OP_WIDEN) && ssa_value(ssa, v)->operation.mode == WIDEN_LOW_HALF;
+        model->joins_halves |=
+            value_is(ssa_value(ssa, v), OP_WIDEN) && ssa_value(ssa, v)->operation.mode == WIDEN_LOW_HALF;
     do model_find_pointers(model);
     while (bind_known_regions(model));
     bind_remaining_loads(model);

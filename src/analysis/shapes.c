@@ -10,7 +10,8 @@ bool shape_keeps_bits(const Value *value)
 {
     return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
            value_is(value, OP_SHL) || value_is(value, OP_OR) || value_is(value, OP_XOR) || value_is(value, OP_NOT) ||
-           value_is(value, OP_SELECT) || value_resizes(value) || value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE;
+           value_is(value, OP_SELECT) || value_resizes(value) || value->kind == VALUE_PHI ||
+           value->kind == VALUE_SHUFFLE;
 }
 
 // Whether a value is computed from the dividend and constants by the steps of a division.
@@ -53,22 +54,29 @@ static bool is_rounding_mask(const Ssa *ssa, const Value *mask)
 unsigned shape_bits_dropped(const Ssa *ssa, const Value *value)
 {
     uint64_t mask, count;
-    if (!value_is_with_constant(ssa, value, OP_AND, &mask) || !mask || exact_bits_kept(value->operation, mask)) return 0;
+    if (!value_is_with_constant(ssa, value, OP_AND, &mask) || !mask || exact_bits_kept(value->operation, mask))
+        return 0;
     const Value *shift = ssa_argument(ssa, value, 0);
     if (value_is(shift, OP_WIDEN)) shift = ssa_argument(ssa, shift, 0);
-    if (ssa->is_unoptimised || !value_is_with_constant(ssa, shift, OP_SHR, &count) || type_is_signed(shift->operation.from)) return 0;
+    if (ssa->is_unoptimised || !value_is_with_constant(ssa, shift, OP_SHR, &count) ||
+        type_is_signed(shift->operation.from))
+        return 0;
     unsigned zeros = (unsigned)__builtin_ctzll(mask);
-    return count < shift->bits && (mask | low_mask(zeros)) == low_mask(shift->bits - (unsigned)count) ? (unsigned)count + zeros : 0;
+    return count < shift->bits && (mask | low_mask(zeros)) == low_mask(shift->bits - (unsigned)count)
+               ? (unsigned)count + zeros
+               : 0;
 }
 
 bool shape_is_mask(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
-    if (!value_is(value, OP_AND) || value->bits == 1 || value->region != NO_REGION || value_resizes(value)) return false;
+    if (!value_is(value, OP_AND) || value->bits == 1 || value->region != NO_REGION || value_resizes(value))
+        return false;
     if (!value_is_with_constant(ssa, value, OP_AND, &mask))
         return !is_rounding_mask(ssa, ssa_argument(ssa, value, 0)) &&
                !is_rounding_mask(ssa, ssa_argument(ssa, value, 1));
-    return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask) && !shape_bits_dropped(ssa, value);
+    return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask) &&
+           !shape_bits_dropped(ssa, value);
 }
 
 bool shape_picks_fields(const Ssa *ssa, const Value *value)
@@ -93,7 +101,8 @@ static bool is_shift_of(const Value *shift, uint32_t v)
 
 static bool scrambles(const Ssa *ssa, const Value *value)
 {
-    if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT)) return value->arguments[0] == value->arguments[1];
+    if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT))
+        return value->arguments[0] == value->arguments[1];
     for (unsigned i = 0; (value_is(value, OP_XOR) || value_is(value, OP_OR) || value_is(value, OP_ADD)) && i < 2; i++) {
         const Value *one = ssa_argument(ssa, value, i), *other = ssa_argument(ssa, value, !i);
         // A rotation, written with two shifts.
@@ -108,7 +117,8 @@ bool shape_divides_by_product(const Ssa *ssa, const Value *value)
 {
     uint64_t factor;
     if (value_is(value, OP_SHR)) value = ssa_argument(ssa, value, 0);
-    bool is_wide = value_is_with_constant(ssa, value, OP_MUL, &factor) && value_is(ssa_argument(ssa, value, 0), OP_WIDEN) && !(factor >> 32);
+    bool is_wide = value_is_with_constant(ssa, value, OP_MUL, &factor) &&
+                   value_is(ssa_argument(ssa, value, 0), OP_WIDEN) && !(factor >> 32);
     return (is_wide || value_is_with_constant(ssa, value, OP_MUL_HIGH, &factor)) && factor >> MAGIC_BITS;
 }
 
@@ -116,8 +126,10 @@ bool shape_divides_by_product(const Ssa *ssa, const Value *value)
 static bool is_quotient(const Ssa *ssa, const Value *value)
 {
     for (int depth = 0; depth < REMAINDER_DEPTH && value->kind == VALUE_PURE; depth++) {
-        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || shape_divides_by_product(ssa, value)) return true;
-        if (!value_is(value, OP_SHR) && !value_is(value, OP_ADD) && !value_is(value, OP_SUB) && !value_resizes(value)) break;
+        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || shape_divides_by_product(ssa, value))
+            return true;
+        if (!value_is(value, OP_SHR) && !value_is(value, OP_ADD) && !value_is(value, OP_SUB) && !value_resizes(value))
+            break;
         value = ssa_argument(ssa, value, value_is(value, OP_SUB));
     }
     return false;
@@ -128,7 +140,9 @@ unsigned shape_mixing(const Ssa *ssa, const Value *value)
 {
     uint64_t factor;
     if (scrambles(ssa, value)) return IS_MIXED | IS_SCRAMBLED;
-    if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1) || is_quotient(ssa, ssa_argument(ssa, value, 0))) return 0;
+    if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1) ||
+        is_quotient(ssa, ssa_argument(ssa, value, 0)))
+        return 0;
     unsigned length = wide_bit_length(wide_abs(sign_extend(factor, value->bits))), more = value->bits == 64 ? 16 : 0;
     return length > SCRAMBLING_BITS + more ? IS_MIXED | IS_SCRAMBLED : length > MIXING_BITS + more ? IS_MIXED : 0;
 }
@@ -138,7 +152,8 @@ bool shape_counts_trips(const Ssa *ssa, const Value *phi)
     uint32_t next = ssa_is_loop_phi(ssa, phi) ? loops_next_value(ssa, phi) : NO_INDEX;
     const Value *sum = next == NO_INDEX ? phi : ssa_unresized(ssa, ssa_value(ssa, next));
     for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_SUB)) && i < 2; i++)
-        if (ssa_unresized(ssa, ssa_argument(ssa, sum, i)) == phi && !ssa_in_loop(ssa, ssa_argument(ssa, sum, !i)->block, phi->block))
+        if (ssa_unresized(ssa, ssa_argument(ssa, sum, i)) == phi &&
+            !ssa_in_loop(ssa, ssa_argument(ssa, sum, !i)->block, phi->block))
             return true;
     return false;
 }
@@ -159,7 +174,8 @@ static bool is_loaded(const Marks *origins, const Value *value, const Value *phi
 bool shape_rolls(const Marks *origins, const Value *phi)
 {
     const Ssa *ssa = origins->model->ssa;
-    uint32_t next = ssa_is_loop_phi(ssa, phi) && marks_of(origins, phi) & OF_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
+    uint32_t next =
+        ssa_is_loop_phi(ssa, phi) && marks_of(origins, phi) & OF_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
     if (next == NO_INDEX) return false;
     Step pending[ROLLING_VISITS] = {{ssa_value(ssa, next), false, false}};
     for (uint32_t first = 0, count = 1; first < count; first++) {
@@ -172,9 +188,11 @@ bool shape_rolls(const Marks *origins, const Value *phi)
         bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL);
         for (uint32_t i = 0; i < value->argument_count && count < ROLLING_VISITS; i++) {
             const Value *source = ssa_argument(ssa, value, i);
-            const Value *other = value->kind == VALUE_PURE && value->argument_count == 2 ? ssa_argument(ssa, value, !i) : NULL;
+            const Value *other =
+                value->kind == VALUE_PURE && value->argument_count == 2 ? ssa_argument(ssa, value, !i) : NULL;
             // A factor that is loaded is a size, as in `index = index * shape[d] + at[d]`.
-            if (value_is_leaf(source) || source->bits == 1 || (scales && !value_is_leaf(ssa_unresized(ssa, other)))) continue;
+            if (value_is_leaf(source) || source->bits == 1 || (scales && !value_is_leaf(ssa_unresized(ssa, other))))
+                continue;
             pending[count++] = (Step){source, step.is_scaled || scales,
                                       step.is_joined || (other && !scales && is_loaded(origins, other, phi))};
         }

@@ -5,9 +5,9 @@ enum { MAX_GUESS_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
 
 static bool has_exact_meaning(const Value *value)
 {
-    static const Op OPS_WITH_MEANING[] = {OP_ADD, OP_SUB, OP_MUL, OP_MUL_HIGH, OP_DIV,   OP_REM,
-                                          OP_NEG, OP_ABS, OP_MIN, OP_MAX,      OP_AND,   OP_OR,
-                                          OP_XOR, OP_NOT, OP_SHL, OP_SHR,      OP_WIDEN, OP_NARROW, OP_FIND_HIGHEST};
+    static const Op OPS_WITH_MEANING[] = {OP_ADD, OP_SUB, OP_MUL,   OP_MUL_HIGH, OP_DIV,         OP_REM, OP_NEG,
+                                          OP_ABS, OP_MIN, OP_MAX,   OP_AND,      OP_OR,          OP_XOR, OP_NOT,
+                                          OP_SHL, OP_SHR, OP_WIDEN, OP_NARROW,   OP_FIND_HIGHEST};
     for (size_t i = 0; i < COUNT_OF(OPS_WITH_MEANING); i++)
         if (value_is(value, OPS_WITH_MEANING[i])) return true;
     return value_resizes(value) || (value->operation.op == OP_CONVERT && type_is_integer(value->operation.type));
@@ -69,7 +69,8 @@ static bool is_saturated(const Symbolic *symbolic, const Value *value)
     bool passes_on = merges(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
     for (uint32_t i = 0; passes_on && i < value->argument_count; i++)
         if (symbolic->symbols[value->arguments[i]].is_saturated) return true;
-    return value->kind == VALUE_PURE && converts_float_to_integer(value->operation) && value->operation.type == TYPE_S32 && !value->wraps;
+    return value->kind == VALUE_PURE && converts_float_to_integer(value->operation) &&
+           value->operation.type == TYPE_S32 && !value->wraps;
 }
 
 static void classify_values(Symbolic *symbolic)
@@ -154,7 +155,8 @@ static Polynomial evaluate_leaf_or_memory(Symbolic *symbolic, uint32_t v)
     case VALUE_LOAD: return load(symbolic, v);
     case VALUE_SHUFFLE: return shuffle(symbolic, value);
     case VALUE_UNKNOWN:
-        if (is_tally(value)) return symbolic_atom(symbolic, (Range){0, range_of_type(value->bits, true).high - EDGE_MARGIN}, false);
+        if (is_tally(value))
+            return symbolic_atom(symbolic, (Range){0, range_of_type(value->bits, true).high - EDGE_MARGIN}, false);
         return symbolic_atom(symbolic, range_of_type(value->bits, value->bits == 64), false);
     default: return (Polynomial){0};
     }

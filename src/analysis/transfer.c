@@ -41,7 +41,7 @@ static Polynomial wrapped(Symbolic *symbolic, Polynomial a, unsigned bits, bool 
 }
 
 void symbolic_add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
-                     bool keeps_sign)
+                       bool keeps_sign)
 {
     if (!symbolic->with_edges)
         allowed = (Range){keeps_sign ? allowed.low : allowed.low - slack + 1, allowed.high + slack - 1};
@@ -58,11 +58,13 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
     Polynomial operand = source->value;
     // Clamping a value to its type first changes no test against a value of that type.
     bool keeps_order = value_is(value, OP_COMPARE) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
-    if (source->is_saturated && !keeps_order && !value_is(value, OP_SELECT) && !value->wraps && reading == READ_LOW_BITS)
-        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true),
-                          bits < 32 ? 1 : EDGE_OVERSHOOT, false);
+    if (source->is_saturated && !keeps_order && !value_is(value, OP_SELECT) && !value->wraps &&
+        reading == READ_LOW_BITS)
+        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), bits < 32 ? 1 : EDGE_OVERSHOOT,
+                          false);
     if (reading == READ_LOW_BITS || (source->is_saturated && keeps_order && reading == READ_SIGNED)) return operand;
-    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->carries == CARRIES_BITS && !value->wraps) {
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->carries == CARRIES_BITS &&
+        !value->wraps) {
         operand = wrapped(symbolic, operand, bits, false);
         symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), 1, false);
         return operand;
@@ -79,7 +81,7 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         Range allowed = {reading == READ_ZERO_EXTENDED ? 0 : range_of_type(bits, true).low,
                          range_of_type(bits, reading == READ_SIGNED).high};
         symbolic_add_site(symbolic, argument, operand, allowed, bits < 32 ? 1 : EDGE_OVERSHOOT << (bits - 32),
-                 reading == READ_ZERO_EXTENDED);
+                          reading == READ_ZERO_EXTENDED);
     }
     if (reading != READ_UNSIGNED || symbolic_at_least(symbolic, operand, 0)) return operand;
     if (bits < 64 && symbolic_at_most(symbolic, operand, -1))

@@ -38,7 +38,8 @@ static unsigned uses_by(const void *context, const Value *user, uint32_t argumen
     unsigned own = marks_of(&wraps->uses, user);
     bool is_number = ssa_argument(wraps->ssa, user, argument)->bits > 1;
     if (user->kind == VALUE_OBSERVED) return IS_EXPOSED | (argument ? 0 : IS_COUNTED);
-    if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE || user->kind == VALUE_ASSUME || user->kind == VALUE_LOAD)
+    if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE || user->kind == VALUE_ASSUME ||
+        user->kind == VALUE_LOAD)
         return IS_EXPOSED | (is_number ? IS_COUNTED : 0);
     if (is_mixing_step(wraps, user)) return 0;
     bool is_counted = is_number && (own & IS_COUNTED || origin(wraps, user) & OF_INDEX);
@@ -92,7 +93,8 @@ static bool is_work_on_data(const Wraps *wraps, const Value *value)
     unsigned flags = origin(wraps, value);
     if (flags & OF_FLOAT_BITS && !type_is_float(value->operation.type)) return !goes(wraps, value, GOES_AS_INTEGER);
     bool is_counted = marks_of(&wraps->uses, value) & IS_COUNTED;
-    if (type_is_float(value->operation.type) && origin(wraps, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS) return true;
+    if (type_is_float(value->operation.type) && origin(wraps, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS)
+        return true;
     return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted;
 }
 
@@ -128,7 +130,8 @@ static bool shifts_field_down(const Wraps *wraps, const Value *value)
 // The optimiser also makes such a pair of a product, of a cast to a short, and of `__mul24`.
 static bool may_shift_field_down(const Wraps *wraps, const Value *value)
 {
-    return !wraps->ssa->is_unoptimised && shifts_field_down(wraps, value) && ssa_argument(wraps->ssa, value, 1)->kind == VALUE_CONSTANT;
+    return !wraps->ssa->is_unoptimised && shifts_field_down(wraps, value) &&
+           ssa_argument(wraps->ssa, value, 1)->kind == VALUE_CONSTANT;
 }
 
 // The optimiser tests bit 7 or 15 as the sign of a byte or a short.
@@ -137,15 +140,17 @@ static bool tests_one_bit(const Ssa *ssa, const Value *value)
     uint64_t bound;
     return !ssa->is_unoptimised && value_is_with_constant(ssa, value, OP_COMPARE, &bound) &&
            value->operation.from == TYPE_S16 && value_is(ssa_argument(ssa, value, 0), OP_NARROW) &&
-           (bound == 0 ? value->operation.mode == COMPARE_LT || value->operation.mode == COMPARE_GE
-                       : bound == UINT16_MAX && (value->operation.mode == COMPARE_GT || value->operation.mode == COMPARE_LE));
+           (bound == 0
+                ? value->operation.mode == COMPARE_LT || value->operation.mode == COMPARE_GE
+                : bound == UINT16_MAX && (value->operation.mode == COMPARE_GT || value->operation.mode == COMPARE_LE));
 }
 
 // How many bits it keeps of what may be a wider value, if it is a cast to under 32 or a mask that may be one.
 static unsigned short_width(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
-    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW) return wide_bit_length(mask);
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW)
+        return wide_bit_length(mask);
     unsigned bits = exact_read_bits(value->operation, 0);
     return exact_reading(value->operation, 0) != READ_LOW_BITS && bits < 32 ? bits : 0;
 }
@@ -160,28 +165,33 @@ static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned 
         source = ssa_unresized(ssa, ssa_argument(ssa, source, 0));
     if (origin(wraps, value) & OF_MIXING) return true;
     // A loop that shifts by 8 more on each trip takes every byte.
-    if (bits <= 16 && value_is(source, OP_SHR) && ssa_block(ssa, value->block)->loop != NO_INDEX && !value_is_leaf(ssa_argument(ssa, source, 1))) return true;
+    if (bits <= 16 && value_is(source, OP_SHR) && ssa_block(ssa, value->block)->loop != NO_INDEX &&
+        !value_is_leaf(ssa_argument(ssa, source, 1)))
+        return true;
     if (bits > 16 || !(origin(wraps, value) & OF_DATA)) return false;
     if (!goes(wraps, value, GOES_TO_ADDRESS)) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
     if (source->kind == VALUE_LOAD) return source->bits == 8;
     return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
-           (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) || value_is(source, OP_SHL) ||
-            value_is(source, OP_SHR));
+           (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) ||
+            value_is(source, OP_SHL) || value_is(source, OP_SHR));
 }
 
 // A constant table has no type, so the instruction that widens an entry says what its sign is.
 static bool widens_table_entry(const Wraps *wraps, const Value *value)
 {
     const Value *source = ssa_argument(wraps->ssa, value, 0);
-    const Region *region = value_is(value, OP_WIDEN) && source->kind == VALUE_LOAD ? model_region_of(wraps->model, ssa_argument(wraps->ssa, source, 0)) : NULL;
+    const Region *region = value_is(value, OP_WIDEN) && source->kind == VALUE_LOAD
+                               ? model_region_of(wraps->model, ssa_argument(wraps->ssa, source, 0))
+                               : NULL;
     return region && region->kind == REGION_VARIABLE && region->variable->initializer;
 }
 
 static bool takes_field(const Wraps *wraps, const Value *value)
 {
     unsigned bits = short_width(wraps->ssa, value);
-    return shape_picks_fields(wraps->ssa, value) || (shifts_field_down(wraps, value) && !may_shift_field_down(wraps, value)) || tests_one_bit(wraps->ssa, value) ||
-           (bits && takes_bits_of_data(wraps, value, bits));
+    return shape_picks_fields(wraps->ssa, value) ||
+           (shifts_field_down(wraps, value) && !may_shift_field_down(wraps, value)) ||
+           tests_one_bit(wraps->ssa, value) || (bits && takes_bits_of_data(wraps, value, bits));
 }
 
 // The optimiser loads just the low half for `key & 0xffffffff`, as for `(unsigned)key`.
@@ -206,7 +216,8 @@ static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value)
     const Value *source = ssa_argument(ssa, value, 0);
     Reading reading = exact_reading(value->operation, 0);
     unsigned bits = short_width(ssa, value), flags = origin(wraps, value);
-    if (marks_of(&wraps->uses, source) & IS_RING_POSITION && !goes(wraps, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
+    if (marks_of(&wraps->uses, source) & IS_RING_POSITION &&
+        !goes(wraps, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
         (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
         return AMBIGUOUS_RING;
     // Sums of bytes alone are as often meant modulo 256.
@@ -215,7 +226,8 @@ static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value)
     if (ssa->is_unoptimised) return AMBIGUOUS_NOT;
     // The optimiser writes a mask of 8 or 16 ones as a narrowing and a widening too.
     bool may_be_mask = bits == 8 || (bits == 16 && reading != READ_SIGNED);
-    return may_be_mask || may_shift_field_down(wraps, value) || may_mask_loaded(wraps, value) ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
+    return may_be_mask || may_shift_field_down(wraps, value) || may_mask_loaded(wraps, value) ? AMBIGUOUS_MASK
+                                                                                              : AMBIGUOUS_NOT;
 }
 
 // Such an operation may add, or pass on a number that has wrapped, so its result has no bound in exact arithmetic.
@@ -255,13 +267,15 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
         if (marks_of(&wraps->uses, value) & IS_EXPOSED) return;
     }
     // A pointer has no field in its low half.
-    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->bits == 64 && value->region != NO_REGION && exact_narrowing_mask(mask))
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->bits == 64 && value->region != NO_REGION &&
+        exact_narrowing_mask(mask))
         value->operation.mode = CUT_NARROWS;
     // A thread's place in its block is taken apart all the time, and no cast to a short changes it.
-    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW && mask != UINT8_MAX &&
-        !(origin(wraps, value) & OF_GROWING))
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW &&
+        mask != UINT8_MAX && !(origin(wraps, value) & OF_GROWING))
         value->operation.mode = CUT_WRITTEN;
-    bool is_harmless = is_word_of_chain(value) || widens_table_entry(wraps, value) || loses_only_unread_bits(wraps, value) || takes_field(wraps, value) ||
+    bool is_harmless = is_word_of_chain(value) || widens_table_entry(wraps, value) ||
+                       loses_only_unread_bits(wraps, value) || takes_field(wraps, value) ||
                        is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
     bool is_excused = is_set_aside(wraps, value);
     value->is_deliberate = is_excused && !is_word_of_chain(value) && !(origin(wraps, value) & OF_FLOAT_BITS);

@@ -138,7 +138,8 @@ static bool decide_in_each_build(Examination *exam, CheckRequest *request, Kerne
 {
     const PtxModule *unoptimised = kernel_function(exam) ? module_unoptimised(&exam->subject->module) : NULL;
     if (!unoptimised) return decide(exam, request, result, error);
-    request->signature = with_names(exam, module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_FULL));
+    request->signature =
+        with_names(exam, module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_FULL));
     exam->has_best_signature = true;
     return check_both_builds(exam->arena, request, unoptimised, result, error);
 }
@@ -155,7 +156,8 @@ static void try_suggestion(Examination *exam, CheckRequest request, KernelResult
     request.dump_after = NULL;
     KernelResult assumed;
     Error error;
-    if (!decide_in_each_build(exam, &request, &assumed, &error) || assumed.verdict != VERDICT_PROVED) result->settled_by = NULL;
+    if (!decide_in_each_build(exam, &request, &assumed, &error) || assumed.verdict != VERDICT_PROVED)
+        result->settled_by = NULL;
 }
 
 static bool find_other_layout(Examination *exam, CheckRequest *request, Finding *finding)
@@ -220,7 +222,9 @@ static json_t *kernel_json(const Examination *exam, const CheckRequest *request,
     if (result->verdict == VERDICT_UNDECIDED || result->verdict == VERDICT_SKIPPED)
         put_text(json, "reason", result->reason ? result->reason : verdict_name(result->verdict));
     if (result->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
-    if (kernel_function(exam)) put_text(json, "unoptimised_problem", result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module));
+    if (kernel_function(exam))
+        put_text(json, "unoptimised_problem",
+                 result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module));
     if (result->verdict == VERDICT_UNDECIDED) put_text(json, "settled_by", result->settled_by);
     if (exam->file) put_location(json, &exam->file->source, (Location){.source.line = exam->line});
     if (result->finding_count)
@@ -265,7 +269,8 @@ bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckR
                    Error *error)
 {
     Examination exam = {arena, subject, kernel, &subject->module.kernels[kernel], .used = json_object()};
-    *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .source = subject_mask_reader(subject), .max_buffer = subject->options->max_buffer};
+    *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .source = subject_mask_reader(subject),
+                              .max_buffer = subject->options->max_buffer};
     find_declaration(&exam);
     gather_assumptions(&exam, request);
     json_decref(exam.used);
@@ -311,12 +316,14 @@ static void add_prices(Examination *exam, const CheckRequest *request, const Ker
     Error error;
     bool is_checked = !result->is_unoptimised || check_kernel(exam->arena, &quiet, &optimised, &error);
     Price *prices = ARENA_NEW(exam->arena, Price, optimised.finding_count);
-    if (!is_checked || !price_findings(exam->arena, &subject->module, request, subject->options->load.arch, &optimised, prices, &error))
+    if (!is_checked || !price_findings(exam->arena, &subject->module, request, subject->options->load.arch, &optimised,
+                                       prices, &error))
         put_text(exam->entry, "error",
                  arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name, exam->kernel->name,
                               error.message));
     FOR_EACH_ITEM (finding, json_object_get(exam->entry, "findings")) {
-        uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[finding_index]) : (uint32_t)finding_index;
+        uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[finding_index])
+                                               : (uint32_t)finding_index;
         if (twin != NO_INDEX) put_price(exam->arena, finding, prices[twin]);
     }
 }
@@ -345,8 +352,7 @@ static void examine(Examination *exam)
     add_build_findings(exam, &request, &result);
     json_object_set_new(exam->entry, "kernel", kernel_json(exam, &request, &result));
     for (uint32_t i = 0; i < result.finding_count; i++) add_finding(exam, &result.findings[i]);
-    if (options->wants_prices && result.finding_count && kernel_function(exam))
-        add_prices(exam, &request, &result);
+    if (options->wants_prices && result.finding_count && kernel_function(exam)) add_prices(exam, &request, &result);
 }
 
 static bool examine_in_memory(Examination *exam)

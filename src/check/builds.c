@@ -34,7 +34,8 @@ static bool optimised_decides(const KernelResult *plain, const KernelResult *opt
 {
     if (plain->verdict == VERDICT_FINDING) return false;
     if (optimised->verdict == VERDICT_FINDING || optimised->verdict == VERDICT_SKIPPED) return true;
-    return plain->verdict == VERDICT_SKIPPED || optimised->verdict == (plain->verdict == VERDICT_PROVED ? VERDICT_UNDECIDED : VERDICT_PROVED);
+    return plain->verdict == VERDICT_SKIPPED ||
+           optimised->verdict == (plain->verdict == VERDICT_PROVED ? VERDICT_UNDECIDED : VERDICT_PROVED);
 }
 
 bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModule *unoptimised, KernelResult *result,

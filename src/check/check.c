@@ -39,7 +39,8 @@ static const char *reason_to_skip(const Ssa *ssa)
     bool returns = false;
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
-        if (value->kind == VALUE_ACCESS || (value->kind == VALUE_OBSERVED && value->constant == OBSERVER_COORDINATE)) return NULL;
+        if (value->kind == VALUE_ACCESS || (value->kind == VALUE_OBSERVED && value->constant == OBSERVER_COORDINATE))
+            return NULL;
     }
     for (uint32_t b = 0; b < ssa->blocks.count; b++) returns |= ssa_block(ssa, b)->ending == END_EXIT;
     if (!returns) return "its body only traps on this target";
@@ -128,7 +129,8 @@ static void give_verdict(Checker *checker, KernelResult *result)
         result->reason = reason_for(checker, obligation);
         result->undecided_at = keep_location(checker, diagnose_location(ssa, obligation->value));
     }
-    if (result->verdict == VERDICT_UNDECIDED && !ssa->doubt) result->settled_by = suggest_for_undecided(checker->results, &checker->obligations);
+    if (result->verdict == VERDICT_UNDECIDED && !ssa->doubt)
+        result->settled_by = suggest_for_undecided(checker->results, &checker->obligations);
     if (result->verdict == VERDICT_FINDING || !ssa->doubt) return;
     result->verdict = VERDICT_UNDECIDED;
     result->reason = arena_format(checker->results, "%s", ssa->doubt);

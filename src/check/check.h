@@ -27,7 +27,7 @@ typedef struct {
     MaskReader source;
     bool checks_only_alignment;
     uint32_t max_operations; // with its calls inlined, if fewer than any kernel may have
-    const char *dump_after; // the name of a pass, or NULL
+    const char *dump_after;  // the name of a pass, or NULL
     FILE *dump;
 } CheckRequest;
 

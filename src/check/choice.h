@@ -18,7 +18,7 @@ typedef struct {
     bool with_negatives; // where the model allows them
     Wide multiple_of;    // of every integer that the kernel is passed or loads
     LateData late_data;
-    Wide max_threads;    // in the whole grid, or 0
+    Wide max_threads; // in the whole grid, or 0
 } Choice;
 
 static inline uint32_t choice_dial_count(const Choice *choice)

@@ -44,8 +44,8 @@ static bool is_outside(const Trial *trial, uint32_t v, Range range)
 static bool narrows(const Ssa *ssa, const Value *value)
 {
     // A load from private memory that is itself to blame has taken the low part of what was stored.
-    return value_is(value, OP_NARROW) || (value->kind == VALUE_PURE && exact_cuts_short(value->operation)) || (value->kind == VALUE_LOAD && value->index == NO_INDEX) ||
-           value_raises(ssa, value);
+    return value_is(value, OP_NARROW) || (value->kind == VALUE_PURE && exact_cuts_short(value->operation)) ||
+           (value->kind == VALUE_LOAD && value->index == NO_INDEX) || value_raises(ssa, value);
 }
 
 // The store that a private load got its value from, or NO_INDEX.
@@ -72,9 +72,11 @@ static uint32_t earlier_suspect(const Trial *trial, uint32_t v, Range range)
         is_source |= trial->values[argument].exact == trial->values[v].exact || ssa_is_loop_phi(trial->ssa, value);
         // `int back = -radius` is as meant. The fault is in the sum that takes it as unsigned.
         const Value *source = ssa_value(trial->ssa, argument);
-        bool negates = value_is(source, OP_NEG) || (value_is(source, OP_SUB) && value_is_constant(ssa_argument(trial->ssa, source, 0), 0));
+        bool negates = value_is(source, OP_NEG) ||
+                       (value_is(source, OP_SUB) && value_is_constant(ssa_argument(trial->ssa, source, 0), 0));
         if (negates && value->kind == VALUE_PURE && !range.low) continue;
-        if (argument < v && is_source && (source->bits == value->bits || (value_is(value, OP_WIDEN) && range.high <= UINT8_MAX)) &&
+        if (argument < v && is_source &&
+            (source->bits == value->bits || (value_is(value, OP_WIDEN) && range.high <= UINT8_MAX)) &&
             is_outside(trial, argument, range) && (trial->values[argument].exact < 0) == (trial->values[v].exact < 0))
             return argument;
     }
@@ -114,7 +116,9 @@ static bool steps_counter(const Ssa *ssa, uint32_t v)
     const Value *sum = ssa_unresized(ssa, ssa_value(ssa, v));
     for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_OR)) && i < 2; i++) {
         const Value *phi = ssa_unresized(ssa, ssa_argument(ssa, sum, i));
-        if (ssa_is_loop_phi(ssa, phi) && phi->bits == ssa_value(ssa, v)->bits && (loops_next_value(ssa, phi) == v || phi->bits < 32)) return true;
+        if (ssa_is_loop_phi(ssa, phi) && phi->bits == ssa_value(ssa, v)->bits &&
+            (loops_next_value(ssa, phi) == v || phi->bits < 32))
+            return true;
     }
     return false;
 }
@@ -125,7 +129,10 @@ static uint32_t step_of(const Ssa *ssa, uint32_t phi)
     uint32_t step = ssa_is_loop_phi(ssa, ssa_value(ssa, phi)) ? loops_next_value(ssa, ssa_value(ssa, phi)) : NO_INDEX;
     for (int depth = 0; step != NO_INDEX && depth < MAX_WALK; depth++) {
         const Value *choice = ssa_value(ssa, step);
-        uint32_t ways = choice->kind == VALUE_PHI ? choice->argument_count : value_is(choice, OP_SELECT) ? 2 : 0, latest = phi;
+        uint32_t ways = choice->kind == VALUE_PHI     ? choice->argument_count
+                        : value_is(choice, OP_SELECT) ? 2
+                                                      : 0,
+                 latest = phi;
         for (uint32_t i = 0; i < ways; i++)
             if (choice->arguments[i] > latest) latest = choice->arguments[i];
         if (latest == phi) break;
@@ -139,21 +146,24 @@ static void find_culprit(Evidence *evidence)
     Trial *trial = &evidence->search->trial;
     const Value *site = ssa_value(trial->ssa, evidence->event.site);
     evidence->culprit = evidence->event.site;
-    evidence->is_narrowed = (value_is(site, OP_AND) && !value_resizes(site)) || type_is_float(site->operation.from) || joins_halves(site);
+    evidence->is_narrowed =
+        (value_is(site, OP_AND) && !value_resizes(site)) || type_is_float(site->operation.from) || joins_halves(site);
     if (site->kind == VALUE_ACCESS || evidence->is_narrowed) return;
     trial->stop_at = evidence->event.parted_at;
     trial_run_chosen(trial, &evidence->search->choice);
     trial->stop_at = 0;
     uint32_t v = site->arguments[evidence->event.parting.source];
     Reading reading = exact_reading(site->operation, evidence->event.parting.source);
-    Range range = range_of_type(exact_read_bits(site->operation, evidence->event.parting.source), reading == READ_SIGNED);
+    Range range =
+        range_of_type(exact_read_bits(site->operation, evidence->event.parting.source), reading == READ_SIGNED);
     evidence->is_narrowed = has_narrowed_source(evidence, v);
     for (uint32_t steps = 0, earlier; steps < MAX_WALK && (earlier = earlier_suspect(trial, v, range)) != NO_INDEX;
          steps++)
         v = earlier;
     if (narrows(trial->ssa, ssa_value(trial->ssa, step_of(trial->ssa, v)))) v = step_of(trial->ssa, v);
     // A cast to a byte may be no more than the site's own mask.
-    if (exact_cuts_short(site->operation) && !narrows(trial->ssa, ssa_value(trial->ssa, v)) && ssa_value(trial->ssa, v)->bits > 16 && !steps_counter(trial->ssa, v))
+    if (exact_cuts_short(site->operation) && !narrows(trial->ssa, ssa_value(trial->ssa, v)) &&
+        ssa_value(trial->ssa, v)->bits > 16 && !steps_counter(trial->ssa, v))
         v = evidence->event.site;
     // An input is out of range only as the site reads it.
     evidence->is_given = model_input_of(trial->model, ssa_value(trial->ssa, v)) != NO_INDEX &&
@@ -204,7 +214,8 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     if (evidence->is_given) return evidence->event.parting.exact < 0 ? CULPRIT_ARGUMENT : CULPRIT_SIGN;
     if (value->kind == VALUE_PHI) return ssa_is_loop_phi(ssa, value) ? CULPRIT_COUNTER : CULPRIT_SUM;
     if (value->is_counter) return CULPRIT_ATOMIC;
-    if (type_is_float(value->operation.from)) return evidence->event.parting.is_rounded ? CULPRIT_ROUNDING : CULPRIT_FLOAT;
+    if (type_is_float(value->operation.from))
+        return evidence->event.parting.is_rounded ? CULPRIT_ROUNDING : CULPRIT_FLOAT;
     if (joins_halves(value)) return CULPRIT_HALVES;
     if (steps_counter(ssa, evidence->culprit)) return CULPRIT_COUNTER;
     if (narrows(ssa, value)) return CULPRIT_NARROWING;
@@ -221,8 +232,7 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     case OP_NEG:
     case OP_NOT: return evidence->event.cuts_pointer ? CULPRIT_MASK : CULPRIT_DIFFERENCE;
     case OP_ADD:
-    case OP_OR:
-        return evidence->event.parting.exact < 0 ? CULPRIT_DIFFERENCE : CULPRIT_SUM;
+    case OP_OR: return evidence->event.parting.exact < 0 ? CULPRIT_DIFFERENCE : CULPRIT_SUM;
     default: return CULPRIT_SIGN;
     }
 }

@@ -16,8 +16,9 @@ static void describe(Evidence *evidence, Finding *finding)
     if (finding->culprit == CULPRIT_ATOMIC)
         finding->message = "a 32-bit atomic counter wraps, since the launch's threads add more than it holds";
     else if (finding->culprit < COUNT_OF(NOUNS))
-        finding->message = arena_format(evidence->arena, "%s %u-bit %s wraps before it is %s", finding->bits == 8 ? "an" : "a", finding->bits,
-                                        NOUNS[finding->culprit], wrap_consequence(evidence));
+        finding->message =
+            arena_format(evidence->arena, "%s %u-bit %s wraps before it is %s", finding->bits == 8 ? "an" : "a",
+                         finding->bits, NOUNS[finding->culprit], wrap_consequence(evidence));
     else
         finding->message = arena_format(
             evidence->arena, "an unsigned %u-bit value is read as signed, and turns negative", finding->bits);

@@ -18,8 +18,8 @@ typedef struct {
     // A float's value is its bits; a pointer's is its buffer's address.
     Wide value, step, limit;
     Wide late_from, late_value; // if `late_from` is not 0, the records from that one on hold `late_value` instead
-    uint32_t buffer; // that a pointer points to
-    bool matters;    // it reaches an address or a guard
+    uint32_t buffer;            // that a pointer points to
+    bool matters;               // it reaches an address or a guard
 } LaunchField;
 
 typedef struct {

@@ -10,8 +10,11 @@ static void describe(Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
     finding->level = evidence->needs_negative ? LEVEL_WARNING : LEVEL_ERROR;
-    finding->message = evidence->needs_negative ? "a negative argument would be zero-extended into a large offset"
-                                                : arena_format(evidence->arena, "a negative %u-bit value is zero-extended into a large positive one", finding->bits);
+    finding->message =
+        evidence->needs_negative
+            ? "a negative argument would be zero-extended into a large offset"
+            : arena_format(evidence->arena, "a negative %u-bit value is zero-extended into a large positive one",
+                           finding->bits);
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count && !finding->assumption; i++) {
         if (search->choice.dials[i] >= 0) continue;
         finding->limit =

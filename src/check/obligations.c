@@ -52,13 +52,16 @@ static void add_counter(Obligations *all, uint32_t v)
 {
     Symbolic *symbolic = all->symbolic;
     const Value *counter = ssa_value(symbolic->ssa, v);
-    bool is_unsigned = counter->index != NO_INDEX && model_input(symbolic->model, counter->index)->kind == SOURCE_UNSIGNED;
+    bool is_unsigned =
+        counter->index != NO_INDEX && model_input(symbolic->model, counter->index)->kind == SOURCE_UNSIGNED;
     InputSet bounds;
     bool is_queue = takes_work(all, counter, &bounds);
     // A queue's counter passes the amount of work by no more than each thread's last try.
-    Polynomial total = is_queue && bounds & all->influences->wide ? symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false)
-                                                                  : symbolic_counter_total(symbolic, v, is_queue);
-    Range allowed = {-RANGE_INFINITY, range_of_type(32, !is_unsigned).high + (symbolic->with_edges ? 1 : EDGE_OVERSHOOT)};
+    Polynomial total = is_queue && bounds & all->influences->wide
+                           ? symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false)
+                           : symbolic_counter_total(symbolic, v, is_queue);
+    Range allowed = {-RANGE_INFINITY,
+                     range_of_type(32, !is_unsigned).high + (symbolic->with_edges ? 1 : EDGE_OVERSHOOT)};
     uint32_t before = all->list.count;
     add_site(all, &(Site){v, 0, total, allowed});
     if (all->list.count > before) all->list.items[before].queue_bounds = bounds;
@@ -79,7 +82,9 @@ Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
 static const Cover *cover_for(Obligations *all, const Obligation *obligation)
 {
     // That an access behind a counter is made at all says nothing of the grid.
-    BufferSet buffers = ssa_value(all->symbolic->ssa, obligation->value)->is_counter ? all->influences->per_thread : influences_buffers_in_question(all->influences, obligation->value);
+    BufferSet buffers = ssa_value(all->symbolic->ssa, obligation->value)->is_counter
+                            ? all->influences->per_thread
+                            : influences_buffers_in_question(all->influences, obligation->value);
     for (uint32_t i = 0; i < all->covers.count; i++)
         if (all->covers.items[i]->buffers == buffers) return all->covers.items[i];
     Cover found = cover_find(all->symbolic, all->influences, buffers);

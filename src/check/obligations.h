@@ -14,7 +14,7 @@ typedef struct {
     Range allowed;
     Ambiguity ambiguity; // with any, no launch could show it broken
     bool is_proved;
-    bool is_settled; // a finding accounts for it
+    bool is_settled;       // a finding accounts for it
     InputSet queue_bounds; // of a counter that a loop takes work from: what ends that loop
 } Obligation;
 

@@ -12,9 +12,12 @@
 #define PASSES(X)                                                                                                      \
     X(code, code_decode(ssa->arena, request->module, request->kernel, &kernel->program, error))                        \
     X(untune, code_start_at_original(ssa->scratch, request->module, request->kernel, &kernel->program, error))         \
-    X(unread, (code_disregard_unread_bits(ssa->scratch, &kernel->program, !ssa->is_unoptimised), true))                                      \
-    X(narrowings, (code_mark_narrowings(ssa->arena, ssa->scratch, &kernel->program, !ssa->is_unoptimised, request->source), true))      \
-    X(inline, (kernel->is_too_large = !ssa_build(ssa, request->max_operations ? request->max_operations : SSA_MAX_VALUES), true))                                                          \
+    X(unread, (code_disregard_unread_bits(ssa->scratch, &kernel->program, !ssa->is_unoptimised), true))                \
+    X(narrowings,                                                                                                      \
+      (code_mark_narrowings(ssa->arena, ssa->scratch, &kernel->program, !ssa->is_unoptimised, request->source), true)) \
+    X(inline,                                                                                                          \
+      (kernel->is_too_large = !ssa_build(ssa, request->max_operations ? request->max_operations : SSA_MAX_VALUES),     \
+       true))                                                                                                          \
     X(promote, (ssa_promote_variables(ssa), true))                                                                     \
     X(simplify, (ssa_simplify(ssa), true))                                                                             \
     X(frames, (ssa_promote_frames(ssa), true))                                                                         \
@@ -72,9 +75,13 @@ bool prepare_kernel(Arena *arena, Arena *scratch, const CheckRequest *request, P
 {
     Ssa *ssa = &kernel->ssa;
     Model *model = &kernel->model;
-    *kernel =
-        (PreparedKernel){.ssa = {.arena = arena, .scratch = scratch, .program = &kernel->program, .is_unoptimised = request->module->is_debug},
-                         .model = {.ssa = ssa, .signature = request->signature, .source = request->source, .max_buffer = request->max_buffer}};
+    *kernel = (PreparedKernel){
+        .ssa = {.arena = arena,
+                .scratch = scratch,
+                .program = &kernel->program,
+                .is_unoptimised = request->module->is_debug},
+        .model = {
+            .ssa = ssa, .signature = request->signature, .source = request->source, .max_buffer = request->max_buffer}};
 #define X(name, action)                                                                                                \
     if (!kernel->is_too_large && !((action) && finish_pass(#name, request, kernel, error))) return false;
     PASSES(X)

@@ -68,7 +68,8 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     // A lone block is never one too many.
     bool is_lone = grid[0] * grid[1] * grid[2] == 1 && !search->influences->of_value[site].block_axes;
     // A list that is filled through a counter is soon full, so the grid covers what the threads read.
-    bool fills_list = watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter && all & search->influences->per_thread;
+    bool fills_list = watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter &&
+                      all & search->influences->per_thread;
     if (is_lone || fills_list) all |= in_question;
     if (covered) *covered = all;
     return !in_question || all & in_question;

@@ -104,7 +104,8 @@ static bool values_differ(Pair *pair, Effect *effect)
 {
     const Instruction *instruction = pair->exact.thread->instruction;
     if (OP_FACTS[instruction->operation.op].role == ROLE_PURE || !pair->exact.partings.count) return false;
-    if (instruction->guard != NO_INDEX && (frame_shadow(pair->exact.thread->frame, instruction->guard)->exact != 0) == instruction->guard_negated)
+    if (instruction->guard != NO_INDEX &&
+        (frame_shadow(pair->exact.thread->frame, instruction->guard)->exact != 0) == instruction->guard_negated)
         return false;
     KeptValues meant = run_kept_values(&pair->exact), made = meant.count ? run_kept_values(&pair->machine) : meant;
     if (!meant.count) return false;
@@ -130,7 +131,8 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
     if (block_await(exact->block, exact->thread) != RUN_GOING) return false;
     uint32_t steering = steering_cause(exact->thread);
     Effect misfit;
-    bool converts = replay_converts_wrong_number(exact, &misfit), misfits = converts || replay_number_misfits(exact, &misfit);
+    bool converts = replay_converts_wrong_number(exact, &misfit),
+         misfits = converts || replay_number_misfits(exact, &misfit);
     if (!run_step(exact) || !run_step(machine) || exact->block->trapped || exact->overshot) return false;
     bool one_path = on_one_path(exact->thread, machine->thread);
     *outcome = STEP_ALIKE;
@@ -143,7 +145,9 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
     if (misfits) *effect = placed_misfit(pair, &misfit);
     if (misfits)
         *outcome = converts ? STEP_CONVERTS : STEP_MISFITS;
-    else if ((exact->thread->access_count && (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect))) || values_differ(pair, effect))
+    else if ((exact->thread->access_count &&
+              (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect))) ||
+             values_differ(pair, effect))
         *outcome = STEP_DIFFERS;
     return true;
 }

@@ -71,10 +71,10 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
     Run *run = context;
     bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
     // Only the analysis knows what a float is made of, and whether a mask is on a pointer.
-    if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND)) operation.mode = run->request->site_operation.mode;
-    Dual result = run->request->any_site || is_site
-                      ? evaluate_site(run, operation, sources, wraps, is_site)
-                      : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
+    if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND))
+        operation.mode = run->request->site_operation.mode;
+    Dual result = run->request->any_site || is_site ? evaluate_site(run, operation, sources, wraps, is_site)
+                                                    : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
     // A counter that starts at a constant is none, or its steps would be folded and could never wrap.
     if (result.flags & DUAL_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)DUAL_CONSTANT;
     // A value that is wrong for two reasons keeps only one cause, and it had better be the one in question.

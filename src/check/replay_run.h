@@ -64,7 +64,8 @@ typedef struct {
 KeptValues run_kept_values(const Run *run);
 // Makes a wrong value of the effect if the runs kept different ones, and gives its cause. With `may_be_steered`, a
 // value with no cause counts too: the runs came by different ways.
-bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered, Effect *effect, uint32_t *cause);
+bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
+                          Effect *effect, uint32_t *cause);
 // Whether the thread's next instruction is the site, and is about to keep a number that does not fit. If so, `misfit`
 // gets the values, and as its exact offset the number's place among those that the instruction keeps.
 bool replay_number_misfits(const Run *exact, Effect *misfit);

@@ -129,7 +129,9 @@ static bool heads_differ(const Run *run, Trace *exact, Trace *machine, Effect *e
     if (!skipped && !extra) {
         const TracedAccess *meant = exact->items, *made = &machine->items[in_machine];
         *effect = replay_effect(launch, meant, made);
-        if (same_access(meant, made) && replay_values_differ(run, &meant->kept, &made->kept, true, effect, &(uint32_t){0})) return true;
+        if (same_access(meant, made) &&
+            replay_values_differ(run, &meant->kept, &made->kept, true, effect, &(uint32_t){0}))
+            return true;
         remove_access(exact, 0);
         remove_access(machine, in_machine);
         return false;

@@ -14,7 +14,8 @@ static uint32_t kept_sources(const Program *program, const Instruction *instruct
     case OP_REDUCE: return 1;
     case OP_CALL: {
         const Operand *callee = instruction->sources;
-        return callee->kind == OPERAND_FUNCTION && !strcmp(program->functions[callee->index].name, "malloc") ? all & 2 : 0;
+        return callee->kind == OPERAND_FUNCTION && !strcmp(program->functions[callee->index].name, "malloc") ? all & 2
+                                                                                                             : 0;
     }
     default: return instruction->number_sources;
     }
@@ -23,7 +24,9 @@ static uint32_t kept_sources(const Program *program, const Instruction *instruct
 static Type kept_type(const Instruction *instruction)
 {
     Operation operation = instruction->operation;
-    return operation.op == OP_CALL ? TYPE_U64 : OP_FACTS[operation.op].role == ROLE_MEMORY ? operation.type : operation.from;
+    return operation.op == OP_CALL                      ? TYPE_U64
+           : OP_FACTS[operation.op].role == ROLE_MEMORY ? operation.type
+                                                        : operation.from;
 }
 
 KeptValues run_kept_values(const Run *run)
@@ -47,12 +50,14 @@ KeptValues run_kept_values(const Run *run)
     return kept;
 }
 
-bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered, Effect *effect, uint32_t *cause)
+bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
+                          Effect *effect, uint32_t *cause)
 {
     for (uint32_t i = 0; i < meant->count && i < made->count; i++) {
         // Data wraps in many places that are no fault, so the cause must be the site itself.
         uint32_t own = meant->causes[i];
-        bool is_caused = own ? own >= CAUSE_FIRST_PARTING && exact->partings.items[own - CAUSE_FIRST_PARTING].is_own : may_be_steered;
+        bool is_caused = own ? own >= CAUSE_FIRST_PARTING && exact->partings.items[own - CAUSE_FIRST_PARTING].is_own
+                             : may_be_steered;
         if (meant->bits[i] == made->bits[i] || !is_caused) continue;
         unsigned bits = type_bits(meant->type);
         bool has_sign = !type_is_float(meant->type) && (bits == 64 || type_is_signed(meant->type));
@@ -70,7 +75,8 @@ bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptV
 static bool is_next_to_run(const Thread *thread, const Instruction *instruction)
 {
     return thread->frame->next == instruction &&
-           (instruction->guard == NO_INDEX || (frame_shadow(thread->frame, instruction->guard)->exact != 0) != instruction->guard_negated);
+           (instruction->guard == NO_INDEX ||
+            (frame_shadow(thread->frame, instruction->guard)->exact != 0) != instruction->guard_negated);
 }
 
 static Effect misfit_effect(Type type, Wide exact, Wide actual)
@@ -92,8 +98,10 @@ bool replay_converts_wrong_number(const Run *exact, Effect *misfit)
         *misfit = misfit_effect(operation.from, parting.exact, parting.actual);
         return true;
     }
-    if (value.cause < CAUSE_FIRST_PARTING || !exact->partings.items[value.cause - CAUSE_FIRST_PARTING].is_own) return false;
-    *misfit = misfit_effect(operation.from, value.exact, type_is_signed(operation.from) ? (Wide)sign_extend(value.bits, bits) : (Wide)value.bits);
+    if (value.cause < CAUSE_FIRST_PARTING || !exact->partings.items[value.cause - CAUSE_FIRST_PARTING].is_own)
+        return false;
+    *misfit = misfit_effect(operation.from, value.exact,
+                            type_is_signed(operation.from) ? (Wide)sign_extend(value.bits, bits) : (Wide)value.bits);
     misfit->exact = exact->partings.items[value.cause - CAUSE_FIRST_PARTING].exact;
     misfit->actual = exact->partings.items[value.cause - CAUSE_FIRST_PARTING].actual;
     return true;

@@ -57,8 +57,8 @@ typedef struct {
     // Of a wrong value: a float's bits, or an integer that may not fit the place where it is kept.
     Wide exact_kept, actual_kept;
     Type kept_type;
-    uint64_t entered_at_trip;         // of a loop too long to run, or 0 if every step was run
-    uint64_t earlier_arrivals;        // of the thread at the access, those in skipped trips included
+    uint64_t entered_at_trip;  // of a loop too long to run, or 0 if every step was run
+    uint64_t earlier_arrivals; // of the thread at the access, those in skipped trips included
 } Effect;
 
 // The operation at which a value first left its range.
@@ -105,15 +105,15 @@ typedef struct {
     Verdict verdict;    // a kernel with nothing above a note is proved or undecided
     const char *reason; // why it is skipped or undecided
     Location undecided_at;
-    const char *settled_by; // an assumption under which an undecided kernel is proved, or NULL
+    const char *settled_by;          // an assumption under which an undecided kernel is proved, or NULL
     const char *unoptimised_problem; // why the source's build with -G does not speak for this kernel, or NULL
-    Finding *findings; // the gravest first
+    Finding *findings;               // the gravest first
     uint32_t finding_count;
     Location *deliberate_wraps; // that the verdict sets aside
     uint32_t deliberate_wrap_count;
-    bool is_unoptimised;    // it comes from the same source built with -G
+    bool is_unoptimised; // it comes from the same source built with -G
     bool is_too_large;
-    bool wants_types;       // the signature left out a type that the result depends on
+    bool wants_types; // the signature left out a type that the result depends on
 } KernelResult;
 
 #endif

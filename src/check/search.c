@@ -17,7 +17,8 @@ void search_create(Search *search, const Model *model, const Guards *guards, con
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ACCESS) LIST_PUSH(ssa->arena, search->accesses, v);
         search->loop_tests_data |= value->kind == VALUE_LOAD && value->index != NO_INDEX &&
-                                   model_input(model, value->index)->is_data && ssa_block(ssa, value->block)->loop != NO_INDEX;
+                                   model_input(model, value->index)->is_data &&
+                                   ssa_block(ssa, value->block)->loop != NO_INDEX;
     }
 }
 
@@ -206,7 +207,8 @@ static uint32_t choose_levers(Search *search, unsigned attempt, Lever *levers)
     uint32_t dials[MAX_DIALS], count = 0;
     bool is_counter = ssa_value(search->model->ssa, search->trial.watched)->is_counter;
     uint32_t available = search_dials(
-        search, is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering, dials);
+        search, is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering,
+        dials);
     for (uint32_t i = 0; i < available; i++) {
         // A plain launch has the usual block, and other attempts leave out dials at random.
         if (attempt ? available > 2 && !search_random(search, 4)

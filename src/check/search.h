@@ -22,7 +22,7 @@ typedef struct {
     uint32_t aims[MAX_AIMS]; // guards that the thread must pass
     uint32_t aim_count;
     IndexList accesses;
-    bool *is_wanted; // for each site: it has an obligation that is open
+    bool *is_wanted;       // for each site: it has an obligation that is open
     InputSet queue_bounds; // the obligation's
     unsigned unfinished_replays;
 } Search;

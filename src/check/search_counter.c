@@ -12,7 +12,8 @@ InputSet counter_inputs(const Search *search)
     for (uint32_t axis = 0; axis < 3; axis++) inputs |= influences->of_input[SPECIAL_CTAID_X + axis];
     const Guard *nodes = search->guards->nodes.items;
     for (uint32_t at = guards_when_needed(search->guards, counter->arguments[0]); at; at = nodes[at].parent)
-        if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE) inputs |= influences->of_value[nodes[at].subject].steering;
+        if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
+            inputs |= influences->of_value[nodes[at].subject].steering;
     return inputs & ~(counter->index == NO_INDEX ? 0 : influences->of_input[counter->index]);
 }
 
@@ -52,7 +53,8 @@ static Wide added_by_block(Search *search, Wide number, Wide address)
     Wide first = added_by(search, 0, block, address);
     Wide leader = warps > 1 ? wide_min(first, added_by(search, (warps - 1) * WARP_LANES, block, address)) : 0;
     Wide other = threads > 1 ? added_by(search, threads - 1, block, address) : 0;
-    for (Wide lane = 1; other && lane <= 2 && lane < threads; lane++) other = wide_min(other, added_by(search, lane, block, address));
+    for (Wide lane = 1; other && lane <= 2 && lane < threads; lane++)
+        other = wide_min(other, added_by(search, lane, block, address));
     return first + (warps - 1) * leader + (threads - warps) * other;
 }
 

@@ -20,14 +20,12 @@ static const char *term_text(Arena *arena, const Symbolic *symbolic, Term term)
 {
     const char *text = "";
     for (Monomial rest = term.monomial; rest; rest = monomial_rest(rest)) {
-        const Input *input =
-            model_input(symbolic->model, symbolic_input_of_atom(symbolic, monomial_first(rest)));
+        const Input *input = model_input(symbolic->model, symbolic_input_of_atom(symbolic, monomial_first(rest)));
         if (term.coefficient % input->multiple_of) return NULL;
         term.coefficient /= input->multiple_of;
         text = arena_format(arena, "%s%s%s", text, *text ? " * " : "", input->name);
     }
-    return term.coefficient == 1 ? text
-                                 : arena_format(arena, "%s * %s", text, wide_text(term.coefficient).text);
+    return term.coefficient == 1 ? text : arena_format(arena, "%s * %s", text, wide_text(term.coefficient).text);
 }
 
 const char *suggest_assumption(Arena *arena, Symbolic *symbolic, const Obligation *obligation, Wide limit)
@@ -67,7 +65,9 @@ const char *suggest_for_undecided(Arena *arena, const Obligations *all)
         const Obligation *obligation = &all->list.items[i];
         if (obligation->is_proved) continue;
         unsigned bits = wide_bit_length(obligation->allowed.high + 1) - 1;
-        const char *condition = ++open > MAX_OPEN ? NULL : suggest_assumption(arena, all->symbolic, obligation, bits > 32 ? INT32_MAX : (Wide)low_mask(bits));
+        const char *condition = ++open > MAX_OPEN ? NULL
+                                                  : suggest_assumption(arena, all->symbolic, obligation,
+                                                                       bits > 32 ? INT32_MAX : (Wide)low_mask(bits));
         bool is_new = condition;
         for (uint32_t k = 0; is_new && k < conditions.count; k++) is_new = strcmp(conditions.items[k], condition) != 0;
         if (is_new) STRINGS_ADD(arena, conditions, condition);

@@ -70,10 +70,10 @@ typedef struct {
     uint32_t run;
     uint64_t tick;
     bool is_plausible, overruns_shared;
-    uint32_t trap;       // the block, or NO_INDEX
-    uint32_t underrun;   // an access that was too far before its buffer, or NO_INDEX
-    uint32_t split_by;   // the cause of the first branch that the machine takes the other way, or 0
-    Range watched_range; // low > high if it was not computed
+    uint32_t trap;        // the block, or NO_INDEX
+    uint32_t underrun;    // an access that was too far before its buffer, or NO_INDEX
+    uint32_t split_by;    // the cause of the first branch that the machine takes the other way, or 0
+    Range watched_range;  // low > high if it was not computed
     Wide added, added_at; // to the watched value, if that is an atomic counter; and at which address it first did
     Wide *late_from;      // for each input, the first record that held its late value, or 0
     BufferSet touched, follows_block[3];

@@ -17,7 +17,8 @@ void trial_place_regions(Trial *trial)
     trial->region_starts = ARENA_NEW(trial->ssa->arena, Wide, model->regions.count);
     for (uint32_t r = 0; r < model->regions.count; r++) {
         const Region *region = &model->regions.items[r];
-        if (region->kind == REGION_SHARED || region_is_global(region->kind)) LIST_PUSH(trial->ssa->arena, trial->outside_frames, r);
+        if (region->kind == REGION_SHARED || region_is_global(region->kind))
+            LIST_PUSH(trial->ssa->arena, trial->outside_frames, r);
         if (region->kind == REGION_BUFFER)
             trial->region_starts[r] = next, next += spacing;
         else if (region->kind == REGION_SHARED || region->kind == REGION_VARIABLE)
@@ -116,7 +117,8 @@ static uint32_t input_at(const Trial *trial, const Value *load, const Region *re
     uint32_t best = NO_INDEX;
     if (region->record_bytes) offset -= wide_floor_divide(offset, region->record_bytes) * region->record_bytes;
     const Input *own = load->index == NO_INDEX ? NULL : model_input(trial->model, load->index);
-    if (own && own->region == region - trial->model->regions.items && own->offset == offset && !own->count) return load->index;
+    if (own && own->region == region - trial->model->regions.items && own->offset == offset && !own->count)
+        return load->index;
     for (uint32_t i = 0; i < region->inputs.count; i++) {
         const Input *input = model_input(trial->model, region->inputs.items[i]);
         Wide distance = offset - input->offset;
@@ -132,8 +134,8 @@ static uint32_t input_at(const Trial *trial, const Value *load, const Region *re
 static bool is_late(const Trial *trial, const Value *load, const Input *input, Wide record)
 {
     uint32_t loop = ssa_block(trial->ssa, load->block)->loop;
-    return trial->choice->late_data && input->is_data && input->kind != SOURCE_POINTER && !input->may_rise && record > 0 &&
-           loop != NO_INDEX && trial->loop_states[loop].trip >= SAMPLED_TRIPS;
+    return trial->choice->late_data && input->is_data && input->kind != SOURCE_POINTER && !input->may_rise &&
+           record > 0 && loop != NO_INDEX && trial->loop_states[loop].trip >= SAMPLED_TRIPS;
 }
 
 static Dual load_input(Trial *trial, const Value *load, uint32_t number, Wide record)
@@ -150,7 +152,8 @@ static Dual load_outside(Trial *trial, const Value *load, const Region *region, 
 {
     unsigned bytes = load->bits / 8U;
     uint32_t input = input_at(trial, load, region, offset);
-    if (input != NO_INDEX) return load_input(trial, load, input, region->record_bytes ? offset / region->record_bytes : 0);
+    if (input != NO_INDEX)
+        return load_input(trial, load, input, region->record_bytes ? offset / region->record_bytes : 0);
     uint64_t bits = 0;
     if (region->variable && region->variable->initializer && offset >= 0 && offset + bytes <= region->variable->bytes)
         for (unsigned i = 0; i < bytes; i++) bits |= (uint64_t)region->variable->initializer[offset + i] << 8 * i;

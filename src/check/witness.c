@@ -135,8 +135,10 @@ static uint64_t element_bytes(const Writer *writer, uint32_t r)
 static void add_ones(const Writer *writer, const Region *region, LaunchBuffer *buffer)
 {
     const SourceType *type = region->type;
-    bool is_number = type && (type->kind == SOURCE_FLOAT || type->kind == SOURCE_SIGNED || type->kind == SOURCE_UNSIGNED);
-    if (!writer->fills_data || !is_number || region->kind != REGION_BUFFER || buffer->field_count || type->bytes > 8) return;
+    bool is_number =
+        type && (type->kind == SOURCE_FLOAT || type->kind == SOURCE_SIGNED || type->kind == SOURCE_UNSIGNED);
+    if (!writer->fills_data || !is_number || region->kind != REGION_BUFFER || buffer->field_count || type->bytes > 8)
+        return;
     LaunchField one = {.name = "", .bytes = (uint32_t)type->bytes, .kind = type->kind, .value = 1, .buffer = NO_INDEX};
     if (type->kind == SOURCE_FLOAT) one.value = choice_float_bits(&(Input){.bytes = one.bytes}, 1);
     buffer->fields = arena_copy(writer->arena, &one, 1, sizeof one);
@@ -151,15 +153,15 @@ static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, Extent ext
     add_fields(writer, region, &fields);
     Wide before = wide_ceiling_divide(-extent.low, POINTER_ALIGNMENT) * POINTER_ALIGNMENT;
     LaunchBuffer buffer = {.name = copy_text(writer->arena, region->name),
-                          .address = (uint64_t)writer->search->trial.region_starts[r],
-                          .bytes = region->variable && region->variable->bytes ? region->variable->bytes
-                                                                               : (uint64_t)(before + extent.high),
-                          .bytes_before = (uint64_t)before,
-                          .element_bytes = element_bytes(writer, r),
-                          .record_bytes = region->record_bytes,
-                          .fields = fields.items,
-                          .field_count = fields.count,
-                          .is_variable = region->kind == REGION_VARIABLE};
+                           .address = (uint64_t)writer->search->trial.region_starts[r],
+                           .bytes = region->variable && region->variable->bytes ? region->variable->bytes
+                                                                                : (uint64_t)(before + extent.high),
+                           .bytes_before = (uint64_t)before,
+                           .element_bytes = element_bytes(writer, r),
+                           .record_bytes = region->record_bytes,
+                           .fields = fields.items,
+                           .field_count = fields.count,
+                           .is_variable = region->kind == REGION_VARIABLE};
     add_ones(writer, region, &buffer);
     return buffer;
 }
@@ -212,7 +214,8 @@ static void find_long_loops(const Search *search, const Launch *launch, ReplayRe
         const Instruction **ends = ARENA_NEW(ssa->arena, const Instruction *, latches->count);
         for (uint32_t i = 0; i < latches->count; i++) ends[i] = ssa_block(ssa, latches->items[i])->last_instruction;
         LIST_PUSH(ssa->arena, skips,
-                  (LoopSkip){ssa_block(ssa, b)->first_instruction, ends, latches->count, state->longest - trial->loops->of_header[b].draining_trips});
+                  (LoopSkip){ssa_block(ssa, b)->first_instruction, ends, latches->count,
+                             state->longest - trial->loops->of_header[b].draining_trips});
     }
     request->skips = skips.items;
     request->skip_count = skips.count;

@@ -69,10 +69,12 @@ void wrap_grade(Evidence *evidence, Finding *finding)
 {
     const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
     finding->limit = describe_limit(evidence, finding);
-    finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation, range_of_type(finding->bits, finding->is_signed).high);
+    finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation,
+                                             range_of_type(finding->bits, finding->is_signed).high);
     bool is_invited =
         wrap_meets_wide_input(evidence->search, evidence->event.site, site->arguments[evidence->event.parting.source]);
-    if (finding->culprit == CULPRIT_ATOMIC) is_invited = counter_inputs(evidence->search) & evidence->search->influences->wide;
+    if (finding->culprit == CULPRIT_ATOMIC)
+        is_invited = counter_inputs(evidence->search) & evidence->search->influences->wide;
     finding->level =
         is_invited && !wrap_needs_huge_grid(evidence->search, evidence->event.site) ? LEVEL_ERROR : LEVEL_WARNING;
 }

@@ -370,8 +370,10 @@ bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
         Wide exact = convert_float_unbounded(operation, &sources[0]);
         Wide actual = interpret(operation_evaluate(operation, bits), width, is_signed);
         bool fits = exact == interpret(exact, width, is_signed);
-        *parting = (Parting){0, exact, actual, wide_abs(exact - actual), false,
-                             fits ? rounded_significand_bits(operation.from) : width, fits};
+        *parting = (Parting){0,      exact,
+                             actual, wide_abs(exact - actual),
+                             false,  fits ? rounded_significand_bits(operation.from) : width,
+                             fits};
         return exact != actual;
     }
     Dual half;
@@ -398,7 +400,7 @@ bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
                              ((read.overshoot - 1) >> scale) + 1,
                              reading == READ_ZERO_EXTENDED,
                              bits - scale,
- false};
+                             false};
         return true;
     }
     return false;

@@ -15,8 +15,8 @@ enum {
     DUAL_WRAPPED = 32, // a source of the operation that made this value did not fit
     DUAL_BLOCK_X = 64, // depends on the block's index; the next two bits are y and z
     DUAL_BLOCK = 7 * DUAL_BLOCK_X,
-    DUAL_GUESSED = 512, // made from what another thread would have stored
-    DUAL_SHORT = 1024,  // raised by 48 bits, to narrow it to 16
+    DUAL_GUESSED = 512,  // made from what another thread would have stored
+    DUAL_SHORT = 1024,   // raised by 48 bits, to narrow it to 16
     DUAL_ROUNDED = 2048, // a float that was too short for a whole number; see code/rounded.h
 };
 

@@ -93,13 +93,16 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     // `x >> 32 << 2` becomes a shift by 30 and a mask that drops none of the upper bits.
     bool keeps_top = top_before_shift >= bits && top_before_shift > top && !type_is_signed(before->operation.type);
     if (keeps_top && width) return CUT_WRITTEN;
-    uint64_t unscaled = has_constant(before, OP_SHL) && before->sources[1].value < 64 ? mask >> before->sources[1].value : 0;
+    uint64_t unscaled =
+        has_constant(before, OP_SHL) && before->sources[1].value < 64 ? mask >> before->sources[1].value : 0;
     if (top < bits && (unscaled == UINT8_MAX || unscaled == UINT16_MAX)) return CUT_MAY_NARROW;
     if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
     if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
         unsigned source = mask_reader_read(marker->source, instruction);
-        bool is_complement = is_complement_of_word(mask) && !has_constant(before, OP_SHL) && !has_constant(before, OP_MUL);
-        bool is_cast = !source || is_complement || (source == STATEMENT_IS_UNKNOWN && is_surely_a_cast(before, mask, top_before_shift));
+        bool is_complement =
+            is_complement_of_word(mask) && !has_constant(before, OP_SHL) && !has_constant(before, OP_MUL);
+        bool is_cast = !source || is_complement ||
+                       (source == STATEMENT_IS_UNKNOWN && is_surely_a_cast(before, mask, top_before_shift));
         return is_cast ? CUT_NARROWS : CUT_MAY_NARROW;
     }
     bool is_solid = __builtin_popcountll(mask) == (int)width;
@@ -114,7 +117,9 @@ static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *
     // The toolkit's casts to bytes take fields.
     if (mask != UINT8_MAX || !instruction->place.file || instruction->place.in_toolkit) return CUT_WRITTEN;
     unsigned statement = mask_reader_read(marker->source, instruction);
-    return statement == STATEMENT_IS_UNKNOWN ? CUT_MAY_NARROW : statement & STATEMENT_HAS_BYTE_MASK ? CUT_WRITTEN : CUT_SHORT;
+    return statement == STATEMENT_IS_UNKNOWN     ? CUT_MAY_NARROW
+           : statement & STATEMENT_HAS_BYTE_MASK ? CUT_WRITTEN
+                                                 : CUT_SHORT;
 }
 
 static Instruction *writer_past_moves(const Marker *marker, Operand operand)
@@ -173,8 +178,12 @@ static void mark(const Marker *marker, Instruction *instruction)
 void code_mark_narrowings(Arena *arena, Arena *scratch, Program *program, bool is_optimised, MaskReader source)
 {
     for (Function *function = program->functions; function < program->functions + program->function_count; function++) {
-        Marker marker = {arena, function, ARENA_NEW(scratch, uint32_t, function->register_count), is_optimised, source,
-            string_equals(function->name, "__mul24") || string_equals(function->name, "__umul24")};
+        Marker marker = {arena,
+                         function,
+                         ARENA_NEW(scratch, uint32_t, function->register_count),
+                         is_optimised,
+                         source,
+                         string_equals(function->name, "__mul24") || string_equals(function->name, "__umul24")};
         for (uint32_t at = 0; at < function->instruction_count; at++) {
             Instruction *instruction = &function->instructions[at];
             mark(&marker, instruction);

@@ -44,6 +44,7 @@ void rounded_follow(Operation operation, const Dual *sources, Wide integer, Dual
     uint64_t longer =
         type_is_integer(operation.from) ? double_bits((double)integer) : evaluate_in_double(operation, sources);
     if (!was_rounded && longer == double_bits(own)) return;
-    result->exact = (Wide)((UnsignedWide)longer << 64 | ((uint64_t)result->exact & low_mask(type_bits(operation.type))));
+    result->exact =
+        (Wide)((UnsignedWide)longer << 64 | ((uint64_t)result->exact & low_mask(type_bits(operation.type))));
     result->flags |= DUAL_ROUNDED | DUAL_RAW;
 }

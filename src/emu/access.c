@@ -129,7 +129,8 @@ static void run_atomic(Thread *thread, const Access *access, unsigned bytes)
         uint64_t updated = operation_atomic(operation, (uint64_t)old[count].exact & low_mask(8 * bytes),
                                             thread_read(thread, operand), thread_read(thread, operand + swaps));
         // A counter that is past its range stays so for the next thread.
-        bool counts = thread->frame->shadows && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) && !(old[count].flags & DUAL_RAW);
+        bool counts = thread->frame->shadows && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) &&
+                      !(old[count].flags & DUAL_RAW);
         Wide sum = old[count].exact + sign_extend(thread_read(thread, operand), 8 * bytes);
         thread_store(thread, access->space, address, bytes, counts ? dual_number(sum, 8 * bytes) : dual_raw(updated));
     }

@@ -117,7 +117,8 @@ static bool decode_kernel(GridKernel *kernel, uint32_t function, const KernelOpt
     if (!code_decode_placed(&kernel->arena, module->ptx, function, &module->placement, &kernel->program, error))
         return false;
     initialize_variables(module, &kernel->program);
-    code_mark_narrowings(&kernel->arena, &kernel->arena, &kernel->program, !module->ptx->is_debug, (MaskReader){0}); // for a run that looks for wraps
+    code_mark_narrowings(&kernel->arena, &kernel->arena, &kernel->program, !module->ptx->is_debug,
+                         (MaskReader){0}); // for a run that looks for wraps
     KernelOptions chosen = options ? *options : (KernelOptions){0};
     chosen.never_fuses |= module->ptx->is_debug;
     kernel->prepared = prepare_program(&kernel->arena, &kernel->program, &chosen);

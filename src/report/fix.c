@@ -61,7 +61,8 @@ static const char *type_reminder(const Editor *editor)
 {
     static const char *const OTHERS[] = {"auto", "float", "double", "half", "__half", "bool", "char", NULL};
     TypeName declared = editor->statement.declared;
-    if (declared.breadth != BREADTH_OTHER || !declared.span.end || editor->finding->bits < 32 || editor->finding->rule != RULE_INDEX_TRUNCATION)
+    if (declared.breadth != BREADTH_OTHER || !declared.span.end || editor->finding->bits < 32 ||
+        editor->finding->rule != RULE_INDEX_TRUNCATION)
         return "";
     const char *name = source_squeezed(editor->arena, editor->statement.file, declared.span);
     return string_is_among(name, OTHERS) ? "" : arena_format(editor->arena, " (`%s` must have 64 bits too)", name);
@@ -76,7 +77,8 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
     if (finding->rule == RULE_NEGATIVE_OFFSET)
         return arena_format(arena, "keep the offset signed: cast %s to %s before it meets an unsigned value", operand,
                             signed_wide);
-    if (finding->bits == 24 && finding->culprit == CULPRIT_NARROWING) return "multiply with `*`: __mul24 and __umul24 read only 24 bits of each factor";
+    if (finding->bits == 24 && finding->culprit == CULPRIT_NARROWING)
+        return "multiply with `*`: __mul24 and __umul24 read only 24 bits of each factor";
     switch (finding->culprit) {
     case CULPRIT_PRODUCT: return arena_format(arena, "cast %s to %s before multiplying", operand, wide);
     case CULPRIT_SHIFT: return arena_format(arena, "cast the shifted or scaled value to %s first", wide);

@@ -34,7 +34,8 @@ unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t colum
         // A macro may hide one.
         if (*at == '(' && is_capitals) return STATEMENT_IS_UNKNOWN;
         bool is_capital = isupper((unsigned char)*at);
-        is_capitals = at > start && is_in_word(at[-1]) ? is_capitals && is_in_word(*at) && !islower((unsigned char)*at) : is_capital;
+        is_capitals = at > start && is_in_word(at[-1]) ? is_capitals && is_in_word(*at) && !islower((unsigned char)*at)
+                                                       : is_capital;
         before = *at;
     }
     return found;

@@ -208,11 +208,13 @@ static void print_kernels(Printer *printer, const json_t *kernels)
             const char *where = has_text(place, "file") ? place_text(arena, place, input) : input;
             const char *remark = arena_format(arena, "%s: %s", where, get_text(kernel, "reason"));
             if (has_text(kernel, "settled_by"))
-                remark = arena_format(arena, "%s; `// cuwidth: assume %s` would prove it", remark, get_text(kernel, "settled_by"));
+                remark = arena_format(arena, "%s; `// cuwidth: assume %s` would prove it", remark,
+                                      get_text(kernel, "settled_by"));
             file_kernel(arena, text_is(kernel, "verdict", "skipped") ? skipped : undecided, remark, kernel);
         }
         if (has_text(kernel, "unoptimised_problem"))
-            file_kernel(arena, optimised, arena_format(arena, "%s: %s", input, get_text(kernel, "unoptimised_problem")), kernel);
+            file_kernel(arena, optimised, arena_format(arena, "%s: %s", input, get_text(kernel, "unoptimised_problem")),
+                        kernel);
         FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps"))
             file_kernel(arena, wraps, has_text(wrap, "file") ? place_text(arena, wrap, input) : input, kernel);
     }

@@ -260,7 +260,8 @@ static const char *contents_text(Arena *arena, const LaunchBuffer *buffer, const
     if (field->late_from) {
         LaunchField late = *field;
         late.value = field->late_value;
-        value = arena_format(arena, "(k < %s ? %s : %s)", wide_text(field->late_from).text, value, value_text(arena, &late));
+        value = arena_format(arena, "(k < %s ? %s : %s)", wide_text(field->late_from).text, value,
+                             value_text(arena, &late));
     }
     return arena_format(arena, "%s%s%s%s = %s", buffer->name, index, dot, member, value);
 }
@@ -307,12 +308,15 @@ const char *witness_launch_text(Arena *arena, const Finding *finding)
 const char *effect_value_text(Arena *arena, const Effect *effect, Wide value)
 {
     bool is_float = type_is_float(effect->kept_type);
-    return value_text(arena, &(LaunchField){.bytes = type_bits(effect->kept_type) / 8, .kind = is_float ? SOURCE_FLOAT : SOURCE_SIGNED, .value = value});
+    return value_text(arena, &(LaunchField){.bytes = type_bits(effect->kept_type) / 8,
+                                            .kind = is_float ? SOURCE_FLOAT : SOURCE_SIGNED,
+                                            .value = value});
 }
 
 static const char *wrong_value_text(Arena *arena, const Effect *effect, const char *place)
 {
-    const char *actual = effect_value_text(arena, effect, effect->actual_kept), *exact = effect_value_text(arena, effect, effect->exact_kept);
+    const char *actual = effect_value_text(arena, effect, effect->actual_kept),
+               *exact = effect_value_text(arena, effect, effect->exact_kept);
     return effect->access_bytes ? arena_format(arena, "writes %s to %s instead of %s", actual, place, exact)
                                 : arena_format(arena, "passes on %s instead of %s", actual, exact);
 }

@@ -39,8 +39,7 @@ static unsigned lower_part(const Ssa *ssa, const Value *value, uint32_t *whole)
     if (value_is(value, OP_NARROW)) return value->bits;
     if (value_is_with_constant(ssa, value, OP_SHL, &constant))
         return constant <= 32 && exact_raises(value->operation, constant) ? 64 - (unsigned)constant : 0;
-    if (!value_is_with_constant(ssa, value, OP_AND, &constant) ||
-        value->operation.mode == CUT_WRITTEN ||
+    if (!value_is_with_constant(ssa, value, OP_AND, &constant) || value->operation.mode == CUT_WRITTEN ||
         (!value->operation.mode && !exact_bits_kept(value->operation, constant)))
         return 0;
     const Value *shift = ssa_value(ssa, *whole);

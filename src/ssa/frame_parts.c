@@ -75,6 +75,7 @@ uint32_t builder_frame_address(Builder *builder, Operand base, int64_t offset)
         uint32_t middle = (low + high) / 2;
         *(parts->starts.items[middle] <= offset ? &low : &high) = middle;
     }
-    Value address = {.kind = VALUE_ADDRESS, .bits = 64, .index = parts->first_object + low, .constant = (uint64_t)offset};
+    Value address = {
+        .kind = VALUE_ADDRESS, .bits = 64, .index = parts->first_object + low, .constant = (uint64_t)offset};
     return ssa_add(builder->ssa, address, NULL);
 }

@@ -33,8 +33,10 @@ void ssa_follow_generic_pointers(Ssa *ssa)
     }
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
-        if (value->kind == VALUE_ACCESS && value->operation.space == SPACE_GENERIC && reaches[value->arguments[0]] == GENERIC_AND_CUT)
-            ssa_doubt(ssa, value->shown_at, "a pointer into shared memory is cut to 32 bits, and then used as a whole pointer");
+        if (value->kind == VALUE_ACCESS && value->operation.space == SPACE_GENERIC &&
+            reaches[value->arguments[0]] == GENERIC_AND_CUT)
+            ssa_doubt(ssa, value->shown_at,
+                      "a pointer into shared memory is cut to 32 bits, and then used as a whole pointer");
         if (value_is(value, OP_TO_GENERIC)) ssa_replace(ssa, v, value->arguments[0]);
     }
 }

@@ -126,7 +126,8 @@ static void read_dividend_as_signed(Ssa *ssa, uint32_t v)
     if (!value_is_with_constant(ssa, &shift, OP_SHR, &count) || count + 1 != shift.bits ||
         type_is_signed(shift.operation.from) || shift.arguments[0] != sum->arguments[0])
         return;
-    uint32_t spread = ssa_add_pure(ssa, &shift, plain_operation(OP_SHR, integer_type(shift.bits, true)), shift.arguments);
+    uint32_t spread =
+        ssa_add_pure(ssa, &shift, plain_operation(OP_SHR, integer_type(shift.bits, true)), shift.arguments);
     ssa_value(ssa, sign)->arguments[0] = spread;
 }
 
@@ -158,7 +159,8 @@ static void pass_grid_barriers(Ssa *ssa)
         value->kind = VALUE_REMOVED;
         // The addend counts the blocks round through the sign bit.
         for (uint32_t later = v; later < ssa_block(ssa, value->block)->end; later++)
-            if (ssa_value(ssa, later)->kind == VALUE_OBSERVED && ssa_value(ssa, later)->instruction == value->instruction)
+            if (ssa_value(ssa, later)->kind == VALUE_OBSERVED &&
+                ssa_value(ssa, later)->instruction == value->instruction)
                 ssa_value(ssa, later)->kind = VALUE_REMOVED;
     }
     if (has_any) ssa_simplify(ssa);

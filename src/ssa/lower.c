@@ -114,8 +114,7 @@ static void write_unknown_from(Builder *builder, unsigned first, uint64_t guess)
 {
     const Instruction *instruction = builder->here.instruction;
     for (unsigned i = first; i < instruction->result_count; i++)
-        if (instruction->results[i].kind == OPERAND_REGISTER)
-            {
+        if (instruction->results[i].kind == OPERAND_REGISTER) {
             // An unknown test is most often whether a wait is over.
             unsigned bits = register_bits(builder, instruction->results[i]);
             write_result(builder, i, add_unknown(builder, bits, bits == 1 ? 1 : guess));
@@ -249,8 +248,9 @@ static void lower_memory(Builder *builder)
         add_access(builder, instruction->sources[0], builder_guard(builder), operation.space, operation.op);
     uint32_t arguments[] = {access, operation.op == OP_ATOMIC ? lower_atomic(builder, access, bits) : NO_INDEX};
     for (unsigned i = 0; i < instruction->result_count; i++)
-        write_result(builder, i,
-                     add_here(builder, VALUE_LOAD, bits, (uint64_t)i * bits / 8, 1 + (arguments[1] != NO_INDEX), arguments));
+        write_result(
+            builder, i,
+            add_here(builder, VALUE_LOAD, bits, (uint64_t)i * bits / 8, 1 + (arguments[1] != NO_INDEX), arguments));
     for (unsigned i = 1; operation.op == OP_STORE && i < instruction->source_count; i++)
         add_store(builder, access, (uint64_t)(i - 1) * bits / 8, builder_read(builder, instruction->sources[i], bits));
 }
@@ -298,7 +298,8 @@ static void note_uses(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
     Op op = instruction->operation.op;
-    if (OP_FACTS[op].role == ROLE_PURE || op == OP_LOAD || op == OP_STORE || op == OP_COPY_ASYNC || op == OP_SHUFFLE) return;
+    if (OP_FACTS[op].role == ROLE_PURE || op == OP_LOAD || op == OP_STORE || op == OP_COPY_ASYNC || op == OP_SHUFFLE)
+        return;
     for (unsigned i = op == OP_ATOMIC || instruction->access_bytes; i < instruction->source_count; i++) {
         Operand source = instruction->sources[i];
         if (source.kind == OPERAND_REGISTER)

@@ -5,7 +5,7 @@
 
 static const char *const KIND_NAMES[] = {"constant", "undefined", "input", "address", "",        "phi",
                                          "access",   "load",      "store", "shuffle", "unknown", "assume",
-                                         "observed", "get",      "set",       "copy",  "removed"};
+                                         "observed", "get",       "set",   "copy",    "removed"};
 
 static void print_use(FILE *out, const Ssa *ssa, uint32_t v)
 {

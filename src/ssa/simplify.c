@@ -93,10 +93,8 @@ static uint32_t simplify_select(const Ssa *ssa, uint32_t v)
 // Unoptimised code masks a byte that it has just extended with zeros.
 static bool mask_keeps_all(const Ssa *ssa, const Value *masked, uint64_t mask)
 {
-    for (; value_is(masked, OP_WIDEN) && !type_is_signed(masked->operation.from);
-         masked = ssa_argument(ssa, masked, 0))
-        if (masked->operation.from == TYPE_U8 && mask == UINT8_MAX &&
-            ssa_argument(ssa, masked, 0)->kind == VALUE_LOAD)
+    for (; value_is(masked, OP_WIDEN) && !type_is_signed(masked->operation.from); masked = ssa_argument(ssa, masked, 0))
+        if (masked->operation.from == TYPE_U8 && mask == UINT8_MAX && ssa_argument(ssa, masked, 0)->kind == VALUE_LOAD)
             return true;
     return false;
 }

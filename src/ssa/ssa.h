@@ -16,15 +16,15 @@ typedef enum {
     VALUE_ADDRESS, // of object `index`, plus `constant`
 
     VALUE_PURE,
-    VALUE_PHI,     // one argument for each predecessor
-    VALUE_ACCESS,  // address and predicate; covers `constant` bytes, and has no result
+    VALUE_PHI,    // one argument for each predecessor
+    VALUE_ACCESS, // address and predicate; covers `constant` bytes, and has no result
     // What an access reads at offset `constant`; `index` is its input, once it has one. That of an atomic addition has
     // the addend as a second argument.
     VALUE_LOAD,
-    VALUE_STORE,   // what an access writes at offset `constant`: the access, the value
-    VALUE_SHUFFLE, // its argument, as some thread of the warp has it
-    VALUE_UNKNOWN, // not modelled; `constant` is a fair guess. A ballot has its predicate as an argument.
-    VALUE_ASSUME,  // a predicate that holds; `index` is the assumption's number
+    VALUE_STORE,    // what an access writes at offset `constant`: the access, the value
+    VALUE_SHUFFLE,  // its argument, as some thread of the warp has it
+    VALUE_UNKNOWN,  // not modelled; `constant` is a fair guess. A ballot has its predicate as an argument.
+    VALUE_ASSUME,   // a predicate that holds; `index` is the assumption's number
     VALUE_OBSERVED, // a value that must be right whenever a predicate holds; `constant` is an Observer
 
     // These last only until the next pass or two.

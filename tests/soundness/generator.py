@@ -148,7 +148,11 @@ class Generator:
     def new_operand(self, high, bits):
         # In a sum that is then narrowed, a constant just under 2^32 is how an optimiser writes a negative one.
         looks_negative = bits == 64 and high >> 24 == 0xFF
-        if looks_negative or self.would_fold(high) or (len(self.kernel.parameters) < MOST_PARAMETERS and self.chance(0.65)):
+        if (
+            looks_negative
+            or self.would_fold(high)
+            or (len(self.kernel.parameters) < MOST_PARAMETERS and self.chance(0.65))
+        ):
             self.earlier.append(self.parameter(high, bits))
             return self.earlier[-1]
         return constant(high, bits)
