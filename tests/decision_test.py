@@ -1,8 +1,10 @@
 """What `check` decides and shows beyond the labelled cases: witnesses, assumptions, verdicts and -G builds."""
 
 import json
+import os
 import subprocess
 import unittest
+from unittest import mock
 
 from cases_test import CASES, stage_cuda_case
 from workspace import CUWIDTH, ROOT, class_folder
@@ -99,19 +101,12 @@ class DecisionTest(unittest.TestCase):
         )
 
     def test_a_source_that_only_compiles_optimised_is_checked_as_ptx_and_says_so(self):
-        source = self.folder / "needs_folding.cu"
-        source.write_text(
-            '__device__ __forceinline__ void wait(int n) { asm volatile("cp.async.wait_group %0;" ::"n"(n)); }\n'
-            'extern "C" __global__ void k(float *x, size_t n) {\n'
-            "    wait(1);\n"
-            "    size_t i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-            "    if (i < n) x[i] = 0;\n"
-            "}\n"
-        )
-        kernel = json.loads(check(source).stdout)["kernels"][0]
-        self.assertEqual(kernel["verdict"], "finding")
-        self.assertIn("constant", kernel["unoptimised_problem"])
-        self.assertIn("checked without the -G build", check(source, "--format=text").stdout)
+        source = CASES / "basics" / "thread_index.cu"
+        with mock.patch.dict(os.environ, CUWIDTH_NVCC=str(SOURCE.parent / "inputs" / "nvcc_without_debug")):
+            kernels, text = json.loads(check(source).stdout)["kernels"], check(source, "--format=text").stdout
+        self.assertEqual({k["symbol"]: k["verdict"] for k in kernels}, {"faulty": "finding", "repaired": "proved"})
+        self.assertEqual({k["unoptimised_problem"] for k in kernels}, {"fatal error: out of registers"})
+        self.assertRegex(text, "checked without the -G build: .*out of registers")
 
     def test_assumptions_follow_c(self):
         verdicts = {

@@ -27,12 +27,12 @@ static void add_digit(Symbolic *symbolic, Numbering *numbering, Polynomial digit
 }
 
 // Along an axis where only a block's first thread adds, its threads need no numbers.
-static Numbering number_threads(Symbolic *symbolic, bool is_for_block)
+static Numbering number_threads(Symbolic *symbolic, bool is_for_block, bool counts_each)
 {
     const Polynomial *of = symbolic->of_input;
     Numbering numbering = {.count = symbolic_constant(symbolic, 1)};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        if (!prover_shows_within(symbolic->prover, of[SPECIAL_TID_X + axis], (Range){-RANGE_INFINITY, 0}, EFFORT_QUICK))
+        if (counts_each || !prover_shows_within(symbolic->prover, of[SPECIAL_TID_X + axis], (Range){-RANGE_INFINITY, 0}, EFFORT_QUICK))
             add_digit(symbolic, &numbering, of[SPECIAL_TID_X + axis], of[SPECIAL_NTID_X + axis]);
         if (!is_for_block) add_digit(symbolic, &numbering, of[SPECIAL_CTAID_X + axis], of[SPECIAL_NCTAID_X + axis]);
     }
@@ -52,6 +52,8 @@ static bool adds_for_warp(Symbolic *symbolic, const Value *addend)
 static Polynomial largest_addend(Symbolic *symbolic, const Value *counter)
 {
     Polynomial addend = symbolic->symbols[counter->arguments[1]].value;
+    // A counter that counts down has as far to go.
+    if (symbolic_range(symbolic, addend).high <= 0) addend = symbolic_add(symbolic, (Polynomial){0}, -1, addend);
     bool is_fixed = true;
     for (uint32_t i = 0; i < addend.count; i++)
         for (Monomial rest = addend.terms[i].monomial; rest; rest = monomial_rest(rest)) {
@@ -73,7 +75,7 @@ Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool tak
     Polynomial most = largest_addend(symbolic, value);
     if (takes_work) return most;
     Numbering numbering =
-        number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED);
+        number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED, adds_for_warp(symbolic, ssa_argument(ssa, value, 1)));
     unsigned long_loops = 0;
     for (uint32_t loop = ssa_block(ssa, value->block)->loop; loop != NO_INDEX;
          loop = ssa_block(ssa, loop)->outer_loop) {

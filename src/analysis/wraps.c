@@ -170,7 +170,7 @@ static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned 
         return true;
     if (bits > 16 || !(origin(wraps, value) & OF_DATA)) return false;
     if (!goes(wraps, value, GOES_TO_ADDRESS)) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
-    if (source->kind == VALUE_LOAD) return source->bits == 8;
+    if (source->kind == VALUE_LOAD) return source->bits == 8 && exact_reading(value->operation, 0) != READ_SIGNED;
     return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
            (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) ||
             value_is(source, OP_SHL) || value_is(source, OP_SHR));

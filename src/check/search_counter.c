@@ -104,7 +104,8 @@ uint32_t counter_show_wrap(Search *search, const Obligation *obligation)
 {
     const Value *counter = ssa_value(search->model->ssa, obligation->value);
     if (counter->index == NO_INDEX || !threads_are_independent(search)) return NO_INDEX;
-    search->choice.dials[counter->index] = wide_power(wide_bit_length(obligation->allowed.high) - 1);
+    Wide past = wide_power(wide_bit_length(obligation->allowed.high) - 1);
+    search->choice.dials[counter->index] = search->trial.counts_down ? -past - 1 : past;
     trial_run_chosen(&search->trial, &search->choice);
     return search->trial.is_plausible && search->trial.events.count ? search->trial.events.items[0].site : NO_INDEX;
 }

@@ -196,7 +196,9 @@ Dual trial_load(Trial *trial, const Value *load)
     Wide at = address->exact + load->constant;
     if (load->is_counter && trial->watched == (uint32_t)(load - trial->ssa->values.items)) {
         if (!trial->added_at) trial->added_at = at;
-        if (trial->added_at == at) trial->added += wide_min(trial->values[load->arguments[1]].exact, UINT32_MAX);
+        Wide addend = trial->values[load->arguments[1]].exact;
+        trial->counts_down = addend < 0;
+        if (trial->added_at == at) trial->added += wide_min(wide_abs(addend), UINT32_MAX);
     }
     if (region_is_private(region->kind)) return load_private(trial, load, at, region->kind == REGION_SHARED);
     Dual loaded = load_outside(trial, load, region, at - trial->region_starts[r]);

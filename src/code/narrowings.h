@@ -8,7 +8,7 @@
 
 // What the source's statement has that may compile to a mask.
 // A mask of a byte is an `&` with 255, or with anything but a plain number.
-enum { STATEMENT_HAS_MASK = 1, STATEMENT_HAS_BYTE_MASK = 2, STATEMENT_IS_UNKNOWN = 7 };
+enum { STATEMENT_HAS_MASK = 1, STATEMENT_HAS_BYTE_MASK = 2, STATEMENT_HAS_REMAINDER = 4, STATEMENT_IS_UNKNOWN = 15 };
 
 typedef struct {
     unsigned (*read)(const void *context, SourcePlace place); // may be NULL

@@ -28,7 +28,7 @@ unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t colum
     bool is_capitals = false; // the latest word is
     for (const char *start = file->code + statement.start, *at = start; at < file->code + statement.end; at++) {
         if (isspace((unsigned char)*at)) continue;
-        if (*at == '%') found |= STATEMENT_HAS_MASK;
+        if (*at == '%') found |= STATEMENT_HAS_REMAINDER;
         if (*at == '&' && (is_in_word(before) || before == ')' || before == ']') && at[1] != '&')
             found |= STATEMENT_HAS_MASK | (may_keep_byte(at + 1 + (at[1] == '=')) ? STATEMENT_HAS_BYTE_MASK : 0);
         // A macro may hide one.

@@ -86,7 +86,7 @@ KERNEL undecided_through_vmad(float *x, int width)
     x[index] = 0;
 }
 
-KERNEL undecided_through_redux(float *x, int width)
+KERNEL finding_through_redux(float *x, int width)
 {
     x[__reduce_add_sync(~0u, (int)blockIdx.x * width)] = 0;
 }

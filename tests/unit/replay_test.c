@@ -94,10 +94,11 @@ static void a_wrapped_index_gives_another_address(void **state)
     assert_true(refused(*state, (Trial){.body = trial.body, .site = "mad.lo.s32"}));
 }
 
-static void a_wrap_that_reaches_only_data_is_no_witness(void **state)
+static void a_wrap_that_is_stored_is_a_wrong_value(void **state)
 {
-    assert_true(refused(
-        *state, (Trial){.body = INDEX "cvt.u64.u32 %rd1, %r1; st.global.u64 [%data], %rd1;", .site = "cvt.u64.u32"}));
+    Effect effect = accepted(
+        *state, (Trial){.body = INDEX "cvt.u64.u32 %rd1, %r1; st.global.u64 [%data], %rd1;", .site = "cvt.u64.u32"}, EFFECT_WRONG_VALUE, 0, 0);
+    assert_true(effect.exact_kept - effect.actual_kept == (Wide)1 << 32);
 }
 
 static void only_the_sites_own_difference_counts(void **state)
@@ -269,7 +270,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrapped_index_gives_another_address),
-        cmocka_unit_test(a_wrap_that_reaches_only_data_is_no_witness),
+        cmocka_unit_test(a_wrap_that_is_stored_is_a_wrong_value),
         cmocka_unit_test(only_the_sites_own_difference_counts),
         cmocka_unit_test(a_guard_that_differs_skips_or_adds_an_access),
         cmocka_unit_test(two_ways_that_make_the_same_accesses_are_no_witness),

@@ -145,3 +145,23 @@ extern "C" __global__ void byte_cast_beside_mask(int *out, const int *table, con
 {
     out[threadIdx.x] = table[(uint8_t)keys[threadIdx.x]] & 31; // here
 }
+
+// kernel: pop_from_top expect: index-overflow
+extern "C" __global__ void pop_from_top(float *o, int *top, const float *x, int64_t n) {
+  for (int64_t i = blockIdx.x * (int64_t)blockDim.x + threadIdx.x; i < n; i += (int64_t)gridDim.x * blockDim.x) o[n - 1 + atomicSub(top, 1)] = x[i]; // here
+}
+
+// kernel: ticket_numbers expect: index-overflow
+extern "C" __global__ void ticket_numbers(unsigned long long *o, unsigned *next, int64_t n) {
+  for (int64_t i = blockIdx.x * (int64_t)blockDim.x + threadIdx.x; i < n; i += (int64_t)gridDim.x * blockDim.x) o[i] = atomicInc(next, 0xffffffffu); // here
+}
+
+// kernel: ballot_reserve expect: index-overflow
+// assume: blockDim.x == 32
+extern "C" __global__ void ballot_reserve(long long *o, uint32_t *cursor, long long n) {
+  long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+  uint32_t m = __ballot_sync(~0u, i < n), base = 0;
+  if (threadIdx.x == 0) base = atomicAdd(cursor, __popc(m)); // here
+  base = __shfl_sync(~0u, base, 0);
+  if (i < n) o[(long long)base + threadIdx.x] = i;
+}
