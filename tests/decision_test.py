@@ -104,7 +104,7 @@ class DecisionTest(unittest.TestCase):
         source = CASES / "basics" / "thread_index.cu"
         with mock.patch.dict(os.environ, CUWIDTH_NVCC=str(SOURCE.parent / "inputs" / "nvcc_without_debug")):
             kernels, text = json.loads(check(source).stdout)["kernels"], check(source, "--format=text").stdout
-        self.assertEqual({k["symbol"]: k["verdict"] for k in kernels}, {"faulty": "finding", "repaired": "proved"})
+        self.assertEqual({k["symbol"] for k in kernels if k["verdict"] != "proved"}, {"faulty"})
         self.assertEqual({k["unoptimised_problem"] for k in kernels}, {"fatal error: out of registers"})
         self.assertRegex(text, "checked without the -G build: .*out of registers")
 

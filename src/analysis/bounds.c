@@ -187,6 +187,14 @@ static void note_compared_entries(Model *model, const Value *test)
     }
 }
 
+static void note_sought_value(Model *model, const Value *test)
+{
+    uint64_t constant;
+    if (!value_is_with_constant(model->ssa, test, OP_COMPARE, &constant) || test->operation.mode > COMPARE_NE) return;
+    uint32_t input = model_input_of(model, ssa_argument(model->ssa, test, 0));
+    if (input != NO_INDEX && model_input(model, input)->is_loaded) model_input(model, input)->sought = constant;
+}
+
 static void bound_magic(Model *model, Input *part)
 {
     Input *divisor = model_input(model, part->divisor);
@@ -219,6 +227,7 @@ void model_bound_inputs(Model *model)
         const Value *value = ssa_value(ssa, v);
         note_float_uses(model, value);
         note_offset_table(model, value);
+        note_sought_value(model, value);
         note_compared_entries(model, value);
         model->converts_floats |=
             value->kind == VALUE_PURE && type_is_float(value->operation.from) && type_is_integer(value->operation.type);

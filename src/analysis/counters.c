@@ -32,7 +32,8 @@ static Numbering number_threads(Symbolic *symbolic, bool is_for_block, bool coun
     const Polynomial *of = symbolic->of_input;
     Numbering numbering = {.count = symbolic_constant(symbolic, 1)};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        if (counts_each || !prover_shows_within(symbolic->prover, of[SPECIAL_TID_X + axis], (Range){-RANGE_INFINITY, 0}, EFFORT_QUICK))
+        if (counts_each ||
+            !prover_shows_within(symbolic->prover, of[SPECIAL_TID_X + axis], (Range){-RANGE_INFINITY, 0}, EFFORT_QUICK))
             add_digit(symbolic, &numbering, of[SPECIAL_TID_X + axis], of[SPECIAL_NTID_X + axis]);
         if (!is_for_block) add_digit(symbolic, &numbering, of[SPECIAL_CTAID_X + axis], of[SPECIAL_NCTAID_X + axis]);
     }
@@ -75,7 +76,8 @@ Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool tak
     Polynomial most = largest_addend(symbolic, value);
     if (takes_work) return most;
     Numbering numbering =
-        number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED, adds_for_warp(symbolic, ssa_argument(ssa, value, 1)));
+        number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED,
+                       adds_for_warp(symbolic, ssa_argument(ssa, value, 1)));
     unsigned long_loops = 0;
     for (uint32_t loop = ssa_block(ssa, value->block)->loop; loop != NO_INDEX;
          loop = ssa_block(ssa, loop)->outer_loop) {

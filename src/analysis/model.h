@@ -32,6 +32,7 @@ typedef struct {
     Range full_range;     // the same, edges included
     Wide search_limit;    // lower than range.high where its signedness is a guess
     Wide multiple_of;
+    Wide sought; // a constant that the kernel looks for among its loaded values, or 0
     // The parts of a divider that multiplies and shifts follow from its divisor.
     MagicPart magic;
     bool magic_adds; // the dividend is added before the shift

@@ -169,7 +169,8 @@ static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned 
         !value_is_leaf(ssa_argument(ssa, source, 1)))
         return true;
     if (bits > 16 || !(origin(wraps, value) & OF_DATA)) return false;
-    if (!goes(wraps, value, GOES_TO_ADDRESS)) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
+    bool bounds_index = goes(wraps, value, GOES_TO_BOUND) && marks_of(&wraps->uses, value) & IS_COUNTED;
+    if (!goes(wraps, value, GOES_TO_ADDRESS) && !bounds_index) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
     if (source->kind == VALUE_LOAD) return source->bits == 8 && exact_reading(value->operation, 0) != READ_SIGNED;
     return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
            (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) ||

@@ -78,7 +78,7 @@ typedef struct {
     Wide *late_from;      // for each input, the first record that held its late value, or 0
     BufferSet touched, follows_block[3];
     LIST(Event) events; // one for each site, the one with the largest overshoot
-    bool counts_down; // the watched counter
+    bool counts_down;   // the watched counter
 } Trial;
 
 void trial_create(Trial *trial, const Model *model, const Loops *loops, const Influences *influences);

@@ -102,7 +102,8 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
         bool is_complement =
             is_complement_of_word(mask) && !has_constant(before, OP_SHL) && !has_constant(before, OP_MUL);
         bool is_cast = !source || is_complement ||
-                       ((source == STATEMENT_IS_UNKNOWN || source == STATEMENT_HAS_REMAINDER) && is_surely_a_cast(before, mask, top_before_shift));
+                       ((source == STATEMENT_IS_UNKNOWN || source == STATEMENT_HAS_REMAINDER) &&
+                        is_surely_a_cast(before, mask, top_before_shift));
         return is_cast ? CUT_NARROWS : CUT_MAY_NARROW;
     }
     bool is_solid = __builtin_popcountll(mask) == (int)width;

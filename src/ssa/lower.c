@@ -236,8 +236,10 @@ static uint32_t lower_atomic(Builder *builder, uint32_t access, unsigned bits)
     add_store(builder, access, 0, keeps_operand ? operand : add_unknown(builder, bits, 0));
     if (mode == ATOMIC_INCREMENT || mode == ATOMIC_DECREMENT) {
         // It starts again at its operand, which is a limit that was meant unless it is the type's own.
-        uint32_t never = add_pure(builder, comparing_operation(COMPARE_EQ, TYPE_U32), operand, ssa_add_constant(builder->ssa, UINT32_MAX, 32), 0);
-        return add_pure(builder, plain_operation(OP_SELECT, TYPE_U32), ssa_add_constant(builder->ssa, mode == ATOMIC_INCREMENT ? 1 : UINT32_MAX, 32),
+        uint32_t never = add_pure(builder, comparing_operation(COMPARE_EQ, TYPE_U32), operand,
+                                  ssa_add_constant(builder->ssa, UINT32_MAX, 32), 0);
+        return add_pure(builder, plain_operation(OP_SELECT, TYPE_U32),
+                        ssa_add_constant(builder->ssa, mode == ATOMIC_INCREMENT ? 1 : UINT32_MAX, 32),
                         ssa_add_constant(builder->ssa, 0, 32), never);
     }
     if (!is_integer || mode != ATOMIC_ADD) return NO_INDEX;

@@ -97,7 +97,8 @@ static void a_wrapped_index_gives_another_address(void **state)
 static void a_wrap_that_is_stored_is_a_wrong_value(void **state)
 {
     Effect effect = accepted(
-        *state, (Trial){.body = INDEX "cvt.u64.u32 %rd1, %r1; st.global.u64 [%data], %rd1;", .site = "cvt.u64.u32"}, EFFECT_WRONG_VALUE, 0, 0);
+        *state, (Trial){.body = INDEX "cvt.u64.u32 %rd1, %r1; st.global.u64 [%data], %rd1;", .site = "cvt.u64.u32"},
+        EFFECT_WRONG_VALUE, 0, 0);
     assert_true(effect.exact_kept - effect.actual_kept == (Wide)1 << 32);
 }
 

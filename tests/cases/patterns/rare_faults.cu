@@ -165,3 +165,20 @@ extern "C" __global__ void ballot_reserve(long long *o, uint32_t *cursor, long l
   base = __shfl_sync(~0u, base, 0);
   if (i < n) o[(long long)base + threadIdx.x] = i;
 }
+
+// kernel: degree_walk expect: index-truncation
+extern "C" __global__ void degree_walk(float *o, const int64_t *ptr, const float *w, int64_t n) {
+  int64_t i = threadIdx.x + blockDim.x * static_cast<int64_t>(blockIdx.x);
+  if (i >= n) return;
+  uint16_t degree = ptr[i + 1] - ptr[i]; // here
+  float s = 0;
+  for (int k = 0; k < degree; k++) s += w[ptr[i] + k];
+  o[i] = s;
+}
+
+// kernel: gc_total expect: index-overflow
+extern "C" __global__ void gc_total(long long *o, const char *s, long long n) {
+  int count = 0;
+  for (long long k = 0; k < n; k++) if (s[k] == 'G') count++; // here
+  *o = count;
+}
