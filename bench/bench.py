@@ -112,7 +112,7 @@ def against_ptxas(bench: Bench) -> Iterator[Figure]:
     pairs = [(bench.check(module), bench.assemble(module)) for module in bench.modules if has_kernel(module)]
     checking, assembling = sum(pair[0].cpu for pair in pairs), sum(pair[1].cpu for pair in pairs)
     text = f"{len(pairs)} modules on one core: cuwidth {checking:.2f} s, ptxas {assembling:.2f} s"
-    yield Figure(f"{text}, ratio {checking / assembling:.2f}", "at most 1", checking <= assembling)
+    yield Figure(f"{text}, ratio {checking / assembling:.2f}", "at most 0.4", checking <= 0.4 * assembling)
     peak = max(pair[0].peak_megabytes for pair in pairs)
     yield Figure(f"peak memory over those: {peak:.0f} MB", "under 200 MB", peak < 200)
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 // Limits for each run. A witness that needs more is not accepted.
-enum { MAX_STEPS = 6 << 20, MAX_ROOM = 32 << 20, MAX_PARTINGS = 1 << 15 };
+enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_PARTINGS = 1 << 15 };
 
 uint32_t function_holding(const Program *program, const Instruction *instruction)
 {

@@ -1,13 +1,15 @@
 #include "check/witness.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/plausible.h"
 #include "check/replay.h"
 
-// A loop is too long to run if the threads that replay needs would make more trips than this between them.
-enum { MAX_REPLAYED_TRIPS = 1 << 16 };
+// A nest of loops is too long to run if the threads that replay needs would make more trips than this between them.
+// Those of its loops are then skipped that have more trips than a skip itself takes.
+enum { MAX_REPLAYED_TRIPS = 1 << 14, SHORTEST_SKIPPED = 16 };
 
 typedef LIST(LaunchField) Fields;
 
@@ -199,17 +201,35 @@ static Launch describe_launch(const Writer *writer)
     return launch;
 }
 
+static uint64_t trips_of(const Trial *trial, uint32_t header)
+{
+    return trial->loop_states[header].run == trial->run ? trial->loop_states[header].longest + 1 : 0;
+}
+
+// For each header, the trips of the longest nest that its loop is part of.
+static const double *find_nests(const Trial *trial)
+{
+    const Ssa *ssa = trial->ssa;
+    double *nests = ARENA_NEW(ssa->scratch, double, ssa->blocks.count);
+    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
+        if (!trips_of(trial, b)) continue;
+        double trips = 1;
+        for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop) trips *= (double)trips_of(trial, loop);
+        for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop) nests[loop] = fmax(nests[loop], trips);
+    }
+    return nests;
+}
+
 static void find_long_loops(const Search *search, const Launch *launch, ReplayRequest *request)
 {
     const Trial *trial = &search->trial;
     const Ssa *ssa = trial->ssa;
     uint64_t threads = ssa->has_collective ? (uint64_t)launch->block[0] * launch->block[1] * launch->block[2] : 1;
+    const double *nests = find_nests(trial);
     LIST(LoopSkip) skips = {0};
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         const LoopState *state = &trial->loop_states[b];
-        if (state->run != trial->run || state->longest <= MAX_REPLAYED_TRIPS / threads ||
-            !ssa_block(ssa, b)->first_instruction)
-            continue;
+        if (trips_of(trial, b) <= SHORTEST_SKIPPED || nests[b] * (double)threads <= MAX_REPLAYED_TRIPS || !ssa_block(ssa, b)->first_instruction) continue;
         const IndexList *latches = &trial->loops->of_header[b].latches;
         const Instruction **ends = ARENA_NEW(ssa->arena, const Instruction *, latches->count);
         for (uint32_t i = 0; i < latches->count; i++) ends[i] = ssa_block(ssa, latches->items[i])->last_instruction;
