@@ -152,6 +152,7 @@ static void try_suggestion(Examination *exam, CheckRequest request, KernelResult
     for (uint32_t i = 0; i < request.assumption_count; i++) assumptions[i] = request.assumptions[i];
     assumptions[request.assumption_count++] = (Assumption){result->settled_by, "a suggestion"};
     request.assumptions = assumptions;
+    request.only_proves = true;
     request.wants_notes = false;
     request.dump_after = NULL;
     KernelResult assumed;

@@ -14,6 +14,7 @@ enum {
     LONG_ATTEMPTS = 24,
     BASE_WORK = 100000,
     WORK_PER_INSTRUCTION = 500,
+    LONGEST_COUNTED = 4000, // beyond which a kernel only repeats itself, unrolled
     BASE_PROOF_STEPS = 50000,
     PROOF_STEPS_PER_INSTRUCTION = 100,
     MAX_FAILED_PROOFS = 6,
@@ -85,10 +86,14 @@ static void ask_solver(Checker *checker)
     }
 }
 
-static void decide(Checker *checker)
+static void decide(Checker *checker, bool only_proves)
 {
-    uint64_t work = BASE_WORK + WORK_PER_INSTRUCTION * checker->length;
+    uint64_t work = BASE_WORK + WORK_PER_INSTRUCTION * (uint64_t)wide_min(checker->length, LONGEST_COUNTED);
     prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
+    if (only_proves) {
+        prove_obligations(checker, EFFORT_FULL, 1);
+        return;
+    }
     hunt_obligations(&checker->hunt, 0, SHORT_ATTEMPTS, work);
     if (!checker->hunt.findings.count) prove_obligations(checker, EFFORT_FULL, MAX_FAILED_PROOFS);
     hunt_obligations(&checker->hunt, SHORT_ATTEMPTS, LONG_ATTEMPTS, checker->hunt.findings.count ? work / 4 : work);
@@ -222,7 +227,7 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     find_obligations(checker, false);
     for (uint32_t i = 0; request->checks_only_alignment && i < checker->obligations.list.count; i++)
         checker->obligations.list.items[i].is_proved = checker->obligations.list.items[i].demand != ALIGNED;
-    decide(checker);
+    decide(checker, request->only_proves);
     if (request->dump_after && strcmp(request->dump_after, LAST_PASS) == 0) {
         model_print(request->dump, model);
         obligations_print(request->dump, &checker->obligations);

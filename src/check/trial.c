@@ -80,7 +80,10 @@ static void compute(Trial *trial, uint32_t v, const Value *value, Record *record
     const Dual *first = &trial->values[value->arguments[0]],
                *last = &trial->values[value->arguments[value->argument_count - 1]];
     bool wraps = value->wraps || (value->ambiguity && value->operation.op != OP_AND);
-    if (!wraps && evaluate_ordinary(value->operation, first, last, &trial->values[v])) return;
+    // Sources that fit are read alike whether or not they may wrap.
+    Op op = value->operation.op;
+    bool only_reads = op == OP_COMPARE || op == OP_SHR || op == OP_DIV || op == OP_REM || (op == OP_WIDEN && !value->operation.mode);
+    if ((!wraps || only_reads) && evaluate_ordinary(value->operation, first, last, &trial->values[v])) return;
     Dual sources[MAX_PURE_SOURCES];
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
     Dual result = trial->values[v] = exact_evaluate(value->operation, sources, wraps, v + 1);

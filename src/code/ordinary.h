@@ -6,15 +6,25 @@
 #include "code/exact.h"
 #include "code/integer.h"
 
+static ALWAYS_INLINE bool evaluate_ordinary_logic(Op op, const Dual *a, const Dual *b, Dual *result)
+{
+    uint32_t flags = a->flags | b->flags;
+    if (a->cause | b->cause | (flags & ~(uint32_t)(DUAL_RAW | DUAL_BLOCK)) || (op != OP_NOT && op != OP_AND && op != OP_OR)) return false;
+    *result = dual_raw(op == OP_NOT ? !a->bits : op == OP_AND ? a->bits & b->bits : a->bits | b->bits);
+    result->flags |= flags;
+    return true;
+}
+
 // Returns false unless it gives what exact_evaluate would for an operation that does not wrap on purpose. `b` is `a`
 // again if there is one source.
 static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, const Dual *b, Dual *result)
 {
+    if (operation.from == TYPE_PRED) return evaluate_ordinary_logic(operation.op, a, b, result);
     uint32_t flags = a->flags | b->flags;
     int64_t x = (int64_t)a->exact, y = (int64_t)b->exact;
     if (a->cause | b->cause | (a->flags & DUAL_RAW) | (flags & ~(uint32_t)(DUAL_RAW | DUAL_CONSTANT | DUAL_BLOCK)) ||
         x != a->exact || y != b->exact || !type_is_integer(operation.from) || operation.flags ||
-        (operation.mode && operation.op != OP_COMPARE))
+        (operation.mode && operation.op != OP_COMPARE && operation.mode < CUT_MAY_NARROW))
         return false;
     unsigned bits = type_bits(operation.from);
     bool both_fit = !((uint64_t)(x | y) >> (bits - 1)); // whichever way they are read
@@ -31,12 +41,18 @@ static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, 
         exact = (Wide)x * (INT64_C(1) << y);
     } else if (operation.op == OP_SUB) {
         exact = (Wide)x - y;
-    } else if (operation.op == OP_AND && bits < 64) {
+    } else if (operation.op == OP_AND && (bits < 64 || operation.mode)) {
         exact = x & y;
     } else if (operation.op == OP_OR) {
         exact = x | y;
     } else if (operation.op == OP_SHR && both_fit && y < 64) {
         exact = x >> y;
+    } else if ((operation.op == OP_DIV || operation.op == OP_REM) && both_fit && y) {
+        exact = operation.op == OP_DIV ? x / y : x % y;
+    } else if ((operation.op == OP_MIN || operation.op == OP_MAX) && both_fit) {
+        exact = (x < y) == (operation.op == OP_MIN) ? x : y;
+    } else if (operation.op == OP_CONVERT && both_fit && type_is_integer(operation.type) && type_bits(operation.type) == 64) {
+        exact = x;
     } else {
         return false;
     }
