@@ -26,7 +26,7 @@ typedef struct {
     bool wants_notes;
     MaskReader source;
     bool checks_only_alignment;
-    bool only_proves; // by cheap means, and looks for no witness
+    bool only_proves;        // by cheap means, and looks for no witness
     uint32_t max_operations; // with its calls inlined, if fewer than any kernel may have
     const char *dump_after;  // the name of a pass, or NULL
     FILE *dump;

@@ -82,7 +82,8 @@ static void compute(Trial *trial, uint32_t v, const Value *value, Record *record
     bool wraps = value->wraps || (value->ambiguity && value->operation.op != OP_AND);
     // Sources that fit are read alike whether or not they may wrap.
     Op op = value->operation.op;
-    bool only_reads = op == OP_COMPARE || op == OP_SHR || op == OP_DIV || op == OP_REM || (op == OP_WIDEN && !value->operation.mode);
+    bool only_reads =
+        op == OP_COMPARE || op == OP_SHR || op == OP_DIV || op == OP_REM || (op == OP_WIDEN && !value->operation.mode);
     if ((!wraps || only_reads) && evaluate_ordinary(value->operation, first, last, &trial->values[v])) return;
     Dual sources[MAX_PURE_SOURCES];
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];

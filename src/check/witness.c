@@ -214,8 +214,10 @@ static const double *find_nests(const Trial *trial)
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         if (!trips_of(trial, b)) continue;
         double trips = 1;
-        for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop) trips *= (double)trips_of(trial, loop);
-        for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop) nests[loop] = fmax(nests[loop], trips);
+        for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop)
+            trips *= (double)trips_of(trial, loop);
+        for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop)
+            nests[loop] = fmax(nests[loop], trips);
     }
     return nests;
 }
@@ -229,7 +231,9 @@ static void find_long_loops(const Search *search, const Launch *launch, ReplayRe
     LIST(LoopSkip) skips = {0};
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         const LoopState *state = &trial->loop_states[b];
-        if (trips_of(trial, b) <= SHORTEST_SKIPPED || nests[b] * (double)threads <= MAX_REPLAYED_TRIPS || !ssa_block(ssa, b)->first_instruction) continue;
+        if (trips_of(trial, b) <= SHORTEST_SKIPPED || nests[b] * (double)threads <= MAX_REPLAYED_TRIPS ||
+            !ssa_block(ssa, b)->first_instruction)
+            continue;
         const IndexList *latches = &trial->loops->of_header[b].latches;
         const Instruction **ends = ARENA_NEW(ssa->arena, const Instruction *, latches->count);
         for (uint32_t i = 0; i < latches->count; i++) ends[i] = ssa_block(ssa, latches->items[i])->last_instruction;

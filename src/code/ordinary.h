@@ -9,9 +9,12 @@
 static ALWAYS_INLINE bool evaluate_ordinary_logic(Op op, const Dual *a, const Dual *b, Dual *result)
 {
     uint32_t flags = a->flags | b->flags;
-    if (a->cause | b->cause | (flags & ~(uint32_t)(DUAL_RAW | DUAL_BLOCK)) || (op != OP_NOT && op != OP_AND && op != OP_OR)) return false;
-    *result = dual_raw(op == OP_NOT ? !a->bits : op == OP_AND ? a->bits & b->bits : a->bits | b->bits);
-    result->flags |= flags;
+    if (a->cause | b->cause | (flags & ~(uint32_t)(DUAL_RAW | DUAL_BLOCK)) ||
+        (op != OP_NOT && op != OP_AND && op != OP_OR))
+        return false;
+    result->exact = result->bits = op == OP_NOT ? !a->bits : op == OP_AND ? a->bits & b->bits : a->bits | b->bits;
+    result->cause = 0;
+    result->flags = flags | DUAL_RAW;
     return true;
 }
 
@@ -49,14 +52,16 @@ static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, 
         exact = x >> y;
     } else if ((operation.op == OP_DIV || operation.op == OP_REM) && both_fit && y) {
         exact = operation.op == OP_DIV ? x / y : x % y;
-    } else if ((operation.op == OP_MIN || operation.op == OP_MAX) && both_fit) {
-        exact = (x < y) == (operation.op == OP_MIN) ? x : y;
-    } else if (operation.op == OP_CONVERT && both_fit && type_is_integer(operation.type) && type_bits(operation.type) == 64) {
+    } else if (operation.op == OP_CONVERT && both_fit && type_is_integer(operation.type) &&
+               type_bits(operation.type) == 64) {
         exact = x;
     } else {
         return false;
     }
-    *result = dual_number(exact, type_bits(operation.type));
+    // Field by field: a struct that is first put together on the stack stalls the processor when it is copied.
+    result->exact = exact;
+    result->bits = (uint64_t)exact & low_mask(type_bits(operation.type));
+    result->cause = 0;
     result->flags = flags & DUAL_BLOCK;
     return true;
 }

@@ -34,14 +34,21 @@ static bool takes_short_cut(Operation operation, int64_t x, int64_t y, bool is_c
 static void the_short_cut_changes_no_result(void **state)
 {
     (void)state;
-    static const Op OPERATIONS[] = {OP_ADD, OP_SUB, OP_MUL,     OP_AND,   OP_OR,
-                                    OP_SHL, OP_SHR, OP_COMPARE, OP_WIDEN, OP_NARROW, OP_DIV, OP_REM, OP_MIN, OP_MAX, OP_CONVERT};
+    static const Op OPERATIONS[] = {OP_ADD,     OP_SUB,   OP_MUL,    OP_AND, OP_OR,  OP_SHL,    OP_SHR,
+                                    OP_COMPARE, OP_WIDEN, OP_NARROW, OP_DIV, OP_REM, OP_CONVERT};
     const size_t edges = COUNT_OF(EDGES);
     for (const Op *op = OPERATIONS; op < OPERATIONS + COUNT_OF(OPERATIONS); op++) {
         unsigned taken = 0;
         for (Type from = TYPE_B16; from <= TYPE_S64; from++) {
-            Type type = *op == OP_COMPARE ? TYPE_PRED : *op == OP_WIDEN || *op == OP_CONVERT ? TYPE_S64 : *op == OP_NARROW ? TYPE_U8 : from;
-            for (size_t i = 0; i < edges * edges * 2 * (*op == OP_COMPARE ? COMPARE_GE + 1 : *op == OP_AND ? CUT_WRITTEN + 1 : 1); i++) {
+            Type type = *op == OP_COMPARE                      ? TYPE_PRED
+                        : *op == OP_WIDEN || *op == OP_CONVERT ? TYPE_S64
+                        : *op == OP_NARROW                     ? TYPE_U8
+                                                               : from;
+            for (size_t i = 0; i < edges * edges * 2 *
+                                       (*op == OP_COMPARE ? COMPARE_GE + 1
+                                        : *op == OP_AND   ? CUT_WRITTEN + 1
+                                                          : 1);
+                 i++) {
                 Operation operation = {(uint8_t)*op, (uint8_t)type, (uint8_t)from,
                                        .mode = (uint8_t)(i / edges / edges / 2)};
                 taken += takes_short_cut(operation, EDGES[i % edges], EDGES[i / edges % edges], i / edges / edges % 2);
@@ -56,11 +63,13 @@ static void nor_that_of_logic(void **state)
     (void)state;
     static const Op OPERATIONS[] = {OP_NOT, OP_AND, OP_OR};
     for (size_t i = 0; i < COUNT_OF(OPERATIONS) * 4; i++)
-        assert_true(takes_short_cut((Operation){(uint8_t)OPERATIONS[i / 4], TYPE_PRED, TYPE_PRED, .mode = 0}, i & 1, i >> 1 & 1, false));
+        assert_true(takes_short_cut((Operation){(uint8_t)OPERATIONS[i / 4], TYPE_PRED, TYPE_PRED, .mode = 0}, i & 1,
+                                    i >> 1 & 1, false));
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_short_cut_changes_no_result), cmocka_unit_test(nor_that_of_logic)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_short_cut_changes_no_result),
+                                       cmocka_unit_test(nor_that_of_logic)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
