@@ -48,6 +48,21 @@ static void note_test_of_block(void *context, const Value *comparison, bool hold
         symbolic_comparison_facts(tests->symbolic, &tests->facts, comparison, &tests->symbolic->symbols[v], holds);
 }
 
+// Likewise for what a loop's tests say of its trips.
+static bool loop_follows_block(const Symbolic *symbolic, const Influences *influences, uint32_t header)
+{
+    const Ssa *ssa = symbolic->ssa;
+    const IndexList *latches = &symbolic->loops->of_header[header].latches;
+    const Guard *nodes = symbolic->guards->nodes.items;
+    for (uint32_t at = guards_of_edge(symbolic->guards, latches->items[0], header);
+         at > symbolic->guards->of_block[header]; at = nodes[at].parent)
+        if ((nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE) &&
+            ssa_in_loop(ssa, ssa_value(ssa, nodes[at].subject)->block, header) &&
+            influences->of_value[nodes[at].subject].block_axes)
+            return true;
+    return false;
+}
+
 // The facts of a guard as they bear on a whole block, found once for each guard.
 static const Facts *block_facts(Symbolic *symbolic, const Influences *influences, uint32_t guard, int kind)
 {
@@ -59,7 +74,10 @@ static const Facts *block_facts(Symbolic *symbolic, const Influences *influences
         Tests tests = {symbolic, influences, {0}};
         if (is_test)
             symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
-        const Facts *own = is_test ? &tests.facts : symbolic_guard_facts(symbolic, guard);
+        const Facts *own =
+            is_test || (node->kind == GUARD_LOOP && !loop_follows_block(symbolic, influences, node->subject))
+                ? &tests.facts
+                : symbolic_guard_facts(symbolic, guard);
         for (uint32_t i = 0; i < own->count; i++)
             for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && k < COVER_KINDS; k++)
                 state_for_block(symbolic, own->items[i].polynomial, k, &found[k]);

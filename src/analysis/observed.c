@@ -85,7 +85,11 @@ static bool widens_wrap(const Marks *origins, const Value *value)
     unsigned first = origins_at(origins, value->arguments[0]);
     uint64_t mask;
     if (value->bits != 64 || value->wraps || first & FROM_FLOAT_BITS) return false;
-    if (value_is(value, OP_WIDEN)) return value->operation.mode == WIDEN_LOW_HALF || first & MAY_WRAP;
+    const Value *source = ssa_argument(ssa, value, 0);
+    bool changes_sign = value->operation.from == TYPE_S32 && source->kind == VALUE_INPUT &&
+                        source->index >= SPECIAL_INPUTS &&
+                        model_input(origins->model, source->index)->kind == SOURCE_UNSIGNED;
+    if (value_is(value, OP_WIDEN)) return value->operation.mode == WIDEN_LOW_HALF || changes_sign || first & MAY_WRAP;
     // The optimiser narrows and widens again in one step.
     if (value_is_with_constant(ssa, value, OP_AND, &mask)) return may_wrap_itself(ssa, value);
     return value_is(value, OP_SHR) && first & MAY_WRAP;

@@ -83,7 +83,7 @@ bool shape_picks_fields(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
     if (value->bits != 32 || !value_is_with_constant(ssa, value, OP_AND, &mask) || !(mask >> 31)) return false;
-    return mask >> 16 != 0xffff;
+    return mask >> 16 != 0xffff && __builtin_popcountll(mask) < 31;
 }
 
 unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op)

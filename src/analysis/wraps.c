@@ -171,6 +171,11 @@ static bool takes_bits_of_data(const Wraps *wraps, const Value *value, unsigned 
     if (bits > 16 || !(origin(wraps, value) & OF_DATA)) return false;
     bool bounds_index = goes(wraps, value, GOES_TO_BOUND) && marks_of(&wraps->uses, value) & IS_COUNTED;
     if (!goes(wraps, value, GOES_TO_ADDRESS) && !bounds_index) return !(origin(wraps, value) & OF_SIZE) || bits == 8;
+    // The optimiser also cuts an index after it has shifted it down.
+    uint64_t count;
+    if (!ssa->is_unoptimised && value_is_with_constant(ssa, source, OP_SHR, &count) &&
+        (count + bits == 8 || count + bits == 16))
+        return false;
     if (source->kind == VALUE_LOAD) return source->bits == 8 && exact_reading(value->operation, 0) != READ_SIGNED;
     return !(origin(wraps, source) & OF_SIZE && value_is(source, OP_SHL)) &&
            (value_is(source, OP_XOR) || value_is(source, OP_NOT) || value_is(source, OP_OR) ||

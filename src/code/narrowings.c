@@ -53,7 +53,10 @@ static bool keeps_raised(const Instruction *instruction)
 
 static void mark_raisers(const Marker *marker, const Instruction *down)
 {
-    uint64_t places = down->sources[1].value;
+    // Two casts that differ in their scale become one shift, by a count that is chosen.
+    const Instruction *mask = writer_of(marker, down->sources[0]);
+    bool clears_low_half = is_wide_with_constant(mask, OP_AND) && mask->sources[1].value == ~low_mask(32);
+    uint64_t places = down->sources[1].kind == OPERAND_CONSTANT ? down->sources[1].value : clears_low_half ? 32 : 0;
     if (!type_is_signed(down->operation.type) || places < 32 - LARGEST_CUT_SCALE || places >= 64 - WIDEST_FIELD) return;
     Operand pending[MAX_VISITS + MAX_PURE_SOURCES] = {down->sources[0]};
     for (unsigned next = 0, count = 1; next < count; next++) {
@@ -85,6 +88,14 @@ static bool is_surely_a_cast(const Instruction *before, uint64_t mask, uint64_t 
     return exact_mask_width(mask) == 32 || (top_before_shift == 32 && !is_scaled);
 }
 
+// The mask of a cast to a byte or a short, which has moved past a shift, and may have lost low bits to another mask.
+static bool may_be_scaled_cast(const Instruction *before, uint64_t mask)
+{
+    if (!has_constant(before, OP_SHL) || before->sources[1].value >= 64) return false;
+    uint64_t unscaled = mask >> before->sources[1].value, filled = unscaled | (unscaled - 1);
+    return filled == UINT8_MAX || filled == UINT16_MAX;
+}
+
 static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
 {
     const Instruction *before = writer_of(marker, instruction->sources[0]);
@@ -93,9 +104,9 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     // `x >> 32 << 2` becomes a shift by 30 and a mask that drops none of the upper bits.
     bool keeps_top = top_before_shift >= bits && top_before_shift > top && !type_is_signed(before->operation.type);
     if (keeps_top && width) return CUT_WRITTEN;
-    uint64_t unscaled =
-        has_constant(before, OP_SHL) && before->sources[1].value < 64 ? mask >> before->sources[1].value : 0;
-    if (top < bits && (unscaled == UINT8_MAX || unscaled == UINT16_MAX)) return CUT_MAY_NARROW;
+    if (top < bits && may_be_scaled_cast(before, mask)) return CUT_MAY_NARROW;
+    // Bits that are known to be zero leave gaps anywhere in a cast's mask.
+    if (!width && bits == 64 && top >= 32 && top <= 32 + LARGEST_CUT_SCALE) return CUT_MAY_NARROW;
     if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
     if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
         unsigned source = mask_reader_read(marker->source, instruction);
@@ -158,7 +169,7 @@ static void spell_out_24_bits(const Marker *marker, Instruction *down)
 static void mark(const Marker *marker, Instruction *instruction)
 {
     Operation *operation = &instruction->operation;
-    if (marker->is_optimised && is_wide_with_constant(instruction, OP_SHR)) mark_raisers(marker, instruction);
+    if (marker->is_optimised && is_wide(instruction, OP_SHR)) mark_raisers(marker, instruction);
     if (is_wide(instruction, OP_OR) || is_wide(instruction, OP_ADD)) mark_low_half(marker, instruction);
     if (operation->op == OP_EXTRACT_BITS &&
         (string_after(instruction->mnemonic, "mul24") || string_after(instruction->mnemonic, "mad24")))

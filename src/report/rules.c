@@ -7,7 +7,8 @@ const RuleGuide RULE_GUIDES[] = {
      "An operation is as wide as its operands, whatever its result is assigned to.\n"
      "blockIdx, blockDim, threadIdx and int are 32 bits wide, so their products and\n"
      "sums wrap at 2^31 or 2^32. The kernel passes every small test, and on a large\n"
-     "input touches the wrong element, skips work or never ends.\n",
+     "input touches the wrong element, skips work, stores a wrong number or never\n"
+     "ends. Counters wrap too, in a loop and in an atomicAdd.\n",
      "    size_t i = blockIdx.x * blockDim.x + threadIdx.x;\n"
      "    if (i < n) data[i] = 0;\n",
      "    size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;\n"
@@ -15,7 +16,8 @@ const RuleGuide RULE_GUIDES[] = {
     {"index-truncation", "A 64-bit index or size is cut to 32 bits",
      "A 64-bit size, stride or index passes through a narrower variable, parameter,\n"
      "return type or cast. The interface accepts large values, and the kernel drops\n"
-     "their upper half without a word.\n",
+     "their upper half without a word. A byte, a short, __umul24 and a float cut an\n"
+     "index sooner, and a signed low half spoils the upper half that it joins.\n",
      "    int from = index[i]; // index is const int64_t *\n"
      "    dst[i] = src[from];\n",
      "    int64_t from = index[i];\n"
