@@ -132,7 +132,8 @@ unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t arg
     unsigned own = flows->demanded[user - ssa->values.items], places;
     bool is_unsigned = !type_is_signed(user->operation.from);
     uint64_t constant;
-    if (value_is_with_constant(ssa, user, OP_AND, &constant) && shape_is_mask(ssa, user))
+    if (value_is_with_constant(ssa, user, OP_AND, &constant) && shape_is_mask(ssa, user) &&
+        !(user->operation.mode == CUT_MAY_NARROW && constant >> WIDEST_FIELD))
         return own < wide_bit_length(constant) ? own : wide_bit_length(constant);
     // A negative remainder is as far from zero as the positive one, or else is zero too.
     places = shape_power_of_two(ssa, user, OP_REM);

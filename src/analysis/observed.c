@@ -79,17 +79,27 @@ static unsigned origin_of_load(const Model *model, const Value *load)
     return loads_size(model, load) ? OF_SIZES : 0;
 }
 
+static bool reads_unsigned_as_signed(const Model *model, const Value *value)
+{
+    for (uint32_t i = 0; value->operation.from == TYPE_S32 && i < value->argument_count; i++) {
+        const Value *source = ssa_argument(model->ssa, value, i);
+        if (source->kind == VALUE_INPUT && source->index >= SPECIAL_INPUTS &&
+            model_input(model, source->index)->kind == SOURCE_UNSIGNED &&
+            exact_reading(value->operation, i) == READ_SIGNED)
+            return true;
+    }
+    return false;
+}
+
 static bool widens_wrap(const Marks *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
     unsigned first = origins_at(origins, value->arguments[0]);
     uint64_t mask;
     if (value->bits != 64 || value->wraps || first & FROM_FLOAT_BITS) return false;
-    const Value *source = ssa_argument(ssa, value, 0);
-    bool changes_sign = value->operation.from == TYPE_S32 && source->kind == VALUE_INPUT &&
-                        source->index >= SPECIAL_INPUTS &&
-                        model_input(origins->model, source->index)->kind == SOURCE_UNSIGNED;
-    if (value_is(value, OP_WIDEN)) return value->operation.mode == WIDEN_LOW_HALF || changes_sign || first & MAY_WRAP;
+    if (value_is(value, OP_WIDEN))
+        return value->operation.mode == WIDEN_LOW_HALF || first & MAY_WRAP ||
+               reads_unsigned_as_signed(origins->model, value);
     // The optimiser narrows and widens again in one step.
     if (value_is_with_constant(ssa, value, OP_AND, &mask)) return may_wrap_itself(ssa, value);
     return value_is(value, OP_SHR) && first & MAY_WRAP;
@@ -111,7 +121,9 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
     unsigned flags = (widens_wrap(origins, value) ? WAS_WIDENED : 0);
     flags |= any & (WAS_WIDENED | FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
     if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
-    return may_wrap_itself(ssa, value) ? flags | MAY_WRAP | (all ? SIZES_MAY_WRAP : 0) : flags;
+    return may_wrap_itself(ssa, value) || reads_unsigned_as_signed(origins->model, value)
+               ? flags | MAY_WRAP | (all ? SIZES_MAY_WRAP : 0)
+               : flags;
 }
 
 static unsigned origin_of(const void *context, const Value *value)
@@ -322,7 +334,8 @@ static bool shows_wrap(const Marks *origins, const Value *value, Use use)
         return false;
     if (value_is(value, OP_COMPARE))
         return ((first | origins_at(origins, value->arguments[1])) & WAS_WIDENED ||
-                has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
+                reads_unsigned_as_signed(origins->model, value) || has_wrapping_sizes(origins, value->arguments[0]) ||
+                has_wrapping_sizes(origins, value->arguments[1])) &&
                !counts_between_constants(origins->model->ssa, value);
     if (value->operation.op == OP_CONVERT) return first & SIZES_MAY_WRAP;
     return use.is_kept && widens_wrap(origins, value);

@@ -155,6 +155,9 @@ static Polynomial bitwise(Symbolic *symbolic, const Value *value, Polynomial a, 
     Op op = value->operation.op;
     if (op == OP_AND && ssa_argument(symbolic->ssa, value, 1)->kind == VALUE_CONSTANT)
         return mask_by_constant(symbolic, value, a, polynomial_constant_term(b));
+    if (op == OP_OR && value->ambiguity && polynomial_is_constant(b))
+        symbolic_add_site(symbolic, 0, a, (Range){polynomial_constant_term(b), -polynomial_constant_term(b) - 1}, 1,
+                          false);
     Range range_a = symbolic_range(symbolic, a), range_b = symbolic_range(symbolic, b);
     uint64_t zeros =
         symbolic->symbols[value->arguments[0]].known.zeros | symbolic->symbols[value->arguments[1]].known.zeros;

@@ -228,7 +228,8 @@ static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value)
         return AMBIGUOUS_RING;
     // Sums of bytes alone are as often meant modulo 256.
     if (bits == 8 && (flags & (OF_DATA | OF_WORD)) == OF_DATA) return AMBIGUOUS_RING;
-    if (value_is(value, OP_AND) && value->operation.mode == CUT_MAY_NARROW) return AMBIGUOUS_MASK;
+    if ((value_is(value, OP_AND) || value_is(value, OP_OR)) && value->operation.mode == CUT_MAY_NARROW)
+        return AMBIGUOUS_MASK;
     if (ssa->is_unoptimised) return AMBIGUOUS_NOT;
     // The optimiser writes a mask of 8 or 16 ones as a narrowing and a widening too.
     bool may_be_mask = bits == 8 || (bits == 16 && reading != READ_SIGNED);

@@ -88,12 +88,15 @@ static bool is_surely_a_cast(const Instruction *before, uint64_t mask, uint64_t 
     return exact_mask_width(mask) == 32 || (top_before_shift == 32 && !is_scaled);
 }
 
-// The mask of a cast to a byte or a short, which has moved past a shift, and may have lost low bits to another mask.
-static bool may_be_scaled_cast(const Instruction *before, uint64_t mask)
+// The mask of a cast to a byte or a short, which may have moved past a shift, or lost low bits to what follows it.
+static bool may_be_short_cast(const Instruction *before, uint64_t mask)
 {
-    if (!has_constant(before, OP_SHL) || before->sources[1].value >= 64) return false;
-    uint64_t unscaled = mask >> before->sources[1].value, filled = unscaled | (unscaled - 1);
-    return filled == UINT8_MAX || filled == UINT16_MAX;
+    bool is_scaled = has_constant(before, OP_SHL) && before->sources[1].value < 64;
+    for (unsigned moved = 0; moved <= is_scaled; moved++) {
+        uint64_t unscaled = moved ? mask >> before->sources[1].value : mask, filled = unscaled | (unscaled - 1);
+        if (unscaled & (unscaled - 1) && (filled == UINT8_MAX || filled == UINT16_MAX)) return true;
+    }
+    return false;
 }
 
 static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
@@ -104,7 +107,7 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     // `x >> 32 << 2` becomes a shift by 30 and a mask that drops none of the upper bits.
     bool keeps_top = top_before_shift >= bits && top_before_shift > top && !type_is_signed(before->operation.type);
     if (keeps_top && width) return CUT_WRITTEN;
-    if (top < bits && may_be_scaled_cast(before, mask)) return CUT_MAY_NARROW;
+    if (top < bits && may_be_short_cast(before, mask)) return CUT_MAY_NARROW;
     // Bits that are known to be zero leave gaps anywhere in a cast's mask.
     if (!width && bits == 64 && top >= 32 && top <= 32 + LARGEST_CUT_SCALE) return CUT_MAY_NARROW;
     if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
@@ -175,6 +178,12 @@ static void mark(const Marker *marker, Instruction *instruction)
         (string_after(instruction->mnemonic, "mul24") || string_after(instruction->mnemonic, "mad24")))
         operation->mode = CUT_SHORT;
     if (marker->multiplies_24_bits) spell_out_24_bits(marker, instruction);
+    // The complement of a cast sets the upper bits that the cast had cleared.
+    uint64_t unset =
+        has_constant(instruction, OP_OR) ? ~instruction->sources[1].value & low_mask(type_bits(operation->type)) : 0;
+    if (marker->is_optimised && (unset == UINT8_MAX || unset == UINT16_MAX || unset == UINT32_MAX) &&
+        instruction->sources[1].value)
+        operation->mode = CUT_MAY_NARROW;
     if (operation->op != OP_AND || !type_is_integer(operation->type)) return;
     // The newer optimiser may first move a mask into a register, and narrow it there.
     Operand operand = instruction->sources[1];
@@ -185,6 +194,10 @@ static void mark(const Marker *marker, Instruction *instruction)
     uint64_t mask = code_meant_constant(instruction, operand.value & low_mask(type_bits(operation->type)));
     operation->mode =
         (uint8_t)(marker->is_optimised ? cut_by_optimised_mask : cut_by_unoptimised_mask)(marker, instruction, mask);
+    // Upper bits that were left out of a mask since nothing reads them may be where a value wraps.
+    if (!operation->mode && sign_extend(mask, type_bits(operation->type)) < 0 &&
+        sign_extend(operand.value, type_bits(operation->type)) > 0 && type_bits(operation->type) == 32)
+        operation->mode = CUT_MAY_NARROW;
 }
 
 void code_mark_narrowings(Arena *arena, Arena *scratch, Program *program, bool is_optimised, MaskReader source)
