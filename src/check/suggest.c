@@ -30,7 +30,7 @@ static const char *term_text(Arena *arena, const Symbolic *symbolic, Term term)
 
 const char *suggest_assumption(Arena *arena, Symbolic *symbolic, const Obligation *obligation, Wide limit)
 {
-    if (!obligation || obligation->demand != NOT_TOO_LARGE) return NULL;
+    if (!obligation || obligation->demand != NOT_TOO_LARGE || !limit) return NULL;
     Prover *prover = symbolic->prover;
     PolynomialBuffer bound;
     // That an access is within the largest buffer is a bound too, but not one to ask of the host.

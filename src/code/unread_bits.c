@@ -59,6 +59,8 @@ uint64_t code_meant_constant(const Instruction *instruction, uint64_t constant)
 {
     unsigned bits = instruction->sign_bits;
     if (!bits || constant >> (bits - SIGN_BITS) != low_mask(SIGN_BITS)) return constant;
+    // An optimiser would have dropped a mask that clears nothing.
+    if (instruction->operation.op == OP_AND && constant == low_mask(bits)) return constant;
     return (uint64_t)sign_extend(constant, bits) & low_mask(type_bits(instruction->operation.type));
 }
 
