@@ -191,13 +191,11 @@ static void mark(const Marker *marker, Instruction *instruction)
     if (writer && writer->operation.op == OP_NARROW) writer = writer_of(marker, writer->sources[0]);
     if (writer && writer->operation.op == OP_MOV) operand = writer->sources[0];
     if (operand.kind != OPERAND_CONSTANT) return;
-    uint64_t mask = code_meant_constant(instruction, operand.value & low_mask(type_bits(operation->type)));
+    uint64_t mask = operand.value & low_mask(type_bits(operation->type));
+    // The analysis restores a constant's unread bits only where the instruction itself holds it.
+    if (!writer) mask = code_meant_constant(instruction, mask);
     operation->mode =
         (uint8_t)(marker->is_optimised ? cut_by_optimised_mask : cut_by_unoptimised_mask)(marker, instruction, mask);
-    // Upper bits that were left out of a mask since nothing reads them may be where a value wraps.
-    if (!operation->mode && sign_extend(mask, type_bits(operation->type)) < 0 &&
-        sign_extend(operand.value, type_bits(operation->type)) > 0 && type_bits(operation->type) == 32)
-        operation->mode = CUT_MAY_NARROW;
 }
 
 void code_mark_narrowings(Arena *arena, Arena *scratch, Program *program, bool is_optimised, MaskReader source)
