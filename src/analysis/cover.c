@@ -39,12 +39,14 @@ typedef struct {
     Facts facts;
 } Tests;
 
-// A test that all blocks take alike says nothing of how many there are, and may well fail for all.
+// A test that all blocks take alike says nothing of how many there are, and may well fail for all. Nor does one of
+// equality, which picks a thread out of any number.
 static void note_test_of_block(void *context, const Value *comparison, bool holds)
 {
     Tests *tests = context;
     ptrdiff_t v = comparison - tests->symbolic->ssa->values.items;
-    if (value_is(comparison, OP_COMPARE) && tests->influences->of_value[v].block_axes)
+    if (value_is(comparison, OP_COMPARE) && comparison->operation.mode > COMPARE_NE &&
+        tests->influences->of_value[v].block_axes)
         symbolic_comparison_facts(tests->symbolic, &tests->facts, comparison, &tests->symbolic->symbols[v], holds);
 }
 
@@ -52,10 +54,9 @@ static void note_test_of_block(void *context, const Value *comparison, bool hold
 static bool loop_follows_block(const Symbolic *symbolic, const Influences *influences, uint32_t header)
 {
     const Ssa *ssa = symbolic->ssa;
-    const IndexList *latches = &symbolic->loops->of_header[header].latches;
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = guards_of_edge(symbolic->guards, latches->items[0], header);
-         at > symbolic->guards->of_block[header]; at = nodes[at].parent)
+    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
+         at = nodes[at].parent)
         if ((nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE) &&
             ssa_in_loop(ssa, ssa_value(ssa, nodes[at].subject)->block, header) &&
             influences->of_value[nodes[at].subject].block_axes)

@@ -56,7 +56,7 @@ static bool shows_all(Symbolic *symbolic, const Facts *facts, uint32_t guard)
     return true;
 }
 
-static uint32_t guard_of_latches(Symbolic *symbolic, uint32_t header)
+uint32_t symbolic_guard_of_latches(const Symbolic *symbolic, uint32_t header)
 {
     const IndexList *latches = &symbolic->loops->of_header[header].latches;
     uint32_t guard = guards_of_edge(symbolic->guards, latches->items[0], header);
@@ -118,7 +118,7 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
             symbolic->symbols[v].value = symbolic_guess(symbolic, v, firsts[v - block->first]);
     }
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
+    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
          at = nodes[at].parent)
         if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
             carry_test_round(symbolic, header, &nodes[at], firsts);
@@ -227,7 +227,7 @@ void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
     symbolic->current = ssa_block(symbolic->ssa, header)->first;
     Case later = {.value = polynomial_keep(symbolic->arena, (Polynomial){&(Term){monomial_of(trip), 1}, 1})};
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
+    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
          at = nodes[at].parent) {
         const Facts *facts = symbolic_guard_facts(symbolic, at);
         for (uint32_t i = 0; i < facts->count; i++) shift_fact(symbolic, header, facts->items[i], &later);

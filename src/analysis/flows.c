@@ -7,10 +7,12 @@ enum {
 };
 
 // Which of its own destinations an operation on integers hands on to an argument.
-static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument)
+static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, unsigned own)
 {
     unsigned reduced = GOES_TO_ADDRESS | GOES_AS_INTEGER;
     uint64_t count;
+    // A signed remainder keeps the sign that a wrap gave, so `table[hash % size]` is no safer than `table[hash]`.
+    if (value_is(user, OP_REM) && type_is_signed(user->operation.from) && own & GOES_PLAINLY) return GOES_FAR;
     if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
     if (value_is(user, OP_AND)) {
         if (shape_is_mask(ssa, user) || shape_picks_fields(ssa, user)) return reduced;
@@ -22,6 +24,8 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument)
         count = user->bits;
     }
     if (2 * count >= user->bits) return reduced | GOES_UNREDUCED;
+    if (value_is(user, OP_ADD) || value_is(user, OP_MUL) || value_is(user, OP_SHL) || value_is(user, OP_WIDEN))
+        return GOES_FAR | GOES_PLAINLY;
     return count < SHORT_SHIFT ? GOES_FAR : GOES_FAR & ~GOES_WHOLE;
 }
 
@@ -29,7 +33,7 @@ static unsigned destinations_of_address(const Model *model, const Value *access)
 {
     const Region *region = model_region_of(model, access);
     bool is_table = region && (region->kind == REGION_LOCAL || (region->variable && region->variable->initializer));
-    return GOES_TO_ANY_ADDRESS | (is_table ? 0 : GOES_AS_INTEGER);
+    return GOES_TO_ANY_ADDRESS | GOES_PLAINLY | (is_table ? 0 : GOES_AS_INTEGER);
 }
 
 static unsigned destinations_of_tested(const Ssa *ssa, const Value *test, uint32_t argument)
@@ -50,12 +54,13 @@ static unsigned destinations(const void *context, const Value *user, uint32_t ar
     else if (user->kind == VALUE_STORE || (user->kind == VALUE_OBSERVED && user->constant == OBSERVER_COORDINATE))
         flags = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER;
     else if (user->kind == VALUE_OBSERVED || user->kind == VALUE_LOAD)
-        flags = GOES_UNREDUCED;
+        flags = GOES_UNREDUCED | (value_converts_float(ssa_argument(ssa, user, argument)) ? GOES_AS_INTEGER : 0);
     else if (user->kind == VALUE_PURE && (type_is_float(user->operation.from) || type_is_float(user->operation.type)))
         flags = GOES_UNREDUCED | (own & GOES_TO_ADDRESS);
     else
-        flags = own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR
-                                                                                    : passed_by(ssa, user, argument));
+        flags =
+            own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR
+                                                                                : passed_by(ssa, user, argument, own));
     bool is_divisor = argument && (value_is(user, OP_DIV) || value_is(user, OP_REM));
     return flags | GOES_PAST_ZERO | (is_divisor || (value_resizes(user) && own & IS_SIZE) ? IS_SIZE : 0);
 }
@@ -70,14 +75,24 @@ static unsigned origin_of_input(const Finder *finder, const Value *value)
     const Model *model = finder->flows->goes.model;
     const Input *input = model_input(model, value->index);
     unsigned goes = finder->of_input[value->index];
-    if (value->index < SPECIAL_INPUTS)
-        return OF_SIZE | OF_INDEX | OF_WORD |
-               (value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID ? 0 : OF_GROWING);
+    if (value->index < SPECIAL_INPUTS) {
+        bool is_in_block = value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID;
+        bool is_position = value->index <= SPECIAL_TID_Z || value->index == SPECIAL_LANEID ||
+                           (value->index >= SPECIAL_CTAID_X && value->index <= SPECIAL_CTAID_Z);
+        return OF_SIZE | OF_INDEX | OF_WORD | (is_in_block ? 0 : OF_GROWING) | (is_position ? OF_POSITION : 0);
+    }
     if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
     bool is_parameter =
         !input->is_loaded || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
     return (is_parameter ? OF_SIZE : OF_DATA) | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
            (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
+}
+
+static bool keeps_sign(const Value *value)
+{
+    if (value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_MIN) || value_is(value, OP_MAX))
+        return type_is_signed(value->operation.from);
+    return shape_keeps_bits(value) && !value_is(value, OP_OR) && !value_is(value, OP_XOR) && !value_is(value, OP_NOT);
 }
 
 static unsigned origin_of_computed(const Finder *finder, const Value *value)
@@ -88,6 +103,8 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
     for (uint32_t i = 0; i < value->argument_count; i++)
         if (ssa_argument(ssa, value, i)->bits > 1)
             flags |= origins->of_value[value->arguments[i]] & (i && value_is(value, OP_SHL) ? ~mixing : ~0U);
+    if (!keeps_sign(value)) flags &= ~(unsigned)OF_DIFFERENCE;
+    if (shape_subtracts(ssa, value)) flags |= OF_DIFFERENCE;
     if (value->kind == VALUE_PURE && type_is_float(value->operation.type)) {
         // The maths library takes floats apart and puts them together again.
         bool is_data = flags & OF_MIXING || (flags & OF_FLOAT_BITS && !type_is_float(value->operation.from));
@@ -100,7 +117,7 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
                                     !(finder->flows->goes.of_value[value - ssa->values.items] & GOES_WHOLE));
     if (!keeps_mixed) flags &= ~mixing;
     if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & OF_FREE_INPUT) flags |= OF_SCALED_INPUT;
-    if (value->kind == VALUE_PHI && shape_counts_trips(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_GROWING;
+    if (value->kind == VALUE_PHI && shape_counts_trips(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_POSITION;
     if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= OF_GROWING;
     flags |= shape_mixing(ssa, value) |
              (!(marks_of(origins, value) & IS_MIXED) && shape_rolls(origins, value) ? IS_MIXED | IS_SCRAMBLED : 0);

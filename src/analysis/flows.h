@@ -13,6 +13,7 @@ enum {
     GOES_UNREDUCED = 32, // to an address, a test or a result, with no remainder or mask on the way
     GOES_PAST_ZERO = 64, // anywhere but straight to a test for zero
     IS_SIZE = 128,       // it is itself compared, or is a divisor
+    GOES_PLAINLY = 256,  // to an address, by nothing but sums, products and changes of width
 };
 
 enum {
@@ -26,9 +27,11 @@ enum {
     OF_FREE_INPUT = 128,   // an input that is neither compared nor a divisor, such as a ring's head
     OF_SCALED_INPUT = 256, // the product of an input
     OF_MIXING = 512,       // by any way
+    OF_POSITION = 1024,    // the thread's or the block's index, or a loop's counter
+    OF_DIFFERENCE = 2048,  // a subtraction, through what keeps a sign
     // These two pass only through what keeps all bits.
-    IS_MIXED = 1024,     // a step of a hash, a checksum or a generator
-    IS_SCRAMBLED = 2048, // one that no row's width could be mistaken for
+    IS_MIXED = 4096,     // a step of a hash, a checksum or a generator
+    IS_SCRAMBLED = 8192, // one that no row's width could be mistaken for
 };
 
 typedef struct {
@@ -41,7 +44,36 @@ Flows flows_find(const Model *model);
 // How many low bits of an argument the user depends on; UINT8_MAX for all.
 unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t argument);
 
+static inline unsigned flows_origin(const Flows *flows, const Value *value)
+{
+    return marks_of(&flows->origins, value);
+}
+
+static inline bool flows_go(const Flows *flows, const Value *value, unsigned any_of)
+{
+    return marks_of(&flows->goes, value) & any_of;
+}
+
+// cuts.c: what it means that an operation drops upper bits.
+typedef enum {
+    DROPS_NUMBER,    // they belong to a number, or none are dropped
+    DROPS_FIELDS,    // they are other fields, or are data that no index is made of
+    DROPS_HASH,      // they are the rest of a hash
+    DROPS_IN_DOUBT,  // the same code is written for a field and for an index
+    DROPS_OPTIMISED, // the optimiser writes a mask and a cast alike
+} Dropped;
+
+// `is_counted` says that the result reaches an address, an index or a value that must be right.
+Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted);
+// How many bits it keeps of what may be a wider value, if it is a cast to under 32 or a mask that may be one.
+unsigned cuts_short_width(const Ssa *ssa, const Value *value);
+
+// differences.c: marks the sources that an unsigned operation must not be given negative.
+void differences_mark(const Flows *flows, Value *value);
+
 // shapes.c: what single operations are, by the operations around them.
+// Whether it is a difference, or a sum with a small negative constant.
+bool shape_subtracts(const Ssa *ssa, const Value *value);
 // Whether all bits of its arguments go into its own, as for sums, products and choices.
 bool shape_keeps_bits(const Value *value);
 // The dividend, if it is a remainder, or a dividend less its quotient times the divisor. Otherwise NO_INDEX.

@@ -9,7 +9,8 @@ enum {
     SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
     MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
     FROM_FLOAT_BITS = 8,
-    WAS_WIDENED = 64, // it is made from a value that was widened after it may have wrapped
+    WAS_WIDENED = 64,     // it is made from a value that was widened after it may have wrapped
+    FLOAT_OF_SIZES = 128, // it is plain arithmetic in floats on sizes and indices, and on nothing else but constants
     // A first round finds these two, so that `valid ? x[i] : 0` is data though one of its paths has none.
     HAS_DATA = 16,
     HAS_SIZES = 32,
@@ -105,10 +106,24 @@ static bool widens_wrap(const Marks *origins, const Value *value)
     return value_is(value, OP_SHR) && first & MAY_WRAP;
 }
 
+static bool is_float_of_sizes(const Marks *origins, const Value *value)
+{
+    static const Op PLAIN_OPS[] = {OP_CONVERT, OP_ADD, OP_SUB, OP_MUL, OP_MAD, OP_DIV, OP_MIN, OP_MAX, OP_SQRT};
+    bool is_plain = false;
+    for (size_t i = 0; i < COUNT_OF(PLAIN_OPS); i++) is_plain |= value->operation.op == PLAIN_OPS[i];
+    unsigned wanted = type_is_float(value->operation.from) ? FLOAT_OF_SIZES : OF_SIZES;
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        const Value *source = ssa_argument(origins->model->ssa, value, i);
+        is_plain &= source->kind == VALUE_CONSTANT || marks_of(origins, source) & wanted;
+    }
+    return is_plain && !(marks_of(origins, value) & HAS_DATA);
+}
+
 static unsigned origin_of_pure(const Marks *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
-    if (type_is_float(value->operation.type)) return FROM_FLOAT_BITS;
+    if (type_is_float(value->operation.type))
+        return FROM_FLOAT_BITS | (is_float_of_sizes(origins, value) ? FLOAT_OF_SIZES : 0);
     if (type_is_float(value->operation.from)) return 0;
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return OF_SIZES;
     unsigned any = 0, all = OF_SIZES;
@@ -116,8 +131,8 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
         any |= origins_at(origins, value->arguments[i]);
         all &= origins_at(origins, value->arguments[i]);
     }
-    // A hash of an index is data.
-    if (shape_mixing(ssa, value)) all = 0;
+    // A hash of an index is data. A product that a row's width could explain is kept, so that the report names it.
+    if (shape_mixing(ssa, value) & IS_SCRAMBLED) all = 0;
     unsigned flags = (widens_wrap(origins, value) ? WAS_WIDENED : 0);
     flags |= any & (WAS_WIDENED | FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
     if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
@@ -330,6 +345,8 @@ static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
 static bool shows_wrap(const Marks *origins, const Value *value, Use use)
 {
     unsigned first = origins_at(origins, value->arguments[0]);
+    // A narrower result is a sample or a colour.
+    if (value_converts_float(value)) return use.is_kept && first & FLOAT_OF_SIZES && value->bits >= 32;
     if (!use.is_used || value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS)
         return false;
     if (value_is(value, OP_COMPARE))

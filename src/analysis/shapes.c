@@ -14,6 +14,13 @@ bool shape_keeps_bits(const Value *value)
            value->kind == VALUE_SHUFFLE;
 }
 
+bool shape_subtracts(const Ssa *ssa, const Value *value)
+{
+    uint64_t addend;
+    if (!value_is_with_constant(ssa, value, OP_ADD, &addend)) return value_is(value, OP_SUB) || value_is(value, OP_NEG);
+    return sign_extend(addend, value->bits) >> SCRAMBLING_BITS == -1;
+}
+
 // Whether a value is computed from the dividend and constants by the steps of a division.
 static bool is_quotient_of(const Ssa *ssa, uint32_t v, uint32_t dividend)
 {
@@ -83,7 +90,9 @@ bool shape_picks_fields(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
     if (value->bits != 32 || !value_is_with_constant(ssa, value, OP_AND, &mask) || !(mask >> 31)) return false;
-    return mask >> 16 != 0xffff && __builtin_popcountll(mask) < 31;
+    // One that keeps more than the top byte rounds an index, unless a shift has just put a field up there.
+    bool rounds = mask >> 16 == 0xffff || (mask >> 23 == 0x1ff && !value_is(ssa_argument(ssa, value, 0), OP_SHL));
+    return !rounds && __builtin_popcountll(mask) < 31;
 }
 
 unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op)
@@ -183,9 +192,9 @@ bool shape_rolls(const Marks *origins, const Value *phi)
         const Value *value = step.value;
         if (value == phi && step.is_scaled && step.is_joined) return true;
         if (value == phi || !ssa_in_loop(ssa, value->block, phi->block) ||
-            !(shape_keeps_bits(value) || value_is(value, OP_AND)))
+            !(shape_keeps_bits(value) || value_is(value, OP_AND) || value_is(value, OP_SHR)))
             continue;
-        bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL);
+        bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL) || value_is(value, OP_SHR);
         for (uint32_t i = 0; i < value->argument_count && count < ROLLING_VISITS; i++) {
             const Value *source = ssa_argument(ssa, value, i);
             const Value *other =

@@ -69,8 +69,7 @@ static bool is_saturated(const Symbolic *symbolic, const Value *value)
     bool passes_on = merges(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
     for (uint32_t i = 0; passes_on && i < value->argument_count; i++)
         if (symbolic->symbols[value->arguments[i]].is_saturated) return true;
-    return value->kind == VALUE_PURE && converts_float_to_integer(value->operation) &&
-           value->operation.type == TYPE_S32 && !value->wraps;
+    return value_converts_float(value) && value->operation.type == TYPE_S32 && !value->wraps;
 }
 
 static void classify_values(Symbolic *symbolic)

@@ -188,6 +188,8 @@ void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *co
                                bool holds);
 
 // cycles.c
+// What holds on every way back to a loop's top.
+uint32_t symbolic_guard_of_latches(const Symbolic *symbolic, uint32_t header);
 void symbolic_enter_loop(Symbolic *symbolic, uint32_t header);
 void symbolic_finish_loop(Symbolic *symbolic, uint32_t header);
 

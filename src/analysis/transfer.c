@@ -62,6 +62,9 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         reading == READ_LOW_BITS)
         symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), bits < 32 ? 1 : EDGE_OVERSHOOT,
                           false);
+    if (reading == READ_LOW_BITS && value->ambiguity == AMBIGUOUS_FIELD && !value_is(value, OP_AND) && !argument &&
+        source->carries == CARRIES_NUMBER)
+        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, false), 1, false);
     if (reading == READ_LOW_BITS || (source->is_saturated && keeps_order && reading == READ_SIGNED)) return operand;
     if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->carries == CARRIES_BITS &&
         !value->wraps) {
@@ -82,6 +85,8 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
                          range_of_type(bits, reading == READ_SIGNED).high};
         symbolic_add_site(symbolic, argument, operand, allowed, bits < 32 ? 1 : EDGE_OVERSHOOT << (bits - 32),
                           reading == READ_ZERO_EXTENDED);
+    } else if (reading == READ_ZERO_EXTENDED) {
+        symbolic_add_site(symbolic, argument, operand, (Range){0, RANGE_INFINITY}, 1, true);
     }
     if (reading != READ_UNSIGNED || symbolic_at_least(symbolic, operand, 0)) return operand;
     if (bits < 64 && symbolic_at_most(symbolic, operand, -1))

@@ -86,10 +86,10 @@ DivisionFinder subject_division_finder(const Subject *subject)
     return (DivisionFinder){find_division, subject};
 }
 
-static unsigned find_masks(const void *subject, SourcePlace place)
+static StatementMasks find_masks(const void *subject, SourcePlace place)
 {
     const ModuleFile *file = subject_file(subject, place.file);
-    return file ? source_find_masks(&file->source, place.line, place.column) : STATEMENT_IS_UNKNOWN;
+    return file ? source_find_masks(&file->source, place.line, place.column) : (StatementMasks){0};
 }
 
 MaskReader subject_mask_reader(const Subject *subject)

@@ -29,13 +29,14 @@ static void add_findings(Arena *arena, KernelResult *result, const KernelResult 
     check_sort_findings(result);
 }
 
-// With only its alignment checked, the optimised build cannot prove what the other left open.
+// The optimiser hides a wrap in a rotation or a short load, so its proof settles no wrap that the other build left
+// open.
 static bool optimised_decides(const KernelResult *plain, const KernelResult *optimised)
 {
     if (plain->verdict == VERDICT_FINDING) return false;
     if (optimised->verdict == VERDICT_FINDING || optimised->verdict == VERDICT_SKIPPED) return true;
-    return plain->verdict == VERDICT_SKIPPED ||
-           optimised->verdict == (plain->verdict == VERDICT_PROVED ? VERDICT_UNDECIDED : VERDICT_PROVED);
+    if (plain->verdict == VERDICT_UNDECIDED) return optimised->verdict == VERDICT_PROVED && !plain->has_open_wrap;
+    return plain->verdict == VERDICT_SKIPPED || optimised->verdict == VERDICT_UNDECIDED;
 }
 
 bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModule *unoptimised, KernelResult *result,

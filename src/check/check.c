@@ -110,6 +110,7 @@ static const char *reason_for(const Checker *checker, const Obligation *obligati
 {
     static const char *const AMBIGUITIES[] = {
         [AMBIGUOUS_MASK] = "a mask may be the programmer's or a cast, and only the source can tell",
+        [AMBIGUOUS_FIELD] = "dropping upper bits may take a field or cut an index short; a mask would say which",
         [AMBIGUOUS_RING] = "a value wraps before its remainder is taken, which may or may not be meant",
         [AMBIGUOUS_SIGN] = "a stored value fits only if its type is unsigned, and the type is not known"};
     static const char *const DEMANDS[] = {
@@ -127,9 +128,10 @@ static void give_verdict(Checker *checker, KernelResult *result)
 {
     const Ssa *ssa = &checker->prepared.ssa;
     result->verdict = checker->hunt.findings.count ? VERDICT_FINDING : VERDICT_PROVED;
-    for (uint32_t i = 0; result->verdict == VERDICT_PROVED && i < checker->obligations.list.count; i++) {
+    for (uint32_t i = 0; i < checker->obligations.list.count; i++) {
         const Obligation *obligation = &checker->obligations.list.items[i];
-        if (obligation->is_proved) continue;
+        result->has_open_wrap |= !obligation->is_proved && obligation->demand != ALIGNED;
+        if (obligation->is_proved || result->verdict != VERDICT_PROVED) continue;
         result->verdict = VERDICT_UNDECIDED;
         result->reason = reason_for(checker, obligation);
         result->undecided_at = keep_location(checker, diagnose_location(ssa, obligation->value));

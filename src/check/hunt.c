@@ -246,8 +246,7 @@ void hunt_obligations(Hunt *hunt, unsigned first_attempt, unsigned end_attempt, 
     const Ssa *ssa = hunt->search.model->ssa;
     // A float that is too large goes wrong where it is converted, though its users have the obligations.
     for (uint32_t v = 0; v < ssa->values.count; v++)
-        hunt->search.is_wanted[v] =
-            ssa_value(ssa, v)->kind == VALUE_PURE && converts_float_to_integer(ssa_value(ssa, v)->operation);
+        hunt->search.is_wanted[v] = value_converts_float(ssa_value(ssa, v));
     for (uint32_t i = 0; i < hunt->obligations->list.count; i++)
         hunt->search.is_wanted[hunt->obligations->list.items[i].value] |=
             obligation_is_open(&hunt->obligations->list.items[i]);

@@ -1,4 +1,4 @@
-// negative-offset: a small negative value is zero-extended, and becomes one of about 2^32.
+// negative-offset: a small negative value is zero-extended or read as unsigned, and becomes a huge one.
 #include "check/rule.h"
 
 static bool claims(const Evidence *evidence)
@@ -6,15 +6,30 @@ static bool claims(const Evidence *evidence)
     return event_is_negative_offset(&evidence->event);
 }
 
+// `(i - 1) % n` fails in any launch, but `j < length - k` only where the arguments are out of order.
+static bool depends_on_arguments(const Evidence *evidence, const Value *site)
+{
+    const Influences *influences = evidence->search->influences;
+    InputSet inputs = influences->of_value[site->arguments[evidence->event.parting.source]].data;
+    for (uint32_t i = 0; i < SPECIAL_INPUTS; i++) inputs &= ~influences->of_input[i];
+    return inputs;
+}
+
 static void describe(Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
-    finding->level = evidence->needs_negative ? LEVEL_WARNING : LEVEL_ERROR;
-    finding->message =
-        evidence->needs_negative
-            ? "a negative argument would be zero-extended into a large offset"
-            : arena_format(evidence->arena, "a negative %u-bit value is zero-extended into a large positive one",
-                           finding->bits);
+    const Value *site = ssa_value(search->model->ssa, evidence->event.site);
+    bool is_unsigned = site->operation.flags & FLAG_NATURAL << evidence->event.parting.source;
+    bool is_odd = evidence->needs_negative || (is_unsigned && depends_on_arguments(evidence, site));
+    finding->level = is_odd ? LEVEL_WARNING : LEVEL_ERROR;
+    if (is_unsigned)
+        finding->message = arena_format(evidence->arena, "a negative %u-bit difference is %s as a large positive value",
+                                        finding->bits, wrap_consequence(evidence));
+    else if (evidence->needs_negative)
+        finding->message = "a negative argument would be zero-extended into a large offset";
+    else
+        finding->message = arena_format(
+            evidence->arena, "a negative %u-bit value is zero-extended into a large positive one", finding->bits);
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count && !finding->assumption; i++) {
         if (search->choice.dials[i] >= 0) continue;
         finding->limit =

@@ -65,8 +65,9 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     BufferSet in_question = influences_buffers_in_question(search->influences, site);
     const Wide *grid = &search->choice.dials[SPECIAL_NCTAID_X];
     uint32_t watched = search->trial.watched;
-    // A lone block is never one too many.
-    bool is_lone = grid[0] * grid[1] * grid[2] == 1 && !search->influences->of_value[site].block_axes;
+    // A lone block is never one too many, even under a bound that leaves it nothing to do.
+    bool is_lone = grid[0] * grid[1] * grid[2] == 1 && (!search->influences->of_value[site].block_axes ||
+                                                        value_tests_difference(ssa_value(search->model->ssa, site)));
     // A list that is filled through a counter is soon full, so the grid covers what the threads read.
     bool fills_list = watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter &&
                       all & search->influences->per_thread;

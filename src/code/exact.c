@@ -40,7 +40,9 @@ Reading exact_reading(Operation operation, unsigned index)
 {
     if (!type_is_integer(operation.from)) return READ_LOW_BITS;
     bool is_signed = type_is_signed(operation.from);
-    Reading number = is_signed ? READ_SIGNED : READ_UNSIGNED;
+    Reading number = is_signed                                 ? READ_SIGNED
+                     : operation.flags & FLAG_NATURAL << index ? READ_ZERO_EXTENDED
+                                                               : READ_UNSIGNED;
     switch (operation.op) {
     case OP_WIDEN:
     case OP_MUL_WIDE:

@@ -8,6 +8,8 @@
 enum { MAX_VISITS = 8 };
 // A mask of fewer ones is no cast, unless a shift before it makes up the rest of a byte or a short.
 enum { NARROWEST_CAST = 8 };
+// How far to either side of an instruction the rest of its statement is looked for.
+enum { LONGEST_STATEMENT = 256 };
 
 typedef struct {
     Arena *arena;
@@ -112,12 +114,11 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     if (!width && bits == 64 && top >= 32 && top <= 32 + LARGEST_CUT_SCALE) return CUT_MAY_NARROW;
     if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
     if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
-        unsigned source = mask_reader_read(marker->source, instruction);
+        StatementMasks source = mask_reader_read(marker->source, instruction);
         bool is_complement =
             is_complement_of_word(mask) && !has_constant(before, OP_SHL) && !has_constant(before, OP_MUL);
-        bool is_cast = !source || is_complement ||
-                       ((source == STATEMENT_IS_UNKNOWN || source == STATEMENT_HAS_REMAINDER) &&
-                        is_surely_a_cast(before, mask, top_before_shift));
+        bool is_cast = !statement_may_mask(source) || is_complement ||
+                       (!source.count && is_surely_a_cast(before, mask, top_before_shift));
         return is_cast ? CUT_NARROWS : CUT_MAY_NARROW;
     }
     bool is_solid = __builtin_popcountll(mask) == (int)width;
@@ -126,15 +127,65 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
                                                                                                   : CUT_NOTHING;
 }
 
+// The `and` instructions that one statement compiled to.
+typedef struct {
+    uint32_t with_255, with_other;
+    uint32_t extending; // with 255, of a byte that was held in 16 bits
+} CompiledMasks;
+
+static bool is_placed_alike(const Instruction *a, const Instruction *b)
+{
+    return a->place.line == b->place.line && a->place.column == b->place.column && a->place.file == b->place.file;
+}
+
+// Unoptimised code has an instruction's operand just before it.
+static bool extends_byte(const Marker *marker, const Instruction *mask)
+{
+    const Instruction *before = mask - (mask > marker->function->instructions);
+    return before->operation.op == OP_WIDEN && type_bits(before->operation.from) == 16 &&
+           mask->sources[0].kind == OPERAND_REGISTER && before->results[0].index == mask->sources[0].index;
+}
+
+static CompiledMasks masks_of_statement(const Marker *marker, const Instruction *member)
+{
+    const Function *function = marker->function;
+    ptrdiff_t own = member - function->instructions;
+    CompiledMasks found = {0};
+    for (ptrdiff_t at = (ptrdiff_t)wide_max(own - LONGEST_STATEMENT, 0);
+         at < wide_min(own + LONGEST_STATEMENT, function->instruction_count); at++) {
+        const Instruction *other = &function->instructions[at];
+        if (other->operation.op != OP_AND || !type_is_integer(other->operation.type) || !is_placed_alike(other, member))
+            continue;
+        bool is_constant = has_constant(other, OP_AND);
+        if (is_constant && other->sources[1].value == UINT8_MAX)
+            ++*(extends_byte(marker, other) ? &found.extending : &found.with_255);
+        else if (!is_constant || other->sources[1].value != ~low_mask(32)) // which tests whether to divide in 32 bits
+            found.with_other++;
+    }
+    return found;
+}
+
+// Each `&` of the source is one instruction, so any beyond those are casts.
+static CutMode cut_by_byte_mask(const Marker *marker, const Instruction *instruction)
+{
+    StatementMasks source = mask_reader_read(marker->source, instruction);
+    if (!source.is_known) return CUT_MAY_NARROW;
+    if (!source.with_255 && !source.with_any) return CUT_SHORT;
+    CompiledMasks compiled = masks_of_statement(marker, instruction);
+    uint32_t written = source.count - (uint32_t)wide_min(compiled.with_other, source.count - source.with_255);
+    if (extends_byte(marker, instruction))
+        return written <= compiled.with_255                        ? CUT_SHORT
+               : written >= compiled.with_255 + compiled.extending ? CUT_WRITTEN
+                                                                   : CUT_MAY_NARROW;
+    return !written ? CUT_SHORT : written >= compiled.with_255 ? CUT_WRITTEN : CUT_MAY_NARROW;
+}
+
 static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
 {
     if (is_complement_of_word(mask)) return CUT_NOTHING;
     // The toolkit's casts to bytes take fields.
     if (mask != UINT8_MAX || !instruction->place.file || instruction->place.in_toolkit) return CUT_WRITTEN;
-    unsigned statement = mask_reader_read(marker->source, instruction);
-    return statement == STATEMENT_IS_UNKNOWN     ? CUT_MAY_NARROW
-           : statement & STATEMENT_HAS_BYTE_MASK ? CUT_WRITTEN
-                                                 : CUT_SHORT;
+    return cut_by_byte_mask(marker, instruction);
 }
 
 static Instruction *writer_past_moves(const Marker *marker, Operand operand)

@@ -7,17 +7,27 @@
 #include "code/code.h"
 
 // What the source's statement has that may compile to a mask.
-// A mask of a byte is an `&` with 255, or with anything but a plain number.
-enum { STATEMENT_HAS_MASK = 1, STATEMENT_HAS_BYTE_MASK = 2, STATEMENT_HAS_REMAINDER = 4, STATEMENT_IS_UNKNOWN = 15 };
+typedef struct {
+    bool is_known; // it was read, and calls no macro that could hide one
+    bool has_remainder;
+    uint32_t count;    // of its `&`
+    uint32_t with_255; // of those that say 255
+    uint32_t with_any; // of those with anything but a plain number, which may come to 255
+} StatementMasks;
 
 typedef struct {
-    unsigned (*read)(const void *context, SourcePlace place); // may be NULL
+    StatementMasks (*read)(const void *context, SourcePlace place); // may be NULL
     const void *context;
 } MaskReader;
 
-static inline unsigned mask_reader_read(MaskReader reader, const Instruction *instruction)
+static inline StatementMasks mask_reader_read(MaskReader reader, const Instruction *instruction)
 {
-    return reader.read ? reader.read(reader.context, instruction->place) : STATEMENT_IS_UNKNOWN;
+    return reader.read ? reader.read(reader.context, instruction->place) : (StatementMasks){0};
+}
+
+static inline bool statement_may_mask(StatementMasks statement)
+{
+    return !statement.is_known || statement.count || statement.has_remainder;
 }
 
 // Gives each such instruction its CutMode, or WIDEN_LOW_HALF. The machine pays no heed to the marks.

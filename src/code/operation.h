@@ -267,6 +267,9 @@ enum {
     FLAG_XOR_SIGN = 256,    // .xorsign.abs
     FLAG_TIES_AWAY = 512,   // .rna
     FLAG_FULL_RANGE = 1024, // .full
+    // The checker's own: the first source of an unsigned operation is not meant to be negative. The next bit says so of
+    // the second.
+    FLAG_NATURAL = 2048,
 };
 
 typedef struct {

@@ -2,9 +2,9 @@
 #ifndef CUWIDTH_REPORT_MASKS_H
 #define CUWIDTH_REPORT_MASKS_H
 
+#include "code/narrowings.h"
 #include "report/source.h"
 
-// Gives the flags of code/narrowings.h.
-unsigned source_find_masks(const SourceFile *file, uint32_t line, uint32_t column);
+StatementMasks source_find_masks(const SourceFile *file, uint32_t line, uint32_t column);
 
 #endif

@@ -68,38 +68,72 @@ static bool computed_alike(const Ssa *ssa, uint32_t a, uint32_t b, int depth)
     return true;
 }
 
+// For each value, a bit for each place at which some upper part of it starts.
+typedef struct {
+    const Ssa *ssa;
+    uint64_t *starts;
+    uint64_t *starts_in_addresses; // of those parts alone that go on to an address
+    const bool *is_in_address;
+} Parts;
+
 // Unoptimised code computes a packed element once for each of its parts.
-static bool has_upper_part(const Ssa *ssa, uint32_t v, unsigned kept, const uint8_t *highest_part)
+static uint64_t starts_of(const Ssa *ssa, uint32_t v, const uint64_t *starts)
 {
     enum { NEARBY_VALUES = 64, ALIKE_DEPTH = 8 };
-    if (highest_part[v] >= kept) return true;
-    if (value_is_leaf(ssa_value(ssa, v))) return false;
+    uint64_t found = starts[v];
+    if (value_is_leaf(ssa_value(ssa, v))) return found;
     for (uint32_t other = v > NEARBY_VALUES ? v - NEARBY_VALUES : 0;
          other < v + NEARBY_VALUES && other < ssa->values.count; other++)
-        if (highest_part[other] >= kept && computed_alike(ssa, v, other, ALIKE_DEPTH)) return true;
-    return false;
+        if (starts[other] & ~found && computed_alike(ssa, v, other, ALIKE_DEPTH)) found |= starts[other];
+    return found;
 }
 
-// A change of width on the way to either part does not make it another value.
 static uint32_t unwidened(const Ssa *ssa, uint32_t v)
 {
-    while (value_is(ssa_value(ssa, v), OP_WIDEN)) v = ssa_value(ssa, v)->arguments[0];
-    return v;
+    return (uint32_t)(ssa_unwidened(ssa, ssa_value(ssa, v)) - ssa->values.items);
 }
 
-static bool takes_field(const Ssa *ssa, const Value *value, const uint8_t *highest_part)
+// Packed data may have any gap between its fields. An index that is split has none, and if its low part alone finds an
+// address, as when the upper one only seeds a generator, then it has been cut short.
+static bool has_upper_part(const Parts *parts, const Value *lower, uint32_t whole, unsigned kept)
 {
+    const Ssa *ssa = parts->ssa;
+    const Value *value = ssa_value(ssa, whole);
+    if (kept >= 64) return false;
+    if (!parts->is_in_address[lower - ssa->values.items] || !(value_is(value, OP_ADD) || ssa_is_loop_phi(ssa, value)))
+        return starts_of(ssa, whole, parts->starts) >> kept;
+    return starts_of(ssa, whole, parts->starts_in_addresses) >> kept & 1;
+}
+
+static bool takes_field(const Parts *parts, const Value *value)
+{
+    const Ssa *ssa = parts->ssa;
     uint32_t whole;
     unsigned kept = lower_part(ssa, value, &whole);
     if (!kept) return false;
     // A byte is cut in two steps, to 16 bits and then to 8.
     for (const Value *step; value_is(step = ssa_value(ssa, whole = unwidened(ssa, whole)), OP_NARROW) && kept < 16;)
         whole = step->arguments[0];
-    if (has_upper_part(ssa, whole, kept, highest_part)) return true;
+    if (has_upper_part(parts, value, whole, kept)) return true;
     // A part from the middle has been shifted down first.
     UpperPart shifted = upper_part(ssa, ssa_value(ssa, whole));
     return shifted.skipped && kept < 32 &&
-           has_upper_part(ssa, unwidened(ssa, shifted.whole), shifted.skipped + kept, highest_part);
+           has_upper_part(parts, value, unwidened(ssa, shifted.whole), shifted.skipped + kept);
+}
+
+// Which values an address is the sum or the product of. The next trip of a loop is not followed.
+static const bool *find_terms_of_addresses(const Ssa *ssa)
+{
+    bool *is_term = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
+    for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_ACCESS) is_term[value->arguments[0]] = true;
+        bool passes = value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) ||
+                      value_is(value, OP_SHL) || value_resizes(value) || value->kind == VALUE_PHI;
+        for (uint32_t i = 0; passes && is_term[v] && i < value->argument_count; i++)
+            is_term[value->arguments[i]] = true;
+    }
+    return is_term;
 }
 
 // The optimiser's form of `(int64_t)high << 32 | low`, where `low` has kept its sign.
@@ -118,11 +152,14 @@ static void doubt_signed_low_half(Ssa *ssa, const Value *join)
 
 void ssa_mark_fields(Ssa *ssa)
 {
-    uint8_t *highest_part = ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count);
+    Parts parts = {ssa, ARENA_NEW(ssa->scratch, uint64_t, ssa->values.count),
+                   ARENA_NEW(ssa->scratch, uint64_t, ssa->values.count), find_terms_of_addresses(ssa)};
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         UpperPart part = upper_part(ssa, ssa_value(ssa, v));
-        uint8_t *highest = &highest_part[unwidened(ssa, part.whole)];
-        if (part.skipped > *highest) *highest = (uint8_t)part.skipped;
+        if (!part.skipped) continue;
+        uint64_t start = UINT64_C(1) << wide_min(part.skipped, 63);
+        parts.starts[unwidened(ssa, part.whole)] |= start;
+        if (parts.is_in_address[v]) parts.starts_in_addresses[unwidened(ssa, part.whole)] |= start;
     }
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
@@ -131,7 +168,7 @@ void ssa_mark_fields(Ssa *ssa)
             value->operation.op = OP_NARROW;
             value->argument_count = 1;
         }
-        if (takes_field(ssa, value, highest_part)) ssa_let_wrap(ssa, value);
+        if (takes_field(&parts, value)) ssa_let_wrap(ssa, value);
         if (!ssa->is_unoptimised) doubt_signed_low_half(ssa, value);
     }
 }

@@ -74,11 +74,6 @@ static uint32_t whole_of(const Ssa *ssa, const Value *part, unsigned half)
     return value_is_with_constant(ssa, shifted, OP_SHR, &constant) && constant == 32 ? shifted->arguments[0] : NO_INDEX;
 }
 
-static const Value *unwidened(const Ssa *ssa, const Value *value)
-{
-    return value_is(value, OP_WIDEN) ? ssa_argument(ssa, value, 0) : value;
-}
-
 // Finds the halves of `mov.b64 {low, high}`, `bfi high, low, 32, 32` or `high << 32 | low`.
 static bool joins_halves(const Ssa *ssa, const Value *value, const Value *halves[2])
 {
@@ -89,12 +84,12 @@ static bool joins_halves(const Ssa *ssa, const Value *value, const Value *halves
         halves[0] = a, halves[1] = b;
     } else if (value_is(value, OP_INSERT_BITS) && value_is_constant(ssa_argument(ssa, value, 2), 32) &&
                value_is_constant(ssa_argument(ssa, value, 3), 32)) {
-        halves[0] = unwidened(ssa, b), halves[1] = unwidened(ssa, a);
+        halves[0] = ssa_unwidened(ssa, b), halves[1] = ssa_unwidened(ssa, a);
     } else if (value_is(value, OP_OR) || value_is(value, OP_ADD)) {
         const Value *high = value_is(a, OP_SHL) ? a : b, *low = high == a ? b : a;
         if (!value_is_with_constant(ssa, high, OP_SHL, &count) || count != 32) return false;
         if (!value_is(low, OP_WIDEN) || type_is_signed(low->operation.from)) return false;
-        halves[0] = unwidened(ssa, low), halves[1] = unwidened(ssa, ssa_argument(ssa, high, 0));
+        halves[0] = ssa_unwidened(ssa, low), halves[1] = ssa_unwidened(ssa, ssa_argument(ssa, high, 0));
     } else {
         return false;
     }

@@ -42,7 +42,7 @@ typedef enum {
 } Observer;
 
 // Why an operation's wrap can be neither reported nor set aside.
-typedef enum { AMBIGUOUS_NOT, AMBIGUOUS_MASK, AMBIGUOUS_RING, AMBIGUOUS_SIGN } Ambiguity;
+typedef enum { AMBIGUOUS_NOT, AMBIGUOUS_MASK, AMBIGUOUS_FIELD, AMBIGUOUS_RING, AMBIGUOUS_SIGN } Ambiguity;
 
 // The inputs that every kernel has come first, numbered as in Special.
 enum { SPECIAL_INPUTS = SPECIAL_LANEID + 1 };
@@ -213,6 +213,24 @@ static inline bool value_resizes(const Value *value)
 {
     return value_is(value, OP_WIDEN) || value_is(value, OP_NARROW) ||
            (value->kind == VALUE_PURE && exact_cuts_short(value->operation));
+}
+
+static inline bool value_converts_float(const Value *value)
+{
+    return value->kind == VALUE_PURE && converts_float_to_integer(value->operation);
+}
+
+// Whether it tests a position against an unsigned bound that may have gone negative.
+static inline bool value_tests_difference(const Value *value)
+{
+    return value_is(value, OP_COMPARE) && value->operation.flags & (FLAG_NATURAL | FLAG_NATURAL << 1);
+}
+
+// A widening does not make it another value.
+static inline const Value *ssa_unwidened(const Ssa *ssa, const Value *value)
+{
+    while (value_is(value, OP_WIDEN)) value = ssa_argument(ssa, value, 0);
+    return value;
 }
 
 static inline const Value *ssa_unresized(const Ssa *ssa, const Value *value)
