@@ -104,7 +104,9 @@ static Dropped dropped_by_short_cut(const Flows *flows, const Value *value, unsi
     const Value *source = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
     bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
     // The optimiser scales an index before it cuts it.
-    if (value_is(value, OP_AND) && value->operation.mode == CUT_MAY_NARROW && value_is(source, OP_SHL))
+    uint64_t scale = 0;
+    if (value_is(value, OP_AND) && value->operation.mode == CUT_MAY_NARROW &&
+        value_is_with_constant(ssa, source, OP_SHL, &scale))
         source = ssa_unresized(ssa, ssa_argument(ssa, source, 0));
     if (is_hash(flows, source, MAX_DEPTH) && !(is_signed && flows_go(flows, value, GOES_PLAINLY))) return DROPS_HASH;
     if (bits > 16) return DROPS_NUMBER;
@@ -113,7 +115,8 @@ static Dropped dropped_by_short_cut(const Flows *flows, const Value *value, unsi
     if (!(origin & (OF_DATA | OF_MIXING))) return DROPS_NUMBER;
     if (!flows_go(flows, value, GOES_TO_ADDRESS | (is_counted ? GOES_TO_BOUND : 0)))
         return !(origin & OF_SIZE) || origin & OF_MIXING || bits == 8 ? DROPS_FIELDS : DROPS_NUMBER;
-    if (source->kind == VALUE_LOAD) return source->bits == 8 && !is_signed ? DROPS_FIELDS : DROPS_NUMBER;
+    if (source->kind == VALUE_LOAD)
+        return source->bits == 8 && bits >= 8 + scale && !is_signed ? DROPS_FIELDS : DROPS_NUMBER;
     return may_be_bits_of_data(flows, source, bits) ? DROPS_IN_DOUBT : DROPS_NUMBER;
 }
 
@@ -139,7 +142,7 @@ static bool counts_bits_of_half(const Ssa *ssa, const Value *value)
     const Value *source = ssa_argument(ssa, value, 0);
     return (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS) || value_is(value, OP_FIND_HIGHEST) ||
             value_is(value, OP_REVERSE_BITS) || (value_is(value, OP_PERMUTE) && ssa->is_unoptimised)) &&
-           value_is(source, OP_NARROW) && !source->wraps;
+           (value_is(source, OP_NARROW) || value_is(source, OP_ADD)) && source->bits == 32 && !source->wraps;
 }
 
 Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted)

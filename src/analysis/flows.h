@@ -88,6 +88,8 @@ bool shape_is_mask(const Ssa *ssa, const Value *value);
 bool shape_picks_fields(const Ssa *ssa, const Value *value);
 // The exponent, if it is this operation by a constant power of two. Otherwise 0.
 unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op);
+// The optimiser writes `~(1u << bit)` so.
+bool shape_rotates_constant(const Ssa *ssa, const Value *value);
 // IS_MIXED, and perhaps IS_SCRAMBLED, for an operation that mixes. Otherwise 0.
 unsigned shape_mixing(const Ssa *ssa, const Value *value);
 // Whether it is a phi to which each trip of its loop adds the same.

@@ -99,8 +99,25 @@ static void guard_blocks(Guards *guards)
     }
 }
 
+// Unoptimised code copies a struct word by word. Each later access is guarded by the first, so that their base has one
+// need, in which an access is known to fit. `first_at` has that access for each base.
+static uint32_t guard_before_access(Guards *guards, uint32_t v, uint32_t *first_at)
+{
+    const Ssa *ssa = guards->ssa;
+    const Value *access = ssa_value(ssa, v), *address = ssa_argument(ssa, access, 0);
+    uint64_t offset;
+    uint32_t *first =
+        &first_at[value_is_with_constant(ssa, address, OP_ADD, &offset) ? address->arguments[0] : access->arguments[0]];
+    const Value *earlier = ssa_value(ssa, *first);
+    bool is_plain = value_is_leaf(ssa_argument(ssa, access, 1));
+    if (is_plain && earlier->kind == VALUE_ACCESS && earlier->block == access->block)
+        return guards->needs[*first].guards[0];
+    if (value_is_constant(ssa_argument(ssa, access, 1), 1)) *first = v;
+    return given(guards, guards->of_block[access->block], access->arguments[1], true);
+}
+
 // These needs do not depend on where the user's own result goes.
-static void add_fixed_needs(Guards *guards, uint32_t v)
+static void add_fixed_needs(Guards *guards, uint32_t v, uint32_t *first_at)
 {
     const Ssa *ssa = guards->ssa;
     const Value *user = ssa_value(ssa, v);
@@ -110,7 +127,7 @@ static void add_fixed_needs(Guards *guards, uint32_t v)
             add_need(guards, user->arguments[i],
                      guards_of_edge(guards, ssa_block(ssa, user->block)->predecessors.items[i], user->block));
     } else if (user->kind == VALUE_ACCESS) {
-        uint32_t made = child(guards, given(guards, here, user->arguments[1], true), GUARD_ACCESS, v);
+        uint32_t made = child(guards, guard_before_access(guards, v, first_at), GUARD_ACCESS, v);
         guards->needs[v] = (Need){{made}, 1};
         add_need(guards, user->arguments[0], made);
         add_need(guards, user->arguments[1], here);
@@ -148,7 +165,8 @@ Guards guards_find(const Ssa *ssa)
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
         if (ssa_block(ssa, b)->ending == END_BRANCH)
             add_need(&guards, ssa_block(ssa, b)->condition, guards.of_block[b]);
-    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) add_fixed_needs(&guards, v);
+    uint32_t *first_at = ARENA_NEW(ssa->arena, uint32_t, ssa->values.count);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) add_fixed_needs(&guards, v, first_at);
     for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;)
         if (ssa_value(ssa, v)->kind == VALUE_PURE) pass_needs_on(&guards, v);
     return guards;

@@ -11,9 +11,11 @@ enum {
     FROM_FLOAT_BITS = 8,
     WAS_WIDENED = 64,     // it is made from a value that was widened after it may have wrapped
     FLOAT_OF_SIZES = 128, // it is plain arithmetic in floats on sizes and indices, and on nothing else but constants
-    // A first round finds these two, so that `valid ? x[i] : 0` is data though one of its paths has none.
+    // A first round finds these, so that `valid ? x[i] : 0` is data though one of its paths has none.
     HAS_DATA = 16,
     HAS_SIZES = 32,
+    HAS_HASH = 256,
+    INGREDIENTS = HAS_DATA | HAS_SIZES | HAS_HASH,
 };
 
 enum { MAX_CONDITIONS = 2 };
@@ -53,24 +55,35 @@ static bool loads_size(const Model *model, const Value *load)
            !region->variable->initializer && ssa_argument(model->ssa, access, 0)->kind == VALUE_ADDRESS;
 }
 
+// Shared memory holds data too if an asynchronous copy may fill it.
+static bool loads_data(const Model *model, const Value *load)
+{
+    RegionKind kind = model_access_kind(model, ssa_argument(model->ssa, load, 0));
+    return !region_is_private(kind) || (kind == REGION_SHARED && model->ssa->has_unseen_store);
+}
+
 static unsigned ingredients_of(const void *context, const Value *value)
 {
     const Marks *origins = context;
+    const Model *model = origins->model;
     unsigned any = 0;
     if (value->bits <= 1) return 0;
     if (value->kind == VALUE_INPUT) return HAS_SIZES;
     if (value->kind == VALUE_LOAD)
-        return loads_size(origins->model, value) ? HAS_SIZES : element_is_private(origins->model, value) ? 0 : HAS_DATA;
+        return loads_size(model, value) ? HAS_SIZES : loads_data(model, value) ? HAS_DATA : 0;
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return 0;
     for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
-    return (any & (HAS_DATA | HAS_SIZES)) |
-           (value->kind == VALUE_PHI && shape_counts_trips(origins->model->ssa, value) ? HAS_SIZES : 0);
+    return (any & INGREDIENTS) | (shape_mixing(model->ssa, value) & IS_SCRAMBLED ? HAS_HASH : 0) |
+           (value->kind == VALUE_PHI && shape_counts_trips(model->ssa, value) ? HAS_SIZES : 0);
 }
 
+// An array that holds a cipher's state is data, though a counter is put in it first.
 static unsigned origins_at(const Marks *origins, uint32_t v)
 {
-    unsigned flags = origins->of_value[v], hidden = HAS_DATA | HAS_SIZES;
-    return flags & ~(hidden | ((flags & hidden) == HAS_DATA ? OF_SIZES | SIZES_MAY_WRAP : 0U));
+    unsigned flags = origins->of_value[v];
+    bool is_data = (flags & (HAS_DATA | HAS_SIZES)) == HAS_DATA ||
+                   (flags & HAS_HASH && ssa_value(origins->model->ssa, v)->kind == VALUE_LOAD);
+    return flags & ~(INGREDIENTS | (is_data ? OF_SIZES | SIZES_MAY_WRAP : 0U));
 }
 
 static unsigned origin_of_load(const Model *model, const Value *load)
@@ -379,7 +392,7 @@ void model_observe_values(Model *model)
 {
     Ssa *ssa = model->ssa;
     Marks origins = marks_create(model);
-    marks_spread_forward(&origins, ingredients_of, &origins, HAS_DATA | HAS_SIZES);
+    marks_spread_forward(&origins, ingredients_of, &origins, INGREDIENTS);
     marks_spread_forward(&origins, origin_of, &origins, OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP);
     const Use *uses = find_uses(ssa);
     for (uint32_t v = ssa->first_computed, count = ssa->values.count; v < count; v++) {

@@ -214,7 +214,10 @@ void model_mark_wraps(Model *model)
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&wraps, ssa_value(ssa, v));
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
-        value->is_unbounded = value->bits == 32 && flows_go(&wraps.flows, value, GOES_WHOLE) && hides_arithmetic(value);
+        value->is_unbounded =
+            value->bits == 32 && (shape_rotates_constant(ssa, value)
+                                      ? wraps.flows.demanded[v] > value->bits && wraps.uses.of_value[v] & IS_COUNTED
+                                      : flows_go(&wraps.flows, value, GOES_WHOLE) && hides_arithmetic(value));
         if (value_is_atomic_sum(value) && value->bits == 32) {
             value->is_counter = wraps.uses.of_value[v] & IS_EXPOSED && wraps.flows.demanded[v] >= value->bits;
             if (!flows_go(&wraps.flows, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;

@@ -130,7 +130,8 @@ static void give_verdict(Checker *checker, KernelResult *result)
     result->verdict = checker->hunt.findings.count ? VERDICT_FINDING : VERDICT_PROVED;
     for (uint32_t i = 0; i < checker->obligations.list.count; i++) {
         const Obligation *obligation = &checker->obligations.list.items[i];
-        result->has_open_wrap |= !obligation->is_proved && obligation->demand != ALIGNED;
+        result->has_open_wrap |=
+            !obligation->is_proved && obligation->demand != ALIGNED && !checker->prepared.model.has_stray_access;
         if (obligation->is_proved || result->verdict != VERDICT_PROVED) continue;
         result->verdict = VERDICT_UNDECIDED;
         result->reason = reason_for(checker, obligation);

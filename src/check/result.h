@@ -112,7 +112,7 @@ typedef struct {
     Location *deliberate_wraps; // that the verdict sets aside
     uint32_t deliberate_wrap_count;
     bool is_unoptimised; // it comes from the same source built with -G
-    bool has_open_wrap;  // some value was not shown to fit
+    bool has_open_wrap;  // some value was not shown to fit, though all pointers were followed
     bool is_too_large;
     bool wants_types; // the signature left out a type that the result depends on
 } KernelResult;

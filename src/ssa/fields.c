@@ -121,19 +121,17 @@ static bool takes_field(const Parts *parts, const Value *value)
            has_upper_part(parts, value, unwidened(ssa, shifted.whole), shifted.skipped + kept);
 }
 
-// Which values an address is the sum or the product of. The next trip of a loop is not followed.
-static const bool *find_terms_of_addresses(const Ssa *ssa)
+// The next trip of a loop is not followed.
+static const bool *find_sources_of_addresses(const Ssa *ssa)
 {
-    bool *is_term = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
+    bool *is_source = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
     for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
         const Value *value = ssa_value(ssa, v);
-        if (value->kind == VALUE_ACCESS) is_term[value->arguments[0]] = true;
-        bool passes = value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) ||
-                      value_is(value, OP_SHL) || value_resizes(value) || value->kind == VALUE_PHI;
-        for (uint32_t i = 0; passes && is_term[v] && i < value->argument_count; i++)
-            is_term[value->arguments[i]] = true;
+        if (value->kind == VALUE_ACCESS) is_source[value->arguments[0]] = true;
+        if (!is_source[v] || value->bits == 1 || (value->kind != VALUE_PURE && value->kind != VALUE_PHI)) continue;
+        for (uint32_t i = 0; i < value->argument_count; i++) is_source[value->arguments[i]] = true;
     }
-    return is_term;
+    return is_source;
 }
 
 // The optimiser's form of `(int64_t)high << 32 | low`, where `low` has kept its sign.
@@ -153,7 +151,7 @@ static void doubt_signed_low_half(Ssa *ssa, const Value *join)
 void ssa_mark_fields(Ssa *ssa)
 {
     Parts parts = {ssa, ARENA_NEW(ssa->scratch, uint64_t, ssa->values.count),
-                   ARENA_NEW(ssa->scratch, uint64_t, ssa->values.count), find_terms_of_addresses(ssa)};
+                   ARENA_NEW(ssa->scratch, uint64_t, ssa->values.count), find_sources_of_addresses(ssa)};
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         UpperPart part = upper_part(ssa, ssa_value(ssa, v));
         if (!part.skipped) continue;
