@@ -44,6 +44,15 @@ static bool tests_one_bit(const Ssa *ssa, const Value *value)
                 : bound == UINT16_MAX && (value->operation.mode == COMPARE_GT || value->operation.mode == COMPARE_LE));
 }
 
+// The optimiser scales an index before it cuts it, by a shift of `scale` places.
+static const Value *before_cut(const Ssa *ssa, const Value *cut, uint64_t *scale)
+{
+    const Value *source = ssa_unresized(ssa, ssa_argument(ssa, cut, 0));
+    bool is_scaled = value_is(cut, OP_AND) && cut->operation.mode == CUT_MAY_NARROW &&
+                     value_is_with_constant(ssa, source, OP_SHL, scale);
+    return is_scaled ? ssa_unresized(ssa, ssa_argument(ssa, source, 0)) : source;
+}
+
 // NOLINTBEGIN(misc-no-recursion): bounded by `depth`
 // Whether it is a hash, or bits of hashes. A remainder of one, or a part of one with an index added, is a number again.
 static bool is_hash(const Flows *flows, const Value *value, int depth)
@@ -76,6 +85,17 @@ static bool counts_whole_bytes(const Ssa *ssa, const Value *count, int depth)
 }
 // NOLINTEND(misc-no-recursion)
 
+bool cuts_hash_short(const Flows *flows, const Value *value)
+{
+    const Ssa *ssa = flows->goes.model->ssa;
+    if (value->kind != VALUE_PURE || !type_is_integer(value->operation.from) || !cuts_short_width(ssa, value))
+        return false;
+    // With its sign it is as likely to be negative as not.
+    bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
+    return is_hash(flows, before_cut(ssa, value, &(uint64_t){0}), MAX_DEPTH) &&
+           !(is_signed && flows_go(flows, value, GOES_PLAINLY));
+}
+
 // A loop that shifts by 8 more on each trip takes the upper bytes too.
 static bool takes_each_byte(const Flows *flows, const Value *cut, const Value *source)
 {
@@ -101,14 +121,10 @@ static bool may_be_bits_of_data(const Flows *flows, const Value *source, unsigne
 static Dropped dropped_by_short_cut(const Flows *flows, const Value *value, unsigned bits, bool is_counted)
 {
     const Ssa *ssa = flows->goes.model->ssa;
-    const Value *source = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
-    bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
-    // The optimiser scales an index before it cuts it.
     uint64_t scale = 0;
-    if (value_is(value, OP_AND) && value->operation.mode == CUT_MAY_NARROW &&
-        value_is_with_constant(ssa, source, OP_SHL, &scale))
-        source = ssa_unresized(ssa, ssa_argument(ssa, source, 0));
-    if (is_hash(flows, source, MAX_DEPTH) && !(is_signed && flows_go(flows, value, GOES_PLAINLY))) return DROPS_HASH;
+    const Value *source = before_cut(ssa, value, &scale);
+    bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
+    if (flows->is_hash_cut[value - ssa->values.items]) return DROPS_HASH;
     if (bits > 16) return DROPS_NUMBER;
     if (takes_each_byte(flows, value, source)) return DROPS_FIELDS;
     unsigned origin = flows_origin(flows, value);
@@ -137,19 +153,21 @@ static bool may_mask_loaded(const Model *model, const Value *value)
 }
 
 // `__popc(mask)` sees half of a 64-bit mask, and exact arithmetic has no wider instruction to show that with.
-static bool counts_bits_of_half(const Ssa *ssa, const Value *value)
+static bool counts_bits_of_half(const Flows *flows, const Value *value)
 {
+    const Ssa *ssa = flows->goes.model->ssa;
     const Value *source = ssa_argument(ssa, value, 0);
     return (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS) || value_is(value, OP_FIND_HIGHEST) ||
             value_is(value, OP_REVERSE_BITS) || (value_is(value, OP_PERMUTE) && ssa->is_unoptimised)) &&
-           (value_is(source, OP_NARROW) || value_is(source, OP_ADD)) && source->bits == 32 && !source->wraps;
+           (value_is(source, OP_NARROW) || (value_is(source, OP_ADD) && flows_origin(flows, source) & OF_POSITION)) &&
+           source->bits == 32 && !source->wraps;
 }
 
 Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted)
 {
     const Ssa *ssa = flows->goes.model->ssa;
     if (shape_picks_fields(ssa, value) || tests_one_bit(ssa, value)) return DROPS_FIELDS;
-    if (counts_bits_of_half(ssa, value)) return DROPS_IN_DOUBT;
+    if (counts_bits_of_half(flows, value)) return DROPS_IN_DOUBT;
     unsigned bits = cuts_short_width(ssa, value);
     Dropped dropped = dropped_by_shifts(flows, value);
     if (dropped != DROPS_FIELDS && bits) {

@@ -3,9 +3,11 @@
 // for billions of trips.
 #include "analysis/flows.h"
 
+// A block and a grid are taken to be as large as the kernel's constants need, as in `blockDim.x - 4`.
 static bool is_difference(const Flows *flows, const Value *value)
 {
-    return (flows_origin(flows, value) & (OF_DIFFERENCE | OF_FLOAT_BITS)) == OF_DIFFERENCE;
+    unsigned origin = flows_origin(flows, value);
+    return (origin & (OF_DIFFERENCE | OF_FLOAT_BITS)) == OF_DIFFERENCE && origin & (OF_POSITION | OF_ARGUMENT);
 }
 
 // A test of range has the position in its difference, so a difference that a position is tested against is a bound.
@@ -16,18 +18,30 @@ static bool is_bound(const Flows *flows, const Value *test, unsigned side)
            flows_origin(flows, ssa_argument(ssa, test, !side)) & OF_POSITION;
 }
 
+// `for (left = n; left > 0; left -= step)` can miss zero, and go on. `for (k = n - 1; k < n; k--)` ends by that.
+static bool counts_down(const Ssa *ssa, const Value *test, unsigned side)
+{
+    const Block *block = ssa_block(ssa, test->block);
+    const Value *counter = ssa_argument(ssa, test, side);
+    if (block->ending != END_BRANCH || !ssa_is_loop_phi(ssa, counter)) return false;
+    const Value *condition = ssa_value(ssa, block->condition);
+    bool is_negated = value_is(condition, OP_NOT);
+    if ((is_negated ? ssa_argument(ssa, condition, 0) : condition) != test) return false;
+    unsigned is_greater = (test->operation.mode >= COMPARE_GT) != side;
+    return !ssa_in_loop(ssa, block->successors[is_greater != is_negated], counter->block);
+}
+
 static bool needs_natural(const Flows *flows, const Value *value, unsigned source)
 {
     const Ssa *ssa = flows->goes.model->ssa;
     uint64_t count;
-    if (value_is(value, OP_COMPARE)) return is_bound(flows, value, source);
+    if (value_is(value, OP_COMPARE)) return is_bound(flows, value, source) || counts_down(ssa, value, source);
     if (value_is(value, OP_MAX)) return true;
     if (source) return false;
     if (value_is(value, OP_REM) || type_is_float(value->operation.type)) return true;
     // A huge quotient still fails a test of range. A long shift takes a sign or a half.
-    bool divides =
-        value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) ||
-        (ssa->is_unoptimised && value_is_with_constant(ssa, value, OP_SHR, &count) && 2 * count < value->bits);
+    bool divides = value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) ||
+                   (value_is_with_constant(ssa, value, OP_SHR, &count) && 2 * count < value->bits);
     return divides && !flows_go(flows, value, GOES_TO_BOUND);
 }
 

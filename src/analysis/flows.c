@@ -12,7 +12,10 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, 
     unsigned reduced = GOES_TO_ADDRESS | GOES_AS_INTEGER;
     uint64_t count;
     // A signed remainder keeps the sign that a wrap gave, so `table[hash % size]` is no safer than `table[hash]`.
-    if (value_is(user, OP_REM) && type_is_signed(user->operation.from) && own & GOES_PLAINLY) return GOES_FAR;
+    // The optimiser makes a plain sum of the correction that follows it in right code.
+    if (value_is(user, OP_REM) && type_is_signed(user->operation.from) && ssa->is_unoptimised &&
+        (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY)
+        return GOES_FAR;
     if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
     if (value_is(user, OP_AND)) {
         if (shape_is_mask(ssa, user) || shape_picks_fields(ssa, user)) return reduced;
@@ -44,7 +47,8 @@ static unsigned destinations_of_tested(const Ssa *ssa, const Value *test, uint32
 
 static unsigned destinations(const void *context, const Value *user, uint32_t argument)
 {
-    const Marks *goes = context;
+    const Flows *flows = context;
+    const Marks *goes = &flows->goes;
     const Ssa *ssa = goes->model->ssa;
     unsigned own = marks_of(goes, user), flags = 0;
     if (ssa_argument(ssa, user, argument)->bits <= 1) return 0;
@@ -55,6 +59,8 @@ static unsigned destinations(const void *context, const Value *user, uint32_t ar
         flags = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER;
     else if (user->kind == VALUE_OBSERVED || user->kind == VALUE_LOAD)
         flags = GOES_UNREDUCED | (value_converts_float(ssa_argument(ssa, user, argument)) ? GOES_AS_INTEGER : 0);
+    else if (flows->is_hash_cut[user - ssa->values.items])
+        flags = own & (GOES_TO_ADDRESS | GOES_AS_INTEGER);
     else if (user->kind == VALUE_PURE && (type_is_float(user->operation.from) || type_is_float(user->operation.type)))
         flags = GOES_UNREDUCED | (own & GOES_TO_ADDRESS);
     else
@@ -84,7 +90,7 @@ static unsigned origin_of_input(const Finder *finder, const Value *value)
     if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
     bool is_parameter =
         !input->is_loaded || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
-    return (is_parameter ? OF_SIZE : OF_DATA) | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
+    return (is_parameter ? OF_SIZE : OF_DATA) | OF_ARGUMENT | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
            (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
 }
 
@@ -183,12 +189,25 @@ static void find_demanded(const Flows *flows)
     }
 }
 
+// What is a hash is known only once the origins are, and those need the destinations.
+static void stop_at_cut_hashes(Flows *flows)
+{
+    const Ssa *ssa = flows->goes.model->ssa;
+    bool has_any = false;
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++)
+        has_any |= flows->is_hash_cut[v] = cuts_hash_short(flows, ssa_value(ssa, v));
+    if (!has_any) return;
+    flows->goes = marks_create(flows->goes.model);
+    marks_spread_backward(&flows->goes, destinations, flows);
+}
+
 Flows flows_find(const Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Flows flows = {marks_create(model), marks_create(model), ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count)};
+    Flows flows = {marks_create(model), marks_create(model), ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
+                   ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
     Finder finder = {&flows, ARENA_NEW(ssa->scratch, uint16_t, model->inputs.count)};
-    marks_spread_backward(&flows.goes, destinations, &flows.goes);
+    marks_spread_backward(&flows.goes, destinations, &flows);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index != NO_INDEX)
@@ -197,6 +216,7 @@ Flows flows_find(const Model *model)
     for (uint32_t i = 0; i < model->inputs.count; i++)
         model_input(model, i)->is_data = model_input(model, i)->is_loaded && !(finder.of_input[i] & GOES_TO_ADDRESS);
     marks_spread_forward(&flows.origins, origin_of, &finder, ~(unsigned)(IS_MIXED | IS_SCRAMBLED));
+    stop_at_cut_hashes(&flows);
     find_demanded(&flows);
     return flows;
 }

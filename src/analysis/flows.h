@@ -29,14 +29,16 @@ enum {
     OF_MIXING = 512,       // by any way
     OF_POSITION = 1024,    // the thread's or the block's index, or a loop's counter
     OF_DIFFERENCE = 2048,  // a subtraction, through what keeps a sign
+    OF_ARGUMENT = 4096,    // a parameter, or a loaded integer
     // These two pass only through what keeps all bits.
-    IS_MIXED = 4096,     // a step of a hash, a checksum or a generator
-    IS_SCRAMBLED = 8192, // one that no row's width could be mistaken for
+    IS_MIXED = 8192,      // a step of a hash, a checksum or a generator
+    IS_SCRAMBLED = 16384, // one that no row's width could be mistaken for
 };
 
 typedef struct {
     Marks goes, origins;
     uint8_t *demanded; // how many low bits of each value have any effect
+    bool *is_hash_cut; // whether it cuts a hash to a byte or a short, which is as good as a mask
 } Flows;
 
 // They live in the scratch arena.
@@ -65,6 +67,7 @@ typedef enum {
 
 // `is_counted` says that the result reaches an address, an index or a value that must be right.
 Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted);
+bool cuts_hash_short(const Flows *flows, const Value *value);
 // How many bits it keeps of what may be a wider value, if it is a cast to under 32 or a mask that may be one.
 unsigned cuts_short_width(const Ssa *ssa, const Value *value);
 

@@ -28,7 +28,8 @@ typedef struct {
 // What all uses of a value have in common.
 typedef struct {
     bool is_used;
-    bool is_kept; // by some way that passes no comparison of integers
+    bool is_kept;   // by some way that passes no comparison of integers
+    bool is_stored; // as an integer, by some way that passes no float and no mask
     uint32_t block, condition_count;
     Condition conditions[MAX_CONDITIONS];
 } Use;
@@ -198,8 +199,9 @@ static bool add_use(const Ssa *ssa, Use *known, Use use)
         if (k == use.condition_count) common.conditions[i] = common.conditions[--common.condition_count];
     }
     common.is_kept |= use.is_kept;
-    bool is_changed = !known->is_used || known->is_kept != common.is_kept || known->block != common.block ||
-                      known->condition_count != common.condition_count;
+    common.is_stored |= use.is_stored;
+    bool is_changed = !known->is_used || known->is_kept != common.is_kept || known->is_stored != common.is_stored ||
+                      known->block != common.block || known->condition_count != common.condition_count;
     *known = common;
     return is_changed;
 }
@@ -213,7 +215,7 @@ static bool tests_floats(const Ssa *ssa, const Value *test)
 
 static Use use_by(const Ssa *ssa, const Value *user, uint32_t argument, Use own)
 {
-    Use here = {.is_used = true, .is_kept = true, .block = user->block};
+    Use here = {.is_used = true, .is_kept = true, .is_stored = user->kind == VALUE_STORE, .block = user->block};
     if (user->kind == VALUE_STORE)
         return argument ? use_given(ssa, here, ssa_argument(ssa, user, 0)->arguments[1], true) : (Use){0};
     if (user->kind == VALUE_OBSERVED) return argument ? (Use){0} : use_given(ssa, here, user->arguments[1], true);
@@ -221,7 +223,9 @@ static Use use_by(const Ssa *ssa, const Value *user, uint32_t argument, Use own)
     if (!own.is_used || user->kind == VALUE_ACCESS || user->kind == VALUE_LOAD) return (Use){0};
     if (user->kind == VALUE_PURE && type_is_float(user->operation.type)) own.is_kept = true;
     if (value_is(user, OP_COMPARE)) own.is_kept = false;
+    own.is_stored &= shape_keeps_bits(user) && !value_is(user, OP_SHL) && ssa_argument(ssa, user, argument)->bits > 1;
     here.is_kept = own.is_kept;
+    here.is_stored = own.is_stored;
     if (user->kind == VALUE_SHUFFLE) return here;
     if (user->kind == VALUE_PHI) {
         here.block = ssa_block(ssa, user->block)->predecessors.items[argument];
@@ -359,7 +363,7 @@ static bool shows_wrap(const Marks *origins, const Value *value, Use use)
 {
     unsigned first = origins_at(origins, value->arguments[0]);
     // A narrower result is a sample or a colour.
-    if (value_converts_float(value)) return use.is_kept && first & FLOAT_OF_SIZES && value->bits >= 32;
+    if (value_converts_float(value)) return use.is_stored && first & FLOAT_OF_SIZES && value->bits >= 32;
     if (!use.is_used || value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS)
         return false;
     if (value_is(value, OP_COMPARE))
@@ -371,6 +375,16 @@ static bool shows_wrap(const Marks *origins, const Value *value, Use use)
     return use.is_kept && widens_wrap(origins, value);
 }
 
+// Whoever loads it has lost the address. One in shared memory does fit 32 bits.
+static bool is_half_of_pointer(const Model *model, const Value *value)
+{
+    const Region *region = model_region_of(model, value);
+    const Value *cut = value;
+    while (value_is(cut, OP_ADD))
+        cut = ssa_argument(model->ssa, cut, ssa_argument(model->ssa, cut, 0)->region == NO_REGION);
+    return value->bits == 32 && region && region_is_global(region->kind) && value_is(cut, OP_NARROW) && !cut->wraps;
+}
+
 static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
 {
     Ssa *ssa = model->ssa;
@@ -380,8 +394,8 @@ static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
     Use use = use_by(ssa, &keeper, is_store, (Use){0});
     if (!is_store) ssa_value(ssa, v)->kind = VALUE_REMOVED;
     if (!is_store && keeper.constant == OBSERVER_USE) return;
-    if (!is_coordinate && (!has_wrapping_sizes(origins, kept) || (is_store && element_is_private(model, &keeper))))
-        return;
+    bool may_wrap = has_wrapping_sizes(origins, kept) || is_half_of_pointer(model, ssa_value(ssa, kept));
+    if (!is_coordinate && (!may_wrap || (is_store && element_is_private(model, &keeper)))) return;
     SourceKind kind = is_store                                                 ? kind_stored(model, &keeper)
                       : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED
                                                                                : SOURCE_UNKNOWN;

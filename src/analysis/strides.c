@@ -44,13 +44,16 @@ static void ask(Strides *strides, uint32_t v, bool is_stride, unsigned bytes)
     LIST_PUSH(strides->model->ssa->scratch, strides->pending, 2 * v + is_stride);
 }
 
-// What a loop adds on each trip is a stride too.
+// What a loop adds on each trip is a stride too, unless it loads that anew, as it does the length of a record.
 static bool is_step(const Ssa *ssa, uint32_t sum, uint32_t argument)
 {
     const Value *value = ssa_value(ssa, sum);
     if (!value_is(value, OP_ADD) && !value_is(value, OP_SUB)) return false;
     const Value *other = ssa_argument(ssa, value, !argument);
-    return ssa_is_loop_phi(ssa, other) && loops_next_value(ssa, other) == sum;
+    const Value *step = ssa_unresized(ssa, ssa_argument(ssa, value, argument));
+    if (!ssa_is_loop_phi(ssa, other) || loops_next_value(ssa, other) != sum) return false;
+    return step->kind != VALUE_LOAD || !ssa_in_loop(ssa, step->block, other->block) ||
+           !ssa_in_loop(ssa, ssa_argument(ssa, ssa_argument(ssa, step, 0), 0)->block, other->block);
 }
 
 static void follow(Strides *strides, uint32_t asked)

@@ -90,6 +90,26 @@ static void classify_values(Symbolic *symbolic)
     }
 }
 
+// Unoptimised code branches for `a < b ? a : b`.
+static bool chooses_extreme(const Symbolic *symbolic, const Case *cases, bool *is_min)
+{
+    const Guard *nodes = symbolic->guards->nodes.items, *one = &nodes[cases[0].guard], *other = &nodes[cases[1].guard];
+    bool holds = one->kind == GUARD_TRUE;
+    if ((!holds && one->kind != GUARD_FALSE) || other->kind != (holds ? GUARD_FALSE : GUARD_TRUE) ||
+        one->subject != other->subject)
+        return false;
+    const Value *test = ssa_value(symbolic->ssa, one->subject);
+    for (; value_is(test, OP_NOT); holds = !holds) test = ssa_argument(symbolic->ssa, test, 0);
+    if (!value_is(test, OP_COMPARE) || test->operation.mode <= COMPARE_NE) return false;
+    const Symbol *sides = &symbolic->symbols[test - symbolic->ssa->values.items];
+    for (unsigned left = 0; left < 2; left++) {
+        *is_min = ((test->operation.mode <= COMPARE_LE) == holds) != left;
+        if (polynomial_equal(cases[left].value, sides->value) && polynomial_equal(cases[!left].value, sides->right))
+            return true;
+    }
+    return false;
+}
+
 static Polynomial merge_edges(Symbolic *symbolic, const Value *phi)
 {
     const Block *block = ssa_block(symbolic->ssa, phi->block);
@@ -102,6 +122,9 @@ static Polynomial merge_edges(Symbolic *symbolic, const Value *phi)
                                 .guard = guards_of_edge(symbolic->guards, block->predecessors.items[i], phi->block),
                                 .above = symbolic->guards->of_block[block->dominator]};
     }
+    bool is_min;
+    if (count == 2 && chooses_extreme(symbolic, cases, &is_min))
+        return symbolic_extreme(symbolic, cases[0].value, cases[1].value, is_min);
     return count ? symbolic_choice(symbolic, cases, count, false) : (Polynomial){0};
 }
 

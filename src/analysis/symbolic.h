@@ -168,6 +168,7 @@ bool symbolic_at_most(Symbolic *symbolic, Polynomial a, Wide b);
 void symbolic_add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
                        bool keeps_sign);
 // An argument of a phi or a selection, as that holds it.
+Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool is_min);
 Polynomial symbolic_merged_argument(Symbolic *symbolic, const Value *merge, unsigned argument);
 
 // floats.c: the integer that a float is converted to.

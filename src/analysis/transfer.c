@@ -79,6 +79,11 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         if (source->carries != CARRIES_NUMBER) symbolic->symbols[symbolic->current].may_wrap = may_wrap;
         return operand;
     }
+    // No plausible launch divides by zero, so `(n + size - 1) / size` has nothing negative.
+    if (reading == READ_ZERO_EXTENDED && (value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
+        symbolic_at_least(symbolic, symbolic_add(symbolic, operand, -1, symbolic->symbols[value->arguments[1]].value),
+                          -1))
+        reading = READ_UNSIGNED;
     // No plausible launch passes 2^63, so a 64-bit value can only fail to fit where it stands for a narrower one.
     if (bits < 64 || source->is_raised) {
         Range allowed = {reading == READ_ZERO_EXTENDED ? 0 : range_of_type(bits, true).low,
@@ -116,7 +121,7 @@ static Polynomial select_argument(Symbolic *symbolic, const Value *value)
     return symbolic_choice(symbolic, cases, 2, is_uniform);
 }
 
-static Polynomial extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool is_min)
+Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool is_min)
 {
     Case cases[] = {{.value = a}, {.value = b}};
     Range range = (is_min ? range_min : range_max)(symbolic_range(symbolic, a), symbolic_range(symbolic, b));
@@ -357,8 +362,8 @@ static Polynomial integer_operation(Symbolic *symbolic, const Value *value, cons
     case OP_DIV:
     case OP_REM: return divide(symbolic, value, in[0], in[1]);
     case OP_MIN:
-    case OP_MAX: return extreme(symbolic, in[0], in[1], value_is(value, OP_MIN));
-    case OP_ABS: return extreme(symbolic, in[0], symbolic_add(symbolic, zero, -1, in[0]), false);
+    case OP_MAX: return symbolic_extreme(symbolic, in[0], in[1], value_is(value, OP_MIN));
+    case OP_ABS: return symbolic_extreme(symbolic, in[0], symbolic_add(symbolic, zero, -1, in[0]), false);
     case OP_AND:
     case OP_OR:
     case OP_XOR: return bitwise(symbolic, value, in[0], in[1]);

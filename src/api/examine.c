@@ -295,15 +295,15 @@ static void add_finding(Examination *exam, const Finding *finding)
     }
 }
 
-// A price is that of repairing the optimised code, whose own finding is the one of that rule on the nearest line.
+// A price is that of repairing the optimised code, where the same fault has the same line or spoils the same access.
 static uint32_t optimised_twin(const KernelResult *optimised, const Finding *finding)
 {
     uint32_t twin = NO_INDEX;
-    Wide nearest = INT64_MAX;
-    for (uint32_t i = 0; widening_repairs(finding->rule) && i < optimised->finding_count; i++) {
+    for (uint32_t i = 0; widening_repairs(finding) && i < optimised->finding_count; i++) {
         const Finding *other = &optimised->findings[i];
-        Wide distance = wide_abs((Wide)other->location.source.line - finding->location.source.line);
-        if (widening_repairs(other->rule) && distance < nearest) twin = i, nearest = distance;
+        if (!widening_repairs(other)) continue;
+        if (location_shares_line(other->location, finding->location)) return i;
+        if (twin == NO_INDEX && location_shares_line(other->effect.access, finding->effect.access)) twin = i;
     }
     return twin;
 }

@@ -111,7 +111,7 @@ static bool take_findings(Rework *rework, Repairs *repairs)
             const Finding *finding = &kernel->result.findings[i];
             uint32_t function = repairs_add(repairs, finding);
             if (function != NO_INDEX) has_changed[function] = any = true;
-            if (widening_repairs(finding->rule)) report_finding(rework, kernel, "widened", finding);
+            if (widening_repairs(finding)) report_finding(rework, kernel, "widened", finding);
         }
     for (uint32_t f = 0; f < repairs->module->functions.count; f++) {
         if (has_changed[f]) rework->widened[f] = repairs_apply(repairs, f);

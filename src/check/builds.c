@@ -1,6 +1,5 @@
 #include "check/builds.h"
 
-#include "base/strings.h"
 #include "ptx/module.h"
 
 // Layers of templates, as in CUB, come to this many operations. Only the optimiser sees through those, and a check of
@@ -9,11 +8,8 @@ enum { MAX_UNOPTIMISED_OPERATIONS = 1 << 15 };
 
 static bool has_alike(const KernelResult *result, const Finding *finding)
 {
-    const SourcePlace *place = &finding->location.source;
     for (const Finding *other = result->findings; other < result->findings + result->finding_count; other++)
-        if (other->rule == finding->rule && other->location.source.line == place->line && place->file &&
-            other->location.source.file && string_equals(other->location.source.file, place->file))
-            return true;
+        if (other->rule == finding->rule && location_shares_line(other->location, finding->location)) return true;
     return false;
 }
 

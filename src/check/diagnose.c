@@ -211,6 +211,9 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     const Ssa *ssa = evidence->search->model->ssa;
     const Value *value = ssa_value(ssa, evidence->culprit);
     if (value->kind == VALUE_ACCESS) return CULPRIT_ACCESS;
+    if (event_is_negative_offset(&evidence->event) &&
+        ssa_value(ssa, evidence->event.site)->operation.flags & FLAG_NATURAL << evidence->event.parting.source)
+        return CULPRIT_BORROW;
     if (evidence->is_given) return evidence->event.parting.exact < 0 ? CULPRIT_ARGUMENT : CULPRIT_SIGN;
     if (value->kind == VALUE_PHI) return ssa_is_loop_phi(ssa, value) ? CULPRIT_COUNTER : CULPRIT_SUM;
     if (value->is_counter) return CULPRIT_ATOMIC;

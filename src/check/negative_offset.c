@@ -7,8 +7,9 @@ static bool claims(const Evidence *evidence)
 }
 
 // `(i - 1) % n` fails in any launch, but `j < length - k` only where the arguments are out of order.
-static bool depends_on_arguments(const Evidence *evidence, const Value *site)
+static bool depends_on_arguments(const Evidence *evidence)
 {
+    const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
     const Influences *influences = evidence->search->influences;
     InputSet inputs = influences->of_value[site->arguments[evidence->event.parting.source]].data;
     for (uint32_t i = 0; i < SPECIAL_INPUTS; i++) inputs &= ~influences->of_input[i];
@@ -18,9 +19,8 @@ static bool depends_on_arguments(const Evidence *evidence, const Value *site)
 static void describe(Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
-    const Value *site = ssa_value(search->model->ssa, evidence->event.site);
-    bool is_unsigned = site->operation.flags & FLAG_NATURAL << evidence->event.parting.source;
-    bool is_odd = evidence->needs_negative || (is_unsigned && depends_on_arguments(evidence, site));
+    bool is_unsigned = finding->culprit == CULPRIT_BORROW;
+    bool is_odd = evidence->needs_negative || (is_unsigned && depends_on_arguments(evidence));
     finding->level = is_odd ? LEVEL_WARNING : LEVEL_ERROR;
     if (is_unsigned)
         finding->message = arena_format(evidence->arena, "a negative %u-bit difference is %s as a large positive value",

@@ -3,15 +3,18 @@
 
 static bool claims(const Evidence *evidence)
 {
-    return evidence->event.cuts_pointer;
+    const Model *model = evidence->search->model;
+    const Value *site = ssa_value(model->ssa, evidence->event.site);
+    return evidence->event.cuts_pointer ||
+           (value_keeps_number(site) && ssa_argument(model->ssa, site, 0)->region != NO_REGION);
 }
 
 static void describe(Evidence *evidence, Finding *finding)
 {
-    (void)evidence;
     finding->level = LEVEL_ERROR;
     finding->message = finding->culprit == CULPRIT_MASK ? "a 32-bit mask clears the upper half of a pointer"
-                                                        : "a pointer is cut to 32 bits, and then used as an address";
+                       : evidence->event.cuts_pointer   ? "a pointer is cut to 32 bits, and then used as an address"
+                                                        : "a pointer is cut to 32 bits, and then stored";
 }
 
 const WitnessRule POINTER_TRUNCATION = {RULE_POINTER_TRUNCATION, claims, describe};

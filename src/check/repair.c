@@ -102,16 +102,17 @@ bool repairs_study(Repairs *repairs, const CheckRequest *request, Error *error)
     return is_studied;
 }
 
-bool widening_repairs(Rule rule)
+bool widening_repairs(const Finding *finding)
 {
+    Rule rule = finding->rule;
     return rule == RULE_INDEX_OVERFLOW || rule == RULE_INDEX_TRUNCATION || rule == RULE_POINTER_TRUNCATION ||
-           rule == RULE_NEGATIVE_OFFSET;
+           (rule == RULE_NEGATIVE_OFFSET && finding->culprit != CULPRIT_BORROW);
 }
 
 uint32_t repairs_add(Repairs *repairs, const Finding *finding)
 {
     uint32_t added_to = NO_INDEX, ptx_line = finding->location.ptx_line;
-    for (uint32_t f = 0; f < repairs->module->functions.count && widening_repairs(finding->rule); f++) {
+    for (uint32_t f = 0; f < repairs->module->functions.count && widening_repairs(finding); f++) {
         const StudiedFunction *function = &repairs->functions[f];
         PtxBody body = function->body;
         if (!function->facts || ptx_line < body.items[0].line || ptx_line > body.items[body.count - 1].line) continue;

@@ -21,8 +21,8 @@ Repairs repairs_start(Arena *arena, const PtxModule *module);
 // Learns about a kernel of that module and the functions that it calls. Fails on a body that does not decode.
 bool repairs_study(Repairs *repairs, const CheckRequest *request, Error *error);
 
-// Whether a wider type is what the rule asks for.
-bool widening_repairs(Rule rule);
+// Whether a wider type is what the finding asks for.
+bool widening_repairs(const Finding *finding);
 // Marks the statements on the finding's line of PTX. Returns their function, or NO_INDEX if none of them is new.
 uint32_t repairs_add(Repairs *repairs, const Finding *finding);
 // Takes back all that was added.

@@ -2,6 +2,7 @@
 #ifndef CUWIDTH_CHECK_RESULT_H
 #define CUWIDTH_CHECK_RESULT_H
 
+#include "base/strings.h"
 #include "check/launch.h"
 #include "code/code.h"
 
@@ -33,6 +34,13 @@ typedef struct {
     SourcePlace source;
     uint32_t ptx_line;
 } Location;
+
+// They may come from different builds, which hold their own copies of a file's name.
+static inline bool location_shares_line(Location a, Location b)
+{
+    return a.source.file && b.source.file && a.source.line == b.source.line &&
+           string_equals(a.source.file, b.source.file);
+}
 
 typedef enum {
     EFFECT_OTHER_ADDRESS,
@@ -66,6 +74,7 @@ typedef enum {
     CULPRIT_PRODUCT,
     CULPRIT_SUM,
     CULPRIT_DIFFERENCE, // or a negation
+    CULPRIT_BORROW,     // one that is negative where an unsigned operation reads it, which no wider type mends
     CULPRIT_SHIFT,
     CULPRIT_COUNTER, // a loop's
     CULPRIT_NARROWING,

@@ -36,6 +36,7 @@ static const char *make_edits(Editor *editor)
         return "count in 64 bits";
     case CULPRIT_NARROWING: return edit_undo_narrowing(editor) ? "keep all 64 bits" : NULL;
     case CULPRIT_MASK: return edit_widen_mask(editor) ? "make the mask as wide as the value" : NULL;
+    case CULPRIT_BORROW:
     case CULPRIT_FLOAT:
     case CULPRIT_ROUNDING:
     case CULPRIT_HALVES:
@@ -74,7 +75,7 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
     const char *wide = is_python ? "tl.int64" : "a 64-bit type", *signed_wide = is_python ? wide : "int64_t";
     const char *operand = name ? arena_format(arena, "`%s`", name) : "an operand";
     const char *value = name ? operand : "the value";
-    if (finding->rule == RULE_NEGATIVE_OFFSET)
+    if (finding->rule == RULE_NEGATIVE_OFFSET && finding->culprit != CULPRIT_BORROW)
         return arena_format(arena, "keep the offset signed: cast %s to %s before it meets an unsigned value", operand,
                             signed_wide);
     if (finding->bits == 24 && finding->culprit == CULPRIT_NARROWING)
@@ -84,6 +85,7 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
     case CULPRIT_SHIFT: return arena_format(arena, "cast the shifted or scaled value to %s first", wide);
     case CULPRIT_SUM: return arena_format(arena, "cast %s to %s before adding", operand, wide);
     case CULPRIT_DIFFERENCE: return arena_format(arena, "cast %s to %s before subtracting", operand, signed_wide);
+    case CULPRIT_BORROW: return "subtract only where the result is not negative, or give every operand a signed type";
     case CULPRIT_COUNTER: return arena_format(arena, "give the loop's counter %s", is_python ? "type tl.int64" : wide);
     case CULPRIT_MASK: return "give the mask a 64-bit type before inverting it, as in ~(uintptr_t)15";
     case CULPRIT_HALVES: return "cast the low half to an unsigned 32-bit type before it is widened";

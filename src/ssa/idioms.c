@@ -126,12 +126,23 @@ static void read_dividend_as_signed(Ssa *ssa, uint32_t v)
     ssa_value(ssa, sign)->arguments[0] = spread;
 }
 
+// Such a counter can pass zero without meeting it.
+static bool steps_by_more_than_one(const Ssa *ssa, const Value *phi)
+{
+    for (uint32_t i = 0; i < phi->argument_count; i++) {
+        const Value *next = ssa_argument(ssa, phi, i);
+        if ((value_is(next, OP_SUB) || value_is(next, OP_ADD)) && ssa_argument(ssa, next, 0) == phi)
+            return !value_is_constant(ssa_argument(ssa, next, 1), value_is(next, OP_SUB) ? 1 : low_mask(phi->bits));
+    }
+    return false;
+}
+
 // `j-- > 0` on an unsigned counter ends its loop at zero, which a test of equality says more plainly.
 static void test_for_zero(const Ssa *ssa, Value *test)
 {
     uint64_t bound;
     if (!value_is_with_constant(ssa, test, OP_COMPARE, &bound) || bound || type_is_signed(test->operation.from) ||
-        !ssa_is_loop_phi(ssa, ssa_argument(ssa, test, 0)))
+        !ssa_is_loop_phi(ssa, ssa_argument(ssa, test, 0)) || steps_by_more_than_one(ssa, ssa_argument(ssa, test, 0)))
         return;
     if (test->operation.mode == COMPARE_GT) test->operation.mode = COMPARE_NE;
     if (test->operation.mode == COMPARE_LE) test->operation.mode = COMPARE_EQ;
