@@ -13,6 +13,14 @@ unsigned cuts_short_width(const Ssa *ssa, const Value *value)
     return exact_reading(value->operation, 0) != READ_LOW_BITS && bits < 32 ? bits : 0;
 }
 
+bool cuts_plain_byte(const Flows *flows, const Value *value)
+{
+    unsigned origin = flows_origin(flows, value);
+    return value_is(value, OP_AND) && value->operation.mode == CUT_SHORT &&
+           !(origin & (OF_WORD | OF_ARITHMETIC | OF_FLOAT)) &&
+           (origin & OF_DATA || ssa_unresized(flows->goes.model->ssa, value)->bits <= 16);
+}
+
 // `word << 24 >> 28` is how a bit-field is read, and `x << 8 >> 8` extends a sign.
 static Dropped dropped_by_shifts(const Flows *flows, const Value *value)
 {
@@ -166,7 +174,8 @@ static bool counts_bits_of_half(const Flows *flows, const Value *value)
 Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted)
 {
     const Ssa *ssa = flows->goes.model->ssa;
-    if (shape_picks_fields(ssa, value) || tests_one_bit(ssa, value)) return DROPS_FIELDS;
+    if (shape_picks_fields(ssa, value) || tests_one_bit(ssa, value) || cuts_plain_byte(flows, value))
+        return DROPS_FIELDS;
     if (counts_bits_of_half(flows, value)) return DROPS_IN_DOUBT;
     unsigned bits = cuts_short_width(ssa, value);
     Dropped dropped = dropped_by_shifts(flows, value);

@@ -111,6 +111,8 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
             flags |= origins->of_value[value->arguments[i]] & (i && value_is(value, OP_SHL) ? ~mixing : ~0U);
     if (!keeps_sign(value)) flags &= ~(unsigned)OF_DIFFERENCE;
     if (shape_subtracts(ssa, value)) flags |= OF_DIFFERENCE;
+    if (flags & OF_DIFFERENCE || value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_SHL))
+        flags |= OF_ARITHMETIC;
     if (value->kind == VALUE_PURE && type_is_float(value->operation.type)) {
         // The maths library takes floats apart and puts them together again.
         bool is_data = flags & OF_MIXING || (flags & OF_FLOAT_BITS && !type_is_float(value->operation.from));
@@ -158,6 +160,7 @@ unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t arg
     if (value_is_with_constant(ssa, user, OP_AND, &constant) && shape_is_mask(ssa, user) &&
         !(user->operation.mode == CUT_MAY_NARROW && constant >> WIDEST_FIELD))
         return own < wide_bit_length(constant) ? own : wide_bit_length(constant);
+    if (cuts_plain_byte(flows, user)) return own < 8 ? own : 8;
     // A negative remainder is as far from zero as the positive one, or else is zero too.
     places = shape_power_of_two(ssa, user, OP_REM);
     if (places && (is_unsigned || !(marks_of(&flows->goes, user) & GOES_PAST_ZERO))) return places;

@@ -30,9 +30,10 @@ enum {
     OF_POSITION = 1024,    // the thread's or the block's index, or a loop's counter
     OF_DIFFERENCE = 2048,  // a subtraction, through what keeps a sign
     OF_ARGUMENT = 4096,    // a parameter, or a loaded integer
+    OF_ARITHMETIC = 8192,  // a sum, a product or a shift up
     // These two pass only through what keeps all bits.
-    IS_MIXED = 8192,      // a step of a hash, a checksum or a generator
-    IS_SCRAMBLED = 16384, // one that no row's width could be mistaken for
+    IS_MIXED = 16384,     // a step of a hash, a checksum or a generator
+    IS_SCRAMBLED = 32768, // one that no row's width could be mistaken for
 };
 
 typedef struct {
@@ -67,6 +68,8 @@ typedef enum {
 
 // `is_counted` says that the result reaches an address, an index or a value that must be right.
 Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted);
+// Whether it cuts to a byte what is made of bytes by logic and choice alone, and so can lose only a sign.
+bool cuts_plain_byte(const Flows *flows, const Value *value);
 bool cuts_hash_short(const Flows *flows, const Value *value);
 // How many bits it keeps of what may be a wider value, if it is a cast to under 32 or a mask that may be one.
 unsigned cuts_short_width(const Ssa *ssa, const Value *value);

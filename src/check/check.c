@@ -258,6 +258,7 @@ static bool check_within_memory(Checker *checker, const CheckRequest *request, K
     checker->results->out_of_memory = checker->kernel.out_of_memory = checker->scratch.out_of_memory =
         checker->symbols.out_of_memory = &out_of_memory;
     if (!prepare_kernel(&checker->kernel, &checker->scratch, request, &checker->prepared, error)) return false;
+    if (request->unrolls_loops && !checker->prepared.ssa.is_unrolled) return false;
     if (!checker->prepared.is_too_large) return check_prepared(checker, request, result, error);
     *result = (KernelResult){.verdict = VERDICT_UNDECIDED,
                              .is_too_large = true,
@@ -265,7 +266,7 @@ static bool check_within_memory(Checker *checker, const CheckRequest *request, K
     return true;
 }
 
-bool check_kernel(Arena *arena, const CheckRequest *request, KernelResult *result, Error *error)
+static bool check_once(Arena *arena, const CheckRequest *request, KernelResult *result, Error *error)
 {
     Checker checker = {.results = arena};
     jmp_buf *outer = arena->out_of_memory;
@@ -277,4 +278,16 @@ bool check_kernel(Arena *arena, const CheckRequest *request, KernelResult *resul
     arena_release(&checker.scratch);
     arena_release(&checker.symbols);
     return is_checked;
+}
+
+bool check_kernel(Arena *arena, const CheckRequest *request, KernelResult *result, Error *error)
+{
+    if (!check_once(arena, request, result, error)) return false;
+    if (result->verdict != VERDICT_UNDECIDED || !result->has_open_wrap || result->finding_count) return true;
+    CheckRequest unrolled = *request;
+    unrolled.unrolls_loops = unrolled.only_proves = true;
+    unrolled.wants_notes = false;
+    KernelResult second;
+    if (check_once(arena, &unrolled, &second, &(Error){0}) && second.verdict == VERDICT_PROVED) *result = second;
+    return true;
 }

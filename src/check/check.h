@@ -27,6 +27,7 @@ typedef struct {
     MaskReader source;
     bool checks_only_alignment;
     bool only_proves;        // by cheap means, and looks for no witness
+    bool unrolls_loops;      // those that are short; it is then checked only if it has any
     uint32_t max_operations; // with its calls inlined, if fewer than any kernel may have
     const char *dump_after;  // the name of a pass, or NULL
     FILE *dump;

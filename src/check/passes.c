@@ -20,6 +20,7 @@
        true))                                                                                                          \
     X(promote, (ssa_promote_variables(ssa), true))                                                                     \
     X(simplify, (ssa_simplify(ssa), true))                                                                             \
+    X(unroll, (request->unrolls_loops ? ssa_unroll_loops(ssa) : (void)0, true))                                        \
     X(frames, (ssa_promote_frames(ssa), true))                                                                         \
     X(parameters, (model_bind_parameters(model), true))                                                                \
     X(idioms, (ssa_undo_idioms(ssa), true))                                                                            \

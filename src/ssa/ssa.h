@@ -101,6 +101,7 @@ typedef struct {
     uint32_t specials_read;             // a bit for each special input that the kernel reads anywhere
     LIST(const Instruction *) wrapping; // of every value that was marked so, whether or not it is still here
     bool is_unoptimised;                // it was built with -G
+    bool is_unrolled;                   // so that some constants stand for a loop's counter
     bool has_collective;                // so that no thread can be run without others
     bool has_unseen_store;              // to shared memory, by an instruction that is not modelled
 
@@ -114,6 +115,7 @@ enum { SSA_MAX_VALUES = 1 << 21 };
 bool ssa_build(Ssa *ssa, uint32_t max_values);
 void ssa_promote_variables(Ssa *ssa);
 void ssa_simplify(Ssa *ssa);
+void ssa_unroll_loops(Ssa *ssa);
 void ssa_promote_frames(Ssa *ssa);
 void ssa_undo_idioms(Ssa *ssa);
 // Doubts a generic pointer into shared memory that is cut short. A part of ssa_undo_idioms.
@@ -141,6 +143,8 @@ void ssa_let_wrap(Ssa *ssa, Value *value);
 void ssa_leave_ambiguous(Ssa *ssa, Value *value, Ambiguity ambiguity);
 void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason);
 void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target);
+// Whether a pure value of these sources, taken as signed numbers, is the same in exact arithmetic.
+bool ssa_computes_exactly(const Ssa *ssa, const Value *value, const uint64_t *sources);
 // Whether it moves its first argument into the upper half of 64 bits, to narrow it.
 bool value_raises(const Ssa *ssa, const Value *value);
 
