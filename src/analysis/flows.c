@@ -12,8 +12,7 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, 
     unsigned reduced = GOES_TO_ADDRESS | GOES_AS_INTEGER;
     uint64_t count;
     // A signed remainder keeps the sign that a wrap gave, so `table[hash % size]` is no safer than `table[hash]`.
-    // The optimiser makes a plain sum of the correction that follows it in right code.
-    if (value_is(user, OP_REM) && type_is_signed(user->operation.from) && ssa->is_unoptimised &&
+    if (value_is(user, OP_REM) && type_is_signed(user->operation.from) &&
         (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY)
         return GOES_FAR;
     if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
@@ -68,7 +67,10 @@ static unsigned destinations(const void *context, const Value *user, uint32_t ar
             own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR
                                                                                 : passed_by(ssa, user, argument, own));
     bool is_divisor = argument && (value_is(user, OP_DIV) || value_is(user, OP_REM));
-    return flags | GOES_PAST_ZERO | (is_divisor || (value_resizes(user) && own & IS_SIZE) ? IS_SIZE : 0);
+    // The optimiser tests a remainder's sign with a shift.
+    bool tests_sign = value_is(user, OP_SHR) && value_is_constant(ssa_argument(ssa, user, 1), user->bits - 1U) &&
+                      value_is(ssa_argument(ssa, user, argument), OP_REM);
+    return flags | GOES_PAST_ZERO | (is_divisor || tests_sign || (value_resizes(user) && own & IS_SIZE) ? IS_SIZE : 0);
 }
 
 typedef struct {

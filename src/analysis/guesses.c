@@ -1,9 +1,11 @@
 // A loop's phi that is no counter, and a load from shared or local memory, get a guessed value, which is then checked
 // against all that can flow into it.
+#include "analysis/guesses.h"
+
 #include "analysis/plausible.h"
 #include "analysis/prover.h"
 
-enum { MAX_BOUNDED_CASES = 40, MAX_BROADCASTS = 32 };
+enum { MAX_BOUNDED_CASES = 40 };
 
 static const Wide USUAL_HIGHS[] = {MAX_BLOCK_THREADS, INT32_MAX - EDGE_MARGIN, INT32_MAX, UINT32_MAX - EDGE_MARGIN,
                                    UINT32_MAX};
@@ -53,31 +55,6 @@ Polynomial symbolic_guess(Symbolic *symbolic, uint32_t v, Polynomial first)
     return guessed;
 }
 
-void symbolic_note_store(Symbolic *symbolic, uint32_t v)
-{
-    const Value *store = ssa_value(symbolic->ssa, v);
-    const Region *region = model_region_of(symbolic->model, ssa_argument(symbolic->ssa, store, 0));
-    const Symbol *stored = &symbolic->symbols[store->arguments[1]];
-    if (region && region->kind == REGION_SHARED && stored->carries == CARRIES_NUMBER && !stored->is_raised &&
-        symbolic_is_uniform(symbolic, stored->value) && symbolic->broadcasts.count < MAX_BROADCASTS &&
-        symbolic_is_uniform(symbolic, symbolic_address_of(symbolic, store)))
-        LIST_PUSH(symbolic->arena, symbolic->broadcasts, v);
-}
-
-Polynomial symbolic_guess_load(Symbolic *symbolic, uint32_t v)
-{
-    const Value *load = ssa_value(symbolic->ssa, v);
-    for (uint32_t i = 0; !symbolic->guesses[v].is_made && i < symbolic->broadcasts.count; i++) {
-        const Value *store = ssa_value(symbolic->ssa, symbolic->broadcasts.items[i]);
-        if (store->bits != load->bits ||
-            !polynomial_equal(symbolic_address_of(symbolic, store), symbolic_address_of(symbolic, load)))
-            continue;
-        symbolic->symbols[v].broadcast = store;
-        return symbolic->symbols[store->arguments[1]].value;
-    }
-    return symbolic_guess(symbolic, v, (Polynomial){0});
-}
-
 // Bounds a choice, such as the place of a maximum, by what it chooses from: they may be more than the prover splits.
 static Range bound_cases(Symbolic *symbolic, Polynomial a, uint32_t guard, Range guessed)
 {
@@ -100,12 +77,12 @@ static Range bound_cases(Symbolic *symbolic, Polynomial a, uint32_t guard, Range
     return range_meet(whole, parts);
 }
 
-static Guess describe(Symbolic *symbolic, Polynomial a, uint32_t guard, Range guessed)
+Guess guess_describe(Symbolic *symbolic, Polynomial a, uint32_t guard, Range guessed)
 {
     return (Guess){bound_cases(symbolic, a, guard, guessed), (uint8_t)symbolic_trailing_zeros(symbolic, a), true};
 }
 
-static void include(Guess *all, Guess one, unsigned bits)
+void guess_include(Guess *all, Guess one, unsigned bits)
 {
     if (!range_contains(all->range, one.range)) all->range = widen(range_join(all->range, one.range), bits);
     if (one.zeros < all->zeros) all->zeros = one.zeros;
@@ -116,101 +93,30 @@ static Guess check_phi(Symbolic *symbolic, const Value *phi, Guess guess)
     for (uint32_t i = 0; i < phi->argument_count; i++) {
         uint32_t edge =
             guards_of_edge(symbolic->guards, ssa_block(symbolic->ssa, phi->block)->predecessors.items[i], phi->block);
-        include(&guess, describe(symbolic, symbolic_merged_argument(symbolic, phi, i), edge, guess.range), phi->bits);
+        guess_include(&guess, guess_describe(symbolic, symbolic_merged_argument(symbolic, phi, i), edge, guess.range),
+                      phi->bits);
     }
-    return guess;
-}
-
-typedef struct {
-    const Value *store;
-    uint32_t region;
-    Range bytes; // that it may write, from the start of its region
-    Guess value;
-} Written;
-
-typedef LIST(Written) Writes;
-
-static Range bytes_touched(Symbolic *symbolic, const Value *element)
-{
-    const Value *access = ssa_argument(symbolic->ssa, element, 0);
-    if (access->region >= MANY_REGIONS || access->operation.op == OP_ATOMIC) return RANGE_ALL;
-    Polynomial offset = symbolic_add(symbolic, symbolic->symbols[access->arguments[0]].value, -1,
-                                     symbolic_region(symbolic, access->region));
-    bool is_whole = ssa_argument(symbolic->ssa, element, element->argument_count - 1)->kind == VALUE_UNKNOWN;
-    return range_add(
-        symbolic_range(symbolic, offset),
-        (Range){element->constant, is_whole ? access->constant : element->constant + element->bits / 8U - 1});
-}
-
-static Writes find_writes(Symbolic *symbolic)
-{
-    Writes writes = {0};
-    for (uint32_t v = 0; v < symbolic->ssa->values.count; v++) {
-        const Value *store = ssa_value(symbolic->ssa, v);
-        if (store->kind != VALUE_STORE) continue;
-        symbolic->current = v;
-        Guess value = describe(symbolic, symbolic->symbols[store->arguments[1]].value,
-                               guards_when_needed(symbolic->guards, store->arguments[0]), (Range){0, 0});
-        Written written = {store, ssa_argument(symbolic->ssa, store, 0)->region, bytes_touched(symbolic, store), value};
-        LIST_PUSH(symbolic->arena, writes, written);
-    }
-    return writes;
-}
-
-static bool may_reach(const Written *written, uint32_t region, Range bytes)
-{
-    return region >= MANY_REGIONS || written->region >= MANY_REGIONS ||
-           (region == written->region && bytes.high >= written->bytes.low && written->bytes.high >= bytes.low);
-}
-
-static bool reads_only(Symbolic *symbolic, const Value *load, const Writes *writes, const Value *store)
-{
-    uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
-    Range bytes = bytes_touched(symbolic, load);
-    for (uint32_t i = 0; i < writes->count; i++)
-        if (writes->items[i].store != store && may_reach(&writes->items[i], region, bytes)) return false;
-    return !symbolic->model->has_stray_access && !symbolic->ssa->has_unseen_store;
-}
-
-static Guess check_load(Symbolic *symbolic, const Value *load, const Writes *writes, Guess guess)
-{
-    uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
-    Range bytes = bytes_touched(symbolic, load);
-    for (uint32_t i = 0; i < writes->count; i++) {
-        const Written *written = &writes->items[i];
-        if (!may_reach(written, region, bytes)) continue;
-        include(&guess, written->value, load->bits);
-        if (written->store->bits != load->bits)
-            include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
-    }
-    // What no store in the kernel writes, such as a call's result, can be anything.
-    if (symbolic->model->has_stray_access)
-        include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
-    if (symbolic->ssa->has_unseen_store &&
-        model_access_kind(symbolic->model, ssa_argument(symbolic->ssa, load, 0)) == REGION_SHARED)
-        include(&guess, (Guess){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true},
-                load->bits);
     return guess;
 }
 
 bool symbolic_check_guesses(Symbolic *symbolic, bool gives_up)
 {
-    bool all_hold = true, has_writes = false;
-    Writes writes = {0};
+    bool all_hold = true;
+    // Those found on the way knew less of the loops.
+    symbolic->writes = NULL;
     for (uint32_t v = 0; v < symbolic->ssa->values.count; v++) {
         const Value *value = ssa_value(symbolic->ssa, v);
         Guess *guess = &symbolic->guesses[v];
         const Value *broadcast = symbolic->symbols[v].broadcast;
         if (!guess->is_made && !broadcast) continue;
-        if (value->kind == VALUE_LOAD && !has_writes) writes = find_writes(symbolic), has_writes = true;
         symbolic->current = v;
-        if (broadcast && reads_only(symbolic, value, &writes, broadcast)) continue;
+        if (broadcast && private_reads_only(symbolic, value, broadcast)) continue;
         if (broadcast) {
             symbolic_guess(symbolic, v, (Polynomial){0});
             all_hold = false;
         }
-        Guess checked = value->kind == VALUE_PHI ? check_phi(symbolic, value, *guess)
-                                                 : check_load(symbolic, value, &writes, *guess);
+        Guess checked =
+            value->kind == VALUE_PHI ? check_phi(symbolic, value, *guess) : private_check_load(symbolic, value, *guess);
         all_hold &= range_contains(guess->range, checked.range) && checked.zeros == guess->zeros;
         *guess = checked;
     }

@@ -103,9 +103,9 @@ unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op)
                : 0;
 }
 
-static bool is_shift_of(const Value *shift, uint32_t v)
+static bool is_shift_of(const Ssa *ssa, const Value *shift, uint32_t v)
 {
-    return (value_is(shift, OP_SHL) || value_is(shift, OP_SHR)) && shift->arguments[0] == v;
+    return (value_is(shift, OP_SHL) || value_is(shift, OP_SHR)) && ssa_computed_alike(ssa, shift->arguments[0], v);
 }
 
 bool shape_rotates_constant(const Ssa *ssa, const Value *value)
@@ -121,8 +121,8 @@ static bool scrambles(const Ssa *ssa, const Value *value)
     for (unsigned i = 0; (value_is(value, OP_XOR) || value_is(value, OP_OR) || value_is(value, OP_ADD)) && i < 2; i++) {
         const Value *one = ssa_argument(ssa, value, i), *other = ssa_argument(ssa, value, !i);
         // A rotation, written with two shifts.
-        if (value_is(one, OP_SHL) && value_is(other, OP_SHR) && one->arguments[0] == other->arguments[0]) return true;
-        if (value_is(value, OP_XOR) && is_shift_of(one, value->arguments[!i])) return true;
+        if (value_is(one, OP_SHL) && value_is(other, OP_SHR) && is_shift_of(ssa, one, other->arguments[0])) return true;
+        if (value_is(value, OP_XOR) && is_shift_of(ssa, one, value->arguments[!i])) return true;
     }
     return false;
 }

@@ -100,8 +100,9 @@ typedef struct {
     Polynomial **firsts;      // by header: what its phis hold on entry
     GuardFacts *of_guard;
     LIST(Site) sites;
-    IndexList broadcasts; // the stores to shared memory whose place and value the whole block has in common
-    uint32_t current;     // the value being worked out
+    struct Writes *writes; // to shared and local memory, once they are asked for
+    IndexList broadcasts;  // the stores to shared memory whose place and value the whole block has in common
+    uint32_t current;      // the value being worked out
 } Symbolic;
 
 // Fills in everything from `prover` on.

@@ -317,11 +317,19 @@ static Polynomial convert(Symbolic *symbolic, const Value *value)
                                                  (value->bits == 64 && type_is_float(value->operation.type))));
 }
 
+static Range leading_zeros(Symbolic *symbolic, const Value *value, Polynomial a)
+{
+    unsigned bits = type_bits(value->operation.from);
+    Range range = symbolic_range(symbolic, a);
+    if (!range_contains(range_of_type(bits, false), range)) return (Range){0, bits};
+    return (Range){bits - wide_bit_length(range.high), bits - wide_bit_length(range.low)};
+}
+
 static Polynomial other_operation(Symbolic *symbolic, const Value *value, const Polynomial *in)
 {
     switch (value->operation.op) {
-    case OP_COUNT_ONES:
-    case OP_LEADING_ZEROS: return opaque(symbolic, value, (Range){0, type_bits(value->operation.from)});
+    case OP_COUNT_ONES: return opaque(symbolic, value, (Range){0, type_bits(value->operation.from)});
+    case OP_LEADING_ZEROS: return opaque(symbolic, value, leading_zeros(symbolic, value, in[0]));
     case OP_FIND_HIGHEST: return opaque(symbolic, value, (Range){-1, type_bits(value->operation.from) - 1});
     case OP_UNPACK:
         if (!polynomial_is_constant(in[1]) || polynomial_constant_term(in[1]) >= 8) break;

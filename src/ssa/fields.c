@@ -1,6 +1,4 @@
 // Narrowing a value whose upper part is also extracted takes a field, and loses nothing.
-#include <string.h>
-
 #include "ssa/ssa.h"
 
 // A value that takes some higher part of another.
@@ -51,23 +49,6 @@ static unsigned lower_part(const Ssa *ssa, const Value *value, uint32_t *whole)
     return (unsigned)wide_min(wide_max(top, 1), 32);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
-static bool computed_alike(const Ssa *ssa, uint32_t a, uint32_t b, int depth)
-{
-    const Value *x = ssa_value(ssa, a), *y = ssa_value(ssa, b);
-    if (a == b) return true;
-    if (!depth || x->kind != y->kind || x->bits != y->bits || x->constant != y->constant ||
-        x->argument_count != y->argument_count)
-        return false;
-    if (value_is_leaf(x)) return x->kind == VALUE_CONSTANT || x->index == y->index;
-    if ((x->kind != VALUE_PURE && x->kind != VALUE_LOAD && x->kind != VALUE_ACCESS) ||
-        memcmp(&x->operation, &y->operation, sizeof x->operation) != 0)
-        return false;
-    for (uint32_t i = 0; i < x->argument_count; i++)
-        if (!computed_alike(ssa, x->arguments[i], y->arguments[i], depth - 1)) return false;
-    return true;
-}
-
 // For each value, a bit for each place at which some upper part of it starts.
 typedef struct {
     const Ssa *ssa;
@@ -79,12 +60,12 @@ typedef struct {
 // Unoptimised code computes a packed element once for each of its parts.
 static uint64_t starts_of(const Ssa *ssa, uint32_t v, const uint64_t *starts)
 {
-    enum { NEARBY_VALUES = 64, ALIKE_DEPTH = 8 };
+    enum { NEARBY_VALUES = 64 };
     uint64_t found = starts[v];
     if (value_is_leaf(ssa_value(ssa, v))) return found;
     for (uint32_t other = v > NEARBY_VALUES ? v - NEARBY_VALUES : 0;
          other < v + NEARBY_VALUES && other < ssa->values.count; other++)
-        if (starts[other] & ~found && computed_alike(ssa, v, other, ALIKE_DEPTH)) found |= starts[other];
+        if (starts[other] & ~found && ssa_computed_alike(ssa, v, other)) found |= starts[other];
     return found;
 }
 

@@ -172,7 +172,7 @@ static bool forward_last_store(Ssa *ssa, const Slot *slot)
         if (ssa_value(ssa, use->value)->kind == VALUE_STORE && use->value > last->value) last = use;
     const Value *store = ssa_value(ssa, last->value);
     bool has_any = false;
-    for (const SlotUse *use = slot->first; ssa_block(ssa, store->block)->loop == NO_INDEX && use < slot->end; use++) {
+    for (const SlotUse *use = slot->first; use < slot->end; use++) {
         if (use->value <= last->value || use->offset != last->offset || use->bytes != last->bytes ||
             !ssa_dominates(ssa, store->block, ssa_value(ssa, use->value)->block))
             continue;

@@ -279,6 +279,9 @@ static void lower_collective(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
     builder->ssa->has_collective = true;
+    builder->ssa->has_partial_barrier |=
+        instruction->operation.op == OP_BARRIER && instruction->operation.mode != BARRIER_WARP &&
+        (instruction->sources[1].kind != OPERAND_CONSTANT || instruction->sources[1].value);
     int passed = source_passed_on(instruction->operation);
     bool passes = passed >= 0 && instruction->result_count && instruction->results[0].kind == OPERAND_REGISTER;
     if (passes) {
@@ -341,6 +344,7 @@ void builder_lower(Builder *builder)
             ssa_doubt(
                 builder->ssa, builder->here.shown_at,
                 arena_format(builder->ssa->arena, "the accesses of `%s` are not modelled", instruction->mnemonic));
+        builder->ssa->has_partial_barrier |= instruction->operation.op == OP_MEMORY_BARRIER;
         builder->ssa->has_unseen_store |= instruction->writes_shared;
         builder_write_unknown(builder, 0);
     }

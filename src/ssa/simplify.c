@@ -157,6 +157,15 @@ static uint32_t unpack_by_narrowing(const Ssa *ssa, uint32_t v)
     return takes_half ? whole->arguments[count != 0] : v;
 }
 
+// Unoptimised code passes any byte to a function with its sign extended, and makes it unsigned again there.
+static uint32_t extend_passed_byte(Ssa *ssa, uint32_t v)
+{
+    const Value *cast = ssa_value(ssa, v), *byte = ssa_unwidened(ssa, ssa_argument(ssa, cast, 0));
+    if (!value_is(byte, OP_NARROW) || byte->bits != 8) return v;
+    Operation widening = converting_operation(OP_WIDEN, integer_type(cast->bits, false), TYPE_U8);
+    return ssa_add_pure(ssa, cast, widening, &(uint32_t){(uint32_t)(byte - ssa->values.items)});
+}
+
 static bool commutes(const Value *value)
 {
     return value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_AND) || value_is(value, OP_OR) ||
@@ -179,6 +188,8 @@ static uint32_t simplify_pure(Ssa *ssa, uint32_t v)
     bool undoes =
         value_is(value, OP_NARROW) ? value_is(first, OP_WIDEN) : value_is(value, OP_NOT) && value_is(first, OP_NOT);
     if (undoes && ssa_argument(ssa, first, 0)->bits == value->bits) return first->arguments[0];
+    if (value_is(value, OP_AND) && exact_cuts_short(value->operation) && (simpler = extend_passed_byte(ssa, v)) != v)
+        return simpler;
     if (value_is(value, OP_UNPACK) && packs_halves(ssa, first, value->bits))
         return first->arguments[ssa_argument(ssa, value, 1)->constant & 1];
     if (value_is(value, OP_NARROW) && (simpler = unpack_by_narrowing(ssa, v)) != v) return simpler;

@@ -1,5 +1,7 @@
 #include "ssa/ssa.h"
 
+#include <string.h>
+
 #include "base/wide.h"
 
 uint32_t ssa_add(Ssa *ssa, Value value, const uint32_t *arguments)
@@ -64,4 +66,27 @@ void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target)
     if (is_new) LIST_PUSH(ssa->arena, ssa_block(ssa, target)->predecessors, block);
     from->ending = END_JUMP;
     from->successors[0] = target;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static bool computed_alike(const Ssa *ssa, uint32_t a, uint32_t b, int depth)
+{
+    const Value *x = ssa_value(ssa, a), *y = ssa_value(ssa, b);
+    if (a == b) return true;
+    if (!depth || x->kind != y->kind || x->bits != y->bits || x->constant != y->constant ||
+        x->argument_count != y->argument_count)
+        return false;
+    if (value_is_leaf(x)) return x->kind == VALUE_CONSTANT || x->index == y->index;
+    if ((x->kind != VALUE_PURE && x->kind != VALUE_LOAD && x->kind != VALUE_ACCESS) ||
+        memcmp(&x->operation, &y->operation, sizeof x->operation) != 0)
+        return false;
+    for (uint32_t i = 0; i < x->argument_count; i++)
+        if (!computed_alike(ssa, x->arguments[i], y->arguments[i], depth - 1)) return false;
+    return true;
+}
+
+bool ssa_computed_alike(const Ssa *ssa, uint32_t a, uint32_t b)
+{
+    enum { ALIKE_DEPTH = 8 };
+    return computed_alike(ssa, a, b, ALIKE_DEPTH);
 }

@@ -103,6 +103,7 @@ typedef struct {
     bool is_unoptimised;                // it was built with -G
     bool is_unrolled;                   // so that some constants stand for a loop's counter
     bool has_collective;                // so that no thread can be run without others
+    bool has_partial_barrier;           // at which some threads wait for others that do not
     bool has_unseen_store;              // to shared memory, by an instruction that is not modelled
 
     // Why no proof about this form would hold for the kernel, or NULL.
@@ -145,6 +146,8 @@ void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason);
 void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target);
 // Whether a pure value of these sources, taken as signed numbers, is the same in exact arithmetic.
 bool ssa_computes_exactly(const Ssa *ssa, const Value *value, const uint64_t *sources);
+// Whether the same expression gives both, which unoptimised code computes and loads anew wherever it stands.
+bool ssa_computed_alike(const Ssa *ssa, uint32_t a, uint32_t b);
 // Whether it moves its first argument into the upper half of 64 bits, to narrow it.
 bool value_raises(const Ssa *ssa, const Value *value);
 
