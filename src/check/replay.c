@@ -104,9 +104,6 @@ static bool values_differ(Pair *pair, Effect *effect)
 {
     const Instruction *instruction = pair->exact.thread->instruction;
     if (OP_FACTS[instruction->operation.op].role == ROLE_PURE || !pair->exact.partings.count) return false;
-    if (instruction->guard != NO_INDEX &&
-        (frame_shadow(pair->exact.thread->frame, instruction->guard)->exact != 0) == instruction->guard_negated)
-        return false;
     KeptValues meant = run_kept_values(&pair->exact), made = meant.count ? run_kept_values(&pair->machine) : meant;
     if (!meant.count) return false;
     *effect = place_of_values(pair);

@@ -135,6 +135,9 @@ bool run_step(Run *run)
     const Function *function = run->thread->frame->function;
     size_t next = run->first_arrivals[function - run->request->program->functions] +
                   (size_t)(run->thread->frame->next - function->instructions);
+    run->status = block_await(run->block, run->thread);
+    if (run->status != RUN_GOING) return false;
+    run_read_kept_values(run);
     run->status = block_step(run->block, run->thread);
     if (run->status != RUN_GOING) return false;
     run->latest_arrivals = &run->arrivals[next];

@@ -13,6 +13,16 @@ typedef struct {
     bool is_own; // at the site itself
 } PartedValue;
 
+// What an instruction stores, or hands to something that exact arithmetic does not follow.
+enum { MAX_KEPT_VALUES = 8 };
+
+typedef struct {
+    uint64_t bits[MAX_KEPT_VALUES];
+    uint32_t causes[MAX_KEPT_VALUES];
+    uint32_t count;
+    Type type;
+} KeptValues;
+
 typedef struct {
     Arena *arena;
     const ReplayRequest *request;
@@ -24,6 +34,7 @@ typedef struct {
     uint64_t *arrivals;
     uint32_t *first_arrivals, instruction_count;
     uint64_t *latest_arrivals; // at the one that it ran last
+    KeptValues kept;           // by that one
 
     // Only in exact arithmetic.
     bool **wraps; // by function and instruction; NULL for a function in which none does
@@ -51,17 +62,13 @@ uint32_t replay_nearest_buffer(const Launch *launch, uint64_t address, uint64_t 
 void run_prepare_skips(Run *run);
 void run_skip_loops(void *context, Thread *thread);
 
-// replay_values.c: what the instruction that a thread has just run stored, or handed to what is not modelled.
-enum { MAX_KEPT_VALUES = 8 };
-
-typedef struct {
-    uint64_t bits[MAX_KEPT_VALUES];
-    uint32_t causes[MAX_KEPT_VALUES];
-    uint32_t count;
-    Type type;
-} KeptValues;
-
+// replay_values.c
+// Call when the thread is ready for its next instruction.
+void run_read_kept_values(Run *run);
+// Those of the instruction that it has just run: none if that was guarded off, or stored to local memory.
 KeptValues run_kept_values(const Run *run);
+// The number that a kept value's bits stand for in a report.
+Wide kept_number(Type type, uint64_t bits);
 // Makes a wrong value of the effect if the runs kept different ones, and gives its cause. With `may_be_steered`, a
 // value with no cause counts too: the runs came by different ways.
 bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,

@@ -29,25 +29,49 @@ static Type kept_type(const Instruction *instruction)
                                                         : operation.from;
 }
 
-KeptValues run_kept_values(const Run *run)
+static bool is_next_to_run(const Thread *thread, const Instruction *instruction)
+{
+    Operand guard = {.kind = OPERAND_REGISTER, .index = instruction->guard};
+    return thread->frame->next == instruction &&
+           (guard.index == NO_INDEX || (thread_read(thread, &guard) != 0) != instruction->guard_negated);
+}
+
+// They are read before the instruction runs, since it may overwrite them, as `redux.sync.add.s32 %r1, %r1` does.
+void run_read_kept_values(Run *run)
 {
     Thread *thread = run->thread;
-    const Instruction *instruction = thread->instruction;
-    KeptValues kept = {.type = kept_type(instruction)};
-    unsigned bits = type_bits(kept.type);
-    bool is_hidden = OP_FACTS[instruction->operation.op].role == ROLE_MEMORY &&
-                     (!thread->access_count || thread->accesses[0].space == SPACE_LOCAL);
-    uint32_t sources = is_hidden ? 0 : kept_sources(run->request->program, instruction);
-    for (unsigned i = 0; sources >> i && kept.count < MAX_KEPT_VALUES; i++) {
+    const Instruction *instruction = thread->frame->next;
+    KeptValues *kept = &run->kept;
+    kept->count = 0;
+    uint32_t sources = kept_sources(run->request->program, instruction);
+    if (!sources || !is_next_to_run(thread, instruction)) return;
+    kept->type = kept_type(instruction);
+    unsigned bits = type_bits(kept->type);
+    for (unsigned i = 0; sources >> i && kept->count < MAX_KEPT_VALUES; i++) {
         const Operand *source = &instruction->sources[i];
         if (!(sources >> i & 1)) continue;
         Dual value = source->kind == OPERAND_VARIABLE && instruction->operation.op == OP_CALL
                          ? thread_load(thread, SPACE_LOCAL, thread_read_fixed(thread, source), bits / 8)
                          : thread_read_dual(thread, source, bits);
-        kept.bits[kept.count] = (uint64_t)value.exact & low_mask(bits);
-        kept.causes[kept.count++] = value.cause;
+        kept->bits[kept->count] = (uint64_t)value.exact & low_mask(bits);
+        kept->causes[kept->count++] = value.cause;
     }
-    return kept;
+}
+
+KeptValues run_kept_values(const Run *run)
+{
+    const Thread *thread = run->thread;
+    bool is_hidden = OP_FACTS[thread->instruction->operation.op].role == ROLE_MEMORY &&
+                     (!thread->access_count || thread->accesses[0].space == SPACE_LOCAL);
+    return is_hidden ? (KeptValues){0} : run->kept;
+}
+
+// Compilers store 64-bit integers as `u64` or `b64` whatever their sign, and a negative one is the likelier.
+Wide kept_number(Type type, uint64_t bits)
+{
+    unsigned width = type_bits(type);
+    bool has_sign = !type_is_float(type) && (width == 64 || type_is_signed(type));
+    return has_sign ? (Wide)sign_extend(bits, width) : (Wide)(bits & low_mask(width));
 }
 
 bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
@@ -60,23 +84,15 @@ bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptV
                              : may_be_steered;
         if (meant->bits[i] == made->bits[i] || !is_caused) continue;
         unsigned bits = type_bits(meant->type);
-        bool has_sign = !type_is_float(meant->type) && (bits == 64 || type_is_signed(meant->type));
         effect->kind = EFFECT_WRONG_VALUE;
         effect->kept_type = meant->type;
-        effect->exact_kept = has_sign ? (Wide)sign_extend(meant->bits[i], bits) : (Wide)meant->bits[i];
-        effect->actual_kept = has_sign ? (Wide)sign_extend(made->bits[i], bits) : (Wide)made->bits[i];
+        effect->exact_kept = kept_number(meant->type, meant->bits[i]);
+        effect->actual_kept = kept_number(meant->type, made->bits[i]);
         effect->actual_offset = effect->exact_offset += effect->access_bytes ? i * bits / 8 % effect->access_bytes : 0;
         if (own) *cause = own;
         return true;
     }
     return false;
-}
-
-static bool is_next_to_run(const Thread *thread, const Instruction *instruction)
-{
-    return thread->frame->next == instruction &&
-           (instruction->guard == NO_INDEX ||
-            (frame_shadow(thread->frame, instruction->guard)->exact != 0) != instruction->guard_negated);
 }
 
 static Effect misfit_effect(Type type, Wide exact, Wide actual)

@@ -20,8 +20,7 @@ Wide course_value(const Effect *effect, uint64_t bits)
     bits &= low_mask(width);
     if (bits == ((uint64_t)effect->actual_kept & low_mask(width))) return effect->actual_kept;
     if (bits == ((uint64_t)effect->exact_kept & low_mask(width))) return effect->exact_kept;
-    bool has_sign = !type_is_float(effect->kept_type) && (width == 64 || type_is_signed(effect->kept_type));
-    return has_sign ? (Wide)sign_extend(bits, width) : (Wide)bits;
+    return kept_number(effect->kept_type, bits);
 }
 
 // A compare-and-swap has two values for one place.
@@ -146,12 +145,6 @@ static CourseEnd look_at_pointers(const Follower *it)
     return COURSE_NEITHER;
 }
 
-static bool is_guarded_off(const Thread *thread)
-{
-    Operand guard = {.kind = OPERAND_REGISTER, .index = thread->instruction->guard};
-    return guard.index != NO_INDEX && (thread_read(thread, &guard) != 0) == thread->instruction->guard_negated;
-}
-
 // Among the values that go to the predicted place, those that are as predicted or as meant, or else all of them.
 static uint32_t find_positions(const Follower *it, const KeptValues *kept)
 {
@@ -169,7 +162,6 @@ static uint32_t find_positions(const Follower *it, const KeptValues *kept)
 
 static CourseEnd look_at_values(Follower *it)
 {
-    if (is_guarded_off(it->run.thread)) return COURSE_NEITHER;
     KeptValues kept = run_kept_values(&it->run);
     Course *course = &it->course;
     if (!(course->value_positions = find_positions(it, &kept))) return COURSE_NEITHER;
