@@ -100,6 +100,7 @@ static Effect place_of_values(const Pair *pair)
     return replay_effect(run->request->launch, &traced, &traced);
 }
 
+// A number that becomes a float is left to replay_converts_wrong_number.
 static bool values_differ(Pair *pair, Effect *effect)
 {
     const Instruction *instruction = pair->exact.thread->instruction;

@@ -63,6 +63,8 @@ void run_prepare_skips(Run *run);
 void run_skip_loops(void *context, Thread *thread);
 
 // replay_values.c
+// A bit for each source that the instruction keeps.
+uint32_t kept_sources(const Program *program, const Instruction *instruction);
 // Call when the thread is ready for its next instruction.
 void run_read_kept_values(Run *run);
 // Those of the instruction that it has just run: none if that was guarded off, or stored to local memory.

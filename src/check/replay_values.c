@@ -1,10 +1,14 @@
-// Finds a wrong value: one that is stored where it should be, or handed on as a coordinate or a size.
+// Finds a wrong value: one that is stored where it should be, or handed on as a coordinate, a size or a float.
 #include <string.h>
 
 #include "check/replay_run.h"
 
-// A bit for each source that the instruction keeps.
-static uint32_t kept_sources(const Program *program, const Instruction *instruction)
+static bool converts_integer_to_float(Operation operation)
+{
+    return operation.op == OP_CONVERT && type_is_integer(operation.from) && type_is_float(operation.type);
+}
+
+uint32_t kept_sources(const Program *program, const Instruction *instruction)
 {
     uint32_t all = (uint32_t)low_mask(instruction->source_count);
     switch (instruction->operation.op) {
@@ -12,6 +16,7 @@ static uint32_t kept_sources(const Program *program, const Instruction *instruct
     case OP_ATOMIC: return all & ~1U;
     case OP_MATCH:
     case OP_REDUCE: return 1;
+    case OP_CONVERT: return converts_integer_to_float(instruction->operation);
     case OP_CALL: {
         const Operand *callee = instruction->sources;
         return callee->kind == OPERAND_FUNCTION && !strcmp(program->functions[callee->index].name, "malloc") ? all & 2
@@ -104,8 +109,8 @@ bool replay_converts_wrong_number(const Run *exact, Effect *misfit)
 {
     const Instruction *next = exact->thread->frame->next;
     Operation operation = next->operation;
-    if (!exact->request->reaches_no_access || operation.op != OP_CONVERT || !type_is_integer(operation.from) ||
-        !type_is_float(operation.type) || exact->settling || !is_next_to_run(exact->thread, next))
+    if (!exact->request->reaches_no_access || !converts_integer_to_float(operation) || exact->settling ||
+        !is_next_to_run(exact->thread, next))
         return false;
     unsigned bits = type_bits(operation.from);
     Dual value = thread_read_dual(exact->thread, next->sources, bits);

@@ -52,8 +52,11 @@ static bool shows_prediction(const Outcome *outcome)
     case EFFECT_MISALIGNED: return seen->did_actual && outcome->progress == GPU_MISALIGNED;
     case EFFECT_ENDLESS_LOOP: return seen->did_actual && !seen->finished && outcome->progress == GPU_RUNNING;
     case EFFECT_WRONG_VALUE: return seen->has_values && is_predicted_value(effect, seen_value(outcome));
-    default: return seen->did_actual;
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_EXTRA_ACCESS:
+    case EFFECT_WRONG_POINTER: break;
     }
+    return seen->did_actual;
 }
 
 static const char *deed_text(Arena *arena, const Outcome *outcome, bool is_exact)

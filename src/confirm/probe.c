@@ -15,7 +15,8 @@ bool is_probed(const Instrumenter *it, const Instruction *instruction)
 {
     // The emulator cannot tell which statement of a line a thread fails to come to, or goes round.
     bool is_by_line = it->effect->kind == EFFECT_SKIPPED_ACCESS || it->effect->kind == EFFECT_ENDLESS_LOOP;
-    return is_by_line ? instruction_fits_effect(instruction, it->effect) : instruction == it->course->instruction;
+    return is_by_line ? instruction_fits_effect(it->buffers->program, instruction, it->effect)
+                      : instruction == it->course->instruction;
 }
 
 static const PtxInstruction *statement_at(const Instrumenter *it, uint32_t position)
@@ -86,6 +87,7 @@ static Values values_of(const Instrumenter *it, const Instruction *instruction)
     uint32_t first = first_address(statement) + 1;
     switch (instruction->operation.op) {
     case OP_UNKNOWN: return numbers_of(statement, instruction);
+    case OP_CONVERT:
     case OP_MATCH:
     case OP_REDUCE: add_values(&values, &statement->operands[1]); break;
     case OP_CALL: // its argument is in the `st.param`, or else is the last operand's only register

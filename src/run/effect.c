@@ -3,12 +3,19 @@
 #include "report/witness.h"
 #include "run/watch.h"
 
-static const DiagnosticKind KINDS[] = {
-    [EFFECT_OTHER_ADDRESS] = DIAGNOSTIC_WRONG_ACCESS, [EFFECT_SKIPPED_ACCESS] = DIAGNOSTIC_WRONG_ACCESS,
-    [EFFECT_EXTRA_ACCESS] = DIAGNOSTIC_WRONG_ACCESS,  [EFFECT_ENDLESS_LOOP] = DIAGNOSTIC_ENDLESS_LOOP,
-    [EFFECT_WRONG_POINTER] = DIAGNOSTIC_WRONG_VALUE,  [EFFECT_MISALIGNED] = DIAGNOSTIC_MISALIGNED,
-    [EFFECT_WRONG_VALUE] = DIAGNOSTIC_WRONG_VALUE,
-};
+static DiagnosticKind diagnostic_of(EffectKind kind)
+{
+    switch (kind) {
+    case EFFECT_ENDLESS_LOOP: return DIAGNOSTIC_ENDLESS_LOOP;
+    case EFFECT_MISALIGNED: return DIAGNOSTIC_MISALIGNED;
+    case EFFECT_WRONG_POINTER:
+    case EFFECT_WRONG_VALUE: return DIAGNOSTIC_WRONG_VALUE;
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_SKIPPED_ACCESS:
+    case EFFECT_EXTRA_ACCESS: break;
+    }
+    return DIAGNOSTIC_WRONG_ACCESS;
+}
 
 static const char *course_text(Arena *arena, const Course *course, const Effect *effect, const json_t *access)
 {
@@ -51,7 +58,7 @@ Course effect_show(SingleLaunch *single, const Program *program, const json_t *w
     Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};
     Instruction placed = {.place = course.place, .ptx_line = effect.access.ptx_line};
     if (course.end == COURSE_PREDICTED)
-        watch_report(&watch, KINDS[effect.kind], &placed, &place, NULL, message,
+        watch_report(&watch, diagnostic_of(effect.kind), &placed, &place, NULL, message,
                      assumed_text(arena, &course, &launch, &effect));
     else
         watch_report(&watch, DIAGNOSTIC_NOTE, NULL, NULL, NULL, message, NULL);

@@ -41,13 +41,13 @@ bool program_syncs_grid(const Program *program)
     return false;
 }
 
-bool instruction_fits_effect(const Instruction *instruction, const Effect *effect)
+bool instruction_fits_effect(const Program *program, const Instruction *instruction, const Effect *effect)
 {
     if (instruction->ptx_line != effect->access.ptx_line) return false;
     Op op = instruction->operation.op;
     if (effect->kind == EFFECT_ENDLESS_LOOP) return OP_FACTS[op].role == ROLE_CONTROL;
     if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes)
-        return op == OP_CALL || op == OP_MATCH || op == OP_REDUCE || instruction->number_sources;
+        return !instruction->access_bytes && kept_sources(program, instruction);
     if (op == OP_COPY_ASYNC) return true;
     bool writes = op == OP_UNKNOWN ? instruction->operation.mode == ADDRESS_IS_WRITTEN : op != OP_LOAD;
     return instruction->access_bytes && instruction->access_bytes == effect->access_bytes && writes == effect->writes;
@@ -57,7 +57,7 @@ static const Instruction *find_instruction(const Program *program, const Effect 
 {
     for (uint32_t f = 0; f < program->function_count; f++)
         for (uint32_t i = 0; i < program->functions[f].instruction_count; i++)
-            if (instruction_fits_effect(&program->functions[f].instructions[i], effect))
+            if (instruction_fits_effect(program, &program->functions[f].instructions[i], effect))
                 return &program->functions[f].instructions[i];
     return NULL;
 }
@@ -176,11 +176,15 @@ static CourseEnd look_at_values(Follower *it)
 static CourseEnd look(Follower *it)
 {
     switch (it->effect->kind) {
-    case EFFECT_ENDLESS_LOOP: return COURSE_NEITHER;
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_SKIPPED_ACCESS:
+    case EFFECT_EXTRA_ACCESS:
+    case EFFECT_MISALIGNED: return look_at_accesses(it);
     case EFFECT_WRONG_POINTER: return look_at_pointers(it);
     case EFFECT_WRONG_VALUE: return look_at_values(it);
-    default: return look_at_accesses(it);
+    case EFFECT_ENDLESS_LOOP: break;
     }
+    return COURSE_NEITHER;
 }
 
 static SourcePlace user_place(const Frame *frame, const Instruction *instruction)
@@ -202,7 +206,8 @@ static CourseEnd follow(Follower *it)
         note_counter(it);
         note_straying(it);
         if (run->settling || *run->latest_arrivals <= effect->earlier_arrivals ||
-            !instruction_fits_effect(instruction, effect) || run->thread->frame->function != function)
+            !instruction_fits_effect(run->request->program, instruction, effect) ||
+            run->thread->frame->function != function)
             continue;
         CourseEnd end = look(it);
         if (end == COURSE_NEITHER && !it->course.has_value) continue;

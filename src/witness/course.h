@@ -39,7 +39,7 @@ typedef struct {
 Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect);
 
 // Whether the effect could be this instruction's. A statement may become several, and a line may hold several of those.
-bool instruction_fits_effect(const Instruction *instruction, const Effect *effect);
+bool instruction_fits_effect(const Program *program, const Instruction *instruction, const Effect *effect);
 // What the bits of a wrong value stand for, read as the effect reads its own.
 Wide course_value(const Effect *effect, uint64_t bits);
 // The offset at which an access starts, if its value at this position goes to the place of the wrong one.
