@@ -32,6 +32,13 @@ def action(finding):
     return re.sub(r"^block .*?, thread (\(.*?\)|\d+) | \(line \d+\)|; replay entered.*", "", finding["effect"])
 
 
+def check(report, *inputs):
+    """Writes the report, and returns its findings that have a witness."""
+    options = ["--no-cache", "--arch=sm_90", "--format=json", "--level=note", "--fail-on=never", "-o", report]
+    subprocess.run([CUWIDTH, "check", *options, *inputs], check=True, timeout=600)
+    return [finding for finding in json.loads(report.read_text())["findings"] if "witness" in finding]
+
+
 class Replaying(Workspace):
     def replay(self, report, number, *arguments, statuses=(0, 1)):
         command = [CUWIDTH, "run", f"--witness={report}", f"--finding={number}", *arguments]
@@ -46,9 +53,7 @@ class EffectsTest(Replaying):
     @classmethod
     def setUpClass(cls):
         cls.path = class_folder(cls) / "report.json"
-        options = ["--no-cache", "--arch=sm_90", "--format=json", "--fail-on=never", "-o", cls.path]
-        subprocess.run([CUWIDTH, "check", *options, *SOURCES], check=True)
-        cls.findings = [finding for finding in json.loads(cls.path.read_text())["findings"] if "witness" in finding]
+        cls.findings = check(cls.path, *SOURCES)
 
     def replay_kernel(self, kernel, *arguments, **options):
         number = next(number for number, finding in enumerate(self.findings, 1) if finding["kernel"] == kernel)
@@ -79,6 +84,42 @@ class EffectsTest(Replaying):
     def test_a_block_passes_the_grids_barrier_only_if_it_is_the_whole_grid(self):
         self.assertIn("cuwidth: out-of-bounds", self.replay_kernel("after_grid_sync", statuses=[1]))
         self.assertIn("waits for the whole grid", self.replay_kernel("before_grid_sync", statuses=[0]))
+
+
+class LongLoopsTest(Replaying):
+    @classmethod
+    def setUpClass(cls):
+        cls.path = class_folder(cls) / "report.json"
+        cls.findings = check(cls.path, DATA / "long_loops.cu")
+
+    def assert_shown(self, kernel, loop_count):
+        ((number, finding),) = (pair for pair in enumerate(self.findings, 1) if pair[1]["kernel"] == kernel)
+        loops = finding["witness"]["long_loops"]
+        self.assertEqual(len(loops), loop_count)
+        shown = self.replay(self.path, number, statuses=[0])
+        self.assertIn(f"cuwidth: wrong-access: the thread {action(finding)}\n", shown)
+        self.assertRegex(shown, f"entered just before iterations? {', '.join(loop['trip'] for loop in loops)}\n")
+        return loops
+
+    def test_each_loop_of_a_nest_is_entered_at_its_own_trip(self):
+        outer, inner = self.assert_shown("nest", 2)
+        self.assertNotEqual(outer["trip"], inner["trip"])
+
+    def test_any_number_of_loops_is_entered_late(self):
+        self.assert_shown("six_in_a_row", 6)
+
+    def test_statements_on_one_line_are_told_apart(self):
+        (loop,) = self.assert_shown("on_one_line", 1)
+        (latch,) = loop["latches"]
+        self.assertEqual(loop["header"], {"ptx_line": latch["ptx_line"], "earlier_statements": 1})
+        self.assertEqual(latch["earlier_statements"], 7)
+
+    def test_a_loop_that_is_not_in_the_input_is_not_skipped(self):
+        for loops in ([{"trip": "99", "header": {"ptx_line": 10**6}}], [{"header": 1, "latches": [[]]}, None]):
+            report = json.loads(self.path.read_text())
+            report["findings"][0]["witness"]["long_loops"] = loops
+            self.write("damaged.json", json.dumps(report))
+            self.assertIn("could not be followed as far as the effect", self.replay("damaged.json", 1, statuses=[0]))
 
 
 class ChangedInputTest(Replaying):
@@ -119,6 +160,13 @@ class ReleasedReportTest(Replaying):
                 if finding["input"] == "rows.ptx" or "is not what was checked" not in shown:
                     self.assertIn(f"cuwidth: wrong-access: the thread {action(finding)}\n", shown)
                 self.assertIn("cuwidth: integer-overflow", shown)
+
+    def test_its_long_loop_is_found_though_it_is_not_named(self):
+        shutil.copytree(DATA / "released", self.folder, dirs_exist_ok=True)
+        self.assertNotIn("long_loops", (self.folder / "loop.json").read_text())
+        shown = self.replay("loop.json", 1, "--error-exitcode=9", statuses=[9])
+        self.assertIn("cuwidth: wrong-access: the thread writes arg0[0] instead of arg0[4294967296]\n", shown)
+        self.assertIn("= loop: entered just before iteration 16777214\n", shown)
 
 
 if __name__ == "__main__":

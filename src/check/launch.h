@@ -35,6 +35,18 @@ typedef struct {
 } LaunchBuffer;
 
 typedef struct {
+    uint32_t ptx_line;
+    uint32_t earlier_statements; // on that line: inline assembly may put a whole loop on one
+} StatementPlace;
+
+// A loop that is too long to run on the CPU, and that a thread there enters late; see LoopSkip.
+typedef struct {
+    StatementPlace header, *latches;
+    uint32_t latch_count;
+    uint64_t trip;
+} LongLoop;
+
+typedef struct {
     uint32_t grid[3], block[3];
     uint32_t block_index[3], thread_index[3]; // of the thread that goes wrong
     uint64_t dynamic_shared_bytes;
@@ -42,6 +54,8 @@ typedef struct {
     uint32_t argument_count;
     LaunchBuffer *buffers;
     uint32_t buffer_count;
+    LongLoop *long_loops;
+    uint32_t long_loop_count;
 } Launch;
 
 static inline Wide launch_field_value(const LaunchField *field, Wide record)

@@ -132,9 +132,7 @@ bool run_start(Run *run, Arena *arena, const ReplayRequest *request, const Layou
 
 bool run_step(Run *run)
 {
-    const Function *function = run->thread->frame->function;
-    size_t next = run->first_arrivals[function - run->request->program->functions] +
-                  (size_t)(run->thread->frame->next - function->instructions);
+    uint32_t next = run_instruction_number(run, run->thread->frame->function, run->thread->frame->next);
     run->status = block_await(run->block, run->thread);
     if (run->status != RUN_GOING) return false;
     run_read_kept_values(run);

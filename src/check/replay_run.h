@@ -61,6 +61,8 @@ uint32_t replay_nearest_buffer(const Launch *launch, uint64_t address, uint64_t 
 // replay_skip.c
 void run_prepare_skips(Run *run);
 void run_skip_loops(void *context, Thread *thread);
+// Whether the launch's thread has made the request's skip of this number.
+bool run_has_skipped(const Run *run, uint32_t skip);
 
 // replay_values.c
 // A bit for each source that the instruction keeps.
@@ -94,6 +96,13 @@ TracedAccess run_traced_access(const Run *run, uint32_t index);
 Effect replay_effect(const Launch *launch, const TracedAccess *exact, const TracedAccess *machine);
 // For runs that have just gone different ways: compares their accesses from the last instruction on.
 bool replay_compare_traces(Run *exact, Run *machine, Effect *effect);
+
+// Its place among the run's arrivals.
+static inline uint32_t run_instruction_number(const Run *run, const Function *function, const Instruction *instruction)
+{
+    return run->first_arrivals[function - run->request->program->functions] +
+           (uint32_t)(instruction - function->instructions);
+}
 
 static inline Location instruction_location(const Instruction *instruction)
 {

@@ -23,6 +23,7 @@ typedef struct SkippedLoop {
     IndexList carried;  // registers that may carry a value from trip to trip
     Visit *visits;      // by thread
     uint64_t *arrivals; // the run's, one trip before the last sample
+    bool was_skipped;   // by the launch's thread
 } SkippedLoop;
 
 static IndexList find_carried_registers(Arena *arena, const Function *function, const Layout *layout,
@@ -103,7 +104,7 @@ static bool make_samples(Run *run, const SkippedLoop *loop, Visit *visit, Thread
     return true;
 }
 
-static void begin_trip(Run *run, const LoopSkip *skip, const SkippedLoop *loop, Thread *thread)
+static void begin_trip(Run *run, const LoopSkip *skip, SkippedLoop *loop, Thread *thread)
 {
     Visit *visit = &loop->visits[thread->index];
     visit->trip = comes_from_latch(skip, thread) ? visit->trip + 1 : 0;
@@ -122,8 +123,14 @@ static void begin_trip(Run *run, const LoopSkip *skip, const SkippedLoop *loop, 
     if (thread != run->thread) return;
     for (uint32_t i = 0; i < run->instruction_count; i++)
         run->arrivals[i] += (run->arrivals[i] - loop->arrivals[i]) * (visit->trip - LAST_SAMPLE);
+    loop->was_skipped = true;
     run->entered_at_trip = skip->trip;
     if (!run->settling) run->settling = skip;
+}
+
+bool run_has_skipped(const Run *run, uint32_t skip)
+{
+    return run->loops[skip].was_skipped;
 }
 
 void run_skip_loops(void *context, Thread *thread)

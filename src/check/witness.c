@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/plausible.h"
-#include "check/replay.h"
+#include "check/long_loops.h"
 
 // A nest of loops is too long to run if the threads that replay needs would make more trips than this between them.
 // Those of its loops are then skipped that have more trips than a skip itself takes.
@@ -222,27 +222,30 @@ static const double *find_nests(const Trial *trial)
     return nests;
 }
 
-static void find_long_loops(const Search *search, const Launch *launch, ReplayRequest *request)
+static void find_long_loops(Arena *arena, const Search *search, Launch *launch)
 {
     const Trial *trial = &search->trial;
     const Ssa *ssa = trial->ssa;
     uint64_t threads = ssa->has_collective ? (uint64_t)launch->block[0] * launch->block[1] * launch->block[2] : 1;
     const double *nests = find_nests(trial);
-    LIST(LoopSkip) skips = {0};
+    LIST(LongLoop) loops = {0};
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         const LoopState *state = &trial->loop_states[b];
         if (trips_of(trial, b) <= SHORTEST_SKIPPED || nests[b] * (double)threads <= MAX_REPLAYED_TRIPS ||
             !ssa_block(ssa, b)->first_instruction)
             continue;
         const IndexList *latches = &trial->loops->of_header[b].latches;
-        const Instruction **ends = ARENA_NEW(ssa->arena, const Instruction *, latches->count);
-        for (uint32_t i = 0; i < latches->count; i++) ends[i] = ssa_block(ssa, latches->items[i])->last_instruction;
-        LIST_PUSH(ssa->arena, skips,
-                  (LoopSkip){ssa_block(ssa, b)->first_instruction, ends, latches->count,
-                             state->longest - trial->loops->of_header[b].draining_trips});
+        LongLoop loop = {.header = statement_place(ssa->program, ssa_block(ssa, b)->first_instruction),
+                         .latches = ARENA_NEW(arena, StatementPlace, latches->count),
+                         .trip = state->longest - trial->loops->of_header[b].draining_trips};
+        for (uint32_t i = 0; i < latches->count; i++) {
+            const Instruction *last = ssa_block(ssa, latches->items[i])->last_instruction;
+            if (last) loop.latches[loop.latch_count++] = statement_place(ssa->program, last);
+        }
+        LIST_PUSH(arena, loops, loop);
     }
-    request->skips = skips.items;
-    request->skip_count = skips.count;
+    launch->long_loops = loops.items;
+    launch->long_loop_count = loops.count;
 }
 
 // The machine may differ first in a buffer that the grid overshoots, which is no plausible launch's fault.
@@ -282,7 +285,8 @@ bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch
     request.wrapping = wrapping;
     // If the site is the first thing to go wrong, it answers for the first difference.
     request.any_site = search->trial.events.count && search->trial.events.items[0].site == site;
-    find_long_loops(search, launch, &request);
+    find_long_loops(arena, search, launch);
+    request_long_loops(ssa->scratch, &request);
     bool is_confirmed = replay(ssa->scratch, &request, effect) && effect_is_covered(&writer, effect, covered);
     if (is_confirmed && effect->access.source.file)
         effect->access.source.file = copy_text(arena, effect->access.source.file);

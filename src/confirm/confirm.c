@@ -38,8 +38,7 @@ static double now(void)
 static double seconds_for_loop(const Outcome *outcome, double spent)
 {
     uint64_t trips = outcome->seen.trips;
-    return trips && spent > PACING_SECONDS ? spent * (double)outcome->witness->effect.entered_at_trip / (double)trips
-                                           : 0;
+    return trips && spent > PACING_SECONDS ? spent * (double)outcome->course->long_loop_trips / (double)trips : 0;
 }
 
 static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome)

@@ -99,7 +99,7 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
     if (is_running && outcome->loop_seconds > outcome->seconds)
         return arena_format(
             arena, "needs about %.0f s for the %" PRIu64 " iterations of its loop, and has %u s (--confirm-timeout)",
-            ceil(outcome->loop_seconds), effect->entered_at_trip, outcome->seconds);
+            ceil(outcome->loop_seconds), outcome->course->long_loop_trips, outcome->seconds);
     if (is_running) return arena_format(arena, "had shown nothing after %u s (--confirm-timeout)", outcome->seconds);
     if (effect->kind == EFFECT_ENDLESS_LOOP) return "did not stay in the loop";
     return arena_format(arena, "never %s", deed_text(arena, outcome, false));

@@ -86,6 +86,23 @@ static json_t *buffer_json(const LaunchBuffer *buffer)
     return json;
 }
 
+static json_t *place_json(StatementPlace place)
+{
+    json_t *json = json_object();
+    put_number(json, "ptx_line", place.ptx_line);
+    if (place.earlier_statements) put_number(json, "earlier_statements", place.earlier_statements);
+    return json;
+}
+
+static json_t *long_loop_json(const LongLoop *loop)
+{
+    json_t *json = json_object();
+    put_wide(json, "trip", loop->trip);
+    json_object_set_new(json, "header", place_json(loop->header));
+    for (uint32_t i = 0; i < loop->latch_count; i++) put_item(json, "latches", place_json(loop->latches[i]));
+    return json;
+}
+
 static json_t *access_json(Arena *arena, const Finding *finding)
 {
     const Effect *effect = &finding->effect;
@@ -141,6 +158,8 @@ json_t *witness_json(Arena *arena, const Finding *finding)
     put_wide(json, "actual", finding->effect.actual);
     json_object_set_new(json, "replayed", json_true());
     if (finding->effect.entered_at_trip) put_wide(json, "entered_at_trip", finding->effect.entered_at_trip);
+    for (uint32_t i = 0; i < launch->long_loop_count; i++)
+        put_item(json, "long_loops", long_loop_json(&launch->long_loops[i]));
     put_number(json, "dynamic_shared_bytes", (json_int_t)launch->dynamic_shared_bytes);
     json_object_set_new(json, "arguments", arguments);
     json_object_set_new(json, "buffers", buffers);
@@ -183,6 +202,26 @@ static void triple_from_json(const json_t *witness, const char *key, uint32_t *t
         triple[i] = (uint32_t)json_integer_value(json_array_get(json_object_get(witness, key), i));
 }
 
+static StatementPlace place_from_json(const json_t *json)
+{
+    return (StatementPlace){(uint32_t)get_number(json, "ptx_line"), (uint32_t)get_number(json, "earlier_statements")};
+}
+
+static LongLoop *long_loops_from_json(Arena *arena, const json_t *array, uint32_t *count)
+{
+    *count = (uint32_t)json_array_size(array);
+    LongLoop *loops = ARENA_NEW(arena, LongLoop, *count);
+    FOR_EACH_ITEM (json, array) {
+        const json_t *latches = json_object_get(json, "latches");
+        LongLoop *loop = &loops[json_index];
+        *loop = (LongLoop){.header = place_from_json(json_object_get(json, "header")),
+                           .latches = ARENA_NEW(arena, StatementPlace, json_array_size(latches)),
+                           .trip = (uint64_t)get_wide(json, "trip")};
+        FOR_EACH_ITEM (latch, latches) loop->latches[loop->latch_count++] = place_from_json(latch);
+    }
+    return loops;
+}
+
 Launch launch_from_json(Arena *arena, const json_t *witness)
 {
     const json_t *buffers = json_object_get(witness, "buffers");
@@ -193,6 +232,7 @@ Launch launch_from_json(Arena *arena, const json_t *witness)
     triple_from_json(witness, "block_index", launch.block_index);
     triple_from_json(witness, "thread_index", launch.thread_index);
     launch.arguments = fields_from_json(arena, json_object_get(witness, "arguments"), &launch.argument_count);
+    launch.long_loops = long_loops_from_json(arena, json_object_get(witness, "long_loops"), &launch.long_loop_count);
     FOR_EACH_ITEM (json, buffers) {
         LaunchBuffer *buffer = &launch.buffers[launch.buffer_count++];
         *buffer = (LaunchBuffer){.name = get_text(json, "name"),

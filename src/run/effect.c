@@ -37,13 +37,18 @@ static const char *course_text(Arena *arena, const Course *course, const Effect 
                         effect_action_text(arena, effect, exact, actual), instead);
 }
 
-static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch, const Effect *effect)
+static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch)
 {
     if (course->counter.total)
         return arena_format(arena, "counter: %s starts with the %s that the other threads add",
                             launch->buffers[course->counter.buffer].name, wide_text(course->counter.total).text);
-    if (!course->long_loop) return NULL;
-    return arena_format(arena, "loop: entered just before iteration %s", wide_text(effect->entered_at_trip).text);
+    StringList trips = {0};
+    for (uint32_t i = 0; i < course->late_trips.count; i++)
+        STRINGS_ADD(arena, trips, arena_format(arena, "%s", wide_text(course->late_trips.items[i]).text));
+    if (!trips.count) return NULL;
+    return arena_format(
+        arena, trips.count == 1 ? "loop: entered just before iteration %s" : "loops: entered just before iterations %s",
+        strings_join(arena, trips, ", "));
 }
 
 Course effect_show(SingleLaunch *single, const Program *program, const json_t *witness)
@@ -59,7 +64,7 @@ Course effect_show(SingleLaunch *single, const Program *program, const json_t *w
     Instruction placed = {.place = course.place, .ptx_line = effect.access.ptx_line};
     if (course.end == COURSE_PREDICTED)
         watch_report(&watch, diagnostic_of(effect.kind), &placed, &place, NULL, message,
-                     assumed_text(arena, &course, &launch, &effect));
+                     assumed_text(arena, &course, &launch));
     else
         watch_report(&watch, DIAGNOSTIC_NOTE, NULL, NULL, NULL, message, NULL);
     return course;

@@ -1,14 +1,15 @@
 #include "witness/course.h"
 
+#include "check/long_loops.h"
 #include "code/grid_barrier.h"
-#include "witness/loops.h"
+#include "witness/guessed_loops.h"
 
-enum { MOST_LONG_LOOPS = 4 };
+// A block of threads that make more steps than this takes many seconds to run.
+enum { MOST_QUICK_STEPS = 1 << 21 };
 
 typedef struct {
     const Effect *effect;
     Run run;
-    LoopCounts loops;
     bool has_strayed; // outside the buffers, where a GPU would have ended the thread
     Course course;
 } Follower;
@@ -202,10 +203,9 @@ static CourseEnd follow(Follower *it)
         const Function *function = run->thread->frame->function;
         const Instruction *instruction = run->thread->frame->next;
         if (!run_step(run)) break;
-        loops_count(&it->loops, run, function);
         note_counter(it);
         note_straying(it);
-        if (run->settling || *run->latest_arrivals <= effect->earlier_arrivals ||
+        if (*run->latest_arrivals <= effect->earlier_arrivals ||
             !instruction_fits_effect(run->request->program, instruction, effect) ||
             run->thread->frame->function != function)
             continue;
@@ -223,10 +223,30 @@ static CourseEnd follow(Follower *it)
                                                  : COURSE_NEITHER;
 }
 
-static bool runs_on(Run *run)
+static void note_late_loops(Follower *it)
+{
+    const Run *run = &it->run;
+    const Program *program = run->request->program;
+    Course *course = &it->course;
+    for (uint32_t i = 0; i < run->request->skip_count; i++) {
+        if (!run_has_skipped(run, i)) continue;
+        const LoopSkip *skip = &run->request->skips[i];
+        const Function *function = &program->functions[function_holding(program, skip->header)];
+        uint64_t trips = run->arrivals[run_instruction_number(run, function, skip->header)];
+        LIST_PUSH(run->arena, course->late_trips, skip->trip);
+        if (trips <= course->long_loop_trips) continue;
+        course->long_loop = skip->header;
+        course->long_loop_trips = trips;
+    }
+}
+
+// The arrivals include those of the trips that were skipped.
+static bool runs_long(Run *run)
 {
     while (run->status == RUN_GOING && run_step(run)) continue;
-    return run->status != RUN_FINISHED && run->status != RUN_FAULTED;
+    Wide steps = 0;
+    for (uint32_t i = 0; i < run->instruction_count; i++) steps += run->arrivals[i];
+    return steps > MOST_QUICK_STEPS || (run->status != RUN_FINISHED && run->status != RUN_FAULTED);
 }
 
 Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
@@ -234,19 +254,19 @@ Course course_follow(Arena *arena, const Program *program, const Launch *launch,
     const Instruction *instruction = find_instruction(program, effect);
     if (!instruction) return (Course){.end = COURSE_NO_INSTRUCTION};
     const Layout *layouts = layout_program(arena, program);
-    LoopSkip skips[MOST_LONG_LOOPS];
-    ReplayRequest request = {.program = program, .launch = launch, .skips = skips};
+    ReplayRequest request = {.program = program, .launch = launch};
+    request_long_loops(arena, &request);
+    bool lacks_loops = effect->entered_at_trip && !launch->long_loop_count;
     for (;;) {
         Follower it = {.effect = effect,
                        .course = {.end = COURSE_UNFINISHED, .instruction = instruction, .place = instruction->place}};
         if (!run_start(&it.run, arena, &request, layouts, false)) return it.course;
         it.course.end = follow(&it);
-        if (request.skip_count) it.course.long_loop = skips[request.skip_count - 1].header;
-        if (it.run.status != RUN_OUT_OF_STEPS || !effect->entered_at_trip || !it.loops.longest ||
-            it.loops.longest == it.course.long_loop || request.skip_count == MOST_LONG_LOOPS) {
-            it.course.may_not_end = request.skip_count || runs_on(&it.run);
-            return it.course;
-        }
-        skips[request.skip_count++] = loops_skip(arena, program, it.loops.longest, effect->entered_at_trip);
+        if (lacks_loops && it.run.status == RUN_OUT_OF_STEPS &&
+            guess_long_loop(arena, &request, layouts, effect->entered_at_trip))
+            continue;
+        note_late_loops(&it);
+        it.course.may_not_end = runs_long(&it.run);
+        return it.course;
     }
 }

@@ -32,8 +32,12 @@ typedef struct {
     const Variable *local;
     uint64_t local_address;
     PresetCounter counter;
-    const Instruction *long_loop; // the start of the last loop that was entered late, or NULL
-    bool may_not_end;             // the thread makes millions of steps, before the effect or after it
+    // Of the loops that were entered late: the trip for each, and the start of the one that has the most trips before
+    // the effect, or NULL. The trips of an inner loop are added up over the outer ones.
+    LIST(uint64_t) late_trips;
+    const Instruction *long_loop;
+    uint64_t long_loop_trips;
+    bool may_not_end; // the thread makes millions of steps, before the effect or after it
 } Course;
 
 Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect);
