@@ -49,7 +49,8 @@ static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome
     for (bool is_settled = false;; usleep(POLL_MICROSECONDS)) {
         outcome->progress = gpu_progress(gpu, &outcome->fault);
         outcome->seen = *sighting;
-        bool has_shown = seen->did_actual || seen->did_exact || seen->has_values || seen->finished;
+        bool has_shown =
+            seen->did_actual || seen->did_exact || seen->has_values || seen->finished || outcome_is_stuck(outcome);
         if (!is_settled && (is_settled = has_shown && (!has_counter || seen->counter_is_reached)))
             end = now() + GRACE_SECONDS;
         if (!seen->started) own_start = now();

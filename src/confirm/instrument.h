@@ -20,7 +20,7 @@ typedef struct {
     uint32_t counter_is_reached; // by the other threads' additions
     uint32_t has_values;         // came to the place of a wrong value, and the bits that it had there follow
     uint64_t values[MOST_SEEN_VALUES]; // the one that it stored, or all that it handed on
-    uint64_t trips;                    // of the loop that replay entered late
+    uint64_t trips;                    // of the course's long loop
 } Sighting;
 
 // What the additions keep in the GPU's own memory. It starts as zeros.
@@ -36,6 +36,13 @@ typedef struct {
     uint64_t sighting, notes; // where the GPU reaches them
     bool runs_alone;          // every other block returns at once
 } Instrumentation;
+
+// A loop counts as endless on the GPU after this many trips, given those that replay needed to see it repeat.
+static inline uint64_t endless_trips(uint64_t repeated_after)
+{
+    enum { FACTOR = 2, MARGIN = 1024 };
+    return FACTOR * repeated_after + MARGIN;
+}
 
 bool instrument(const Buffers *buffers, Instrumentation setup, Bytes *ptx, Error *error);
 

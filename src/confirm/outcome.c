@@ -48,7 +48,8 @@ static bool shows_prediction(const Outcome *outcome)
     if (outcome->course->counter.total && !seen->counter_is_reached) return false;
     switch (effect->kind) {
     case EFFECT_SKIPPED_ACCESS:
-        return !seen->did_exact && (seen->finished || (seen->strayed && outcome_has_faulted(outcome)));
+        return !seen->did_exact &&
+               (seen->finished || outcome_is_stuck(outcome) || (seen->strayed && outcome_has_faulted(outcome)));
     case EFFECT_MISALIGNED: return seen->did_actual && outcome->progress == GPU_MISALIGNED;
     case EFFECT_ENDLESS_LOOP: return seen->did_actual && !seen->finished && outcome->progress == GPU_RUNNING;
     case EFFECT_WRONG_VALUE: return seen->has_values && is_predicted_value(effect, seen_value(outcome));
@@ -96,6 +97,8 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
         return arena_format(arena, "%s, but the launch did not fail", deed_text(arena, outcome, false));
     if (seen->did_actual) return deed_text(arena, outcome, false);
     if (seen->did_exact) return arena_format(arena, "%s, as it should", deed_text(arena, outcome, true));
+    if (outcome_is_stuck(outcome))
+        return arena_format(arena, "stayed in a loop, and never %s", deed_text(arena, outcome, true));
     if (is_running && outcome->loop_seconds > outcome->seconds)
         return arena_format(
             arena, "needs about %.0f s for the %" PRIu64 " iterations of its loop, and has %u s (--confirm-timeout)",

@@ -19,6 +19,14 @@ static inline bool outcome_has_faulted(const Outcome *outcome)
     return outcome->progress == GPU_FAULTED || outcome->progress == GPU_MISALIGNED;
 }
 
+// Whether the thread is held up, on its way to an access that it skips, by the loop that held it on the emulator.
+static inline bool outcome_is_stuck(const Outcome *outcome)
+{
+    const Course *course = outcome->course;
+    return course->stays_in_loop && outcome->seen.trips >= endless_trips(course->long_loop_trips) &&
+           !outcome->seen.finished && outcome->progress == GPU_RUNNING;
+}
+
 // Sets the status and the reason.
 void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation);
 

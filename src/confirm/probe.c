@@ -2,8 +2,6 @@
 #include "base/strings.h"
 #include "confirm/instrumenter.h"
 
-// A loop is endless once it has run this much longer than replay needed to see it repeat.
-enum { ENDLESS_FACTOR = 2, ENDLESS_MARGIN = 1024 };
 enum { TRIPS_BETWEEN_REPORTS = 1 << 10 };
 
 typedef struct {
@@ -151,7 +149,7 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
     const PtxInstruction *statement = statement_at(it, instruction->statement);
     const Effect *effect = it->effect;
     uint64_t passing = effect->earlier_arrivals;
-    if (effect->kind == EFFECT_ENDLESS_LOOP) passing = ENDLESS_FACTOR * passing + ENDLESS_MARGIN;
+    if (effect->kind == EFFECT_ENDLESS_LOOP) passing = endless_trips(passing);
     add_ptx(it, "setp.ge.and.s64 #due, #arrivals, %" PRIu64 ", #own; add.s64 #arrivals, #arrivals, 1;", passing);
     if (effect->kind == EFFECT_ENDLESS_LOOP) {
         add_ptx(it, "mov.pred #test, #due;");

@@ -42,6 +42,7 @@ static const char *assumed_text(Arena *arena, const Course *course, const Launch
     if (course->counter.total)
         return arena_format(arena, "counter: %s starts with the %s that the other threads add",
                             launch->buffers[course->counter.buffer].name, wide_text(course->counter.total).text);
+    if (course->stays_in_loop) return "loop: the thread never leaves one that comes before the access";
     StringList trips = {0};
     for (uint32_t i = 0; i < course->late_trips.count; i++)
         STRINGS_ADD(arena, trips, arena_format(arena, "%s", wide_text(course->late_trips.items[i]).text));

@@ -6,6 +6,8 @@
 
 // A block of threads that make more steps than this takes many seconds to run.
 enum { MOST_QUICK_STEPS = 1 << 21 };
+// Enough to see a 16-bit counter come round, which takes up to three times its 65,536 trips.
+enum { REPEATING_STEPS = 1 << 25 };
 
 typedef struct {
     const Effect *effect;
@@ -195,6 +197,13 @@ static SourcePlace user_place(const Frame *frame, const Instruction *instruction
     return place.file && !place.in_toolkit ? place : instruction->place;
 }
 
+// The thread has come round to the same state, and nothing in its block can change what it reads.
+static bool is_stuck(const Run *run)
+{
+    return (run->status == RUN_ENDLESS || run->status == RUN_DEADLOCK) &&
+           thread_warp(run->thread)->spinning & thread_lane_bit(run->thread);
+}
+
 static CourseEnd follow(Follower *it)
 {
     Run *run = &it->run;
@@ -216,7 +225,7 @@ static CourseEnd follow(Follower *it)
         return end;
     }
     if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
-    if (it->has_strayed && effect->kind == EFFECT_SKIPPED_ACCESS) return COURSE_PREDICTED;
+    if (effect->kind == EFFECT_SKIPPED_ACCESS && (it->has_strayed || is_stuck(run))) return COURSE_PREDICTED;
     if (run->status != RUN_FINISHED || run->overshot) return COURSE_UNFINISHED;
     return effect->kind == EFFECT_SKIPPED_ACCESS ? COURSE_PREDICTED
            : effect->kind == EFFECT_ENDLESS_LOOP ? COURSE_EXACT
@@ -238,6 +247,16 @@ static void note_late_loops(Follower *it)
         course->long_loop = skip->header;
         course->long_loop_trips = trips;
     }
+}
+
+static void note_endless_loop(Follower *it)
+{
+    const Run *run = &it->run;
+    const Frame *frame = run->thread->frame;
+    if (it->effect->kind != EFFECT_SKIPPED_ACCESS || it->has_strayed || !is_stuck(run)) return;
+    it->course.stays_in_loop = true;
+    it->course.long_loop = frame->next;
+    it->course.long_loop_trips = run->arrivals[run_instruction_number(run, frame->function, frame->next)];
 }
 
 // The arrivals include those of the trips that were skipped.
@@ -265,7 +284,13 @@ Course course_follow(Arena *arena, const Program *program, const Launch *launch,
         if (lacks_loops && it.run.status == RUN_OUT_OF_STEPS &&
             guess_long_loop(arena, &request, layouts, effect->entered_at_trip))
             continue;
+        if (it.course.end == COURSE_UNFINISHED && it.run.status == RUN_OUT_OF_STEPS &&
+            effect->kind == EFFECT_SKIPPED_ACCESS) {
+            it.run.block->setup.steps = REPEATING_STEPS;
+            it.course.end = follow(&it);
+        }
         note_late_loops(&it);
+        note_endless_loop(&it);
         it.course.may_not_end = runs_long(&it.run);
         return it.course;
     }

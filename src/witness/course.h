@@ -37,6 +37,9 @@ typedef struct {
     LIST(uint64_t) late_trips;
     const Instruction *long_loop;
     uint64_t long_loop_trips;
+    // Of a skipped access: the thread never gets there. `long_loop` is then the loop that it stays in, and its trips
+    // are those after which it was seen to repeat.
+    bool stays_in_loop;
     bool may_not_end; // the thread makes millions of steps, before the effect or after it
 } Course;
 
