@@ -33,6 +33,7 @@ SIGHTINGS = {
 VALUES = ROOT / "tests" / "data" / "confirm_values.cu"
 NO_HANDLE = "; a witness has no tensor map, surface or texture, so its use was skipped"
 COUNTED = "; the other threads added the 4294967296 that it found in the counter"
+COUNTED_DOWN = "; the other threads subtracted the {} that it found gone from the counter"
 
 # What the thread did in each of that file's kernels, where {} is the value that the witness predicts.
 VALUE_SIGHTINGS = {
@@ -42,9 +43,14 @@ VALUE_SIGHTINGS = {
     "added": r"wrote {} to total\[0\]$",
     "allocated": "passed on {}",
     "matched": "passed on {}$",
+    "sampled": "passed on {}",
+    "sampled_in_place": "passed on {}",
+    "summed_in_place": "passed on {}$",
     "on_surface": "passed on {}" + NO_HANDLE,
     "tensor_row": "passed on {}" + NO_HANDLE,
     "counted": r"wrote pool\[0\]" + COUNTED,
+    "counted_down": r"wrote pool\[\d+\]" + COUNTED_DOWN.format(2**31 + 1),
+    "stuck": r"stayed in a loop, and never wrote out\[0\]$",
     "in_local": r"read byte \d+ of local memory" + MISALIGNED,
     "in_callers_local": r"read byte \d+ of local memory" + MISALIGNED,
     "short_index": r"wrote y\[0\]$",
@@ -52,8 +58,13 @@ VALUE_SIGHTINGS = {
     "joined": r"wrote y\[-\d+\]" + ILLEGAL,
     "odd_barrier": r"wrote byte \d+ of shared memory" + MISALIGNED,
 }
-# The mock is too slow for the first, and has no cooperative launch.
-GPU_SIGHTINGS = {"late": r"wrote {} to out\[0\]$", "after_grid_sync": r"wrote x\[-\d+\]" + ILLEGAL}
+# The mock is too slow for the first three, and has no cooperative launch.
+GPU_SIGHTINGS = {
+    "late": r"wrote {} to out\[0\]$",
+    "counted_by_one": r"wrote pool\[0\]" + COUNTED,
+    "counted_down_by_one": r"wrote pool\[\d+\]" + COUNTED_DOWN.format(2**32 + 1),
+    "after_grid_sync": r"wrote x\[-\d+\]" + ILLEGAL,
+}
 
 
 @functools.cache
@@ -123,6 +134,15 @@ class MockTest(Confirming):
     def test_a_counter_that_the_other_threads_do_not_fill_is_not_confirmed(self):
         self.environment["MOCK_REPLACE"] = "atom.global.add.u64>atom.global.max.u64"
         self.assert_not_confirmed("counted", "but the other threads did not add 4294967296 to the counter$")
+        self.assert_not_confirmed("counted_down", "did not subtract 2147483649 from the counter$")
+
+    def test_a_counter_that_steps_by_one_needs_more_than_the_two_blocks_that_the_mock_runs(self):
+        self.assert_not_confirmed("counted_by_one", r"wrote pool\[0\]; but the other threads did not add 4294967296 ")
+        self.assert_not_confirmed("counted_down_by_one", r"\]; but the other threads did not subtract 4294967297 ")
+
+    def test_a_gpu_that_leaves_the_loop_does_not_confirm_that_it_holds_the_thread_up(self):
+        self.environment["MOCK_REPLACE"] = "setp.lt.s32>setp.gt.s32"
+        self.assert_not_confirmed("stuck", r"^the thread wrote out\[0\], as it should$")
 
     def test_a_loop_that_is_too_long_is_given_up_with_the_time_that_it_needs(self):
         self.assert_not_confirmed("late", r"needs about \d+ s for the \d+ iterations of its loop", seconds=10)

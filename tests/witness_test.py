@@ -1,10 +1,12 @@
 """`cuwidth run --witness`: each kind of effect, on the build that the finding was made in."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
 
 from workspace import CUWIDTH, ROOT, Workspace, class_folder
 
@@ -48,6 +50,10 @@ class Replaying(Workspace):
         self.assertIn(done.returncode, statuses, done.stderr)
         return done.stderr
 
+    def assert_effect_is_shown(self, finding, shown):
+        kind = KINDS[finding["witness"]["access"]["effect"]]
+        self.assertEqual(shown.partition("\n")[0], f"cuwidth: {kind}: the thread {action(finding)}")
+
 
 class EffectsTest(Replaying):
     @classmethod
@@ -60,20 +66,30 @@ class EffectsTest(Replaying):
         return self.replay(self.path, number, *arguments, **options)
 
     def test_each_finding_shows_its_effect(self):
-        self.assertEqual({finding["witness"]["access"]["effect"] for finding in self.findings}, KINDS.keys())
+        names = re.findall(r'\[EFFECT_\w+\] = "(.+?)"', (ROOT / "src" / "report" / "witness.c").read_text())
+        self.assertEqual({finding["witness"]["access"]["effect"] for finding in self.findings}, set(names))
         self.assertTrue(any(finding.get("unoptimised") for finding in self.findings))
         for number, finding in enumerate(self.findings, 1):
             with self.subTest(finding["kernel"]):
-                expected = action(finding)
-                if finding["kernel"].endswith("_local"):
-                    expected = expected.replace("shared memory", "local memory")
-                kind = KINDS[finding["witness"]["access"]["effect"]]
-                first, place = self.replay(self.path, number).splitlines()[:2]
-                self.assertEqual(first, f"cuwidth: {kind}: the thread {expected}")
-                self.assertIn(finding["input"].rpartition("/")[2], place)
+                shown = self.replay(self.path, number)
+                self.assert_effect_is_shown(finding, shown)
+                self.assertIn(finding["input"].rpartition("/")[2], shown.splitlines()[1])
 
     def test_a_preset_counter_is_named(self):
         self.assertIn("= counter: top starts with the 4294967296 that the other", self.replay_kernel("counted"))
+        self.assertIn("= counter: top starts with the 4294967296 that", self.replay_kernel("counted_by_one"))
+        self.assertIn("top starts without the 2147483649 that the other", self.replay_kernel("counted_down"))
+
+    def test_a_number_is_shown_as_it_becomes_a_float(self):
+        for kernel in ("sampled", "sampled_in_place"):
+            with self.subTest(kernel):
+                (params,) = (found["witness"]["params"] for found in self.findings if found["kernel"] == kernel)
+                product = int(params["rows"]) * int(params["cols"])
+                wrapped = (product + 2**31) % 2**32 - 2**31
+                self.assertIn(f"passes on {int(wrapped / 3)} instead of {product // 3}\n", self.replay_kernel(kernel))
+
+    def test_a_loop_that_keeps_the_thread_from_an_access_is_named(self):
+        self.assertIn("= loop: the thread never leaves one that comes before", self.replay_kernel("stuck"))
 
     def test_a_long_loop_is_run_whole_only_under_a_time_limit(self):
         shown = self.replay_kernel("late", statuses=[0])
@@ -84,6 +100,20 @@ class EffectsTest(Replaying):
     def test_a_block_passes_the_grids_barrier_only_if_it_is_the_whole_grid(self):
         self.assertIn("cuwidth: out-of-bounds", self.replay_kernel("after_grid_sync", statuses=[1]))
         self.assertIn("waits for the whole grid", self.replay_kernel("before_grid_sync", statuses=[0]))
+
+
+class CasesTest(Replaying):
+    def test_each_finding_of_the_labelled_cases_shows_its_effect(self):
+        inputs = [*Path(os.environ["CUWIDTH_CASE_PTX"]).glob("*.ptx"), *ROOT.glob("tests/cases/triton/*/faulty.ptx")]
+        self.assertTrue(inputs)
+        shown_count = 0
+        for ptx in sorted(inputs):
+            for number, finding in enumerate(check(self.folder / "r.json", ptx), 1):
+                with self.subTest(input=ptx, kernel=finding["kernel"]):
+                    shown = self.replay("r.json", number, "--timeout=0.01", statuses=[0, 1, 124])
+                    self.assert_effect_is_shown(finding, shown)
+                shown_count += 1
+        self.assertGreater(shown_count, len(inputs))
 
 
 class LongLoopsTest(Replaying):
@@ -97,7 +127,7 @@ class LongLoopsTest(Replaying):
         loops = finding["witness"]["long_loops"]
         self.assertEqual(len(loops), loop_count)
         shown = self.replay(self.path, number, statuses=[0])
-        self.assertIn(f"cuwidth: wrong-access: the thread {action(finding)}\n", shown)
+        self.assert_effect_is_shown(finding, shown)
         self.assertRegex(shown, f"entered just before iterations? {', '.join(loop['trip'] for loop in loops)}\n")
         return loops
 

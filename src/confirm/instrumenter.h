@@ -38,6 +38,8 @@ __attribute__((format(printf, 2, 3))) void add_ptx(Instrumenter *it, const char 
 void report_if(Instrumenter *it, const char *predicate, size_t field);
 // A register's name, or a constant's bits.
 const char *operand_text(Instrumenter *it, const PtxOperand *operand);
+// Whether the operand is `_`.
+bool is_sink(const PtxOperand *operand);
 // The position of the statement's first address among its operands, or their count.
 uint32_t first_address(const PtxInstruction *statement);
 // Sets #runs.

@@ -110,15 +110,21 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
 
 static const char *counter_text(Arena *arena, const Outcome *outcome)
 {
+    static const struct Words {
+        const char *verb, *past, *place, *found;
+    } WORDS[] = {{"add", "added", "to", "in"}, {"subtract", "subtracted", "from", "gone from"}};
     uint64_t total = outcome->course->counter.total;
     if (!total) return "";
+    const struct Words *words = &WORDS[outcome->course->counter.counts_down];
     if (outcome->seen.counter_is_reached)
-        return arena_format(arena, "; the other threads added the %" PRIu64 " that it found in the counter", total);
+        return arena_format(arena, "; the other threads %s the %" PRIu64 " that it found %s the counter", words->past,
+                            total, words->found);
     if (outcome->progress != GPU_RUNNING)
-        return arena_format(arena, "; but the other threads did not add %" PRIu64 " to the counter", total);
+        return arena_format(arena, "; but the other threads did not %s %" PRIu64 " %s the counter", words->verb, total,
+                            words->place);
     return arena_format(arena,
-                        "; the other threads had not added %" PRIu64 " to the counter after %u s (--confirm-timeout)",
-                        total, outcome->seconds);
+                        "; the other threads had not %s %" PRIu64 " %s the counter after %u s (--confirm-timeout)",
+                        words->past, total, words->place, outcome->seconds);
 }
 
 void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation)

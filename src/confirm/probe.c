@@ -100,7 +100,7 @@ static Values values_of(const Instrumenter *it, const Instruction *instruction)
 
 static void report_value(Instrumenter *it, const PtxOperand *value, uint32_t position)
 {
-    if (value->name && string_equals(value->name, "_")) return;
+    if (is_sink(value)) return;
     add_ptx(it, "@#test st.volatile.global.b%u [#sighting+%zu], %s;", type_bits(it->effect->kept_type),
             offsetof(Sighting, values) + position * sizeof(uint64_t), operand_text(it, value));
 }
@@ -161,7 +161,8 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
     if (effect->kind == EFFECT_WRONG_POINTER) {
         Values values = values_of(it, instruction);
         for (uint32_t i = 0; i < values.count; i++)
-            if (values.items[i]->name) compare_with_predictions(it, values.items[i]->name, SPACE_GENERIC);
+            if (values.items[i]->name && !is_sink(values.items[i]))
+                compare_with_predictions(it, values.items[i]->name, SPACE_GENERIC);
     } else if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes) {
         look_at_handed_values(it, values_of(it, instruction));
     } else {

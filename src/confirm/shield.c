@@ -1,5 +1,6 @@
 // Keeps the rest of the launch out of the witness's way: its faults, and its additions to a preset counter.
-#include "base/strings.h"
+#include <string.h>
+
 #include "confirm/instrumenter.h"
 
 // No GPU has more shared memory.
@@ -48,19 +49,32 @@ static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const
     add_ptx(it, "and.pred #runs, #runs, #safe;");
 }
 
-// The witness's thread must find the counter as it was set. So the others add to a 64-bit tally that starts at 0, get
-// its low half back as they would the counter, and so show whether they really add as much as the witness says.
-static void divert_additions(Instrumenter *it, const PtxInstruction *statement, Side side)
+// Sets #b to how far the statement takes the counter in the counter's own direction. Clears #due if it does not count.
+static void find_step(Instrumenter *it, const char *operand, AtomicMode mode)
+{
+    PresetCounter counter = it->course->counter;
+    add_ptx(it, "mov.b32 #word, %s;", operand);
+    if (mode != ATOMIC_ADD)
+        add_ptx(it, "setp.eq.and.u32 #due, #word, 0xffffffff, #due; mov.b32 #word, %d;",
+                mode == ATOMIC_INCREMENT ? 1 : -1);
+    if (counter.counts_down) add_ptx(it, "neg.s32 #word, #word;");
+    add_ptx(it, "%s #b, #word;", counter.has_long_steps ? "cvt.u64.u32" : "cvt.s64.s32");
+}
+
+// The witness's thread must find the counter as it was set. So the others step a 64-bit tally that starts at 0, get
+// from it what they would from the counter, and so show whether they really take that as far as the witness says.
+static void divert_additions(Instrumenter *it, const PtxInstruction *statement, const Instruction *access, Side side)
 {
     PresetCounter counter = it->course->counter;
     uint32_t address = first_address(statement);
     find_address(it, side);
     find_place(it, counter.buffer, counter.offset, side.space);
     add_ptx(it, "setp.eq.and.u64 #due, #address, #a, #runs; not.pred #test, #own; and.pred #due, #due, #test;");
-    add_ptx(it, "mov.b32 #word, %s; cvt.s64.s32 #b, #word;", operand_text(it, &statement->operands[address + 1]));
+    find_step(it, operand_text(it, &statement->operands[address + 1]), access->operation.mode);
     add_ptx(it, "mov.u64 #a, 0; @#due atom.global.add.u64 #a, [#notes+%zu], #b;", offsetof(Notes, tally));
-    if (address && !string_equals(statement->operands->name, "_"))
-        add_ptx(it, "@#due cvt.u32.u64 %s, #a;", statement->operands->name);
+    if (address && !is_sink(statement->operands))
+        add_ptx(it, "cvt.u32.u64 #word, #a; @#due %s %s, #word;", counter.counts_down ? "neg.s32" : "mov.b32",
+                statement->operands->name);
     add_ptx(it, "setp.lt.and.s64 #test, #a, %" PRIu64 ", #due; add.s64 #a, #a, #b;", counter.total);
     add_ptx(it, "setp.ge.and.s64 #test, #a, %" PRIu64 ", #test;", counter.total);
     report_if(it, "#test", offsetof(Sighting, counter_is_reached));
@@ -85,7 +99,7 @@ void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instr
         return;
     }
     find_running(it, statement);
-    if (counts) divert_additions(it, statement, side);
+    if (counts) divert_additions(it, statement, access, side);
     if (is_private) // nothing tells where another thread's local memory ends
         add_ptx(it, "and.pred #runs, #runs, #own;");
     else if (can_be_skipped(statement, side))

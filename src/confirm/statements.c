@@ -38,6 +38,11 @@ const char *operand_text(Instrumenter *it, const PtxOperand *operand)
     return operand->name ? operand->name : arena_format(it->editor.arena, "%" PRId64, (int64_t)operand->value);
 }
 
+bool is_sink(const PtxOperand *operand)
+{
+    return operand->name && string_equals(operand->name, "_");
+}
+
 uint32_t first_address(const PtxInstruction *statement)
 {
     uint32_t position = 0;

@@ -39,9 +39,12 @@ static const char *course_text(Arena *arena, const Course *course, const Effect 
 
 static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch)
 {
-    if (course->counter.total)
-        return arena_format(arena, "counter: %s starts with the %s that the other threads add",
-                            launch->buffers[course->counter.buffer].name, wide_text(course->counter.total).text);
+    const PresetCounter *counter = &course->counter;
+    if (counter->total)
+        return arena_format(arena,
+                            counter->counts_down ? "counter: %s starts without the %s that the other threads take"
+                                                 : "counter: %s starts with the %s that the other threads add",
+                            launch->buffers[counter->buffer].name, wide_text(counter->total).text);
     if (course->stays_in_loop) return "loop: the thread never leaves one that comes before the access";
     StringList trips = {0};
     for (uint32_t i = 0; i < course->late_trips.count; i++)

@@ -65,21 +65,6 @@ static const Instruction *find_instruction(const Program *program, const Effect 
     return NULL;
 }
 
-// A witness sets a counter to 2^31 or 2^32, where it has just wrapped.
-static void note_counter(Follower *it)
-{
-    const Thread *thread = it->run.thread;
-    if (it->course.counter.total || !thread->access_count || !is_counting(thread->instruction)) return;
-    const Launch *launch = it->run.request->launch;
-    uint64_t address = thread->accesses[0].address, distance;
-    uint32_t index = replay_nearest_buffer(launch, address, &distance);
-    if (thread->accesses[0].space != SPACE_GLOBAL || index == NO_INDEX || distance) return;
-    Wide preset = replay_background(it->run.request, address).value.exact;
-    if (preset > INT32_MAX)
-        it->course.counter =
-            (PresetCounter){index, (int64_t)(address - launch->buffers[index].address), (uint64_t)preset};
-}
-
 static void note_straying(Follower *it)
 {
     const Thread *thread = it->run.thread;
@@ -212,7 +197,7 @@ static CourseEnd follow(Follower *it)
         const Function *function = run->thread->frame->function;
         const Instruction *instruction = run->thread->frame->next;
         if (!run_step(run)) break;
-        note_counter(it);
+        if (!it->course.counter.total) it->course.counter = counter_stepped(run);
         note_straying(it);
         if (*run->latest_arrivals <= effect->earlier_arrivals ||
             !instruction_fits_effect(run->request->program, instruction, effect) ||

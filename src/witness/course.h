@@ -4,6 +4,7 @@
 #define CUWIDTH_WITNESS_COURSE_H
 
 #include "check/result.h"
+#include "witness/counter.h"
 
 typedef enum {
     COURSE_NO_INSTRUCTION, // the program has none that fits the effect, so it is not the one that was checked
@@ -12,13 +13,6 @@ typedef enum {
     COURSE_EXACT,          // it did what exact arithmetic does
     COURSE_PREDICTED,
 } CourseEnd;
-
-// A 32-bit counter that a witness sets to what the launch's other threads add to it.
-typedef struct {
-    uint32_t buffer;
-    int64_t offset; // from the buffer's pointer
-    uint64_t total; // 0 if the thread adds to no such counter
-} PresetCounter;
 
 typedef struct {
     CourseEnd end;
@@ -53,12 +47,5 @@ Wide course_value(const Effect *effect, uint64_t bits);
 Wide course_access_start(const Effect *effect, uint32_t position);
 // Whether the kernel calls `grid.sync()`, and so needs a cooperative launch.
 bool program_syncs_grid(const Program *program);
-
-static inline bool is_counting(const Instruction *instruction)
-{
-    Operation operation = instruction->operation;
-    return operation.op == OP_ATOMIC && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) &&
-           instruction->access_bytes == sizeof(uint32_t);
-}
 
 #endif

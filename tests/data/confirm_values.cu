@@ -56,6 +56,52 @@ __global__ void counted(char *pool, unsigned *top, int64_t n)
     if (i < n) pool[atomicAdd(top, 1u << 24)] = 1;
 }
 
+// The float is never stored, so its conversion is the effect.
+__global__ void sampled(cudaTextureObject_t texture, float *out, int rows, int cols)
+{
+    *out = tex1D<float>(texture, rows * cols / 3);
+}
+
+__global__ void sampled_in_place(cudaTextureObject_t texture, float *out, int rows, int cols)
+{
+    int third = rows * cols / 3;
+    asm volatile("cvt.rn.f32.s32 %0, %0;" : "+r"(third));
+    *out = tex1D<float>(texture, __int_as_float(third));
+}
+
+__global__ void summed_in_place(int *out, int64_t n)
+{
+    int part = n;
+    asm volatile("redux.sync.add.s32 %0, %0, -1;" : "+r"(part));
+    *out = part;
+}
+
+__global__ void counted_down(char *pool, int *top, int64_t n)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) pool[(1ll << 36) + atomicSub(top, 1 << 24)] = 1;
+}
+
+__global__ void counted_by_one(char *pool, unsigned *top, int64_t n)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) pool[atomicInc(top, UINT32_MAX)] = 1;
+}
+
+__global__ void counted_down_by_one(char *pool, unsigned *top, int64_t n)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) pool[(1ll << 33) + atomicDec(top, UINT32_MAX)] = 1;
+}
+
+// The counter never reaches n, so the store after the loop is not made.
+__global__ void stuck(float *out, const float *x, int n)
+{
+    float sum = 0;
+    for (uint16_t k = 0; k < n; k++) sum += x[k];
+    *out = sum;
+}
+
 __global__ void in_local(float4 *out, const float *x, int k)
 {
     float a[16];

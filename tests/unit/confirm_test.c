@@ -19,11 +19,19 @@ static const char KERNEL[] = ".version 8.0 .target sm_80 .address_size 64\n"
                              "add.s32 %i, %i, 0x10000000; cvt.u64.u32 %a, %i; setp.lt.u64 %p, %a, %n; @%p bra L;\n"
                              "ret; }\n";
 
-static void expect(Arena *arena, int64_t n, Effect effect, ConfirmStatus status, const char *reason)
+// Counts to n in 64 bits, and then stores on line 4.
+static const char SLOW[] =
+    ".version 8.0 .target sm_80 .address_size 64\n"
+    ".visible .entry k(.param .u64 data, .param .u64 n) { .reg .pred %p; .reg .b64 %i, %d, %n;\n"
+    "ld.param.b64 %n, [n]; mov.b64 %i, 0; L: add.s64 %i, %i, 1; setp.lt.u64 %p, %i, %n; @%p bra L;\n"
+    "ld.param.b64 %d, [data]; st.global.u8 [%d+1], 1;\n"
+    "ret; }\n";
+
+static void expect(Arena *arena, const char *text, int64_t n, Effect effect, ConfirmStatus status, const char *reason)
 {
     PtxModule module;
     Error error;
-    assert_true(ptx_parse(arena, "test.ptx", KERNEL, strlen(KERNEL), &module, &error));
+    assert_true(ptx_parse(arena, "test.ptx", text, strlen(text), &module, &error));
     LaunchField arguments[] = {{.parameter = 0, .bytes = 8, .kind = SOURCE_POINTER, .value = DATA},
                                {.parameter = 1, .bytes = 8, .value = n, .buffer = NO_INDEX}};
     LaunchBuffer buffer = {.address = DATA, .bytes = POWER(38)};
@@ -44,8 +52,8 @@ static void expect(Arena *arena, int64_t n, Effect effect, ConfirmStatus status,
 static void a_loop_is_endless_only_if_the_thread_stays(void **state)
 {
     Effect effect = {.kind = EFFECT_ENDLESS_LOOP, .access.ptx_line = 5, .buffer = NO_INDEX, .earlier_arrivals = 40};
-    expect(*state, POWER(32), effect, CONFIRM_CONFIRMED, "the thread stayed in the loop");
-    expect(*state, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread left the loop");
+    expect(*state, KERNEL, POWER(32), effect, CONFIRM_CONFIRMED, "the thread stayed in the loop");
+    expect(*state, KERNEL, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread left the loop");
 }
 
 static void an_earlier_trip_to_the_same_address_confirms_nothing(void **state)
@@ -56,8 +64,8 @@ static void an_earlier_trip_to_the_same_address_confirms_nothing(void **state)
                      .access_bytes = 1,
                      .exact_offset = POWER(32),
                      .earlier_arrivals = 16};
-    expect(*state, POWER(33), effect, CONFIRM_CONFIRMED, "the thread wrote the wrong place");
-    expect(*state, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread never wrote the wrong place");
+    expect(*state, KERNEL, POWER(33), effect, CONFIRM_CONFIRMED, "the thread wrote the wrong place");
+    expect(*state, KERNEL, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread never wrote the wrong place");
 }
 
 static void an_access_that_is_made_is_not_skipped(void **state)
@@ -67,14 +75,16 @@ static void an_access_that_is_made_is_not_skipped(void **state)
                      .writes = true,
                      .access_bytes = 1,
                      .exact_offset = POWER(30)};
-    expect(*state, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread wrote the right place, as it should");
+    expect(*state, KERNEL, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread wrote the right place, as it should");
 }
 
-static void a_thread_that_shows_nothing_is_given_up(void **state)
+static void an_access_is_skipped_behind_an_endless_loop_but_not_a_long_one(void **state)
 {
     Effect effect = {
         .kind = EFFECT_SKIPPED_ACCESS, .access.ptx_line = 4, .writes = true, .access_bytes = 1, .exact_offset = 1};
-    expect(*state, POWER(32), effect, CONFIRM_NOT_CONFIRMED,
+    expect(*state, KERNEL, POWER(32), effect, CONFIRM_CONFIRMED,
+           "the thread stayed in a loop, and never wrote the right place");
+    expect(*state, SLOW, POWER(40), effect, CONFIRM_NOT_CONFIRMED,
            "the thread had shown nothing after 2 s (--confirm-timeout)");
 }
 
@@ -120,14 +130,91 @@ static void late_data_starts_at_its_record(void **state)
     assert_int_equal(confirmation.status, CONFIRM_CONFIRMED);
 }
 
+// Steps the counter at data[0], and on line 3 stores what it found there.
+static const char COUNTING[] =
+    ".version 8.0 .target sm_80 .address_size 64 .visible .entry k(.param .u64 data) {\n"
+    ".reg .b32 %%v; .reg .b64 %%d; ld.param.b64 %%d, [data]; atom.global.%s %%v, [%%d], %s;\n"
+    "st.global.u32 [%%d+4], %%v;\n"
+    "ret; }\n";
+
+typedef struct {
+    const char *operation, *operand;
+    SourceKind kind;
+    Wide start;
+    uint32_t threads;
+} Counting;
+
+// The witness's thread is the first, which the mock runs before the others.
+static void expect_counting(Arena *arena, Counting counting, ConfirmStatus status, const char *reason)
+{
+    const char *text = arena_format(arena, COUNTING, counting.operation, counting.operand);
+    PtxModule module;
+    Error error;
+    assert_true(ptx_parse(arena, "test.ptx", text, strlen(text), &module, &error));
+    LaunchField argument = {.bytes = 8, .kind = SOURCE_POINTER, .value = DATA};
+    LaunchField counter = {.bytes = 4, .kind = counting.kind, .value = counting.start, .buffer = NO_INDEX};
+    LaunchBuffer buffer = {.address = DATA, .bytes = 8, .fields = &counter, .field_count = 1};
+    Launch launch = {.grid = {1, 1, 1},
+                     .block = {counting.threads, 1, 1},
+                     .arguments = &argument,
+                     .argument_count = 1,
+                     .buffers = &buffer,
+                     .buffer_count = 1};
+    Effect effect = {.kind = EFFECT_WRONG_VALUE,
+                     .access.ptx_line = 3,
+                     .writes = true,
+                     .access_bytes = 4,
+                     .exact_offset = 4,
+                     .actual_offset = 4,
+                     .kept_type = TYPE_U32,
+                     .actual_kept = (uint32_t)counting.start};
+    Confirmation confirmation;
+    confirm_witness(&(Witness){&module, 0, launch, effect, "data[1]", "data[1]", integer_text}, 2, &confirmation);
+    assert_string_equal(confirmation.reason.message, reason);
+    assert_int_equal(confirmation.status, status);
+}
+
+static void a_counter_that_counts_down_needs_enough_other_threads(void **state)
+{
+    expect_counting(*state, (Counting){"add.s32", "-0x40000000", SOURCE_SIGNED, -POWER(31) - 1, 4}, CONFIRM_CONFIRMED,
+                    "the thread wrote 2147483647 to data[1]; the other threads subtracted the 2147483649 that it found "
+                    "gone from the counter");
+    expect_counting(
+        *state, (Counting){"add.s32", "-0x40000000", SOURCE_SIGNED, -POWER(31) - 1, 3}, CONFIRM_NOT_CONFIRMED,
+        "the thread wrote 2147483647 to data[1]; but the other threads did not subtract 2147483649 from the counter");
+}
+
+static void an_increment_needs_enough_other_threads(void **state)
+{
+    expect_counting(*state, (Counting){"inc.u32", "-1", SOURCE_UNSIGNED, POWER(32), 4}, CONFIRM_NOT_CONFIRMED,
+                    "the thread wrote 0 to data[1]; but the other threads did not add 4294967296 to the counter");
+}
+
+static void a_long_step_is_not_a_step_back(void **state)
+{
+    expect_counting(
+        *state, (Counting){"add.u32", "0xc0000000", SOURCE_UNSIGNED, POWER(32), 3}, CONFIRM_CONFIRMED,
+        "the thread wrote 0 to data[1]; the other threads added the 4294967296 that it found in the counter");
+}
+
+static void a_large_value_that_fits_its_type_is_only_an_input(void **state)
+{
+    expect_counting(*state, (Counting){"add.u32", "1", SOURCE_UNSIGNED, POWER(31), 1}, CONFIRM_CONFIRMED,
+                    "the thread wrote 2147483648 to data[1]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_is_endless_only_if_the_thread_stays),
         cmocka_unit_test(an_earlier_trip_to_the_same_address_confirms_nothing),
         cmocka_unit_test(an_access_that_is_made_is_not_skipped),
-        cmocka_unit_test(a_thread_that_shows_nothing_is_given_up),
+        cmocka_unit_test(an_access_is_skipped_behind_an_endless_loop_but_not_a_long_one),
         cmocka_unit_test(late_data_starts_at_its_record),
+        cmocka_unit_test(a_counter_that_counts_down_needs_enough_other_threads),
+        cmocka_unit_test(an_increment_needs_enough_other_threads),
+        cmocka_unit_test(a_long_step_is_not_a_step_back),
+        cmocka_unit_test(a_large_value_that_fits_its_type_is_only_an_input),
     };
     return cmocka_run_group_tests(tests, open_arena, close_arena);
 }
