@@ -25,20 +25,24 @@ static void add_prologue(Instrumenter *it)
     require_index(it, "ctaid", launch->block_index);
     if (is_in_kernel(it) && it->setup.runs_alone) add_ptx(it, "@!#own ret;");
     require_index(it, "tid", launch->thread_index);
-    if (is_in_kernel(it))
+    if (is_in_kernel(it)) {
         report_if(it, "#own", offsetof(Sighting, started));
-    else if (it->holds_probe)
-        add_ptx(it, "@#own ld.global.u64 #arrivals, [#notes+%zu];", offsetof(Notes, arrivals));
+        return;
+    }
+    if (it->holds_probe) add_ptx(it, "@#own ld.global.u64 #arrivals, [#notes+%zu];", offsetof(Notes, arrivals));
+    if (it->holds_long_loop) add_ptx(it, "@#own ld.global.u64 #trips, [#notes+%zu];", offsetof(Notes, trips));
 }
 
 static void add_epilogue(Instrumenter *it, const PtxInstruction *statement, const Instruction *leaving)
 {
     find_running(it, statement);
     add_ptx(it, "and.pred #test, #runs, #own;");
-    if (is_in_kernel(it) || leaving->operation.op == OP_EXIT)
+    if (is_in_kernel(it) || leaving->operation.op == OP_EXIT) {
         report_if(it, "#test", offsetof(Sighting, finished));
-    else if (it->holds_probe)
-        add_ptx(it, "@#test st.global.u64 [#notes+%zu], #arrivals;", offsetof(Notes, arrivals));
+        return;
+    }
+    if (it->holds_probe) add_ptx(it, "@#test st.global.u64 [#notes+%zu], #arrivals;", offsetof(Notes, arrivals));
+    if (it->holds_long_loop) add_ptx(it, "@#test st.global.u64 [#notes+%zu], #trips;", offsetof(Notes, trips));
 }
 
 static const Variable *find_anchor(const Program *program, const Effect *effect, const Course *course)
@@ -86,7 +90,7 @@ static Plan *plan_statements(Instrumenter *it)
 {
     const Function *function = it->function;
     Plan *plans = ARENA_NEW(it->editor.arena, Plan, it->editor.source.count);
-    it->holds_probe = false;
+    it->holds_probe = it->holds_long_loop = false;
     for (const Instruction *at = function->instructions; at < function->instructions + function->instruction_count;
          at++) {
         Plan *plan = &plans[at->statement];
@@ -97,6 +101,7 @@ static Plan *plan_statements(Instrumenter *it)
         }
         if (op == OP_RETURN || op == OP_EXIT) plan->leaving = at;
         plan->starts_long_loop |= at == it->course->long_loop;
+        it->holds_long_loop |= plan->starts_long_loop;
         if (!is_probed(it, at)) continue;
         plans[probe_position(it, at)].probed = at;
         it->holds_probe = true;

@@ -26,7 +26,7 @@ typedef struct {
 // What the additions keep in the GPU's own memory. It starts as zeros.
 typedef struct {
     uint64_t arrivals;               // at the probe, between the calls of a function that holds it
-    uint64_t trips;                  // of the long loop, over all calls of its function
+    uint64_t trips;                  // of the long loop, likewise
     uint64_t anchor, generic_anchor; // the address of the variable in shared or local memory that the effect is in
     _Alignas(128) uint64_t tally;    // how far the other threads have taken a preset counter
 } Notes;

@@ -22,7 +22,7 @@ typedef struct {
     const Function *function;
     Editor editor;
     Registers registers;
-    bool holds_probe;
+    bool holds_probe, holds_long_loop;
 } Instrumenter;
 
 // One address of a statement: a copy has two.

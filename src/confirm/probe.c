@@ -170,12 +170,9 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
     }
 }
 
-// #trips starts again with each call of its function, so the total is in the Notes.
 void add_trip_count(Instrumenter *it)
 {
     add_ptx(it, "add.s64 #trips, #trips, 1; and.b64 #a, #trips, %d; setp.eq.and.u64 #test, #a, 0, #own;",
             TRIPS_BETWEEN_REPORTS - 1);
-    add_ptx(it, "@#test atom.global.add.u64 #a, [#notes+%zu], %d; add.s64 #a, #a, %d;", offsetof(Notes, trips),
-            TRIPS_BETWEEN_REPORTS, TRIPS_BETWEEN_REPORTS);
-    add_ptx(it, "@#test st.volatile.global.u64 [#sighting+%zu], #a;", offsetof(Sighting, trips));
+    add_ptx(it, "@#test st.volatile.global.u64 [#sighting+%zu], #trips;", offsetof(Sighting, trips));
 }
