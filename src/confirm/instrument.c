@@ -18,7 +18,7 @@ static bool is_in_kernel(const Instrumenter *it)
 static void add_prologue(Instrumenter *it)
 {
     const Launch *launch = &it->buffers->witness->launch;
-    add_ptx(it, ".reg .pred #own, #runs, #due, #test, #safe; .reg .b32 #word;"
+    add_ptx(it, ".reg .pred #own, #runs, #due, #awaited, #test, #safe; .reg .b32 #word;"
                 ".reg .b64 #sighting, #notes, #arrivals, #trips, #address, #a, #b;");
     add_ptx(it, "mov.u64 #sighting, %" PRIu64 "; mov.u64 #notes, %" PRIu64 ";", it->setup.sighting, it->setup.notes);
     add_ptx(it, "mov.u64 #arrivals, 0; mov.u64 #trips, 0; setp.ne.u64 #own, #sighting, 0;");

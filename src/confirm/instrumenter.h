@@ -1,6 +1,7 @@
 // The state of one kernel's instrumentation, and what the files that add to it need from each other.
 // In the PTX that they add, `#` stands for the prefix of the added registers. #own marks the witness's thread, and
-// #runs the threads that execute the statement at hand.
+// #runs the threads that execute the statement at hand. After a probe, #awaited marks the witness's thread if it is
+// past its earlier arrivals there.
 #ifndef CUWIDTH_CONFIRM_INSTRUMENTER_H
 #define CUWIDTH_CONFIRM_INSTRUMENTER_H
 

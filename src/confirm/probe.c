@@ -157,7 +157,7 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
         return;
     }
     find_running(it, statement);
-    add_ptx(it, "and.pred #due, #due, #runs;");
+    add_ptx(it, "and.pred #due, #due, #runs; mov.pred #awaited, #due;");
     if (effect->kind == EFFECT_WRONG_POINTER) {
         Values values = values_of(it, instruction);
         for (uint32_t i = 0; i < values.count; i++)

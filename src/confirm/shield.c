@@ -32,8 +32,9 @@ static void find_safe(Instrumenter *it, Side side, unsigned alignment)
     add_ptx(it, "and.b64 #a, #address, %u; setp.eq.and.u64 #safe, #a, 0, #safe;", alignment - 1);
 }
 
-// Like replay, the witness's thread gets past the faults of other findings. It is let through to its own, and to any
-// that ends it in place of an access that it skips; but not while the others may still be adding to a counter.
+// Like replay, the witness's thread gets past the faults of other findings, which may be at its own instruction in an
+// earlier trip. It is let through to its own, and to any that ends it in place of an access that it skips; but not
+// while the others may still be adding to a counter.
 static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const Instruction *access, Side side)
 {
     find_safe(it, side, access->access_bytes);
@@ -42,10 +43,15 @@ static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const
         add_ptx(it, "not.pred #test, #test; or.pred #safe, #safe, #test;");
     }
     add_ptx(it, "not.pred #test, #safe; and.pred #test, #test, #own; and.pred #test, #test, #runs;");
-    bool is_expected = is_probed(it, access) || it->effect->kind == EFFECT_SKIPPED_ACCESS;
-    report_if(it, "#test", is_expected ? offsetof(Sighting, strayed) : offsetof(Sighting, was_shielded));
-    if (is_expected && (!it->course->counter.total || it->effect->kind == EFFECT_MISALIGNED))
-        add_ptx(it, "or.pred #safe, #safe, #own;");
+    bool is_skipped = it->effect->kind == EFFECT_SKIPPED_ACCESS;
+    if (is_skipped || is_probed(it, access)) {
+        const char *expected = is_skipped ? "#own" : "#awaited";
+        add_ptx(it, "and.pred #due, #test, %s; xor.pred #test, #test, #due;", expected);
+        report_if(it, "#due", offsetof(Sighting, strayed));
+        if (!it->course->counter.total || it->effect->kind == EFFECT_MISALIGNED)
+            add_ptx(it, "or.pred #safe, #safe, %s;", expected);
+    }
+    if (!is_skipped) report_if(it, "#test", offsetof(Sighting, was_shielded));
     add_ptx(it, "and.pred #runs, #runs, #safe;");
 }
 

@@ -68,6 +68,22 @@ static void an_earlier_trip_to_the_same_address_confirms_nothing(void **state)
     expect(*state, KERNEL, POWER(31), effect, CONFIRM_NOT_CONFIRMED, "the thread never wrote the wrong place");
 }
 
+// Stores on line 4 at n, and then at 0.
+static const char TWICE[] =
+    ".version 8.0 .target sm_80 .address_size 64\n"
+    ".visible .entry k(.param .u64 data, .param .u64 n) { .reg .pred %p; .reg .b64 %a, %d, %n;\n"
+    "ld.param.b64 %d, [data]; ld.param.b64 %n, [n];\n"
+    "L: add.s64 %a, %d, %n; st.global.u8 [%a], 1;\n"
+    "setp.ne.u64 %p, %n, 0; mov.b64 %n, 0; @%p bra L; ret; }\n";
+
+static void a_fault_in_an_earlier_trip_is_shielded(void **state)
+{
+    Effect effect = {
+        .kind = EFFECT_EXTRA_ACCESS, .access.ptx_line = 4, .writes = true, .access_bytes = 1, .earlier_arrivals = 1};
+    expect(*state, TWICE, -POWER(33), effect, CONFIRM_CONFIRMED,
+           "the thread wrote the wrong place; another of its accesses would have faulted too, and was skipped");
+}
+
 static void an_access_that_is_made_is_not_skipped(void **state)
 {
     Effect effect = {.kind = EFFECT_SKIPPED_ACCESS,
@@ -208,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_is_endless_only_if_the_thread_stays),
         cmocka_unit_test(an_earlier_trip_to_the_same_address_confirms_nothing),
+        cmocka_unit_test(a_fault_in_an_earlier_trip_is_shielded),
         cmocka_unit_test(an_access_that_is_made_is_not_skipped),
         cmocka_unit_test(an_access_is_skipped_behind_an_endless_loop_but_not_a_long_one),
         cmocka_unit_test(late_data_starts_at_its_record),
