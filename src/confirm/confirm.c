@@ -38,8 +38,7 @@ static double now(void)
 static double seconds_for_loop(const Outcome *outcome, double spent)
 {
     uint64_t trips = outcome->seen.trips;
-    return trips && spent > PACING_SECONDS ? spent * (double)outcome->witness->effect.entered_at_trip / (double)trips
-                                           : 0;
+    return trips && spent > PACING_SECONDS ? spent * (double)outcome->course->long_loop_trips / (double)trips : 0;
 }
 
 static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome)
@@ -50,7 +49,8 @@ static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome
     for (bool is_settled = false;; usleep(POLL_MICROSECONDS)) {
         outcome->progress = gpu_progress(gpu, &outcome->fault);
         outcome->seen = *sighting;
-        bool has_shown = seen->did_actual || seen->did_exact || seen->has_values || seen->finished;
+        bool has_shown =
+            seen->did_actual || seen->did_exact || seen->has_values || seen->finished || outcome_is_stuck(outcome);
         if (!is_settled && (is_settled = has_shown && (!has_counter || seen->counter_is_reached)))
             end = now() + GRACE_SECONDS;
         if (!seen->started) own_start = now();

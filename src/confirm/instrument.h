@@ -20,14 +20,15 @@ typedef struct {
     uint32_t counter_is_reached; // by the other threads' additions
     uint32_t has_values;         // came to the place of a wrong value, and the bits that it had there follow
     uint64_t values[MOST_SEEN_VALUES]; // the one that it stored, or all that it handed on
-    uint64_t trips;                    // of the loop that replay entered late
+    uint64_t trips;                    // of the course's long loop
 } Sighting;
 
 // What the additions keep in the GPU's own memory. It starts as zeros.
 typedef struct {
     uint64_t arrivals;               // at the probe, between the calls of a function that holds it
+    uint64_t trips;                  // of the long loop, likewise
     uint64_t anchor, generic_anchor; // the address of the variable in shared or local memory that the effect is in
-    _Alignas(128) uint64_t tally;    // of what the other threads add to a preset counter
+    _Alignas(128) uint64_t tally;    // how far the other threads have taken a preset counter
 } Notes;
 
 typedef struct {
@@ -35,6 +36,13 @@ typedef struct {
     uint64_t sighting, notes; // where the GPU reaches them
     bool runs_alone;          // every other block returns at once
 } Instrumentation;
+
+// A loop counts as endless on the GPU after this many trips, given those that replay needed to see it repeat.
+static inline uint64_t endless_trips(uint64_t repeated_after)
+{
+    enum { FACTOR = 2, MARGIN = 1024 };
+    return FACTOR * repeated_after + MARGIN;
+}
 
 bool instrument(const Buffers *buffers, Instrumentation setup, Bytes *ptx, Error *error);
 

@@ -1,6 +1,7 @@
 // The state of one kernel's instrumentation, and what the files that add to it need from each other.
 // In the PTX that they add, `#` stands for the prefix of the added registers. #own marks the witness's thread, and
-// #runs the threads that execute the statement at hand.
+// #runs the threads that execute the statement at hand. After a probe, #awaited marks the witness's thread if it is
+// past its earlier arrivals there.
 #ifndef CUWIDTH_CONFIRM_INSTRUMENTER_H
 #define CUWIDTH_CONFIRM_INSTRUMENTER_H
 
@@ -22,7 +23,7 @@ typedef struct {
     const Function *function;
     Editor editor;
     Registers registers;
-    bool holds_probe;
+    bool holds_probe, holds_long_loop;
 } Instrumenter;
 
 // One address of a statement: a copy has two.
@@ -38,6 +39,8 @@ __attribute__((format(printf, 2, 3))) void add_ptx(Instrumenter *it, const char 
 void report_if(Instrumenter *it, const char *predicate, size_t field);
 // A register's name, or a constant's bits.
 const char *operand_text(Instrumenter *it, const PtxOperand *operand);
+// Whether the operand is `_`.
+bool is_sink(const PtxOperand *operand);
 // The position of the statement's first address among its operands, or their count.
 uint32_t first_address(const PtxInstruction *statement);
 // Sets #runs.

@@ -48,12 +48,16 @@ static bool shows_prediction(const Outcome *outcome)
     if (outcome->course->counter.total && !seen->counter_is_reached) return false;
     switch (effect->kind) {
     case EFFECT_SKIPPED_ACCESS:
-        return !seen->did_exact && (seen->finished || (seen->strayed && outcome_has_faulted(outcome)));
+        return !seen->did_exact &&
+               (seen->finished || outcome_is_stuck(outcome) || (seen->strayed && outcome_has_faulted(outcome)));
     case EFFECT_MISALIGNED: return seen->did_actual && outcome->progress == GPU_MISALIGNED;
     case EFFECT_ENDLESS_LOOP: return seen->did_actual && !seen->finished && outcome->progress == GPU_RUNNING;
     case EFFECT_WRONG_VALUE: return seen->has_values && is_predicted_value(effect, seen_value(outcome));
-    default: return seen->did_actual;
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_EXTRA_ACCESS:
+    case EFFECT_WRONG_POINTER: break;
     }
+    return seen->did_actual;
 }
 
 static const char *deed_text(Arena *arena, const Outcome *outcome, bool is_exact)
@@ -93,10 +97,12 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
         return arena_format(arena, "%s, but the launch did not fail", deed_text(arena, outcome, false));
     if (seen->did_actual) return deed_text(arena, outcome, false);
     if (seen->did_exact) return arena_format(arena, "%s, as it should", deed_text(arena, outcome, true));
+    if (outcome_is_stuck(outcome))
+        return arena_format(arena, "stayed in a loop, and never %s", deed_text(arena, outcome, true));
     if (is_running && outcome->loop_seconds > outcome->seconds)
         return arena_format(
             arena, "needs about %.0f s for the %" PRIu64 " iterations of its loop, and has %u s (--confirm-timeout)",
-            ceil(outcome->loop_seconds), effect->entered_at_trip, outcome->seconds);
+            ceil(outcome->loop_seconds), outcome->course->long_loop_trips, outcome->seconds);
     if (is_running) return arena_format(arena, "had shown nothing after %u s (--confirm-timeout)", outcome->seconds);
     if (effect->kind == EFFECT_ENDLESS_LOOP) return "did not stay in the loop";
     return arena_format(arena, "never %s", deed_text(arena, outcome, false));
@@ -104,15 +110,21 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
 
 static const char *counter_text(Arena *arena, const Outcome *outcome)
 {
+    static const struct Words {
+        const char *verb, *past, *place, *found;
+    } WORDS[] = {{"add", "added", "to", "in"}, {"subtract", "subtracted", "from", "gone from"}};
     uint64_t total = outcome->course->counter.total;
     if (!total) return "";
+    const struct Words *words = &WORDS[outcome->course->counter.counts_down];
     if (outcome->seen.counter_is_reached)
-        return arena_format(arena, "; the other threads added the %" PRIu64 " that it found in the counter", total);
+        return arena_format(arena, "; the other threads %s the %" PRIu64 " that it found %s the counter", words->past,
+                            total, words->found);
     if (outcome->progress != GPU_RUNNING)
-        return arena_format(arena, "; but the other threads did not add %" PRIu64 " to the counter", total);
+        return arena_format(arena, "; but the other threads did not %s %" PRIu64 " %s the counter", words->verb, total,
+                            words->place);
     return arena_format(arena,
-                        "; the other threads had not added %" PRIu64 " to the counter after %u s (--confirm-timeout)",
-                        total, outcome->seconds);
+                        "; the other threads had not %s %" PRIu64 " %s the counter after %u s (--confirm-timeout)",
+                        words->past, total, words->place, outcome->seconds);
 }
 
 void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation)

@@ -2,8 +2,6 @@
 #include "base/strings.h"
 #include "confirm/instrumenter.h"
 
-// A loop is endless once it has run this much longer than replay needed to see it repeat.
-enum { ENDLESS_FACTOR = 2, ENDLESS_MARGIN = 1024 };
 enum { TRIPS_BETWEEN_REPORTS = 1 << 10 };
 
 typedef struct {
@@ -15,7 +13,8 @@ bool is_probed(const Instrumenter *it, const Instruction *instruction)
 {
     // The emulator cannot tell which statement of a line a thread fails to come to, or goes round.
     bool is_by_line = it->effect->kind == EFFECT_SKIPPED_ACCESS || it->effect->kind == EFFECT_ENDLESS_LOOP;
-    return is_by_line ? instruction_fits_effect(instruction, it->effect) : instruction == it->course->instruction;
+    return is_by_line ? instruction_fits_effect(it->buffers->program, instruction, it->effect)
+                      : instruction == it->course->instruction;
 }
 
 static const PtxInstruction *statement_at(const Instrumenter *it, uint32_t position)
@@ -86,6 +85,7 @@ static Values values_of(const Instrumenter *it, const Instruction *instruction)
     uint32_t first = first_address(statement) + 1;
     switch (instruction->operation.op) {
     case OP_UNKNOWN: return numbers_of(statement, instruction);
+    case OP_CONVERT:
     case OP_MATCH:
     case OP_REDUCE: add_values(&values, &statement->operands[1]); break;
     case OP_CALL: // its argument is in the `st.param`, or else is the last operand's only register
@@ -100,7 +100,7 @@ static Values values_of(const Instrumenter *it, const Instruction *instruction)
 
 static void report_value(Instrumenter *it, const PtxOperand *value, uint32_t position)
 {
-    if (value->name && string_equals(value->name, "_")) return;
+    if (is_sink(value)) return;
     add_ptx(it, "@#test st.volatile.global.b%u [#sighting+%zu], %s;", type_bits(it->effect->kept_type),
             offsetof(Sighting, values) + position * sizeof(uint64_t), operand_text(it, value));
 }
@@ -149,7 +149,7 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
     const PtxInstruction *statement = statement_at(it, instruction->statement);
     const Effect *effect = it->effect;
     uint64_t passing = effect->earlier_arrivals;
-    if (effect->kind == EFFECT_ENDLESS_LOOP) passing = ENDLESS_FACTOR * passing + ENDLESS_MARGIN;
+    if (effect->kind == EFFECT_ENDLESS_LOOP) passing = endless_trips(passing);
     add_ptx(it, "setp.ge.and.s64 #due, #arrivals, %" PRIu64 ", #own; add.s64 #arrivals, #arrivals, 1;", passing);
     if (effect->kind == EFFECT_ENDLESS_LOOP) {
         add_ptx(it, "mov.pred #test, #due;");
@@ -157,11 +157,12 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
         return;
     }
     find_running(it, statement);
-    add_ptx(it, "and.pred #due, #due, #runs;");
+    add_ptx(it, "and.pred #due, #due, #runs; mov.pred #awaited, #due;");
     if (effect->kind == EFFECT_WRONG_POINTER) {
         Values values = values_of(it, instruction);
         for (uint32_t i = 0; i < values.count; i++)
-            if (values.items[i]->name) compare_with_predictions(it, values.items[i]->name, SPACE_GENERIC);
+            if (values.items[i]->name && !is_sink(values.items[i]))
+                compare_with_predictions(it, values.items[i]->name, SPACE_GENERIC);
     } else if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes) {
         look_at_handed_values(it, values_of(it, instruction));
     } else {

@@ -3,12 +3,19 @@
 #include "report/witness.h"
 #include "run/watch.h"
 
-static const DiagnosticKind KINDS[] = {
-    [EFFECT_OTHER_ADDRESS] = DIAGNOSTIC_WRONG_ACCESS, [EFFECT_SKIPPED_ACCESS] = DIAGNOSTIC_WRONG_ACCESS,
-    [EFFECT_EXTRA_ACCESS] = DIAGNOSTIC_WRONG_ACCESS,  [EFFECT_ENDLESS_LOOP] = DIAGNOSTIC_ENDLESS_LOOP,
-    [EFFECT_WRONG_POINTER] = DIAGNOSTIC_WRONG_VALUE,  [EFFECT_MISALIGNED] = DIAGNOSTIC_MISALIGNED,
-    [EFFECT_WRONG_VALUE] = DIAGNOSTIC_WRONG_VALUE,
-};
+static DiagnosticKind diagnostic_of(EffectKind kind)
+{
+    switch (kind) {
+    case EFFECT_ENDLESS_LOOP: return DIAGNOSTIC_ENDLESS_LOOP;
+    case EFFECT_MISALIGNED: return DIAGNOSTIC_MISALIGNED;
+    case EFFECT_WRONG_POINTER:
+    case EFFECT_WRONG_VALUE: return DIAGNOSTIC_WRONG_VALUE;
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_SKIPPED_ACCESS:
+    case EFFECT_EXTRA_ACCESS: break;
+    }
+    return DIAGNOSTIC_WRONG_ACCESS;
+}
 
 static const char *course_text(Arena *arena, const Course *course, const Effect *effect, const json_t *access)
 {
@@ -30,13 +37,22 @@ static const char *course_text(Arena *arena, const Course *course, const Effect 
                         effect_action_text(arena, effect, exact, actual), instead);
 }
 
-static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch, const Effect *effect)
+static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch)
 {
-    if (course->counter.total)
-        return arena_format(arena, "counter: %s starts with the %s that the other threads add",
-                            launch->buffers[course->counter.buffer].name, wide_text(course->counter.total).text);
-    if (!course->long_loop) return NULL;
-    return arena_format(arena, "loop: entered just before iteration %s", wide_text(effect->entered_at_trip).text);
+    const PresetCounter *counter = &course->counter;
+    if (counter->total)
+        return arena_format(arena,
+                            counter->counts_down ? "counter: %s starts without the %s that the other threads take"
+                                                 : "counter: %s starts with the %s that the other threads add",
+                            launch->buffers[counter->buffer].name, wide_text(counter->total).text);
+    if (course->stays_in_loop) return "loop: the thread never leaves one that comes before the access";
+    StringList trips = {0};
+    for (uint32_t i = 0; i < course->late_trips.count; i++)
+        STRINGS_ADD(arena, trips, arena_format(arena, "%s", wide_text(course->late_trips.items[i]).text));
+    if (!trips.count) return NULL;
+    return arena_format(
+        arena, trips.count == 1 ? "loop: entered just before iteration %s" : "loops: entered just before iterations %s",
+        strings_join(arena, trips, ", "));
 }
 
 Course effect_show(SingleLaunch *single, const Program *program, const json_t *witness)
@@ -51,8 +67,8 @@ Course effect_show(SingleLaunch *single, const Program *program, const json_t *w
     Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};
     Instruction placed = {.place = course.place, .ptx_line = effect.access.ptx_line};
     if (course.end == COURSE_PREDICTED)
-        watch_report(&watch, KINDS[effect.kind], &placed, &place, NULL, message,
-                     assumed_text(arena, &course, &launch, &effect));
+        watch_report(&watch, diagnostic_of(effect.kind), &placed, &place, NULL, message,
+                     assumed_text(arena, &course, &launch));
     else
         watch_report(&watch, DIAGNOSTIC_NOTE, NULL, NULL, NULL, message, NULL);
     return course;

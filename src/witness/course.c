@@ -1,14 +1,17 @@
 #include "witness/course.h"
 
+#include "check/long_loops.h"
 #include "code/grid_barrier.h"
-#include "witness/loops.h"
+#include "witness/guessed_loops.h"
 
-enum { MOST_LONG_LOOPS = 4 };
+// A block of threads that make more steps than this takes many seconds to run.
+enum { MOST_QUICK_STEPS = 1 << 21 };
+// Enough to see a 16-bit counter come round, which takes up to three times its 65,536 trips.
+enum { REPEATING_STEPS = 1 << 25 };
 
 typedef struct {
     const Effect *effect;
     Run run;
-    LoopCounts loops;
     bool has_strayed; // outside the buffers, where a GPU would have ended the thread
     Course course;
 } Follower;
@@ -20,8 +23,7 @@ Wide course_value(const Effect *effect, uint64_t bits)
     bits &= low_mask(width);
     if (bits == ((uint64_t)effect->actual_kept & low_mask(width))) return effect->actual_kept;
     if (bits == ((uint64_t)effect->exact_kept & low_mask(width))) return effect->exact_kept;
-    bool has_sign = !type_is_float(effect->kept_type) && (width == 64 || type_is_signed(effect->kept_type));
-    return has_sign ? (Wide)sign_extend(bits, width) : (Wide)bits;
+    return kept_number(effect->kept_type, bits);
 }
 
 // A compare-and-swap has two values for one place.
@@ -42,13 +44,13 @@ bool program_syncs_grid(const Program *program)
     return false;
 }
 
-bool instruction_fits_effect(const Instruction *instruction, const Effect *effect)
+bool instruction_fits_effect(const Program *program, const Instruction *instruction, const Effect *effect)
 {
     if (instruction->ptx_line != effect->access.ptx_line) return false;
     Op op = instruction->operation.op;
     if (effect->kind == EFFECT_ENDLESS_LOOP) return OP_FACTS[op].role == ROLE_CONTROL;
     if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes)
-        return op == OP_CALL || op == OP_MATCH || op == OP_REDUCE || instruction->number_sources;
+        return !instruction->access_bytes && kept_sources(program, instruction);
     if (op == OP_COPY_ASYNC) return true;
     bool writes = op == OP_UNKNOWN ? instruction->operation.mode == ADDRESS_IS_WRITTEN : op != OP_LOAD;
     return instruction->access_bytes && instruction->access_bytes == effect->access_bytes && writes == effect->writes;
@@ -58,24 +60,9 @@ static const Instruction *find_instruction(const Program *program, const Effect 
 {
     for (uint32_t f = 0; f < program->function_count; f++)
         for (uint32_t i = 0; i < program->functions[f].instruction_count; i++)
-            if (instruction_fits_effect(&program->functions[f].instructions[i], effect))
+            if (instruction_fits_effect(program, &program->functions[f].instructions[i], effect))
                 return &program->functions[f].instructions[i];
     return NULL;
-}
-
-// A witness sets a counter to 2^31 or 2^32, where it has just wrapped.
-static void note_counter(Follower *it)
-{
-    const Thread *thread = it->run.thread;
-    if (it->course.counter.total || !thread->access_count || !is_counting(thread->instruction)) return;
-    const Launch *launch = it->run.request->launch;
-    uint64_t address = thread->accesses[0].address, distance;
-    uint32_t index = replay_nearest_buffer(launch, address, &distance);
-    if (thread->accesses[0].space != SPACE_GLOBAL || index == NO_INDEX || distance) return;
-    Wide preset = replay_background(it->run.request, address).value.exact;
-    if (preset > INT32_MAX)
-        it->course.counter =
-            (PresetCounter){index, (int64_t)(address - launch->buffers[index].address), (uint64_t)preset};
 }
 
 static void note_straying(Follower *it)
@@ -146,12 +133,6 @@ static CourseEnd look_at_pointers(const Follower *it)
     return COURSE_NEITHER;
 }
 
-static bool is_guarded_off(const Thread *thread)
-{
-    Operand guard = {.kind = OPERAND_REGISTER, .index = thread->instruction->guard};
-    return guard.index != NO_INDEX && (thread_read(thread, &guard) != 0) == thread->instruction->guard_negated;
-}
-
 // Among the values that go to the predicted place, those that are as predicted or as meant, or else all of them.
 static uint32_t find_positions(const Follower *it, const KeptValues *kept)
 {
@@ -169,7 +150,6 @@ static uint32_t find_positions(const Follower *it, const KeptValues *kept)
 
 static CourseEnd look_at_values(Follower *it)
 {
-    if (is_guarded_off(it->run.thread)) return COURSE_NEITHER;
     KeptValues kept = run_kept_values(&it->run);
     Course *course = &it->course;
     if (!(course->value_positions = find_positions(it, &kept))) return COURSE_NEITHER;
@@ -184,11 +164,15 @@ static CourseEnd look_at_values(Follower *it)
 static CourseEnd look(Follower *it)
 {
     switch (it->effect->kind) {
-    case EFFECT_ENDLESS_LOOP: return COURSE_NEITHER;
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_SKIPPED_ACCESS:
+    case EFFECT_EXTRA_ACCESS:
+    case EFFECT_MISALIGNED: return look_at_accesses(it);
     case EFFECT_WRONG_POINTER: return look_at_pointers(it);
     case EFFECT_WRONG_VALUE: return look_at_values(it);
-    default: return look_at_accesses(it);
+    case EFFECT_ENDLESS_LOOP: break;
     }
+    return COURSE_NEITHER;
 }
 
 static SourcePlace user_place(const Frame *frame, const Instruction *instruction)
@@ -196,6 +180,13 @@ static SourcePlace user_place(const Frame *frame, const Instruction *instruction
     SourcePlace place = instruction->place;
     while ((!place.file || place.in_toolkit) && (frame = frame->caller)) place = frame->next[-1].place;
     return place.file && !place.in_toolkit ? place : instruction->place;
+}
+
+// The thread has come round to the same state, and nothing in its block can change what it reads.
+static bool is_stuck(const Run *run)
+{
+    return (run->status == RUN_ENDLESS || run->status == RUN_DEADLOCK) &&
+           thread_warp(run->thread)->spinning & thread_lane_bit(run->thread);
 }
 
 static CourseEnd follow(Follower *it)
@@ -206,11 +197,11 @@ static CourseEnd follow(Follower *it)
         const Function *function = run->thread->frame->function;
         const Instruction *instruction = run->thread->frame->next;
         if (!run_step(run)) break;
-        loops_count(&it->loops, run, function);
-        note_counter(it);
+        if (!it->course.counter.total) it->course.counter = counter_stepped(run);
         note_straying(it);
-        if (run->settling || *run->latest_arrivals <= effect->earlier_arrivals ||
-            !instruction_fits_effect(instruction, effect) || run->thread->frame->function != function)
+        if (*run->latest_arrivals <= effect->earlier_arrivals ||
+            !instruction_fits_effect(run->request->program, instruction, effect) ||
+            run->thread->frame->function != function)
             continue;
         CourseEnd end = look(it);
         if (end == COURSE_NEITHER && !it->course.has_value) continue;
@@ -219,17 +210,47 @@ static CourseEnd follow(Follower *it)
         return end;
     }
     if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
-    if (it->has_strayed && effect->kind == EFFECT_SKIPPED_ACCESS) return COURSE_PREDICTED;
+    if (effect->kind == EFFECT_SKIPPED_ACCESS && (it->has_strayed || is_stuck(run))) return COURSE_PREDICTED;
     if (run->status != RUN_FINISHED || run->overshot) return COURSE_UNFINISHED;
     return effect->kind == EFFECT_SKIPPED_ACCESS ? COURSE_PREDICTED
            : effect->kind == EFFECT_ENDLESS_LOOP ? COURSE_EXACT
                                                  : COURSE_NEITHER;
 }
 
-static bool runs_on(Run *run)
+static void note_late_loops(Follower *it)
+{
+    const Run *run = &it->run;
+    const Program *program = run->request->program;
+    Course *course = &it->course;
+    for (uint32_t i = 0; i < run->request->skip_count; i++) {
+        if (!run_has_skipped(run, i)) continue;
+        const LoopSkip *skip = &run->request->skips[i];
+        const Function *function = &program->functions[function_holding(program, skip->header)];
+        uint64_t trips = run->arrivals[run_instruction_number(run, function, skip->header)];
+        LIST_PUSH(run->arena, course->late_trips, skip->trip);
+        if (trips <= course->long_loop_trips) continue;
+        course->long_loop = skip->header;
+        course->long_loop_trips = trips;
+    }
+}
+
+static void note_endless_loop(Follower *it)
+{
+    const Run *run = &it->run;
+    const Frame *frame = run->thread->frame;
+    if (it->effect->kind != EFFECT_SKIPPED_ACCESS || it->has_strayed || !is_stuck(run)) return;
+    it->course.stays_in_loop = true;
+    it->course.long_loop = frame->next;
+    it->course.long_loop_trips = run->arrivals[run_instruction_number(run, frame->function, frame->next)];
+}
+
+// The arrivals include those of the trips that were skipped.
+static bool runs_long(Run *run)
 {
     while (run->status == RUN_GOING && run_step(run)) continue;
-    return run->status != RUN_FINISHED && run->status != RUN_FAULTED;
+    Wide steps = 0;
+    for (uint32_t i = 0; i < run->instruction_count; i++) steps += run->arrivals[i];
+    return steps > MOST_QUICK_STEPS || (run->status != RUN_FINISHED && run->status != RUN_FAULTED);
 }
 
 Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
@@ -237,19 +258,25 @@ Course course_follow(Arena *arena, const Program *program, const Launch *launch,
     const Instruction *instruction = find_instruction(program, effect);
     if (!instruction) return (Course){.end = COURSE_NO_INSTRUCTION};
     const Layout *layouts = layout_program(arena, program);
-    LoopSkip skips[MOST_LONG_LOOPS];
-    ReplayRequest request = {.program = program, .launch = launch, .skips = skips};
+    ReplayRequest request = {.program = program, .launch = launch};
+    request_long_loops(arena, &request);
+    bool lacks_loops = effect->entered_at_trip && !launch->long_loop_count;
     for (;;) {
         Follower it = {.effect = effect,
                        .course = {.end = COURSE_UNFINISHED, .instruction = instruction, .place = instruction->place}};
         if (!run_start(&it.run, arena, &request, layouts, false)) return it.course;
         it.course.end = follow(&it);
-        if (request.skip_count) it.course.long_loop = skips[request.skip_count - 1].header;
-        if (it.run.status != RUN_OUT_OF_STEPS || !effect->entered_at_trip || !it.loops.longest ||
-            it.loops.longest == it.course.long_loop || request.skip_count == MOST_LONG_LOOPS) {
-            it.course.may_not_end = request.skip_count || runs_on(&it.run);
-            return it.course;
+        if (lacks_loops && it.run.status == RUN_OUT_OF_STEPS &&
+            guess_long_loop(arena, &request, layouts, effect->entered_at_trip))
+            continue;
+        if (it.course.end == COURSE_UNFINISHED && it.run.status == RUN_OUT_OF_STEPS &&
+            effect->kind == EFFECT_SKIPPED_ACCESS) {
+            it.run.block->setup.steps = REPEATING_STEPS;
+            it.course.end = follow(&it);
         }
-        skips[request.skip_count++] = loops_skip(arena, program, it.loops.longest, effect->entered_at_trip);
+        note_late_loops(&it);
+        note_endless_loop(&it);
+        it.course.may_not_end = runs_long(&it.run);
+        return it.course;
     }
 }

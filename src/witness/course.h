@@ -4,6 +4,7 @@
 #define CUWIDTH_WITNESS_COURSE_H
 
 #include "check/result.h"
+#include "witness/counter.h"
 
 typedef enum {
     COURSE_NO_INSTRUCTION, // the program has none that fits the effect, so it is not the one that was checked
@@ -12,13 +13,6 @@ typedef enum {
     COURSE_EXACT,          // it did what exact arithmetic does
     COURSE_PREDICTED,
 } CourseEnd;
-
-// A 32-bit counter that a witness sets to what the launch's other threads add to it.
-typedef struct {
-    uint32_t buffer;
-    int64_t offset; // from the buffer's pointer
-    uint64_t total; // 0 if the thread adds to no such counter
-} PresetCounter;
 
 typedef struct {
     CourseEnd end;
@@ -32,26 +26,26 @@ typedef struct {
     const Variable *local;
     uint64_t local_address;
     PresetCounter counter;
-    const Instruction *long_loop; // the start of the last loop that was entered late, or NULL
-    bool may_not_end;             // the thread makes millions of steps, before the effect or after it
+    // Of the loops that were entered late: the trip for each, and the start of the one that has the most trips before
+    // the effect, or NULL. The trips of an inner loop are added up over the outer ones.
+    LIST(uint64_t) late_trips;
+    const Instruction *long_loop;
+    uint64_t long_loop_trips;
+    // Of a skipped access: the thread never gets there. `long_loop` is then the loop that it stays in, and its trips
+    // are those after which it was seen to repeat.
+    bool stays_in_loop;
+    bool may_not_end; // the thread makes millions of steps, before the effect or after it
 } Course;
 
 Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect);
 
 // Whether the effect could be this instruction's. A statement may become several, and a line may hold several of those.
-bool instruction_fits_effect(const Instruction *instruction, const Effect *effect);
+bool instruction_fits_effect(const Program *program, const Instruction *instruction, const Effect *effect);
 // What the bits of a wrong value stand for, read as the effect reads its own.
 Wide course_value(const Effect *effect, uint64_t bits);
 // The offset at which an access starts, if its value at this position goes to the place of the wrong one.
 Wide course_access_start(const Effect *effect, uint32_t position);
 // Whether the kernel calls `grid.sync()`, and so needs a cooperative launch.
 bool program_syncs_grid(const Program *program);
-
-static inline bool is_counting(const Instruction *instruction)
-{
-    Operation operation = instruction->operation;
-    return operation.op == OP_ATOMIC && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) &&
-           instruction->access_bytes == sizeof(uint32_t);
-}
 
 #endif
