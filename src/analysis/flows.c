@@ -75,7 +75,7 @@ static unsigned destinations(const void *context, const Value *user, uint32_t ar
 
 typedef struct {
     Flows *flows;
-    uint16_t *of_input; // where any of its values goes
+    uint32_t *of_input; // where any of its values goes
 } Finder;
 
 static unsigned origin_of_input(const Finder *finder, const Value *value)
@@ -113,6 +113,8 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
             flags |= origins->of_value[value->arguments[i]] & (i && value_is(value, OP_SHL) ? ~mixing : ~0U);
     if (!keeps_sign(value)) flags &= ~(unsigned)OF_DIFFERENCE;
     if (shape_subtracts(ssa, value)) flags |= OF_DIFFERENCE;
+    if (!shape_keeps_bits(value)) flags &= ~(unsigned)OF_NARROWING;
+    if (value_is(value, OP_NARROW) && value->bits == 32 && !value->wraps) flags |= OF_NARROWING;
     if (flags & OF_DIFFERENCE || value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_SHL))
         flags |= OF_ARITHMETIC;
     if (value->kind == VALUE_PURE && type_is_float(value->operation.type)) {
@@ -211,7 +213,7 @@ Flows flows_find(const Model *model)
     const Ssa *ssa = model->ssa;
     Flows flows = {marks_create(model), marks_create(model), ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
                    ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
-    Finder finder = {&flows, ARENA_NEW(ssa->scratch, uint16_t, model->inputs.count)};
+    Finder finder = {&flows, ARENA_NEW(ssa->scratch, uint32_t, model->inputs.count)};
     marks_spread_backward(&flows.goes, destinations, &flows);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);

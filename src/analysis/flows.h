@@ -31,9 +31,10 @@ enum {
     OF_DIFFERENCE = 2048,  // a subtraction, through what keeps a sign
     OF_ARGUMENT = 4096,    // a parameter, or a loaded integer
     OF_ARITHMETIC = 8192,  // a sum, a product or a shift up
+    OF_NARROWING = 16384,  // a 64-bit value that lost its upper half, through what keeps all bits
     // These two pass only through what keeps all bits.
-    IS_MIXED = 16384,     // a step of a hash, a checksum or a generator
-    IS_SCRAMBLED = 32768, // one that no row's width could be mistaken for
+    IS_MIXED = 32768,     // a step of a hash, a checksum or a generator
+    IS_SCRAMBLED = 65536, // one that no row's width could be mistaken for
 };
 
 typedef struct {
@@ -94,8 +95,8 @@ bool shape_is_mask(const Ssa *ssa, const Value *value);
 bool shape_picks_fields(const Ssa *ssa, const Value *value);
 // The exponent, if it is this operation by a constant power of two. Otherwise 0.
 unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op);
-// The optimiser writes `~(1u << bit)` so.
-bool shape_rotates_constant(const Ssa *ssa, const Value *value);
+// The optimiser writes `~(1u << bit)` as a rotation, and at times twice a quotient.
+bool shape_rotates_number(const Ssa *ssa, const Value *value);
 // IS_MIXED, and perhaps IS_SCRAMBLED, for an operation that mixes. Otherwise 0.
 unsigned shape_mixing(const Ssa *ssa, const Value *value);
 // Whether it is a phi to which each trip of its loop adds the same.

@@ -2,11 +2,11 @@
 
 Marks marks_create(const Model *model)
 {
-    return (Marks){model, ARENA_NEW(model->ssa->scratch, uint16_t, model->ssa->values.count)};
+    return (Marks){model, ARENA_NEW(model->ssa->scratch, uint32_t, model->ssa->values.count)};
 }
 
 // The flags of the memory that a load or store may use, or NULL. An access with no region makes all memory one.
-static uint16_t *memory_of(const Model *model, uint16_t *of_region, const Value *element)
+static uint32_t *memory_of(const Model *model, uint32_t *of_region, const Value *element)
 {
     if (element->kind != VALUE_LOAD && element->kind != VALUE_STORE) return NULL;
     const Value *access = ssa_argument(model->ssa, element, 0);
@@ -16,10 +16,10 @@ static uint16_t *memory_of(const Model *model, uint16_t *of_region, const Value 
                                                                                 : access->region];
 }
 
-static bool add(uint16_t *flags, unsigned more)
+static bool add(uint32_t *flags, unsigned more)
 {
     bool is_new = more & ~(unsigned)*flags;
-    *flags |= (uint16_t)more;
+    *flags |= more;
     return is_new;
 }
 
@@ -27,12 +27,12 @@ void marks_spread_forward(const Marks *marks, ForwardRule *rule, const void *con
 {
     const Model *model = marks->model;
     const Ssa *ssa = model->ssa;
-    uint16_t *of_region = ARENA_NEW(ssa->scratch, uint16_t, model->regions.count + 1);
+    uint32_t *of_region = ARENA_NEW(ssa->scratch, uint32_t, model->regions.count + 1);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t v = 0; v < ssa->values.count; v++) {
             const Value *value = ssa_value(ssa, v);
-            uint16_t *memory = memory_of(model, of_region, value);
+            uint32_t *memory = memory_of(model, of_region, value);
             if (memory && value->kind == VALUE_STORE)
                 changed |= add(memory, marks->of_value[value->arguments[1]] & through_memory);
             else
@@ -45,12 +45,12 @@ void marks_spread_backward(const Marks *marks, BackwardRule *rule, const void *c
 {
     const Model *model = marks->model;
     const Ssa *ssa = model->ssa;
-    uint16_t *of_region = ARENA_NEW(ssa->scratch, uint16_t, model->regions.count + 1);
+    uint32_t *of_region = ARENA_NEW(ssa->scratch, uint32_t, model->regions.count + 1);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
             const Value *user = ssa_value(ssa, v);
-            uint16_t *memory = memory_of(model, of_region, user);
+            uint32_t *memory = memory_of(model, of_region, user);
             if (memory && user->kind == VALUE_LOAD) changed |= add(memory, marks->of_value[v]);
             for (uint32_t i = 0; i < user->argument_count; i++) {
                 bool is_stored = memory && user->kind == VALUE_STORE && i == 1;

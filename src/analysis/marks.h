@@ -6,7 +6,7 @@
 
 typedef struct {
     const Model *model;
-    uint16_t *of_value;
+    uint32_t *of_value;
 } Marks;
 
 // They live in the scratch arena.

@@ -9,8 +9,9 @@ enum {
     SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
     MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
     FROM_FLOAT_BITS = 8,
-    WAS_WIDENED = 64,     // it is made from a value that was widened after it may have wrapped
-    FLOAT_OF_SIZES = 128, // it is plain arithmetic in floats on sizes and indices, and on nothing else but constants
+    WAS_WIDENED = 64,      // it is made from a value that was widened after it may have wrapped
+    FLOAT_OF_SIZES = 128,  // it is plain arithmetic in floats on sizes and indices, and on nothing else but constants
+    WIDE_DIFFERENCE = 512, // it is made only of sizes, and of a 64-bit difference that may be negative
     // A first round finds these, so that `valid ? x[i] : 0` is data though one of its paths has none.
     HAS_DATA = 16,
     HAS_SIZES = 32,
@@ -84,7 +85,7 @@ static unsigned origins_at(const Marks *origins, uint32_t v)
     unsigned flags = origins->of_value[v];
     bool is_data = (flags & (HAS_DATA | HAS_SIZES)) == HAS_DATA ||
                    (flags & HAS_HASH && ssa_value(origins->model->ssa, v)->kind == VALUE_LOAD);
-    return flags & ~(INGREDIENTS | (is_data ? OF_SIZES | SIZES_MAY_WRAP : 0U));
+    return flags & ~(INGREDIENTS | (is_data ? OF_SIZES | SIZES_MAY_WRAP | WIDE_DIFFERENCE : 0U));
 }
 
 static unsigned origin_of_load(const Model *model, const Value *load)
@@ -120,6 +121,15 @@ static bool widens_wrap(const Marks *origins, const Value *value)
     return value_is(value, OP_SHR) && first & MAY_WRAP;
 }
 
+static bool reads_difference_unsigned(const Marks *origins, const Value *value)
+{
+    for (uint32_t i = 0; i < value->argument_count; i++)
+        if (origins_at(origins, value->arguments[i]) & WIDE_DIFFERENCE &&
+            exact_reading(value->operation, i) == READ_UNSIGNED)
+            return true;
+    return false;
+}
+
 static bool is_float_of_sizes(const Marks *origins, const Value *value)
 {
     static const Op PLAIN_OPS[] = {OP_CONVERT, OP_ADD, OP_SUB, OP_MUL, OP_MAD, OP_DIV, OP_MIN, OP_MAX, OP_SQRT};
@@ -149,6 +159,8 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
     if (shape_mixing(ssa, value) & IS_SCRAMBLED) all = 0;
     unsigned flags = (widens_wrap(origins, value) ? WAS_WIDENED : 0);
     flags |= any & (WAS_WIDENED | FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
+    if (all && (any & WIDE_DIFFERENCE || (value->bits == 64 && shape_subtracts(ssa, value))))
+        flags |= reads_difference_unsigned(origins, value) ? SIZES_MAY_WRAP : WIDE_DIFFERENCE;
     if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
     return may_wrap_itself(ssa, value) || reads_unsigned_as_signed(origins->model, value)
                ? flags | MAY_WRAP | (all ? SIZES_MAY_WRAP : 0)
@@ -368,10 +380,10 @@ static bool shows_wrap(const Marks *origins, const Value *value, Use use)
         return false;
     if (value_is(value, OP_COMPARE))
         return ((first | origins_at(origins, value->arguments[1])) & WAS_WIDENED ||
-                reads_unsigned_as_signed(origins->model, value) || has_wrapping_sizes(origins, value->arguments[0]) ||
-                has_wrapping_sizes(origins, value->arguments[1])) &&
+                reads_unsigned_as_signed(origins->model, value) || reads_difference_unsigned(origins, value) ||
+                has_wrapping_sizes(origins, value->arguments[0]) || has_wrapping_sizes(origins, value->arguments[1])) &&
                !counts_between_constants(origins->model->ssa, value);
-    if (value->operation.op == OP_CONVERT) return first & SIZES_MAY_WRAP;
+    if (value->operation.op == OP_CONVERT) return first & SIZES_MAY_WRAP || reads_difference_unsigned(origins, value);
     return use.is_kept && widens_wrap(origins, value);
 }
 

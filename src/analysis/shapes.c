@@ -108,16 +108,18 @@ static bool is_shift_of(const Ssa *ssa, const Value *shift, uint32_t v)
     return (value_is(shift, OP_SHL) || value_is(shift, OP_SHR)) && ssa_computed_alike(ssa, shift->arguments[0], v);
 }
 
-bool shape_rotates_constant(const Ssa *ssa, const Value *value)
+bool shape_rotates_number(const Ssa *ssa, const Value *value)
 {
-    return value_is(value, OP_FUNNEL_LEFT) && ssa_argument(ssa, value, 0)->kind == VALUE_CONSTANT &&
-           value_is_constant(ssa_argument(ssa, value, 1), ssa_argument(ssa, value, 0)->constant);
+    if (!value_is(value, OP_FUNNEL_LEFT) || !ssa_computed_alike(ssa, value->arguments[0], value->arguments[1]))
+        return false;
+    const Value *source = ssa_argument(ssa, value, 0);
+    return source->kind == VALUE_CONSTANT || (value_is(source, OP_SHR) && type_is_signed(source->operation.from));
 }
 
 static bool scrambles(const Ssa *ssa, const Value *value)
 {
     if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT))
-        return value->arguments[0] == value->arguments[1] && !shape_rotates_constant(ssa, value);
+        return value->arguments[0] == value->arguments[1] && !shape_rotates_number(ssa, value);
     for (unsigned i = 0; (value_is(value, OP_XOR) || value_is(value, OP_OR) || value_is(value, OP_ADD)) && i < 2; i++) {
         const Value *one = ssa_argument(ssa, value, i), *other = ssa_argument(ssa, value, !i);
         // A rotation, written with two shifts.

@@ -87,6 +87,9 @@ static bool is_work_on_data(const Wraps *wraps, const Value *value)
     if (type_is_float(value->operation.type) &&
         flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS)
         return true;
+    // A 64-bit id that is kept in an `int` and then tested has not stayed 32 bits wide.
+    for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
+        is_counted |= (flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, i)) & OF_NARROWING) != 0;
     return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted;
 }
 
@@ -153,6 +156,14 @@ static bool hides_arithmetic(const Value *value)
     return op == OP_UNKNOWN || op == OP_ADD || op == OP_SUB || (op == OP_REDUCE && value->operation.mode == OP_ADD);
 }
 
+static bool is_unbounded_index(const Wraps *wraps, const Value *value)
+{
+    if (!shape_rotates_number(wraps->ssa, value))
+        return flows_go(&wraps->flows, value, GOES_WHOLE) && hides_arithmetic(value);
+    return wraps->flows.demanded[value - wraps->ssa->values.items] > value->bits &&
+           (marks_of(&wraps->uses, value) & IS_COUNTED || flows_origin(&wraps->flows, value) & OF_INDEX);
+}
+
 static void mark_float_index(Wraps *wraps, Value *value)
 {
     unsigned flags = flows_origin(&wraps->flows, value);
@@ -214,10 +225,7 @@ void model_mark_wraps(Model *model)
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&wraps, ssa_value(ssa, v));
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
-        value->is_unbounded =
-            value->bits == 32 && (shape_rotates_constant(ssa, value)
-                                      ? wraps.flows.demanded[v] > value->bits && wraps.uses.of_value[v] & IS_COUNTED
-                                      : flows_go(&wraps.flows, value, GOES_WHOLE) && hides_arithmetic(value));
+        value->is_unbounded = value->bits == 32 && is_unbounded_index(&wraps, value);
         if (value_is_atomic_sum(value) && value->bits == 32) {
             value->is_counter = wraps.uses.of_value[v] & IS_EXPOSED && wraps.flows.demanded[v] >= value->bits;
             if (!flows_go(&wraps.flows, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;

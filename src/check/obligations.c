@@ -88,8 +88,9 @@ static const Cover *cover_for(Obligations *all, const Obligation *obligation)
     // What follows a float is worked out as if it had not been rounded, so it cannot show that it is not.
     const Value *site = ssa_value(all->symbolic->ssa, obligation->value);
     if (type_is_float(site->operation.from)) buffers = 0;
-    // A bound that is negative leaves no work, and the host launches a block all the same.
-    if (value_tests_difference(site) && obligation->demand == NOT_TOO_SMALL) buffers = 0;
+    // What an unsigned test says of the grid holds only once its sides are known not to be far below zero.
+    if (value_is(site, OP_COMPARE) && !type_is_signed(site->operation.from) && obligation->demand == NOT_TOO_SMALL)
+        buffers = 0;
     for (uint32_t i = 0; i < all->covers.count; i++)
         if (all->covers.items[i]->buffers == buffers) return all->covers.items[i];
     Cover found = cover_find(all->symbolic, all->influences, buffers);

@@ -227,12 +227,6 @@ static inline bool value_converts_float(const Value *value)
     return value->kind == VALUE_PURE && converts_float_to_integer(value->operation);
 }
 
-// Whether it tests a position against an unsigned bound that may have gone negative.
-static inline bool value_tests_difference(const Value *value)
-{
-    return value_is(value, OP_COMPARE) && value->operation.flags & (FLAG_NATURAL | FLAG_NATURAL << 1);
-}
-
 // A widening does not make it another value.
 static inline const Value *ssa_unwidened(const Ssa *ssa, const Value *value)
 {

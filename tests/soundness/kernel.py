@@ -13,6 +13,8 @@ class Step:
     result_bits: int = 0
     # Set by the generator alone, on a hash's arithmetic and on a store of data that is the user's own business.
     excused: bool = False
+    # Set by the generator alone, on an unsigned step that is no test of range: a negative source is a wrap there.
+    wants_natural: bool = False
 
 
 @dataclass

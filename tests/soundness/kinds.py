@@ -223,12 +223,32 @@ def float_value(g):
     g.store_value(g.emit("to_float", [v], v[2:], g.signedness(v), 32), "store_float")
 
 
+def unsigned_difference(g):
+    """A difference that is divided or converted without its sign, or bounds a position. Some cannot be negative."""
+    bits, use = g.random.choice([32, 32, 64]), g.random.choice(["rem", "to_float", "lt"])
+    position, taken = g.special("tid.x"), g.parameter(g.random.choice([16, 1000]), bits)
+    position = position if bits == 32 else g.emit("widen", [position], position[2:], False, 64)
+    whole = g.parameter(2000, bits) if use == "lt" else position
+    if g.chance(0.5):
+        g.command("guard", 32, g.compare("ge", whole, taken))
+    difference = g.emit("sub", [whole, taken], (0, whole.high))
+    sources = {"rem": [difference, g.parameter(999, bits)], "to_float": [difference], "lt": [position, difference]}[use]
+    result = g.emit(use, sources, (0, 2000), False, {"rem": bits, "to_float": 32, "lt": 1}[use])
+    g.kernel.steps[-1].wants_natural = True
+    if use == "rem":
+        g.store(g.emit("add", [result, constant(1000, bits)], (0, 2000)))
+    elif use == "lt":
+        g.store_value(g.emit("select", [constant(7, 32), constant(0, 32), result], (0, 7)))
+    else:
+        g.store_value(result, "store_float")
+
+
 WEIGHTS = {
     index: 12,
     remainder: 3,
     **dict.fromkeys([short_index, short_counter, mul24, float_index, joined_halves, byte_offset, odd_constant], 1),
     **dict.fromkeys([conditional_counter, running_total, hashed, atomic_counter], 1),
-    **dict.fromkeys([widened_value, stored_value, selected_value, float_value], 1),
+    **dict.fromkeys([widened_value, stored_value, selected_value, float_value, unsigned_difference], 1),
 }
 KINDS = {build.__name__: build for build in WEIGHTS}
 

@@ -43,6 +43,8 @@ def goes_wrong(kernel, launch, block, thread):
     machine = Run(kernel, launch, block, thread, False, WITNESS_TRIPS)
     if machine.is_misaligned or exact.stores_top_bit or machine.excused_values != exact.excused_values:
         return True
+    if exact.has_two_readings and not runs_differ(exact, machine):
+        raise Undefined
     return runs_differ(exact, machine)
 
 

@@ -84,6 +84,7 @@ class Run:
         self.overshoots = {}  # for each step that met a value out of range, whether that was more than an edge
         self.is_misaligned = False
         self.stores_top_bit = False  # of 32, which is wrong or right by a signedness that a store does not show
+        self.has_two_readings = False  # a value with its top bit set was taken as bits, and might be meant as a number
         self.registers = {**launch, "ctaid.x": block, "tid.x": thread}
         self.registers.update({"nctaid.x": launch.get("gridDim.x"), "ntid.x": launch.get("blockDim.x")})
         self.finished = self.execute(kernel.steps, most_trips)
@@ -104,11 +105,12 @@ class Run:
         low, high = limits(bits, step.signed)
         if step.op in ("ne", "eq") and -half <= value < 2 * half:
             raise Undefined  # equality has no signedness
-        if not step.signed and step.op not in EXTENDING:
+        if not step.signed and step.op not in EXTENDING and not step.wants_natural:
             # As in `(unsigned)x < n`.
             if value < 0 and self.overshoots:
                 raise Undefined
             low = -half
+            self.has_two_readings |= value < 0 and step.op in ("div", "rem", "shr", "max", "to_float")
         # A short type fails at ordinary sizes, and so does a negative value that is zero-extended.
         has_edge = bits >= 32 and not value < low == 0
         return wrap(value, bits, step.signed) if self.fits(number, value, low, high, has_edge) else value
@@ -130,6 +132,7 @@ class Run:
             result = INTERPRETING[step.op](*[self.read(number, step, value) for value in sources])
         else:
             result = UNBOUNDED[step.op](*sources)
+        self.has_two_readings |= step.op == "xor" and not 0 <= result < 1 << (step.bits - 1)
         if step.excused:
             return wrap(result, step.result_bits, False)
         if self.exact and abs(result) >= 2**63:
