@@ -72,6 +72,9 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), 1, false);
         return operand;
     }
+    if (value->ambiguity == AMBIGUOUS_HALVES && !argument && !value->wraps && source->carries != CARRIES_NUMBER)
+        symbolic_add_site(symbolic, argument, wrapped(symbolic, operand, bits, true), (Range){0, RANGE_INFINITY}, 1,
+                          true);
     if (value->wraps || source->carries != CARRIES_NUMBER) {
         bool may_wrap = symbolic->symbols[symbolic->current].may_wrap;
         if (reading != READ_EITHER || source->carries != CARRIES_CONSTANT)

@@ -111,6 +111,7 @@ static const char *reason_for(const Checker *checker, const Obligation *obligati
     static const char *const AMBIGUITIES[] = {
         [AMBIGUOUS_MASK] = "a mask may be the programmer's or a cast, and only the source can tell",
         [AMBIGUOUS_FIELD] = "dropping upper bits may take a field or cut an index short; a mask would say which",
+        [AMBIGUOUS_HALVES] = "a low half may be joined to its upper half with its sign, and only the source can tell",
         [AMBIGUOUS_RING] = "a value wraps before its remainder is taken, which may or may not be meant",
         [AMBIGUOUS_SIGN] = "a stored value fits only if its type is unsigned, and the type is not known"};
     static const char *const DEMANDS[] = {

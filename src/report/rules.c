@@ -31,7 +31,8 @@ const RuleGuide RULE_GUIDES[] = {
     {"negative-offset", "A negative offset is read as a huge positive one",
      "An expression with one unsigned operand is unsigned, and threadIdx, blockIdx\n"
      "and blockDim are unsigned. An offset of -1 then becomes 4294967295 when it is\n"
-     "added to a 64-bit pointer, and the access lands gigabytes away.\n",
+     "added to a 64-bit pointer, and the access lands gigabytes away. A remainder or\n"
+     "a bound takes it for that number too, as in (i - 1) % n and j < length - k.\n",
      "    float left = tile[threadIdx.x - 1];\n", "    float left = tile[(int)threadIdx.x - 1];\n"},
     {"misaligned-access", "A wide access is not aligned to its size",
      "A GPU loads and stores 2, 4, 8 or 16 bytes only at a multiple of that size.\n"

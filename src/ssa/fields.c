@@ -124,8 +124,7 @@ static void doubt_signed_low_half(Ssa *ssa, const Value *join)
         if (!value_is_with_constant(ssa, ssa_argument(ssa, join, i), OP_SHL, &up) || up < 32 ||
             !value_is_with_constant(ssa, low, OP_SHR, &down) || !type_is_signed(low->operation.from) || up + down != 64)
             continue;
-        ssa_argument(ssa, low, 0)->wraps = false;
-        ssa_leave_ambiguous(ssa, low, AMBIGUOUS_MASK);
+        ssa_leave_ambiguous(ssa, low, AMBIGUOUS_HALVES);
     }
 }
 

@@ -42,7 +42,14 @@ typedef enum {
 } Observer;
 
 // Why an operation's wrap can be neither reported nor set aside.
-typedef enum { AMBIGUOUS_NOT, AMBIGUOUS_MASK, AMBIGUOUS_FIELD, AMBIGUOUS_RING, AMBIGUOUS_SIGN } Ambiguity;
+typedef enum {
+    AMBIGUOUS_NOT,
+    AMBIGUOUS_MASK,
+    AMBIGUOUS_FIELD,
+    AMBIGUOUS_HALVES,
+    AMBIGUOUS_RING,
+    AMBIGUOUS_SIGN
+} Ambiguity;
 
 // The inputs that every kernel has come first, numbered as in Special.
 enum { SPECIAL_INPUTS = SPECIAL_LANEID + 1 };

@@ -14,7 +14,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 CONSTANTS = {"BLOCK": 1024, "BT": 32, "BR": 32, "BC": 64, "BM": 64, "BN": 64, "D": 64, "K": 64, "V": 64}
-CONSTANTS |= {"PAGE": 16, "SLOTS": 65536, "TILE": 32}
+CONSTANTS |= {"PAGE": 16, "SLOTS": 65536, "TILE": 32, "WIDTH": 4096, "STEP": 32}
 OWN_CONSTANTS = {"matmul_store": {"K": 32}, "paged_scores": {"BLOCK": 32}}
 ARGUMENT = re.compile(r"%(\w+): (!tt\.ptr<)?(\w+)>?( \{tt\.divisibility = 16)?")
 
