@@ -18,12 +18,17 @@ typedef struct {
 } Event;
 
 typedef struct {
-    uint32_t run; // the latest in which the value was computed
-    uint8_t seen; // in that run: bit 0 if it was false, bit 1 if true or, for an access, made
-    bool has_event;
-    Parting parting; // the latest
+    uint32_t event_run; // the latest in which the value had an event
+    Parting parting;    // the latest
     uint64_t parted_at;
 } Record;
+
+// What a run needs of most values, in far fewer bytes than a Value has.
+typedef struct {
+    uint8_t form, mode;   // the copy of the short cut that computes it, and its operation's mode
+    uint32_t first, last; // of its arguments
+    uint32_t seen_in[2];  // the latest runs in which it was false, and true or, for an access, made
+} Step;
 
 typedef struct {
     Dual value;
@@ -56,6 +61,7 @@ typedef struct {
     IndexList outside_frames; // the regions in global and shared memory
     Wide *region_starts;
     Dual *values, *incoming;
+    Step *steps;
     Record *records;
     LoopState *loop_states;
     IndexList input_values;
@@ -92,13 +98,14 @@ static inline void trial_run_chosen(Trial *trial, const Choice *choice)
 
 static inline bool trial_computed(const Trial *trial, uint32_t value)
 {
-    return trial->records[value].run == trial->run || value < trial->ssa->first_computed;
+    const uint32_t *seen_in = trial->steps[value].seen_in;
+    return seen_in[false] == trial->run || seen_in[true] == trial->run || value < trial->ssa->first_computed;
 }
 
 static inline bool trial_saw(const Trial *trial, uint32_t value, bool holds)
 {
     if (value < trial->ssa->first_computed) return (trial->values[value].exact != 0) == holds;
-    return trial->records[value].run == trial->run && trial->records[value].seen >> holds & 1;
+    return trial->steps[value].seen_in[holds] == trial->run;
 }
 
 const Event *trial_event(const Trial *trial, uint32_t site);

@@ -88,8 +88,9 @@ void trial_access(Trial *trial, uint32_t v)
     if (address->exact - trial->region_starts[r] < -MAX_BYTES_BEFORE) trial->underrun = v;
     if (address->cause && (is_global || (uint32_t)address->exact != (uint32_t)address->bits))
         trial_note_difference(trial, address, is_global);
-    if (!address->cause && address->bits & (access->constant - 1) && !trial->split_by && !trial->records[v].has_event) {
-        trial->records[v].has_event = true;
+    if (!address->cause && address->bits & (access->constant - 1) && !trial->split_by &&
+        trial->records[v].event_run != trial->run) {
+        trial->records[v].event_run = trial->run;
         LIST_PUSH(trial->ssa->arena, trial->events, (Event){.site = v, .parted_at = trial->tick});
     }
     if (!is_global) return;
