@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/allocator.h"
 #include "cli/command.h"
 #include "cli/nvcc.h"
 #include "report/report.h"
@@ -53,6 +54,7 @@ int main(int argc, char **argv)
     }
     (void)signal(SIGXFSZ, SIG_IGN); // so that a file size limit is an error that can be cleaned up after
     (void)signal(SIGCHLD, SIG_DFL); // if it were ignored, no child's status could be had
+    allocator_prepare();
     Arena arena = {0};
     int status = is_step ? nvcc_run_step(&arena, argc, argv) : run(&arena, argc - 1, argv + 1);
     arena_release(&arena);
