@@ -25,7 +25,7 @@ set_tests_properties(case_ptx PROPERTIES FIXTURES_SETUP case_ptx PROCESSORS 2)
 # The program again, with an unsound range rule that the soundness test must catch.
 add_executable(cuwidth_unsound ${PROGRAM_SOURCES} soundness/planted_rule.c)
 target_link_libraries(cuwidth_unsound PRIVATE cuwidth_core)
-target_link_options(cuwidth_unsound PRIVATE LINKER:--wrap=range_multiply)
+target_link_options(cuwidth_unsound PRIVATE LINKER:--wrap=polynomial_range)
 
 # Shows what a witness does to memory, for the test of widening.
 add_executable(trace_witness trace_witness.c)

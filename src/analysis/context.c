@@ -71,8 +71,8 @@ static bool narrow_by(Prover *prover, Polynomial a, Wide sign)
     Wide largest = 0;
     unsigned unbounded = 0;
     for (uint32_t i = 0; i < a.count; i++) {
-        terms[i] = range_multiply(monomial_range(a.terms[i].monomial, prover->ranges.items),
-                                  range_of_constant(sign * a.terms[i].coefficient));
+        terms[i] =
+            range_scale(monomial_range(a.terms[i].monomial, prover->ranges.items), sign * a.terms[i].coefficient);
         // Far below infinity, so that the sum cannot overflow.
         if (terms[i].high >= RANGE_INFINITY >> 8)
             terms[i].high = RANGE_INFINITY, unbounded++;

@@ -30,7 +30,7 @@ bool monomial_divide(Monomial whole, Monomial factor, Monomial *quotient)
     return !factor;
 }
 
-Range monomial_range(Monomial monomial, const Range *atom_ranges)
+__attribute__((flatten)) Range monomial_range(Monomial monomial, const Range *atom_ranges)
 {
     if (!monomial) return range_of_constant(1);
     Range range = atom_ranges[monomial_first(monomial)];
@@ -65,13 +65,11 @@ bool polynomial_has_atom(Polynomial a, uint32_t atom)
     return false;
 }
 
-Range polynomial_range(Polynomial a, const Range *atom_ranges)
+__attribute__((flatten)) Range polynomial_range(Polynomial a, const Range *atom_ranges)
 {
     Range sum = range_of_constant(0);
-    for (uint32_t i = 0; i < a.count; i++) {
-        Range term = monomial_range(a.terms[i].monomial, atom_ranges);
-        sum = range_add(sum, range_multiply(term, range_of_constant(a.terms[i].coefficient)));
-    }
+    for (uint32_t i = 0; i < a.count; i++)
+        sum = range_add(sum, range_scale(monomial_range(a.terms[i].monomial, atom_ranges), a.terms[i].coefficient));
     return sum;
 }
 
@@ -85,11 +83,7 @@ Wide polynomial_content(Polynomial a)
 
 static bool scale_coefficient(Wide a, Wide b, Wide *product)
 {
-    if (a == (int64_t)a && b == (int64_t)b)
-        *product = (Wide)(int64_t)a * (int64_t)b;
-    else if (__builtin_mul_overflow(a, b, product))
-        return false;
-    return *product<MAX_COEFFICIENT && * product> - MAX_COEFFICIENT;
+    return wide_multiply(a, b, product) && -MAX_COEFFICIENT < *product && *product < MAX_COEFFICIENT;
 }
 
 bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b)

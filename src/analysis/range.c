@@ -1,47 +1,20 @@
 #include "analysis/range.h"
 
-static bool is_infinite(Wide bound)
-{
-    return wide_abs(bound) >= RANGE_INFINITY;
-}
-
-// A bound may only move outwards, so a huge lower bound becomes a finite one and a huge upper bound none.
-static Range clamp(Wide low, Wide high)
-{
-    return (Range){wide_min(wide_max(low, -RANGE_INFINITY), RANGE_INFINITY - 1),
-                   wide_max(wide_min(high, RANGE_INFINITY), 1 - RANGE_INFINITY)};
-}
-
-Range range_add(Range a, Range b)
-{
-    return clamp(is_infinite(a.low) || is_infinite(b.low) ? -RANGE_INFINITY : a.low + b.low,
-                 is_infinite(a.high) || is_infinite(b.high) ? RANGE_INFINITY : a.high + b.high);
-}
-
-static Wide multiply_bounds(Wide a, Wide b)
-{
-    Wide product;
-    if (a == (int64_t)a && b == (int64_t)b) return (Wide)(int64_t)a * (int64_t)b;
-    if (!__builtin_mul_overflow(a, b, &product)) return product;
-    return (a < 0) != (b < 0) ? -RANGE_INFINITY : RANGE_INFINITY;
-}
-
 static Range hull_of_corners(Range a, Range b, Wide (*combine)(Wide, Wide))
 {
     Wide corners[] = {combine(a.low, b.low), combine(a.low, b.high), combine(a.high, b.low), combine(a.high, b.high)};
-    return clamp(wide_min(wide_min(corners[0], corners[1]), wide_min(corners[2], corners[3])),
-                 wide_max(wide_max(corners[0], corners[1]), wide_max(corners[2], corners[3])));
+    return range_clamp(wide_min(wide_min(corners[0], corners[1]), wide_min(corners[2], corners[3])),
+                       wide_max(wide_max(corners[0], corners[1]), wide_max(corners[2], corners[3])));
 }
 
-Range range_multiply(Range a, Range b)
+Range range_multiply_signed(Range a, Range b)
 {
-    if (a.low >= 0 && b.low >= 0) return clamp(multiply_bounds(a.low, b.low), multiply_bounds(a.high, b.high));
-    return hull_of_corners(a, b, multiply_bounds);
+    return hull_of_corners(a, b, bound_multiply);
 }
 
 static Wide divide_bounds(Wide a, Wide positive)
 {
-    return is_infinite(a) ? a : a / positive;
+    return bound_is_infinite(a) ? a : a / positive;
 }
 
 static Range divide_by_positive(Range a, Range b)
@@ -58,7 +31,7 @@ Range range_divide(Range a, Range b)
 
 Range range_remainder(Range a, Range b)
 {
-    Wide divisor = range_abs(b).high, largest = is_infinite(divisor) ? divisor : wide_max(divisor - 1, 0);
+    Wide divisor = range_abs(b).high, largest = bound_is_infinite(divisor) ? divisor : wide_max(divisor - 1, 0);
     return (Range){wide_max(wide_min(a.low, 0), -largest), wide_min(wide_max(a.high, 0), largest)};
 }
 
@@ -69,12 +42,12 @@ static Wide power_or_infinity(Wide exponent)
 
 Range range_shift_left(Range a, Range count)
 {
-    return range_multiply(a, clamp(power_or_infinity(count.low), power_or_infinity(count.high)));
+    return range_multiply(a, range_clamp(power_or_infinity(count.low), power_or_infinity(count.high)));
 }
 
 static Wide shift_bound_right(Wide a, Wide count)
 {
-    return is_infinite(a) ? a : a >> (unsigned)wide_min(wide_max(count, 0), 127);
+    return bound_is_infinite(a) ? a : a >> (unsigned)wide_min(wide_max(count, 0), 127);
 }
 
 Range range_shift_right(Range a, Range count)
@@ -102,7 +75,8 @@ static Range enclosing_type(Range a, Range b)
 {
     Range both = range_join(a, b);
     Wide size = power_or_infinity(wide_bit_length(wide_max(wide_max(both.high, ~both.low), 0)));
-    if (is_infinite(size) || is_infinite(both.low)) return (Range){both.low < 0 ? -RANGE_INFINITY : 0, RANGE_INFINITY};
+    if (bound_is_infinite(size) || bound_is_infinite(both.low))
+        return (Range){both.low < 0 ? -RANGE_INFINITY : 0, RANGE_INFINITY};
     return (Range){both.low < 0 ? -size : 0, size - 1};
 }
 

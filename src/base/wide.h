@@ -2,6 +2,7 @@
 #ifndef CUWIDTH_BASE_WIDE_H
 #define CUWIDTH_BASE_WIDE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef __int128 Wide;
@@ -32,6 +33,20 @@ static inline Wide wide_max(Wide a, Wide b)
 static inline Wide wide_abs(Wide a)
 {
     return a < 0 ? -a : a;
+}
+
+// Whether it fits 64 bits, in which products and quotients take one instruction.
+static inline bool wide_is_small(Wide a)
+{
+    return a == (int64_t)a;
+}
+
+// Returns false if the product does not fit.
+static inline bool wide_multiply(Wide a, Wide b, Wide *product)
+{
+    if (!wide_is_small(a) || !wide_is_small(b)) return !__builtin_mul_overflow(a, b, product);
+    *product = (Wide)(int64_t)a * (int64_t)b;
+    return true;
 }
 
 // Rounds towards minus infinity, where C's division rounds towards zero.

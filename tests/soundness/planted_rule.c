@@ -1,14 +1,13 @@
-// An unsound range rule, which the linker puts in place of range_multiply in a program built only for the soundness
-// test. It halves a large product's upper bound, as an off-by-one in a bit count would.
-#include "analysis/range.h"
+// An unsound range rule, which the linker puts in place of polynomial_range in a program built only for the soundness
+// test. It halves a large upper bound, as an off-by-one in a bit count would.
+#include "analysis/polynomial.h"
 
-Range sound_multiply(Range a, Range b) __asm__("__real_range_multiply");
-Range unsound_multiply(Range a, Range b) __asm__("__wrap_range_multiply");
+Range sound_range(Polynomial a, const Range *atom_ranges) __asm__("__real_polynomial_range");
+Range unsound_range(Polynomial a, const Range *atom_ranges) __asm__("__wrap_polynomial_range");
 
-Range unsound_multiply(Range a, Range b)
+Range unsound_range(Polynomial a, const Range *atom_ranges)
 {
-    Range product = sound_multiply(a, b);
-    if (product.high > wide_power(30) && product.high < RANGE_INFINITY)
-        product.high = wide_max(product.low, product.high / 2);
-    return product;
+    Range range = sound_range(a, atom_ranges);
+    if (range.high > wide_power(30) && range.high < RANGE_INFINITY) range.high = wide_max(range.low, range.high / 2);
+    return range;
 }
