@@ -1,7 +1,5 @@
 #include "emu/memory.h"
 
-#include <string.h>
-
 // Sectors are small because a thread's accesses are mostly far apart.
 enum { SECTOR_BYTES = 32, WORD_BYTES = 4, SECTOR_WORDS = SECTOR_BYTES / WORD_BYTES, FIRST_BUCKET_BITS = 6 };
 
@@ -10,7 +8,7 @@ typedef struct Sector {
     uint64_t number;
     Scalar *shadows;  // NULL, or for each word the one that starts in it, with 0 bytes if none does
     uint32_t written; // a bit for each byte
-    uint8_t bytes[SECTOR_BYTES];
+    uint64_t contents[SECTOR_BYTES / sizeof(uint64_t)];
 } Sector;
 
 static Sector **bucket(const Memory *memory, uint64_t number)
@@ -77,6 +75,22 @@ static unsigned bytes_to_sector_end(uint64_t address)
     return SECTOR_BYTES - (unsigned)(address % SECTOR_BYTES);
 }
 
+// Bytes that are not aligned may lie across two elements of the contents.
+static uint64_t get_bytes(const Sector *sector, uint64_t address, unsigned bytes)
+{
+    size_t count = COUNT_OF(sector->contents), i = address / sizeof(uint64_t);
+    UnsignedWide pair = (UnsignedWide)sector->contents[(i + 1) % count] << 64 | sector->contents[i % count];
+    return (uint64_t)(pair >> 8 * (address % sizeof(uint64_t))) & low_mask(8 * bytes);
+}
+
+static void flip_bits(Sector *sector, uint64_t address, uint64_t bits)
+{
+    size_t count = COUNT_OF(sector->contents), i = address / sizeof(uint64_t);
+    UnsignedWide pair = (UnsignedWide)bits << 8 * (address % sizeof(uint64_t));
+    sector->contents[i % count] ^= (uint64_t)pair;
+    sector->contents[(i + 1) % count] ^= (uint64_t)(pair >> 64);
+}
+
 static uint64_t read_background(const Memory *memory, uint64_t address, unsigned bytes)
 {
     uint64_t value = 0;
@@ -93,9 +107,11 @@ static uint64_t read_in_sector(const Memory *memory, uint64_t address, unsigned 
 {
     const Sector *sector = find_sector(memory, address);
     uint32_t wanted = byte_mask(address, bytes), written = sector ? sector->written & wanted : 0;
-    uint64_t value = written == wanted ? 0 : read_background(memory, address, bytes);
-    for (unsigned i = 0, at = address % SECTOR_BYTES; written && i < bytes; i++, at++)
-        if (written >> at & 1) value = (value & ~(UINT64_C(0xff) << 8 * i)) | (uint64_t)sector->bytes[at] << 8 * i;
+    if (sector && written == wanted) return get_bytes(sector, address, bytes);
+    uint64_t value = read_background(memory, address, bytes);
+    for (unsigned i = 0; written && i < bytes; i++)
+        if (written & byte_mask(address + i, 1))
+            value = (value & ~(UINT64_C(0xff) << 8 * i)) | get_bytes(sector, address + i, 1) << 8 * i;
     return value;
 }
 
@@ -112,9 +128,9 @@ static Sector *write_in_sector(Memory *memory, uint64_t address, unsigned bytes,
     if (!sector) sector = add_sector(memory, address);
     if (!sector) return NULL;
     uint32_t mask = byte_mask(address, bytes);
-    uint8_t *place = sector->bytes + address % SECTOR_BYTES;
-    memory->changes += (sector->written & mask) != mask || memcmp(place, &value, bytes) != 0;
-    memcpy(place, &value, bytes);
+    uint64_t difference = get_bytes(sector, address, bytes) ^ (value & low_mask(8 * bytes));
+    memory->changes += (sector->written & mask) != mask || difference;
+    flip_bits(sector, address, difference);
     sector->written |= mask;
     for (unsigned i = 0; sector->shadows && i < SECTOR_WORDS; i++)
         if (byte_mask(sector->shadows[i].address, sector->shadows[i].bytes) & mask) sector->shadows[i].bytes = 0;
