@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "code/ordinary.h"
+
 // Limits for each run. A witness that needs more is not accepted.
 enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_PARTINGS = 1 << 15 };
 
@@ -73,8 +75,11 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
     // Only the analysis knows what a float is made of, and whether a mask is on a pointer.
     if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND))
         operation.mode = run->request->site_operation.mode;
-    Dual result = run->request->any_site || is_site ? evaluate_site(run, operation, sources, wraps, is_site)
-                                                    : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
+    Dual result;
+    if (!wraps && evaluate_ordinary(operation, sources, &sources[OP_FACTS[operation.op].sources - 1], &result))
+        return result;
+    result = run->request->any_site || is_site ? evaluate_site(run, operation, sources, wraps, is_site)
+                                               : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
     // A counter that starts at a constant is none, or its steps would be folded and could never wrap.
     if (result.flags & DUAL_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)DUAL_CONSTANT;
     // A value that is wrong for two reasons keeps only one cause, and it had better be the one in question.
@@ -82,6 +87,19 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
          i++)
         if (sources[i].cause >= CAUSE_FIRST_PARTING) result.cause = sources[i].cause;
     return result;
+}
+
+// Every thread reads the same parameters, so each is looked up once.
+static Scalar background(const void *context, uint64_t address)
+{
+    const Run *run = context;
+    uint64_t offset = address - KERNEL_WINDOW;
+    if (offset >= run->request->program->parameter_bytes) return replay_background(run->request, address);
+    if (!run->parameters[offset]) {
+        Scalar scalar = replay_background(run->request, address);
+        run->parameters[offset] = arena_copy(run->arena, &scalar, 1, sizeof scalar);
+    }
+    return *run->parameters[offset];
 }
 
 static bool names_a_thread(const Launch *launch)
@@ -106,7 +124,8 @@ bool run_start(Run *run, Arena *arena, const ReplayRequest *request, const Layou
 {
     const Launch *launch = request->launch;
     *run = (Run){.arena = arena, .request = request};
-    run->memory = (Memory){.arena = arena, .room = MAX_ROOM, .background = replay_background, .context = request};
+    run->memory = (Memory){.arena = arena, .room = MAX_ROOM, .background = background, .context = run};
+    run->parameters = ARENA_NEW(arena, Scalar *, request->program->parameter_bytes);
     BlockSetup setup = {.program = request->program,
                         .layouts = layouts,
                         .dynamic_shared_bytes = launch->dynamic_shared_bytes,

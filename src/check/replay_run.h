@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     const ReplayRequest *request;
     Memory memory;
+    Scalar **parameters; // by offset: those that have been read
     Block *block;
     Thread *thread; // the launch's
     RunStatus status;
