@@ -58,6 +58,14 @@ set_property(SOURCE src/grid/vector_portable.c PROPERTY COMPILE_OPTIONS ${VECTOR
 set_property(SOURCE src/grid/vector_avx2.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS} ${AVX2_OPTIONS})
 set_property(SOURCE src/grid/vector_avx512.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS} ${AVX512_OPTIONS})
 
+# These copy 128-bit integers that they have just computed, and use no floats. A copy through a vector register would
+# wait for both halves to reach memory.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  file(GLOB WIDE_SOURCES CONFIGURE_DEPENDS src/emu/*.c src/check/trial*.c src/check/replay_memory.c
+       src/check/replay_run.c src/analysis/polynomial.c src/analysis/prover.c src/analysis/context.c)
+  set_property(SOURCE ${WIDE_SOURCES} PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
+endif()
+
 # The HTML report's style and script, as the bytes of a C string.
 foreach(name page.css page.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/report/${name})
