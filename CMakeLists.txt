@@ -62,7 +62,7 @@ set_property(SOURCE src/grid/vector_avx512.c PROPERTY COMPILE_OPTIONS ${VECTOR_O
 # wait for both halves to reach memory.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   file(GLOB WIDE_SOURCES CONFIGURE_DEPENDS src/emu/*.c src/check/trial*.c src/check/replay_memory.c
-       src/check/replay_run.c src/analysis/polynomial.c src/analysis/prover.c src/analysis/context.c)
+       src/check/replay_run.c src/analysis/polynomial.c src/analysis/prover.c src/analysis/context.c src/code/exact.c)
   set_property(SOURCE ${WIDE_SOURCES} PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
 endif()
 

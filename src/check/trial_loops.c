@@ -99,8 +99,10 @@ bool trial_enter_block(Trial *trial, uint32_t from, uint32_t to)
     for (; block->first + count < block->end && ssa_value(ssa, block->first + count)->kind == VALUE_PHI; count++) {
         while (block->predecessors.items[edge] != from) edge++;
         trial->incoming[count] = trial->values[ssa_value(ssa, block->first + count)->arguments[edge]];
-        trial->incoming[count].flags &= ~(uint32_t)(DUAL_CONSTANT | DUAL_WRAPPED);
     }
-    for (uint32_t i = 0; i < count; i++) trial->values[block->first + i] = trial->incoming[i];
+    for (uint32_t i = 0; i < count; i++) {
+        trial->values[block->first + i] = trial->incoming[i];
+        trial->values[block->first + i].flags &= ~(uint32_t)(DUAL_CONSTANT | DUAL_WRAPPED);
+    }
     return block->loop != to || start_trip(trial, to, count, from < to);
 }

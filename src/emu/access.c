@@ -98,8 +98,9 @@ static void run_load(Thread *thread, const Access *access, unsigned bytes)
     for (unsigned i = 0, at = 0; i < instruction->result_count; i++, at += bytes) {
         Dual value = load(thread, access->space, access->address + at, bytes, instruction->result_count * bytes - at);
         if (type_is_float(instruction->operation.type) && !value.cause && !(value.flags & DUAL_ROUNDED))
-            value = dual_raw(value.bits);
-        thread_write(thread, &instruction->results[i], value);
+            thread_write(thread, &instruction->results[i], dual_raw(value.bits));
+        else
+            thread_write(thread, &instruction->results[i], value);
     }
 }
 

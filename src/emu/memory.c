@@ -132,7 +132,9 @@ static Sector *write_in_sector(Memory *memory, uint64_t address, unsigned bytes,
     memory->changes += (sector->written & mask) != mask || difference;
     flip_bits(sector, address, difference);
     sector->written |= mask;
-    for (unsigned i = 0; sector->shadows && i < SECTOR_WORDS; i++)
+    // Only a scalar that starts less than eight bytes earlier can reach these.
+    unsigned at = address % SECTOR_BYTES, first = at < sizeof(uint64_t) ? 0 : at - (unsigned)sizeof(uint64_t) + 1;
+    for (unsigned i = first / WORD_BYTES; sector->shadows && i * WORD_BYTES < at + bytes; i++)
         if (byte_mask(sector->shadows[i].address, sector->shadows[i].bytes) & mask) sector->shadows[i].bytes = 0;
     return sector;
 }
