@@ -86,22 +86,40 @@ static bool scale_coefficient(Wide a, Wide b, Wide *product)
     return wide_multiply(a, b, product) && -MAX_COEFFICIENT < *product && *product < MAX_COEFFICIENT;
 }
 
-bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b)
+static bool append(PolynomialBuffer *result, Monomial monomial, Wide coefficient)
+{
+    if (!coefficient) return true;
+    if (result->count == MAX_TERMS) return false;
+    result->terms[result->count++] = (Term){monomial, coefficient};
+    return true;
+}
+
+static bool append_scaled(PolynomialBuffer *result, Wide scale, const Term *term)
+{
+    Wide coefficient;
+    return scale_coefficient(scale, term->coefficient, &coefficient) && append(result, term->monomial, coefficient);
+}
+
+__attribute__((flatten)) bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term,
+                                                 Polynomial b)
 {
     result->count = 0;
-    for (uint32_t i = 0, k = 0; i < a.count || k < b.count;) {
-        Monomial from_b = 0;
-        if (k < b.count && !monomial_multiply(term.monomial, b.terms[k].monomial, &from_b)) return false;
-        bool takes_a = i < a.count && (k == b.count || a.terms[i].monomial >= from_b);
-        bool takes_b = k < b.count && (i == a.count || from_b >= a.terms[i].monomial);
-        Monomial monomial = takes_a ? a.terms[i].monomial : from_b;
-        Wide first = 0, second = 0;
-        if (takes_a && !scale_coefficient(scale, a.terms[i++].coefficient, &first)) return false;
-        if (takes_b && !scale_coefficient(term.coefficient, b.terms[k++].coefficient, &second)) return false;
-        if (first + second == 0) continue;
-        if (result->count == MAX_TERMS) return false;
-        result->terms[result->count++] = (Term){monomial, first + second};
+    uint32_t i = 0;
+    for (uint32_t k = 0; k < b.count; k++) {
+        Monomial monomial;
+        Wide from_a = 0, from_b;
+        if (!monomial_multiply(term.monomial, b.terms[k].monomial, &monomial) ||
+            !scale_coefficient(term.coefficient, b.terms[k].coefficient, &from_b))
+            return false;
+        for (; i < a.count && a.terms[i].monomial > monomial; i++)
+            if (!append_scaled(result, scale, &a.terms[i])) return false;
+        if (i < a.count && a.terms[i].monomial == monomial &&
+            !scale_coefficient(scale, a.terms[i++].coefficient, &from_a))
+            return false;
+        if (!append(result, monomial, from_a + from_b)) return false;
     }
+    for (; i < a.count; i++)
+        if (!append_scaled(result, scale, &a.terms[i])) return false;
     return true;
 }
 

@@ -39,28 +39,22 @@ static bool cancel(Prover *prover, Polynomial goal, Term term, Polynomial known,
     return derive(prover, polynomial_view(&rest), depth - 1);
 }
 
-// A fact that bounds x * y from above bounds x too, if y is at least 1.
-static bool weaken_product(const Prover *prover, Polynomial known, Term product, Monomial factor,
-                           PolynomialBuffer *weaker, Wide *matched)
+// A fact that bounds x * y from above bounds x too, if y is at least `least`, which is 1 or more.
+static bool weaken_product(const Prover *prover, Polynomial known, Term product, Monomial factor, Wide least,
+                           PolynomialBuffer *weaker)
 {
-    Monomial others;
-    if (product.coefficient > 0 || !monomial_divide(product.monomial, factor, &others)) return false;
-    Wide least = monomial_range(others, prover->ranges.items).low;
-    if (least < 1 || least > INT32_MAX || monomial_range(factor, prover->ranges.items).low < 0) return false;
+    if (product.coefficient > 0 || least > INT32_MAX || monomial_range(factor, prover->ranges.items).low < 0)
+        return false;
     const Term surplus[] = {{product.monomial, 1}, {factor, -least}};
-    *matched = product.coefficient * least;
     return polynomial_combine(weaker, 1, known, (Term){0, -product.coefficient}, (Polynomial){surplus, 2});
 }
 
 // A quotient is bounded through its product with the divisor, so multiply the whole goal by that.
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool cancel_in_multiple(Prover *prover, Polynomial goal, Term term, Polynomial known, Term product, int depth)
+static bool cancel_in_multiple(Prover *prover, Polynomial goal, Term term, Polynomial known, Term product,
+                               Monomial factor, int depth)
 {
-    Monomial factor;
     PolynomialBuffer strict, scaled;
-    if (!monomial_divide(product.monomial, term.monomial, &factor) ||
-        monomial_range(factor, prover->ranges.items).low < 1)
-        return false;
     return polynomial_combine(&strict, 1, goal, UNIT, (Polynomial){&UNIT, 1}) &&
            polynomial_combine(&scaled, -1, (Polynomial){&UNIT, 1}, (Term){factor, 1}, polynomial_view(&strict)) &&
            cancel(prover, polynomial_view(&scaled), (Term){product.monomial, term.coefficient}, known,
@@ -74,17 +68,18 @@ static bool cancel_by_fact(Prover *prover, Polynomial goal, Term term, Fact fact
         Term own = fact.polynomial.terms[i];
         Monomial cofactor;
         PolynomialBuffer weaker;
-        Wide matched;
         bool agrees = (own.coefficient < 0) == (term.coefficient < 0);
         if (monomial_divide(term.monomial, own.monomial, &cofactor)) {
             bool is_usable =
                 fact.kind == FACT_ZERO || (agrees && monomial_range(cofactor, prover->ranges.items).low >= 0);
             if (is_usable && cancel(prover, goal, term, fact.polynomial, own.coefficient, cofactor, depth)) return true;
-        } else if (agrees && weaken_product(prover, fact.polynomial, own, term.monomial, &weaker, &matched) &&
-                   cancel(prover, goal, term, polynomial_view(&weaker), matched, 0, depth)) {
-            return true;
-        } else if (agrees && cancel_in_multiple(prover, goal, term, fact.polynomial, own, depth)) {
-            return true;
+        } else if (agrees && monomial_divide(own.monomial, term.monomial, &cofactor)) {
+            Wide least = monomial_range(cofactor, prover->ranges.items).low;
+            if (least < 1) continue;
+            if (weaken_product(prover, fact.polynomial, own, term.monomial, least, &weaker) &&
+                cancel(prover, goal, term, polynomial_view(&weaker), own.coefficient * least, 0, depth))
+                return true;
+            if (cancel_in_multiple(prover, goal, term, fact.polynomial, own, cofactor, depth)) return true;
         }
     }
     return false;

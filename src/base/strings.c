@@ -3,7 +3,7 @@
 bool string_is_among(const char *string, const char *const *table)
 {
     for (; *table; table++)
-        if (string_equals(string, *table)) return true;
+        if (*string == **table && string_equals(string, *table)) return true;
     return false;
 }
 
