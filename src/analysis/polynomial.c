@@ -1,6 +1,8 @@
 #include "analysis/polynomial.h"
 
 #define MAX_COEFFICIENT ((Wide)1 << 100)
+// For the prover's inner loops: inlines every call, where the compiler would pass 128-bit numbers through memory.
+#define FLATTEN __attribute__((flatten))
 
 static bool monomial_multiply(Monomial a, Monomial b, Monomial *product)
 {
@@ -30,7 +32,7 @@ bool monomial_divide(Monomial whole, Monomial factor, Monomial *quotient)
     return !factor;
 }
 
-__attribute__((flatten)) Range monomial_range(Monomial monomial, const Range *atom_ranges)
+FLATTEN Range monomial_range(Monomial monomial, const Range *atom_ranges)
 {
     if (!monomial) return range_of_constant(1);
     Range range = atom_ranges[monomial_first(monomial)];
@@ -65,7 +67,7 @@ bool polynomial_has_atom(Polynomial a, uint32_t atom)
     return false;
 }
 
-__attribute__((flatten)) Range polynomial_range(Polynomial a, const Range *atom_ranges)
+FLATTEN Range polynomial_range(Polynomial a, const Range *atom_ranges)
 {
     Range sum = range_of_constant(0);
     for (uint32_t i = 0; i < a.count; i++)
@@ -100,8 +102,7 @@ static bool append_scaled(PolynomialBuffer *result, Wide scale, const Term *term
     return scale_coefficient(scale, term->coefficient, &coefficient) && append(result, term->monomial, coefficient);
 }
 
-__attribute__((flatten)) bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term,
-                                                 Polynomial b)
+FLATTEN bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b)
 {
     result->count = 0;
     uint32_t i = 0;

@@ -11,9 +11,23 @@ enum { MAX_PASSES = 40, MIN_TICKS = 20000 };
 // X(op, the result's bits, the sources' bits)
 #define COMMON_FORMS(X)                                                                                                \
     X(ADD, 32, 32)                                                                                                     \
-    X(ADD, 64, 64) X(SUB, 32, 32) X(SUB, 64, 64) X(MUL, 32, 32) X(MUL, 64, 64) X(SHL, 32, 32) X(SHL, 64, 64)           \
-        X(SHR, 32, 32) X(AND, 32, 32) X(OR, 32, 32) X(WIDEN, 64, 32) X(NARROW, 32, 64) X(COMPARE, 1, 32)               \
-            X(COMPARE, 1, 64) X(AND, 1, 1) X(OR, 1, 1) X(NOT, 1, 1)
+    X(ADD, 64, 64)                                                                                                     \
+    X(SUB, 32, 32)                                                                                                     \
+    X(SUB, 64, 64)                                                                                                     \
+    X(MUL, 32, 32)                                                                                                     \
+    X(MUL, 64, 64)                                                                                                     \
+    X(SHL, 32, 32)                                                                                                     \
+    X(SHL, 64, 64)                                                                                                     \
+    X(SHR, 32, 32)                                                                                                     \
+    X(AND, 32, 32)                                                                                                     \
+    X(OR, 32, 32)                                                                                                      \
+    X(WIDEN, 64, 32)                                                                                                   \
+    X(NARROW, 32, 64)                                                                                                  \
+    X(COMPARE, 1, 32)                                                                                                  \
+    X(COMPARE, 1, 64)                                                                                                  \
+    X(AND, 1, 1)                                                                                                       \
+    X(OR, 1, 1)                                                                                                        \
+    X(NOT, 1, 1)
 
 typedef enum {
     FORM_OTHER,

@@ -93,6 +93,7 @@ static inline void thread_write(Thread *thread, const Operand *result, Dual valu
     Frame *frame = thread->frame;
     uint32_t slot = frame->slots[result->index];
     frame->registers[slot] = (uint64_t)value.exact & low_mask(frame->function->register_bits[result->index]);
+    // Field by field, so that a value that was just built need not pass through the stack.
     if (frame->shadows) frame->shadows[slot] = (Dual){value.exact, value.bits, value.cause, value.flags};
 }
 
