@@ -47,6 +47,7 @@ static bool narrow(Prover *prover, uint32_t atom, Range range)
 // From term >= least: a lone atom is bounded, and so is each factor of a product of naturals.
 static bool narrow_term(Prover *prover, Term term, Wide least)
 {
+    if (!term.coefficient) return false; // which clang-tidy cannot tell never happens
     bool changed = false, is_lower = term.coefficient > 0;
     Wide bound = is_lower ? wide_ceiling_divide(least, term.coefficient) : wide_floor_divide(least, term.coefficient);
     if (!monomial_rest(term.monomial))
