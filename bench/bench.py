@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +52,17 @@ class Compile:
     arguments: list[str]
 
 
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """For a child to inherit. A `preexec_fn` would fork all of Python, and charge the child for discarding it."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 @dataclass
 class Bench:
     cuwidth: Path
@@ -64,16 +76,14 @@ class Bench:
         return self.ptxas.resolve().with_name("nvcc")
 
     def run(self, command: list[str | Path], cores: int, statuses: tuple[int, ...], folder: Path | None = None) -> Cost:
-        chosen = sorted(os.sched_getaffinity(0))[:cores]
         start = time.perf_counter()
-        with tempfile.TemporaryFile("w+") as errors:
+        with on_cores(cores), tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(
                 command,
                 cwd=folder,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 env={**os.environ, "XDG_CACHE_HOME": str(self.scratch / "cache")},
-                preexec_fn=lambda: os.sched_setaffinity(0, chosen),
             )
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
