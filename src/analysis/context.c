@@ -47,6 +47,7 @@ static bool narrow(Prover *prover, uint32_t atom, Range range)
 // From term >= least: a lone atom is bounded, and so is each factor of a product of naturals.
 static bool narrow_term(Prover *prover, Term term, Wide least)
 {
+    if (!term.coefficient) return false; // which clang-tidy cannot tell never happens
     bool changed = false, is_lower = term.coefficient > 0;
     Wide bound = is_lower ? wide_ceiling_divide(least, term.coefficient) : wide_floor_divide(least, term.coefficient);
     if (!monomial_rest(term.monomial))
@@ -71,8 +72,8 @@ static bool narrow_by(Prover *prover, Polynomial a, Wide sign)
     Wide largest = 0;
     unsigned unbounded = 0;
     for (uint32_t i = 0; i < a.count; i++) {
-        terms[i] = range_multiply(monomial_range(a.terms[i].monomial, prover->ranges.items),
-                                  range_of_constant(sign * a.terms[i].coefficient));
+        terms[i] =
+            range_scale(monomial_range(a.terms[i].monomial, prover->ranges.items), sign * a.terms[i].coefficient);
         // Far below infinity, so that the sum cannot overflow.
         if (terms[i].high >= RANGE_INFINITY >> 8)
             terms[i].high = RANGE_INFINITY, unbounded++;

@@ -1,6 +1,8 @@
 #include "analysis/polynomial.h"
 
 #define MAX_COEFFICIENT ((Wide)1 << 100)
+// For the prover's inner loops: inlines every call, where the compiler would pass 128-bit numbers through memory.
+#define FLATTEN __attribute__((flatten))
 
 static bool monomial_multiply(Monomial a, Monomial b, Monomial *product)
 {
@@ -30,7 +32,7 @@ bool monomial_divide(Monomial whole, Monomial factor, Monomial *quotient)
     return !factor;
 }
 
-Range monomial_range(Monomial monomial, const Range *atom_ranges)
+FLATTEN Range monomial_range(Monomial monomial, const Range *atom_ranges)
 {
     if (!monomial) return range_of_constant(1);
     Range range = atom_ranges[monomial_first(monomial)];
@@ -65,13 +67,11 @@ bool polynomial_has_atom(Polynomial a, uint32_t atom)
     return false;
 }
 
-Range polynomial_range(Polynomial a, const Range *atom_ranges)
+FLATTEN Range polynomial_range(Polynomial a, const Range *atom_ranges)
 {
     Range sum = range_of_constant(0);
-    for (uint32_t i = 0; i < a.count; i++) {
-        Range term = monomial_range(a.terms[i].monomial, atom_ranges);
-        sum = range_add(sum, range_multiply(term, range_of_constant(a.terms[i].coefficient)));
-    }
+    for (uint32_t i = 0; i < a.count; i++)
+        sum = range_add(sum, range_scale(monomial_range(a.terms[i].monomial, atom_ranges), a.terms[i].coefficient));
     return sum;
 }
 
@@ -85,29 +85,42 @@ Wide polynomial_content(Polynomial a)
 
 static bool scale_coefficient(Wide a, Wide b, Wide *product)
 {
-    if (a == (int64_t)a && b == (int64_t)b)
-        *product = (Wide)(int64_t)a * (int64_t)b;
-    else if (__builtin_mul_overflow(a, b, product))
-        return false;
-    return *product<MAX_COEFFICIENT && * product> - MAX_COEFFICIENT;
+    return wide_multiply(a, b, product) && -MAX_COEFFICIENT < *product && *product < MAX_COEFFICIENT;
 }
 
-bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b)
+static bool append(PolynomialBuffer *result, Monomial monomial, Wide coefficient)
+{
+    if (!coefficient) return true;
+    if (result->count == MAX_TERMS) return false;
+    result->terms[result->count++] = (Term){monomial, coefficient};
+    return true;
+}
+
+static bool append_scaled(PolynomialBuffer *result, Wide scale, const Term *term)
+{
+    Wide coefficient;
+    return scale_coefficient(scale, term->coefficient, &coefficient) && append(result, term->monomial, coefficient);
+}
+
+FLATTEN bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b)
 {
     result->count = 0;
-    for (uint32_t i = 0, k = 0; i < a.count || k < b.count;) {
-        Monomial from_b = 0;
-        if (k < b.count && !monomial_multiply(term.monomial, b.terms[k].monomial, &from_b)) return false;
-        bool takes_a = i < a.count && (k == b.count || a.terms[i].monomial >= from_b);
-        bool takes_b = k < b.count && (i == a.count || from_b >= a.terms[i].monomial);
-        Monomial monomial = takes_a ? a.terms[i].monomial : from_b;
-        Wide first = 0, second = 0;
-        if (takes_a && !scale_coefficient(scale, a.terms[i++].coefficient, &first)) return false;
-        if (takes_b && !scale_coefficient(term.coefficient, b.terms[k++].coefficient, &second)) return false;
-        if (first + second == 0) continue;
-        if (result->count == MAX_TERMS) return false;
-        result->terms[result->count++] = (Term){monomial, first + second};
+    uint32_t i = 0;
+    for (uint32_t k = 0; k < b.count; k++) {
+        Monomial monomial;
+        Wide from_a = 0, from_b;
+        if (!monomial_multiply(term.monomial, b.terms[k].monomial, &monomial) ||
+            !scale_coefficient(term.coefficient, b.terms[k].coefficient, &from_b))
+            return false;
+        for (; i < a.count && a.terms[i].monomial > monomial; i++)
+            if (!append_scaled(result, scale, &a.terms[i])) return false;
+        if (i < a.count && a.terms[i].monomial == monomial &&
+            !scale_coefficient(scale, a.terms[i++].coefficient, &from_a))
+            return false;
+        if (!append(result, monomial, from_a + from_b)) return false;
     }
+    for (; i < a.count; i++)
+        if (!append_scaled(result, scale, &a.terms[i])) return false;
     return true;
 }
 

@@ -93,7 +93,8 @@ static inline void thread_write(Thread *thread, const Operand *result, Dual valu
     Frame *frame = thread->frame;
     uint32_t slot = frame->slots[result->index];
     frame->registers[slot] = (uint64_t)value.exact & low_mask(frame->function->register_bits[result->index]);
-    if (frame->shadows) frame->shadows[slot] = value;
+    // Field by field, so that a value that was just built need not pass through the stack.
+    if (frame->shadows) frame->shadows[slot] = (Dual){value.exact, value.bits, value.cause, value.flags};
 }
 
 // thread.c
