@@ -226,7 +226,9 @@ class Generator:
 
     def mask(self, v):
         if self.chance(0.4):
-            return self.emit("and", [v, constant(-self.random.choice([4, 32, 256]), v.bits)], v[2:])
+            # An optimiser folds a byte that is rounded to 256 to zero, and its wrap with it.
+            unit = self.random.choice([4, 32, 64 if self.is_compiled else 256])
+            return self.emit("and", [v, constant(-unit, v.bits)], v[2:])
         ones = 2 ** min(self.random.choice([5, 16, 24, 30, 31]), self.longest_field()) - 1
         return self.emit("and", [v, constant(ones, v.bits)], (0, min(v.high, ones)))
 

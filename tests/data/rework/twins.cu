@@ -40,7 +40,7 @@ extern "C" __global__ void repaired_hashed PARAMETERS { hashed<int64_t> ARGUMENT
 template <class I> __device__ void shuffled PARAMETERS
 {
     I start = __shfl_sync(~0u, (I)blockIdx.x * cols, 0);
-    if (threadIdx.x < cols) out[start + (I)threadIdx.x] = (float)start;
+    if (threadIdx.x < cols) out[start + (I)threadIdx.x] = __float_as_uint((float)start);
 }
 // kernel: faulty_shuffled expect: index-overflow
 // assume: blockDim.x == 32
