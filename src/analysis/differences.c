@@ -27,8 +27,9 @@ static bool counts_down(const Ssa *ssa, const Value *test, unsigned side)
     const Value *condition = ssa_value(ssa, block->condition);
     bool is_negated = value_is(condition, OP_NOT);
     if ((is_negated ? ssa_argument(ssa, condition, 0) : condition) != test) return false;
-    unsigned is_greater = (test->operation.mode >= COMPARE_GT) != side;
-    return !ssa_in_loop(ssa, block->successors[is_greater != is_negated], counter->block);
+    bool has_greater_first = test->operation.mode == COMPARE_GT || test->operation.mode == COMPARE_GE;
+    bool branches_if_greater = (has_greater_first == !side) != is_negated;
+    return !ssa_in_loop(ssa, block->successors[branches_if_greater ? 1 : 0], counter->block);
 }
 
 static bool needs_natural(const Flows *flows, const Value *value, unsigned source)
@@ -43,6 +44,21 @@ static bool needs_natural(const Flows *flows, const Value *value, unsigned sourc
     bool divides = value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) ||
                    (value_is_with_constant(ssa, value, OP_SHR, &count) && 2 * count < value->bits);
     return divides && !flows_go(flows, value, GOES_TO_BOUND);
+}
+
+bool differences_mean_bits(const Ssa *ssa, const Value *value)
+{
+    const Value *first = ssa_argument(ssa, value, 0), *last = ssa_argument(ssa, value, value->argument_count - 1);
+    if (value_is(value, OP_SUB))
+        return value->bits == 32 && value_is_constant(first, UINT32_MAX) &&
+               (last->kind == VALUE_INPUT || last->kind == VALUE_LOAD);
+    // The optimiser writes that as a complement.
+    if (value_is(value, OP_DIV) && value_is(first, OP_NOT) && !type_is_signed(value->operation.from))
+        return ssa_argument(ssa, first, 0)->kind == VALUE_INPUT && last->kind == VALUE_INPUT;
+    bool negates =
+        value_is(first, OP_NEG) || (value_is(first, OP_SUB) && value_is_constant(ssa_argument(ssa, first, 0), 0));
+    return value_is(value, OP_REM) && negates &&
+           ssa_computed_alike(ssa, first->arguments[first->argument_count - 1], value->arguments[1]);
 }
 
 void differences_mark(const Flows *flows, Value *value)

@@ -77,9 +77,11 @@ unsigned cuts_short_width(const Ssa *ssa, const Value *value);
 
 // differences.c: marks the sources that an unsigned operation must not be given negative.
 void differences_mark(const Flows *flows, Value *value);
+// Whether it is `UINT_MAX - n` or `-n % n`, which count down from the top of their type.
+bool differences_mean_bits(const Ssa *ssa, const Value *value);
 
 // shapes.c: what single operations are, by the operations around them.
-// Whether it is a difference, or a sum with a small negative constant.
+// Whether it is a difference, or a sum with a small negative constant, that may be below zero by mistake.
 bool shape_subtracts(const Ssa *ssa, const Value *value);
 // Whether all bits of its arguments go into its own, as for sums, products and choices.
 bool shape_keeps_bits(const Value *value);

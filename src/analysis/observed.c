@@ -387,6 +387,14 @@ static bool shows_wrap(const Marks *origins, const Value *value, Use use)
     return use.is_kept && widens_wrap(origins, value);
 }
 
+static bool takes_upper_half_in(const Ssa *ssa, uint32_t region)
+{
+    for (const Value *value = ssa_value(ssa, ssa->first_computed); value < ssa_value(ssa, ssa->values.count); value++)
+        if ((value_is(value, OP_SHR) || value_is(value, OP_UNPACK)) && ssa_argument(ssa, value, 0)->region == region)
+            return true;
+    return false;
+}
+
 // Whoever loads it has lost the address. One in shared memory does fit 32 bits.
 static bool is_half_of_pointer(const Model *model, const Value *value)
 {
@@ -394,7 +402,8 @@ static bool is_half_of_pointer(const Model *model, const Value *value)
     const Value *cut = value;
     while (value_is(cut, OP_ADD))
         cut = ssa_argument(model->ssa, cut, ssa_argument(model->ssa, cut, 0)->region == NO_REGION);
-    return value->bits == 32 && region && region_is_global(region->kind) && value_is(cut, OP_NARROW) && !cut->wraps;
+    return value->bits == 32 && region && region_is_global(region->kind) && value_is(cut, OP_NARROW) &&
+           !takes_upper_half_in(model->ssa, value->region);
 }
 
 static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)

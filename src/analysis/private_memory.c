@@ -85,7 +85,7 @@ Guess private_check_load(Symbolic *symbolic, const Value *load, Guess guess)
     return guess;
 }
 
-// A loop that counts nothing may be how a thread waits for another.
+// A loop that counts nothing may be how a thread waits for another, with no fence.
 static bool may_wait_before(const Ssa *ssa, uint32_t end)
 {
     for (uint32_t b = 0; b < end; b++) {
@@ -95,7 +95,7 @@ static bool may_wait_before(const Ssa *ssa, uint32_t end)
             counts |= ssa_value(ssa, v)->kind == VALUE_PHI && shape_counts_trips(ssa, ssa_value(ssa, v));
         if (block->loop == b && !counts) return true;
     }
-    return ssa->has_partial_barrier;
+    return ssa->has_signals;
 }
 
 static const bool *find_blocks_after(const Symbolic *symbolic, uint32_t first)
@@ -107,6 +107,16 @@ static const bool *find_blocks_after(const Symbolic *symbolic, uint32_t first)
         for (unsigned i = 0; follows[b] && i < block_successor_count(ssa_block(ssa, b)); i++)
             follows[ssa_block(ssa, b)->successors[i]] = true;
     return follows;
+}
+
+// A thread that skips the load may meet this one at a barrier elsewhere, once it has made the store.
+static bool has_barrier_aside(const Ssa *ssa, uint32_t load_block, uint32_t store_block)
+{
+    uint32_t common = load_block;
+    while (!ssa_dominates(ssa, common, store_block)) common = ssa_block(ssa, common)->dominator;
+    for (uint32_t b = common + 1; b <= load_block; b++)
+        if (ssa_block(ssa, b)->has_barrier) return true;
+    return false;
 }
 
 // Whether the region is written again after the load, and on no other branch. A scan does that at
@@ -124,7 +134,7 @@ static bool is_step_of_scan(const Symbolic *symbolic, uint32_t v)
     bool is_written_again = false;
     for (const Value *store = load; store < ssa->values.items + ssa->values.count; store++) {
         if (store->kind != VALUE_STORE || ssa_argument(ssa, store, 0)->region != region) continue;
-        if (!follows[store->block]) return false;
+        if (!follows[store->block] || has_barrier_aside(ssa, load->block, store->block)) return false;
         is_written_again = true;
     }
     return is_written_again && !may_wait_before(ssa, load->block);

@@ -17,8 +17,14 @@ bool shape_keeps_bits(const Value *value)
 bool shape_subtracts(const Ssa *ssa, const Value *value)
 {
     uint64_t addend;
-    if (!value_is_with_constant(ssa, value, OP_ADD, &addend)) return value_is(value, OP_SUB) || value_is(value, OP_NEG);
-    return sign_extend(addend, value->bits) >> SCRAMBLING_BITS == -1;
+    if (value_is_with_constant(ssa, value, OP_ADD, &addend))
+        return sign_extend(addend, value->bits) >> SCRAMBLING_BITS == -1;
+    if (!value_is(value, OP_SUB)) return value_is(value, OP_NEG);
+    const Value *whole = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
+    // `SIZE_MAX - n` is the room that is left.
+    if (whole->kind == VALUE_CONSTANT) return sign_extend(whole->constant, whole->bits) >= 0;
+    // A table of ends lies above its table of starts.
+    return whole->kind != VALUE_LOAD || ssa_unresized(ssa, ssa_argument(ssa, value, 1))->kind != VALUE_LOAD;
 }
 
 // Whether a value is computed from the dividend and constants by the steps of a division.

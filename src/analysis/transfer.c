@@ -84,6 +84,7 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
     }
     // No plausible launch divides by zero, so `(n + size - 1) / size` has nothing negative.
     if (reading == READ_ZERO_EXTENDED && (value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
+        symbolic_at_least(symbolic, symbolic->symbols[value->arguments[1]].value, 0) &&
         symbolic_at_least(symbolic, symbolic_add(symbolic, operand, -1, symbolic->symbols[value->arguments[1]].value),
                           -1))
         reading = READ_UNSIGNED;

@@ -22,6 +22,14 @@ static bool is_mixing_step(const Wraps *wraps, const Value *value)
     return flags & IS_MIXED && !flows_go(&wraps->flows, value, flags & IS_SCRAMBLED ? GOES_WHOLE : GOES_OVER_HALF);
 }
 
+// A 64-bit id that is kept in an `int` and then tested has not stayed 32 bits wide.
+static bool tests_narrowed(const Wraps *wraps, const Value *value)
+{
+    for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
+        if (flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, i)) & OF_NARROWING) return true;
+    return false;
+}
+
 static unsigned uses_by(const void *context, const Value *user, uint32_t argument)
 {
     const Wraps *wraps = context;
@@ -32,7 +40,8 @@ static unsigned uses_by(const void *context, const Value *user, uint32_t argumen
         user->kind == VALUE_LOAD)
         return IS_EXPOSED | (is_number ? IS_COUNTED : 0);
     if (is_mixing_step(wraps, user)) return 0;
-    bool is_counted = is_number && (own & IS_COUNTED || flows_origin(&wraps->flows, user) & OF_INDEX);
+    bool is_counted =
+        is_number && (own & IS_COUNTED || tests_narrowed(wraps, user) || flows_origin(&wraps->flows, user) & OF_INDEX);
     return (own & IS_EXPOSED) | (is_counted ? IS_COUNTED : 0);
 }
 
@@ -87,10 +96,7 @@ static bool is_work_on_data(const Wraps *wraps, const Value *value)
     if (type_is_float(value->operation.type) &&
         flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS)
         return true;
-    // A 64-bit id that is kept in an `int` and then tested has not stayed 32 bits wide.
-    for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
-        is_counted |= (flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, i)) & OF_NARROWING) != 0;
-    return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted;
+    return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted && !tests_narrowed(wraps, value);
 }
 
 static bool is_word_of_chain(const Value *value)
@@ -136,7 +142,10 @@ static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value, Dropped dr
         !flows_go(&wraps->flows, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
         (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
         return AMBIGUOUS_RING;
-    if (dropped == DROPS_IN_DOUBT) return AMBIGUOUS_FIELD;
+    // The low half of a loaded key is also compared on purpose, as its tag.
+    bool may_be_tag = reading == READ_EITHER && tests_narrowed(wraps, value) &&
+                      (flows_origin(&wraps->flows, value) & (OF_DATA | OF_INDEX)) == OF_DATA;
+    if (dropped == DROPS_IN_DOUBT || may_be_tag) return AMBIGUOUS_FIELD;
     // Sums of bytes alone are as often meant modulo 256.
     if (cuts_short_width(wraps->ssa, value) == 8 &&
         (flows_origin(&wraps->flows, value) & (OF_DATA | OF_WORD)) == OF_DATA)
@@ -200,9 +209,9 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
         mask != UINT8_MAX && !(flows_origin(&wraps->flows, value) & OF_GROWING))
         value->operation.mode = CUT_WRITTEN;
     Dropped dropped = cuts_classify(&wraps->flows, value, marks_of(&wraps->uses, value) & IS_COUNTED);
-    bool is_harmless = is_word_of_chain(value) || widens_table_entry(wraps, value) ||
-                       loses_only_unread_bits(wraps, value) || dropped == DROPS_FIELDS ||
-                       is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
+    bool is_harmless = is_word_of_chain(value) || differences_mean_bits(ssa, value) ||
+                       widens_table_entry(wraps, value) || loses_only_unread_bits(wraps, value) ||
+                       dropped == DROPS_FIELDS || is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
     bool is_excused = is_set_aside(wraps, value) || dropped == DROPS_HASH;
     value->is_deliberate =
         is_excused && !is_word_of_chain(value) && !(flows_origin(&wraps->flows, value) & OF_FLOAT_BITS);

@@ -259,7 +259,7 @@ static bool check_within_memory(Checker *checker, const CheckRequest *request, K
     checker->results->out_of_memory = checker->kernel.out_of_memory = checker->scratch.out_of_memory =
         checker->symbols.out_of_memory = &out_of_memory;
     if (!prepare_kernel(&checker->kernel, &checker->scratch, request, &checker->prepared, error)) return false;
-    if (request->unrolls_loops && !checker->prepared.ssa.is_unrolled) return false;
+    if (request->unrolls_loops && !checker->prepared.is_unrolled) return false;
     if (!checker->prepared.is_too_large) return check_prepared(checker, request, result, error);
     *result = (KernelResult){.verdict = VERDICT_UNDECIDED,
                              .is_too_large = true,

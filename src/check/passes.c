@@ -20,7 +20,6 @@
        true))                                                                                                          \
     X(promote, (ssa_promote_variables(ssa), true))                                                                     \
     X(simplify, (ssa_simplify(ssa), true))                                                                             \
-    X(unroll, (request->unrolls_loops ? ssa_unroll_loops(ssa) : (void)0, true))                                        \
     X(frames, (ssa_promote_frames(ssa), true))                                                                         \
     X(parameters, (model_bind_parameters(model), true))                                                                \
     X(idioms, (ssa_undo_idioms(ssa), true))                                                                            \
@@ -28,7 +27,8 @@
     X(slice, (model_slice(model), true))                                                                               \
     X(memory, (model_bind_memory(model), true))                                                                        \
     X(bounds, (model_bound_inputs(model), true))                                                                       \
-    X(wraps, (model_mark_wraps(model), true))
+    X(wraps, (model_mark_wraps(model), true))                                                                          \
+    X(unroll, (kernel->is_unrolled = request->unrolls_loops && ssa_unroll_loops(ssa), true))
 
 #define X(name, action) #name,
 const char *const CHECK_PASS_NAMES[] = {PASSES(X) LAST_PASS, NULL};

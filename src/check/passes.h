@@ -13,6 +13,7 @@ typedef struct {
     Program program;
     Ssa ssa;
     Model model;
+    bool is_unrolled;
     bool is_too_large; // to inline, so that only `program` is there
 } PreparedKernel;
 

@@ -67,7 +67,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     uint32_t watched = search->trial.watched;
     // A lone block is never one too many, even under a bound that leaves it nothing to do.
     const Value *value = ssa_value(search->model->ssa, site);
-    bool tests_difference = value_is(value, OP_COMPARE) && value->operation.flags & (FLAG_NATURAL | FLAG_NATURAL << 1);
+    bool tests_difference = value_is(value, OP_COMPARE) && value->operation.flags & FLAGS_NATURAL;
     bool is_lone =
         grid[0] * grid[1] * grid[2] == 1 && (!search->influences->of_value[site].block_axes || tests_difference);
     // A list that is filled through a counter is soon full, so the grid covers what the threads read.

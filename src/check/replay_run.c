@@ -73,7 +73,7 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
     Run *run = context;
     bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
     // Only the analysis knows what a float is made of, whether a mask is on a pointer, and what must not be negative.
-    if (is_site) operation.flags |= run->request->site_operation.flags & (FLAG_NATURAL | FLAG_NATURAL << 1);
+    if (is_site) operation.flags |= run->request->site_operation.flags & FLAGS_NATURAL;
     if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND))
         operation.mode = run->request->site_operation.mode;
     Dual result;

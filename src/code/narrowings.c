@@ -172,6 +172,10 @@ static CutMode cut_by_byte_mask(const Marker *marker, const Instruction *instruc
     if (!source.is_known) return CUT_MAY_NARROW;
     if (!source.with_255 && !source.with_any) return CUT_SHORT;
     CompiledMasks compiled = masks_of_statement(marker, instruction);
+    // An `&` of two constants compiles to nothing, so beside a cast each needs an instruction of its own.
+    if (source.casts_to_byte && !source.with_255 && !compiled.with_other &&
+        compiled.with_255 + compiled.extending <= source.count)
+        return CUT_MAY_NARROW;
     uint32_t written = source.count - (uint32_t)wide_min(compiled.with_other, source.count - source.with_255);
     if (extends_byte(marker, instruction))
         return written <= compiled.with_255                        ? CUT_SHORT

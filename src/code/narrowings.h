@@ -10,9 +10,10 @@
 typedef struct {
     bool is_known; // it was read, and calls no macro that could hide one
     bool has_remainder;
-    uint32_t count;    // of its `&`
-    uint32_t with_255; // of those that say 255
-    uint32_t with_any; // of those with anything but a plain number, which may come to 255
+    bool casts_to_byte; // by a type whose name says so
+    uint32_t count;     // of its `&`
+    uint32_t with_255;  // of those that say 255
+    uint32_t with_any;  // of those with anything but a plain number, which may come to 255
 } StatementMasks;
 
 typedef struct {

@@ -267,9 +267,9 @@ enum {
     FLAG_XOR_SIGN = 256,    // .xorsign.abs
     FLAG_TIES_AWAY = 512,   // .rna
     FLAG_FULL_RANGE = 1024, // .full
-    // The checker's own: the first source of an unsigned operation is not meant to be negative. The next bit says so of
-    // the second.
+    // The checker's own: source number i of an unsigned operation is not meant to be negative if it has this << i.
     FLAG_NATURAL = 2048,
+    FLAGS_NATURAL = FLAG_NATURAL | FLAG_NATURAL << 1,
 };
 
 typedef struct {

@@ -26,7 +26,7 @@ static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, 
     uint32_t flags = a->flags | b->flags;
     int64_t x = (int64_t)a->exact, y = (int64_t)b->exact;
     if (a->cause | b->cause | (a->flags & DUAL_RAW) | (flags & ~(uint32_t)(DUAL_RAW | DUAL_CONSTANT | DUAL_BLOCK)) ||
-        x != a->exact || y != b->exact || !type_is_integer(operation.from) || operation.flags & (FLAG_NATURAL - 1) ||
+        x != a->exact || y != b->exact || !type_is_integer(operation.from) || operation.flags & ~FLAGS_NATURAL ||
         (operation.mode && operation.op != OP_COMPARE && operation.mode < CUT_MAY_NARROW))
         return false;
     unsigned bits = type_bits(operation.from);

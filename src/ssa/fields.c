@@ -74,6 +74,19 @@ static uint32_t unwidened(const Ssa *ssa, uint32_t v)
     return (uint32_t)(ssa_unwidened(ssa, ssa_value(ssa, v)) - ssa->values.items);
 }
 
+// A sum or a loop's counter, but not two fields that are joined by adding them.
+static bool is_index(const Ssa *ssa, const Value *value, unsigned kept)
+{
+    uint64_t places;
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        const Value *source = ssa_argument(ssa, value, i);
+        if (ssa_is_loop_phi(ssa, value) && value_is(source, OP_ADD) && ssa_argument(ssa, source, 0) == value)
+            return true;
+        if (value_is_with_constant(ssa, source, OP_SHL, &places) && places >= kept) return false;
+    }
+    return value_is(value, OP_ADD);
+}
+
 // Packed data may have any gap between its fields. An index that is split has none, and if its low part alone finds an
 // address, as when the upper one only seeds a generator, then it has been cut short.
 static bool has_upper_part(const Parts *parts, const Value *lower, uint32_t whole, unsigned kept)
@@ -81,7 +94,7 @@ static bool has_upper_part(const Parts *parts, const Value *lower, uint32_t whol
     const Ssa *ssa = parts->ssa;
     const Value *value = ssa_value(ssa, whole);
     if (kept >= 64) return false;
-    if (!parts->is_in_address[lower - ssa->values.items] || !(value_is(value, OP_ADD) || ssa_is_loop_phi(ssa, value)))
+    if (!parts->is_in_address[lower - ssa->values.items] || !is_index(ssa, value, kept))
         return starts_of(ssa, whole, parts->starts) >> kept;
     return starts_of(ssa, whole, parts->starts_in_addresses) >> kept & 1;
 }

@@ -1,6 +1,8 @@
 #include "base/wide.h"
 #include "code/grid_barrier.h"
 #include "code/unread_bits.h"
+#include <string.h>
+
 #include "ssa/builder.h"
 
 static const Instance *current_instance(const Builder *builder)
@@ -279,9 +281,6 @@ static void lower_collective(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
     builder->ssa->has_collective = true;
-    builder->ssa->has_partial_barrier |=
-        instruction->operation.op == OP_BARRIER && instruction->operation.mode != BARRIER_WARP &&
-        (instruction->sources[1].kind != OPERAND_CONSTANT || instruction->sources[1].value);
     int passed = source_passed_on(instruction->operation);
     bool passes = passed >= 0 && instruction->result_count && instruction->results[0].kind == OPERAND_REGISTER;
     if (passes) {
@@ -318,9 +317,24 @@ static void note_uses(Builder *builder)
     }
 }
 
+static bool can_signal(const Instruction *instruction)
+{
+    Operation operation = instruction->operation;
+    if (operation.op == OP_BARRIER)
+        return operation.mode != BARRIER_WARP &&
+               (instruction->sources[1].kind != OPERAND_CONSTANT || instruction->sources[1].value);
+    if (operation.op == OP_NOP)
+        return strstr(instruction->mnemonic, "fence") || strstr(instruction->mnemonic, "membar");
+    return operation.op == OP_MEMORY_BARRIER ||
+           (OP_FACTS[operation.op].role == ROLE_MEMORY &&
+            (strstr(instruction->mnemonic, ".acq") || strstr(instruction->mnemonic, "ld.volatile")));
+}
+
 void builder_lower(Builder *builder)
 {
     const Instruction *instruction = builder->here.instruction;
+    builder->ssa->has_signals |= can_signal(instruction);
+    ssa_block(builder->ssa, builder->here.block)->has_barrier |= instruction->operation.op == OP_BARRIER;
     note_uses(builder);
     switch (OP_FACTS[instruction->operation.op].role) {
     case ROLE_PURE: write_result(builder, 0, lower_pure(builder)); break;
@@ -344,7 +358,6 @@ void builder_lower(Builder *builder)
             ssa_doubt(
                 builder->ssa, builder->here.shown_at,
                 arena_format(builder->ssa->arena, "the accesses of `%s` are not modelled", instruction->mnemonic));
-        builder->ssa->has_partial_barrier |= instruction->operation.op == OP_MEMORY_BARRIER;
         builder->ssa->has_unseen_store |= instruction->writes_shared;
         builder_write_unknown(builder, 0);
     }

@@ -21,22 +21,6 @@ static uint32_t simplify_phi(const Ssa *ssa, uint32_t v)
     return only == NO_INDEX ? v : only;
 }
 
-static Wide as_number(uint64_t bits, unsigned width)
-{
-    return width > 1 ? (Wide)sign_extend(bits, width) : (Wide)bits;
-}
-
-bool ssa_computes_exactly(const Ssa *ssa, const Value *value, const uint64_t *sources)
-{
-    Dual numbers[MAX_PURE_SOURCES] = {0};
-    for (uint32_t i = 0; i < value->argument_count; i++) {
-        unsigned width = ssa_argument(ssa, value, i)->bits;
-        numbers[i] = dual_number(as_number(sources[i], width), width);
-    }
-    Dual result = exact_evaluate(value->operation, numbers, false, 1);
-    return !(result.flags & DUAL_WRAPPED) && result.exact == as_number(result.bits, value->bits);
-}
-
 static uint32_t fold_constants(Ssa *ssa, uint32_t v)
 {
     const Value *value = ssa_value(ssa, v);
@@ -45,12 +29,7 @@ static uint32_t fold_constants(Ssa *ssa, uint32_t v)
         if (ssa_argument(ssa, value, i)->kind != VALUE_CONSTANT) return v;
         sources[i] = ssa_argument(ssa, value, i)->constant;
     }
-    uint64_t result = operation_evaluate(value->operation, sources);
-    // A constant means its bits, with either sign. What is computed from a counter is a number, which may have wrapped.
-    if (ssa->is_unrolled && type_is_integer(value->operation.type) &&
-        (as_number(result, value->bits) < 0 || !ssa_computes_exactly(ssa, value, sources)))
-        return v;
-    return ssa_add_constant(ssa, result, value->bits);
+    return ssa_add_constant(ssa, operation_evaluate(value->operation, sources), value->bits);
 }
 
 static uint32_t fold_address(Ssa *ssa, uint32_t v)

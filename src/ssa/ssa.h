@@ -85,7 +85,8 @@ typedef struct {
     uint32_t dominator;    // the immediate one; NO_INDEX for the entry
     uint32_t enter, leave; // its span in a walk of the dominator tree
     uint32_t loop;         // the header of the innermost loop that holds it, or NO_INDEX
-    uint32_t outer_loop;   // of a header: the loop around its own
+    bool has_barrier;
+    uint32_t outer_loop; // of a header: the loop around its own
     const Instruction *first_instruction, *last_instruction;
 } Block;
 
@@ -108,9 +109,8 @@ typedef struct {
     uint32_t specials_read;             // a bit for each special input that the kernel reads anywhere
     LIST(const Instruction *) wrapping; // of every value that was marked so, whether or not it is still here
     bool is_unoptimised;                // it was built with -G
-    bool is_unrolled;                   // so that some constants stand for a loop's counter
     bool has_collective;                // so that no thread can be run without others
-    bool has_partial_barrier;           // at which some threads wait for others that do not
+    bool has_signals;                   // by which some threads can wait for others without a barrier of them all
     bool has_unseen_store;              // to shared memory, by an instruction that is not modelled
 
     // Why no proof about this form would hold for the kernel, or NULL.
@@ -123,7 +123,6 @@ enum { SSA_MAX_VALUES = 1 << 21 };
 bool ssa_build(Ssa *ssa, uint32_t max_values);
 void ssa_promote_variables(Ssa *ssa);
 void ssa_simplify(Ssa *ssa);
-void ssa_unroll_loops(Ssa *ssa);
 void ssa_promote_frames(Ssa *ssa);
 void ssa_undo_idioms(Ssa *ssa);
 // Doubts a generic pointer into shared memory that is cut short. A part of ssa_undo_idioms.
@@ -134,6 +133,8 @@ void ssa_mark_fields(Ssa *ssa);
 // NO_INDEX. Both arrays have an entry for each value.
 void ssa_slice(Ssa *ssa, const bool *is_root, const uint32_t *memory_class, uint32_t class_count);
 void ssa_hoist_invariants(Ssa *ssa);
+// Returns whether it found any loop to write out.
+bool ssa_unroll_loops(Ssa *ssa);
 
 // Drops what is unreachable or unused, puts the rest in order, and finds dominators and loops.
 void ssa_tidy(Ssa *ssa);
@@ -151,8 +152,6 @@ void ssa_let_wrap(Ssa *ssa, Value *value);
 void ssa_leave_ambiguous(Ssa *ssa, Value *value, Ambiguity ambiguity);
 void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason);
 void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target);
-// Whether a pure value of these sources, taken as signed numbers, is the same in exact arithmetic.
-bool ssa_computes_exactly(const Ssa *ssa, const Value *value, const uint64_t *sources);
 // Whether the same expression gives both, which unoptimised code computes and loads anew wherever it stands.
 bool ssa_computed_alike(const Ssa *ssa, uint32_t a, uint32_t b);
 // Whether it moves its first argument into the upper half of 64 bits, to narrow it.

@@ -1,5 +1,6 @@
 // Writes out each short loop whose trips constants decide. The prover can only guess at what such a loop builds, as in
-// `code = code << 2 | base`, but follows it exactly once it is written out.
+// `code = code << 2 | base`, but follows it exactly once it is written out. Each copy keeps the marks of
+// its value and nothing is folded, so that every wrap which counted in the loop counts in each trip.
 #include <string.h>
 
 #include "ssa/ssa.h"
@@ -38,24 +39,35 @@ static bool find_plain_loop(const Ssa *ssa, uint32_t header, uint32_t block_coun
         if (block->loop != header) return false;
         for (unsigned i = 0; b != header && i < block_successor_count(block); i++)
             if (ssa_block(ssa, block->successors[i])->loop != header) return false;
+        // What a counter comes to is reckoned by the trips of its loop.
+        for (uint32_t v = block->first; v < block->end; v++)
+            if (ssa_value(ssa, v)->is_counter) return false;
         LIST_PUSH(ssa->scratch, loop->blocks, b);
         loop->size += block->end - block->first;
     }
     return true;
 }
 
+static Wide as_number(uint64_t bits, unsigned width)
+{
+    return width > 1 ? (Wide)sign_extend(bits, width) : (Wide)bits;
+}
+
 // The copies have no test, so a counter that wraps is taken as unknown.
 static void evaluate(const Unroller *unroller, uint32_t v)
 {
     const Value *value = ssa_value(unroller->ssa, v);
-    uint64_t sources[MAX_PURE_SOURCES] = {0};
-    bool is_known = value->kind == VALUE_PURE;
-    for (uint32_t i = 0; is_known && i < value->argument_count; i++) {
-        is_known = unroller->is_known[value->arguments[i]];
-        sources[i] = unroller->bits[value->arguments[i]];
+    Dual sources[MAX_PURE_SOURCES] = {0};
+    unroller->is_known[v] = false;
+    if (value->kind != VALUE_PURE) return;
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        if (!unroller->is_known[value->arguments[i]]) return;
+        unsigned width = ssa_argument(unroller->ssa, value, i)->bits;
+        sources[i] = dual_number(as_number(unroller->bits[value->arguments[i]], width), width);
     }
-    unroller->is_known[v] = is_known && ssa_computes_exactly(unroller->ssa, value, sources);
-    if (is_known) unroller->bits[v] = operation_evaluate(value->operation, sources);
+    Dual result = exact_evaluate(value->operation, sources, false, 1);
+    unroller->is_known[v] = !(result.flags & DUAL_WRAPPED) && result.exact == as_number(result.bits, value->bits);
+    unroller->bits[v] = result.bits;
 }
 
 // Runs the loop on its constants alone. Returns 0 if those do not end it soon.
@@ -73,7 +85,8 @@ static uint32_t count_trips(const Unroller *unroller, const PlainLoop *loop)
         }
         for (; v < top->end; v++) evaluate(unroller, v);
         if (!unroller->is_known[top->condition]) break;
-        if (unroller->bits[top->condition] == loop->stay) return trips;
+        unsigned taken = unroller->bits[top->condition] ? 0 : 1;
+        if (taken != loop->stay) return trips;
         for (uint32_t i = 1; i < loop->blocks.count; i++)
             for (v = ssa_block(ssa, loop->blocks.items[i])->first; v < ssa_block(ssa, loop->blocks.items[i])->end; v++)
                 evaluate(unroller, v);
@@ -87,13 +100,28 @@ static uint32_t copied(const Unroller *unroller, const PlainLoop *loop, uint32_t
     return ssa_block(ssa, ssa_value(ssa, v)->block)->loop == loop->header ? unroller->copy_of_value[v] : v;
 }
 
+// A constant takes the sign of whatever reads it, but a counter that starts at one is a number, as a sum is.
+static uint32_t first_value(const Unroller *unroller, const PlainLoop *loop, Value phi)
+{
+    Ssa *ssa = unroller->ssa;
+    uint32_t first = phi.arguments[loop->entry];
+    if (ssa_value(ssa, first)->kind != VALUE_CONSTANT || !(ssa_value(ssa, first)->constant >> (phi.bits - 1)) ||
+        phi.bits == 1)
+        return first;
+    phi.block = unroller->copy_of_block[loop->header];
+    uint32_t sum = ssa_add_pure(ssa, &phi, plain_operation(OP_ADD, integer_type(phi.bits, true)),
+                                (uint32_t[]){first, ssa_add_constant(ssa, 0, phi.bits)});
+    ssa_value(ssa, sum)->region = phi.region;
+    return sum;
+}
+
 static void copy_values(const Unroller *unroller, const PlainLoop *loop, uint32_t b)
 {
     Ssa *ssa = unroller->ssa;
     for (uint32_t v = ssa_block(ssa, b)->first; v < ssa_block(ssa, b)->end; v++) {
         Value value = *ssa_value(ssa, v);
         if (b == loop->header && value.kind == VALUE_PHI) {
-            unroller->copy_of_value[v] = value.arguments[loop->entry];
+            unroller->copy_of_value[v] = first_value(unroller, loop, value);
             continue;
         }
         value.block = unroller->copy_of_block[b];
@@ -160,12 +188,10 @@ static bool unroll_innermost(Ssa *ssa)
     return ssa->blocks.count > blocks;
 }
 
-void ssa_unroll_loops(Ssa *ssa)
+bool ssa_unroll_loops(Ssa *ssa)
 {
-    for (int depth = 0; depth < MAX_DEPTH && unroll_innermost(ssa); depth++) {
-        ssa->is_unrolled = true;
-        ssa_tidy(ssa);
-        ssa_simplify(ssa);
-    }
+    int depth = 0;
+    for (; depth < MAX_DEPTH && unroll_innermost(ssa); depth++) ssa_tidy(ssa);
     arena_release(ssa->scratch);
+    return depth > 0;
 }

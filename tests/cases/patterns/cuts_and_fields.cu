@@ -216,3 +216,60 @@ extern "C" __global__ void grey_pixels(uchar4 *image)
     uint8_t grey = threadIdx.x % 2 ? 200 : 50;
     image[position()] = make_uchar4(grey, grey, grey, 255);
 }
+
+// kernel: cast_behind_reference expect: index-truncation
+extern "C" __global__ void cast_behind_reference(float *out)
+{
+    float &element = out[(uint8_t)position()]; // here
+    element = 1;
+}
+
+// kernel: cast_behind_address expect: index-truncation
+extern "C" __global__ void cast_behind_address(int *counts)
+{
+    atomicAdd((unsigned *)&counts[(uint8_t)position()], 1u); // here
+}
+
+// kernel: cast_beside_folded_mask expect: unproved
+extern "C" __global__ void cast_beside_folded_mask(float *out)
+{
+    constexpr int flags = 3, doubles = 2;
+    out[(uint8_t)position()] = (flags & doubles) ? 2.f : 1.f;
+}
+
+// kernel: spellings_of_a_mask expect: clean
+extern "C" __global__ void spellings_of_a_mask(float *out, const float *table)
+{
+    int64_t i = position();
+    out[position()] += table[i++ & 255];
+    out[position()] += table[i & 0b11111111];
+    out[position()] += table[i & 256 - 1];
+}
+
+// kernel: best_of_packed_keys expect: clean
+extern "C" __global__ void best_of_packed_keys(float *out, const uint64_t *keys, int n)
+{
+    uint64_t best = 0;
+    for (int k = 0; k < n; k++) best = max(best, keys[k]);
+    out[(uint32_t)best] = __uint_as_float(best >> 32);
+}
+
+// kernel: narrowed_id_compared expect: index-truncation
+extern "C" __global__ void narrowed_id_compared(float *out, const int64_t *ids, int first)
+{
+    int id = ids[position()]; // here
+    if (id >= first) out[position()] = 1;
+}
+
+// kernel: id_or_tag expect: unproved
+extern "C" __global__ void id_or_tag(float *out, const int64_t *ids, int wanted)
+{
+    if ((int)ids[position()] == wanted) out[position()] = 1;
+}
+
+// kernel: offset_pointer_in_two_words expect: clean
+extern "C" __global__ void offset_pointer_in_two_words(uint32_t *words, const float *x)
+{
+    words[0] = (uint32_t)(uintptr_t)(x + threadIdx.x);
+    words[1] = (uint32_t)((uintptr_t)(x + threadIdx.x) >> 32);
+}

@@ -96,3 +96,39 @@ extern "C" __global__ void barrier_in_each_step(float *x, int steps)
         cooperative_groups::this_grid().sync();
     }
 }
+
+// kernel: counter_cut_to_a_byte expect: unproved
+extern "C" __global__ void counter_cut_to_a_byte(float *out, const float *x)
+{
+    if (x[0] != 12345.f) return;
+    for (int k = 0; k < 4; k++) out[(uint8_t)(k * 100)] = 1;
+}
+
+// kernel: counter_against_difference expect: unproved
+extern "C" __global__ void counter_against_difference(float *out, const float *x, unsigned n)
+{
+    if (x[0] != 12345.f) return;
+    for (unsigned k = 0; k < 4; k++)
+        if (k < n - 8) out[k] = 1;
+}
+
+// kernel: counter_from_the_top expect: unproved
+extern "C" __global__ void counter_from_the_top(char *out)
+{
+    unsigned offset = 0xc0000000u;
+    for (int k = 0; k < 2; k++, offset += 0x40000000u) out[offset] = 1;
+}
+
+// kernel: barrier_in_each_branch expect: unproved
+extern "C" __global__ void barrier_in_each_branch(float *out, int rows)
+{
+    __shared__ int row;
+    if (threadIdx.x == 0) {
+        __syncwarp(3);
+        out[row * 4096] = 1;
+    }
+    if (threadIdx.x == 1) {
+        row = rows;
+        __syncwarp(3);
+    }
+}

@@ -70,3 +70,20 @@ extern "C" __global__ void path_to_root(float *out, const float *heap)
 {
     for (size_t node = position(); node > 0; node = (node - 1) / 2) out[position()] += heap[node];
 }
+
+// kernel: room_that_is_left expect: clean
+extern "C" __global__ void room_that_is_left(uint32_t *out, size_t start, uint32_t n, uint32_t size)
+{
+    if (position() > SIZE_MAX - start) return;
+    out[position()] = (UINT32_MAX - n) / size;
+}
+
+// kernel: threshold_of_rejection expect: clean
+extern "C" __global__ void threshold_of_rejection(uint32_t *out, uint32_t n) { out[position()] = -n % n; }
+
+// kernel: segments_by_two_tables expect: clean
+extern "C" __global__ void segments_by_two_tables(float *out, const float *x, const size_t *starts, const size_t *ends)
+{
+    size_t i = position();
+    for (size_t j = 0; j < ends[i] - starts[i]; j++) out[i] += x[starts[i] + j];
+}
