@@ -77,7 +77,7 @@ static void state(Symbolic *symbolic, Facts *facts, FactKind kind, Polynomial a,
     PolynomialBuffer difference;
     if (!polynomial_combine(&difference, 1, a, (Term){0, -1}, b) || !polynomial_add_constant(&difference, -gap)) return;
     if (kind == FACT_NOT_NEGATIVE) polynomial_reduce(&difference);
-    Fact fact = {polynomial_keep(symbolic->arena, polynomial_view(&difference)), kind};
+    Fact fact = {polynomial_keep(symbolic->arena, polynomial_view(&difference)), kind, false};
     LIST_PUSH(symbolic->arena, *facts, fact);
 }
 

@@ -250,6 +250,7 @@ void model_bound_inputs(Model *model)
     }
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++)
         if (model_input(model, i)->magic) bound_magic(model, model_input(model, i));
+    model_admit_sentinels(model);
     model_align_strides(model);
     model_find_shape_tables(model);
     model_apply_assumptions(model);

@@ -101,7 +101,7 @@ static void sharpen_inequation(Prover *prover, uint32_t index)
     if (!polynomial_combine(&sharper, range.low ? -1 : 1, a, (Term){0, -1}, (Polynomial){&(Term){0, 1}, 1})) return;
     polynomial_reduce(&sharper);
     prover->facts.items[index].fact =
-        (Fact){polynomial_keep(prover->symbolic->arena, polynomial_view(&sharper)), FACT_NOT_NEGATIVE};
+        (Fact){polynomial_keep(prover->symbolic->arena, polynomial_view(&sharper)), FACT_NOT_NEGATIVE, false};
 }
 
 static void narrow_ranges(Prover *prover, uint32_t first)
@@ -119,11 +119,13 @@ static void narrow_ranges(Prover *prover, uint32_t first)
     }
 }
 
-static void push_facts(Prover *prover, const Facts *facts)
+// The premises may rule out a case of a value, but not the code that an obligation stands in.
+static void push_facts(Prover *prover, const Facts *facts, bool is_case)
 {
     for (uint32_t i = 0; facts && i < facts->count && prover->facts.count < MAX_FACTS; i++)
-        LIST_PUSH(prover->symbolic->arena, prover->facts,
-                  (KnownFact){facts->items[i], polynomial_atom_bits(facts->items[i].polynomial), 0});
+        if (is_case || !facts->items[i].defies_premises)
+            LIST_PUSH(prover->symbolic->arena, prover->facts,
+                      (KnownFact){facts->items[i], polynomial_atom_bits(facts->items[i].polynomial), 0});
 }
 
 static void push_definitions(Prover *prover, Polynomial a)
@@ -134,7 +136,7 @@ static void push_definitions(Prover *prover, Polynomial a)
             if (prover->is_defined.items[atom]) continue;
             remember(prover, atom);
             prover->is_defined.items[atom] = true;
-            push_facts(prover, &prover->symbolic->atoms.items[atom].facts);
+            push_facts(prover, &prover->symbolic->atoms.items[atom].facts, true);
         }
 }
 
@@ -148,13 +150,13 @@ static void digest(Prover *prover, uint32_t first)
 }
 
 // Returns whether every guard's facts were there to take.
-static bool push_guards(Prover *prover, uint32_t guard, uint32_t above)
+static bool push_guards(Prover *prover, uint32_t guard, uint32_t above, bool is_case)
 {
     bool is_whole = true;
     for (; guard > above && prover->facts.count < MAX_FACTS / 2;
          guard = prover->symbolic->guards->nodes.items[guard].parent) {
         const Facts *facts = symbolic_guard_facts(prover->symbolic, guard);
-        push_facts(prover, facts);
+        push_facts(prover, facts, is_case);
         is_whole &= facts != NULL;
     }
     return is_whole;
@@ -170,8 +172,8 @@ void prover_enter(Prover *prover, uint32_t guard)
     take_new_atoms(prover);
     if (prover->guard == guard) return;
     prover_restore(prover, (ProverMark){0, 0, false});
-    push_facts(prover, symbolic_guard_facts(prover->symbolic, 0));
-    prover->guard = push_guards(prover, guard, 0) ? guard : NO_INDEX;
+    push_facts(prover, symbolic_guard_facts(prover->symbolic, 0), false);
+    prover->guard = push_guards(prover, guard, 0, false) ? guard : NO_INDEX;
     digest(prover, 0);
 }
 
@@ -194,7 +196,7 @@ void prover_restore(Prover *prover, ProverMark mark)
 void prover_assume(Prover *prover, const Facts *facts)
 {
     uint32_t first = prover->facts.count;
-    push_facts(prover, facts);
+    push_facts(prover, facts, false);
     digest(prover, first);
 }
 
@@ -205,11 +207,11 @@ void prover_assume_case(Prover *prover, uint32_t atom, const Case *chosen)
     if (polynomial_combine(&difference, 1, chosen->value, (Term){monomial_of(atom), -1},
                            (Polynomial){&(Term){0, 1}, 1}) &&
         difference.count) {
-        Fact equality = {polynomial_keep(prover->symbolic->arena, polynomial_view(&difference)), FACT_ZERO};
-        push_facts(prover, &(Facts){&equality, 1, 1});
+        Fact equality = {polynomial_keep(prover->symbolic->arena, polynomial_view(&difference)), FACT_ZERO, false};
+        push_facts(prover, &(Facts){&equality, 1, 1}, true);
     }
-    push_facts(prover, &chosen->facts);
-    push_guards(prover, chosen->guard, chosen->above);
+    push_facts(prover, &chosen->facts, true);
+    push_guards(prover, chosen->guard, chosen->above, true);
     digest(prover, first);
 }
 

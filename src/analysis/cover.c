@@ -80,7 +80,8 @@ static const Facts *block_facts(Symbolic *symbolic, const Influences *influences
                 ? &tests.facts
                 : symbolic_guard_facts(symbolic, guard);
         for (uint32_t i = 0; i < own->count; i++)
-            for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && k < COVER_KINDS; k++)
+            for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && !own->items[i].defies_premises && k < COVER_KINDS;
+                 k++)
                 state_for_block(symbolic, own->items[i].polynomial, k, &found[k]);
         known->for_blocks = found;
     }

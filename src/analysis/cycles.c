@@ -230,7 +230,8 @@ void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
     for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
          at = nodes[at].parent) {
         const Facts *facts = symbolic_guard_facts(symbolic, at);
-        for (uint32_t i = 0; i < facts->count; i++) shift_fact(symbolic, header, facts->items[i], &later);
+        for (uint32_t i = 0; i < facts->count; i++)
+            if (!facts->items[i].defies_premises) shift_fact(symbolic, header, facts->items[i], &later);
     }
     const Block *block = ssa_block(symbolic->ssa, header);
     for (uint32_t v = block->first; v < block->end && ssa_value(symbolic->ssa, v)->kind == VALUE_PHI; v++)

@@ -12,7 +12,7 @@ static void state_difference(Symbolic *symbolic, Facts *facts, Polynomial a, Pol
 {
     PolynomialBuffer difference;
     if (!polynomial_combine(&difference, 1, a, (Term){0, -1}, b)) return;
-    Fact fact = {polynomial_keep(symbolic->arena, polynomial_view(&difference)), kind};
+    Fact fact = {polynomial_keep(symbolic->arena, polynomial_view(&difference)), kind, false};
     LIST_PUSH(symbolic->arena, *facts, fact);
 }
 
@@ -75,6 +75,13 @@ static void state_less(Symbolic *symbolic, Facts *facts, Polynomial lesser, Poly
     symbolic_state_order(symbolic, facts, greater, lesser, gap);
 }
 
+static bool is_refuted(const Symbolic *symbolic, const Fact *fact)
+{
+    Range range = symbolic_range(symbolic, fact->polynomial);
+    if (fact->kind == FACT_NOT_ZERO) return !range.low && !range.high;
+    return range.high < 0 || (fact->kind == FACT_ZERO && range.low > 0);
+}
+
 void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
                                bool holds)
 {
@@ -82,6 +89,7 @@ void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *co
     Comparison mode = holds ? comparison->operation.mode : OPPOSITES[comparison->operation.mode];
     Polynomial left = sides->value, right = sides->right;
     unsigned bits = type_bits(comparison->operation.from);
+    uint32_t first = facts->count;
     switch (mode) {
     case COMPARE_EQ:
         if (bits == 64 ? symbolic->symbols[comparison->arguments[0]].carries == CARRIES_NUMBER || !right.count
@@ -97,6 +105,8 @@ void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *co
     case COMPARE_LE: state_less(symbolic, facts, left, right, mode == COMPARE_LT); break;
     default: state_less(symbolic, facts, right, left, mode == COMPARE_GT);
     }
+    for (uint32_t i = first; comparison->may_defy_premises && i < facts->count; i++)
+        facts->items[i].defies_premises = is_refuted(symbolic, &facts->items[i]);
 }
 
 // The only edge by which a phi of predicates can have this value, as in a -G build's `a && b`; or NO_INDEX.

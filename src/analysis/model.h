@@ -25,12 +25,13 @@ typedef struct {
     bool matters;           // it is in the slice
     bool has_source_name;   // and not just an offset in a struct
     bool may_be_null;
-    bool is_data;         // it is loaded, and reaches no address
-    bool is_offset_table; // the kernel subtracts two of its entries, so they are sorted
-    bool may_rise;        // that, or a loop runs from one entry to another, so the search lets them differ
-    Range range;          // what a launch above note level can give it
-    Range full_range;     // the same, edges included
-    Wide search_limit;    // lower than range.high where its signedness is a guess
+    bool has_negative_sentinel; // the kernel tests it for one, which is the low end of its range
+    bool is_data;               // it is loaded, and reaches no address
+    bool is_offset_table;       // the kernel subtracts two of its entries, so they are sorted
+    bool may_rise;              // that, or a loop runs from one entry to another, so the search lets them differ
+    Range range;                // what a launch above note level can give it
+    Range full_range;           // the same, edges included
+    Wide search_limit;          // lower than range.high where its signedness is a guess
     Wide multiple_of;
     Wide sought; // a constant that the kernel looks for among its loaded values, or 0
     // The parts of a divider that multiplies and shifts follow from its divisor.
@@ -104,6 +105,7 @@ bool model_match_divider(const Model *model, const Value *shift, Divider *divide
 void model_link_dividers(Model *model);
 Wide model_magic_value(const Input *part, Wide divisor);
 // Makes the inputs that serve as byte strides multiples of the size of what they address.
+void model_admit_sentinels(Model *model);
 void model_align_strides(Model *model);
 void model_find_shape_tables(Model *model);
 // How far past its start a plausible launch reaches in a buffer.

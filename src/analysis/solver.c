@@ -77,6 +77,7 @@ static Z3_ast all_facts(Encoder *encoder, const Facts *facts)
     Z3_ast all = Z3_mk_true(encoder->z3);
     for (uint32_t i = 0; i < facts->count; i++) {
         Fact fact = facts->items[i];
+        if (fact.defies_premises && !encoder->depth) continue; // which is in no atom's definition
         Z3_ast value = sum(encoder, fact.polynomial), zero = number(encoder, 0);
         Z3_ast holds =
             fact.kind == FACT_NOT_NEGATIVE ? Z3_mk_ge(encoder->z3, value, zero) : Z3_mk_eq(encoder->z3, value, zero);

@@ -14,6 +14,7 @@ typedef enum { FACT_NOT_NEGATIVE, FACT_ZERO, FACT_NOT_ZERO } FactKind;
 typedef struct {
     Polynomial polynomial;
     FactKind kind;
+    bool defies_premises; // it cannot hold under them, yet the code that it guards must be checked
 } Fact;
 
 typedef LIST(Fact) Facts;

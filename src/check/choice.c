@@ -31,7 +31,7 @@ Range choice_range(const Choice *choice, uint32_t dial)
     Range range = choice->with_edges ? input->full_range : input->range;
     range.high = wide_max(range.low, wide_min(range.high, input->search_limit));
     if (dial >= choice->model->inputs.count) return (Range){0, input->may_rise ? range.high : 0};
-    if (!choice->with_negatives && range.high >= 0) range.low = wide_max(range.low, 0);
+    if (!choice->with_negatives && !input->has_negative_sentinel && range.high >= 0) range.low = wide_max(range.low, 0);
     return range;
 }
 

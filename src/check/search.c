@@ -58,7 +58,8 @@ static void start_small(Search *search, unsigned attempt)
         const Input *described = model_input(search->model, input);
         choice_set(choice, input,
                    described->matters ? small_value(search, described, attempt) : described->kind != SOURCE_FLOAT);
-        if (described->matters && choice_range(choice, input).low < 0 && (attempt < 4 || search_random(search, 2)))
+        if (described->matters && choice->with_negatives && choice_range(choice, input).low < 0 &&
+            (attempt < 4 || search_random(search, 2)))
             choice_set(choice, input, -1);
         choice_set(choice, choice_step_dial(choice, input), 1 + (attempt ? (Wide)search_random(search, 4) : 0));
     }

@@ -59,10 +59,11 @@ typedef struct {
     uint8_t bits;
     bool wraps; // on purpose, or to no effect: exact arithmetic does here what the machine does
     bool is_deliberate;
-    uint8_t ambiguity;   // Ambiguity
-    bool is_counter;     // what an atomic addition returns, where that must not wrap
-    bool is_unbounded;   // an index made by an operation that has no exact meaning
-    uint16_t words_read; // of an access: a bit for each four bytes whose value is used, in the slice or not
+    uint8_t ambiguity;      // Ambiguity
+    bool may_defy_premises; // a test of inputs that no assumption speaks of
+    bool is_counter;        // what an atomic addition returns, where that must not wrap
+    bool is_unbounded;      // an index made by an operation that has no exact meaning
+    uint16_t words_read;    // of an access: a bit for each four bytes whose value is used, in the slice or not
     uint32_t block;
     Operation operation; // of a pure value, a load or an access
     uint32_t index;
