@@ -170,10 +170,14 @@ static void note_offset_table(Model *model, const Value *user)
         model_input(model, inputs[0])->is_offset_table = model_input(model, inputs[0])->may_rise = true;
 }
 
-// `for (e = start[v]; e < start[v + 1]; e++)`.
+// `part[u] != part[v]`, or `for (e = start[v]; e < start[v + 1]; e++)`.
 static void note_compared_entries(Model *model, const Value *test)
 {
     const Ssa *ssa = model->ssa;
+    uint32_t left = value_is(test, OP_COMPARE) ? model_input_of(model, ssa_argument(ssa, test, 0)) : NO_INDEX;
+    if (left != NO_INDEX && left == model_input_of(model, ssa_argument(ssa, test, 1)) &&
+        model_input(model, left)->is_loaded)
+        model_input(model, left)->may_rise = true;
     for (unsigned side = 0; value_is(test, OP_COMPARE) && side < 2; side++) {
         const Value *moving = ssa_unresized(ssa, ssa_argument(ssa, test, side));
         if (value_is(moving, OP_ADD)) moving = ssa_unresized(ssa, ssa_argument(ssa, moving, 0));

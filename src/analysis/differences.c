@@ -40,9 +40,11 @@ static bool needs_natural(const Flows *flows, const Value *value, unsigned sourc
     if (value_is(value, OP_MAX)) return true;
     if (source) return false;
     if (value_is(value, OP_REM) || type_is_float(value->operation.type)) return true;
-    // A huge quotient still fails a test of range. A long shift takes a sign or a half.
-    bool divides = value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) ||
-                   (value_is_with_constant(ssa, value, OP_SHR, &count) && 2 * count < value->bits);
+    // A long shift takes a sign or a half. The optimiser drops a shift's sign where only low bits are kept.
+    bool shifts = value_is_with_constant(ssa, value, OP_SHR, &count) && 2 * count < value->bits &&
+                  (ssa->is_unoptimised || flows_go(flows, value, GOES_TO_ADDRESS));
+    bool divides = value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || shifts;
+    // A huge quotient still fails a test of range.
     return divides && !flows_go(flows, value, GOES_TO_BOUND);
 }
 

@@ -92,8 +92,9 @@ void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *co
     uint32_t first = facts->count;
     switch (mode) {
     case COMPARE_EQ:
-        if (bits == 64 ? symbolic->symbols[comparison->arguments[0]].carries == CARRIES_NUMBER || !right.count
-                       : equality_is_plain(symbolic, left, right, bits))
+        if (equality_is_plain(symbolic, left, right, bits) ||
+            (bits == 64 && (!right.count || (symbolic->symbols[comparison->arguments[0]].carries == CARRIES_NUMBER &&
+                                             !comparison->wraps))))
             state_difference(symbolic, facts, left, right, FACT_ZERO);
         if (!right.count) state_both_aligned(symbolic, facts, ssa_argument(symbolic->ssa, comparison, 0));
         break;
@@ -105,8 +106,12 @@ void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *co
     case COMPARE_LE: state_less(symbolic, facts, left, right, mode == COMPARE_LT); break;
     default: state_less(symbolic, facts, right, left, mode == COMPARE_GT);
     }
-    for (uint32_t i = first; comparison->may_defy_premises && i < facts->count; i++)
-        facts->items[i].defies_premises = is_refuted(symbolic, &facts->items[i]);
+    // An order may still rule out a case, such as the correction in `r < 0 ? r + n : r`. An equality rules out nothing.
+    for (uint32_t i = facts->count; comparison->may_defy_premises && i-- > first;) {
+        Fact *fact = &facts->items[i];
+        fact->defies_premises = is_refuted(symbolic, fact);
+        if (fact->defies_premises && fact->kind != FACT_NOT_NEGATIVE) *fact = facts->items[--facts->count];
+    }
 }
 
 // The only edge by which a phi of predicates can have this value, as in a -G build's `a && b`; or NO_INDEX.

@@ -28,7 +28,7 @@ typedef struct {
     bool has_negative_sentinel; // the kernel tests it for one, which is the low end of its range
     bool is_data;               // it is loaded, and reaches no address
     bool is_offset_table;       // the kernel subtracts two of its entries, so they are sorted
-    bool may_rise;              // that, or a loop runs from one entry to another, so the search lets them differ
+    bool may_rise;              // that, or it compares two or loops from one to another, so the search lets them differ
     Range range;                // what a launch above note level can give it
     Range full_range;           // the same, edges included
     Wide search_limit;          // lower than range.high where its signedness is a guess

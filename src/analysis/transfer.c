@@ -77,8 +77,12 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
                           true);
     if (value->wraps || source->carries != CARRIES_NUMBER) {
         bool may_wrap = symbolic->symbols[symbolic->current].may_wrap;
+        // A sentinel of -1 must stay equal to the constant that it is tested against.
+        bool is_signed =
+            reading == READ_SIGNED ||
+            (reading == READ_EITHER && range_contains(range_of_type(bits, true), symbolic_range(symbolic, operand)));
         if (reading != READ_EITHER || source->carries != CARRIES_CONSTANT)
-            operand = wrapped(symbolic, operand, bits, reading == READ_SIGNED);
+            operand = wrapped(symbolic, operand, bits, is_signed);
         if (source->carries != CARRIES_NUMBER) symbolic->symbols[symbolic->current].may_wrap = may_wrap;
         return operand;
     }

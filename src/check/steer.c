@@ -112,6 +112,26 @@ static bool is_granted(Search *search, const Mend *mend)
            trial_saw(&search->trial, mend->wish.predicate, mend->wish.holds);
 }
 
+// A test of flags is mended by setting or clearing them, which no slope shows.
+static bool try_flags(Search *search, const Mend *mend, uint32_t dial)
+{
+    const Ssa *ssa = search->model->ssa;
+    const Value *comparison = ssa_value(ssa, mend->wish.predicate);
+    if (!value_is(comparison, OP_COMPARE) || comparison->operation.mode > COMPARE_NE) return false;
+    const Value *masked = ssa_unresized(ssa, ssa_argument(ssa, comparison, 0));
+    uint64_t flags;
+    if (!value_is_with_constant(ssa, masked, OP_AND, &flags) || flags & 1 ||
+        model_input_of(search->model, ssa_argument(ssa, masked, 0)) != dial)
+        return false;
+    const Value *wanted = ssa_argument(ssa, comparison, 1);
+    Wide rest = search->choice.dials[dial] & ~(Wide)flags;
+    Wide tries[] = {rest | (wanted->kind == VALUE_CONSTANT ? wanted->constant : 0), rest | (flags & -flags)};
+    for (size_t i = 0; i < COUNT_OF(tries); i++)
+        if (choice_set(&search->choice, dial, tries[i]) && is_granted(search, mend)) return true;
+    choice_copy(&search->choice, &search->saved[1]);
+    return false;
+}
+
 static bool try_at_random(Search *search, const Mend *mend, uint32_t dial)
 {
     Range range = choice_range(&search->choice, dial);
@@ -189,6 +209,8 @@ static bool mend_guard(Search *search, Wish unmet, uint32_t met, uint32_t frozen
     choice_copy(&search->saved[1], &search->choice);
     // Parameters come last in the list, and are the likeliest to be the bound.
     uint32_t first = count && !search_random(search, 3) ? (uint32_t)search_random(search, count) : 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (dials[i] != frozen && try_flags(search, &mend, dials[i])) return true;
     for (int pass = 0; pass < PASSES; pass++) {
         mend.only_grows = pass != TURN_EITHER_WAY;
         mend.may_break_others = pass == GROW_REGARDLESS;

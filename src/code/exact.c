@@ -253,7 +253,12 @@ static Wide evaluate_integers(Operation operation, const Dual *sources, const Wi
             ((in[0] ^ in[1]) < 0 || (in[0] ^ in[1]) >= wide_power(bits - 1)))
             return evaluate_on_bits(operation, sources, result);
         return in[0] ^ in[1];
-    case OP_NOT: return is_bit_pattern(&sources[0]) ? evaluate_on_bits(operation, sources, result) : ~in[0];
+    case OP_NOT: {
+        if (!is_bit_pattern(&sources[0])) return ~in[0];
+        // A constant that a branch chose is a pattern too, and `~5 + n` is how compilers write `n - 6`.
+        Wide pattern = evaluate_on_bits(operation, sources, result);
+        return sources[0].bits >> (bits - 1) ? pattern : ~in[0];
+    }
     case OP_COMPARE: return compare(operation.mode, in[0], in[1]);
     case OP_WIDEN: return in[0];
     case OP_CONVERT: return convert_integer(operation, in[0]);

@@ -59,7 +59,7 @@ static void mark_raisers(const Marker *marker, const Instruction *down)
     const Instruction *mask = writer_of(marker, down->sources[0]);
     bool clears_low_half = is_wide_with_constant(mask, OP_AND) && !(uint32_t)mask->sources[1].value;
     uint64_t places = down->sources[1].kind == OPERAND_CONSTANT ? down->sources[1].value : clears_low_half ? 32 : 0;
-    if (!type_is_signed(down->operation.type) || places < 32 - LARGEST_CUT_SCALE || places >= 64 - WIDEST_FIELD) return;
+    if (!type_is_signed(down->operation.type) || places < 32 - LONGEST_CUT_SHIFT || places >= 64 - WIDEST_FIELD) return;
     Operand pending[MAX_VISITS + MAX_PURE_SOURCES] = {down->sources[0]};
     for (unsigned next = 0, count = 1; next < count; next++) {
         Instruction *writer = writer_of(marker, pending[next]);

@@ -182,3 +182,17 @@ extern "C" __global__ void gc_total(long long *o, const char *s, long long n) {
   for (long long k = 0; k < n; k++) if (s[k] == 'G') count++; // here
   *o = count;
 }
+
+// kernel: behind_two_flags expect: index-overflow
+extern "C" __global__ void behind_two_flags(float *out, const uint32_t *flags, int width)
+{
+    if ((flags[blockIdx.x] & 0x4000) == 0 || (flags[blockIdx.x] & 0x100) != 0) return;
+    out[blockIdx.x * width] = 0; // here
+}
+
+// kernel: between_two_parts expect: index-overflow
+extern "C" __global__ void between_two_parts(float *out, const int *part, const int2 *edges, int width)
+{
+    int2 edge = edges[blockIdx.x];
+    if (part[edge.x] != part[edge.y]) out[blockIdx.x * width] = 0; // here
+}

@@ -88,3 +88,18 @@ extern "C" __global__ void vectors_or_scalars(float *out, const float *x)
         out[position()] = x[4 * position()];
     }
 }
+
+// kernel: erased_slot_in_a_word expect: unproved
+extern "C" __global__ void erased_slot_in_a_word(uint64_t *keys, size_t capacity)
+{
+    uint32_t erased = 0;
+    for (size_t slot = 0; slot < capacity; slot++)
+        if (keys[slot] == ~1ull) erased = slot; // here
+    keys[erased] = 0;
+}
+
+// kernel: stride_for_unaligned expect: unproved
+extern "C" __global__ void stride_for_unaligned(float *out, const float *x, unsigned width)
+{
+    out[blockIdx.x * ((uintptr_t)x % 16 ? width : 1)] = 0;
+}
