@@ -12,6 +12,7 @@ enum {
     USE_SIGN_TEST = 16,
     USE_AT_LEAST_ONE = 32, // 1 is subtracted from it, or it divides
     USE_NULL_TEST = 64,
+    USE_AS_FIELDS = 128, // it is a small struct that is loaded whole, and taken apart
 };
 
 static unsigned uses_by_reading(const Value *user, unsigned argument)
@@ -50,6 +51,7 @@ static unsigned uses_of_argument(const Ssa *ssa, const Value *user, unsigned arg
     case OP_NEG:
     case OP_NOT:
     case OP_OR: return uses | (own & USES_THROUGH_ARITHMETIC);
+    case OP_UNPACK: return uses | USE_AS_SIZE | (argument ? 0U : USE_AS_FIELDS);
     case OP_COMPARE: return uses | USE_AS_SIZE | uses_of_test(ssa_argument(ssa, user, !argument), uses);
     default: return uses | USE_AS_SIZE;
     }
@@ -82,6 +84,12 @@ static bool is_at_least_one(unsigned uses)
 static void bound_integer(const Model *model, Input *input, unsigned uses)
 {
     unsigned bits = input->bytes * 8;
+    if (input->kind == SOURCE_UNKNOWN && uses & USE_AS_FIELDS && bits < 64) {
+        input->kind = SOURCE_UNSIGNED;
+        input->range = input->full_range = range_of_type(bits, false);
+        input->search_limit = input->range.high;
+        return;
+    }
     bool is_declared = input->kind != SOURCE_UNKNOWN;
     if (!is_declared) input->kind = uses & USE_UNSIGNED && !(uses & USE_SIGNED) ? SOURCE_UNSIGNED : SOURCE_SIGNED;
     // Where the sign of an unsigned table entry is tested, the upper half of its type is for sentinels.

@@ -196,3 +196,10 @@ extern "C" __global__ void between_two_parts(float *out, const int *part, const 
     int2 edge = edges[blockIdx.x];
     if (part[edge.x] != part[edge.y]) out[blockIdx.x * width] = 0; // here
 }
+
+// kernel: product_of_upper_fields expect: index-overflow
+extern "C" __global__ void product_of_upper_fields(int64_t *areas, const ushort2 *sides)
+{
+    ushort2 one = sides[threadIdx.x], next = sides[threadIdx.x + 1];
+    areas[threadIdx.x] = one.y * next.y; // here
+}
