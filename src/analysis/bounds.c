@@ -174,8 +174,10 @@ static void note_offset_table(Model *model, const Value *user)
         negations += value_is(entry, OP_NOT);
         inputs[i] = model_input_of(model, value_is(entry, OP_NOT) ? ssa_argument(model->ssa, entry, 0) : entry);
     }
-    if (negations == 1 && inputs[0] != NO_INDEX && inputs[0] == inputs[1])
-        model_input(model, inputs[0])->is_offset_table = model_input(model, inputs[0])->may_rise = true;
+    if (negations != 1 || inputs[0] == NO_INDEX || inputs[0] != inputs[1]) return;
+    Input *table = model_input(model, inputs[0]);
+    table->may_rise = true;
+    table->is_offset_table = table->bytes > 1; // bytes are pixels or text
 }
 
 // `part[u] != part[v]`, or `for (e = start[v]; e < start[v + 1]; e++)`.

@@ -75,11 +75,26 @@ static void state_less(Symbolic *symbolic, Facts *facts, Polynomial lesser, Poly
     symbolic_state_order(symbolic, facts, greater, lesser, gap);
 }
 
+// As `p[i] > p[i + 1]` does, where the table is taken as sorted.
+static bool breaks_order(const Symbolic *symbolic, Polynomial a)
+{
+    for (uint32_t i = 0; i < a.count; i++) {
+        const Atom *atom = a.terms[i].monomial ? &symbolic->atoms.items[monomial_first(a.terms[i].monomial)] : NULL;
+        for (uint32_t k = 0; atom && atom->kind == ATOM_LOADED && k < atom->facts.count; k++) {
+            PolynomialBuffer sum;
+            if (polynomial_combine(&sum, 1, a, (Term){0, 1}, atom->facts.items[k].polynomial) &&
+                symbolic_range(symbolic, polynomial_view(&sum)).high < 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_refuted(const Symbolic *symbolic, const Fact *fact)
 {
     Range range = symbolic_range(symbolic, fact->polynomial);
     if (fact->kind == FACT_NOT_ZERO) return !range.low && !range.high;
-    return range.high < 0 || (fact->kind == FACT_ZERO && range.low > 0);
+    return range.high < 0 || (fact->kind == FACT_ZERO && range.low > 0) || breaks_order(symbolic, fact->polynomial);
 }
 
 void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,

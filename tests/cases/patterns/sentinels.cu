@@ -103,3 +103,9 @@ extern "C" __global__ void stride_for_unaligned(float *out, const float *x, unsi
 {
     out[blockIdx.x * ((uintptr_t)x % 16 ? width : 1)] = 0;
 }
+
+// kernel: row_of_falling_edge expect: unproved
+extern "C" __global__ void row_of_falling_edge(float *out, const int *samples, int width)
+{
+    if (samples[blockIdx.x] - samples[blockIdx.x + 1ull] > 5) out[blockIdx.x * width] = 0;
+}
