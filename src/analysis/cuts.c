@@ -16,8 +16,7 @@ unsigned cuts_short_width(const Ssa *ssa, const Value *value)
 bool cuts_plain_byte(const Flows *flows, const Value *value)
 {
     unsigned origin = flows_origin(flows, value);
-    return value_is(value, OP_AND) && value->operation.mode == CUT_SHORT &&
-           !(origin & (OF_WORD | OF_ARITHMETIC | OF_FLOAT)) &&
+    return value_is(value, OP_AND) && value->operation.mode == CUT_SHORT && !(origin & (OF_WORD | OF_ARITHMETIC)) &&
            (origin & OF_DATA || ssa_unresized(flows->goes.model->ssa, value)->bits <= 16);
 }
 
@@ -139,6 +138,8 @@ static Dropped dropped_by_short_cut(const Flows *flows, const Value *value, unsi
     if (!(origin & (OF_DATA | OF_MIXING))) return DROPS_NUMBER;
     if (!flows_go(flows, value, GOES_TO_ADDRESS | (is_counted ? GOES_TO_BOUND : 0)))
         return !(origin & OF_SIZE) || origin & OF_MIXING || bits == 8 ? DROPS_FIELDS : DROPS_NUMBER;
+    // The kernel's own store to shared or local memory may have cut it.
+    if (source->kind == VALUE_LOAD && origin & OF_SHORTENING) return origin & OF_MIXING ? DROPS_IN_DOUBT : DROPS_NUMBER;
     if (source->kind == VALUE_LOAD)
         return source->bits == 8 && bits >= 8 + scale && !is_signed ? DROPS_FIELDS : DROPS_NUMBER;
     return may_be_bits_of_data(flows, source, bits) ? DROPS_IN_DOUBT : DROPS_NUMBER;

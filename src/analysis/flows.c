@@ -12,8 +12,10 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, 
     unsigned reduced = GOES_TO_ADDRESS | GOES_AS_INTEGER;
     uint64_t count;
     // A signed remainder keeps the sign that a wrap gave, so `table[hash % size]` is no safer than `table[hash]`.
+    const Value *first = ssa_argument(ssa, user, 0);
     if (value_is(user, OP_REM) && type_is_signed(user->operation.from) &&
-        (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY)
+        (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY &&
+        !(value_is(first, OP_WIDEN) && !type_is_signed(first->operation.from)))
         return GOES_FAR;
     if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
     if (value_is(user, OP_AND)) {
@@ -113,8 +115,9 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
             flags |= origins->of_value[value->arguments[i]] & (i && value_is(value, OP_SHL) ? ~mixing : ~0U);
     if (!keeps_sign(value)) flags &= ~(unsigned)OF_DIFFERENCE;
     if (shape_subtracts(ssa, value)) flags |= OF_DIFFERENCE;
-    if (!shape_keeps_bits(value)) flags &= ~(unsigned)OF_NARROWING;
-    if (value_is(value, OP_NARROW) && value->bits == 32 && !value->wraps) flags |= OF_NARROWING;
+    if (!shape_keeps_bits(value)) flags &= ~(unsigned)(OF_NARROWING | OF_SHORTENING);
+    if (value_is(value, OP_NARROW) && !value->wraps)
+        flags |= value->bits == 32 ? OF_NARROWING : flags & (OF_WORD | OF_ARITHMETIC) ? OF_SHORTENING : 0U;
     if (flags & OF_DIFFERENCE || value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_SHL))
         flags |= OF_ARITHMETIC;
     if (value->kind == VALUE_PURE && type_is_float(value->operation.type)) {
@@ -122,7 +125,9 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
         bool is_data = flags & OF_MIXING || (flags & OF_FLOAT_BITS && !type_is_float(value->operation.from));
         return (flags & ~mixing) | OF_FLOAT_BITS | (is_data ? OF_FLOAT : 0);
     }
-    if (value->kind == VALUE_PURE && type_is_float(value->operation.from)) return flags & ~(mixing | OF_FLOAT_BITS);
+    // It is an integer from here on, whatever float it came from.
+    if (value->kind == VALUE_PURE && type_is_float(value->operation.from))
+        return (flags & ~(mixing | OF_FLOAT_BITS | OF_FLOAT)) | OF_WORD;
     // What is left of a 64-bit state is cut to a word on purpose.
     bool keeps_mixed =
         shape_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED &&

@@ -32,9 +32,10 @@ enum {
     OF_ARGUMENT = 4096,    // a parameter, or a loaded integer
     OF_ARITHMETIC = 8192,  // a sum, a product or a shift up
     OF_NARROWING = 16384,  // a 64-bit value that lost its upper half, through what keeps all bits
+    OF_SHORTENING = 32768, // likewise, a wider value or a sum that was cut to a byte or a short
     // These two pass only through what keeps all bits.
-    IS_MIXED = 32768,     // a step of a hash, a checksum or a generator
-    IS_SCRAMBLED = 65536, // one that no row's width could be mistaken for
+    IS_MIXED = 65536,      // a step of a hash, a checksum or a generator
+    IS_SCRAMBLED = 131072, // one that no row's width could be mistaken for
 };
 
 typedef struct {

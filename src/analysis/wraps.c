@@ -175,10 +175,29 @@ static bool is_unbounded_index(const Wraps *wraps, const Value *value)
 
 static void mark_float_index(Wraps *wraps, Value *value)
 {
-    unsigned flags = flows_origin(&wraps->flows, value);
+    unsigned flags = flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0));
     if (!flows_go(&wraps->flows, value, GOES_AS_INTEGER | GOES_TO_BOUND)) ssa_let_wrap(wraps->model->ssa, value);
     bool is_whole = !(flags & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER);
     value->operation.mode = is_whole ? FLOAT_OF_INTEGERS : flags & OF_SIZE ? FLOAT_OF_SCALED_INDEX : FLOAT_OF_DATA;
+}
+
+// `llroundf` converts with shifts, which have no bound that the prover could follow.
+static void doubt_bits_of_float(const Wraps *wraps, const Value *value)
+{
+    const Value *source = ssa_argument(wraps->ssa, value, 0);
+    unsigned flags = flows_origin(&wraps->flows, source);
+    if (value_is(value, OP_SHL) && source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
+        !(flags & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
+        ssa_doubt(wraps->model->ssa, value->shown_at,
+                  "an index is put together from the bits of a float, which may have rounded it");
+}
+
+// Entries whose difference is only data, as a gradient is, are in no order.
+static void unsort_table(const Wraps *wraps, const Value *value)
+{
+    uint32_t table = model_input_of(wraps->model, ssa_argument(wraps->ssa, value, 0));
+    if (value_is(value, OP_SUB) && table != NO_INDEX && is_work_on_data(wraps, value))
+        model_input(wraps->model, table)->is_offset_table = false;
 }
 
 // The low half of an offset can be any 32 bits, though an index that is declared `int` is not negative.
@@ -241,6 +260,8 @@ void model_mark_wraps(Model *model)
         }
         if (value->kind != VALUE_PURE || value->wraps) continue;
         if (converts_float_to_integer(value->operation)) mark_float_index(&wraps, value);
+        doubt_bits_of_float(&wraps, value);
+        unsort_table(&wraps, value);
         if (type_is_integer(value->operation.from)) mark_integer_operation(&wraps, value);
     }
     arena_release(ssa->scratch);

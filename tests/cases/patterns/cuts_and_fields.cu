@@ -273,3 +273,43 @@ extern "C" __global__ void offset_pointer_in_two_words(uint32_t *words, const fl
     words[0] = (uint32_t)(uintptr_t)(x + threadIdx.x);
     words[1] = (uint32_t)((uintptr_t)(x + threadIdx.x) >> 32);
 }
+
+// kernel: partition_in_shared_byte expect: index-truncation
+extern "C" __global__ void partition_in_shared_byte(float *out, const float *x, const uint32_t *keys, uint32_t parts)
+{
+    __shared__ uint8_t staged[1024];
+    staged[threadIdx.x] = keys[position()] % parts; // here
+    __syncthreads();
+    out[position()] = x[staged[threadIdx.x ^ 1]];
+}
+
+// kernel: bytes_of_staged_words expect: clean
+extern "C" __global__ void bytes_of_staged_words(float *out, const float *table, const uint32_t *words)
+{
+    __shared__ uint32_t staged[1024];
+    staged[threadIdx.x] = words[position()];
+    __syncthreads();
+    out[position()] = table[((const uint8_t *)staged)[threadIdx.x]];
+}
+
+// kernel: cell_through_float expect: index-truncation
+extern "C" __global__ void cell_through_float(float *out, const float *volume, const float2 *points, int side)
+{
+    int column = points[position()].x, row = points[position()].y;
+    out[position()] = volume[(int64_t)(row * (float)side + column)]; // here
+}
+
+// kernel: rounded_by_the_library expect: unproved
+extern "C" __global__ void rounded_by_the_library(float *out, const float *x)
+{
+    out[position()] = x[llroundf((float)position())];
+}
+
+// kernel: neighbour_at_random expect: clean
+extern "C" __global__ void neighbour_at_random(float *out, const float *x, uint32_t seed, int64_t degree)
+{
+    uint32_t state = seed + threadIdx.x * 2654435761u;
+    state ^= state << 13;
+    state ^= state >> 17;
+    out[position()] = x[state % degree];
+}
