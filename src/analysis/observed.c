@@ -406,6 +406,14 @@ static bool is_half_of_pointer(const Model *model, const Value *value)
            !takes_upper_half_in(model->ssa, value->region);
 }
 
+// Other threads load it, so it is far easier to show wrong here than where it is used.
+static bool narrows_into_shared(const Model *model, const Value *store)
+{
+    const Value *stored = ssa_argument(model->ssa, store, 1);
+    return value_is(stored, OP_NARROW) && !stored->wraps &&
+           model_access_kind(model, ssa_argument(model->ssa, store, 0)) == REGION_SHARED;
+}
+
 static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
 {
     Ssa *ssa = model->ssa;
@@ -416,7 +424,13 @@ static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
     if (!is_store) ssa_value(ssa, v)->kind = VALUE_REMOVED;
     if (!is_store && keeper.constant == OBSERVER_USE) return;
     bool may_wrap = has_wrapping_sizes(origins, kept) || is_half_of_pointer(model, ssa_value(ssa, kept));
-    if (!is_coordinate && (!may_wrap || (is_store && element_is_private(model, &keeper)))) return;
+    bool is_private = is_store && element_is_private(model, &keeper);
+    if (!is_coordinate && (!may_wrap || (is_private && !narrows_into_shared(model, &keeper)))) return;
+    // Whatever loads it from there says which sign it has.
+    if (is_private) {
+        observe_as_number(ssa, keeper, kept, use, SOURCE_UNSIGNED, OBSERVER_RESULT);
+        return;
+    }
     SourceKind kind = is_store                                                 ? kind_stored(model, &keeper)
                       : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED
                                                                                : SOURCE_UNKNOWN;
