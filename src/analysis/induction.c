@@ -124,6 +124,20 @@ static bool keeps_linear(const Ssa *ssa, const Loops *loops, const Value *value,
     }
 }
 
+// Unoptimised code branches on `a` in `a && b`, and joins `b` with a constant. Gives both tests, if it is such a phi.
+static bool split_joined_test(const Ssa *ssa, ExitTest joined, ExitTest *parts)
+{
+    const Value *phi = ssa_value(ssa, joined.comparison);
+    if (phi->kind != VALUE_PHI || phi->argument_count != 2 || ssa_is_loop_phi(ssa, phi)) return false;
+    unsigned computed = value_is_constant(ssa_argument(ssa, phi, 0), !joined.stays_if);
+    const Block *join = ssa_block(ssa, phi->block), *fork = ssa_block(ssa, join->dominator);
+    if (!value_is_constant(ssa_argument(ssa, phi, !computed), !joined.stays_if) || fork->ending != END_BRANCH)
+        return false;
+    parts[0] = (ExitTest){phi->arguments[computed], joined.stays_if};
+    parts[1] = (ExitTest){fork->condition, ssa_dominates(ssa, fork->successors[0], join->predecessors.items[computed])};
+    return true;
+}
+
 static void add_tests(const Ssa *ssa, Loops *loops, uint32_t header, ExitTest whole)
 {
     ExitTest parts[MAX_TEST_PARTS] = {whole};
@@ -135,6 +149,8 @@ static void add_tests(const Ssa *ssa, Loops *loops, uint32_t header, ExitTest wh
             parts[count++] = (ExitTest){value->arguments[0], !test.stays_if};
         } else if (value_is(value, test.stays_if ? OP_AND : OP_OR) && count + 2 <= MAX_TEST_PARTS) {
             for (unsigned i = 0; i < 2; i++) parts[count++] = (ExitTest){value->arguments[i], test.stays_if};
+        } else if (count + 2 <= MAX_TEST_PARTS && split_joined_test(ssa, test, &parts[count])) {
+            count += 2;
         } else if (value_is(value, OP_COMPARE) && is_linear_in(ssa, loops, value->arguments[0], header) &&
                    is_linear_in(ssa, loops, value->arguments[1], header)) {
             LIST_PUSH(ssa->arena, loops->of_header[header].tests, test);

@@ -203,3 +203,9 @@ extern "C" __global__ void product_of_upper_fields(int64_t *areas, const ushort2
     ushort2 one = sides[threadIdx.x], next = sides[threadIdx.x + 1];
     areas[threadIdx.x] = one.y * next.y; // here
 }
+
+// kernel: tokens_until_padding expect: index-overflow
+extern "C" __global__ void tokens_until_padding(uint8_t *mask, const int *ids, int length, int padding)
+{
+    for (uint8_t at = 0; at < length && ids[at] != padding; at++) mask[at] = 1; // here
+}
