@@ -1,6 +1,6 @@
 #include "analysis/induction.h"
 
-enum { MAX_CHAIN = 64, MAX_TEST_PARTS = 16, MAX_TOTAL_VISITS = 256 };
+enum { MAX_CHAIN = 64, MAX_TEST_PARTS = 16, MAX_TOTAL_VISITS = 256, MULTIPLYING_DEPTH = 4 };
 
 static bool varies(const Ssa *ssa, uint32_t v, uint32_t header)
 {
@@ -68,6 +68,16 @@ static bool only_adds_to(const Ssa *ssa, uint32_t v, uint32_t phi, int *visits)
     return value->block != ssa_value(ssa, phi)->block || value->kind != VALUE_PHI;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static bool multiplies_phi(const Ssa *ssa, uint32_t v, uint32_t phi, int depth)
+{
+    const Value *value = ssa_value(ssa, v);
+    bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL);
+    for (uint32_t i = 0; depth && v > phi && value->kind == VALUE_PURE && i < value->argument_count; i++)
+        if (value->arguments[i] == phi ? scales : multiplies_phi(ssa, value->arguments[i], phi, depth - 1)) return true;
+    return false;
+}
+
 static void classify_phis(const Ssa *ssa, Loops *loops, uint32_t header)
 {
     const Block *block = ssa_block(ssa, header);
@@ -82,6 +92,7 @@ static void classify_phis(const Ssa *ssa, Loops *loops, uint32_t header)
         uint32_t next = loops_next_value(ssa, ssa_value(ssa, v));
         loops->accumulates[v] = !loops->is_linear[v] && next != NO_INDEX && ssa_value(ssa, v)->bits > 1 &&
                                 only_adds_to(ssa, next, v, &(int){MAX_TOTAL_VISITS});
+        loops->of_header[header].multiplies |= next != NO_INDEX && multiplies_phi(ssa, next, v, MULTIPLYING_DEPTH);
         loops->of_header[header].recomputes |= induction->root != v;
         for (uint32_t i = 0; i < induction->chain.count; i++)
             loops->of_header[header].recomputes |= value_resizes(ssa_value(ssa, induction->chain.items[i]));

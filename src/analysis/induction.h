@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     IndexList latches;
     LIST(ExitTest) tests;
+    bool multiplies;        // one of its phis on each trip, which no jump over trips can follow
     bool recomputes;        // some phi is computed afresh on each trip, so it needs one to catch up with a jump
     bool tests_early;       // the last trip ends before the latch
     uint8_t draining_trips; // at its end, in which a pipelined loop may fetch nothing more

@@ -47,7 +47,7 @@ static void jump_ahead(Trial *trial, uint32_t header, uint32_t phi_count)
         last = wide_min(last, ending_trip(trial, loop->tests.items[i], &state->first_sides[2 * (size_t)i]));
     // A test at the top of the loop ends a trip that does nothing else.
     Wide distance = last - SAMPLED_TRIPS - (loop->recomputes || loop->tests_early) - loop->draining_trips;
-    if (last >= NEVER || distance <= 0) return;
+    if (last >= NEVER || distance <= 0 || (last < MAX_UNCOUNTED_TRIPS && loop->multiplies)) return;
     for (uint32_t i = 0, first = ssa_block(trial->ssa, header)->first; i < phi_count; i++) {
         Dual *phi = &trial->values[first + i];
         Wide change;
