@@ -96,6 +96,10 @@ static bool is_work_on_data(const Wraps *wraps, const Value *value)
     if (type_is_float(value->operation.type) &&
         flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS)
         return true;
+    // A number that counts elsewhere counts where it is tested too.
+    for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
+        is_counted |= !value_is_leaf(ssa_argument(wraps->ssa, value, i)) &&
+                      marks_of(&wraps->uses, ssa_argument(wraps->ssa, value, i)) & IS_COUNTED;
     return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted && !tests_narrowed(wraps, value);
 }
 
