@@ -88,6 +88,10 @@ static const Cover *cover_for(Obligations *all, const Obligation *obligation)
     // What follows a float is worked out as if it had not been rounded, so it cannot show that it is not.
     const Value *site = ssa_value(all->symbolic->ssa, obligation->value);
     if (type_is_float(site->operation.from)) buffers = 0;
+    // Likewise, what follows a mask that may be a cast is worked out as if it were the source's own.
+    if (value_is(site, OP_AND) && site->ambiguity == AMBIGUOUS_MASK &&
+        !exact_bits_kept(site->operation, ssa_argument(all->symbolic->ssa, site, 1)->constant))
+        buffers = 0;
     // What an unsigned test says of the grid holds only once its sides are known not to be far below zero.
     if (value_is(site, OP_COMPARE) && !type_is_signed(site->operation.from) && obligation->demand == NOT_TOO_SMALL)
         buffers = 0;

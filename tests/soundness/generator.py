@@ -77,7 +77,7 @@ class Generator:
             self.data.add(variable.source)
 
     def is_stored_data(self, v):
-        """A difference of such values may be set aside, and a choice by one is no widening."""
+        """A difference of such values may be set aside, and a test of one is the user's own business."""
         return v.source in self.data and not self.reaches_address
 
     def signedness(self, *values):
@@ -268,6 +268,8 @@ class Generator:
         return v._replace(low=min(max(v.low, bound.low), v.high))
 
     def guard(self, v):
+        if self.is_stored_data(v):
+            return self.clamp(v)
         if self.chance(0.2):
             return self.guard_below(v, self.bound(v.high // 2, v.bits))
         bound = self.operand(self.random.choice([self.target(), v.high, v.high // 2, 2**16]), v.bits)
@@ -280,6 +282,8 @@ class Generator:
 
     def guard_aside(self, v):
         """A value that reaches a guard and no address."""
+        if self.is_stored_data(v):
+            return self.clamp(v)
         aside = self.random.choice([self.add, self.multiply, self.shift_left])(v)
         if self.is_compiled:
             self.command("guard", 32, self.compare("lt", aside, self.bound(self.target(), aside.bits)))
