@@ -78,6 +78,8 @@ static void ask_solver(Checker *checker)
     for (uint32_t i = 0, calls = 0; i < checker->obligations.list.count && calls < MAX_SOLVER_CALLS; i++) {
         Obligation *obligation = &checker->obligations.list.items[i];
         if (!obligation_is_open(obligation)) continue;
+        // Its model could be no witness, and a mask that the prover left open does cut something.
+        if (obligation->ambiguity == AMBIGUOUS_MASK) return;
         for (uint32_t k = 0; k < model->inputs.count; k++) seed[k] = RANGE_INFINITY;
         calls++;
         Answer answer = obligation_ask_solver(&checker->obligations, obligation, &checker->solver, seed);
