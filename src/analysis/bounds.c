@@ -109,9 +109,7 @@ static void bound_integer(const Model *model, Input *input, unsigned uses)
 static void bound_special(Model *model, uint32_t special, Wide high)
 {
     Input *input = model_input(model, special);
-    bool is_index = special < SPECIAL_NTID_X || (special >= SPECIAL_CTAID_X && special < SPECIAL_NCTAID_X) ||
-                    special == SPECIAL_LANEID;
-    input->range = input->full_range = is_index ? (Range){0, high - 1} : (Range){1, high};
+    input->range = input->full_range = special_is_position(special) ? (Range){0, high - 1} : (Range){1, high};
     input->search_limit = high;
     // The grid's width is a 32-bit input like any other.
     if (high == MAX_GRID_X) input->range.high -= EDGE_MARGIN;

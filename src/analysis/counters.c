@@ -59,7 +59,7 @@ static Polynomial largest_addend(Symbolic *symbolic, const Value *counter)
     for (uint32_t i = 0; i < addend.count; i++)
         for (Monomial rest = addend.terms[i].monomial; rest; rest = monomial_rest(rest)) {
             uint32_t input = symbolic_input_of_atom(symbolic, monomial_first(rest));
-            is_fixed &= input != NO_INDEX && (input >= SPECIAL_INPUTS || (input < SPECIAL_LANEID && input / 3 % 2));
+            is_fixed &= input != NO_INDEX && (input >= SPECIAL_INPUTS || special_is_size(input));
         }
     if (is_fixed) return addend;
     if (adds_for_warp(symbolic, ssa_argument(symbolic->ssa, counter, 1))) return symbolic_constant(symbolic, 1);

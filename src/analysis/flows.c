@@ -87,9 +87,8 @@ static unsigned origin_of_input(const Finder *finder, const Value *value)
     unsigned goes = finder->of_input[value->index];
     if (value->index < SPECIAL_INPUTS) {
         bool is_in_block = value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID;
-        bool is_position = value->index <= SPECIAL_TID_Z || value->index == SPECIAL_LANEID ||
-                           (value->index >= SPECIAL_CTAID_X && value->index <= SPECIAL_CTAID_Z);
-        return OF_SIZE | OF_INDEX | OF_WORD | (is_in_block ? 0 : OF_GROWING) | (is_position ? OF_POSITION : 0);
+        return OF_SIZE | OF_INDEX | OF_WORD | (is_in_block ? 0 : OF_GROWING) |
+               (special_is_position(value->index) ? OF_POSITION : 0);
     }
     if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
     bool is_parameter =

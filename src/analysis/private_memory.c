@@ -95,7 +95,7 @@ static bool may_wait_before(const Ssa *ssa, uint32_t end)
             counts |= ssa_value(ssa, v)->kind == VALUE_PHI && shape_counts_trips(ssa, ssa_value(ssa, v));
         if (block->loop == b && !counts) return true;
     }
-    return ssa->has_signals;
+    return false;
 }
 
 static const bool *find_blocks_after(const Symbolic *symbolic, uint32_t first)
@@ -128,7 +128,7 @@ static bool is_step_of_scan(const Symbolic *symbolic, uint32_t v)
     uint32_t region = ssa_argument(ssa, load, 0)->region;
     if (ssa->values.count > LONGEST_SCANNED || region >= MANY_REGIONS ||
         ssa_block(ssa, load->block)->loop != NO_INDEX || symbolic->model->has_stray_access || ssa->has_unseen_store ||
-        ssa_argument(ssa, load, 0)->operation.op == OP_ATOMIC)
+        ssa->has_signals || ssa_argument(ssa, load, 0)->operation.op == OP_ATOMIC)
         return false;
     const bool *follows = find_blocks_after(symbolic, load->block);
     bool is_written_again = false;

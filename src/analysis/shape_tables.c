@@ -5,8 +5,7 @@
 
 static bool varies_by_itself(const Model *model, const Value *value)
 {
-    if (value->kind == VALUE_INPUT)
-        return value->index == SPECIAL_LANEID || (value->index < SPECIAL_LANEID && value->index / 3 % 2 == 0);
+    if (value->kind == VALUE_INPUT) return special_is_position(value->index);
     if (value->kind != VALUE_LOAD) return value->kind == VALUE_UNKNOWN;
     const Region *region = model_region_of(model, ssa_argument(model->ssa, value, 0));
     return !region || region->is_written || region_is_private(region->kind);

@@ -188,10 +188,10 @@ static void mark_float_index(Wraps *wraps, Value *value)
 // `llroundf` converts with shifts, which have no bound that the prover could follow.
 static void doubt_bits_of_float(const Wraps *wraps, const Value *value)
 {
+    if (!value_is(value, OP_SHL)) return;
     const Value *source = ssa_argument(wraps->ssa, value, 0);
-    unsigned flags = flows_origin(&wraps->flows, source);
-    if (value_is(value, OP_SHL) && source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
-        !(flags & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
+    if (source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
+        !(flows_origin(&wraps->flows, source) & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
         ssa_doubt(wraps->model->ssa, value->shown_at,
                   "an index is put together from the bits of a float, which may have rounded it");
 }
@@ -199,9 +199,9 @@ static void doubt_bits_of_float(const Wraps *wraps, const Value *value)
 // Entries whose difference is only data, as a gradient is, are in no order.
 static void unsort_table(const Wraps *wraps, const Value *value)
 {
+    if (!value_is(value, OP_SUB)) return;
     uint32_t table = model_input_of(wraps->model, ssa_argument(wraps->ssa, value, 0));
-    if (value_is(value, OP_SUB) && table != NO_INDEX && is_work_on_data(wraps, value))
-        model_input(wraps->model, table)->is_offset_table = false;
+    if (table != NO_INDEX && is_work_on_data(wraps, value)) model_input(wraps->model, table)->is_offset_table = false;
 }
 
 // The low half of an offset can be any 32 bits, though an index that is declared `int` is not negative.

@@ -72,9 +72,7 @@ static uint32_t earlier_suspect(const Trial *trial, uint32_t v, Range range)
         is_source |= trial->values[argument].exact == trial->values[v].exact || ssa_is_loop_phi(trial->ssa, value);
         // `int back = -radius` is as meant. The fault is in the sum that takes it as unsigned.
         const Value *source = ssa_value(trial->ssa, argument);
-        bool negates = value_is(source, OP_NEG) ||
-                       (value_is(source, OP_SUB) && value_is_constant(ssa_argument(trial->ssa, source, 0), 0));
-        if (negates && value->kind == VALUE_PURE && !range.low) continue;
+        if (value_negates(trial->ssa, source) && value->kind == VALUE_PURE && !range.low) continue;
         if (argument < v && is_source &&
             (source->bits == value->bits || (value_is(value, OP_WIDEN) && range.high <= UINT8_MAX)) &&
             is_outside(trial, argument, range) && (trial->values[argument].exact < 0) == (trial->values[v].exact < 0))

@@ -79,22 +79,28 @@ Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
     return all;
 }
 
-static const Cover *cover_for(Obligations *all, const Obligation *obligation)
+// The buffers whose accesses may be relied on to bound the grid.
+static BufferSet covering_buffers(const Obligations *all, const Obligation *obligation)
 {
-    // That an access behind a counter is made at all says nothing of the grid.
-    BufferSet buffers = ssa_value(all->symbolic->ssa, obligation->value)->is_counter
-                            ? all->influences->per_thread
-                            : influences_buffers_in_question(all->influences, obligation->value);
+    const Ssa *ssa = all->symbolic->ssa;
+    const Value *site = ssa_value(ssa, obligation->value);
     // What follows a float is worked out as if it had not been rounded, so it cannot show that it is not.
-    const Value *site = ssa_value(all->symbolic->ssa, obligation->value);
-    if (type_is_float(site->operation.from)) buffers = 0;
+    if (type_is_float(site->operation.from)) return 0;
     // Likewise, what follows a mask that may be a cast is worked out as if it were the source's own.
     if (value_is(site, OP_AND) && site->ambiguity == AMBIGUOUS_MASK &&
-        !exact_bits_kept(site->operation, ssa_argument(all->symbolic->ssa, site, 1)->constant))
-        buffers = 0;
+        !exact_bits_kept(site->operation, ssa_argument(ssa, site, 1)->constant))
+        return 0;
     // What an unsigned test says of the grid holds only once its sides are known not to be far below zero.
     if (value_is(site, OP_COMPARE) && !type_is_signed(site->operation.from) && obligation->demand == NOT_TOO_SMALL)
-        buffers = 0;
+        return 0;
+    // That an access behind a counter is made at all says nothing of the grid.
+    return site->is_counter ? all->influences->per_thread
+                            : influences_buffers_in_question(all->influences, obligation->value);
+}
+
+static const Cover *cover_for(Obligations *all, const Obligation *obligation)
+{
+    BufferSet buffers = covering_buffers(all, obligation);
     for (uint32_t i = 0; i < all->covers.count; i++)
         if (all->covers.items[i]->buffers == buffers) return all->covers.items[i];
     Cover found = cover_find(all->symbolic, all->influences, buffers);

@@ -12,7 +12,7 @@ static bool can_be_named(const Symbolic *symbolic, uint32_t atom)
     uint32_t input = symbolic_input_of_atom(symbolic, atom);
     if (input == NO_INDEX) return false;
     const Input *described = model_input(symbolic->model, input);
-    return input < SPECIAL_INPUTS ? input < SPECIAL_LANEID && input / 3 % 2 : input_can_be_assumed(described);
+    return input < SPECIAL_INPUTS ? special_is_size(input) : input_can_be_assumed(described);
 }
 
 // The term in the names of the source, or NULL if an input's multiple does not divide its coefficient.

@@ -42,6 +42,18 @@ typedef enum {
     SPECIAL_OTHER, // the first of those that the analysis takes as unknown
 } Special;
 
+// Whether it says where a thread is, as threadIdx does, rather than how large the launch is.
+static inline bool special_is_position(uint32_t special)
+{
+    return special <= SPECIAL_TID_Z || (special >= SPECIAL_CTAID_X && special <= SPECIAL_CTAID_Z) ||
+           special == SPECIAL_LANEID;
+}
+
+static inline bool special_is_size(uint32_t special)
+{
+    return special < SPECIAL_LANEID && !special_is_position(special);
+}
+
 // The `value` of an operand that is SPECIAL_OTHER.
 typedef enum {
     OTHER_UNKNOWN,

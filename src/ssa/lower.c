@@ -1,8 +1,8 @@
+#include <string.h>
+
 #include "base/wide.h"
 #include "code/grid_barrier.h"
 #include "code/unread_bits.h"
-#include <string.h>
-
 #include "ssa/builder.h"
 
 static const Instance *current_instance(const Builder *builder)

@@ -86,8 +86,8 @@ typedef struct {
     uint32_t dominator;    // the immediate one; NO_INDEX for the entry
     uint32_t enter, leave; // its span in a walk of the dominator tree
     uint32_t loop;         // the header of the innermost loop that holds it, or NO_INDEX
+    uint32_t outer_loop;   // of a header: the loop around its own
     bool has_barrier;
-    uint32_t outer_loop; // of a header: the loop around its own
     const Instruction *first_instruction, *last_instruction;
 } Block;
 
@@ -262,6 +262,11 @@ static inline bool value_is_atomic_sum(const Value *value)
 static inline bool value_is_constant(const Value *value, uint64_t constant)
 {
     return value->kind == VALUE_CONSTANT && value->constant == constant;
+}
+
+static inline bool value_negates(const Ssa *ssa, const Value *value)
+{
+    return value_is(value, OP_NEG) || (value_is(value, OP_SUB) && value_is_constant(ssa_argument(ssa, value, 0), 0));
 }
 
 static inline Operation plain_operation(Op op, Type type)

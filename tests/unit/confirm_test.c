@@ -104,6 +104,16 @@ static void an_access_is_skipped_behind_an_endless_loop_but_not_a_long_one(void 
            "the thread had shown nothing after 2 s (--confirm-timeout)");
 }
 
+static Launch one_block_on(LaunchField *argument, LaunchBuffer *buffer, uint32_t threads)
+{
+    return (Launch){.grid = {1, 1, 1},
+                    .block = {threads, 1, 1},
+                    .arguments = argument,
+                    .argument_count = 1,
+                    .buffers = buffer,
+                    .buffer_count = 1};
+}
+
 // Walks a table of 32-bit words in steps of 16 MiB, and stores their sum on line 6.
 static const char SUMMING[] = ".version 8.0 .target sm_80 .address_size 64\n"
                               ".visible .entry k(.param .u64 data) { .reg .pred %p; .reg .b32 %v, %sum;\n"
@@ -128,12 +138,7 @@ static void late_data_starts_at_its_record(void **state)
     LaunchField argument = {.bytes = 8, .kind = SOURCE_POINTER, .value = DATA};
     LaunchField word = {.bytes = 4, .value = 1, .late_from = 40 * POWER(22) + 1, .late_value = 100, .buffer = NO_INDEX};
     LaunchBuffer buffer = {.address = DATA, .bytes = POWER(30), .record_bytes = 4, .fields = &word, .field_count = 1};
-    Launch launch = {.grid = {1, 1, 1},
-                     .block = {1, 1, 1},
-                     .arguments = &argument,
-                     .argument_count = 1,
-                     .buffers = &buffer,
-                     .buffer_count = 1};
+    Launch launch = one_block_on(&argument, &buffer, 1);
     Effect effect = {.kind = EFFECT_WRONG_VALUE,
                      .access.ptx_line = 6,
                      .writes = true,
@@ -170,12 +175,7 @@ static void expect_counting(Arena *arena, Counting counting, ConfirmStatus statu
     LaunchField argument = {.bytes = 8, .kind = SOURCE_POINTER, .value = DATA};
     LaunchField counter = {.bytes = 4, .kind = counting.kind, .value = counting.start, .buffer = NO_INDEX};
     LaunchBuffer buffer = {.address = DATA, .bytes = 8, .fields = &counter, .field_count = 1};
-    Launch launch = {.grid = {1, 1, 1},
-                     .block = {counting.threads, 1, 1},
-                     .arguments = &argument,
-                     .argument_count = 1,
-                     .buffers = &buffer,
-                     .buffer_count = 1};
+    Launch launch = one_block_on(&argument, &buffer, counting.threads);
     Effect effect = {.kind = EFFECT_WRONG_VALUE,
                      .access.ptx_line = 3,
                      .writes = true,
