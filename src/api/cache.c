@@ -52,9 +52,9 @@ static const char *describe_options(Arena *arena, const CheckOptions *options)
     StringList parts = {0};
     // Entries name files relative to the current folder.
     STRINGS_ADD(arena, parts,
-                arena_format(arena, "%d %s %d%d %u %s", CACHE_VERSION, wide_text(options->max_buffer).text,
-                             options->wants_notes, options->wants_prices, options->shard_count,
-                             arch_name(arena, options->gpu)),
+                arena_format(arena, "%d %s %s %d%d %u %s", CACHE_VERSION, wide_text(options->max_buffer).text,
+                             wide_text(options->memory).text, options->wants_notes, options->wants_prices,
+                             options->shard_count, arch_name(arena, options->gpu)),
                 path_resolve(arena, "."));
     describe_patterns(arena, &parts, options->kernels);
     describe_patterns(arena, &parts, options->assumptions);

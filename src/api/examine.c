@@ -271,7 +271,7 @@ bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckR
 {
     Examination exam = {arena, subject, kernel, &subject->module.kernels[kernel], .used = json_object()};
     *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .source = subject_mask_reader(subject),
-                              .max_buffer = subject->options->max_buffer};
+                              .max_buffer = subject->options->max_buffer, .memory = subject->options->memory};
     find_declaration(&exam);
     gather_assumptions(&exam, request);
     json_decref(exam.used);
@@ -336,6 +336,7 @@ static void examine(Examination *exam)
                             .kernel = exam->kernel->function,
                             .source = subject_mask_reader(exam->subject),
                             .max_buffer = options->max_buffer,
+                            .memory = options->memory,
                             .wants_notes = options->wants_notes,
                             .dump_after = options->dump_after,
                             .dump = options->dump};

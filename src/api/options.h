@@ -27,7 +27,7 @@ typedef struct {
     Arch gpu; // that the code must run on; its number is 0 if there is none
     KernelPatternList kernels, assumptions;
     LIST(Exclusion) exclusions;
-    uint64_t max_buffer;
+    uint64_t max_buffer, memory;
     bool wants_notes, wants_prices;
     uint32_t shard, shard_count; // the shard counts from 0; the count is 0 for a whole run
     const char *dump_after;      // a pass, or NULL

@@ -190,7 +190,7 @@ static bool assumptions_match(Arena *arena, const Subject *subject, Error *error
 bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
                    Bytes *ptx, json_t *report, Error *error)
 {
-    static const CheckOptions DEFAULTS = {.max_buffer = DEFAULT_MAX_BUFFER};
+    static const CheckOptions DEFAULTS = {.max_buffer = DEFAULT_MAX_BUFFER, .memory = DEFAULT_MEMORY};
     if (!options.widens && !options.demotes_fp64) return true;
     uint32_t functions = module->ptx->functions.count;
     Rework rework = {arena,

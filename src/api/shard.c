@@ -13,6 +13,7 @@ void shard_attach(json_t *report, UnitList units, const CheckOptions *options, c
         "fail_on_undecided", policy->fail_on_undecided, "show_toolkit", policy->shows_toolkit, "unused_comments",
         policy->reports_unused_comments, "patterns", policy->patterns, "baseline", policy->baseline);
     put_wide(run, "max_buffer", options->max_buffer);
+    put_wide(run, "memory", options->memory);
     put_number(run, "arch", options->gpu.number);
     for (uint32_t i = 0; i < units.count; i++) put_item(run, "inputs", text_value(path_name(units.items[i].path)));
     json_object_set_new(

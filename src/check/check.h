@@ -9,6 +9,7 @@
 #include "ptx/signature.h"
 
 #define DEFAULT_MAX_BUFFER (UINT64_C(256) << 30)
+#define DEFAULT_MEMORY (UINT64_C(80) << 30)
 #define LARGEST_MAX_BUFFER (UINT64_C(4) << 40)
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     const Assumption *assumptions;
     uint32_t assumption_count;
     uint64_t max_buffer;
+    uint64_t memory; // that the buffers of an ordinary workload may take together
     bool wants_notes;
     MaskReader source;
     bool checks_only_alignment;

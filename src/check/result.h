@@ -98,10 +98,13 @@ typedef struct {
     bool is_signed; // how that type is read
     // The culprit's operands by their names in the source, such as "blockIdx.x" and "cols"; NULL where one has none.
     const char *operands[2];
-    const char *limit;      // the first limit that the kernel hits: "up to 2^31 elements of `x`, 8 GiB"; may be NULL
-    const char *assumption; // an expression for --assume that rules the fault out; may be NULL
-    bool is_unoptimised;    // its witness and lines of PTX are those of the source's build with -G
-    uint32_t strangeness;   // of the witness: findings with the lower number come first
+    const char *limit;       // the first limit that the kernel hits: "up to 2^31 elements of `x`, 8 GiB"; may be NULL
+    const char *assumption;  // an expression for --assume that rules the fault out; may be NULL
+    const char *workload;    // the smallest ordinary one that was found to fail, or NULL: "8 GiB: 524,289 rows of 8192"
+    uint64_t workload_bytes; // its buffers together
+    const char *oddity;      // why no ordinary workload was found to fail, or NULL
+    bool is_unoptimised;     // its witness and lines of PTX are those of the source's build with -G
+    uint32_t strangeness;    // of the witness: findings with the lower number come first
     Launch launch;
     Effect effect;
     // Advice and findings about the build have no witness, and these in place of all after `message`. Otherwise they

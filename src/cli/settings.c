@@ -26,6 +26,7 @@ Settings settings_default(Arena *arena)
     return (Settings){
         .arena = arena,
         .options.max_buffer = DEFAULT_MAX_BUFFER,
+        .options.memory = DEFAULT_MEMORY,
         .schedule.jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1,
         .schedule.cache_folder = default_cache_folder(arena),
         .policy = {.level = LEVEL_WARNING, .fail_on = LEVEL_ERROR},
@@ -111,9 +112,8 @@ static bool add_kernel(void *context, const char *value, Error *error)
     return *value || error_set(error, "expected a kernel's name, or a glob");
 }
 
-static bool set_max_buffer(void *context, const char *value, Error *error)
+static bool read_size(const char *value, uint64_t *bytes, Error *error)
 {
-    Settings *settings = context;
     static const char PREFIXES[] = "KMGT";
     char *unit;
     double size = strtod(value, &unit);
@@ -126,8 +126,27 @@ static bool set_max_buffer(void *context, const char *value, Error *error)
     bool has_unit = !*unit || strcasecmp(unit, "B") == 0 || (prefix && strcasecmp(unit, "iB") == 0);
     if (!isdigit((unsigned char)*value) || !has_unit || size < 1 || size > (double)LARGEST_MAX_BUFFER)
         return error_set(error, "expected a size such as 80GiB, of at most %d TiB", (int)(LARGEST_MAX_BUFFER >> 40));
-    settings->options.max_buffer = (uint64_t)size;
+    *bytes = (uint64_t)size;
     return true;
+}
+
+static bool set_max_buffer(void *context, const char *value, Error *error)
+{
+    Settings *settings = context;
+    return read_size(value, &settings->options.max_buffer, error);
+}
+
+static bool set_memory(void *context, const char *value, Error *error)
+{
+    Settings *settings = context;
+    return read_size(value, &settings->options.memory, error);
+}
+
+static bool set_torch(void *context, const char *value, Error *error)
+{
+    Settings *settings = context;
+    (void)value, (void)error;
+    return settings->options.load.asks_torch = true;
 }
 
 static bool set_jobs(void *context, const char *value, Error *error)
@@ -280,9 +299,11 @@ const Option TABLE_OPTIONS[] = {
 
 const Option CHECK_OPTIONS[] = {
     {"arch", "sm_NN", "the target GPU (default: that of the flags, else sm_90)", set_arch, 0},
+    {"torch", NULL, "compile sources as PyTorch extensions, with the installed torch's flags", set_torch, 0},
     {"assume", "'KERNEL: EXPR'", "take a C expression over the kernel's parameters as true", add_assumption, 0},
     {"kernel", "GLOB", "check only the kernels with such a name", add_kernel, 0},
     {"exclude", "GLOB", "leave out such files and folders", add_exclusion, 0},
+    {"memory", "SIZE", "what the buffers of an ordinary workload may take together (default 80GiB)", set_memory, 0},
     {"max-buffer", "SIZE", "the largest buffer to consider (default 256GiB)", set_max_buffer, 0},
     {"price", NULL, "say what widening each finding costs in registers and instructions", set_price, 0},
     {"confirm", NULL, "also launch each witness on the GPU", set_confirm, 0},

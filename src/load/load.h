@@ -16,6 +16,7 @@
 typedef struct {
     Arch arch;        // --arch; its number is 0 without one
     StringList flags; // for nvcc, after those that a compilation database gives
+    bool asks_torch;  // for the flags of a PyTorch extension
 } LoadOptions;
 
 typedef enum {

@@ -56,17 +56,6 @@ static json_t *excerpt_json(Arena *arena, const SourceFile *file, Span statement
     return json;
 }
 
-static json_t *edit_json(const SourceFile *file, Edit edit)
-{
-    uint32_t line = source_line_at(file, edit.span.start);
-    json_t *json = json_object();
-    put_number(json, "line", line);
-    put_number(json, "column", edit.span.start - source_line(file, line).start + 1);
-    put_number(json, "length", edit.span.end - edit.span.start);
-    put_text(json, "text", edit.text);
-    return json;
-}
-
 void put_location(json_t *object, const SourceFile *file, Location location)
 {
     bool is_known = file && location.source.line;
@@ -84,6 +73,9 @@ static void put_witness(Arena *arena, json_t *json, const Finding *finding)
                               wide_text(finding->effect.exact).text));
     put_text(json, "launch", witness_launch_text(arena, finding));
     put_text(json, "effect", witness_effect_text(arena, finding));
+    put_text(json, "workload", finding->workload);
+    if (finding->workload) put_wide(json, "workload_bytes", finding->workload_bytes);
+    put_text(json, "oddity", finding->oddity);
     put_number(json, "strangeness", finding->strangeness);
     json_object_set_new(json, "witness", witness_json(arena, finding));
 }
@@ -108,7 +100,6 @@ json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel,
 {
     const SourcePlace *place = &finding->location.source;
     Span statement = file ? source_statement(file, place->line, place->column) : (Span){0};
-    Fix fix = finding->fix ? (Fix){.advice = finding->fix} : fix_suggest(arena, finding, file, statement);
     json_t *json = json_object();
     put_text(json, "rule", rule_name(finding->rule));
     put_text(json, "level", level_name(finding->level));
@@ -116,12 +107,12 @@ json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel,
     put_shared(json, "kernel_name", kernel, "name");
     put_shared(json, "declaration", kernel, "declaration");
     put_shared(json, "input", kernel, "input");
+    put_shared(json, "target", kernel, "target");
     put_shared(json, "digest", kernel, "digest");
     put_location(json, file, finding->location);
     put_text(json, "message", finding->message);
     put_text(json, "details", finding->details);
-    put_text(json, "fix", fix.advice);
-    for (uint32_t i = 0; i < fix.edit_count; i++) put_item(json, "edits", edit_json(file, fix.edits[i]));
+    put_fix(arena, json, finding, file, statement);
     put_text(json, "limit", finding->limit);
     put_text(json, "assumption", finding->assumption);
     if (statement.start < statement.end) json_object_set_new(json, "source", excerpt_json(arena, file, statement));

@@ -153,3 +153,21 @@ Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Sp
     return (Fix){arena_format(arena, "%s: %s%s", summary, strings_join(arena, code, ", and "), type_reminder(&editor)),
                  editor.edits.items, editor.edits.count};
 }
+
+static json_t *edit_json(const SourceFile *file, Edit edit)
+{
+    uint32_t line = source_line_at(file, edit.span.start);
+    json_t *json = json_object();
+    put_number(json, "line", line);
+    put_number(json, "column", edit.span.start - source_line(file, line).start + 1);
+    put_number(json, "length", edit.span.end - edit.span.start);
+    put_text(json, "text", edit.text);
+    return json;
+}
+
+void put_fix(Arena *arena, json_t *json, const Finding *finding, const SourceFile *file, Span statement)
+{
+    Fix fix = finding->fix ? (Fix){.advice = finding->fix} : fix_suggest(arena, finding, file, statement);
+    put_text(json, "fix", fix.advice);
+    for (uint32_t i = 0; i < fix.edit_count; i++) put_item(json, "edits", edit_json(file, fix.edits[i]));
+}
