@@ -119,12 +119,13 @@ static bool is_current(Arena *arena, const Cache *cache, const json_t *record)
     return true;
 }
 
-json_t *cache_load(const Cache *cache, const Unit *unit, uint32_t share)
+json_t *cache_load(const Cache *cache, const Unit *unit, uint32_t share, json_t *files)
 {
     if (!cache->folder || unit->kind == UNIT_UNREADABLE) return NULL;
     Arena arena = {0};
     json_t *record = read_record(&arena, record_path(&arena, cache, unit, share));
     json_t *entries = is_current(&arena, cache, record) ? json_incref(json_object_get(record, "entries")) : NULL;
+    if (entries && files) json_object_update(files, json_object_get(record, "files"));
     json_decref(record);
     arena_release(&arena);
     return entries;

@@ -19,7 +19,7 @@ typedef struct {
 Cache cache_open(Arena *arena, const char *folder, const CheckOptions *options);
 
 // `share` tells apart the parts of a unit that shards take. Returns NULL if there is no valid record.
-json_t *cache_load(const Cache *cache, const Unit *unit, uint32_t share);
+json_t *cache_load(const Cache *cache, const Unit *unit, uint32_t share, json_t *files);
 // `files` is the set of paths that the entries depend on.
 void cache_store(const Cache *cache, const Unit *unit, uint32_t share, json_t *files, json_t *entries);
 

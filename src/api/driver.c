@@ -165,7 +165,7 @@ static void step_open(Driver *driver, Task *task)
     bool is_wanted = task->unit->kind != UNIT_SOURCE || is_in_shard(driver, task, 0);
     task->is_reading = true;
     pthread_mutex_unlock(&driver->lock);
-    json_t *cached = is_wanted ? cache_load(&driver->cache, task->unit, share_of(driver, task)) : NULL;
+    json_t *cached = is_wanted ? cache_load(&driver->cache, task->unit, share_of(driver, task), task->files) : NULL;
     if (is_wanted && !cached) task->open = open_unit(driver, task);
     pthread_mutex_lock(&driver->lock);
     json_array_extend(task->entries, cached);
@@ -190,11 +190,12 @@ static void step_close(Driver *driver, Task *task)
             cache_store(&driver->cache, task->unit, share_of(driver, task), task->files, task->entries);
         unit_close(task->open);
     }
-    json_decref(task->files);
     FOR_EACH_ITEM (entry, task->entries) put_number(entry, "unit", task->index);
     pthread_mutex_lock(&driver->lock);
     json_array_extend(driver->entries, task->entries);
     json_decref(task->entries);
+    if (driver->schedule->files) json_array_set(driver->schedule->files, task->index, task->files);
+    json_decref(task->files);
     driver->progress.units_done++;
 }
 

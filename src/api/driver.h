@@ -18,6 +18,7 @@ typedef struct {
     const char *cache_folder;                                     // or NULL
     void (*on_progress)(void *context, const Progress *progress); // or NULL; called by one thread at a time
     void *context;
+    json_t *files; // or NULL; an array with an item for each unit, which becomes the set of the files that it reads
 } Schedule;
 
 // Returns the entries that report_build takes, in the order of the units and of their kernels.

@@ -94,7 +94,7 @@ static json_t *tune_or_recall(Arena *arena, Job *job, Bytes ptx)
     // What is widened also depends on the comments in the sources.
     if (!assembler || !disassembler || job->request.rework.widens) cache.folder = NULL;
     Unit key = {.kind = UNIT_BINARY, .path = assembler};
-    json_t *result = cache_load(&cache, &key, 0);
+    json_t *result = cache_load(&cache, &key, 0, NULL);
     if (result) return result;
     result = tune_anew(arena, job, ptx);
     if (result && cache.folder) {
