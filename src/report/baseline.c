@@ -1,56 +1,27 @@
+// Reads a baseline, and tells which findings it accepts.
 #include "report/baseline.h"
 
-#include <stdlib.h>
-
-#include "base/file.h"
+#include "base/names.h"
+#include "report/baseline_item.h"
+#include "report/baseline_v1.h"
 #include "report/finding.h"
 #include "report/names.h"
-#include "report/rules.h"
 
-static json_t *baseline_item(Arena *arena, json_t *finding)
+static bool is_text_list(const json_t *list)
 {
-    json_t *whole = finding_unpacked(finding);
-    // Space is left out, so that formatting the code changes nothing.
-    StringList words = string_split(arena, get_text(json_object_get(whole, "source"), "statement"), " ");
-    json_decref(whole);
-    const char *file = get_text(finding, "file");
-    json_t *item = json_object();
-    put_text(item, "file", path_name(file));
-    put_text(item, "kernel", kernel_stem(arena, get_text(finding, "kernel_name")));
-    put_shared(item, "rule", finding, "rule");
-    put_text(item, "statement", strings_join(arena, words, ""));
-    put_shared(item, "level", finding, "level");
-    put_text(item, "digest", get_text(finding, "digest"));
-    return item;
+    bool is_sound = !list || json_is_array(list);
+    FOR_EACH_ITEM (item, list) is_sound &= json_is_string(item);
+    return is_sound;
 }
 
-static const char *statement_key(Arena *arena, const json_t *item)
+static bool is_sound_item(const json_t *item)
 {
-    return arena_format(arena, "%s\n%s\n%s\n%s", get_text(item, "file"), get_text(item, "kernel"),
-                        get_text(item, "rule"), get_text(item, "statement"));
-}
-
-// Another compiler can blame another statement, or another rule, for one fault. A kernel whose own text is unchanged
-// may therefore trade a finding that has gone for one that is new.
-static const char *kernel_key(Arena *arena, const json_t *item)
-{
-    if (!has_text(item, "digest")) return NULL;
-    return arena_format(arena, "%s\n%s", get_text(item, "kernel"), get_text(item, "digest"));
-}
-
-const char *finding_fingerprint(Arena *arena, json_t *finding)
-{
-    json_t *item = baseline_item(arena, finding);
-    const char *key = statement_key(arena, item);
-    json_decref(item);
-    return key;
-}
-
-// The instances of a template share a place, and take one item of a baseline between them.
-static const char *place_key(Arena *arena, const json_t *finding)
-{
-    return arena_format(arena, "%s\n%s", kernel_stem(arena, get_text(finding, "kernel_name")),
-                        finding_group_key(arena, finding));
+    static const char *const LISTS[] = {"kernels", "statements", "wide"};
+    bool is_sound = has_text(item, "rule") && has_text(item, "level");
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) is_sound &= is_text_list(json_object_get(item, LISTS[i]));
+    for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
+        is_sound &= is_text_list(json_object_get(item, TRAIT_KEYS[trait]));
+    return is_sound;
 }
 
 json_t *baseline_read(const char *path, Error *error)
@@ -58,113 +29,202 @@ json_t *baseline_read(const char *path, Error *error)
     json_t *baseline = versioned_file_read(path, "baseline", "baseline", BASELINE_VERSION, error);
     json_t *items = json_object_get(baseline, "findings");
     bool is_sound = json_is_array(items);
-    FOR_EACH_ITEM (item, items) is_sound &= has_text(item, "rule") && has_text(item, "level");
+    FOR_EACH_ITEM (item, items) is_sound &= is_sound_item(item);
     if (!baseline || is_sound) return baseline;
-    error_set(error, "%s: a baseline's \"findings\" must be a list of objects with a rule and a level", path);
+    error_set(error, "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and lists of names",
+              path);
     json_decref(baseline);
     return NULL;
 }
 
-// The values of an object, in the order of their keys. Frees the object.
-static json_t *sorted_values(Arena *arena, json_t *object)
+static bool holds_text(const json_t *texts, const char *text)
 {
-    StringList keys = {0};
-    const char *key;
-    json_t *value, *values = json_array();
-    json_object_foreach (object, key, value) STRINGS_ADD(arena, keys, key);
-    if (keys.count) qsort(keys.items, keys.count, sizeof *keys.items, string_compare);
-    for (uint32_t i = 0; i < keys.count; i++) json_array_append(values, json_object_get(object, keys.items[i]));
-    json_decref(object);
-    return values;
-}
-
-json_t *baseline_of_report(const json_t *report)
-{
-    Arena arena = {0};
-    json_t *items = json_object(), *undecided = json_object();
-    FOR_EACH_ITEM (finding, json_object_get(report, "findings")) {
-        json_t *item = baseline_item(&arena, finding);
-        const char *key = arena_format(&arena, "%s\n%s", statement_key(&arena, item), place_key(&arena, finding));
-        json_object_set_new(items, key, item);
-    }
-    FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
-        const char *stem = kernel_stem(&arena, get_text(kernel, "name"));
-        if (text_is(kernel, "verdict", "undecided")) put_text(undecided, stem, stem);
-    }
-    json_t *baseline = json_pack("{si so so}", "baseline", BASELINE_VERSION, "findings", sorted_values(&arena, items),
-                                 "undecided", sorted_values(&arena, undecided));
-    arena_release(&arena);
-    return baseline;
-}
-
-typedef const char *ItemKey(Arena *arena, const json_t *item);
-
-typedef struct {
-    const json_t *items, *findings;
-    bool *is_taken;   // for each item
-    json_t *accepted; // the set of places
-} Matching;
-
-// Takes the mildest free item that is at least as grave as the finding.
-static bool take_item(Matching *matching, const json_t *candidates, Level level)
-{
-    for (; level <= LEVEL_ERROR; level++)
-        FOR_EACH_ITEM (candidate, candidates) {
-            size_t index = (size_t)json_integer_value(candidate);
-            if (!matching->is_taken[index] && finding_level(json_array_get(matching->items, index)) == level)
-                return matching->is_taken[index] = true;
-        }
+    FOR_EACH_ITEM (item, texts)
+        if (json_is_string(item) && string_equals(json_string_value(item), text)) return true;
     return false;
 }
 
-static void match_by(Matching *matching, ItemKey *key_of)
+static bool holds_all(const json_t *texts, const json_t *some)
+{
+    FOR_EACH_ITEM (text, some)
+        if (!json_is_string(text) || !holds_text(texts, json_string_value(text))) return false;
+    return true;
+}
+
+// An item, as it applies to one of its kernels.
+typedef struct {
+    const json_t *item;
+    const char *path; // of the file whose findings it has accepted, since others may have the same last name
+    json_t *sites;    // for each build in which it has accepted a finding, that one's site or null
+    uint32_t next;    // with the same key, or NO_INDEX
+} Permit;
+
+typedef struct {
+    Arena *arena;
+    LIST(Permit) permits;
+    NameTable *first; // from a key to the first of its permits
+} Permits;
+
+// A finding that looks for a permit.
+typedef struct {
+    const json_t *finding, *site, *item;
+    const char *build;
+    uint32_t first; // of the permits with its key
+} Claim;
+
+static uint32_t *first_permit(Permits *permits, Arena *scratch, const json_t *item, const char *kernel)
+{
+    const char *key =
+        arena_format(scratch, "%s\n%s\n%s\n%s\n%s\n%lld", kernel, get_text(item, "file"), get_text(item, "function"),
+                     get_text(item, "rule"), get_text(item, "message"), get_number(item, "bits"));
+    return names_slot(permits->arena, &permits->first, key, strlen(key));
+}
+
+static void add_permit(Permits *permits, const json_t *item, const char *kernel)
+{
+    Arena scratch = {0};
+    uint32_t *first = first_permit(permits, &scratch, item, kernel);
+    LIST_PUSH(permits->arena, permits->permits, (Permit){.item = item, .sites = json_object(), .next = *first});
+    *first = permits->permits.count - 1;
+    arena_release(&scratch);
+}
+
+static json_int_t number_or_one(const json_t *item, const char *key)
+{
+    return json_object_get(item, key) ? get_number(item, key) : 1;
+}
+
+static bool have_equal_statements(const json_t *a, const json_t *b)
+{
+    const json_t *left = json_object_get(a, "statements"), *right = json_object_get(b, "statements");
+    return left == right || json_equal(left, right);
+}
+
+// Whether each of the function's places with the item's statements had the fault.
+static bool had_all_copies(const Permits *permits, const Claim *claim, const json_t *item)
+{
+    json_t *seen = json_object();
+    for (uint32_t i = claim->first; i != NO_INDEX; i = permits->permits.items[i].next) {
+        const json_t *other = permits->permits.items[i].item;
+        if (have_equal_statements(other, item)) add_key(seen, wide_text(number_or_one(other, "copy")).text);
+    }
+    bool had_all = (json_int_t)json_object_size(seen) == number_or_one(item, "copies");
+    json_decref(seen);
+    return had_all;
+}
+
+typedef bool PlaceTest(const Permits *permits, const Claim *claim, const json_t *item);
+
+// Once equal statements come or go, a number no longer tells which is which. That is harmless only if all were faulty.
+static bool is_same_place(const Permits *permits, const Claim *claim, const json_t *item)
+{
+    return have_equal_statements(item, claim->item) &&
+           number_or_one(item, "copy") == number_or_one(claim->item, "copy") &&
+           (number_or_one(item, "copies") == number_or_one(claim->item, "copies") ||
+            had_all_copies(permits, claim, item));
+}
+
+// A formatter may part `if (i < n) x[i] = 0;` into two lines, or join those.
+static bool is_parted_or_joined(const Permits *permits, const Claim *claim, const json_t *item)
+{
+    (void)permits;
+    const json_t *old = json_object_get(item, "statements"), *now = json_object_get(claim->item, "statements");
+    return old && now && !json_equal(old, now) && (holds_all(old, now) || holds_all(now, old));
+}
+
+static bool covers(const json_t *item, const Claim *claim)
+{
+    // A variable that was narrowed makes another fault of the same text.
+    FOR_EACH_ITEM (name, json_object_get(item, "wide"))
+        if (holds_text(json_object_get(claim->site, "narrow"), json_string_value(name))) return false;
+    for (Trait trait = 0; trait < TRAIT_COUNT; trait++) {
+        const json_t *values = json_object_get(item, TRAIT_KEYS[trait]);
+        if (values && !has_trait(claim->finding, trait, values)) return false;
+    }
+    return finding_level(item) >= finding_level(claim->finding);
+}
+
+// The lines of a long statement share a permit. Findings without statements can only be counted: each needs its own.
+static bool is_free(const Permit *permit, const Claim *claim)
+{
+    if (permit->path && !string_equals(permit->path, get_text(claim->finding, "file"))) return false;
+    const json_t *holder = json_object_get(permit->sites, claim->build);
+    return !holder || (json_object_get(holder, "statements") && json_equal(holder, claim->site));
+}
+
+// Takes the mildest permit that will do.
+static bool take_permit(Permits *permits, Arena *scratch, const json_t *finding, PlaceTest *is_its_place)
+{
+    json_t *item = baseline_item(scratch, finding), *site = json_object_get(finding, "site");
+    Claim claim = {finding, site, item, build_key(scratch, finding),
+                   *first_permit(permits, scratch, item, get_text(finding, "kernel_name"))};
+    Permit *best = NULL;
+    for (uint32_t i = claim.first; i != NO_INDEX; i = permits->permits.items[i].next) {
+        Permit *permit = &permits->permits.items[i];
+        if (!is_its_place(permits, &claim, permit->item) || !covers(permit->item, &claim) || !is_free(permit, &claim))
+            continue;
+        if (!best || finding_level(permit->item) < finding_level(best->item)) best = permit;
+    }
+    json_decref(item);
+    if (!best) return false;
+    if (!best->path) best->path = arena_format(permits->arena, "%s", get_text(finding, "file"));
+    json_object_set(best->sites, claim.build, site ? site : json_null());
+    return true;
+}
+
+static void match_by(Permits *permits, const json_t *findings, PlaceTest *is_its_place, bool *is_accepted)
+{
+    Arena scratch = {0};
+    FOR_EACH_ITEM (finding, findings) {
+        if (is_accepted[finding_index]) continue;
+        json_t *whole = finding_unpacked(finding);
+        is_accepted[finding_index] = take_permit(permits, &scratch, whole, is_its_place);
+        json_decref(whole);
+        arena_release(&scratch);
+    }
+}
+
+static void match(const json_t *items, const json_t *findings, bool *is_accepted)
 {
     Arena arena = {0};
-    json_t *by_key = json_object();
-    FOR_EACH_ITEM (item, matching->items) {
-        const char *key = key_of(&arena, item);
-        if (key) put_item(by_key, key, json_integer((json_int_t)item_index));
+    Permits permits = {.arena = &arena};
+    FOR_EACH_ITEM (item, items) {
+        const json_t *kernels = json_object_get(item, "kernels");
+        FOR_EACH_ITEM (kernel, kernels) add_permit(&permits, item, json_string_value(kernel));
+        if (!kernels) add_permit(&permits, item, "");
     }
-    FOR_EACH_ITEM (finding, matching->findings) {
-        json_t *item = baseline_item(&arena, finding);
-        const char *place = place_key(&arena, finding), *key = key_of(&arena, item);
-        if (key && !json_object_get(matching->accepted, place) &&
-            take_item(matching, json_object_get(by_key, key), finding_level(finding)))
-            add_key(matching->accepted, place);
-        json_decref(item);
-        arena_release(&arena);
-    }
-    json_decref(by_key);
+    match_by(&permits, findings, is_same_place, is_accepted);
+    match_by(&permits, findings, is_parted_or_joined, is_accepted);
+    for (uint32_t i = 0; i < permits.permits.count; i++) json_decref(permits.permits.items[i].sites);
     arena_release(&arena);
+}
+
+static bool is_format_1(const json_t *baseline)
+{
+    return get_number(baseline, "baseline") == 1;
 }
 
 void baseline_apply(const json_t *baseline, json_t *report)
 {
     Arena arena = {0};
-    Matching matching = {.items = json_object_get(baseline, "findings"),
-                         .findings = json_object_get(report, "findings"),
-                         .accepted = json_object()};
-    matching.is_taken = ARENA_NEW(&arena, bool, json_array_size(matching.items));
-    match_by(&matching, statement_key);
-    match_by(&matching, kernel_key);
+    json_t *items = json_object_get(baseline, "findings"), *findings = json_object_get(report, "findings");
+    bool *is_accepted = ARENA_NEW(&arena, bool, json_array_size(findings));
+    (is_format_1(baseline) ? baseline_v1_match : match)(items, findings, is_accepted);
     json_t *fresh = json_array(), *summary = json_object_get(report, "summary");
-    FOR_EACH_ITEM (finding, matching.findings) {
-        bool is_accepted = json_object_get(matching.accepted, place_key(&arena, finding));
-        json_array_append(is_accepted ? json_object_get(report, "accepted") : fresh, finding);
-        add_number(summary, "in_baseline", is_accepted);
+    FOR_EACH_ITEM (finding, findings) {
+        json_array_append(is_accepted[finding_index] ? json_object_get(report, "accepted") : fresh, finding);
+        add_number(summary, "in_baseline", is_accepted[finding_index]);
     }
     json_object_set_new(report, "findings", fresh);
-    json_decref(matching.accepted);
     arena_release(&arena);
 }
 
 bool baseline_has_undecided(const json_t *baseline, const json_t *kernel)
 {
     Arena arena = {0};
-    const char *stem = kernel_stem(&arena, get_text(kernel, "name"));
-    bool is_there = false;
-    FOR_EACH_ITEM (name, json_object_get(baseline, "undecided"))
-        is_there |= json_is_string(name) && string_equals(json_string_value(name), stem);
+    const char *name = get_text(kernel, "name");
+    bool is_there =
+        holds_text(json_object_get(baseline, "undecided"), is_format_1(baseline) ? kernel_stem(&arena, name) : name);
     arena_release(&arena);
     return is_there;
 }

@@ -96,7 +96,7 @@ json_t *versioned_file_read(const char *path, const char *what, const char *vers
 {
     json_t *value = read_json(path, what, error);
     json_int_t found = get_number(value, version_key);
-    if (!value || found == version) return value;
+    if (!value || (found >= 1 && found <= version)) return value;
     if (found)
         error_set(error, "%s: the %s has %s %lld, and this cuwidth reads %d", path, what, version_key, found, version);
     else

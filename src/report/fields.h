@@ -44,7 +44,7 @@ static inline bool text_is(const json_t *object, const char *key, const char *te
     for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++)                               \
         for (json_t * (item) = json_array_get(array, item##_index); item; (item) = NULL)
 
-// Reads a file that holds an object whose `version_key` is `version`. `what` names its kind in messages.
+// Reads a file that holds an object whose `version_key` is 1 to `version`. `what` names its kind in messages.
 json_t *versioned_file_read(const char *path, const char *what, const char *version_key, int version, Error *error);
 
 #endif

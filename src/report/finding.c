@@ -5,9 +5,10 @@
 #include "report/fix.h"
 #include "report/names.h"
 #include "report/rules.h"
+#include "report/site.h"
 #include "report/witness.h"
 
-enum { CONTEXT_LINES = 2, LONGEST_LINE_BYTES = 400 };
+enum { CONTEXT_LINES = 2, LONGEST_LINE_BYTES = 400, USUAL_BITS = 32 };
 
 static uint32_t character_start(const SourceFile *file, uint32_t at)
 {
@@ -80,11 +81,32 @@ static void put_witness(Arena *arena, json_t *json, const Finding *finding)
     json_object_set_new(json, "witness", witness_json(arena, finding));
 }
 
+static void put_texts(json_t *object, const char *key, StringList texts)
+{
+    for (uint32_t i = 0; i < texts.count; i++) put_item(object, key, text_value(texts.items[i]));
+}
+
+static json_t *site_json(const SourceFile *file, const Finding *finding)
+{
+    Arena scratch = {0};
+    Site site = site_at(&scratch, file, finding->location.source.line);
+    json_t *json = json_object();
+    put_text(json, "function", site.function);
+    put_texts(json, "statements", site.statements);
+    if (site.copies > 1) put_number(json, "copy", site.copy);
+    if (site.copies > 1) put_number(json, "copies", site.copies);
+    put_texts(json, "narrow", site.narrow_names);
+    put_texts(json, "wide", site.wide_names);
+    if (finding->bits && finding->bits != USUAL_BITS) put_number(json, "bits", finding->bits);
+    arena_release(&scratch);
+    return json;
+}
+
 // Returns a copy in which all that only showing the finding needs is one string. Frees the original.
 static json_t *packed(json_t *finding)
 {
-    static const char *const BULK[] = {"details", "fix",    "edits",  "limit",   "assumption",  "source",
-                                       "value",   "launch", "effect", "witness", "declaration", NULL};
+    static const char *const BULK[] = {"details", "fix",    "edits",   "limit",       "assumption", "source", "value",
+                                       "launch",  "effect", "witness", "declaration", "site",       NULL};
     json_t *kept = json_object(), *bulk = json_object(), *value;
     const char *key;
     json_object_foreach (finding, key, value) json_object_set(string_is_among(key, BULK) ? bulk : kept, key, value);
@@ -116,6 +138,7 @@ json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel,
     put_text(json, "limit", finding->limit);
     put_text(json, "assumption", finding->assumption);
     if (statement.start < statement.end) json_object_set_new(json, "source", excerpt_json(arena, file, statement));
+    if (statement.start < statement.end) json_object_set_new(json, "site", site_json(file, finding));
     if (finding->launch.grid[0]) put_witness(arena, json, finding);
     if (finding->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
     return packed(json);
