@@ -44,13 +44,8 @@ const char *finding_fingerprint(Arena *arena, json_t *finding)
 // The instances of a template share a place, and take one item between them, whatever their levels.
 static const char *place_key(Arena *arena, json_t *finding)
 {
-    json_t *any_level = json_copy(finding);
-    json_object_del(any_level, "level");
-    json_object_del(any_level, "column");
-    const char *key =
-        arena_format(arena, "%s\n%s", finding_fingerprint(arena, finding), finding_group_key(arena, any_level));
-    json_decref(any_level);
-    return key;
+    return arena_format(arena, "%s\n%s", kernel_stem(arena, get_text(finding, "kernel_name")),
+                        finding_group_key(arena, finding));
 }
 
 typedef const char *ItemKey(Arena *arena, const json_t *item);

@@ -177,17 +177,17 @@ Level finding_level(const json_t *finding)
 
 const char *finding_group_key(Arena *arena, const json_t *finding)
 {
-    const char *rule = get_text(finding, "rule"), *level = get_text(finding, "level");
+    const char *rule = get_text(finding, "rule");
     const char *input = get_text(finding, "input"), *message = get_text(finding, "message");
     // This one is about a whole binary, whose modules are named "FILE#N".
     if (string_equals(rule, rule_name(RULE_ARCH_MISMATCH)))
         return arena_format(arena, "%.*s %s", (int)strcspn(input, "#"), input, message);
     if (has_text(finding, "file"))
-        return arena_format(arena, "%s %s %s:%lld:%lld", rule, level, get_text(finding, "file"),
-                            get_number(finding, "line"), get_number(finding, "column"));
+        return arena_format(arena, "%s %s:%lld:%lld", rule, get_text(finding, "file"), get_number(finding, "line"),
+                            get_number(finding, "column"));
     // Without lines, the instances of a template are told apart by what they say.
     const char *stem = kernel_stem(arena, get_text(finding, "kernel_name"));
-    return arena_format(arena, "%s %s %s %s", rule, level, *stem ? stem : input, message);
+    return arena_format(arena, "%s %s %s", rule, *stem ? stem : input, message);
 }
 
 bool finding_has_witness(const json_t *finding)
