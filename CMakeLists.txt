@@ -66,10 +66,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE ${WIDE_SOURCES} PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
 endif()
 
-# The HTML report's style and script, as the bytes of a C string.
-foreach(name page.css page.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/report/${name})
-  file(READ src/report/${name} bytes HEX)
+# The HTML report's style and script, and what Python is asked, as the bytes of C strings.
+file(GLOB EMBEDDED_FILES CONFIGURE_DEPENDS src/*/*.css src/*/*.js src/*/*.py)
+foreach(path ${EMBEDDED_FILES})
+  get_filename_component(name ${path} NAME)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} bytes HEX)
   string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes ${bytes})
   file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${bytes}0\n")
 endforeach()
