@@ -325,6 +325,9 @@ Polynomial symbolic_input(Symbolic *symbolic, uint32_t input)
                 symbolic->of_input[i] = input_atom(symbolic, model_input(model, i), true);
         add_special_inputs(symbolic);
     }
+    // Only an assumption has a loaded input as a leaf.
+    if (model_input(model, input)->is_loaded && !symbolic->of_input[input].count)
+        symbolic->of_input[input] = input_atom(symbolic, model_input(model, input), true);
     return symbolic->of_input[input];
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/assumed.h"
 #include "analysis/plausible.h"
 #include "analysis/prover.h"
 
@@ -233,6 +234,7 @@ static void evaluate_block(Symbolic *symbolic, uint32_t b)
             symbolic->symbols[v].value = evaluate_leaf_or_memory(symbolic, v);
         note_pointee(symbolic, v);
         finish_value(symbolic, v, atoms_before);
+        symbolic_assume_of_loads(symbolic, v);
     }
 }
 

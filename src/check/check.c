@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/assumed.h"
 #include "check/hunt.h"
 #include "check/passes.h"
 #include "check/suggest.h"
@@ -122,6 +123,8 @@ static const char *reason_for(const Checker *checker, const Obligation *obligati
             "an index could not be shown to stay in range from below, and no launch was found that breaks it",
         [ALIGNED] = "an access could not be shown to be aligned, and no launch was found that misaligns it"};
     if (obligation->ambiguity) return AMBIGUITIES[obligation->ambiguity];
+    const char *unusable = model_unusable_assumption(checker->results, &checker->prepared.model);
+    if (unusable) return unusable;
     if (ssa_value(&checker->prepared.ssa, obligation->value)->is_counter)
         return "an atomic counter could not be shown to fit, and no launch was found that makes it wrap";
     return DEMANDS[obligation->demand];
