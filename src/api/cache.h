@@ -1,26 +1,39 @@
-// Keeps each unit's entries between runs. A record is named after the unit and the options, and holds for as long as
-// the program and every file that the unit read have the same contents. Runs can share a folder, and whatever is
-// damaged or cannot be written is just computed again.
+// Keeps each unit's entries between runs, in a record that is named after the unit and the options. While its code and
+// the program stay the same, a kernel is checked again only if its assumptions or its lines in the report have changed.
 #ifndef CUWIDTH_API_CACHE_H
 #define CUWIDTH_API_CACHE_H
 
-#include <time.h>
-
-#include "api/options.h"
+#include "api/subject.h"
+#include "base/dependencies.h"
+#include "base/store.h"
 
 typedef struct {
-    const char *folder; // NULL if there is no cache
-    const char *program;
+    Store *store;        // NULL if there is no cache
+    const char *program; // what tells this build of cuwidth from another
     const char *options;
-    struct timespec opened;
 } Cache;
 
 // The folder may be NULL.
 Cache cache_open(Arena *arena, const char *folder, const CheckOptions *options);
 
-// `share` tells apart the parts of a unit that shards take. Returns NULL if there is no valid record.
-json_t *cache_load(const Cache *cache, const Unit *unit, uint32_t share, json_t *files);
-// `files` is the set of paths that the entries depend on.
-void cache_store(const Cache *cache, const Unit *unit, uint32_t share, json_t *files, json_t *entries);
+typedef struct {
+    Arena arena;
+    const char *key;
+    Dependencies code;    // what the modules are made of
+    Dependencies sources; // the files whose comments and lines the entries rest on
+    json_t *entries;      // of an earlier run on the same code, or NULL
+    bool is_whole;        // they are all there, and the sources are as they were
+} Record;
+
+// Call it before any of the files is read. It always gives a record to add dependencies to, and to close.
+void record_open(Record *record, const Cache *cache, const char *name);
+// Entries with an error are left out, since an interrupt or a full disk may be its cause.
+void record_store(Record *record, const Cache *cache, json_t *entries);
+void record_close(Record *record);
+
+// `share` tells apart the parts of a unit that shards take.
+const char *record_name(Arena *arena, const Unit *unit, uint32_t share);
+// Adds the files that it depends on to a set.
+void record_files(const Record *record, json_t *files);
 
 #endif

@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t seconds, witness_count;
     const Schedule *schedule;
+    Store *store;
     Progress progress;
 } Confirmer;
 
@@ -63,7 +64,8 @@ static bool confirm_next_module(Confirmer *confirmer, Arena *arena, OpenUnit *op
     FOR_EACH_ITEM (finding, findings) {
         if (next != NEXT_MODULE || !module.ptx) break;
         json_t *name = text_value(module.name);
-        bool is_here = json_equal(name, json_object_get(finding, "input"));
+        bool is_here = json_equal(name, json_object_get(finding, "input")) &&
+                       (!module.has_other_targets || text_is(finding, "target", arch_name(arena, module.target)));
         json_decref(name);
         if (is_here) confirm_finding(confirmer, arena, &module, finding);
     }
@@ -75,7 +77,7 @@ static void confirm_unit(Confirmer *confirmer, const Unit *unit, json_t *finding
     Confirmation untried = {0};
     error_set(&untried.reason, "the input has changed since it was checked");
     confirmer->progress.path = unit->path;
-    OpenUnit *open = unit_open(unit, &untried.reason);
+    OpenUnit *open = unit_open_with(unit, (UnitAccess){confirmer->store, true}, &untried.reason);
     for (bool has_more = open; has_more;) {
         Arena arena = {0};
         has_more = confirm_next_module(confirmer, &arena, open, findings, &untried.reason);
@@ -106,7 +108,11 @@ static json_t *find_shown_witnesses(UnitList units, json_t *entries, const Polic
 
 void confirm_entries(UnitList units, json_t *entries, const Policy *policy, uint32_t seconds, const Schedule *schedule)
 {
-    Confirmer confirmer = {.seconds = seconds, .schedule = schedule, .progress.may_pause = true};
+    Arena arena = {0};
+    Confirmer confirmer = {.seconds = seconds,
+                           .schedule = schedule,
+                           .store = store_open(&arena, schedule->cache_folder),
+                           .progress.may_pause = true};
     json_t *by_unit = find_shown_witnesses(units, entries, policy, &confirmer.witness_count);
     FOR_EACH_ITEM (findings, by_unit) confirmer.progress.unit_count += json_array_size(findings) != 0;
     Confirmation refusal = {0};
@@ -116,4 +122,5 @@ void confirm_entries(UnitList units, json_t *entries, const Policy *policy, uint
         FOR_EACH_ITEM (finding, is_possible ? NULL : findings) put_confirmation(finding, &refusal);
     }
     json_decref(by_unit);
+    arena_release(&arena);
 }

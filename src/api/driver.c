@@ -3,14 +3,18 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "api/basis.h"
 #include "api/cache.h"
 #include "api/examine.h"
+#include "api/targets.h"
 
 // A module whose kernels are being handed out.
 typedef struct {
     Arena arena;
     Subject subject;
-    uint32_t first_step; // the position of its first kernel among its unit's entries
+    const char *basis;           // of its entries, given a cache
+    const uint32_t *shard_steps; // from targets_plan
+    uint32_t first_step;         // the position of its first kernel among its unit's entries
     uint32_t taken, finished;
 } Batch;
 
@@ -25,7 +29,10 @@ typedef struct Task {
     bool is_reading; // one thread has the unit to itself
     bool is_read;    // to its end
     json_t *entries;
-    json_t *files; // the set of those that the entries depend on
+    json_t *files;   // the set of those that the entries depend on
+    json_t *targets; // for targets_plan
+    Record record;
+    json_t *earlier; // the record's entries, by their steps
 } Task;
 
 typedef struct {
@@ -56,13 +63,19 @@ static bool is_in_shard(const Driver *driver, const Task *task, uint32_t step)
     return !count || (task->unit->kind == UNIT_SOURCE ? 0 : step % count) == share_of(driver, task);
 }
 
-static void add_entry(Driver *driver, Task *task, uint32_t step, json_t *entry)
+static void add_entry(Task *task, uint32_t step, json_t *entry)
 {
-    if (json_object_size(entry) && is_in_shard(driver, task, step)) {
-        put_number(entry, "step", step);
-        json_array_append(task->entries, entry);
-    }
-    json_decref(entry);
+    put_number(entry, "step", step);
+    json_array_append_new(task->entries, entry);
+}
+
+// For an entry that is about no kernel, and may be NULL.
+static void add_unit_entry(Driver *driver, Task *task, uint32_t step, json_t *entry)
+{
+    if (json_object_size(entry) && is_in_shard(driver, task, step))
+        add_entry(task, step, entry);
+    else
+        json_decref(entry);
 }
 
 static void tell_progress(Driver *driver, const Task *latest, bool may_pause)
@@ -86,8 +99,22 @@ static void free_batch(Batch *batch)
     free(batch);
 }
 
+static void prepare_batch(const Driver *driver, Task *task, Batch *batch)
+{
+    Subject *subject = &batch->subject;
+    subject_prepare(&batch->arena, subject, module_unoptimised(&subject->module));
+    batch->first_step = task->steps + 1;
+    batch->shard_steps = targets_plan(&batch->arena, subject, batch->first_step, task->targets);
+    if (driver->cache.store) batch->basis = basis_of_module(&batch->arena, subject);
+    for (uint32_t i = 0; i < subject->file_count; i++) {
+        const char *path = subject->files[i].source.path;
+        add_key(task->files, path);
+        if (driver->cache.store) dependencies_watch(&task->record.sources, DEPENDS_ON_CONTENTS, path);
+    }
+}
+
 // Returns the entry for the module, for its damage, or NULL at the unit's end.
-static json_t *read_module(Task *task, Batch *batch)
+static json_t *read_module(const Driver *driver, Task *task, Batch *batch)
 {
     Error error;
     jmp_buf out_of_memory;
@@ -100,9 +127,7 @@ static json_t *read_module(Task *task, Batch *batch)
     json_t *entry = NULL;
     NextModule next = unit_next_module(task->open, &batch->arena, &batch->subject.module, &error);
     if (next == NEXT_MODULE) {
-        subject_prepare(&batch->arena, &batch->subject, module_unoptimised(&batch->subject.module));
-        for (uint32_t i = 0; i < batch->subject.file_count; i++)
-            add_key(task->files, batch->subject.files[i].source.path);
+        prepare_batch(driver, task, batch);
         entry = examine_module(&batch->arena, &batch->subject);
     } else {
         batch->subject.module.kernel_count = 0;
@@ -119,13 +144,12 @@ static void step_read(Driver *driver, Task *task)
     pthread_mutex_unlock(&driver->lock);
     Batch *batch = calloc(1, sizeof *batch);
     if (batch) batch->subject.options = driver->options;
-    json_t *entry = read_module(task, batch);
+    json_t *entry = read_module(driver, task, batch);
     pthread_mutex_lock(&driver->lock);
     task->is_reading = false;
     task->is_read = !entry || !batch;
-    add_entry(driver, task, task->steps++, entry);
+    add_unit_entry(driver, task, task->steps++, entry);
     if (batch && batch->subject.module.kernel_count) {
-        batch->first_step = task->steps;
         task->steps += batch->subject.module.kernel_count;
         task->batch = batch;
     } else if (batch) {
@@ -134,16 +158,24 @@ static void step_read(Driver *driver, Task *task)
     pthread_cond_broadcast(&driver->changed);
 }
 
+static json_t *examine_or_recall(const Batch *batch, uint32_t kernel, json_t *earlier)
+{
+    if (batch->basis && basis_holds(earlier, &batch->subject, batch->basis, kernel)) return json_incref(earlier);
+    json_t *entry = examine_kernel(&batch->subject, kernel);
+    if (batch->basis) basis_attach(entry, &batch->subject, batch->basis, kernel);
+    return entry;
+}
+
 static void step_kernel(Driver *driver, Task *task)
 {
     Batch *batch = task->batch;
     uint32_t count = batch->subject.module.kernel_count, kernel = batch->taken++, step = batch->first_step + kernel;
     if (batch->taken == count) task->batch = NULL;
-    if (is_in_shard(driver, task, step)) {
+    if (batch->shard_steps[kernel] != NO_INDEX && is_in_shard(driver, task, batch->shard_steps[kernel])) {
         pthread_mutex_unlock(&driver->lock);
-        json_t *entry = examine_kernel(&batch->subject, kernel);
+        json_t *entry = examine_or_recall(batch, kernel, json_object_get(task->earlier, wide_text(step).text));
         pthread_mutex_lock(&driver->lock);
-        add_entry(driver, task, step, entry);
+        add_entry(task, step, entry);
         driver->progress.kernels_done++;
     }
     if (++batch->finished == count) free_batch(batch);
@@ -155,9 +187,27 @@ static OpenUnit *open_unit(Driver *driver, Task *task)
     tell_progress(driver, task, task->unit->kind == UNIT_SOURCE);
     pthread_mutex_unlock(&driver->lock);
     Error error;
-    OpenUnit *open = unit_open(task->unit, &error);
-    if (!open) add_entry(driver, task, 0, error_entry(error.message));
+    OpenUnit *open = unit_open_with(task->unit, (UnitAccess){driver->cache.store, .wants_each_target = true}, &error);
+    if (!open) add_unit_entry(driver, task, 0, error_entry(error.message));
     return open;
+}
+
+// Returns whether the unit's record answers for all of it.
+static bool recall_unit(Driver *driver, Task *task)
+{
+    Arena arena = {0};
+    const Cache none = {0}, *cache = task->unit->kind == UNIT_UNREADABLE ? &none : &driver->cache;
+    record_open(&task->record, cache, cache->store ? record_name(&arena, task->unit, share_of(driver, task)) : "");
+    arena_release(&arena);
+    bool is_whole = task->record.is_whole;
+    FOR_EACH_ITEM (entry, task->record.entries) {
+        is_whole = is_whole && basis_holds_under(entry, driver->options);
+        json_object_set(task->earlier, wide_text(get_number(entry, "step")).text, entry);
+    }
+    if (!is_whole) return false;
+    json_array_extend(task->entries, task->record.entries);
+    record_files(&task->record, task->files);
+    return true;
 }
 
 static void step_open(Driver *driver, Task *task)
@@ -165,15 +215,38 @@ static void step_open(Driver *driver, Task *task)
     bool is_wanted = task->unit->kind != UNIT_SOURCE || is_in_shard(driver, task, 0);
     task->is_reading = true;
     pthread_mutex_unlock(&driver->lock);
-    json_t *cached = is_wanted ? cache_load(&driver->cache, task->unit, share_of(driver, task), task->files) : NULL;
-    if (is_wanted && !cached) task->open = open_unit(driver, task);
+    if (is_wanted && !recall_unit(driver, task)) task->open = open_unit(driver, task);
     pthread_mutex_lock(&driver->lock);
-    json_array_extend(task->entries, cached);
-    FOR_EACH_ITEM (entry, cached) driver->progress.kernels_done += json_object_get(entry, "kernel") != NULL;
-    json_decref(cached);
+    FOR_EACH_ITEM (entry, task->entries) driver->progress.kernels_done += json_object_get(entry, "kernel") != NULL;
     task->is_reading = false;
     task->is_read = !task->open;
     pthread_cond_broadcast(&driver->changed);
+}
+
+static void close_unit(const Driver *driver, Task *task)
+{
+    StringList files = unit_files(&task->record.arena, task->open);
+    for (uint32_t i = 0; i < files.count; i++) add_key(task->files, files.items[i]);
+    entries_sort(task->entries);
+    if (driver->cache.store && unit_is_repeatable(task->open)) {
+        unit_dependencies(task->open, &task->record.code);
+        record_store(&task->record, &driver->cache, task->entries);
+    }
+    unit_close(task->open);
+}
+
+// Leaves out those that say nothing but their step.
+static json_t *entries_for_report(const Task *task)
+{
+    json_t *entries = json_array();
+    targets_merge(task->entries);
+    FOR_EACH_ITEM (entry, task->entries) {
+        basis_detach(entry);
+        if (json_object_size(entry) == 1) continue;
+        put_number(entry, "unit", task->index);
+        json_array_append(entries, entry);
+    }
+    return entries;
 }
 
 static void step_close(Driver *driver, Task *task)
@@ -182,18 +255,15 @@ static void step_close(Driver *driver, Task *task)
     while (*link != task) link = &(*link)->next;
     *link = task->next;
     pthread_mutex_unlock(&driver->lock);
-    if (task->open) {
-        StringList files = unit_files(task->open);
-        for (uint32_t i = 0; i < files.count; i++) add_key(task->files, files.items[i]);
-        entries_sort(task->entries);
-        if (unit_is_repeatable(task->open))
-            cache_store(&driver->cache, task->unit, share_of(driver, task), task->files, task->entries);
-        unit_close(task->open);
-    }
-    FOR_EACH_ITEM (entry, task->entries) put_number(entry, "unit", task->index);
-    pthread_mutex_lock(&driver->lock);
-    json_array_extend(driver->entries, task->entries);
+    if (task->open) close_unit(driver, task);
+    record_close(&task->record);
+    json_t *entries = entries_for_report(task);
     json_decref(task->entries);
+    json_decref(task->earlier);
+    json_decref(task->targets);
+    pthread_mutex_lock(&driver->lock);
+    json_array_extend(driver->entries, entries);
+    json_decref(entries);
     if (driver->schedule->files) json_array_set(driver->schedule->files, task->index, task->files);
     json_decref(task->files);
     driver->progress.units_done++;
@@ -214,7 +284,9 @@ static Task *find_task(Driver *driver)
                        .unit = &driver->units.items[index],
                        .index = index,
                        .entries = json_array(),
-                       .files = json_object()};
+                       .files = json_object(),
+                       .targets = json_object(),
+                       .earlier = json_object()};
         return driver->tasks = task;
     }
     for (;;) {
@@ -261,6 +333,7 @@ json_t *check_units(UnitList units, const CheckOptions *options, const Schedule 
     while (count + 1 < schedule->jobs && pthread_create(&helpers[count], NULL, work, &driver) == 0) count++;
     work(&driver);
     while (count) pthread_join(helpers[--count], NULL);
+    store_trim(driver.cache.store);
     arena_release(&arena);
     entries_sort(driver.entries);
     return driver.entries;

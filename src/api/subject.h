@@ -19,7 +19,8 @@ typedef struct {
     LoadedModule module;
     ModuleFile *files; // one for each `.file`
     uint32_t file_count;
-    CommentList comments;
+    CommentList comments;       // those that count
+    CommentList stray_comments; // those that are only reported as unused
 } Subject;
 
 // Reads the sources, given the options and the module; and those of its unoptimised build, unless that is NULL.

@@ -92,18 +92,17 @@ static json_t *tune_or_recall(Arena *arena, Job *job, Bytes ptx)
     const char *assembler = toolkit_find(arena, "ptxas", &missing);
     const char *disassembler = toolkit_find(arena, "nvdisasm", &missing);
     // What is widened also depends on the comments in the sources.
-    if (!assembler || !disassembler || job->request.rework.widens) cache.folder = NULL;
-    Unit key = {.kind = UNIT_BINARY, .path = assembler};
-    json_t *result = cache_load(&cache, &key, 0, NULL);
-    if (result) return result;
-    result = tune_anew(arena, job, ptx);
-    if (result && cache.folder) {
-        json_t *programs = json_object();
-        add_key(programs, assembler);
-        add_key(programs, disassembler);
-        cache_store(&cache, &key, 0, programs, result);
-        json_decref(programs);
+    if (!assembler || !disassembler || job->request.rework.widens) return tune_anew(arena, job, ptx);
+    Record record;
+    record_open(&record, &cache, assembler);
+    json_t *result = record.is_whole ? json_incref(record.entries) : tune_anew(arena, job, ptx);
+    if (result && !record.is_whole && cache.store) {
+        dependencies_watch(&record.code, DEPENDS_ON_CONTENTS, assembler);
+        dependencies_watch(&record.code, DEPENDS_ON_CONTENTS, disassembler);
+        record_store(&record, &cache, result);
+        store_trim(cache.store);
     }
+    record_close(&record);
     return result;
 }
 

@@ -26,7 +26,9 @@ struct BinaryReader {
     DepositList deposits;
     uint32_t next_deposit, module_count;
     NameTable *relocatable_kernels;
-    ShippedModule unread; // what is left of the last fat binary, to be given next if its `unread` is set
+    FatbinEntryList other_ptx; // the last fat binary's images that are still to be read
+    ShippedModule last;        // its name and its images
+    ShippedModule unread;      // what is left of the last fat binary, to be given next if its `unread` is set
 };
 
 static bool is_zip(Bytes start)
@@ -59,6 +61,7 @@ static void close_file(BinaryReader *reader)
     reader->deposits = (DepositList){0};
     reader->next_deposit = reader->module_count = 0;
     reader->relocatable_kernels = NULL;
+    reader->other_ptx = (FatbinEntryList){0};
 }
 
 static bool open_wheel(BinaryReader *reader, Error *error)
@@ -217,8 +220,48 @@ static ShippedModule take_unread(BinaryReader *reader, Arena *arena)
     return module;
 }
 
-static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Arch gpu, ShippedModule *module,
-                        Error *error)
+static bool read_ptx(Arena *arena, const FatbinEntry *entry, ShippedModule *module, Error *error)
+{
+    if (!fatbin_unpack(arena, entry, &module->ptx, error)) return false;
+    module->ptx.length = strlen(module->ptx.data);
+    return true;
+}
+
+// The caller may release a module before it asks for the next, and keep it after the reader has left the file.
+static ShippedModule copy_name_and_images(Arena *arena, const ShippedModule *module)
+{
+    ShippedModule copy = {.name = arena_format(arena, "%s", module->name), .has_other_targets = true};
+    for (uint32_t i = 0; i < module->images.count; i++) LIST_PUSH(arena, copy.images, module->images.items[i]);
+    return copy;
+}
+
+static void note_other_ptx(BinaryReader *reader, FatbinEntryList entries, ShippedModule *module)
+{
+    for (uint32_t i = 0; i < entries.count; i++) {
+        FatbinEntry entry = entries.items[i];
+        entry.assembler_flags = "";
+        if (entry.image.is_ptx && !arch_equals(entry.image.arch, module->target))
+            LIST_PUSH(&reader->arena, reader->other_ptx, entry);
+    }
+    if ((module->has_other_targets = reader->other_ptx.count))
+        reader->last = copy_name_and_images(&reader->arena, module);
+}
+
+static NextModule read_other_ptx(BinaryReader *reader, Arena *arena, ShippedModule *module, Error *error)
+{
+    FatbinEntryList *others = &reader->other_ptx;
+    ptrdiff_t place = best_entry(*others, true, (Arch){0}) - others->items;
+    FatbinEntry entry = others->items[place];
+    others->items[place] = others->items[--others->count];
+    *module = copy_name_and_images(arena, &reader->last);
+    module->target = entry.image.arch;
+    if (read_ptx(arena, &entry, module, error)) return NEXT_MODULE;
+    error_set(error, "%s: %s", module->name, error->message);
+    return NEXT_DAMAGED;
+}
+
+static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Arch gpu, bool wants_each,
+                        ShippedModule *module, Error *error)
 {
     Fatbin fatbin = {0};
     if (deposit->kind == DEPOSIT_CUBIN) {
@@ -233,13 +276,10 @@ static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Ar
     FatbinEntryList entries = fatbin.entries;
     for (uint32_t i = 0; i < entries.count; i++) LIST_PUSH(arena, module->images, entries.items[i].image);
     const FatbinEntry *ptx = best_entry(entries, true, gpu), *code = best_entry(entries, false, gpu);
-    if (ptx) {
-        if (!fatbin_unpack(arena, ptx, &module->ptx, error)) return false;
-        module->ptx.length = strlen(module->ptx.data);
-    } else if (code && !read_machine_code(arena, code, &module->symbols, error)) {
+    if (ptx ? !read_ptx(arena, ptx, module, error) : code && !read_machine_code(arena, code, &module->symbols, error))
         return false;
-    }
     if (ptx || code) module->target = (ptx ? ptx : code)->image.arch;
+    if (wants_each) note_other_ptx(reader, entries, module);
     if (deposit->kind == DEPOSIT_RELOCATABLE)
         note_relocatable_kernels(reader, arena, module);
     else
@@ -247,8 +287,10 @@ static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Ar
     return true;
 }
 
-NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, ShippedModule *module, Error *error)
+NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_each, ShippedModule *module,
+                       Error *error)
 {
+    if (reader->other_ptx.count) return read_other_ptx(reader, arena, module, error);
     if (reader->unread.unread) {
         *module = take_unread(reader, arena);
         return NEXT_MODULE;
@@ -270,7 +312,7 @@ NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, ShippedModu
             continue;
         }
         *module = (ShippedModule){.name = arena_format(arena, "%s#%u", deposit->name, ++reader->module_count)};
-        if (read_module(reader, arena, deposit, gpu, module, error)) return NEXT_MODULE;
+        if (read_module(reader, arena, deposit, gpu, wants_each, module, error)) return NEXT_MODULE;
         error_set(error, "%s: %s", module->name, error->message);
         return NEXT_DAMAGED;
     }

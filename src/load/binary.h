@@ -15,6 +15,7 @@ typedef struct {
     Bytes ptx;          // its data is NULL if the module ships none
     StringList symbols; // then, its kernels
     const char *unread; // for entries that are not understood, why; then the one symbol stands for all their kernels
+    bool has_other_targets; // whose images are read as modules of the same name
 } ShippedModule;
 
 bool binary_is_recognised(const char *path);
@@ -22,7 +23,9 @@ bool binary_is_recognised(const char *path);
 BinaryReader *binary_open(Arena *arena, const char *path, Error *error);
 void binary_close(BinaryReader *reader);
 
-// Of several PTX images, reads the one that `gpu` would run, or else the newest. The module lives in the arena.
-NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, ShippedModule *module, Error *error);
+// Of several PTX images, reads the one that `gpu` would run, or else the newest; and the others after it, if each is
+// wanted. The module lives in the arena.
+NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_each, ShippedModule *module,
+                       Error *error);
 
 #endif

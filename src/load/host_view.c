@@ -6,13 +6,14 @@
 struct HostView {
     Arena *arena;
     const CompiledSource *source;
+    SourceText *text;
     bool is_compared, everything_differs;
     NameTable *differing;
 };
 
-HostView *host_view_new(Arena *arena, const CompiledSource *source)
+HostView *host_view_new(Arena *arena, const CompiledSource *source, SourceText *text)
 {
-    HostView view = {.arena = arena, .source = source};
+    HostView view = {.arena = arena, .source = source, .text = text};
     return arena_copy(arena, &view, 1, sizeof view);
 }
 
@@ -32,44 +33,23 @@ static bool takes_only_built_in_types(Arena *arena, const PtxFunction *kernel)
     return signature.parameter_count == kernel->parameters.count;
 }
 
-// Of the toolkit's own headers, or NULL.
-static const char *toolkit_folder(Arena *arena, StringList files)
+bool host_view_preprocess(HostView *view)
 {
-    for (uint32_t i = 0; i < files.count; i++) {
-        if (!string_equals(path_name(files.items[i]), "cuda_runtime.h")) continue;
-        const char *folder = path_resolve(arena, path_folder(arena, files.items[i]));
-        // A distribution's toolkit shares its folder with every other library.
-        return folder && !string_equals(folder, "/usr/include") ? folder : NULL;
-    }
-    return NULL;
-}
-
-static bool asks_which_side(Arena *arena, StringList files, const char *toolkit)
-{
-    bool asks = false;
-    for (uint32_t i = 0; i < files.count && !asks; i++) {
-        if (toolkit && path_is_inside(arena, files.items[i], toolkit)) continue;
-        Arena scratch = {0};
-        Bytes text;
-        Error ignored;
-        asks = !file_read(&scratch, files.items[i], &text, &ignored) || bytes_contain(text, "__CUDA_ARCH");
-        arena_release(&scratch);
-    }
-    return asks;
+    Error ignored;
+    return view->text->parts.files.count || product_preprocess(view->arena, view->source->store, &view->source->build,
+                                                               PRODUCT_HOST_TEXT, view->text, &ignored);
 }
 
 static void compare_sides(HostView *view, Arena *scratch)
 {
     const CompiledSource *source = view->source;
-    const char *toolkit = toolkit_folder(scratch, source->files);
+    const char *toolkit = preprocessed_toolkit_folder(scratch, &source->preprocessed.parts);
     view->everything_differs = source->build.flags.changes_host_layout;
     bool asks = strstr(strings_join(scratch, source->build.flags.kept, " "), "__CUDA_ARCH");
-    if (view->everything_differs || (!asks && !asks_which_side(scratch, source->files, toolkit))) return;
-    Bytes host;
-    Error ignored;
+    if (view->everything_differs || (!asks && !files_mention(source->files, toolkit, "__CUDA_ARCH"))) return;
     view->everything_differs =
-        !build_compile(scratch, &source->build, PRODUCT_HOST_TEXT, &host, NULL, &ignored) ||
-        !declarations_compare(view->arena, source->preprocessed.data, host.data, toolkit, &view->differing);
+        !host_view_preprocess(view) || !declarations_compare(view->arena, source->preprocessed.text.data,
+                                                             view->text->text.data, toolkit, &view->differing);
 }
 
 static bool mentions_differing_name(const HostView *view, const char *text)

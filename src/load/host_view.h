@@ -8,7 +8,10 @@
 
 typedef struct HostView HostView;
 
-HostView *host_view_new(Arena *arena, const CompiledSource *source);
+// `text` starts zeroed, and receives the host's text on first use.
+HostView *host_view_new(Arena *arena, const CompiledSource *source, SourceText *text);
+// Returns false if the preprocessor fails.
+bool host_view_preprocess(HostView *view);
 // Errs toward true. It may run the preprocessor, once.
 bool host_view_may_differ(HostView *view, const PtxFunction *kernel);
 

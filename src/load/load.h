@@ -8,7 +8,8 @@
 #ifndef CUWIDTH_LOAD_LOAD_H
 #define CUWIDTH_LOAD_LOAD_H
 
-#include "base/error.h"
+#include "base/dependencies.h"
+#include "base/store.h"
 #include "base/strings.h"
 #include "ptx/signature.h"
 #include "toolkit/arch.h"
@@ -43,8 +44,7 @@ typedef LIST(Unit) UnitList;
 // In the order of the inputs, a folder's files by name, and each file once. A bad input becomes an unreadable unit.
 UnitList units_expand(Arena *arena, StringList inputs, const LoadOptions *options);
 
-// Text that changes when anything but the contents of files would change the unit's modules: flags, target and the
-// compiler's identity. It runs nothing. With the contents of unit_files, it makes a cache's key.
+// A text that tells a unit from others of the same file: its flags, its target and its compiler. It runs nothing.
 const char *unit_identity(Arena *arena, const Unit *unit);
 
 typedef struct {
@@ -55,6 +55,11 @@ typedef struct {
 
 typedef struct OpenUnit OpenUnit;
 
+// Something of a unit's that no module holds, such as a target.
+typedef struct {
+    const char *what, *reason;
+} Omission;
+
 typedef struct {
     const struct PtxModule *ptx; // NULL if there is only machine code
     const char *name;            // for messages: the unit's path, or "pkg.whl(lib/ops.so)#3" inside a binary
@@ -63,12 +68,21 @@ typedef struct {
     StringList assembler_flags;  // that the build gives ptxas, as far as they are known
     const LoadedKernel *kernels; // in the module's order
     uint32_t kernel_count;
-    const char *unread;        // why its kernels are not even known by name, or NULL
+    const char *unread;     // why its kernels are not even known by name, or NULL
+    bool has_other_targets; // whose modules have the same name
+    LIST(Omission) omissions;
     struct ModuleTypes *types; // private
 } LoadedModule;
 
 // The unit must outlive the result. Errors name the file.
 OpenUnit *unit_open(const Unit *unit, Error *error);
+
+typedef struct {
+    Store *store;           // for compiled code, or NULL
+    bool wants_each_target; // and not just the best; --arch still picks one
+} UnitAccess;
+
+OpenUnit *unit_open_with(const Unit *unit, UnitAccess access, Error *error);
 void unit_close(OpenUnit *unit);
 
 typedef enum { NEXT_MODULE, NEXT_DAMAGED, NEXT_END } NextModule;
@@ -78,8 +92,10 @@ typedef enum { NEXT_MODULE, NEXT_DAMAGED, NEXT_END } NextModule;
 // yields one such error, which says why. One thread at a time.
 NextModule unit_next_module(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error);
 
-// Every file that the unit's modules depend on: the input, its headers, Triton's IR. Lives until unit_close.
-StringList unit_files(const OpenUnit *unit);
+// Every file that the unit's modules so far were made of: the input, its headers, Triton's IR. Needs the unit open.
+StringList unit_files(Arena *arena, const OpenUnit *unit);
+// Adds all that they depend on, given a store. The texts live until unit_close.
+void unit_dependencies(const OpenUnit *unit, Dependencies *dependencies);
 
 // False if a second compile has failed, which an interrupt or a full disk may have caused.
 bool unit_is_repeatable(const OpenUnit *unit);
@@ -87,6 +103,23 @@ bool unit_is_repeatable(const OpenUnit *unit);
 // Where to read a file that the module's line information names, relative to the current folder if it is inside it.
 // The file may not exist.
 const char *module_source_path(Arena *arena, const LoadedModule *module, const char *file);
+
+// Whether the module was made of a source here, so that what the preprocessor left out is known.
+bool module_is_preprocessed(const LoadedModule *module);
+// Lines of a file, named as in the line information, that are known to have been compiled, in any order: those that the
+// preprocessor gave text for, or else those that the PTX names. With comments, it runs the preprocessor once more.
+IndexList module_compiled_lines(Arena *arena, const LoadedModule *module, const char *file, bool with_comments);
+
+typedef struct {
+    const char *name; // without namespace or template arguments
+    const char *file;
+    uint32_t line;
+} Definition;
+
+typedef LIST(Definition) DefinitionList;
+
+// The kernels that a source's text defines, templates among them. None for other units.
+DefinitionList module_definitions(Arena *arena, const LoadedModule *module);
 
 typedef enum {
     SIGNATURE_CHEAP, // from the mangled name or Triton's IR; nothing for an extern "C" kernel

@@ -75,20 +75,29 @@ static const char *short_complaint(Arena *arena, const char *message)
     return arena_text(arena, line, length < MOST_BYTES ? length : MOST_BYTES);
 }
 
+static void note_failed_build(UnitTypes *types, const Error *error)
+{
+    types->has_failed_compile = true;
+    types->unoptimised_problem = short_complaint(&types->arena, error->message);
+}
+
 static DebugInfo *open_device_info(OpenUnit *unit, Arena *arena, const LoadedModule *module)
 {
     if (unit->unit->kind != UNIT_SOURCE || unit->source.build.flags.is_debug)
         return unit->triton_ir ? NULL : debug_info_of_ptx(arena, module->ptx);
-    Bytes text;
-    PtxModule *debug = ARENA_NEW(arena, PtxModule, 1);
+    UnitTypes *types = &unit->types;
     const CompiledSource *source = &unit->source;
+    PtxModule *debug = ARENA_NEW(arena, PtxModule, 1);
     Error error;
-    if (!build_unoptimised(arena, &source->build, source->ptx, source->preprocessed, &text, &error) ||
-        !ptx_parse(arena, module->name, text.data, text.length, debug, &error)) {
-        unit->types.has_failed_compile = true;
-        module->types->unoptimised_problem = short_complaint(arena, error.message);
-        return NULL;
-    }
+    // Targets that share their code share this build too.
+    if (!types->unoptimised.data && !types->unoptimised_problem &&
+        !product_compile(arena, source->store, &source->build, PRODUCT_DEBUG_PTX, &source->preprocessed, source->ptx,
+                         &types->unoptimised, &error))
+        note_failed_build(types, &error);
+    if (!types->unoptimised_problem &&
+        !ptx_parse(arena, module->name, types->unoptimised.data, types->unoptimised.length, debug, &error))
+        note_failed_build(types, &error);
+    if ((module->types->unoptimised_problem = types->unoptimised_problem)) return NULL;
     module->types->unoptimised = debug;
     return debug_info_of_ptx(arena, debug);
 }
@@ -121,7 +130,11 @@ static DebugInfo *open_host_info(OpenUnit *unit, Arena *arena)
     Arena scratch = {0};
     Bytes object;
     Error ignored;
-    bool is_built = build_compile(&scratch, &unit->source.build, PRODUCT_HOST_OBJECT, &object, NULL, &ignored);
+    const CompiledSource *source = &unit->source;
+    // The compiler makes the device's code on the way, so the object depends on that too.
+    bool is_built = host_view_preprocess(unit->types.host_view) &&
+                    product_compile(&scratch, source->store, &source->build, PRODUCT_HOST_OBJECT,
+                                    &unit->types.host_text, source->ptx, &object, &ignored);
     unit->types.has_failed_compile |= !is_built;
     DebugInfo *info = is_built ? debug_info_of_object(arena, object) : NULL;
     arena_release(&scratch);
@@ -132,7 +145,7 @@ static bool host_may_differ(OpenUnit *unit, const LoadedModule *module, uint32_t
 {
     if (unit->unit->kind != UNIT_SOURCE) return unit->unit->kind == UNIT_BINARY && module->ptx->is_debug;
     UnitTypes *types = &unit->types;
-    if (!types->host_view) types->host_view = host_view_new(&types->arena, &unit->source);
+    if (!types->host_view) types->host_view = host_view_new(&types->arena, &unit->source, &types->host_text);
     return host_view_may_differ(types->host_view, kernel_function(module, kernel));
 }
 
@@ -164,7 +177,7 @@ Signature module_signature(Arena *arena, const LoadedModule *module, uint32_t ke
 
 const struct PtxModule *module_unoptimised(const LoadedModule *module)
 {
-    if (module->types->unit->unit->kind != UNIT_SOURCE) return NULL;
+    if (module->types->unit->unit->kind != UNIT_SOURCE || !module->ptx) return NULL;
     full_signatures(module); // which makes that build
     return module->types->unoptimised;
 }

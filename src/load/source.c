@@ -1,15 +1,10 @@
 #include "load/source.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "base/names.h"
 #include "toolkit/toolkit.h"
 
 enum { DEFAULT_TARGET = 90 };
-
-static const char *const COMPILER_VARIABLES[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH",
-                                                 "CPLUS_INCLUDE_PATH"};
 
 bool compiler_takes_clang_flags(const char *compiler)
 {
@@ -56,40 +51,6 @@ static bool plan_build(Arena *arena, const Unit *unit, Build *build, Error *erro
     return build->compiler || switch_to_nvcc(arena, build, error);
 }
 
-// Reads the name in a line marker such as `# 12 "a.h" 2`, from after its first quote.
-static const char *read_marked_file(Arena *arena, const char *text, const char *end)
-{
-    char *name = ARENA_NEW(arena, char, (size_t)(end - text) + 1), *out = name;
-    while (text < end && *text != '"') {
-        if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
-            *out++ = (char)((text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0'));
-            text += 4;
-        } else {
-            text += *text == '\\';
-            *out++ = *text++;
-        }
-    }
-    return name;
-}
-
-static StringList marked_files(Arena *arena, const Build *build, Bytes preprocessed)
-{
-    Arena scratch = {.out_of_memory = arena->out_of_memory};
-    NameTable *seen = NULL;
-    StringList files = {0};
-    for (const char *line = preprocessed.data, *end; *line; line = end + (*end != '\0')) {
-        end = strchrnul(line, '\n');
-        const char *quote = string_after(line, "# ") ? memchr(line, '"', (size_t)(end - line)) : NULL;
-        if (!quote) continue;
-        const char *name = read_marked_file(&scratch, quote + 1, end);
-        if (!names_add(&scratch, &seen, name)) continue;
-        const char *path = path_join(&scratch, build->directory, name);
-        if (file_exists(path)) LIST_PUSH(arena, files, arena_text(arena, path, strlen(path)));
-    }
-    arena_release(&scratch);
-    return files;
-}
-
 static bool check_text(Bytes text, Error *error)
 {
     if (!bytes_without_bom(text).length) return error_set(error, "is empty");
@@ -98,31 +59,50 @@ static bool check_text(Bytes text, Error *error)
     return !memchr(text.data, '\0', text.length) || error_set(error, "is a binary file, not CUDA source");
 }
 
+bool source_preprocess(Arena *arena, CompiledSource *source, Error *error)
+{
+    if (!product_preprocess(arena, source->store, &source->build, PRODUCT_TEXT, &source->preprocessed, error))
+        return false;
+    source->files = preprocessed_files(arena, &source->preprocessed.parts);
+    return true;
+}
+
+bool source_make_ptx(Arena *arena, CompiledSource *source, Error *error)
+{
+    return product_compile(arena, source->store, &source->build, PRODUCT_PTX, &source->preprocessed, (Bytes){0},
+                           &source->ptx, error);
+}
+
 static bool compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error)
 {
     Build *build = &source->build;
     if (!check_text(source->text, error) || !plan_build(arena, unit, build, error)) return false;
     if (!build->source) return error_set(error, "is not a file that the compiler can open");
-    if (build_compile(arena, build, PRODUCT_PTX, &source->ptx, &source->preprocessed, error)) return true;
+    if (source_preprocess(arena, source, error) && source_make_ptx(arena, source, error)) return true;
     // A clang reads only the toolkits of its day. If nvcc fails too, clang's complaint is the one to show.
     Error second;
-    return build->is_clang && switch_to_nvcc(arena, build, &second) &&
-           build_compile(arena, build, PRODUCT_PTX, &source->ptx, &source->preprocessed, &second);
+    return build->is_clang && switch_to_nvcc(arena, build, &second) && source_preprocess(arena, source, &second) &&
+           source_make_ptx(arena, source, &second);
 }
 
 bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error)
 {
     if (!file_read(arena, unit->path, &source->text, error)) return false;
-    if (!compile(arena, unit, source, error)) return error_set(error, "%s: %s", unit->path, error->message);
-    source->files = marked_files(arena, &source->build, source->preprocessed);
-    return true;
+    return compile(arena, unit, source, error) || error_set(error, "%s: %s", unit->path, error->message);
 }
 
-static const char *program_identity(Arena *arena, const char *path)
+bool files_mention(StringList files, const char *ignored_folder, const char *text)
 {
-    struct stat status;
-    if (!path || stat(path, &status) != 0) return "none";
-    return arena_format(arena, "%s %lld %lld", path, (long long)status.st_size, (long long)status.st_mtime);
+    bool mentions = false;
+    for (uint32_t i = 0; i < files.count && !mentions; i++) {
+        Arena scratch = {0};
+        Bytes contents;
+        Error ignored;
+        mentions = !(ignored_folder && path_is_inside(&scratch, files.items[i], ignored_folder)) &&
+                   (!file_read(&scratch, files.items[i], &contents, &ignored) || bytes_contain(contents, text));
+        arena_release(&scratch);
+    }
+    return mentions;
 }
 
 const char *source_identity(Arena *arena, const Unit *unit)
@@ -131,18 +111,14 @@ const char *source_identity(Arena *arena, const Unit *unit)
     Error error;
     if (!plan_build(arena, unit, &build, &error)) return arena_format(arena, "%s", error.message);
     StringList parts = {0};
-    STRINGS_ADD(arena, parts, program_identity(arena, build.compiler),
-                program_identity(arena, process_find_program(arena, "gcc")), arch_name(arena, build.target),
-                build.flags.is_debug ? "-G" : "", unit->directory ? unit->directory : path_resolve(arena, "."));
-    strings_append(arena, &parts, build.flags.kept);
-    strings_append(arena, &parts, build.flags.include_folders);
+    STRINGS_ADD(arena, parts, build_describe(arena, &build, PRODUCT_PTX), arch_name(arena, unit->arch));
+    // For when clang fails.
+    if (build.is_clang) STRINGS_ADD(arena, parts, toolkit_find(arena, "nvcc", &error));
     strings_append(arena, &parts, build.flags.assembler);
     for (uint32_t i = 0; i < build.flags.images.count; i++)
         LIST_PUSH(arena, parts, image_name(arena, build.flags.images.items[i]));
-    for (size_t i = 0; i < COUNT_OF(COMPILER_VARIABLES); i++) {
-        const char *value = getenv(COMPILER_VARIABLES[i]);
-        LIST_PUSH(arena, parts, value ? value : "");
-    }
+    for (uint32_t i = 0; i < build.flags.passes.count; i++)
+        LIST_PUSH(arena, parts, arch_name(arena, build.flags.passes.items[i].arch));
     return strings_join(arena, parts, "\n");
 }
 

@@ -3,18 +3,26 @@
 #define CUWIDTH_LOAD_SOURCE_H
 
 #include "load/load.h"
-#include "toolkit/compile.h"
+#include "toolkit/products.h"
 
 typedef struct {
+    Store *store; // or NULL
     Build build;
-    Bytes text, preprocessed, ptx;
+    Bytes text, ptx;
+    SourceText preprocessed;
     StringList files; // the source and its headers
 } CompiledSource;
 
 // Whether a compiler, which may be NULL, takes clang's flags rather than nvcc's.
 bool compiler_takes_clang_flags(const char *compiler);
 
+// For the best of its targets. `source` starts zeroed, but for its store.
 bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error);
+// The two stages of that, for a source that has its build.
+bool source_preprocess(Arena *arena, CompiledSource *source, Error *error);
+bool source_make_ptx(Arena *arena, CompiledSource *source, Error *error);
+// Whether any of the files holds a text or cannot be read, apart from those in a resolved folder, which may be NULL.
+bool files_mention(StringList files, const char *ignored_folder, const char *text);
 const char *source_identity(Arena *arena, const Unit *unit);
 // Says why a source that compiled has no kernel.
 void source_explain_no_kernel(Arena *arena, const Unit *unit, const CompiledSource *source, Error *error);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/lexeme.h"
 #include "base/strings.h"
 
 enum { LARGEST_SOURCE_BYTES = 64 << 20, LONGEST_STATEMENT_BYTES = 2000 };
@@ -19,47 +19,17 @@ static uint32_t find_or_end(const SourceFile *file, uint32_t from, const char *m
     return found ? (uint32_t)(found - file->text) : file->length;
 }
 
-static uint32_t string_end(const SourceFile *file, uint32_t at)
-{
-    char quote = file->text[at++];
-    while (at < file->length && file->text[at] != quote && file->text[at] != '\n') at += file->text[at] == '\\' ? 2 : 1;
-    return at;
-}
-
-static uint32_t blank(const SourceFile *file, char *code, uint32_t start, uint32_t end)
-{
-    for (; start < end && start < file->length; start++)
-        if (code[start] != '\n') code[start] = ' ';
-    return start;
-}
-
-// Blanks the comment or string that starts at an offset, if one does, and returns where to go on.
-static uint32_t blank_next(Arena *arena, SourceFile *file, char *code, uint32_t at)
-{
-    const char *text = file->text + at, *line_comment = file->is_python ? "#" : "//";
-    bool is_block = !file->is_python && string_after(text, "/*");
-    if (is_block || string_after(text, line_comment)) {
-        Span comment = {.start = at + (uint32_t)strlen(line_comment)};
-        comment.end = find_or_end(file, comment.start, is_block ? "*/" : "\n");
-        LIST_PUSH(arena, file->comments, comment);
-        return blank(file, code, at, comment.end + (is_block ? 2 : 0));
-    }
-    if (file->is_python && (string_after(text, "\"\"\"") || string_after(text, "'''")))
-        return blank(file, code, at, find_or_end(file, at + 3, *text == '"' ? "\"\"\"" : "'''") + 3);
-    bool separates_digits = at && isxdigit((unsigned char)text[-1]) && isxdigit((unsigned char)text[1]);
-    if (*text == '"' || (*text == '\'' && !separates_digits))
-        return blank(file, code, at + 1, string_end(file, at)) + 1;
-    return at + 1;
-}
-
 SourceFile source_parse(Arena *arena, const char *path, const char *text, uint32_t length)
 {
     SourceFile file = {.path = path, .text = text, .length = length};
     file.is_python = string_ends_with(path, ".py");
     char *code = arena_text(arena, file.text, file.length);
-    for (uint32_t at = 0; at < file.length;) {
-        char c = code[at];
-        at = c == '/' || c == '#' || c == '"' || c == '\'' ? blank_next(arena, &file, code, at) : at + 1;
+    for (Lexeme lexeme = {0}; lexeme_find((Bytes){code, length}, lexeme.end, file.is_python, &lexeme);) {
+        Span inside = {(uint32_t)lexeme.inner_start, (uint32_t)lexeme.inner_end};
+        Span blanked = lexeme.is_comment ? (Span){(uint32_t)lexeme.start, (uint32_t)lexeme.end} : inside;
+        if (lexeme.is_comment) LIST_PUSH(arena, file.comments, inside);
+        for (uint32_t at = blanked.start; at < blanked.end; at++)
+            if (code[at] != '\n') code[at] = ' ';
     }
     file.code = code;
     for (uint32_t at = 0; at < file.length; at = find_or_end(&file, at, "\n") + 1)

@@ -52,3 +52,19 @@ bool image_is_better(Image candidate, Image best, Arch gpu)
     if (gpu.number && image_runs_on(candidate, gpu) != image_runs_on(best, gpu)) return image_runs_on(candidate, gpu);
     return newness(candidate.arch) > newness(best.arch);
 }
+
+bool images_take_best(ImageList *images, Image *best)
+{
+    if (!images->count) return false;
+    Image *found = images->items;
+    for (Image *image = found + 1; image < images->items + images->count; image++)
+        if (image_is_better(*image, *found, (Arch){0})) found = image;
+    *best = *found;
+    *found = images->items[--images->count];
+    return true;
+}
+
+bool arch_equals(Arch a, Arch b)
+{
+    return a.number == b.number && a.suffix == b.suffix;
+}

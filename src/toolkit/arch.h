@@ -28,5 +28,8 @@ const char *image_name(Arena *arena, Image image);
 bool image_runs_on(Image image, Arch gpu);
 // Whether `candidate` is a better one to check than `best`: one that runs on the GPU, if any is named, then the newer.
 bool image_is_better(Image candidate, Image best, Arch gpu);
+// Takes the newest out of a list. Returns false if that is empty.
+bool images_take_best(ImageList *images, Image *best);
+bool arch_equals(Arch a, Arch b);
 
 #endif

@@ -1,7 +1,5 @@
 #include "toolkit/compile.h"
 
-#include <glob.h>
-
 #include "toolkit/steps.h"
 
 // nvcc hands its paths and flags to a shell, inside double quotes at best. A path that the shell would not leave alone
@@ -18,7 +16,7 @@ typedef struct {
     const Build *build;
     const char *folder; // temporary
     StringList arguments;
-    Bytes earlier_ptx, earlier_text; // what PRODUCT_PTX gave, or nothing
+    const char *output; // in that folder
     Error *error;
 } Compilation;
 
@@ -99,16 +97,18 @@ static void add_nvcc_phase(Compilation *compilation, Product product)
     Arena *arena = compilation->arena;
     StringList *arguments = &compilation->arguments;
     const char *target = image_name(arena, (Image){compilation->build->target, true});
+    const char *debug = compilation->build->flags.is_debug ? "-G" : NULL;
     STRINGS_ADD(arena, *arguments, "-w");
     if (product != PRODUCT_PROGRAM) STRINGS_ADD(arena, *arguments, "-arch", target, "-code", target);
     switch (product) {
+    case PRODUCT_TEXT: STRINGS_ADD(arena, *arguments, "-E", debug); break;
+    case PRODUCT_COMMENTED_TEXT: STRINGS_ADD(arena, *arguments, "-E", "-Xcompiler", "-C,-dD", debug); break;
     case PRODUCT_PROGRAM:
         add_runtime(compilation);
-        STRINGS_ADD(arena, *arguments, "-Xcompiler", "-g1", compilation->build->flags.is_debug ? NULL : "-lineinfo");
+        STRINGS_ADD(arena, *arguments, "-Xcompiler", "-g1", debug ? NULL : "-lineinfo");
         break;
     case PRODUCT_PTX:
-        STRINGS_ADD(arena, *arguments, "-ptx", compilation->build->flags.is_debug ? "-G" : "-lineinfo");
-        STRINGS_ADD(arena, *arguments, "-keep", "-keep-dir", compilation->folder);
+        STRINGS_ADD(arena, *arguments, "-ptx", debug ? debug : "-lineinfo");
         // CUDA 13 has ptxas parse the result, at 3% of the time. Asked for its version, it ends at once.
         STRINGS_ADD(arena, *arguments, "-Xptxas", "--version");
         break;
@@ -125,9 +125,9 @@ static void add_clang_phase(Compilation *compilation, Product product)
     const char *target = arena_format(arena, "--cuda-gpu-arch=%s", arch_name(arena, compilation->build->target));
     STRINGS_ADD(arena, *arguments, target, "-w");
     switch (product) {
-    case PRODUCT_PTX:
-        STRINGS_ADD(arena, *arguments, "--cuda-device-only", "-S", "-gline-directives-only", "-save-temps=obj");
-        break;
+    case PRODUCT_TEXT: STRINGS_ADD(arena, *arguments, "--cuda-device-only", "-E"); break;
+    case PRODUCT_COMMENTED_TEXT: STRINGS_ADD(arena, *arguments, "--cuda-device-only", "-E", "-C", "-dD"); break;
+    case PRODUCT_PTX: STRINGS_ADD(arena, *arguments, "--cuda-device-only", "-S", "-gline-directives-only"); break;
     case PRODUCT_DEBUG_PTX:
         STRINGS_ADD(arena, *arguments, "--cuda-device-only", "-S", "-O0", "-g", "-fstandalone-debug");
         break;
@@ -150,8 +150,9 @@ static bool refuse_expansions(StringList flags, Error *error)
 static bool run(Compilation *compilation, Command command, ProcessResult *result)
 {
     command.directory = compilation->build->directory;
+    // Without LANGUAGE, gcc would translate the log that is read.
     STRINGS_ADD(compilation->arena, command.environment,
-                arena_format(compilation->arena, "TMPDIR=%s", compilation->folder), "CCACHE_DISABLE=1");
+                arena_format(compilation->arena, "TMPDIR=%s", compilation->folder), "CCACHE_DISABLE=1", "LANGUAGE=C");
     return process_run(compilation->arena, &command, result, compilation->error);
 }
 
@@ -179,97 +180,117 @@ static bool run_compiler(Compilation *compilation, const char *option, ProcessRe
     return (!lacks_seed || run(compilation, command, result)) && has_succeeded(compilation, result);
 }
 
-// Of nvcc's steps, only cicc is needed once the text is there. If its call cannot be made here, nvcc takes them all.
-static bool run_on_earlier_text(Compilation *compilation)
+static void add_flags(Compilation *compilation, Product product)
 {
-    Arena *arena = compilation->arena;
-    ProcessResult result;
-    if (!run_compiler(compilation, "--dryrun", &result)) return false;
-    const char *input = path_join(arena, compilation->folder, "input.cpp1.ii");
-    const char *id = steps_module_id(arena, compilation->earlier_ptx.data), *id_file = NULL;
-    if (id && !(id_file = write_temporary(compilation, "module_id", id))) return false;
-    Command cicc;
-    if (!steps_find_cicc(arena, steps_read(arena, result.output.data), input, id_file, &cicc))
-        return run_compiler(compilation, NULL, &result);
-    return file_write(input, compilation->earlier_text, compilation->error) && run(compilation, cicc, &result) &&
-           has_succeeded(compilation, &result);
+    const Build *build = compilation->build;
+    STRINGS_ADD(compilation->arena, compilation->arguments, build->compiler);
+    strings_append(compilation->arena, &compilation->arguments, build->flags.kept);
+    (build->is_clang ? add_clang_phase : add_nvcc_phase)(compilation, product);
 }
 
-static bool read_preprocessed(Compilation *compilation, Bytes *text)
-{
-    const char *pattern = compilation->build->is_clang ? "*.cui" : "*.cpp1.ii";
-    glob_t found;
-    if (glob(path_join(compilation->arena, compilation->folder, pattern), GLOB_PERIOD, NULL, &found) != 0)
-        return error_set(compilation->error, "the compiler left no preprocessed source");
-    const char *path = arena_format(compilation->arena, "%s", found.gl_pathv[0]);
-    globfree(&found);
-    return file_read(compilation->arena, path, text, compilation->error);
-}
-
-static bool write_arguments(Compilation *compilation, Product product, const char *output)
+// Makes the folder and the command. Whether or not it succeeds, `end` must follow.
+static bool begin(Compilation *compilation, Product product)
 {
     Arena *arena = compilation->arena;
     const Build *build = compilation->build;
+    if (!(compilation->folder = folder_make_temporary(arena, compilation->error))) return false;
     if (strpbrk(compilation->folder, SHELL_SPECIALS))
         return error_set(compilation->error, "nvcc cannot work in %s; set TMPDIR to a plainer path",
                          compilation->folder);
     if (!build->is_clang && !refuse_expansions(build->flags.kept, compilation->error)) return false;
-    STRINGS_ADD(arena, compilation->arguments, build->compiler);
-    strings_append(arena, &compilation->arguments, build->flags.kept);
-    (build->is_clang ? add_clang_phase : add_nvcc_phase)(compilation, product);
-    STRINGS_ADD(arena, compilation->arguments, "-o", output);
+    add_flags(compilation, product);
+    compilation->output =
+        path_join(arena, compilation->folder, product == PRODUCT_HOST_OBJECT ? "output.o" : "output.ptx");
+    STRINGS_ADD(arena, compilation->arguments, "-o", compilation->output);
     return add_include_folders(compilation) && add_source(compilation, product);
 }
 
-static bool compile_in_folder(Compilation *compilation, Product product, Bytes *output, Bytes *preprocessed)
+// Reads the output, unless that is NULL.
+static bool end(Compilation *compilation, bool has_run, Bytes *output)
+{
+    bool is_done =
+        has_run && (!output || file_read(compilation->arena, compilation->output, output, compilation->error));
+    if (compilation->folder) folder_remove(compilation->folder);
+    return is_done;
+}
+
+bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Error *error)
+{
+    Compilation compilation = {arena, build, .error = error};
+    ProcessResult result;
+    return end(&compilation, begin(&compilation, product) && run_compiler(&compilation, NULL, &result), output);
+}
+
+// The stand-in's folder has another name each time, which would make the same text look new.
+static void erase_folder(const char *folder, Bytes *text)
+{
+    char *out = (char *)text->data;
+    const char *rest = out, *end = rest + text->length;
+    for (const char *found; (found = strstr(rest, folder)); rest = found + strlen(folder))
+        out = (char *)memmove(out, rest, (size_t)(found - rest)) + (found - rest);
+    memmove(out, rest, (size_t)(end - rest) + 1);
+    text->length -= (size_t)(rest - out);
+}
+
+bool build_preprocess(Arena *arena, const Build *build, Product product, Bytes *text, Bytes *log, Error *error)
+{
+    Compilation compilation = {arena, build, .error = error};
+    ProcessResult result = {0};
+    // After a failure it runs once more, for messages that the log does not bury.
+    bool has_run = begin(&compilation, product) &&
+                   (run_compiler(&compilation, build->is_clang ? "-v" : "-Xcompiler=-v", &result) ||
+                    run_compiler(&compilation, NULL, &result));
+    if (!end(&compilation, has_run, text)) return false;
+    if (needs_stand_in(build, product)) erase_folder(compilation.folder, text);
+    *log = result.output;
+    return true;
+}
+
+// Of nvcc's steps, only cicc is needed once the text is there. If its call cannot be made here, nvcc takes them all.
+static bool run_on_text(Compilation *compilation, Product product, Bytes text, Bytes ptx, bool *has_read_files)
 {
     Arena *arena = compilation->arena;
-    const Build *build = compilation->build;
-    const char *path =
-        path_join(arena, compilation->folder, product == PRODUCT_HOST_OBJECT ? "output.o" : "output.ptx");
-    if (!write_arguments(compilation, product, path)) return false;
     ProcessResult result;
-    bool has_text = compilation->earlier_text.data && !build->is_clang;
-    if (!(has_text ? run_on_earlier_text(compilation) : run_compiler(compilation, NULL, &result))) return false;
-    if (!file_read(arena, path, output, compilation->error)) return false;
-    if (needs_stand_in(build, product) && (product == PRODUCT_PTX || product == PRODUCT_DEBUG_PTX))
-        erase_path_hashes(*output);
-    return !preprocessed || read_preprocessed(compilation, preprocessed);
+    *has_read_files = true;
+    if (compilation->build->is_clang || product == PRODUCT_HOST_OBJECT) return run_compiler(compilation, NULL, &result);
+    if (!run_compiler(compilation, "--dryrun", &result)) return false;
+    const char *input = path_join(arena, compilation->folder, "input.cpp1.ii");
+    const char *id = ptx.length ? steps_module_id(arena, ptx.data) : NULL, *id_file = NULL;
+    if (id && !(id_file = write_temporary(compilation, "module_id", id))) return false;
+    Command cicc;
+    if (!steps_find_cicc(arena, steps_read(arena, result.output.data), input, id_file, &cicc))
+        return run_compiler(compilation, NULL, &result);
+    *has_read_files = false;
+    return file_write(input, text, compilation->error) && run(compilation, cicc, &result) &&
+           has_succeeded(compilation, &result);
 }
 
-static bool compile(Compilation compilation, Product product, Bytes *output, Bytes *preprocessed)
+bool build_from_text(Arena *arena, const Build *build, Product product, Bytes text, Bytes ptx, Bytes *output,
+                     bool *has_read_files, Error *error)
 {
-    compilation.folder = folder_make_temporary(compilation.arena, compilation.error);
-    if (!compilation.folder) return false;
-    bool is_compiled = compile_in_folder(&compilation, product, output, preprocessed);
-    folder_remove(compilation.folder);
-    return is_compiled;
+    Compilation compilation = {arena, build, .error = error};
+    bool has_run = begin(&compilation, product) && run_on_text(&compilation, product, text, ptx, has_read_files);
+    if (!end(&compilation, has_run, output)) return false;
+    if (needs_stand_in(build, product) && product != PRODUCT_HOST_OBJECT) erase_path_hashes(*output);
+    return true;
 }
 
-bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Bytes *preprocessed, Error *error)
+bool build_steps(Arena *arena, const Build *build, Bytes *steps, Error *error)
 {
-    return compile((Compilation){arena, build, .error = error}, product, output, preprocessed);
+    Compilation compilation = {arena, build, .error = error};
+    ProcessResult result = {0};
+    bool has_run =
+        begin(&compilation, PRODUCT_PTX) && run_compiler(&compilation, build->is_clang ? "-###" : "--dryrun", &result);
+    *steps = result.output;
+    return end(&compilation, has_run, NULL);
 }
 
-bool build_unoptimised(Arena *arena, const Build *build, Bytes ptx, Bytes preprocessed, Bytes *output, Error *error)
+const char *build_describe(Arena *arena, const Build *build, Product product)
 {
-    Compilation compilation = {arena, build, .earlier_ptx = ptx, .earlier_text = preprocessed, .error = error};
-    return compile(compilation, PRODUCT_DEBUG_PTX, output, NULL);
-}
-
-// nvcc follows the host compiler's default, but no flag that it passes on. Its steps tell which that is.
-bool build_has_unsigned_char(const Build *build)
-{
-    if (build->flags.has_unsigned_char) return true;
-    Arena scratch = {0};
-    Error ignored; // the same command has just compiled
-    Compilation compilation = {&scratch, build, folder_make_temporary(&scratch, &ignored), .error = &ignored};
-    ProcessResult steps;
-    bool is_unsigned = compilation.folder &&
-                       write_arguments(&compilation, PRODUCT_PTX, path_join(&scratch, compilation.folder, "none")) &&
-                       run_compiler(&compilation, build->is_clang ? "-###" : "--dryrun", &steps) &&
-                       bytes_contain(steps.output, build->is_clang ? "\"-fno-signed-char\"" : " --unsigned_chars ");
-    if (compilation.folder) folder_remove(compilation.folder);
-    arena_release(&scratch);
-    return is_unsigned;
+    Compilation compilation = {.arena = arena, .build = build};
+    add_flags(&compilation, product);
+    strings_append(arena, &compilation.arguments, build->flags.include_folders);
+    STRINGS_ADD(arena, compilation.arguments, build->directory ? build->directory : path_resolve(arena, "."),
+                build->source);
+    return strings_join(arena, compilation.arguments, "\n");
 }

@@ -15,22 +15,30 @@ typedef struct {
 } Build;
 
 typedef enum {
-    PRODUCT_PTX,         // as the flags build it, with line information
-    PRODUCT_DEBUG_PTX,   // unoptimised, with DWARF; see build_unoptimised
-    PRODUCT_HOST_OBJECT, // with DWARF
-    PRODUCT_HOST_TEXT,   // the source as the host's pass reads it, preprocessed
-    PRODUCT_PROGRAM,     // linked with the shared runtime, for the targets that the flags name; by nvcc only
+    PRODUCT_TEXT,           // the source as the device's pass reads it, preprocessed
+    PRODUCT_COMMENTED_TEXT, // the same, with its comments and the definitions of its macros
+    PRODUCT_HOST_TEXT,      // as the host's pass reads it
+    PRODUCT_PTX,            // as the flags build it, with line information
+    PRODUCT_DEBUG_PTX,      // unoptimised, with DWARF
+    PRODUCT_HOST_OBJECT,    // with DWARF
+    PRODUCT_PROGRAM,        // linked with the shared runtime, for the targets that the flags name; by nvcc only
 } Product;
 
-// `preprocessed`, unless NULL, receives the text that PRODUCT_PTX was compiled from.
-// If the source does not compile, the error holds the compiler's messages.
-bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Bytes *preprocessed, Error *error);
+// If the source does not compile, the error holds the compiler's messages, here and below.
+bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Error *error);
 
-// PRODUCT_DEBUG_PTX, given what PRODUCT_PTX gave. With nvcc it is made of that same text, which saves a pass of the
-// preprocessor, and its internal symbols are the same.
-bool build_unoptimised(Arena *arena, const Build *build, Bytes ptx, Bytes preprocessed, Bytes *output, Error *error);
+// For the products that are texts. `log` receives what the preprocessor says under -v.
+bool build_preprocess(Arena *arena, const Build *build, Product product, Bytes *text, Bytes *log, Error *error);
 
-// Whether a plain `char` can hold 128 and more, on the host or on the device. It does on aarch64 Linux.
-bool build_has_unsigned_char(const Build *build);
+// nvcc makes both kinds of PTX of PRODUCT_TEXT, which saves a pass of the preprocessor. Otherwise the compiler reads
+// the files again, and `has_read_files` says so. `ptx` is an earlier build whose internal symbols to keep, or empty.
+bool build_from_text(Arena *arena, const Build *build, Product product, Bytes text, Bytes ptx, Bytes *output,
+                     bool *has_read_files, Error *error);
+
+// What the compiler prints when it is asked for the steps of PRODUCT_PTX.
+bool build_steps(Arena *arena, const Build *build, Bytes *steps, Error *error);
+
+// The command for a product, as one text without temporary names. It runs nothing.
+const char *build_describe(Arena *arena, const Build *build, Product product);
 
 #endif

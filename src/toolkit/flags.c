@@ -165,8 +165,7 @@ static void add_image(Arena *arena, ImageList *images, Image image)
 {
     for (uint32_t i = 0; i < images->count; i++) {
         Image old = images->items[i];
-        if (old.arch.number == image.arch.number && old.arch.suffix == image.arch.suffix && old.is_ptx == image.is_ptx)
-            return;
+        if (arch_equals(old.arch, image.arch) && old.is_ptx == image.is_ptx) return;
     }
     LIST_PUSH(arena, *images, image);
 }

@@ -5,8 +5,6 @@
 
 #include "toolkit/flags.h"
 
-static const char NAME_CHARACTERS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
-
 NvccStepList steps_read(Arena *arena, const char *printed)
 {
     NvccStepList steps = {0};
@@ -14,7 +12,7 @@ NvccStepList steps_read(Arena *arena, const char *printed)
         end = strchrnul(line, '\n');
         const char *step = string_after(arena_text(arena, line, (size_t)(end - line)), "#$ ");
         StringList words = {0};
-        if (step && step[strspn(step, NAME_CHARACTERS)] == '=')
+        if (step && step[strspn(step, VARIABLE_CHARACTERS)] == '=')
             LIST_PUSH(arena, steps, (NvccStep){.setting = step});
         else if (step && flags_split(arena, step, &words) && words.count)
             LIST_PUSH(arena, steps, (NvccStep){.words = words});
@@ -22,8 +20,7 @@ NvccStepList steps_read(Arena *arena, const char *printed)
     return steps;
 }
 
-// The value that the steps last give a variable, or an empty one. `prefix` is such as "PATH=".
-static const char *last_value(NvccStepList steps, const char *prefix)
+const char *steps_value(NvccStepList steps, const char *prefix)
 {
     for (uint32_t i = steps.count; i-- > 0;) {
         const char *value = steps.items[i].setting ? string_after(steps.items[i].setting, prefix) : NULL;
@@ -32,12 +29,22 @@ static const char *last_value(NvccStepList steps, const char *prefix)
     return "";
 }
 
-// Newer toolkits call it "$CICC_PATH/cicc", and older ones leave it to the PATH that they set.
-static const char *find_cicc(Arena *arena, NvccStepList steps, const char *spelt)
+static const NvccStep *find_cicc_step(NvccStepList steps)
 {
+    for (uint32_t i = 0; i < steps.count; i++)
+        if (!steps.items[i].setting && string_equals(path_name(steps.items[i].words.items[0]), "cicc"))
+            return &steps.items[i];
+    return NULL;
+}
+
+// Newer toolkits call it "$CICC_PATH/cicc", and older ones leave it to the PATH that they set.
+const char *steps_cicc_program(Arena *arena, NvccStepList steps)
+{
+    const NvccStep *step = find_cicc_step(steps);
+    const char *spelt = step ? step->words.items[0] : "";
     StringList folders = {0};
-    if (string_equals(spelt, "$CICC_PATH/cicc")) STRINGS_ADD(arena, folders, last_value(steps, "CICC_PATH="));
-    if (string_equals(spelt, "cicc")) folders = string_split(arena, last_value(steps, "PATH="), ":");
+    if (string_equals(spelt, "$CICC_PATH/cicc")) STRINGS_ADD(arena, folders, steps_value(steps, "CICC_PATH="));
+    if (string_equals(spelt, "cicc")) folders = string_split(arena, steps_value(steps, "PATH="), ":");
     for (uint32_t i = 0; i < folders.count; i++) {
         const char *path = path_join(arena, folders.items[i], "cicc");
         if (*folders.items[i] == '/' && file_is_program(path)) return path;
@@ -64,17 +71,15 @@ static bool copy_arguments(Arena *arena, StringList words, const char *input, co
 bool steps_find_cicc(Arena *arena, NvccStepList steps, const char *input, const char *module_id_file, Command *command)
 {
     static const char *const NEEDED[] = {"NVVMIR_LIBRARY_DIR=", "LD_LIBRARY_PATH="};
-    const NvccStep *step = steps.items, *end = steps.items + steps.count;
-    while (step < end && (step->setting || !string_equals(path_name(step->words.items[0]), "cicc"))) step++;
-    const char *program = step < end ? find_cicc(arena, steps, step->words.items[0]) : NULL;
+    const char *program = steps_cicc_program(arena, steps);
     if (!program) return false;
     *command = (Command){0};
     for (size_t i = 0; i < COUNT_OF(NEEDED); i++) {
-        const char *value = last_value(steps, NEEDED[i]);
+        const char *value = steps_value(steps, NEEDED[i]);
         if (*value) LIST_PUSH(arena, command->environment, arena_format(arena, "%s%s", NEEDED[i], value));
     }
     LIST_PUSH(arena, command->arguments, program);
-    return copy_arguments(arena, step->words, input, module_id_file, &command->arguments);
+    return copy_arguments(arena, find_cicc_step(steps)->words, input, module_id_file, &command->arguments);
 }
 
 // An id is a hash, the length of the file's name, that name, and more: "_d34491ab_5_an_cu_489ccc4c_19402".

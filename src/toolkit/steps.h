@@ -4,6 +4,8 @@
 
 #include "base/process.h"
 
+#define VARIABLE_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 typedef struct {
     const char *setting; // "NAME=value" for the steps that follow, or NULL
     StringList words;    // or else a command, with nothing expanded
@@ -12,6 +14,10 @@ typedef struct {
 typedef LIST(NvccStep) NvccStepList;
 
 NvccStepList steps_read(Arena *arena, const char *printed);
+// The value that the steps last give a variable, or an empty one. `prefix` is such as "PATH=".
+const char *steps_value(NvccStepList steps, const char *prefix);
+// The path of cicc, or NULL.
+const char *steps_cicc_program(Arena *arena, NvccStepList steps);
 
 // The call of cicc, which turns preprocessed text into PTX, with `input` in place of the text that nvcc would make.
 // `module_id_file`, unless NULL, holds the part of internal symbols that cicc would otherwise make up. Returns false if

@@ -11,7 +11,7 @@ void fuzz(Arena *arena, Bytes input)
     while (next != NEXT_END) {
         Arena scratch = {0};
         ShippedModule module;
-        next = binary_next(reader, &scratch, (Arch){90, 0}, &module, &error);
+        next = binary_next(reader, &scratch, (Arch){90, 0}, true, &module, &error);
         if (next == NEXT_DAMAGED) require(string_after(error.message, path), error.message);
         arena_release(&scratch);
     }

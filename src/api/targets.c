@@ -1,0 +1,79 @@
+#include "api/targets.h"
+
+#include "base/digest.h"
+#include "load/demangle.h"
+#include "load/kernel_code.h"
+
+// An internal symbol can differ from one compile to the next.
+static const char *kernel_key(Arena *arena, const char *input, const char *symbol)
+{
+    return arena_format(arena, "%s\n%s", input, demangle(arena, symbol));
+}
+
+static const char *counting_comments(Arena *arena, const Subject *subject)
+{
+    StringList origins = {0};
+    for (uint32_t i = 0; i < subject->comments.count; i++)
+        LIST_PUSH(arena, origins, comment_origin(arena, &subject->comments.items[i]));
+    return digest_of_text(arena, strings_join(arena, origins, "\n"));
+}
+
+const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, json_t *seen)
+{
+    const LoadedModule *module = &subject->module;
+    uint32_t *steps = ARENA_NEW(arena, uint32_t, module->kernel_count);
+    for (uint32_t i = 0; i < module->kernel_count; i++) steps[i] = first_step + i;
+    if (!module->has_other_targets || !module->ptx) return steps;
+    const struct PtxModule *unoptimised = module_unoptimised(module);
+    const char *comments = counting_comments(arena, subject);
+    for (uint32_t i = 0; i < module->kernel_count; i++) {
+        const char *symbol = module->kernels[i].symbol;
+        const char *kernel = digest_of_text(arena, kernel_key(arena, module->name, symbol));
+        const char *code = arena_format(arena, "%s %s %llx %llx", kernel, comments,
+                                        (unsigned long long)kernel_code_hash(module->ptx, symbol),
+                                        (unsigned long long)(unoptimised ? kernel_code_hash(unoptimised, symbol) : 0));
+        if (!json_object_get(seen, kernel)) put_number(seen, kernel, steps[i]);
+        steps[i] = add_key(seen, code) ? (uint32_t)get_number(seen, kernel) : NO_INDEX;
+    }
+    return steps;
+}
+
+// Without lines, findings are told apart by what they say.
+static const char *finding_key(Arena *arena, const json_t *finding)
+{
+    return arena_format(arena, "%s %s %s:%lld:%lld %d %s", get_text(finding, "rule"), get_text(finding, "level"),
+                        get_text(finding, "file"), get_number(finding, "line"), get_number(finding, "column"),
+                        has_text(finding, "ignored_because"),
+                        has_text(finding, "file") ? "" : get_text(finding, "message"));
+}
+
+// `said` is the set of the kernel's verdicts and findings so far.
+static void drop_what_is_said(Arena *arena, json_t *entry, const json_t *said)
+{
+    json_t *findings = json_object_get(entry, "findings"), *kernel = json_object_get(entry, "kernel");
+    for (size_t i = json_array_size(findings); i-- > 0;)
+        if (json_object_get(said, finding_key(arena, json_array_get(findings, i)))) json_array_remove(findings, i);
+    bool is_new = text_is(kernel, "verdict", "undecided") && !json_object_get(said, "undecided");
+    if (json_array_size(findings) || is_new) return;
+    json_object_del(entry, "findings");
+    json_object_del(entry, "kernel");
+}
+
+void targets_merge(json_t *entries)
+{
+    json_t *kernels = json_object();
+    FOR_EACH_ITEM (entry, entries) {
+        const json_t *kernel = json_object_get(entry, "kernel");
+        if (!kernel) continue;
+        Arena arena = {0};
+        const char *key = kernel_key(&arena, get_text(kernel, "input"), get_text(kernel, "symbol"));
+        if (!json_object_get(kernels, key)) json_object_set_new_nocheck(kernels, key, json_object());
+        json_t *said = json_object_get(kernels, key);
+        bool is_other_target = add_key(said, get_text(kernel, "target")) && json_object_size(said) > 1;
+        if (is_other_target) drop_what_is_said(&arena, entry, said);
+        add_key(said, get_text(json_object_get(entry, "kernel"), "verdict"));
+        FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) add_key(said, finding_key(&arena, finding));
+        arena_release(&arena);
+    }
+    json_decref(kernels);
+}

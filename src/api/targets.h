@@ -1,0 +1,15 @@
+// A unit with several targets yields a module for each. A kernel whose code an earlier one had is not checked again,
+// and one that is checked again is reported only for what is new.
+#ifndef CUWIDTH_API_TARGETS_H
+#define CUWIDTH_API_TARGETS_H
+
+#include "api/subject.h"
+
+// Returns the step by which each kernel is given to a shard, which is the same for all of its targets; or NO_INDEX for
+// one that needs no check. `seen` is an object that lasts from one of a unit's modules to the next.
+const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, json_t *seen);
+
+// Takes out of a unit's sorted entries what an earlier target has said.
+void targets_merge(json_t *entries);
+
+#endif

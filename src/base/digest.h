@@ -1,0 +1,14 @@
+// Short texts that stand for contents: 32 hexadecimal digits of a 128-bit hash.
+#ifndef CUWIDTH_BASE_DIGEST_H
+#define CUWIDTH_BASE_DIGEST_H
+
+#include "base/file.h"
+
+enum { DIGEST_LENGTH = 32 };
+
+const char *digest_of_bytes(Arena *arena, Bytes bytes);
+const char *digest_of_text(Arena *arena, const char *text);
+// "" for what is not a readable, regular file.
+const char *digest_of_file(Arena *arena, const char *path);
+
+#endif

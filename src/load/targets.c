@@ -1,0 +1,77 @@
+#include "load/targets.h"
+
+void targets_omit(Arena *arena, LoadedModule *module, ImageList targets, const char *reason)
+{
+    StringList names = {0};
+    for (uint32_t i = 0; i < targets.count; i++) LIST_PUSH(arena, names, arch_name(arena, targets.items[i].arch));
+    if (names.count) LIST_PUSH(arena, module->omissions, (Omission){strings_join(arena, names, ", "), reason});
+}
+
+// Such a comment may count for one target and not for another, though their code is the same.
+static bool may_speak_to_cuwidth(const CompiledSource *source)
+{
+    return files_mention(source->files, NULL, "cuwidth:");
+}
+
+static OpenUnit *find_same_text(OpenUnit *first, const OpenUnit *other)
+{
+    OpenUnit *earlier = first;
+    while (earlier != other && !(earlier->ptx.data && string_equals(earlier->own_digest, other->own_digest)))
+        earlier = earlier->next_target;
+    return earlier == other ? NULL : earlier;
+}
+
+// Sets `code` to the unit that holds the target's code.
+static bool open_target(OpenUnit *first, OpenUnit *other, OpenUnit **code, Error *error)
+{
+    Arena *arena = &other->arena;
+    CompiledSource *source = &other->source;
+    if (!source_preprocess(arena, source, error)) return false;
+    if (!first->own_digest) first->own_digest = preprocessed_own_digest(arena, &first->source.preprocessed.parts);
+    other->own_digest = preprocessed_own_digest(arena, &source->preprocessed.parts);
+    if ((*code = find_same_text(first, other))) return true;
+    *code = other;
+    if (!source_make_ptx(arena, source, error)) return false;
+    other->ptx = source->ptx;
+    return true;
+}
+
+static OpenUnit *add_target(OpenUnit *first, Arch target)
+{
+    OpenUnit *other = unit_new(first->unit, first->access), *last = first;
+    if (!other) return NULL;
+    while (last->next_target) last = last->next_target;
+    last->next_target = other;
+    other->has_unsigned_char = first->has_unsigned_char;
+    other->source = (CompiledSource){first->source.store, first->source.build, .text = first->source.text};
+    other->source.build.target = target;
+    return other;
+}
+
+NextModule targets_next(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
+{
+    for (Image target; images_take_best(&unit->other_targets, &target);) {
+        OpenUnit *other = add_target(unit, target.arch), *code = NULL;
+        if (!other) {
+            error_set(error, "%s: out of memory", unit->unit->path);
+            return NEXT_DAMAGED;
+        }
+        other->arena.out_of_memory = arena->out_of_memory;
+        bool is_open = open_target(unit, other, &code, error);
+        other->arena.out_of_memory = NULL;
+        if (is_open && code != other && !may_speak_to_cuwidth(&other->source)) continue;
+        module->target = target.arch;
+        if (is_open) {
+            *module->types = (struct ModuleTypes){.unit = code, .preprocessed_by = other};
+        } else if (strcasestr(error->message, "unsupported gpu architecture") ||
+                   strcasestr(error->message, "unsupported CUDA gpu architecture")) {
+            targets_omit(arena, module, (ImageList){&target, 1, 1}, "the compiler does not support that target");
+        } else {
+            other->types.has_failed_compile = true;
+            error_set(error, "%s: for %s, %s", unit->unit->path, arch_name(arena, target.arch), error->message);
+            return NEXT_DAMAGED;
+        }
+        return NEXT_MODULE;
+    }
+    return NEXT_END;
+}
