@@ -42,7 +42,7 @@ class StatusTest(Workspace):
         self.assertEqual([f["line"] for f in self.report("--level=error")["findings"]], [FAULT_LINE])
         self.check("--fail-on=never", status=0)
         self.check("--kernel=rows", status=0)
-        self.assertIn("2 below --level", self.check("--kernel=rows", "--fail-on=warning", "--level=error"))
+        self.assertIn("2 below --level", self.check("--kernel=rows", "--level=error", status=0))
 
     def test_a_bad_input_wins_and_loses_nothing(self):
         report = self.report("missing.ptx", status=2)

@@ -222,6 +222,7 @@ static json_t *kernel_json(const Examination *exam, const CheckRequest *request,
     put_text(json, "verdict", verdict_name(result->verdict));
     if (result->verdict == VERDICT_UNDECIDED || result->verdict == VERDICT_SKIPPED)
         put_text(json, "reason", result->reason ? result->reason : verdict_name(result->verdict));
+    if (!kernel_function(exam)) json_object_set_new(json, "lacks_ptx", json_true());
     if (result->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
     if (kernel_function(exam))
         put_text(json, "unoptimised_problem",
@@ -251,19 +252,33 @@ static bool is_ignored_by(const Examination *exam, const Comment *comment, const
            (exam->file && comment_ignores(comment, rule, &exam->file->source, exam->line));
 }
 
+// A library launches its kernels with sizes that it has chosen to fit, which a kernel alone does not show, so most
+// findings in its headers are false alarms. It does not choose the width of an iterator's index, nor of a parameter
+// that the caller's functor or iterator takes an index in. Those findings are the caller's.
+static bool is_librarys_own(Arena *arena, const LoadedKernel *kernel, const Finding *finding)
+{
+    const SourcePlace *place = &finding->location.source, *access = &finding->effect.access.source;
+    if (!place->in_toolkit) return false;
+    bool is_in_iterator = place->file && (strstr(place->file, "/iterator/") || strstr(place->file, "/__iterator/"));
+    bool is_cut_for_caller = finding->rule == RULE_INDEX_TRUNCATION && access->file && !access->in_toolkit;
+    return !(is_in_iterator || is_cut_for_caller) || !*kernel_chosen_types(arena, kernel->name);
+}
+
 void subject_drop_excused(const Subject *subject, uint32_t kernel, KernelResult *result)
 {
     Examination exam = {.subject = subject, .index = kernel, .kernel = &subject->module.kernels[kernel]};
     find_declaration(&exam);
+    Arena arena = {0};
     uint32_t kept = 0;
     for (const Finding *finding = result->findings; finding < result->findings + result->finding_count; finding++) {
         const ModuleFile *file = subject_file(subject, finding->location.source.file);
-        bool is_excused = finding->location.source.in_toolkit || (file && file->is_excluded);
+        bool is_excused = is_librarys_own(&arena, exam.kernel, finding) || (file && file->is_excluded);
         for (uint32_t i = 0; i < subject->comments.count; i++)
             is_excused |= is_ignored_by(&exam, &subject->comments.items[i], finding, file ? &file->source : NULL);
         if (!is_excused) result->findings[kept++] = *finding;
     }
     result->finding_count = kept;
+    arena_release(&arena);
 }
 
 bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckRequest *request, KernelResult *result,
@@ -285,7 +300,10 @@ static void add_finding(Examination *exam, const Finding *finding)
     const SourceFile *source = file ? &file->source : NULL;
     json_t *json = finding_json(exam->arena, finding, json_object_get(exam->entry, "kernel"), source);
     put_item(exam->entry, "findings", json);
-    if (place->in_toolkit) put_text(json, "hidden", "toolkit");
+    if (is_librarys_own(exam->arena, exam->kernel, finding))
+        put_text(json, "hidden", "toolkit");
+    else if (place->in_toolkit)
+        put_text(json, "instantiated_with", kernel_chosen_types(exam->arena, exam->kernel->name));
     if (file && file->is_excluded) put_text(json, "hidden", "excluded");
     for (uint32_t i = 0; i < exam->subject->comments.count; i++) {
         const Comment *comment = &exam->subject->comments.items[i];

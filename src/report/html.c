@@ -18,7 +18,7 @@ static const char *const VERDICTS[][2] = {
 static void write_headline(FILE *stream, const json_t *report, const json_t *groups)
 {
     size_t counts[LEVEL_ERROR + 1] = {0}, kernels = json_array_size(json_object_get(report, "kernels"));
-    FOR_EACH_ITEM (group, groups) counts[finding_level(json_array_get(group, 0))]++;
+    FOR_EACH_ITEM (group, groups) counts[group_level(group)]++;
     markup(stream, "<header><p class=\"brand\">cuwidth <span>%s</span></p>\n<h1>", get_text(report, "version"));
     const char *separator = "";
     for (int level = LEVEL_ERROR; level >= LEVEL_NOTE; level--) {
@@ -115,9 +115,10 @@ static void write_instances(FILE *stream, const json_t *group)
     json_decref(seen);
 }
 
-static void write_finding(FILE *stream, Arena *arena, const json_t *group)
+static void write_finding(FILE *stream, Arena *arena, const json_t *group, const json_t *targets)
 {
-    static const char *const FACTS[] = {"value", "limit", "launch", "effect", "gpu", "details", "fix", "price"};
+    static const char *const FACTS[] = {"oddity", "value",   "limit", "launch", "effect",
+                                        "gpu",    "details", "fix",   "price"};
     json_t *finding = finding_unpacked(json_array_get(group, 0));
     const char *level = level_name(finding_level(finding)), *rule = get_text(finding, "rule");
     markup(stream, "<article class=\"%s\" data-level=\"%s\" data-rule=\"%s\">\n", level, level, rule);
@@ -125,10 +126,15 @@ static void write_finding(FILE *stream, Arena *arena, const json_t *group)
            get_text(finding, "message"), rule, rule);
     markup(stream, "<p class=\"place\"><b>%s</b>", place_text(arena, finding, get_text(finding, "input")));
     if (has_text(finding, "declaration")) markup(stream, " in <code>%s</code>", get_text(finding, "declaration"));
+    StringList own_targets = group_own_targets(arena, group, targets);
+    if (own_targets.count) markup(stream, ", only for %s", strings_join(arena, own_targets, ", "));
     markup(stream, "</p>\n");
+    if (has_text(finding, "workload"))
+        markup(stream, "<p class=\"workload\">Fails from %s</p>\n", get_text(finding, "workload"));
     write_source(stream, arena, finding);
     markup_picture(stream, arena, json_object_get(finding, "witness"));
     markup(stream, "<dl>");
+    write_fact(stream, "with", get_text(finding, "instantiated_with"));
     for (size_t i = 0; i < COUNT_OF(FACTS); i++) write_fact(stream, FACTS[i], get_text(finding, FACTS[i]));
     write_fact(stream, "or", assumption_option(arena, finding));
     markup(stream, "</dl>\n");
@@ -142,9 +148,9 @@ static void write_kernel(FILE *stream, Arena *arena, const json_t *kernel)
     const char *input = get_text(kernel, "input");
     markup(stream, "<tr><td><code>%s</code></td><td>%s</td><td>%s</td><td>%s", get_text(kernel, "name"),
            place_text(arena, kernel, input), get_text(kernel, "target"), get_text(kernel, "reason"));
-    FOR_EACH_ITEM (assumption, json_object_get(kernel, "assumptions"))
-        markup(stream, "<div>assuming <code>%s</code></div>",
-               json_is_string(assumption) ? json_string_value(assumption) : "");
+    StringList assumptions = kernel_assumptions(arena, kernel);
+    for (uint32_t i = 0; i < assumptions.count; i++)
+        markup(stream, "<div>assuming <code>%s</code></div>", assumptions.items[i]);
     FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps"))
         markup(stream, "<div>deliberate wrap at %s</div>", place_text(arena, wrap, input));
     markup(stream, "</td></tr>\n");
@@ -166,6 +172,43 @@ static void write_kernels(FILE *stream, Arena *arena, const json_t *report)
     }
 }
 
+static void write_files(FILE *stream, Arena *arena, const json_t *groups)
+{
+    FileSummaries files = groups_by_file(arena, groups);
+    if (!files.count) return;
+    markup(stream, "<details class=\"panel\"><summary><b>%zu</b> files with findings</summary>", (size_t)files.count);
+    markup(stream, "<table><thead><tr><th>File</th><th>Errors</th><th>Warnings</th><th>Notes</th><th>Fails from</th>"
+                   "</tr></thead><tbody>\n");
+    for (const FileSummary *file = files.items; file < files.items + files.count; file++)
+        markup(stream, "<tr><td>%s</td><td>%zu</td><td>%zu</td><td>%zu</td><td>%s</td></tr>\n", file->path,
+               file->counts[LEVEL_ERROR], file->counts[LEVEL_WARNING], file->counts[LEVEL_NOTE], file->least_memory);
+    markup(stream, "</tbody></table></details>\n");
+}
+
+static void write_assumptions(FILE *stream, Arena *arena, const json_t *report)
+{
+    json_t *counts = json_object(), *count;
+    FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
+        StringList assumptions = kernel_assumptions(arena, kernel);
+        for (uint32_t i = 0; i < assumptions.count; i++) add_number(counts, assumptions.items[i], 1);
+    }
+    if (json_object_size(counts)) markup(stream, "<h2>Assumptions</h2>\n<ul class=\"panel\">");
+    const char *assumption;
+    json_object_foreach (counts, assumption, count)
+        markup(stream, "<li><code>%s</code>, in %lld kernel%s</li>\n", assumption, json_integer_value(count),
+               plural((size_t)json_integer_value(count)));
+    if (json_object_size(counts)) markup(stream, "</ul>\n");
+    json_decref(counts);
+}
+
+static void write_unchecked(FILE *stream, Arena *arena, const json_t *items)
+{
+    if (!json_array_size(items)) return;
+    markup(stream, "<h2>Not checked</h2>\n<ul class=\"panel\">");
+    FOR_EACH_ITEM (item, items) markup(stream, "<li>%s</li>\n", unchecked_text(arena, item));
+    markup(stream, "</ul>\n");
+}
+
 static void write_rules(FILE *stream, const json_t *groups)
 {
     json_t *seen = json_object();
@@ -184,7 +227,7 @@ static void write_rules(FILE *stream, const json_t *groups)
 void report_write_html(FILE *stream, const json_t *report)
 {
     Arena arena = {0};
-    json_t *groups = report_expressions(report);
+    json_t *groups = report_expressions(report), *targets = report_targets(report);
     (void)fprintf(stream,
                   "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -193,14 +236,18 @@ void report_write_html(FILE *stream, const json_t *report)
     write_headline(stream, report, groups);
     write_summary(stream, &arena, report);
     markup(stream, "<main>\n");
+    write_files(stream, &arena, groups);
     write_filters(stream, groups);
     FOR_EACH_ITEM (group, groups) {
-        write_finding(stream, &arena, group);
+        write_finding(stream, &arena, group, targets);
         arena_release(&arena);
     }
+    write_assumptions(stream, &arena, report);
+    write_unchecked(stream, &arena, json_object_get(report, "unchecked"));
     write_kernels(stream, &arena, report);
     write_rules(stream, groups);
     (void)fprintf(stream, "</main>\n<script>\n%s</script>\n</body></html>\n", SCRIPT);
     json_decref(groups);
+    json_decref(targets);
     arena_release(&arena);
 }

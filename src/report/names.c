@@ -1,5 +1,6 @@
 #include "report/names.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "base/strings.h"
@@ -40,6 +41,42 @@ const char *kernel_declaration(Arena *arena, const char *name, Signature signatu
         if (!signature.parameters[i].is_scratch)
             STRINGS_ADD(arena, parameters, parameter_declaration(arena, &signature.parameters[i]));
     return arena_format(arena, "%s(%s)", name, strings_join(arena, parameters, ", "));
+}
+
+static const char IDENTIFIER[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+// `word` is a name with its namespaces.
+static bool is_chosen_type(Arena *arena, const char *word)
+{
+    static const char *const LIBRARIES[] = {"cub", "thrust", "cuda", "std", NULL};
+    static const char *const KEYWORDS[] = {"void",  "bool",   "char",      "short",     "int",   "long",
+                                           "float", "double", "unsigned",  "signed",    "const", "volatile",
+                                           "true",  "false",  "anonymous", "namespace", NULL};
+    const char *bare = kernel_bare_name(arena, word);
+    // Thrust wraps a vector's pointer in a normal_iterator.
+    if (string_is_among(arena_text(arena, word, strcspn(word, ":")), LIBRARIES))
+        return (string_ends_with(bare, "_iterator") || string_ends_with(bare, "Iterator")) &&
+               !string_equals(bare, "normal_iterator");
+    return !isdigit((unsigned char)*word) && *word != ':' && !string_after(word, "__") &&
+           !string_is_among(word, KEYWORDS);
+}
+
+const char *kernel_chosen_types(Arena *arena, const char *name)
+{
+    StringList types = {0};
+    const char *letters = arena_format(arena, "%s:", IDENTIFIER);
+    for (const char *at = name + strcspn(name, "<"); (at = strpbrk(at, letters));) {
+        const char *word = arena_text(arena, at, strspn(at, letters)), *type = kernel_bare_name(arena, word);
+        at += strlen(word);
+        if (!is_chosen_type(arena, word)) continue;
+        // A first argument that is a plain type is often the index's.
+        size_t length = *at == '<' ? strcspn(at + 1, "<>,:*") : 0;
+        if (length && strchr(">,", at[1 + length])) type = arena_format(arena, "%s<%.*s>", type, (int)length, at + 1);
+        bool is_new = true;
+        for (uint32_t i = 0; i < types.count; i++) is_new &= !string_equals(types.items[i], type);
+        if (is_new) LIST_PUSH(arena, types, type);
+    }
+    return strings_join(arena, types, ", ");
 }
 
 bool kernel_matches(Arena *arena, const char *glob, const char *symbol, const char *name)

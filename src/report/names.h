@@ -10,6 +10,9 @@ const char *kernel_stem(Arena *arena, const char *name);
 const char *kernel_bare_name(Arena *arena, const char *name);
 // "ns::scale<float>(float *x, int n)", with as much as the signature knows.
 const char *kernel_declaration(Arena *arena, const char *name, Signature signature);
+// The template arguments by which a caller decides how a library's kernel indexes: its own types, and iterators other
+// than pointers. "Gather, counting_iterator<int>"; empty if there are none.
+const char *kernel_chosen_types(Arena *arena, const char *name);
 // Whether a glob matches the symbol or any of the names.
 bool kernel_matches(Arena *arena, const char *glob, const char *symbol, const char *name);
 

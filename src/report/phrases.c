@@ -22,6 +22,24 @@ const char *assumption_option(Arena *arena, const json_t *finding)
                         get_text(finding, "assumption"));
 }
 
+StringList kernel_assumptions(Arena *arena, const json_t *kernel)
+{
+    StringList texts = {0};
+    FOR_EACH_ITEM (assumption, json_object_get(kernel, "assumptions")) {
+        const char *expression = json_is_string(assumption) ? json_string_value(assumption) : "";
+        const char *remark = get_text(json_object_get(kernel, "assumption_remarks"), expression);
+        LIST_PUSH(arena, texts, *remark ? arena_format(arena, "%s (%s)", expression, remark) : expression);
+    }
+    return texts;
+}
+
+const char *unchecked_text(Arena *arena, const json_t *unchecked)
+{
+    const char *file = get_text(unchecked, "file"), *what = get_text(unchecked, "what");
+    return arena_format(arena, "%s: %s%s%s", get_number(unchecked, "line") ? place_text(arena, unchecked, file) : file,
+                        what, *what ? ": " : "", get_text(unchecked, "reason"));
+}
+
 StringList report_hints(Arena *arena, const json_t *report)
 {
     static const char *const HIDDEN[][2] = {

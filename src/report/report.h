@@ -6,6 +6,8 @@
 //     "kernel", "findings"   a kernel's verdict, and findings of every level
 //     "error"                a message about bad input
 //     "comments"             for each comment in a module's sources, the finding to report if nothing uses it
+//     "unchecked"            likewise, what to name as not checked: "file", perhaps "line", "what" and "reason"
+//     "lacking"              for each assumption whose names the kernel lacks, the error if no kernel has them
 //     "used"                 the patterns and comments that applied, by their origin
 #ifndef CUWIDTH_REPORT_REPORT_H
 #define CUWIDTH_REPORT_REPORT_H
@@ -14,6 +16,7 @@
 
 #include "check/result.h"
 #include "report/fields.h"
+#include "report/groups.h"
 
 enum { REPORT_SCHEMA = 1 };
 
@@ -38,13 +41,6 @@ static inline bool policy_wants_notes(const Policy *policy)
 
 json_t *report_build(json_t *entries, const Policy *policy);
 Status report_status(const json_t *report);
-
-// Arrays of findings that share a key, the gravest and most ordinary first.
-typedef const char *GroupKey(Arena *arena, const json_t *finding, void *context);
-json_t *report_groups(const json_t *report, GroupKey *key, void *context);
-// The groups of instances of one source expression.
-json_t *report_expressions(const json_t *report);
-size_t group_kernel_count(const json_t *group);
 
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF, FORMAT_HTML } Format;
 

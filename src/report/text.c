@@ -1,14 +1,17 @@
 // The report for people: findings with their source, then the kernels that need a word, then the counts.
+// Every expression has an entry. Past the first few warnings, that is one line.
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include "report/finding.h"
 #include "report/names.h"
 #include "report/phrases.h"
 #include "report/report.h"
 #include "report/rules.h"
+#include "report/table.h"
 #include "report/terminal.h"
 
-enum { MOST_NAMES_LISTED = 4, LONGEST_DECLARATION = 160 };
+enum { MOST_NAMES_LISTED = 4, LONGEST_DECLARATION = 160, MOST_WARNINGS_IN_FULL = 5, MOST_UNCHECKED_LISTED = 10 };
 
 #define PLAIN NULL
 #define BOLD "1"
@@ -24,7 +27,8 @@ typedef struct {
     FILE *stream;
     bool in_colour;
     Arena arena;
-    int gutter; // the width of the line number
+    json_t *targets; // see report_targets
+    int gutter;      // the width of the line number
 } Printer;
 
 __attribute__((format(printf, 3, 4))) static void print(Printer *printer, const char *style, const char *format, ...)
@@ -108,68 +112,114 @@ static void print_source(Printer *printer, const json_t *finding, const char *va
     print(printer, PLAIN, "\n");
 }
 
-// The group's other places and kernels.
-static void print_others(Printer *printer, const json_t *group)
+static void print_instances(Printer *printer, const json_t *group)
 {
     Arena *arena = &printer->arena;
     const json_t *first = json_array_get(group, 0);
-    json_t *places = json_object(), *names = json_object();
-    FOR_EACH_ITEM (finding, group) {
-        const char *file = get_text(finding, "file"), *name = get_text(finding, "kernel_name");
-        json_int_t line = get_number(finding, "line");
-        if (*file && !text_is(first, "file", file))
-            add_key(places, arena_format(arena, "%s:%lld", file, line));
-        else if (*file && line != get_number(first, "line"))
-            add_key(places, arena_format(arena, "line %lld", line));
-        if (!text_is(first, "kernel_name", name)) add_key(names, kernel_stem(arena, name));
-    }
-    print_remark(printer, "also at", listed(arena, places));
+    json_t *names = json_object();
+    FOR_EACH_ITEM (finding, group)
+        if (!text_is(first, "kernel_name", get_text(finding, "kernel_name")))
+            add_key(names, kernel_stem(arena, get_text(finding, "kernel_name")));
     size_t others = group_kernel_count(group) - 1;
     const char *list = listed(arena, names);
     if (others)
         print_remark(printer, "also in",
                      arena_format(arena, "%zu more kernel%s%s%s", others, plural(others), *list ? ": " : "", list));
+    print_remark(printer, "only for", strings_join(arena, group_own_targets(arena, group, printer->targets), ", "));
 }
 
-static void print_group(Printer *printer, const json_t *group)
+static void print_workload(Printer *printer, const json_t *finding)
+{
+    if (!has_text(finding, "workload")) return;
+    print(printer, BLUE, "%*s = ", printer->gutter, "");
+    print(printer, BOLD, "fails from %s", get_text(finding, "workload"));
+    print(printer, PLAIN, "\n");
+}
+
+static void print_in_full(Printer *printer, const json_t *group)
 {
     json_t *finding = finding_unpacked(json_array_get(group, 0));
-    bool is_short = finding_level(finding) == LEVEL_WARNING && has_text(finding, "limit");
+    Level level = finding_level(finding);
     printer->gutter = snprintf(NULL, 0, "%lld", get_number(finding, "line"));
     print_heading(printer, finding);
-    print_source(printer, finding, is_short ? "" : get_text(finding, "value"));
-    if (is_short) {
-        print_field(printer, finding, "limit");
-    } else {
-        print_field(printer, finding, "launch");
-        print_field(printer, finding, "effect");
-    }
+    print_source(printer, finding, get_text(finding, "value"));
+    print_workload(printer, finding);
+    print_remark(printer, "no error because", get_text(finding, "oddity"));
+    print_remark(printer, "instantiated with", get_text(finding, "instantiated_with"));
+    print_field(printer, finding, "launch");
+    print_field(printer, finding, "effect");
     print_field(printer, finding, "gpu");
     print_field(printer, finding, "details");
     print_field(printer, finding, "fix");
     print_field(printer, finding, "price");
-    if (finding_level(finding) != LEVEL_ERROR)
+    if (level != LEVEL_ERROR)
         print_remark(printer, "if the host rules it out", assumption_option(&printer->arena, finding));
-    print_others(printer, group);
+    print_instances(printer, group);
     json_decref(finding);
     print(printer, PLAIN, "\n");
     arena_release(&printer->arena);
 }
 
-typedef struct {
-    const json_t *first_warning; // of the latest kernel that had one
-} WarningRun;
-
-// All of a kernel's warnings go where its first one goes.
-static const char *entry_key(Arena *arena, const json_t *finding, void *context)
+// warning[index-overflow] k.cu:6:5, in rows (2 instances): a 32-bit product wraps before it is widened; <oddity>
+static void print_in_one_line(Printer *printer, const json_t *group)
 {
-    WarningRun *run = context;
-    if (finding_level(finding) != LEVEL_WARNING || !finding_has_witness(finding))
-        return finding_group_key(arena, finding);
-    if (!text_is(run->first_warning, "kernel", get_text(finding, "kernel")) ||
-        !text_is(run->first_warning, "input", get_text(finding, "input")))
-        run->first_warning = finding;
-    return finding_group_key(arena, run->first_warning);
+    Arena *arena = &printer->arena;
+    const json_t *finding = json_array_get(group, 0);
+    const char *name = kernel_bare_name(arena, get_text(finding, "kernel_name"));
+    size_t count = group_kernel_count(group);
+    StringList targets = group_own_targets(arena, group, printer->targets);
+    print(printer, LEVEL_STYLES[finding_level(finding)], "%s[%s]", get_text(finding, "level"),
+          get_text(finding, "rule"));
+    print(printer, PLAIN, " %s%s%s", place_text(arena, finding, get_text(finding, "input")), *name ? ", in " : "",
+          name);
+    if (count > 1) print(printer, PLAIN, " (%zu instances)", count);
+    if (targets.count) print(printer, PLAIN, ", only for %s", strings_join(arena, targets, ", "));
+    if (has_text(finding, "instantiated_with"))
+        print(printer, PLAIN, ", with %s", get_text(finding, "instantiated_with"));
+    print(printer, PLAIN, ": %s", get_text(finding, "message"));
+    if (has_text(finding, "oddity")) print(printer, PLAIN, "; %s", get_text(finding, "oddity"));
+    print(printer, PLAIN, "\n");
+    arena_release(arena);
+}
+
+typedef struct {
+    const json_t *group;
+    size_t rank;
+} ListedGroup;
+
+static int compare_places(const void *a, const void *b)
+{
+    const ListedGroup *left = a, *right = b;
+    const json_t *one = json_array_get(left->group, 0), *other = json_array_get(right->group, 0);
+    int by_file = strcmp(get_text(one, "file"), get_text(other, "file"));
+    json_int_t by_line = get_number(one, "line") - get_number(other, "line");
+    if (by_file || by_line) return by_file ? by_file : by_line < 0 ? -1 : 1;
+    return left->rank < right->rank ? -1 : 1;
+}
+
+// These go by file and line, as one would work through them.
+static void print_further_warnings(Printer *printer, const json_t *groups, size_t first, size_t end)
+{
+    if (first == end) return;
+    Arena arena = {0};
+    size_t count = end - first;
+    ListedGroup *listed_groups = ARENA_NEW(&arena, ListedGroup, count);
+    for (size_t i = 0; i < count; i++) listed_groups[i] = (ListedGroup){json_array_get(groups, first + i), i};
+    qsort(listed_groups, count, sizeof *listed_groups, compare_places);
+    print(printer, BOLD, "%zu more warning%s", count, plural(count));
+    print(printer, PLAIN, " (--format html shows each in full):\n");
+    for (size_t i = 0; i < count; i++) print_in_one_line(printer, listed_groups[i].group);
+    print(printer, PLAIN, "\n");
+    arena_release(&arena);
+}
+
+static void print_findings(Printer *printer, const json_t *groups, const size_t *counts)
+{
+    size_t first_note = counts[LEVEL_ERROR] + counts[LEVEL_WARNING];
+    size_t in_full = (size_t)wide_min(counts[LEVEL_ERROR] + MOST_WARNINGS_IN_FULL, first_note);
+    for (size_t i = 0; i < in_full; i++) print_in_full(printer, json_array_get(groups, i));
+    print_further_warnings(printer, groups, in_full, first_note);
+    for (size_t i = first_note; i < json_array_size(groups); i++) print_in_full(printer, json_array_get(groups, i));
 }
 
 // Files a kernel under a remark, so that those with the same one share a line.
@@ -201,6 +251,7 @@ static void print_kernels(Printer *printer, const json_t *kernels)
 {
     Arena *arena = &printer->arena;
     json_t *undecided = json_object(), *skipped = json_object(), *wraps = json_object(), *optimised = json_object();
+    json_t *assumed = json_object();
     FOR_EACH_ITEM (kernel, kernels) {
         const char *input = get_text(kernel, "input");
         const json_t *place = json_object_get(kernel, "undecided_at");
@@ -217,11 +268,52 @@ static void print_kernels(Printer *printer, const json_t *kernels)
                         kernel);
         FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps"))
             file_kernel(arena, wraps, has_text(wrap, "file") ? place_text(arena, wrap, input) : input, kernel);
+        StringList assumptions = kernel_assumptions(arena, kernel);
+        for (uint32_t i = 0; i < assumptions.count && !text_is(kernel, "verdict", "skipped"); i++)
+            file_kernel(arena, assumed, assumptions.items[i], kernel);
     }
     print_remarks(printer, "undecided", undecided);
     print_remarks(printer, "skipped", skipped);
     print_remarks(printer, "checked without the -G build", optimised);
     print_remarks(printer, "taken as a deliberate wrap", wraps);
+    print_remarks(printer, "assumed", assumed);
+}
+
+static void print_unchecked(Printer *printer, const json_t *items)
+{
+    size_t count = json_array_size(items);
+    for (size_t i = 0; i < count && i <= MOST_UNCHECKED_LISTED; i++) {
+        print(printer, CYAN, "not checked");
+        if (i < MOST_UNCHECKED_LISTED || i + 1 == count)
+            print(printer, PLAIN, ": %s\n", unchecked_text(&printer->arena, json_array_get(items, i)));
+        else
+            print(printer, PLAIN, ": %zu more, which --format json and html name\n", count - i);
+    }
+    if (count) print(printer, PLAIN, "\n");
+}
+
+static void print_files(Printer *printer, const json_t *groups, const size_t *counts)
+{
+    Arena *arena = &printer->arena;
+    FileSummaries files = groups_by_file(arena, groups);
+    if (!files.count) return;
+    Table table = {0};
+    bool has_workload = false;
+    for (uint32_t i = 0; i < files.count; i++) has_workload |= *files.items[i].least_memory != '\0';
+    table_start_row(arena, &table);
+    table_add(arena, &table, "file");
+    for (int level = LEVEL_ERROR; level >= LEVEL_NOTE; level--)
+        table_add(arena, &table, counts[level] ? arena_format(arena, "%ss", level_name((Level)level)) : "");
+    table_add(arena, &table, has_workload ? "fails from" : "");
+    for (const FileSummary *file = files.items; file < files.items + files.count; file++) {
+        table_start_row(arena, &table);
+        table_add(arena, &table, file->path);
+        for (int level = LEVEL_ERROR; level >= LEVEL_NOTE; level--)
+            table_add(arena, &table, file->counts[level] ? arena_format(arena, "%zu", file->counts[level]) : "");
+        table_add(arena, &table, file->least_memory);
+    }
+    table_write(printer->stream, arena, table, "", "<>");
+    print(printer, PLAIN, "\n");
 }
 
 static void print_hints(Printer *printer, const json_t *report)
@@ -233,11 +325,10 @@ static void print_hints(Printer *printer, const json_t *report)
     }
 }
 
-static void print_counts(Printer *printer, const json_t *report, const json_t *groups)
+static void print_counts(Printer *printer, const json_t *report, size_t *counts)
 {
     const json_t *kernels = json_object_get(report, "kernels"), *summary = json_object_get(report, "summary");
-    size_t counts[LEVEL_ERROR + 1] = {0}, total = json_array_size(kernels);
-    FOR_EACH_ITEM (group, groups) counts[finding_level(json_array_get(group, 0))]++;
+    size_t total = json_array_size(kernels);
     counts[LEVEL_ERROR] += json_array_size(json_object_get(report, "errors"));
     const char *separator = "";
     for (int level = LEVEL_ERROR; level >= LEVEL_NOTE; level--) {
@@ -259,12 +350,17 @@ static void print_counts(Printer *printer, const json_t *report, const json_t *g
 
 void report_write_text(FILE *stream, const json_t *report, bool in_colour)
 {
-    Printer printer = {.stream = stream, .in_colour = in_colour};
-    json_t *groups = report_groups(report, entry_key, &(WarningRun){0});
-    FOR_EACH_ITEM (group, groups) print_group(&printer, group);
+    Printer printer = {.stream = stream, .in_colour = in_colour, .targets = report_targets(report)};
+    json_t *groups = report_expressions(report);
+    size_t counts[LEVEL_ERROR + 1] = {0};
+    FOR_EACH_ITEM (group, groups) counts[group_level(group)]++;
+    print_findings(&printer, groups, counts);
     print_kernels(&printer, json_object_get(report, "kernels"));
+    print_unchecked(&printer, json_object_get(report, "unchecked"));
+    print_files(&printer, groups, counts);
     print_hints(&printer, report);
-    print_counts(&printer, report, groups);
+    print_counts(&printer, report, counts);
     json_decref(groups);
+    json_decref(printer.targets);
     arena_release(&printer.arena);
 }

@@ -1,0 +1,131 @@
+#include "report/groups.h"
+
+#include <stdlib.h>
+
+#include "report/finding.h"
+
+enum { MOST_ENTRIES_WITHOUT_SUMMARY = 8, RANK_KEYS = 4 };
+
+typedef struct {
+    json_t *finding;
+    const char *expression;
+    Wide rank[RANK_KEYS];
+} RankedFinding;
+
+// An error that needs no workload, such as a cut pointer, is met by any launch. A warning with none is the hardest.
+static Wide memory_needed(const json_t *finding)
+{
+    if (has_text(finding, "workload_bytes")) return get_wide(finding, "workload_bytes");
+    return finding_level(finding) == LEVEL_ERROR ? 0 : wide_power(64);
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const Wide *left = ((const RankedFinding *)a)->rank, *right = ((const RankedFinding *)b)->rank;
+    for (size_t i = 0; i < RANK_KEYS; i++)
+        if (left[i] != right[i]) return left[i] < right[i] ? -1 : 1;
+    return 0;
+}
+
+// Without lines, findings are known by what they say, so those of one kernel that say the same are numbered.
+static const char *expression_key(Arena *arena, const json_t *finding, json_t *repeats)
+{
+    const char *key = finding_group_key(arena, finding);
+    if (has_text(finding, "file") || !finding_has_witness(finding)) return key;
+    const char *instance = arena_format(arena, "%s\n%s\n%s\n%s", key, get_text(finding, "kernel"),
+                                        get_text(finding, "input"), get_text(finding, "target"));
+    return arena_format(arena, "%s\n%lld", key, add_number(repeats, instance, 1));
+}
+
+json_t *report_expressions(const json_t *report)
+{
+    Arena arena = {0};
+    json_t *findings = json_object_get(report, "findings"), *repeats = json_object();
+    size_t count = json_array_size(findings);
+    RankedFinding *ranked = ARENA_NEW(&arena, RankedFinding, count);
+    FOR_EACH_ITEM (finding, findings)
+        ranked[finding_index] = (RankedFinding){
+            finding,
+            expression_key(&arena, finding, repeats),
+            {-(Wide)finding_level(finding), memory_needed(finding), get_number(finding, "strangeness"), finding_index}};
+    if (count) qsort(ranked, count, sizeof *ranked, compare_ranks);
+    json_t *by_expression = json_object(), *groups = json_array();
+    for (size_t i = 0; i < count; i++) {
+        put_item(by_expression, ranked[i].expression, json_incref(ranked[i].finding));
+        json_t *group = json_object_get(by_expression, ranked[i].expression);
+        if (json_array_size(group) == 1) json_array_append(groups, group);
+    }
+    json_decref(by_expression);
+    json_decref(repeats);
+    arena_release(&arena);
+    return groups;
+}
+
+Level group_level(const json_t *group)
+{
+    return finding_level(json_array_get(group, 0));
+}
+
+size_t group_kernel_count(const json_t *group)
+{
+    json_t *symbols = json_object();
+    FOR_EACH_ITEM (finding, group) add_key(symbols, get_text(finding, "kernel"));
+    size_t count = json_object_size(symbols);
+    json_decref(symbols);
+    return count;
+}
+
+// The modules of one input are named "FILE#N".
+static const char *whole_input(Arena *arena, const json_t *item)
+{
+    const char *input = get_text(item, "input");
+    return arena_text(arena, input, strcspn(input, "#"));
+}
+
+json_t *report_targets(const json_t *report)
+{
+    Arena arena = {0};
+    json_t *targets = json_object();
+    FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
+        if (!has_text(kernel, "target") || text_is(kernel, "verdict", "skipped")) continue;
+        const char *input = whole_input(&arena, kernel);
+        if (!json_object_get(targets, input)) json_object_set_new(targets, input, json_object());
+        add_key(json_object_get(targets, input), get_text(kernel, "target"));
+    }
+    arena_release(&arena);
+    return targets;
+}
+
+StringList group_own_targets(Arena *arena, const json_t *group, const json_t *targets)
+{
+    StringList own = {0};
+    json_t *failing = json_object(), *checked = json_object();
+    FOR_EACH_ITEM (finding, group) {
+        const char *target = get_text(finding, "target");
+        if (*target && add_key(failing, target)) LIST_PUSH(arena, own, target);
+        json_object_update(checked, json_object_get(targets, whole_input(arena, finding)));
+    }
+    if (own.count >= json_object_size(checked)) own.count = 0;
+    json_decref(failing);
+    json_decref(checked);
+    return own;
+}
+
+FileSummaries groups_by_file(Arena *arena, const json_t *groups)
+{
+    FileSummaries files = {0};
+    json_t *numbers = json_object(); // of the files, from 1
+    FOR_EACH_ITEM (group, groups) {
+        const json_t *first = json_array_get(group, 0);
+        const char *path = has_text(first, "file") ? get_text(first, "file") : whole_input(arena, first);
+        if (!get_number(numbers, path)) {
+            const char *workload = get_text(first, "workload");
+            LIST_PUSH(arena, files,
+                      (FileSummary){path, .least_memory = arena_text(arena, workload, strcspn(workload, ":"))});
+            add_number(numbers, path, files.count);
+        }
+        files.items[get_number(numbers, path) - 1].counts[group_level(group)]++;
+    }
+    json_decref(numbers);
+    return files.count > 1 && json_array_size(groups) > MOST_ENTRIES_WITHOUT_SUMMARY ? files : (FileSummaries){0};
+}
