@@ -1,8 +1,10 @@
 #include "api/subject.h"
 
+#include "api/unchecked.h"
 #include "base/file.h"
 #include "code/place.h"
 #include "ptx/module.h"
+#include "report/branches.h"
 #include "report/division.h"
 #include "report/finding.h"
 #include "report/masks.h"
@@ -14,6 +16,12 @@ json_t *error_entry(const char *message)
     return entry;
 }
 
+json_t *entry_part(json_t *entry, const char *key)
+{
+    if (!json_object_get(entry, key)) json_object_set_new(entry, key, json_object());
+    return json_object_get(entry, key);
+}
+
 static SourceFile read_source(Arena *arena, const Subject *subject, const char *name)
 {
     const CheckOptions *options = subject->options;
@@ -22,13 +30,50 @@ static SourceFile read_source(Arena *arena, const Subject *subject, const char *
     return source_read(arena, module_source_path(arena, &subject->module, name));
 }
 
+static bool has_comment_in_state(CommentList comments, const Branches *branches, LineState state)
+{
+    for (uint32_t i = 0; i < comments.count; i++)
+        if (branches_state(branches, comments.items[i].line) == state) return true;
+    return false;
+}
+
+// Asks the module only for as much as it takes to place the comments.
+static Branches find_compiled_branches(Arena *arena, const LoadedModule *module, const ModuleFile *file,
+                                       CommentList comments)
+{
+    Branches branches = branches_find(arena, &file->source);
+    if (has_comment_in_state(comments, &branches, LINE_PASSED_OVER) ||
+        has_comment_in_state(comments, &branches, LINE_UNKNOWN))
+        branches_mark(&branches, module_compiled_lines(arena, module, file->name, false));
+    if (module_is_preprocessed(module) && has_comment_in_state(comments, &branches, LINE_UNKNOWN))
+        branches_mark(&branches, module_compiled_lines(arena, module, file->name, true));
+    return branches;
+}
+
+// Without the preprocessor's word, a branch that the PTX does not name may or may not have been compiled. Its comments
+// do not count, and the report says so.
+static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
+{
+    CommentList found = {0};
+    comments_collect(arena, &file->source, &found);
+    if (!found.count) return;
+    Branches branches = find_compiled_branches(arena, &subject->module, file, found);
+    for (const Comment *comment = found.items; comment < found.items + found.count; comment++) {
+        LineState state = branches_state(&branches, comment->line);
+        if (state == LINE_COMPILED && !comment->is_left_over)
+            LIST_PUSH(arena, subject->comments, *comment);
+        else if (state == LINE_COMPILED || (state != LINE_DISABLED && !module_is_preprocessed(&subject->module)))
+            LIST_PUSH(arena, subject->stray_comments, *comment);
+    }
+}
+
 static void add_file(Arena *arena, Subject *subject, const char *name)
 {
     ModuleFile *file = &subject->files[subject->file_count++];
     file->name = name;
     file->source = read_source(arena, subject, name);
     file->is_excluded = options_exclude(arena, subject->options, file->source.path);
-    if (!file->is_excluded) comments_collect(arena, &file->source, &subject->comments);
+    if (!file->is_excluded) add_comments(arena, subject, file);
 }
 
 void subject_prepare(Arena *arena, Subject *subject, const PtxModule *unoptimised)
@@ -50,21 +95,25 @@ const char *comment_origin(Arena *arena, const Comment *comment)
     return arena_format(arena, "%s:%u", comment->file->path, comment->line);
 }
 
-json_t *examine_module(Arena *arena, const Subject *subject)
+static void put_comments(Arena *arena, CommentList comments, json_t *entry, StringList *problems)
 {
-    json_t *entry = json_object(), *comments = json_object();
-    StringList problems = {0};
-    for (uint32_t i = 0; i < subject->comments.count; i++) {
-        const Comment *comment = &subject->comments.items[i];
+    for (const Comment *comment = comments.items; comment && comment < comments.items + comments.count; comment++) {
         const char *origin = comment_origin(arena, comment);
         if (comment->problem)
-            STRINGS_ADD(arena, problems, arena_format(arena, "%s: %s", origin, comment->problem));
+            STRINGS_ADD(arena, *problems, arena_format(arena, "%s: %s", origin, comment->problem));
         else
-            json_object_set_new(comments, origin, unused_comment_json(arena, comment));
+            json_object_set_new(entry_part(entry, "comments"), origin, unused_comment_json(arena, comment));
     }
+}
+
+json_t *examine_module(Arena *arena, const Subject *subject)
+{
+    json_t *entry = json_object();
+    StringList problems = {0};
+    put_comments(arena, subject->comments, entry, &problems);
+    put_comments(arena, subject->stray_comments, entry, &problems);
     if (problems.count) put_text(entry, "error", strings_join(arena, problems, "\n"));
-    if (json_object_size(comments)) json_object_set(entry, "comments", comments);
-    json_decref(comments);
+    put_unchecked(arena, subject, entry);
     return entry;
 }
 

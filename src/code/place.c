@@ -1,40 +1,59 @@
 #include "code/place.h"
 
+#include "base/file.h"
 #include "base/names.h"
 #include "base/strings.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 
-static const char *const TOOLKIT_PATHS[] = {
-    "/usr/include/*",
-    "/usr/local/cuda/*",
-    "/opt/cuda/*",
-    "*/cuda-[1-9][0-9].[0-9]/include/*",
-    "*/targets/*-linux/include/*",
-    "*/bin/../include/*", // how nvcc names its own headers
-    "*/bin/..//include/*",
-    "*-packages/nvidia/*/include/*",
-    "*/include/cccl/*",
-    "*/include/crt/*",
-    "*/include/cub/*",
-    "*/include/thrust/*",
-    "*/include/cuda/std/*",
-    "*/include/c++/*",
-    "*/lib/clang/*/include/*",
-    "triton/language/*",
-    "*/triton/language/*",
-    "*/_inductor/runtime/triton_helpers.py",
+// A project may have a folder of such a name too. Where there is a landmark, the library's own folder holds it.
+static const struct {
+    const char *folder, *landmark;
+} TOOLKIT_FOLDERS[] = {
+    {"/usr/include", NULL},
+    {"/usr/local/cuda", NULL},
+    {"/opt/cuda", NULL},
+    {"*-packages/nvidia/*/include", NULL},
+    {"*/cuda-[1-9][0-9].[0-9]/include", "cuda_runtime.h"},
+    {"*/targets/*-linux/include", "cuda_runtime.h"},
+    {"*/bin/../include", "cuda_runtime.h"}, // how nvcc names its own headers
+    {"*/bin/..//include", "cuda_runtime.h"},
+    {"*/include/cccl", "cub/version.cuh"},
+    {"*/include/crt", "host_config.h"},
+    {"*/include/cub", "version.cuh"},
+    {"*/include/thrust", "version.h"},
+    {"*/include/cuda/std", "cstddef"},
+    {"*/include/c++/*", "cstddef"},
+    {"*/lib/clang/*/include", "stddef.h"},
+    {"triton/language", "semantic.py"},
+    {"*/triton/language", "semantic.py"},
+    {"*/_inductor/runtime", "triton_heuristics.py"},
 };
 
 // Triton's call chains hold only base names, and a file that appears nowhere else has no `.file` to give its folder.
 static const char *const TRITON_FILES[] = {"standard.py",  "random.py",         "core.py", "math.py",
                                            "libdevice.py", "triton_helpers.py", NULL};
 
+// A file that is not on this machine is known only by its path.
+static bool is_in_folder(const char *path, const char *pattern, const char *landmark)
+{
+    if (fnmatch(pattern, path, FNM_LEADING_DIR) != 0) return false;
+    if (!landmark || !file_exists(path)) return true;
+    Arena arena = {0};
+    bool is_found = false;
+    for (const char *slash = path; !is_found && (slash = strchr(slash + 1, '/'));) {
+        const char *folder = arena_text(&arena, path, (size_t)(slash - path));
+        is_found = fnmatch(pattern, folder, 0) == 0 && file_exists(path_join(&arena, folder, landmark));
+    }
+    arena_release(&arena);
+    return is_found;
+}
+
 bool place_is_in_toolkit(const char *path)
 {
-    for (size_t i = 0; i < COUNT_OF(TOOLKIT_PATHS); i++)
-        if (fnmatch(TOOLKIT_PATHS[i], path, 0) == 0) return true;
+    for (size_t i = 0; i < COUNT_OF(TOOLKIT_FOLDERS); i++)
+        if (is_in_folder(path, TOOLKIT_FOLDERS[i].folder, TOOLKIT_FOLDERS[i].landmark)) return true;
     return false;
 }
 

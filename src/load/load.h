@@ -15,9 +15,10 @@
 #include "toolkit/arch.h"
 
 typedef struct {
-    Arch arch;        // --arch; its number is 0 without one
-    StringList flags; // for nvcc, after those that a compilation database gives
-    bool asks_torch;  // for the flags of a PyTorch extension
+    Arch arch;                // --arch; its number is 0 without one
+    StringList flags;         // for nvcc, after those that a compilation database gives
+    bool asks_torch;          // for the flags of a PyTorch extension
+    const char *cache_folder; // where torch's answer is kept, or NULL
 } LoadOptions;
 
 typedef enum {

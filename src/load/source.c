@@ -1,5 +1,6 @@
 #include "load/source.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "toolkit/toolkit.h"
@@ -85,10 +86,24 @@ static bool compile(Arena *arena, const Unit *unit, CompiledSource *source, Erro
            source_make_ptx(arena, source, &second);
 }
 
+// As gcc says it, and as clang does.
+static bool lacks_torch(const char *complaint)
+{
+    static const char *const PATTERNS[] = {"*fatal error: torch/*No such file*", "*fatal error: ATen/*No such file*",
+                                           "*fatal error: c10/*No such file*",   "*'torch/*' file not found*",
+                                           "*'ATen/*' file not found*",          "*'c10/*' file not found*"};
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
+        if (fnmatch(PATTERNS[i], complaint, 0) == 0) return true;
+    return false;
+}
+
 bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error)
 {
     if (!file_read(arena, unit->path, &source->text, error)) return false;
-    return compile(arena, unit, source, error) || error_set(error, "%s: %s", unit->path, error->message);
+    return compile(arena, unit, source, error) ||
+           error_set(error, "%s: %s%s", unit->path, error->message,
+                     lacks_torch(error->message) ? "\nFor a PyTorch extension, give --torch, or check its build folder"
+                                                 : "");
 }
 
 bool files_mention(StringList files, const char *ignored_folder, const char *text)

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/file.h"
+#include "report/comment_lines.h"
 #include "report/rules.h"
 
 static const char *skip_blanks(const char *text)
@@ -34,7 +36,59 @@ static const char *read_directive(Arena *arena, const char *text, Comment *comme
     return NULL;
 }
 
-static void find_subject(Comment *comment)
+static bool is_in_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+// Two words in a row, outside parentheses, where `(unsigned long)` has them too.
+static bool is_prose(const char *text)
+{
+    int depth = 0;
+    for (const char *at = text; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (depth <= 0 && isalpha((unsigned char)*at) && at[1] == ' ' && isalpha((unsigned char)*skip_blanks(at + 1)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_word(const char *text)
+{
+    while (*text && !isalnum((unsigned char)*text)) text++;
+    return *text;
+}
+
+// To drop a line would change what is assumed, so whatever may belong to the expression is taken. An item of a list
+// such as "- the rows are short" and a rule of dashes do not.
+static bool continues_expression(const char *so_far, const char *next)
+{
+    int depth = 0;
+    for (const char *at = so_far; *at; at++) depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+    bool is_unfinished = string_equals(so_far, "assume") || strchr("&|<>=!+-*/%?:^,\\", so_far[strlen(so_far) - 1]);
+    if (depth > 0 || is_unfinished || string_after(next, "&&") || string_after(next, "||")) return true;
+    return (strchr("&|<>=+-*/%?:^0123456789", *next) || string_after(next, "!=")) && has_word(next) && !is_prose(next);
+}
+
+// `text` is what follows "cuwidth:" on the first of the lines. Moves `last` to the last line that belongs to it.
+static const char *join_lines(Arena *arena, const char *text, const CommentLine **last, const CommentLine *end)
+{
+    uint32_t column = (*last)->column;
+    for (const CommentLine *next = *last + 1; *text && next < end; *last = next++) {
+        if (!next->follows_directly || !*next->text || string_after(next->text, "cuwidth:")) break;
+        bool continues = string_after(text, "assume")
+                             ? continues_expression(text, next->text)
+                             : next->column > column || !strchr(text, ']') || !has_word(strchr(text, ']'));
+        if (!continues) break;
+        size_t length = strlen(text) - string_ends_with(text, "\\");
+        while (length && text[length - 1] == ' ') length--;
+        text = arena_format(arena, "%.*s %s", (int)length, text, next->text);
+    }
+    return text;
+}
+
+// Returns the first line's code.
+static Span find_subject(Comment *comment)
 {
     const SourceFile *file = comment->file;
     uint32_t line = comment->line;
@@ -42,26 +96,83 @@ static void find_subject(Comment *comment)
     // Pragmas and other directives are not what a comment above them is about.
     while (line < file->line_starts.count && (code.start == code.end || file->code[code.start] == '#'))
         code = source_line_code(file, ++line);
+    Span first = code;
     comment->first_line = comment->last_line = line;
     if (code.start < code.end)
         comment->last_line = source_line_at(file, source_statement(file, line, UINT16_MAX).end - 1);
     // A decorator stands between a comment and its function.
     while (file->is_python && file->code[code.start] == '@' && comment->last_line < file->line_starts.count)
         code = source_line_code(file, ++comment->last_line);
+    return first;
+}
+
+static bool starts_function(const SourceFile *file, uint32_t line, Span code)
+{
+    const char *text = file->code + code.start;
+    if (file->is_python) return *text == '@' || string_after(text, "def ");
+    Bytes head = {text, strcspn(text, "{};")};
+    bool is_at_margin = code.start == source_line(file, line).start;
+    return bytes_contain(head, "__global__") || bytes_contain(head, "__device__") || string_after(text, "template") ||
+           (is_at_margin && text[head.length] == '{' && head.length);
+}
+
+static bool reads_like_a_function(const char *text)
+{
+    const char *mark = string_after(text, "def ") ? text : strstr(text, "__global__");
+    return (mark && (strchr(mark, '(') || strstr(mark, "void") || !is_prose(text))) || string_equals(text, "}") ||
+           string_ends_with(text, ") {") || string_ends_with(text, "){") || string_ends_with(text, "; }");
+}
+
+static bool reads_like_a_statement(const SourceFile *file, const char *text)
+{
+    if (file->is_python) return strpbrk(text, "=(") && !is_prose(text) && is_in_word(*text);
+    return string_ends_with(text, ";") && strpbrk(text, "=([");
+}
+
+// Commented-out code below it is what it was about. So is a removed function, which leaves more than one blank line
+// behind, or a blank line and then the comments of the next. `next` is the first line of comment after it.
+static bool is_left_over(const Comment *comment, Span code, const CommentLine *next, const CommentLine *end)
+{
+    const SourceFile *file = comment->file;
+    if (comment->first_line == comment->line || code.start == code.end) return false;
+    bool is_above_function = starts_function(file, comment->first_line, code);
+    for (const CommentLine *below = next; below < end && below->line < comment->first_line; below++) {
+        if (string_after(below->text, "cuwidth:")) continue;
+        if (is_above_function ? reads_like_a_function(below->text)
+                              : !comment->is_assumption && reads_like_a_statement(file, below->text))
+            return true;
+    }
+    if (!is_above_function) return false;
+    bool has_gap = false;
+    for (uint32_t line = next[-1].line + 1; line < comment->first_line; line++) {
+        bool is_comment = next < end && next->line == line;
+        while (next < end && next->line == line) next++;
+        Span directive = source_line_code(file, line);
+        if (directive.start < directive.end) continue;
+        if (has_gap) return true;
+        has_gap = !is_comment;
+    }
+    // In Python, one that is indented further ends the function above.
+    Span own = source_line(file, comment->line);
+    return file->is_python &&
+           strspn(file->text + own.start, " \t") > code.start - source_line(file, comment->first_line).start;
 }
 
 void comments_collect(Arena *arena, const SourceFile *file, CommentList *comments)
 {
-    for (uint32_t i = 0; i < file->comments.count; i++) {
-        Span span = file->comments.items[i];
-        const char *text = string_after(skip_blanks(file->text + span.start), "cuwidth:");
+    if (!bytes_contain((Bytes){file->text, file->length}, "cuwidth:")) return;
+    CommentLineList lines = comment_lines_find(arena, file);
+    for (const CommentLine *line = lines.items, *end = line + lines.count; line && line < end; line++) {
+        const char *text = string_after(line->text, "cuwidth:");
         if (!text) continue;
-        const char *end = file->text + span.end;
         text = skip_blanks(text);
-        while (end > text && isspace((unsigned char)end[-1])) end--;
-        Comment comment = {.file = file, .span = span, .line = source_line_at(file, span.start)};
-        comment.problem = read_directive(arena, arena_text(arena, text, (size_t)(end - text)), &comment);
-        find_subject(&comment);
+        // Further down in a comment, a sentence may happen to start so.
+        if (!line->opens_comment && !string_after(text, "assume") && !string_after(text, "ignore")) continue;
+        Comment comment = {.file = file, .span = line->span, .line = line->line};
+        comment.problem = read_directive(arena, join_lines(arena, text, &line, end), &comment);
+        comment.span.end = line->span.end;
+        Span code = find_subject(&comment);
+        comment.is_left_over = is_left_over(&comment, code, line + 1, end);
         LIST_PUSH(arena, *comments, comment);
     }
 }

@@ -1,4 +1,4 @@
-// Comments that speak to cuwidth:
+// Comments that speak to cuwidth, in any style and over any number of lines:
 //
 //     // cuwidth: ignore[RULE, ...] REASON    on or above a statement, or above a kernel
 //     // cuwidth: assume EXPRESSION           above a kernel or inside it
@@ -14,6 +14,7 @@ typedef struct {
     uint32_t line;
     uint32_t first_line, last_line; // of the code that it stands on or above
     bool is_assumption;
+    bool is_left_over; // from code that was commented out or removed
     StringList rules;
     const char *text;    // the reason, or the expression
     const char *problem; // if it is malformed

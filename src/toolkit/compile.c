@@ -66,11 +66,21 @@ static const char *escape_for_response_file(Arena *arena, const char *word)
     return escaped;
 }
 
+// nvcc knows neither -iquote nor its kind, which only the host compiler needs to see.
+static bool suits_nvcc(StringList pairs)
+{
+    for (uint32_t i = 0; i + 1 < pairs.count; i += 2)
+        if ((!string_equals(pairs.items[i], "-I") && !string_equals(pairs.items[i], "-isystem")) ||
+            strpbrk(pairs.items[i + 1], SHELL_SPECIALS))
+            return false;
+    return true;
+}
+
 static bool add_include_folders(Compilation *compilation)
 {
     Arena *arena = compilation->arena;
     StringList words = compilation->build->flags.include_folders, escaped = {0};
-    if (compilation->build->is_clang || !strpbrk(strings_join(arena, words, " "), SHELL_SPECIALS)) {
+    if (compilation->build->is_clang || suits_nvcc(words)) {
         strings_append(arena, &compilation->arguments, words);
         return true;
     }

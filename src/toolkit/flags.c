@@ -11,7 +11,8 @@ typedef enum {
     FLAG_PORTABLE,
     FLAG_DROP,
     FLAG_INCLUDE,
-    FLAG_SYSTEM_INCLUDE,
+    FLAG_INNER,       // its value is another flag
+    FLAG_NVCC_OPTION, // of the wrapper that Bazel projects put around nvcc
     FLAG_HOST,
     FLAG_ASSEMBLER,
     FLAG_HANDED_ON, // nvcc heeds it, and gives it to ptxas as well
@@ -35,7 +36,7 @@ typedef enum {
 typedef struct {
     FlagRole role;
     FlagValue value;
-    const char *spellings; // separated by spaces; the first is one that nvcc takes
+    const char *spellings; // separated by spaces; the first is the one that is passed on
 } FlagRow;
 
 // A flag that is not here is kept, and so is its value.
@@ -58,15 +59,21 @@ static const FlagRow FLAG_ROWS[] = {
     {FLAG_DROP, VALUE_JOINED, "-MF -MT -MQ -L"},
     {FLAG_PORTABLE, VALUE_JOINED, "-D --define-macro"},
     {FLAG_PORTABLE, VALUE_JOINED, "-U --undefine-macro"},
-    {FLAG_PORTABLE, VALUE_APART, "-include --pre-include"},
+    {FLAG_PORTABLE, VALUE_APART, "-include --pre-include --include"},
     {FLAG_PORTABLE, VALUE_APART, "-std --std"},
     {FLAG_KEEP, VALUE_APART, "-ccbin --compiler-bindir"},
     {FLAG_KEEP, VALUE_APART, "-Xcudafe"},
     {FLAG_KEEP, VALUE_APART, "-Xcicc"},
     {FLAG_KEEP, VALUE_APART, "-Xclang"},
     {FLAG_KEEP, VALUE_APART, "-mllvm"},
-    {FLAG_INCLUDE, VALUE_JOINED, "-I --include-path"},
-    {FLAG_SYSTEM_INCLUDE, VALUE_JOINED, "-isystem --system-include"},
+    {FLAG_INCLUDE, VALUE_JOINED, "-I --include-path --include-directory"},
+    {FLAG_INCLUDE, VALUE_JOINED, "-isystem --system-include -cxx-isystem"},
+    {FLAG_INCLUDE, VALUE_JOINED, "-iquote"},
+    {FLAG_INCLUDE, VALUE_JOINED, "-idirafter --include-directory-after"},
+    {FLAG_INCLUDE, VALUE_JOINED, "-imacros --imacros"},
+    {FLAG_INNER, VALUE_APART, "-Xarch_device"},
+    {FLAG_KEEP, VALUE_APART, "-Xarch_host"},
+    {FLAG_NVCC_OPTION, VALUE_APART, "-nvcc_options"},
     {FLAG_HOST, VALUE_APART, "-Xcompiler --compiler-options"},
     {FLAG_ASSEMBLER, VALUE_APART, "-Xptxas --ptxas-options -Xcuda-ptxas"},
     {FLAG_HANDED_ON, VALUE_APART, "-maxrregcount --maxrregcount"},
@@ -85,6 +92,20 @@ static const FlagRow FLAG_ROWS[] = {
 static const char *const INPUT_EXTENSIONS[] = {".cu", ".cpp", ".cc", ".cxx", ".c", ".cuh", ".o", ".a", ".so", NULL};
 static const char *const LAYOUT_FLAGS[] = {"-fpack-struct",  "-fshort-enums", "-fshort-wchar",
                                            "-mms-bitfields", "-mlong-double", "-fabi-version"};
+
+// clang's flags that shape the code, and nvcc's for the same.
+static const char *const NVCC_SPELLINGS[][2] = {
+    {"-ffast-math", "-use_fast_math"},
+    {"-fgpu-rdc", "-rdc=true"},
+    {"-fcuda-rdc", "-rdc=true"},
+    {"-fgpu-flush-denormals-to-zero", "-ftz=true"},
+    {"-fcuda-flush-denormals-to-zero", "-ftz=true"},
+    {"-ffp-contract=off", "-fmad=false"},
+    {"-fno-exceptions", "-Xcompiler=-fno-exceptions"},
+    {"-fno-rtti", "-Xcompiler=-fno-rtti"},
+};
+// Early names of the standards, which nvcc does not know.
+static const char *const STANDARDS[][2] = {{"++1y", "++14"}, {"++1z", "++17"}, {"++2a", "++20"}};
 
 typedef struct {
     Arena *arena;
@@ -215,11 +236,24 @@ static bool read_gencode(FlagReader *reader, const char *value)
     return add_target(reader, arch, codes);
 }
 
-static void note_host_flag(BuildFlags *flags, const char *text)
+// Returns whether it is one that bears on types.
+static bool note_host_flag(BuildFlags *flags, const char *text)
 {
-    if (strstr(text, "-funsigned-char") || strstr(text, "-fno-signed-char")) flags->has_unsigned_char = true;
-    if (strstr(text, "-fsigned-char") || strstr(text, "-fno-unsigned-char")) flags->has_unsigned_char = false;
-    for (size_t i = 0; i < COUNT_OF(LAYOUT_FLAGS); i++) flags->changes_host_layout |= !!strstr(text, LAYOUT_FLAGS[i]);
+    bool is_unsigned = strstr(text, "-funsigned-char") || strstr(text, "-fno-signed-char");
+    bool is_signed = strstr(text, "-fsigned-char") || strstr(text, "-fno-unsigned-char"), is_layout = false;
+    if (is_unsigned || is_signed) flags->has_unsigned_char = !is_signed;
+    for (size_t i = 0; i < COUNT_OF(LAYOUT_FLAGS); i++) is_layout |= !!strstr(text, LAYOUT_FLAGS[i]);
+    flags->changes_host_layout |= is_layout;
+    return is_unsigned || is_signed || is_layout;
+}
+
+static void keep_unlisted(FlagReader *reader, const char *word)
+{
+    BuildFlags *flags = reader->flags;
+    LIST_PUSH(reader->arena, flags->kept, word);
+    if (note_host_flag(flags, word)) STRINGS_ADD(reader->arena, flags->portable, "-Xcompiler", word);
+    for (size_t i = 0; i < COUNT_OF(NVCC_SPELLINGS); i++)
+        if (string_equals(word, NVCC_SPELLINGS[i][0])) LIST_PUSH(reader->arena, flags->portable, NVCC_SPELLINGS[i][1]);
 }
 
 // Keeps the host compiler's flags, but for those that write a file or turn warnings into errors.
@@ -239,26 +273,49 @@ static void read_host_flags(FlagReader *reader, const char *value)
     if (kept.count) STRINGS_ADD(reader->arena, reader->flags->kept, "-Xcompiler", value);
 }
 
-static void read_include(FlagReader *reader, const char *flag, const char *value)
+static const char *first_spelling(Arena *arena, const FlagRow *row)
+{
+    return arena_text(arena, row->spellings, strcspn(row->spellings, " "));
+}
+
+static void read_include(FlagReader *reader, const FlagRow *row, const char *value)
 {
     StringList folders = string_split(reader->arena, value, reader->is_clang ? "" : ",");
     for (uint32_t i = 0; i < folders.count; i++)
-        STRINGS_ADD(reader->arena, reader->flags->include_folders, flag, folders.items[i]);
+        STRINGS_ADD(reader->arena, reader->flags->include_folders, first_spelling(reader->arena, row),
+                    folders.items[i]);
+}
+
+// nvcc knows no GNU dialect.
+static const char *standard_for_nvcc(Arena *arena, const char *value)
+{
+    const char *version = strstr(value, "++");
+    for (size_t i = 0; version && i < COUNT_OF(STANDARDS); i++)
+        if (string_equals(version, STANDARDS[i][0])) version = STANDARDS[i][1];
+    return arena_format(arena, "-std=%s%s", version ? "c" : "", version ? version : value);
+}
+
+// nvcc would split a value at its commas.
+static const char *value_for_nvcc(Arena *arena, const char *value)
+{
+    char *escaped = ARENA_NEW(arena, char, 2 * strlen(value) + 1);
+    for (char *out = escaped; *value; *out++ = *value++)
+        if (*value == ',') *out++ = '\\';
+    return escaped;
 }
 
 static void keep_with_value(FlagReader *reader, const FlagRow *row, const char *value)
 {
     Arena *arena = reader->arena;
-    const char *flag = arena_text(arena, row->spellings, strcspn(row->spellings, " "));
+    const char *flag = first_spelling(arena, row);
     if (string_equals(flag, "-std")) {
-        // Only nvcc takes this value apart, and it knows no GNU dialect.
-        const char *gnu = string_after(value, "gnu");
+        // Only nvcc takes this value apart.
         LIST_PUSH(arena, reader->flags->kept, arena_format(arena, "-std=%s", value));
-        LIST_PUSH(arena, reader->flags->portable, arena_format(arena, "-std=%s%s", gnu ? "c" : "", gnu ? gnu : value));
+        LIST_PUSH(arena, reader->flags->portable, standard_for_nvcc(arena, value));
         return;
     }
     STRINGS_ADD(arena, reader->flags->kept, flag, value);
-    if (row->role == FLAG_PORTABLE) STRINGS_ADD(arena, reader->flags->portable, flag, value);
+    if (row->role == FLAG_PORTABLE) STRINGS_ADD(arena, reader->flags->portable, flag, value_for_nvcc(arena, value));
 }
 
 static bool apply_flag(FlagReader *reader, const FlagRow *row, const char *value)
@@ -269,8 +326,9 @@ static bool apply_flag(FlagReader *reader, const FlagRow *row, const char *value
     case FLAG_KEEP:
     case FLAG_PORTABLE: keep_with_value(reader, row, value); break;
     case FLAG_DROP: break;
-    case FLAG_INCLUDE: read_include(reader, "-I", value); break;
-    case FLAG_SYSTEM_INCLUDE: read_include(reader, "-isystem", value); break;
+    case FLAG_INCLUDE: read_include(reader, row, value); break;
+    case FLAG_INNER: LIST_PUSH(arena, reader->pending, value); break;
+    case FLAG_NVCC_OPTION: LIST_PUSH(arena, flags->portable, arena_format(arena, "--%s", value)); break;
     case FLAG_HOST: read_host_flags(reader, value); break;
     case FLAG_ASSEMBLER: strings_append(arena, &flags->assembler, string_split(arena, value, ", ")); break;
     case FLAG_HANDED_ON:
@@ -303,6 +361,10 @@ static bool read_word(FlagReader *reader)
 {
     const char *word = reader->pending.items[--reader->pending.count], *value = NULL;
     if (*word == '@') return read_response_file(reader, word + 1);
+    if (string_after(word, "-Wp,-D") || string_after(word, "-Wp,-U") || string_after(word, "-Wp,-I")) {
+        push_words(reader, string_split(reader->arena, word + strlen("-Wp,"), ","));
+        return true;
+    }
     if (*word != '-' && path_has_any_extension(word, INPUT_EXTENSIONS)) return true;
     const char *next = reader->pending.count ? reader->pending.items[reader->pending.count - 1] : NULL;
     // nvcc's -Werror takes a value, and clang's does not.
@@ -311,8 +373,7 @@ static bool read_word(FlagReader *reader)
     const FlagRow *row = find_row(word, false, &value);
     if (!row) row = find_row(word, true, &value);
     if (!row) {
-        note_host_flag(reader->flags, word);
-        LIST_PUSH(reader->arena, reader->flags->kept, word);
+        keep_unlisted(reader, word);
         return true;
     }
     if (row->value != VALUE_NONE && !value) {

@@ -9,8 +9,8 @@
 
 typedef struct {
     StringList kept;
-    StringList include_folders; // pairs such as "-I", "folder"
-    StringList portable;        // those of `kept` that mean the same to nvcc and to clang
+    StringList include_folders; // pairs such as "-I", "folder", and those of -imacros
+    StringList portable;        // what nvcc needs of `kept`, as it spells them, to compile in clang's place
     StringList assembler;       // for ptxas, and not in `kept`
     ImageList images;           // empty if the flags name no target, or leave the choice to the compiler
     ImageList passes;           // the PTX targets that those images are built from

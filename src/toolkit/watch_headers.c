@@ -180,6 +180,7 @@ void watch_headers(Dependencies *dependencies, const Build *build, StringList fi
     for (uint32_t i = 0; i < files.count; i++) read_file(&search, files.items[i]);
     STRINGS_ADD(&arena, own_folder, build->directory ? build->directory : ".");
     watch_candidates(&search, own_folder, preincluded_names(&arena, build->flags.kept));
+    watch_candidates(&search, own_folder, preincluded_names(&arena, build->flags.include_folders));
     watch_candidates(&search, search.folders.list, search.names.list);
     watch_candidates(&search, search.folders.list, search.tested_names.list);
     watch_candidates(&search, search.folders.list, found_names.list);

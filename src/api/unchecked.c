@@ -1,0 +1,58 @@
+#include "api/unchecked.h"
+
+#include "base/digest.h"
+#include "code/place.h"
+#include "report/names.h"
+
+static json_t *add_unchecked(json_t *entry, const char *key, const char *file, const char *what, const char *reason)
+{
+    json_t *item = json_object();
+    put_text(item, "file", file);
+    put_text(item, "what", what);
+    put_text(item, "reason", reason);
+    json_object_set_nocheck(entry_part(entry, "unchecked"), key, item);
+    json_decref(item);
+    return item;
+}
+
+// A library has many templates that a project has no use for.
+static bool is_the_projects(Arena *arena, const Subject *subject, const char *path)
+{
+    const char *beside = path_resolve(arena, path_folder(arena, subject->module.name));
+    bool is_near = *path != '/' || (beside && path_is_inside(arena, path, beside));
+    return is_near && !strstr(path, "-packages/") && !place_is_in_toolkit(path) &&
+           !options_exclude(arena, subject->options, path);
+}
+
+static void put_templates(Arena *arena, const Subject *subject, json_t *entry)
+{
+    const LoadedModule *module = &subject->module;
+    DefinitionList definitions = module_definitions(arena, module);
+    NameTable *compiled = NULL;
+    for (uint32_t i = 0; definitions.count && i < module->kernel_count; i++)
+        names_add(arena, &compiled, kernel_bare_name(arena, module->kernels[i].name));
+    for (uint32_t i = 0; i < definitions.count; i++) {
+        Definition definition = definitions.items[i];
+        const char *path = module_source_path(arena, module, definition.file);
+        const char *place = digest_of_text(arena, path_for_user(arena, path));
+        const char *key = arena_format(arena, "template %s in %s", definition.name, place);
+        if (names_find(compiled, definition.name, strlen(definition.name)) != NO_INDEX)
+            add_key(entry_part(entry, "used"), key);
+        else if (is_the_projects(arena, subject, path))
+            put_number(add_unchecked(entry, key, path, arena_format(arena, "the template `%s`", definition.name),
+                                     "no input instantiates it"),
+                       "line", definition.line);
+    }
+}
+
+void put_unchecked(Arena *arena, const Subject *subject, json_t *entry)
+{
+    const LoadedModule *module = &subject->module;
+    // With --kernel, the user has said what to leave out.
+    if (!subject->options->kernels.count) put_templates(arena, subject, entry);
+    for (uint32_t i = 0; i < module->omissions.count; i++) {
+        Omission omission = module->omissions.items[i];
+        const char *key = arena_format(arena, "%s: %s", omission.what, omission.reason);
+        add_unchecked(entry, key, NULL, omission.what, omission.reason);
+    }
+}

@@ -1,0 +1,19 @@
+// A file's comments as lines of text, without the marks of their style: `///`, `//!`, `/**`, a star before each line.
+#ifndef CUWIDTH_REPORT_COMMENT_LINES_H
+#define CUWIDTH_REPORT_COMMENT_LINES_H
+
+#include "report/source.h"
+
+typedef struct {
+    Span span; // without space around it
+    const char *text;
+    uint32_t line, column;
+    bool opens_comment;
+    bool follows_directly; // it is on the line below the one before it, with no code between them
+} CommentLine;
+
+typedef LIST(CommentLine) CommentLineList;
+
+CommentLineList comment_lines_find(Arena *arena, const SourceFile *file);
+
+#endif
