@@ -228,6 +228,7 @@ static void close_unit(const Driver *driver, Task *task)
     StringList files = unit_files(&task->record.arena, task->open);
     for (uint32_t i = 0; i < files.count; i++) add_key(task->files, files.items[i]);
     entries_sort(task->entries);
+    targets_attach(task->entries, task->targets);
     if (driver->cache.store && unit_is_repeatable(task->open)) {
         unit_dependencies(task->open, &task->record.code);
         record_store(&task->record, &driver->cache, task->entries);

@@ -33,9 +33,21 @@ const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t firs
                                         (unsigned long long)kernel_code_hash(module->ptx, symbol),
                                         (unsigned long long)(unoptimised ? kernel_code_hash(unoptimised, symbol) : 0));
         if (!json_object_get(seen, kernel)) put_number(seen, kernel, steps[i]);
-        steps[i] = add_key(seen, code) ? (uint32_t)get_number(seen, kernel) : NO_INDEX;
+        bool is_new = !json_object_get(seen, code);
+        if (is_new) put_number(seen, code, steps[i]);
+        put_item(seen, wide_text(get_number(seen, code)).text, text_value(arch_name(arena, module->target)));
+        steps[i] = is_new ? (uint32_t)get_number(seen, kernel) : NO_INDEX;
     }
     return steps;
+}
+
+void targets_attach(json_t *entries, const json_t *seen)
+{
+    FOR_EACH_ITEM (entry, entries) {
+        json_object_del(entry, "targets"); // of the run that it was recalled from
+        json_t *targets = json_object_get(seen, wide_text(get_number(entry, "step")).text);
+        if (targets) json_object_set(entry, "targets", targets);
+    }
 }
 
 // Without lines, findings are told apart by what they say.
@@ -59,14 +71,37 @@ static void drop_what_is_said(Arena *arena, json_t *entry, const json_t *said)
     json_object_del(entry, "kernel");
 }
 
+// All that have the same key share one list, which grows as later targets come.
+static void share_targets(json_t *lists, const char *key, json_t *holder, json_t *targets)
+{
+    if (!json_object_get(lists, key)) json_object_set_new_nocheck(lists, key, json_array());
+    json_t *list = json_object_get(lists, key);
+    // Two findings of one entry can have one key.
+    if (!json_equal(json_array_get(list, json_array_size(list) - 1),
+                    json_array_get(targets, json_array_size(targets) - 1)))
+        json_array_extend(list, targets);
+    json_object_set(holder, "targets", list);
+}
+
+static void list_targets(Arena *arena, json_t *lists, const char *key, json_t *entry)
+{
+    json_t *targets = json_object_get(entry, "targets");
+    if (!targets) return;
+    share_targets(lists, key, json_object_get(entry, "kernel"), targets);
+    FOR_EACH_ITEM (finding, json_object_get(entry, "findings"))
+        share_targets(lists, arena_format(arena, "%s\n%s", key, finding_key(arena, finding)), finding, targets);
+    json_object_del(entry, "targets");
+}
+
 void targets_merge(json_t *entries)
 {
-    json_t *kernels = json_object();
+    json_t *kernels = json_object(), *lists = json_object();
     FOR_EACH_ITEM (entry, entries) {
         const json_t *kernel = json_object_get(entry, "kernel");
         if (!kernel) continue;
         Arena arena = {0};
         const char *key = kernel_key(&arena, get_text(kernel, "input"), get_text(kernel, "symbol"));
+        list_targets(&arena, lists, key, entry);
         if (!json_object_get(kernels, key)) json_object_set_new_nocheck(kernels, key, json_object());
         json_t *said = json_object_get(kernels, key);
         bool is_other_target = add_key(said, get_text(kernel, "target")) && json_object_size(said) > 1;
@@ -75,5 +110,6 @@ void targets_merge(json_t *entries)
         FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) add_key(said, finding_key(&arena, finding));
         arena_release(&arena);
     }
+    json_decref(lists);
     json_decref(kernels);
 }

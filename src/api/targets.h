@@ -9,7 +9,11 @@
 // one that needs no check. `seen` is an object that lasts from one of a unit's modules to the next.
 const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, json_t *seen);
 
-// Takes out of a unit's sorted entries what an earlier target has said.
+// Gives each entry the targets that its check stands for, once all of the unit's modules are planned.
+void targets_attach(json_t *entries, const json_t *seen);
+
+// Takes out of a unit's sorted entries what an earlier target has said. A kernel with several targets lists them in
+// "targets", and each of its findings those that have it, which a baseline goes by.
 void targets_merge(json_t *entries);
 
 #endif

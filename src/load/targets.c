@@ -7,12 +7,6 @@ void targets_omit(Arena *arena, LoadedModule *module, ImageList targets, const c
     if (names.count) LIST_PUSH(arena, module->omissions, (Omission){strings_join(arena, names, ", "), reason});
 }
 
-// Such a comment may count for one target and not for another, though their code is the same.
-static bool may_speak_to_cuwidth(const CompiledSource *source)
-{
-    return files_mention(source->files, NULL, "cuwidth:");
-}
-
 static OpenUnit *find_same_text(OpenUnit *first, const OpenUnit *other)
 {
     OpenUnit *earlier = first;
@@ -50,28 +44,26 @@ static OpenUnit *add_target(OpenUnit *first, Arch target)
 
 NextModule targets_next(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
 {
-    for (Image target; images_take_best(&unit->other_targets, &target);) {
-        OpenUnit *other = add_target(unit, target.arch), *code = NULL;
-        if (!other) {
-            error_set(error, "%s: out of memory", unit->unit->path);
-            return NEXT_DAMAGED;
-        }
-        other->arena.out_of_memory = arena->out_of_memory;
-        bool is_open = open_target(unit, other, &code, error);
-        other->arena.out_of_memory = NULL;
-        if (is_open && code != other && !may_speak_to_cuwidth(&other->source)) continue;
-        module->target = target.arch;
-        if (is_open) {
-            *module->types = (struct ModuleTypes){.unit = code, .preprocessed_by = other};
-        } else if (strcasestr(error->message, "unsupported gpu architecture") ||
-                   strcasestr(error->message, "unsupported CUDA gpu architecture")) {
-            targets_omit(arena, module, (ImageList){&target, 1, 1}, "the compiler does not support that target");
-        } else {
-            other->types.has_failed_compile = true;
-            error_set(error, "%s: for %s, %s", unit->unit->path, arch_name(arena, target.arch), error->message);
-            return NEXT_DAMAGED;
-        }
-        return NEXT_MODULE;
+    Image target;
+    if (!images_take_best(&unit->other_targets, &target)) return NEXT_END;
+    OpenUnit *other = add_target(unit, target.arch), *code = NULL;
+    if (!other) {
+        error_set(error, "%s: out of memory", unit->unit->path);
+        return NEXT_DAMAGED;
     }
-    return NEXT_END;
+    other->arena.out_of_memory = arena->out_of_memory;
+    bool is_open = open_target(unit, other, &code, error);
+    other->arena.out_of_memory = NULL;
+    module->target = target.arch;
+    if (is_open) {
+        *module->types = (struct ModuleTypes){.unit = code, .preprocessed_by = other};
+    } else if (strcasestr(error->message, "unsupported gpu architecture") ||
+               strcasestr(error->message, "unsupported CUDA gpu architecture")) {
+        targets_omit(arena, module, (ImageList){&target, 1, 1}, "the compiler does not support that target");
+    } else {
+        other->types.has_failed_compile = true;
+        error_set(error, "%s: for %s, %s", unit->unit->path, arch_name(arena, target.arch), error->message);
+        return NEXT_DAMAGED;
+    }
+    return NEXT_MODULE;
 }
