@@ -209,6 +209,17 @@ class DatabaseTest(InputsCase):
         self.assert_kernels(self.check("my build"), expected, ("name", "target", "input"))
         self.assertEqual(sorted(self.folder.rglob("*")), before)
 
+    def test_the_flags_of_bazel_reach_nvcc(self):
+        self.write("lib/k.cu", '#include "lib/k.h"\n#include <late.h>\n' + KERNEL)
+        self.write("out/lib/k.h", "#define SECOND(a, b) b\n")
+        self.write("after/late.h", "static_assert(FROM_MACROS);\n")
+        self.write("macros.h", "#define FROM_MACROS 1\n")
+        flags = "-x cuda --cuda-gpu-arch=sm_80 -iquote . -iquoteout -idirafter after -imacros macros.h -std=gnu++2a"
+        more = ["-DNAME=SECOND(no,yes)", '-D__DATE__="redacted"', "-nvcc_options=relaxed-constexpr", "-fgpu-rdc"]
+        words = ["crosstool_wrapper_driver_is_not_gcc", *flags.split(), *more, "-c", "lib/k.cu"]
+        self.write("compile_commands.json", json.dumps([{"directory": ".", "file": "lib/k.cu", "arguments": words}]))
+        self.assert_kernels(self.check("."), ["yes sm_80"])
+
     def test_damage_is_named(self):
         entry = {"directory": ".", "file": "a.cu", "command": "nvcc @loop.rsp a.cu"}
         self.write("a.cu", kernel("k"))

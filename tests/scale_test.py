@@ -67,7 +67,7 @@ class CacheTest(Workspace):
         report = self.check()
         (record,) = self.records()
         good = record.read_bytes()
-        for damaged in (b"", good[: len(good) // 2], good.replace(b'"error"', b'"note" ')):
+        for damaged in (b"", good[: len(good) // 2], good[:-1] + bytes([good[-1] ^ 1])):
             record.write_bytes(damaged)
             self.assertEqual(self.check(), report)
             self.assertEqual(record.read_bytes(), good)

@@ -10,6 +10,7 @@ static const char *kernel_key(Arena *arena, const char *input, const char *symbo
     return arena_format(arena, "%s\n%s", input, demangle(arena, symbol));
 }
 
+// A comment may count for one target and not for another, though their code is the same.
 static const char *counting_comments(Arena *arena, const Subject *subject)
 {
     StringList origins = {0};
@@ -24,14 +25,14 @@ const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t firs
     uint32_t *steps = ARENA_NEW(arena, uint32_t, module->kernel_count);
     for (uint32_t i = 0; i < module->kernel_count; i++) steps[i] = first_step + i;
     if (!module->has_other_targets || !module->ptx) return steps;
-    const struct PtxModule *unoptimised = module_unoptimised(module);
+    const uint64_t *optimised = kernel_code_hashes(arena, module, module->ptx);
+    const uint64_t *unoptimised = kernel_code_hashes(arena, module, module_unoptimised(module));
     const char *comments = counting_comments(arena, subject);
     for (uint32_t i = 0; i < module->kernel_count; i++) {
         const char *symbol = module->kernels[i].symbol;
         const char *kernel = digest_of_text(arena, kernel_key(arena, module->name, symbol));
-        const char *code = arena_format(arena, "%s %s %llx %llx", kernel, comments,
-                                        (unsigned long long)kernel_code_hash(module->ptx, symbol),
-                                        (unsigned long long)(unoptimised ? kernel_code_hash(unoptimised, symbol) : 0));
+        const char *code = arena_format(arena, "%s %s %llx %llx", kernel, comments, (unsigned long long)optimised[i],
+                                        (unsigned long long)unoptimised[i]);
         if (!json_object_get(seen, kernel)) put_number(seen, kernel, steps[i]);
         bool is_new = !json_object_get(seen, code);
         if (is_new) put_number(seen, code, steps[i]);

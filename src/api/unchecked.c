@@ -10,9 +10,8 @@ static json_t *add_unchecked(json_t *entry, const char *key, const char *file, c
     put_text(item, "file", file);
     put_text(item, "what", what);
     put_text(item, "reason", reason);
-    json_object_set_nocheck(entry_part(entry, "unchecked"), key, item);
-    json_decref(item);
-    return item;
+    json_object_set_new(entry_part(entry, "unchecked"), key, item);
+    return json_object_get(entry_part(entry, "unchecked"), key);
 }
 
 // A library has many templates that a project has no use for.
@@ -52,7 +51,7 @@ void put_unchecked(Arena *arena, const Subject *subject, json_t *entry)
     if (!subject->options->kernels.count) put_templates(arena, subject, entry);
     for (uint32_t i = 0; i < module->omissions.count; i++) {
         Omission omission = module->omissions.items[i];
-        const char *key = arena_format(arena, "%s: %s", omission.what, omission.reason);
-        add_unchecked(entry, key, NULL, omission.what, omission.reason);
+        const char *key = arena_format(arena, "%s: %s: %s", omission.input, omission.what, omission.reason);
+        add_unchecked(entry, digest_of_text(arena, key), omission.input, omission.what, omission.reason);
     }
 }

@@ -33,6 +33,20 @@ static bool takes_only_built_in_types(Arena *arena, const PtxFunction *kernel)
     return signature.parameter_count == kernel->parameters.count;
 }
 
+static bool asks_which_side(Arena *arena, StringList files, const char *toolkit)
+{
+    bool asks = false;
+    for (uint32_t i = 0; i < files.count && !asks; i++) {
+        if (toolkit && path_is_inside(arena, files.items[i], toolkit)) continue;
+        Arena scratch = {0};
+        Bytes text;
+        Error ignored;
+        asks = !file_read(&scratch, files.items[i], &text, &ignored) || bytes_contain(text, "__CUDA_ARCH");
+        arena_release(&scratch);
+    }
+    return asks;
+}
+
 bool host_view_preprocess(HostView *view)
 {
     Error ignored;
@@ -46,7 +60,7 @@ static void compare_sides(HostView *view, Arena *scratch)
     const char *toolkit = preprocessed_toolkit_folder(scratch, &source->preprocessed.parts);
     view->everything_differs = source->build.flags.changes_host_layout;
     bool asks = strstr(strings_join(scratch, source->build.flags.kept, " "), "__CUDA_ARCH");
-    if (view->everything_differs || (!asks && !files_mention(source->files, toolkit, "__CUDA_ARCH"))) return;
+    if (view->everything_differs || (!asks && !asks_which_side(scratch, source->files, toolkit))) return;
     view->everything_differs =
         !host_view_preprocess(view) || !declarations_compare(view->arena, source->preprocessed.text.data,
                                                              view->text->text.data, toolkit, &view->differing);

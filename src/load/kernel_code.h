@@ -2,9 +2,11 @@
 #ifndef CUWIDTH_LOAD_KERNEL_CODE_H
 #define CUWIDTH_LOAD_KERNEL_CODE_H
 
+#include "load/load.h"
 #include "ptx/module.h"
 
-// A hash of a kernel with every function and variable that it can reach, and their lines. 0 if there is no such kernel.
-uint64_t kernel_code_hash(const PtxModule *module, const char *symbol);
+// For each of a module's kernels, a hash of it in one of its builds, with every function and variable that it can reach
+// and their lines. All are 0 if the build is NULL.
+const uint64_t *kernel_code_hashes(Arena *arena, const LoadedModule *module, const PtxModule *build);
 
 #endif

@@ -58,6 +58,7 @@ typedef struct OpenUnit OpenUnit;
 
 // Something of a unit's that no module holds, such as a target.
 typedef struct {
+    const char *input; // the unit's path
     const char *what, *reason;
 } Omission;
 

@@ -106,20 +106,6 @@ bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Erro
                                                  : "");
 }
 
-bool files_mention(StringList files, const char *ignored_folder, const char *text)
-{
-    bool mentions = false;
-    for (uint32_t i = 0; i < files.count && !mentions; i++) {
-        Arena scratch = {0};
-        Bytes contents;
-        Error ignored;
-        mentions = !(ignored_folder && path_is_inside(&scratch, files.items[i], ignored_folder)) &&
-                   (!file_read(&scratch, files.items[i], &contents, &ignored) || bytes_contain(contents, text));
-        arena_release(&scratch);
-    }
-    return mentions;
-}
-
 const char *source_identity(Arena *arena, const Unit *unit)
 {
     Build build;

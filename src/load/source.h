@@ -21,8 +21,6 @@ bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Erro
 // The two stages of that, for a source that has its build.
 bool source_preprocess(Arena *arena, CompiledSource *source, Error *error);
 bool source_make_ptx(Arena *arena, CompiledSource *source, Error *error);
-// Whether any of the files holds a text or cannot be read, apart from those in a resolved folder, which may be NULL.
-bool files_mention(StringList files, const char *ignored_folder, const char *text);
 const char *source_identity(Arena *arena, const Unit *unit);
 // Says why a source that compiled has no kernel.
 void source_explain_no_kernel(Arena *arena, const Unit *unit, const CompiledSource *source, Error *error);

@@ -2,9 +2,10 @@
 
 void targets_omit(Arena *arena, LoadedModule *module, ImageList targets, const char *reason)
 {
+    const char *input = module->types->unit->unit->path;
     StringList names = {0};
     for (uint32_t i = 0; i < targets.count; i++) LIST_PUSH(arena, names, arch_name(arena, targets.items[i].arch));
-    if (names.count) LIST_PUSH(arena, module->omissions, (Omission){strings_join(arena, names, ", "), reason});
+    if (names.count) LIST_PUSH(arena, module->omissions, (Omission){input, strings_join(arena, names, ", "), reason});
 }
 
 static OpenUnit *find_same_text(OpenUnit *first, const OpenUnit *other)
@@ -42,6 +43,13 @@ static OpenUnit *add_target(OpenUnit *first, Arch target)
     return other;
 }
 
+// As nvcc says it of a target that it has dropped and of one that it never knew, and as clang does.
+static bool refuses_target(const char *complaint)
+{
+    return strstr(complaint, "Unsupported gpu architecture") || strstr(complaint, "is not defined for option 'gpu-") ||
+           strstr(complaint, "unsupported CUDA gpu architecture");
+}
+
 NextModule targets_next(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
 {
     Image target;
@@ -57,8 +65,7 @@ NextModule targets_next(OpenUnit *unit, Arena *arena, LoadedModule *module, Erro
     module->target = target.arch;
     if (is_open) {
         *module->types = (struct ModuleTypes){.unit = code, .preprocessed_by = other};
-    } else if (strcasestr(error->message, "unsupported gpu architecture") ||
-               strcasestr(error->message, "unsupported CUDA gpu architecture")) {
+    } else if (refuses_target(error->message)) {
         targets_omit(arena, module, (ImageList){&target, 1, 1}, "the compiler does not support that target");
     } else {
         other->types.has_failed_compile = true;

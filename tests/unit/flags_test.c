@@ -46,6 +46,8 @@ static void keeps_what_shapes_the_code(void **state)
         {"-Xcompiler=-fPIC,-MD,-MF,a.d -Xcompiler '-Wall -g' -Xcudafe --diag_suppress=1",
          "-Xcompiler -fPIC -Xcompiler -Wall -g -Xcudafe --diag_suppress=1", "", false},
         {"-Werror -fPIC -Ia,b -Xclang -o -xcuda -ftime-trace -MJ j -c a.cu", "-fPIC -Xclang -o", "-I a,b", true},
+        {"-iquote . -iquotebin -idirafter z -Wp,-DA,-Iw -Xarch_device -DB -Xarch_host -DC", "-D A -D B -Xarch_host -DC",
+         "-iquote . -iquote bin -idirafter z -I w", true},
     };
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {

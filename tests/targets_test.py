@@ -1,0 +1,93 @@
+"""Each target whose code differs is checked, and what is not checked is named."""
+
+import json
+import shutil
+import subprocess
+
+from workspace import Workspace
+
+KERNEL = """\
+__global__ void clear(char *x, size_t n)
+{
+    size_t i = (Index)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] = 0;
+}
+"""
+FINE = "__global__ void fine(float *x) { x[threadIdx.x] = 0; }\n"
+NARROW_BEFORE_90 = "#if __CUDA_ARCH__ >= 900\n#define Index size_t\n#else\n#define Index unsigned\n#endif\n"
+FAULTY = "#define Index unsigned\n" + KERNEL
+
+
+def targets(*numbers, code="compute"):
+    return [f"-gencode=arch=compute_{number},code={code}_{number}" for number in numbers]
+
+
+class TargetsCase(Workspace):
+    def checked(self, *arguments):
+        self.last = json.loads(self.cuwidth("check", "--format=json", "--fail-on=never", *arguments, status=0).stdout)
+        return [f"{kernel['name']} {kernel['target']} {kernel['verdict']}" for kernel in self.last["kernels"]]
+
+    def unchecked(self):
+        return [f"{item['file']} {item['what']}" for item in self.last.get("unchecked", [])]
+
+
+class TargetsTest(TargetsCase):
+    EACH = ("clear sm_90 proved", "fine sm_90 proved", "clear sm_80 finding")
+
+    def test_a_source_is_compiled_once_for_each_text(self):
+        log = self.folder / "log"
+        wrapper = self.write("bin/nvcc", f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{shutil.which("nvcc")}" "$@"\n')
+        wrapper.chmod(0o755)
+        self.environment["CUWIDTH_NVCC"] = str(wrapper)
+        self.write("a.cu", NARROW_BEFORE_90 + KERNEL + FINE)
+        flags = ["--", *targets(75, 80, 90, 20)]
+        self.assertEqual(self.checked("a.cu", *flags), list(self.EACH))
+        self.assertEqual([finding["targets"] for finding in self.last["findings"]], [["sm_80", "sm_75"]])
+        self.assertEqual(self.unchecked(), ["a.cu sm_20"])
+        unoptimised = {line.split()[2] for line in log.read_text().splitlines() if " -G " in line}
+        self.assertEqual(unoptimised, {"compute_90", "compute_80"})
+        self.assertEqual(self.checked("a.cu", "--arch=sm_90", *flags), list(self.EACH[:2]))
+        self.assertEqual(self.unchecked(), ["a.cu sm_75, sm_80, sm_20"])
+
+    def test_an_assumption_may_hold_for_one_target(self):
+        self.write("a.cu", "#if __CUDA_ARCH__ >= 900\n// cuwidth: assume n < 9\n#endif\n" + FAULTY)
+        self.assertEqual(self.checked("a.cu", "--", *targets(80, 90)), ["clear sm_90 proved", "clear sm_80 finding"])
+
+    def test_a_target_that_does_not_compile_is_trouble(self):
+        self.write("a.cu", "#if __CUDA_ARCH__ < 900\n#error too old\n#endif\n" + FINE)
+        self.assertRegex(self.refusal("check", "a.cu", "--", *targets(80, 90)), r"a.cu: for sm_80, (.|\n)*too old")
+
+    def test_each_image_of_a_binary_is_checked_in_any_shard(self):
+        self.write("a.cu", NARROW_BEFORE_90 + KERNEL + FINE)
+        command = ["nvcc", "-fatbin", "-lineinfo", "a.cu", *targets(75, 80, 90), *targets(86, code="sm")]
+        subprocess.run(command, cwd=self.folder, check=True)
+        self.assertEqual(self.checked("a.fatbin"), list(self.EACH))
+        self.assertEqual(self.unchecked(), ["a.fatbin sm_86"])
+        for shard in "12":
+            options = ["--format=json", "--fail-on=never", f"--shard={shard}/2", "-o", shard]
+            self.cuwidth("check", "a.fatbin", *options, status=0)
+        self.assertEqual(json.loads(self.cuwidth("merge", "1", "2", "--format=json", status=0).stdout), self.last)
+        self.assertEqual(self.checked("a.fatbin", "--arch=sm_80"), ["clear sm_80 finding", "fine sm_80 proved"])
+        self.assertEqual(self.unchecked(), ["a.fatbin sm_75, sm_90", "a.fatbin sm_86"])
+
+
+class UncheckedTest(TargetsCase):
+    def test_a_template_is_named_unless_some_input_instantiates_it(self):
+        bounded = KERNEL.replace("void clear", "void __launch_bounds__(64) bounded")
+        self.write("in/shared.cuh", f"template <class Index> {KERNEL}")
+        self.write("in/alone.cu", f'#include "shared.cuh"\ntemplate <class Index>\n{bounded}#if 0\n{FINE}#endif\n')
+        self.write("in/beside.cu", f"{FINE}template <class T> __global__ void declared(T *);\n")
+        self.checked("in")
+        self.assertEqual(self.unchecked(), ["in/shared.cuh the template `clear`", "in/alone.cu the template `bounded`"])
+        self.write("in/user.cu", '#include "shared.cuh"\ntemplate __global__ void clear<size_t>(char *, size_t);\n')
+        self.checked("in")
+        self.assertEqual([(item["file"], item["line"]) for item in self.last["unchecked"]], [("in/alone.cu", 3)])
+
+    def test_a_folder_is_a_librarys_only_if_it_holds_the_library(self):
+        self.write("include/cub/mine.cuh", FAULTY)
+        self.write("a.cu", '#include "include/cub/mine.cuh"\n')
+        self.checked("a.cu")
+        self.assertEqual([finding["file"] for finding in self.last["findings"]], ["include/cub/mine.cuh"])
+        self.write("include/cub/version.cuh", "")
+        self.checked("a.cu", "--no-cache")
+        self.assertEqual((self.last["findings"], self.last["summary"]["in_toolkit"]), ([], 1))
