@@ -42,7 +42,8 @@ class TargetsTest(TargetsCase):
         self.write("a.cu", NARROW_BEFORE_90 + KERNEL + FINE)
         flags = ["--", *targets(75, 80, 90, 20)]
         self.assertEqual(self.checked("a.cu", *flags), list(self.EACH))
-        self.assertEqual([finding["targets"] for finding in self.last["findings"]], [["sm_80", "sm_75"]])
+        (finding,) = self.last["findings"]
+        self.assertEqual((finding["targets"], finding["not_for"]), (["sm_80", "sm_75"], ["sm_90"]))
         self.assertEqual(self.unchecked(), ["a.cu sm_20"])
         unoptimised = {line.split()[2] for line in log.read_text().splitlines() if " -G " in line}
         self.assertEqual(unoptimised, {"compute_90", "compute_80"})
@@ -73,7 +74,7 @@ class TargetsTest(TargetsCase):
 
 class UncheckedTest(TargetsCase):
     def test_a_template_is_named_unless_some_input_instantiates_it(self):
-        bounded = KERNEL.replace("void clear", "void __launch_bounds__(64) bounded")
+        bounded = KERNEL.replace("void clear", "std::enable_if_t<(sizeof(Index) > 1)> __launch_bounds__(64) bounded")
         self.write("in/shared.cuh", f"template <class Index> {KERNEL}")
         self.write("in/alone.cu", f'#include "shared.cuh"\ntemplate <class Index>\n{bounded}#if 0\n{FINE}#endif\n')
         self.write("in/beside.cu", f"{FINE}template <class T> __global__ void declared(T *);\n")

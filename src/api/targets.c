@@ -7,7 +7,7 @@
 // An internal symbol can differ from one compile to the next.
 static const char *kernel_key(Arena *arena, const char *input, const char *symbol)
 {
-    return arena_format(arena, "%s\n%s", input, demangle(arena, symbol));
+    return digest_of_text(arena, arena_format(arena, "%s\n%s", input, demangle(arena, symbol)));
 }
 
 // A comment may count for one target and not for another, though their code is the same.
@@ -30,7 +30,7 @@ const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t firs
     const char *comments = counting_comments(arena, subject);
     for (uint32_t i = 0; i < module->kernel_count; i++) {
         const char *symbol = module->kernels[i].symbol;
-        const char *kernel = digest_of_text(arena, kernel_key(arena, module->name, symbol));
+        const char *kernel = kernel_key(arena, module->name, symbol);
         const char *code = arena_format(arena, "%s %s %llx %llx", kernel, comments, (unsigned long long)optimised[i],
                                         (unsigned long long)unoptimised[i]);
         if (!json_object_get(seen, kernel)) put_number(seen, kernel, steps[i]);
@@ -84,6 +84,11 @@ static void share_targets(json_t *lists, const char *key, json_t *holder, json_t
     json_object_set(holder, "targets", list);
 }
 
+static const char *undecided_key(Arena *arena, const char *key)
+{
+    return arena_format(arena, "%s undecided", key);
+}
+
 static void list_targets(Arena *arena, json_t *lists, const char *key, json_t *entry)
 {
     json_t *targets = json_object_get(entry, "targets");
@@ -91,7 +96,31 @@ static void list_targets(Arena *arena, json_t *lists, const char *key, json_t *e
     share_targets(lists, key, json_object_get(entry, "kernel"), targets);
     FOR_EACH_ITEM (finding, json_object_get(entry, "findings"))
         share_targets(lists, arena_format(arena, "%s\n%s", key, finding_key(arena, finding)), finding, targets);
+    if (text_is(json_object_get(entry, "kernel"), "verdict", "undecided"))
+        FOR_EACH_ITEM (target, targets) put_item(lists, undecided_key(arena, key), json_incref(target));
     json_object_del(entry, "targets");
+}
+
+static bool has_item(const json_t *list, const json_t *wanted)
+{
+    FOR_EACH_ITEM (item, list)
+        if (json_equal(item, wanted)) return true;
+    return false;
+}
+
+// A target that was left undecided may have the fault too.
+static void list_spared_targets(const json_t *lists, json_t *entry)
+{
+    const json_t *kernel = json_object_get(entry, "kernel"), *all = json_object_get(kernel, "targets");
+    if (!all) return;
+    Arena arena = {0};
+    const char *key = kernel_key(&arena, get_text(kernel, "input"), get_text(kernel, "symbol"));
+    const json_t *undecided = json_object_get(lists, undecided_key(&arena, key));
+    FOR_EACH_ITEM (finding, json_object_get(entry, "findings"))
+        FOR_EACH_ITEM (target, all)
+            if (!has_item(json_object_get(finding, "targets"), target) && !has_item(undecided, target))
+                put_item(finding, "not_for", json_incref(target));
+    arena_release(&arena);
 }
 
 void targets_merge(json_t *entries)
@@ -111,6 +140,7 @@ void targets_merge(json_t *entries)
         FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) add_key(said, finding_key(&arena, finding));
         arena_release(&arena);
     }
+    FOR_EACH_ITEM (entry, entries) list_spared_targets(lists, entry);
     json_decref(lists);
     json_decref(kernels);
 }

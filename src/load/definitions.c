@@ -22,19 +22,23 @@ static const char *skip_parentheses(const char *text)
     return text;
 }
 
-// The name of the function whose declaration goes on here; NULL if no body follows.
+// The name of the function whose declaration goes on here; NULL if no body follows, and for a specialisation such as
+// `fill<float>(`, which is compiled whether or not it is used. The type may be such as `enable_if_t<(N > 0)>`.
 static const char *defined_name(Arena *arena, const char *text)
 {
     const char *word = "", *name = NULL;
+    int angles = 0;
     while (*(text = skip_space(text)) && !strchr(";{}", *text)) {
         size_t length = identifier_length(text);
-        if (length) word = text;
-        if (*text == '(' && !name && !string_after(word, "__attribute__")) name = word;
-        // A specialisation, as in `fill<float>(`, is compiled whether or not it is used.
-        if (*text == '<' && !name) return NULL;
+        bool is_outermost = angles <= 0 && !name;
+        if (*text == '(' && is_outermost && !string_after(word, "__attribute__") && !string_after(word, "decltype"))
+            name = word;
+        angles += (*text == '<') - (*text == '>');
+        word = text;
         text = *text == '(' ? skip_parentheses(text) : text + (length ? length : 1);
     }
-    return *text == '{' && name && *name ? arena_text(arena, name, identifier_length(name)) : NULL;
+    size_t length = name && *text == '{' ? identifier_length(name) : 0;
+    return length ? arena_text(arena, name, length) : NULL;
 }
 
 DefinitionList definitions_find(Arena *arena, const Preprocessed *preprocessed)
