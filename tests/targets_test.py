@@ -43,7 +43,7 @@ class TargetsTest(TargetsCase):
         flags = ["--", *targets(75, 80, 90, 20)]
         self.assertEqual(self.checked("a.cu", *flags), list(self.EACH))
         (finding,) = self.last["findings"]
-        self.assertEqual((finding["targets"], finding["not_for"]), (["sm_80", "sm_75"], ["sm_90"]))
+        self.assertEqual(finding["targets"], ["sm_80", "sm_75"])
         self.assertEqual(self.unchecked(), ["a.cu sm_20"])
         unoptimised = {line.split()[2] for line in log.read_text().splitlines() if " -G " in line}
         self.assertEqual(unoptimised, {"compute_90", "compute_80"})
@@ -53,6 +53,10 @@ class TargetsTest(TargetsCase):
     def test_an_assumption_may_hold_for_one_target(self):
         self.write("a.cu", "#if __CUDA_ARCH__ >= 900\n// cuwidth: assume n < 9\n#endif\n" + FAULTY)
         self.assertEqual(self.checked("a.cu", "--", *targets(80, 90)), ["clear sm_90 proved", "clear sm_80 finding"])
+
+    def test_a_kernel_that_is_empty_for_the_newest_target_is_still_proved(self):
+        self.write("a.cu", FINE.replace("{ ", "{\n#if __CUDA_ARCH__ < 900\n").replace(" }", "\n#endif\n}"))
+        self.assertIn("fine sm_80 proved", self.checked("a.cu", "--", *targets(80, 90)))
 
     def test_a_target_that_does_not_compile_is_trouble(self):
         self.write("a.cu", "#if __CUDA_ARCH__ < 900\n#error too old\n#endif\n" + FINE)
@@ -83,6 +87,14 @@ class UncheckedTest(TargetsCase):
         self.write("in/user.cu", '#include "shared.cuh"\ntemplate __global__ void clear<size_t>(char *, size_t);\n')
         self.checked("in")
         self.assertEqual([(item["file"], item["line"]) for item in self.last["unchecked"]], [("in/alone.cu", 3)])
+
+    def test_a_source_whose_kernels_the_flags_leave_out_is_named(self):
+        self.write("in/behind.cu", f"#if __CUDA_ARCH__ < 900\n{FINE}#endif\n")
+        self.write("in/other.cu", FINE)
+        self.checked("in")
+        self.assertEqual(self.unchecked(), ["in/behind.cu its kernels"])
+        self.assertEqual(self.checked("in/behind.cu", "--", *targets(80, 90)), ["fine sm_80 proved"])
+        self.assertEqual(self.unchecked(), [])
 
     def test_a_folder_is_a_librarys_only_if_it_holds_the_library(self):
         self.write("include/cub/mine.cuh", FAULTY)

@@ -66,7 +66,11 @@ static void drop_what_is_said(Arena *arena, json_t *entry, const json_t *said)
     json_t *findings = json_object_get(entry, "findings"), *kernel = json_object_get(entry, "kernel");
     for (size_t i = json_array_size(findings); i-- > 0;)
         if (json_object_get(said, finding_key(arena, json_array_get(findings, i)))) json_array_remove(findings, i);
-    bool is_new = text_is(kernel, "verdict", "undecided") && !json_object_get(said, "undecided");
+    // A kernel may be empty for the newest target, and so skipped there.
+    bool was_checked =
+        json_object_get(said, "proved") || json_object_get(said, "finding") || json_object_get(said, "undecided");
+    bool is_new = text_is(kernel, "verdict", "undecided") ? !json_object_get(said, "undecided")
+                                                          : !was_checked && !text_is(kernel, "verdict", "skipped");
     if (json_array_size(findings) || is_new) return;
     json_object_del(entry, "findings");
     json_object_del(entry, "kernel");
@@ -84,11 +88,6 @@ static void share_targets(json_t *lists, const char *key, json_t *holder, json_t
     json_object_set(holder, "targets", list);
 }
 
-static const char *undecided_key(Arena *arena, const char *key)
-{
-    return arena_format(arena, "%s undecided", key);
-}
-
 static void list_targets(Arena *arena, json_t *lists, const char *key, json_t *entry)
 {
     json_t *targets = json_object_get(entry, "targets");
@@ -96,31 +95,7 @@ static void list_targets(Arena *arena, json_t *lists, const char *key, json_t *e
     share_targets(lists, key, json_object_get(entry, "kernel"), targets);
     FOR_EACH_ITEM (finding, json_object_get(entry, "findings"))
         share_targets(lists, arena_format(arena, "%s\n%s", key, finding_key(arena, finding)), finding, targets);
-    if (text_is(json_object_get(entry, "kernel"), "verdict", "undecided"))
-        FOR_EACH_ITEM (target, targets) put_item(lists, undecided_key(arena, key), json_incref(target));
     json_object_del(entry, "targets");
-}
-
-static bool has_item(const json_t *list, const json_t *wanted)
-{
-    FOR_EACH_ITEM (item, list)
-        if (json_equal(item, wanted)) return true;
-    return false;
-}
-
-// A target that was left undecided may have the fault too.
-static void list_spared_targets(const json_t *lists, json_t *entry)
-{
-    const json_t *kernel = json_object_get(entry, "kernel"), *all = json_object_get(kernel, "targets");
-    if (!all) return;
-    Arena arena = {0};
-    const char *key = kernel_key(&arena, get_text(kernel, "input"), get_text(kernel, "symbol"));
-    const json_t *undecided = json_object_get(lists, undecided_key(&arena, key));
-    FOR_EACH_ITEM (finding, json_object_get(entry, "findings"))
-        FOR_EACH_ITEM (target, all)
-            if (!has_item(json_object_get(finding, "targets"), target) && !has_item(undecided, target))
-                put_item(finding, "not_for", json_incref(target));
-    arena_release(&arena);
 }
 
 void targets_merge(json_t *entries)
@@ -140,7 +115,6 @@ void targets_merge(json_t *entries)
         FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) add_key(said, finding_key(&arena, finding));
         arena_release(&arena);
     }
-    FOR_EACH_ITEM (entry, entries) list_spared_targets(lists, entry);
     json_decref(lists);
     json_decref(kernels);
 }

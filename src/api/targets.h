@@ -13,7 +13,7 @@ const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t firs
 void targets_attach(json_t *entries, const json_t *seen);
 
 // Takes out of a unit's sorted entries what an earlier target has said. A kernel with several targets lists them in
-// "targets", and each of its findings those that have it, which a baseline goes by; and in "not_for" those that do not.
+// "targets", and each of its findings those that have it, which a baseline goes by.
 void targets_merge(json_t *entries);
 
 #endif

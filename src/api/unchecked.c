@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "code/place.h"
+#include "report/branches.h"
 #include "report/names.h"
 
 static json_t *add_unchecked(json_t *entry, const char *key, const char *file, const char *what, const char *reason)
@@ -44,11 +45,37 @@ static void put_templates(Arena *arena, const Subject *subject, json_t *entry)
     }
 }
 
+// Of a source that gave no kernel at all. Elsewhere, such a branch is most often another version of a kernel that did.
+static void put_kernels_behind_conditions(Arena *arena, const LoadedModule *module, json_t *entry)
+{
+    if (!module->ptx || !module_is_preprocessed(module)) return;
+    const char *path = path_resolve(arena, module->name);
+    if (!path) return;
+    const char *key = arena_format(arena, "kernels of %s", digest_of_text(arena, path));
+    if (module->kernel_count) {
+        add_key(entry_part(entry, "used"), key);
+        return;
+    }
+    SourceFile file = source_read(arena, path);
+    Branches branches = branches_find(arena, &file);
+    branches_mark(&branches, module_compiled_lines(arena, module, path, false));
+    for (const char *at = file.code; (at = strstr(at, "__global__")); at++) {
+        uint32_t line = source_line_at(&file, (uint32_t)(at - file.code));
+        if (branches_state(&branches, line) != LINE_PASSED_OVER) continue;
+        put_number(add_unchecked(entry, key, module->name, "its kernels", "an #if leaves them out under these flags"),
+                   "line", line);
+        return;
+    }
+}
+
 void put_unchecked(Arena *arena, const Subject *subject, json_t *entry)
 {
     const LoadedModule *module = &subject->module;
     // With --kernel, the user has said what to leave out.
-    if (!subject->options->kernels.count) put_templates(arena, subject, entry);
+    if (!subject->options->kernels.count) {
+        put_templates(arena, subject, entry);
+        put_kernels_behind_conditions(arena, module, entry);
+    }
     for (uint32_t i = 0; i < module->omissions.count; i++) {
         Omission omission = module->omissions.items[i];
         const char *key = arena_format(arena, "%s: %s: %s", omission.input, omission.what, omission.reason);

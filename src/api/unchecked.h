@@ -1,4 +1,5 @@
-// Names what a module's unit holds and no check reaches: kernel templates without an instance, and targets left out.
+// Names what a module's unit holds and no check reaches: templates without an instance, kernels behind an #if,
+// and targets that were left out.
 #ifndef CUWIDTH_API_UNCHECKED_H
 #define CUWIDTH_API_UNCHECKED_H
 
