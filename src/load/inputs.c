@@ -7,14 +7,11 @@
 #include "base/names.h"
 #include "load/binary.h"
 #include "load/database.h"
+#include "load/ninja.h"
+#include "load/torch.h"
 
 static const char *const SOURCE_EXTENSIONS[] = {".cu", ".cuh", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", NULL};
 static const char *const BINARY_EXTENSIONS[] = {".o", ".a", ".so", ".fatbin", ".whl", NULL};
-
-static Unit unreadable(Arena *arena, const char *path, const char *problem)
-{
-    return (Unit){.kind = UNIT_UNREADABLE, .path = path, .problem = arena_format(arena, "%s", problem)};
-}
 
 // libcudart.so.13 too.
 static bool has_binary_name(const char *path)
@@ -31,6 +28,10 @@ static void add_named_file(Arena *arena, const char *path, bool is_pipe, UnitLis
         database_read(arena, path, units);
         return;
     }
+    if (path_has_extension(path, ".ninja")) {
+        ninja_read(arena, path, units);
+        return;
+    }
     if (path_has_any_extension(path, SOURCE_EXTENSIONS))
         unit.kind = UNIT_SOURCE;
     else if (is_pipe || path_has_extension(path, ".ptx"))
@@ -38,7 +39,8 @@ static void add_named_file(Arena *arena, const char *path, bool is_pipe, UnitLis
     else if (has_binary_name(path) || binary_is_recognised(path))
         unit.kind = UNIT_BINARY;
     else
-        unit = unreadable(arena, path, "is not a .cu or .ptx file, a compilation database, or a binary with CUDA code");
+        unit = unit_unreadable(arena, path,
+                               "is not a .cu or .ptx file, a compilation database, or a binary with CUDA code");
     LIST_PUSH(arena, *units, unit);
 }
 
@@ -73,7 +75,7 @@ static void push_entries(Arena *arena, const char *folder, StringList *pending, 
     struct dirent **entries;
     int count = scandir(folder, &entries, is_wanted, compare_entries);
     if (count < 0) {
-        LIST_PUSH(arena, *units, unreadable(arena, folder, strerror(errno)));
+        LIST_PUSH(arena, *units, unit_unreadable(arena, folder, strerror(errno)));
         return;
     }
     for (int i = 0; i < count; i++) {
@@ -90,33 +92,41 @@ static void add_folder(Arena *arena, const char *folder, UnitList *units)
         database_read(arena, database, units);
         return;
     }
-    uint32_t count_before = units->count;
-    StringList pending = {0};
-    push_entries(arena, folder, &pending, units);
+    UnitList found = {0};
+    StringList pending = {0}, torch_builds = {0};
+    push_entries(arena, folder, &pending, &found);
     while (pending.count) {
         const char *path = pending.items[--pending.count];
         struct stat status;
         // Links to folders are not followed, so the walk ends.
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
-            push_entries(arena, path, &pending, units);
+            push_entries(arena, path, &pending, &found);
+        else if (string_equals(path_name(path), NINJA_NAME) && ninja_is_torch_build(arena, path))
+            LIST_PUSH(arena, torch_builds, path);
         else if (file_exists(path))
-            add_listed_file(arena, path, units);
+            add_listed_file(arena, path, &found);
     }
-    if (units->count == count_before)
-        LIST_PUSH(arena, *units, unreadable(arena, folder, "holds no .cu or .ptx file, library or " DATABASE_NAME));
+    if (torch_builds.count) found = ninja_prefer_builds(arena, torch_builds, found);
+    const char *other_build = path_join(arena, folder, NINJA_NAME);
+    if (!found.count && file_exists(other_build)) ninja_read(arena, other_build, &found);
+    for (uint32_t i = 0; i < found.count; i++) LIST_PUSH(arena, *units, found.items[i]);
+    if (!found.count)
+        LIST_PUSH(
+            arena, *units,
+            unit_unreadable(arena, folder, "holds no .cu or .ptx file, library, " NINJA_NAME " or " DATABASE_NAME));
 }
 
 static void add_input(Arena *arena, const char *path, UnitList *units)
 {
     struct stat status;
     if (stat(path, &status) != 0)
-        LIST_PUSH(arena, *units, unreadable(arena, path, strerror(errno)));
+        LIST_PUSH(arena, *units, unit_unreadable(arena, path, strerror(errno)));
     else if (S_ISDIR(status.st_mode))
         add_folder(arena, path, units);
     else if (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))
         add_named_file(arena, path, S_ISFIFO(status.st_mode), units);
     else
-        LIST_PUSH(arena, *units, unreadable(arena, path, "is not a file or a folder"));
+        LIST_PUSH(arena, *units, unit_unreadable(arena, path, "is not a file or a folder"));
 }
 
 // A build may compile one file twice with different macros, and then both count.
@@ -128,10 +138,34 @@ static const char *unit_key(Arena *arena, const Unit *unit)
     return arena_format(arena, "%s\n%s", resolved ? resolved : unit->path, variant);
 }
 
+// A source that a build lists has its flags already.
+static bool lacks_build(const Unit *unit)
+{
+    return unit->kind == UNIT_SOURCE && !unit->compiler;
+}
+
+// If torch cannot be asked, each source that needs it gives way to the same error, which is then shown once.
+static void add_torch_flags(Arena *arena, UnitList *units, const LoadOptions *options)
+{
+    StringList flags = {0};
+    Error error;
+    bool is_asked = false, is_answered = false;
+    for (Unit *unit = units->items; unit < units->items + units->count; unit++) {
+        if (!lacks_build(unit)) continue;
+        if (!is_asked) is_answered = torch_flags(arena, options, &flags, &error);
+        is_asked = true;
+        if (is_answered)
+            strings_append(arena, &unit->flags, flags);
+        else
+            *unit = unit_unreadable(arena, "--torch", error.message);
+    }
+}
+
 UnitList units_expand(Arena *arena, StringList inputs, const LoadOptions *options)
 {
     UnitList found = {0}, units = {0};
     for (uint32_t i = 0; i < inputs.count; i++) add_input(arena, inputs.items[i], &found);
+    if (options->asks_torch) add_torch_flags(arena, &found, options);
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     NameTable *seen = NULL;
     for (uint32_t i = 0; i < found.count; i++) {
