@@ -130,6 +130,18 @@ class NewFaultTest(Gate):
         found = self.new_findings(source.replace("type = I", "type = unsigned"))
         self.assertEqual([f["kernel_name"] for f in found], ["clear<unsigned long>"])
 
+    def test_another_target(self):
+        def narrow_if(condition):
+            return f"#if {condition}\n#define INDEX unsigned\n#else\n#define INDEX size_t\n#endif\n{CLEAR}"
+
+        three = ["k.cu", "--", *(f"-gencode=arch=compute_{n},code=sm_{n}" for n in (75, 80, 90))]
+        (item,) = self.accept(narrow_if("__CUDA_ARCH__ == 900"), *three)
+        self.assertEqual(item["targets"], ["sm_90"])
+        for condition in ("__CUDA_ARCH__ == 750", "__CUDA_ARCH__ >= 800"):
+            self.assertTrue(self.new_findings(narrow_if(condition), *three))
+        self.accept(narrow_if("1"))
+        self.assertEqual(self.new_findings(narrow_if("1"), *three, status=0), [])
+
     def test_another_overload(self):
         source = f"#define INDEX A\n{CLEAR}#undef INDEX\n#define INDEX B\n{CLEAR.replace('char', 'short')}"
         self.accept(f"using A = unsigned; using B = size_t;\n{source}")
@@ -170,7 +182,9 @@ __global__ void copy(char *y, char *x, unsigned a, unsigned b) {
         self.assertEqual(self.new_findings(kernel("U"), status=0), [])
 
     def test_a_narrowed_variable_in_a_faulty_statement(self):
-        source = "__global__ void k(char *x, unsigned a, size_t b) { x[(size_t)(blockIdx.x * a) + blockIdx.y * b] = 0; }"
+        source = (
+            "__global__ void k(char *x, unsigned a, size_t b) { x[(size_t)(blockIdx.x * a) + blockIdx.y * b] = 0; }"
+        )
         self.accept(source)
         self.assertEqual(self.new_lines(source.replace("size_t b", "unsigned b")), [1])
 

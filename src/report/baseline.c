@@ -177,8 +177,11 @@ static void match_by(Permits *permits, const json_t *findings, PlaceTest *is_its
     Arena scratch = {0};
     FOR_EACH_ITEM (finding, findings) {
         if (is_accepted[finding_index]) continue;
-        json_t *whole = finding_unpacked(finding);
-        is_accepted[finding_index] = take_permit(permits, &scratch, whole, is_its_place);
+        json_t *whole = finding_unpacked(finding), *builds = builds_of(whole);
+        bool has_all = true;
+        FOR_EACH_ITEM (build, builds) has_all &= take_permit(permits, &scratch, build, is_its_place);
+        is_accepted[finding_index] = has_all;
+        json_decref(builds);
         json_decref(whole);
         arena_release(&scratch);
     }

@@ -1,6 +1,7 @@
 #include "report/baseline_item.h"
 
 #include "base/file.h"
+#include "load/demangle.h"
 #include "report/rules.h"
 
 const char *const TRAIT_KEYS[] = {"targets", "inputs", "declarations"};
@@ -26,10 +27,24 @@ bool has_trait(const json_t *build, Trait trait, const json_t *values)
     return false;
 }
 
+json_t *builds_of(json_t *kernel_or_finding)
+{
+    json_t *builds = json_array();
+    FOR_EACH_ITEM (target, json_object_get(kernel_or_finding, "targets")) {
+        json_t *build = json_copy(kernel_or_finding);
+        json_object_set(build, "target", target);
+        json_array_append_new(builds, build);
+    }
+    if (!json_array_size(builds)) json_array_append(builds, kernel_or_finding);
+    return builds;
+}
+
+// An internal symbol can differ from one target to the next.
 const char *build_key(Arena *arena, const json_t *build)
 {
     const char *symbol = get_text(build, has_text(build, "symbol") ? "symbol" : "kernel");
-    return arena_format(arena, "%s\n%s\n%s", symbol, get_text(build, "input"), get_text(build, "target"));
+    return arena_format(arena, "%s\n%s\n%s", demangle(arena, symbol), get_text(build, "input"),
+                        get_text(build, "target"));
 }
 
 json_t *baseline_item(Arena *arena, const json_t *finding)

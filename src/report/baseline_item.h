@@ -15,7 +15,8 @@ typedef enum { TRAIT_TARGET, TRAIT_INPUT, TRAIT_DECLARATION, TRAIT_COUNT } Trait
 
 extern const char *const TRAIT_KEYS[];
 
-// A `build` is a report's kernel, or one of its findings unpacked.
+// A report's kernel, or one of its findings unpacked, has a `build` for each of its targets. Returns a new array.
+json_t *builds_of(json_t *kernel_or_finding);
 const char *build_key(Arena *arena, const json_t *build);
 const char *trait_of(const json_t *build, Trait trait);
 // Whether one of the values is the build's. An input may be given by its path's tail.

@@ -52,9 +52,8 @@ typedef const char *ItemKey(Arena *arena, const json_t *item);
 
 typedef struct {
     const json_t *items, *findings;
-    bool *is_taken;    // for each item
-    bool *is_accepted; // for each finding
-    json_t *places;    // the set of those that took an item
+    bool *is_taken; // for each item
+    json_t *places; // the set of those that took an item
 } Matching;
 
 static bool take_item(Matching *matching, const json_t *candidates)
@@ -66,7 +65,7 @@ static bool take_item(Matching *matching, const json_t *candidates)
     return false;
 }
 
-static void match_by(Matching *matching, ItemKey *key_of)
+static void match_by(Matching *matching, ItemKey *key_of, bool *is_accepted)
 {
     Arena arena = {0};
     json_t *by_key = json_object();
@@ -75,12 +74,12 @@ static void match_by(Matching *matching, ItemKey *key_of)
         if (key) put_item(by_key, key, json_integer((json_int_t)item_index));
     }
     FOR_EACH_ITEM (finding, matching->findings) {
-        if (matching->is_accepted[finding_index]) continue;
+        if (is_accepted[finding_index]) continue;
         json_t *item = item_of(&arena, finding);
         const char *place = place_key(&arena, finding), *key = key_of(&arena, item);
         if (key && !json_object_get(matching->places, place) && take_item(matching, json_object_get(by_key, key)))
             add_key(matching->places, place);
-        matching->is_accepted[finding_index] = json_object_get(matching->places, place);
+        is_accepted[finding_index] = json_object_get(matching->places, place);
         json_decref(item);
         arena_release(&arena);
     }
@@ -91,9 +90,9 @@ static void match_by(Matching *matching, ItemKey *key_of)
 void baseline_v1_match(const json_t *items, const json_t *findings, bool *is_accepted)
 {
     Arena arena = {0};
-    Matching matching = {items, findings, ARENA_NEW(&arena, bool, json_array_size(items)), is_accepted, json_object()};
-    match_by(&matching, statement_key);
-    match_by(&matching, kernel_key);
+    Matching matching = {items, findings, ARENA_NEW(&arena, bool, json_array_size(items)), json_object()};
+    match_by(&matching, statement_key, is_accepted);
+    match_by(&matching, kernel_key, is_accepted);
     json_decref(matching.places);
     arena_release(&arena);
 }

@@ -29,6 +29,22 @@ static const char *json_text(Arena *arena, const json_t *value)
     return copy;
 }
 
+static void add_fault(Arena *arena, json_t *faults, json_t *counts, const json_t *finding)
+{
+    json_t *item = baseline_item(arena, finding);
+    const char *kernel = get_text(finding, "kernel_name"), *build = build_key(arena, finding);
+    const char *place = arena_format(arena, "%s\n%s", json_text(arena, item), get_text(finding, "file"));
+    if (!json_object_get(item, "statements"))
+        place =
+            arena_format(arena, "%s\n%lld", place, add_number(counts, arena_format(arena, "%s\n%s", place, build), 1));
+    const char *key = arena_format(arena, "%s\n%s", place, kernel);
+    if (!json_object_get(faults, key))
+        json_object_set_new(faults, key,
+                            json_pack("{sO ss ss s{}}", "item", item, "kernel", kernel, "place", place, "builds"));
+    add_key(json_object_get(json_object_get(faults, key), "builds"), build);
+    json_decref(item);
+}
+
 // An object with each of the report's faults: its "item", "kernel", the set of "builds" that have it, and a "place"
 // that tells it from faults with an equal item.
 static json_t *gather_faults(const json_t *report)
@@ -36,18 +52,9 @@ static json_t *gather_faults(const json_t *report)
     Arena arena = {0};
     json_t *faults = json_object(), *counts = json_object();
     FOR_EACH_ITEM (packed, json_object_get(report, "findings")) {
-        json_t *finding = finding_unpacked(packed), *item = baseline_item(&arena, finding);
-        const char *kernel = get_text(finding, "kernel_name"), *build = build_key(&arena, finding);
-        const char *place = arena_format(&arena, "%s\n%s", json_text(&arena, item), get_text(finding, "file"));
-        if (!json_object_get(item, "statements"))
-            place = arena_format(&arena, "%s\n%lld", place,
-                                 add_number(counts, arena_format(&arena, "%s\n%s", place, build), 1));
-        const char *key = arena_format(&arena, "%s\n%s", place, kernel);
-        if (!json_object_get(faults, key))
-            json_object_set_new(faults, key,
-                                json_pack("{sO ss ss s{}}", "item", item, "kernel", kernel, "place", place, "builds"));
-        add_key(json_object_get(json_object_get(faults, key), "builds"), build);
-        json_decref(item);
+        json_t *finding = finding_unpacked(packed), *builds = builds_of(finding);
+        FOR_EACH_ITEM (build, builds) add_fault(&arena, faults, counts, build);
+        json_decref(builds);
         json_decref(finding);
         arena_release(&arena);
     }
@@ -119,7 +126,9 @@ json_t *baseline_of_report(const json_t *report)
     json_t *builds_by_name = json_object(), *undecided = json_object();
     FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
         const char *name = get_text(kernel, "name");
-        put_item(builds_by_name, name, json_incref(kernel));
+        json_t *builds = builds_of(kernel);
+        FOR_EACH_ITEM (build, builds) put_item(builds_by_name, name, json_incref(build));
+        json_decref(builds);
         if (text_is(kernel, "verdict", "undecided") || text_is(kernel, "verdict", "skipped"))
             put_text(undecided, name, name);
     }
