@@ -112,6 +112,16 @@ __global__ void k(char *x, int cols) { Rows<char>::clear(x, blockIdx.x, cols, 25
         self.assertEqual((item["function"], item["statements"]), ("Rows::clear", ["x[row*cols+c]=0;"]))
         self.assertEqual(self.new_findings(dense, status=0), [])
 
+    def test_a_statement_of_triton(self):
+        shutil.copytree(ROOT / "tests/cases/triton/helper_transpose", self.folder / "cache")
+        (item,) = self.accept("", "cache/faulty.ptx")
+        self.assertEqual((item["function"], item["statements"]), ("matrix_start", ["returnbatch*stride"]))
+        source = (self.folder / "cache/kernel.py").read_text()
+        self.write("cache/kernel.py", source.replace("batch * stride", "batch*stride  # of the matrix"))
+        self.assertEqual(self.new_findings("", "cache/faulty.ptx", status=0), [])
+        self.write("cache/kernel.py", source.replace("batch * stride", "stride * batch"))
+        self.assertEqual(len(self.new_findings("", "cache/faulty.ptx")), 1)
+
     def test_a_changed_statement_behind_the_same_test_is_new(self):
         source = "__global__ void k(char *x, unsigned n, unsigned m) { if (n > 8) x[blockIdx.x * n] = 0; }"
         self.accept(source)
