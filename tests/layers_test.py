@@ -25,13 +25,16 @@ BUILDS_ON = {
     "tune": ["cost"],
     "witness": ["check"],
     "confirm": ["witness", "gpu"],
-    "report": ["tune", "probe"],
+    "syntax": ["base"],
+    "edit": ["syntax"],
+    "report": ["tune", "probe", "edit"],
     "api": ["report", "confirm"],
     "run": ["grid", "report", "witness"],
     "compare": ["run", "gpu"],
     "cudart": ["compare"],
     "launcher": ["api"],
-    "cli": ["launcher", "compare"],
+    "fix": ["api"],
+    "cli": ["launcher", "compare", "fix"],
 }
 
 

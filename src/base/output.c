@@ -36,19 +36,41 @@ bool output_open(Output *output, const char *path, Error *error)
     bool exists = stat(path, &old) == 0;
     output->stream = exists && !S_ISREG(old.st_mode) ? fopen(path, "we") : open_temporary(output);
     if (!output->stream) return fail(output, errno, error);
-    if (exists && *output->temporary) (void)fchmod(fileno(output->stream), old.st_mode & ALLPERMS);
+    if (!exists || !*output->temporary) return true;
+    // Only root may give a file away, but a member of its group may keep that.
+    int descriptor = fileno(output->stream);
+    (void)(fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, (uid_t)-1, old.st_gid) == 0);
+    (void)fchmod(descriptor, old.st_mode & ALLPERMS);
     return true;
+}
+
+bool output_finish(Output *output, Error *error)
+{
+    int cause = 0;
+    if (fflush(output->stream) != 0 || ferror(output->stream)) cause = errno ? errno : EIO;
+    if (!cause && *output->temporary && !output->is_disposable && fsync(fileno(output->stream)) != 0) cause = errno;
+    if (output->stream != stdout && fclose(output->stream) != 0 && !cause) cause = errno;
+    if (cause) output_discard(output);
+    return !cause || fail(output, cause, error);
+}
+
+bool output_place(Output *output, Error *error)
+{
+    if (!*output->temporary) return true;
+    int cause = rename(output->temporary, output->target) == 0 ? 0 : errno;
+    if (cause) (void)unlink(output->temporary);
+    pthread_sigmask(SIG_SETMASK, &output->old_mask, NULL);
+    return !cause || fail(output, cause, error);
+}
+
+void output_discard(Output *output)
+{
+    if (!*output->temporary) return;
+    (void)unlink(output->temporary);
+    pthread_sigmask(SIG_SETMASK, &output->old_mask, NULL);
 }
 
 bool output_commit(Output *output, Error *error)
 {
-    bool replaces = *output->temporary;
-    int cause = 0;
-    if (fflush(output->stream) != 0 || ferror(output->stream)) cause = errno ? errno : EIO;
-    if (!cause && replaces && !output->is_disposable && fsync(fileno(output->stream)) != 0) cause = errno;
-    if (output->stream != stdout && fclose(output->stream) != 0 && !cause) cause = errno;
-    if (!cause && replaces && rename(output->temporary, output->target) != 0) cause = errno;
-    if (cause && replaces) (void)unlink(output->temporary);
-    if (replaces) pthread_sigmask(SIG_SETMASK, &output->old_mask, NULL);
-    return !cause || fail(output, cause, error);
+    return output_finish(output, error) && output_place(output, error);
 }

@@ -22,4 +22,10 @@ bool output_open(Output *output, const char *path, Error *error);
 // Puts the file in place if every write succeeded.
 bool output_commit(Output *output, Error *error);
 
+// The two halves of that, for several files that must change together. Each that was finished must be placed or
+// discarded, the last opened first.
+bool output_finish(Output *output, Error *error);
+bool output_place(Output *output, Error *error);
+void output_discard(Output *output);
+
 #endif

@@ -2,6 +2,7 @@
 #include "api/confirm.h"
 #include "api/shard.h"
 #include "base/file.h"
+#include "cli/fix.h"
 #include "cli/progress.h"
 #include "cli/project.h"
 #include "cli/scratch.h"
@@ -38,8 +39,12 @@ static bool configure(Settings *settings, const CommandLine *line, Error *error)
         return error_set(error, "name the files or folders to check; see `cuwidth check --help`");
     if (options->shard_count && settings->new_baseline)
         return error_set(error, "a shard has only some of the findings; give --write-baseline to `cuwidth merge`");
+    if (options->shard_count && settings->repair)
+        return error_set(error,
+                         "a repair must be verified for every input, which a shard cannot do; leave out --shard");
     options->wants_notes = policy_wants_notes(&settings->policy);
     if (options->dump_after) settings->schedule = (Schedule){.jobs = 1};
+    options->load.cache_folder = settings->schedule.cache_folder;
     settings->policy.reports_unused_comments = !options->kernels.count;
     return settings_read_baseline(settings, error);
 }
@@ -53,21 +58,27 @@ static UnitList find_units(const Settings *settings, StringList inputs)
     return kept;
 }
 
-static json_t *check_with_progress(const Settings *settings, UnitList units)
+static FirstCheck check_with_progress(const Settings *settings, StringList inputs)
 {
+    FirstCheck check = {inputs, find_units(settings, inputs), .files = settings->repair ? json_array() : NULL};
+    for (uint32_t i = 0; check.files && i < check.units.count; i++) json_array_append_new(check.files, json_null());
+    clock_gettime(CLOCK_REALTIME, &check.started);
     ProgressBar bar = {0};
     Schedule schedule = settings->schedule;
     if (is_terminal(stderr) && !settings->options.dump_after) schedule.on_progress = progress_draw;
     schedule.context = &bar;
-    json_t *entries = check_units(units, &settings->options, &schedule);
+    schedule.files = check.files;
+    check.entries = check_units(check.units, &settings->options, &schedule);
     progress_erase(&bar);
-    return entries;
+    return check;
 }
 
 static void confirm_with_progress(const Settings *settings, UnitList units, json_t *entries)
 {
     ProgressBar bar = {0};
-    Schedule schedule = {.on_progress = is_terminal(stderr) ? progress_draw : NULL, .context = &bar};
+    Schedule schedule = {.on_progress = is_terminal(stderr) ? progress_draw : NULL,
+                         .context = &bar,
+                         .cache_folder = settings->schedule.cache_folder};
     confirm_entries(units, entries, &settings->policy, settings->confirm_seconds, &schedule);
     progress_erase(&bar);
 }
@@ -95,13 +106,15 @@ static int run_check(Arena *arena, int argc, char **argv)
     settings.options.gpu = settings.options.load.arch;
     if (!settings.options.gpu.number)
         settings.options.gpu.number = settings.confirms ? gpu_present_apart() : gpu_present();
-    UnitList units = find_units(&settings, line.operands);
-    json_t *entries = check_with_progress(&settings, units);
-    if (settings.confirms) confirm_with_progress(&settings, units, entries);
+    FirstCheck check = check_with_progress(&settings, line.operands);
+    bool has_failed = settings.repair && !fix_inputs(&settings, &check);
+    if (settings.confirms) confirm_with_progress(&settings, check.units, check.entries);
     scratch_end(scratch);
-    int status =
-        settings.options.shard_count ? deliver_shard(&settings, units, entries) : deliver_entries(&settings, entries);
-    json_decref(entries);
+    int status = has_failed                     ? STATUS_TROUBLE
+                 : settings.options.shard_count ? deliver_shard(&settings, check.units, check.entries)
+                                                : deliver_entries(&settings, check.entries);
+    json_decref(check.entries);
+    json_decref(check.files);
     json_decref(settings.policy.patterns);
     settings_free(&settings);
     return status;
@@ -118,6 +131,7 @@ const Command CHECK_COMMAND = {
         (const Example[]){
             {"Check a source, with flags for nvcc", "kernel.cu -- -Iinclude -DUSE_FP16"},
             {"State what the host guarantees", "kernel.ptx --assume 'sum_rows: cols <= 4096 && gridDim.x <= 65536'"},
+            {"See the repairs that --fix would make", "kernel.cu --diff"},
             {"Accept a build's findings today, and from then on fail only on new ones",
              "build --write-baseline baseline.json"},
             {"In CI", "build --baseline baseline.json --format sarif -o cuwidth.sarif"},

@@ -24,7 +24,9 @@ int deliver_report(const Settings *settings, json_t *report)
 {
     Error error;
     FOR_EACH_ITEM (message, json_object_get(report, "errors")) complain("%s", json_string_value(message));
-    int status = write_report(settings, report, &error) ? (int)report_status(report) : complain("%s", error.message);
+    if (settings->repairs) json_object_set(report, "repairs", settings->repairs);
+    bool is_written = settings_want_patch(settings) || write_report(settings, report, &error);
+    int status = is_written ? (int)report_status(report) : complain("%s", error.message);
     json_decref(report);
     return status;
 }

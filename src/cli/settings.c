@@ -54,6 +54,7 @@ bool settings_read_baseline(Settings *settings, Error *error)
 void settings_free(Settings *settings)
 {
     json_decref(settings->read_baseline);
+    json_decref(settings->repairs);
 }
 
 static bool read_path(const Settings *settings, const char *value, const char **path, Error *error)
@@ -203,6 +204,28 @@ static bool set_confirm_timeout(void *context, const char *value, Error *error)
     return (rest && !*rest) || error_set(error, "expected a number from 1 to %d", MOST_CONFIRM_SECONDS);
 }
 
+static bool set_repair(Settings *settings, RepairMode repair, Error *error)
+{
+    // A plain `check` of someone else's project must not change its files.
+    if (settings->project_folder) return error_set(error, "can be given only on the command line");
+    if (settings->repair != REPAIR_NOTHING && settings->repair != repair)
+        return error_set(error, "give --fix to change the files or --diff to leave them, but not both");
+    settings->repair = repair;
+    return true;
+}
+
+static bool set_fix(void *context, const char *value, Error *error)
+{
+    (void)value;
+    return set_repair(context, REPAIR_FILES, error);
+}
+
+static bool set_diff(void *context, const char *value, Error *error)
+{
+    (void)value;
+    return set_repair(context, REPAIR_AS_DIFF, error);
+}
+
 static bool set_no_cache(void *context, const char *value, Error *error)
 {
     Settings *settings = context;
@@ -305,6 +328,8 @@ const Option CHECK_OPTIONS[] = {
     {"exclude", "GLOB", "leave out such files and folders", add_exclusion, 0},
     {"memory", "SIZE", "what the buffers of an ordinary workload may take together (default 80GiB)", set_memory, 0},
     {"max-buffer", "SIZE", "the largest buffer to consider (default 256GiB)", set_max_buffer, 0},
+    {"fix", NULL, "apply the repairs that compile and help, and report on the repaired files", set_fix, 0},
+    {"diff", NULL, "print those repairs as a patch, and change nothing", set_diff, 0},
     {"price", NULL, "say what widening each finding costs in registers and instructions", set_price, 0},
     {"confirm", NULL, "also launch each witness on the GPU", set_confirm, 0},
     {"confirm-timeout", "SECONDS", "how long such a launch may run (default 20)", set_confirm_timeout, 0},

@@ -7,6 +7,7 @@
 #include "report/report.h"
 
 typedef enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
+typedef enum { REPAIR_NOTHING, REPAIR_FILES, REPAIR_AS_DIFF } RepairMode;
 
 typedef struct {
     Arena *arena;
@@ -15,6 +16,8 @@ typedef struct {
     Policy policy;
     bool confirms;
     uint32_t confirm_seconds;
+    RepairMode repair;
+    json_t *repairs; // for the report, once they have been found
     Format format;
     Colour colour;
     const char *output, *baseline, *new_baseline;
@@ -29,6 +32,12 @@ bool settings_apply_project(Settings *settings, const Command *command, const Co
 // Reads the baseline that the options name, if any, into the policy.
 bool settings_read_baseline(Settings *settings, Error *error);
 void settings_free(Settings *settings);
+
+// With another format, --diff gives that report with the repairs in it.
+static inline bool settings_want_patch(const Settings *settings)
+{
+    return settings->repair == REPAIR_AS_DIFF && settings->format == FORMAT_TEXT;
+}
 
 // What to check, and what to make of the results.
 extern const Option CHECK_OPTIONS[], REPORT_OPTIONS[];

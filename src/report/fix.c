@@ -1,52 +1,81 @@
 #include "report/fix.h"
 
-#include <stdlib.h>
-
 #include "base/strings.h"
 
-static const char *const PRODUCT[] = {"*", NULL}, *const SUM[] = {"+", "-", NULL}, *const SHIFT[] = {"<<", NULL};
+// Each finding reads its file anew. Of a longer file it reads only its own function, unless that is longer still.
+enum { LONGEST_WHOLE_FILE_BYTES = 16 << 10, LONGEST_FUNCTION_BYTES = 64 << 10 };
+enum { MOST_SHOWN_STATEMENTS = 3 };
 
-// Makes the edits, and returns what they do, or NULL if the statement follows no pattern.
-static const char *make_edits(Editor *editor)
+static const char *const SUMMARIES[CAUSE_NONE] = {
+    [CAUSE_PRODUCT] = "widen before multiplying",  [CAUSE_SUM] = "compute it in 64 bits",
+    [CAUSE_SIGN] = "compute it as a signed value", [CAUSE_COUNTER] = "count in 64 bits",
+    [CAUSE_NARROWING] = "keep all 64 bits",        [CAUSE_MASK] = "make the mask as wide as the value",
+};
+
+static Cause cause_of(const Finding *finding)
 {
-    const char *summary = NULL;
-    switch (editor->finding->culprit) {
+    if (finding->fix) return CAUSE_NONE;
+    bool is_negative = finding->rule == RULE_NEGATIVE_OFFSET;
+    switch (finding->culprit) {
     case CULPRIT_PRODUCT:
-    case CULPRIT_SHIFT: // the compiler turns products into shifts, and the reverse
-        if (editor->finding->culprit == CULPRIT_SHIFT && edit_cast_operand(editor, SHIFT))
-            summary = "widen before shifting";
-        else if (edit_cast_operand(editor, PRODUCT))
-            summary = "widen before multiplying";
-        else if (edit_cast_operand(editor, SHIFT))
-            summary = "widen before shifting";
-        break;
+    case CULPRIT_SHIFT: return is_negative ? CAUSE_SIGN : CAUSE_PRODUCT;
     case CULPRIT_SUM:
     case CULPRIT_SIGN:
-    case CULPRIT_DIFFERENCE:
-    case CULPRIT_ARGUMENT:
-        if (editor->finding->rule == RULE_NEGATIVE_OFFSET || editor->finding->culprit == CULPRIT_DIFFERENCE) {
-            if (edit_cast_operand(editor, SUM)) summary = "compute it as a signed value";
-        } else if (edit_cast_operand(editor, PRODUCT) || edit_cast_operand(editor, SUM)) {
-            summary = "compute it in 64 bits";
-        }
-        break;
-    case CULPRIT_COUNTER:
-        if (!edit_widen_variable(editor)) return NULL;
-        edit_cast_operand(editor, PRODUCT);
-        return "count in 64 bits";
-    case CULPRIT_NARROWING: return edit_undo_narrowing(editor) ? "keep all 64 bits" : NULL;
-    case CULPRIT_MASK: return edit_widen_mask(editor) ? "make the mask as wide as the value" : NULL;
+    case CULPRIT_ARGUMENT: return is_negative ? CAUSE_SIGN : CAUSE_SUM;
+    case CULPRIT_DIFFERENCE: return CAUSE_SIGN;
+    case CULPRIT_COUNTER: return CAUSE_COUNTER;
+    case CULPRIT_NARROWING: return finding->bits == 24 ? CAUSE_NONE : CAUSE_NARROWING;
+    case CULPRIT_MASK: return CAUSE_MASK;
     case CULPRIT_BORROW:
     case CULPRIT_FLOAT:
     case CULPRIT_ROUNDING:
     case CULPRIT_HALVES:
     case CULPRIT_ATOMIC:
-    case CULPRIT_ACCESS: return NULL;
+    case CULPRIT_ACCESS: break;
     }
-    // A wider variable is no use if it takes the result of a narrow operation.
-    bool is_enough = editor->finding->culprit == CULPRIT_SIGN;
-    if ((summary || is_enough) && edit_widen_variable(editor) && !summary) summary = "keep all 64 bits";
-    return summary;
+    return CAUSE_NONE;
+}
+
+static TextEditList triton_edits(Arena *arena, const Finding *finding, const SourceFile *file, Fault fault)
+{
+    uint32_t line = source_line_at(file, fault.statement.start);
+    while (line > 1 && !string_after(file->code + source_line_code(file, line).start, "def ")) line--;
+    Extent function = {0, source_line(file, line).start, source_function(file, line).end};
+    if (function.end < fault.statement.end) function.end = fault.statement.end;
+    if (function.end - function.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
+    return propose_triton_edits(arena, file->code, function, fault, finding->operands);
+}
+
+// From one closing brace at the start of a line to the next.
+static Span part_to_read(const SourceFile *file, Extent statement)
+{
+    if (file->length <= LONGEST_WHOLE_FILE_BYTES) return (Span){0, file->length};
+    Span part = {statement.start, statement.end};
+    while (part.start && part.end - part.start <= LONGEST_FUNCTION_BYTES &&
+           !(part.start > 1 && string_after(file->code + part.start - 2, "\n}")))
+        part.start--;
+    while (part.end < file->length && part.end - part.start <= LONGEST_FUNCTION_BYTES &&
+           !(part.end > 1 && string_after(file->code + part.end - 2, "\n}")))
+        part.end++;
+    return part;
+}
+
+static TextEditList cpp_edits(Arena *arena, const SourceFile *file, Fault fault)
+{
+    TextEditList edits = {0};
+    Span part = part_to_read(file, fault.statement);
+    if (part.end - part.start > LONGEST_FUNCTION_BYTES) return edits;
+    fault.statement.start -= part.start;
+    fault.statement.end -= part.start;
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    EditedFile text = {file->code + part.start, part.end - part.start, false};
+    TextEditList found = propose_edits(&scratch, proposer_new(&scratch, &text, 1), &fault, 1).edits;
+    for (const TextEdit *edit = found.items; edit < found.items + found.count; edit++) {
+        Extent extent = {0, edit->extent.start + part.start, edit->extent.end + part.start};
+        LIST_PUSH(arena, edits, (TextEdit){extent, arena_format(arena, "%s", edit->text)});
+    }
+    arena_release(&scratch);
+    return edits;
 }
 
 // An operand that the source can spell: not a member known by its offset, nor CUDA's name for Triton's program id.
@@ -55,18 +84,6 @@ static const char *operand_name(const Finding *finding, bool is_python)
     for (size_t i = 0; i < COUNT_OF(finding->operands); i++)
         if (finding->operands[i] && !strpbrk(finding->operands[i], is_python ? "+." : "+")) return finding->operands[i];
     return NULL;
-}
-
-// A statement's own type name, such as `Index`, may stand for a 32-bit type.
-static const char *type_reminder(const Editor *editor)
-{
-    static const char *const OTHERS[] = {"auto", "float", "double", "half", "__half", "bool", "char", NULL};
-    TypeName declared = editor->statement.declared;
-    if (declared.breadth != BREADTH_OTHER || !declared.span.end || editor->finding->bits < 32 ||
-        editor->finding->rule != RULE_INDEX_TRUNCATION)
-        return "";
-    const char *name = source_squeezed(editor->arena, editor->statement.file, declared.span);
-    return string_is_among(name, OTHERS) ? "" : arena_format(editor->arena, " (`%s` must have 64 bits too)", name);
 }
 
 static const char *advice_in_words(Arena *arena, const Finding *finding, bool is_python)
@@ -103,71 +120,79 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
                         finding->bits < 32 ? "a wider type" : wide, finding->bits == 8 ? "an" : "a", finding->bits);
 }
 
-static const char *edited_code(const Editor *editor, Span span)
+// With its strings, but without its comments, and on one line.
+static const char *edited_code(Arena *arena, const SourceFile *file, TextEditList edits, Span span)
 {
-    const SourceFile *file = editor->statement.file;
-    StringList pieces = {0};
-    for (uint32_t i = 0; i < editor->edits.count; i++) {
-        Edit edit = editor->edits.items[i];
-        if (edit.span.start < span.start || edit.span.end > span.end) continue;
-        STRINGS_ADD(editor->arena, pieces,
-                    arena_text(editor->arena, file->code + span.start, edit.span.start - span.start), edit.text);
-        span.start = edit.span.end;
+    Extent part = {0, span.start, span.end};
+    const char *text = edits_apply(arena, edits, file->text, part), *code = edits_apply(arena, edits, file->code, part);
+    char *shown = ARENA_NEW(arena, char, strlen(code) + 1), *end = shown, quote = 0;
+    for (; *code && *text; code++, text++) {
+        if (quote ? *code == quote : *code == '"' || *code == '\'') quote = quote ? 0 : *code;
+        if (quote || (unsigned char)*code > ' ')
+            *end++ = *text;
+        else if (end > shown && end[-1] != ' ')
+            *end++ = ' ';
     }
-    STRINGS_ADD(editor->arena, pieces, arena_text(editor->arena, file->code + span.start, span.end - span.start));
-    const char *code = strings_join(editor->arena, pieces, "");
-    return strings_join(editor->arena, string_split(editor->arena, code, " \t\r\n"), " ");
+    return shown;
 }
 
-static bool edits_within(const Editor *editor, Span span)
+static const char *edited_statements(Arena *arena, const SourceFile *file, TextEditList edits, Span statement)
 {
-    for (uint32_t i = 0; i < editor->edits.count; i++)
-        if (editor->edits.items[i].span.start >= span.start && editor->edits.items[i].span.end <= span.end) return true;
-    return false;
-}
-
-static int compare_edits(const void *a, const void *b)
-{
-    uint32_t left = ((const Edit *)a)->span.start, right = ((const Edit *)b)->span.start;
-    return (left > right) - (left < right);
+    StringList shown = {0};
+    uint32_t count = 0, done = 0;
+    for (const TextEdit *edit = edits.items; edit < edits.items + edits.count; edit++) {
+        if (count && edit->extent.end <= done) continue;
+        uint32_t line = source_line_at(file, edit->extent.start);
+        bool is_own = edit->extent.start >= statement.start && edit->extent.end <= statement.end;
+        Span span =
+            is_own ? statement : source_statement(file, line, edit->extent.start - source_line(file, line).start + 1);
+        done = span.end;
+        if (++count > MOST_SHOWN_STATEMENTS) continue;
+        const char *code = edited_code(arena, file, edits, span);
+        STRINGS_ADD(arena, shown,
+                    is_own || line == source_line_at(file, statement.start)
+                        ? code
+                        : arena_format(arena, "%s (line %u)", code, line));
+    }
+    if (count > shown.count)
+        STRINGS_ADD(arena, shown, arena_format(arena, "%u more, which --diff shows", count - shown.count));
+    return strings_join(arena, shown, ", and ");
 }
 
 Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Span statement)
 {
-    Editor editor = {.arena = arena, .finding = finding};
-    const char *summary = NULL;
-    if (statement.start < statement.end) {
-        editor.statement = statement_parse(arena, file, statement);
-        summary = make_edits(&editor);
+    Fix fix = {.cause = cause_of(finding)};
+    if (fix.cause != CAUSE_NONE && statement.start < statement.end) {
+        // The compiler often gives the column of a line's first statement, so the fault may be in any that follows.
+        Span line = source_line_code(file, source_line_at(file, statement.start));
+        Fault fault = {.statement = {0, statement.start, line.end}, .cause = fix.cause};
+        fix.edits = file->is_python ? triton_edits(arena, finding, file, fault) : cpp_edits(arena, file, fault);
     }
-    if (!summary)
-        return (Fix){.advice = arena_format(arena, "%s%s", advice_in_words(arena, finding, file && file->is_python),
-                                            type_reminder(&editor))};
-    qsort(editor.edits.items, editor.edits.count, sizeof(Edit), compare_edits);
-    StringList code = {0};
-    if (editor.elsewhere.end)
-        STRINGS_ADD(arena, code,
-                    arena_format(arena, "%s (line %u)", edited_code(&editor, editor.elsewhere),
-                                 source_line_at(file, editor.elsewhere.start)));
-    if (edits_within(&editor, statement)) STRINGS_ADD(arena, code, edited_code(&editor, statement));
-    return (Fix){arena_format(arena, "%s: %s%s", summary, strings_join(arena, code, ", and "), type_reminder(&editor)),
-                 editor.edits.items, editor.edits.count};
+    if (!fix.edits.count) {
+        fix.advice = finding->fix ? finding->fix : advice_in_words(arena, finding, file && file->is_python);
+        return fix;
+    }
+    const char *code = edited_statements(arena, file, fix.edits, statement);
+    bool shifts = fix.cause == CAUSE_PRODUCT && finding->culprit == CULPRIT_SHIFT && strstr(code, "<<");
+    fix.advice = arena_format(arena, "%s: %s", shifts ? "widen before shifting" : SUMMARIES[fix.cause], code);
+    return fix;
 }
 
-static json_t *edit_json(const SourceFile *file, Edit edit)
+json_t *edit_json(const SourceFile *file, TextEdit edit)
 {
-    uint32_t line = source_line_at(file, edit.span.start);
+    uint32_t line = source_line_at(file, edit.extent.start);
     json_t *json = json_object();
     put_number(json, "line", line);
-    put_number(json, "column", edit.span.start - source_line(file, line).start + 1);
-    put_number(json, "length", edit.span.end - edit.span.start);
+    put_number(json, "column", edit.extent.start - source_line(file, line).start + 1);
+    put_number(json, "length", edit.extent.end - edit.extent.start);
     put_text(json, "text", edit.text);
     return json;
 }
 
 void put_fix(Arena *arena, json_t *json, const Finding *finding, const SourceFile *file, Span statement)
 {
-    Fix fix = finding->fix ? (Fix){.advice = finding->fix} : fix_suggest(arena, finding, file, statement);
+    Fix fix = fix_suggest(arena, finding, file, statement);
+    if (fix.cause != CAUSE_NONE) put_text(json, "cause", CAUSE_NAMES[fix.cause]);
     put_text(json, "fix", fix.advice);
-    for (uint32_t i = 0; i < fix.edit_count; i++) put_item(json, "edits", edit_json(file, fix.edits[i]));
+    for (uint32_t i = 0; i < fix.edits.count; i++) put_item(json, "edits", edit_json(file, fix.edits.items[i]));
 }

@@ -1,19 +1,22 @@
-// How to mend a finding: the exact edit where its statement follows a common pattern, and otherwise what to widen.
+// A finding's advice: the edits that its own file suggests, and otherwise what to widen.
 #ifndef CUWIDTH_REPORT_FIX_H
 #define CUWIDTH_REPORT_FIX_H
 
-#include "report/edit.h"
+#include "check/result.h"
+#include "edit/propose.h"
 #include "report/fields.h"
+#include "report/source.h"
 
 typedef struct {
+    Cause cause;
     const char *advice; // ends with the edited code, if there are edits
-    const Edit *edits;  // in the file's order
-    uint32_t edit_count;
+    TextEditList edits;
 } Fix;
 
 // The statement is empty where the source is not at hand.
 Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Span statement);
-// Gives a finding's JSON its "fix" and "edits".
+// Gives a finding's JSON its "cause", "fix" and "edits".
 void put_fix(Arena *arena, json_t *json, const Finding *finding, const SourceFile *file, Span statement);
+json_t *edit_json(const SourceFile *file, TextEdit edit);
 
 #endif

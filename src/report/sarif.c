@@ -116,8 +116,26 @@ static const char *message_text(Arena *arena, const json_t *finding, size_t othe
     return strings_join(arena, lines, "\n");
 }
 
+// The repair's edits are in the order of their files.
+static json_t *fix_json(Arena *arena, const json_t *repair)
+{
+    json_t *fix = json_pack("{so}", "description", message_json(arena, "Compute it in 64 bits")), *change = NULL;
+    const char *file = "";
+    FOR_EACH_ITEM (edit, json_object_get(repair, "edits")) {
+        if (!text_is(edit, "file", file)) {
+            file = get_text(edit, "file");
+            change = json_pack("{so}", "artifactLocation", artifact_json(arena, file));
+            put_item(fix, "artifactChanges", change);
+        }
+        put_item(change, "replacements",
+                 json_pack("{sO s{ss}}", "deletedRegion", json_object_get(edit, "region"), "insertedContent", "text",
+                           get_text(edit, "text")));
+    }
+    return fix;
+}
+
 // `seen` counts the fingerprints so far, so that equal statements of one kernel get different ones.
-static json_t *result_json(Arena *arena, const json_t *group, json_t *seen)
+static json_t *result_json(Arena *arena, const json_t *group, const json_t *repairs, json_t *seen)
 {
     json_t *finding = finding_unpacked(json_array_get(group, 0));
     const char *key = finding_fingerprint(arena, finding);
@@ -132,6 +150,11 @@ static json_t *result_json(Arena *arena, const json_t *group, json_t *seen)
     if (guide) put_number(result, "ruleIndex", guide - RULE_GUIDES);
     json_t *confirmation = json_object_get(finding, "confirmation");
     if (confirmation) json_object_set_new(result, "properties", json_pack("{sO}", "confirmation", confirmation));
+    FOR_EACH_ITEM (instance, group) {
+        const json_t *index = json_object_get(instance, "repair");
+        const json_t *repair = index ? json_array_get(repairs, (size_t)json_integer_value(index)) : NULL;
+        if (repair && !json_object_get(result, "fixes")) put_item(result, "fixes", fix_json(arena, repair));
+    }
     json_decref(finding);
     return result;
 }
@@ -169,6 +192,10 @@ static json_t *invocation_json(Arena *arena, const json_t *report)
                              arena_format(arena, "%s: %s is %s: %s", get_text(kernel, "input"),
                                           get_text(kernel, "name"), get_text(kernel, "verdict"),
                                           get_text(kernel, "reason")));
+    FOR_EACH_ITEM (part, json_object_get(report, "unchecked"))
+        add_notification(arena, invocation, "note",
+                         arena_format(arena, "%s: %s was not checked: %s", get_text(part, "file"),
+                                      get_text(part, "what"), get_text(part, "reason")));
     return invocation;
 }
 
@@ -178,7 +205,8 @@ void report_write_sarif(FILE *stream, const json_t *report)
     json_t *groups = report_expressions(report), *results = json_array(), *seen = json_object();
     // The groups come gravest first.
     for (size_t i = 0; i < json_array_size(groups) && i < MOST_RESULTS; i++) {
-        json_array_append_new(results, result_json(&arena, json_array_get(groups, i), seen));
+        json_array_append_new(results,
+                              result_json(&arena, json_array_get(groups, i), json_object_get(report, "repairs"), seen));
         arena_release(&arena);
     }
     json_t *invocation = invocation_json(&arena, report);

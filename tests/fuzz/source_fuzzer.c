@@ -2,7 +2,7 @@
 #include "fuzzer.h"
 #include "load/declarations.h"
 #include "report/comments.h"
-#include "report/edit.h"
+#include "report/fix.h"
 #include "report/parameters.h"
 
 static void read_line(const SourceFile *file, uint32_t line, const PtxFunction *kernel)
@@ -11,14 +11,12 @@ static void read_line(const SourceFile *file, uint32_t line, const PtxFunction *
     source_squeezed(&arena, file, source_function(file, line));
     signature_from_source(&arena, file, line, "faulty", kernel, (Signature){0});
     Span span = source_statement(file, line, 0);
-    Editor editor = {.arena = &arena, .finding = &(Finding){0}, .statement = statement_parse(&arena, file, span)};
-    edit_cast_operand(&editor, (const char *const[]){"*", "+", "<<", NULL});
-    edit_widen_variable(&editor);
-    edit_undo_narrowing(&editor);
-    edit_widen_mask(&editor);
-    for (uint32_t i = 0; i < editor.edits.count; i++) {
-        Span edited = editor.edits.items[i].span;
-        require(edited.start <= edited.end && edited.end <= file->length, "an edit lies inside the file");
+    Finding finding = {.culprit = (Culprit)(line % (CULPRIT_ARGUMENT + 1))};
+    TextEditList edits = fix_suggest(&arena, &finding, file, span).edits;
+    for (uint32_t i = 0, done = 0; i < edits.count; done = edits.items[i++].extent.end) {
+        Extent edited = edits.items[i].extent;
+        require(done <= edited.start && edited.start <= edited.end && edited.end <= file->length,
+                "edits lie inside the file, in order");
     }
     arena_release(&arena);
 }

@@ -1,4 +1,4 @@
-// The edits that are suggested for statements as people write them.
+// The edits that are proposed for code as people write it.
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,122 +9,160 @@
 
 #include "report/fix.h"
 
+// In the code, @ marks the faulty line, and `old|new` each edit that is expected.
 typedef struct {
     Culprit culprit;
-    const char *code; // the statement is on its last line
-    const char *left, *right;
-    const char *edited; // NULL if no edit is safe
-    Rule rule;
+    const char *code;
 } Example;
 
-static void check_examples(const char *path, const Example *examples, size_t count)
+static const char *one_side(Arena *arena, const char *marked, bool is_edited)
+{
+    char *text = ARENA_NEW(arena, char, strlen(marked) + 1), *end = text;
+    for (const char *at = marked; *at; at++) {
+        if (*at == '`') {
+            const char *bar = strchr(at, '|'), *close = strchr(bar, '`');
+            end = is_edited ? mempcpy(end, bar + 1, (size_t)(close - bar - 1))
+                            : mempcpy(end, at + 1, (size_t)(bar - at - 1));
+            at = close;
+        } else if (*at != '@') {
+            *end++ = *at;
+        }
+    }
+    return text;
+}
+
+static Fix suggest(Arena *arena, const char *path, const char *marked, Culprit culprit, SourceFile *file)
+{
+    const char *code = one_side(arena, marked, false);
+    *file = source_parse(arena, path, code, (uint32_t)strlen(code));
+    uint32_t line = 1;
+    for (const char *at = marked; *at != '@'; at++) line += *at == '\n';
+    Finding finding = {.rule = RULE_INDEX_OVERFLOW, .culprit = culprit, .bits = 32, .is_signed = true};
+    return fix_suggest(arena, &finding, file, source_statement(file, line, 0));
+}
+
+static void check_examples(const char *path, const char *frame, const Example *examples, size_t count)
 {
     for (const Example *example = examples; example < examples + count; example++) {
         Arena arena = {0};
-        SourceFile file = source_parse(&arena, path, example->code, (uint32_t)strlen(example->code));
-        Finding finding = {.rule = example->rule,
-                           .culprit = example->culprit,
-                           .bits = 32,
-                           .is_signed = true,
-                           .operands = {example->left, example->right}};
-        Fix fix = fix_suggest(&arena, &finding, &file, source_statement(&file, file.line_starts.count, 0));
-        const char *edited = fix.edit_count ? strstr(fix.advice, ": ") + 2 : "(none)";
-        assert_string_equal(edited, example->edited ? example->edited : "(none)");
+        SourceFile file;
+        const char *marked = arena_format(&arena, frame, example->code);
+        Fix fix = suggest(&arena, path, marked, example->culprit, &file);
+        assert_string_equal(edits_apply(&arena, fix.edits, file.text, (Extent){0, 0, file.length}),
+                            one_side(&arena, marked, true));
         arena_release(&arena);
     }
 }
 
-#define EXAMPLE(culprit, code, left, right, edited)                                                                    \
-    {                                                                                                                  \
-        CULPRIT_##culprit, code, left, right, edited, RULE_INDEX_OVERFLOW                                              \
-    }
+#define KERNEL                                                                                                         \
+    "__global__ void k(float *x, const int *ids, const int64_t *wide, int n, int w, unsigned u, size_t s)\n{\n%s\n}\n"
+#define CHECK(path, frame, ...)                                                                                        \
+    (void)state;                                                                                                       \
+    static const Example EXAMPLES[] = {__VA_ARGS__};                                                                   \
+    check_examples(path, frame, EXAMPLES, COUNT_OF(EXAMPLES))
 
-static void products_get_a_cast(void **state)
+static void operations_get_one_cast(void **state)
 {
-    static const Example EXAMPLES[] = {
-        EXAMPLE(PRODUCT, "size_t i = blockIdx.x * blockDim.x + threadIdx.x; // a * b", "blockIdx.x", "blockDim.x",
-                "size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;"),
-        EXAMPLE(PRODUCT, "const int at = row * cols;", NULL, NULL, "const int64_t at = (int64_t)row * cols;"),
-        EXAMPLE(PRODUCT, "unsigned int at = 4 * row;", NULL, NULL, "size_t at = 4 * (size_t)row;"),
-        EXAMPLE(PRODUCT, "sum += m[row * cols + c] * w;", NULL, NULL, "sum += m[(int64_t)row * cols + c] * w;"),
-        EXAMPLE(PRODUCT, "y[a * n] = x[b * m];", "b", "m", "y[a * n] = x[(int64_t)b * m];"),
-        EXAMPLE(PRODUCT, "const float *p = x + v->row * s.x;", NULL, NULL,
-                "const float *p = x + (int64_t)v->row * s.x;"),
-        EXAMPLE(PRODUCT, "long long f = x + (y + z * ny) * nx;", NULL, "nx",
-                "long long f = x + (y + (long long)z * ny) * nx;"),
-        EXAMPLE(PRODUCT, "auto *p = (const Cell *)((const char *)src + y * pitch);", NULL, NULL,
-                "auto *p = (const Cell *)((const char *)src + (int64_t)y * pitch);"),
-        EXAMPLE(PRODUCT, "int64_t at = i / w * pitch;", NULL, NULL, "int64_t at = i / w * (int64_t)pitch;"),
-        EXAMPLE(PRODUCT, "size_t at = (int)blockIdx.x * n;", NULL, NULL, "size_t at = (size_t)blockIdx.x * n;"),
-        EXAMPLE(SHIFT, "return index | (value << at);", NULL, NULL, "return index | ((int64_t)value << at);"),
-        EXAMPLE(SHIFT, "uint64_t bit = 1 << q;", NULL, "q", "uint64_t bit = (uint64_t)1 << q;"),
-        EXAMPLE(SHIFT, "p[i * 8] = 0;", "i", NULL, "p[(int64_t)i * 8] = 0;"),
-    };
-    (void)state;
-    check_examples("k.cu", EXAMPLES, COUNT_OF(EXAMPLES));
+    CHECK("k.cu", KERNEL,
+          {CULPRIT_PRODUCT, "@size_t i = `|(size_t)`blockIdx.x * blockDim.x + threadIdx.x; // a * b\nx[i] = 0;"},
+          {CULPRIT_PRODUCT, "@x[4 * `|(int64_t)`n] = x[threadIdx.x * 4] * x[0];"},
+          {CULPRIT_PRODUCT, "@long long f = n + (w + `|(long long)`ids[0] * n) * w;\nx[f] = 0;"},
+          {CULPRIT_PRODUCT, "@x[n / w * `|(int64_t)`w] = 0;"},
+          {CULPRIT_PRODUCT, "@if (n) x[(`int|int64_t`)blockIdx.x * n] = 0;"},
+          {CULPRIT_PRODUCT, "x[(size_t)n * w\n@+ `|(int64_t)`u * w] = 0;"},
+          {CULPRIT_PRODUCT, "@x[`|static_cast<int64_t>(`n`|)` * w] = static_cast<float>(n);"},
+          {CULPRIT_SHIFT, "@uint64_t bit = `|(uint64_t)`1u << n;\nx[bit] = 0;"},
+          {CULPRIT_DIFFERENCE, "@x[`|(int64_t)`threadIdx.x - 1] = 0;"},
+          {CULPRIT_MASK, "@x[s & ~`|(size_t)`(u - 1)] = 0;"});
 }
 
-static void types_and_masks_are_widened(void **state)
+static void variables_are_widened_from_the_root_to_the_address(void **state)
 {
-    static const Example EXAMPLES[] = {
-        EXAMPLE(NARROWING, "int from = index[i];", NULL, NULL, "int64_t from = index[i];"),
-        EXAMPLE(NARROWING, "x[static_cast<int>(at)] = 0;", NULL, NULL, "x[static_cast<int64_t>(at)] = 0;"),
-        EXAMPLE(NARROWING, "int at = 0;\nat = i;", NULL, NULL, "int64_t at (line 1)"),
-        EXAMPLE(NARROWING, "int i = threadIdx.x;\nint from = index[i];\ndst[i] = src[from];", NULL, NULL,
-                "int64_t from (line 2)"),
-        EXAMPLE(COUNTER, "for (int i = 0; i < n; i++) x[i] = 0;", NULL, NULL, "for (int64_t i = 0; i < n; i++)"),
-        EXAMPLE(COUNTER, "unsigned i = t;\nwhile (i < n) {\n  i += blockDim.x * gridDim.x;", NULL, NULL,
-                "size_t i (line 1), and i += (int64_t)blockDim.x * gridDim.x;"),
-        {CULPRIT_MASK, "return (p + a - 1) & ~(a - 1);", NULL, NULL, "return (p + a - 1) & ~(uintptr_t)(a - 1);",
-         RULE_POINTER_TRUNCATION},
-        {CULPRIT_SUM, "float l = tile[threadIdx.x - 1];", NULL, NULL, "float l = tile[(int64_t)threadIdx.x - 1];",
-         RULE_NEGATIVE_OFFSET},
-    };
-    (void)state;
-    check_examples("k.cu", EXAMPLES, COUNT_OF(EXAMPLES));
+    CHECK("k.cu", KERNEL, {CULPRIT_PRODUCT, "const `int|int64_t` row = blockIdx.x;\n@x[row * n] = x[row * w];"},
+          {CULPRIT_PRODUCT,
+           "@`int|int64_t` a = `|(int64_t)`n * w;\n`int|int64_t` b = a + 1;\nint c = a % w;\nx[b] = x[c];"},
+          {CULPRIT_PRODUCT, "@`unsigned int|size_t` a = `|(size_t)`u * u;\nx[a] = 0;"},
+          {CULPRIT_PRODUCT, "@const int t = threadIdx.x`,|; const int64_t` a = `|(int64_t)`n * w;\nx[a] = t;"},
+          {CULPRIT_PRODUCT,
+           "@`int|int64_t` i = `|(int64_t)`blockIdx.x * blockDim.x;\nif (i >= n) return;\nint r = i / w;\nx[r] = 0;"},
+          {CULPRIT_COUNTER, "@for (`int|int64_t` i = 0; i < s; i++) x[i] = 0;"},
+          {CULPRIT_NARROWING, "`int|int64_t` from = wide[0];\nint word = ids[0];\n@x[from] = word;"},
+          {CULPRIT_NARROWING, "@x[static_cast<`int|int64_t`>(s)] = 0;"},
+          {CULPRIT_NARROWING, "@`Index|int64_t` at = s;\nx[at] = 0;"});
+}
+
+static void the_code_around_keeps_its_meaning(void **state)
+{
+#define WIDENED "@`int|int64_t` a = `|(int64_t)`n * w;\nx[a] = 0;\n"
+    CHECK("k.cu", KERNEL, {CULPRIT_PRODUCT, WIDENED "printf(\"%d\", `|(int)`a);"},
+          {CULPRIT_PRODUCT, WIDENED "x[min(a, `|(int64_t)`n)] = 0;"},
+          {CULPRIT_PRODUCT, WIDENED "x[0] = `|(int)`a * 2654435761u >> 8;"},
+          {CULPRIT_PRODUCT, WIDENED "x[a + (`|(int64_t)`threadIdx.x - 1)] = 0;"},
+          {CULPRIT_PRODUCT, "@`int|int64_t` a = `|(int64_t)`n * w - 1;\nif (`|(size_t)`a < u) x[a] = 0;"},
+          {CULPRIT_PRODUCT, "@int a = `|(int64_t)`n * w;\nadvance(&a);\nx[a] = 0;"});
+}
+
+static void helpers_and_macros_are_widened_but_not_kernels(void **state)
+{
+    CHECK("k.cu", "%s\n",
+          {CULPRIT_PRODUCT, "__device__ `int|int64_t` at(int r, int n);\n"
+                            "@__device__ `int|int64_t` at(int r, int n) { return `|(int64_t)`r * n; }\n"
+                            "__global__ void k(float *x, int n) { `int|int64_t` i = at(blockIdx.x, n); x[i] = 0; }"},
+          {CULPRIT_PRODUCT, "__device__ void put(float *x, `int|int64_t` i) { x[i] = 0; }\n"
+                            "@__global__ void k(float *x, int n) { put(x, `|(int64_t)`n * n); }"},
+          {CULPRIT_PRODUCT, "#define AT(r, c) ((`|(int64_t)`r) * n + (c))\n"
+                            "@__global__ void k(float *x, int n) { x[AT(blockIdx.x, 1)] = 0; }"},
+          {CULPRIT_PRODUCT, "#define SQUARE(v) ((v) * (v))\n__device__ float f(float y) { return SQUARE(y); }\n"
+                            "@__global__ void k(float *x, int n) { x[SQUARE(n)] = 0; }"},
+          {CULPRIT_COUNTER, "@__global__ void k(float *x, int i, size_t n) { for (; i < n; i++) x[i] = 0; }"});
 }
 
 static void what_may_be_no_integer_is_left_alone(void **state)
 {
-    static const Example EXAMPLES[] = {
-        EXAMPLE(PRODUCT, "float v = AT(x, row) * scale;", NULL, NULL, NULL),
-        EXAMPLE(PRODUCT, "sum += AT(x, row) * scale;", "row", "cols", NULL),
-        EXAMPLE(PRODUCT, "int at = 0.5f * cols;", "cols", NULL, NULL),
-        EXAMPLE(PRODUCT, "int at = offset(row);", NULL, NULL, NULL),
-        EXAMPLE(PRODUCT, "size_t at = (size_t)row * cols;", "row", "cols", NULL),
-        EXAMPLE(SUM, "float *p = base + step;", NULL, "step", NULL),
-        EXAMPLE(NARROWING, "Index at = wide;", NULL, NULL, NULL),
-        EXAMPLE(NARROWING, "__device__ int f(unsigned v) {\n  unsigned q = v >> 3;", NULL, NULL, NULL),
-        EXAMPLE(NARROWING, "*out = wide;", NULL, NULL, NULL),
-        EXAMPLE(PRODUCT, "x[((a * ]] ) } (", NULL, NULL, NULL),
-    };
-    (void)state;
-    check_examples("k.cu", EXAMPLES, COUNT_OF(EXAMPLES));
+    CHECK("k.cu", KERNEL, {CULPRIT_PRODUCT, "@float v = AT(x, n) * scale;"},
+          {CULPRIT_PRODUCT, "@int at = 0.5f * n;\nx[at] = 0;"}, {CULPRIT_PRODUCT, "@x[(int)(p.scale * p.size)] = 0;"},
+          {CULPRIT_PRODUCT, "@size_t at = (size_t)n * w;"}, {CULPRIT_SUM, "@auto p = base + step;\np[0] = 0;"},
+          {CULPRIT_PRODUCT, "@x[((a * ] ] ) } ("});
 }
 
-static void triton_gets_its_own_casts(void **state)
+static void triton_is_widened_where_values_are_made(void **state)
 {
-    static const Example EXAMPLES[] = {
-        EXAMPLE(SHIFT, "i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)  # a * b", NULL, NULL,
-                "i = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)"),
-        EXAMPLE(PRODUCT, "at = m[:, None] * stride + n[None, :]", NULL, "stride",
-                "at = m[:, None].to(tl.int64) * stride + n[None, :]"),
-        EXAMPLE(PRODUCT, "tail = table + 90000 * width", NULL, "width", "tail = table + 90000 * width.to(tl.int64)"),
-        EXAMPLE(PRODUCT, "p = x + (b * T + h) * D", NULL, NULL, "p = x + (b.to(tl.int64) * T + h) * D"),
-        EXAMPLE(NARROWING, "def f(n):\n  m = n.to(tl.int32)\n  at = m + 1", NULL, NULL, "m = n.to(tl.int64) (line 2)"),
-        EXAMPLE(NARROWING, "at = start.to(tl.int32)", NULL, NULL, "at = start.to(tl.int64)"),
-    };
+    CHECK("k.py", "def k(x, n, stride, BLOCK: tl.constexpr):\n%s\n",
+          {CULPRIT_SHIFT, "@  i = tl.program_id(0)`|.to(tl.int64)` * BLOCK + tl.arange(0, BLOCK)  # a * b"},
+          {CULPRIT_PRODUCT, "  pid = tl.program_id(axis=0)`|.to(tl.int64)`\n  m = pid // n + tl.arange(0, BLOCK)\n"
+                            "@  p = x + m[:, None] * stride"},
+          {CULPRIT_PRODUCT, "  m = tl.arange(0, BLOCK)\n@  p = x + m[:, None]`|.to(tl.int64)` * stride"},
+          {CULPRIT_PRODUCT, "@  p = x + 90000 * `|tl.cast(`stride`|, tl.int64)`"},
+          {CULPRIT_PRODUCT, "  for k in range(n):\n@    p = x + `|tl.cast(`k`|, tl.int64)` * BLOCK"},
+          {CULPRIT_PRODUCT,
+           "  b = tl.program_id(0)\n@  p = tl.make_block_ptr(x + b`|.to(tl.int64)` * stride, offsets=(b,))"},
+          {CULPRIT_NARROWING, "  m = n.to(tl.`int32|int64`)\n@  at = m + 1"});
+}
+
+static void advice_keeps_strings_and_drops_comments(void **state)
+{
     (void)state;
-    check_examples("k.py", EXAMPLES, COUNT_OF(EXAMPLES));
+    Arena arena = {0};
+    SourceFile file;
+    Fix fix = suggest(
+        &arena, "k.py",
+        "def k(x, n):\n  row = tl.program_id(0)\n@  v = tl.load(x + n * n,  # why\n    cache_modifier=\".cg\")\n",
+        CULPRIT_PRODUCT, &file);
+    assert_string_equal(fix.advice,
+                        "widen before multiplying: v = tl.load(x + tl.cast(n, tl.int64) * n, cache_modifier=\".cg\")");
+    arena_release(&arena);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(products_get_a_cast),
-        cmocka_unit_test(types_and_masks_are_widened),
+        cmocka_unit_test(operations_get_one_cast),
+        cmocka_unit_test(variables_are_widened_from_the_root_to_the_address),
+        cmocka_unit_test(the_code_around_keeps_its_meaning),
+        cmocka_unit_test(helpers_and_macros_are_widened_but_not_kernels),
         cmocka_unit_test(what_may_be_no_integer_is_left_alone),
-        cmocka_unit_test(triton_gets_its_own_casts),
+        cmocka_unit_test(triton_is_widened_where_values_are_made),
+        cmocka_unit_test(advice_keeps_strings_and_drops_comments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

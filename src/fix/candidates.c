@@ -1,0 +1,344 @@
+#include "fix/candidates.h"
+
+typedef struct {
+    Candidates *candidates;
+    const Outcome *outcome;
+    Strictness strictness;
+    CandidateList tried;  // those whose edits the outcome is of
+    NameTable *unsettled; // the kernels that get further edits, and so are judged later
+    NameTable *failed;    // the units that did not compile
+    bool has_changed;
+} Judge;
+
+static bool set_has(const NameTable *set, const char *name)
+{
+    return names_find(set, name, strlen(name)) != NO_INDEX;
+}
+
+static CandidateList standing(Arena *arena, const Candidates *candidates)
+{
+    CandidateList list = {0};
+    for (uint32_t i = 0; i < candidates->all.count; i++)
+        if (!candidates->all.items[i]->is_dropped) LIST_PUSH(arena, list, candidates->all.items[i]);
+    return list;
+}
+
+TextEditList candidates_edits(Arena *arena, const Candidates *candidates)
+{
+    CandidateList list = standing(arena, candidates);
+    Fault *faults = ARENA_NEW(arena, Fault, list.count);
+    for (uint32_t i = 0; i < list.count; i++) faults[i] = list.items[i]->fault;
+    return propose_edits(arena, candidates->proposer, faults, list.count).edits;
+}
+
+static bool edits_are_equal(TextEditList a, TextEditList b)
+{
+    for (uint32_t i = 0; i < a.count && a.count == b.count; i++)
+        if (memcmp(&a.items[i].extent, &b.items[i].extent, sizeof(Extent)) != 0 ||
+            !string_equals(a.items[i].text, b.items[i].text))
+            return false;
+    return a.count == b.count;
+}
+
+// Returns whether its edits differ.
+static bool change_fault(const Candidates *candidates, Candidate *candidate, Fault fault)
+{
+    TextEditList old = candidate->alone.edits;
+    candidate->fault = fault;
+    candidate->alone = propose_edits(candidates->arena, candidates->proposer, &fault, 1);
+    return !edits_are_equal(old, candidate->alone.edits);
+}
+
+static bool set_thorough(const Candidates *candidates, Candidate *candidate, bool is_thorough)
+{
+    Fault fault = candidate->fault;
+    fault.is_thorough = is_thorough;
+    return change_fault(candidates, candidate, fault);
+}
+
+static Candidate *candidate_for(const Candidates *candidates, const Symptom *symptom)
+{
+    for (uint32_t i = 0; i < candidates->all.count; i++) {
+        Fault fault = candidates->all.items[i]->fault;
+        if (fault.cause == symptom->cause && memcmp(&fault.statement, &symptom->statement, sizeof(Extent)) == 0)
+            return candidates->all.items[i];
+    }
+    return NULL;
+}
+
+static void add_symptom(const Candidates *candidates, Candidate *candidate, const Symptom *symptom)
+{
+    for (uint32_t i = 0; i < candidate->symptoms.count; i++)
+        if (string_equals(candidate->symptoms.items[i].key, symptom->key)) return;
+    LIST_PUSH(candidates->arena, candidate->symptoms, *symptom);
+}
+
+// One that has no edits is dropped from the start.
+static Candidate *add_candidate(Candidates *candidates, const Symptom *symptom, bool is_sweeping)
+{
+    Candidate *candidate = ARENA_NEW(candidates->arena, Candidate, 1);
+    Fault fault = {symptom->statement, symptom->cause, .is_thorough = !symptom->finding, .is_sweeping = is_sweeping};
+    candidate->is_dropped = !change_fault(candidates, candidate, fault) && !set_thorough(candidates, candidate, true);
+    candidate->is_final = candidate->fault.is_thorough;
+    LIST_PUSH(candidates->arena, candidates->all, candidate);
+    return candidate;
+}
+
+static bool can_be_repaired(const Candidates *candidates, const Symptom *symptom)
+{
+    uint32_t file = symptom->statement.file;
+    return symptom->cause != CAUSE_NONE && file != NO_INDEX && candidates->project->files.items[file].is_editable &&
+           candidates->project->files_of_unit[symptom->unit].count;
+}
+
+Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original)
+{
+    EditedFile *files = ARENA_NEW(arena, EditedFile, project->files.count);
+    for (uint32_t i = 0; i < project->files.count; i++) {
+        const ProjectFile *file = &project->files.items[i];
+        files[i] = (EditedFile){file->source.code, file->source.length, !file->is_editable};
+    }
+    Proposer *proposer = proposer_new(arena, files, project->files.count);
+    for (uint32_t i = 0; i < original->wrapping.count; i++)
+        proposer_keep_wrapping(proposer, original->wrapping.items[i]);
+    Candidates candidates = {arena, project, proposer, .original = original};
+    for (uint32_t i = 0; i < original->symptoms.count; i++) {
+        const Symptom *symptom = &original->symptoms.items[i];
+        if (!symptom->is_shown || !can_be_repaired(&candidates, symptom)) continue;
+        Candidate *known = candidate_for(&candidates, symptom);
+        add_symptom(&candidates, known ? known : add_candidate(&candidates, symptom, false), symptom);
+    }
+    return candidates;
+}
+
+// What may tie a candidate to some harm, from the closest tie to the loosest.
+typedef enum { TIE_STATEMENT, TIE_FUNCTION, TIE_KERNEL, TIE_UNIT, TIE_COUNT } Tie;
+
+static bool overlaps_any(ExtentList extents, Extent extent)
+{
+    for (uint32_t i = 0; i < extents.count; i++)
+        if (extents_overlap(extents.items[i], extent)) return true;
+    return false;
+}
+
+bool candidate_is_for(const Candidate *candidate, const char *kernel)
+{
+    for (uint32_t i = 0; kernel && i < candidate->symptoms.count; i++)
+        if (string_equals(candidate->symptoms.items[i].kernel, kernel)) return true;
+    return false;
+}
+
+static bool is_tied(const Judge *judge, const Candidate *candidate, const Symptom *harm, Tie tie)
+{
+    if (tie == TIE_STATEMENT) return overlaps_any(candidate->alone.statements, harm->statement);
+    if (tie == TIE_FUNCTION) return overlaps_any(candidate->alone.functions, harm->statement);
+    if (tie == TIE_KERNEL) return candidate_is_for(candidate, harm->kernel);
+    IndexList files = judge->candidates->project->files_of_unit[harm->unit];
+    for (uint32_t i = 0; i < files.count; i++)
+        if (edits_touch_file(candidate->alone.edits, files.items[i])) return true;
+    return false;
+}
+
+static CandidateList suspects_of(const Judge *judge, const Symptom *harm)
+{
+    CandidateList suspects = {0};
+    for (Tie tie = judge->strictness == JUDGE_HARSHLY ? TIE_UNIT : TIE_STATEMENT; tie < TIE_COUNT && !suspects.count;
+         tie++)
+        for (uint32_t i = 0; i < judge->tried.count; i++)
+            if (is_tied(judge, judge->tried.items[i], harm, tie))
+                LIST_PUSH(judge->candidates->arena, suspects, judge->tried.items[i]);
+    return suspects.count ? suspects : judge->tried;
+}
+
+// Without it, the symptoms that it was to cure come back, so what caused those goes too.
+static void drop(Judge *judge, Candidate *candidate)
+{
+    if (candidate->is_dropped) return;
+    judge->has_changed = candidate->is_dropped = true;
+    bool is_needed = false;
+    for (uint32_t i = 0; i < candidate->symptoms.count; i++) is_needed |= candidate->symptoms.items[i].finding != NULL;
+    for (uint32_t i = 0; is_needed && i < candidate->causes.count; i++) drop(judge, candidate->causes.items[i]);
+}
+
+static bool serves_error(const Candidate *candidate)
+{
+    for (uint32_t i = 0; i < candidate->causes.count; i++)
+        if (serves_error(candidate->causes.items[i])) return true;
+    for (uint32_t i = 0; i < candidate->symptoms.count; i++)
+        if (candidate->symptoms.items[i].level == LEVEL_ERROR) return true;
+    return false;
+}
+
+static void judge_suspects(Judge *judge, const Symptom *harm)
+{
+    CandidateList suspects = suspects_of(judge, harm);
+    // Where the harm is in no statement that they touch, it was hidden by a finding that one of them cured. The
+    // repairs of errors are then given up last.
+    bool is_any_dropped = false;
+    for (uint32_t i = 0; i < suspects.count && judge->strictness != JUDGE_HARSHLY; i++) {
+        if (is_tied(judge, suspects.items[i], harm, TIE_STATEMENT) || serves_error(suspects.items[i])) continue;
+        drop(judge, suspects.items[i]);
+        is_any_dropped = true;
+    }
+    for (uint32_t i = 0; i < suspects.count && !is_any_dropped; i++) drop(judge, suspects.items[i]);
+}
+
+// The suspects of a compiler's error get one more try, with no new types in calls.
+static void judge_error(Judge *judge, const Symptom *error, CandidateList *retried)
+{
+    CandidateList suspects = suspects_of(judge, error);
+    bool is_retried = false;
+    for (uint32_t i = 0; i < suspects.count && judge->strictness != JUDGE_HARSHLY; i++) {
+        Candidate *suspect = suspects.items[i];
+        Fault fault = suspect->fault;
+        fault.is_cautious = true;
+        if (change_fault(judge->candidates, suspect, fault)) LIST_PUSH(judge->candidates->arena, *retried, suspect);
+        for (uint32_t k = 0; k < retried->count; k++) is_retried |= retried->items[k] == suspect;
+    }
+    judge->has_changed |= is_retried;
+    for (uint32_t i = 0; i < suspects.count && !is_retried; i++) drop(judge, suspects.items[i]);
+}
+
+static bool is_old_failure(const Judge *judge, const Failure *failure)
+{
+    const Outcome *original = judge->candidates->original;
+    for (uint32_t i = 0; i < original->failures.count; i++)
+        if (string_equals(original->failures.items[i].message, failure->message)) return true;
+    return false;
+}
+
+static void judge_failure(Judge *judge, const Failure *failure, CandidateList *retried)
+{
+    Arena *arena = judge->candidates->arena;
+    *names_slot(arena, &judge->failed, &failure->unit, sizeof failure->unit) = 0;
+    bool is_explained = false;
+    for (uint32_t i = 0; i < judge->tried.count; i++) {
+        if (!edits_touch_file(judge->tried.items[i]->alone.edits, failure->escaped_file)) continue;
+        drop(judge, judge->tried.items[i]);
+        is_explained = true;
+    }
+    ExtentList statements = failure_statements(arena, judge->candidates->project, failure);
+    if (!statements.count && !is_explained) LIST_PUSH(arena, statements, (Extent){.file = NO_INDEX});
+    for (uint32_t i = 0; i < statements.count; i++)
+        judge_error(judge, &(Symptom){.unit = failure->unit, .statement = statements.items[i]}, retried);
+}
+
+static bool has_failed(const Judge *judge, uint32_t unit)
+{
+    return names_find(judge->failed, &unit, sizeof unit) != NO_INDEX;
+}
+
+// The lack of a proof is cured only by a proof.
+static uint32_t count_cured(const Judge *judge, const Candidate *candidate)
+{
+    uint32_t count = 0;
+    for (const Symptom *symptom = candidate->symptoms.items;
+         symptom < candidate->symptoms.items + candidate->symptoms.count; symptom++)
+        count +=
+            symptom->finding ? !outcome_has(judge->outcome, symptom) : outcome_proves(judge->outcome, symptom->kernel);
+    return count;
+}
+
+static bool was_tried(const Judge *judge, const Candidate *candidate)
+{
+    for (uint32_t i = 0; i < judge->tried.count; i++)
+        if (judge->tried.items[i] == candidate) return true;
+    return false;
+}
+
+static bool is_being_repaired(const Judge *judge, const char *kernel)
+{
+    for (uint32_t i = 0; i < judge->tried.count; i++)
+        if (candidate_is_for(judge->tried.items[i], kernel)) return true;
+    return false;
+}
+
+// Returns whether the symptom gets edits that have not been tried. `extended` holds the candidates that have such.
+static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
+{
+    Candidates *candidates = judge->candidates;
+    bool is_new = !outcome_has(candidates->original, symptom);
+    // Even a finding that the report would not show stands in the way, if it is new.
+    bool is_wanted = symptom->finding ? symptom->is_shown || (is_new && symptom->level > LEVEL_NOTE &&
+                                                              !has_text(symptom->finding, "ignored_because"))
+                                      : is_being_repaired(judge, symptom->kernel);
+    if (!is_wanted || !can_be_repaired(candidates, symptom)) return false;
+    Candidate *candidate = candidate_for(candidates, symptom);
+    if (!candidate) {
+        candidate =
+            add_candidate(candidates, symptom, is_new && symptom->finding && judge->strictness == JUDGE_SWEEPING);
+        if (is_new || !symptom->finding) candidate->causes = suspects_of(judge, symptom);
+    }
+    if (candidate->is_dropped) return false;
+    add_symptom(candidates, candidate, symptom);
+    if (!was_tried(judge, candidate)) return true;
+    if (!candidate->is_final) {
+        candidate->is_final = true;
+        candidate->cured_plainly = count_cured(judge, candidate);
+        if (set_thorough(candidates, candidate, true))
+            LIST_PUSH(candidates->arena, *extended, candidate);
+        else
+            candidate->fault.is_thorough = false;
+    }
+    for (uint32_t i = 0; i < extended->count; i++)
+        if (extended->items[i] == candidate) return true;
+    return false;
+}
+
+static bool is_harm(const Judge *judge, const Symptom *symptom)
+{
+    const Outcome *original = judge->candidates->original;
+    if (!symptom->finding) return outcome_proves(original, symptom->kernel);
+    return symptom->level > LEVEL_NOTE && !outcome_has(original, symptom);
+}
+
+static bool can_be_judged(const Judge *judge, const Candidate *candidate)
+{
+    for (uint32_t i = 0; i < candidate->symptoms.count; i++)
+        if (set_has(judge->unsettled, candidate->symptoms.items[i].kernel) ||
+            has_failed(judge, candidate->symptoms.items[i].unit))
+            return false;
+    return !candidate->is_dropped;
+}
+
+static void judge_usefulness(Judge *judge, Candidate *candidate)
+{
+    uint32_t cured = count_cured(judge, candidate);
+    if (!cured)
+        drop(judge, candidate);
+    else if (candidate->fault.is_thorough && cured <= candidate->cured_plainly)
+        judge->has_changed |= set_thorough(judge->candidates, candidate, false);
+}
+
+// A candidate is made after its causes, so one pass follows a chain of them.
+static void drop_orphans(Judge *judge)
+{
+    CandidateList all = judge->candidates->all;
+    for (uint32_t i = 0; i < all.count; i++) {
+        bool is_orphan = all.items[i]->causes.count;
+        for (uint32_t k = 0; k < all.items[i]->causes.count; k++)
+            is_orphan &= all.items[i]->causes.items[k]->is_dropped;
+        if (is_orphan) drop(judge, all.items[i]);
+    }
+}
+
+bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness strictness)
+{
+    Judge judge = {candidates, outcome, strictness, .tried = standing(candidates->arena, candidates)};
+    CandidateList retried = {0}, extended = {0};
+    for (uint32_t i = 0; i < outcome->failures.count; i++)
+        if (!is_old_failure(&judge, &outcome->failures.items[i]))
+            judge_failure(&judge, &outcome->failures.items[i], &retried);
+    const Symptom *end = outcome->symptoms.items + outcome->symptoms.count;
+    for (const Symptom *symptom = outcome->symptoms.items; symptom < end && strictness <= JUDGE_SWEEPING; symptom++) {
+        if (!grow(&judge, symptom, &extended)) continue;
+        names_add(candidates->arena, &judge.unsettled, symptom->kernel);
+        judge.has_changed = true;
+    }
+    for (const Symptom *symptom = outcome->symptoms.items; symptom < end; symptom++)
+        if (is_harm(&judge, symptom) && !set_has(judge.unsettled, symptom->kernel)) judge_suspects(&judge, symptom);
+    for (uint32_t i = 0; i < judge.tried.count; i++)
+        if (can_be_judged(&judge, judge.tried.items[i])) judge_usefulness(&judge, judge.tried.items[i]);
+    drop_orphans(&judge);
+    return judge.has_changed;
+}

@@ -1,0 +1,43 @@
+// The faulty statements that are being repaired, and what each check of their edits says of them.
+#ifndef CUWIDTH_FIX_CANDIDATES_H
+#define CUWIDTH_FIX_CANDIDATES_H
+
+#include "fix/outcome.h"
+
+typedef struct Candidate Candidate;
+typedef LIST(Candidate *) CandidateList;
+
+struct Candidate {
+    Fault fault;
+    Proposal alone;         // what it asks for by itself
+    LIST(Symptom) symptoms; // that it is to cure
+    CandidateList causes;   // whose edits brought those out; empty if the unedited files have them
+    uint32_t cured_plainly; // how many of them were gone before it became thorough
+    bool is_dropped, is_final;
+};
+
+typedef struct {
+    Arena *arena;
+    const ProjectFiles *project;
+    const Proposer *proposer;
+    const Outcome *original;
+    CandidateList all;
+} Candidates;
+
+Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original);
+bool candidate_is_for(const Candidate *candidate, const char *kernel);
+// The edits of all that are not dropped.
+TextEditList candidates_edits(Arena *arena, const Candidates *candidates);
+
+typedef enum {
+    JUDGE_GROWING,   // what is left or new gets further edits
+    JUDGE_SWEEPING,  // likewise, for the last time, so they forestall what the new findings may hide in their turn
+    JUDGE_SHRINKING, // edits are only taken back
+    JUDGE_HARSHLY,   // a unit that was harmed loses all of them
+} Strictness;
+
+// Adds, extends and drops candidates, given the outcome of their edits. Returns false if all stay as they are, and
+// then the edits are verified: everything compiles, nothing is new, and each candidate has cured something.
+bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness strictness);
+
+#endif

@@ -1,0 +1,35 @@
+// Finds repairs for the findings in CUDA sources, and verifies them by compiling and checking edited copies.
+// docs/fix.md describes it.
+#ifndef CUWIDTH_FIX_FIX_H
+#define CUWIDTH_FIX_FIX_H
+
+#include "api/driver.h"
+#include "fix/candidates.h"
+
+typedef struct {
+    UnitList units;
+    const ProjectFiles *project;
+    const CheckOptions *options;
+    const Schedule *schedule;
+    const Policy *policy; // the findings that it shows are the ones to repair
+    json_t *entries;      // of the units as they are
+} FixRequest;
+
+typedef struct {
+    TextEditList edits;
+    CandidateList kept;
+    const Outcome *original, *outcome; // of the files without the edits, and with them
+    json_t *entries;                   // with them; the caller frees these
+    uint32_t rounds;                   // of compiling
+} FixResult;
+
+// Fails only for want of a temporary folder.
+bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error);
+
+// Parts the edits into repairs that share no function, and returns them for the report's "repairs". Each finding of
+// the request's entries that one of them cures gets its index as "repair".
+json_t *fix_describe(Arena *arena, const ProjectFiles *project, const FixResult *result);
+// As a unified diff, with the paths that `git apply` and `patch -p1` take.
+void fix_write_patch(Arena *arena, FILE *stream, const ProjectFiles *project, TextEditList edits);
+
+#endif

@@ -1,0 +1,46 @@
+// What a check found, in terms that hold from one set of edits to the next: places are those of the unedited files.
+#ifndef CUWIDTH_FIX_OUTCOME_H
+#define CUWIDTH_FIX_OUTCOME_H
+
+#include "fix/project.h"
+#include "report/report.h"
+
+// A finding, or the lack of a proof.
+typedef struct {
+    const char *key; // its kernel, rule and line
+    const char *kernel;
+    uint32_t unit;
+    Extent statement; // that line's code; its file is NO_INDEX outside the project
+    Level level;
+    Cause cause;
+    bool is_shown;   // by the report, so that it is to be repaired
+    json_t *finding; // NULL for an undecided kernel
+} Symptom;
+
+// An input that could not be compiled or checked.
+typedef struct {
+    const char *message;
+    uint32_t unit;
+    uint32_t escaped_file; // see mirror_check; or NO_INDEX
+} Failure;
+
+typedef struct {
+    LIST(Symptom) symptoms;
+    LIST(Failure) failures;
+    NameTable *gravest;  // from a key to its symptom
+    NameTable *proved;   // the set of those kernels
+    ExtentList wrapping; // statements that wrap on purpose
+} Outcome;
+
+// The entries may be those of edited files. They must outlive the result.
+Outcome outcome_read(Arena *arena, const ProjectFiles *project, json_t *entries, const Policy *policy);
+// Whether it has that symptom, at that level or a graver one.
+bool outcome_has(const Outcome *outcome, const Symptom *symptom);
+bool outcome_proves(const Outcome *outcome, const char *kernel);
+// Names a kernel by what does not depend on its file's path, as its symbol may. `seen` must meet a unit's entries in
+// order.
+const char *kernel_identity(Arena *arena, const json_t *entry, json_t *seen);
+// The statements that a compiler's messages name.
+ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const Failure *failure);
+
+#endif
