@@ -92,7 +92,7 @@ static unsigned origin_of_input(const Finder *finder, const Value *value)
     }
     if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
     bool is_parameter =
-        !input->is_loaded || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
+        value->kind == VALUE_INPUT || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
     return (is_parameter ? OF_SIZE : OF_DATA) | OF_ARGUMENT | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
            (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
 }
