@@ -1,10 +1,9 @@
-"""Living with findings: comments, the project file and the baseline."""
+"""Living with findings: comments and the project file."""
 
 import json
-import re
 import shutil
 
-from workspace import FAULT, FAULT_LINE, ROOT, SOURCE, Workspace, compiled
+from workspace import FAULT, ROOT, SOURCE, Workspace
 
 IGNORE = "// cuwidth: ignore[index-overflow] the host splits large buffers"
 
@@ -50,7 +49,9 @@ class CommentTest(Workspace):
 
 class ProjectFileTest(Workspace):
     def configure(self, **options):
-        self.write("cuwidth.json", "\ufeff" + json.dumps({"version": 1, "check": options}))
+        self.write(
+            "cuwidth.json", "\ufeff" + json.dumps({"$schema": "cuwidth.schema.json", "version": 1, "check": options})
+        )
 
     def test_the_command_line_wins(self):
         self.configure(**{"fail-on": "never", "jobs": 1, "show-toolkit": True})
@@ -73,6 +74,12 @@ class ProjectFileTest(Workspace):
     def test_a_bad_one_is_named_with_its_cause(self):
         causes = {
             '{"version": 1,\n"check"': "cuwidth.json:2: ",
+            '{"version": 1,\n// why\n"check": {}}': ":2: the project file has a comment",
+            '/* why */ {"version": 1}': "has a comment",
+            '{"version": 1, "check": {"exclude": ["a", ]}}': "a comma before a closing bracket",
+            '{"version": 1,\r\n}': "a comma before a closing bracket",
+            '{"version": 1}'.encode("utf-16"): "UTF-16; save it as UTF-8",
+            '{"version": 1}'.encode("utf-16-be"): "UTF-16; save it as UTF-8",
             "[]": '"version": 1',
             '{"version": 2}': "version 2",
             '{"version": 1, "level": "note"}': '"level"',
@@ -86,47 +93,3 @@ class ProjectFileTest(Workspace):
                 message = self.refusal("check", "k.ptx")
                 self.assertIn("cuwidth.json", message)
                 self.assertIn(cause, message)
-
-
-class BaselineTest(Workspace):
-    STRICT = ("--baseline=base.json", "--fail-on=warning")
-
-    def setUp(self):
-        super().setUp()
-        self.check("--write-baseline=base.json", status=0)
-
-    def move_lines(self, move):
-        self.write("k.ptx", re.sub(r"(\.loc\s+1 )([1-9]\d*)", lambda m: f"{m[1]}{move(int(m[2]))}", compiled()))
-
-    def test_it_survives_moved_lines_formatting_and_a_moved_checkout(self):
-        self.write(
-            "k.cu", "\n\n\n" + SOURCE.replace("x * blockDim", "x*blockDim").replace("data[i] = 0", "data[i] = 1")
-        )
-        self.move_lines(lambda line: line + 3)
-        self.folder = self.folder.rename(self.root / "moved")
-        self.assertEqual(self.report(*self.STRICT, status=0)["summary"]["in_baseline"], 3)
-
-    def test_it_survives_a_compiler_that_blames_another_line(self):
-        self.move_lines(lambda line: line + (line == FAULT_LINE))
-        self.check(*self.STRICT, status=0)
-
-    def test_a_changed_statement_is_new(self):
-        self.edit(FAULT, FAULT.replace("blockIdx.x * blockDim.x", "blockDim.x * blockIdx.x"))
-        self.assertEqual([f["line"] for f in self.report(*self.STRICT)["findings"]], [FAULT_LINE])
-
-    def test_a_new_kernel_and_a_graver_level_are_new(self):
-        path = self.folder / "base.json"
-        text = path.read_text()
-        for old, new in (('"clear"', '"other"'), ('"error"', '"warning"')):
-            path.write_text(text.replace(old, new))
-            self.assertEqual([f["kernel"] for f in self.report(*self.STRICT)["findings"]], ["clear"])
-
-    def test_a_run_with_errors_keeps_the_old_one(self):
-        old = (self.folder / "base.json").read_text()
-        self.assertIn("not written", self.refusal("check", "missing.ptx", "--write-baseline=base.json"))
-        self.assertEqual((self.folder / "base.json").read_text(), old)
-
-    def test_a_bad_one_is_trouble(self):
-        for text in ("", "{", '{"baseline": 9}', '{"baseline": 1, "findings": [3]}'):
-            self.write("base.json", text)
-            self.assertIn("base.json", self.refusal("check", "k.ptx", *self.STRICT))

@@ -1,6 +1,6 @@
 // Assumptions are predicates that the proof and the search both honour. Those that bound one input by a constant
 // also go into its range, where they cost nothing to use.
-#include "analysis/model.h"
+#include "analysis/assumed.h"
 
 static Range range_where(Comparison comparison, Wide constant)
 {
@@ -29,10 +29,13 @@ static void restrict_input(Input *input, Range allowed, bool is_special)
     input->search_limit = wide_max(input->search_limit, input->range.low);
 }
 
+// A range holds for every load, so entries that the kernel may overwrite get none.
 static Input *integer_input_of(const Model *model, const Value *value)
 {
     uint32_t number = model_input_of(model, value);
-    return number != NO_INDEX && input_is_integer(model_input(model, number)) ? model_input(model, number) : NULL;
+    Input *input = number == NO_INDEX ? NULL : model_input(model, number);
+    if (!input || (input->is_loaded && model->regions.items[input->region].is_written)) return NULL;
+    return input_is_integer(input) ? input : NULL;
 }
 
 static void apply_comparison(Model *model, const Value *comparison)
@@ -63,6 +66,8 @@ void model_apply_assumptions(Model *model)
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ASSUME || (holds[v] && value_is(value, OP_AND)))
             for (uint32_t i = 0; i < value->argument_count; i++) holds[value->arguments[i]] = true;
+        // Only now, since an assumption does not make a buffer a table of shapes.
+        if (value_is_any_entry(model, value)) model_input(model, value->index)->matters = true;
         if (holds[v] && value_is(value, OP_COMPARE)) apply_comparison(model, value);
     }
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -72,4 +77,29 @@ void model_apply_assumptions(Model *model)
             input->range.high = size->range.high - 1;
             input->full_range.high = size->full_range.high - 1;
         }
+}
+
+// Whether a condition says no more than the range of its input does.
+static bool is_in_range(const Model *model, const Value *condition)
+{
+    if (!value_is(condition, OP_COMPARE) || condition->operation.mode == COMPARE_NE) return false;
+    for (unsigned side = 0; side < 2; side++)
+        if (ssa_argument(model->ssa, condition, !side)->kind == VALUE_CONSTANT &&
+            integer_input_of(model, ssa_argument(model->ssa, condition, side)))
+            return true;
+    return false;
+}
+
+void model_level_assumed_tables(Model *model)
+{
+    const Ssa *ssa = model->ssa;
+    bool *is_beyond_range = ARENA_NEW(ssa->scratch, bool, ssa_block(ssa, 0)->end);
+    for (uint32_t v = ssa_block(ssa, 0)->end; v-- > 0;) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_ASSUME) is_beyond_range[v] = !is_in_range(model, ssa_argument(ssa, value, 0));
+        if (!is_beyond_range[v]) continue;
+        for (uint32_t i = 0; i < value->argument_count; i++) is_beyond_range[value->arguments[i]] = true;
+        if (value_is_any_entry(model, value))
+            model_input(model, value->index)->may_rise = model_input(model, value->index)->is_data = false;
+    }
 }

@@ -10,6 +10,9 @@ static inline bool value_is_any_entry(const Model *model, const Value *value)
     return value->kind == VALUE_INPUT && model_input(model, value->index)->is_loaded;
 }
 
+// The search lets a table's entries rise or change within their range. Where more than a range is assumed, it must
+// keep them all like the first, which it tests.
+void model_level_assumed_tables(Model *model);
 // To be called for each value, once it is worked out.
 void symbolic_assume_of_loads(Symbolic *symbolic, uint32_t value);
 // Why a proof could not use what is assumed of some buffer's entries, or NULL.

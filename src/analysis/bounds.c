@@ -1,5 +1,5 @@
 // Gives each input its plausible range, from its type, from how the kernel uses it, and from the hardware.
-#include "analysis/model.h"
+#include "analysis/assumed.h"
 #include "analysis/plausible.h"
 #include "code/exact.h"
 
@@ -245,7 +245,7 @@ void model_bound_inputs(Model *model)
             value->kind == VALUE_PURE && type_is_float(value->operation.from) && type_is_integer(value->operation.type);
         if ((value->kind != VALUE_INPUT && value->kind != VALUE_LOAD) || value->index == NO_INDEX) continue;
         input_uses[value->index] |= uses[v];
-        model_input(model, value->index)->matters = true;
+        model_input(model, value->index)->matters |= !value_is_any_entry(model, value);
     }
     bound_dimensions(model);
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {

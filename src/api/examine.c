@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "api/assumptions.h"
 #include "check/advice.h"
 #include "check/build_rules.h"
 #include "check/builds.h"
 #include "check/repair.h"
+#include "load/triton_ranges.h"
 #include "ptx/module.h"
 #include "report/cost.h"
 #include "report/finding.h"
@@ -23,6 +25,8 @@ typedef struct {
     uint32_t line;
     Span extent;
     bool has_best_signature;
+    LIST(Assumption) assumptions; // as the checker takes them
+    StringList stated, remarks;   // as the user wrote them, and how each was changed, or NULL
     json_t *entry, *used;
 } Examination;
 
@@ -47,41 +51,21 @@ static void find_declaration(Examination *exam)
     if (exam->file) exam->extent = source_function(&exam->file->source, exam->line);
 }
 
-static bool pattern_applies(Examination *exam, const KernelPattern *pattern)
+static bool is_named_by(const Examination *exam, const KernelPattern *pattern)
 {
-    if (!kernel_matches(exam->arena, pattern->glob, exam->kernel->symbol, exam->kernel->name)) return false;
-    add_key(exam->used, pattern->origin);
-    return true;
+    return kernel_matches(exam->arena, pattern->glob, exam->kernel->symbol, exam->kernel->name);
 }
 
 static bool is_selected(Examination *exam)
 {
     KernelPatternList patterns = exam->subject->options->kernels;
     bool selected = !patterns.count;
-    for (uint32_t i = 0; i < patterns.count; i++) selected |= pattern_applies(exam, &patterns.items[i]);
+    for (uint32_t i = 0; i < patterns.count; i++) {
+        if (!is_named_by(exam, &patterns.items[i])) continue;
+        add_key(exam->used, patterns.items[i].origin);
+        selected = true;
+    }
     return selected && !(exam->file && exam->file->is_excluded);
-}
-
-static void gather_assumptions(Examination *exam, CheckRequest *request)
-{
-    const Subject *subject = exam->subject;
-    LIST(Assumption) found = {0};
-    for (uint32_t i = 0; i < subject->options->assumptions.count; i++) {
-        const KernelPattern *pattern = &subject->options->assumptions.items[i];
-        if (pattern_applies(exam, pattern))
-            LIST_PUSH(exam->arena, found, (Assumption){pattern->expression, pattern->origin});
-    }
-    for (uint32_t i = 0; exam->file && i < subject->comments.count; i++) {
-        const Comment *comment = &subject->comments.items[i];
-        if (!comment->is_assumption || comment->file != &exam->file->source ||
-            comment->span.start < exam->extent.start || comment->span.start > exam->extent.end)
-            continue;
-        Assumption assumption = {comment->text, comment_origin(exam->arena, comment)};
-        add_key(exam->used, assumption.origin);
-        LIST_PUSH(exam->arena, found, assumption);
-    }
-    request->assumptions = found.items;
-    request->assumption_count = found.count;
 }
 
 static bool has_names(Signature signature)
@@ -104,6 +88,81 @@ Signature subject_signature(Arena *arena, const Subject *subject, uint32_t kerne
         .arena = arena, .subject = subject, .index = kernel, .kernel = &subject->module.kernels[kernel]};
     find_declaration(&exam);
     return with_names(&exam, module_signature(arena, &subject->module, kernel, SIGNATURE_CHEAP));
+}
+
+// Nothing tells the names of a kernel without PTX, so it may have any.
+static FittedAssumption fit_assumption(const Examination *exam, const char *expression)
+{
+    const LoadedModule *module = &exam->subject->module;
+    AssumedKernel kernel = {.function = kernel_function(exam)};
+    if (!kernel.function) return (FittedAssumption){.expression = expression};
+    kernel.signature = with_names(exam, module_signature(exam->arena, module, exam->index, SIGNATURE_FULL));
+    const char *ir = module_triton_ir(module);
+    if (ir && exam->extent.end)
+        kernel.folded = folded_parameters(exam->arena, ir, &exam->file->source, exam->extent, kernel.signature);
+    kernel.may_have_folded = ir && !exam->extent.end;
+    return assumption_fit(exam->arena, &kernel, expression);
+}
+
+const char *subject_lacking_name(Arena *arena, const Subject *subject, uint32_t kernel, const char *expression)
+{
+    Examination exam = {
+        .arena = arena, .subject = subject, .index = kernel, .kernel = &subject->module.kernels[kernel]};
+    find_declaration(&exam);
+    return fit_assumption(&exam, expression).lacking;
+}
+
+static void take_assumption(Examination *exam, Assumption stated, FittedAssumption fitted)
+{
+    if (!fitted.lacking) add_key(exam->used, stated.origin);
+    if (fitted.expression) LIST_PUSH(exam->arena, exam->assumptions, (Assumption){fitted.expression, stated.origin});
+    if (!fitted.expression && fitted.lacking) return;
+    LIST_PUSH(exam->arena, exam->stated, stated.expression);
+    LIST_PUSH(exam->arena, exam->remarks, fitted.remark);
+}
+
+// An option may be meant for other kernels that its glob names, but a comment is about this one.
+static void gather_assumptions(Examination *exam, CheckRequest *request)
+{
+    const Subject *subject = exam->subject;
+    for (uint32_t i = 0; i < subject->options->assumptions.count; i++) {
+        const KernelPattern *pattern = &subject->options->assumptions.items[i];
+        if (!is_named_by(exam, pattern)) continue;
+        FittedAssumption fitted = fit_assumption(exam, pattern->expression);
+        take_assumption(exam, (Assumption){pattern->expression, pattern->origin}, fitted);
+        if (fitted.lacking && exam->entry)
+            put_text(entry_part(exam->entry, "lacking"), pattern->origin,
+                     arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking));
+    }
+    for (uint32_t i = 0; exam->file && i < subject->comments.count; i++) {
+        const Comment *comment = &subject->comments.items[i];
+        if (!comment->is_assumption || comment->file != &exam->file->source ||
+            comment->span.start < exam->extent.start || comment->span.start > exam->extent.end)
+            continue;
+        FittedAssumption fitted = fit_assumption(exam, comment->text);
+        if (fitted.lacking) fitted = (FittedAssumption){.expression = comment->text}; // for the checker to refuse
+        take_assumption(exam, (Assumption){comment->text, comment_origin(exam->arena, comment)}, fitted);
+    }
+    request->assumptions = exam->assumptions.items;
+    request->assumption_count = exam->assumptions.count;
+}
+
+json_t *examine_assumptions(Arena *arena, const Subject *subject, uint32_t kernel, const char **assumed)
+{
+    Examination exam = {
+        arena, subject, kernel, &subject->module.kernels[kernel], .entry = json_object(), .used = json_object()};
+    CheckRequest request = {0};
+    find_declaration(&exam);
+    gather_assumptions(&exam, &request);
+    StringList parts = exam.stated;
+    for (uint32_t i = 0; i < request.assumption_count; i++)
+        STRINGS_ADD(arena, parts, request.assumptions[i].origin, request.assumptions[i].expression);
+    const char *origin;
+    json_t *value;
+    json_object_foreach (exam.used, origin, value) LIST_PUSH(arena, parts, origin);
+    *assumed = strings_join(arena, parts, "\n");
+    json_decref(exam.used);
+    return exam.entry;
 }
 
 // Returns whether the full signature says more than the one in the request.
@@ -237,8 +296,11 @@ static json_t *kernel_json(const Examination *exam, const CheckRequest *request,
     }
     if (result->verdict == VERDICT_UNDECIDED && result->undecided_at.ptx_line)
         json_object_set_new(json, "undecided_at", location_json(exam, result->undecided_at));
-    for (uint32_t i = 0; i < request->assumption_count; i++)
-        put_item(json, "assumptions", text_value(request->assumptions[i].expression));
+    for (uint32_t i = 0; i < exam->stated.count; i++) {
+        put_item(json, "assumptions", text_value(exam->stated.items[i]));
+        if (exam->remarks.items[i])
+            put_text(entry_part(json, "assumption_remarks"), exam->stated.items[i], exam->remarks.items[i]);
+    }
     for (uint32_t i = 0; i < result->deliberate_wrap_count; i++)
         put_item(json, "deliberate_wraps", location_json(exam, result->deliberate_wraps[i]));
     return json;

@@ -178,11 +178,18 @@ static bool assumptions_match(Arena *arena, const Subject *subject, Error *error
 {
     KernelPatternList patterns = subject->options->assumptions;
     for (const KernelPattern *pattern = patterns.items; pattern < patterns.items + patterns.count; pattern++) {
-        bool matches = !pattern->must_match;
-        for (uint32_t i = 0; i < subject->module.kernel_count; i++)
-            matches |= kernel_matches(arena, pattern->glob, subject->module.kernels[i].symbol,
-                                      subject->module.kernels[i].name);
-        if (!matches) return error_set(error, "%s matches no kernel", pattern->origin);
+        const char *lacking = NULL;
+        bool applies = false;
+        for (uint32_t i = 0; i < subject->module.kernel_count && !applies; i++) {
+            const LoadedKernel *kernel = &subject->module.kernels[i];
+            if (!kernel_matches(arena, pattern->glob, kernel->symbol, kernel->name)) continue;
+            lacking = subject_lacking_name(arena, subject, i, pattern->expression);
+            applies = !lacking;
+        }
+        // A project's assumption may be for another module of the same build.
+        if (!applies && pattern->must_match)
+            return lacking ? error_set(error, "%s: %s", pattern->origin, lacking)
+                           : error_set(error, "%s matches no kernel", pattern->origin);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/assumed.h"
 #include "code/narrowings.h"
 #include "code/print.h"
 #include "code/tuned.h"
@@ -23,24 +24,17 @@
     X(frames, (ssa_promote_frames(ssa), true))                                                                         \
     X(parameters, (model_bind_parameters(model), true))                                                                \
     X(idioms, (ssa_undo_idioms(ssa), true))                                                                            \
-    X(assume, add_assumptions(model, request, error))                                                                  \
+    X(assume, assume_of_arguments(model, request, error))                                                              \
     X(slice, (model_slice(model), true))                                                                               \
     X(memory, (model_bind_memory(model), true))                                                                        \
+    X(entries, assume_of_entries(model, request, error))                                                               \
     X(bounds, (model_bound_inputs(model), true))                                                                       \
-    X(wraps, (model_mark_wraps(model), true))                                                                          \
+    X(wraps, (model_mark_wraps(model), model_level_assumed_tables(model), true))                                       \
     X(unroll, (kernel->is_unrolled = request->unrolls_loops && ssa_unroll_loops(ssa), true))
 
 #define X(name, action) #name,
 const char *const CHECK_PASS_NAMES[] = {PASSES(X) LAST_PASS, NULL};
 #undef X
-
-static bool add_assumptions(Model *model, const CheckRequest *request, Error *error)
-{
-    for (uint32_t i = 0; i < request->assumption_count; i++)
-        if (!assume_expression(model, &request->assumptions[i], i, error)) return false;
-    if (request->assumption_count) ssa_tidy(model->ssa);
-    return true;
-}
 
 static bool finish_pass(const char *name, const CheckRequest *request, const PreparedKernel *kernel, Error *error)
 {

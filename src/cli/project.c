@@ -70,10 +70,11 @@ static bool read_setting(Arena *arena, const Command *command, const char *name,
 
 static bool read_sections(Arena *arena, const Command *command, json_t *file, Project *project, Error *error)
 {
+    static const char *const HEADINGS[] = {"version", "$schema", NULL}; // editors read the second
     const char *name;
     json_t *value;
     json_object_foreach (file, name, value) {
-        if (!string_equals(name, "version") && (!command_named(name) || !json_is_object(value)))
+        if (!string_is_among(name, HEADINGS) && (!command_named(name) || !json_is_object(value)))
             return error_set(error, "%s: \"%s\" is not a command's section, as in \"check\": {\"level\": \"note\"}",
                              project->path, name);
     }

@@ -1,5 +1,6 @@
 #include "report/fields.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -67,6 +68,20 @@ json_int_t get_number(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+// What editors and shells commonly do to a JSON file, in plainer words than the parser's; else NULL.
+static const char *common_slip(Bytes text, const json_error_t *problem)
+{
+    if (memchr(text.data, 0, (size_t)wide_min(text.length, 4))) return "is in UTF-16; save it as UTF-8";
+    // The parser stops just past the token that it refuses.
+    size_t at = (size_t)wide_min(problem->position, text.length);
+    if (!at-- || json_error_code(problem) != json_error_invalid_syntax) return NULL;
+    if (text.data[at] == '/' || text.data[at] == '#') return "has a comment, which JSON does not allow; remove it";
+    if (text.data[at] != ']' && text.data[at] != '}') return NULL;
+    while (at && isspace((unsigned char)text.data[at - 1])) at--;
+    return at && text.data[at - 1] == ',' ? "has a comma before a closing bracket, which JSON does not allow; remove it"
+                                          : NULL;
+}
+
 static json_t *read_json(const char *path, const char *what, Error *error)
 {
     Arena arena = {0};
@@ -76,7 +91,11 @@ static json_t *read_json(const char *path, const char *what, Error *error)
     if (file_read(&arena, path, &text, error)) {
         text = bytes_without_bom(text);
         value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &problem);
-        if (!value) error_set(error, "%s:%d: the %s is not valid JSON: %s", path, problem.line, what, problem.text);
+        const char *slip = value ? NULL : common_slip(text, &problem);
+        if (slip)
+            error_set(error, "%s:%d: the %s %s", path, problem.line, what, slip);
+        else if (!value)
+            error_set(error, "%s:%d: the %s is not valid JSON: %s", path, problem.line, what, problem.text);
     }
     arena_release(&arena);
     return value;

@@ -75,40 +75,43 @@ size_t group_kernel_count(const json_t *group)
     return count;
 }
 
-// The modules of one input are named "FILE#N".
-static const char *whole_input(Arena *arena, const json_t *item)
+// Only what comes from a module with several targets lists them.
+static void add_targets(json_t *set, const json_t *item)
 {
-    const char *input = get_text(item, "input");
-    return arena_text(arena, input, strcspn(input, "#"));
+    FOR_EACH_ITEM (target, json_object_get(item, "targets"))
+        if (json_is_string(target)) add_key(set, json_string_value(target));
 }
 
 json_t *report_targets(const json_t *report)
 {
-    Arena arena = {0};
     json_t *targets = json_object();
     FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
-        if (!has_text(kernel, "target") || text_is(kernel, "verdict", "skipped")) continue;
-        const char *input = whole_input(&arena, kernel);
+        const char *input = get_text(kernel, "input");
         if (!json_object_get(targets, input)) json_object_set_new(targets, input, json_object());
-        add_key(json_object_get(targets, input), get_text(kernel, "target"));
+        add_targets(json_object_get(targets, input), kernel);
     }
-    arena_release(&arena);
     return targets;
 }
 
-StringList group_own_targets(Arena *arena, const json_t *group, const json_t *targets)
+const char *group_targets_text(Arena *arena, const json_t *group, const json_t *targets)
 {
-    StringList own = {0};
-    json_t *failing = json_object(), *checked = json_object();
+    json_t *failing = json_object(), *checked = json_object(), *value;
     FOR_EACH_ITEM (finding, group) {
-        const char *target = get_text(finding, "target");
-        if (*target && add_key(failing, target)) LIST_PUSH(arena, own, target);
-        json_object_update(checked, json_object_get(targets, whole_input(arena, finding)));
+        add_targets(failing, finding);
+        json_object_update(checked, json_object_get(targets, get_text(finding, "input")));
     }
-    if (own.count >= json_object_size(checked)) own.count = 0;
+    StringList found = {0}, spared = {0};
+    const char *target;
+    json_object_foreach (checked, target, value)
+        strings_append_table(arena, json_object_get(failing, target) ? &found : &spared,
+                             (const char *[]){target, NULL});
+    const char *text = found.count && spared.count
+                           ? arena_format(arena, "%s, not %s", strings_join(arena, found, " and "),
+                                          strings_join(arena, spared, " or "))
+                           : "";
     json_decref(failing);
     json_decref(checked);
-    return own;
+    return text;
 }
 
 FileSummaries groups_by_file(Arena *arena, const json_t *groups)
@@ -117,7 +120,8 @@ FileSummaries groups_by_file(Arena *arena, const json_t *groups)
     json_t *numbers = json_object(); // of the files, from 1
     FOR_EACH_ITEM (group, groups) {
         const json_t *first = json_array_get(group, 0);
-        const char *path = has_text(first, "file") ? get_text(first, "file") : whole_input(arena, first);
+        const char *path = get_text(first, "file"), *input = get_text(first, "input");
+        if (!*path) path = arena_text(arena, input, strcspn(input, "#")); // a binary's modules are "FILE#N"
         if (!get_number(numbers, path)) {
             const char *workload = get_text(first, "workload");
             LIST_PUSH(arena, files,

@@ -13,8 +13,8 @@ size_t group_kernel_count(const json_t *group);
 
 // For each input, the set of targets that it was checked for.
 json_t *report_targets(const json_t *report);
-// The targets that the group is for, if its input has others too; else none.
-StringList group_own_targets(Arena *arena, const json_t *group, const json_t *targets);
+// "sm_80, not sm_90", or "" unless the group was found for only some of its inputs' targets.
+const char *group_targets_text(Arena *arena, const json_t *group, const json_t *targets);
 
 typedef struct {
     const char *path; // the input's, without line information

@@ -126,8 +126,8 @@ static void write_finding(FILE *stream, Arena *arena, const json_t *group, const
            get_text(finding, "message"), rule, rule);
     markup(stream, "<p class=\"place\"><b>%s</b>", place_text(arena, finding, get_text(finding, "input")));
     if (has_text(finding, "declaration")) markup(stream, " in <code>%s</code>", get_text(finding, "declaration"));
-    StringList own_targets = group_own_targets(arena, group, targets);
-    if (own_targets.count) markup(stream, ", only for %s", strings_join(arena, own_targets, ", "));
+    const char *own_targets = group_targets_text(arena, group, targets);
+    if (*own_targets) markup(stream, ", for %s", own_targets);
     markup(stream, "</p>\n");
     if (has_text(finding, "workload"))
         markup(stream, "<p class=\"workload\">Fails from %s</p>\n", get_text(finding, "workload"));
@@ -146,8 +146,11 @@ static void write_finding(FILE *stream, Arena *arena, const json_t *group, const
 static void write_kernel(FILE *stream, Arena *arena, const json_t *kernel)
 {
     const char *input = get_text(kernel, "input");
+    StringList targets = {0};
+    FOR_EACH_ITEM (target, json_object_get(kernel, "targets")) STRINGS_ADD(arena, targets, json_string_value(target));
+    if (!targets.count) STRINGS_ADD(arena, targets, get_text(kernel, "target"));
     markup(stream, "<tr><td><code>%s</code></td><td>%s</td><td>%s</td><td>%s", get_text(kernel, "name"),
-           place_text(arena, kernel, input), get_text(kernel, "target"), get_text(kernel, "reason"));
+           place_text(arena, kernel, input), strings_join(arena, targets, ", "), get_text(kernel, "reason"));
     StringList assumptions = kernel_assumptions(arena, kernel);
     for (uint32_t i = 0; i < assumptions.count; i++)
         markup(stream, "<div>assuming <code>%s</code></div>", assumptions.items[i]);

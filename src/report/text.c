@@ -125,7 +125,7 @@ static void print_instances(Printer *printer, const json_t *group)
     if (others)
         print_remark(printer, "also in",
                      arena_format(arena, "%zu more kernel%s%s%s", others, plural(others), *list ? ": " : "", list));
-    print_remark(printer, "only for", strings_join(arena, group_own_targets(arena, group, printer->targets), ", "));
+    print_remark(printer, "found for", group_targets_text(arena, group, printer->targets));
 }
 
 static void print_workload(Printer *printer, const json_t *finding)
@@ -144,7 +144,7 @@ static void print_in_full(Printer *printer, const json_t *group)
     print_heading(printer, finding);
     print_source(printer, finding, get_text(finding, "value"));
     print_workload(printer, finding);
-    print_remark(printer, "no error because", get_text(finding, "oddity"));
+    print_remark(printer, "only a warning", get_text(finding, "oddity"));
     print_remark(printer, "instantiated with", get_text(finding, "instantiated_with"));
     print_field(printer, finding, "launch");
     print_field(printer, finding, "effect");
@@ -167,13 +167,13 @@ static void print_in_one_line(Printer *printer, const json_t *group)
     const json_t *finding = json_array_get(group, 0);
     const char *name = kernel_bare_name(arena, get_text(finding, "kernel_name"));
     size_t count = group_kernel_count(group);
-    StringList targets = group_own_targets(arena, group, printer->targets);
+    const char *targets = group_targets_text(arena, group, printer->targets);
     print(printer, LEVEL_STYLES[finding_level(finding)], "%s[%s]", get_text(finding, "level"),
           get_text(finding, "rule"));
     print(printer, PLAIN, " %s%s%s", place_text(arena, finding, get_text(finding, "input")), *name ? ", in " : "",
           name);
     if (count > 1) print(printer, PLAIN, " (%zu instances)", count);
-    if (targets.count) print(printer, PLAIN, ", only for %s", strings_join(arena, targets, ", "));
+    if (*targets) print(printer, PLAIN, ", for %s", targets);
     if (has_text(finding, "instantiated_with"))
         print(printer, PLAIN, ", with %s", get_text(finding, "instantiated_with"));
     print(printer, PLAIN, ": %s", get_text(finding, "message"));
@@ -339,8 +339,10 @@ static void print_counts(Printer *printer, const json_t *report, size_t *counts)
     }
     if (*separator) print(printer, PLAIN, "; ");
     json_t *targets = json_object();
-    FOR_EACH_ITEM (kernel, kernels)
+    FOR_EACH_ITEM (kernel, kernels) {
         if (has_text(kernel, "target")) add_key(targets, get_text(kernel, "target"));
+        json_object_update(targets, json_object_get(printer->targets, get_text(kernel, "input")));
+    }
     const char *list = listed(&printer->arena, targets);
     print(printer, PLAIN, "%zu kernel%s%s%s: ", total, plural(total), *list ? " for " : "", list);
     print(printer, get_number(summary, "proved") ? GREEN : PLAIN, "%lld proved", get_number(summary, "proved"));

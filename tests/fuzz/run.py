@@ -64,7 +64,7 @@ def project_seeds(_):
 def source_seeds(_):
     yield from found_in(r"(?s)__global__.*?\n}", *sorted(CASES.glob("[br]*/*.cu")))
     yield from found_in(r"(?s)@triton.*?\n\n\n", *sorted(CASES.rglob("*.py")))
-    yield from found_in(r"(?s)```cpp\n(.*?)```", ROOT / "docs" / "ci.md")
+    yield from found_in(r"(?s)```cpp\n(.*?)```", ROOT / "docs" / "assumptions.md")
     yield from found_in(r"(?s)struct .*?\n};", DATA / "inputs" / "layouts.cu")
 
 
