@@ -6,6 +6,8 @@
 #include "report/comment_lines.h"
 #include "report/rules.h"
 
+enum { LONGEST_JOINED_BYTES = 1 << 14 };
+
 static const char *skip_blanks(const char *text)
 {
     return text + strspn(text, " \t");
@@ -71,6 +73,7 @@ static bool continues_expression(const char *so_far, const char *next)
 }
 
 // `text` is what follows "cuwidth:" on the first of the lines. Moves `last` to the last line that belongs to it.
+// Returns NULL if there are too many.
 static const char *join_lines(Arena *arena, const char *text, const CommentLine **last, const CommentLine *end)
 {
     uint32_t column = (*last)->column;
@@ -80,6 +83,7 @@ static const char *join_lines(Arena *arena, const char *text, const CommentLine 
                              ? continues_expression(text, next->text)
                              : next->column > column || !strchr(text, ']') || !has_word(strchr(text, ']'));
         if (!continues) break;
+        if (strlen(text) > LONGEST_JOINED_BYTES) return NULL;
         size_t length = strlen(text) - string_ends_with(text, "\\");
         while (length && text[length - 1] == ' ') length--;
         text = arena_format(arena, "%.*s %s", (int)length, text, next->text);
@@ -169,7 +173,9 @@ void comments_collect(Arena *arena, const SourceFile *file, CommentList *comment
         // Further down in a comment, a sentence may happen to start so.
         if (!line->opens_comment && !string_after(text, "assume") && !string_after(text, "ignore")) continue;
         Comment comment = {.file = file, .span = line->span, .line = line->line};
-        comment.problem = read_directive(arena, join_lines(arena, text, &line, end), &comment);
+        text = join_lines(arena, text, &line, end);
+        comment.problem =
+            text ? read_directive(arena, text, &comment) : "it goes on for over 16 KiB; is a `)` missing?";
         comment.span.end = line->span.end;
         Span code = find_subject(&comment);
         comment.is_left_over = is_left_over(&comment, code, line + 1, end);
