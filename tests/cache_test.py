@@ -10,7 +10,7 @@ from workspace import Workspace
 NAMED = "__global__ void NAME(int *p) { *p = 0; }\n"
 PAIR = """\
 // cuwidth: assume n <= 1000
-__global__ void first(char *x, size_t n)
+__global__ void first(char *x, size_t n, int own)
 {
     size_t i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) x[i] = 0;
@@ -153,8 +153,9 @@ class ReuseTest(CacheCase):
         self.write("pair.cu", PAIR)
         self.checked("pair.cu", "--price")
         self.assertIn("ptxas\n", self.log.read_text())
-        self.checked("pair.cu", "--price", "--assume=first: n > 5")
-        self.assertEqual(self.log.read_text(), "")
+        for assumption in ("first: n > 5", "*: own > 5"):
+            self.checked("pair.cu", "--price", f"--assume={assumption}")
+            self.assertEqual(self.log.read_text(), "")
         self.write("pair.cu", PAIR.replace("1000", "2000"))
         self.assertEqual(self.checked("pair.cu", "--price")["kernels"][0]["assumptions"], ["n <= 2000"])
         self.assertEqual(self.log.read_text(), "")

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "api/examine.h"
 #include "base/digest.h"
 #include "report/names.h"
 
@@ -50,28 +51,16 @@ const char *basis_of_module(Arena *arena, const Subject *subject)
     return digest_of_text(arena, strings_join(arena, parts, "\n"));
 }
 
-// The file that a kernel or a finding is in, or NULL.
-static const SourceFile *file_of(const Subject *subject, const json_t *located)
+// The file that a finding is in, or NULL.
+static const SourceFile *file_of(const Subject *subject, const json_t *finding)
 {
     const SourceFile *found = NULL;
-    for (uint32_t i = 0; i < subject->file_count && !found && has_text(located, "file"); i++) {
+    for (uint32_t i = 0; i < subject->file_count && !found && has_text(finding, "file"); i++) {
         json_t *path = text_value(subject->files[i].source.path);
-        if (json_equal(path, json_object_get(located, "file"))) found = &subject->files[i].source;
+        if (json_equal(path, json_object_get(finding, "file"))) found = &subject->files[i].source;
         json_decref(path);
     }
     return found;
-}
-
-static void describe_assumed(Arena *arena, const Subject *subject, const json_t *kernel, StringList *parts)
-{
-    const SourceFile *file = file_of(subject, kernel);
-    Span extent = file ? source_function(file, (uint32_t)get_number(kernel, "line")) : (Span){0};
-    for (uint32_t i = 0; file && i < subject->comments.count; i++) {
-        const Comment *comment = &subject->comments.items[i];
-        if (comment->is_assumption && string_equals(comment->file->path, file->path) &&
-            comment->span.start >= extent.start && comment->span.start <= extent.end)
-            STRINGS_ADD(arena, *parts, comment_origin(arena, comment), comment->text);
-    }
 }
 
 static uint64_t hash_shown_lines(const Subject *subject, const json_t *finding, uint64_t hash)
@@ -85,15 +74,14 @@ static uint64_t hash_shown_lines(const Subject *subject, const json_t *finding, 
     return hash;
 }
 
-static const char *digest_sources(Arena *arena, const json_t *entry, const Subject *subject, const char *module_basis,
-                                  uint32_t kernel)
+// `assumed` is from examine_assumptions.
+static const char *digest_premises(Arena *arena, const json_t *entry, const Subject *subject, const char *module_basis,
+                                   uint32_t kernel, const char *assumed)
 {
     uint64_t shown = 0;
     FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) shown = hash_shown_lines(subject, finding, shown);
-    StringList parts = {0};
-    STRINGS_ADD(arena, parts, module_basis, subject->module.kernels[kernel].symbol, wide_text(shown).text);
-    describe_assumed(arena, subject, json_object_get(entry, "kernel"), &parts);
-    return digest_of_text(arena, strings_join(arena, parts, "\n"));
+    return digest_of_text(arena, arena_format(arena, "%s %s %s\n%s", module_basis,
+                                              subject->module.kernels[kernel].symbol, wide_text(shown).text, assumed));
 }
 
 static const char *digest_patterns(Arena *arena, const json_t *basis, const CheckOptions *options)
@@ -107,16 +95,28 @@ static const char *digest_patterns(Arena *arena, const json_t *basis, const Chec
     return digest_of_text(arena, strings_join(arena, parts, "\n"));
 }
 
-void basis_attach(json_t *entry, const Subject *subject, const char *module_basis, uint32_t kernel)
+json_t *basis_examine(const Subject *subject, const char *module_basis, uint32_t kernel, json_t *earlier)
 {
     Arena arena = {0};
-    json_t *basis = json_object();
+    const char *assumed;
+    json_t *entry = examine_assumptions(&arena, subject, kernel, &assumed), *basis = json_object();
+    const char *premises = digest_premises(&arena, earlier, subject, module_basis, kernel, assumed);
+    if (text_is(json_object_get(earlier, "basis"), "premises", premises)) {
+        // An assumption about names that the kernel lacks changes only this.
+        json_object_del(earlier, "lacking");
+        json_object_update(entry, earlier);
+    } else {
+        json_decref(entry);
+        entry = examine_kernel(subject, kernel);
+        premises = digest_premises(&arena, entry, subject, module_basis, kernel, assumed);
+    }
     put_text(basis, "symbol", subject->module.kernels[kernel].symbol);
     put_text(basis, "name", subject->module.kernels[kernel].name);
     put_text(basis, "patterns", digest_patterns(&arena, basis, subject->options));
-    put_text(basis, "sources", digest_sources(&arena, entry, subject, module_basis, kernel));
+    put_text(basis, "premises", premises);
     json_object_set_new(entry, "basis", basis);
     arena_release(&arena);
+    return entry;
 }
 
 void basis_detach(json_t *entry)
@@ -129,17 +129,6 @@ bool basis_holds_under(const json_t *entry, const CheckOptions *options)
     Arena arena = {0};
     const json_t *basis = json_object_get(entry, "basis");
     bool holds = !basis || text_is(basis, "patterns", digest_patterns(&arena, basis, options));
-    arena_release(&arena);
-    return holds;
-}
-
-// An entry without its kernel does not say which comments it used, and took no time to make.
-bool basis_holds(const json_t *entry, const Subject *subject, const char *module_basis, uint32_t kernel)
-{
-    Arena arena = {0};
-    bool holds = json_object_get(entry, "kernel") && basis_holds_under(entry, subject->options) &&
-                 text_is(json_object_get(entry, "basis"), "sources",
-                         digest_sources(&arena, entry, subject, module_basis, kernel));
     arena_release(&arena);
     return holds;
 }

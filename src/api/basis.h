@@ -8,12 +8,11 @@
 // A digest of what all of a module's entries rest on: its sources, but for the comments that hold assumptions.
 const char *basis_of_module(Arena *arena, const Subject *subject);
 
-void basis_attach(json_t *entry, const Subject *subject, const char *module_basis, uint32_t kernel);
+// Like examine_kernel, but the entry has its basis. It is made of `earlier`, which may be NULL, if that has the same.
+json_t *basis_examine(const Subject *subject, const char *module_basis, uint32_t kernel, json_t *earlier);
 void basis_detach(json_t *entry);
 
-// Whether checking the kernel would give that entry again. The entry may be NULL.
-bool basis_holds(const json_t *entry, const Subject *subject, const char *module_basis, uint32_t kernel);
-// Likewise for any entry, where the sources are known to be the same.
+// Whether an entry of any kind holds under these options, where the sources are known to be the same.
 bool basis_holds_under(const json_t *entry, const CheckOptions *options);
 
 #endif

@@ -158,14 +158,6 @@ static void step_read(Driver *driver, Task *task)
     pthread_cond_broadcast(&driver->changed);
 }
 
-static json_t *examine_or_recall(const Batch *batch, uint32_t kernel, json_t *earlier)
-{
-    if (batch->basis && basis_holds(earlier, &batch->subject, batch->basis, kernel)) return json_incref(earlier);
-    json_t *entry = examine_kernel(&batch->subject, kernel);
-    if (batch->basis) basis_attach(entry, &batch->subject, batch->basis, kernel);
-    return entry;
-}
-
 static void step_kernel(Driver *driver, Task *task)
 {
     Batch *batch = task->batch;
@@ -173,7 +165,9 @@ static void step_kernel(Driver *driver, Task *task)
     if (batch->taken == count) task->batch = NULL;
     if (batch->shard_steps[kernel] != NO_INDEX && is_in_shard(driver, task, batch->shard_steps[kernel])) {
         pthread_mutex_unlock(&driver->lock);
-        json_t *entry = examine_or_recall(batch, kernel, json_object_get(task->earlier, wide_text(step).text));
+        json_t *earlier = json_object_get(task->earlier, wide_text(step).text);
+        json_t *entry = batch->basis ? basis_examine(&batch->subject, batch->basis, kernel, earlier)
+                                     : examine_kernel(&batch->subject, kernel);
         pthread_mutex_lock(&driver->lock);
         add_entry(task, step, entry);
         driver->progress.kernels_done++;

@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "code/place.h"
 #include "report/branches.h"
-#include "report/names.h"
 
 static json_t *add_unchecked(json_t *entry, const char *key, const char *file, const char *what, const char *reason)
 {
@@ -24,19 +23,25 @@ static bool is_the_projects(Arena *arena, const Subject *subject, const char *pa
            !options_exclude(arena, subject->options, path);
 }
 
+// A mangled symbol has the name after its length. That is surer than the demangled one, which may start with any type.
+static bool has_kernel_named(Arena *arena, const LoadedModule *module, const char *name)
+{
+    const char *mangled = arena_format(arena, "%zu%s", strlen(name), name);
+    for (uint32_t i = 0; i < module->kernel_count; i++)
+        if (strstr(module->kernels[i].symbol, mangled) || string_equals(module->kernels[i].symbol, name)) return true;
+    return false;
+}
+
 static void put_templates(Arena *arena, const Subject *subject, json_t *entry)
 {
     const LoadedModule *module = &subject->module;
     DefinitionList definitions = module_definitions(arena, module);
-    NameTable *compiled = NULL;
-    for (uint32_t i = 0; definitions.count && i < module->kernel_count; i++)
-        names_add(arena, &compiled, kernel_bare_name(arena, module->kernels[i].name));
     for (uint32_t i = 0; i < definitions.count; i++) {
         Definition definition = definitions.items[i];
         const char *path = module_source_path(arena, module, definition.file);
         const char *place = digest_of_text(arena, path_for_user(arena, path));
         const char *key = arena_format(arena, "template %s in %s", definition.name, place);
-        if (names_find(compiled, definition.name, strlen(definition.name)) != NO_INDEX)
+        if (has_kernel_named(arena, module, definition.name))
             add_key(entry_part(entry, "used"), key);
         else if (is_the_projects(arena, subject, path))
             put_number(add_unchecked(entry, key, path, arena_format(arena, "the template `%s`", definition.name),
