@@ -128,6 +128,7 @@ class SourcesTest(InputsCase):
         self.write("wide.cu", kernel("k").encode("utf-16"))
         self.write("cut.ptx", PTX[:-5])
         self.write("broken.cu", "\n\nint x = ;\n")
+        self.write("lacking.cu", "#include <torch/absent.h>\n")
         self.write("template.cu", "template <class T> __global__ void fill(T *out) {}\n")
         self.write("notes.txt", "words")
         (self.folder / "bare").mkdir()
@@ -140,6 +141,7 @@ class SourcesTest(InputsCase):
                 "wide.cu": "UTF-16",
                 "cut.ptx": ":4",
                 "broken.cu": r"\(3\)",
+                "lacking.cu": r"\n.*torch/absent.h: No such(.|\n)*give --torch",
                 "template.cu": r"instantiate(.|\n)*template __global__ void fill<",
                 "notes.txt": "is not a",
                 "bare": "holds no",

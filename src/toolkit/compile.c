@@ -166,14 +166,26 @@ static bool run(Compilation *compilation, Command command, ProcessResult *result
     return process_run(compilation->arena, &command, result, compilation->error);
 }
 
+// What a preprocessor says under -v comes first, and ends with the folders that it searches.
+static Bytes without_log(Bytes output)
+{
+    static const char LAST_LINE[] = "End of search list.\n";
+    for (const char *found; (found = strstr(output.data, LAST_LINE));) {
+        size_t skipped = (size_t)(found - output.data) + strlen(LAST_LINE);
+        output = (Bytes){output.data + skipped, output.length - skipped};
+    }
+    return output;
+}
+
 static bool has_succeeded(Compilation *compilation, const ProcessResult *result)
 {
     if (result->status == 0) return true;
-    size_t length = result->output.length < MOST_MESSAGE_BYTES ? result->output.length : MOST_MESSAGE_BYTES;
-    while (length && result->output.data[length - 1] == '\n') length--;
+    Bytes messages = without_log(result->output);
+    size_t length = messages.length < MOST_MESSAGE_BYTES ? messages.length : MOST_MESSAGE_BYTES;
+    while (length && messages.data[length - 1] == '\n') length--;
     return error_set(compilation->error, "%s could not compile it (status %d)%s%.*s%s",
                      path_name(compilation->build->compiler), result->status, length ? ":\n" : "", (int)length,
-                     result->output.data, result->output.length > MOST_MESSAGE_BYTES ? "\n..." : "");
+                     messages.data, messages.length > MOST_MESSAGE_BYTES ? "\n..." : "");
 }
 
 // `option` may be NULL.
@@ -246,10 +258,12 @@ bool build_preprocess(Arena *arena, const Build *build, Product product, Bytes *
 {
     Compilation compilation = {arena, build, .error = error};
     ProcessResult result = {0};
-    // After a failure it runs once more, for messages that the log does not bury.
-    bool has_run = begin(&compilation, product) &&
-                   (run_compiler(&compilation, build->is_clang ? "-v" : "-Xcompiler=-v", &result) ||
-                    run_compiler(&compilation, NULL, &result));
+    bool has_run =
+        begin(&compilation, product) && run_compiler(&compilation, build->is_clang ? "-v" : "-Xcompiler=-v", &result);
+    // A flag that it refuses stops it in the middle of its log, which would bury the message.
+    if (!has_run && result.status == 1 && bytes_contain(result.output, "\nTarget: ") &&
+        without_log(result.output).data == result.output.data)
+        has_run = run_compiler(&compilation, NULL, &result);
     if (!end(&compilation, has_run, text)) return false;
     if (needs_stand_in(build, product)) erase_folder(compilation.folder, text);
     *log = result.output;
