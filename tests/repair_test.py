@@ -124,8 +124,8 @@ class RepairTest(Workspace):
 
     def test_a_file_that_changed_meanwhile_is_refused(self):
         source = self.write("a.cu", FAULTY)
-        script = f'#!/bin/sh\ncase "$*" in *cuwidth-*/a.cu*) echo "// saved" >> {source};; esac\nexec {shutil.which("nvcc")} "$@"\n'
-        wrapper = self.write("bin/nvcc", script)
+        saving = f'case "$*" in *cuwidth-*/a.cu*) echo "// saved" >> {source};; esac'
+        wrapper = self.write("bin/nvcc", f'#!/bin/sh\n{saving}\nexec {shutil.which("nvcc")} "$@"\n')
         wrapper.chmod(0o755)
         done = self.fix("a.cu", status=2, env=dict(self.environment, CUWIDTH_NVCC=str(wrapper)))
         self.assertIn("a.cu: changed while it was being checked; no file was changed", done.stderr)

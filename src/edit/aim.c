@@ -54,9 +54,14 @@ static bool at_product_of_variables(const Aim *aim, const Node *node)
            at_index_product(aim, node);
 }
 
+// Such as a count that a sum is divided by.
 static bool at_any_product(const Aim *aim, const Node *node)
 {
-    return is_integer_product(node) && want(aim, node);
+    if (!is_integer_product(node) || !want(aim, node)) return false;
+    const Symbol *receiver = node_receiver(arithmetic_top(node));
+    if (receiver && receiver->type.bits == 32 && !node_is(arithmetic_top(node), NODE_BINARY, "/ % >> &"))
+        widen(aim, receiver);
+    return true;
 }
 
 static bool at_arithmetic(const Aim *aim, const Node *node)
@@ -90,11 +95,17 @@ static bool at_difference(const Aim *aim, const Node *node)
 
 static bool at_mask(const Aim *aim, const Node *node)
 {
-    if (!node_is(node, NODE_UNARY, "~ -") || type_is_wide(node->type)) return false;
+    // A signed mask is extended with its sign, and cuts nothing.
+    if (!node_is(node, NODE_UNARY, "~ -") || !type_may_be_narrow(node->type) ||
+        (type_is_integer(node->type) && !node->type.is_unsigned))
+        return false;
     const Node *top = node;
     while (top->parent && top->parent->kind == NODE_GROUP) top = top->parent;
     const Symbol *receiver = node_receiver(top);
-    if (!receiver && !node_is(top->parent, NODE_BINARY, "&")) return false;
+    bool masks = node_is(top->parent, NODE_BINARY, "&") || node_is(top->parent, NODE_ASSIGNMENT, "&=");
+    if (masks ? type_is_integer(node_sibling(top)->type) && !type_is_wide(node_sibling(top)->type)
+              : !receiver || *node->text == '-')
+        return false;
     if (!is_editable(aim->widening, node->routine)) return false;
     node_marks(aim->widening, node->first)->cast = CAST_UNSIGNED;
     if (top->parent->kind == NODE_INITIALISE) widen(aim, receiver);
@@ -106,6 +117,7 @@ static bool narrows(const Aim *aim, const Node *node, bool is_wide)
 {
     const Node *parent = node->parent;
     if (!is_wide || !parent || node->is_constant || is_mixed(node)) return false;
+    if (aim->depth && wraps_on_purpose(aim->widening, node)) return false;
     if (parent->kind == NODE_CAST && type_may_be_narrow(parent->type) && parent->type.bits != 1) {
         if (!type_is_integer(parent->type) && !is_index(parent)) return false;
         retype_cast(aim->widening, parent);
@@ -115,25 +127,76 @@ static bool narrows(const Aim *aim, const Node *node, bool is_wide)
     return receiver && (receiver->type.kind == TYPE_INTEGER || holds_index(receiver)) && widen(aim, receiver);
 }
 
+static CType destination_type(const Node *node)
+{
+    const Symbol *receiver = node_receiver(node);
+    CType type = receiver                                          ? receiver->type
+                 : node->parent && node->parent->kind == NODE_CAST ? node->parent->type
+                                                                   : (CType){0};
+    if (receiver && receiver->is_array) type.pointers = 0;
+    return type;
+}
+
+static bool goes_into_short(const Node *node)
+{
+    return type_is_integer(destination_type(node)) && destination_type(node).bits < 32;
+}
+
 static bool at_narrowing(const Aim *aim, const Node *node)
 {
     bool is_address = node->type.pointers && node->parent && node->parent->kind == NODE_CAST;
-    return narrows(aim, node, type_is_wide(node->type) || is_address);
+    return narrows(aim, node, (type_is_wide(node->type) && !goes_into_short(node) && is_index(node)) || is_address);
 }
 
+// The value's type is not known here, or what it is used for.
 static bool at_possible_narrowing(const Aim *aim, const Node *node)
 {
-    return narrows(aim, node, node->type.kind == TYPE_UNKNOWN && !node->type.pointers && is_index(node));
+    bool is_unknown = node->type.kind == TYPE_UNKNOWN && !node->type.pointers;
+    return narrows(aim, node, !goes_into_short(node) && (type_is_wide(node->type) || (is_unknown && is_index(node))));
 }
 
-// A `short` counter, or a byte that takes an int.
-static bool at_short_variable(const Aim *aim, const Node *node)
+// A cast to a byte or a short is most often meant, so it comes last.
+static bool at_short_index(const Aim *aim, const Node *node)
 {
-    const Symbol *receiver = node_receiver(node);
-    CType target = receiver                                          ? receiver->type
-                   : node->parent && node->parent->kind == NODE_CAST ? node->parent->type
-                                                                     : node->type;
-    return narrows(aim, node, type_is_integer(target) && type_is_integer(node->type) && target.bits < node->type.bits);
+    return narrows(aim, node,
+                   goes_into_short(node) && type_is_integer(node->type) &&
+                       destination_type(node).bits < node->type.bits && is_index(node));
+}
+
+static bool at_lambdas_of(const Aim *aim, const Routine *routine, uint32_t place)
+{
+    bool is_found = false;
+    for (uint32_t i = routine->parameters.count + 1; i < routine->symbols.count; i++) {
+        const Symbol *symbol = routine->symbols.items[i];
+        if (symbol->is_parameter && symbol->place == place && symbol->type.bits == 32 && symbol->uses.count &&
+            holds_index(symbol))
+            is_found |= widen(aim, symbol);
+    }
+    return is_found;
+}
+
+// A variable that is called holds a lambda of this function, or of one that calls it.
+static bool at_lambda_argument(const Aim *aim, const Node *node)
+{
+    if (!node->parent || node->parent->kind != NODE_CALL || !node->parent->symbol || !type_is_wide(node->type))
+        return false;
+    if (!node->parent->symbol->is_parameter) return at_lambdas_of(aim, node->routine, argument_place(node));
+    bool is_found = false;
+    NodeList calls = node->routine->result->uses;
+    for (uint32_t i = 0; i < calls.count; i++)
+        is_found |= at_lambdas_of(aim, calls.items[i]->routine, argument_place(node));
+    return is_found;
+}
+
+// `(int64_t)high << 32 | low`
+static bool at_low_half(const Aim *aim, const Node *node)
+{
+    if (!node_is(node->parent, NODE_BINARY, "| +") || !is_editable(aim->widening, node->routine)) return false;
+    const Node *high = node_without_parentheses(node_sibling(node));
+    if (!node_is(high, NODE_BINARY, "<<") || !node_is(node_second(high), NODE_NUMBER, "32")) return false;
+    while (node->kind == NODE_GROUP || (node->kind == NODE_CAST && type_is_wide(node->type))) node = node->first;
+    node_marks(aim->widening, node)->cast = CAST_LOW_HALF;
+    return true;
 }
 
 // In the order of their nodes.
@@ -193,8 +256,10 @@ static Attempt *const *const ATTEMPTS[] = {
         (Attempt *const[]){at_difference, at_macro, OTHERWISE, at_lost_sign, OTHERWISE, at_definition, OTHERWISE, NULL},
     [CAUSE_COUNTER] = (Attempt *const[]){at_step, at_index_product, at_macro, OTHERWISE, at_large_arithmetic, OTHERWISE,
                                          at_definition, OTHERWISE, NULL},
-    [CAUSE_NARROWING] = (Attempt *const[]){at_narrowing, at_macro, OTHERWISE, at_possible_narrowing, at_short_variable,
-                                           OTHERWISE, at_definition, OTHERWISE, NULL},
+    [CAUSE_NARROWING] =
+        (Attempt *const[]){at_narrowing, at_lambda_argument, at_mask, at_macro, OTHERWISE, at_possible_narrowing,
+                           OTHERWISE, at_short_index, OTHERWISE, at_definition, OTHERWISE, NULL},
+    [CAUSE_HALVES] = (Attempt *const[]){at_low_half, at_macro, OTHERWISE, NULL},
     [CAUSE_MASK] = (Attempt *const[]){at_mask, at_macro, OTHERWISE, at_definition, OTHERWISE, NULL},
 };
 
@@ -212,7 +277,6 @@ static bool aim_at_nodes(Aim aim, NodeList nodes)
         for (; *attempt; attempt++) is_found |= try_on_all(&aim, nodes, *attempt);
     if (is_thorough) {
         is_found |= try_on_all(&aim, nodes, aim.depth ? at_large_arithmetic : at_arithmetic);
-        is_found |= try_on_all(&aim, nodes, at_narrowing);
         is_found |= try_on_all(&aim, nodes, at_step);
     }
     return is_found;

@@ -12,7 +12,8 @@
     X(SIGN, "sign")                                                                                                    \
     X(COUNTER, "counter")                                                                                              \
     X(NARROWING, "narrowing")                                                                                          \
-    X(MASK, "mask")
+    X(MASK, "mask")                                                                                                    \
+    X(HALVES, "halves")
 
 typedef enum {
 #define X(name, spelling) CAUSE_##name,

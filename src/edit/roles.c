@@ -128,12 +128,17 @@ static bool reaches_index(const Node *node, Followed *followed)
         if (!parent) return false;
         if (is_offset(node) || node_is(parent, NODE_BINARY, COMPARISONS)) return true;
         if (parent->kind == NODE_CAST && parent->type.pointers) return true;
+        // So is a count or an offset that is handed on in 64 bits.
+        if (parent->kind == NODE_ASSIGNMENT && node != parent->first && type_is_wide(parent->type) &&
+            !node_variable(parent->first))
+            return true;
         const Symbol *receiver = node_receiver(node);
         if (receiver)
             return receiver->type.kind != TYPE_FLOAT || receiver->type.pointers
                        ? variable_reaches_index(receiver, followed)
                        : false;
-        if (parent->kind != NODE_CAST && !(parent->kind == NODE_CALL && string_after(parent->text, "__shfl")))
+        if (parent->kind != NODE_CAST && !node_is(parent, NODE_UNARY, "++ --") &&
+            !(parent->kind == NODE_CALL && string_after(parent->text, "__shfl")))
             return false;
     }
 }

@@ -49,9 +49,10 @@ static const char *cast_type(const Speller *speller, const Node *node, bool is_u
                                         : wide_type(speller, is_unsigned, receiver->spelling);
 }
 
-static const char *old_type(const Node *node)
+static const char *new_cast_type(const Speller *speller, const Node *node, NewCast cast)
 {
-    return node->type.is_unsigned ? "unsigned" : "int";
+    if (cast == CAST_SIGNED || cast == CAST_UNSIGNED) return cast_type(speller, node, cast == CAST_UNSIGNED);
+    return cast == CAST_LOW_HALF || node->type.is_unsigned ? "unsigned" : "int";
 }
 
 static void spell_tree(const Speller *speller, const Node *node)
@@ -62,8 +63,7 @@ static void spell_tree(const Speller *speller, const Node *node)
                            node->kind == NODE_ASSIGNMENT;
     if (speller->has_named_casts && node->kind == NODE_GROUP) has_parentheses = false;
     if (marks->cast != CAST_NONE) {
-        const char *type =
-            marks->cast == CAST_BACK ? old_type(node) : cast_type(speller, node, marks->cast == CAST_UNSIGNED);
+        const char *type = new_cast_type(speller, node, marks->cast);
         replace(speller, node->start, node->start,
                 arena_format(widening->arena, speller->has_named_casts ? "static_cast<%s>%s" : "(%s)%s", type,
                              has_parentheses ? "(" : ""));

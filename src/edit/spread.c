@@ -123,6 +123,8 @@ bool takes_unsigned_cast(Widening *widening, const Node *node)
 {
     const Node *top = arithmetic_top(node);
     const Symbol *receiver = node_receiver(top);
+    if (top->parent && top->parent->kind == NODE_CAST && type_is_wide(top->parent->type) && top->type.is_unsigned)
+        return top->parent->type.is_unsigned && !wants_sign(widening, top);
     if (!top->type.is_unsigned || wants_sign(widening, top)) {
         // A signed product that only goes into an unsigned variable may as well have that type.
         return top->type.kind == TYPE_INTEGER && !wants_sign(widening, top) && !may_be_negative(top) && receiver &&
@@ -148,11 +150,11 @@ static bool is_bounded(Widening *widening, const Node *use)
     return false;
 }
 
-static bool wraps_on_purpose(const Widening *widening, const Node *node)
+bool wraps_on_purpose(const Widening *widening, const Node *node)
 {
     ExtentList wrapping = widening->proposer->wrapping;
     for (uint32_t i = 0; i < wrapping.count; i++)
-        if (extents_overlap(wrapping.items[i], node_extent(node)) && arithmetic_parent(node)) return true;
+        if (extents_overlap(wrapping.items[i], node_extent(node))) return true;
     return false;
 }
 
@@ -168,7 +170,9 @@ static void read_variable(Widening *widening, const Node *node, const Symbol *sy
 {
     if (!widening->routines[symbol->routine->index].nodes || !symbol_marks(widening, symbol)->is_widened) return;
     NodeMarks *marks = node_marks(widening, node);
-    if (is_mixed(node) || wraps_on_purpose(widening, node) || makes_wrapping_data(node)) {
+    if (is_mixed(node) ||
+        (arithmetic_parent(node) && !type_is_wide(node->parent->type) && wraps_on_purpose(widening, node)) ||
+        makes_wrapping_data(node)) {
         if (type_is_integer(node->type)) marks->cast = CAST_BACK;
         return;
     }
@@ -246,7 +250,9 @@ static void take_value(Widening *widening, const Node *value, const Symbol *rece
         mark_symbol(widening, receiver, marks->is_large);
     // A template's parameter follows its argument by itself.
     else if (marks->is_large && !value->routine->is_host && !is_macros &&
-             !(receiver->is_parameter && receiver->type.name) && can_be_widened(receiver) && holds_index(receiver))
+             !(receiver->is_parameter && receiver->type.name) &&
+             (receiver->type.bits == 32 || receiver->type.kind == TYPE_UNKNOWN) && can_be_widened(receiver) &&
+             holds_index(receiver))
         widen_symbol(widening, receiver, true);
     if (marks->is_large && type_is_wide(receiver->type) && receiver->routine == value->routine)
         set(widening, &symbol_marks(widening, receiver)->is_large);

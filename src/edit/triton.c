@@ -7,6 +7,8 @@
 
 enum { MOST_DEFINITIONS = 6 };
 
+#define NARROW_TYPES "int32 uint32 int16 uint16"
+
 typedef struct {
     Arena *arena;
     const char *code;
@@ -14,23 +16,41 @@ typedef struct {
     Fault fault;
     const char *const *operands;
     bool needs_narrow_ids; // as the offsets of a block pointer do
+    bool *is_widened;      // for each node: by an edit
     TextEditList edits;
 } TritonEditor;
 
 static void add_edit(TritonEditor *editor, uint32_t start, uint32_t end, const char *text)
 {
-    for (uint32_t i = 0; i < editor->edits.count; i++)
-        if (editor->edits.items[i].extent.start == start && string_equals(editor->edits.items[i].text, text)) return;
     LIST_PUSH(editor->arena, editor->edits, (TextEdit){{editor->fault.statement.file, start, end}, text});
 }
 
+// The expression that a comma parts from this one, on either side, in its statement; or NULL.
+static const Node *tuple_neighbour(const TritonEditor *editor, const Node *node, int step)
+{
+    for (uint32_t i = node->index + (uint32_t)step; i < editor->nodes.count; i += (uint32_t)step) {
+        const Node *other = editor->nodes.items[i];
+        if (other->parent) continue;
+        const char *gap = editor->code + (step > 0 ? node : other)->end;
+        return gap[strspn(gap, " ")] == ',' ? other : NULL;
+    }
+    return NULL;
+}
+
 // The value that a name was last given before this use, or NULL for an argument, a constexpr or a loop's counter.
+// `a, b = x, y` has been read as `a`, `b = x` and `y`.
 static const Node *definition(const TritonEditor *editor, const Node *name)
 {
     for (uint32_t i = name->kind == NODE_NAME ? name->index : 0; i--;) {
-        const Node *node = editor->nodes.items[i];
-        if (node_is(node, NODE_ASSIGNMENT, "=") && !node->parent && node_is(node->first, NODE_NAME, name->text))
-            return node_second(node);
+        const Node *assignment = editor->nodes.items[i];
+        if (!node_is(assignment, NODE_ASSIGNMENT, "=") || assignment->parent) continue;
+        const Node *target = assignment;
+        while (target && !node_is(target == assignment ? target->first : target, NODE_NAME, name->text))
+            target = tuple_neighbour(editor, target, -1);
+        if (!target) continue;
+        const Node *value = assignment;
+        while (value && (target = tuple_neighbour(editor, target, -1))) value = tuple_neighbour(editor, value, 1);
+        return value == assignment ? node_second(value) : value;
     }
     return NULL;
 }
@@ -44,12 +64,12 @@ static bool passes_width_on(const Node *operand)
            (node_is(node, NODE_CALL, "minimum maximum min max multiple_of max_contiguous") && operand != node->first);
 }
 
-typedef bool NodeTest(const Node *node);
+typedef bool NodeTest(const TritonEditor *editor, const Node *node);
 
 // The first node that passes a test among those that a value is computed from.
 static const Node *find_source(const TritonEditor *editor, const Node *node, NodeTest *test, int definitions)
 {
-    if (test(node)) return node;
+    if (test(editor, node)) return node;
     const Node *found = definitions ? definition(editor, node) : NULL;
     if (found) return find_source(editor, found, test, definitions - 1);
     for (const Node *operand = node->first; operand && !found; operand = operand->next)
@@ -57,8 +77,9 @@ static const Node *find_source(const TritonEditor *editor, const Node *node, Nod
     return found;
 }
 
-static bool reads_id(const Node *node)
+static bool reads_id(const TritonEditor *editor, const Node *node)
 {
+    (void)editor;
     return node_is(node, NODE_CALL, "program_id");
 }
 
@@ -72,24 +93,26 @@ static const Node *type_argument(const Node *node, const char *names)
     return NULL;
 }
 
-static bool widens(const Node *node)
+static bool widens(const TritonEditor *editor, const Node *node)
 {
-    return type_argument(node, "int64 uint64");
+    return editor->is_widened[node->index] || type_argument(node, "int64 uint64");
 }
 
-static bool narrows(const Node *node)
+static bool narrows(const TritonEditor *editor, const Node *node)
 {
-    return type_argument(node, "int32 uint32 int16 uint16");
+    return !editor->is_widened[node->index] && type_argument(node, NARROW_TYPES);
 }
 
-static bool is_no_integer(const Node *node)
+static bool is_no_integer(const TritonEditor *editor, const Node *node)
 {
+    (void)editor;
     return (node->kind == NODE_NUMBER && strchr(node->text, '.')) || node_is(node, NODE_BINARY, "/") ||
            type_argument(node, "float16 bfloat16 float32 float64");
 }
 
-static bool is_tensor(const Node *node)
+static bool is_tensor(const TritonEditor *editor, const Node *node)
 {
+    (void)editor;
     return node_is(node, NODE_CALL, "program_id num_programs arange load to");
 }
 
@@ -105,6 +128,7 @@ static bool is_constant(const Node *node)
 // A constexpr has no `.to`, and an argument that equals 1 is compiled as one. `tl.cast` takes both.
 static void cast(TritonEditor *editor, const Node *node)
 {
+    editor->is_widened[node->index] = true;
     if (node->kind != NODE_BINARY && node->kind != NODE_UNARY &&
         find_source(editor, node, is_tensor, MOST_DEFINITIONS)) {
         add_edit(editor, node->end, node->end, ".to(tl.int64)");
@@ -124,7 +148,7 @@ static void widen_operation(TritonEditor *editor, const Node *node)
 {
     const Node *id = editor->needs_narrow_ids ? NULL : find_source(editor, node, reads_id, MOST_DEFINITIONS);
     if (id) {
-        add_edit(editor, id->end, id->end, ".to(tl.int64)");
+        cast(editor, id);
         return;
     }
     const Node *left = node_without_parentheses(node->first), *right = node_second(node);
@@ -159,11 +183,11 @@ static bool is_in_statement(const TritonEditor *editor, const Node *node)
     return extents_overlap((Extent){statement.file, node_root(node)->start, node_root(node)->end}, statement);
 }
 
-static void widen_arithmetic(TritonEditor *editor)
+static void widen_arithmetic(TritonEditor *editor, NodeTest *is_suspect)
 {
     for (uint32_t i = 0; i < editor->nodes.count; i++) {
         const Node *node = editor->nodes.items[i];
-        if (!is_in_statement(editor, node) || !is_operation(editor, node) || may_be_data(editor, node) ||
+        if (!is_suspect(editor, node) || !is_operation(editor, node) || may_be_data(editor, node) ||
             find_source(editor, node, widens, MOST_DEFINITIONS) ||
             (is_constant(node->first) && is_constant(node_second(node))))
             continue;
@@ -179,9 +203,12 @@ static void undo_narrowing(TritonEditor *editor)
 {
     for (uint32_t i = 0; i < editor->nodes.count; i++) {
         const Node *node = editor->nodes.items[i];
-        const Node *call = is_in_statement(editor, node) ? find_source(editor, node, narrows, MOST_DEFINITIONS) : NULL;
-        const Node *type = call ? type_argument(call, "int32 uint32 int16 uint16") : NULL;
-        if (type) add_edit(editor, type->end - (uint32_t)strlen(type->text), type->end, "int64");
+        for (const Node *call;
+             is_in_statement(editor, node) && (call = find_source(editor, node, narrows, MOST_DEFINITIONS));) {
+            const Node *type = type_argument(call, NARROW_TYPES);
+            add_edit(editor, type->end - (uint32_t)strlen(type->text), type->end, "int64");
+            editor->is_widened[call->index] = true;
+        }
     }
 }
 
@@ -190,13 +217,16 @@ TextEditList propose_triton_edits(Arena *arena, const char *code, Extent functio
 {
     TritonEditor editor = {arena, code, syntax_read_python(arena, code, function.start, function.end), fault,
                            .operands = operands};
+    editor.is_widened = ARENA_NEW(arena, bool, editor.nodes.count);
     for (uint32_t i = 0; i < editor.nodes.count; i++)
         editor.needs_narrow_ids |=
             node_is(editor.nodes.items[i], NODE_CALL, "make_block_ptr advance make_tensor_descriptor");
     if (fault.cause == CAUSE_NARROWING)
         undo_narrowing(&editor);
-    else if (fault.cause != CAUSE_MASK)
-        widen_arithmetic(&editor);
+    else if (fault.cause != CAUSE_MASK && fault.cause != CAUSE_HALVES)
+        widen_arithmetic(&editor, is_in_statement);
+    // The compiler gives a product that it moves out of a loop the line of that loop.
+    if (!editor.edits.count && fault.cause == CAUSE_PRODUCT) widen_arithmetic(&editor, names_operand);
     edits_settle(arena, &editor.edits);
     return editor.edits;
 }

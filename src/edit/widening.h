@@ -17,7 +17,7 @@ struct Proposer {
     ExtentList wrapping;
 };
 
-typedef enum { CAST_NONE, CAST_SIGNED, CAST_UNSIGNED, CAST_BACK } NewCast;
+typedef enum { CAST_NONE, CAST_SIGNED, CAST_UNSIGNED, CAST_BACK, CAST_LOW_HALF } NewCast;
 
 typedef struct {
     bool is_wanted;  // this operation must be done in 64 bits
@@ -56,6 +56,7 @@ NodeMarks *node_marks(Widening *widening, const Node *node);
 SymbolMarks *symbol_marks(Widening *widening, const Symbol *symbol);
 Extent node_extent(const Node *node);
 bool is_editable(const Widening *widening, const Routine *routine);
+bool wraps_on_purpose(const Widening *widening, const Node *node);
 void want_wide(Widening *widening, const Node *operation);
 void retype_cast(Widening *widening, const Node *cast);
 // Returns false if it must keep its type.

@@ -91,13 +91,14 @@ static Node *read_named_cast(Reader *reader)
     Symbol type = {0};
     CType named;
     uint32_t name = first + (reader_sees(reader, "std") ? 2 : 0);
-    if (!has_angles && !(tokens_match(reader->tokens, name + 1, "(") &&
+    if (!has_angles && !(tokens_match_any(reader->tokens, name + 1, "({") &&
                          type_of_name(reader, tokens_text(reader->tokens, name), &named)))
         return NULL;
     reader->at += has_angles ? 2 : 0;
     if (read_specifiers(reader, &type)) read_declarator(reader, &type);
     if (has_angles) reader->at = after;
-    if (reader_sees(reader, "(")) return add_cast(reader, &type, first, read_bracket(reader));
+    if (reader_sees(reader, "(") || reader_sees(reader, "{"))
+        return add_cast(reader, &type, first, read_bracket(reader));
     reader->at = first;
     return NULL;
 }
@@ -179,10 +180,13 @@ static Node *read_postfix(Reader *reader)
             node = reader_add_node(reader, NODE_SUBSCRIPT, "", first, pair(node, read_bracket(reader)));
         } else if (*text == '(' && reader->is_python) { // a method, whose object becomes its first argument
             Node *object = node->kind == NODE_MEMBER ? node->first : node;
+            reader->routine->nodes.count -= node->kind == NODE_MEMBER;
             node = reader_add_node(reader, NODE_CALL, node->text, first, pair(object, read_bracket(reader)));
         } else if (*text == '(' || (*text == '{' && node->kind == NODE_NAME && !node->symbol)) {
+            Symbol *called = node->kind == NODE_NAME ? node->symbol : NULL;
             node =
                 reader_add_node(reader, *text == '(' ? NODE_CALL : NODE_LIST, node->text, first, read_bracket(reader));
+            node->symbol = called;
         } else {
             break;
         }

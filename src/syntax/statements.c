@@ -26,8 +26,8 @@ void read_parameters(Reader *reader, bool are_own)
 {
     uint32_t outer_end = reader->end;
     reader->end = closing_token(reader);
-    for (reader->at++; reader->at < reader->end; reader->at++) {
-        Symbol parameter = {.name = "", .is_parameter = true};
+    for (uint32_t place = 0; ++reader->at < reader->end; place++) {
+        Symbol parameter = {.name = "", .place = place, .is_parameter = true};
         if (reader->routine->is_macro && are_own)
             parameter.name = tokens_text(reader->tokens, reader->at);
         else if (read_specifiers(reader, &parameter))

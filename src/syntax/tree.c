@@ -44,10 +44,16 @@ Routine *call_target(const Node *call, Routine *candidate)
     return candidate;
 }
 
-Symbol *argument_parameter(const Node *argument, const Routine *callee)
+uint32_t argument_place(const Node *argument)
 {
     uint32_t place = 0;
     for (const Node *earlier = argument->parent->first; earlier != argument; earlier = earlier->next) place++;
+    return place;
+}
+
+Symbol *argument_parameter(const Node *argument, const Routine *callee)
+{
+    uint32_t place = argument_place(argument);
     return callee && place < callee->parameters.count ? callee->parameters.items[place] : NULL;
 }
 

@@ -31,6 +31,7 @@ typedef struct Symbol {
     CType type;
     Routine *routine;
     uint32_t index; // among the routine's symbols
+    uint32_t place; // of a parameter in its list
     Spelling spelling;
     // In `const int a, b;` both have the prefix `const int`, and `b` has a comma and `a` before it.
     Spelling prefix;
@@ -66,7 +67,7 @@ struct Node {
     Routine *routine;
     uint32_t index; // among the routine's nodes
     Node *parent, *first, *next;
-    Symbol *symbol;    // or NULL
+    Symbol *symbol;    // that it names, initialises or calls; or NULL
     Routine *callee;   // the first of those that a call may reach, or NULL
     Spelling spelling; // of a cast
     CType type;
@@ -114,6 +115,7 @@ Node *node_sibling(const Node *node);
 Symbol *node_variable(const Node *node);
 // The next function, from `candidate` on, that a call may reach; or NULL.
 Routine *call_target(const Node *call, Routine *candidate);
+uint32_t argument_place(const Node *argument);
 // The parameter of such a function that takes an argument, or NULL.
 Symbol *argument_parameter(const Node *argument, const Routine *callee);
 // The variable, parameter or result that takes the node's value, or NULL.

@@ -29,7 +29,7 @@ static void link_call(Reader *reader, Node *node)
 
 static void link_node(Reader *reader, Node *node)
 {
-    if (node->kind == NODE_CALL || (node->kind == NODE_NAME && !node->symbol)) link_call(reader, node);
+    if ((node->kind == NODE_CALL || node->kind == NODE_NAME) && !node->symbol) link_call(reader, node);
     bool steps = node_is(node, NODE_UNARY, "++ --") || (node->kind == NODE_ASSIGNMENT && *node->text != '=');
     Symbol *symbol = steps ? node_variable(node->first) : NULL;
     if (symbol) symbol->is_stepped = true;

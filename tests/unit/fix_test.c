@@ -73,6 +73,7 @@ static void operations_get_one_cast(void **state)
           {CULPRIT_PRODUCT, "@x[`|static_cast<int64_t>(`n`|)` * w] = static_cast<float>(n);"},
           {CULPRIT_SHIFT, "@uint64_t bit = `|(uint64_t)`1u << n;\nx[bit] = 0;"},
           {CULPRIT_DIFFERENCE, "@x[`|(int64_t)`threadIdx.x - 1] = 0;"},
+          {CULPRIT_HALVES, "@x[(int64_t)n << 32 | `|(unsigned)`w] = 0;"},
           {CULPRIT_MASK, "@x[s & ~`|(size_t)`(u - 1)] = 0;"});
 }
 
@@ -87,6 +88,7 @@ static void variables_are_widened_from_the_root_to_the_address(void **state)
            "@`int|int64_t` i = `|(int64_t)`blockIdx.x * blockDim.x;\nif (i >= n) return;\nint r = i / w;\nx[r] = 0;"},
           {CULPRIT_COUNTER, "@for (`int|int64_t` i = 0; i < s; i++) x[i] = 0;"},
           {CULPRIT_NARROWING, "`int|int64_t` from = wide[0];\nint word = ids[0];\n@x[from] = word;"},
+          {CULPRIT_NARROWING, "auto get = [=](`int|int64_t` i) { return x[i]; };\n@x[0] = get(wide[0]);"},
           {CULPRIT_NARROWING, "@x[static_cast<`int|int64_t`>(s)] = 0;"},
           {CULPRIT_NARROWING, "@`Index|int64_t` at = s;\nx[at] = 0;"});
 }
@@ -95,6 +97,7 @@ static void the_code_around_keeps_its_meaning(void **state)
 {
 #define WIDENED "@`int|int64_t` a = `|(int64_t)`n * w;\nx[a] = 0;\n"
     CHECK("k.cu", KERNEL, {CULPRIT_PRODUCT, WIDENED "printf(\"%d\", `|(int)`a);"},
+          {CULPRIT_PRODUCT, WIDENED "uint8_t low = a;\nx[low] = 0;"},
           {CULPRIT_PRODUCT, WIDENED "x[min(a, `|(int64_t)`n)] = 0;"},
           {CULPRIT_PRODUCT, WIDENED "x[0] = `|(int)`a * 2654435761u >> 8;"},
           {CULPRIT_PRODUCT, WIDENED "x[a + (`|(int64_t)`threadIdx.x - 1)] = 0;"},
@@ -136,6 +139,8 @@ static void triton_is_widened_where_values_are_made(void **state)
           {CULPRIT_PRODUCT, "  for k in range(n):\n@    p = x + `|tl.cast(`k`|, tl.int64)` * BLOCK"},
           {CULPRIT_PRODUCT,
            "  b = tl.program_id(0)\n@  p = tl.make_block_ptr(x + b`|.to(tl.int64)` * stride, offsets=(b,))"},
+          {CULPRIT_NARROWING, "  a, b = n.to(tl.`int32|int64`), x.to(tl.`int32|int64`)\n@  at = b - a"},
+          {CULPRIT_PRODUCT, "  a, b = n, tl.program_id(1)`|.to(tl.int64)`\n@  p = x + (b * n + a) * stride"},
           {CULPRIT_NARROWING, "  m = n.to(tl.`int32|int64`)\n@  at = m + 1"});
 }
 
