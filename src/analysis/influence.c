@@ -132,24 +132,6 @@ static void find_effects(Finder *finder)
     }
 }
 
-static void find_meetings_with_wide(const Ssa *ssa, Influences *found)
-{
-    Influence *all = found->of_value;
-    // Twice, for what comes round a loop.
-    for (int round = 0; found->wide && round < 2; round++)
-        for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
-            const Value *value = ssa_value(ssa, v);
-            for (uint32_t i = 0; (value->kind == VALUE_PURE || value->kind == VALUE_PHI) && i < value->argument_count;
-                 i++) {
-                Influence *own = &all[value->arguments[i]];
-                bool meets = (value_is(value, OP_COMPARE) || value_is(value, OP_MUL)) &&
-                             all[value->arguments[!i]].data & found->wide;
-                own->is_compared_to_wide |= value->bits == 1 ? meets : all[v].is_compared_to_wide;
-                if (meets) found->beside_wide |= own->data;
-            }
-        }
-}
-
 Influences influences_find(const Model *model)
 {
     const Ssa *ssa = model->ssa;
@@ -185,7 +167,6 @@ Influences influences_find(const Model *model)
         if (found.of_value[v].block_axes && found.of_value[v].data & found.of_input[SPECIAL_TID_X])
             found.per_thread |= (BufferSet)1 << buffer;
     }
-    find_meetings_with_wide(ssa, &found);
     arena_release(ssa->scratch);
     return found;
 }

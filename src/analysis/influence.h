@@ -17,7 +17,6 @@ typedef struct {
     InputSet steering; // through addresses, trip counts and the choice at a phi too
     BufferSet affected;
     uint8_t block_axes;       // a bit for each part of the block's index that it depends on
-    bool is_compared_to_wide; // it, or a number made from it, is compared with what is made from a 64-bit input
 } Influence;
 
 typedef struct {
@@ -27,7 +26,6 @@ typedef struct {
     uint8_t block_axes[OTHER_BUFFER + 1]; // that the addresses in each buffer depend on
     BufferSet per_thread;                 // those whose addresses depend on the thread's index too
     InputSet wide;                        // the 64-bit integers
-    InputSet beside_wide;                 // those that are compared with or multiplied by what is made from one
 } Influences;
 
 Influences influences_find(const Model *model);

@@ -18,8 +18,14 @@
 #define EDGE_MARGIN ((Wide)1 << 27)
 // ...or if no value passes its type's range by this much.
 #define EDGE_OVERSHOOT ((Wide)1 << 20)
-// A grid-stride loop that needs more threads than this to fail is a warning, since hosts cap such grids.
-#define MODEST_GRID_THREADS ((Wide)1 << 28)
+// In an ordinary workload each size is at least this...
+#define ORDINARY_SIZE 32
+// ...unless the smallest such workload would take more memory than this, as with six dimensions.
+#define LARGEST_FIRST_WORKLOAD ((Wide)1 << 30)
+// Its loaded indices are below this, its factors that are no strides at most this, and so are the trips of its loops.
+#define ORDINARY_ENTRY ((Wide)1 << 24)
+#define ORDINARY_FACTOR ((Wide)1 << 20)
+#define ORDINARY_TRIPS ((Wide)1 << 18)
 // Misalignment is an error if it happens though every input is a multiple of this. Sizes of packed 4-bit and 1-bit data
 // are divided before they become offsets, so 16 would be too little.
 #define ROUND_INPUT 128

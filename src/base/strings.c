@@ -41,3 +41,13 @@ StringList string_split(Arena *arena, const char *string, const char *separators
     }
     return pieces;
 }
+
+const char *bytes_text(Arena *arena, double bytes)
+{
+    static const char *const UNITS[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double size = bytes;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < COUNT_OF(UNITS); size /= 1024) unit++;
+    return arena_format(arena, size < 100 ? "%.3g %s" : "%.0f %s", size, bytes == 1 ? "byte" : UNITS[unit]);
+}
+

@@ -38,6 +38,8 @@ void strings_append_table(Arena *arena, StringList *list, const char *const *tab
 char *strings_join(Arena *arena, StringList list, const char *separator);
 // The pieces between any of the separators, without empty ones.
 StringList string_split(Arena *arena, const char *string, const char *separators);
+// "4 GiB"
+const char *bytes_text(Arena *arena, double bytes);
 
 #define STRINGS_ADD(arena, list, ...) strings_append_table(arena, &(list), (const char *const[]){__VA_ARGS__, NULL})
 

@@ -207,6 +207,8 @@ static int compare_findings(const void *left, const void *right)
 {
     const Finding *a = left, *b = right;
     if (a->level != b->level) return a->level > b->level ? -1 : 1;
+    if (a->level == LEVEL_ERROR && a->workload_bytes != b->workload_bytes)
+        return a->workload_bytes < b->workload_bytes ? -1 : 1;
     if (a->strangeness != b->strangeness) return a->strangeness < b->strangeness ? -1 : 1;
     if (a->location.ptx_line != b->location.ptx_line) return a->location.ptx_line < b->location.ptx_line ? -1 : 1;
     return (int)a->rule - (int)b->rule;
@@ -217,6 +219,26 @@ void check_sort_findings(KernelResult *result)
     if (result->finding_count) qsort(result->findings, result->finding_count, sizeof(Finding), compare_findings);
 }
 
+// A value that only just passes its range is a note, unless the assumptions state that very launch.
+static void check_edges(Checker *checker, bool wants_notes, KernelResult *result)
+{
+    Hunt *hunt = &checker->hunt;
+    InputSet stated = level_stated_inputs(&hunt->search, &checker->symbolic);
+    uint32_t known = hunt->findings.count;
+    wants_notes &= !known;
+    if (!wants_notes && !stated) return;
+    find_obligations(checker, true);
+    for (uint32_t i = 0; i < checker->obligations.list.count && !wants_notes; i++)
+        checker->obligations.list.items[i].is_proved =
+            !level_is_stated(&hunt->search, stated, checker->obligations.list.items[i].value);
+    prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
+    hunt_obligations(hunt, 0, SHORT_ATTEMPTS, BASE_WORK);
+    // An edge is a narrow window, which growing by factors steps over.
+    if (!hunt->findings.count) ask_solver(checker);
+    for (uint32_t i = known; i < hunt->findings.count; i++)
+        if (hunt->findings.items[i].level > LEVEL_NOTE) result->verdict = VERDICT_FINDING;
+}
+
 static bool check_prepared(Checker *checker, const CheckRequest *request, KernelResult *result, Error *error)
 {
     Model *model = &checker->prepared.model;
@@ -225,7 +247,7 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     checker->guards = guards_find(model->ssa);
     checker->loops = loops_find(model->ssa);
     checker->influences = influences_find(model);
-    checker->hunt = (Hunt){.arena = checker->results, .obligations = &checker->obligations};
+    checker->hunt = (Hunt){.arena = checker->results, .obligations = &checker->obligations, .memory = request->memory};
     search_create(&checker->hunt.search, model, &checker->guards, &checker->loops, &checker->influences);
     if (!assumptions_can_hold(checker, request, error)) return false;
     result->reason = reason_to_skip(model->ssa);
@@ -243,13 +265,8 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     }
     give_verdict(checker, result);
     list_deliberate_wraps(checker, result);
-    if (request->wants_notes && !request->checks_only_alignment && !checker->hunt.findings.count) {
-        find_obligations(checker, true);
-        prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
-        hunt_obligations(&checker->hunt, 0, SHORT_ATTEMPTS, BASE_WORK);
-        // An edge is a narrow window, which growing by factors steps over.
-        if (!checker->hunt.findings.count) ask_solver(checker);
-    }
+    if (!request->checks_only_alignment) check_edges(checker, request->wants_notes, result);
+    hunt_drop_side_issues(&checker->hunt);
     result->findings = checker->hunt.findings.items;
     result->finding_count = checker->hunt.findings.count;
     result->wants_types = model->wants_types;

@@ -21,7 +21,7 @@ void choice_copy(Choice *to, const Choice *from)
     to->dials = dials;
 }
 
-Range choice_range(const Choice *choice, uint32_t dial)
+static Range plausible_range(const Choice *choice, uint32_t dial)
 {
     const Input *input = model_input(choice->model, choice_input_of(choice, dial));
     if (input->kind == SOURCE_POINTER)
@@ -33,6 +33,18 @@ Range choice_range(const Choice *choice, uint32_t dial)
     if (dial >= choice->model->inputs.count) return (Range){0, input->may_rise ? range.high : 0};
     if (!choice->with_negatives && !input->has_negative_sentinel && range.high >= 0) range.low = wide_max(range.low, 0);
     return range;
+}
+
+static Wide clamp_to(Range range, Wide value)
+{
+    return wide_min(wide_max(value, range.low), range.high);
+}
+
+Range choice_range(const Choice *choice, uint32_t dial)
+{
+    Range range = plausible_range(choice, dial);
+    if (!choice->limits) return range;
+    return (Range){clamp_to(range, choice->limits[dial].low), clamp_to(range, choice->limits[dial].high)};
 }
 
 bool choice_is_free(const Choice *choice, uint32_t dial)
@@ -53,7 +65,7 @@ static Wide nearest_allowed(const Choice *choice, uint32_t dial, Wide value)
                                           : 1;
     while (round > 1 && round > range.high) round /= 2;
     if (input_is_integer(input) && range.low < range.high) multiple *= round / wide_gcd(multiple, round);
-    value = wide_min(wide_max(value, range.low), range.high);
+    value = clamp_to(range, value);
     if (multiple == 1) return value;
     // Away from the present value, so that a small move still moves.
     Wide rounded =
@@ -139,14 +151,7 @@ Wide choice_late_value(const Choice *choice, uint32_t number)
     return is_higher ? wide_min(choice->dials[number] + 1, input->range.high) : input->range.low;
 }
 
-Wide choice_thread_count(const Choice *choice)
-{
-    const Wide *grid = &choice->dials[SPECIAL_NCTAID_X];
-    return block_threads(choice) * grid[0] * grid[1] * grid[2];
-}
-
 bool choice_grid_is_allowed(const Choice *choice)
 {
-    return block_threads(choice) <= choice->model->max_block_threads &&
-           (!choice->max_threads || choice_thread_count(choice) <= choice->max_threads);
+    return block_threads(choice) <= choice->model->max_block_threads;
 }

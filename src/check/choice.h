@@ -18,7 +18,7 @@ typedef struct {
     bool with_negatives; // where the model allows them
     Wide multiple_of;    // of every integer that the kernel is passed or loads
     LateData late_data;
-    Wide max_threads; // in the whole grid, or 0
+    const Range *limits; // for each dial, where they leave it any value; or NULL
 } Choice;
 
 static inline uint32_t choice_dial_count(const Choice *choice)
@@ -49,7 +49,6 @@ Wide choice_value(const Choice *choice, uint32_t number);
 uint64_t choice_float_bits(const Input *input, double value);
 // The value of loaded data in late trips.
 Wide choice_late_value(const Choice *choice, uint32_t number);
-Wide choice_thread_count(const Choice *choice);
 bool choice_grid_is_allowed(const Choice *choice);
 
 #endif

@@ -248,8 +248,9 @@ static const char *name_of(const Evidence *evidence, const Value *value)
 
 // First the longest side of the launch, in bits, where a loaded value counts for more, and a negative one is never
 // ordinary. Among ordinary launches, the one with the smallest buffers is the first limit that the kernel hits.
-static uint32_t strangeness(const Choice *choice, const Launch *launch)
+static uint32_t strangeness(const Evidence *evidence, const Launch *launch)
 {
+    const Choice *choice = &evidence->search->choice;
     unsigned most = ORDINARY_BITS;
     Wide bytes = 0;
     for (uint32_t i = 0; i < launch->buffer_count; i++) bytes = wide_max(bytes, launch->buffers[i].bytes);
@@ -259,7 +260,7 @@ static uint32_t strangeness(const Choice *choice, const Launch *launch)
         if (choice->dials[dial] < 0 && bits <= ORDINARY_BITS) bits = ORDINARY_BITS + 1;
         if (bits > most) most = bits;
     }
-    return most * 64 + wide_bit_length(bytes);
+    return (evidence->workload ? 0 : most * 64) + wide_bit_length(bytes);
 }
 
 void diagnose_finding(Evidence *evidence, Finding *finding)
@@ -279,7 +280,7 @@ void diagnose_finding(Evidence *evidence, Finding *finding)
     for (uint32_t i = 0; culprit->kind == VALUE_PURE && i < culprit->argument_count && i < 2; i++)
         finding->operands[i] = name_of(evidence, ssa_argument(ssa, culprit, i));
     if (evidence->is_given) finding->operands[0] = name_of(evidence, culprit);
-    finding->strangeness = strangeness(&evidence->search->choice, &finding->launch);
+    finding->strangeness = strangeness(evidence, &finding->launch);
     rule->describe(evidence, finding);
-    if (evidence->search->choice.with_edges) finding->level = LEVEL_NOTE;
+    level_finish(evidence, finding);
 }

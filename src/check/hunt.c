@@ -5,32 +5,9 @@
 #include "analysis/plausible.h"
 #include "check/witness.h"
 
-// More findings than this in one kernel tell its author nothing new, unless they are graver.
-enum { MAX_FINDINGS = 4, MAX_FAILED_REPLAYS = 6, MAX_UNFINISHED_REPLAYS = 2, MAX_ALIKE = 3, GRAVER_ATTEMPTS = 4 };
-
-static int gravest_level(const Hunt *hunt)
-{
-    int level = -1;
-    for (uint32_t i = 0; i < hunt->findings.count; i++)
-        if ((int)hunt->findings.items[i].level > level) level = (int)hunt->findings.items[i].level;
-    return level;
-}
-
-static bool has_negative_offset(const Hunt *hunt)
-{
-    for (uint32_t i = 0; i < hunt->findings.count; i++)
-        if (hunt->findings.items[i].rule == RULE_NEGATIVE_OFFSET) return true;
-    return false;
-}
-
-bool hunt_could_gain(const Hunt *hunt, const Obligation *obligation)
-{
-    int gravest = gravest_level(hunt);
-    if (gravest != LEVEL_WARNING) return gravest < LEVEL_WARNING;
-    const Value *site = ssa_value(hunt->search.model->ssa, obligation->value);
-    return obligation->demand != NOT_TOO_LARGE || site->is_counter ||
-           wrap_meets_wide_input(&hunt->search, obligation->value, site->arguments[obligation->argument]);
-}
+enum { MAX_FAILED_REPLAYS = 6, MAX_UNFINISHED_REPLAYS = 2, MAX_ALIKE = 3, ROUND_ATTEMPTS = 4, NEGATIVE_ATTEMPTS = 24 };
+// A line that has a warning may have several sites, of which another gives an error.
+enum { MAX_WITNESSES_PER_LINE = 4 };
 
 static bool same_line(Location a, Location b)
 {
@@ -45,18 +22,16 @@ static uint32_t finding_for(const Hunt *hunt, const Evidence *evidence)
         // A later operation that wraps with the same line's narrowed value is the same fault.
         Rule known = hunt->findings.items[i].rule;
         bool is_alike = known == rule || (known <= RULE_INDEX_TRUNCATION && rule <= RULE_INDEX_TRUNCATION);
-        if (is_alike && same_line(hunt->places.items[i], place)) return i;
+        if (is_alike && same_line(hunt->lines.items[i].location, place)) return i;
     }
     return NO_INDEX;
 }
 
-// Whether it could make an error of the warning that its line already has.
-static bool may_be_graver(const Hunt *hunt, const Evidence *evidence)
+static bool is_worth_grading(const Hunt *hunt, const Evidence *evidence)
 {
-    const Value *site = ssa_value(hunt->search.model->ssa, evidence->event.site);
-    return hunt->findings.items[finding_for(hunt, evidence)].level == LEVEL_WARNING &&
-           evidence->event.parting.exact > 0 && site->kind == VALUE_PURE &&
-           wrap_meets_wide_input(&hunt->search, evidence->event.site, site->arguments[evidence->event.parting.source]);
+    uint32_t known = finding_for(hunt, evidence);
+    return known == NO_INDEX || (hunt->findings.items[known].level != LEVEL_ERROR &&
+                                 hunt->lines.items[known].witnesses < MAX_WITNESSES_PER_LINE);
 }
 
 static bool is_broken(const Trial *trial, const Obligation *obligation)
@@ -89,7 +64,7 @@ static void settle(Hunt *hunt, const Evidence *evidence)
     const Ssa *ssa = search->model->ssa;
     uint32_t site = evidence->event.site;
     bool *is_fed = ARENA_NEW(ssa->arena, bool, ssa->values.count);
-    is_fed[evidence->culprit] = !wrap_is_graver_on_modest_grid(search, site, evidence->event.parting.source);
+    is_fed[evidence->culprit] = true;
     for (uint32_t v = evidence->culprit; v < ssa->values.count; v++)
         for (uint32_t i = 0; i < ssa_value(ssa, v)->argument_count; i++)
             is_fed[v] |= is_fed[ssa_value(ssa, v)->arguments[i]];
@@ -109,40 +84,55 @@ static void settle(Hunt *hunt, const Evidence *evidence)
     search->is_wanted[site] = false;
 }
 
-static bool confirm(Hunt *hunt, uint32_t site, Finding *finding)
+static Choice copy_of_choice(const Search *search)
 {
-    Search *search = &hunt->search;
-    Choice found = choice_create(search->model->ssa->arena, search->model);
-    choice_copy(&found, &search->choice);
-    shrink_witness(search, site);
-    if (witness_confirm(hunt->arena, search, site, &finding->launch, &finding->effect)) return true;
-    // The smallest launch at which a branch goes the other way may be too small for memory to show it.
-    choice_copy(&search->choice, &found);
-    return witness_confirm(hunt->arena, search, site, &finding->launch, &finding->effect);
+    Choice copy = choice_create(search->model->ssa->arena, search->model);
+    choice_copy(&copy, &search->choice);
+    return copy;
 }
 
-// Looks for the same fault under a restriction that would make it an error, and keeps that launch if there is one.
-static void prefer_graver_launch(Search *search, const Obligation *obligation)
+static void take_choice(Search *search, const Choice *choice)
 {
-    uint32_t site = obligation->value;
-    bool is_alignment = obligation->demand == ALIGNED;
-    if (is_alignment ? search->choice.multiple_of > 1
-                     : !wrap_is_graver_on_modest_grid(search, site, obligation->argument))
-        return;
-    Choice found = choice_create(search->model->ssa->arena, search->model);
-    uint32_t aims[MAX_AIMS], aim_count = search->aim_count;
-    memcpy(aims, search->aims, sizeof aims);
-    choice_copy(&found, &search->choice);
-    if (is_alignment)
-        search->choice.multiple_of = ROUND_INPUT;
-    else
-        search->choice.max_threads = MODEST_GRID_THREADS;
-    for (unsigned attempt = 0; attempt < GRAVER_ATTEMPTS; attempt++)
-        if (search_attempt(search, obligation, attempt, NULL) == site) return;
-    memcpy(search->aims, aims, sizeof aims);
-    search->aim_count = aim_count;
-    choice_copy(&search->choice, &found);
+    choice_copy(&search->choice, choice);
     trial_run_chosen(&search->trial, &search->choice);
+}
+
+// A witness to come back to, if the search for a graver one fails.
+typedef struct {
+    Choice choice;
+    uint32_t aims[MAX_AIMS], aim_count, watched;
+} Bookmark;
+
+static Bookmark bookmark(const Search *search)
+{
+    Bookmark mark = {copy_of_choice(search), .aim_count = search->aim_count, .watched = search->trial.watched};
+    memcpy(mark.aims, search->aims, sizeof mark.aims);
+    return mark;
+}
+
+static void go_back(Search *search, const Bookmark *mark)
+{
+    memcpy(search->aims, mark->aims, sizeof mark->aims);
+    search->aim_count = mark->aim_count;
+    search->trial.watched = mark->watched;
+    take_choice(search, &mark->choice);
+}
+
+static Evidence gather_evidence(Hunt *hunt, uint32_t site)
+{
+    Evidence evidence = diagnose_evidence(hunt->arena, &hunt->search, hunt->obligations, site);
+    evidence.memory = hunt->memory;
+    return evidence;
+}
+
+static bool confirm(Hunt *hunt, uint32_t site, Finding *finding)
+{
+    return witness_confirm(hunt->arena, &hunt->search, site, &finding->launch, &finding->effect);
+}
+
+static bool is_graver(const Finding *finding, const Finding *other)
+{
+    return finding->level != other->level ? finding->level > other->level : finding->strangeness < other->strangeness;
 }
 
 static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
@@ -150,73 +140,177 @@ static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
     uint32_t known = finding_for(hunt, evidence);
     Location place = diagnose_place(evidence);
     diagnose_finding(evidence, finding);
+    hunt->failed_replays = hunt->search.unfinished_replays = 0;
     if (known == NO_INDEX) {
         LIST_PUSH(hunt->arena, hunt->findings, *finding);
-        LIST_PUSH(hunt->search.model->ssa->arena, hunt->places, place);
-    } else if (finding->level > hunt->findings.items[known].level) {
-        hunt->findings.items[known] = *finding;
+        LIST_PUSH(hunt->search.model->ssa->arena, hunt->lines, (FaultyLine){place, 1});
+        return;
     }
+    hunt->lines.items[known].witnesses++;
+    if (is_graver(finding, &hunt->findings.items[known])) hunt->findings.items[known] = *finding;
 }
 
-// The launch is not shrunk, since a smaller one would not take the counter that far.
-static void report_counter(Hunt *hunt, Obligation *obligation, uint32_t site)
+// Replays the search's launch, and keeps its finding. At the smallest launch a last small addition may be what crosses
+// the line, so the overshooting one names the culprit. It stands in, too, where the other is too small to show in memory.
+static bool report(Hunt *hunt, uint32_t site, const Choice *overshooting, const Evidence *grade)
 {
     Search *search = &hunt->search;
     Finding finding = {0};
-    if (!witness_confirm(hunt->arena, search, site, &finding.launch, &finding.effect)) {
-        hunt->failed_replays++;
-        return;
+    if (!confirm(hunt, site, &finding)) {
+        choice_copy(&search->choice, overshooting);
+        if (!confirm(hunt, site, &finding)) return false;
     }
-    Evidence evidence = diagnose_evidence(hunt->arena, search, hunt->obligations, site);
+    Choice shown = copy_of_choice(search);
+    take_choice(search, overshooting);
+    Evidence blamed = gather_evidence(hunt, site);
+    settle(hunt, &blamed);
+    take_choice(search, &shown);
+    Evidence evidence = gather_evidence(hunt, site);
+    evidence.culprit = blamed.culprit, evidence.is_given = blamed.is_given, evidence.is_narrowed = blamed.is_narrowed;
+    evidence.workload = grade->workload, evidence.oddity = grade->oddity;
+    evidence.has_small_size = grade->has_small_size;
+    keep_finding(hunt, &evidence, &finding);
+    return true;
+}
+
+static bool report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, const Evidence *grade)
+{
+    Finding finding = {0};
+    if (site == NO_INDEX || !confirm(hunt, site, &finding)) return false;
+    Evidence evidence = gather_evidence(hunt, site);
     evidence.obligation = obligation;
     evidence.culprit = obligation->value;
     evidence.is_given = evidence.is_narrowed = false;
+    evidence.workload = grade->workload, evidence.oddity = grade->oddity;
     obligation->is_settled = true;
     keep_finding(hunt, &evidence, &finding);
+    return true;
 }
 
-static void pursue(Hunt *hunt, Obligation *obligation, unsigned attempt, const Wide *seed)
+// Reports the wrap at the smallest ordinary workload that has it. Otherwise says why not, and leaves the search alone.
+static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, unsigned attempt, Oddity *oddity)
 {
     Search *search = &hunt->search;
-    Arena *working = search->model->ssa->arena;
+    Bookmark odd = bookmark(search);
+    FailingWorkload workload = {.overshooting = copy_of_choice(search)};
+    Evidence grade = {.workload = &workload};
+    bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
+    // The plainest start first, then the one that is known to lead to the site.
+    for (unsigned start = 0; start <= attempt; start += attempt + !attempt) {
+        search->choice.multiple_of = 1;
+        if (workload_find_failing(&hunt->workloads, obligation, site, start, &workload) &&
+            (is_counter ? report_counter(hunt, obligation, counter_show_wrap(search, obligation), &grade)
+                        : report(hunt, site, &workload.overshooting, &grade)))
+            return true;
+        if (hunt->workloads.obstacle > *oddity) *oddity = hunt->workloads.obstacle;
+    }
+    go_back(search, &odd);
+    return false;
+}
+
+// Looks for the same fault under the restrictions now in the choice, and goes back to the witness if there is none.
+static bool find_again(Search *search, const Obligation *obligation, uint32_t site, const Bookmark *witness, unsigned attempts)
+{
+    search->allows_negatives = false;
+    for (unsigned attempt = 0; attempt < attempts; attempt++)
+        if (search_attempt(search, obligation, attempt, NULL) == site) return true;
+    go_back(search, witness);
+    return false;
+}
+
+static bool find_with_ordinary_sizes(Search *search, const Obligation *obligation, uint32_t site)
+{
+    Bookmark witness = bookmark(search);
+    Range *limits = ARENA_NEW(search->model->ssa->arena, Range, choice_dial_count(&search->choice));
+    bool has_size = false;
+    for (uint32_t dial = 0; dial < choice_dial_count(&search->choice); dial++) {
+        bool is_size = dial < search->model->inputs.count && search->roles->of_input[dial].role == INPUT_SIZE &&
+                       !model_input(search->model, dial)->is_loaded &&
+                       search->influences->of_input[dial] & search->influences->of_value[site].data;
+        limits[dial] = (Range){is_size ? ORDINARY_SIZE : -RANGE_INFINITY, RANGE_INFINITY};
+        has_size |= is_size;
+    }
+    if (!has_size) return true;
+    search->choice.limits = limits;
+    return find_again(search, obligation, site, &witness, NEGATIVE_ATTEMPTS);
+}
+
+// The one that a witness for a site breaks, which need not be the one that was aimed at.
+static Obligation *obligation_of(const Hunt *hunt, const Event *event, Obligation *aimed_at)
+{
+    for (uint32_t i = 0; i < hunt->obligations->list.count; i++) {
+        Obligation *obligation = &hunt->obligations->list.items[i];
+        if (obligation->value == event->site && obligation->argument == event->parting.source &&
+            obligation->demand == (event->parting.exact < 0 ? NOT_TOO_SMALL : NOT_TOO_LARGE))
+            return obligation;
+    }
+    return aimed_at;
+}
+
+static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *first, unsigned attempt)
+{
+    Search *search = &hunt->search;
+    uint32_t site = first->event.site;
+    Obligation *obligation = obligation_of(hunt, &first->event, aimed_at);
+    Evidence grade = {0};
+    Rule rule = diagnose_rule(first);
+    bool is_graded = search->choice.with_edges || level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
+    if (is_graded || rule == RULE_POINTER_TRUNCATION) {
+        // Any witness will do.
+    } else if (rule == RULE_MISALIGNED_ACCESS) {
+        Bookmark witness = bookmark(search);
+        search->choice.multiple_of = ROUND_INPUT;
+        find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
+    } else if (rule == RULE_NEGATIVE_OFFSET) {
+        grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site);
+    } else if (report_ordinary(hunt, obligation, site, attempt, &grade.oddity)) {
+        return true;
+    }
+    Choice overshooting = copy_of_choice(search);
+    shrink_witness(search, site);
+    return report(hunt, site, &overshooting, &grade);
+}
+
+// Most kernels have no witness, and so never need these.
+static void prepare_to_grade(Hunt *hunt)
+{
+    Search *search = &hunt->search;
+    if (search->roles) return;
+    hunt->roles = roles_find(search->model, search->trial.loops, search->influences);
+    search->roles = &hunt->roles;
+    hunt->workloads = workloads_create(search);
+}
+
+// Returns whether it settled anything.
+static bool pursue(Hunt *hunt, Obligation *obligation, unsigned attempt, const Wide *seed)
+{
+    Search *search = &hunt->search;
+    search->choice.multiple_of = 1;
+    search->choice.limits = NULL;
+    search->allows_negatives = true;
     uint32_t site = search_attempt(search, obligation, attempt, seed);
-    if (site == NO_INDEX) return;
+    if (site == NO_INDEX) return false;
+    prepare_to_grade(hunt);
+    bool is_reported = true;
     if (ssa_value(search->model->ssa, obligation->value)->is_counter) {
-        report_counter(hunt, obligation, site);
-        return;
+        Evidence grade = {0};
+        is_reported = (!search->choice.with_edges && report_ordinary(hunt, obligation, site, attempt, &grade.oddity)) ||
+                      report_counter(hunt, obligation, site, &grade);
+    } else {
+        Evidence first = gather_evidence(hunt, site);
+        if (is_worth_grading(hunt, &first))
+            is_reported = report_gravest(hunt, obligation, &first, attempt);
+        else
+            settle(hunt, &first);
     }
-    if (site == obligation->value) prefer_graver_launch(search, obligation);
-    Evidence first = diagnose_evidence(hunt->arena, search, hunt->obligations, site);
-    bool needs_huge_grid = wrap_needs_huge_grid(search, site);
-    if (finding_for(hunt, &first) != NO_INDEX && (needs_huge_grid || !may_be_graver(hunt, &first))) {
-        settle(hunt, &first);
-        return;
-    }
-    Choice overshooting = choice_create(working, search->model), shown = choice_create(working, search->model);
-    choice_copy(&overshooting, &search->choice);
-    Finding finding = {0};
-    if (!confirm(hunt, site, &finding)) {
-        hunt->failed_replays++;
-        return;
-    }
-    choice_copy(&shown, &search->choice);
-    choice_copy(&search->choice, &overshooting);
-    trial_run_chosen(&search->trial, &search->choice);
-    settle(hunt, &first);
-    choice_copy(&search->choice, &shown);
-    trial_run_chosen(&search->trial, &search->choice);
-    Evidence evidence = diagnose_evidence(hunt->arena, search, hunt->obligations, site);
-    // At the smallest launch a last small addition may be what crosses the line; the larger shows the real culprit.
-    if (needs_huge_grid == wrap_needs_huge_grid(search, site))
-        evidence.culprit = first.culprit, evidence.is_given = first.is_given, evidence.is_narrowed = first.is_narrowed;
-    keep_finding(hunt, &evidence, &finding);
+    hunt->failed_replays += !is_reported;
+    return is_reported;
 }
 
 static bool is_worth_trying(const Hunt *hunt, const Obligation *obligation)
 {
     return obligation_is_open(obligation) && !obligation->ambiguity && hunt->failed_replays < MAX_FAILED_REPLAYS &&
-           hunt->search.unfinished_replays < MAX_UNFINISHED_REPLAYS &&
-           (hunt->findings.count < MAX_FINDINGS || hunt_could_gain(hunt, obligation));
+           hunt->search.unfinished_replays < MAX_UNFINISHED_REPLAYS;
 }
 
 // Unrolling and inlining repeat an expression. A few of the copies, other ones at each attempt, stand for all.
@@ -253,25 +347,35 @@ void hunt_obligations(Hunt *hunt, unsigned first_attempt, unsigned end_attempt, 
     for (unsigned attempt = first_attempt; attempt < end_attempt; attempt++)
         for (uint32_t i = 0; i < hunt->obligations->list.count && hunt->search.trial.work < limit; i++) {
             Obligation *obligation = &hunt->obligations->list.items[i];
-            if (!is_worth_trying(hunt, obligation) ||
-                (first_attempt && hunt->findings.count && !hunt_could_gain(hunt, obligation)))
-                continue;
+            if (!is_worth_trying(hunt, obligation)) continue;
+            uint64_t before = hunt->search.trial.work;
             hunt->search.trial.work += hunt->obligations->list.count / 4;
-            if (!stands_for_its_copies(hunt, i, attempt)) continue;
-            // With warnings enough, only a launch that would make an error is of interest.
-            bool wants_error = hunt->findings.count >= (first_attempt ? 1 : MAX_FINDINGS);
-            hunt->search.choice.multiple_of = wants_error && obligation->demand == ALIGNED ? ROUND_INPUT : 1;
-            hunt->search.choice.max_threads = wants_error && attempt % 2 ? MODEST_GRID_THREADS : 0;
-            hunt->search.allows_negatives = !wants_error || (attempt % 2 == 0 && !has_negative_offset(hunt));
-            pursue(hunt, obligation, attempt, NULL);
+            if (stands_for_its_copies(hunt, i, attempt) && pursue(hunt, obligation, attempt, NULL))
+                limit += hunt->search.trial.work - before;
         }
 }
 
 void hunt_from_seed(Hunt *hunt, Obligation *obligation, const Wide *seed)
 {
-    for (unsigned attempt = 0; attempt < 2 && is_worth_trying(hunt, obligation); attempt++) {
-        hunt->search.choice.multiple_of = 1;
-        hunt->search.choice.max_threads = 0;
+    for (unsigned attempt = 0; attempt < 2 && is_worth_trying(hunt, obligation); attempt++)
         pursue(hunt, obligation, attempt, seed);
+}
+
+static bool line_has_error(const Hunt *hunt, Location line)
+{
+    for (uint32_t i = 0; i < hunt->findings.count; i++)
+        if (hunt->findings.items[i].level == LEVEL_ERROR && location_shares_line(hunt->findings.items[i].location, line))
+            return true;
+    return false;
+}
+
+void hunt_drop_side_issues(Hunt *hunt)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < hunt->findings.count; i++) {
+        const Finding *finding = &hunt->findings.items[i];
+        if (finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR || !line_has_error(hunt, finding->location))
+            hunt->findings.items[kept++] = *finding;
     }
+    hunt->findings.count = hunt->lines.count = kept;
 }

@@ -4,20 +4,29 @@
 
 #include "check/rule.h"
 
+// A line that has a finding.
+typedef struct {
+    Location location; // with the kernel's own name for the file
+    unsigned witnesses; // that have been graded for it
+} FaultyLine;
+
 typedef struct {
     Arena *arena; // for the findings
     Search search;
     Obligations *obligations;
+    uint64_t memory; // that an ordinary workload may take
     LIST(Finding) findings;
-    LIST(Location) places; // of the findings, with the kernel's own file names
-    unsigned failed_replays;
+    LIST(FaultyLine) lines; // one for each
+    Roles roles;
+    Workloads workloads;
+    unsigned failed_replays; // since the last that succeeded
 } Hunt;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,
-// until `work` values have been computed.
+// until `work` values have been computed in vain. What yields a finding is free, so that none hides another.
 void hunt_obligations(Hunt *hunt, unsigned first_attempt, unsigned end_attempt, uint64_t work);
 void hunt_from_seed(Hunt *hunt, Obligation *obligation, const Wide *seed);
-// Whether a witness for the obligation could be graver than any finding so far.
-bool hunt_could_gain(const Hunt *hunt, const Obligation *obligation);
+// Takes out the warnings that an argument may be negative, on lines that have an error.
+void hunt_drop_side_issues(Hunt *hunt);
 
 #endif

@@ -20,8 +20,9 @@ static void describe(Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
     bool is_unsigned = finding->culprit == CULPRIT_BORROW;
-    bool is_odd = evidence->needs_negative || (is_unsigned && depends_on_arguments(evidence));
-    finding->level = is_odd ? LEVEL_WARNING : LEVEL_ERROR;
+    if (evidence->has_small_size) finding->oddity = "it takes a size below 32";
+    if (is_unsigned && depends_on_arguments(evidence)) finding->oddity = "it takes arguments that are out of order";
+    if (evidence->needs_negative) finding->oddity = "it takes a negative argument";
     if (is_unsigned)
         finding->message = arena_format(evidence->arena, "a negative %u-bit difference is %s as a large positive value",
                                         finding->bits, wrap_consequence(evidence));

@@ -11,7 +11,6 @@ static bool claims(const Evidence *evidence)
 
 static void describe(Evidence *evidence, Finding *finding)
 {
-    finding->level = LEVEL_ERROR;
     finding->message = finding->culprit == CULPRIT_MASK ? "a 32-bit mask clears the upper half of a pointer"
                        : evidence->event.cuts_pointer   ? "a pointer is cut to 32 bits, and then used as an address"
                                                         : "a pointer is cut to 32 bits, and then stored";

@@ -4,7 +4,7 @@
 #define CUWIDTH_CHECK_RULE_H
 
 #include "check/result.h"
-#include "check/search.h"
+#include "check/workload.h"
 
 // What is known about a witness.
 typedef struct {
@@ -17,12 +17,16 @@ typedef struct {
     bool is_given;       // the culprit is an input
     bool is_narrowed;    // a 64-bit value was narrowed on the way to the site
     bool needs_negative; // an argument is negative
+    bool has_small_size; // the fault needs a size below the ordinary
+    const FailingWorkload *workload; // that the witness is, or NULL
+    Oddity oddity; // of a wrap without one
+    Wide memory; // that an ordinary workload may take
 } Evidence;
 
 typedef struct {
     Rule rule;
     bool (*claims)(const Evidence *evidence);
-    // Sets the level and the texts. The finding has its launch, effect, culprit and width.
+    // Sets the texts, and the oddity of what is no error. The finding has its launch, effect, culprit and width.
     void (*describe)(Evidence *evidence, Finding *finding);
 } WitnessRule;
 
@@ -35,14 +39,14 @@ Location diagnose_location(const Ssa *ssa, uint32_t value);
 Location diagnose_place(const Evidence *evidence);
 void diagnose_finding(Evidence *evidence, Finding *finding);
 
-// wrap_level.c: what the two rules about indices share.
-// Whether the kernel's own interface invites values too large for this one.
-bool wrap_meets_wide_input(const Search *search, uint32_t site, uint32_t operand);
-// Whether the site serves a loop that strides by the size of the grid, and the chosen grid is larger than hosts make
-// those.
-bool wrap_needs_huge_grid(const Search *search, uint32_t site);
-// What a huge grid breaks, a long loop over a modest one may break too. Whether that would be an error.
-bool wrap_is_graver_on_modest_grid(const Search *search, uint32_t site, unsigned argument);
+// level.c
+// The inputs whose values the assumptions or the kernel fix, if any assumption does. Else none.
+InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic);
+// Whether these fix all that the obligation depends on.
+bool level_is_stated(const Search *search, InputSet stated, uint32_t value);
+// Settles the level that the rule gave, and says what the witness takes.
+void level_finish(const Evidence *evidence, Finding *finding);
+// What the two rules about indices share.
 void wrap_grade(Evidence *evidence, Finding *finding);
 // "widened", "compared" and so on.
 const char *wrap_consequence(const Evidence *evidence);

@@ -123,7 +123,7 @@ static void take_aim(Search *search, const Obligation *obligation, unsigned atte
                                 : site->arguments[obligation->argument];
 }
 
-static bool is_grave(const Search *search, const Event *event)
+bool search_event_is_grave(const Search *search, const Event *event)
 {
     const Ssa *ssa = search->model->ssa;
     const Value *site = ssa_value(ssa, event->site);
@@ -147,16 +147,46 @@ static uint32_t witnessed_site(Search *search, const Obligation *obligation)
             (event->parting.exact < 0) != (obligation->demand == NOT_TOO_SMALL) && !event->cuts_pointer)
             continue;
         if (!search->is_wanted[event->site] && event->site != obligation->value) continue;
-        if (is_grave(search, event) && (site == NO_INDEX || event->site == obligation->value)) site = event->site;
+        if (search_event_is_grave(search, event) && (site == NO_INDEX || event->site == obligation->value)) site = event->site;
     }
     return site;
 }
 
-// How far the watched value has gone in the direction that breaks the obligation.
-static Wide progress(Search *search, const Obligation *obligation)
+Wide search_progress(Search *search, const Obligation *obligation)
 {
     if (ssa_value(search->model->ssa, obligation->value)->is_counter) return counter_total(search);
     return obligation->demand == NOT_TOO_LARGE ? search->trial.watched_range.high : -search->trial.watched_range.low;
+}
+
+InputSet search_moving_inputs(const Search *search)
+{
+    bool is_counter = ssa_value(search->model->ssa, search->trial.watched)->is_counter;
+    return is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering;
+}
+
+InputSet search_aimed_inputs(const Search *search)
+{
+    const Guard *nodes = search->guards->nodes.items;
+    InputSet inputs = 0;
+    for (uint32_t i = 0; i < search->aim_count; i++)
+        for (uint32_t at = search->aims[i]; at; at = nodes[at].parent)
+            if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
+                inputs |= search->influences->of_value[nodes[at].subject].steering;
+    return inputs;
+}
+
+static bool is_power_of_two(Wide value)
+{
+    return !(value & (value - 1));
+}
+
+Wide search_probe_between(Wide low, Wide high)
+{
+    Wide power = wide_power((wide_bit_length(high - 1) + wide_bit_length(wide_max(low, 0))) / 2) / 2;
+    if (power <= low) power *= 2;
+    if (power > low && power < high) return power;
+    if (is_power_of_two(low) || is_power_of_two(low - 1)) return low + 1;
+    return is_power_of_two(high) ? high - 1 : low + (high - low) / 2;
 }
 
 typedef struct {
@@ -171,7 +201,7 @@ static bool try_value(Search *search, const Obligation *obligation, uint32_t dia
     choice_copy(&search->saved[0], &search->choice);
     if (!choice_set(&search->choice, dial, value)) return false;
     bool is_reached = steer_to_aims(search, dial);
-    Wide reached = is_reached ? progress(search, obligation) : *best;
+    Wide reached = is_reached ? search_progress(search, obligation) : *best;
     if (reached > *best) {
         *best = reached;
         return true;
@@ -207,10 +237,7 @@ static bool pull(Search *search, const Obligation *obligation, Lever *lever, uns
 static uint32_t choose_levers(Search *search, unsigned attempt, Lever *levers)
 {
     uint32_t dials[MAX_DIALS], count = 0;
-    bool is_counter = ssa_value(search->model->ssa, search->trial.watched)->is_counter;
-    uint32_t available = search_dials(
-        search, is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering,
-        dials);
+    uint32_t available = search_dials(search, search_moving_inputs(search), dials);
     for (uint32_t i = 0; i < available; i++) {
         // A plain launch has the usual block, and other attempts leave out dials at random.
         if (attempt ? available > 2 && !search_random(search, 4)
@@ -228,7 +255,7 @@ static uint32_t grow(Search *search, const Obligation *obligation, unsigned atte
     Lever levers[MAX_DIALS] = {0};
     uint32_t count = choose_levers(search, attempt, levers), site = witnessed_site(search, obligation),
              helpful = count + !count;
-    Wide best = progress(search, obligation),
+    Wide best = search_progress(search, obligation),
          goal = obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
     for (int round = 0, idle = 0;
          site == NO_INDEX && round < MAX_ROUNDS && idle < 2 && best / 64 <= wide_max(goal, SMALL_NEGATIVE); round++) {
@@ -305,17 +332,31 @@ static LateData late_data_for(const Search *search, unsigned attempt)
     return attempt % PERIOD == 3 ? LATE_HIGHER : attempt % PERIOD == 0 ? LATE_LOWER : LATE_SAME;
 }
 
+static void start_attempt(Search *search, const Obligation *obligation, unsigned attempt, bool with_negatives)
+{
+    search->queue_bounds = obligation->queue_bounds;
+    search->choice.late_data = late_data_for(search, attempt);
+    search->random = ((uint64_t)obligation->value << 32) + attempt;
+    search->choice.with_negatives = with_negatives;
+    start_small(search, attempt);
+    fit_block_to_tiles(search);
+}
+
+bool search_start_ordinary(Search *search, const Obligation *obligation, unsigned attempt)
+{
+    start_attempt(search, obligation, attempt, false);
+    // Any later block would make the sizes follow it.
+    for (uint32_t axis = 0; axis < 3; axis++) choice_set(&search->choice, SPECIAL_CTAID_X + axis, 0);
+    take_aim(search, obligation, attempt);
+    return steer_to_aims(search, NO_INDEX);
+}
+
 uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned attempt, const Wide *seed)
 {
     bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
     search_allow(search, is_counter ? RUNS_PER_ATTEMPT * COUNTER_SAMPLES : RUNS_PER_ATTEMPT);
-    search->queue_bounds = obligation->queue_bounds;
-    search->choice.late_data = late_data_for(search, attempt);
-    search->random = ((uint64_t)obligation->value << 32) + attempt;
-    search->choice.with_negatives =
-        search->allows_negatives && obligation->demand == NOT_TOO_SMALL && (attempt % 4 >= 2 || seed);
-    start_small(search, attempt);
-    fit_block_to_tiles(search);
+    start_attempt(search, obligation, attempt,
+                  search->allows_negatives && obligation->demand == NOT_TOO_SMALL && (attempt % 4 >= 2 || seed));
     if (seed) take_seed(search, seed);
     if (attempt >= 4 && attempt % 3 == 1 && obligation->demand != ALIGNED) start_large(search, obligation);
     take_aim(search, obligation, attempt);

@@ -3,6 +3,7 @@
 #ifndef CUWIDTH_CHECK_SEARCH_H
 #define CUWIDTH_CHECK_SEARCH_H
 
+#include "analysis/roles.h"
 #include "check/obligations.h"
 #include "check/trial.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const Model *model;
     const Guards *guards;
     const Influences *influences;
+    const Roles *roles; // once a witness has been found
     Trial trial; // holds the run of `choice` whenever a function here returns true
     Choice choice;
     Choice saved[3]; // for undoing a step: one for growing or shrinking, one for mending, one for a whole stage
@@ -32,6 +34,17 @@ void search_create(Search *search, const Model *model, const Guards *guards, con
 // Makes one attempt; each number gives another. `seed`, if any, has a value for each input, or RANGE_INFINITY.
 // Returns the site of a witness above note level, which may be another's, or NO_INDEX.
 uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned attempt, const Wide *seed);
+// Finds the small launch that an attempt starts from, with no negative argument.
+bool search_start_ordinary(Search *search, const Obligation *obligation, unsigned attempt);
+// How far the watched value has gone in the direction that breaks the obligation.
+Wide search_progress(Search *search, const Obligation *obligation);
+// The inputs that may move the watched value, and those that decide whether the thread passes the aims.
+InputSet search_moving_inputs(const Search *search);
+InputSet search_aimed_inputs(const Search *search);
+// Whether it is more than an edge.
+bool search_event_is_grave(const Search *search, const Event *event);
+// What to try next in bisecting. Boundaries are mostly at powers of two, or just past them.
+Wide search_probe_between(Wide low, Wide high);
 // Whether any launch could be found that meets the assumptions.
 bool search_meets_assumptions(Search *search);
 
@@ -42,6 +55,8 @@ uint32_t search_dials(const Search *search, InputSet inputs, uint32_t *dials);
 
 // steer.c: changes any dial but `frozen` until the thread passes the aims in a plausible run.
 bool steer_to_aims(Search *search, uint32_t frozen);
+// The first predicate on the way to the aims that the latest run failed, or NO_INDEX.
+uint32_t steer_unmet_predicate(const Search *search);
 
 // plausibility.c: whether the whole launch fits, and its grid just covers one of the buffers in question.
 // Leaves the trial with the chosen thread's run. `covered` may be NULL.

@@ -156,19 +156,9 @@ static void make_least(Shrinker *shrinker, uint32_t dial, bool by_powers)
     if (good - bad < 2) return;
     choice_copy(&search->saved[2], &search->choice);
     choice_copy(&search->saved[0], &search->choice);
-    for (int step = 0; good - bad > 1; step++) {
-        Wide power = wide_power((wide_bit_length(good - 1) + wide_bit_length(wide_max(bad, 0))) / 2) / 2,
-             middle = bad + (good - bad) / 2;
-        if (power <= bad) power *= 2;
-        // Boundaries are at powers of two, or just past them.
-        if (power > bad && power < good)
-            middle = power;
-        else if (by_powers)
-            break;
-        else if (!(bad & (bad - 1)))
-            middle = bad + 1;
-        else if (!(good & (good - 1)))
-            middle = good - 1;
+    while (good - bad > 1) {
+        Wide middle = search_probe_between(bad, good);
+        if (by_powers && middle & (middle - 1)) break;
         choice_set(&search->choice, dial, middle);
         if (search->choice.dials[dial] < good && still_goes_wrong(shrinker)) {
             good = wide_min(search->choice.dials[dial], middle);

@@ -31,6 +31,13 @@ static bool find_unmet(const Search *search, Wish *wish, uint32_t *met)
     return nodes[last].kind == GUARD_TRUE || nodes[last].kind == GUARD_FALSE;
 }
 
+uint32_t steer_unmet_predicate(const Search *search)
+{
+    Wish unmet;
+    uint32_t met;
+    return find_unmet(search, &unmet, &met) ? unmet.predicate : NO_INDEX;
+}
+
 // The branch that last chose the way to a block, the other way round.
 static Wish other_way_to(const Search *search, uint32_t b, Wish otherwise)
 {

@@ -269,15 +269,6 @@ Effect effect_from_json(const json_t *witness)
     return effect;
 }
 
-const char *bytes_text(Arena *arena, double bytes)
-{
-    static const char *const UNITS[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double size = bytes;
-    size_t unit = 0;
-    for (; size >= 1024 && unit + 1 < COUNT_OF(UNITS); size /= 1024) unit++;
-    return arena_format(arena, size < 100 ? "%.3g %s" : "%.0f %s", size, bytes == 1 ? "byte" : UNITS[unit]);
-}
-
 // As many of the three numbers as `shape` has dimensions.
 static const char *triple_text(Arena *arena, const char *prefix, const uint32_t *triple, const uint32_t *shape)
 {
@@ -306,29 +297,32 @@ static const char *contents_text(Arena *arena, const LaunchBuffer *buffer, const
     return arena_format(arena, "%s%s%s%s = %s", buffer->name, index, dot, member, value);
 }
 
-static bool is_worth_showing(const LaunchField *field)
+static bool is_worth_showing(const LaunchField *field, uint32_t *fillers)
 {
-    return field->matters && field->kind != SOURCE_POINTER;
+    *fillers += field->matters && field->is_filler;
+    return field->matters && !field->is_filler;
 }
 
 static const char *values_text(Arena *arena, const Launch *launch)
 {
     StringList values = {0};
+    uint32_t fillers = 0;
     for (uint32_t i = 0; i < launch->argument_count; i++) {
         const LaunchField *field = &launch->arguments[i];
-        if (is_worth_showing(field))
+        if (is_worth_showing(field, &fillers))
             STRINGS_ADD(arena, values, arena_format(arena, "%s = %s", field->name, value_text(arena, field)));
     }
     for (uint32_t b = 0; b < launch->buffer_count; b++) {
         const LaunchBuffer *buffer = &launch->buffers[b];
         for (uint32_t i = 0; i < buffer->field_count; i++)
-            if (is_worth_showing(&buffer->fields[i]))
+            if (is_worth_showing(&buffer->fields[i], &fillers))
                 STRINGS_ADD(arena, values, contents_text(arena, buffer, &buffer->fields[i]));
     }
     if (values.count > MOST_VALUES_SHOWN + 1) {
         values.items[MOST_VALUES_SHOWN] = arena_format(arena, "and %u more", values.count - MOST_VALUES_SHOWN);
         values.count = MOST_VALUES_SHOWN + 1;
     }
+    if (fillers) STRINGS_ADD(arena, values, arena_format(arena, "%u small value%s", fillers, fillers > 1 ? "s" : ""));
     return values.count ? arena_format(arena, " with %s", strings_join(arena, values, ", ")) : "";
 }
 
