@@ -16,7 +16,7 @@ typedef struct {
     InputSet data;     // through arithmetic alone
     InputSet steering; // through addresses, trip counts and the choice at a phi too
     BufferSet affected;
-    uint8_t block_axes;       // a bit for each part of the block's index that it depends on
+    uint8_t block_axes; // a bit for each part of the block's index that it depends on
 } Influence;
 
 typedef struct {

@@ -132,9 +132,9 @@ static InputSet sizes_in(const Finder *finder, const Value *test)
         if (is_scaled || is_extreme || adds(value) || merges(value)) {
             for (uint32_t i = 0; i < (is_scaled ? 1 : value->argument_count) && count < MAX_TERMS_FOLLOWED; i++)
                 if (value->arguments[i] < term.value && ssa_argument(ssa, value, i)->bits > 1)
-                    terms[count++] = (SignedTerm){
-                        value->arguments[i],
-                        term.is_negative != (value_is(value, OP_NEG) || (value_is(value, OP_SUB) && i == 1))};
+                    terms[count++] =
+                        (SignedTerm){value->arguments[i], term.is_negative != (value_is(value, OP_NEG) ||
+                                                                               (value_is(value, OP_SUB) && i == 1))};
         } else if (!varies) {
             uniform[term.is_negative] |= data_of(finder, term.value);
         } else {
@@ -214,6 +214,22 @@ static void note_uses(Finder *finder, const Loops *loops)
     }
 }
 
+// An assumption such as `pairs == n * (n - 1) / 2` makes a size of `n`. It comes from no instruction.
+static void note_assumed_sizes(Finder *finder)
+{
+    const Ssa *ssa = finder->ssa;
+    for (uint32_t v = ssa->first_computed; v < ssa_block(ssa, 0)->end; v++) {
+        const Value *equation = ssa_value(ssa, v);
+        if (!value_is(equation, OP_COMPARE) || equation->instruction || equation->operation.mode != COMPARE_EQ)
+            continue;
+        for (unsigned i = 0; i < 2; i++) {
+            uint32_t input = model_input_of(finder->model, ssa_argument(ssa, equation, i));
+            if (input != NO_INDEX && has_input(finder, finder->sizes, input))
+                finder->sizes |= data_of(finder, equation->arguments[!i]);
+        }
+    }
+}
+
 static InputRole role_of(const Finder *finder, uint32_t number)
 {
     const Input *input = model_input(finder->model, number);
@@ -260,6 +276,7 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
     for (int round = 0; round < ROUNDS; round++)
         for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) follow_scales(&finder, loops, v);
     note_uses(&finder, loops);
+    note_assumed_sizes(&finder);
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
         roles.of_input[i].role = role_of(&finder, i);
         roles.of_input[i].may_be_large = has_input(&finder, finder.large, i);

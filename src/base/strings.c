@@ -50,4 +50,3 @@ const char *bytes_text(Arena *arena, double bytes)
     for (; size >= 1024 && unit + 1 < COUNT_OF(UNITS); size /= 1024) unit++;
     return arena_format(arena, size < 100 ? "%.3g %s" : "%.0f %s", size, bytes == 1 ? "byte" : UNITS[unit]);
 }
-

@@ -151,11 +151,16 @@ static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
 }
 
 // Replays the search's launch, and keeps its finding. At the smallest launch a last small addition may be what crosses
-// the line, so the overshooting one names the culprit. It stands in, too, where the other is too small to show in memory.
+// the line, so the overshooting one names the culprit. It stands in, too, where the other is too small to show in
+// memory.
 static bool report(Hunt *hunt, uint32_t site, const Choice *overshooting, const Evidence *grade)
 {
     Search *search = &hunt->search;
     Finding finding = {0};
+    Choice smallest = copy_of_choice(search);
+    take_choice(search, overshooting);
+    if (!trial_event(&search->trial, site)) overshooting = &smallest;
+    choice_copy(&search->choice, &smallest);
     if (!confirm(hunt, site, &finding)) {
         choice_copy(&search->choice, overshooting);
         if (!confirm(hunt, site, &finding)) return false;
@@ -196,11 +201,11 @@ static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, u
     Evidence grade = {.workload = &workload};
     bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
     // The plainest start first, then the one that is known to lead to the site.
-    for (unsigned start = 0; start <= attempt; start += attempt + !attempt) {
+    for (unsigned start = 0; start <= attempt && !workload.has_grown; start += attempt + !attempt) {
         search->choice.multiple_of = 1;
         if (workload_find_failing(&hunt->workloads, obligation, site, start, &workload) &&
             (is_counter ? report_counter(hunt, obligation, counter_show_wrap(search, obligation), &grade)
-                        : report(hunt, site, &workload.overshooting, &grade)))
+                        : report(hunt, workload.site, &workload.overshooting, &grade)))
             return true;
         if (hunt->workloads.obstacle > *oddity) *oddity = hunt->workloads.obstacle;
     }
@@ -209,7 +214,8 @@ static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, u
 }
 
 // Looks for the same fault under the restrictions now in the choice, and goes back to the witness if there is none.
-static bool find_again(Search *search, const Obligation *obligation, uint32_t site, const Bookmark *witness, unsigned attempts)
+static bool find_again(Search *search, const Obligation *obligation, uint32_t site, const Bookmark *witness,
+                       unsigned attempts)
 {
     search->allows_negatives = false;
     for (unsigned attempt = 0; attempt < attempts; attempt++)
@@ -254,7 +260,8 @@ static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *fir
     Obligation *obligation = obligation_of(hunt, &first->event, aimed_at);
     Evidence grade = {0};
     Rule rule = diagnose_rule(first);
-    bool is_graded = search->choice.with_edges || level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
+    bool is_graded =
+        search->choice.with_edges || level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
     if (is_graded || rule == RULE_POINTER_TRUNCATION) {
         // Any witness will do.
     } else if (rule == RULE_MISALIGNED_ACCESS) {
@@ -364,7 +371,8 @@ void hunt_from_seed(Hunt *hunt, Obligation *obligation, const Wide *seed)
 static bool line_has_error(const Hunt *hunt, Location line)
 {
     for (uint32_t i = 0; i < hunt->findings.count; i++)
-        if (hunt->findings.items[i].level == LEVEL_ERROR && location_shares_line(hunt->findings.items[i].location, line))
+        if (hunt->findings.items[i].level == LEVEL_ERROR &&
+            location_shares_line(hunt->findings.items[i].location, line))
             return true;
     return false;
 }
@@ -374,7 +382,8 @@ void hunt_drop_side_issues(Hunt *hunt)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < hunt->findings.count; i++) {
         const Finding *finding = &hunt->findings.items[i];
-        if (finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR || !line_has_error(hunt, finding->location))
+        if (finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR ||
+            !line_has_error(hunt, finding->location))
             hunt->findings.items[kept++] = *finding;
     }
     hunt->findings.count = hunt->lines.count = kept;

@@ -6,7 +6,7 @@
 
 // A line that has a finding.
 typedef struct {
-    Location location; // with the kernel's own name for the file
+    Location location;  // with the kernel's own name for the file
     unsigned witnesses; // that have been graded for it
 } FaultyLine;
 

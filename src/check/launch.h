@@ -19,9 +19,9 @@ typedef struct {
     Wide value, step, limit;
     Wide late_from, late_value; // if `late_from` is not 0, the records from that one on hold `late_value` instead
     uint32_t buffer;            // that a pointer points to
-    uint32_t input; // the model's number for it, while the kernel is checked
-    bool matters; // it has a part in the fault
-    bool is_filler; // but any small value would do
+    uint32_t input;             // the model's number for it, while the kernel is checked
+    bool matters;               // it has a part in the fault
+    bool is_filler;             // but any small value would do
 } LaunchField;
 
 typedef struct {

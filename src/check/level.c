@@ -37,7 +37,8 @@ InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic)
         before = known.stated;
         for (uint32_t v = 0; v < ssa_block(model->ssa, 0)->end; v++)
             if (ssa_value(model->ssa, v)->kind == VALUE_ASSUME)
-                symbolic_visit_comparisons(symbolic, ssa_value(model->ssa, v)->arguments[0], true, note_equation, &known);
+                symbolic_visit_comparisons(symbolic, ssa_value(model->ssa, v)->arguments[0], true, note_equation,
+                                           &known);
     }
     return known.stated ? known.stated | known.constant : 0;
 }
@@ -114,7 +115,8 @@ static const char *size_text(Arena *arena, const Choice *choice, uint32_t dial)
     const Region *table = input->region == NO_REGION ? NULL : &choice->model->regions.items[input->region];
     if (!input->is_loaded || !table || table->kind == REGION_PARAMETER)
         return arena_format(arena, "%s = %s", input->name, count);
-    if (dial >= choice->model->inputs.count) return arena_format(arena, "entries of %s that are %s apart", table->name, count);
+    if (dial >= choice->model->inputs.count)
+        return arena_format(arena, "entries of %s that are %s apart", table->name, count);
     return arena_format(arena, "an entry of %s in %s", count, table->name);
 }
 
@@ -189,10 +191,13 @@ void level_finish(const Evidence *evidence, Finding *finding)
                         search_aimed_inputs(search);
     bool is_stated = level_is_stated(search, level_stated_inputs(search, evidence->symbolic), evidence->event.site);
     if (is_stated || search->choice.with_edges) finding->oddity = NULL;
-    finding->level = finding->oddity ? LEVEL_WARNING : is_stated || !search->choice.with_edges ? LEVEL_ERROR : LEVEL_NOTE;
+    finding->level = finding->oddity                           ? LEVEL_WARNING
+                     : is_stated || !search->choice.with_edges ? LEVEL_ERROR
+                                                               : LEVEL_NOTE;
     finding->workload_bytes = (uint64_t)workload_bytes(evidence, &finding->launch);
-    finding->workload = arena_format(evidence->arena, "%s: %s", bytes_text(evidence->arena, (double)finding->workload_bytes),
-                                     is_stated && finding->rule != RULE_POINTER_TRUNCATION ? "the stated launch" : shape_text(evidence, relevant));
+    finding->workload = arena_format(
+        evidence->arena, "%s: %s", bytes_text(evidence->arena, (double)finding->workload_bytes),
+        is_stated && finding->rule != RULE_POINTER_TRUNCATION ? "the stated launch" : shape_text(evidence, relevant));
     keep_what_matters(evidence, relevant, &finding->launch);
 }
 

@@ -45,7 +45,8 @@ static void describe(Evidence *evidence, Finding *finding)
                                     bytes == 8 ? "an" : "a", bytes, bytes);
     finding->assumption = evidence->obligation ? suggest_assumption(evidence, bytes) : NULL;
     finding->limit = arena_format(evidence->arena, "offsets that are multiples of %u bytes", bytes);
-    if (evidence->search->choice.multiple_of != ROUND_INPUT) finding->oddity = "it takes a size or an offset that is not round";
+    if (evidence->search->choice.multiple_of != ROUND_INPUT)
+        finding->oddity = "it takes a size or an offset that is not round";
 }
 
 const WitnessRule MISALIGNED_ACCESS = {RULE_MISALIGNED_ACCESS, claims, describe};

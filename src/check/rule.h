@@ -13,14 +13,14 @@ typedef struct {
     Symbolic *symbolic;
     const Obligation *obligation; // at the site; NULL if it has none
     Event event;
-    uint32_t culprit;    // the value that first left its range
-    bool is_given;       // the culprit is an input
-    bool is_narrowed;    // a 64-bit value was narrowed on the way to the site
-    bool needs_negative; // an argument is negative
-    bool has_small_size; // the fault needs a size below the ordinary
+    uint32_t culprit;                // the value that first left its range
+    bool is_given;                   // the culprit is an input
+    bool is_narrowed;                // a 64-bit value was narrowed on the way to the site
+    bool needs_negative;             // an argument is negative
+    bool has_small_size;             // the fault needs a size below the ordinary
     const FailingWorkload *workload; // that the witness is, or NULL
-    Oddity oddity; // of a wrap without one
-    Wide memory; // that an ordinary workload may take
+    Oddity oddity;                   // of a wrap without one
+    Wide memory;                     // that an ordinary workload may take
 } Evidence;
 
 typedef struct {

@@ -147,7 +147,8 @@ static uint32_t witnessed_site(Search *search, const Obligation *obligation)
             (event->parting.exact < 0) != (obligation->demand == NOT_TOO_SMALL) && !event->cuts_pointer)
             continue;
         if (!search->is_wanted[event->site] && event->site != obligation->value) continue;
-        if (search_event_is_grave(search, event) && (site == NO_INDEX || event->site == obligation->value)) site = event->site;
+        if (search_event_is_grave(search, event) && (site == NO_INDEX || event->site == obligation->value))
+            site = event->site;
     }
     return site;
 }

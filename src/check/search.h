@@ -14,7 +14,7 @@ typedef struct {
     const Guards *guards;
     const Influences *influences;
     const Roles *roles; // once a witness has been found
-    Trial trial; // holds the run of `choice` whenever a function here returns true
+    Trial trial;        // holds the run of `choice` whenever a function here returns true
     Choice choice;
     Choice saved[3]; // for undoing a step: one for growing or shrinking, one for mending, one for a whole stage
     uint64_t random;

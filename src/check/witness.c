@@ -38,7 +38,8 @@ static LaunchField field_of(const Writer *writer, uint32_t number)
                          .value = trial_input(&writer->search->trial, number, 0).exact,
                          .step = choice->dials[choice_step_dial(choice, number)],
                          .buffer = has_buffer ? writer->buffer_of_region[input->pointee] : NO_INDEX,
-                         .input = number, .matters = input->matters};
+                         .input = number,
+                         .matters = input->matters};
     field.limit = field.step ? choice_range(choice, number).high : field.value;
     field.late_from = choice->late_data ? writer->search->trial.late_from[number] : 0;
     field.late_value = field.late_from ? choice_late_value(choice, number) : 0;

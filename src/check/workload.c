@@ -56,8 +56,10 @@ static bool last_block_has_work(Workloads *all, uint32_t axis, Wide blocks)
     set_grid_side(all, axis, blocks);
     trial_run_chosen(&all->search->trial, &all->search->choice);
     uint32_t unmet = steer_unmet_predicate(all->search);
-    if (unmet != NO_INDEX) all->grid_bounds[axis] = influence_of(all, unmet)->steering;
-    return unmet == NO_INDEX;
+    bool is_idle = all->covered[axis] && !(all->search->trial.follows_block[axis] & all->covered[axis]);
+    if (unmet != NO_INDEX || is_idle)
+        all->grid_bounds[axis] = influence_of(all, unmet == NO_INDEX ? all->site : unmet)->steering;
+    return unmet == NO_INDEX && !is_idle;
 }
 
 // Fails if the hardware allows too few blocks for the work.
@@ -100,11 +102,13 @@ static void measure_extents(Workloads *all)
     // Sizes are powers of two, or just past one. Then the last block has only the start of a new row.
     for (uint32_t axis = 0; axis < 3; axis++) block[axis] = (grid[axis] - 1) - (grid[axis] > 1 && grid[axis] % 2);
     // The block may be wider than the row. Thread 0 is no measure of what has work, since it often has more.
-    run_sample(all, thread, block);
-    BufferSet usual = trial->touched;
-    for (unsigned shift = 0; !shift || ((trial->touched & usual) != usual && thread[0] + thread[1] > 1); shift++) {
-        for (uint32_t axis = 0; axis < 3; axis++) thread[axis] = (sides[axis] - 1) >> shift;
+    bool is_known = all->idle_shift != NO_INDEX;
+    if (!is_known) run_sample(all, thread, block);
+    BufferSet usual = is_known ? 0 : trial->touched;
+    for (all->idle_shift += !is_known;; all->idle_shift++) {
+        for (uint32_t axis = 0; axis < 3; axis++) thread[axis] = (sides[axis] - 1) >> all->idle_shift;
         run_sample(all, thread, block);
+        if ((trial->touched & usual) == usual || thread[0] + thread[1] <= 1) break;
     }
     run_sample(all, &dials[SPECIAL_TID_X], &dials[SPECIAL_CTAID_X]);
     trial->extents = NULL;
@@ -151,8 +155,7 @@ static Wide dense_stride(Workloads *all, uint32_t stride)
     for (uint32_t i = 0; i < search->accesses.count; i++) {
         const Value *access = ssa_value(search->model->ssa, search->accesses.items[i]);
         double slope = all->slopes[access->arguments[0]];
-        if (slope == 0 || access->region >= MANY_REGIONS ||
-            !region_is_global(model_access_kind(search->model, access)))
+        if (slope == 0 || access->region >= MANY_REGIONS || !region_is_global(model_access_kind(search->model, access)))
             continue;
         most = fmax(most, fmax(ceil((double)all->extents[access->region].high / slope), 1));
     }
@@ -252,6 +255,7 @@ static bool complete(Workloads *all)
     Search *search = all->search;
     for (uint32_t axis = 0; axis < 3; axis++)
         if (!cover_with_grid(all, axis)) return false;
+    all->idle_shift = NO_INDEX;
     if (!compute_strides(all)) return false;
     measure_extents(all);
     if (total_bytes(all) > search->model->max_buffer && !search->trial.is_plausible) all->obstacle = ODD_MEMORY;
@@ -268,14 +272,33 @@ static bool is_counter(const Workloads *all)
     return ssa_value(all->search->model->ssa, all->obligation->value)->is_counter;
 }
 
+static bool is_on_line_of(const Ssa *ssa, uint32_t v, uint32_t site)
+{
+    const Instruction *one = ssa_value(ssa, v)->shown_at, *other = ssa_value(ssa, site)->shown_at;
+    return one && other && one->place.line && one->place.line == other->place.line &&
+           one->place.file == other->place.file;
+}
+
+// In `n * (n - 1) / 2`, the division goes wrong before the widening does, and hides it.
+static const Event *find_failure(const Workloads *all)
+{
+    const Trial *trial = &all->search->trial;
+    const Event *own = trial_event(trial, all->site);
+    for (const Event *event = trial->events.items; !own && event < trial->events.items + trial->events.count; event++)
+        if (event->site < all->site && ssa_value(trial->ssa, event->site)->kind == VALUE_PURE &&
+            all->search->is_wanted[event->site] && is_on_line_of(trial->ssa, event->site, all->site))
+            own = event;
+    return own && !event_is_negative_offset(own) ? own : NULL;
+}
+
 static Outcome judge_chosen_block(Workloads *all)
 {
     Search *search = all->search;
     Outcome outcome = {.reach = wide_max(search_progress(search, all->obligation), 1)};
-    const Event *event = trial_event(&search->trial, all->site);
-    outcome.fails = is_counter(all) ? outcome.reach > all->obligation->allowed.high
-                                    : event && !event_is_negative_offset(event);
-    outcome.fails_clearly = outcome.fails && (is_counter(all) || search_event_is_grave(search, event));
+    const Event *event = is_counter(all) ? NULL : find_failure(all);
+    outcome.site = event ? event->site : all->site;
+    outcome.fails = is_counter(all) ? outcome.reach > all->obligation->allowed.high : event != NULL;
+    outcome.fails_clearly = outcome.fails && (!event || search_event_is_grave(search, event));
     return outcome;
 }
 
@@ -326,7 +349,7 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
     if (!outcome->fails) try_first_block(all, outcome);
     outcome->bytes = total_bytes(all);
     if (count_free_blocks(all) > wide_max(outcome->bytes, ORDINARY_SIZE)) return false;
-    return !outcome->fails || is_counter(all) || launch_is_plausible(search, all->site, NULL);
+    return !outcome->fails || is_counter(all) || launch_is_plausible(search, outcome->site, NULL);
 }
 
 // Strides in the value that wraps go outermost, since that is the layout in which it wraps soonest.
@@ -369,7 +392,12 @@ static void study_grid(Workloads *all)
 {
     Search *search = all->search;
     const Wide *dials = search->choice.dials;
+    BufferSet in_question = influences_buffers_in_question(search->influences, all->site);
     all->free_axes = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        BufferSet following = search->trial.follows_block[axis];
+        all->covered[axis] = following & in_question ? following & in_question : following;
+    }
     for (uint32_t axis = 0; axis < 3; axis++) {
         Wide blocks = dials[SPECIAL_NCTAID_X + axis], index = dials[SPECIAL_CTAID_X + axis];
         all->blocks_after[axis] = all->latest_grid[axis] = 0;
@@ -384,7 +412,9 @@ static void study_grid(Workloads *all)
         if (last_block_has_work(all, axis, choice_range(&search->choice, SPECIAL_NCTAID_X + axis).high))
             all->free_axes |= (uint8_t)(1 << axis);
         // In block 0, whatever its index is multiplied by would not show.
-        bool needs_second = all->free_axes >> axis & 1 && blocks == 1;
+        uint8_t axes = influence_of(all, search->trial.watched)->block_axes;
+        bool is_needed = axes >> axis & 1 || !search->roles->varies[search->trial.watched];
+        bool needs_second = all->free_axes >> axis & 1 && blocks == 1 && is_needed;
         if (!needs_second || !last_block_has_work(all, axis, 2)) set_grid_side(all, axis, blocks);
     }
 }
@@ -455,7 +485,8 @@ static void list_free_sizes(Workloads *all, FreeSizes *sizes)
     add_free_size(all, sizes, SPECIAL_NTID_X, all->smallest.dials[SPECIAL_NTID_X]);
 }
 
-bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt, FreeSizes *sizes)
+bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt, FreeSizes *sizes,
+                     Outcome *outcome)
 {
     Search *search = all->search;
     all->obligation = obligation;
@@ -468,9 +499,8 @@ bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site
     choice_copy(&all->smallest, &search->choice);
     raise_all_sizes(all);
     for (uint32_t i = 0; i < search->roles->boundings.count; i++) all->least_bounds[i] = RANGE_INFINITY;
-    Outcome outcome;
     sizes->count = 0;
-    if (!workload_build(all, sizes, &outcome)) return false;
+    if (!workload_build(all, sizes, outcome) || !launch_is_plausible(search, site, NULL)) return false;
     for (uint32_t i = 0; i < search->roles->boundings.count; i++)
         all->least_bounds[i] = wide_max(bound_of(all, search->roles->boundings.items[i]), ORDINARY_SIZE);
     list_free_sizes(all, sizes);

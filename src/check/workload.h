@@ -20,8 +20,9 @@ typedef struct {
 } FreeSizes;
 
 typedef struct {
-    Wide reach; // how far the value in question has gone towards wrapping
-    Wide bytes; // of all buffers, each up to the furthest byte that is touched
+    Wide reach;    // how far the value in question has gone towards wrapping
+    Wide bytes;    // of all buffers, each up to the furthest byte that is touched
+    uint32_t site; // at which it fails: the one in question, or another on its line
     bool fails;
     bool fails_clearly; // and not just at the edge of the type
 } Outcome;
@@ -36,10 +37,12 @@ typedef struct {
     // The rest is workload.c's.
     Range *limits;
     uint8_t free_axes;
-    Wide blocks_after[3];    // how far from the grid's end the chosen block must stay
-    Wide latest_grid[3];     // a guess at the next
-    InputSet grid_bounds[3]; // what keeps each side from being longer
+    Wide blocks_after[3];                  // how far from the grid's end the chosen block must stay
+    Wide latest_grid[3];                   // a guess at the next
+    BufferSet covered[3];                  // of which a block along each side must touch one, to have work
+    InputSet grid_bounds[3];               // what keeps each side from being longer
     Wide *least_bounds, *furthest_indices; // for each of the roles' boundings
+    uint32_t idle_shift;                   // how often the block is halved until its last thread has work, or NO_INDEX
     Extent *extents;
     uint32_t *strides; // innermost first
     uint32_t stride_count;
@@ -49,7 +52,8 @@ typedef struct {
 // Allocates what any site of the kernel needs.
 Workloads workloads_create(Search *search);
 // Finds the smallest ordinary workload that reaches the site, and lists the sizes that may move its value.
-bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt, FreeSizes *sizes);
+bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt, FreeSizes *sizes,
+                     Outcome *outcome);
 // Leaves the workload in the search. Fails if these sizes make none that is ordinary, apart from its total memory.
 bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome);
 
@@ -58,6 +62,8 @@ typedef struct {
     Choice overshooting; // clearly too large, which shows the operation that is to blame
     FreeSizes sizes;     // of the smallest that fails, the leading one first
     Wide bytes;
+    uint32_t site;
+    bool has_grown; // even if none fails: the value got far, so the start was not to blame
 } FailingWorkload;
 
 // Leaves the smallest one that it finds in the search, or sets the obstacle.

@@ -6,14 +6,15 @@ enum { MAX_RUNS = 4000, MAX_STEPS = 40, TRADED_BITS = 4, PRECISION_BITS = 8 };
 // The first side of a grid may be this many bits longer than a row before the two count as unbalanced.
 enum { GRID_ALLOWANCE = 6 };
 
-typedef struct {
-    unsigned first_shift;
-    bool is_thrifty; // a step may not add to the memory that each unit of the value takes
-    bool widens_block;
-} Strategy;
+// How far a size first grows, to see whether it helps. The long step gets past the width of a tile.
+enum { FIRST_SHIFT = 4, LONG_SHIFT = 10, COSTLY_SHIFT = 2 };
 
-// A long first step gets past a tile's width. One that is not thrifty is for a value that grows slower than memory.
-static const Strategy STRATEGIES[] = {{4, true, false}, {10, true, false}, {2, false, true}, {8, false, false}};
+typedef enum {
+    STEP_IN_VAIN,
+    STEP_HELPS,
+    STEP_COSTLY, // it adds to the memory that each unit of the value takes
+    STEP_TOO_FAR,
+} StepResult;
 
 typedef struct {
     Workloads *all;
@@ -21,7 +22,8 @@ typedef struct {
     unsigned max_shifts[MAX_DIALS]; // 0 for a size that does not help
     Outcome outcome;                // of those sizes
     Oddity obstacle;
-    const Strategy *strategy;
+    StepResult results[MAX_DIALS]; // of each size's latest step
+    bool is_thrifty;               // and so takes no costly step
 } Grower;
 
 static bool has_role(const Grower *grower, const FreeSize *size, InputRole role)
@@ -41,12 +43,12 @@ static void note_obstacle(Grower *grower, Oddity obstacle)
     if (obstacle > grower->obstacle) grower->obstacle = obstacle;
 }
 
+// While the buffers are tiny, their ratios say nothing of a large workload's.
 static double cost_of(Outcome outcome)
 {
-    return (double)outcome.bytes / (double)outcome.reach;
+    enum { TINY_BYTES = 1 << 20 };
+    return (double)wide_max(outcome.bytes, TINY_BYTES) / (double)outcome.reach;
 }
-
-typedef enum { STEP_HELPS, STEP_IN_VAIN, STEP_TOO_FAR } StepResult;
 
 // To a power of two. A shift of 0 adds a half, which may still fit where twice as much does not.
 static Wide stepped(const Grower *grower, const FreeSize *size, unsigned shift)
@@ -62,7 +64,7 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
     size->value = wide_min(stepped(grower, size, shift), most);
     if (size->value == before) {
         if (most == ORDINARY_ENTRY - 1) note_obstacle(grower, ODD_ENTRY);
-        return STEP_IN_VAIN;
+        return STEP_TOO_FAR;
     }
     Outcome outcome;
     StepResult result = STEP_TOO_FAR;
@@ -70,7 +72,9 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
         note_obstacle(grower, grower->all->obstacle);
     } else if (!outcome.fails_clearly && outcome.reach <= grower->outcome.reach + grower->outcome.reach / 3) {
         result = STEP_IN_VAIN;
-    } else if (!grower->strategy->is_thrifty || cost_of(outcome) <= 1.25 * cost_of(grower->outcome)) {
+    } else if (grower->is_thrifty && cost_of(outcome) > 1.25 * cost_of(grower->outcome)) {
+        result = STEP_COSTLY;
+    } else {
         grower->outcome = outcome;
         return STEP_HELPS;
     }
@@ -94,15 +98,19 @@ static int missing_bits(const Grower *grower)
     return missing < -FAR_PAST ? -1 : missing > 0 ? missing : 1;
 }
 
-static void find_helpful_sizes(Grower *grower)
+// Tries a step on each size whose latest had that result. Returns whether any helped.
+static bool find_helpful_sizes(Grower *grower, StepResult latest, unsigned shift)
 {
+    bool has_helped = false;
     for (uint32_t i = 0; i < grower->sizes.count && !is_over(grower); i++) {
-        FreeSize *size = &grower->sizes.items[i];
-        unsigned shift = grower->strategy->first_shift;
-        grower->max_shifts[i] = 0;
-        if (size->dial == SPECIAL_NTID_X && !grower->strategy->widens_block) continue;
-        if (take_step(grower, size, shift) == STEP_HELPS) grower->max_shifts[i] = POINTER_BITS;
+        if (grower->results[i] != latest) continue;
+        grower->results[i] = take_step(grower, &grower->sizes.items[i], shift);
+        has_helped |= grower->results[i] == STEP_HELPS;
+        grower->max_shifts[i] = grower->results[i] == STEP_HELPS     ? POINTER_BITS
+                                : grower->results[i] == STEP_TOO_FAR ? shift / 2
+                                                                     : 0;
     }
+    return has_helped;
 }
 
 // Grows the lightest size to the weight that all would have if they shared what is missing. Returns false if none can.
@@ -121,10 +129,15 @@ static bool grow_lightest(Grower *grower)
     unsigned *max_shift = &grower->max_shifts[lightest];
     unsigned shift = (unsigned)wide_min(wide_max(total / helpful - weight(grower, &sizes[lightest]), 1),
                                         wide_min(missing, *max_shift));
-    StepResult result = take_step(grower, &sizes[lightest], shift);
-    if (result == STEP_TOO_FAR && shift == 1 && missing == 1) take_step(grower, &sizes[lightest], 0);
-    if (result != STEP_HELPS) *max_shift = result == STEP_TOO_FAR ? shift / 2 : 0;
+    StepResult result = grower->results[lightest] = take_step(grower, &sizes[lightest], shift);
+    if (result == STEP_TOO_FAR && shift == 1 && missing <= 2) take_step(grower, &sizes[lightest], 0);
+    if (result != STEP_HELPS) *max_shift = result == STEP_IN_VAIN ? 0 : shift / 2;
     return true;
+}
+
+static void grow_helpful_sizes(Grower *grower)
+{
+    for (int step = 0; step < MAX_STEPS && !is_over(grower) && grow_lightest(grower); step++) continue;
 }
 
 // Keeps the sizes if they still fail, with less memory. Otherwise puts the earlier ones back.
@@ -196,13 +209,43 @@ static void trim(Grower *grower)
     }
 }
 
+// A size may have seemed of no use because another's term was far larger. So these start again from the smallest.
+static void try_other_sizes(Grower *grower, const Grower *start)
+{
+    Grower first = *grower;
+    grower->sizes = start->sizes;
+    grower->outcome = start->outcome;
+    if (find_helpful_sizes(grower, STEP_IN_VAIN, LONG_SHIFT)) {
+        grow_helpful_sizes(grower);
+        for (uint32_t i = 0; i < grower->sizes.count; i++)
+            if (first.sizes.items[i].value > start->sizes.items[i].value) grower->max_shifts[i] = POINTER_BITS;
+        grow_helpful_sizes(grower);
+    }
+    first.obstacle = grower->obstacle;
+    if (!grower->outcome.fails_clearly && grower->outcome.reach <= first.outcome.reach) *grower = first;
+}
+
+static bool is_stuck(const Grower *grower)
+{
+    return !is_over(grower) && missing_bits(grower) > 0;
+}
+
 static bool grow(Grower *grower)
 {
-    if (!workload_build(grower->all, &grower->sizes, &grower->outcome)) return false;
-    for (size_t i = 0; i < COUNT_OF(STRATEGIES) && !is_over(grower) && missing_bits(grower) > 0; i++) {
-        grower->strategy = &STRATEGIES[i];
-        find_helpful_sizes(grower);
-        for (int step = 0; step < MAX_STEPS && !is_over(grower) && grow_lightest(grower); step++) continue;
+    // A wider block is the last resort.
+    for (uint32_t i = 0; i < grower->sizes.count; i++)
+        if (grower->sizes.items[i].dial == SPECIAL_NTID_X) grower->results[i] = STEP_COSTLY;
+    grower->is_thrifty = true;
+    Grower start = *grower;
+    find_helpful_sizes(grower, STEP_IN_VAIN, FIRST_SHIFT);
+    // No factor shows while its index is still 0.
+    if (start.outcome.reach == 1) find_helpful_sizes(grower, STEP_IN_VAIN, FIRST_SHIFT);
+    grow_helpful_sizes(grower);
+    if (is_stuck(grower)) try_other_sizes(grower, &start);
+    grower->is_thrifty = false;
+    if (is_stuck(grower) && find_helpful_sizes(grower, STEP_COSTLY, COSTLY_SHIFT)) {
+        find_helpful_sizes(grower, STEP_IN_VAIN, COSTLY_SHIFT);
+        grow_helpful_sizes(grower);
     }
     return grower->outcome.fails_clearly;
 }
@@ -216,8 +259,9 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
     all->obstacle = ODD_SIZES_ALONE;
     if (!value->is_counter && !search->roles->meets_work[value->arguments[obligation->argument]]) return false;
     search_allow(search, MAX_RUNS);
-    bool fails = workloads_begin(all, obligation, site, attempt, &grower.sizes) && grow(&grower);
+    bool fails = workloads_begin(all, obligation, site, attempt, &grower.sizes, &grower.outcome) && grow(&grower);
     all->obstacle = grower.obstacle;
+    found->has_grown = grower.outcome.reach >= ORDINARY_ENTRY;
     if (!fails) return false;
     choice_copy(&found->overshooting, &search->choice);
     search_allow(search, MAX_RUNS);
@@ -225,6 +269,7 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
     search_allow(search, MAX_RUNS);
     if (!workload_build(all, &grower.sizes, &grower.outcome) || !grower.outcome.fails) return false;
     found->sizes = grower.sizes;
+    found->site = grower.outcome.site;
     found->bytes = grower.outcome.bytes;
     return true;
 }

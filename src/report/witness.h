@@ -19,5 +19,4 @@ const char *witness_launch_text(Arena *arena, const Finding *finding);
 // "block 4194304, thread 0 writes data[0] instead of data[4294967296]"
 const char *witness_effect_text(Arena *arena, const Finding *finding);
 
-
 #endif
