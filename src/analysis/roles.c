@@ -8,7 +8,7 @@ typedef struct {
     const Ssa *ssa;
     const Influences *influences;
     InputSet *scales; // for each value, the inputs that multiply an index in it
-    InputSet sizes, exponents, scaling, compared, addressing, large, counters;
+    InputSet sizes, exponents, scaling, compared, divided, addressing, large, counters;
 } Finder;
 
 static InputSet data_of(const Finder *finder, uint32_t v)
@@ -173,6 +173,8 @@ static void note_division(Finder *finder, const Value *value)
 {
     const uint8_t *varies = finder->roles->varies;
     Divider divider;
+    if (value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR))
+        finder->divided |= finder->scales[value->arguments[0]];
     if (value_is(value, OP_DIV) || value_is(value, OP_REM)) {
         if (!varies[value->arguments[0]] || varies[value->arguments[1]] & ~WITH_DATA) return;
         finder->sizes |= data_of(finder, value->arguments[1]);
@@ -279,6 +281,7 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
     note_assumed_sizes(&finder);
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
         roles.of_input[i].role = role_of(&finder, i);
+        roles.of_input[i].is_divided = has_input(&finder, finder.divided, i);
         roles.of_input[i].may_be_large = has_input(&finder, finder.large, i);
     }
     find_meetings_with_work(&finder);

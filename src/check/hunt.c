@@ -193,17 +193,16 @@ static bool report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, co
 }
 
 // Reports the wrap at the smallest ordinary workload that has it. Otherwise says why not, and leaves the search alone.
-static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, unsigned attempt, Oddity *oddity)
+static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, Oddity *oddity)
 {
     Search *search = &hunt->search;
     Bookmark odd = bookmark(search);
     FailingWorkload workload = {.overshooting = copy_of_choice(search)};
     Evidence grade = {.workload = &workload};
     bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
-    // The plainest start first, then the one that is known to lead to the site.
-    for (unsigned start = 0; start <= attempt && !workload.has_grown; start += attempt + !attempt) {
-        search->choice.multiple_of = 1;
-        if (workload_find_failing(&hunt->workloads, obligation, site, start, &workload) &&
+    for (int start = 0; start < 2 && !workload.has_grown; start++) {
+        go_back(search, &odd);
+        if (workload_find_failing(&hunt->workloads, obligation, site, start ? &odd.choice : NULL, &workload) &&
             (is_counter ? report_counter(hunt, obligation, counter_show_wrap(search, obligation), &grade)
                         : report(hunt, workload.site, &workload.overshooting, &grade)))
             return true;
@@ -253,7 +252,7 @@ static Obligation *obligation_of(const Hunt *hunt, const Event *event, Obligatio
     return aimed_at;
 }
 
-static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *first, unsigned attempt)
+static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *first)
 {
     Search *search = &hunt->search;
     uint32_t site = first->event.site;
@@ -270,7 +269,7 @@ static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *fir
         find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
     } else if (rule == RULE_NEGATIVE_OFFSET) {
         grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site);
-    } else if (report_ordinary(hunt, obligation, site, attempt, &grade.oddity)) {
+    } else if (report_ordinary(hunt, obligation, site, &grade.oddity)) {
         return true;
     }
     Choice overshooting = copy_of_choice(search);
@@ -301,12 +300,12 @@ static bool pursue(Hunt *hunt, Obligation *obligation, unsigned attempt, const W
     bool is_reported = true;
     if (ssa_value(search->model->ssa, obligation->value)->is_counter) {
         Evidence grade = {0};
-        is_reported = (!search->choice.with_edges && report_ordinary(hunt, obligation, site, attempt, &grade.oddity)) ||
+        is_reported = (!search->choice.with_edges && report_ordinary(hunt, obligation, site, &grade.oddity)) ||
                       report_counter(hunt, obligation, site, &grade);
     } else {
         Evidence first = gather_evidence(hunt, site);
         if (is_worth_grading(hunt, &first))
-            is_reported = report_gravest(hunt, obligation, &first, attempt);
+            is_reported = report_gravest(hunt, obligation, &first);
         else
             settle(hunt, &first);
     }

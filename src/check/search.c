@@ -343,12 +343,12 @@ static void start_attempt(Search *search, const Obligation *obligation, unsigned
     fit_block_to_tiles(search);
 }
 
-bool search_start_ordinary(Search *search, const Obligation *obligation, unsigned attempt)
+bool search_start_plainly(Search *search, const Obligation *obligation)
 {
-    start_attempt(search, obligation, attempt, false);
+    start_attempt(search, obligation, 0, false);
     // Any later block would make the sizes follow it.
     for (uint32_t axis = 0; axis < 3; axis++) choice_set(&search->choice, SPECIAL_CTAID_X + axis, 0);
-    take_aim(search, obligation, attempt);
+    take_aim(search, obligation, 0);
     return steer_to_aims(search, NO_INDEX);
 }
 

@@ -34,8 +34,8 @@ void search_create(Search *search, const Model *model, const Guards *guards, con
 // Makes one attempt; each number gives another. `seed`, if any, has a value for each input, or RANGE_INFINITY.
 // Returns the site of a witness above note level, which may be another's, or NO_INDEX.
 uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned attempt, const Wide *seed);
-// Finds the small launch that an attempt starts from, with no negative argument.
-bool search_start_ordinary(Search *search, const Obligation *obligation, unsigned attempt);
+// Finds the plainest small launch that reaches the obligation.
+bool search_start_plainly(Search *search, const Obligation *obligation);
 // How far the watched value has gone in the direction that breaks the obligation.
 Wide search_progress(Search *search, const Obligation *obligation);
 // The inputs that may move the watched value, and those that decide whether the thread passes the aims.

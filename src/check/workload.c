@@ -259,7 +259,7 @@ static bool complete(Workloads *all)
     if (!compute_strides(all)) return false;
     measure_extents(all);
     if (total_bytes(all) > search->model->max_buffer && !search->trial.is_plausible) all->obstacle = ODD_MEMORY;
-    if (steer_unmet_predicate(search) != NO_INDEX) {
+    if (steer_unmet_predicate(search) != NO_INDEX || search->trial.underrun != NO_INDEX) {
         if (!steer_to_aims(search, NO_INDEX)) return false;
         measure_extents(all);
     }
@@ -302,21 +302,32 @@ static Outcome judge_chosen_block(Workloads *all)
     return outcome;
 }
 
-// The first block reaches furthest where an index counts down, and only it may be left with work by a step that wraps.
-static void try_first_block(Workloads *all, Outcome *outcome)
+// Chooses other indices for the thread or the block, if they fail or get further.
+static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices, Outcome *outcome)
 {
     Search *search = all->search;
-    Wide *block = &search->choice.dials[SPECIAL_CTAID_X], last[] = {block[0], block[1], block[2]};
-    if (is_counter(all)) return;
-    block[0] = block[1] = block[2] = 0;
+    Wide *chosen = &search->choice.dials[first_dial], before[] = {chosen[0], chosen[1], chosen[2]};
+    if (outcome->fails || !memcmp(before, indices, sizeof before)) return;
+    memcpy(chosen, indices, sizeof before);
     search->trial.extents = all->extents;
     trial_run_chosen(&search->trial, &search->choice);
     search->trial.extents = NULL;
-    Outcome first = judge_chosen_block(all);
-    if (search->trial.is_plausible && (first.fails || first.reach > outcome->reach))
-        *outcome = first;
+    Outcome other = judge_chosen_block(all);
+    if (search->trial.is_plausible && (other.fails || other.reach > 2 * outcome->reach))
+        *outcome = other;
     else
-        memcpy(block, last, sizeof last);
+        memcpy(chosen, before, sizeof before);
+}
+
+static void try_other_threads(Workloads *all, Outcome *outcome)
+{
+    const Wide *dials = all->search->choice.dials;
+    Wide next[] = {wide_min(dials[SPECIAL_TID_X] + 1, dials[SPECIAL_NTID_X] - 1), dials[SPECIAL_TID_Y],
+                   dials[SPECIAL_TID_Z]};
+    // The first block reaches furthest where an index counts down, and a step that wraps may leave work to it alone.
+    try_indices(all, SPECIAL_CTAID_X, (const Wide[3]){0}, outcome);
+    // A round index is 0 in its low bits, and so survives a float.
+    if (all->search->model->converts_floats) try_indices(all, SPECIAL_TID_X, next, outcome);
 }
 
 // Where nothing bounds a side of the grid, no host makes more blocks than there are bytes to work on.
@@ -336,7 +347,8 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
     choice_copy(&search->choice, &all->smallest);
     for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
         if (choice_set(&search->choice, size->dial, size->value) && size->value > size->least) grown = size->dial;
-    if (!steer_to_aims(search, grown)) return false;
+    // A round size fails a guard such as `n % 4 != 0`, and must then give way itself.
+    if (!steer_to_aims(search, grown) && !steer_to_aims(search, NO_INDEX)) return false;
     for (int round = 0;; round++) {
         Wide shortfall;
         if (!complete(all)) return false;
@@ -346,7 +358,7 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
             return false;
     }
     *outcome = judge_chosen_block(all);
-    if (!outcome->fails) try_first_block(all, outcome);
+    if (!is_counter(all)) try_other_threads(all, outcome);
     outcome->bytes = total_bytes(all);
     if (count_free_blocks(all) > wide_max(outcome->bytes, ORDINARY_SIZE)) return false;
     return !outcome->fails || is_counter(all) || launch_is_plausible(search, outcome->site, NULL);
@@ -467,6 +479,22 @@ static void add_free_size(const Workloads *all, FreeSizes *sizes, uint32_t dial,
         sizes->items[sizes->count++] = (FreeSize){dial, least, all->smallest.dials[dial]};
 }
 
+// In `i * bits / 8` nothing lies inside `bits`, so it is a factor to choose and no stride to compute.
+static void free_lone_factors(Workloads *all, FreeSizes *sizes)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < all->stride_count; i++) {
+        uint32_t stride = all->strides[i];
+        if (all->search->roles->of_input[stride].is_divided && all->search->choice.dials[stride] < ORDINARY_SIZE / 2) {
+            all->limits[stride].high = ORDINARY_FACTOR;
+            add_free_size(all, sizes, stride, all->smallest.dials[stride]);
+        } else {
+            all->strides[kept++] = stride;
+        }
+    }
+    all->stride_count = kept;
+}
+
 static void list_free_sizes(Workloads *all, FreeSizes *sizes)
 {
     const Search *search = all->search;
@@ -482,18 +510,39 @@ static void list_free_sizes(Workloads *all, FreeSizes *sizes)
             (has_stride || is_among(all, i, moving)))
             add_free_size(all, sizes, dial, all->smallest.dials[dial]);
     }
+    free_lone_factors(all, sizes);
     add_free_size(all, sizes, SPECIAL_NTID_X, all->smallest.dials[SPECIAL_NTID_X]);
 }
 
-bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt, FreeSizes *sizes,
-                     Outcome *outcome)
+// Keeps the flags, the data and the thread that are known to lead to the site, and makes all else small.
+static bool start_from_witness(Workloads *all, const Choice *witness)
+{
+    enum { LARGEST_SETTING = 1024 };
+    Choice *choice = &all->search->choice;
+    choice_copy(choice, witness);
+    choice->limits = all->limits;
+    choice->with_negatives = false;
+    for (uint32_t dial = SPECIAL_INPUTS; dial < choice_dial_count(choice); dial++) {
+        uint32_t input = choice_input_of(choice, dial);
+        bool is_kept = has_role(all, input, INPUT_SETTING) || has_role(all, input, INPUT_ENTRY);
+        Wide value = choice->dials[dial];
+        choice_set(choice, dial, value > (is_kept ? LARGEST_SETTING : ORDINARY_SIZE) ? 2 : value);
+    }
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        choice_set(choice, SPECIAL_NCTAID_X + axis, wide_min(choice->dials[SPECIAL_NCTAID_X + axis], 2));
+    }
+    return steer_to_aims(all->search, NO_INDEX);
+}
+
+bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
+                     FreeSizes *sizes, Outcome *outcome)
 {
     Search *search = all->search;
     all->obligation = obligation;
     all->site = site;
     all->obstacle = ODD_SHAPE;
     limit_inputs(all);
-    if (!search_start_ordinary(search, obligation, attempt)) return false;
+    if (!(witness ? start_from_witness(all, witness) : search_start_plainly(search, obligation))) return false;
     order_strides(all);
     study_grid(all);
     choice_copy(&all->smallest, &search->choice);

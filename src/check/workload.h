@@ -52,8 +52,9 @@ typedef struct {
 // Allocates what any site of the kernel needs.
 Workloads workloads_create(Search *search);
 // Finds the smallest ordinary workload that reaches the site, and lists the sizes that may move its value.
-bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt, FreeSizes *sizes,
-                     Outcome *outcome);
+// It starts from the plainest launch, or from a witness if one is given; the search must then have that one's aims.
+bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
+                     FreeSizes *sizes, Outcome *outcome);
 // Leaves the workload in the search. Fails if these sizes make none that is ordinary, apart from its total memory.
 bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome);
 
@@ -63,11 +64,11 @@ typedef struct {
     FreeSizes sizes;     // of the smallest that fails, the leading one first
     Wide bytes;
     uint32_t site;
-    bool has_grown; // even if none fails: the value got far, so the start was not to blame
+    bool has_grown; // if none fails: the value got far and met a limit, so another start is of no use
 } FailingWorkload;
 
 // Leaves the smallest one that it finds in the search, or sets the obstacle.
-bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt,
+bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
                            FailingWorkload *found);
 
 #endif

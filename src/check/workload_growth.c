@@ -250,7 +250,7 @@ static bool grow(Grower *grower)
     return grower->outcome.fails_clearly;
 }
 
-bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_t site, unsigned attempt,
+bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
                            FailingWorkload *found)
 {
     Search *search = all->search;
@@ -259,9 +259,9 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
     all->obstacle = ODD_SIZES_ALONE;
     if (!value->is_counter && !search->roles->meets_work[value->arguments[obligation->argument]]) return false;
     search_allow(search, MAX_RUNS);
-    bool fails = workloads_begin(all, obligation, site, attempt, &grower.sizes, &grower.outcome) && grow(&grower);
+    bool fails = workloads_begin(all, obligation, site, witness, &grower.sizes, &grower.outcome) && grow(&grower);
     all->obstacle = grower.obstacle;
-    found->has_grown = grower.outcome.reach >= ORDINARY_ENTRY;
+    found->has_grown = !fails && grower.outcome.reach >= ORDINARY_ENTRY && grower.obstacle != ODD_SHAPE;
     if (!fails) return false;
     choice_copy(&found->overshooting, &search->choice);
     search_allow(search, MAX_RUNS);
