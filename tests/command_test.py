@@ -38,6 +38,7 @@ class UsageTest(Workspace):
 
 class StatusTest(Workspace):
     def test_levels_decide_what_is_shown_and_what_fails(self):
+        self.write("cuwidth.json", '{"version": 1, "check": {"memory": "6GiB"}}')  # enough for `clear`, not for `rows`
         self.assertEqual([f["level"] for f in self.report()["findings"]], ["error", "warning", "warning"])
         self.assertEqual([f["line"] for f in self.report("--level=error")["findings"]], [FAULT_LINE])
         self.check("--fail-on=never", status=0)
@@ -55,7 +56,7 @@ class StatusTest(Workspace):
     def test_globs_match_symbols_and_names(self):
         for glob, count in {"rows": 2, "ns::rows": 2, "ns::rows<float>": 1, "_ZN2ns4rowsId*": 1, "f?ne": 1}.items():
             with self.subTest(glob):
-                self.assertEqual(len(self.report("--kernel", glob, status=0)["kernels"]), count)
+                self.assertEqual(len(self.report("--kernel", glob, "--fail-on=never", status=0)["kernels"]), count)
         self.assertIn("--kernel 'row'", self.refusal("check", "k.ptx", "--kernel=row"))
 
     def test_assumptions_reach_their_kernels(self):

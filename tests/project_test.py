@@ -6,6 +6,7 @@ import shutil
 from workspace import FAULT, ROOT, SOURCE, Workspace
 
 IGNORE = "// cuwidth: ignore[index-overflow] the host splits large buffers"
+ONLY_CLEAR_FAILS = "--memory=6GiB"
 
 
 class CommentTest(Workspace):
@@ -13,14 +14,14 @@ class CommentTest(Workspace):
         for old, new in ((FAULT, f"{FAULT} {IGNORE}"), ("// body", IGNORE), ("// kernels", IGNORE)):
             with self.subTest(old):
                 self.edit(old, new)
-                report = self.report("--level=warning", status=0)
+                report = self.report(ONLY_CLEAR_FAILS, status=0)
                 self.assertEqual([f["ignored_because"] for f in report["accepted"]], ["the host splits large buffers"])
                 self.assertEqual({f["line"] for f in report["findings"]}, {15})
 
     def test_an_assumption_belongs_to_the_kernel_below_or_around_it(self):
         for old in ("// kernels", "// body"):
             self.edit(old, "/* cuwidth: assume n <= 1000 */")
-            report = self.report(status=0)
+            report = self.report(ONLY_CLEAR_FAILS, status=0)
             self.assertEqual([k["name"] for k in report["kernels"] if "assumptions" in k], ["clear"])
 
     def test_unused_comments_are_reported(self):
@@ -61,7 +62,7 @@ class ProjectFileTest(Workspace):
 
     def test_an_assumption_may_be_for_a_kernel_elsewhere(self):
         self.configure(assume=["clear: n < 1000", "elsewhere: n < 1000"])
-        self.assertIn("1 of the project's assumptions matched no kernel", self.check(status=0))
+        self.assertIn("1 of the project's assumptions matched no kernel", self.check(ONLY_CLEAR_FAILS, status=0))
 
     def test_paths_start_from_its_folder(self):
         self.write("vendor/deep/bad.ptx", "not PTX")

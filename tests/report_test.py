@@ -45,6 +45,17 @@ class ReportTest(Workspace):
         self.assertEqual(sorted(re.findall(r"(?m)^(\w)\.cuh +3\b", text)), ["a", "b", "c"])
         self.assertIn("9 warnings; 6 kernels", text)
 
+    def test_it_opens_with_the_smallest_workload_and_says_what_a_warning_takes(self):
+        sizes = "".join(
+            CLEAR.replace("clear(char", f"of_{t}({t}").replace("(INDEX)", "") for t in ("double", "char", "int")
+        )
+        self.write("a.cu", sizes)
+        text = self.text("a.cu", "--memory=20GiB", status=1)
+        self.assertEqual(re.findall(r"--> .*, in of_(\w+)", text), ["char", "int", "double"])
+        self.assertEqual(re.findall(r"= fails from (\d+)", text)[:2], ["4", "16"])
+        self.assertRegex(text, r"= only a warning: .*--memory")
+        self.assertIn("Fails from 4 GiB", self.text("a.cu", "--memory=20GiB", "--format=html", status=1))
+
     def test_without_lines_a_kernels_like_findings_stay_apart(self):
         self.write("a.cu", misaligned("a", 3))
         self.nvcc("-ptx", "-arch=sm_90", "a.cu")

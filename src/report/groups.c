@@ -12,11 +12,11 @@ typedef struct {
     Wide rank[RANK_KEYS];
 } RankedFinding;
 
-// An error that needs no workload, such as a cut pointer, is met by any launch. A warning with none is the hardest.
+// An error that needs no workload, such as a cut pointer, is met by any launch. A warning's workload may be small only
+// because its arguments are absurd, so warnings go by the strangeness of their witnesses.
 static Wide memory_needed(const json_t *finding)
 {
-    if (has_text(finding, "workload_bytes")) return get_wide(finding, "workload_bytes");
-    return finding_level(finding) == LEVEL_ERROR ? 0 : wide_power(64);
+    return finding_level(finding) == LEVEL_ERROR ? get_wide(finding, "workload_bytes") : 0;
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -123,7 +123,7 @@ FileSummaries groups_by_file(Arena *arena, const json_t *groups)
         const char *path = get_text(first, "file"), *input = get_text(first, "input");
         if (!*path) path = arena_text(arena, input, strcspn(input, "#")); // a binary's modules are "FILE#N"
         if (!get_number(numbers, path)) {
-            const char *workload = get_text(first, "workload");
+            const char *workload = group_level(group) == LEVEL_ERROR ? get_text(first, "workload") : "";
             LIST_PUSH(arena, files,
                       (FileSummary){path, .least_memory = arena_text(arena, workload, strcspn(workload, ":"))});
             add_number(numbers, path, files.count);

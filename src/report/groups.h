@@ -6,7 +6,7 @@
 #include "check/result.h"
 #include "report/fields.h"
 
-// The gravest first, and among those the one that the smallest workload reaches.
+// The gravest first; errors by the memory of the smallest workload that reaches them, and the rest by strangeness.
 json_t *report_expressions(const json_t *report);
 Level group_level(const json_t *group);
 size_t group_kernel_count(const json_t *group);
@@ -19,7 +19,7 @@ const char *group_targets_text(Arena *arena, const json_t *group, const json_t *
 typedef struct {
     const char *path; // the input's, without line information
     size_t counts[LEVEL_ERROR + 1];
-    const char *least_memory; // with which its first entry fails, such as "8 GiB"; or ""
+    const char *least_memory; // with which its first error fails, such as "8 GiB"; or ""
 } FileSummary;
 
 typedef LIST(FileSummary) FileSummaries;
