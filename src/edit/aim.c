@@ -69,6 +69,13 @@ static bool at_arithmetic(const Aim *aim, const Node *node)
     return is_narrow_arithmetic(node) && !node->is_constant && !is_mixed(node) && is_index(node) && want(aim, node);
 }
 
+// Such as a bound that is kept in a struct.
+static bool at_any_arithmetic(const Aim *aim, const Node *node)
+{
+    return is_narrow_arithmetic(node) && type_is_integer(node->type) && node->magnitude > INT_BITS && !is_mixed(node) &&
+           want(aim, node);
+}
+
 static bool at_large_arithmetic(const Aim *aim, const Node *node)
 {
     return node->magnitude > INT_BITS && is_wide_index(node) && at_arithmetic(aim, node);
@@ -84,13 +91,13 @@ static bool at_step(const Aim *aim, const Node *node)
 static bool at_lost_sign(const Aim *aim, const Node *node)
 {
     const Symbol *receiver = node_receiver(node);
-    if (receiver && receiver->type.is_unsigned && may_be_negative(node) && holds_index(receiver)) widen(aim, receiver);
-    return may_lose_sign(node) && (may_be_negative(node) || !aim->depth) && is_index(node) && want(aim, node);
+    if (receiver && receiver->type.is_unsigned && node->may_be_negative && holds_index(receiver)) widen(aim, receiver);
+    return may_lose_sign(node) && (node->may_be_negative || !aim->depth) && is_index(node) && want(aim, node);
 }
 
 static bool at_difference(const Aim *aim, const Node *node)
 {
-    return may_be_negative(node) && at_lost_sign(aim, node);
+    return node->may_be_negative && at_lost_sign(aim, node);
 }
 
 static bool at_mask(const Aim *aim, const Node *node)
@@ -155,6 +162,13 @@ static bool at_possible_narrowing(const Aim *aim, const Node *node)
     return narrows(aim, node, !goes_into_short(node) && (type_is_wide(node->type) || (is_unknown && is_index(node))));
 }
 
+static bool at_conversion(const Aim *aim, const Node *node)
+{
+    bool may_be_float = node->type.kind != TYPE_INTEGER && !node->type.pointers;
+    return narrows(aim, node,
+                   may_be_float && type_is_integer(destination_type(node)) && !goes_into_short(node) && is_index(node));
+}
+
 // A cast to a byte or a short is most often meant, so it comes last.
 static bool at_short_index(const Aim *aim, const Node *node)
 {
@@ -215,20 +229,30 @@ static void list_tree(Arena *arena, Node *node, NodeList *nodes)
     LIST_PUSH(arena, *nodes, node);
 }
 
-static bool at_values_of(const Aim *aim, const Symbol *symbol)
+// Searches the nodes that make a symbol's value, once for each fault.
+static bool search_behind(const Aim *aim, const Symbol *symbol, NodeList nodes)
 {
     SymbolMarks *marks = symbol_marks(aim->widening, symbol);
-    if (marks->is_searched || aim->depth == DEEPEST_SEARCH) return false;
-    marks->is_searched = true;
+    if (marks->searched_for != aim->fault && aim->depth < DEEPEST_SEARCH) {
+        marks->searched_for = aim->fault;
+        marks->holds_culprit = false;
+        marks->holds_culprit = aim_at_nodes((Aim){aim->widening, aim->fault, aim->depth + 1}, nodes);
+    }
+    return marks->searched_for == aim->fault && marks->holds_culprit;
+}
+
+static bool at_values_of(const Aim *aim, const Symbol *symbol)
+{
     NodeList nodes = {0};
-    for (uint32_t i = 0; i < symbol->values.count; i++)
+    for (uint32_t i = 0; i < symbol->values.count && symbol_marks(aim->widening, symbol)->searched_for != aim->fault;
+         i++)
         if (!symbol->values.items[i]->routine->is_host)
             list_tree(aim->widening->arena, symbol->values.items[i], &nodes);
-    bool is_found = aim_at_nodes((Aim){aim->widening, aim->fault, aim->depth + 1}, nodes);
-    if (symbol->is_stepped && aim->fault->cause != CAUSE_NARROWING && symbol->uses.count &&
-        symbol->uses.items[0]->magnitude >= INT_BITS && aim->fault->cause != CAUSE_PRODUCT)
+    bool is_found = search_behind(aim, symbol, nodes);
+    bool may_count_far = symbol->is_stepped && symbol->uses.items[0]->magnitude >= INT_BITS;
+    if (may_count_far &&
+        (aim->fault->cause == CAUSE_SUM || aim->fault->cause == CAUSE_COUNTER || aim->fault->cause == CAUSE_SIGN))
         is_found |= widen(aim, symbol);
-    marks->is_searched = false;
     return is_found;
 }
 
@@ -242,8 +266,7 @@ static bool at_definition(const Aim *aim, const Node *node)
 // A macro's code has the line of its use.
 static bool at_macro(const Aim *aim, const Node *node)
 {
-    return node->callee && node->callee->is_macro && aim->depth < DEEPEST_SEARCH &&
-           aim_at_nodes((Aim){aim->widening, aim->fault, aim->depth + 1}, node->callee->nodes);
+    return node->callee && node->callee->is_macro && search_behind(aim, node->callee->result, node->callee->nodes);
 }
 
 // For each cause, groups of attempts, each ended by NULL. The first group that marks anything is the last to be tried.
@@ -251,7 +274,8 @@ static bool at_macro(const Aim *aim, const Node *node)
 static Attempt *const *const ATTEMPTS[] = {
     [CAUSE_PRODUCT] = (Attempt *const[]){at_index_product, at_macro, OTHERWISE, at_any_product, OTHERWISE,
                                          at_definition, OTHERWISE, NULL},
-    [CAUSE_SUM] = (Attempt *const[]){at_large_arithmetic, at_step, at_macro, OTHERWISE, at_definition, OTHERWISE, NULL},
+    [CAUSE_SUM] = (Attempt *const[]){at_large_arithmetic, at_step, at_macro, OTHERWISE, at_definition, OTHERWISE,
+                                     at_any_arithmetic, OTHERWISE, NULL},
     [CAUSE_SIGN] =
         (Attempt *const[]){at_difference, at_macro, OTHERWISE, at_lost_sign, OTHERWISE, at_definition, OTHERWISE, NULL},
     [CAUSE_COUNTER] = (Attempt *const[]){at_step, at_index_product, at_macro, OTHERWISE, at_large_arithmetic, OTHERWISE,
@@ -259,6 +283,7 @@ static Attempt *const *const ATTEMPTS[] = {
     [CAUSE_NARROWING] =
         (Attempt *const[]){at_narrowing, at_lambda_argument, at_mask, at_macro, OTHERWISE, at_possible_narrowing,
                            OTHERWISE, at_short_index, OTHERWISE, at_definition, OTHERWISE, NULL},
+    [CAUSE_CONVERSION] = (Attempt *const[]){at_conversion, at_macro, OTHERWISE, at_definition, OTHERWISE, NULL},
     [CAUSE_HALVES] = (Attempt *const[]){at_low_half, at_macro, OTHERWISE, NULL},
     [CAUSE_MASK] = (Attempt *const[]){at_mask, at_macro, OTHERWISE, at_definition, OTHERWISE, NULL},
 };
@@ -290,6 +315,8 @@ void aim_at_fault(Widening *widening, const Fault *fault)
         if (!extents_overlap((Extent){routine->file, routine->start, routine->end}, fault->statement)) continue;
         routine_marks(widening, routine)->is_cautious |= fault->is_cautious;
         aim_at_nodes(aim, nodes_within(&aim, routine, fault->statement));
-        if (fault->is_sweeping) try_on_all(&aim, routine->nodes, at_product_of_variables);
+        if (fault->is_sweeping)
+            try_on_all(&aim, routine->nodes,
+                       fault->cause == CAUSE_CONVERSION ? at_conversion : at_product_of_variables);
     }
 }

@@ -40,7 +40,7 @@ static bool is_plain_use(const Node *use)
         if (use->parent->kind != NODE_GROUP && !node_is(use->parent, NODE_BINARY, "+ - *")) return false;
     const Node *parent = use->parent;
     if (!parent) return false;
-    if (node_is(parent, NODE_BINARY, COMPARISONS)) return !may_be_negative(use);
+    if (node_is(parent, NODE_BINARY, COMPARISONS)) return !use->may_be_negative;
     const Symbol *receiver = parent->kind == NODE_CALL ? NULL : node_receiver(use);
     return parent->kind == NODE_SUBSCRIPT || parent->type.pointers || (receiver && !receiver->is_auto);
 }
@@ -148,7 +148,7 @@ static void settle_surroundings(Widening *widening, const Node *node)
         const Node *other = node_sibling(node);
         bool was_unsigned = !type_is_wide(other->type) && (other->type.is_unsigned || node->type.is_unsigned);
         const Symbol *variable = node_variable(node);
-        if (was_unsigned && may_be_negative(node) && !is_unsigned_now(widening, node) && !marks->wants_sign &&
+        if (was_unsigned && node->may_be_negative && !is_unsigned_now(widening, node) && !marks->wants_sign &&
             !(variable && symbol_marks(widening, variable)->wants_sign))
             marks->cast = CAST_UNSIGNED;
     }

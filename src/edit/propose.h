@@ -12,6 +12,7 @@
     X(SIGN, "sign")                                                                                                    \
     X(COUNTER, "counter")                                                                                              \
     X(NARROWING, "narrowing")                                                                                          \
+    X(CONVERSION, "conversion")                                                                                        \
     X(MASK, "mask")                                                                                                    \
     X(HALVES, "halves")
 
@@ -49,7 +50,7 @@ typedef struct {
     Extent statement;
     Cause cause;
     bool is_thorough; // all of its index arithmetic is widened, and that of the variables and functions behind it
-    bool is_sweeping; // so is every product in its function that reaches an address
+    bool is_sweeping; // the like is widened all through its function, since one finding often hides the next
     bool is_cautious; // calls keep the types of their arguments, for when overloads and templates did not compile
 } Fault;
 

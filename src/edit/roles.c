@@ -4,8 +4,8 @@
 
 // In bits: a product of more may not fit an int, and an odd factor of so many is a hash's.
 enum { INT_BITS = 31, HASH_FACTOR_BITS = 17 };
-// How many variables a question is followed through.
-enum { MOST_FOLLOWED = 200, MOST_DEFINITIONS = 3 };
+// How many variables and macros a question is followed through.
+enum { MOST_FOLLOWED = 200, MOST_MACROS = 3 };
 
 typedef struct {
     const Symbol *items[MOST_FOLLOWED];
@@ -20,25 +20,6 @@ bool is_narrow_arithmetic(const Node *node)
 bool is_large_product(const Node *node)
 {
     return node_is(node, NODE_BINARY, "* <<") && type_may_be_narrow(node->type) && node->magnitude > INT_BITS;
-}
-
-static bool subtracts(const Node *node, int definitions)
-{
-    if (node_is(node, NODE_BINARY, "-") || node_is(node, NODE_UNARY, "-")) return true;
-    if (node->kind == NODE_NAME && node->symbol && definitions) {
-        NodeList values = node->symbol->values;
-        for (uint32_t i = 0; i < values.count && i < MOST_DEFINITIONS; i++)
-            if (node_is(values.items[i]->parent, NODE_ASSIGNMENT, "-=") || subtracts(values.items[i], definitions - 1))
-                return true;
-    }
-    for (const Node *operand = node->first; operand; operand = operand->next)
-        if (arithmetic_parent(operand) && subtracts(operand, definitions)) return true;
-    return false;
-}
-
-bool may_be_negative(const Node *node)
-{
-    return subtracts(node, MOST_DEFINITIONS);
 }
 
 bool may_lose_sign(const Node *node)
@@ -93,7 +74,7 @@ bool is_surely_integer(const Node *node)
     // Either term of a sum may be a pointer.
     const Node *top = arithmetic_top(node);
     bool is_factor = node_is(node->parent, NODE_BINARY, "* <<");
-    if ((is_factor || is_offset(top)) && is_integer_place(node, MOST_DEFINITIONS)) return true;
+    if ((is_factor || is_offset(top)) && is_integer_place(node, MOST_MACROS)) return true;
     const Symbol *symbol = node->kind == NODE_NAME ? node->symbol : NULL;
     for (uint32_t i = 0; symbol && i < symbol->uses.count; i++)
         if (is_offset(arithmetic_top(symbol->uses.items[i]))) return true;
@@ -104,7 +85,9 @@ static bool reaches_index(const Node *node, Followed *followed);
 
 static bool variable_reaches_index(const Symbol *symbol, Followed *followed)
 {
-    if (symbol->type.pointers && !symbol->is_array) return true;
+    if ((symbol->type.pointers && !symbol->is_array) ||
+        (symbol->is_reference && symbol->is_parameter && symbol->type.kind == TYPE_INTEGER))
+        return true;
     for (uint32_t i = 0; i < followed->count; i++)
         if (followed->items[i] == symbol) return false;
     if (followed->count == MOST_FOLLOWED) return true;

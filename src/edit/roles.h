@@ -14,8 +14,6 @@ bool is_narrow_arithmetic(const Node *node);
 bool is_large_product(const Node *node);
 // Such an operation that may be unsigned and have a negative result, which is right only modulo 2^32.
 bool may_lose_sign(const Node *node);
-// Whether a subtraction leads to the value.
-bool may_be_negative(const Node *node);
 
 // The integer operation or parentheses whose value is computed from this node's, and so has its width; or NULL.
 Node *arithmetic_parent(const Node *node);

@@ -127,22 +127,20 @@ bool takes_unsigned_cast(Widening *widening, const Node *node)
         return top->parent->type.is_unsigned && !wants_sign(widening, top);
     if (!top->type.is_unsigned || wants_sign(widening, top)) {
         // A signed product that only goes into an unsigned variable may as well have that type.
-        return top->type.kind == TYPE_INTEGER && !wants_sign(widening, top) && !may_be_negative(top) && receiver &&
+        return top->type.kind == TYPE_INTEGER && !wants_sign(widening, top) && !top->may_be_negative && receiver &&
                type_is_wide(receiver->type) && receiver->type.is_unsigned;
     }
     if (receiver && !receiver->type.pointers && !receiver->is_auto) return is_unsigned_when_widened(widening, receiver);
     // `x - first < count` relies on a negative difference being huge.
-    return node_is(top->parent, NODE_BINARY, COMPARISONS) && may_be_negative(top);
+    return node_is(top->parent, NODE_BINARY, COMPARISONS) && top->may_be_negative;
 }
 
 // After `if (i >= n) return;`, or inside `if (i < n)`, a 32-bit `n` keeps `i` as small as it was.
 static bool is_bounded(Widening *widening, const Node *use)
 {
-    NodeList uses = use->symbol->uses;
-    for (uint32_t i = 0; i < uses.count && uses.items[i] != use; i++) {
-        const Node *test = uses.items[i]->parent;
-        if (!node_is(test, NODE_BINARY, "< <= >= >") || test->first != uses.items[i]) continue;
-        const Node *bound = node_second(test);
+    NodeList tests = use->symbol->tests;
+    for (uint32_t i = 0; i < tests.count && tests.items[i]->index < use->index; i++) {
+        const Node *bound = node_second(tests.items[i]);
         if (type_is_integer(bound->type) && !type_is_wide(bound->type) && bound->kind != NODE_NUMBER &&
             !node_marks(widening, bound)->is_large)
             return true;
@@ -185,8 +183,11 @@ static void read_variable(Widening *widening, const Node *node, const Symbol *sy
 // The narrow operations in a value that now meets 64 bits, whose wrap would no longer cancel out.
 static void want_inside(Widening *widening, const Node *node, bool is_large)
 {
-    if (is_mixed(node) || node->is_constant || node_marks(widening, node)->cast == CAST_UNSIGNED) return;
-    if (may_lose_sign(node) && (may_be_negative(node) || node_receiver(node))) want_wide(widening, node);
+    NodeMarks *marks = node_marks(widening, node);
+    if (marks->is_searched[is_large] || marks->cast == CAST_UNSIGNED || node->is_constant) return;
+    marks->is_searched[is_large] = true;
+    if (is_mixed(node)) return;
+    if (may_lose_sign(node) && (node->may_be_negative || node_receiver(node))) want_wide(widening, node);
     if (is_large && is_large_product(node)) want_wide(widening, node);
     if (node->kind == NODE_BINARY && !node_is(node, NODE_BINARY, "+ - * <<")) return;
     for (const Node *operand = node->first; operand; operand = operand->next)
@@ -273,8 +274,9 @@ static void meet_bound(Widening *widening, Node *node)
 static void spread_from(Widening *widening, const Node *node)
 {
     NodeMarks *marks = node_marks(widening, node);
-    const Symbol *variable = node->callee ? node->callee->result : node_variable(node), *receiver = node_receiver(node);
-    if (variable) read_variable(widening, node, variable);
+    if (node_variable(node)) read_variable(widening, node, node_variable(node));
+    for (const Routine *callee = node->callee; callee; callee = call_target(node, callee->overload))
+        read_variable(widening, node, callee->result);
     if (marks->is_retyped || marks->cast == CAST_UNSIGNED) set(widening, &marks->is_widened);
     if (marks->is_retyped) {
         want_inside(widening, node->first, true);
@@ -285,8 +287,11 @@ static void spread_from(Widening *widening, const Node *node)
     read_operands(widening, node);
     if (node_is(node, NODE_BINARY, "/ %") && !node->routine->is_host) meet_divisor(widening, node);
     if (!marks->is_widened && !marks->is_large) return;
-    if (receiver) take_value(widening, node, receiver);
     const Node *parent = node->parent;
+    if (node_receiver(node) && !parent->callee) take_value(widening, node, node_receiver(node));
+    // `Layout::index(i)` reaches the method of each struct that the template is given.
+    for (const Routine *callee = parent ? parent->callee : NULL; callee; callee = call_target(parent, callee->overload))
+        take_value(widening, node, argument_parameter(node, callee));
     if (!marks->is_large || !parent || node->routine->is_host) return;
     if (parent->kind == NODE_CAST && type_is_integer(parent->type) && parent->type.bits == 32 && is_index(parent))
         retype_cast(widening, parent);

@@ -5,7 +5,8 @@
 #include "edit/propose.h"
 #include "syntax/tree.h"
 
-enum { MOST_DEFINITIONS = 6 };
+// Of one search for a value's source.
+enum { MOST_DEFINITIONS = 6, MOST_STEPS = 400 };
 
 #define NARROW_TYPES "int32 uint32 int16 uint16"
 
@@ -66,15 +67,22 @@ static bool passes_width_on(const Node *operand)
 
 typedef bool NodeTest(const TritonEditor *editor, const Node *node);
 
-// The first node that passes a test among those that a value is computed from.
-static const Node *find_source(const TritonEditor *editor, const Node *node, NodeTest *test, int definitions)
+static const Node *search_sources(const TritonEditor *editor, const Node *node, NodeTest *test, int definitions,
+                                  int *steps)
 {
+    if (--*steps < 0) return NULL;
     if (test(editor, node)) return node;
     const Node *found = definitions ? definition(editor, node) : NULL;
-    if (found) return find_source(editor, found, test, definitions - 1);
+    if (found) return search_sources(editor, found, test, definitions - 1, steps);
     for (const Node *operand = node->first; operand && !found; operand = operand->next)
-        if (passes_width_on(operand)) found = find_source(editor, operand, test, definitions);
+        if (passes_width_on(operand)) found = search_sources(editor, operand, test, definitions, steps);
     return found;
+}
+
+// The first node that passes a test among those that a value is computed from.
+static const Node *find_source(const TritonEditor *editor, const Node *node, NodeTest *test)
+{
+    return search_sources(editor, node, test, MOST_DEFINITIONS, &(int){MOST_STEPS});
 }
 
 static bool reads_id(const TritonEditor *editor, const Node *node)
@@ -129,8 +137,7 @@ static bool is_constant(const Node *node)
 static void cast(TritonEditor *editor, const Node *node)
 {
     editor->is_widened[node->index] = true;
-    if (node->kind != NODE_BINARY && node->kind != NODE_UNARY &&
-        find_source(editor, node, is_tensor, MOST_DEFINITIONS)) {
+    if (node->kind != NODE_BINARY && node->kind != NODE_UNARY && find_source(editor, node, is_tensor)) {
         add_edit(editor, node->end, node->end, ".to(tl.int64)");
     } else {
         add_edit(editor, node->start, node->start, "tl.cast(");
@@ -146,7 +153,7 @@ static bool is_operation(const TritonEditor *editor, const Node *node)
 
 static void widen_operation(TritonEditor *editor, const Node *node)
 {
-    const Node *id = editor->needs_narrow_ids ? NULL : find_source(editor, node, reads_id, MOST_DEFINITIONS);
+    const Node *id = editor->needs_narrow_ids ? NULL : find_source(editor, node, reads_id);
     if (id) {
         cast(editor, id);
         return;
@@ -169,8 +176,8 @@ static bool names_operand(const TritonEditor *editor, const Node *node)
 // A product with what is loaded, or with a function's result, may be of floats, unless it is a term of an address.
 static bool may_be_data(const TritonEditor *editor, const Node *node)
 {
-    if (find_source(editor, node, is_no_integer, MOST_DEFINITIONS)) return true;
-    if (names_operand(editor, node) || find_source(editor, node, reads_id, MOST_DEFINITIONS)) return false;
+    if (find_source(editor, node, is_no_integer)) return true;
+    if (names_operand(editor, node) || find_source(editor, node, reads_id)) return false;
     for (const Node *operand = node->first; operand; operand = operand->next)
         if (operand->kind == NODE_CALL && !node_is(operand, NODE_CALL, "arange num_programs")) return true;
     while (node->parent && passes_width_on(node)) node = node->parent;
@@ -188,12 +195,11 @@ static void widen_arithmetic(TritonEditor *editor, NodeTest *is_suspect)
     for (uint32_t i = 0; i < editor->nodes.count; i++) {
         const Node *node = editor->nodes.items[i];
         if (!is_suspect(editor, node) || !is_operation(editor, node) || may_be_data(editor, node) ||
-            find_source(editor, node, widens, MOST_DEFINITIONS) ||
-            (is_constant(node->first) && is_constant(node_second(node))))
+            find_source(editor, node, widens) || (is_constant(node->first) && is_constant(node_second(node))))
             continue;
         // The first term of a sum may be a pointer, so a sum is widened only through a program's id.
         bool is_product = node_is(node, NODE_BINARY, "* <<");
-        if (is_product || (!editor->needs_narrow_ids && find_source(editor, node, reads_id, MOST_DEFINITIONS)))
+        if (is_product || (!editor->needs_narrow_ids && find_source(editor, node, reads_id)))
             widen_operation(editor, node);
     }
 }
@@ -203,8 +209,7 @@ static void undo_narrowing(TritonEditor *editor)
 {
     for (uint32_t i = 0; i < editor->nodes.count; i++) {
         const Node *node = editor->nodes.items[i];
-        for (const Node *call;
-             is_in_statement(editor, node) && (call = find_source(editor, node, narrows, MOST_DEFINITIONS));) {
+        for (const Node *call; is_in_statement(editor, node) && (call = find_source(editor, node, narrows));) {
             const Node *type = type_argument(call, NARROW_TYPES);
             add_edit(editor, type->end - (uint32_t)strlen(type->text), type->end, "int64");
             editor->is_widened[call->index] = true;
@@ -221,7 +226,7 @@ TextEditList propose_triton_edits(Arena *arena, const char *code, Extent functio
     for (uint32_t i = 0; i < editor.nodes.count; i++)
         editor.needs_narrow_ids |=
             node_is(editor.nodes.items[i], NODE_CALL, "make_block_ptr advance make_tensor_descriptor");
-    if (fault.cause == CAUSE_NARROWING)
+    if (fault.cause == CAUSE_NARROWING || fault.cause == CAUSE_CONVERSION)
         undo_narrowing(&editor);
     else if (fault.cause != CAUSE_MASK && fault.cause != CAUSE_HALVES)
         widen_arithmetic(&editor, is_in_statement);

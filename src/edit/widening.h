@@ -20,11 +20,12 @@ struct Proposer {
 typedef enum { CAST_NONE, CAST_SIGNED, CAST_UNSIGNED, CAST_BACK, CAST_LOW_HALF } NewCast;
 
 typedef struct {
-    bool is_wanted;  // this operation must be done in 64 bits
-    bool is_aimed;   // by a fault, so its value is known to need them
-    bool wants_sign; // and as a signed one
-    bool is_retyped; // this cast gets a 64-bit type
-    NewCast cast;    // to put around it
+    bool is_wanted;      // this operation must be done in 64 bits
+    bool is_aimed;       // by a fault, so its value is known to need them
+    bool wants_sign;     // and as a signed one
+    bool is_retyped;     // this cast gets a 64-bit type
+    NewCast cast;        // to put around it
+    bool is_searched[2]; // for operations inside it that must be wide too, when it is small and when it is large
     // What follows from all the marks:
     bool is_widened;  // it has 64 bits, and had not
     bool is_unsigned; // then
@@ -33,7 +34,8 @@ typedef struct {
 
 typedef struct {
     bool is_widened, is_large, wants_sign;
-    bool is_searched; // for what lies behind a fault
+    const Fault *searched_for; // the latest fault whose culprit was sought among its values
+    bool holds_culprit;        // of that fault
 } SymbolMarks;
 
 typedef struct {

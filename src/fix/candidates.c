@@ -265,8 +265,7 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
     if (!is_wanted || !can_be_repaired(candidates, symptom)) return false;
     Candidate *candidate = candidate_for(candidates, symptom);
     if (!candidate) {
-        candidate =
-            add_candidate(candidates, symptom, is_new && symptom->finding && judge->strictness == JUDGE_SWEEPING);
+        candidate = add_candidate(candidates, symptom, is_new && symptom->finding);
         if (is_new || !symptom->finding) candidate->causes = suspects_of(judge, symptom);
     }
     if (candidate->is_dropped) return false;
@@ -288,8 +287,9 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
 static bool is_harm(const Judge *judge, const Symptom *symptom)
 {
     const Outcome *original = judge->candidates->original;
-    if (!symptom->finding) return outcome_proves(original, symptom->kernel);
-    return symptom->level > LEVEL_NOTE && !outcome_has(original, symptom);
+    if (symptom->finding && symptom->level == LEVEL_NOTE) return false;
+    return outcome_proves(original, symptom->kernel) ||
+           (symptom->finding && !outcome_has_expression(original, symptom));
 }
 
 static bool can_be_judged(const Judge *judge, const Candidate *candidate)
@@ -330,7 +330,7 @@ bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness
         if (!is_old_failure(&judge, &outcome->failures.items[i]))
             judge_failure(&judge, &outcome->failures.items[i], &retried);
     const Symptom *end = outcome->symptoms.items + outcome->symptoms.count;
-    for (const Symptom *symptom = outcome->symptoms.items; symptom < end && strictness <= JUDGE_SWEEPING; symptom++) {
+    for (const Symptom *symptom = outcome->symptoms.items; symptom < end && strictness == JUDGE_GROWING; symptom++) {
         if (!grow(&judge, symptom, &extended)) continue;
         names_add(candidates->arena, &judge.unsettled, symptom->kernel);
         judge.has_changed = true;

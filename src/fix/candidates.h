@@ -31,7 +31,6 @@ TextEditList candidates_edits(Arena *arena, const Candidates *candidates);
 
 typedef enum {
     JUDGE_GROWING,   // what is left or new gets further edits
-    JUDGE_SWEEPING,  // likewise, for the last time, so they forestall what the new findings may hide in their turn
     JUDGE_SHRINKING, // edits are only taken back
     JUDGE_HARSHLY,   // a unit that was harmed loses all of them
 } Strictness;

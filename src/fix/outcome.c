@@ -23,11 +23,16 @@ static Extent statement_at(const OutcomeReader *reader, const json_t *place)
 static void add_symptom(OutcomeReader *reader, Symptom symptom, const char *rule)
 {
     Outcome *outcome = &reader->outcome;
-    symptom.key = arena_format(reader->arena, "%s %s %u:%u", symptom.kernel, rule, symptom.statement.file,
-                               symptom.statement.start);
-    uint32_t *gravest = names_slot(reader->arena, &outcome->gravest, symptom.key, strlen(symptom.key));
-    if (*gravest == NO_INDEX || outcome->symptoms.items[*gravest].level < symptom.level)
-        *gravest = outcome->symptoms.count;
+    Extent place = symptom.statement;
+    const char *file = place.file == NO_INDEX ? get_text(symptom.finding, "file") : "";
+    symptom.expression = arena_format(reader->arena, "%s %s%u:%u", rule, file, place.file, place.start);
+    symptom.key = arena_format(reader->arena, "%s %s", symptom.kernel, symptom.expression);
+    const char *names[] = {symptom.key, symptom.expression};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        uint32_t *gravest = names_slot(reader->arena, &outcome->gravest, names[i], strlen(names[i]));
+        if (*gravest == NO_INDEX || outcome->symptoms.items[*gravest].level < symptom.level)
+            *gravest = outcome->symptoms.count;
+    }
     LIST_PUSH(reader->arena, outcome->symptoms, symptom);
 }
 
@@ -103,10 +108,20 @@ Outcome outcome_read(Arena *arena, const ProjectFiles *project, json_t *entries,
     return reader.outcome;
 }
 
+static bool has_at_level(const Outcome *outcome, const char *name, Level level)
+{
+    uint32_t index = names_find(outcome->gravest, name, strlen(name));
+    return index != NO_INDEX && outcome->symptoms.items[index].level >= level;
+}
+
 bool outcome_has(const Outcome *outcome, const Symptom *symptom)
 {
-    uint32_t index = names_find(outcome->gravest, symptom->key, strlen(symptom->key));
-    return index != NO_INDEX && outcome->symptoms.items[index].level >= symptom->level;
+    return has_at_level(outcome, symptom->key, symptom->level);
+}
+
+bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom)
+{
+    return has_at_level(outcome, symptom->expression, symptom->level);
 }
 
 bool outcome_proves(const Outcome *outcome, const char *kernel)

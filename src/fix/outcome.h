@@ -7,7 +7,8 @@
 
 // A finding, or the lack of a proof.
 typedef struct {
-    const char *key; // its kernel, rule and line
+    const char *expression; // its rule and line
+    const char *key;        // those and its kernel
     const char *kernel;
     uint32_t unit;
     Extent statement; // that line's code; its file is NO_INDEX outside the project
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     LIST(Symptom) symptoms;
     LIST(Failure) failures;
-    NameTable *gravest;  // from a key to its symptom
+    NameTable *gravest;  // from a key or an expression to its symptom
     NameTable *proved;   // the set of those kernels
     ExtentList wrapping; // statements that wrap on purpose
 } Outcome;
@@ -36,6 +37,8 @@ typedef struct {
 Outcome outcome_read(Arena *arena, const ProjectFiles *project, json_t *entries, const Policy *policy);
 // Whether it has that symptom, at that level or a graver one.
 bool outcome_has(const Outcome *outcome, const Symptom *symptom);
+// Likewise in any kernel. Which instances of a template show a fault can depend on where the search begins.
+bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom);
 bool outcome_proves(const Outcome *outcome, const char *kernel);
 // Names a kernel by what does not depend on its file's path, as its symbol may. `seen` must meet a unit's entries in
 // order.

@@ -101,10 +101,9 @@ static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
         result->edits = candidates_edits(arena, &candidates);
         if (!(result->entries = check_with(search, result->edits, error))) return false;
         *outcome = outcome_read(arena, request->project, result->entries, request->policy);
-        Strictness strictness = search->rounds > PATIENT_ROUNDS                 ? JUDGE_HARSHLY
-                                : search->rounds > GROWING_ROUNDS + uncompiled  ? JUDGE_SHRINKING
-                                : search->rounds == GROWING_ROUNDS + uncompiled ? JUDGE_SWEEPING
-                                                                                : JUDGE_GROWING;
+        Strictness strictness = search->rounds > PATIENT_ROUNDS                ? JUDGE_HARSHLY
+                                : search->rounds > GROWING_ROUNDS + uncompiled ? JUDGE_SHRINKING
+                                                                               : JUDGE_GROWING;
         if (!candidates_judge(&candidates, outcome, strictness)) break;
         uncompiled += outcome->failures.count > original->failures.count; // which is soon over, and shows little
         json_decref(result->entries);

@@ -7,13 +7,10 @@ enum { LONGEST_WHOLE_FILE_BYTES = 16 << 10, LONGEST_FUNCTION_BYTES = 64 << 10 };
 enum { MOST_SHOWN_STATEMENTS = 3 };
 
 static const char *const SUMMARIES[CAUSE_NONE] = {
-    [CAUSE_PRODUCT] = "widen before multiplying",
-    [CAUSE_SUM] = "compute it in 64 bits",
-    [CAUSE_SIGN] = "compute it as a signed value",
-    [CAUSE_COUNTER] = "count in 64 bits",
-    [CAUSE_NARROWING] = "keep all 64 bits",
-    [CAUSE_HALVES] = "take the low half as unsigned",
-    [CAUSE_MASK] = "make the mask as wide as the value",
+    [CAUSE_PRODUCT] = "widen before multiplying",  [CAUSE_SUM] = "compute it in 64 bits",
+    [CAUSE_SIGN] = "compute it as a signed value", [CAUSE_COUNTER] = "count in 64 bits",
+    [CAUSE_NARROWING] = "keep all 64 bits",        [CAUSE_HALVES] = "take the low half as unsigned",
+    [CAUSE_CONVERSION] = "convert it to 64 bits",  [CAUSE_MASK] = "make the mask as wide as the value",
 };
 
 static Cause cause_of(const Finding *finding)
@@ -31,8 +28,8 @@ static Cause cause_of(const Finding *finding)
     case CULPRIT_NARROWING: return finding->bits == 24 ? CAUSE_NONE : CAUSE_NARROWING;
     case CULPRIT_MASK: return CAUSE_MASK;
     case CULPRIT_HALVES: return CAUSE_HALVES;
+    case CULPRIT_FLOAT: return CAUSE_CONVERSION;
     case CULPRIT_BORROW:
-    case CULPRIT_FLOAT:
     case CULPRIT_ROUNDING:
     case CULPRIT_ATOMIC:
     case CULPRIT_ACCESS: break;

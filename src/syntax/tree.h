@@ -40,6 +40,8 @@ typedef struct Symbol {
     bool is_parameter, is_reference, is_array, is_auto, is_constant, is_extern, is_in_loop_head;
     NodeList uses;   // for a result, the calls
     NodeList values; // all that is assigned, added, passed or returned to it
+    NodeList tests;  // the comparisons of order that it is the left side of
+    bool may_be_negative;
     bool is_stepped; // by `++`, `+=` or the like
 } Symbol;
 
@@ -73,6 +75,7 @@ struct Node {
     CType type;
     uint8_t magnitude; // how many bits the value is likely to need
     bool is_constant;
+    bool may_be_negative; // a subtraction leads to it
 };
 
 struct Routine {

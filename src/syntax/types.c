@@ -30,6 +30,8 @@ static void link_call(Reader *reader, Node *node)
 static void link_node(Reader *reader, Node *node)
 {
     if ((node->kind == NODE_CALL || node->kind == NODE_NAME) && !node->symbol) link_call(reader, node);
+    if (node_is(node, NODE_BINARY, "< <= >= >") && node->first->kind == NODE_NAME && node->first->symbol)
+        LIST_PUSH(reader->arena, node->first->symbol->tests, node);
     bool steps = node_is(node, NODE_UNARY, "++ --") || (node->kind == NODE_ASSIGNMENT && *node->text != '=');
     Symbol *symbol = steps ? node_variable(node->first) : NULL;
     if (symbol) symbol->is_stepped = true;
@@ -209,6 +211,24 @@ static void infer_node(const Reader *reader, Node *node)
     if (node->kind == NODE_CAST) node->magnitude = least(node->magnitude, magnitude_of_type(node->type));
 }
 
+static bool may_be_negative(const Node *node)
+{
+    if (node_is(node, NODE_BINARY, "-") || node_is(node, NODE_UNARY, "-")) return true;
+    if (node->kind == NODE_NAME && node->symbol) return node->symbol->may_be_negative;
+    bool follows = node->kind == NODE_GROUP || node->kind == NODE_CHOICE ||
+                   node_is(node, NODE_BINARY, "+ * / % << >>") || node_is(node, NODE_CALL, "min max");
+    for (const Node *operand = node->first; follows && operand; operand = operand->next)
+        if (operand->may_be_negative) return true;
+    return false;
+}
+
+static void infer_sign(Node *node)
+{
+    node->may_be_negative = may_be_negative(node);
+    Symbol *receiver = node_receiver(node);
+    if (receiver) receiver->may_be_negative |= node->may_be_negative || node_is(node->parent, NODE_ASSIGNMENT, "-=");
+}
+
 // A macro's parameter is an integer if each of its arguments is.
 static void infer_macro_parameter(Symbol *parameter)
 {
@@ -224,16 +244,16 @@ static void infer_macro_parameter(Symbol *parameter)
 
 void infer_types(Reader *reader)
 {
-    for (int pass = 0; pass <= INFERENCE_PASSES; pass++) {
-        for (uint32_t r = 0; r < reader->syntax.routines.count; r++) {
-            Routine *routine = reader->syntax.routines.items[r];
-            for (uint32_t i = 0; routine->is_macro && i < routine->parameters.count; i++)
-                infer_macro_parameter(routine->parameters.items[i]);
-            for (uint32_t i = 0; i < routine->nodes.count; i++) {
-                if (pass)
-                    infer_node(reader, routine->nodes.items[i]);
-                else
-                    link_node(reader, routine->nodes.items[i]);
+    Routine **routines = reader->syntax.routines.items, **end = routines + reader->syntax.routines.count;
+    for (Routine **routine = routines; routine < end; routine++)
+        for (uint32_t i = 0; i < (*routine)->nodes.count; i++) link_node(reader, (*routine)->nodes.items[i]);
+    for (int pass = 0; pass < INFERENCE_PASSES; pass++) {
+        for (Routine **routine = routines; routine < end; routine++) {
+            for (uint32_t i = 0; (*routine)->is_macro && i < (*routine)->parameters.count; i++)
+                infer_macro_parameter((*routine)->parameters.items[i]);
+            for (uint32_t i = 0; i < (*routine)->nodes.count; i++) {
+                infer_node(reader, (*routine)->nodes.items[i]);
+                infer_sign((*routine)->nodes.items[i]);
             }
         }
     }
