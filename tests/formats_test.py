@@ -13,9 +13,13 @@ from pathlib import Path
 from workspace import FAULT, FAULT_LINE, ROOT, SOURCE, Workspace, compiled
 
 ATTACK = "</script><script>document.title='x'</script>"
+ONLY_CLEAR_FAILS = "--memory=6GiB"  # which leaves `rows` a warning
 
 
 class TextTest(Workspace):
+    def check(self, *arguments, **options):
+        return super().check(ONLY_CLEAR_FAILS, *arguments, **options)
+
     def underline(self):
         lines = self.check().splitlines()
         return lines[2], lines[3].index("^"), lines[3].count("^")
@@ -25,8 +29,9 @@ class TextTest(Workspace):
         self.assertRegex(lines[0], r"^error\[index-overflow\]: ")
         self.assertRegex(lines[1], rf"^ --> k.cu:{FAULT_LINE}:5, in clear\(char \*data, size_t n\)$")
         self.assertEqual(self.underline(), (f"6 |     {FAULT}", 8, len(FAULT)))
-        self.assertRegex(lines[4], r"^  = launch: <<<\d+, \d+>>> with n = \d+ \(data holds [\d.]+ GiB\)$")
-        self.assertIn("(size_t)blockIdx.x * blockDim.x", lines[6])
+        self.assertRegex(lines[4], r"^  = fails from 4 GiB: n = [\d,]+$")
+        self.assertRegex(lines[5], r"^  = launch: <<<\d+, \d+>>> with n = \d+ \(data holds [\d.]+ GiB\)$")
+        self.assertIn("(size_t)blockIdx.x * blockDim.x", lines[7])
         counts = "1 error, 1 warning; 5 kernels for sm_90: 1 proved, 3 with findings, 0 undecided, 1 skipped"
         self.assertEqual(lines[-1], counts)
 
@@ -92,7 +97,9 @@ class SarifTest(Workspace):
     def sarif(self):
         self.write("a é/k.cu", SOURCE)
         self.write("a é/k.ptx", compiled())
-        return json.loads(self.cuwidth("check", "a é/k.ptx", "missing.ptx", "--format=sarif", status=2).stdout)
+        return json.loads(
+            self.cuwidth("check", "a é/k.ptx", "missing.ptx", "--format=sarif", ONLY_CLEAR_FAILS, status=2).stdout
+        )
 
     def test_it_has_what_code_scanning_needs(self):
         (run,) = self.sarif()["runs"]
@@ -130,7 +137,7 @@ class SarifTest(Workspace):
             self.assertEqual(run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], uri)
 
     def test_only_the_gravest_results_are_kept_when_github_would_refuse_them_all(self):
-        report = self.report("--shard=1/1")
+        report = self.report("--shard=1/1", ONLY_CLEAR_FAILS)
         entries = [entry for entry in report["shard"]["entries"] if entry.get("findings")]
         by_level = {entry["findings"][0]["level"]: entry for entry in entries}
         warning = {key: value for key, value in by_level["warning"]["findings"][0].items() if key != "packed"}

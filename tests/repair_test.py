@@ -83,6 +83,19 @@ class RepairTest(Workspace):
         self.assertEqual(self.read("include/at.h"), WIDE_HELPER)
         self.assertIn("int64_t i = at(", self.read("src/a.cu"))
 
+    def test_a_database_whose_include_folder_is_in_a_response_file(self):
+        self.write("my include/at.h", HELPER)
+        self.write("src/a.cu", "#include <at.h>\n" + CALLER)
+        self.write("build/flags.rsp", f'-I"{self.folder}/my include"')
+        command = ["nvcc", "--options-file", "flags.rsp", "-c", "../src/a.cu"]
+        entry = {"directory": str(self.folder / "build"), "file": "../src/a.cu", "arguments": command}
+        self.write("build/compile_commands.json", json.dumps([entry]))
+        done = self.fix(
+            "build/compile_commands.json", "--format=json", env=dict(self.environment, TMPDIR=str(self.folder))
+        )
+        self.assertEqual(self.read("my include/at.h"), WIDE_HELPER)
+        self.assertEqual([kernel["file"] for kernel in json.loads(done.stdout)["kernels"]], ["src/a.cu"])
+
     def test_an_edit_that_breaks_another_input_is_not_written(self):
         self.write("at.h", HELPER)
         self.write("a.cu", '#include "at.h"\n' + CALLER + FAULTY.replace("rows", "own"))

@@ -1,6 +1,9 @@
 // Chooses how each operation comes by its 64 bits, and adds the casts that the code around a wider value needs.
 #include "edit/widening.h"
 
+// A thread's own number is in most of a kernel's sums, which would all become slower with it.
+enum { THREAD_NUMBER_BITS = 11 };
+
 static bool is_wide_now(Widening *widening, const Node *node)
 {
     return type_is_wide(node->type) || node_marks(widening, node)->is_widened;
@@ -63,7 +66,7 @@ static bool widen_root(Widening *widening, const Node *operand)
 {
     const Symbol *symbol = operand->kind == NODE_NAME ? operand->symbol : NULL;
     if (!symbol || symbol->is_parameter || symbol->is_stepped || symbol->values.count != 1 || symbol->previous ||
-        symbol->next || operand->is_constant || symbol->routine->is_macro ||
+        symbol->next || operand->is_constant || operand->magnitude <= THREAD_NUMBER_BITS || symbol->routine->is_macro ||
         routine_marks(widening, symbol->routine)->is_cautious || symbol_marks(widening, symbol)->is_widened ||
         symbol->type.is_unsigned || !is_computed_in_place(symbol->values.items[0]))
         return false;

@@ -21,7 +21,7 @@ void proposer_keep_wrapping(Proposer *proposer, Extent statement)
     LIST_PUSH(proposer->arena, proposer->wrapping, statement);
 }
 
-static void add_reach(Widening *widening, const Routine *routine, Proposal *proposal)
+static void add_reach(Arena *arena, Widening *widening, const Routine *routine, Proposal *proposal)
 {
     uint32_t earlier = proposal->statements.count;
     const Node *latest = NULL;
@@ -32,23 +32,31 @@ static void add_reach(Widening *widening, const Routine *routine, Proposal *prop
             node->kind == NODE_INITIALISE && node->symbol && symbol_marks(widening, node->symbol)->is_widened;
         if (!(marks->is_widened || marks->cast != CAST_NONE || declares) || node_root(node) == latest) continue;
         latest = node_root(node);
-        LIST_PUSH(widening->arena, proposal->statements, node_extent(latest));
+        LIST_PUSH(arena, proposal->statements, node_extent(latest));
     }
     Extent whole = {routine->file, routine->start, routine->end};
     bool is_reached = proposal->statements.count > earlier;
     for (uint32_t i = 0; i < proposal->edits.count && !is_reached; i++)
         is_reached = extents_overlap(proposal->edits.items[i].extent, whole);
-    if (is_reached) LIST_PUSH(widening->arena, proposal->functions, whole);
+    if (is_reached) LIST_PUSH(arena, proposal->functions, whole);
 }
 
 Proposal propose_edits(Arena *arena, const Proposer *proposer, const Fault *faults, uint32_t count)
 {
-    Widening widening = {arena, proposer, .routines = ARENA_NEW(arena, RoutineMarks, proposer->syntax.routines.count)};
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    Widening widening = {&scratch, proposer,
+                         .routines = ARENA_NEW(&scratch, RoutineMarks, proposer->syntax.routines.count)};
     for (uint32_t i = 0; i < count; i++) aim_at_fault(&widening, &faults[i]);
     spread_widths(&widening);
     choose_casts(&widening);
-    Proposal proposal = {.edits = spell_edits(&widening)};
-    for (uint32_t i = 0; i < widening.touched.count; i++) add_reach(&widening, widening.touched.items[i], &proposal);
+    Proposal proposal = {0};
+    TextEditList edits = spell_edits(&widening);
+    for (uint32_t i = 0; i < edits.count; i++)
+        LIST_PUSH(arena, proposal.edits,
+                  (TextEdit){edits.items[i].extent, arena_format(arena, "%s", edits.items[i].text)});
+    for (uint32_t i = 0; i < widening.touched.count; i++)
+        add_reach(arena, &widening, widening.touched.items[i], &proposal);
+    arena_release(&scratch);
     return proposal;
 }
 

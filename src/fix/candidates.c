@@ -155,9 +155,8 @@ static void drop(Judge *judge, Candidate *candidate)
 {
     if (candidate->is_dropped) return;
     judge->has_changed = candidate->is_dropped = true;
-    bool is_needed = false;
-    for (uint32_t i = 0; i < candidate->symptoms.count; i++) is_needed |= candidate->symptoms.items[i].finding != NULL;
-    for (uint32_t i = 0; is_needed && i < candidate->causes.count; i++) drop(judge, candidate->causes.items[i]);
+    for (uint32_t i = 0; !candidate->is_optional && i < candidate->causes.count; i++)
+        drop(judge, candidate->causes.items[i]);
 }
 
 static bool serves_error(const Candidate *candidate)
@@ -169,18 +168,28 @@ static bool serves_error(const Candidate *candidate)
     return false;
 }
 
-static void judge_suspects(Judge *judge, const Symptom *harm)
+// A warning on a line that no edit touches was there before, behind the first wrap. That is no reason to keep an error.
+static bool is_uncovered(const Judge *judge, const Symptom *symptom)
+{
+    if (!symptom->finding || symptom->level != LEVEL_WARNING) return false;
+    bool is_behind_error = false;
+    for (uint32_t i = 0; i < judge->tried.count; i++) {
+        const Candidate *candidate = judge->tried.items[i];
+        if (is_tied(judge, candidate, symptom, TIE_STATEMENT)) return false;
+        is_behind_error |= candidate_is_for(candidate, symptom->kernel) && serves_error(candidate);
+    }
+    return is_behind_error;
+}
+
+static void judge_harm(Judge *judge, const Symptom *harm)
 {
     CandidateList suspects = suspects_of(judge, harm);
-    // Where the harm is in no statement that they touch, it was hidden by a finding that one of them cured. The
-    // repairs of errors are then given up last.
-    bool is_any_dropped = false;
-    for (uint32_t i = 0; i < suspects.count && judge->strictness != JUDGE_HARSHLY; i++) {
-        if (is_tied(judge, suspects.items[i], harm, TIE_STATEMENT) || serves_error(suspects.items[i])) continue;
-        drop(judge, suspects.items[i]);
-        is_any_dropped = true;
-    }
-    for (uint32_t i = 0; i < suspects.count && !is_any_dropped; i++) drop(judge, suspects.items[i]);
+    // What can go without harm to the others goes first.
+    bool has_optional = false;
+    for (uint32_t i = 0; i < suspects.count; i++) has_optional |= suspects.items[i]->is_optional;
+    for (uint32_t i = 0; i < suspects.count; i++)
+        if (suspects.items[i]->is_optional || !has_optional || judge->strictness == JUDGE_HARSHLY)
+            drop(judge, suspects.items[i]);
 }
 
 // The suspects of a compiler's error get one more try, with no new types in calls.
@@ -267,6 +276,9 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
     if (!candidate) {
         candidate = add_candidate(candidates, symptom, is_new && symptom->finding);
         if (is_new || !symptom->finding) candidate->causes = suspects_of(judge, symptom);
+        candidate->is_optional =
+            !symptom->finding ||
+            (is_new && (is_uncovered(judge, symptom) || outcome_has_expression(candidates->original, symptom)));
     }
     if (candidate->is_dropped) return false;
     add_symptom(candidates, candidate, symptom);
@@ -289,7 +301,7 @@ static bool is_harm(const Judge *judge, const Symptom *symptom)
     const Outcome *original = judge->candidates->original;
     if (symptom->finding && symptom->level == LEVEL_NOTE) return false;
     return outcome_proves(original, symptom->kernel) ||
-           (symptom->finding && !outcome_has_expression(original, symptom));
+           (symptom->finding && !outcome_has_expression(original, symptom) && !is_uncovered(judge, symptom));
 }
 
 static bool can_be_judged(const Judge *judge, const Candidate *candidate)
@@ -336,7 +348,7 @@ bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness
         judge.has_changed = true;
     }
     for (const Symptom *symptom = outcome->symptoms.items; symptom < end; symptom++)
-        if (is_harm(&judge, symptom) && !set_has(judge.unsettled, symptom->kernel)) judge_suspects(&judge, symptom);
+        if (is_harm(&judge, symptom) && !set_has(judge.unsettled, symptom->kernel)) judge_harm(&judge, symptom);
     for (uint32_t i = 0; i < judge.tried.count; i++)
         if (can_be_judged(&judge, judge.tried.items[i])) judge_usefulness(&judge, judge.tried.items[i]);
     drop_orphans(&judge);

@@ -13,7 +13,9 @@ struct Candidate {
     LIST(Symptom) symptoms; // that it is to cure
     CandidateList causes;   // whose edits brought those out; empty if the unedited files have them
     uint32_t cured_plainly; // how many of them were gone before it became thorough
-    bool is_dropped, is_final;
+    bool is_optional;       // its causes can stay without it
+    bool is_final;          // it is as thorough as it will be
+    bool is_dropped;
 };
 
 typedef struct {
@@ -36,7 +38,7 @@ typedef enum {
 } Strictness;
 
 // Adds, extends and drops candidates, given the outcome of their edits. Returns false if all stay as they are, and
-// then the edits are verified: everything compiles, nothing is new, and each candidate has cured something.
+// then the edits are verified: everything compiles, nothing is harmed, and each candidate has cured something.
 bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness strictness);
 
 #endif

@@ -63,18 +63,15 @@ static Span part_to_read(const SourceFile *file, Extent statement)
 
 static TextEditList cpp_edits(Arena *arena, const SourceFile *file, Fault fault)
 {
-    TextEditList edits = {0};
     Span part = part_to_read(file, fault.statement);
-    if (part.end - part.start > LONGEST_FUNCTION_BYTES) return edits;
+    if (part.end - part.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
     fault.statement.start -= part.start;
     fault.statement.end -= part.start;
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     EditedFile text = {file->code + part.start, part.end - part.start, false};
-    TextEditList found = propose_edits(&scratch, proposer_new(&scratch, &text, 1), &fault, 1).edits;
-    for (const TextEdit *edit = found.items; edit < found.items + found.count; edit++) {
-        Extent extent = {0, edit->extent.start + part.start, edit->extent.end + part.start};
-        LIST_PUSH(arena, edits, (TextEdit){extent, arena_format(arena, "%s", edit->text)});
-    }
+    TextEditList edits = propose_edits(arena, proposer_new(&scratch, &text, 1), &fault, 1).edits;
+    for (TextEdit *edit = edits.items; edit < edits.items + edits.count; edit++)
+        edit->extent = (Extent){0, edit->extent.start + part.start, edit->extent.end + part.start};
     arena_release(&scratch);
     return edits;
 }

@@ -102,8 +102,8 @@ static json_t *location_json(Arena *arena, const json_t *finding)
 
 static const char *message_text(Arena *arena, const json_t *finding, size_t others)
 {
-    static const char *const REMARKS[] = {"value",   "limit", "launch", "effect",    "gpu",
-                                          "details", "fix",   "price",  "assumption"};
+    static const char *const REMARKS[] = {"value", "workload", "oddity", "limit", "launch",    "effect",
+                                          "gpu",   "details",  "fix",    "price", "assumption"};
     StringList lines = {0};
     STRINGS_ADD(arena, lines, get_text(finding, "message"));
     if (has_text(finding, "kernel_name"))
