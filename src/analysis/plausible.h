@@ -26,6 +26,8 @@
 #define ORDINARY_ENTRY ((Wide)1 << 24)
 #define ORDINARY_FACTOR ((Wide)1 << 20)
 #define ORDINARY_TRIPS ((Wide)1 << 18)
+// Some kernels work only on rows that are longer than their block. This is.
+#define WIDE_ROW 8192
 // Misalignment is an error if it happens though every input is a multiple of this. Sizes of packed 4-bit and 1-bit data
 // are divided before they become offsets, so 16 would be too little.
 #define ROUND_INPUT 128

@@ -8,7 +8,7 @@ typedef struct {
     const Ssa *ssa;
     const Influences *influences;
     InputSet *scales; // for each value, the inputs that multiply an index in it
-    InputSet sizes, exponents, scaling, compared, divided, addressing, large, counters;
+    InputSet sizes, totals, exponents, scaling, compared, divided, addressing, large, counters;
 } Finder;
 
 static InputSet data_of(const Finder *finder, uint32_t v)
@@ -158,12 +158,14 @@ static void note_test(Finder *finder, const Value *test, bool ends_loop)
 {
     const uint8_t *varies = finder->roles->varies;
     if (value_is(test, OP_COMPARE) && test->operation.mode <= COMPARE_NE && !ends_loop) return;
-    finder->sizes |= sizes_in(finder, test);
+    InputSet sizes = sizes_in(finder, test);
+    finder->sizes |= sizes;
     for (unsigned i = 0; i < 2; i++) {
         uint32_t index = test->arguments[i], other = test->arguments[!i];
         finder->compared |= finder->scales[index];
         if (ends_loop || data_of(finder, other) & finder->influences->wide & ~data_of(finder, index))
             finder->large |= data_of(finder, index);
+        if (varies[index] & (WITH_BLOCK | WITH_DATA) || ends_loop) finder->totals |= sizes;
         if (varies[index] && !(varies[index] & WITH_DATA) && !varies[other])
             add_bounding(finder, (Bounding){index, other, NO_INDEX});
     }
@@ -282,7 +284,8 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
         roles.of_input[i].role = role_of(&finder, i);
         roles.of_input[i].is_divided = has_input(&finder, finder.divided, i);
-        roles.of_input[i].may_be_large = has_input(&finder, finder.large, i);
+        roles.of_input[i].may_be_large =
+            has_input(&finder, model_input(model, i)->is_loaded ? finder.large : finder.totals, i);
     }
     find_meetings_with_work(&finder);
     arena_release(ssa->scratch);

@@ -26,7 +26,8 @@ typedef struct {
 
 typedef struct {
     InputRole role;
-    bool may_be_large;    // of a loaded one: it bounds a loop, or is compared with a 64-bit input
+    // A loaded one bounds a loop or is compared with a 64-bit input. A size bounds the grid, a loop or such an entry.
+    bool may_be_large;
     bool is_divided;      // of a stride: its product with an index is, as a position in bits is
     uint8_t index_varies; // of a stride: what the indices that it scales differ with
     uint8_t index_axes;   // and the parts of the block's index in them

@@ -161,7 +161,9 @@ static bool report(Hunt *hunt, uint32_t site, const Choice *overshooting, const 
     take_choice(search, overshooting);
     if (!trial_event(&search->trial, site)) overshooting = &smallest;
     choice_copy(&search->choice, &smallest);
+    unsigned unfinished = search->unfinished_replays;
     if (!confirm(hunt, site, &finding)) {
+        if (search->unfinished_replays > unfinished) return false;
         choice_copy(&search->choice, overshooting);
         if (!confirm(hunt, site, &finding)) return false;
     }
@@ -192,23 +194,44 @@ static bool report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, co
     return true;
 }
 
-// Reports the wrap at the smallest ordinary workload that has it. Otherwise says why not, and leaves the search alone.
-static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, Oddity *oddity)
+typedef enum { WORKLOAD_NONE, WORKLOAD_REPORTED, WORKLOAD_TOO_LONG } WorkloadResult;
+
+static WorkloadResult report_workload(Hunt *hunt, Obligation *obligation, FailingWorkload *workload)
+{
+    Search *search = &hunt->search;
+    Evidence grade = {.workload = workload};
+    unsigned unfinished = search->unfinished_replays;
+    // A kernel's next workload would be as long as the one that replay could not finish.
+    if (hunt->has_long_workloads) return WORKLOAD_TOO_LONG;
+    bool is_reported = ssa_value(search->model->ssa, obligation->value)->is_counter
+                           ? report_counter(hunt, obligation, counter_show_wrap(search, obligation), &grade)
+                           : report(hunt, workload->site, &workload->overshooting, &grade);
+    if (is_reported) return WORKLOAD_REPORTED;
+    hunt->has_long_workloads = search->unfinished_replays > unfinished;
+    search->unfinished_replays = unfinished;
+    return hunt->has_long_workloads ? WORKLOAD_TOO_LONG : WORKLOAD_NONE;
+}
+
+// Reports the wrap at the smallest ordinary workload that has it. Otherwise leaves the search with its witness, and
+// gives the grade for that: why no such workload fails, or one that fails but is too long to replay.
+static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, Evidence *grade)
 {
     Search *search = &hunt->search;
     Bookmark odd = bookmark(search);
-    FailingWorkload workload = {.overshooting = copy_of_choice(search)};
-    Evidence grade = {.workload = &workload};
-    bool is_counter = ssa_value(search->model->ssa, obligation->value)->is_counter;
-    for (int start = 0; start < 2 && !workload.has_grown; start++) {
+    FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
+    *workload = (FailingWorkload){.smallest = copy_of_choice(search), .overshooting = copy_of_choice(search)};
+    WorkloadResult result = WORKLOAD_NONE;
+    for (int start = 0; start < 2 && result == WORKLOAD_NONE && !workload->has_grown; start++) {
+        if (workload_find_failing(&hunt->workloads, obligation, site, start ? &odd.choice : NULL, workload)) {
+            workload->is_witness = true;
+            result = report_workload(hunt, obligation, workload);
+        }
+        if (result == WORKLOAD_REPORTED) return true;
+        if (hunt->workloads.obstacle > grade->oddity) grade->oddity = hunt->workloads.obstacle;
         go_back(search, &odd);
-        if (workload_find_failing(&hunt->workloads, obligation, site, start ? &odd.choice : NULL, &workload) &&
-            (is_counter ? report_counter(hunt, obligation, counter_show_wrap(search, obligation), &grade)
-                        : report(hunt, workload.site, &workload.overshooting, &grade)))
-            return true;
-        if (hunt->workloads.obstacle > *oddity) *oddity = hunt->workloads.obstacle;
     }
-    go_back(search, &odd);
+    workload->is_witness = false;
+    if (result == WORKLOAD_TOO_LONG) grade->workload = workload;
     return false;
 }
 
@@ -269,7 +292,7 @@ static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *fir
         find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
     } else if (rule == RULE_NEGATIVE_OFFSET) {
         grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site);
-    } else if (report_ordinary(hunt, obligation, site, &grade.oddity)) {
+    } else if (report_ordinary(hunt, obligation, site, &grade)) {
         return true;
     }
     Choice overshooting = copy_of_choice(search);
@@ -300,7 +323,7 @@ static bool pursue(Hunt *hunt, Obligation *obligation, unsigned attempt, const W
     bool is_reported = true;
     if (ssa_value(search->model->ssa, obligation->value)->is_counter) {
         Evidence grade = {0};
-        is_reported = (!search->choice.with_edges && report_ordinary(hunt, obligation, site, &grade.oddity)) ||
+        is_reported = (!search->choice.with_edges && report_ordinary(hunt, obligation, site, &grade)) ||
                       report_counter(hunt, obligation, site, &grade);
     } else {
         Evidence first = gather_evidence(hunt, site);

@@ -19,6 +19,7 @@ typedef struct {
     LIST(FaultyLine) lines; // one for each
     Roles roles;
     Workloads workloads;
+    bool has_long_workloads; // replay ran out of steps on one
     unsigned failed_replays; // since the last that succeeded
 } Hunt;
 

@@ -79,7 +79,8 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
 {
     Wide bytes = 0;
     for (uint32_t i = 0; i < launch->buffer_count; i++) bytes += launch->buffers[i].bytes;
-    return evidence->workload ? wide_max(bytes, evidence->workload->bytes) : bytes;
+    if (!evidence->workload) return bytes;
+    return evidence->workload->is_witness ? wide_max(bytes, evidence->workload->bytes) : evidence->workload->bytes;
 }
 
 void wrap_grade(Evidence *evidence, Finding *finding)
@@ -120,11 +121,16 @@ static const char *size_text(Arena *arena, const Choice *choice, uint32_t dial)
     return arena_format(arena, "an entry of %s in %s", count, table->name);
 }
 
+static const Choice *workload_of(const Evidence *evidence)
+{
+    return evidence->workload ? &evidence->workload->smallest : &evidence->search->choice;
+}
+
 // The sizes that are large, in an ordinary workload from the one that leads.
 static uint32_t list_large_dials(const Evidence *evidence, InputSet relevant, uint32_t *dials)
 {
     const Search *search = evidence->search;
-    const Choice *choice = &search->choice;
+    const Choice *choice = workload_of(evidence);
     uint32_t count = 0, leading = evidence->workload && evidence->workload->sizes.count
                                       ? evidence->workload->sizes.items[0].dial
                                       : NO_INDEX;
@@ -147,7 +153,7 @@ static uint32_t list_large_dials(const Evidence *evidence, InputSet relevant, ui
 static const char *shape_text(const Evidence *evidence, InputSet relevant)
 {
     Arena *arena = evidence->arena;
-    const Choice *choice = &evidence->search->choice;
+    const Choice *choice = workload_of(evidence);
     uint32_t dials[MAX_DIALS], count = list_large_dials(evidence, relevant, dials);
     if (!count) return "a small launch";
     if (count == 2 && dials[0] == SPECIAL_NCTAID_X && dials[1] >= SPECIAL_INPUTS && evidence->workload &&
@@ -169,7 +175,7 @@ static bool is_relevant_field(const Search *search, InputSet relevant, const Lau
 // Where many arguments have a part in the fault, those with a small value are only there to make a launch.
 static void keep_what_matters(const Evidence *evidence, InputSet relevant, Launch *launch)
 {
-    Wide filler = evidence->workload ? ORDINARY_SIZE : 2;
+    Wide filler = evidence->workload && evidence->workload->is_witness ? ORDINARY_SIZE : 2;
     uint32_t count = 0;
     for (int pass = 0; pass < 2; pass++)
         for (uint32_t b = 0; b <= launch->buffer_count; b++) {

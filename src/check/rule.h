@@ -18,7 +18,7 @@ typedef struct {
     bool is_narrowed;                // a 64-bit value was narrowed on the way to the site
     bool needs_negative;             // an argument is negative
     bool has_small_size;             // the fault needs a size below the ordinary
-    const FailingWorkload *workload; // that the witness is, or NULL
+    const FailingWorkload *workload; // the smallest ordinary one that fails, or NULL
     Oddity oddity;                   // of a wrap without one
     Wide memory;                     // that an ordinary workload may take
 } Evidence;

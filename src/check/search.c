@@ -43,6 +43,7 @@ static Wide small_value(Search *search, const Input *input, unsigned attempt)
     if (input->kind == SOURCE_POINTER) return attempt < 2 || search_random(search, 4);
     if (input->kind == SOURCE_FLOAT) return attempt ? (Wide)search_random(search, MODEST_FLOATS) : 0;
     if (input->sought && attempt % 4 == 2) return input->sought;
+    if (attempt % 8 == 3 && attempt > 8 && !input->is_loaded) return WIDE_ROW;
     if (!attempt) return input->is_loaded ? 1 : 2;
     return attempt % 2 ? wide_power((unsigned)search_random(search, 6))
                        : (Wide)search_random(search, 12) + !!search_random(search, 3);

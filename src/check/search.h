@@ -7,7 +7,7 @@
 #include "check/obligations.h"
 #include "check/trial.h"
 
-enum { MAX_AIMS = 2 };
+enum { MAX_AIMS = 3 };
 
 typedef struct {
     const Model *model;

@@ -70,6 +70,7 @@ static bool cover_with_grid(Workloads *all, uint32_t axis)
     Wide most = choice_range(choice, SPECIAL_NCTAID_X + axis).high;
     Wide enough = choice->dials[SPECIAL_NCTAID_X + axis], too_many = most + 1, guess = all->latest_grid[axis];
     while (too_many - enough > 1) {
+        if (search_is_exhausted(all->search)) return false;
         Wide blocks = enough < guess && guess < too_many ? guess
                       : enough == guess                  ? guess + 1
                                                          : search_probe_between(enough, too_many);
@@ -391,9 +392,10 @@ static void limit_inputs(Workloads *all)
     for (uint32_t dial = 0; dial < choice_dial_count(choice); dial++) all->limits[dial] = RANGE_ALL;
     for (uint32_t i = SPECIAL_INPUTS; i < choice->model->inputs.count; i++) {
         const Input *input = model_input(choice->model, i);
-        bool is_small_entry = input->is_loaded && input_is_integer(input) && !has_role(all, i, INPUT_STRIDE) &&
-                              !all->search->roles->of_input[i].may_be_large;
-        if (is_small_entry) all->limits[i].high = ORDINARY_ENTRY - 1;
+        bool is_index_or_side = input->is_loaded ? input_is_integer(input) && !has_role(all, i, INPUT_STRIDE)
+                                                 : has_role(all, i, INPUT_SIZE);
+        if (is_index_or_side && !all->search->roles->of_input[i].may_be_large)
+            all->limits[i].high = ORDINARY_ENTRY - input->is_loaded;
         if (has_role(all, i, INPUT_FACTOR)) all->limits[i].high = ORDINARY_FACTOR;
     }
     choice->limits = all->limits;
@@ -460,6 +462,20 @@ static bool raise_sizes(Workloads *all, uint32_t only, Wide floor)
     return false;
 }
 
+// An entry of 1 would make the rows that it indexes 2 wide.
+static void raise_entries(Workloads *all)
+{
+    Search *search = all->search;
+    for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count && all->stride_count; i++) {
+        choice_copy(&search->choice, &all->smallest);
+        if (!has_role(all, i, INPUT_ENTRY) || model_input(search->model, i)->is_data ||
+            !choice_is_free(&search->choice, i) || search->choice.dials[i] < 0 ||
+            !choice_set(&search->choice, i, wide_max(search->choice.dials[i], ORDINARY_SIZE - 1)))
+            continue;
+        if (steer_to_aims(search, i)) choice_copy(&all->smallest, &search->choice);
+    }
+}
+
 // A tensor of six dimensions cannot have 32 in each, so all get less before any gets more than the others.
 static void raise_all_sizes(Workloads *all)
 {
@@ -515,7 +531,7 @@ static void list_free_sizes(Workloads *all, FreeSizes *sizes)
 }
 
 // Keeps the flags, the data and the thread that are known to lead to the site, and makes all else small.
-static bool start_from_witness(Workloads *all, const Choice *witness)
+static bool start_from_witness(Workloads *all, const Choice *witness, Wide largest_size)
 {
     enum { LARGEST_SETTING = 1024 };
     Choice *choice = &all->search->choice;
@@ -524,14 +540,42 @@ static bool start_from_witness(Workloads *all, const Choice *witness)
     choice->with_negatives = false;
     for (uint32_t dial = SPECIAL_INPUTS; dial < choice_dial_count(choice); dial++) {
         uint32_t input = choice_input_of(choice, dial);
-        bool is_kept = has_role(all, input, INPUT_SETTING) || has_role(all, input, INPUT_ENTRY);
+        bool is_size = has_role(all, input, INPUT_SIZE);
         Wide value = choice->dials[dial];
-        choice_set(choice, dial, value > (is_kept ? LARGEST_SETTING : ORDINARY_SIZE) ? 2 : value);
+        // A guard may look at a size's low bits.
+        if (is_size && value > largest_size) value = largest_size + value % largest_size;
+        choice_set(choice, dial, !is_size && value > LARGEST_SETTING ? 2 : value);
     }
-    for (uint32_t axis = 0; axis < 3; axis++) {
+    for (uint32_t axis = 0; axis < 3; axis++)
         choice_set(choice, SPECIAL_NCTAID_X + axis, wide_min(choice->dials[SPECIAL_NCTAID_X + axis], 2));
-    }
     return steer_to_aims(all->search, NO_INDEX);
+}
+
+static bool stores_to_buffer(const Search *search, uint32_t v)
+{
+    const Value *access = ssa_value(search->model->ssa, v);
+    return access->operation.op != OP_LOAD && region_is_global(model_access_kind(search->model, access));
+}
+
+// A launch in which a guard turns every thread away has no memory to measure.
+static void make_thread_store(Search *search)
+{
+    enum { STORES_TRIED = 2 };
+    for (uint32_t i = 0; i < search->accesses.count; i++)
+        if (stores_to_buffer(search, search->accesses.items[i]) &&
+            trial_saw(&search->trial, search->accesses.items[i], true))
+            return;
+    choice_copy(&search->saved[2], &search->choice);
+    for (uint32_t i = 0, tried = 0; i < search->accesses.count && tried < STORES_TRIED; i++) {
+        if (!stores_to_buffer(search, search->accesses.items[i])) continue;
+        tried++;
+        search->aims[search->aim_count++] = guards_when_needed(search->guards, search->accesses.items[i]);
+        bool stores = steer_to_aims(search, NO_INDEX);
+        search->aim_count--;
+        if (stores) return;
+        choice_copy(&search->choice, &search->saved[2]);
+    }
+    trial_run_chosen(&search->trial, &search->choice);
 }
 
 bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
@@ -542,11 +586,16 @@ bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site
     all->site = site;
     all->obstacle = ODD_SHAPE;
     limit_inputs(all);
-    if (!(witness ? start_from_witness(all, witness) : search_start_plainly(search, obligation))) return false;
+    bool has_start = witness
+                         ? start_from_witness(all, witness, ORDINARY_SIZE) || start_from_witness(all, witness, WIDE_ROW)
+                         : search_start_plainly(search, obligation);
+    if (!has_start) return false;
+    make_thread_store(search);
     order_strides(all);
     study_grid(all);
     choice_copy(&all->smallest, &search->choice);
     raise_all_sizes(all);
+    raise_entries(all);
     for (uint32_t i = 0; i < search->roles->boundings.count; i++) all->least_bounds[i] = RANGE_INFINITY;
     sizes->count = 0;
     if (!workload_build(all, sizes, outcome) || !launch_is_plausible(search, site, NULL)) return false;

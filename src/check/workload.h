@@ -60,11 +60,13 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome);
 
 // workload_growth.c
 typedef struct {
+    Choice smallest;
     Choice overshooting; // clearly too large, which shows the operation that is to blame
     FreeSizes sizes;     // of the smallest that fails, the leading one first
     Wide bytes;
     uint32_t site;
-    bool has_grown; // if none fails: the value got far and met a limit, so another start is of no use
+    bool is_witness; // unless it is too long to replay, and another launch shows the fault
+    bool has_grown;  // if none fails: the value got far and met a limit, so another start is of no use
 } FailingWorkload;
 
 // Leaves the smallest one that it finds in the search, or sets the obstacle.

@@ -3,7 +3,8 @@
 #include "check/workload.h"
 
 enum { MAX_RUNS = 4000, MAX_STEPS = 40, TRADED_BITS = 4, PRECISION_BITS = 8 };
-// The first side of a grid may be this many bits longer than a row before the two count as unbalanced.
+// The first side of a grid may be this many bits longer than a row before the two count as unbalanced. Twice as many
+// where replay must run the whole block, which over long rows would take longer than all the rest.
 enum { GRID_ALLOWANCE = 6 };
 
 // How far a size first grows, to see whether it helps. The long step gets past the width of a tile.
@@ -21,6 +22,8 @@ typedef struct {
     FreeSizes sizes;
     unsigned max_shifts[MAX_DIALS]; // 0 for a size that does not help
     Outcome outcome;                // of those sizes
+    Choice *failing;                // the smallest so far
+    Wide least_bytes;
     Oddity obstacle;
     StepResult results[MAX_DIALS]; // of each size's latest step
     bool is_thrifty;               // and so takes no costly step
@@ -85,7 +88,8 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
 static int weight(const Grower *grower, const FreeSize *size)
 {
     if (has_role(grower, size, INPUT_EXPONENT)) return (int)size->value;
-    return (int)wide_bit_length(wide_max(size->value, 1) - 1) - (size->dial == SPECIAL_NCTAID_X ? GRID_ALLOWANCE : 0);
+    int allowance = grower->all->search->model->ssa->has_collective ? 2 * GRID_ALLOWANCE : GRID_ALLOWANCE;
+    return (int)wide_bit_length(wide_max(size->value, 1) - 1) - (size->dial == SPECIAL_NCTAID_X ? allowance : 0);
 }
 
 // How many times the value must still double; below zero once it is far past its limit and yet nothing has failed.
@@ -147,6 +151,7 @@ static bool keep_if_smaller(Grower *grower, const FreeSizes *earlier, double sha
     if (workload_build(grower->all, &grower->sizes, &outcome) && outcome.fails &&
         (double)outcome.bytes <= share * (double)grower->outcome.bytes) {
         grower->outcome = outcome;
+        choice_copy(grower->failing, &grower->all->search->choice);
         return true;
     }
     grower->sizes = *earlier;
@@ -201,6 +206,8 @@ static void trim(Grower *grower)
     }
     while (sizes[0].value / 2 >= sizes[0].least && sizes[0].value > 1 && try_value(grower, 0, sizes[0].value / 2))
         continue;
+    // A sample of threads finds the ends of the buffers best where the sizes are round.
+    grower->least_bytes = grower->outcome.bytes / 2;
     Wide passing = wide_max(sizes[0].value / 2, sizes[0].least - 1);
     if (sizes[0].value - passing > 1 && try_value(grower, 0, passing + 1)) return;
     while (sizes[0].value - passing > wide_max(passing >> PRECISION_BITS, 1)) {
@@ -264,12 +271,13 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
     found->has_grown = !fails && grower.outcome.reach >= ORDINARY_ENTRY && grower.obstacle != ODD_SHAPE;
     if (!fails) return false;
     choice_copy(&found->overshooting, &search->choice);
+    choice_copy(grower.failing = &found->smallest, &search->choice);
     search_allow(search, MAX_RUNS);
     trim(&grower);
-    search_allow(search, MAX_RUNS);
-    if (!workload_build(all, &grower.sizes, &grower.outcome) || !grower.outcome.fails) return false;
+    choice_copy(&search->choice, &found->smallest);
+    trial_run_chosen(&search->trial, &search->choice);
     found->sizes = grower.sizes;
     found->site = grower.outcome.site;
-    found->bytes = grower.outcome.bytes;
+    found->bytes = wide_max(grower.outcome.bytes, grower.least_bytes);
     return true;
 }
