@@ -113,6 +113,21 @@ class RepairTest(Workspace):
         self.assertIn("no repair was verified", self.fix("a.cu", status=1).stderr)
         self.assertEqual(self.read("a.cu"), source)
 
+    def test_faults_that_hide_each_other_are_all_repaired(self):
+        source = """\
+__global__ void k(float *x, const float *y, int w, int h, int d, float scale)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= w * h * d) return;
+    int z = i / (w * h), from = (int)(i % w * scale);
+    x[i] = y[(int64_t)z * w + min(from, w - 1)];
+}
+"""
+        self.write("a.cu", source)
+        report = json.loads(self.fix("a.cu", "--format=json").stdout)
+        self.assertEqual(report["findings"], [])
+        self.assertIn("i / ((int64_t)w * h)", self.read("a.cu"))
+
     def test_what_is_ignored_excluded_or_elsewhere_is_left(self):
         headers = {
             "../outside/far.h": FAULTY.replace("rows", "far"),

@@ -68,16 +68,31 @@ static bool is_integer_place(const Node *node, int macros)
     return receiver->uses.count;
 }
 
+static bool is_used_as_integer(const Symbol *symbol)
+{
+    for (uint32_t i = 0; i < symbol->uses.count; i++)
+        if (is_offset(arithmetic_top(symbol->uses.items[i])) ||
+            node_is(symbol->uses.items[i]->parent, NODE_BINARY, "% << >>"))
+            return true;
+    // Such as `SizeT row = blockIdx.x`.
+    const Node *value = symbol->values.count ? symbol->values.items[0] : NULL;
+    return value && value->kind == NODE_MEMBER && node_is(value->first, NODE_NAME, "threadIdx blockIdx");
+}
+
 bool is_surely_integer(const Node *node)
 {
     if (node->type.kind != TYPE_UNKNOWN || node->type.pointers) return type_is_integer(node->type);
     // Either term of a sum may be a pointer.
-    const Node *top = arithmetic_top(node);
     bool is_factor = node_is(node->parent, NODE_BINARY, "* <<");
-    if ((is_factor || is_offset(top)) && is_integer_place(node, MOST_MACROS)) return true;
-    const Symbol *symbol = node->kind == NODE_NAME ? node->symbol : NULL;
-    for (uint32_t i = 0; symbol && i < symbol->uses.count; i++)
-        if (is_offset(arithmetic_top(symbol->uses.items[i]))) return true;
+    if ((is_factor || is_offset(arithmetic_top(node))) && is_integer_place(node, MOST_MACROS)) return true;
+    if (node->kind != NODE_NAME || !node->symbol) return false;
+    // One variable tells what a template's type is for all.
+    const char *type = node->symbol->is_auto ? NULL : node->type.name;
+    for (uint32_t i = 0; i < node->routine->symbols.count; i++) {
+        const Symbol *symbol = node->routine->symbols.items[i];
+        bool is_alike = type && symbol->type.name && !symbol->type.pointers && string_equals(symbol->type.name, type);
+        if ((symbol == node->symbol || is_alike) && is_used_as_integer(symbol)) return true;
+    }
     return false;
 }
 

@@ -190,6 +190,10 @@ static void judge_harm(Judge *judge, const Symptom *harm)
     for (uint32_t i = 0; i < suspects.count; i++)
         if (suspects.items[i]->is_optional || !has_optional || judge->strictness == JUDGE_HARSHLY)
             drop(judge, suspects.items[i]);
+    // To blame the wrong one now would cost a further round, so the kernel keeps only its repairs of errors.
+    for (uint32_t i = 0; i < judge->tried.count && judge->strictness != JUDGE_GROWING; i++)
+        if (candidate_is_for(judge->tried.items[i], harm->kernel) && !serves_error(judge->tried.items[i]))
+            drop(judge, judge->tried.items[i]);
 }
 
 // The suspects of a compiler's error get one more try, with no new types in calls.

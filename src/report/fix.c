@@ -146,6 +146,10 @@ static const char *edited_statements(Arena *arena, const SourceFile *file, TextE
             is_own ? statement : source_statement(file, line, edit->extent.start - source_line(file, line).start + 1);
         done = span.end;
         if (++count > MOST_SHOWN_STATEMENTS) continue;
+        // Among several, a statement goes without its semicolon.
+        bool is_alone =
+            edits.items[0].extent.start >= span.start && edits.items[edits.count - 1].extent.end <= span.end;
+        span.end -= !(is_alone && is_own) && span.end > span.start && file->code[span.end - 1] == ';';
         const char *code = edited_code(arena, file, edits, span);
         STRINGS_ADD(arena, shown,
                     is_own || line == source_line_at(file, statement.start)

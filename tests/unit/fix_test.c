@@ -87,6 +87,7 @@ static void variables_are_widened_from_the_root_to_the_address(void **state)
           {CULPRIT_PRODUCT,
            "@`int|int64_t` i = `|(int64_t)`blockIdx.x * blockDim.x;\nif (i >= n) return;\nint r = i / w;\nx[r] = 0;"},
           {CULPRIT_FLOAT, "@`int|int64_t` at = (`int|int64_t`)floorf(x[0]);\nx[at] = 0;"},
+          {CULPRIT_PRODUCT, "Size i = ids[0], m = n;\n@`Size|int64_t` at = `|(int64_t)`i * m;\nx[at] = 0;"},
           {CULPRIT_COUNTER, "@for (`int|int64_t` i = 0; i < s; i++) x[i] = 0;"},
           {CULPRIT_NARROWING, "`int|int64_t` from = wide[0];\nint word = ids[0];\n@x[from] = word;"},
           {CULPRIT_NARROWING, "auto get = [=](`int|int64_t` i) { return x[i]; };\n@x[0] = get(wide[0]);"},
