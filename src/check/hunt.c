@@ -140,7 +140,7 @@ static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
     uint32_t known = finding_for(hunt, evidence);
     Location place = diagnose_place(evidence);
     diagnose_finding(evidence, finding);
-    hunt->failed_replays = hunt->search.unfinished_replays = 0;
+    hunt->failed_replays -= hunt->failed_replays > 0;
     if (known == NO_INDEX) {
         LIST_PUSH(hunt->arena, hunt->findings, *finding);
         LIST_PUSH(hunt->search.model->ssa->arena, hunt->lines, (FaultyLine){place, 1});

@@ -20,7 +20,7 @@ typedef struct {
     Roles roles;
     Workloads workloads;
     bool has_long_workloads; // replay ran out of steps on one
-    unsigned failed_replays; // since the last that succeeded
+    unsigned failed_replays; // less one for each finding since
 } Hunt;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,

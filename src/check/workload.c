@@ -331,13 +331,24 @@ static void try_other_threads(Workloads *all, Outcome *outcome)
     if (all->search->model->converts_floats) try_indices(all, SPECIAL_TID_X, next, outcome);
 }
 
-// Where nothing bounds a side of the grid, no host makes more blocks than there are bytes to work on.
-static Wide count_free_blocks(const Workloads *all)
+// No host makes more blocks than there are bytes to work on, unless a size asks for them. Nor does it pass a size of
+// billions that counts neither threads nor bits of memory.
+static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide bytes)
 {
+    const Choice *choice = &all->search->choice;
     Wide blocks = 1;
-    for (uint32_t axis = 0; axis < 3; axis++)
-        if (all->free_axes >> axis & 1) blocks *= all->search->choice.dials[SPECIAL_NCTAID_X + axis];
-    return blocks;
+    InputSet grid_bounds = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (all->free_axes >> axis & 1)
+            blocks *= choice->dials[SPECIAL_NCTAID_X + axis];
+        else if (choice->dials[SPECIAL_NCTAID_X + axis] > ORDINARY_SIZE)
+            grid_bounds |= all->grid_bounds[axis];
+    }
+    for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
+        if (size->value > wide_max(ORDINARY_ENTRY, 8 * bytes) &&
+            !is_among(all, choice_input_of(choice, size->dial), grid_bounds))
+            return true;
+    return blocks > wide_max(bytes, ORDINARY_SIZE);
 }
 
 bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
@@ -361,7 +372,7 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
     *outcome = judge_chosen_block(all);
     if (!is_counter(all)) try_other_threads(all, outcome);
     outcome->bytes = total_bytes(all);
-    if (count_free_blocks(all) > wide_max(outcome->bytes, ORDINARY_SIZE)) return false;
+    if (outruns_memory(all, sizes, outcome->bytes)) return false;
     return !outcome->fails || is_counter(all) || launch_is_plausible(search, outcome->site, NULL);
 }
 
@@ -415,6 +426,7 @@ static void study_grid(Workloads *all)
     for (uint32_t axis = 0; axis < 3; axis++) {
         Wide blocks = dials[SPECIAL_NCTAID_X + axis], index = dials[SPECIAL_CTAID_X + axis];
         all->blocks_after[axis] = all->latest_grid[axis] = 0;
+        all->grid_bounds[axis] = 0;
         if (!choice_is_free(&search->choice, SPECIAL_NCTAID_X + axis)) {
             if (!last_block_has_work(all, axis, blocks)) search->choice.dials[SPECIAL_CTAID_X + axis] = index;
             continue;
