@@ -22,6 +22,7 @@ typedef struct CuwidthOptions {
     const char *const *assumptions; /* each "KERNEL: EXPRESSION", then NULL */
     uint64_t max_buffer;            /* in bytes; 0 for 256 GiB */
     int with_notes;                 /* also report findings of the lowest level */
+    uint64_t memory;                /* what the buffers of an ordinary workload may take, in bytes; 0 for 80 GiB */
 } CuwidthOptions;
 
 typedef enum CuwidthLevel { CUWIDTH_NOTE, CUWIDTH_WARNING, CUWIDTH_ERROR } CuwidthLevel;

@@ -22,12 +22,15 @@ _Static_assert((int)CUWIDTH_ERROR == LEVEL_ERROR && (int)CUWIDTH_SKIPPED == VERD
 
 static bool read_options(Arena *arena, const CuwidthOptions *given, CheckOptions *options, Error *error)
 {
-    if (given->size < sizeof *given) return error_set(error, "set CuwidthOptions.size to sizeof(CuwidthOptions)");
+    // The caller may have been built before the structure grew.
+    uint64_t memory = given->size >= sizeof *given ? given->memory : 0;
+    if (given->size < offsetof(CuwidthOptions, memory))
+        return error_set(error, "set CuwidthOptions.size to sizeof(CuwidthOptions)");
     if (given->max_buffer > LARGEST_MAX_BUFFER)
         return error_set(error, "max_buffer is at most %d TiB", (int)(LARGEST_MAX_BUFFER >> 40));
     if (given->source && !given->name) return error_set(error, "a source needs its name");
     *options = (CheckOptions){.max_buffer = given->max_buffer ? given->max_buffer : DEFAULT_MAX_BUFFER,
-                              .memory = DEFAULT_MEMORY,
+                              .memory = memory ? memory : DEFAULT_MEMORY,
                               .wants_notes = given->with_notes,
                               .source_name = given->name,
                               .source = given->source};

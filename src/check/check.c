@@ -266,7 +266,7 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     give_verdict(checker, result);
     list_deliberate_wraps(checker, result);
     if (!request->checks_only_alignment) check_edges(checker, request->wants_notes, result);
-    hunt_drop_side_issues(&checker->hunt);
+    findings_drop_side_issues(&checker->hunt);
     result->findings = checker->hunt.findings.items;
     result->finding_count = checker->hunt.findings.count;
     result->wants_types = model->wants_types;

@@ -260,7 +260,7 @@ static uint32_t strangeness(const Evidence *evidence, const Launch *launch)
         if (choice->dials[dial] < 0 && bits <= ORDINARY_BITS) bits = ORDINARY_BITS + 1;
         if (bits > most) most = bits;
     }
-    return (evidence->workload ? 0 : most * 64) + wide_bit_length(bytes);
+    return (evidence->grade.workload ? 0 : most * 64) + wide_bit_length(bytes);
 }
 
 void diagnose_finding(Evidence *evidence, Finding *finding)

@@ -27,7 +27,22 @@ typedef struct {
 // until `work` values have been computed in vain. What yields a finding is free, so that none hides another.
 void hunt_obligations(Hunt *hunt, unsigned first_attempt, unsigned end_attempt, uint64_t work);
 void hunt_from_seed(Hunt *hunt, Obligation *obligation, const Wide *seed);
+
+// grade.c. Takes the search's witness for a site, and returns false if replay accepts none.
+bool grade_witness(Hunt *hunt, Obligation *obligation, uint32_t site);
+
+// findings.c
+Evidence findings_evidence(Hunt *hunt, uint32_t site);
+// Whether the witness's line has no finding yet, or one that another launch may make graver.
+bool findings_may_gain(const Hunt *hunt, const Evidence *evidence);
+// Settles the site's own obligation, and those on its line or fed by its culprit that the same launch breaks.
+void findings_settle(Hunt *hunt, const Evidence *evidence);
+// Replays the search's launch, and keeps its finding. At the smallest launch a last small addition may be what crosses
+// the line, so the overshooting one names the culprit. It stands in, too, where the other is too small to show in
+// memory.
+bool findings_report(Hunt *hunt, uint32_t site, const Choice *overshooting, Grade grade);
+bool findings_report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, Grade grade);
 // Takes out the warnings that an argument may be negative, on lines that have an error.
-void hunt_drop_side_issues(Hunt *hunt);
+void findings_drop_side_issues(Hunt *hunt);
 
 #endif

@@ -3,8 +3,6 @@
 #include "check/rule.h"
 #include "check/suggest.h"
 
-enum { MOST_SIZES_NAMED = 4, FEW_ARGUMENTS = 6 };
-
 typedef struct {
     const Search *search;
     InputSet constant, stated;
@@ -79,8 +77,9 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
 {
     Wide bytes = 0;
     for (uint32_t i = 0; i < launch->buffer_count; i++) bytes += launch->buffers[i].bytes;
-    if (!evidence->workload) return bytes;
-    return evidence->workload->is_witness ? wide_max(bytes, evidence->workload->bytes) : evidence->workload->bytes;
+    if (!evidence->grade.workload) return bytes;
+    return evidence->grade.workload->is_witness ? wide_max(bytes, evidence->grade.workload->bytes)
+                                                : evidence->grade.workload->bytes;
 }
 
 void wrap_grade(Evidence *evidence, Finding *finding)
@@ -94,107 +93,16 @@ void wrap_grade(Evidence *evidence, Finding *finding)
     finding->limit = describe_limit(evidence, finding);
     finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation,
                                              range_of_type(finding->bits, finding->is_signed).high);
-    if (!evidence->workload)
-        finding->oddity = ODDITIES[evidence->oddity];
+    if (!evidence->grade.workload)
+        finding->oddity = ODDITIES[evidence->grade.oddity];
     else if (workload_bytes(evidence, &finding->launch) > evidence->memory)
         finding->oddity = arena_format(evidence->arena, "it takes more than the %s of --memory",
                                        bytes_text(evidence->arena, (double)evidence->memory));
 }
 
-// "524,289"
-static const char *grouped_text(Arena *arena, Wide count)
-{
-    const char *text = "";
-    for (; count >= 1000; count /= 1000) text = arena_format(arena, ",%03d%s", (int)(count % 1000), text);
-    return arena_format(arena, "%s%s", wide_text(count).text, text);
-}
-
-static const char *size_text(Arena *arena, const Choice *choice, uint32_t dial)
-{
-    const Input *input = model_input(choice->model, choice_input_of(choice, dial));
-    const char *count = grouped_text(arena, choice->dials[dial]);
-    const Region *table = input->region == NO_REGION ? NULL : &choice->model->regions.items[input->region];
-    if (!input->is_loaded || !table || table->kind == REGION_PARAMETER)
-        return arena_format(arena, "%s = %s", input->name, count);
-    if (dial >= choice->model->inputs.count)
-        return arena_format(arena, "entries of %s that are %s apart", table->name, count);
-    return arena_format(arena, "an entry of %s in %s", count, table->name);
-}
-
-static const Choice *workload_of(const Evidence *evidence)
-{
-    return evidence->workload ? &evidence->workload->smallest : &evidence->search->choice;
-}
-
-// The sizes that are large, in an ordinary workload from the one that leads.
-static uint32_t list_large_dials(const Evidence *evidence, InputSet relevant, uint32_t *dials)
-{
-    const Search *search = evidence->search;
-    const Choice *choice = workload_of(evidence);
-    uint32_t count = 0, leading = evidence->workload && evidence->workload->sizes.count
-                                      ? evidence->workload->sizes.items[0].dial
-                                      : NO_INDEX;
-    for (uint32_t dial = SPECIAL_NCTAID_X; dial < choice_dial_count(choice) && count < MAX_DIALS; dial++) {
-        uint32_t input = choice_input_of(choice, dial);
-        bool is_chosen = !evidence->workload;
-        for (uint32_t i = 0; !is_chosen && i < evidence->workload->sizes.count; i++)
-            is_chosen = evidence->workload->sizes.items[i].dial == dial;
-        bool is_relevant = dial <= SPECIAL_NCTAID_Z || search->influences->of_input[input] & relevant;
-        bool is_size = is_chosen || (is_relevant && search->roles->of_input[input].role == INPUT_SIZE);
-        if (!is_relevant || !is_size || !choice_is_free(choice, dial) ||
-            (choice->dials[dial] <= ORDINARY_SIZE && dial != leading))
-            continue;
-        dials[count++] = dial;
-        if (dial == leading) dials[count - 1] = dials[0], dials[0] = dial;
-    }
-    return count;
-}
-
-static const char *shape_text(const Evidence *evidence, InputSet relevant)
-{
-    Arena *arena = evidence->arena;
-    const Choice *choice = workload_of(evidence);
-    uint32_t dials[MAX_DIALS], count = list_large_dials(evidence, relevant, dials);
-    if (!count) return "a small launch";
-    if (count == 2 && dials[0] == SPECIAL_NCTAID_X && dials[1] >= SPECIAL_INPUTS && evidence->workload &&
-        !model_input(choice->model, choice_input_of(choice, dials[1]))->is_loaded)
-        return arena_format(arena, "%s rows of %s", grouped_text(arena, choice->dials[dials[0]]),
-                            grouped_text(arena, choice->dials[dials[1]]));
-    StringList sizes = {0};
-    for (uint32_t i = 0; i < count && i < MOST_SIZES_NAMED; i++)
-        STRINGS_ADD(arena, sizes, size_text(arena, choice, dials[i]));
-    if (count > MOST_SIZES_NAMED) STRINGS_ADD(arena, sizes, "...");
-    return strings_join(arena, sizes, ", ");
-}
-
-static bool is_relevant_field(const Search *search, InputSet relevant, const LaunchField *field)
-{
-    return field->matters && field->kind != SOURCE_POINTER && search->influences->of_input[field->input] & relevant;
-}
-
-// Where many arguments have a part in the fault, those with a small value are only there to make a launch.
-static void keep_what_matters(const Evidence *evidence, InputSet relevant, Launch *launch)
-{
-    Wide filler = evidence->workload && evidence->workload->is_witness ? ORDINARY_SIZE : 2;
-    uint32_t count = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t b = 0; b <= launch->buffer_count; b++) {
-            LaunchField *fields = b ? launch->buffers[b - 1].fields : launch->arguments;
-            for (uint32_t i = 0; i < (b ? launch->buffers[b - 1].field_count : launch->argument_count); i++) {
-                LaunchField *field = &fields[i];
-                field->matters = is_relevant_field(evidence->search, relevant, field);
-                if (!pass) count += field->matters;
-                field->is_filler = count > FEW_ARGUMENTS && field->value >= 0 && field->value <= filler &&
-                                   field->step <= filler && !field->late_from;
-            }
-        }
-}
-
 void level_finish(const Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
-    InputSet relevant = search->influences->of_value[evidence->event.site].steering | search_moving_inputs(search) |
-                        search_aimed_inputs(search);
     bool is_stated = level_is_stated(search, level_stated_inputs(search, evidence->symbolic), evidence->event.site);
     if (is_stated || search->choice.with_edges) finding->oddity = NULL;
     finding->level = finding->oddity                           ? LEVEL_WARNING
@@ -203,8 +111,8 @@ void level_finish(const Evidence *evidence, Finding *finding)
     finding->workload_bytes = (uint64_t)workload_bytes(evidence, &finding->launch);
     finding->workload = arena_format(
         evidence->arena, "%s: %s", bytes_text(evidence->arena, (double)finding->workload_bytes),
-        is_stated && finding->rule != RULE_POINTER_TRUNCATION ? "the stated launch" : shape_text(evidence, relevant));
-    keep_what_matters(evidence, relevant, &finding->launch);
+        is_stated && finding->rule != RULE_POINTER_TRUNCATION ? "the stated launch" : summary_of_sizes(evidence));
+    summary_mark_arguments(evidence, &finding->launch);
 }
 
 const char *wrap_consequence(const Evidence *evidence)

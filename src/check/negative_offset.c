@@ -20,7 +20,7 @@ static void describe(Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
     bool is_unsigned = finding->culprit == CULPRIT_BORROW;
-    if (evidence->has_small_size) finding->oddity = "it takes a size below 32";
+    if (evidence->grade.has_small_size) finding->oddity = "it takes a size below 32";
     if (is_unsigned && depends_on_arguments(evidence)) finding->oddity = "it takes arguments that are out of order";
     if (evidence->needs_negative) finding->oddity = "it takes a negative argument";
     if (is_unsigned)

@@ -6,6 +6,13 @@
 #include "check/result.h"
 #include "check/workload.h"
 
+// What the search for a graver launch found.
+typedef struct {
+    const FailingWorkload *workload; // the smallest ordinary one that fails, or NULL
+    Oddity oddity;                   // of a wrap without one
+    bool has_small_size;             // a negative offset needs a size below the ordinary
+} Grade;
+
 // What is known about a witness.
 typedef struct {
     Arena *arena; // for the finding's text
@@ -13,14 +20,12 @@ typedef struct {
     Symbolic *symbolic;
     const Obligation *obligation; // at the site; NULL if it has none
     Event event;
-    uint32_t culprit;                // the value that first left its range
-    bool is_given;                   // the culprit is an input
-    bool is_narrowed;                // a 64-bit value was narrowed on the way to the site
-    bool needs_negative;             // an argument is negative
-    bool has_small_size;             // the fault needs a size below the ordinary
-    const FailingWorkload *workload; // the smallest ordinary one that fails, or NULL
-    Oddity oddity;                   // of a wrap without one
-    Wide memory;                     // that an ordinary workload may take
+    uint32_t culprit;    // the value that first left its range
+    bool is_given;       // the culprit is an input
+    bool is_narrowed;    // a 64-bit value was narrowed on the way to the site
+    bool needs_negative; // an argument is negative
+    Grade grade;
+    Wide memory; // that an ordinary workload may take
 } Evidence;
 
 typedef struct {
@@ -50,5 +55,10 @@ void level_finish(const Evidence *evidence, Finding *finding);
 void wrap_grade(Evidence *evidence, Finding *finding);
 // "widened", "compared" and so on.
 const char *wrap_consequence(const Evidence *evidence);
+
+// summary.c
+// "524,289 rows of 8,192"
+const char *summary_of_sizes(const Evidence *evidence);
+void summary_mark_arguments(const Evidence *evidence, Launch *launch);
 
 #endif

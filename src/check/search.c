@@ -22,6 +22,19 @@ void search_create(Search *search, const Model *model, const Guards *guards, con
     }
 }
 
+Choice search_copy_choice(const Search *search)
+{
+    Choice copy = choice_create(search->model->ssa->arena, search->model);
+    choice_copy(&copy, &search->choice);
+    return copy;
+}
+
+void search_take_choice(Search *search, const Choice *choice)
+{
+    choice_copy(&search->choice, choice);
+    trial_run_chosen(&search->trial, &search->choice);
+}
+
 uint64_t search_random(Search *search, uint64_t limit)
 {
     search->random = search->random * 6364136223846793005U + 1442695040888963407U;

@@ -48,6 +48,9 @@ Wide search_probe_between(Wide low, Wide high);
 // Whether any launch could be found that meets the assumptions.
 bool search_meets_assumptions(Search *search);
 
+Choice search_copy_choice(const Search *search);
+// Makes it the search's, and runs it.
+void search_take_choice(Search *search, const Choice *choice);
 uint64_t search_random(Search *search, uint64_t limit);
 // Lists the free dials of a set of inputs, and returns how many. `dials` has room for MAX_DIALS.
 enum { MAX_DIALS = 64 };

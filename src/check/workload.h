@@ -34,7 +34,7 @@ typedef struct {
     uint32_t site;
     Choice smallest; // the workload that the others grow from
     Oddity obstacle; // what the latest one that could not be built ran into
-    // The rest is workload.c's.
+    // The rest is private to the files that build one.
     Range *limits;
     uint8_t free_axes;
     Wide blocks_after[3];                  // how far from the grid's end the chosen block must stay
@@ -49,13 +49,15 @@ typedef struct {
     double *slopes;
 } Workloads;
 
-// Allocates what any site of the kernel needs.
+// workload_start.c. Allocates what any site of the kernel needs.
 Workloads workloads_create(Search *search);
 // Finds the smallest ordinary workload that reaches the site, and lists the sizes that may move its value.
 // It starts from the plainest launch, or from a witness if one is given; the search must then have that one's aims.
 bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
                      FreeSizes *sizes, Outcome *outcome);
-// Leaves the workload in the search. Fails if these sizes make none that is ordinary, apart from its total memory.
+
+// workload.c. Leaves the workload in the search. Fails if these sizes make none that is ordinary, apart from its total
+// memory.
 bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome);
 
 // workload_growth.c

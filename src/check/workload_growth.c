@@ -29,7 +29,7 @@ typedef struct {
     bool is_thrifty;               // and so takes no costly step
 } Grower;
 
-static bool has_role(const Grower *grower, const FreeSize *size, InputRole role)
+static bool size_has_role(const Grower *grower, const FreeSize *size, InputRole role)
 {
     const Search *search = grower->all->search;
     return size->dial >= SPECIAL_INPUTS &&
@@ -56,7 +56,7 @@ static double cost_of(Outcome outcome)
 // To a power of two. A shift of 0 adds a half, which may still fit where twice as much does not.
 static Wide stepped(const Grower *grower, const FreeSize *size, unsigned shift)
 {
-    if (has_role(grower, size, INPUT_EXPONENT)) return size->value + shift;
+    if (size_has_role(grower, size, INPUT_EXPONENT)) return size->value + shift;
     if (!shift) return size->value + size->value / 2;
     return wide_power(wide_bit_length(wide_max(size->value, 1)) - 1 + shift);
 }
@@ -87,7 +87,7 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
 
 static int weight(const Grower *grower, const FreeSize *size)
 {
-    if (has_role(grower, size, INPUT_EXPONENT)) return (int)size->value;
+    if (size_has_role(grower, size, INPUT_EXPONENT)) return (int)size->value;
     int allowance = grower->all->search->model->ssa->has_collective ? 2 * GRID_ALLOWANCE : GRID_ALLOWANCE;
     return (int)wide_bit_length(wide_max(size->value, 1) - 1) - (size->dial == SPECIAL_NCTAID_X ? allowance : 0);
 }
@@ -171,7 +171,7 @@ static bool trade(Grower *grower, uint32_t from, uint32_t to)
     FreeSizes earlier = grower->sizes;
     FreeSize *sizes = grower->sizes.items;
     if (sizes[from].value >> TRADED_BITS < wide_max(sizes[from].least, 1) ||
-        has_role(grower, &sizes[from], INPUT_EXPONENT) || has_role(grower, &sizes[to], INPUT_EXPONENT))
+        size_has_role(grower, &sizes[from], INPUT_EXPONENT) || size_has_role(grower, &sizes[to], INPUT_EXPONENT))
         return false;
     sizes[from].value >>= TRADED_BITS;
     sizes[to].value <<= TRADED_BITS;
@@ -274,8 +274,7 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
     choice_copy(grower.failing = &found->smallest, &search->choice);
     search_allow(search, MAX_RUNS);
     trim(&grower);
-    choice_copy(&search->choice, &found->smallest);
-    trial_run_chosen(&search->trial, &search->choice);
+    search_take_choice(search, &found->smallest);
     found->sizes = grower.sizes;
     found->site = grower.outcome.site;
     found->bytes = wide_max(grower.outcome.bytes, grower.least_bytes);

@@ -54,6 +54,32 @@ static void assumptions_apply(void **state)
     cuwidth_free(report);
 }
 
+// Its fault takes 4 GiB.
+static const char ROWS[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
+                           ".visible .entry rows(.param .u64 p0) {\n"
+                           ".reg .b64 %rd<4>; .reg .b32 %r<3>; .reg .b16 %rs;\n"
+                           "ld.param.u64 %rd0, [p0]; cvta.to.global.u64 %rd1, %rd0;\n"
+                           "mov.u32 %r0, %ctaid.x; mul.lo.u32 %r1, %r0, 1000; cvt.u64.u32 %rd2, %r1;\n"
+                           "add.s64 %rd3, %rd1, %rd2; mov.u16 %rs, 0; st.global.u8 [%rd3], %rs; ret; }\n";
+
+static CuwidthLevel level_with(const CuwidthOptions *options)
+{
+    CuwidthReport *report = cuwidth_check_ptx(ROWS, options);
+    assert_non_null(cuwidth_finding(report, 0));
+    CuwidthLevel level = cuwidth_finding(report, 0)->level;
+    cuwidth_free(report);
+    return level;
+}
+
+static void memory_counts_only_within_the_stated_size(void **state)
+{
+    (void)state;
+    CuwidthOptions options = {.size = sizeof options, .memory = UINT64_C(1) << 30};
+    assert_int_equal(level_with(&options), CUWIDTH_WARNING);
+    options.size = offsetof(CuwidthOptions, memory);
+    assert_int_equal(level_with(&options), CUWIDTH_ERROR);
+}
+
 static void assert_refused(const char *ptx, const CuwidthOptions *options, const char *cause)
 {
     CuwidthReport *report = cuwidth_check_ptx(ptx, options);
@@ -76,6 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(findings_can_be_walked),
         cmocka_unit_test(assumptions_apply),
+        cmocka_unit_test(memory_counts_only_within_the_stated_size),
         cmocka_unit_test(bad_input_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,7 @@ extern "C" __global__ void vocabulary_row(float *out, const float *pairs)
     out[row] = pairs[row * 151937 / 2];
 }
 
-// kernel: nchw_product expect: index-overflow level: warning
+// kernel: nchw_product expect: index-overflow level: error
 extern "C" __global__ void nchw_product(float *x, int channels, int height, int width)
 {
     int n = blockIdx.z / channels, c = blockIdx.z % channels;
@@ -194,20 +194,20 @@ extern "C" __global__ void butterfly_partner(float *x, int stage, size_t n)
     if (i < n && partner > i) x[i] += x[partner];
 }
 
-// kernel: three_channels expect: index-overflow level: warning
+// kernel: three_channels expect: index-overflow level: error
 extern "C" __global__ void three_channels(uint8_t *gray, const uint8_t *rgb, int pixels)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < pixels) gray[i] = (rgb[3 * i] + rgb[3 * i + 1] + rgb[3 * i + 2]) / 3;
 }
 
-// kernel: grid_stride_by_int expect: index-overflow level: warning
+// kernel: grid_stride_by_int expect: index-overflow level: error
 extern "C" __global__ void grid_stride_by_int(float *x, int64_t n)
 {
     for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (int64_t)blockDim.x * gridDim.x) x[i] = 0;
 }
 
-// kernel: size_t_offset_in_unsigned expect: index-truncation level: error
+// kernel: size_t_offset_in_unsigned expect: index-truncation level: warning
 extern "C" __global__ void size_t_offset_in_unsigned(float *out, const float *x, const size_t *offsets, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -35,7 +35,7 @@ extern "C" __global__ void scaled_then_cast(float *x, size_t n)
     if (i < n) x[(unsigned)(i * 4)] = 0;
 }
 
-// kernel: rounded_up_count expect: index-truncation level: error
+// kernel: rounded_up_count expect: index-truncation level: warning
 extern "C" __global__ void rounded_up_count(float *x, size_t n)
 {
     for (size_t i = threadIdx.x; i < (int)((n + 3) / 4); i += blockDim.x) x[i] = 0;
@@ -55,7 +55,7 @@ extern "C" __global__ void padded_groups(float *x, int width)
     x[i / 8 * 16 + i % 8] = 0;
 }
 
-// kernel: padded_loaded_groups expect: index-overflow level: error
+// kernel: padded_loaded_groups expect: index-overflow level: warning
 extern "C" __global__ void padded_loaded_groups(float *x, const int64_t *ids)
 {
     unsigned i = ids[threadIdx.x];
@@ -69,7 +69,7 @@ extern "C" __global__ void tile_of_256(char *x, size_t n)
     if (i < n) x[i] = 0;
 }
 
-// kernel: histogram_of_shorts expect: index-overflow level: warning
+// kernel: histogram_of_shorts expect: index-overflow level: error
 extern "C" __global__ void histogram_of_shorts(char *seen, const unsigned short *values)
 {
     seen[blockIdx.x * 65536 + values[threadIdx.x]] = 1;

@@ -1,0 +1,173 @@
+// Replays witnesses, and keeps the gravest finding for each line.
+#include "check/hunt.h"
+#include "check/witness.h"
+
+// A line that has a warning may have several sites, of which another gives an error.
+enum { MAX_WITNESSES_PER_LINE = 4 };
+
+static bool same_line(Location a, Location b)
+{
+    return a.source.line ? a.source.line == b.source.line && a.source.file == b.source.file : a.ptx_line == b.ptx_line;
+}
+
+static uint32_t finding_for(const Hunt *hunt, const Evidence *evidence)
+{
+    Location place = diagnose_place(evidence);
+    Rule rule = diagnose_rule(evidence);
+    for (uint32_t i = 0; i < hunt->findings.count; i++) {
+        // A later operation that wraps with the same line's narrowed value is the same fault.
+        Rule known = hunt->findings.items[i].rule;
+        bool is_alike = known == rule || (known <= RULE_INDEX_TRUNCATION && rule <= RULE_INDEX_TRUNCATION);
+        if (is_alike && same_line(hunt->lines.items[i].location, place)) return i;
+    }
+    return NO_INDEX;
+}
+
+bool findings_may_gain(const Hunt *hunt, const Evidence *evidence)
+{
+    uint32_t known = finding_for(hunt, evidence);
+    return known == NO_INDEX || (hunt->findings.items[known].level != LEVEL_ERROR &&
+                                 hunt->lines.items[known].witnesses < MAX_WITNESSES_PER_LINE);
+}
+
+static bool is_broken(const Trial *trial, const Obligation *obligation)
+{
+    const Value *site = ssa_value(trial->ssa, obligation->value);
+    const Dual *operand = &trial->values[site->arguments[obligation->argument]];
+    if (site->is_counter) return false;
+    if (obligation->demand == ALIGNED) return trial_event(trial, obligation->value) != NULL;
+    return trial_computed(trial, obligation->value) &&
+           (operand->cause || !range_contains(obligation->allowed, range_of_constant(operand->exact)));
+}
+
+// A value that multiplies the site's further has a lower limit of its own, which deserves a finding.
+static bool may_break_sooner(const Evidence *evidence, const Obligation *other)
+{
+    if (!evidence->obligation || other->demand != NOT_TOO_LARGE) return false;
+    const Search *search = evidence->search;
+    const Ssa *ssa = search->model->ssa;
+    const Influence *of = search->influences->of_value;
+    InputSet own = of[ssa_value(ssa, evidence->obligation->value)->arguments[evidence->obligation->argument]].data;
+    if (of[ssa_value(ssa, other->value)->arguments[other->argument]].data & ~own) return true;
+    Wide reach = symbolic_range(evidence->symbolic, evidence->obligation->subject).high;
+    return symbolic_range(evidence->symbolic, other->subject).high / 2 >= reach;
+}
+
+void findings_settle(Hunt *hunt, const Evidence *evidence)
+{
+    Search *search = &hunt->search;
+    const Ssa *ssa = search->model->ssa;
+    uint32_t site = evidence->event.site;
+    bool *is_fed = ARENA_NEW(ssa->arena, bool, ssa->values.count);
+    is_fed[evidence->culprit] = true;
+    for (uint32_t v = evidence->culprit; v < ssa->values.count; v++)
+        for (uint32_t i = 0; i < ssa_value(ssa, v)->argument_count; i++)
+            is_fed[v] |= is_fed[ssa_value(ssa, v)->arguments[i]];
+    Demand demand = ssa_value(ssa, site)->kind == VALUE_ACCESS ? ALIGNED
+                    : evidence->event.parting.exact < 0        ? NOT_TOO_SMALL
+                                                               : NOT_TOO_LARGE;
+    Location line = diagnose_location(ssa, site);
+    for (uint32_t i = 0; i < hunt->obligations->list.count; i++) {
+        Obligation *other = &hunt->obligations->list.items[i];
+        if (!obligation_is_open(other) || other->demand != demand) continue;
+        other->is_settled =
+            other->value == site ||
+            (is_fed[other->value] && is_broken(&search->trial, other) && !may_break_sooner(evidence, other)) ||
+            (demand == ALIGNED && same_line(line, diagnose_location(ssa, other->value)));
+        if (other->is_settled) search->is_wanted[other->value] = false;
+    }
+    search->is_wanted[site] = false;
+}
+
+Evidence findings_evidence(Hunt *hunt, uint32_t site)
+{
+    Evidence evidence = diagnose_evidence(hunt->arena, &hunt->search, hunt->obligations, site);
+    evidence.memory = hunt->memory;
+    return evidence;
+}
+
+static bool confirm(Hunt *hunt, uint32_t site, Finding *finding)
+{
+    return witness_confirm(hunt->arena, &hunt->search, site, &finding->launch, &finding->effect);
+}
+
+static bool is_graver(const Finding *finding, const Finding *other)
+{
+    return finding->level != other->level ? finding->level > other->level : finding->strangeness < other->strangeness;
+}
+
+static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
+{
+    uint32_t known = finding_for(hunt, evidence);
+    Location place = diagnose_place(evidence);
+    diagnose_finding(evidence, finding);
+    hunt->failed_replays -= hunt->failed_replays > 0;
+    if (known == NO_INDEX) {
+        LIST_PUSH(hunt->arena, hunt->findings, *finding);
+        LIST_PUSH(hunt->search.model->ssa->arena, hunt->lines, (FaultyLine){place, 1});
+        return;
+    }
+    hunt->lines.items[known].witnesses++;
+    if (is_graver(finding, &hunt->findings.items[known])) hunt->findings.items[known] = *finding;
+}
+
+bool findings_report(Hunt *hunt, uint32_t site, const Choice *overshooting, Grade grade)
+{
+    Search *search = &hunt->search;
+    Finding finding = {0};
+    Choice smallest = search_copy_choice(search);
+    search_take_choice(search, overshooting);
+    if (!trial_event(&search->trial, site)) overshooting = &smallest;
+    choice_copy(&search->choice, &smallest);
+    unsigned unfinished = search->unfinished_replays;
+    if (!confirm(hunt, site, &finding)) {
+        if (search->unfinished_replays > unfinished) return false;
+        choice_copy(&search->choice, overshooting);
+        if (!confirm(hunt, site, &finding)) return false;
+    }
+    Choice shown = search_copy_choice(search);
+    search_take_choice(search, overshooting);
+    Evidence blamed = findings_evidence(hunt, site);
+    findings_settle(hunt, &blamed);
+    search_take_choice(search, &shown);
+    Evidence evidence = findings_evidence(hunt, site);
+    evidence.culprit = blamed.culprit, evidence.is_given = blamed.is_given, evidence.is_narrowed = blamed.is_narrowed;
+    evidence.grade = grade;
+    keep_finding(hunt, &evidence, &finding);
+    return true;
+}
+
+bool findings_report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, Grade grade)
+{
+    Finding finding = {0};
+    if (site == NO_INDEX || !confirm(hunt, site, &finding)) return false;
+    Evidence evidence = findings_evidence(hunt, site);
+    evidence.obligation = obligation;
+    evidence.culprit = obligation->value;
+    evidence.is_given = evidence.is_narrowed = false;
+    evidence.grade = grade;
+    obligation->is_settled = true;
+    keep_finding(hunt, &evidence, &finding);
+    return true;
+}
+
+static bool line_has_error(const Hunt *hunt, Location line)
+{
+    for (uint32_t i = 0; i < hunt->findings.count; i++)
+        if (hunt->findings.items[i].level == LEVEL_ERROR &&
+            location_shares_line(hunt->findings.items[i].location, line))
+            return true;
+    return false;
+}
+
+void findings_drop_side_issues(Hunt *hunt)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < hunt->findings.count; i++) {
+        const Finding *finding = &hunt->findings.items[i];
+        if (finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR ||
+            !line_has_error(hunt, finding->location))
+            hunt->findings.items[kept++] = *finding;
+    }
+    hunt->findings.count = hunt->lines.count = kept;
+}

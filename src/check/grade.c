@@ -1,0 +1,158 @@
+// Given a witness, looks for the launch at which users would meet the same fault soonest.
+#include <string.h>
+
+#include "analysis/plausible.h"
+#include "check/hunt.h"
+
+enum { ROUND_ATTEMPTS = 4, NEGATIVE_ATTEMPTS = 24 };
+
+// A witness to come back to, if the search for a graver one fails.
+typedef struct {
+    Choice choice;
+    uint32_t aims[MAX_AIMS], aim_count, watched;
+} Bookmark;
+
+static Bookmark bookmark(const Search *search)
+{
+    Bookmark mark = {search_copy_choice(search), .aim_count = search->aim_count, .watched = search->trial.watched};
+    memcpy(mark.aims, search->aims, sizeof mark.aims);
+    return mark;
+}
+
+static void go_back(Search *search, const Bookmark *mark)
+{
+    memcpy(search->aims, mark->aims, sizeof mark->aims);
+    search->aim_count = mark->aim_count;
+    search->trial.watched = mark->watched;
+    search_take_choice(search, &mark->choice);
+}
+
+typedef enum { WORKLOAD_NONE, WORKLOAD_REPORTED, WORKLOAD_TOO_LONG } WorkloadResult;
+
+static WorkloadResult report_workload(Hunt *hunt, Obligation *obligation, FailingWorkload *workload)
+{
+    Search *search = &hunt->search;
+    Grade grade = {.workload = workload};
+    unsigned unfinished = search->unfinished_replays;
+    // A kernel's next workload would be as long as the one that replay could not finish.
+    if (hunt->has_long_workloads) return WORKLOAD_TOO_LONG;
+    bool is_reported = ssa_value(search->model->ssa, obligation->value)->is_counter
+                           ? findings_report_counter(hunt, obligation, counter_show_wrap(search, obligation), grade)
+                           : findings_report(hunt, workload->site, &workload->overshooting, grade);
+    if (is_reported) return WORKLOAD_REPORTED;
+    hunt->has_long_workloads = search->unfinished_replays > unfinished;
+    search->unfinished_replays = unfinished;
+    return hunt->has_long_workloads ? WORKLOAD_TOO_LONG : WORKLOAD_NONE;
+}
+
+// Reports the wrap at the smallest ordinary workload that has it. Otherwise leaves the search with its witness, and
+// gives the grade for that: why no such workload fails, or one that fails but is too long to replay.
+static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, Grade *grade)
+{
+    Search *search = &hunt->search;
+    Bookmark odd = bookmark(search);
+    FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
+    *workload = (FailingWorkload){.smallest = search_copy_choice(search), .overshooting = search_copy_choice(search)};
+    WorkloadResult result = WORKLOAD_NONE;
+    for (int start = 0; start < 2 && result == WORKLOAD_NONE && !workload->has_grown; start++) {
+        if (workload_find_failing(&hunt->workloads, obligation, site, start ? &odd.choice : NULL, workload)) {
+            workload->is_witness = true;
+            result = report_workload(hunt, obligation, workload);
+        }
+        if (result == WORKLOAD_REPORTED) return true;
+        if (hunt->workloads.obstacle > grade->oddity) grade->oddity = hunt->workloads.obstacle;
+        go_back(search, &odd);
+    }
+    workload->is_witness = false;
+    if (result == WORKLOAD_TOO_LONG) grade->workload = workload;
+    return false;
+}
+
+// Looks for the same fault under the restrictions now in the choice, and goes back to the witness if there is none.
+static bool find_again(Search *search, const Obligation *obligation, uint32_t site, const Bookmark *witness,
+                       unsigned attempts)
+{
+    search->allows_negatives = false;
+    for (unsigned attempt = 0; attempt < attempts; attempt++)
+        if (search_attempt(search, obligation, attempt, NULL) == site) return true;
+    go_back(search, witness);
+    return false;
+}
+
+static bool find_with_ordinary_sizes(Search *search, const Obligation *obligation, uint32_t site)
+{
+    Bookmark witness = bookmark(search);
+    Range *limits = ARENA_NEW(search->model->ssa->arena, Range, choice_dial_count(&search->choice));
+    bool has_size = false;
+    for (uint32_t dial = 0; dial < choice_dial_count(&search->choice); dial++) {
+        bool is_size = dial < search->model->inputs.count && search->roles->of_input[dial].role == INPUT_SIZE &&
+                       !model_input(search->model, dial)->is_loaded &&
+                       search->influences->of_input[dial] & search->influences->of_value[site].data;
+        limits[dial] = (Range){is_size ? ORDINARY_SIZE : -RANGE_INFINITY, RANGE_INFINITY};
+        has_size |= is_size;
+    }
+    if (!has_size) return true;
+    search->choice.limits = limits;
+    return find_again(search, obligation, site, &witness, NEGATIVE_ATTEMPTS);
+}
+
+// The one that a witness for a site breaks, which need not be the one that was aimed at.
+static Obligation *obligation_of(const Hunt *hunt, const Event *event, Obligation *aimed_at)
+{
+    for (uint32_t i = 0; i < hunt->obligations->list.count; i++) {
+        Obligation *obligation = &hunt->obligations->list.items[i];
+        if (obligation->value == event->site && obligation->argument == event->parting.source &&
+            obligation->demand == (event->parting.exact < 0 ? NOT_TOO_SMALL : NOT_TOO_LARGE))
+            return obligation;
+    }
+    return aimed_at;
+}
+
+static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *first)
+{
+    Search *search = &hunt->search;
+    uint32_t site = first->event.site;
+    Obligation *obligation = obligation_of(hunt, &first->event, aimed_at);
+    Grade grade = {0};
+    Rule rule = diagnose_rule(first);
+    bool is_graded =
+        search->choice.with_edges || level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
+    if (is_graded || rule == RULE_POINTER_TRUNCATION) {
+        // Any witness will do.
+    } else if (rule == RULE_MISALIGNED_ACCESS) {
+        Bookmark witness = bookmark(search);
+        search->choice.multiple_of = ROUND_INPUT;
+        find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
+    } else if (rule == RULE_NEGATIVE_OFFSET) {
+        grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site);
+    } else if (report_ordinary(hunt, obligation, site, &grade)) {
+        return true;
+    }
+    Choice overshooting = search_copy_choice(search);
+    shrink_witness(search, site);
+    return findings_report(hunt, site, &overshooting, grade);
+}
+
+// Most kernels have no witness, and so never need these.
+static void prepare_to_grade(Hunt *hunt)
+{
+    Search *search = &hunt->search;
+    if (search->roles) return;
+    hunt->roles = roles_find(search->model, search->trial.loops, search->influences);
+    search->roles = &hunt->roles;
+    hunt->workloads = workloads_create(search);
+}
+
+bool grade_witness(Hunt *hunt, Obligation *obligation, uint32_t site)
+{
+    prepare_to_grade(hunt);
+    if (ssa_value(hunt->search.model->ssa, obligation->value)->is_counter) {
+        Grade grade = {0};
+        return (!hunt->search.choice.with_edges && report_ordinary(hunt, obligation, site, &grade)) ||
+               findings_report_counter(hunt, obligation, site, grade);
+    }
+    Evidence first = findings_evidence(hunt, site);
+    if (findings_may_gain(hunt, &first)) return report_gravest(hunt, obligation, &first);
+    findings_settle(hunt, &first);
+    return true;
+}
