@@ -8,6 +8,7 @@ typedef struct {
     const Ssa *ssa;
     const Influences *influences;
     InputSet *scales; // for each value, the inputs that multiply an index in it
+    bool *is_digit;   // for each value: it is made from a quotient or a remainder
     InputSet sizes, totals, exponents, scaling, compared, divided, addressing, large, counters;
 } Finder;
 
@@ -167,7 +168,7 @@ static void note_test(Finder *finder, const Value *test, bool ends_loop)
             finder->large |= data_of(finder, index);
         if (varies[index] & (WITH_BLOCK | WITH_DATA) || ends_loop) finder->totals |= sizes;
         if (varies[index] && !(varies[index] & WITH_DATA) && !varies[other])
-            add_bounding(finder, (Bounding){index, other, NO_INDEX});
+            add_bounding(finder, (Bounding){index, other, NO_INDEX, false});
     }
 }
 
@@ -175,19 +176,22 @@ static void note_division(Finder *finder, const Value *value)
 {
     const uint8_t *varies = finder->roles->varies;
     Divider divider;
-    if (value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR))
-        finder->divided |= finder->scales[value->arguments[0]];
+    bool *is_digit = &finder->is_digit[value - finder->ssa->values.items];
+    *is_digit = value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR);
+    if (*is_digit) finder->divided |= finder->scales[value->arguments[0]];
+    for (uint32_t i = 0; i < value->argument_count; i++) *is_digit |= finder->is_digit[value->arguments[i]];
     if (value_is(value, OP_DIV) || value_is(value, OP_REM)) {
         if (!varies[value->arguments[0]] || varies[value->arguments[1]] & ~WITH_DATA) return;
         finder->sizes |= data_of(finder, value->arguments[1]);
         if (!((varies[value->arguments[0]] | varies[value->arguments[1]]) & WITH_DATA))
-            add_bounding(finder, (Bounding){value->arguments[0], value->arguments[1], NO_INDEX});
+            add_bounding(finder, (Bounding){value->arguments[0], value->arguments[1], NO_INDEX,
+                                            !finder->is_digit[value->arguments[0]]});
     } else if (value_is(value, OP_SHR) && model_match_divider(finder->model, value, &divider) &&
                model_input(finder->model, divider.multiplier)->magic) {
         uint32_t divisor = model_input(finder->model, divider.multiplier)->divisor;
         finder->sizes |= finder->influences->of_input[divisor];
         if (!(varies[divider.dividend] & WITH_DATA))
-            add_bounding(finder, (Bounding){divider.dividend, NO_INDEX, divisor});
+            add_bounding(finder, (Bounding){divider.dividend, NO_INDEX, divisor, !finder->is_digit[divider.dividend]});
     }
 }
 
@@ -274,7 +278,12 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
     Roles roles = {.of_input = ARENA_NEW(ssa->arena, InputUse, model->inputs.count),
                    .varies = ARENA_NEW(ssa->arena, uint8_t, ssa->values.count),
                    .meets_work = ARENA_NEW(ssa->arena, bool, ssa->values.count)};
-    Finder finder = {&roles, model, ssa, influences, .scales = ARENA_NEW(ssa->scratch, InputSet, ssa->values.count)};
+    Finder finder = {&roles,
+                     model,
+                     ssa,
+                     influences,
+                     .scales = ARENA_NEW(ssa->scratch, InputSet, ssa->values.count),
+                     .is_digit = ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
     for (int round = 0; round < ROUNDS; round++)
         for (uint32_t v = 0; v < ssa->values.count; v++) roles.varies[v] = variation_of(&finder, ssa_value(ssa, v));
     for (int round = 0; round < ROUNDS; round++)

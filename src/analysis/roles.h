@@ -20,8 +20,9 @@ enum { WITH_THREAD = 1, WITH_BLOCK = 2, WITH_TRIP = 4, WITH_DATA = 8 };
 // An index, and the uniform value that it is compared with or divided by.
 typedef struct {
     uint32_t index;
-    uint32_t bound;   // NO_INDEX where a multiplication stands for the division
-    uint32_t divisor; // the input that such a multiplication divides by
+    uint32_t bound;     // NO_INDEX where a multiplication stands for the division
+    uint32_t divisor;   // the input that such a multiplication divides by
+    bool divides_whole; // the bound divides an index that nothing else has split up
 } Bounding;
 
 typedef struct {

@@ -85,8 +85,8 @@ static bool find_with_ordinary_sizes(Search *search, const Obligation *obligatio
     Range *limits = ARENA_NEW(search->model->ssa->arena, Range, choice_dial_count(&search->choice));
     bool has_size = false;
     for (uint32_t dial = 0; dial < choice_dial_count(&search->choice); dial++) {
-        bool is_size = dial < search->model->inputs.count && search->roles->of_input[dial].role == INPUT_SIZE &&
-                       !model_input(search->model, dial)->is_loaded &&
+        InputRole role = dial < search->model->inputs.count ? search->roles->of_input[dial].role : INPUT_SETTING;
+        bool is_size = (role == INPUT_SIZE || role == INPUT_STRIDE) && !model_input(search->model, dial)->is_loaded &&
                        search->influences->of_input[dial] & search->influences->of_value[site].data;
         limits[dial] = (Range){is_size ? ORDINARY_SIZE : -RANGE_INFINITY, RANGE_INFINITY};
         has_size |= is_size;

@@ -4,7 +4,7 @@
 #include "check/workload_parts.h"
 
 enum { MAX_ENLARGEMENTS = 4 };
-// A sample of threads misses the furthest index, so it need come only within this factor of its bound.
+// A sample of threads may miss the furthest index, so it need come only within this factor of its bound.
 enum { REACH_SLACK = 4 };
 
 Wide workload_bound(const Workloads *all, Bounding bounding)
@@ -42,8 +42,10 @@ static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
 static uint32_t find_unreached_bound(const Workloads *all, Wide *shortfall)
 {
     for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) {
-        Wide bound = workload_bound(all, all->search->roles->boundings.items[i]), reach = all->furthest_indices[i] + 1;
-        if (!reach || bound <= all->least_bounds[i] || bound / REACH_SLACK <= reach) continue;
+        Bounding bounding = all->search->roles->boundings.items[i];
+        Wide bound = workload_bound(all, bounding), reach = all->furthest_indices[i] + 1;
+        Wide allowed = bounding.divides_whole ? reach + WIDE_ROW : REACH_SLACK * reach;
+        if (!reach || bound <= all->least_bounds[i] || bound <= allowed) continue;
         *shortfall = wide_power(wide_bit_length(wide_min((bound - 1) / reach, UINT32_MAX)));
         return i;
     }
