@@ -124,6 +124,7 @@ static bool narrows(const Aim *aim, const Node *node, bool is_wide)
 {
     const Node *parent = node->parent;
     if (!is_wide || !parent || node->is_constant || is_mixed(node)) return false;
+    if (node_is(node, NODE_BINARY, "& %") && node_second(node)->is_constant && node->magnitude < INT_BITS) return false;
     if (aim->depth && wraps_on_purpose(aim->widening, node)) return false;
     if (parent->kind == NODE_CAST && type_may_be_narrow(parent->type) && parent->type.bits != 1) {
         if (!type_is_integer(parent->type) && !is_index(parent)) return false;

@@ -77,9 +77,11 @@ static void add_symptom(const Candidates *candidates, Candidate *candidate, cons
 static Candidate *add_candidate(Candidates *candidates, const Symptom *symptom, bool is_sweeping)
 {
     Candidate *candidate = ARENA_NEW(candidates->arena, Candidate, 1);
-    Fault fault = {symptom->statement, symptom->cause, .is_thorough = !symptom->finding, .is_sweeping = is_sweeping};
-    candidate->is_dropped = !change_fault(candidates, candidate, fault) && !set_thorough(candidates, candidate, true);
-    candidate->is_final = candidate->fault.is_thorough;
+    Fault fault = {symptom->statement, symptom->cause, .is_sweeping = is_sweeping};
+    candidate->is_dropped =
+        !change_fault(candidates, candidate, fault) && !(symptom->finding && set_thorough(candidates, candidate, true));
+    // The mere lack of a proof is worth one small edit.
+    candidate->is_final = candidate->fault.is_thorough || !symptom->finding;
     LIST_PUSH(candidates->arena, candidates->all, candidate);
     return candidate;
 }
