@@ -118,8 +118,10 @@ static unsigned stride_rank(const Workloads *all, uint32_t stride)
 {
     const InputUse *use = &all->search->roles->of_input[stride];
     bool is_in_value = is_among(all, stride, influence_of(all, all->search->trial.watched)->data);
+    // Neighbouring threads read neighbouring bytes, so what only they and their loops walk lies within a block's part.
+    if (use->index_varies & WITH_THREAD && !(use->index_varies & (WITH_BLOCK | WITH_DATA))) return is_in_value;
     unsigned nesting = use->index_varies & WITH_DATA ? 8 : use->index_axes;
-    return is_in_value * 32U + nesting * 2 + !(use->index_varies & WITH_THREAD);
+    return 2 + is_in_value * 32U + nesting * 2 + !(use->index_varies & WITH_THREAD);
 }
 
 void workload_order_strides(Workloads *all)

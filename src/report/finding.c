@@ -118,6 +118,14 @@ static json_t *packed(json_t *finding)
     return kept;
 }
 
+// All code of a kernel that a macro defines has the line of the call. NULL if the statement is no such call.
+static const char *macro_called(Arena *arena, const SourceFile *file, Span statement)
+{
+    const char *name = file->code + statement.start;
+    size_t length = strspn(name, MACRO_NAME_CHARACTERS);
+    return length && name[length] == '(' && !file->is_python ? arena_text(arena, name, length) : NULL;
+}
+
 json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel, const SourceFile *file)
 {
     const SourcePlace *place = &finding->location.source;
@@ -132,6 +140,8 @@ json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel,
     put_shared(json, "target", kernel, "target");
     put_shared(json, "digest", kernel, "digest");
     put_location(json, file, finding->location);
+    if (file && place->line == get_number(kernel, "line") && text_is(kernel, "file", file->path))
+        put_text(json, "macro", macro_called(arena, file, statement));
     put_text(json, "message", finding->message);
     put_text(json, "details", finding->details);
     put_fix(arena, json, finding, file, statement);
@@ -182,6 +192,8 @@ const char *finding_group_key(Arena *arena, const json_t *finding)
     // This one is about a whole binary, whose modules are named "FILE#N".
     if (string_equals(rule, rule_name(RULE_ARCH_MISMATCH)))
         return arena_format(arena, "%.*s %s", (int)strcspn(input, "#"), input, message);
+    if (has_text(finding, "macro"))
+        return arena_format(arena, "%s %s %s %s", rule, get_text(finding, "file"), get_text(finding, "macro"), message);
     if (has_text(finding, "file"))
         return arena_format(arena, "%s %s:%lld:%lld", rule, get_text(finding, "file"), get_number(finding, "line"),
                             get_number(finding, "column"));

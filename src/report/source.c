@@ -88,8 +88,26 @@ static bool starts_with_keyword(const char *code, const char *keyword)
     return rest && !isalnum((unsigned char)*rest) && *rest != '_';
 }
 
+// Where a line such as `UNARY_OP(float, exp)` ends, which needs no semicolon; or 0 if none starts here.
+static uint32_t macro_call_end(const SourceFile *file, uint32_t start)
+{
+    const char *code = file->code;
+    uint32_t at = start + (uint32_t)strspn(code + start, MACRO_NAME_CHARACTERS);
+    if (file->is_python || at == start || code[at] != '(') return 0;
+    for (int depth = 0; at < file->length && at - start < LONGEST_STATEMENT_BYTES; at++) {
+        depth += (code[at] == '(') - (code[at] == ')');
+        if (depth) continue;
+        uint32_t next = trimmed(file, (Span){++at, file->length}).start;
+        bool stands_alone = next >= file->length || (source_line_at(file, next) > source_line_at(file, at - 1) &&
+                                                     (isalpha((unsigned char)code[next]) || strchr("_#}", code[next])));
+        return stands_alone ? at : 0;
+    }
+    return 0;
+}
+
 static uint32_t statement_end(const SourceFile *file, uint32_t start)
 {
+    if (macro_call_end(file, start)) return macro_call_end(file, start);
     const char *code = file->code + start;
     bool has_head = false;
     if (!file->is_python) {
@@ -149,11 +167,16 @@ Span source_function(const SourceFile *file, uint32_t line)
 {
     if (!line || line > file->line_starts.count) return (Span){0};
     if (file->is_python) return python_function(file, line);
-    uint32_t first = line;
+    uint32_t first = line, macro_end = macro_call_end(file, source_line_code(file, line).start);
     for (; first > 1; first--) {
-        Span above = source_line_code(file, first - 1);
-        if (above.start < above.end && strchr(";{}", file->code[above.end - 1])) break;
+        Span above = source_line_code(file, first - 1), own = source_line_code(file, first);
+        if (above.start >= above.end) continue;
+        // A macro just above a function gives it an attribute. One that stands apart defines something else.
+        bool is_apart = macro_end || (own.start >= own.end && file->code[above.end - 1] == ')');
+        if (strchr(";{}", file->code[above.end - 1]) || (is_apart && file->code[above.start] != '#')) break;
     }
+    if (macro_end)
+        return (Span){source_line(file, first).start, source_line(file, source_line_at(file, macro_end)).end};
     int parentheses = 0, braces = 0;
     uint32_t at = source_line(file, line).start;
     for (; at < file->length; at++) {

@@ -6,6 +6,8 @@
 
 #include "base/arena.h"
 
+#define MACRO_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 // Offsets into a file's text.
 typedef struct {
     uint32_t start, end;
