@@ -113,6 +113,33 @@ class RepairTest(Workspace):
         self.assertIn("no repair was verified", self.fix("a.cu", status=1).stderr)
         self.assertEqual(self.read("a.cu"), source)
 
+    def test_a_cast_takes_the_whole_of_what_a_macro_expands_to(self):
+        users = (
+            "__global__ void k(float *x, int n) { x[AT((int)blockIdx.x, n)] = 0; }\n"
+            "__global__ void other(float *x, unsigned key) { x[AT(%s, 1024)] = 0; }\n"
+        )
+        for body, argument, repaired in (
+            ("((r) * (n))", "key * 2654435761u >> 28", "((int64_t)(r) * (n))"),
+            ("(r * n)", "threadIdx.x", "((int64_t)(r) * n)"),
+            ("(r * n)", "(key * 2654435761u >> 28) + 1", "(r * (int64_t)(n))"),
+        ):
+            with self.subTest(body=body, argument=argument):
+                self.write("k.cu", f"#define AT(r, n) {body}\n" + users % argument)
+                self.fix("k.cu")
+                self.assertEqual(self.read("k.cu"), f"#define AT(r, n) {repaired}\n" + users % argument)
+
+    def test_what_also_makes_a_hash_is_not_widened(self):
+        index = "__global__ void k(float *x, unsigned n) { x[mul(blockIdx.x, n)] = 0; }\n"
+        macro = "#define mul(a, b) ((a) * (b))\n"
+        helper = "__device__ unsigned mul(unsigned a, unsigned b) { return a * b; }\n"
+        for shared in (macro, helper):
+            for use in ("x[0] = mul(key, 2654435761u) >> 28;", "unsigned f = 2654435761u; x[mul(key, f) >> 28] = 0;"):
+                with self.subTest(shared=shared, use=use):
+                    source = f"{shared}{index}__global__ void hash(float *x, unsigned key) {{ {use} }}\n"
+                    self.write("k.cu", source)
+                    self.fix("k.cu", status=1)
+                    self.assertEqual(self.read("k.cu"), source)
+
     def test_faults_that_hide_each_other_are_all_repaired(self):
         source = """\
 __global__ void k(float *x, const float *y, int w, int h, int d, float scale)

@@ -113,7 +113,7 @@ static bool at_mask(const Aim *aim, const Node *node)
     if (masks ? type_is_integer(node_sibling(top)->type) && !type_is_wide(node_sibling(top)->type)
               : !receiver || *node->text == '-')
         return false;
-    if (!is_editable(aim->widening, node->routine)) return false;
+    if (!is_editable(aim->widening, node->routine) || expands_loosely(node)) return false;
     node_marks(aim->widening, node->first)->cast = CAST_UNSIGNED;
     if (top->parent->kind == NODE_INITIALISE) widen(aim, receiver);
     return true;
@@ -210,6 +210,7 @@ static bool at_low_half(const Aim *aim, const Node *node)
     const Node *high = node_without_parentheses(node_sibling(node));
     if (!node_is(high, NODE_BINARY, "<<") || !node_is(node_second(high), NODE_NUMBER, "32")) return false;
     while (node->kind == NODE_GROUP || (node->kind == NODE_CAST && type_is_wide(node->type))) node = node->first;
+    if (expands_loosely(node) && node->parent->kind != NODE_GROUP) return false;
     node_marks(aim->widening, node)->cast = CAST_LOW_HALF;
     return true;
 }

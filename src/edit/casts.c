@@ -20,9 +20,11 @@ static bool lacks_wide_operand(Widening *widening, const Node *operation)
 // but a division is left to be done in 32 bits.
 static const Node *operand_to_cast(const Node *node, bool takes_any)
 {
-    if (!is_narrow_arithmetic(node) && node->kind != NODE_GROUP)
-        return is_surely_integer(node) && (takes_any || (!node->is_constant && node->kind != NODE_BINARY)) ? node
-                                                                                                           : NULL;
+    if (!is_narrow_arithmetic(node) && node->kind != NODE_GROUP) {
+        if (!is_surely_integer(node) || (!takes_any && (node->is_constant || node->kind == NODE_BINARY))) return NULL;
+        if (may_expand(node) && node->parent->kind == NODE_GROUP) return node->parent;
+        return expands_loosely(node) ? NULL : node;
+    }
     for (const Node *operand = node->first; operand; operand = operand->next) {
         const Node *found = arithmetic_parent(operand) ? operand_to_cast(operand, takes_any) : NULL;
         if (found) return found;

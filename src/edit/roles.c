@@ -48,6 +48,47 @@ const Node *arithmetic_top(const Node *node)
     return node;
 }
 
+// The part of an operand that no bracket parts from a cast before it.
+static const Node *exposed_part(const Node *node)
+{
+    while (node->first && (node->kind == NODE_MEMBER || node->kind == NODE_SUBSCRIPT || node->kind == NODE_UNARY ||
+                           (node->kind == NODE_CAST && node->end == node->first->end)))
+        node = node->first;
+    return node;
+}
+
+// The macro's result or parameter whose values take the node's place, or NULL.
+static const Symbol *replaced_by(const Node *node)
+{
+    node = exposed_part(node);
+    if (node->callee && node->callee->is_macro) return node->callee->result;
+    return node->kind == NODE_NAME && node->routine->is_macro && node->symbol && node->symbol->is_parameter
+               ? node->symbol
+               : NULL;
+}
+
+bool may_expand(const Node *node)
+{
+    return replaced_by(node) != NULL;
+}
+
+static bool has_loose_value(const Symbol *symbol, int macros)
+{
+    if (!macros) return true;
+    for (uint32_t i = 0; i < symbol->values.count; i++) {
+        const Node *value = symbol->values.items[i];
+        if (value->kind == NODE_BINARY || value->kind == NODE_CHOICE || value->kind == NODE_ASSIGNMENT ||
+            (may_expand(value) && has_loose_value(replaced_by(value), macros - 1)))
+            return true;
+    }
+    return false;
+}
+
+bool expands_loosely(const Node *node)
+{
+    return may_expand(node) && has_loose_value(replaced_by(node), MOST_MACROS);
+}
+
 static bool is_offset(const Node *node)
 {
     const Node *parent = node->parent;
@@ -151,11 +192,21 @@ bool holds_index(const Symbol *symbol)
     return variable_reaches_index(symbol, &(Followed){.count = 0});
 }
 
-static bool is_hash_factor(Node *node)
+static bool is_hash_constant(Node *node)
 {
     node = node_without_parentheses(node);
     if (node->kind == NODE_NUMBER) return node->magnitude >= HASH_FACTOR_BITS && strtoull(node->text, NULL, 0) % 2;
     return node->is_constant && node->type.is_unsigned && node->magnitude >= HASH_FACTOR_BITS;
+}
+
+// A helper or a macro may make an index for one caller, and a hash for another.
+static bool is_hash_factor(Node *node)
+{
+    const Symbol *symbol = node_variable(node_without_parentheses(node));
+    bool is_shared = symbol && symbol->is_parameter && symbol->values.count > 1;
+    for (uint32_t i = 0; is_shared && i < symbol->values.count; i++)
+        if (is_hash_constant(symbol->values.items[i])) return true;
+    return is_hash_constant(node);
 }
 
 bool is_mixed(const Node *node)

@@ -18,6 +18,11 @@ bool may_lose_sign(const Node *node);
 // The integer operation or parentheses whose value is computed from this node's, and so has its width; or NULL.
 Node *arithmetic_parent(const Node *node);
 const Node *arithmetic_top(const Node *node);
+// Whether the preprocessor replaces the start of this operand: it is a macro, or a macro's parameter.
+bool may_expand(const Node *node);
+// Whether it is known to become several operands with no parentheses around them. A cast before it would take only the
+// first, and new parentheses would group them anew.
+bool expands_loosely(const Node *node);
 // Whether its type or its place shows the value to be an integer.
 bool is_surely_integer(const Node *node);
 // Whether the value reaches an address or a comparison, as opposed to being data.

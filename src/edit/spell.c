@@ -60,7 +60,7 @@ static void spell_tree(const Speller *speller, const Node *node)
     Widening *widening = speller->widening;
     const NodeMarks *marks = node_marks(widening, node);
     bool has_parentheses = speller->has_named_casts || node->kind == NODE_BINARY || node->kind == NODE_CHOICE ||
-                           node->kind == NODE_ASSIGNMENT;
+                           node->kind == NODE_ASSIGNMENT || may_expand(node);
     if (speller->has_named_casts && node->kind == NODE_GROUP) has_parentheses = false;
     if (marks->cast != CAST_NONE) {
         const char *type = new_cast_type(speller, node, marks->cast);

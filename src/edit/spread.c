@@ -57,7 +57,7 @@ void want_wide(Widening *widening, const Node *operation)
 
 void retype_cast(Widening *widening, const Node *cast)
 {
-    if (is_editable(widening, cast->routine) && cast->spelling.end)
+    if (is_editable(widening, cast->routine) && cast->spelling.end && !expands_loosely(cast))
         set(widening, &node_marks(widening, cast)->is_retyped);
 }
 
@@ -159,8 +159,12 @@ bool wraps_on_purpose(const Widening *widening, const Node *node)
 // Unsigned data may be meant to wrap: `out[i] = i * seed >> 8`.
 static bool makes_wrapping_data(const Node *node)
 {
+    // A helper's result may have wrapped already.
+    bool is_result = node->callee && !node->callee->is_macro;
     for (const Node *parent = node; (parent = arithmetic_parent(parent));)
-        if (is_large_product(parent) && parent->type.is_unsigned) return !is_index(parent);
+        if ((is_large_product(parent) || (is_result && node_is(parent, NODE_BINARY, ">> / %"))) &&
+            parent->type.is_unsigned)
+            return !is_index(parent);
     return false;
 }
 

@@ -101,8 +101,8 @@ Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Out
         files[i] = (EditedFile){file->source.code, file->source.length, !file->is_editable};
     }
     Proposer *proposer = proposer_new(arena, files, project->files.count);
-    for (uint32_t i = 0; i < original->wrapping.count; i++)
-        proposer_keep_wrapping(proposer, original->wrapping.items[i]);
+    for (uint32_t i = 0; i < original->wraps.count; i++)
+        proposer_keep_wrapping(proposer, original->wraps.items[i].statement);
     Candidates candidates = {arena, project, proposer, .original = original};
     for (uint32_t i = 0; i < original->symptoms.count; i++) {
         const Symptom *symptom = &original->symptoms.items[i];
@@ -310,6 +310,17 @@ static bool is_harm(const Judge *judge, const Symptom *symptom)
            (symptom->finding && !outcome_has_expression(original, symptom) && !is_uncovered(judge, symptom));
 }
 
+// A kernel that no longer wraps where it meant to computes something else, though no finding says so.
+static void judge_wrap(Judge *judge, const Symptom *wrap)
+{
+    if (outcome_has_wrap(judge->outcome, wrap) || has_failed(judge, wrap->unit)) return;
+    // The repair of a kernel can also bound a value, so that a hash which no edit reaches has nothing left to wrap.
+    bool is_reached = !is_being_repaired(judge, wrap->kernel);
+    for (uint32_t i = 0; i < judge->tried.count; i++)
+        is_reached |= is_tied(judge, judge->tried.items[i], wrap, TIE_STATEMENT);
+    if (is_reached) judge_harm(judge, wrap);
+}
+
 static bool can_be_judged(const Judge *judge, const Candidate *candidate)
 {
     for (uint32_t i = 0; i < candidate->symptoms.count; i++)
@@ -355,6 +366,8 @@ bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness
     }
     for (const Symptom *symptom = outcome->symptoms.items; symptom < end; symptom++)
         if (is_harm(&judge, symptom) && !set_has(judge.unsettled, symptom->kernel)) judge_harm(&judge, symptom);
+    for (uint32_t i = 0; i < candidates->original->wraps.count; i++)
+        judge_wrap(&judge, &candidates->original->wraps.items[i]);
     for (uint32_t i = 0; i < judge.tried.count; i++)
         if (can_be_judged(&judge, judge.tried.items[i])) judge_usefulness(&judge, judge.tried.items[i]);
     drop_orphans(&judge);

@@ -36,6 +36,14 @@ static void add_symptom(OutcomeReader *reader, Symptom symptom, const char *rule
     LIST_PUSH(reader->arena, outcome->symptoms, symptom);
 }
 
+static void add_wrap(OutcomeReader *reader, Symptom wrap, const json_t *place)
+{
+    wrap.statement = statement_at(reader, place);
+    wrap.key = arena_format(reader->arena, "%s %u:%u", wrap.kernel, wrap.statement.file, wrap.statement.start);
+    names_add(reader->arena, &reader->outcome.wrap_keys, wrap.key);
+    LIST_PUSH(reader->arena, reader->outcome.wraps, wrap);
+}
+
 static Cause cause_named(const char *name)
 {
     int cause = 0;
@@ -65,8 +73,7 @@ static void read_kernel(OutcomeReader *reader, const json_t *entry, const char *
     const json_t *kernel = json_object_get(entry, "kernel");
     Symptom symptom = {.kernel = identity, .unit = (uint32_t)get_number(entry, "unit")};
     if (text_is(kernel, "verdict", "proved")) names_add(reader->arena, &reader->outcome.proved, identity);
-    FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps"))
-        LIST_PUSH(reader->arena, reader->outcome.wrapping, statement_at(reader, wrap));
+    FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps")) add_wrap(reader, symptom, wrap);
     if (text_is(kernel, "verdict", "undecided") || text_is(kernel, "verdict", "skipped")) {
         symptom.statement = statement_at(reader, json_object_get(kernel, "undecided_at"));
         symptom.cause = CAUSE_SUM;
@@ -122,6 +129,11 @@ bool outcome_has(const Outcome *outcome, const Symptom *symptom)
 bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom)
 {
     return has_at_level(outcome, symptom->expression, symptom->level);
+}
+
+bool outcome_has_wrap(const Outcome *outcome, const Symptom *wrap)
+{
+    return names_find(outcome->wrap_keys, wrap->key, strlen(wrap->key)) != NO_INDEX;
 }
 
 bool outcome_proves(const Outcome *outcome, const char *kernel)

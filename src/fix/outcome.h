@@ -30,7 +30,8 @@ typedef struct {
     LIST(Failure) failures;
     NameTable *gravest;  // from a key or an expression to its symptom
     NameTable *proved;   // the set of those kernels
-    ExtentList wrapping; // statements that wrap on purpose
+    LIST(Symptom) wraps; // on purpose; these have only a key, a kernel, a unit and a statement
+    NameTable *wrap_keys;
 } Outcome;
 
 // The entries may be those of edited files. They must outlive the result.
@@ -39,6 +40,7 @@ Outcome outcome_read(Arena *arena, const ProjectFiles *project, json_t *entries,
 bool outcome_has(const Outcome *outcome, const Symptom *symptom);
 // Likewise in any kernel. Which instances of a template show a fault can depend on where the search begins.
 bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom);
+bool outcome_has_wrap(const Outcome *outcome, const Symptom *wrap);
 bool outcome_proves(const Outcome *outcome, const char *kernel);
 // Names a kernel by what does not depend on its file's path, as its symbol may. `seen` must meet a unit's entries in
 // order.

@@ -115,7 +115,7 @@ static void helpers_and_macros_are_widened_but_not_kernels(void **state)
                             "__global__ void k(float *x, int n) { `int|int64_t` i = at(blockIdx.x, n); x[i] = 0; }"},
           {CULPRIT_PRODUCT, "__device__ void put(float *x, `int|int64_t` i) { x[i] = 0; }\n"
                             "@__global__ void k(float *x, int n) { put(x, `|(int64_t)`n * n); }"},
-          {CULPRIT_PRODUCT, "#define AT(r, c) ((`|(int64_t)`r) * n + (c))\n"
+          {CULPRIT_PRODUCT, "#define AT(r, c) (`|(int64_t)`(r) * n + (c))\n"
                             "@__global__ void k(float *x, int n) { x[AT(blockIdx.x, 1)] = 0; }"},
           {CULPRIT_PRODUCT, "#define SQUARE(v) ((v) * (v))\n__device__ float f(float y) { return SQUARE(y); }\n"
                             "@__global__ void k(float *x, int n) { x[SQUARE(n)] = 0; }"},
