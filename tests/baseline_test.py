@@ -191,6 +191,32 @@ __global__ void copy(char *y, char *x, unsigned a, unsigned b) {
         self.assertEqual(self.new_lines(kernel("U", "U", "U")), [4])
         self.assertEqual(self.new_findings(kernel("U"), status=0), [])
 
+    def test_statements_that_differ_in_a_cast(self):
+        def kernel(first, second, between=""):
+            return (
+                "using Wide = size_t; __global__ void k(char *x, char *y, int w, int m) {\n"
+                f"if (m) {{\nx[{first} * w] = 0;\n}} else {{\nx = y; w += 32;{between}\nx[{second} * w] = 0;\n}}\n}}\n"
+            )
+
+        narrow = "blockIdx.x"
+        for wide in (f"(Wide){narrow}", f"static_cast<size_t>({narrow})", f"size_t({narrow})", f"1ULL * {narrow}"):
+            with self.subTest(wide):
+                self.accept(kernel(narrow, wide))
+                self.assertEqual(self.new_lines(kernel(wide, narrow)), [6])
+        self.accept(kernel(narrow, narrow))
+        self.assertEqual(self.new_findings(kernel(wide, narrow, "\ny[1] = 1;"), status=0), [])
+
+    def test_a_statement_on_the_line_of_its_test_makes_no_room_for_its_like(self):
+        def kernel(first, second, space=" "):
+            return (
+                "__global__ void k(char *x, char *y, int w, int m) {\n"
+                f"if (m > 1){space}x[{first}blockIdx.x * w] = 0;\nx = y; w += 32;\nx[{second}blockIdx.x * w] = 0;\n}}\n"
+            )
+
+        self.accept(kernel("", "(size_t)"))
+        self.assertEqual(self.new_lines(kernel("(size_t)", "")), [4])
+        self.assertEqual(self.new_findings(kernel("", "(size_t)", "\n"), status=0), [])
+
     def test_a_narrowed_variable_in_a_faulty_statement(self):
         source = (
             "__global__ void k(char *x, unsigned a, size_t b) { x[(size_t)(blockIdx.x * a) + blockIdx.y * b] = 0; }"

@@ -100,36 +100,52 @@ static bool have_equal_statements(const json_t *a, const json_t *b)
     return left == right || json_equal(left, right);
 }
 
-// Whether each of the function's places with the item's statements had the fault.
-static bool had_all_copies(const Permits *permits, const Claim *claim, const json_t *item)
+static const char *last_statement(const json_t *item)
 {
+    const json_t *statements = json_object_get(item, "statements");
+    const char *last = json_string_value(json_array_get(statements, json_array_size(statements) - 1));
+    return last ? last : "";
+}
+
+// Whether each of the function's places with the statements of `part` had the fault.
+static bool had_all_copies(const Permits *permits, const Claim *claim, const json_t *part)
+{
+    Arena arena = {0};
     json_t *seen = json_object();
     for (uint32_t i = claim->first; i != NO_INDEX; i = permits->permits.items[i].next) {
         const json_t *other = permits->permits.items[i].item;
-        if (have_equal_statements(other, item)) add_key(seen, wide_text(number_or_one(other, "copy")).text);
+        if (holds_all(json_object_get(other, "statements"), json_object_get(part, "statements")))
+            add_key(seen, arena_format(&arena, "%lld %s", number_or_one(other, "copy"), last_statement(other)));
     }
-    bool had_all = (json_int_t)json_object_size(seen) == number_or_one(item, "copies");
+    bool had_all = (json_int_t)json_object_size(seen) >= number_or_one(part, "copies");
     json_decref(seen);
+    arena_release(&arena);
     return had_all;
+}
+
+// Once equal statements come or go, a number no longer tells which is which. That is harmless only if all were faulty.
+static bool is_same_copy(const Permits *permits, const Claim *claim, const json_t *item)
+{
+    return number_or_one(item, "copy") == number_or_one(claim->item, "copy") &&
+           (number_or_one(item, "copies") == number_or_one(claim->item, "copies") ||
+            had_all_copies(permits, claim, item));
 }
 
 typedef bool PlaceTest(const Permits *permits, const Claim *claim, const json_t *item);
 
-// Once equal statements come or go, a number no longer tells which is which. That is harmless only if all were faulty.
 static bool is_same_place(const Permits *permits, const Claim *claim, const json_t *item)
 {
-    return have_equal_statements(item, claim->item) &&
-           number_or_one(item, "copy") == number_or_one(claim->item, "copy") &&
-           (number_or_one(item, "copies") == number_or_one(claim->item, "copies") ||
-            had_all_copies(permits, claim, item));
+    return have_equal_statements(item, claim->item) && is_same_copy(permits, claim, item);
 }
 
 // A formatter may part `if (i < n) x[i] = 0;` into two lines, or join those.
 static bool is_parted_or_joined(const Permits *permits, const Claim *claim, const json_t *item)
 {
-    (void)permits;
     const json_t *old = json_object_get(item, "statements"), *now = json_object_get(claim->item, "statements");
-    return old && now && !json_equal(old, now) && (holds_all(old, now) || holds_all(now, old));
+    if (!old || !now || json_equal(old, now) || !(holds_all(old, now) || holds_all(now, old))) return false;
+    // Only lines that end alike have numbers that can be compared.
+    if (string_equals(last_statement(item), last_statement(claim->item))) return is_same_copy(permits, claim, item);
+    return had_all_copies(permits, claim, holds_all(old, now) ? claim->item : item);
 }
 
 static bool covers(const json_t *item, const Claim *claim)

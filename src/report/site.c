@@ -168,6 +168,46 @@ static const char *joined_tokens(Arena *arena, const Statement *code, uint32_t f
     return strings_join(arena, words, "");
 }
 
+static bool is_integer_word(const char *word)
+{
+    static const char *const WORDS[] = {"int",  "uint",  "unsigned", "signed", "short", "long",
+                                        "auto", "const", "std",      "::",     NULL};
+    return string_is_among(word, WORDS) || string_ends_with(word, "_t");
+}
+
+// The token after a cast, or another way to give a width, that starts at this one; or else this one.
+static uint32_t skip_width(const Statement *code, uint32_t at, uint32_t end)
+{
+    const char *word = token_text(code, at);
+    uint32_t after = at + 1;
+    if (token_is(code, at, "static_cast")) {
+        while (after < end && !token_is(code, after, "(")) after++;
+        return after;
+    }
+    if (*word == '.' && token_is(code, after, "to") && token_is(code, after + 1, "("))
+        return code->tokens.items[after + 1].partner + 1;
+    if (*word == '1' && word[1] && !word[1 + strspn(word + 1, "uUlL")] && token_is(code, after, "*")) return after + 1;
+    if (*word != '(') return is_integer_word(word) ? after : at;
+    while (is_name(token_text(code, after)) || token_is(code, after, "::")) after++;
+    const char *operand = token_text(code, after + 1);
+    bool is_cast = token_is(code, after, ")") && after + 1 < end &&
+                   (is_name(operand) || isdigit((unsigned char)*operand) || *operand == '(');
+    return is_cast ? after + 1 : at;
+}
+
+// What a statement has in common with its repaired form: all but its casts, types, parentheses and numbers' suffixes.
+static const char *without_widths(Arena *arena, const Statement *code, uint32_t at, uint32_t end)
+{
+    StringList words = {0};
+    for (uint32_t next; at < end; at = next) {
+        if ((next = skip_width(code, at, end)) > at) continue;
+        const char *word = token_text(code, next++);
+        if (isdigit((unsigned char)*word)) word = arena_text(arena, word, strcspn(word, "uUlL"));
+        if (!strchr("(),\\", *word)) STRINGS_ADD(arena, words, word);
+    }
+    return strings_join(arena, words, "");
+}
+
 static void add_names(Arena *arena, Site *site, const Statement *code, uint32_t first, uint32_t end)
 {
     NameTable *declarations = NULL, *seen = NULL;
@@ -189,14 +229,14 @@ static void add_names(Arena *arena, Site *site, const Statement *code, uint32_t 
     }
 }
 
-// `all` holds the function's statements, of which the site's start at `own`.
-static void count_copies(Site *site, StringList all, uint32_t own)
+// `all` holds the function's statements without their widths, so that a place keeps its number when another gains or
+// loses a cast. Those to count start at `own`.
+static void count_copies(Site *site, StringList all, uint32_t own, uint32_t count)
 {
-    for (uint32_t start = 0; start + site->statements.count <= all.count; start++) {
+    for (uint32_t start = 0; start + count <= all.count; start++) {
         uint32_t equal = 0;
-        while (equal < site->statements.count && string_equals(all.items[start + equal], site->statements.items[equal]))
-            equal++;
-        if (equal < site->statements.count) continue;
+        while (equal < count && string_equals(all.items[start + equal], all.items[own + equal])) equal++;
+        if (equal < count) continue;
         site->copies++;
         site->copy += start <= own;
     }
@@ -222,19 +262,24 @@ Site site_at(Arena *arena, const SourceFile *file, uint32_t line)
     Site site = {.function = function.name};
     Statement code = statement_parse(arena, file, function.span);
     StringList all = {0};
-    uint32_t own = 0, first_token = 0, end_token = 0;
+    uint32_t own = 0, own_count = 0, first_token = 0, end_token = 0;
+    bool follows_head = false;
     for (uint32_t at = 0, end; *token_text(&code, at); at = end) {
         end = statement_end(&code, at);
         const char *word = token_text(&code, at);
         if (token_span(&code, at).start < function.body || strchr("{}#;", *word) || string_is_among(word, WITHOUT_HEAD))
             continue;
-        STRINGS_ADD(arena, all, joined_tokens(arena, &code, at, end));
+        STRINGS_ADD(arena, all, without_widths(arena, &code, at, end));
         if (token_span(&code, at).start >= text.end || token_span(&code, end - 1).end <= text.start) continue;
-        if (!site.statements.count) own = all.count - 1, first_token = at;
-        STRINGS_ADD(arena, site.statements, all.items[all.count - 1]);
+        if (!site.statements.count) first_token = at;
+        // Leading heads are not counted, so that a statement has one number whether or not it is on its `if`'s line.
+        if (!site.statements.count || follows_head) own = all.count - 1;
+        own_count = all.count - own;
+        follows_head = own_count == 1 && string_is_among(word, WITH_HEAD);
+        STRINGS_ADD(arena, site.statements, joined_tokens(arena, &code, at, end));
         end_token = end;
     }
-    if (site.statements.count) count_copies(&site, all, own);
+    if (site.statements.count) count_copies(&site, all, own, own_count);
     if (!file->is_python) add_names(arena, &site, &code, first_token, end_token);
     return site;
 }

@@ -10,7 +10,7 @@ typedef struct {
     // All that have a part on the line, since nvcc's columns do not tell them apart. Each is without space or comments,
     // and the head of an `if` or a loop counts as one.
     StringList statements;
-    uint32_t copy, copies; // it is the second of three places in the function with these statements, say
+    uint32_t copy, copies; // it is the second of three places in the function with these statements but for casts, say
     // Their variables that the function declares: as integers of 32 bits or fewer, or as any other scalar.
     StringList narrow_names, wide_names;
 } Site;
