@@ -88,6 +88,25 @@ class UncheckedTest(TargetsCase):
         self.checked("in")
         self.assertEqual([(item["file"], item["line"]) for item in self.last["unchecked"]], [("in/alone.cu", 3)])
 
+    def test_a_header_that_no_input_includes_is_named(self):
+        self.write("in/a.cu", FINE)
+        self.write("in/b.cu", '#include "sub/../used.cuh"\n')
+        self.write("in/used.cuh", FAULTY)
+        self.write("in/declares.h", "#define __global__\nstruct S {};\n__global__ void k();\n// __global__ f() {}\n")
+        self.write("in/sub/alone é.hpp", "\n" + FINE)
+        alone = ["in/sub/alone é.hpp its kernels"]
+        for _ in ("compiled", "cached"):
+            self.checked("in")
+            self.assertEqual(self.unchecked(), alone)
+        self.assertEqual(self.last["unchecked"][0]["line"], 2)
+        for shard in "12":
+            self.cuwidth("check", "in", "--format=json", "--fail-on=never", f"--shard={shard}/2", "-o", shard, status=0)
+        self.assertEqual(json.loads(self.cuwidth("merge", "1", "2", "--format=json", status=0).stdout), self.last)
+        self.checked("in", "--exclude=in/sub", "--exclude=in/b.cu")
+        self.assertEqual(self.unchecked(), ["in/used.cuh its kernels"])
+        self.checked("in", "in/sub/alone é.hpp")
+        self.assertEqual(self.unchecked(), [])
+
     def test_a_source_whose_kernels_the_flags_leave_out_is_named(self):
         self.write("in/behind.cu", f"#if __CUDA_ARCH__ < 900\n{FINE}#endif\n")
         self.write("in/other.cu", FINE)

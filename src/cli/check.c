@@ -1,6 +1,7 @@
 // cuwidth check: from the inputs to a report and an exit status.
 #include "api/confirm.h"
 #include "api/shard.h"
+#include "api/unchecked.h"
 #include "base/file.h"
 #include "cli/fix.h"
 #include "cli/progress.h"
@@ -58,9 +59,9 @@ static UnitList find_units(const Settings *settings, StringList inputs)
     return kept;
 }
 
-static FirstCheck check_with_progress(const Settings *settings, StringList inputs)
+static FirstCheck check_with_progress(const Settings *settings, StringList inputs, bool wants_files)
 {
-    FirstCheck check = {inputs, find_units(settings, inputs), .files = settings->repair ? json_array() : NULL};
+    FirstCheck check = {inputs, find_units(settings, inputs), .files = wants_files ? json_array() : NULL};
     for (uint32_t i = 0; check.files && i < check.units.count; i++) json_array_append_new(check.files, json_null());
     clock_gettime(CLOCK_REALTIME, &check.started);
     ProgressBar bar = {0};
@@ -106,10 +107,13 @@ static int run_check(Arena *arena, int argc, char **argv)
     settings.options.gpu = settings.options.load.arch;
     if (!settings.options.gpu.number)
         settings.options.gpu.number = settings.confirms ? gpu_present_apart() : gpu_present();
-    FirstCheck check = check_with_progress(&settings, line.operands);
+    json_t *headers = kernel_headers_find(line.operands, &settings.options);
+    FirstCheck check = check_with_progress(&settings, line.operands, settings.repair || json_object_size(headers));
     bool has_failed = settings.repair && !fix_inputs(&settings, &check);
     if (settings.confirms) confirm_with_progress(&settings, check.units, check.entries);
     scratch_end(scratch);
+    add_unread_headers(headers, check.files, check.entries);
+    json_decref(headers);
     int status = has_failed                     ? STATUS_TROUBLE
                  : settings.options.shard_count ? deliver_shard(&settings, check.units, check.entries)
                                                 : deliver_entries(&settings, check.entries);

@@ -11,6 +11,7 @@
 #include "load/torch.h"
 
 static const char *const SOURCE_EXTENSIONS[] = {".cu", ".cuh", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", NULL};
+static const char *const HEADER_EXTENSIONS[] = {".cuh", ".h", ".hpp", NULL};
 static const char *const BINARY_EXTENSIONS[] = {".o", ".a", ".so", ".fatbin", ".whl", NULL};
 
 // libcudart.so.13 too.
@@ -85,6 +86,31 @@ static void push_entries(Arena *arena, const char *folder, StringList *pending, 
     free(entries);
 }
 
+// The next entry that is no folder, or NULL. Links to folders are not followed, so the walk ends.
+static const char *next_file(Arena *arena, StringList *pending, UnitList *units)
+{
+    while (pending->count) {
+        const char *path = pending->items[--pending->count];
+        struct stat status;
+        if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode)) return path;
+        push_entries(arena, path, pending, units);
+    }
+    return NULL;
+}
+
+StringList folders_headers(Arena *arena, StringList inputs)
+{
+    StringList headers = {0}, pending = {0};
+    UnitList unreadable = {0}; // which units_expand reports
+    for (uint32_t i = 0; i < inputs.count; i++) {
+        if (file_exists(path_join(arena, inputs.items[i], DATABASE_NAME))) continue;
+        push_entries(arena, inputs.items[i], &pending, &unreadable);
+        for (const char *path; (path = next_file(arena, &pending, &unreadable));)
+            if (path_has_any_extension(path, HEADER_EXTENSIONS)) LIST_PUSH(arena, headers, path);
+    }
+    return headers;
+}
+
 static void add_folder(Arena *arena, const char *folder, UnitList *units)
 {
     const char *database = path_join(arena, folder, DATABASE_NAME);
@@ -95,13 +121,8 @@ static void add_folder(Arena *arena, const char *folder, UnitList *units)
     UnitList found = {0};
     StringList pending = {0}, torch_builds = {0};
     push_entries(arena, folder, &pending, &found);
-    while (pending.count) {
-        const char *path = pending.items[--pending.count];
-        struct stat status;
-        // Links to folders are not followed, so the walk ends.
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
-            push_entries(arena, path, &pending, &found);
-        else if (string_equals(path_name(path), NINJA_NAME) && ninja_is_torch_build(arena, path))
+    for (const char *path; (path = next_file(arena, &pending, &found));) {
+        if (string_equals(path_name(path), NINJA_NAME) && ninja_is_torch_build(arena, path))
             LIST_PUSH(arena, torch_builds, path);
         else if (file_exists(path))
             add_listed_file(arena, path, &found);

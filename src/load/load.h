@@ -45,6 +45,9 @@ typedef LIST(Unit) UnitList;
 // In the order of the inputs, a folder's files by name, and each file once. A bad input becomes an unreadable unit.
 UnitList units_expand(Arena *arena, StringList inputs, const LoadOptions *options);
 
+// The headers below those of the inputs that are folders and no builds, in the same order.
+StringList folders_headers(Arena *arena, StringList inputs);
+
 // A text that tells a unit from others of the same file: its flags, its target and its compiler. It runs nothing.
 const char *unit_identity(Arena *arena, const Unit *unit);
 
