@@ -63,6 +63,14 @@ class CommentsTest(Workspace):
         self.write_kernels(LEFT_OVER)
         self.assertEqual(self.assumed("a.cu"), ([""] * len(LEFT_OVER), len(LEFT_OVER)))
 
+    def test_one_above_a_macro_is_for_the_kernel_that_it_defines(self):
+        body = "{ size_t i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) x[i] = 0; }"
+        define = f"#define CLEAR(NAME) __global__ void NAME(char *x, size_t n) {body}"
+        calls = f"CLEAR(a)\n// {SMALL}\nCLEAR(b)\nCLEAR(c)\n// {SMALL}\nCLEAR(d)\n"
+        self.write("a.cu", f"{define}\n{calls}\n{KERNEL}")
+        self.assertEqual(self.assumed("a.cu"), (["", "n < 9", "", "n < 9", ""], 0))
+        self.assertIn("2 errors;", self.cuwidth("check", "a.cu", status=1).stdout)
+
     def test_only_compiled_branches_count(self):
         self.write_kernels([TAKEN, *LEFT_OUT])
         self.assertEqual(self.assumed("a.cu"), (["n < 9"] + [""] * len(LEFT_OUT), 0))

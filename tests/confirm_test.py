@@ -198,7 +198,7 @@ class MockTest(Confirming):
 
     def test_only_what_is_shown_is_launched(self):
         self.check("--kernel=clear", "--write-baseline=old.json", status=0)
-        report = self.report("--confirm", "--baseline=old.json", status=0)
+        report = self.report("--confirm", "--baseline=old.json")
         self.assertEqual(["confirmation" in finding for finding in report["accepted"]], [False])
         self.assertEqual(report["summary"]["confirmed"], 2)
 

@@ -175,7 +175,7 @@ class CommandTest(Workspace):
         body = "data[threadIdx.x / d] = data[(int)n];"
         self.write("cut.cu", f'extern "C" __global__ void cut(char *data, long n, long d) {{ {body} }}')
         self.assertIn("fast if", self.tune("cut.cu").stdout)
-        reports = [self.cuwidth("check", "--format=json", name, status=1).stdout for name in ("cut.cu", "out.ptx")]
+        reports = [self.cuwidth("check", "--format=json", name, status=0).stdout for name in ("cut.cu", "out.ptx")]
         rules = [[finding["rule"] for finding in json.loads(report)["findings"]] for report in reports]
         self.assertEqual(rules, [["index-truncation"]] * 2)
 

@@ -57,6 +57,8 @@ bool differences_mean_bits(const Ssa *ssa, const Value *value)
     // The optimiser writes that as a complement.
     if (value_is(value, OP_DIV) && value_is(first, OP_NOT) && !type_is_signed(value->operation.from))
         return ssa_argument(ssa, first, 0)->kind == VALUE_INPUT && last->kind == VALUE_INPUT;
+    if (value_is(value, OP_SHR) && value_is(first, OP_NOT) && !type_is_signed(value->operation.from))
+        return ssa_argument(ssa, first, 0)->kind == VALUE_INPUT || ssa_argument(ssa, first, 0)->kind == VALUE_LOAD;
     return value_is(value, OP_REM) && value_negates(ssa, first) &&
            ssa_computed_alike(ssa, first->arguments[first->argument_count - 1], value->arguments[1]);
 }

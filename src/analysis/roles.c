@@ -9,7 +9,7 @@ typedef struct {
     const Influences *influences;
     InputSet *scales; // for each value, the inputs that multiply an index in it
     bool *is_digit;   // for each value: it is made from a quotient or a remainder
-    InputSet sizes, totals, exponents, scaling, compared, divided, addressing, large, counters;
+    InputSet sizes, totals, exponents, scaling, compared, divided, addressing, large, counters, ranks;
 } Finder;
 
 static InputSet data_of(const Finder *finder, uint32_t v)
@@ -218,6 +218,10 @@ static void note_uses(Finder *finder, const Loops *loops)
         if (value->kind == VALUE_ACCESS) note_access(finder, value);
         if (value_is_atomic_sum(value) && value->index != NO_INDEX)
             finder->counters |= finder->influences->of_input[value->index];
+        // What bounds a walk through a table of sizes counts dimensions, and there are few of those.
+        if (value->kind == VALUE_LOAD && loads_shape(finder->model, value) &&
+            finder->roles->varies[ssa_argument(ssa, value, 0)->arguments[0]] == WITH_TRIP)
+            finder->ranks |= finder->influences->of_value[value->arguments[0]].steering;
         note_division(finder, value);
     }
 }
@@ -243,6 +247,7 @@ static InputRole role_of(const Finder *finder, uint32_t number)
     const Input *input = model_input(finder->model, number);
     if (!input_is_integer(input) || input->kind == SOURCE_BOOL || has_input(finder, finder->counters, number))
         return INPUT_SETTING;
+    if (!input->is_loaded && has_input(finder, finder->ranks, number)) return INPUT_SETTING;
     if (has_input(finder, finder->exponents, number)) return input->is_loaded ? INPUT_SETTING : INPUT_EXPONENT;
     if (has_input(finder, finder->sizes, number) || input->may_rise) return INPUT_SIZE;
     // The step of a convolution multiplies an index too, but that is then tested against a size.

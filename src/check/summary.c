@@ -28,6 +28,9 @@ static const char *size_text(Arena *arena, const Choice *choice, uint32_t dial)
         return arena_format(arena, "%s = %s", input->name, count);
     if (dial >= choice->model->inputs.count)
         return arena_format(arena, "entries of %s that are %s apart", table->name, count);
+    if (!table->record_bytes && table->type && table->type->bytes == input->bytes)
+        return arena_format(arena, "%s[%llu] = %s", table->name, (unsigned long long)(input->offset / input->bytes),
+                            count);
     return arena_format(arena, "an entry of %s in %s", count, table->name);
 }
 

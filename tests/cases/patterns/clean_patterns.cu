@@ -264,3 +264,9 @@ extern "C" __global__ void previous_of_small_count(float *out, const float *x, s
     unsigned last = count - 1;
     out[threadIdx.x] = x[last];
 }
+
+// kernel: top_of_complement expect: clean
+extern "C" __global__ void top_of_complement(float *x, unsigned head)
+{
+    x[(~head >> 28) * 1024 + threadIdx.x] = 0;
+}
