@@ -19,11 +19,8 @@ from workspace import CUWIDTH, FAULT_LINE, ROOT, Workspace, class_folder
 TRACE = CUWIDTH.parent / "tests" / "trace_witness"
 SOURCES = [*sorted((CASES / "reported").glob("*.cu")), ROOT / "tests" / "data" / "rework" / "twins.cu"]
 
-# The smallest witnesses of these loop millions of times.
-SHORT_LOOPS = [
-    "absmax_int_counter_faulty: gridDim.x >= 1048576",
-    "jagged_pad_nested_accessor_faulty: out.sizes[2] <= 1024",
-]
+# Its second line fails alone only in a launch that loops millions of times.
+SHORT_LOOPS = ["work_split_multiply_then_divide_faulty: units <= 2**20"]
 
 
 def run(*command, statuses=(0,)):

@@ -151,6 +151,8 @@ static InputSet sizes_in(const Finder *finder, const Value *test)
 
 static void add_bounding(Finder *finder, Bounding bounding)
 {
+    // A trial keeps only the last trip's value, and by then a loop that takes digits off has left none.
+    if (finder->is_digit[bounding.index] && finder->roles->varies[bounding.index] & WITH_TRIP) return;
     if (bounding.bound == NO_INDEX || data_of(finder, bounding.bound))
         LIST_PUSH(finder->ssa->arena, finder->roles->boundings, bounding);
 }
@@ -179,7 +181,10 @@ static void note_division(Finder *finder, const Value *value)
     bool *is_digit = &finder->is_digit[value - finder->ssa->values.items];
     *is_digit = value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR);
     if (*is_digit) finder->divided |= finder->scales[value->arguments[0]];
-    for (uint32_t i = 0; i < value->argument_count; i++) *is_digit |= finder->is_digit[value->arguments[i]];
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        const Value *source = ssa_argument(finder->ssa, value, i); // of a phi, it may come later
+        *is_digit |= finder->is_digit[value->arguments[i]] || value_is(source, OP_DIV);
+    }
     if (value_is(value, OP_DIV) || value_is(value, OP_REM)) {
         if (!varies[value->arguments[0]] || varies[value->arguments[1]] & ~WITH_DATA) return;
         finder->sizes |= data_of(finder, value->arguments[1]);
