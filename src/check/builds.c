@@ -25,6 +25,18 @@ static void add_findings(Arena *arena, KernelResult *result, const KernelResult 
     check_sort_findings(result);
 }
 
+// An array that the optimiser keeps in registers has no alignment.
+static void lower_debug_misalignment(KernelResult *plain, const KernelResult *optimised)
+{
+    for (Finding *finding = plain->findings; finding < plain->findings + plain->finding_count; finding++) {
+        if (finding->rule != RULE_MISALIGNED_ACCESS || !finding->effect.is_local || finding->level != LEVEL_ERROR ||
+            has_alike(optimised, finding))
+            continue;
+        finding->level = LEVEL_WARNING;
+        finding->oddity = "it was found only in the build with -G";
+    }
+}
+
 // The optimiser hides a wrap in a rotation or a short load, so its proof settles no wrap that the other build left
 // open.
 static bool optimised_decides(const KernelResult *plain, const KernelResult *optimised)
@@ -53,6 +65,7 @@ bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModul
     for (uint32_t i = 0; i < plain.finding_count; i++) plain.findings[i].is_unoptimised = true;
     second.checks_only_alignment = plain.verdict == VERDICT_PROVED || plain.verdict == VERDICT_FINDING;
     if (!check_kernel(arena, &second, &optimised, error)) return false;
+    lower_debug_misalignment(&plain, &optimised);
     bool is_optimised = optimised_decides(&plain, &optimised);
     *result = is_optimised ? optimised : plain;
     add_findings(arena, result, is_optimised ? &plain : &optimised);

@@ -98,8 +98,10 @@ void summary_mark_arguments(const Evidence *evidence, Launch *launch)
                 LaunchField *field = &fields[i];
                 field->matters = is_relevant_field(evidence->search, relevant, field);
                 if (!pass) count += field->matters;
-                field->is_filler = count > FEW_ARGUMENTS && field->value >= 0 && field->value <= filler &&
-                                   field->step <= filler && !field->late_from;
+                // The compiler and the toolkit keep tables of their own.
+                bool is_internal = b && launch->buffers[b - 1].is_variable && *launch->buffers[b - 1].name == '_';
+                field->is_filler = (is_internal || count > FEW_ARGUMENTS) && field->value >= 0 &&
+                                   field->value <= filler && field->step <= filler && !field->late_from;
             }
         }
 }

@@ -2,7 +2,7 @@
 #include "analysis/plausible.h"
 #include "check/workload.h"
 
-enum { MAX_RUNS = 4000, MAX_STEPS = 40, TRADED_BITS = 4, PRECISION_BITS = 8 };
+enum { MAX_RUNS = 4000, MAX_STEPS = 40, TRADED_BITS = 4, PRECISION_BITS = 6 };
 // The first side of a grid may be this many bits longer than a row before the two count as unbalanced. Twice as many
 // where replay must run the whole block, which over long rows would take longer than all the rest.
 enum { GRID_ALLOWANCE = 6 };
@@ -200,6 +200,9 @@ static void trim(Grower *grower)
     if (!grower->sizes.count) return;
     put_leading_size_first(grower);
     for (uint32_t i = 1; i < grower->sizes.count; i++) {
+        // Where replay must run the whole block, one warp takes it least time.
+        if (sizes[i].dial == SPECIAL_NTID_X && grower->all->search->model->ssa->has_collective)
+            try_value(grower, i, WARP_THREADS);
         if (sizes[i].value <= sizes[i].least || sizes[i].dial == SPECIAL_NTID_X) continue;
         if (sizes[i].value <= 2 * sizes[i].least) try_value(grower, i, sizes[i].least);
         while (sizes[i].value > 2 * sizes[i].least && (trade(grower, i, 0) || trade(grower, 0, i))) continue;

@@ -143,6 +143,8 @@ static bool start_from_witness(Workloads *all, const Choice *witness, Wide large
         if (is_size && value > largest_size) value = largest_size + value % largest_size;
         choice_set(choice, dial, !is_size && value > LARGEST_SETTING ? 2 : value);
     }
+    if (choice->dials[SPECIAL_NTID_X] * choice->dials[SPECIAL_NTID_Y] < WARP_THREADS)
+        choice_set(choice, SPECIAL_NTID_X, WARP_THREADS);
     for (uint32_t axis = 0; axis < 3; axis++)
         choice_set(choice, SPECIAL_NCTAID_X + axis, wide_min(choice->dials[SPECIAL_NCTAID_X + axis], 2));
     return steer_to_aims(all->search, NO_INDEX);

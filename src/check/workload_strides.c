@@ -15,7 +15,8 @@ static void run_sample(Workloads *all, const Wide *thread, const Wide *block)
     }
 }
 
-void workload_measure(Workloads *all)
+// Returns whether the chosen thread is in the block that was run.
+static bool measure_far_corner(Workloads *all)
 {
     Trial *trial = &all->search->trial;
     const Wide *dials = all->search->choice.dials, *sides = &dials[SPECIAL_NTID_X], *grid = &dials[SPECIAL_NCTAID_X];
@@ -33,7 +34,30 @@ void workload_measure(Workloads *all)
         run_sample(all, thread, block);
         if ((trial->touched & usual) == usual || thread[0] + thread[1] <= 1) break;
     }
+    return !memcmp(block, &dials[SPECIAL_CTAID_X], sizeof block);
+}
+
+static void measure_chosen_thread(Workloads *all)
+{
+    const Wide *dials = all->search->choice.dials;
     run_sample(all, &dials[SPECIAL_TID_X], &dials[SPECIAL_CTAID_X]);
+}
+
+void workload_measure(Workloads *all)
+{
+    measure_far_corner(all);
+    measure_chosen_thread(all);
+    all->search->trial.extents = NULL;
+}
+
+// Leaves out the chosen thread where it can reach no further. `touched` is what it is known to touch.
+static void measure_for_strides(Workloads *all, BufferSet *touched)
+{
+    Trial *trial = &all->search->trial;
+    if (!measure_far_corner(all) || *touched & ~trial->touched) {
+        measure_chosen_thread(all);
+        *touched = trial->touched;
+    }
     trial->extents = NULL;
 }
 
@@ -93,10 +117,11 @@ bool workload_compute_strides(Workloads *all)
     uint32_t pending[MAX_DIALS], count = all->stride_count;
     memcpy(pending, all->strides, count * sizeof *pending);
     for (uint32_t i = 0; i < count; i++) choice_set(choice, pending[i], 0);
+    BufferSet touched = ~(BufferSet)0;
     while (count) {
         BufferSet taken = 0;
         uint32_t left = 0;
-        workload_measure(all);
+        measure_for_strides(all, &touched);
         for (uint32_t i = 0; i < count; i++) {
             BufferSet buffers = all->search->roles->of_input[pending[i]].buffers;
             bool must_wait = buffers & taken;
