@@ -12,6 +12,7 @@
 typedef struct {
     Arena arena;
     Subject subject;
+    SourceMemo memo;
     const char *basis;           // of its entries, given a cache
     const uint32_t *shard_steps; // from targets_plan
     uint32_t first_step;         // the position of its first kernel among its unit's entries
@@ -95,6 +96,7 @@ static void tell_progress(Driver *driver, const Task *latest, bool may_pause)
 
 static void free_batch(Batch *batch)
 {
+    json_decref(batch->memo.readings);
     arena_release(&batch->arena);
     free(batch);
 }
@@ -102,6 +104,8 @@ static void free_batch(Batch *batch)
 static void prepare_batch(const Driver *driver, Task *task, Batch *batch)
 {
     Subject *subject = &batch->subject;
+    batch->memo.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    subject->memo = &batch->memo;
     subject_prepare(&batch->arena, subject, module_unoptimised(&subject->module));
     batch->first_step = task->steps + 1;
     batch->shard_steps = targets_plan(&batch->arena, subject, batch->first_step, task->targets);

@@ -360,7 +360,8 @@ static void add_finding(Examination *exam, const Finding *finding)
     const SourcePlace *place = &finding->location.source;
     const ModuleFile *file = subject_file(exam->subject, place->file);
     const SourceFile *source = file ? &file->source : NULL;
-    json_t *json = finding_json(exam->arena, finding, json_object_get(exam->entry, "kernel"), source);
+    json_t *json =
+        finding_json(exam->arena, finding, json_object_get(exam->entry, "kernel"), source, exam->subject->memo);
     put_item(exam->entry, "findings", json);
     if (is_librarys_own(exam->arena, exam->kernel, finding))
         put_text(json, "hidden", "toolkit");

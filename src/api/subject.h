@@ -4,7 +4,7 @@
 
 #include "api/options.h"
 #include "code/narrowings.h"
-#include "report/comments.h"
+#include "report/finding.h"
 #include "rewrite/divisions.h"
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     uint32_t file_count;
     CommentList comments;       // those that count
     CommentList stray_comments; // those that are only reported as unused
+    SourceMemo *memo;           // for examining its kernels
 } Subject;
 
 // Reads the sources, given the options and the module; and those of its unoptimised build, unless that is NULL.

@@ -61,6 +61,14 @@ static Wide stepped(const Grower *grower, const FreeSize *size, unsigned shift)
     return wide_power(wide_bit_length(wide_max(size->value, 1)) - 1 + shift);
 }
 
+// This takes many runs, so the smaller launches that are cut from one that fits go without it until they are replayed.
+static bool fits_as_a_whole(const Grower *grower, Outcome outcome)
+{
+    Search *search = grower->all->search;
+    return ssa_value(search->model->ssa, grower->all->obligation->value)->is_counter ||
+           launch_is_plausible(search, outcome.site, NULL);
+}
+
 static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
 {
     Wide before = size->value, most = choice_range(&grower->all->smallest, size->dial).high;
@@ -71,7 +79,8 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
     }
     Outcome outcome;
     StepResult result = STEP_TOO_FAR;
-    if (!workload_build(grower->all, &grower->sizes, &outcome)) {
+    if (!workload_build(grower->all, &grower->sizes, &outcome) ||
+        (outcome.fails && !fits_as_a_whole(grower, outcome))) {
         note_obstacle(grower, grower->all->obstacle);
     } else if (!outcome.fails_clearly && outcome.reach <= grower->outcome.reach + grower->outcome.reach / 3) {
         result = STEP_IN_VAIN;
@@ -92,13 +101,18 @@ static int weight(const Grower *grower, const FreeSize *size)
     return (int)wide_bit_length(wide_max(size->value, 1) - 1) - (size->dial == SPECIAL_NCTAID_X ? allowance : 0);
 }
 
+static Wide goal_of(const Grower *grower)
+{
+    const Obligation *obligation = grower->all->obligation;
+    return wide_max(obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low,
+                    INT8_MAX);
+}
+
 // How many times the value must still double; below zero once it is far past its limit and yet nothing has failed.
 static int missing_bits(const Grower *grower)
 {
     enum { FAR_PAST = 6 };
-    const Obligation *obligation = grower->all->obligation;
-    Wide goal = obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
-    int missing = (int)wide_bit_length(wide_max(goal, INT8_MAX)) - (int)wide_bit_length(grower->outcome.reach);
+    int missing = (int)wide_bit_length(goal_of(grower)) - (int)wide_bit_length(grower->outcome.reach);
     return missing < -FAR_PAST ? -1 : missing > 0 ? missing : 1;
 }
 
@@ -170,6 +184,8 @@ static bool trade(Grower *grower, uint32_t from, uint32_t to)
 {
     FreeSizes earlier = grower->sizes;
     FreeSize *sizes = grower->sizes.items;
+    // With inputs and an output of the same size as the buffer in question, there is little to gain.
+    if (grower->outcome.bytes <= 3 * grower->outcome.own_bytes) return false;
     if (sizes[from].value >> TRADED_BITS < wide_max(sizes[from].least, 1) ||
         size_has_role(grower, &sizes[from], INPUT_EXPONENT) || size_has_role(grower, &sizes[to], INPUT_EXPONENT))
         return false;
@@ -213,6 +229,11 @@ static void trim(Grower *grower)
     grower->least_bytes = grower->outcome.bytes / 2;
     Wide passing = wide_max(sizes[0].value / 2, sizes[0].least - 1);
     if (sizes[0].value - passing > 1 && try_value(grower, 0, passing + 1)) return;
+    // Mostly the value is in proportion to the size.
+    Wide guess = (Wide)((double)sizes[0].value * (double)goal_of(grower) / (double)grower->outcome.reach) + 1;
+    if (guess > passing + 1 && guess < sizes[0].value && try_value(grower, 0, guess) &&
+        grower->outcome.reach - goal_of(grower) <= goal_of(grower) >> PRECISION_BITS)
+        return;
     while (sizes[0].value - passing > wide_max(passing >> PRECISION_BITS, 1)) {
         Wide middle = (passing + sizes[0].value) / 2;
         if (!try_value(grower, 0, middle)) passing = middle;

@@ -80,11 +80,12 @@ static void find_slopes(Workloads *all, uint32_t stride)
 {
     const Ssa *ssa = all->search->model->ssa;
     memset(all->slopes, 0, ssa->values.count * sizeof *all->slopes);
-    // Twice, for what comes round a loop.
-    for (int round = 0; round < 2; round++)
+    // A second time, if it comes round a loop.
+    for (int round = 0, rounds = 1; round < rounds; round++)
         for (uint32_t v = 0; v < ssa->values.count; v++) {
             if (!is_among(all, stride, influence_of(all, v)->data)) continue;
             const Value *value = ssa_value(ssa, v);
+            if (ssa_is_loop_phi(ssa, value)) rounds = 2;
             if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index == stride) all->slopes[v] = 1;
             for (uint32_t i = 0; i < value->argument_count && roles_value_is_linear(ssa, value); i++) {
                 double slope = slope_through(all, value, i);

@@ -126,7 +126,39 @@ static const char *macro_called(Arena *arena, const SourceFile *file, Span state
     return length && name[length] == '(' && !file->is_python ? arena_text(arena, name, length) : NULL;
 }
 
-json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel, const SourceFile *file)
+// The fields that come from the source's text: the repair, the excerpt and the site.
+static json_t *read_source(Arena *arena, const Finding *finding, const SourceFile *file, Span statement)
+{
+    json_t *json = json_object();
+    put_fix(arena, json, finding, file, statement);
+    if (statement.start < statement.end) json_object_set_new(json, "source", excerpt_json(arena, file, statement));
+    if (statement.start < statement.end) json_object_set_new(json, "site", site_json(file, finding));
+    return json;
+}
+
+static json_t *recall_source(Arena *arena, const Finding *finding, const SourceFile *file, Span statement,
+                             SourceMemo *memo)
+{
+    if (!file || finding->fix) return read_source(arena, finding, file, statement);
+    const char *const *operands = finding->operands;
+    const char *key =
+        arena_format(arena, "%p %u %u %d %d %u %u %s\n%s", (const void *)file, finding->location.source.line,
+                     statement.start, finding->rule, finding->culprit, finding->bits, finding->effect.access_bytes,
+                     operands[0] ? operands[0] : "", operands[1] ? operands[1] : "");
+    pthread_mutex_lock(&memo->lock);
+    json_t *reading = json_deep_copy(json_object_get(memo->readings, key));
+    pthread_mutex_unlock(&memo->lock);
+    if (reading) return reading;
+    reading = read_source(arena, finding, file, statement);
+    pthread_mutex_lock(&memo->lock);
+    if (!memo->readings) memo->readings = json_object();
+    json_object_set_new_nocheck(memo->readings, key, json_deep_copy(reading));
+    pthread_mutex_unlock(&memo->lock);
+    return reading;
+}
+
+json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel, const SourceFile *file,
+                     SourceMemo *memo)
 {
     const SourcePlace *place = &finding->location.source;
     Span statement = file ? source_statement(file, place->line, place->column) : (Span){0};
@@ -144,11 +176,9 @@ json_t *finding_json(Arena *arena, const Finding *finding, const json_t *kernel,
         put_text(json, "macro", macro_called(arena, file, statement));
     put_text(json, "message", finding->message);
     put_text(json, "details", finding->details);
-    put_fix(arena, json, finding, file, statement);
+    json_object_update_new(json, recall_source(arena, finding, file, statement, memo));
     put_text(json, "limit", finding->limit);
     put_text(json, "assumption", finding->assumption);
-    if (statement.start < statement.end) json_object_set_new(json, "source", excerpt_json(arena, file, statement));
-    if (statement.start < statement.end) json_object_set_new(json, "site", site_json(file, finding));
     if (finding->launch.grid[0]) put_witness(arena, json, finding);
     if (finding->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
     return packed(json);
