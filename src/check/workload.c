@@ -169,17 +169,6 @@ static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide by
     return blocks > wide_max(bytes, ORDINARY_SIZE);
 }
 
-static Wide largest_affected_buffer(const Workloads *all)
-{
-    const Search *search = all->search;
-    Wide largest = 0;
-    for (uint32_t r = 0; r < search->model->regions.count; r++)
-        if (region_is_global(search->model->regions.items[r].kind) &&
-            influence_of(all, all->site)->affected >> search->influences->buffer_of_region[r] & 1)
-            largest = wide_max(largest, all->extents[r].high);
-    return largest;
-}
-
 bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
 {
     Search *search = all->search;
@@ -201,6 +190,5 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
     *outcome = judge_chosen_block(all);
     if (!is_counter(all)) try_other_threads(all, outcome);
     outcome->bytes = workload_bytes_touched(all);
-    outcome->own_bytes = largest_affected_buffer(all);
     return !outruns_memory(all, sizes, outcome->bytes);
 }

@@ -20,10 +20,9 @@ typedef struct {
 } FreeSizes;
 
 typedef struct {
-    Wide reach;     // how far the value in question has gone towards wrapping
-    Wide bytes;     // of all buffers, each up to the furthest byte that is touched
-    Wide own_bytes; // of the largest that the value bears on
-    uint32_t site;  // at which it fails: the one in question, or another on its line
+    Wide reach;    // how far the value in question has gone towards wrapping
+    Wide bytes;    // of all buffers, each up to the furthest byte that is touched
+    uint32_t site; // at which it fails: the one in question, or another on its line
     bool fails;
     bool fails_clearly; // and not just at the edge of the type
 } Outcome;

@@ -184,8 +184,6 @@ static bool trade(Grower *grower, uint32_t from, uint32_t to)
 {
     FreeSizes earlier = grower->sizes;
     FreeSize *sizes = grower->sizes.items;
-    // With inputs and an output of the same size as the buffer in question, there is little to gain.
-    if (grower->outcome.bytes <= 3 * grower->outcome.own_bytes) return false;
     if (sizes[from].value >> TRADED_BITS < wide_max(sizes[from].least, 1) ||
         size_has_role(grower, &sizes[from], INPUT_EXPONENT) || size_has_role(grower, &sizes[to], INPUT_EXPONENT))
         return false;

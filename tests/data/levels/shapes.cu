@@ -84,6 +84,15 @@ extern "C" __global__ void short_rows(float *tail, const float *x, unsigned leng
     tail[threadIdx.x] = x[(size_t)blockIdx.x * length + (length - 4)];
 }
 
+// The optimiser keeps `bytes` in registers.
+// kernel: pun_in_registers expect: misaligned-access level: warning
+extern "C" __global__ void pun_in_registers(uint32_t *out, const uint32_t *in)
+{
+    alignas(4) char bytes[8] = {};
+    *reinterpret_cast<uint32_t *>(bytes + 1) = in[threadIdx.x];
+    out[threadIdx.x] = bytes[2];
+}
+
 // Each block may add one for each of its threads.
 // kernel: keep_positive expect: index-overflow level: error
 extern "C" __global__ void keep_positive(char *kept, int *count, const char *x, int64_t n)
