@@ -56,7 +56,7 @@ static Wide small_value(Search *search, const Input *input, unsigned attempt)
     if (input->kind == SOURCE_POINTER) return attempt < 2 || search_random(search, 4);
     if (input->kind == SOURCE_FLOAT) return attempt ? (Wide)search_random(search, MODEST_FLOATS) : 0;
     if (input->sought && attempt % 4 == 2) return input->sought;
-    if (attempt % 8 == 3 && attempt > 8 && !input->is_loaded) return WIDE_ROW;
+    if (search->needs_wide_rows && !input->is_loaded && (attempt < 2 || search_random(search, 2))) return WIDE_ROW;
     if (!attempt) return input->is_loaded ? 1 : 2;
     return attempt % 2 ? wide_power((unsigned)search_random(search, 6))
                        : (Wide)search_random(search, 12) + !!search_random(search, 3);
@@ -347,8 +347,22 @@ static LateData late_data_for(const Search *search, unsigned attempt)
     return attempt % PERIOD == 3 ? LATE_HIGHER : attempt % PERIOD == 0 ? LATE_LOWER : LATE_SAME;
 }
 
+// A loop that starts a block's width before the row's end, and tests for that unsigned, never ends on a short row.
+static void choose_row_width(Search *search)
+{
+    search->knows_row_width = true;
+    for (int is_wide = 0; is_wide < 2; is_wide++) {
+        search->needs_wide_rows = is_wide;
+        start_small(search, 0);
+        trial_run_chosen(&search->trial, &search->choice);
+        if (!search->trial.is_endless) return;
+    }
+    search->needs_wide_rows = false;
+}
+
 static void start_attempt(Search *search, const Obligation *obligation, unsigned attempt, bool with_negatives)
 {
+    if (!search->knows_row_width) choose_row_width(search);
     search->queue_bounds = obligation->queue_bounds;
     search->choice.late_data = late_data_for(search, attempt);
     search->random = ((uint64_t)obligation->value << 32) + attempt;

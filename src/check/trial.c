@@ -261,7 +261,7 @@ void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wid
     trial->tick = trial->touched = trial->split_by = trial->events.count = trial->cells.count = 0;
     trial->follows_block[0] = trial->follows_block[1] = trial->follows_block[2] = 0;
     trial->is_plausible = choice_grid_is_allowed(choice);
-    trial->overruns_shared = false;
+    trial->overruns_shared = trial->is_endless = false;
     trial->added = trial->added_at = 0;
     if (choice->late_data) memset(trial->late_from, 0, trial->model->inputs.count * sizeof *trial->late_from);
     trial->trap = trial->underrun = NO_INDEX;
@@ -273,7 +273,8 @@ void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wid
         if (!run_values(trial, v, ssa_block(ssa, b)->end)) return;
         uint32_t next = leave_block(trial, b);
         if (next != NO_INDEX && (++trial->tick > max_ticks || !trial_enter_block(trial, b, next))) {
-            trial->is_plausible &= takes_work_from_counter(ssa, next);
+            trial->is_endless = !takes_work_from_counter(ssa, next);
+            trial->is_plausible &= !trial->is_endless;
             break;
         }
         b = next;

@@ -75,7 +75,7 @@ typedef struct {
     // What the latest run saw.
     uint32_t run;
     uint64_t tick;
-    bool is_plausible, overruns_shared;
+    bool is_plausible, overruns_shared, is_endless;
     uint32_t trap;        // the block, or NO_INDEX
     uint32_t underrun;    // an access that was too far before its buffer, or NO_INDEX
     uint32_t split_by;    // the cause of the first branch that the machine takes the other way, or 0

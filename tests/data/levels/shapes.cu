@@ -84,6 +84,18 @@ extern "C" __global__ void short_rows(float *tail, const float *x, unsigned leng
     tail[threadIdx.x] = x[(size_t)blockIdx.x * length + (length - 4)];
 }
 
+// The first loop ends only if the row is longer than the block.
+// kernel: from_the_rows_end expect: index-overflow level: error
+extern "C" __global__ void from_the_rows_end(float *sums, const float *x, int cols, int pitch)
+{
+    const float *row = x + (int)blockIdx.x * pitch;
+    int i = (cols + 7) / 8 + threadIdx.x - blockDim.x;
+    float sum = 0;
+    for (; (i + 1) * sizeof(double) > cols; i -= blockDim.x) sum += 1;
+    for (; i >= 0; i -= blockDim.x) sum += row[i * sizeof(double)];
+    atomicAdd(&sums[blockIdx.x], sum);
+}
+
 // The optimiser keeps `bytes` in registers.
 // kernel: pun_in_registers expect: misaligned-access level: warning
 extern "C" __global__ void pun_in_registers(uint32_t *out, const uint32_t *in)
