@@ -84,6 +84,11 @@ static void start_small(Search *search, unsigned attempt)
         if (!axis && choice->with_edges && attempt % 2 == 0) size = size / 4 * 3;
         choice_set(choice, SPECIAL_NTID_X + axis, size);
         choice_set(choice, SPECIAL_CTAID_X + axis, attempt ? (Wide)search_random(search, 3) : 1);
+        // The last block stays the last as the grid grows, so `gridDim.x - 1 - blockIdx.x` would stay 0.
+        if (attempt % 4 == 1 && search->model->ssa->specials_read >> (SPECIAL_NCTAID_X + axis) & 1) {
+            choice_set(choice, SPECIAL_NCTAID_X + axis, 2);
+            choice->dials[SPECIAL_CTAID_X + axis] = 0;
+        }
     }
     for (uint32_t axis = 0; axis < 3; axis++) {
         Wide last = choice->dials[SPECIAL_NTID_X + axis] - 1;
