@@ -147,9 +147,15 @@ static bool grow_lightest(Grower *grower)
     unsigned *max_shift = &grower->max_shifts[lightest];
     unsigned shift = (unsigned)wide_min(wide_max(total / helpful - weight(grower, &sizes[lightest]), 1),
                                         wide_min(missing, *max_shift));
+    // Just past 2^31, twice as much would be past 2^32, where a signed value may look right again.
+    if (grower->outcome.fails) shift = 0;
     StepResult result = grower->results[lightest] = take_step(grower, &sizes[lightest], shift);
     if (result == STEP_TOO_FAR && shift == 1 && missing <= 2) take_step(grower, &sizes[lightest], 0);
     if (result != STEP_HELPS) *max_shift = result == STEP_IN_VAIN ? 0 : shift / 2;
+    // A grid that had outrun the memory may grow again once another size has.
+    for (uint32_t i = 0; result == STEP_HELPS && sizes[lightest].dial >= SPECIAL_INPUTS && i < grower->sizes.count; i++)
+        if (sizes[i].dial == SPECIAL_NCTAID_X && grower->results[i] == STEP_TOO_FAR)
+            grower->max_shifts[i] = POINTER_BITS;
     return true;
 }
 
