@@ -233,11 +233,11 @@ static void trim(Grower *grower)
     grower->least_bytes = grower->outcome.bytes / 2;
     Wide passing = wide_max(sizes[0].value / 2, sizes[0].least - 1);
     if (sizes[0].value - passing > 1 && try_value(grower, 0, passing + 1)) return;
-    // Mostly the value is in proportion to the size.
-    Wide guess = (Wide)((double)sizes[0].value * (double)goal_of(grower) / (double)grower->outcome.reach) + 1;
-    if (guess > passing + 1 && guess < sizes[0].value && try_value(grower, 0, guess) &&
-        grower->outcome.reach - goal_of(grower) <= goal_of(grower) >> PRECISION_BITS)
-        return;
+    // Mostly the value is in proportion to the size, or to its last index. The goal lies a little past the type's end.
+    Wide end = wide_power(wide_bit_length(goal_of(grower) + 1) - 1);
+    Wide guess = (Wide)((double)sizes[0].value * (double)end / (double)grower->outcome.reach);
+    for (Wide value = guess; value <= guess + 1 && value > passing && value < sizes[0].value; value++)
+        if (try_value(grower, 0, value) && grower->outcome.reach - end <= end >> PRECISION_BITS) return;
     while (sizes[0].value - passing > wide_max(passing >> PRECISION_BITS, 1)) {
         Wide middle = (passing + sizes[0].value) / 2;
         if (!try_value(grower, 0, middle)) passing = middle;
