@@ -19,8 +19,11 @@ from workspace import CUWIDTH, FAULT_LINE, ROOT, Workspace, class_folder
 TRACE = CUWIDTH.parent / "tests" / "trace_witness"
 SOURCES = [*sorted((CASES / "reported").glob("*.cu")), ROOT / "tests" / "data" / "rework" / "twins.cu"]
 
-# Its second line fails alone only in a launch that loops millions of times.
-SHORT_LOOPS = ["work_split_multiply_then_divide_faulty: units <= 2**20"]
+# Some witnesses of these loop for too long to trace.
+SHORT_LOOPS = [
+    "jagged_pad_nested_accessor_faulty: out.sizes[2] <= 1024",
+    "work_split_multiply_then_divide_faulty: units <= 2**20",
+]
 
 
 def run(*command, statuses=(0,)):

@@ -16,6 +16,14 @@ void search_create(Search *search, const Model *model, const Guards *guards, con
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ACCESS) LIST_PUSH(ssa->arena, search->accesses, v);
+        // The optimiser writes `n - 1 - i` as `n + ~i`.
+        if (value->bits > 1 && (value_is(value, OP_SUB) || value_is(value, OP_NOT))) {
+            const Value *taken = ssa_argument(ssa, value, value->argument_count - 1);
+            if (value_is(taken, OP_ADD) && ssa_argument(ssa, taken, 1)->kind == VALUE_CONSTANT)
+                taken = ssa_argument(ssa, taken, 0);
+            uint32_t axis = model_input_of(model, taken) - SPECIAL_CTAID_X;
+            if (axis < 3) search->reversed_axes |= (uint8_t)(1 << axis);
+        }
         search->loop_tests_data |= value->kind == VALUE_LOAD && value->index != NO_INDEX &&
                                    model_input(model, value->index)->is_data &&
                                    ssa_block(ssa, value->block)->loop != NO_INDEX;
@@ -85,7 +93,7 @@ static void start_small(Search *search, unsigned attempt)
         choice_set(choice, SPECIAL_NTID_X + axis, size);
         choice_set(choice, SPECIAL_CTAID_X + axis, attempt ? (Wide)search_random(search, 3) : 1);
         // The last block stays the last as the grid grows, so `gridDim.x - 1 - blockIdx.x` would stay 0.
-        if (attempt % 4 == 1 && search->model->ssa->specials_read >> (SPECIAL_NCTAID_X + axis) & 1) {
+        if (attempt % 4 == 1 && search->reversed_axes >> axis & 1) {
             choice_set(choice, SPECIAL_NCTAID_X + axis, 2);
             choice->dials[SPECIAL_CTAID_X + axis] = 0;
         }

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t work_limit; // once the trial has done this much, every step fails
     bool allows_negatives;
     bool loop_tests_data;
+    uint8_t reversed_axes; // those on which the block's index is subtracted
     bool knows_row_width, needs_wide_rows;
     uint32_t aims[MAX_AIMS]; // guards that the thread must pass
     uint32_t aim_count;
