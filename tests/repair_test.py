@@ -140,6 +140,24 @@ class RepairTest(Workspace):
                     self.fix("k.cu", status=1)
                     self.assertEqual(self.read("k.cu"), source)
 
+    def test_other_uses_of_a_widened_variable_keep_their_meaning(self):
+        uses = {
+            "tag(i)": "tag((unsigned)i)",
+            "~i >> 28": "~(unsigned)i >> 28",
+            "(i << 24 | i >> 8) >> 4": "((unsigned)i << 24 | (unsigned)i >> 8) >> 4",
+            "at - low < 16": "(size_t)(at - low) < 16",
+        }
+        text = "__device__ int tag(unsigned) { return 1; }\n__device__ int tag(size_t) { return 2; }\n"
+        for number, use in enumerate(uses):
+            kind, name = ("int", "at") if "low" in use else ("unsigned", "i")
+            text += f"__global__ void k{number}(unsigned *x, long n, unsigned low) {{\n"
+            text += f"    {kind} {name} = blockIdx.x * blockDim.x + threadIdx.x;\n"
+            text += f"    if ({name} < n) x[{name}] = {use};\n}}\n"
+        self.write("a.cu", text)
+        self.cuwidth("check", "--fix", "a.cu", status=0)
+        for kept in uses.values():
+            self.assertIn(kept, self.read("a.cu"))
+
     def test_faults_that_hide_each_other_are_all_repaired(self):
         source = """\
 __global__ void k(float *x, const float *y, int w, int h, int d, float scale)

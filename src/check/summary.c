@@ -68,6 +68,7 @@ const char *summary_of_sizes(const Evidence *evidence)
     Arena *arena = evidence->arena;
     const Choice *choice = workload_of(evidence);
     uint32_t dials[MAX_DIALS], count = list_large_dials(evidence, relevant_inputs(evidence), dials);
+    if (!count && choice->dials[SPECIAL_NCTAID_X] > ORDINARY_SIZE) return size_text(arena, choice, SPECIAL_NCTAID_X);
     if (!count) return "a small launch";
     if (count == 2 && dials[0] == SPECIAL_NCTAID_X && dials[1] >= SPECIAL_INPUTS && evidence->grade.workload &&
         !model_input(choice->model, choice_input_of(choice, dials[1]))->is_loaded)

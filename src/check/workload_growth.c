@@ -219,6 +219,11 @@ static void trim(Grower *grower)
     FreeSize *sizes = grower->sizes.items;
     if (!grower->sizes.count) return;
     put_leading_size_first(grower);
+    // With no size grown, the block's width is all that a stride can shrink with.
+    for (uint32_t i = 0; i < grower->sizes.count && sizes[0].value <= sizes[0].least; i++)
+        while (sizes[i].dial == SPECIAL_NTID_X && sizes[i].value > WARP_THREADS &&
+               try_value(grower, i, sizes[i].value / 2))
+            continue;
     for (uint32_t i = 1; i < grower->sizes.count; i++) {
         // Where replay must run the whole block, one warp takes it least time.
         if (sizes[i].dial == SPECIAL_NTID_X && grower->all->search->model->ssa->has_collective)

@@ -15,8 +15,17 @@ typedef bool Attempt(const Aim *aim, const Node *node);
 
 static bool aim_at_nodes(Aim aim, NodeList nodes);
 
+// In `i - low < n` a negative difference is meant to look large. In `i < n - k` it is not.
+static bool tests_range(const Node *node)
+{
+    if (!node_is(node, NODE_BINARY, "-")) return false;
+    while (node->parent && node->parent->kind == NODE_GROUP) node = node->parent;
+    return node_is(node->parent, NODE_BINARY, "< <= >=") && node == node->parent->first;
+}
+
 static bool want(const Aim *aim, const Node *operation)
 {
+    if (aim->fault->cause == CAUSE_SIGN && tests_range(operation)) return false;
     want_wide(aim->widening, operation);
     NodeMarks *marks = node_marks(aim->widening, operation);
     marks->is_aimed = marks->is_wanted;

@@ -125,7 +125,19 @@ static void match_arguments(Widening *widening, const Node *argument)
     }
 }
 
-// `printf` would read the wrong bytes, and braces allow no narrowing.
+// Whether a wider argument would call another overload, other than one that takes it as an index.
+static bool changes_overload(const Node *argument)
+{
+    bool takes[2] = {false, false};
+    for (Routine *callee = argument->parent->callee; callee; callee = call_target(argument->parent, callee->overload)) {
+        const Symbol *parameter = argument_parameter(argument, callee);
+        if (parameter->uses.count && holds_index(parameter)) return false;
+        takes[type_is_wide(parameter->type)] = true;
+    }
+    return takes[false] && takes[true];
+}
+
+// `printf` would read the wrong bytes, braces allow no narrowing, and a call would go to another overload.
 static bool needs_old_type(Widening *widening, const Node *node)
 {
     const Node *parent = node->parent;
@@ -133,6 +145,7 @@ static bool needs_old_type(Widening *widening, const Node *node)
     if (parent->kind != NODE_CALL) return false;
     const Symbol *parameter = node_receiver(node);
     if (strcasestr(parent->text, "printf") || *parent->text == '"') return true;
+    if (changes_overload(node)) return true;
     if (parameter && (type_is_wide(parameter->type) || symbol_marks(widening, parameter)->is_widened)) return false;
     if (routine_marks(widening, node->routine)->is_cautious) return true;
     // A template would do its own arithmetic, such as a hash, in the wider type.
@@ -153,7 +166,9 @@ static void settle_surroundings(Widening *widening, const Node *node)
         const Node *other = node_sibling(node);
         bool was_unsigned = !type_is_wide(other->type) && (other->type.is_unsigned || node->type.is_unsigned);
         const Symbol *variable = node_variable(node);
-        if (was_unsigned && node->may_be_negative && !is_unsigned_now(widening, node) && !marks->wants_sign &&
+        bool may_be_negative =
+            node->may_be_negative || node_is(node_without_parentheses((Node *)node), NODE_BINARY, "-");
+        if (was_unsigned && may_be_negative && !is_unsigned_now(widening, node) && !marks->wants_sign &&
             !(variable && symbol_marks(widening, variable)->wants_sign))
             marks->cast = CAST_UNSIGNED;
     }

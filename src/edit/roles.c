@@ -209,8 +209,38 @@ static bool is_hash_factor(Node *node)
     return is_hash_constant(node);
 }
 
+static const Node *outside_parentheses(const Node *node)
+{
+    while (node->parent && node->parent->kind == NODE_GROUP) node = node->parent;
+    return node;
+}
+
+// Either shift in `i << 24 | i >> 8`.
+static bool is_half_of_rotation(const Node *shift)
+{
+    const Node *half = outside_parentheses(shift);
+    if (!node_is(shift, NODE_BINARY, "<< >>") || !node_is(half->parent, NODE_BINARY, "| ^ +")) return false;
+    const Node *other = node_without_parentheses(node_sibling(half));
+    const Symbol *variable = node_variable(node_without_parentheses(shift->first));
+    return variable && node_is(other, NODE_BINARY, *shift->text == '<' ? ">>" : "<<") &&
+           variable == node_variable(node_without_parentheses(other->first));
+}
+
+// A rotation, or a complement that is no mask, gives other bits in a wider type even for small values.
+static bool depends_on_width(const Node *node)
+{
+    bool is_complemented = false;
+    for (const Node *at = node; at && !type_is_wide(at->type); at = arithmetic_parent(at)) {
+        if (is_half_of_rotation(at) || (is_complemented && node_is(at, NODE_BINARY, ">> / %"))) return true;
+        if (node_is(at, NODE_BINARY, "&")) is_complemented = false;
+        is_complemented |= at != node && node_is(at, NODE_UNARY, "~") && at->type.is_unsigned;
+    }
+    return is_complemented && !is_index(node) && !node_is(arithmetic_top(node)->parent, NODE_ASSIGNMENT, "&=");
+}
+
 bool is_mixed(const Node *node)
 {
+    if (depends_on_width(node)) return true;
     if (node_is(node, NODE_BINARY, "*") && (is_hash_factor(node->first) || is_hash_factor(node_second(node))))
         return !type_is_wide(node->type);
     bool is_raised = false;

@@ -84,6 +84,13 @@ extern "C" __global__ void short_rows(float *tail, const float *x, unsigned leng
     tail[threadIdx.x] = x[(size_t)blockIdx.x * length + (length - 4)];
 }
 
+// Rows of 256 would take 95 GiB, and rows of 64 take 24.
+// kernel: fixed_rows expect: index-overflow level: error
+extern "C" __global__ void fixed_rows(float *x, unsigned cols)
+{
+    if (blockIdx.x < 100000000u) x[blockIdx.x * cols + threadIdx.x] = 0;
+}
+
 // The first loop ends only if the row is longer than the block.
 // kernel: from_the_rows_end expect: index-overflow level: error
 extern "C" __global__ void from_the_rows_end(float *sums, const float *x, int cols, int pitch)
