@@ -76,6 +76,14 @@ class CommentsTest(Workspace):
         self.assertEqual(self.assumed("a.cu"), (["n < 9"] + [""] * len(LEFT_OUT), 0))
         self.assertEqual(self.assumed("a.cu", "--", "-DABSENT")[0][2:4], ["n < 9", "n < 9"])
 
+    def test_a_branch_that_one_inclusion_takes_does_not_speak_for_another(self):
+        self.write("k.cuh", f"#ifdef SMALL\n// {SMALL}\n#endif\n{KERNEL}")
+        once = 'namespace a {\n#define SMALL\n#include "k.cuh"\n}\n'
+        self.write("a.cu", once)
+        self.assertEqual(self.assumed("a.cu"), (["n < 9"], 0))
+        self.write("a.cu", once + '#undef SMALL\nnamespace b {\n#include "k.cuh"\n}\n')
+        self.assertEqual(self.assumed("a.cu"), (["", ""], 1))
+
     def test_in_ptx_a_branch_counts_if_it_gave_code(self):
         self.write_kernels([f"// {SMALL}", TAKEN, LEFT_OUT[0]])
         subprocess.run(["nvcc", "-ptx", "-lineinfo", "a.cu"], cwd=self.folder, check=True)

@@ -50,6 +50,21 @@ static Branches find_compiled_branches(Arena *arena, const LoadedModule *module,
     return branches;
 }
 
+// A header that is included twice may take the comment's branch only once, and both copies of its code have one line.
+static bool may_miss_a_copy(Arena *arena, const Subject *subject, const ModuleFile *file, const Branches *branches,
+                            const Comment *comment)
+{
+    if (!module_is_preprocessed(&subject->module) || comment->first_line >= branches->of_line.count) return false;
+    uint32_t own = branches->of_line.items[comment->line], around = branches->of_line.items[comment->first_line];
+    while (around && around != own) around = branches->list.items[around].parent;
+    if (around == own) return false;
+    IndexList lines = module_compiled_lines(arena, &subject->module, file->name, false);
+    uint32_t copies = 0;
+    for (uint32_t i = 0; i < lines.count; i++)
+        copies += lines.items[i] == comment->first_line && (!i || lines.items[i - 1] != comment->first_line);
+    return copies > 1;
+}
+
 // Without the preprocessor's word, a branch that the PTX does not name may or may not have been compiled. Its comments
 // do not count, and the report says so.
 static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
@@ -60,7 +75,8 @@ static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
     Branches branches = find_compiled_branches(arena, &subject->module, file, found);
     for (const Comment *comment = found.items; comment < found.items + found.count; comment++) {
         LineState state = branches_state(&branches, comment->line);
-        if (state == LINE_COMPILED && !comment->is_left_over)
+        if (state == LINE_COMPILED && !comment->is_left_over &&
+            !may_miss_a_copy(arena, subject, file, &branches, comment))
             LIST_PUSH(arena, subject->comments, *comment);
         else if (state == LINE_COMPILED || (state != LINE_DISABLED && !module_is_preprocessed(&subject->module)))
             LIST_PUSH(arena, subject->stray_comments, *comment);
