@@ -226,7 +226,7 @@ static bool is_half_of_rotation(const Node *shift)
            variable == node_variable(node_without_parentheses(other->first));
 }
 
-// A rotation, or a complement that is no mask, gives other bits in a wider type even for small values.
+// A rotation, or a complement that is then divided, gives other bits in a wider type even for small values.
 static bool depends_on_width(const Node *node)
 {
     bool is_complemented = false;
@@ -235,7 +235,7 @@ static bool depends_on_width(const Node *node)
         if (node_is(at, NODE_BINARY, "&")) is_complemented = false;
         is_complemented |= at != node && node_is(at, NODE_UNARY, "~") && at->type.is_unsigned;
     }
-    return is_complemented && !is_index(node) && !node_is(arithmetic_top(node)->parent, NODE_ASSIGNMENT, "&=");
+    return false;
 }
 
 bool is_mixed(const Node *node)

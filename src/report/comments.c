@@ -166,7 +166,8 @@ void comments_collect(Arena *arena, const SourceFile *file, CommentList *comment
 {
     if (!bytes_contain((Bytes){file->text, file->length}, "cuwidth:")) return;
     CommentLineList lines = comment_lines_find(arena, file);
-    for (const CommentLine *line = lines.items, *end = line + lines.count; line && line < end; line++) {
+    if (!lines.count) return;
+    for (const CommentLine *line = lines.items, *end = line + lines.count; line < end; line++) {
         const char *text = string_after(line->text, "cuwidth:");
         if (!text) continue;
         text = skip_blanks(text);
