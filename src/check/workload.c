@@ -103,10 +103,12 @@ static const Event *find_failure(const Workloads *all)
 {
     const Trial *trial = &all->search->trial;
     const Event *own = trial_event(trial, all->site);
-    for (const Event *event = trial->events.items; !own && event < trial->events.items + trial->events.count; event++)
+    for (uint32_t i = 0; !own && i < trial->events.count; i++) {
+        const Event *event = &trial->events.items[i];
         if (event->site < all->site && ssa_value(trial->ssa, event->site)->kind == VALUE_PURE &&
             all->search->is_wanted[event->site] && is_on_line_of(trial->ssa, event->site, all->site))
             own = event;
+    }
     return own && !event_is_negative_offset(own) ? own : NULL;
 }
 

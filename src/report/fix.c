@@ -70,8 +70,10 @@ static TextEditList cpp_edits(Arena *arena, const SourceFile *file, Fault fault)
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     EditedFile text = {file->code + part.start, part.end - part.start, false};
     TextEditList edits = propose_edits(arena, proposer_new(&scratch, &text, 1), &fault, 1).edits;
-    for (TextEdit *edit = edits.items; edit < edits.items + edits.count; edit++)
-        edit->extent = (Extent){0, edit->extent.start + part.start, edit->extent.end + part.start};
+    for (uint32_t i = 0; i < edits.count; i++) {
+        Extent *extent = &edits.items[i].extent;
+        *extent = (Extent){0, extent->start + part.start, extent->end + part.start};
+    }
     arena_release(&scratch);
     return edits;
 }

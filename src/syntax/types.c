@@ -244,6 +244,7 @@ static void infer_macro_parameter(Symbol *parameter)
 
 void infer_types(Reader *reader)
 {
+    if (!reader->syntax.routines.count) return;
     Routine **routines = reader->syntax.routines.items, **end = routines + reader->syntax.routines.count;
     for (Routine **routine = routines; routine < end; routine++)
         for (uint32_t i = 0; i < (*routine)->nodes.count; i++) link_node(reader, (*routine)->nodes.items[i]);
