@@ -1,6 +1,5 @@
 """The cache is never stale, and a changed assumption costs only the kernels that it touches."""
 
-import json
 import os
 import shutil
 
@@ -21,11 +20,6 @@ __global__ void second(char *x, size_t n) { size_t i = blockIdx.x * blockDim.x +
 
 
 class CacheCase(Workspace):
-    def script(self, name, body):
-        path = self.write(name, f"#!/bin/sh\n{body}\n")
-        path.chmod(0o755)
-        return path
-
     def log_compiles(self):
         """From now on, each call of nvcc leaves a line in the log."""
         self.log = self.folder / "log"
@@ -35,7 +29,7 @@ class CacheCase(Workspace):
     def checked(self, *arguments):
         if hasattr(self, "log"):
             self.log.write_text("")
-        return json.loads(self.cuwidth("check", "--format=json", "--fail-on=never", *arguments, status=0).stdout)
+        return self.report_on(*arguments)
 
     def name(self, *flags):
         (kernel,) = self.checked("src/a.cu", "--", *flags)["kernels"]

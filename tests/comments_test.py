@@ -1,6 +1,5 @@
 """Which `cuwidth:` comments count, and for which kernel."""
 
-import json
 import shutil
 import subprocess
 
@@ -50,7 +49,7 @@ class CommentsTest(Workspace):
 
     def assumed(self, *arguments):
         """Each kernel's assumptions, and how many comments are reported as unused."""
-        report = json.loads(self.cuwidth("check", "--format=json", "--fail-on=never", *arguments, status=0).stdout)
+        report = self.report_on(*arguments)
         unused = sum(finding["rule"] == "unused-comment" for finding in report["findings"])
         return [" ; ".join(kernel.get("assumptions", [])) for kernel in report["kernels"]], unused
 
@@ -93,7 +92,7 @@ class CommentsTest(Workspace):
         ignore = "// cuwidth: ignore[index-overflow] the host\n//     splits them\n"
         for between, reasons in (("// More prose.", ["the host splits them"]), ("// x[n * 2] = 0;", [])):
             self.write("a.cu", KERNEL.replace("{\n", f"{{\n{ignore}{between}\n"))
-            report = json.loads(self.cuwidth("check", "a.cu", "--format=json", "--fail-on=never", status=0).stdout)
+            report = self.report_on("a.cu")
             self.assertEqual([finding["ignored_because"] for finding in report["accepted"]], reasons)
 
     def test_python(self):

@@ -10,10 +10,9 @@ import zipfile
 from html.parser import HTMLParser
 from pathlib import Path
 
-from workspace import FAULT, FAULT_LINE, ROOT, SOURCE, Workspace, compiled
+from workspace import FAULT, FAULT_LINE, ONLY_CLEAR_FAILS, ROOT, SOURCE, Workspace, compiled
 
 ATTACK = "</script><script>document.title='x'</script>"
-ONLY_CLEAR_FAILS = "--memory=6GiB"  # which leaves `rows` a warning
 
 
 class TextTest(Workspace):

@@ -3,10 +3,9 @@
 import json
 import shutil
 
-from workspace import FAULT, ROOT, SOURCE, Workspace
+from workspace import FAULT, ONLY_CLEAR_FAILS, ROOT, SOURCE, Workspace
 
 IGNORE = "// cuwidth: ignore[index-overflow] the host splits large buffers"
-ONLY_CLEAR_FAILS = "--memory=6GiB"
 
 
 class CommentTest(Workspace):

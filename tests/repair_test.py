@@ -198,8 +198,7 @@ __global__ void k(float *x, const float *y, int w, int h, int d, float scale)
     def test_a_file_that_changed_meanwhile_is_refused(self):
         source = self.write("a.cu", FAULTY)
         saving = f'case "$*" in *cuwidth-*/a.cu*) echo "// saved" >> {source};; esac'
-        wrapper = self.write("bin/nvcc", f'#!/bin/sh\n{saving}\nexec {shutil.which("nvcc")} "$@"\n')
-        wrapper.chmod(0o755)
+        wrapper = self.script("bin/nvcc", f'{saving}\nexec {shutil.which("nvcc")} "$@"')
         done = self.fix("a.cu", status=2, env=dict(self.environment, CUWIDTH_NVCC=str(wrapper)))
         self.assertIn("a.cu: changed while it was being checked; no file was changed", done.stderr)
         self.assertEqual(self.read("a.cu").replace("// saved\n", ""), FAULTY)

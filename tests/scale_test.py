@@ -91,8 +91,7 @@ class CacheTest(Workspace):
 
     def test_a_source_is_compiled_again_only_for_new_headers_or_flags(self):
         log = self.folder / "log"
-        wrapper = self.write("bin/nvcc", f'#!/bin/sh\necho >> "{log}"\nexec "{shutil.which("nvcc")}" "$@"\n')
-        wrapper.chmod(0o755)
+        wrapper = self.script("bin/nvcc", f'echo >> "{log}"\nexec "{shutil.which("nvcc")}" "$@"')
         self.environment["PATH"] = f"{wrapper.parent}:{os.environ['PATH']}"
         self.write("own.cu", '#include "name.h"\n__global__ void NAME(int *p) { *p = 0; }\n')
 

@@ -24,7 +24,7 @@ def targets(*numbers, code="compute"):
 
 class TargetsCase(Workspace):
     def checked(self, *arguments):
-        self.last = json.loads(self.cuwidth("check", "--format=json", "--fail-on=never", *arguments, status=0).stdout)
+        self.last = self.report_on(*arguments)
         return [f"{kernel['name']} {kernel['target']} {kernel['verdict']}" for kernel in self.last["kernels"]]
 
     def unchecked(self):
@@ -36,8 +36,7 @@ class TargetsTest(TargetsCase):
 
     def test_a_source_is_compiled_once_for_each_text(self):
         log = self.folder / "log"
-        wrapper = self.write("bin/nvcc", f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{shutil.which("nvcc")}" "$@"\n')
-        wrapper.chmod(0o755)
+        wrapper = self.script("bin/nvcc", f'echo "$@" >> "{log}"\nexec "{shutil.which("nvcc")}" "$@"')
         self.environment["CUWIDTH_NVCC"] = str(wrapper)
         self.write("a.cu", NARROW_BEFORE_90 + KERNEL + FINE)
         flags = ["--", *targets(75, 80, 90, 20)]

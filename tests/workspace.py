@@ -44,6 +44,7 @@ __global__ void empty() {}
 """
 FAULT = "size_t i = blockIdx.x * blockDim.x + threadIdx.x;"
 FAULT_LINE = 6
+ONLY_CLEAR_FAILS = "--memory=6GiB"  # which leaves `rows` a warning
 
 
 def output(*command, text=None, with_errors=False):
@@ -83,6 +84,11 @@ class Workspace(unittest.TestCase):
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         return path
 
+    def script(self, name, body):
+        path = self.write(name, f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return path
+
     def edit(self, old, new):
         self.assertIn(old, SOURCE)
         self.write("k.cu", SOURCE.replace(old, new))
@@ -98,6 +104,10 @@ class Workspace(unittest.TestCase):
 
     def report(self, *arguments, status=1):
         return json.loads(self.check("--format=json", *arguments, status=status))
+
+    def report_on(self, *arguments):
+        """Of any inputs, whatever is found in them."""
+        return json.loads(self.cuwidth("check", "--format=json", "--fail-on=never", *arguments, status=0).stdout)
 
     def refusal(self, *arguments):
         return self.cuwidth(*arguments, status=2).stderr

@@ -104,8 +104,8 @@ typedef struct {
 bool model_match_divider(const Model *model, const Value *shift, Divider *divider);
 void model_link_dividers(Model *model);
 Wide model_magic_value(const Input *part, Wide divisor);
-// Makes the inputs that serve as byte strides multiples of the size of what they address.
 void model_admit_sentinels(Model *model);
+// Makes the inputs that serve as byte strides multiples of the size of what they address.
 void model_align_strides(Model *model);
 void model_find_shape_tables(Model *model);
 // How far past its start a plausible launch reaches in a buffer.

@@ -78,11 +78,6 @@ static bool divides_by_constant(const Ssa *ssa, const Value *value)
     return (value_is(value, OP_SHR) || value_is(value, OP_DIV)) && ssa_argument(ssa, value, 1)->kind == VALUE_CONSTANT;
 }
 
-static bool merges(const Value *value)
-{
-    return value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT);
-}
-
 static bool adds(const Value *value)
 {
     return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_NEG) || value_is(value, OP_OR);
@@ -90,7 +85,7 @@ static bool adds(const Value *value)
 
 bool roles_value_is_linear(const Ssa *ssa, const Value *value)
 {
-    return value->bits > 1 && (adds(value) || merges(value) || value_resizes(value) || value_is(value, OP_MUL) ||
+    return value->bits > 1 && (adds(value) || value_merges(value) || value_resizes(value) || value_is(value, OP_MUL) ||
                                value_is(value, OP_SHL) || divides_by_constant(ssa, value));
 }
 
@@ -130,7 +125,7 @@ static InputSet sizes_in(const Finder *finder, const Value *test)
         if (is_counter) indices[term.is_negative] |= WITH_TRIP;
         // A loop that counts down to a constant starts from its size.
         if (is_counter && has_constant_side) indices[!term.is_negative] |= WITH_TRIP;
-        if (is_scaled || is_extreme || adds(value) || merges(value)) {
+        if (is_scaled || is_extreme || adds(value) || value_merges(value)) {
             for (uint32_t i = 0; i < (is_scaled ? 1 : value->argument_count) && count < MAX_TERMS_FOLLOWED; i++)
                 if (value->arguments[i] < term.value && ssa_argument(ssa, value, i)->bits > 1)
                     terms[count++] =

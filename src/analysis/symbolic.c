@@ -14,11 +14,6 @@ static bool has_exact_meaning(const Value *value)
     return value_resizes(value) || (value->operation.op == OP_CONVERT && type_is_integer(value->operation.type));
 }
 
-static bool merges(const Value *value)
-{
-    return value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT);
-}
-
 // What atomic additions leave in shared memory is taken like a loaded index.
 static bool is_tally(const Value *value)
 {
@@ -30,7 +25,7 @@ static Carries carried_by(const Symbolic *symbolic, const Value *value)
 {
     const Symbol *symbols = symbolic->symbols;
     uint64_t factor;
-    if (merges(value)) {
+    if (value_merges(value)) {
         Carries most = CARRIES_CONSTANT;
         for (uint32_t i = 0; i < (value->kind == VALUE_PURE ? 2 : value->argument_count); i++)
             if (symbols[value->arguments[i]].carries > most) most = symbols[value->arguments[i]].carries;
@@ -59,7 +54,7 @@ static Carries carried_by(const Symbolic *symbolic, const Value *value)
 static bool is_raised(const Symbolic *symbolic, const Value *value)
 {
     bool passes_on =
-        merges(value) || (value->kind == VALUE_PURE && exact_reading(value->operation, 0) == READ_LOW_BITS);
+        value_merges(value) || (value->kind == VALUE_PURE && exact_reading(value->operation, 0) == READ_LOW_BITS);
     for (uint32_t i = 0; passes_on && value->bits == 64 && i < value->argument_count; i++)
         if (symbolic->symbols[value->arguments[i]].is_raised) return true;
     return value_raises(symbolic->ssa, value);
@@ -67,7 +62,7 @@ static bool is_raised(const Symbolic *symbolic, const Value *value)
 
 static bool is_saturated(const Symbolic *symbolic, const Value *value)
 {
-    bool passes_on = merges(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
+    bool passes_on = value_merges(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
     for (uint32_t i = 0; passes_on && i < value->argument_count; i++)
         if (symbolic->symbols[value->arguments[i]].is_saturated) return true;
     return value_converts_float(value) && value->operation.type == TYPE_S32 && !value->wraps;

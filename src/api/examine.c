@@ -131,7 +131,7 @@ static void gather_assumptions(Examination *exam, CheckRequest *request)
         FittedAssumption fitted = fit_assumption(exam, pattern->expression);
         take_assumption(exam, (Assumption){pattern->expression, pattern->origin}, fitted);
         if (fitted.lacking && exam->entry)
-            put_text(entry_part(exam->entry, "lacking"), pattern->origin,
+            put_text(inner_object(exam->entry, "lacking"), pattern->origin,
                      arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking));
     }
     for (uint32_t i = 0; exam->file && i < subject->comments.count; i++) {
@@ -299,7 +299,7 @@ static json_t *kernel_json(const Examination *exam, const CheckRequest *request,
     for (uint32_t i = 0; i < exam->stated.count; i++) {
         put_item(json, "assumptions", text_value(exam->stated.items[i]));
         if (exam->remarks.items[i])
-            put_text(entry_part(json, "assumption_remarks"), exam->stated.items[i], exam->remarks.items[i]);
+            put_text(inner_object(json, "assumption_remarks"), exam->stated.items[i], exam->remarks.items[i]);
     }
     for (uint32_t i = 0; i < result->deliberate_wrap_count; i++)
         put_item(json, "deliberate_wraps", location_json(exam, result->deliberate_wraps[i]));

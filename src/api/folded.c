@@ -1,19 +1,11 @@
 #include "api/folded.h"
 
-#include <ctype.h>
-
+#include "load/declarations.h"
 #include "load/triton_ranges.h"
-
-static bool is_in_name(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c & 0x80;
-}
 
 static const char *name_at(Arena *arena, const char *text)
 {
-    size_t length = 0;
-    while (is_in_name(text[length])) length++;
-    return arena_text(arena, text, length);
+    return arena_text(arena, text, identifier_length(text));
 }
 
 static const char *after_space(const char *text)

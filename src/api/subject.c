@@ -16,12 +16,6 @@ json_t *error_entry(const char *message)
     return entry;
 }
 
-json_t *entry_part(json_t *entry, const char *key)
-{
-    if (!json_object_get(entry, key)) json_object_set_new(entry, key, json_object());
-    return json_object_get(entry, key);
-}
-
 static SourceFile read_source(Arena *arena, const Subject *subject, const char *name)
 {
     const CheckOptions *options = subject->options;
@@ -118,7 +112,7 @@ static void put_comments(Arena *arena, CommentList comments, json_t *entry, Stri
         if (comment->problem)
             STRINGS_ADD(arena, *problems, arena_format(arena, "%s: %s", origin, comment->problem));
         else
-            json_object_set_new(entry_part(entry, "comments"), origin, unused_comment_json(arena, comment));
+            json_object_set_new(inner_object(entry, "comments"), origin, unused_comment_json(arena, comment));
     }
 }
 

@@ -34,7 +34,5 @@ const char *comment_origin(Arena *arena, const Comment *comment);
 // The report's entry for what concerns the module as a whole.
 json_t *examine_module(Arena *arena, const Subject *subject);
 json_t *error_entry(const char *message);
-// An object in an entry, which is made on first use.
-json_t *entry_part(json_t *entry, const char *key);
 
 #endif

@@ -107,8 +107,7 @@ void targets_merge(json_t *entries)
         Arena arena = {0};
         const char *key = kernel_key(&arena, get_text(kernel, "input"), get_text(kernel, "symbol"));
         list_targets(&arena, lists, key, entry);
-        if (!json_object_get(kernels, key)) json_object_set_new_nocheck(kernels, key, json_object());
-        json_t *said = json_object_get(kernels, key);
+        json_t *said = inner_object(kernels, key);
         bool is_other_target = add_key(said, get_text(kernel, "target")) && json_object_size(said) > 1;
         if (is_other_target) drop_what_is_said(&arena, entry, said);
         add_key(said, get_text(json_object_get(entry, "kernel"), "verdict"));

@@ -10,8 +10,8 @@ static json_t *add_unchecked(json_t *entry, const char *key, const char *file, c
     put_text(item, "file", file);
     put_text(item, "what", what);
     put_text(item, "reason", reason);
-    json_object_set_new(entry_part(entry, "unchecked"), key, item);
-    return json_object_get(entry_part(entry, "unchecked"), key);
+    json_object_set_new(inner_object(entry, "unchecked"), key, item);
+    return json_object_get(inner_object(entry, "unchecked"), key);
 }
 
 static bool is_left_aside(Arena *arena, const CheckOptions *options, const char *path)
@@ -20,9 +20,8 @@ static bool is_left_aside(Arena *arena, const CheckOptions *options, const char 
 }
 
 // A library has many templates that a project has no use for.
-static bool is_the_projects(Arena *arena, const Subject *subject, const char *path)
+static bool is_the_projects(Arena *arena, const Subject *subject, const char *beside, const char *path)
 {
-    const char *beside = path_resolve(arena, path_folder(arena, subject->module.name));
     bool is_near = *path != '/' || (beside && path_is_inside(arena, path, beside));
     return is_near && !is_left_aside(arena, subject->options, path);
 }
@@ -40,14 +39,15 @@ static void put_templates(Arena *arena, const Subject *subject, json_t *entry)
 {
     const LoadedModule *module = &subject->module;
     DefinitionList definitions = module_definitions(arena, module);
+    const char *beside = path_resolve(arena, path_folder(arena, module->name));
     for (uint32_t i = 0; i < definitions.count; i++) {
         Definition definition = definitions.items[i];
         const char *path = module_source_path(arena, module, definition.file);
         const char *place = digest_of_text(arena, path_for_user(arena, path));
         const char *key = arena_format(arena, "template %s in %s", definition.name, place);
         if (has_kernel_named(arena, module, definition.name))
-            add_key(entry_part(entry, "used"), key);
-        else if (is_the_projects(arena, subject, path))
+            add_key(inner_object(entry, "used"), key);
+        else if (is_the_projects(arena, subject, beside, path))
             put_number(add_unchecked(entry, key, path, arena_format(arena, "the template `%s`", definition.name),
                                      "no input instantiates it"),
                        "line", definition.line);
@@ -62,7 +62,7 @@ static void put_kernels_behind_conditions(Arena *arena, const LoadedModule *modu
     if (!path) return;
     const char *key = arena_format(arena, "kernels of %s", digest_of_text(arena, path));
     if (module->kernel_count) {
-        add_key(entry_part(entry, "used"), key);
+        add_key(inner_object(entry, "used"), key);
         return;
     }
     SourceFile file = source_read(arena, path);
@@ -146,7 +146,7 @@ void add_unread_headers(json_t *headers, const json_t *files, json_t *entries)
         const char *key = arena_format(&arena, "header %s", digest_of_text(&arena, shown));
         // Another shard may have it as unchecked.
         if (json_object_get(read, path))
-            add_key(entry_part(entry, "used"), key);
+            add_key(inner_object(entry, "used"), key);
         else
             json_object_set(add_unchecked(entry, key, shown, "its kernels", "no checked input includes it"), "line",
                             line);

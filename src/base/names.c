@@ -46,3 +46,8 @@ bool names_add(Arena *arena, NameTable **table, const char *name)
     *slot = 0;
     return is_new;
 }
+
+bool names_has(const NameTable *table, const char *name)
+{
+    return names_find(table, name, strlen(name)) != NO_INDEX;
+}

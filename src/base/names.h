@@ -16,5 +16,6 @@ uint32_t *names_slot(Arena *arena, NameTable **table, const void *name, size_t l
 
 // Uses the table as a set of strings. Returns false if this one was there already.
 bool names_add(Arena *arena, NameTable **table, const char *name);
+bool names_has(const NameTable *table, const char *name);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef CUWIDTH_BASE_STRINGS_H
 #define CUWIDTH_BASE_STRINGS_H
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -25,6 +26,22 @@ static inline bool string_ends_with(const char *string, const char *suffix)
 {
     size_t length = strlen(string), tail = strlen(suffix);
     return length >= tail && string_equals(string + length - tail, suffix);
+}
+
+static inline const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+static inline bool is_in_ascii_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+// C++ and Python allow letters beyond ASCII too, each of whose bytes has its top bit set.
+static inline bool is_in_name(char c)
+{
+    return is_in_ascii_name(c) || c & 0x80;
 }
 
 // Whether a table that ends with NULL holds the string.

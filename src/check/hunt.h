@@ -42,7 +42,7 @@ void findings_settle(Hunt *hunt, const Evidence *evidence);
 // memory.
 bool findings_report(Hunt *hunt, uint32_t site, const Choice *overshooting, Grade grade);
 bool findings_report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, Grade grade);
-// Takes out the warnings that an argument may be negative, on lines that have an error.
+// On a line that has an error, takes out the negative offsets that are none.
 void findings_drop_side_issues(Hunt *hunt);
 
 #endif

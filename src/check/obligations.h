@@ -25,6 +25,12 @@ typedef struct {
     LIST(const Cover *) covers;
 } Obligations;
 
+// How far from zero the value may go, in the direction that breaks the obligation.
+static inline Wide obligation_limit(const Obligation *obligation)
+{
+    return obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
+}
+
 Obligations obligations_find(Symbolic *symbolic, const Influences *influences);
 // Each sets `is_proved` if it can.
 void obligation_prove(Obligations *all, Obligation *obligation, Effort effort);

@@ -100,7 +100,7 @@ typedef struct {
     const char *operands[2];
     const char *limit;       // the first limit that the kernel hits: "up to 2^31 elements of `x`, 8 GiB"; may be NULL
     const char *assumption;  // an expression for --assume that rules the fault out; may be NULL
-    const char *workload;    // the smallest ordinary one that was found to fail, or NULL: "8 GiB: 524,289 rows of 8192"
+    const char *workload;    // the smallest that was found to fail: "8 GiB: 524,289 rows of 8192"
     uint64_t workload_bytes; // its buffers together
     const char *oddity;      // why no ordinary workload was found to fail, or NULL
     bool is_unoptimised;     // its witness and lines of PTX are those of the source's build with -G

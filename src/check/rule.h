@@ -49,7 +49,7 @@ void diagnose_finding(Evidence *evidence, Finding *finding);
 InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic);
 // Whether these fix all that the obligation depends on.
 bool level_is_stated(const Search *search, InputSet stated, uint32_t value);
-// Settles the level that the rule gave, and says what the witness takes.
+// Gives the finding its level, and says what the witness takes.
 void level_finish(const Evidence *evidence, Finding *finding);
 // What the two rules about indices share.
 void wrap_grade(Evidence *evidence, Finding *finding);

@@ -192,14 +192,20 @@ InputSet search_moving_inputs(const Search *search)
     return is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering;
 }
 
-InputSet search_aimed_inputs(const Search *search)
+InputSet search_guard_inputs(const Search *search, uint32_t guard)
 {
     const Guard *nodes = search->guards->nodes.items;
     InputSet inputs = 0;
-    for (uint32_t i = 0; i < search->aim_count; i++)
-        for (uint32_t at = search->aims[i]; at; at = nodes[at].parent)
-            if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
-                inputs |= search->influences->of_value[nodes[at].subject].steering;
+    for (uint32_t at = guard; at; at = nodes[at].parent)
+        if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
+            inputs |= search->influences->of_value[nodes[at].subject].steering;
+    return inputs;
+}
+
+InputSet search_aimed_inputs(const Search *search)
+{
+    InputSet inputs = 0;
+    for (uint32_t i = 0; i < search->aim_count; i++) inputs |= search_guard_inputs(search, search->aims[i]);
     return inputs;
 }
 
@@ -283,8 +289,7 @@ static uint32_t grow(Search *search, const Obligation *obligation, unsigned atte
     Lever levers[MAX_DIALS] = {0};
     uint32_t count = choose_levers(search, attempt, levers), site = witnessed_site(search, obligation),
              helpful = count + !count;
-    Wide best = search_progress(search, obligation),
-         goal = obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
+    Wide best = search_progress(search, obligation), goal = obligation_limit(obligation);
     for (int round = 0, idle = 0;
          site == NO_INDEX && round < MAX_ROUNDS && idle < 2 && best / 64 <= wide_max(goal, SMALL_NEGATIVE); round++) {
         unsigned missing =

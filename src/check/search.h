@@ -43,6 +43,8 @@ Wide search_progress(Search *search, const Obligation *obligation);
 // The inputs that may move the watched value, and those that decide whether the thread passes the aims.
 InputSet search_moving_inputs(const Search *search);
 InputSet search_aimed_inputs(const Search *search);
+// Those that decide whether it passes one guard and all that lead to it.
+InputSet search_guard_inputs(const Search *search, uint32_t guard);
 // Whether it is more than an edge.
 bool search_event_is_grave(const Search *search, const Event *event);
 // What to try next in bisecting. Boundaries are mostly at powers of two, or just past them.

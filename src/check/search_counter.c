@@ -10,10 +10,7 @@ InputSet counter_inputs(const Search *search)
     const Value *counter = ssa_value(search->model->ssa, search->trial.watched);
     InputSet inputs = influences->of_value[counter->arguments[1]].steering | search->queue_bounds;
     for (uint32_t axis = 0; axis < 3; axis++) inputs |= influences->of_input[SPECIAL_CTAID_X + axis];
-    const Guard *nodes = search->guards->nodes.items;
-    for (uint32_t at = guards_when_needed(search->guards, counter->arguments[0]); at; at = nodes[at].parent)
-        if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
-            inputs |= influences->of_value[nodes[at].subject].steering;
+    inputs |= search_guard_inputs(search, guards_when_needed(search->guards, counter->arguments[0]));
     return inputs & ~(counter->index == NO_INDEX ? 0 : influences->of_input[counter->index]);
 }
 

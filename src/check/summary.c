@@ -53,7 +53,7 @@ static uint32_t list_large_dials(const Evidence *evidence, InputSet relevant, ui
         for (uint32_t i = 0; !is_chosen && i < evidence->grade.workload->sizes.count; i++)
             is_chosen = evidence->grade.workload->sizes.items[i].dial == dial;
         bool is_relevant = dial <= SPECIAL_NCTAID_Z || search->influences->of_input[input] & relevant;
-        bool is_size = is_chosen || (is_relevant && search->roles->of_input[input].role == INPUT_SIZE);
+        bool is_size = is_chosen || search->roles->of_input[input].role == INPUT_SIZE;
         if (!is_relevant || !is_size || !choice_is_free(choice, dial) ||
             (choice->dials[dial] <= ORDINARY_SIZE && dial != leading))
             continue;

@@ -103,9 +103,7 @@ static int weight(const Grower *grower, const FreeSize *size)
 
 static Wide goal_of(const Grower *grower)
 {
-    const Obligation *obligation = grower->all->obligation;
-    return wide_max(obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low,
-                    INT8_MAX);
+    return wide_max(obligation_limit(grower->all->obligation), INT8_MAX);
 }
 
 // How many times the value must still double; below zero once it is far past its limit and yet nothing has failed.

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "cli/progress.h"
 #include "fix/fix.h"
+#include "report/phrases.h"
 
 static bool search_with_progress(const Settings *settings, const FirstCheck *check, const ProjectFiles *project,
                                  FixResult *result, Error *error)
@@ -57,7 +58,7 @@ static void summarise(const Settings *settings, const FirstCheck *check, const P
     if (files.count)
         (void)fprintf(stderr, "cuwidth: %s %u of %u faulty line%s, in %s\n",
                       settings->repair == REPAIR_FILES ? "repaired" : "can repair", count - left_count, count,
-                      count == 1 ? "" : "s", strings_join(arena, files, ", "));
+                      plural(count), strings_join(arena, files, ", "));
     else
         (void)fprintf(stderr, "cuwidth: %s\n", count ? "no repair was verified" : "nothing to repair");
 }

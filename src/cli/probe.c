@@ -12,7 +12,7 @@ typedef struct {
 static void add_once(ProbeSettings *settings, Arch arch)
 {
     for (uint32_t i = 0; i < settings->archs.count; i++)
-        if (settings->archs.items[i].number == arch.number && settings->archs.items[i].suffix == arch.suffix) return;
+        if (arch_equals(settings->archs.items[i], arch)) return;
     LIST_PUSH(settings->common.arena, settings->archs, arch);
 }
 

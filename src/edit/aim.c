@@ -3,7 +3,7 @@
 #include "edit/widening.h"
 
 // How many definitions, calls and macros lie between a statement and the furthest that is searched.
-enum { DEEPEST_SEARCH = 4, INT_BITS = 31 };
+enum { DEEPEST_SEARCH = 4 };
 
 typedef struct {
     Widening *widening;
@@ -19,7 +19,7 @@ static bool aim_at_nodes(Aim aim, NodeList nodes);
 static bool tests_range(const Node *node)
 {
     if (!node_is(node, NODE_BINARY, "-")) return false;
-    while (node->parent && node->parent->kind == NODE_GROUP) node = node->parent;
+    node = outside_parentheses(node);
     return node_is(node->parent, NODE_BINARY, "< <= >=") && node == node->parent->first;
 }
 
@@ -115,8 +115,7 @@ static bool at_mask(const Aim *aim, const Node *node)
     if (!node_is(node, NODE_UNARY, "~ -") || !type_may_be_narrow(node->type) ||
         (type_is_integer(node->type) && !node->type.is_unsigned))
         return false;
-    const Node *top = node;
-    while (top->parent && top->parent->kind == NODE_GROUP) top = top->parent;
+    const Node *top = outside_parentheses(node);
     const Symbol *receiver = node_receiver(top);
     bool masks = node_is(top->parent, NODE_BINARY, "&") || node_is(top->parent, NODE_ASSIGNMENT, "&=");
     if (masks ? type_is_integer(node_sibling(top)->type) && !type_is_wide(node_sibling(top)->type)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 // In bits: a product of more may not fit an int, and an odd factor of so many is a hash's.
-enum { INT_BITS = 31, HASH_FACTOR_BITS = 17 };
+enum { HASH_FACTOR_BITS = 17 };
 // How many variables and macros a question is followed through.
 enum { MOST_FOLLOWED = 200, MOST_MACROS = 3 };
 
@@ -209,7 +209,7 @@ static bool is_hash_factor(Node *node)
     return is_hash_constant(node);
 }
 
-static const Node *outside_parentheses(const Node *node)
+const Node *outside_parentheses(const Node *node)
 {
     while (node->parent && node->parent->kind == NODE_GROUP) node = node->parent;
     return node;

@@ -4,6 +4,8 @@
 
 #include "syntax/tree.h"
 
+enum { INT_BITS = 31 };
+
 #define COMPARISONS "< > <= >= == !="
 // Each takes arguments of one type, and returns that type.
 #define SELECTING_CALLS "min max abs clamp"
@@ -18,6 +20,8 @@ bool may_lose_sign(const Node *node);
 // The integer operation or parentheses whose value is computed from this node's, and so has its width; or NULL.
 Node *arithmetic_parent(const Node *node);
 const Node *arithmetic_top(const Node *node);
+// The outermost parentheses that hold only this node, or else the node.
+const Node *outside_parentheses(const Node *node);
 // Whether the preprocessor replaces the start of this operand: it is a macro, or a macro's parameter.
 bool may_expand(const Node *node);
 // Whether it is known to become several operands with no parentheses around them. A cast before it would take only the

@@ -66,11 +66,12 @@ static const Symbol *counterpart(const Widening *widening, const Symbol *symbol,
 {
     const Routine *own = symbol->routine, *other = widening->proposer->syntax.routines.items[routine];
     if (other == own) return symbol;
+    // A routine's first symbols are its result and its parameters.
+    if (symbol->index > own->parameters.count) return NULL;
     bool is_alike = !own->is_macro && !other->is_macro && string_equals(own->name, other->name) &&
                     own->parameters.count == other->parameters.count && own->is_host == other->is_host &&
                     string_equals(own->owner ? own->owner : "", other->owner ? other->owner : "");
-    // A routine's first symbols are its result and its parameters.
-    return is_alike && symbol->index <= own->parameters.count ? other->symbols.items[symbol->index] : NULL;
+    return is_alike ? other->symbols.items[symbol->index] : NULL;
 }
 
 static void mark_symbol(Widening *widening, const Symbol *symbol, bool is_large)

@@ -10,12 +10,7 @@ typedef struct {
     bool has_changed;
 } Judge;
 
-static bool set_has(const NameTable *set, const char *name)
-{
-    return names_find(set, name, strlen(name)) != NO_INDEX;
-}
-
-static CandidateList standing(Arena *arena, const Candidates *candidates)
+CandidateList candidates_standing(Arena *arena, const Candidates *candidates)
 {
     CandidateList list = {0};
     for (uint32_t i = 0; i < candidates->all.count; i++)
@@ -25,7 +20,7 @@ static CandidateList standing(Arena *arena, const Candidates *candidates)
 
 TextEditList candidates_edits(Arena *arena, const Candidates *candidates)
 {
-    CandidateList list = standing(arena, candidates);
+    CandidateList list = candidates_standing(arena, candidates);
     Fault *faults = ARENA_NEW(arena, Fault, list.count);
     for (uint32_t i = 0; i < list.count; i++) faults[i] = list.items[i]->fault;
     return propose_edits(arena, candidates->proposer, faults, list.count).edits;
@@ -324,7 +319,7 @@ static void judge_wrap(Judge *judge, const Symptom *wrap)
 static bool can_be_judged(const Judge *judge, const Candidate *candidate)
 {
     for (uint32_t i = 0; i < candidate->symptoms.count; i++)
-        if (set_has(judge->unsettled, candidate->symptoms.items[i].kernel) ||
+        if (names_has(judge->unsettled, candidate->symptoms.items[i].kernel) ||
             has_failed(judge, candidate->symptoms.items[i].unit))
             return false;
     return !candidate->is_dropped;
@@ -353,7 +348,7 @@ static void drop_orphans(Judge *judge)
 
 bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness strictness)
 {
-    Judge judge = {candidates, outcome, strictness, .tried = standing(candidates->arena, candidates)};
+    Judge judge = {candidates, outcome, strictness, .tried = candidates_standing(candidates->arena, candidates)};
     CandidateList retried = {0}, extended = {0};
     for (uint32_t i = 0; i < outcome->failures.count; i++)
         if (!is_old_failure(&judge, &outcome->failures.items[i]))
@@ -365,7 +360,7 @@ bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness
         judge.has_changed = true;
     }
     for (const Symptom *symptom = outcome->symptoms.items; symptom < end; symptom++)
-        if (is_harm(&judge, symptom) && !set_has(judge.unsettled, symptom->kernel)) judge_harm(&judge, symptom);
+        if (is_harm(&judge, symptom) && !names_has(judge.unsettled, symptom->kernel)) judge_harm(&judge, symptom);
     for (uint32_t i = 0; i < candidates->original->wraps.count; i++)
         judge_wrap(&judge, &candidates->original->wraps.items[i]);
     for (uint32_t i = 0; i < judge.tried.count; i++)

@@ -28,7 +28,8 @@ typedef struct {
 
 Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original);
 bool candidate_is_for(const Candidate *candidate, const char *kernel);
-// The edits of all that are not dropped.
+// All that are not dropped, and their edits.
+CandidateList candidates_standing(Arena *arena, const Candidates *candidates);
 TextEditList candidates_edits(Arena *arena, const Candidates *candidates);
 
 typedef enum {

@@ -20,7 +20,6 @@ typedef struct {
     CandidateList kept;
     const Outcome *original, *outcome; // of the files without the edits, and with them
     json_t *entries;                   // with them; the caller frees these
-    uint32_t rounds;                   // of compiling
 } FixResult;
 
 // Fails only for want of a temporary folder.

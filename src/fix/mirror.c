@@ -14,8 +14,7 @@ static const char *mirrored(const Mirror *mirror, const char *path)
 static const char *redirected(const Mirror *mirror, const char *path)
 {
     const char *resolved = path_resolve(mirror->arena, path);
-    return resolved && names_find(mirror->own, resolved, strlen(resolved)) != NO_INDEX ? mirrored(mirror, resolved)
-                                                                                       : path;
+    return resolved && names_has(mirror->own, resolved) ? mirrored(mirror, resolved) : path;
 }
 
 static void add_folder(Mirror *mirror, const char *folder, StringList *folders)
@@ -33,7 +32,7 @@ static void link_the_rest(const Mirror *mirror, const char *folder)
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *path = path_join(mirror->arena, folder, entry->d_name);
         bool may_be_link = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
-        if (names_find(mirror->own, path, strlen(path)) == NO_INDEX)
+        if (!names_has(mirror->own, path))
             (void)!symlink(may_be_link ? redirected(mirror, path) : path, mirrored(mirror, path));
     }
     if (listing) closedir(listing);

@@ -84,7 +84,7 @@ static void read_kernel(OutcomeReader *reader, const json_t *entry, const char *
         symptom.statement = statement_at(reader, finding);
         symptom.level = finding_level(finding);
         symptom.cause = cause_named(get_text(finding, "cause"));
-        symptom.is_shown = names_find(shown, name, strlen(name)) != NO_INDEX;
+        symptom.is_shown = names_has(shown, name);
         symptom.finding = finding;
         add_symptom(reader, symptom, get_text(finding, "rule"));
     }
@@ -133,12 +133,12 @@ bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom)
 
 bool outcome_has_wrap(const Outcome *outcome, const Symptom *wrap)
 {
-    return names_find(outcome->wrap_keys, wrap->key, strlen(wrap->key)) != NO_INDEX;
+    return names_has(outcome->wrap_keys, wrap->key);
 }
 
 bool outcome_proves(const Outcome *outcome, const char *kernel)
 {
-    return names_find(outcome->proved, kernel, strlen(kernel)) != NO_INDEX;
+    return names_has(outcome->proved, kernel);
 }
 
 // nvcc writes "a.cu(12): error", and gcc and clang "a.cu:12:5: error". The path may be relative to another folder.

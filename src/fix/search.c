@@ -110,8 +110,7 @@ static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
     }
     result->original = original;
     result->outcome = outcome;
-    for (uint32_t i = 0; i < candidates.all.count; i++)
-        if (!candidates.all.items[i]->is_dropped) LIST_PUSH(arena, result->kept, candidates.all.items[i]);
+    result->kept = candidates_standing(arena, &candidates);
     return true;
 }
 
@@ -121,7 +120,6 @@ bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Erro
     *result = (FixResult){0};
     remember_originals(&search);
     bool is_done = run_rounds(&search, result, error);
-    result->rounds = search.rounds;
     mirror_close(&search.mirror);
     json_decref(search.known);
     return is_done;

@@ -167,8 +167,7 @@ static void drop_repeated_kernels(const BinaryReader *reader, StringList *symbol
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < symbols->count; i++)
-        if (names_find(reader->relocatable_kernels, symbols->items[i], strlen(symbols->items[i])) == NO_INDEX)
-            symbols->items[kept++] = symbols->items[i];
+        if (!names_has(reader->relocatable_kernels, symbols->items[i])) symbols->items[kept++] = symbols->items[i];
     symbols->count = kept;
 }
 

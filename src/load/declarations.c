@@ -55,7 +55,7 @@ static const char *const KEYWORDS[] = {
 size_t identifier_length(const char *text)
 {
     size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (unsigned char)text[length] > 0x7f) length++;
+    while (is_in_name(text[length])) length++;
     return length;
 }
 

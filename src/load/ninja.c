@@ -64,7 +64,7 @@ static void add_path(Arena *arena, NameTable **set, const char *path)
 
 static bool holds(const NameTable *set, const char *name)
 {
-    return name && names_find(set, name, strlen(name)) != NO_INDEX;
+    return name && names_has(set, name);
 }
 
 static bool is_linked_in(Arena *arena, const char *library, const char *folder)

@@ -2,11 +2,6 @@
 
 #include "base/strings.h"
 
-static const char *skip_blanks(const char *text)
-{
-    return text + strspn(text, " \t");
-}
-
 // `directive` starts after its `#`. Returns the branch that its line belongs to.
 static uint32_t follow_directive(Arena *arena, Branches *branches, uint32_t current, const char *directive)
 {

@@ -8,11 +8,6 @@
 
 enum { LONGEST_JOINED_BYTES = 1 << 14 };
 
-static const char *skip_blanks(const char *text)
-{
-    return text + strspn(text, " \t");
-}
-
 static const char *read_ignore(Arena *arena, const char *rest, Comment *comment)
 {
     const char *close = strchr(rest, ']');
@@ -36,11 +31,6 @@ static const char *read_directive(Arena *arena, const char *text, Comment *comme
     comment->is_assumption = true;
     comment->text = skip_blanks(rest);
     return NULL;
-}
-
-static bool is_in_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
 }
 
 // Two words in a row, outside parentheses, where `(unsigned long)` has them too.
@@ -129,7 +119,7 @@ static bool reads_like_a_function(const char *text)
 
 static bool reads_like_a_statement(const SourceFile *file, const char *text)
 {
-    if (file->is_python) return strpbrk(text, "=(") && !is_prose(text) && is_in_word(*text);
+    if (file->is_python) return strpbrk(text, "=(") && !is_prose(text) && is_in_ascii_name(*text);
     return string_ends_with(text, ";") && strpbrk(text, "=([");
 }
 

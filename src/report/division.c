@@ -6,21 +6,16 @@
 
 enum { MOST_LINES_BACK = 60 };
 
-static bool is_name_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 // Whether the operand that starts here, after any parentheses and casts, is that name or else no literal.
 static bool is_divisor(const char *at, const char *name)
 {
     at += strspn(at, "= \t(");
     const char *cast_end = at;
-    while (is_name_character(*cast_end) || *cast_end == ' ') cast_end++;
-    if (*cast_end == ')' && is_name_character(cast_end[1 + strspn(cast_end + 1, " ")]))
+    while (is_in_ascii_name(*cast_end) || *cast_end == ' ') cast_end++;
+    if (*cast_end == ')' && is_in_ascii_name(cast_end[1 + strspn(cast_end + 1, " ")]))
         at = cast_end + 1 + strspn(cast_end + 1, " ");
-    if (!name) return is_name_character(*at) && !isdigit((unsigned char)*at) && !string_after(at, "sizeof");
-    return strncmp(at, name, strlen(name)) == 0 && !is_name_character(at[strlen(name)]);
+    if (!name) return is_in_ascii_name(*at) && !isdigit((unsigned char)*at) && !string_after(at, "sizeof");
+    return strncmp(at, name, strlen(name)) == 0 && !is_in_ascii_name(at[strlen(name)]);
 }
 
 static uint32_t search_upwards(const SourceFile *file, uint32_t last, const char *name)

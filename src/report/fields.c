@@ -45,6 +45,12 @@ void put_item(json_t *object, const char *key, json_t *item)
     json_array_append_new(json_object_get(object, key), item);
 }
 
+json_t *inner_object(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key)) json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
 json_int_t add_number(json_t *object, const char *key, json_int_t more)
 {
     json_int_t sum = get_number(object, key) + more;

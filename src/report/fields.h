@@ -21,6 +21,8 @@ void put_wide(json_t *object, const char *key, Wide number);
 void put_shared(json_t *object, const char *key, const json_t *from, const char *from_key);
 // Appends to an array, which is made on first use, and takes the reference.
 void put_item(json_t *object, const char *key, json_t *item);
+// The object in that field, which is made on first use.
+json_t *inner_object(json_t *object, const char *key);
 // Adds to a number, and returns its new value.
 json_int_t add_number(json_t *object, const char *key, json_int_t more);
 // Treats the object as a set, and returns whether the key is new.

@@ -87,8 +87,7 @@ json_t *report_targets(const json_t *report)
     json_t *targets = json_object();
     FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
         const char *input = get_text(kernel, "input");
-        if (!json_object_get(targets, input)) json_object_set_new(targets, input, json_object());
-        add_targets(json_object_get(targets, input), kernel);
+        add_targets(inner_object(targets, input), kernel);
     }
     return targets;
 }

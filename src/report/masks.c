@@ -1,15 +1,9 @@
 #include "report/masks.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/strings.h"
-
-static bool is_in_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
 
 static const char *past_spaces(const char *at)
 {
@@ -18,7 +12,7 @@ static const char *past_spaces(const char *at)
 
 static const char *past_word(const char *at)
 {
-    while (is_in_word(*at)) at++;
+    while (is_in_ascii_name(*at)) at++;
     return at;
 }
 
@@ -27,7 +21,7 @@ static bool is_mask(const char *ampersand, char earlier, char last)
 {
     const char *after_name = past_spaces(past_word(past_spaces(ampersand + 1)));
     bool declares_reference = ampersand[1] != '=' && after_name[0] == '=' && after_name[1] != '=';
-    bool follows_operand = is_in_word(last) || last == ']' || (last == ')' && earlier != '*') ||
+    bool follows_operand = is_in_ascii_name(last) || last == ']' || (last == ')' && earlier != '*') ||
                            ((last == '+' || last == '-') && earlier == last);
     return follows_operand && ampersand[1] != '&' && !declares_reference;
 }
@@ -37,7 +31,7 @@ static void count_mask(StatementMasks *found, const char *operand)
     char *end;
     unsigned long long number = strtoull(operand, &end, 0);
     const char *next = end + strspn(end, "uUlL");
-    bool is_plain = end != operand && !is_in_word(*next) && !strchr("'+-*/<>", *past_spaces(next));
+    bool is_plain = end != operand && !is_in_ascii_name(*next) && !strchr("'+-*/<>", *past_spaces(next));
     found->count++;
     found->with_any += !is_plain;
     found->with_255 += is_plain && number == UINT8_MAX;
@@ -74,13 +68,13 @@ StatementMasks source_find_masks(const SourceFile *file, uint32_t line, uint32_t
     StatementMasks found = {.is_known = true};
     char earlier = 0, last = 0;
     for (const char *at = past_spaces(file->code + statement.start); at < file->code + statement.end;) {
-        const char *end = is_in_word(*at) ? past_word(at) : at + 1, *next = past_spaces(end);
+        const char *end = is_in_ascii_name(*at) ? past_word(at) : at + 1, *next = past_spaces(end);
         size_t length = (size_t)(end - at);
         found.has_remainder |= *at == '%';
         found.casts_to_byte |= (*next == ')' || *next == '>' || *next == '(') && names_byte(at, length);
         if (*at == '&' && is_mask(at, earlier, last)) count_mask(&found, at + 1 + (at[1] == '='));
         // A macro may hide one.
-        if (is_in_word(*at) && *next == '(' && is_macro(file, at, length)) return (StatementMasks){0};
+        if (is_in_ascii_name(*at) && *next == '(' && is_macro(file, at, length)) return (StatementMasks){0};
         earlier = last;
         last = end[-1];
         at = next;

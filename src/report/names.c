@@ -43,7 +43,7 @@ const char *kernel_declaration(Arena *arena, const char *name, Signature signatu
     return arena_format(arena, "%s(%s)", name, strings_join(arena, parameters, ", "));
 }
 
-static const char IDENTIFIER[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+static const char QUALIFIED_NAME[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:";
 
 // `word` is a name with its namespaces.
 static bool is_chosen_type(Arena *arena, const char *word)
@@ -64,9 +64,8 @@ static bool is_chosen_type(Arena *arena, const char *word)
 const char *kernel_chosen_types(Arena *arena, const char *name)
 {
     StringList types = {0};
-    const char *letters = arena_format(arena, "%s:", IDENTIFIER);
-    for (const char *at = name + strcspn(name, "<"); (at = strpbrk(at, letters));) {
-        const char *word = arena_text(arena, at, strspn(at, letters)), *type = kernel_bare_name(arena, word);
+    for (const char *at = name + strcspn(name, "<"); (at = strpbrk(at, QUALIFIED_NAME));) {
+        const char *word = arena_text(arena, at, strspn(at, QUALIFIED_NAME)), *type = kernel_bare_name(arena, word);
         at += strlen(word);
         if (!is_chosen_type(arena, word)) continue;
         // A first argument that is a plain type is often the index's.

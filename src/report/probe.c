@@ -65,8 +65,7 @@ static json_t *target_json(Arena *arena, const ProbedTarget *target)
 static void put_figure(json_t *operation, const char *key, double figure)
 {
     if (figure <= 0) return;
-    if (!json_object_get(operation, "measured")) json_object_set_new(operation, "measured", json_object());
-    json_object_set_new(json_object_get(operation, "measured"), key, json_real(round(figure * 64) / 64));
+    json_object_set_new(inner_object(operation, "measured"), key, json_real(round(figure * 64) / 64));
 }
 
 static json_t *operation_json(Arena *arena, const ProbedTarget *target, const ProbedOperation *operation)

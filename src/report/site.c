@@ -214,14 +214,14 @@ static void add_names(Arena *arena, Site *site, const Statement *code, uint32_t 
     for (uint32_t at = 1; at < end; at++) {
         const char *name = token_text(code, at);
         if (is_name(name) && is_name(token_text(code, at - 1)) && strchr("=,;){", *token_text(code, at + 1)) &&
-            type_before(code, at).breadth != BREADTH_ABSENT)
+            breadth_before(code, at) != BREADTH_ABSENT)
             *names_slot(arena, &declarations, name, strlen(name)) = at;
     }
     for (uint32_t at = first; at < end; at++) {
         const char *name = token_text(code, at);
         uint32_t declared = names_find(declarations, name, strlen(name));
         if (declared == NO_INDEX || !names_add(arena, &seen, name)) continue;
-        Breadth breadth = type_before(code, declared).breadth;
+        Breadth breadth = breadth_before(code, declared);
         if (breadth == BREADTH_NARROW)
             STRINGS_ADD(arena, site->narrow_names, name);
         else if (breadth != BREADTH_POINTER)

@@ -107,7 +107,8 @@ static uint32_t macro_call_end(const SourceFile *file, uint32_t start)
 
 static uint32_t statement_end(const SourceFile *file, uint32_t start)
 {
-    if (macro_call_end(file, start)) return macro_call_end(file, start);
+    uint32_t macro_end = macro_call_end(file, start);
+    if (macro_end) return macro_end;
     const char *code = file->code + start;
     bool has_head = false;
     if (!file->is_python) {

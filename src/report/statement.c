@@ -12,11 +12,6 @@ static const char *const NARROW_WORDS[] = {"int", "unsigned", "signed", "short",
 static const char *const WIDE_WORDS[] = {"long",      "size_t",    "int64_t",  "uint64_t",
                                          "ptrdiff_t", "uintptr_t", "intptr_t", NULL};
 
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (c & 0x80);
-}
-
 const char *token_text(const Statement *statement, uint32_t token)
 {
     return token < statement->tokens.count ? statement->tokens.items[token].text : "";
@@ -30,7 +25,7 @@ bool token_is(const Statement *statement, uint32_t token, const char *text)
 static bool is_word(const Statement *statement, uint32_t token)
 {
     const char *text = token_text(statement, token);
-    return is_word_character(*text) && !string_is_among(text, KEYWORDS);
+    return is_in_name(*text) && !string_is_among(text, KEYWORDS);
 }
 
 static bool is_one_of(const Statement *statement, uint32_t token, const char *characters)
@@ -42,9 +37,9 @@ static bool is_one_of(const Statement *statement, uint32_t token, const char *ch
 static uint32_t token_end(const char *code, uint32_t at, uint32_t limit)
 {
     bool is_number = isdigit((unsigned char)code[at]);
-    if (!is_word_character(code[at]))
+    if (!is_in_name(code[at]))
         return at + 1 + (at + 1 < limit && string_is_among((const char[]){code[at], code[at + 1], 0}, PAIRS));
-    while (at < limit && (is_word_character(code[at]) || (is_number && (code[at] == '.' || code[at] == '\'')))) at++;
+    while (at < limit && (is_in_name(code[at]) || (is_number && (code[at] == '.' || code[at] == '\'')))) at++;
     return at;
 }
 
@@ -66,19 +61,19 @@ static void read_tokens(Arena *arena, Statement *statement)
     LIST_PUSH(arena, statement->tokens, (Token){{statement->span.end, statement->span.end}, "", 0});
 }
 
-TypeName type_before(const Statement *statement, uint32_t token)
+Breadth breadth_before(const Statement *statement, uint32_t token)
 {
-    TypeName type = {0};
+    Breadth widest = BREADTH_ABSENT;
     for (uint32_t at = token - 1; is_word(statement, at) || is_one_of(statement, at, "*&"); at--) {
         const char *word = token_text(statement, at);
         if (string_is_among(word, QUALIFIERS)) continue;
-        if (!is_word(statement, at)) return (TypeName){.breadth = *word == '*' ? BREADTH_POINTER : BREADTH_OTHER};
+        if (!is_word(statement, at)) return *word == '*' ? BREADTH_POINTER : BREADTH_OTHER;
         Breadth breadth = string_is_among(word, WIDE_WORDS)     ? BREADTH_WIDE
                           : string_is_among(word, NARROW_WORDS) ? BREADTH_NARROW
                                                                 : BREADTH_OTHER;
-        if (breadth > type.breadth) type.breadth = breadth;
+        if (breadth > widest) widest = breadth;
     }
-    return type;
+    return widest;
 }
 
 Statement statement_parse(Arena *arena, const SourceFile *file, Span span)

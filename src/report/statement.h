@@ -12,11 +12,6 @@ typedef struct {
 
 typedef enum { BREADTH_ABSENT, BREADTH_NARROW, BREADTH_WIDE, BREADTH_POINTER, BREADTH_OTHER } Breadth;
 
-// A run of tokens that names a type.
-typedef struct {
-    Breadth breadth;
-} TypeName;
-
 typedef struct {
     const SourceFile *file;
     Span span;
@@ -28,7 +23,7 @@ Statement statement_parse(Arena *arena, const SourceFile *file, Span span);
 // "" past either end.
 const char *token_text(const Statement *statement, uint32_t token);
 bool token_is(const Statement *statement, uint32_t token, const char *text);
-// The type that ends just before a token.
-TypeName type_before(const Statement *statement, uint32_t token);
+// Of the type that ends just before a token.
+Breadth breadth_before(const Statement *statement, uint32_t token);
 
 #endif

@@ -225,8 +225,7 @@ static void print_findings(Printer *printer, const json_t *groups, const size_t 
 // Files a kernel under a remark, so that those with the same one share a line.
 static void file_kernel(Arena *arena, json_t *remarks, const char *remark, const json_t *kernel)
 {
-    if (!json_object_get(remarks, remark)) json_object_set_new(remarks, remark, json_object());
-    add_number(json_object_get(remarks, remark), kernel_stem(arena, get_text(kernel, "name")), 1);
+    add_number(inner_object(remarks, remark), kernel_stem(arena, get_text(kernel, "name")), 1);
 }
 
 static void print_remarks(Printer *printer, const char *label, json_t *remarks)

@@ -1,5 +1,7 @@
 #include "report/witness.h"
 
+#include "report/phrases.h"
+
 enum { MOST_VALUES_SHOWN = 24 };
 
 static const char *const EFFECT_NAMES[] = {
@@ -322,7 +324,7 @@ static const char *values_text(Arena *arena, const Launch *launch)
         values.items[MOST_VALUES_SHOWN] = arena_format(arena, "and %u more", values.count - MOST_VALUES_SHOWN);
         values.count = MOST_VALUES_SHOWN + 1;
     }
-    if (fillers) STRINGS_ADD(arena, values, arena_format(arena, "%u small value%s", fillers, fillers > 1 ? "s" : ""));
+    if (fillers) STRINGS_ADD(arena, values, arena_format(arena, "%u small value%s", fillers, plural(fillers)));
     return values.count ? arena_format(arena, " with %s", strings_join(arena, values, ", ")) : "";
 }
 

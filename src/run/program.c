@@ -186,7 +186,7 @@ bool program_build(Arena *arena, const char *source, const char *flags, bool wan
     if (!file_exists(source)) return error_set(error, "%s: there is no such file", source);
     if (!find_runtime(arena, error) || !plan_build(arena, flags, wants_machine_code, &build, run, error)) return false;
     Bytes program;
-    if (!build_compile(arena, &build, PRODUCT_PROGRAM, &program, error)) {
+    if (!build_program(arena, &build, &program, error)) {
         const char *vendor = find_vendor_library(arena, error->message, "undefined reference to `");
         return vendor ? error_set(error, "%s: needs %s, and " ONLY_OWN_KERNELS, source, vendor)
                       : error_set(error, "%s: %s", source, error->message);

@@ -264,6 +264,12 @@ static inline bool value_is_constant(const Value *value, uint64_t constant)
     return value->kind == VALUE_CONSTANT && value->constant == constant;
 }
 
+// Whether it passes on one of its arguments, from this thread or another.
+static inline bool value_merges(const Value *value)
+{
+    return value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT);
+}
+
 static inline bool value_negates(const Ssa *ssa, const Value *value)
 {
     return value_is(value, OP_NEG) || (value_is(value, OP_SUB) && value_is_constant(ssa_argument(ssa, value, 0), 0));

@@ -174,7 +174,7 @@ static void read_routine(Reader *reader, Routine *routine, Layout layout)
 
 Syntax syntax_read(Arena *arena, const SyntaxFile *files, uint32_t count)
 {
-    Outline outline = {.reader = {.arena = arena, .syntax.files = files}};
+    Outline outline = {.reader = {.arena = arena}};
     Reader *reader = &outline.reader;
     Tokens *tokens = ARENA_NEW(arena, Tokens, count);
     for (uint32_t i = 0; i < count; i++) {

@@ -17,11 +17,6 @@ typedef struct {
     uint32_t skipped;     // the depth of the condition whose branch is being left out, or 0
 } Scanner;
 
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (c & 0x80);
-}
-
 static uint32_t token_end(const char *code, uint32_t at, uint32_t limit)
 {
     char first = code[at];
@@ -30,9 +25,8 @@ static uint32_t token_end(const char *code, uint32_t at, uint32_t limit)
         return at + (at < limit);
     }
     bool is_number = isdigit((unsigned char)code[at + (first == '.')]);
-    if (is_number || is_word_character(first)) {
-        while (at < limit && (is_word_character(code[at]) || (is_number && (code[at] == '.' || code[at] == '\''))))
-            at++;
+    if (is_number || is_in_name(first)) {
+        while (at < limit && (is_in_name(code[at]) || (is_number && (code[at] == '.' || code[at] == '\'')))) at++;
         return at;
     }
     for (const char *const *spelling = OPERATORS; *spelling; spelling++)
@@ -109,7 +103,7 @@ bool tokens_match_any(const Tokens *tokens, uint32_t token, const char *characte
 bool tokens_match_word(const Tokens *tokens, uint32_t token)
 {
     char first = *tokens_text(tokens, token);
-    return is_word_character(first) && !isdigit((unsigned char)first);
+    return is_in_name(first) && !isdigit((unsigned char)first);
 }
 
 uint32_t tokens_after(const Tokens *tokens, uint32_t token)

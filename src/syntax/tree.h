@@ -94,7 +94,6 @@ typedef struct {
 } SyntaxFile;
 
 typedef struct Syntax {
-    const SyntaxFile *files;
     LIST(Routine *) routines;
 } Syntax;
 

@@ -236,11 +236,11 @@ static bool end(Compilation *compilation, bool has_run, Bytes *output)
     return is_done;
 }
 
-bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Error *error)
+bool build_program(Arena *arena, const Build *build, Bytes *output, Error *error)
 {
     Compilation compilation = {arena, build, .error = error};
     ProcessResult result;
-    return end(&compilation, begin(&compilation, product) && run_compiler(&compilation, NULL, &result), output);
+    return end(&compilation, begin(&compilation, PRODUCT_PROGRAM) && run_compiler(&compilation, NULL, &result), output);
 }
 
 // The stand-in's folder has another name each time, which would make the same text look new.

@@ -25,7 +25,7 @@ typedef enum {
 } Product;
 
 // If the source does not compile, the error holds the compiler's messages, here and below.
-bool build_compile(Arena *arena, const Build *build, Product product, Bytes *output, Error *error);
+bool build_program(Arena *arena, const Build *build, Bytes *output, Error *error);
 
 // For the products that are texts. `log` receives what the preprocessor says under -v.
 bool build_preprocess(Arena *arena, const Build *build, Product product, Bytes *text, Bytes *log, Error *error);

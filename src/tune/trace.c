@@ -72,8 +72,7 @@ static const char *check_names(Tracer *tracer)
         *names_slot(tracer->arena, &tracer->parameters, name, strlen(name)) = i;
     }
     for (const PtxStatement *at = trace->body.items; at < trace->body.items + trace->body.count; at++) {
-        if (at->kind == PTX_DECLARATION &&
-            names_find(tracer->parameters, at->variable->name, strlen(at->variable->name)) != NO_INDEX)
+        if (at->kind == PTX_DECLARATION && names_has(tracer->parameters, at->variable->name))
             return "it declares a parameter's name again";
         for (uint32_t i = 0; at->kind == PTX_INSTRUCTION && i < at->instruction.operand_count; i++)
             if (selects_part(&trace->registers, &at->instruction.operands[i])) return "it names a part of a register";
