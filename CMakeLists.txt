@@ -37,7 +37,7 @@ if(NOT LIBRARIES_FOUND OR NOT UTHASH_HEADERS)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu, `tools/setup build` installs them all:\n${packages}")
 endif()
 
-file(GLOB CORE_SOURCES CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|cudart)/[^/]*$")
 add_library(cuwidth_core STATIC ${CORE_SOURCES})
 target_include_directories(cuwidth_core PUBLIC src include PRIVATE ${PROJECT_BINARY_DIR}/embedded)
@@ -54,20 +54,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(AVX2_OPTIONS -mavx2 -mfma -mbmi -mbmi2)
   set(AVX512_OPTIONS ${AVX2_OPTIONS} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 endif()
-set_property(SOURCE src/grid/vector_portable.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS})
-set_property(SOURCE src/grid/vector_avx2.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS} ${AVX2_OPTIONS})
-set_property(SOURCE src/grid/vector_avx512.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS} ${AVX512_OPTIONS})
+set_property(SOURCE src/emu/warp/vector_portable.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS})
+set_property(SOURCE src/emu/warp/vector_avx2.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS} ${AVX2_OPTIONS})
+set_property(SOURCE src/emu/warp/vector_avx512.c PROPERTY COMPILE_OPTIONS ${VECTOR_OPTIONS} ${AVX512_OPTIONS})
 
 # These copy 128-bit integers that they have just computed, and use no floats. A copy through a vector register would
 # wait for both halves to reach memory.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  file(GLOB WIDE_SOURCES CONFIGURE_DEPENDS src/emu/*.c src/check/trial*.c src/check/replay_memory.c
-       src/check/replay_run.c src/analysis/polynomial.c src/analysis/prover.c src/analysis/context.c src/code/exact.c)
+  file(GLOB WIDE_SOURCES CONFIGURE_DEPENDS src/emu/*.c src/emu/thread/*.c src/check/search/trial*.c
+       src/check/replay/replay_memory.c
+       src/check/replay/replay_run.c src/domain/polynomial.c src/check/prove/prover.c src/check/prove/context.c src/ir/code/exact.c)
   set_property(SOURCE ${WIDE_SOURCES} PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
 endif()
 
 # The HTML report's style and script, and what Python is asked, as the bytes of C strings.
-file(GLOB EMBEDDED_FILES CONFIGURE_DEPENDS src/*/*.css src/*/*.js src/*/*.py)
+file(GLOB_RECURSE EMBEDDED_FILES CONFIGURE_DEPENDS src/*.css src/*.js src/*.py)
 foreach(path ${EMBEDDED_FILES})
   get_filename_component(name ${path} NAME)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
@@ -80,10 +81,10 @@ file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(cuwidth ${PROGRAM_SOURCES})
 target_link_libraries(cuwidth PRIVATE cuwidth_core)
 
-add_library(libcuwidth SHARED src/api/library.c)
+add_library(libcuwidth SHARED src/lib/library.c)
 target_link_libraries(libcuwidth PRIVATE cuwidth_core)
 target_include_directories(libcuwidth INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_options(libcuwidth PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/api/exports.map)
+target_link_options(libcuwidth PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/lib/exports.map)
 set_target_properties(libcuwidth PROPERTIES PREFIX "" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # The nvcc on PATH may be a script that runs the toolkit's, so it is asked for its folder.

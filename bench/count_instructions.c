@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "grid/grid.h"
-#include "ptx/module.h"
+#include "emu/warp/grid.h"
+#include "front/ptx/module.h"
 
 // As in that folder's timing.h.
 enum { SIDE = 2048, COUNT = SIDE * SIDE, BLOCK = 256 };

@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "emu/thread.h"
-#include "ptx/module.h"
-#include "toolkit/assemble.h"
+#include "emu/thread/thread.h"
+#include "front/ptx/module.h"
+#include "front/toolkit/assemble.h"
 
 enum { GRANULE = 2 << 20, CAPACITY = 1 << 30, STEPS_IN_A_QUERY = 1 << 18, RUBBISH = 0xA5 };
 

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/digest.h"
-#include "base/lexeme.h"
 #include "base/process.h"
+#include "front/source/lexeme.h"
 
 Dependencies dependencies_begin(Arena *arena)
 {

@@ -1,6 +1,6 @@
 #include "check/builds.h"
 
-#include "ptx/module.h"
+#include "front/ptx/module.h"
 
 // Layers of templates, as in CUB, come to this many operations. Only the optimiser sees through those, and a check of
 // the unoptimised code would take seconds to end undecided.

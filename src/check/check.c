@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/assumed.h"
 #include "check/hunt.h"
+#include "check/model/assumed.h"
 #include "check/passes.h"
-#include "check/suggest.h"
+#include "check/prove/suggest.h"
 
 // Budgets count steps, so that a result is the same on any machine. Those for work grow with the kernel's length.
 enum {

@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#include "check/result.h"
-#include "code/narrowings.h"
-#include "ptx/signature.h"
+#include "check/result/result.h"
+#include "front/ptx/signature.h"
+#include "ir/code/narrowings.h"
 
 #define DEFAULT_MAX_BUFFER (UINT64_C(256) << 30)
 #define DEFAULT_MEMORY (UINT64_C(80) << 30)

@@ -1,8 +1,8 @@
 // Given a witness, looks for the launch at which users would meet the same fault soonest.
 #include <string.h>
 
-#include "analysis/plausible.h"
 #include "check/hunt.h"
+#include "check/model/plausible.h"
 
 enum { ROUND_ATTEMPTS = 4, NEGATIVE_ATTEMPTS = 24 };
 

@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_CHECK_HUNT_H
 #define CUWIDTH_CHECK_HUNT_H
 
-#include "check/rule.h"
+#include "check/rules/rule.h"
 
 // A line that has a finding.
 typedef struct {

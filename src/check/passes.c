@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "analysis/assumed.h"
-#include "code/narrowings.h"
-#include "code/print.h"
-#include "code/tuned.h"
-#include "code/unread_bits.h"
-#include "ptx/module.h"
+#include "check/model/assumed.h"
+#include "front/ptx/module.h"
+#include "ir/code/narrowings.h"
+#include "ir/code/print.h"
+#include "ir/code/tuned.h"
+#include "ir/code/unread_bits.h"
 
 // X(name, what it does)
 #define PASSES(X)                                                                                                      \

@@ -2,8 +2,8 @@
 #ifndef CUWIDTH_CHECK_PASSES_H
 #define CUWIDTH_CHECK_PASSES_H
 
-#include "analysis/model.h"
 #include "check/check.h"
+#include "check/model/model.h"
 
 // Dumping after this one also lists the obligations, and what became of them.
 #define LAST_PASS "decide"

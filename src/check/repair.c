@@ -1,7 +1,7 @@
 #include "check/repair.h"
 
 #include "check/passes.h"
-#include "rewrite/view.h"
+#include "opt/view.h"
 
 enum { MOST_STATIC_SHARED_BYTES = 48 << 10 };
 

@@ -4,7 +4,7 @@
 #define CUWIDTH_CHECK_REPAIR_H
 
 #include "check/check.h"
-#include "rewrite/widen.h"
+#include "opt/widen.h"
 
 typedef struct {
     PtxBody body;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/plausible.h"
-#include "check/long_loops.h"
+#include "check/model/plausible.h"
+#include "check/replay/long_loops.h"
 
 // A nest of loops is too long to run if the threads that replay needs would make more trips than this between them.
 // Those of its loops are then skipped that have more trips than a skip itself takes.

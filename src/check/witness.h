@@ -2,8 +2,8 @@
 #ifndef CUWIDTH_CHECK_WITNESS_H
 #define CUWIDTH_CHECK_WITNESS_H
 
-#include "check/result.h"
-#include "check/search.h"
+#include "check/result/result.h"
+#include "check/search/search.h"
 
 // Returns false unless replay shows that the site makes the thread treat memory differently, in a buffer that the
 // grid covers. The launch and the effect go into `arena`.

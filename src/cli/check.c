@@ -1,13 +1,13 @@
 // cuwidth check: from the inputs to a report and an exit status.
-#include "api/confirm.h"
-#include "api/shard.h"
-#include "api/unchecked.h"
 #include "base/file.h"
 #include "cli/fix.h"
 #include "cli/progress.h"
 #include "cli/project.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
+#include "driver/confirm.h"
+#include "driver/shard.h"
+#include "driver/unchecked.h"
 #include "gpu/gpu.h"
 
 // Include paths in a project file start from its folder, like its other paths.

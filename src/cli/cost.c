@@ -1,5 +1,5 @@
 // cuwidth cost: what 64-bit integers, doubles and narrow accesses cost each kernel.
-#include "api/cost.h"
+#include "driver/cost.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // cuwidth merge: the shards' reports become the one that a single run would have written.
-#include "api/shard.h"
 #include "cli/settings.h"
+#include "driver/shard.h"
 
 static int merge(Arena *arena, const CommandLine *line, Merged *merged)
 {

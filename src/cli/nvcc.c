@@ -11,7 +11,7 @@
 #include "cli/project.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
-#include "launcher/launcher.h"
+#include "nvcc/launcher.h"
 #include "report/terminal.h"
 
 enum { DEFAULT_SECONDS = 600, MOST_SECONDS = 86400 };

@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_CLI_PROGRESS_H
 #define CUWIDTH_CLI_PROGRESS_H
 
-#include "api/driver.h"
+#include "driver/driver.h"
 
 // A zeroed one is ready for use.
 typedef struct {

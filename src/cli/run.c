@@ -4,9 +4,9 @@
 
 #include "cli/emulation.h"
 #include "cli/scratch.h"
+#include "front/toolkit/flags.h"
 #include "run/program.h"
 #include "run/single.h"
-#include "toolkit/flags.h"
 
 enum { MOST_WORKERS = 1024, STATUS_KERNEL_FAILED = 1 };
 

@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "check/check.h"
+#include "front/toolkit/disassemble.h"
 #include "report/baseline.h"
 #include "report/rules.h"
-#include "toolkit/disassemble.h"
 
 enum { MOST_JOBS = 1024, MOST_SHARDS = 100000, DEFAULT_CONFIRM_SECONDS = 20, MOST_CONFIRM_SECONDS = 86400 };
 

@@ -2,8 +2,8 @@
 #ifndef CUWIDTH_CLI_SETTINGS_H
 #define CUWIDTH_CLI_SETTINGS_H
 
-#include "api/driver.h"
 #include "cli/project.h"
+#include "driver/driver.h"
 #include "report/report.h"
 
 typedef enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;

@@ -1,14 +1,14 @@
 // cuwidth tune: PTX in which a test of the launch picks a faster body.
-#include "api/tune.h"
+#include "driver/tune.h"
 
 #include "base/output.h"
 #include "cli/project.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
-#include "ptx/print.h"
+#include "front/ptx/print.h"
+#include "front/toolkit/assemble.h"
 #include "report/rework.h"
 #include "report/tune.h"
-#include "toolkit/assemble.h"
 
 typedef struct {
     Settings common; // first, since the options that it shares with other commands are given this struct too

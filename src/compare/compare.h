@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "report/fields.h"
-#include "toolkit/arch.h"
+#include "target/arch.h"
 
 typedef struct {
     const char *source;

@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 #include "base/strings.h"
-#include "load/demangle.h"
+#include "front/load/demangle.h"
 
 #define NAMED_POSITIONS (UINT64_C(1) << 63)
 #define REGISTERED_POSITIONS (UINT64_C(1) << 62)

@@ -6,7 +6,7 @@
 #define CUWIDTH_COMPARE_RECORDER_H
 
 #include "base/file.h"
-#include "grid/grid.h"
+#include "emu/warp/grid.h"
 #include "run/page_map.h"
 
 #define PARAMETER_POSITIONS (UINT64_C(1) << 60)

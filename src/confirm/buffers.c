@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "check/contents.h"
-#include "check/replay_run.h"
+#include "check/replay/replay_run.h"
+#include "check/result/contents.h"
 #include "gpu/pages.h"
 
 enum {

@@ -7,9 +7,9 @@
 
 #include "base/process.h"
 #include "confirm/outcome.h"
+#include "front/ptx/module.h"
 #include "gpu/pages.h"
-#include "ptx/module.h"
-#include "toolkit/arch.h"
+#include "target/arch.h"
 
 enum {
     PREPARING_SECONDS = 120, // for the driver to start, compile and map

@@ -3,7 +3,7 @@
 #ifndef CUWIDTH_CONFIRM_CONFIRM_H
 #define CUWIDTH_CONFIRM_CONFIRM_H
 
-#include "check/result.h"
+#include "check/result/result.h"
 
 typedef struct {
     const struct PtxModule *module;

@@ -1,7 +1,7 @@
 // Edits each function of the kernel, statement by statement.
 #include "base/strings.h"
 #include "confirm/instrumenter.h"
-#include "ptx/print.h"
+#include "front/ptx/print.h"
 
 static void require_index(Instrumenter *it, const char *special, const uint32_t *index)
 {

@@ -4,8 +4,8 @@
 #ifndef CUWIDTH_CONFIRM_INSTRUMENT_H
 #define CUWIDTH_CONFIRM_INSTRUMENT_H
 
+#include "check/replay/course.h"
 #include "confirm/buffers.h"
-#include "witness/course.h"
 
 enum { MOST_SEEN_VALUES = 8 };
 

@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 #include "confirm/instrument.h"
-#include "rewrite/editor.h"
+#include "opt/editor.h"
 
 typedef struct {
     const Buffers *buffers;

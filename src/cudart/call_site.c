@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "base/strings.h"
-#include "code/place.h"
+#include "ir/code/place.h"
 
 enum { MOST_FRAMES = 24 };
 

@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_CUDART_CALL_SITE_H
 #define CUWIDTH_CUDART_CALL_SITE_H
 
-#include "code/code.h"
+#include "ir/code/code.h"
 
 typedef struct CallSite CallSite;
 

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "load/demangle.h"
-#include "rewrite/demote.h"
-#include "toolkit/assemble.h"
+#include "front/load/demangle.h"
+#include "front/toolkit/assemble.h"
+#include "opt/demote.h"
 
 static NameTable *handles;
 static LIST(Symbol *) symbols;

@@ -3,8 +3,8 @@
 #define CUWIDTH_CUDART_MODULE_H
 
 #include "cudart/runtime.h"
-#include "load/fatbin.h"
-#include "ptx/module.h"
+#include "front/load/fatbin.h"
+#include "front/ptx/module.h"
 
 typedef struct {
     Bytes fatbin;

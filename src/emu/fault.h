@@ -1,4 +1,5 @@
-// What can stop a kernel, whether one block of it is followed (emu/block.h) or a whole grid runs (grid/grid.h).
+// What can stop a kernel, whether one block of it is followed (emu/thread/block.h) or a whole grid runs
+// (emu/warp/grid.h).
 #ifndef CUWIDTH_EMU_FAULT_H
 #define CUWIDTH_EMU_FAULT_H
 

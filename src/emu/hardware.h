@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_EMU_HARDWARE_H
 #define CUWIDTH_EMU_HARDWARE_H
 
-#include "code/code.h"
+#include "ir/code/code.h"
 
 enum { WARP_THREADS = 32, MAX_BLOCK_THREADS = 1024, MAX_WARPS = MAX_BLOCK_THREADS / WARP_THREADS, BARRIERS = 16 };
 

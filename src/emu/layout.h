@@ -3,7 +3,7 @@
 #ifndef CUWIDTH_EMU_LAYOUT_H
 #define CUWIDTH_EMU_LAYOUT_H
 
-#include "code/code.h"
+#include "ir/code/code.h"
 
 // The instructions, both ends included, over which a register has its slot to itself.
 typedef struct {

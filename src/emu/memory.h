@@ -4,7 +4,7 @@
 #define CUWIDTH_EMU_MEMORY_H
 
 #include "base/arena.h"
-#include "code/exact.h"
+#include "ir/code/exact.h"
 
 // Up to eight bytes of memory that make one value.
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CUWIDTH_FIX_FIX_H
 #define CUWIDTH_FIX_FIX_H
 
-#include "api/driver.h"
+#include "driver/driver.h"
 #include "fix/candidates.h"
 
 typedef struct {

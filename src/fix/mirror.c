@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "load/source.h"
+#include "front/load/source.h"
 
 static const char *mirrored(const Mirror *mirror, const char *path)
 {

@@ -4,7 +4,7 @@
 #ifndef CUWIDTH_FIX_MIRROR_H
 #define CUWIDTH_FIX_MIRROR_H
 
-#include "api/driver.h"
+#include "driver/driver.h"
 #include "fix/project.h"
 
 typedef struct {

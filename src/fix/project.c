@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
-#include "code/place.h"
+#include "ir/code/place.h"
 
 // The folders whose files may be edited: the current one, and each input's.
 static StringList editable_folders(Arena *arena, StringList inputs)

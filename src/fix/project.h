@@ -4,10 +4,10 @@
 
 #include <time.h>
 
-#include "api/options.h"
 #include "base/file.h"
 #include "base/names.h"
-#include "edit/propose.h"
+#include "driver/options.h"
+#include "fix/edit/propose.h"
 #include "report/source.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Times each operation in a loop on one multiprocessor, by its own clock, and each access width in a large copy.
+#include "front/toolkit/disassemble.h"
 #include "probe/kernels.h"
 #include "probe/probe.h"
-#include "toolkit/disassemble.h"
 
 enum {
     LOOP_INSTRUCTIONS = 224, // so that the loop's own count for little, and it still fits the instruction cache

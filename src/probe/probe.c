@@ -3,8 +3,8 @@
 #include <limits.h>
 
 #include "base/parallel.h"
+#include "front/toolkit/disassemble.h"
 #include "probe/kernels.h"
-#include "toolkit/disassemble.h"
 
 enum { DEFAULT_ARCH = 90, FEW_VALUES = 12, MORE_VALUES = 24 };
 

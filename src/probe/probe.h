@@ -3,9 +3,9 @@
 #ifndef CUWIDTH_PROBE_PROBE_H
 #define CUWIDTH_PROBE_PROBE_H
 
+#include "front/toolkit/assemble.h"
 #include "gpu/gpu.h"
 #include "probe/recipes.h"
-#include "toolkit/assemble.h"
 
 typedef struct {
     Recipe recipe;

@@ -3,7 +3,7 @@
 #define CUWIDTH_PROBE_RECIPES_H
 
 #include "base/strings.h"
-#include "toolkit/arch.h"
+#include "target/arch.h"
 
 // In its text, $a, $b and $c are the operands and $d the result, all of `bits` bits; $q is a predicate that it may
 // update. It may use %word for 32 bits, and the addresses %global and %shared, which are the thread's own.

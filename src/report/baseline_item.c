@@ -1,7 +1,7 @@
 #include "report/baseline_item.h"
 
 #include "base/file.h"
-#include "load/demangle.h"
+#include "front/load/demangle.h"
 #include "report/rules.h"
 
 const char *const TRAIT_KEYS[] = {"targets", "inputs", "declarations"};

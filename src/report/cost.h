@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "cost/cost.h"
-#include "cost/price.h"
+#include "opt/cost/cost.h"
+#include "opt/cost/price.h"
 #include "report/fields.h"
 
 // Appends the kernels of one module to an array.

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "check/result.h"
+#include "check/result/result.h"
 #include "report/comments.h"
 #include "report/fields.h"
 

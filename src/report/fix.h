@@ -2,8 +2,8 @@
 #ifndef CUWIDTH_REPORT_FIX_H
 #define CUWIDTH_REPORT_FIX_H
 
-#include "check/result.h"
-#include "edit/propose.h"
+#include "check/result/result.h"
+#include "fix/edit/propose.h"
 #include "report/fields.h"
 #include "report/source.h"
 

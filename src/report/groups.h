@@ -3,7 +3,7 @@
 #ifndef CUWIDTH_REPORT_GROUPS_H
 #define CUWIDTH_REPORT_GROUPS_H
 
-#include "check/result.h"
+#include "check/result/result.h"
 #include "report/fields.h"
 
 // The gravest first; errors by the memory of the smallest workload that reaches them, and the rest by strangeness.

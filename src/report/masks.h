@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_REPORT_MASKS_H
 #define CUWIDTH_REPORT_MASKS_H
 
-#include "code/narrowings.h"
+#include "ir/code/narrowings.h"
 #include "report/source.h"
 
 StatementMasks source_find_masks(const SourceFile *file, uint32_t line, uint32_t column);

@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_REPORT_NAMES_H
 #define CUWIDTH_REPORT_NAMES_H
 
-#include "ptx/signature.h"
+#include "front/ptx/signature.h"
 
 // "ns::scale", which all instances of a template share.
 const char *kernel_stem(Arena *arena, const char *name);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/strings.h"
-#include "load/demangle.h"
+#include "front/load/demangle.h"
 #include "report/statement.h"
 
 enum { LONGEST_DECLARATION_BYTES = 4000 };

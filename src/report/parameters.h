@@ -2,8 +2,8 @@
 #ifndef CUWIDTH_REPORT_PARAMETERS_H
 #define CUWIDTH_REPORT_PARAMETERS_H
 
-#include "ptx/module.h"
-#include "ptx/signature.h"
+#include "front/ptx/module.h"
+#include "front/ptx/signature.h"
 #include "report/source.h"
 
 // Adds names to a signature, and plain types if it has none. Returns it unchanged unless a function of that name is

@@ -14,7 +14,7 @@
 
 #include <stdio.h>
 
-#include "check/result.h"
+#include "check/result/result.h"
 #include "report/fields.h"
 #include "report/groups.h"
 

@@ -1,6 +1,6 @@
 #include "report/rework.h"
 
-#include "load/demangle.h"
+#include "front/load/demangle.h"
 #include "report/phrases.h"
 #include "report/rules.h"
 #include "report/terminal.h"

@@ -4,11 +4,11 @@
 
 #include <stdio.h>
 
-#include "check/result.h"
-#include "load/load.h"
+#include "check/result/result.h"
+#include "front/load/load.h"
+#include "opt/demote.h"
+#include "opt/widen.h"
 #include "report/fields.h"
-#include "rewrite/demote.h"
-#include "rewrite/widen.h"
 
 // Returns the kernel's entry, which the report owns.
 json_t *rework_add_kernel(json_t *report, const LoadedKernel *kernel);

@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_REPORT_RULES_H
 #define CUWIDTH_REPORT_RULES_H
 
-#include "check/result.h"
+#include "check/result/result.h"
 
 typedef struct {
     const char *name;

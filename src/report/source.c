@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#include "base/lexeme.h"
 #include "base/strings.h"
+#include "front/source/lexeme.h"
 
 enum { LARGEST_SOURCE_BYTES = 64 << 20, LONGEST_STATEMENT_BYTES = 2000 };
 

@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#include "ptx/signature.h"
+#include "front/ptx/signature.h"
+#include "opt/tune/tune.h"
 #include "report/fields.h"
-#include "tune/tune.h"
 
 // Without its kernels.
 json_t *tune_report(const TunedModule *module);

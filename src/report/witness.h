@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_REPORT_WITNESS_H
 #define CUWIDTH_REPORT_WITNESS_H
 
-#include "check/result.h"
+#include "check/result/result.h"
 #include "report/fields.h"
 
 json_t *witness_json(Arena *arena, const Finding *finding);

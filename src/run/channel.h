@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-#include "toolkit/arch.h"
+#include "target/arch.h"
 
 typedef struct {
     Arch gpu;

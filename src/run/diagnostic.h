@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/strings.h"
-#include "code/code.h"
+#include "ir/code/code.h"
 
 // Exit statuses, which are those of timeout(1).
 enum { RUN_STATUS_NEVER_ENDS = 124, RUN_STATUS_FAILED = 125 };

@@ -2,9 +2,9 @@
 #ifndef CUWIDTH_RUN_EFFECT_H
 #define CUWIDTH_RUN_EFFECT_H
 
+#include "check/replay/course.h"
 #include "report/fields.h"
 #include "run/single.h"
-#include "witness/course.h"
 
 // Reports one diagnostic: the effect, or a note on why it was not seen.
 Course effect_show(SingleLaunch *single, const Program *program, const json_t *witness);

@@ -13,10 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "load/object.h"
+#include "front/load/object.h"
+#include "front/toolkit/compile.h"
+#include "front/toolkit/toolkit.h"
 #include "run/diagnostic.h"
-#include "toolkit/compile.h"
-#include "toolkit/toolkit.h"
 
 #define RUNTIME "libcudart.so.13"
 #define ONLY_OWN_KERNELS                                                                                               \

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "load/demangle.h"
+#include "front/load/demangle.h"
 #include "run/watch.h"
 
 void session_end(Session *session)

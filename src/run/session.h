@@ -3,7 +3,7 @@
 #define CUWIDTH_RUN_SESSION_H
 
 #include "base/names.h"
-#include "grid/grid.h"
+#include "emu/warp/grid.h"
 #include "run/diagnostic.h"
 
 // Set the first four members and zero the rest.

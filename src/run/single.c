@@ -6,7 +6,7 @@
 #include <semaphore.h>
 
 #include "base/file.h"
-#include "ptx/module.h"
+#include "front/ptx/module.h"
 #include "run/arguments.h"
 #include "run/effect.h"
 #include "run/witness.h"

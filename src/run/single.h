@@ -2,7 +2,7 @@
 #ifndef CUWIDTH_RUN_SINGLE_H
 #define CUWIDTH_RUN_SINGLE_H
 
-#include "load/load.h"
+#include "front/load/load.h"
 #include "run/channel.h"
 #include "run/session.h"
 

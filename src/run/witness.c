@@ -1,6 +1,6 @@
 #include "run/witness.h"
 
-#include "check/contents.h"
+#include "check/result/contents.h"
 #include "report/report.h"
 #include "report/witness.h"
 #include "run/page_map.h"

@@ -2,7 +2,7 @@
 // so a wrap is reported only if it moves an access away from a place that would have been valid.
 #include <inttypes.h>
 
-#include "code/ordinary.h"
+#include "ir/code/ordinary.h"
 #include "run/watch.h"
 
 // The upper flags of a shadow hold the line of PTX at which its value left its range.

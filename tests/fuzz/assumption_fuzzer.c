@@ -1,8 +1,8 @@
 // An assumption, from its text to the verdict that rests on it.
-#include "api/options.h"
 #include "check/check.h"
+#include "driver/options.h"
+#include "front/load/demangle.h"
 #include "fuzzer.h"
-#include "load/demangle.h"
 #include "report/names.h"
 
 void fuzz(Arena *arena, Bytes input)

@@ -1,6 +1,6 @@
 // Fat binaries, and the ELF files, archives and wheels around them.
+#include "front/load/binary.h"
 #include "fuzzer.h"
-#include "load/binary.h"
 
 void fuzz(Arena *arena, Bytes input)
 {

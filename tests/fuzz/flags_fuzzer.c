@@ -1,6 +1,6 @@
 // A compiler's command line, as a compilation database gives it.
+#include "front/toolkit/flags.h"
 #include "fuzzer.h"
-#include "toolkit/flags.h"
 
 void fuzz(Arena *arena, Bytes input)
 {

@@ -3,7 +3,7 @@
 #define CUWIDTH_TESTS_FUZZER_H
 
 #include "base/file.h"
-#include "ptx/module.h"
+#include "front/ptx/module.h"
 
 // A NUL follows the input. The arena is released after each call.
 void fuzz(Arena *arena, Bytes input);

@@ -1,7 +1,7 @@
 // PTX that parses but need not make sense, through the whole check.
 #include "check/check.h"
+#include "front/load/demangle.h"
 #include "fuzzer.h"
-#include "load/demangle.h"
 
 void fuzz(Arena *arena, Bytes input)
 {

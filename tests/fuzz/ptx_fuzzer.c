@@ -2,11 +2,11 @@
 #include <stdlib.h>
 
 #include "base/strings.h"
-#include "code/code.h"
+#include "front/load/debug_info.h"
+#include "front/load/demangle.h"
+#include "front/ptx/print.h"
 #include "fuzzer.h"
-#include "load/debug_info.h"
-#include "load/demangle.h"
-#include "ptx/print.h"
+#include "ir/code/code.h"
 
 // NULL if the text does not parse.
 static const char *reprinted(Arena *arena, Bytes text, PtxModule *module, Error *error)

@@ -1,6 +1,6 @@
 // C++ and Python, as far as cuwidth reads them: comments, declarations, and the statements that it mends.
+#include "front/load/declarations.h"
 #include "fuzzer.h"
-#include "load/declarations.h"
 #include "report/comments.h"
 #include "report/fix.h"
 #include "report/parameters.h"

@@ -1,6 +1,6 @@
 // Triton's IR, read for kernels with each number of parameters.
+#include "front/load/triton.h"
 #include "fuzzer.h"
-#include "load/triton.h"
 
 #include <string.h>
 

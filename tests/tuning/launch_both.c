@@ -12,11 +12,11 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "code/tuned.h"
+#include "emu/warp/grid.h"
+#include "front/ptx/module.h"
+#include "front/toolkit/assemble.h"
 #include "gpu/gpu.h"
-#include "grid/grid.h"
-#include "ptx/module.h"
-#include "toolkit/assemble.h"
+#include "ir/code/tuned.h"
 
 enum { WINDOW_SIZE = 1 << 17, MOST_ARGUMENTS = 16, MOST_ACCESSES = 50000, LEADING_FIELDS = 6 };
 

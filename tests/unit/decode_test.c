@@ -5,8 +5,8 @@
 #include <cmocka.h>
 
 #include "base/strings.h"
-#include "code/place.h"
-#include "code/print.h"
+#include "ir/code/place.h"
+#include "ir/code/print.h"
 
 // The statements under test start on line 5. Registers are numbered in this order, from r0.
 #define KERNEL                                                                                                         \

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "code/code.h"
-#include "ptx/module.h"
+#include "front/ptx/module.h"
+#include "ir/code/code.h"
 
 // The kernel is k(void *data, size_t n). It starts with those in %data and %n, and its thread's x index in %t.
 // `before` holds whatever else the module needs.

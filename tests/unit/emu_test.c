@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 #include "decoded_kernel.h"
-#include "emu/thread.h"
+#include "emu/thread/thread.h"
 
 #define DATA UINT64_C(0x7f0000000000)
 

@@ -4,8 +4,8 @@
 
 #include <cmocka.h>
 
-#include "check/build_rules.h"
-#include "toolkit/flags.h"
+#include "check/rules/build_rules.h"
+#include "front/toolkit/flags.h"
 
 static const char *image_names(Arena *arena, ImageList images)
 {

@@ -8,10 +8,10 @@
 
 #include <cmocka.h>
 
-#include "code/fusion.h"
-#include "ptx/module.h"
-#include "toolkit/assemble.h"
-#include "toolkit/disassemble.h"
+#include "front/ptx/module.h"
+#include "front/toolkit/assemble.h"
+#include "front/toolkit/disassemble.h"
+#include "ir/code/fusion.h"
 
 typedef struct {
     unsigned fused, apart, wrong;

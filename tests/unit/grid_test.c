@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "base/strings.h"
-#include "grid/grid.h"
-#include "ptx/module.h"
+#include "emu/warp/grid.h"
+#include "front/ptx/module.h"
 
 enum { WORDS = 4096 };
 

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/known_bits.h"
+#include "domain/known_bits.h"
 
 enum { PATTERNS = 6561, TOP_BYTE = 56 };
 

@@ -5,8 +5,8 @@
 #include <cmocka.h>
 
 #include "base/file.h"
-#include "check/build_rules.h"
-#include "load/load.h"
+#include "check/rules/build_rules.h"
+#include "front/load/load.h"
 
 #define CASES "tests/data/inputs/layouts.cu"
 

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "code/code.h"
+#include "ir/code/code.h"
 
 typedef struct {
     Operation operation;

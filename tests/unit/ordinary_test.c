@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "code/ordinary.h"
+#include "ir/code/ordinary.h"
 
 static const int64_t EDGES[] = {0,          1,
                                 -1,         5,

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/polynomial.h"
+#include "domain/polynomial.h"
 
 enum { ATOMS = 3, ROUNDS = 400, LOW = -2, HIGH = 3, SIDE = HIGH - LOW + 1, POINTS = SIDE * SIDE * SIDE };
 

@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "base/strings.h"
-#include "code/code.h"
-#include "ptx/print.h"
+#include "front/ptx/print.h"
+#include "ir/code/code.h"
 
 #define HEADER ".version 8.0\n.target sm_90a\n.address_size 64\n"
 

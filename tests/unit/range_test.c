@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/range.h"
+#include "domain/range.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 // Stands for any number that is too large to hold, and so lies in unbounded ranges only.

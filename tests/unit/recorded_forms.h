@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/strings.h"
-#include "code/floating.h"
+#include "ir/code/floating.h"
 
 // Each value of each thread has 8 bytes: a row of CASES for each operand, and likewise for each result.
 enum { CASES = 4096, BLOCK = 256, EDGES = 32, MOST_SCALARS = 4, MOST_VALUES = 10, MOST_RESULTS = 4 };

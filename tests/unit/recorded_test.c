@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "grid/grid.h"
-#include "ptx/module.h"
+#include "emu/warp/grid.h"
+#include "front/ptx/module.h"
 #include "recorded_forms.h"
 
 // The machine's side of this is operation_evaluate, which the constant folder and replay use.

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "check/replay.h"
+#include "check/replay/replay.h"
 #include "decoded_kernel.h"
 
 #define DATA UINT64_C(0x600000000000)

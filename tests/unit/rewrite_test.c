@@ -8,15 +8,15 @@
 #include <stdlib.h>
 
 #include "decoded_kernel.h"
-#include "emu/thread.h"
-#include "ptx/print.h"
-#include "rewrite/narrow.h"
-#include "rewrite/widen.h"
-#include "toolkit/assemble.h"
+#include "emu/thread/thread.h"
+#include "front/ptx/print.h"
+#include "front/toolkit/assemble.h"
+#include "opt/narrow.h"
+#include "opt/widen.h"
 
 // The emulator and the SSA form each have a type of this name.
 #define Block SsaBlock
-#include "rewrite/merge.h"
+#include "opt/merge.h"
 #undef Block
 
 #define FIRST UINT64_C(0x7f0000000000)

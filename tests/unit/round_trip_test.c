@@ -10,8 +10,8 @@
 #include <glob.h>
 
 #include "base/process.h"
-#include "code/code.h"
-#include "ptx/print.h"
+#include "front/ptx/print.h"
+#include "ir/code/code.h"
 
 static Arena arena;
 static Error error;

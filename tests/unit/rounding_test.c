@@ -9,7 +9,7 @@
 
 #include "base/arena.h"
 #include "base/wide.h"
-#include "code/operation.h"
+#include "ir/code/operation.h"
 
 enum { TRIALS = 6000 };
 

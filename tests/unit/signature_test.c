@@ -4,12 +4,12 @@
 
 #include <cmocka.h>
 
-#include "load/declarations.h"
-#include "load/demangle.h"
-#include "load/load.h"
-#include "load/triton.h"
-#include "load/triton_signs.h"
-#include "toolkit/steps.h"
+#include "front/load/declarations.h"
+#include "front/load/demangle.h"
+#include "front/load/load.h"
+#include "front/load/triton.h"
+#include "front/load/triton_signs.h"
+#include "front/toolkit/steps.h"
 
 // Such as "const int * x:p8", where the letter is the kind and the number the size.
 static const char *describe(Arena *arena, Signature signature)

@@ -1,0 +1,180 @@
+// Adds assumptions to a kernel's form, as predicates over 64-bit values.
+#include "check/assume/assume_entries.h"
+#include "check/assume/assume_names.h"
+#include "check/passes.h"
+
+typedef struct {
+    Model *model;
+    const CheckRequest *request;
+    uint32_t number; // of the assumption
+    Expression expression;
+    uint32_t *values; // of its nodes
+    Error *error;
+} Assumer;
+
+static uint32_t apply(Assumer *assumer, Operation operation, uint32_t a, uint32_t b, uint32_t c)
+{
+    return ssa_add_pure(assumer->model->ssa, &(Value){0}, operation, (uint32_t[]){a, b, c});
+}
+
+static uint32_t constant(Assumer *assumer, int64_t value)
+{
+    return ssa_add_constant(assumer->model->ssa, (uint64_t)value, 64);
+}
+
+static uint32_t as_predicate(Assumer *assumer, uint32_t v)
+{
+    if (ssa_value(assumer->model->ssa, v)->bits == 1) return v;
+    return apply(assumer, comparing_operation(COMPARE_NE, TYPE_S64), v, constant(assumer, 0), 0);
+}
+
+static uint32_t as_number(Assumer *assumer, uint32_t v)
+{
+    if (ssa_value(assumer->model->ssa, v)->bits > 1) return v;
+    uint32_t one = constant(assumer, 1);
+    return apply(assumer, plain_operation(OP_SELECT, TYPE_U64), one, constant(assumer, 0), v);
+}
+
+static uint32_t input_as_number(Assumer *assumer, uint32_t input)
+{
+    const Input described = *model_input(assumer->model, input);
+    uint32_t value = model_add_input_value(assumer->model, input);
+    if (described.bytes == 8) return value;
+    bool is_signed = described.kind != SOURCE_UNSIGNED && described.kind != SOURCE_BOOL;
+    return apply(assumer, converting_operation(OP_WIDEN, TYPE_S64, integer_type(described.bytes * 8, is_signed)), value,
+                 0, 0);
+}
+
+static const PtxFunction *kernel_of(const Assumer *assumer)
+{
+    return &assumer->request->module->functions.items[assumer->request->kernel];
+}
+
+// The expression is known to fit the kernel.
+static NameMeaning meaning_of(const Assumer *assumer, const Node *node)
+{
+    NameMeaning meaning = {0};
+    name_meaning(assumer->model->ssa->arena, kernel_of(assumer), assumer->request->signature, node->name, &meaning,
+                 assumer->error);
+    return meaning;
+}
+
+// Each parameter has one, whether or not the kernel reads it.
+static uint32_t parameter_region(const Model *model, int64_t parameter)
+{
+    uint32_t r = 0;
+    while (model->regions.items[r].kind != REGION_PARAMETER || model->regions.items[r].parameter != parameter) r++;
+    return r;
+}
+
+static uint32_t name_value(Assumer *assumer, const Node *node, uint32_t entry)
+{
+    Model *model = assumer->model;
+    NameMeaning meaning = meaning_of(assumer, node);
+    switch (meaning.kind) {
+    case MEANS_NUMBER: return constant(assumer, meaning.number);
+    case MEANS_LAUNCH_SIZE:
+        model->ssa->specials_read |= 1U << meaning.number;
+        return input_as_number(assumer, (uint32_t)meaning.number);
+    case MEANS_ARGUMENT:
+        return input_as_number(
+            assumer, model_parameter_input(model, parameter_region(model, meaning.number), meaning.offset, 1));
+    default: return input_as_number(assumer, entry);
+    }
+}
+
+static uint32_t power_value(Assumer *assumer, const Node *node)
+{
+    uint32_t base = as_number(assumer, assumer->values[node->operands[0]]), power = constant(assumer, 1);
+    for (int64_t i = 0; i < node->number; i++)
+        power = apply(assumer, plain_operation(OP_MUL, TYPE_S64), power, base, 0);
+    return power;
+}
+
+static uint32_t operation_value(Assumer *assumer, const Node *node)
+{
+    uint32_t of[3] = {0};
+    for (uint32_t i = 0; i < node->operand_count; i++)
+        of[i] = (node->is_logical || i == 2 ? as_predicate : as_number)(assumer, assumer->values[node->operands[i]]);
+    if (node->op == OP_COMPARE) return apply(assumer, comparing_operation(node->comparison, TYPE_S64), of[0], of[1], 0);
+    if (node->op == OP_SHL || node->op == OP_SHR)
+        of[1] = apply(assumer, converting_operation(OP_NARROW, TYPE_U32, TYPE_U64), of[1], 0, 0);
+    Type type = node->is_logical ? TYPE_PRED : node->op == OP_SELECT ? TYPE_U64 : TYPE_S64;
+    return apply(assumer, plain_operation(node->op, type), of[0], of[1], of[2]);
+}
+
+// `entry` is the input that the condition's entries stand for, if it has any.
+static void add_condition(Assumer *assumer, uint32_t condition, uint32_t entry)
+{
+    const Node *nodes = assumer->expression.nodes.items;
+    for (uint32_t i = nodes[condition].first; i <= condition; i++) switch (nodes[i].kind) {
+        case NODE_NUMBER: assumer->values[i] = constant(assumer, nodes[i].number); break;
+        case NODE_NAME: assumer->values[i] = name_value(assumer, &nodes[i], entry); break;
+        case NODE_POWER: assumer->values[i] = power_value(assumer, &nodes[i]); break;
+        case NODE_OPERATION: assumer->values[i] = operation_value(assumer, &nodes[i]); break;
+        }
+    uint32_t holds = as_predicate(assumer, assumer->values[condition]);
+    ssa_add(assumer->model->ssa, (Value){.kind = VALUE_ASSUME, .index = assumer->number, .argument_count = 1}, &holds);
+}
+
+static const Node *entries_in(const Expression *expression, uint32_t condition)
+{
+    for (uint32_t i = expression->nodes.items[condition].first; i <= condition; i++)
+        if (node_is_entries(&expression->nodes.items[i])) return &expression->nodes.items[i];
+    return NULL;
+}
+
+static bool add_for_each_entry(Assumer *assumer, uint32_t condition, const Node *entries)
+{
+    NameMeaning meaning = meaning_of(assumer, entries);
+    IndexList inputs = {0};
+    if (!entries_find(assumer->model, parameter_region(assumer->model, meaning.number), meaning.path, &inputs,
+                      assumer->error))
+        return false;
+    for (uint32_t i = 0; i < inputs.count; i++) add_condition(assumer, condition, inputs.items[i]);
+    return true;
+}
+
+static bool add_assumption(Assumer *assumer, bool of_entries)
+{
+    Arena *arena = assumer->model->ssa->arena;
+    const Expression *expression = &assumer->expression;
+    if (!expression_parse(arena, assumer->request->assumptions[assumer->number].expression, &assumer->expression,
+                          assumer->error) ||
+        !expression_fits(arena, expression, kernel_of(assumer), assumer->request->signature, assumer->error))
+        return false;
+    assumer->values = ARENA_NEW(arena, uint32_t, expression->nodes.count);
+    for (uint32_t i = 0; i < expression->conditions.count; i++) {
+        uint32_t condition = expression->conditions.items[i];
+        const Node *entries = entries_in(expression, condition);
+        if (!of_entries && !entries) add_condition(assumer, condition, NO_INDEX);
+        if (of_entries && entries && !add_for_each_entry(assumer, condition, entries)) return false;
+    }
+    return true;
+}
+
+static bool add_assumptions(Model *model, const CheckRequest *request, bool of_entries, Error *error)
+{
+    for (uint32_t i = 0; i < request->assumption_count; i++)
+        if (!add_assumption(&(Assumer){model, request, i, .error = error}, of_entries))
+            return error_set(error, "%s: %s", request->assumptions[i].origin, error->message);
+    return true;
+}
+
+bool assume_of_arguments(Model *model, const CheckRequest *request, Error *error)
+{
+    if (!add_assumptions(model, request, false, error)) return false;
+    if (request->assumption_count) ssa_tidy(model->ssa);
+    return true;
+}
+
+bool assume_of_entries(Model *model, const CheckRequest *request, Error *error)
+{
+    uint32_t before = model->ssa->values.count;
+    if (!add_assumptions(model, request, true, error)) return false;
+    if (model->ssa->values.count == before) return true;
+    ssa_tidy(model->ssa);
+    ssa_simplify(model->ssa);
+    model_find_pointers(model);
+    return true;
+}

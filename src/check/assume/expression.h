@@ -1,0 +1,32 @@
+// The syntax of an assumption: a C expression over names and whole numbers, which may also have `**`.
+#ifndef CUWIDTH_CHECK_ASSUME_EXPRESSION_H
+#define CUWIDTH_CHECK_ASSUME_EXPRESSION_H
+
+#include "base/error.h"
+#include "ir/code/code.h"
+
+typedef enum { NODE_NUMBER, NODE_NAME, NODE_OPERATION, NODE_POWER } NodeKind;
+
+typedef struct {
+    NodeKind kind;
+    Op op;                 // OP_SELECT has the test last
+    Comparison comparison; // of OP_COMPARE
+    bool is_logical;       // its operands are truths, as those of `&&` are
+    int64_t number;        // or a power's exponent
+    const char *name;      // "n", "view.stride[2]" or "items[].count"
+    uint32_t operands[3], operand_count;
+    uint32_t first;          // the nodes from this one on, up to the node itself, are its tree
+    const char *start, *end; // in the text
+} Node;
+
+typedef struct {
+    LIST(Node) nodes;     // each after its operands
+    IndexList conditions; // the nodes that `&&` joins at the top, in order
+} Expression;
+
+bool expression_parse(Arena *arena, const char *text, Expression *expression, Error *error);
+
+// Whether it speaks of all of a buffer's or an array's entries.
+bool node_is_entries(const Node *node);
+
+#endif

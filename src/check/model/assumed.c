@@ -1,0 +1,105 @@
+// Assumptions are predicates that the proof and the search both honour. Those that bound one input by a constant
+// also go into its range, where they cost nothing to use.
+#include "check/model/assumed.h"
+
+static Range range_where(Comparison comparison, Wide constant)
+{
+    switch (comparison) {
+    case COMPARE_EQ: return range_of_constant(constant);
+    case COMPARE_LT: return (Range){-RANGE_INFINITY, constant - 1};
+    case COMPARE_LE: return (Range){-RANGE_INFINITY, constant};
+    case COMPARE_GT: return (Range){constant + 1, RANGE_INFINITY};
+    case COMPARE_GE: return (Range){constant, RANGE_INFINITY};
+    default: return RANGE_ALL;
+    }
+}
+
+// What the user states overrides what the kernel's use of an input only suggests: its sign, and its distance from
+// the edge of its type.
+static void restrict_input(Input *input, Range allowed, bool is_special)
+{
+    bool is_declared_signed = input->type && input->kind == SOURCE_SIGNED;
+    if (!is_special && (allowed.high < input->full_range.low || (allowed.low < 0 && allowed.low > -RANGE_INFINITY))) {
+        Wide lowest = is_declared_signed ? range_of_type(input->bytes * 8, true).low : 0;
+        input->range.low = input->full_range.low = wide_min(input->range.low, lowest);
+    }
+    input->full_range = range_meet(input->full_range, allowed);
+    if (allowed.low > input->range.high) input->range.high = input->full_range.high;
+    input->range = range_meet(input->range, input->full_range);
+    input->search_limit = wide_max(input->search_limit, input->range.low);
+}
+
+// A range holds for every load, so entries that the kernel may overwrite get none.
+static Input *integer_input_of(const Model *model, const Value *value)
+{
+    uint32_t number = model_input_of(model, value);
+    Input *input = number == NO_INDEX ? NULL : model_input(model, number);
+    if (!input || (input->is_loaded && model->regions.items[input->region].is_written)) return NULL;
+    return input_is_integer(input) ? input : NULL;
+}
+
+static void apply_comparison(Model *model, const Value *comparison)
+{
+    static const Comparison MIRRORED[] = {COMPARE_EQ, COMPARE_NE, COMPARE_GT, COMPARE_GE, COMPARE_LT, COMPARE_LE};
+    const Ssa *ssa = model->ssa;
+    for (unsigned side = 0; side < 2; side++) {
+        const Value *subject = ssa_argument(ssa, comparison, side), *bound = ssa_argument(ssa, comparison, !side);
+        Comparison mode = side ? MIRRORED[comparison->operation.mode] : comparison->operation.mode;
+        uint64_t divisor;
+        if (bound->kind != VALUE_CONSTANT) continue;
+        Input *input = integer_input_of(model, subject);
+        if (input)
+            restrict_input(input, range_where(mode, (int64_t)bound->constant),
+                           input < model_input(model, SPECIAL_INPUTS));
+        if (mode != COMPARE_EQ || bound->constant || !value_is_with_constant(ssa, subject, OP_REM, &divisor)) continue;
+        input = integer_input_of(model, ssa_argument(ssa, subject, 0));
+        if (input && divisor && divisor <= UINT32_MAX && input->multiple_of <= UINT32_MAX)
+            input->multiple_of *= divisor / wide_gcd(input->multiple_of, divisor);
+    }
+}
+
+void model_apply_assumptions(Model *model)
+{
+    const Ssa *ssa = model->ssa;
+    bool *holds = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
+    for (uint32_t v = ssa_block(ssa, 0)->end; v-- > 0;) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_ASSUME || (holds[v] && value_is(value, OP_AND)))
+            for (uint32_t i = 0; i < value->argument_count; i++) holds[value->arguments[i]] = true;
+        // Only now, since an assumption does not make a buffer a table of shapes.
+        if (value_is_any_entry(model, value)) model_input(model, value->index)->matters = true;
+        if (holds[v] && value_is(value, OP_COMPARE)) apply_comparison(model, value);
+    }
+    for (uint32_t axis = 0; axis < 3; axis++)
+        for (uint32_t index = SPECIAL_TID_X + axis; index < SPECIAL_NCTAID_X; index += SPECIAL_CTAID_X) {
+            const Input *size = model_input(model, index + 3);
+            Input *input = model_input(model, index);
+            input->range.high = size->range.high - 1;
+            input->full_range.high = size->full_range.high - 1;
+        }
+}
+
+// Whether a condition says no more than the range of its input does.
+static bool is_in_range(const Model *model, const Value *condition)
+{
+    if (!value_is(condition, OP_COMPARE) || condition->operation.mode == COMPARE_NE) return false;
+    for (unsigned side = 0; side < 2; side++)
+        if (ssa_argument(model->ssa, condition, !side)->kind == VALUE_CONSTANT &&
+            integer_input_of(model, ssa_argument(model->ssa, condition, side)))
+            return true;
+    return false;
+}
+
+void model_level_assumed_tables(Model *model)
+{
+    const Ssa *ssa = model->ssa;
+    bool *is_beyond_range = ARENA_NEW(ssa->scratch, bool, ssa_block(ssa, 0)->end);
+    for (uint32_t v = ssa_block(ssa, 0)->end; v-- > 0;) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_ASSUME) is_beyond_range[v] = !is_in_range(model, ssa_argument(ssa, value, 0));
+        if (!is_beyond_range[v]) continue;
+        for (uint32_t i = 0; i < value->argument_count; i++) is_beyond_range[value->arguments[i]] = true;
+        if (value_is_any_entry(model, value))
+            model_input(model, value->index)->may_rise = model_input(model, value->index)->is_data = false;
+    }
+}

@@ -1,0 +1,41 @@
+// The numbers that say which launches are plausible and how grave a fault is.
+#ifndef CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
+#define CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
+
+#include "base/wide.h"
+
+// The hardware's.
+#define MAX_BLOCK_THREADS 1024
+#define MAX_BLOCK_Z 64
+#define MAX_GRID_X INT32_MAX
+#define MAX_GRID_YZ 65535
+#define MAX_SHARED_BYTES ((Wide)227 * 1024)
+#define POINTER_BITS 47
+#define POINTER_ALIGNMENT 256
+#define WARP_THREADS 32
+
+// A fault is only a note if it needs a 32-bit input this close to its maximum...
+#define EDGE_MARGIN ((Wide)1 << 27)
+// ...or if no value passes its type's range by this much.
+#define EDGE_OVERSHOOT ((Wide)1 << 20)
+// In an ordinary workload each size is at least this...
+#define ORDINARY_SIZE 32
+// ...unless the smallest such workload would take more memory than this, as with six dimensions.
+#define LARGEST_FIRST_WORKLOAD ((Wide)1 << 30)
+// Its loaded indices are below this, its factors that are no strides at most this, and so are the trips of its loops.
+#define ORDINARY_ENTRY ((Wide)1 << 24)
+#define ORDINARY_FACTOR ((Wide)1 << 20)
+#define ORDINARY_TRIPS ((Wide)1 << 18)
+// Some kernels work only on rows that are longer than their block. This is.
+#define WIDE_ROW 8192
+// Misalignment is an error if it happens though every input is a multiple of this. Sizes of packed 4-bit and 1-bit data
+// are divided before they become offsets, so 16 would be too little.
+#define ROUND_INPUT 128
+// A witness reads no further than this before a pointer, as into a halo.
+#define MAX_BYTES_BEFORE ((Wide)1 << 24)
+// A table of sizes or strides that all threads walk alike is no larger than this.
+#define MAX_SHAPE_TABLE_BYTES ((Wide)1 << 24)
+// A negative offset is one that is no further below zero than this.
+#define SMALL_NEGATIVE ((Wide)1 << 30)
+
+#endif

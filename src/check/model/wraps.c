@@ -1,0 +1,272 @@
+// Decides, for each operation that interprets bits, whether a wrap before it counts. It does unless it changes
+// nothing, takes a field, or is one of the few kinds that docs/rules.md sets aside. Where the code could mean either,
+// the operation is ambiguous, and can be neither reported nor proved past.
+#include "check/model/flows.h"
+
+enum {
+    IS_EXPOSED = 1, // it reaches an address, a test or a result by a way that no mixing is on
+    IS_COUNTED = 2, // it reaches an address, a result or an index, and so is more than data
+    IS_RING_POSITION = 4,
+};
+
+typedef struct {
+    Model *model;
+    const Ssa *ssa;
+    Flows flows;
+    Marks uses;
+} Wraps;
+
+static bool is_mixing_step(const Wraps *wraps, const Value *value)
+{
+    unsigned flags = flows_origin(&wraps->flows, value);
+    return flags & IS_MIXED && !flows_go(&wraps->flows, value, flags & IS_SCRAMBLED ? GOES_WHOLE : GOES_OVER_HALF);
+}
+
+// A 64-bit id that is kept in an `int` and then tested has not stayed 32 bits wide.
+static bool tests_narrowed(const Wraps *wraps, const Value *value)
+{
+    for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
+        if (flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, i)) & OF_NARROWING) return true;
+    return false;
+}
+
+static unsigned uses_by(const void *context, const Value *user, uint32_t argument)
+{
+    const Wraps *wraps = context;
+    unsigned own = marks_of(&wraps->uses, user);
+    bool is_number = ssa_argument(wraps->ssa, user, argument)->bits > 1;
+    if (user->kind == VALUE_OBSERVED) return IS_EXPOSED | (argument ? 0 : IS_COUNTED);
+    if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE || user->kind == VALUE_ASSUME ||
+        user->kind == VALUE_LOAD)
+        return IS_EXPOSED | (is_number ? IS_COUNTED : 0);
+    if (is_mixing_step(wraps, user)) return 0;
+    bool is_counted =
+        is_number && (own & IS_COUNTED || tests_narrowed(wraps, user) || flows_origin(&wraps->flows, user) & OF_INDEX);
+    return (own & IS_EXPOSED) | (is_counted ? IS_COUNTED : 0);
+}
+
+// `(head + i) % capacity` is right or wrong by whether `head` is meant to pass 2^32, which the code does not say.
+static void mark_ring_position(const Wraps *wraps, const Value *value)
+{
+    uint32_t dividend = shape_dividend(wraps->ssa, value);
+    if (dividend == NO_INDEX) return;
+    unsigned flags = wraps->flows.origins.of_value[dividend];
+    if ((flags & (OF_FREE_INPUT | OF_SCALED_INPUT)) == OF_FREE_INPUT || (flags & (OF_DATA | OF_SIZE)) == OF_DATA)
+        wraps->uses.of_value[dividend] |= IS_RING_POSITION;
+}
+
+// Counters that are meant to wrap are compared by their difference.
+static bool is_distance_between_counters(const Wraps *wraps, const Value *value)
+{
+    if (!value_is(value, OP_SUB) || value->bits != 32 || flows_go(&wraps->flows, value, GOES_TO_ADDRESS)) return false;
+    bool is_loaded = false;
+    for (unsigned i = 0; i < 2; i++) {
+        const Value *counter = ssa_argument(wraps->ssa, value, i);
+        if ((counter->kind != VALUE_INPUT && counter->kind != VALUE_LOAD) || counter->index == NO_INDEX) return false;
+        const Input *input = model_input(wraps->model, counter->index);
+        if (counter->index < SPECIAL_INPUTS || (input->type && input->kind != SOURCE_UNSIGNED)) return false;
+        is_loaded |= input->is_loaded;
+    }
+    return is_loaded;
+}
+
+static bool reads_only_mixed(const Wraps *wraps, const Value *value)
+{
+    bool reads_mixed = false;
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        const Value *argument = ssa_argument(wraps->ssa, value, i);
+        if (!is_mixing_step(wraps, argument) && !value_is_leaf(argument)) return false;
+        reads_mixed |= !value_is_leaf(argument);
+    }
+    return reads_mixed && !value_is(value, OP_WIDEN) && exact_reading(value->operation, 0) != READ_LOW_BITS;
+}
+
+static bool is_set_aside(const Wraps *wraps, const Value *value)
+{
+    return !(marks_of(&wraps->uses, value) & IS_EXPOSED) || is_mixing_step(wraps, value) ||
+           is_distance_between_counters(wraps, value);
+}
+
+static bool is_work_on_data(const Wraps *wraps, const Value *value)
+{
+    unsigned flags = flows_origin(&wraps->flows, value);
+    if (flags & OF_FLOAT_BITS && !type_is_float(value->operation.type))
+        return !flows_go(&wraps->flows, value, GOES_AS_INTEGER);
+    bool is_counted = marks_of(&wraps->uses, value) & IS_COUNTED;
+    if (type_is_float(value->operation.type) &&
+        flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS)
+        return true;
+    // A number that counts elsewhere counts where it is tested too.
+    for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
+        is_counted |= !value_is_leaf(ssa_argument(wraps->ssa, value, i)) &&
+                      marks_of(&wraps->uses, ssa_argument(wraps->ssa, value, i)) & IS_COUNTED;
+    return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted && !tests_narrowed(wraps, value);
+}
+
+static bool is_word_of_chain(const Value *value)
+{
+    return (value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL)) &&
+           value->operation.mode == WORD_OF_CHAIN;
+}
+
+static bool loses_only_unread_bits(const Wraps *wraps, const Value *value)
+{
+    unsigned bits = exact_read_bits(value->operation, 0);
+    if (value_resizes(value) && !value_is(value, OP_NARROW))
+        return wraps->flows.demanded[value - wraps->ssa->values.items] <= bits;
+    return (value_is(value, OP_SHR) || value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
+           flows_bits_demanded(&wraps->flows, value, 0) <= bits;
+}
+
+static bool has_negative_word(const Variable *table)
+{
+    for (uint64_t at = 0; at + 4 <= table->bytes; at += 4)
+        if (table->initializer[at + 2] == UINT8_MAX && table->initializer[at + 3] == UINT8_MAX) return true;
+    return false;
+}
+
+// A constant table has no type, so the instruction that widens an entry says what its sign is. But a word just under
+// 2^32 is as likely a negative offset that has lost its sign.
+static bool widens_table_entry(const Wraps *wraps, const Value *value)
+{
+    const Value *source = ssa_argument(wraps->ssa, value, 0);
+    const Region *region = value_is(value, OP_WIDEN) && source->kind == VALUE_LOAD
+                               ? model_region_of(wraps->model, ssa_argument(wraps->ssa, source, 0))
+                               : NULL;
+    if (!region || region->kind != REGION_VARIABLE || !region->variable->initializer) return false;
+    return value->operation.from != TYPE_U32 || !flows_go(&wraps->flows, value, GOES_PLAINLY) ||
+           !has_negative_word(region->variable);
+}
+
+static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value, Dropped dropped)
+{
+    const Value *source = ssa_argument(wraps->ssa, value, 0);
+    Reading reading = exact_reading(value->operation, 0);
+    if (marks_of(&wraps->uses, source) & IS_RING_POSITION &&
+        !flows_go(&wraps->flows, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
+        (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
+        return AMBIGUOUS_RING;
+    // The low half of a loaded key is also compared on purpose, as its tag.
+    bool may_be_tag = reading == READ_EITHER && tests_narrowed(wraps, value) &&
+                      (flows_origin(&wraps->flows, value) & (OF_DATA | OF_INDEX)) == OF_DATA;
+    if (dropped == DROPS_IN_DOUBT || may_be_tag) return AMBIGUOUS_FIELD;
+    // Sums of bytes alone are as often meant modulo 256.
+    if (cuts_short_width(wraps->ssa, value) == 8 &&
+        (flows_origin(&wraps->flows, value) & (OF_DATA | OF_WORD)) == OF_DATA)
+        return AMBIGUOUS_RING;
+    return dropped == DROPS_OPTIMISED ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
+}
+
+// Such an operation may add, or pass on a number that has wrapped, so its result has no bound in exact arithmetic.
+static bool hides_arithmetic(const Value *value)
+{
+    if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT))
+        return value->arguments[0] != value->arguments[1]; // or else it rotates
+    if (value->kind != VALUE_UNKNOWN)
+        return value_is(value, OP_LOGIC3) || value_is(value, OP_SUM_DIFFERENCE) || value_is(value, OP_DOT4) ||
+               value_is(value, OP_DOT2);
+    Op op = value->operation.op;
+    return op == OP_UNKNOWN || op == OP_ADD || op == OP_SUB || (op == OP_REDUCE && value->operation.mode == OP_ADD);
+}
+
+static bool is_unbounded_index(const Wraps *wraps, const Value *value)
+{
+    if (!shape_rotates_number(wraps->ssa, value))
+        return flows_go(&wraps->flows, value, GOES_WHOLE) && hides_arithmetic(value);
+    return wraps->flows.demanded[value - wraps->ssa->values.items] > value->bits &&
+           (marks_of(&wraps->uses, value) & IS_COUNTED || flows_origin(&wraps->flows, value) & OF_INDEX);
+}
+
+static void mark_float_index(Wraps *wraps, Value *value)
+{
+    unsigned flags = flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0));
+    if (!flows_go(&wraps->flows, value, GOES_AS_INTEGER | GOES_TO_BOUND)) ssa_let_wrap(wraps->model->ssa, value);
+    bool is_whole = !(flags & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER);
+    value->operation.mode = is_whole ? FLOAT_OF_INTEGERS : flags & OF_SIZE ? FLOAT_OF_SCALED_INDEX : FLOAT_OF_DATA;
+}
+
+// `llroundf` converts with shifts, which have no bound that the prover could follow.
+static void doubt_bits_of_float(const Wraps *wraps, const Value *value)
+{
+    if (!value_is(value, OP_SHL)) return;
+    const Value *source = ssa_argument(wraps->ssa, value, 0);
+    if (source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
+        !(flows_origin(&wraps->flows, source) & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
+        ssa_doubt(wraps->model->ssa, value->shown_at,
+                  "an index is put together from the bits of a float, which may have rounded it");
+}
+
+// Entries whose difference is only data, as a gradient is, are in no order.
+static void unsort_table(const Wraps *wraps, const Value *value)
+{
+    if (!value_is(value, OP_SUB)) return;
+    uint32_t table = model_input_of(wraps->model, ssa_argument(wraps->ssa, value, 0));
+    if (table != NO_INDEX && is_work_on_data(wraps, value)) model_input(wraps->model, table)->is_offset_table = false;
+}
+
+// The low half of an offset can be any 32 bits, though an index that is declared `int` is not negative.
+static void free_low_half(const Wraps *wraps, const Value *value)
+{
+    uint32_t number = model_input_of(wraps->model, ssa_argument(wraps->ssa, value, 0));
+    if (number == NO_INDEX || number < SPECIAL_INPUTS || !flows_go(&wraps->flows, value, GOES_WHOLE)) return;
+    Input *input = model_input(wraps->model, number);
+    if (input->bytes == 4 && input->full_range.high == INT32_MAX)
+        input->range.high = input->full_range.high = input->search_limit = UINT32_MAX;
+}
+
+static void mark_integer_operation(Wraps *wraps, Value *value)
+{
+    Ssa *ssa = wraps->model->ssa;
+    uint64_t mask;
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_ANYHOW) return;
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF) {
+        free_low_half(wraps, value);
+        if (marks_of(&wraps->uses, value) & IS_EXPOSED) return;
+    }
+    // A pointer has no field in its low half.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->bits == 64 && value->region != NO_REGION &&
+        exact_narrowing_mask(mask))
+        value->operation.mode = CUT_NARROWS;
+    // A thread's place in its block is taken apart all the time, and no cast to a short changes it.
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW &&
+        mask != UINT8_MAX && !(flows_origin(&wraps->flows, value) & OF_GROWING))
+        value->operation.mode = CUT_WRITTEN;
+    Dropped dropped = cuts_classify(&wraps->flows, value, marks_of(&wraps->uses, value) & IS_COUNTED);
+    bool is_harmless = is_word_of_chain(value) || differences_mean_bits(ssa, value) ||
+                       widens_table_entry(wraps, value) || loses_only_unread_bits(wraps, value) ||
+                       dropped == DROPS_FIELDS || is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
+    bool is_excused = is_set_aside(wraps, value) || dropped == DROPS_HASH;
+    value->is_deliberate =
+        is_excused && !is_word_of_chain(value) && !(flows_origin(&wraps->flows, value) & OF_FLOAT_BITS);
+    if (is_harmless || is_excused) {
+        ssa_let_wrap(ssa, value);
+        return;
+    }
+    differences_mark(&wraps->flows, value);
+    Ambiguity ambiguity = ambiguity_of(wraps, value, dropped);
+    if (ambiguity) ssa_leave_ambiguous(ssa, value, ambiguity);
+}
+
+void model_mark_wraps(Model *model)
+{
+    Ssa *ssa = model->ssa;
+    Wraps wraps = {model, ssa, flows_find(model), marks_create(model)};
+    for (uint32_t b = 0; b < ssa->blocks.count; b++)
+        if (ssa_block(ssa, b)->ending == END_BRANCH) wraps.uses.of_value[ssa_block(ssa, b)->condition] = IS_EXPOSED;
+    marks_spread_backward(&wraps.uses, uses_by, &wraps);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&wraps, ssa_value(ssa, v));
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+        Value *value = ssa_value(ssa, v);
+        value->is_unbounded = value->bits == 32 && is_unbounded_index(&wraps, value);
+        if (value_is_atomic_sum(value) && value->bits == 32) {
+            value->is_counter = wraps.uses.of_value[v] & IS_EXPOSED && wraps.flows.demanded[v] >= value->bits;
+            if (!flows_go(&wraps.flows, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;
+        }
+        if (value->kind != VALUE_PURE || value->wraps) continue;
+        if (converts_float_to_integer(value->operation)) mark_float_index(&wraps, value);
+        doubt_bits_of_float(&wraps, value);
+        unsort_table(&wraps, value);
+        if (type_is_integer(value->operation.from)) mark_integer_operation(&wraps, value);
+    }
+    arena_release(ssa->scratch);
+}

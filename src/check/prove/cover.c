@@ -1,0 +1,149 @@
+#include "check/prove/cover.h"
+
+enum { MAX_ALTERNATIVES = 24 };
+
+static bool is_uniform(const Symbolic *symbolic, uint32_t atom)
+{
+    return symbolic->atoms.items[atom].is_uniform;
+}
+
+// Inputs alone: other uniform atoms may be made from the block's index.
+static bool is_input(const Symbolic *symbolic, uint32_t atom)
+{
+    return symbolic_input_of_atom(symbolic, atom) != NO_INDEX && is_uniform(symbolic, atom);
+}
+
+static void state_for_block(Symbolic *symbolic, Polynomial fact, int kind, Facts *facts)
+{
+    Prover *prover = symbolic->prover;
+    PolynomialBuffer weaker, last;
+    prover_enter(prover, 0);
+    ProverMark mark = prover_mark(prover);
+    prover_define(prover, fact);
+    bool is_known = prover_bound_above(prover, fact, kind == COVER_OWN_BLOCK ? is_uniform : is_input, true, &weaker);
+    prover_restore(prover, mark);
+    for (uint32_t axis = 0; is_known && kind == COVER_LAST_BLOCK && axis < 3; axis++) {
+        uint32_t index = polynomial_as_atom(symbolic->of_input[SPECIAL_CTAID_X + axis]);
+        if (index == NO_INDEX) continue;
+        is_known = polynomial_substitute(&last, polynomial_view(&weaker), index,
+                                         symbolic_offset(symbolic, symbolic->of_input[SPECIAL_NCTAID_X + axis], -1));
+        weaker = last;
+    }
+    if (is_known && symbolic_range(symbolic, polynomial_view(&weaker)).low < 0)
+        symbolic_state_order(symbolic, facts, polynomial_view(&weaker), (Polynomial){0}, 0);
+}
+
+typedef struct {
+    Symbolic *symbolic;
+    const Influences *influences;
+    Facts facts;
+} Tests;
+
+// A test that all blocks take alike says nothing of how many there are, and may well fail for all. Nor does one of
+// equality, which picks a thread out of any number.
+static void note_test_of_block(void *context, const Value *comparison, bool holds)
+{
+    Tests *tests = context;
+    ptrdiff_t v = comparison - tests->symbolic->ssa->values.items;
+    if (value_is(comparison, OP_COMPARE) && comparison->operation.mode > COMPARE_NE &&
+        tests->influences->of_value[v].block_axes)
+        symbolic_comparison_facts(tests->symbolic, &tests->facts, comparison, &tests->symbolic->symbols[v], holds);
+}
+
+// Likewise for what a loop's tests say of its trips.
+static bool loop_follows_block(const Symbolic *symbolic, const Influences *influences, uint32_t header)
+{
+    const Ssa *ssa = symbolic->ssa;
+    const Guard *nodes = symbolic->guards->nodes.items;
+    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
+         at = nodes[at].parent)
+        if ((nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE) &&
+            ssa_in_loop(ssa, ssa_value(ssa, nodes[at].subject)->block, header) &&
+            influences->of_value[nodes[at].subject].block_axes)
+            return true;
+    return false;
+}
+
+// The facts of a guard as they bear on a whole block, found once for each guard.
+static const Facts *block_facts(Symbolic *symbolic, const Influences *influences, uint32_t guard, int kind)
+{
+    GuardFacts *known = &symbolic->of_guard[guard];
+    if (!known->for_blocks) {
+        Facts *found = ARENA_NEW(symbolic->arena, Facts, COVER_KINDS);
+        const Guard *node = &symbolic->guards->nodes.items[guard];
+        bool is_test = node->kind == GUARD_TRUE || node->kind == GUARD_FALSE;
+        Tests tests = {symbolic, influences, {0}};
+        if (is_test)
+            symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
+        const Facts *own =
+            is_test || (node->kind == GUARD_LOOP && !loop_follows_block(symbolic, influences, node->subject))
+                ? &tests.facts
+                : symbolic_guard_facts(symbolic, guard);
+        for (uint32_t i = 0; i < own->count; i++)
+            for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && !own->items[i].defies_premises && k < COVER_KINDS;
+                 k++)
+                state_for_block(symbolic, own->items[i].polynomial, k, &found[k]);
+        known->for_blocks = found;
+    }
+    return &known->for_blocks[kind];
+}
+
+static bool implies_fact(Fact strong, Fact weak)
+{
+    return polynomial_constant_term(strong.polynomial) <= polynomial_constant_term(weak.polynomial) &&
+           polynomial_differs_by_constant(strong.polynomial, weak.polynomial);
+}
+
+static bool implies(const Facts *strong, const Facts *weak)
+{
+    for (uint32_t i = 0; i < weak->count; i++) {
+        uint32_t k = 0;
+        while (k < strong->count && !implies_fact(strong->items[k], weak->items[i])) k++;
+        if (k == strong->count) return false;
+    }
+    return true;
+}
+
+static void add_alternative(Symbolic *symbolic, Alternatives *all, Facts facts)
+{
+    for (uint32_t i = 0; i < all->count; i++) {
+        if (implies(&facts, &all->items[i])) return;
+        if (implies(&all->items[i], &facts)) all->items[i--] = all->items[--all->count];
+    }
+    LIST_PUSH(symbolic->arena, *all, facts);
+}
+
+static Alternatives find_alternatives(Symbolic *symbolic, const Influences *influences, BufferSet buffers, int kind,
+                                      bool with_sizes)
+{
+    const Ssa *ssa = symbolic->ssa;
+    Alternatives all = {0};
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+        const Value *access = ssa_value(ssa, v);
+        uint32_t buffer =
+            access->kind == VALUE_ACCESS ? influences_buffer_of(influences, symbolic->model, access) : NO_INDEX;
+        // An access with no known buffer may be to any.
+        if (buffer == NO_INDEX || !(buffer == OTHER_BUFFER || buffers >> OTHER_BUFFER || buffers >> buffer & 1))
+            continue;
+        Facts facts = {0};
+        const Guard *nodes = symbolic->guards->nodes.items;
+        uint32_t made = guards_when_needed(symbolic->guards, v);
+        for (uint32_t at = with_sizes ? made : nodes[made].parent; at; at = nodes[at].parent) {
+            const Facts *own = block_facts(symbolic, influences, at, kind);
+            for (uint32_t i = 0; i < own->count; i++) LIST_PUSH(symbolic->arena, facts, own->items[i]);
+        }
+        add_alternative(symbolic, &all, facts);
+        if (!facts.count || all.count > MAX_ALTERNATIVES) return (Alternatives){0};
+    }
+    return all;
+}
+
+Cover cover_find(Symbolic *symbolic, const Influences *influences, BufferSet buffers)
+{
+    Cover cover = {.buffers = buffers};
+    // The largest buffer only bounds a 32-bit value if it is small.
+    bool with_sizes = symbolic->model->max_buffer >> 36 == 0;
+    for (int kind = 0; buffers && kind < COVER_KINDS; kind++)
+        cover.of_kind[kind] = find_alternatives(symbolic, influences, buffers, kind, with_sizes);
+    return cover;
+}

@@ -1,0 +1,46 @@
+// What must be shown for a kernel to be proved: each value fits where its bits are interpreted, and each access is
+// aligned. Those that stay open are what the search aims at.
+#ifndef CUWIDTH_CHECK_PROVE_OBLIGATIONS_H
+#define CUWIDTH_CHECK_PROVE_OBLIGATIONS_H
+
+#include "check/prove/solver.h"
+
+typedef enum { NOT_TOO_LARGE, NOT_TOO_SMALL, ALIGNED } Demand;
+
+typedef struct {
+    Demand demand;
+    uint32_t value, argument; // the operation or access, and which of its arguments
+    Polynomial subject;
+    Range allowed;
+    Ambiguity ambiguity; // with any, no launch could show it broken
+    bool is_proved;
+    bool is_settled;       // a finding accounts for it
+    InputSet queue_bounds; // of a counter that a loop takes work from: what ends that loop
+} Obligation;
+
+typedef struct {
+    Symbolic *symbolic;
+    const Influences *influences;
+    LIST(Obligation) list; // those that intervals alone do not prove, in the kernel's order
+    LIST(const Cover *) covers;
+} Obligations;
+
+// How far from zero the value may go, in the direction that breaks the obligation.
+static inline Wide obligation_limit(const Obligation *obligation)
+{
+    return obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
+}
+
+Obligations obligations_find(Symbolic *symbolic, const Influences *influences);
+// Each sets `is_proved` if it can.
+void obligation_prove(Obligations *all, Obligation *obligation, Effort effort);
+Answer obligation_ask_solver(Obligations *all, Obligation *obligation, Solver *solver, Wide *inputs);
+
+void obligations_print(FILE *out, const Obligations *all);
+
+static inline bool obligation_is_open(const Obligation *obligation)
+{
+    return !obligation->is_proved && !obligation->is_settled;
+}
+
+#endif

@@ -1,0 +1,221 @@
+#include "check/prove/prover.h"
+
+enum { MAX_SPLITS = 4, MAX_CASES = 6, REFUTATION_DEPTH = 4, REFUTED_FACTS = 6 };
+
+static const struct {
+    int steps, depth;
+    unsigned splits;
+} EFFORTS[] = {[EFFORT_GLANCE] = {24, 3, 0}, [EFFORT_QUICK] = {100, 5, 1}, [EFFORT_FULL] = {2500, 9, MAX_SPLITS}};
+
+static const Term UNIT = {0, 1};
+
+static bool derive(Prover *prover, Polynomial goal, int depth);
+
+// The term that holds the goal down most, or the leading one if none does.
+static Term worst_term(const Prover *prover, Polynomial goal)
+{
+    Term worst = goal.terms[0];
+    Wide lowest = 0;
+    for (uint32_t i = 0; i < goal.count && goal.terms[i].monomial; i++) {
+        Wide low = polynomial_range((Polynomial){&goal.terms[i], 1}, prover->ranges.items).low;
+        if (low < lowest) worst = goal.terms[i], lowest = low;
+    }
+    return worst;
+}
+
+// `known` is not negative, and `matched` is the coefficient with which cofactor * known has the goal's term.
+// For whole numbers, scale * goal >= 0 is the same as scale * (goal + 1) > 0.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static bool cancel(Prover *prover, Polynomial goal, Term term, Polynomial known, Wide matched, Monomial cofactor,
+                   int depth)
+{
+    Wide common = wide_gcd(term.coefficient, matched), scale = wide_abs(matched) / common;
+    Wide factor = (matched < 0 ? term.coefficient : -term.coefficient) / common;
+    PolynomialBuffer rest;
+    if (!polynomial_combine(&rest, scale, goal, (Term){cofactor, factor}, known) ||
+        !polynomial_add_constant(&rest, scale - 1))
+        return false;
+    polynomial_reduce(&rest);
+    return derive(prover, polynomial_view(&rest), depth - 1);
+}
+
+// A fact that bounds x * y from above bounds x too, if y is at least `least`, which is 1 or more.
+static bool weaken_product(const Prover *prover, Polynomial known, Term product, Monomial factor, Wide least,
+                           PolynomialBuffer *weaker)
+{
+    if (product.coefficient > 0 || least > INT32_MAX || monomial_range(factor, prover->ranges.items).low < 0)
+        return false;
+    const Term surplus[] = {{product.monomial, 1}, {factor, -least}};
+    return polynomial_combine(weaker, 1, known, (Term){0, -product.coefficient}, (Polynomial){surplus, 2});
+}
+
+// A quotient is bounded through its product with the divisor, so multiply the whole goal by that.
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool cancel_in_multiple(Prover *prover, Polynomial goal, Term term, Polynomial known, Term product,
+                               Monomial factor, int depth)
+{
+    PolynomialBuffer strict, scaled;
+    return polynomial_combine(&strict, 1, goal, UNIT, (Polynomial){&UNIT, 1}) &&
+           polynomial_combine(&scaled, -1, (Polynomial){&UNIT, 1}, (Term){factor, 1}, polynomial_view(&strict)) &&
+           cancel(prover, polynomial_view(&scaled), (Term){product.monomial, term.coefficient}, known,
+                  product.coefficient, 0, depth);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool cancel_by_fact(Prover *prover, Polynomial goal, Term term, Fact fact, int depth)
+{
+    for (uint32_t i = 0; i < fact.polynomial.count && fact.polynomial.terms[i].monomial; i++) {
+        Term own = fact.polynomial.terms[i];
+        Monomial cofactor;
+        PolynomialBuffer weaker;
+        bool agrees = (own.coefficient < 0) == (term.coefficient < 0);
+        if (monomial_divide(term.monomial, own.monomial, &cofactor)) {
+            bool is_usable =
+                fact.kind == FACT_ZERO || (agrees && monomial_range(cofactor, prover->ranges.items).low >= 0);
+            if (is_usable && cancel(prover, goal, term, fact.polynomial, own.coefficient, cofactor, depth)) return true;
+        } else if (agrees && monomial_divide(own.monomial, term.monomial, &cofactor)) {
+            Wide least = monomial_range(cofactor, prover->ranges.items).low;
+            if (least < 1) continue;
+            if (weaken_product(prover, fact.polynomial, own, term.monomial, least, &weaker) &&
+                cancel(prover, goal, term, polynomial_view(&weaker), own.coefficient * least, 0, depth))
+                return true;
+            if (cancel_in_multiple(prover, goal, term, fact.polynomial, own, cofactor, depth)) return true;
+        }
+    }
+    return false;
+}
+
+// Puts a bound in the place of one factor of the term, or of all of it.
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool cancel_by_range(Prover *prover, Polynomial goal, Term term, int depth)
+{
+    Wide sign = term.coefficient < 0 ? -1 : 1;
+    for (Monomial rest = monomial_rest(term.monomial) ? term.monomial : 0;; rest = monomial_rest(rest)) {
+        Monomial part = rest ? monomial_of(monomial_first(rest)) : term.monomial, cofactor;
+        monomial_divide(term.monomial, part, &cofactor);
+        Range range = monomial_range(part, prover->ranges.items);
+        Wide bound = sign < 0 ? range.high : range.low;
+        const Term known[] = {{part, sign}, {0, -sign * bound}};
+        if (wide_abs(bound) < RANGE_INFINITY && monomial_range(cofactor, prover->ranges.items).low >= 0 &&
+            cancel(prover, goal, term, (Polynomial){known, bound ? 2 : 1}, sign, cofactor, depth))
+            return true;
+        if (!rest) return false;
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool derive(Prover *prover, Polynomial goal, int depth)
+{
+    Range range = polynomial_range(goal, prover->ranges.items);
+    if (range.low >= 0) return true;
+    prover->steps++;
+    if (--prover->budget < 0 || range.high < 0 || !depth) return false;
+    Term term = worst_term(prover, goal);
+    uint64_t atoms = polynomial_atom_bits((Polynomial){&term, 1});
+    for (uint32_t i = 0; i < prover->facts.count && prover->budget > 0; i++) {
+        KnownFact *known = &prover->facts.items[i];
+        // A fact may serve twice for products, with two cofactors.
+        if (!(known->atoms & atoms) || known->fact.kind == FACT_NOT_ZERO ||
+            known->uses > (monomial_rest(term.monomial) != 0))
+            continue;
+        known->uses++;
+        bool shown = cancel_by_fact(prover, goal, term, known->fact, depth);
+        known->uses--;
+        if (shown) return true;
+    }
+    return cancel_by_range(prover, goal, term, depth);
+}
+
+static bool derive_deepening(Prover *prover, Polynomial goal, int max_depth, int steps)
+{
+    prover->budget = steps;
+    for (int depth = 1; depth <= max_depth && prover->budget > 0; depth += depth < 3 ? 1 : 2)
+        if (derive(prover, goal, depth)) return true;
+    return false;
+}
+
+static bool shows_not_negative(Prover *prover, Polynomial a, Wide sign, Wide gap, int steps)
+{
+    PolynomialBuffer goal;
+    return polynomial_combine(&goal, sign, a, (Term){0, -gap}, (Polynomial){&UNIT, 1}) &&
+           derive_deepening(prover, polynomial_view(&goal), REFUTATION_DEPTH, steps);
+}
+
+bool prover_refutes(Prover *prover, ProverMark mark)
+{
+    int steps = EFFORTS[EFFORT_QUICK].steps;
+    for (uint32_t i = mark.facts; !prover->is_absurd && i < prover->facts.count && i < mark.facts + REFUTED_FACTS;
+         i++) {
+        Fact fact = prover->facts.items[i].fact;
+        if (fact.kind != FACT_NOT_ZERO && shows_not_negative(prover, fact.polynomial, -1, 1, steps)) return true;
+        if (fact.kind == FACT_ZERO && shows_not_negative(prover, fact.polynomial, 1, 1, steps)) return true;
+    }
+    return prover->is_absurd;
+}
+
+// Turns `a != 0` into `a >= 1` where more than intervals are needed to see that a is not negative.
+static void sharpen_inequations(Prover *prover, Polynomial goal)
+{
+    uint64_t atoms = polynomial_atom_bits(goal);
+    Facts sharper = {0};
+    for (uint32_t i = 0; i < prover->facts.count; i++) {
+        KnownFact known = prover->facts.items[i];
+        for (Wide sign = 1; known.fact.kind == FACT_NOT_ZERO && known.atoms & atoms && sign >= -1; sign -= 2) {
+            if (!shows_not_negative(prover, known.fact.polynomial, sign, 0, EFFORTS[EFFORT_GLANCE].steps)) continue;
+            Polynomial zero = {0};
+            symbolic_state_order(prover->symbolic, &sharper, sign > 0 ? known.fact.polynomial : zero,
+                                 sign > 0 ? zero : known.fact.polynomial, 1);
+            break;
+        }
+    }
+    prover_assume(prover, &sharper);
+}
+
+typedef struct {
+    Effort effort;
+    uint32_t split[MAX_SPLITS];
+    unsigned split_count;
+} Attempt;
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_SPLITS
+static bool prove(Prover *prover, Polynomial goal, Attempt attempt)
+{
+    prover_define(prover, goal);
+    if (attempt.effort > EFFORT_GLANCE) sharpen_inequations(prover, goal);
+    int steps = EFFORTS[attempt.effort].steps / (int)(1 + attempt.split_count);
+    if (prover->is_absurd || derive_deepening(prover, goal, EFFORTS[attempt.effort].depth, steps)) return true;
+    if (attempt.split_count == EFFORTS[attempt.effort].splits) return false;
+    uint32_t atom = prover_atom_to_split(prover, goal, attempt.split, attempt.split_count);
+    if (atom == NO_INDEX || prover->symbolic->atoms.items[atom].cases.count > MAX_CASES) return false;
+    attempt.split[attempt.split_count++] = atom;
+    bool shown = true;
+    for (uint32_t i = 0; shown && i < prover->symbolic->atoms.items[atom].cases.count; i++) {
+        const Case *chosen = &prover->symbolic->atoms.items[atom].cases.items[i];
+        ProverMark mark = prover_mark(prover);
+        PolynomialBuffer in_case;
+        prover_assume_case(prover, atom, chosen);
+        shown =
+            prove(prover, polynomial_substitute(&in_case, goal, atom, chosen->value) ? polynomial_view(&in_case) : goal,
+                  attempt) ||
+            (attempt.effort == EFFORT_FULL && prover_refutes(prover, mark));
+        prover_restore(prover, mark);
+    }
+    return shown;
+}
+
+bool prover_shows_within(Prover *prover, Polynomial a, Range range, Effort effort)
+{
+    ProverMark mark = prover_mark(prover);
+    bool shown = true;
+    for (Wide sign = 1; shown && sign >= -1; sign -= 2) {
+        Wide bound = sign > 0 ? range.low : -range.high;
+        PolynomialBuffer goal;
+        if (bound <= -RANGE_INFINITY) continue;
+        shown = polynomial_combine(&goal, sign, a, (Term){0, -bound}, (Polynomial){&UNIT, 1});
+        if (shown) polynomial_reduce(&goal);
+        shown = shown && (symbolic_range(prover->symbolic, polynomial_view(&goal)).low >= 0 ||
+                          prove(prover, polynomial_view(&goal), (Attempt){.effort = effort}));
+        prover_restore(prover, mark);
+    }
+    return shown;
+}

@@ -1,0 +1,282 @@
+#include "check/replay/course.h"
+
+#include "check/replay/guessed_loops.h"
+#include "check/replay/long_loops.h"
+#include "ir/code/grid_barrier.h"
+
+// A block of threads that make more steps than this takes many seconds to run.
+enum { MOST_QUICK_STEPS = 1 << 21 };
+// Enough to see a 16-bit counter come round, which takes up to three times its 65,536 trips.
+enum { REPEATING_STEPS = 1 << 25 };
+
+typedef struct {
+    const Effect *effect;
+    Run run;
+    bool has_strayed; // outside the buffers, where a GPU would have ended the thread
+    Course course;
+} Follower;
+
+Wide course_value(const Effect *effect, uint64_t bits)
+{
+    unsigned width = type_bits(effect->kept_type);
+    if (!width) return bits;
+    bits &= low_mask(width);
+    if (bits == ((uint64_t)effect->actual_kept & low_mask(width))) return effect->actual_kept;
+    if (bits == ((uint64_t)effect->exact_kept & low_mask(width))) return effect->exact_kept;
+    return kept_number(effect->kept_type, bits);
+}
+
+// A compare-and-swap has two values for one place.
+Wide course_access_start(const Effect *effect, uint32_t position)
+{
+    return effect->exact_offset - position * type_bits(effect->kept_type) / 8 % effect->access_bytes;
+}
+
+bool program_syncs_grid(const Program *program)
+{
+    uint64_t half;
+    for (uint32_t f = 0; f < program->function_count; f++)
+        for (uint32_t i = 0; i < program->functions[f].instruction_count; i++) {
+            const Instruction *instruction = &program->functions[f].instructions[i];
+            for (unsigned k = 0; k < instruction->source_count; k++)
+                if (grid_barrier_register(&instruction->sources[k], &half)) return true;
+        }
+    return false;
+}
+
+bool instruction_fits_effect(const Program *program, const Instruction *instruction, const Effect *effect)
+{
+    if (instruction->ptx_line != effect->access.ptx_line) return false;
+    Op op = instruction->operation.op;
+    if (effect->kind == EFFECT_ENDLESS_LOOP) return OP_FACTS[op].role == ROLE_CONTROL;
+    if (effect->kind == EFFECT_WRONG_VALUE && !effect->access_bytes)
+        return !instruction->access_bytes && kept_sources(program, instruction);
+    if (op == OP_COPY_ASYNC) return true;
+    bool writes = op == OP_UNKNOWN ? instruction->operation.mode == ADDRESS_IS_WRITTEN : op != OP_LOAD;
+    return instruction->access_bytes && instruction->access_bytes == effect->access_bytes && writes == effect->writes;
+}
+
+static const Instruction *find_instruction(const Program *program, const Effect *effect)
+{
+    for (uint32_t f = 0; f < program->function_count; f++)
+        for (uint32_t i = 0; i < program->functions[f].instruction_count; i++)
+            if (instruction_fits_effect(program, &program->functions[f].instructions[i], effect))
+                return &program->functions[f].instructions[i];
+    return NULL;
+}
+
+static void note_straying(Follower *it)
+{
+    const Thread *thread = it->run.thread;
+    uint64_t distance = 0;
+    if (thread->access_count && thread->accesses[0].space == SPACE_GLOBAL &&
+        thread->accesses[0].address < MODULE_VARIABLES)
+        replay_nearest_buffer(it->run.request->launch, thread->accesses[0].address, &distance);
+    it->has_strayed |= distance != 0;
+}
+
+// In the way that the effect counts: from its buffer's pointer, or else from the start of shared or local memory.
+static Wide offset_of(const Follower *it, uint64_t address)
+{
+    const Launch *launch = it->run.request->launch;
+    return (int64_t)(address -
+                     (it->effect->buffer < launch->buffer_count ? launch->buffers[it->effect->buffer].address : 0));
+}
+
+// A generic address that has left the window of shared or local memory is global.
+static bool is_at(const Follower *it, const Access *access, Wide offset)
+{
+    Wide own = offset_of(it, access->address);
+    if (it->effect->buffer != NO_INDEX) return access->space == SPACE_GLOBAL && own == offset;
+    return own == offset ||
+           (access->space == SPACE_GLOBAL && (own - SHARED_WINDOW == offset || own - LOCAL_WINDOW == offset));
+}
+
+static void note_local(Follower *it, const Access *access)
+{
+    const Program *program = it->run.request->program;
+    bool has_left_shared = offset_of(it, access->address) - SHARED_WINDOW == it->effect->actual_offset;
+    if (it->effect->buffer != NO_INDEX || access->space == SPACE_SHARED || has_left_shared) return;
+    Course *course = &it->course;
+    for (const Frame *frame = it->run.thread->frame; frame && !course->local; frame = frame->caller)
+        for (const Variable *variable = program->variables; variable < program->variables + program->variable_count;
+             variable++) {
+            uint64_t start = frame->base + variable->address;
+            if (variable->space != SPACE_LOCAL || variable->function != frame->function - program->functions ||
+                it->effect->exact_offset < start || it->effect->exact_offset >= start + variable->bytes)
+                continue;
+            course->local = variable;
+            course->local_address = start;
+        }
+}
+
+static CourseEnd look_at_accesses(Follower *it)
+{
+    const Effect *effect = it->effect;
+    const Thread *thread = it->run.thread;
+    for (const Access *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
+        bool is_actual = effect->kind != EFFECT_SKIPPED_ACCESS && is_at(it, access, effect->actual_offset);
+        if (access->writes != effect->writes || !(is_actual || is_at(it, access, effect->exact_offset))) continue;
+        note_local(it, access);
+        return is_actual ? COURSE_PREDICTED : COURSE_EXACT;
+    }
+    return COURSE_NEITHER;
+}
+
+static CourseEnd look_at_pointers(const Follower *it)
+{
+    KeptValues kept = run_kept_values(&it->run);
+    for (uint32_t i = 0; i < kept.count; i++) {
+        if (offset_of(it, kept.bits[i]) == it->effect->actual_offset) return COURSE_PREDICTED;
+        if (offset_of(it, kept.bits[i]) == it->effect->exact_offset) return COURSE_EXACT;
+    }
+    return COURSE_NEITHER;
+}
+
+// Among the values that go to the predicted place, those that are as predicted or as meant, or else all of them.
+static uint32_t find_positions(const Follower *it, const KeptValues *kept)
+{
+    const Effect *effect = it->effect;
+    uint32_t placed = 0, actual = 0, exact = 0;
+    for (uint32_t i = 0; i < kept->count; i++) {
+        if (effect->access_bytes && !is_at(it, it->run.thread->accesses, course_access_start(effect, i))) continue;
+        Wide value = course_value(effect, kept->bits[i]);
+        placed |= 1U << i;
+        actual |= (uint32_t)(value == effect->actual_kept) << i;
+        exact |= (uint32_t)(value == effect->exact_kept) << i;
+    }
+    return actual ? actual : exact ? exact : placed;
+}
+
+static CourseEnd look_at_values(Follower *it)
+{
+    KeptValues kept = run_kept_values(&it->run);
+    Course *course = &it->course;
+    if (!(course->value_positions = find_positions(it, &kept))) return COURSE_NEITHER;
+    course->has_value = true;
+    course->value = kept.bits[__builtin_ctz(course->value_positions)];
+    Wide value = course_value(it->effect, course->value);
+    return value == it->effect->actual_kept  ? COURSE_PREDICTED
+           : value == it->effect->exact_kept ? COURSE_EXACT
+                                             : COURSE_NEITHER;
+}
+
+static CourseEnd look(Follower *it)
+{
+    switch (it->effect->kind) {
+    case EFFECT_OTHER_ADDRESS:
+    case EFFECT_SKIPPED_ACCESS:
+    case EFFECT_EXTRA_ACCESS:
+    case EFFECT_MISALIGNED: return look_at_accesses(it);
+    case EFFECT_WRONG_POINTER: return look_at_pointers(it);
+    case EFFECT_WRONG_VALUE: return look_at_values(it);
+    case EFFECT_ENDLESS_LOOP: break;
+    }
+    return COURSE_NEITHER;
+}
+
+static SourcePlace user_place(const Frame *frame, const Instruction *instruction)
+{
+    SourcePlace place = instruction->place;
+    while ((!place.file || place.in_toolkit) && (frame = frame->caller)) place = frame->next[-1].place;
+    return place.file && !place.in_toolkit ? place : instruction->place;
+}
+
+// The thread has come round to the same state, and nothing in its block can change what it reads.
+static bool is_stuck(const Run *run)
+{
+    return (run->status == RUN_ENDLESS || run->status == RUN_DEADLOCK) &&
+           thread_warp(run->thread)->spinning & thread_lane_bit(run->thread);
+}
+
+static CourseEnd follow(Follower *it)
+{
+    Run *run = &it->run;
+    const Effect *effect = it->effect;
+    for (;;) {
+        const Function *function = run->thread->frame->function;
+        const Instruction *instruction = run->thread->frame->next;
+        if (!run_step(run)) break;
+        if (!it->course.counter.total) it->course.counter = counter_stepped(run);
+        note_straying(it);
+        if (*run->latest_arrivals <= effect->earlier_arrivals ||
+            !instruction_fits_effect(run->request->program, instruction, effect) ||
+            run->thread->frame->function != function)
+            continue;
+        CourseEnd end = look(it);
+        if (end == COURSE_NEITHER && !it->course.has_value) continue;
+        it->course.instruction = instruction;
+        it->course.place = user_place(run->thread->frame, instruction);
+        return end;
+    }
+    if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
+    if (effect->kind == EFFECT_SKIPPED_ACCESS && (it->has_strayed || is_stuck(run))) return COURSE_PREDICTED;
+    if (run->status != RUN_FINISHED || run->overshot) return COURSE_UNFINISHED;
+    return effect->kind == EFFECT_SKIPPED_ACCESS ? COURSE_PREDICTED
+           : effect->kind == EFFECT_ENDLESS_LOOP ? COURSE_EXACT
+                                                 : COURSE_NEITHER;
+}
+
+static void note_late_loops(Follower *it)
+{
+    const Run *run = &it->run;
+    const Program *program = run->request->program;
+    Course *course = &it->course;
+    for (uint32_t i = 0; i < run->request->skip_count; i++) {
+        if (!run_has_skipped(run, i)) continue;
+        const LoopSkip *skip = &run->request->skips[i];
+        const Function *function = &program->functions[function_holding(program, skip->header)];
+        uint64_t trips = run->arrivals[run_instruction_number(run, function, skip->header)];
+        LIST_PUSH(run->arena, course->late_trips, skip->trip);
+        if (trips <= course->long_loop_trips) continue;
+        course->long_loop = skip->header;
+        course->long_loop_trips = trips;
+    }
+}
+
+static void note_endless_loop(Follower *it)
+{
+    const Run *run = &it->run;
+    const Frame *frame = run->thread->frame;
+    if (it->effect->kind != EFFECT_SKIPPED_ACCESS || it->has_strayed || !is_stuck(run)) return;
+    it->course.stays_in_loop = true;
+    it->course.long_loop = frame->next;
+    it->course.long_loop_trips = run->arrivals[run_instruction_number(run, frame->function, frame->next)];
+}
+
+// The arrivals include those of the trips that were skipped.
+static bool runs_long(Run *run)
+{
+    while (run->status == RUN_GOING && run_step(run)) continue;
+    Wide steps = 0;
+    for (uint32_t i = 0; i < run->instruction_count; i++) steps += run->arrivals[i];
+    return steps > MOST_QUICK_STEPS || (run->status != RUN_FINISHED && run->status != RUN_FAULTED);
+}
+
+Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
+{
+    const Instruction *instruction = find_instruction(program, effect);
+    if (!instruction) return (Course){.end = COURSE_NO_INSTRUCTION};
+    const Layout *layouts = layout_program(arena, program);
+    ReplayRequest request = {.program = program, .launch = launch};
+    request_long_loops(arena, &request);
+    bool lacks_loops = effect->entered_at_trip && !launch->long_loop_count;
+    for (;;) {
+        Follower it = {.effect = effect,
+                       .course = {.end = COURSE_UNFINISHED, .instruction = instruction, .place = instruction->place}};
+        if (!run_start(&it.run, arena, &request, layouts, false)) return it.course;
+        it.course.end = follow(&it);
+        if (lacks_loops && it.run.status == RUN_OUT_OF_STEPS &&
+            guess_long_loop(arena, &request, layouts, effect->entered_at_trip))
+            continue;
+        if (it.course.end == COURSE_UNFINISHED && it.run.status == RUN_OUT_OF_STEPS &&
+            effect->kind == EFFECT_SKIPPED_ACCESS) {
+            it.run.block->setup.steps = REPEATING_STEPS;
+            it.course.end = follow(&it);
+        }
+        note_late_loops(&it);
+        note_endless_loop(&it);
+        it.course.may_not_end = runs_long(&it.run);
+        return it.course;
+    }
+}

@@ -1,0 +1,11 @@
+// A launch names its long loops by their places in the PTX, which last in a report. Replay needs their instructions.
+#ifndef CUWIDTH_CHECK_REPLAY_LONG_LOOPS_H
+#define CUWIDTH_CHECK_REPLAY_LONG_LOOPS_H
+
+#include "check/replay/replay.h"
+
+StatementPlace statement_place(const Program *program, const Instruction *instruction);
+// Gives the request a skip for each of its launch's long loops whose statements are in its program.
+void request_long_loops(Arena *arena, ReplayRequest *request);
+
+#endif

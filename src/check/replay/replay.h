@@ -1,0 +1,43 @@
+// Runs a proposed witness on the emulator, once as the machine would and once in exact arithmetic, and compares
+// what its thread does to memory. It shares only the meaning of operations with the search that proposed it.
+#ifndef CUWIDTH_CHECK_REPLAY_REPLAY_H
+#define CUWIDTH_CHECK_REPLAY_REPLAY_H
+
+#include "check/result/launch.h"
+#include "check/result/result.h"
+#include "ir/code/code.h"
+
+// A loop too long to run. Each time that a thread enters it, replay runs the first trips, sees which registers
+// advance by a fixed amount, and moves those on to trip number `trip` (the first is 0).
+typedef struct {
+    const Instruction *header;         // the first instruction of a trip
+    const Instruction *const *latches; // the last ones: a thread that comes from any other is entering the loop
+    uint32_t latch_count;
+    uint64_t trip;
+} LoopSkip;
+
+typedef struct {
+    const Program *program;
+    const Launch *launch;
+    // Where the runs are said to part, or with `misaligned` the access that is said to be misaligned.
+    const Instruction *site;
+    bool misaligned;
+    // How the site reads its source. With `keeps_number` it is no operation, but keeps operands that must fit this one.
+    Operation site_operation;
+    bool keeps_number;
+    bool reaches_no_access; // so that only a value can show the fault
+    // Any instruction counts as the site. The real code may read the wrapped value somewhere else first, such as in
+    // the compiler's 32-bit fast path for a 64-bit division.
+    bool any_site;
+    const Instruction *const *wrapping; // those that wrap on purpose or take a field, in any order
+    uint32_t wrapping_count;
+    const LoopSkip *skips;
+    uint32_t skip_count;
+    unsigned *unfinished; // if not NULL, counts the replays that fail for want of steps
+} ReplayRequest;
+
+// Returns true, and fills in the effect, only if the site makes the launch's thread treat memory differently, or
+// keep a wrong value.
+bool replay(Arena *arena, const ReplayRequest *request, Effect *effect);
+
+#endif

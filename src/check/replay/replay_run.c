@@ -1,0 +1,164 @@
+// Sets a run up on the emulator, and keeps the record of where the exact one parts from the machine.
+#include "check/replay/replay_run.h"
+
+#include <string.h>
+
+#include "ir/code/ordinary.h"
+
+// Limits for each run. A witness that needs more is not accepted.
+enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_PARTINGS = 1 << 15 };
+
+uint32_t function_holding(const Program *program, const Instruction *instruction)
+{
+    for (uint32_t i = 0; i < program->function_count; i++) {
+        const Function *function = &program->functions[i];
+        uintptr_t offset = (uintptr_t)instruction - (uintptr_t)function->instructions;
+        if (offset < function->instruction_count * sizeof(Instruction)) return i;
+    }
+    return NO_INDEX;
+}
+
+static void mark_wrapping(Run *run)
+{
+    const Program *program = run->request->program;
+    run->wraps = ARENA_NEW(run->arena, bool *, program->function_count);
+    for (uint32_t i = 0; i < run->request->wrapping_count; i++) {
+        const Instruction *instruction = run->request->wrapping[i];
+        uint32_t index = function_holding(program, instruction);
+        if (index == NO_INDEX) continue;
+        const Function *function = &program->functions[index];
+        if (!run->wraps[index]) run->wraps[index] = ARENA_NEW(run->arena, bool, function->instruction_count);
+        run->wraps[index][instruction - function->instructions] = true;
+    }
+}
+
+static bool wraps_on_purpose(const Run *run, const Thread *thread)
+{
+    const Function *function = thread->frame->function;
+    const bool *wraps = run->wraps[function - run->request->program->functions];
+    // While a call passes its values, the thread's instruction and frame may belong to different functions.
+    bool is_call = thread->instruction->operation.op == OP_CALL || thread->instruction->operation.op == OP_RETURN;
+    return wraps && !is_call && wraps[thread->instruction - function->instructions];
+}
+
+// Once the list is full its last entry is used over and over, and holds the latest parting.
+static uint32_t next_parting(const Run *run)
+{
+    return run->partings.count - (run->partings.count == MAX_PARTINGS);
+}
+
+static Dual evaluate_site(Run *run, Operation operation, const Dual *sources, bool wraps, bool is_own)
+{
+    uint32_t index = next_parting(run);
+    Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_PARTING + index);
+    if (result.cause != CAUSE_FIRST_PARTING + index) return result;
+    Parting parting;
+    if (!exact_parting(operation, sources, &parting)) parting = (Parting){.exact = result.exact, .actual = result.bits};
+    run->partings.count = index;
+    LIST_PUSH(run->arena, run->partings, (PartedValue){parting.exact, parting.actual, is_own});
+    return result;
+}
+
+static bool sets_variable(const Run *run, const Thread *thread)
+{
+    const Function *function = thread->frame->function;
+    const Instruction *instruction = thread->instruction;
+    return OP_FACTS[instruction->operation.op].role == ROLE_PURE && instruction->results[0].kind == OPERAND_REGISTER &&
+           run->block->setup.layouts[function - run->request->program->functions]
+               .is_reassigned[instruction->results[0].index];
+}
+
+static Dual evaluate(void *context, const Thread *thread, Operation operation, const Dual *sources)
+{
+    Run *run = context;
+    bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
+    // Only the analysis knows what a float is made of, whether a mask is on a pointer, and what must not be negative.
+    if (is_site) operation.flags |= run->request->site_operation.flags & FLAGS_NATURAL;
+    if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND))
+        operation.mode = run->request->site_operation.mode;
+    Dual result;
+    if (!wraps && evaluate_ordinary(operation, sources, &sources[OP_FACTS[operation.op].sources - 1], &result))
+        return result;
+    result = run->request->any_site || is_site ? evaluate_site(run, operation, sources, wraps, is_site)
+                                               : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
+    // A counter that starts at a constant is none, or its steps would be folded and could never wrap.
+    if (result.flags & DUAL_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)DUAL_CONSTANT;
+    // A value that is wrong for two reasons keeps only one cause, and it had better be the one in question.
+    for (int i = 0; result.cause == CAUSE_ELSEWHERE && operation.op != OP_SELECT && i < OP_FACTS[operation.op].sources;
+         i++)
+        if (sources[i].cause >= CAUSE_FIRST_PARTING) result.cause = sources[i].cause;
+    return result;
+}
+
+// Every thread reads the same parameters, so each is looked up once.
+static Scalar background(const void *context, uint64_t address)
+{
+    const Run *run = context;
+    uint64_t offset = address - KERNEL_WINDOW;
+    if (offset >= run->request->program->parameter_bytes) return replay_background(run->request, address);
+    if (!run->parameters[offset]) {
+        Scalar scalar = replay_background(run->request, address);
+        run->parameters[offset] = arena_copy(run->arena, &scalar, 1, sizeof scalar);
+    }
+    return *run->parameters[offset];
+}
+
+static bool names_a_thread(const Launch *launch)
+{
+    for (int i = 0; i < 3; i++)
+        if (launch->block_index[i] >= launch->grid[i] || launch->thread_index[i] >= launch->block[i]) return false;
+    return true;
+}
+
+static void prepare_arrivals(Run *run)
+{
+    const Program *program = run->request->program;
+    run->first_arrivals = ARENA_NEW(run->arena, uint32_t, program->function_count);
+    for (uint32_t i = 0; i < program->function_count; i++) {
+        run->first_arrivals[i] = run->instruction_count;
+        run->instruction_count += program->functions[i].instruction_count;
+    }
+    run->latest_arrivals = run->arrivals = ARENA_NEW(run->arena, uint64_t, run->instruction_count);
+}
+
+bool run_start(Run *run, Arena *arena, const ReplayRequest *request, const Layout *layouts, bool exact)
+{
+    const Launch *launch = request->launch;
+    *run = (Run){.arena = arena, .request = request};
+    run->memory = (Memory){.arena = arena, .room = MAX_ROOM, .background = background, .context = run};
+    run->parameters = ARENA_NEW(arena, Scalar *, request->program->parameter_bytes);
+    BlockSetup setup = {.program = request->program,
+                        .layouts = layouts,
+                        .dynamic_shared_bytes = launch->dynamic_shared_bytes,
+                        .global = &run->memory,
+                        .steps = MAX_STEPS,
+                        .room = MAX_ROOM,
+                        .forgiving = true,
+                        .evaluate = exact ? evaluate : NULL,
+                        .before_step = request->skip_count ? run_skip_loops : NULL,
+                        .context = run};
+    memcpy(setup.grid, launch->grid, sizeof setup.grid);
+    memcpy(setup.block, launch->block, sizeof setup.block);
+    memcpy(setup.block_index, launch->block_index, sizeof setup.block_index);
+    run->block = block_create(arena, &setup);
+    if (!run->block || !names_a_thread(launch)) return false;
+    if (exact) mark_wrapping(run);
+    prepare_arrivals(run);
+    run_prepare_skips(run);
+    const uint32_t *index = launch->thread_index;
+    run->thread = block_thread(run->block, index[0] + launch->block[0] * (index[1] + launch->block[1] * index[2]));
+    return run->thread;
+}
+
+bool run_step(Run *run)
+{
+    uint32_t next = run_instruction_number(run, run->thread->frame->function, run->thread->frame->next);
+    run->status = block_await(run->block, run->thread);
+    if (run->status != RUN_GOING) return false;
+    run_read_kept_values(run);
+    run->status = block_step(run->block, run->thread);
+    if (run->status != RUN_GOING) return false;
+    run->latest_arrivals = &run->arrivals[next];
+    ++*run->latest_arrivals;
+    return true;
+}

@@ -1,0 +1,75 @@
+#include "check/rules/advice.h"
+
+#include "base/names.h"
+#include "front/ptx/module.h"
+
+static void (*const ADVICE_RULES[])(Advisor *advisor) = {advise_fma_contraction, advise_accidental_fp64,
+                                                         advise_emulated_int64, advise_unmerged_access};
+
+bool advise_kernel(Arena *arena, const CheckRequest *request, DivisionFinder finder, FindingList *notes, Error *error)
+{
+    *notes = (FindingList){0};
+    if (request->module->is_debug) return true;
+    KernelView view;
+    if (!view_kernel(arena, request->module, request->kernel, request->signature, &view, error)) return false;
+    Advisor advisor = {.arena = arena, .module = request->module, .view = &view, .ssa = &view.ssa, .finder = finder};
+    for (size_t i = 0; i < COUNT_OF(ADVICE_RULES); i++) ADVICE_RULES[i](&advisor);
+    *notes = advisor.notes;
+    return true;
+}
+
+void advisor_note(Advisor *advisor, Rule rule, Location at, const char *message, const char *details, const char *fix)
+{
+    Arena *arena = advisor->arena;
+    SourcePlace place = at.source;
+    const char *key = arena_format(arena, "%d %u %s", rule, place.line, place.line ? place.file : message);
+    // Code that the compiler moved has lost its line, and a note would point nowhere.
+    if ((place.file && !place.line) || !names_add(arena, &advisor->noted, key)) return;
+    LIST_PUSH(
+        arena, advisor->notes,
+        (Finding){
+            .rule = rule, .level = LEVEL_NOTE, .location = at, .message = message, .details = details, .fix = fix});
+}
+
+static void spread(const Ssa *ssa, bool *is_marked, Passes *passes, bool to_users)
+{
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t step = 0; step < ssa->values.count; step++) {
+            uint32_t v = to_users ? step : ssa->values.count - 1 - step;
+            const Value *value = ssa_value(ssa, v);
+            for (uint32_t i = 0; i < value->argument_count; i++) {
+                uint32_t from = to_users ? value->arguments[i] : v, to = to_users ? v : value->arguments[i];
+                if (is_marked[from] && !is_marked[to] && passes(ssa, value, i)) has_changed = is_marked[to] = true;
+            }
+        }
+    }
+}
+
+void advisor_mark_sources(const Advisor *advisor, bool *is_marked, Passes *passes)
+{
+    spread(advisor->ssa, is_marked, passes, false);
+}
+
+void advisor_mark_users(const Advisor *advisor, bool *is_marked, Passes *passes)
+{
+    spread(advisor->ssa, is_marked, passes, true);
+}
+
+static bool is_any_use(const Ssa *ssa, const Value *value, uint32_t argument)
+{
+    (void)ssa, (void)value, (void)argument;
+    return true;
+}
+
+const bool *advisor_find_varying(const Advisor *advisor)
+{
+    bool *varies = ARENA_NEW(advisor->arena, bool, advisor->ssa->values.count);
+    for (uint32_t v = 0; v < advisor->ssa->values.count; v++) {
+        const Value *value = ssa_value(advisor->ssa, v);
+        varies[v] = value->kind == VALUE_INPUT ? value->index < SPECIAL_INPUTS
+                                               : !value_is_leaf(value) && value->kind != VALUE_PURE;
+    }
+    advisor_mark_users(advisor, varies, is_any_use);
+    return varies;
+}

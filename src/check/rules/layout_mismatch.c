@@ -1,0 +1,155 @@
+// layout-mismatch: a type that a kernel receives, by value or through pointers, differs between host and device.
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/names.h"
+#include "base/strings.h"
+#include "check/rules/build_rules.h"
+#include "check/rules/layout.h"
+
+// One type, as each side sees it.
+typedef struct Pair {
+    LayoutRow row;             // its name is the C expression that reaches it
+    const struct Pair *record; // that it is a member of, or NULL
+    uint32_t member;           // its row there
+    bool is_pointed_to;        // then the name is that of the pointer
+    bool is_opened;            // its parts have been compared
+} Pair;
+
+typedef struct {
+    Arena *arena;
+    LIST(Pair *) pending;  // the next one last
+    LIST(Pair *) pointees; // which wait until all that is held by value has been compared
+    NameTable *seen;
+} Walk;
+
+static Pair *new_pair(Arena *arena, Pair pair)
+{
+    return arena_copy(arena, &pair, 1, sizeof pair);
+}
+
+static const char *pair_name(Arena *arena, const Pair *pair)
+{
+    return pair->is_pointed_to ? arena_format(arena, "*%s", pair->row.name) : pair->row.name;
+}
+
+static bool is_bit_field(const SourceType *type)
+{
+    return isdigit((unsigned char)*type->spelling);
+}
+
+// nvcc puts a wrapper of its own around a lambda on the host.
+static bool is_comparable(const SourceType *type)
+{
+    return type->bytes && !strstr(type->spelling, "__nv_dl_") && !strstr(type->spelling, "__nv_hdl_");
+}
+
+static void push_members(Walk *walk, const Pair *record)
+{
+    Arena *arena = walk->arena;
+    LayoutRowList rows = layout_rows(arena, record->row.types);
+    bool has_moved = record->row.types[SIDE_HOST]->bytes != record->row.types[SIDE_DEVICE]->bytes;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const LayoutRow *row = &rows.items[i];
+        has_moved |=
+            row->types[SIDE_HOST] && row->types[SIDE_DEVICE] && row->offsets[SIDE_HOST] != row->offsets[SIDE_DEVICE];
+    }
+    for (uint32_t i = rows.count; i-- > 0;) {
+        LayoutRow row = rows.items[i];
+        // A member that one side has in what is padding to the other does no harm.
+        if (!has_moved && !(row.types[SIDE_HOST] && row.types[SIDE_DEVICE])) continue;
+        row.name = arena_format(arena, "%s%s%s", record->row.name, record->is_pointed_to ? "->" : ".", row.name);
+        LIST_PUSH(arena, walk->pending, new_pair(arena, (Pair){.row = row, .record = record, .member = i}));
+    }
+}
+
+static void push_parts(Walk *walk, const Pair *pair)
+{
+    Arena *arena = walk->arena;
+    const SourceType *host = pair->row.types[SIDE_HOST], *device = pair->row.types[SIDE_DEVICE];
+    Pair inner = {.row = {pair_name(arena, pair), {host->target, device->target}, {0}}};
+    if (pair->is_pointed_to) inner.row.name = arena_format(arena, "(%s)", inner.row.name);
+    if (device->kind == SOURCE_POINTER) {
+        inner.is_pointed_to = true;
+        LIST_PUSH(arena, walk->pointees, new_pair(arena, inner));
+    } else if (device->kind == SOURCE_ARRAY) {
+        inner.row.name = arena_format(arena, "%s[0]", inner.row.name);
+        inner.record = pair->record;
+        inner.member = pair->member;
+        LIST_PUSH(arena, walk->pending, new_pair(arena, inner));
+    } else if (host->member_count && device->member_count) {
+        push_members(walk, pair);
+    }
+}
+
+static const char *describe_types(Arena *arena, const Pair *pair)
+{
+    return arena_format(arena, "is %s on the host and %s on the device",
+                        layout_describe(arena, pair->row.types[SIDE_HOST]),
+                        layout_describe(arena, pair->row.types[SIDE_DEVICE]));
+}
+
+// Says how the pair itself differs, or returns NULL. Sizes come after the parts, one of which is usually the cause.
+static const char *compare(Walk *walk, Pair *pair)
+{
+    Arena *arena = walk->arena;
+    const LayoutRow *row = &pair->row;
+    const SourceType *host = row->types[SIDE_HOST], *device = row->types[SIDE_DEVICE];
+    if (!host || !device) return host ? "exists only on the host" : "exists only on the device";
+    if (pair->is_opened) return host->bytes == device->bytes ? NULL : describe_types(arena, pair);
+    bool is_known = is_comparable(host) && is_comparable(device);
+    bool is_scalar = host->kind < SOURCE_POINTER && !host->member_count;
+    if (is_known &&
+        ((host->kind && device->kind && host->kind != device->kind) || (is_scalar && host->bytes != device->bytes) ||
+         (is_bit_field(host) && !string_equals(host->spelling, device->spelling))))
+        return describe_types(arena, pair);
+    if (row->offsets[SIDE_HOST] != row->offsets[SIDE_DEVICE])
+        return arena_format(arena, "is at byte %" PRIu64 " on the host and at byte %" PRIu64 " on the device",
+                            row->offsets[SIDE_HOST], row->offsets[SIDE_DEVICE]);
+    uint32_t *mark = names_slot(arena, &walk->seen, row->types, sizeof row->types);
+    if (!is_known || *mark != NO_INDEX) return NULL;
+    *mark = 0;
+    pair->is_opened = true;
+    LIST_PUSH(arena, walk->pending, pair);
+    if (host->kind == device->kind) push_parts(walk, pair);
+    return NULL;
+}
+
+static Finding describe(Arena *arena, const Pair *pair, const char *difference)
+{
+    Finding finding = {
+        .rule = RULE_LAYOUT_MISMATCH,
+        .level = LEVEL_ERROR,
+        .message = arena_format(arena, "`%s` %s", pair_name(arena, pair), difference),
+        .fix = "declare the type alike on both sides: its members, their types and its packing must not depend on "
+               "__CUDA_ARCH__ or on a flag that only the host compiler gets",
+    };
+    if (pair->is_opened && pair->row.types[SIDE_DEVICE]->member_count)
+        finding.details = layout_table(arena, pair->row.types, NO_INDEX);
+    else if (pair->record)
+        finding.details = layout_table(arena, pair->record->row.types, pair->member);
+    return finding;
+}
+
+bool find_layout_mismatch(Arena *arena, Signature host, Signature device, Finding *finding)
+{
+    if (host.parameter_count != device.parameter_count) return false;
+    Walk walk = {.arena = arena};
+    for (uint32_t i = device.parameter_count; i-- > 0;) {
+        const SourceParameter *parameter = &device.parameters[i];
+        LayoutRow row = {parameter->name ? parameter->name : arena_format(arena, "param_%u", i),
+                         {host.parameters[i].type, parameter->type},
+                         {0}};
+        // The host's stub does not tell a reference from a value.
+        if (!string_ends_with(parameter->type->spelling, "&"))
+            LIST_PUSH(arena, walk.pending, new_pair(arena, (Pair){.row = row}));
+    }
+    for (uint32_t followed = 0; walk.pending.count || followed < walk.pointees.count;) {
+        Pair *pair = walk.pending.count ? walk.pending.items[--walk.pending.count] : walk.pointees.items[followed++];
+        const char *difference = compare(&walk, pair);
+        if (!difference) continue;
+        *finding = describe(arena, pair, difference);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,133 @@
+// How soon a user will meet a fault, and what limit the kernel has because of it.
+#include "check/model/plausible.h"
+#include "check/prove/suggest.h"
+#include "check/rules/rule.h"
+
+typedef struct {
+    const Search *search;
+    InputSet constant, stated;
+} Statement;
+
+static void note_equation(void *context, const Value *comparison, bool holds)
+{
+    Statement *known = context;
+    const Model *model = known->search->model;
+    const Influences *influences = known->search->influences;
+    for (unsigned i = 0; comparison->operation.mode == (holds ? COMPARE_EQ : COMPARE_NE) && i < 2; i++) {
+        uint32_t input = model_input_of(model, ssa_argument(model->ssa, comparison, i));
+        if (input != NO_INDEX &&
+            !(influences->of_value[comparison->arguments[!i]].data & ~(known->constant | known->stated)))
+            known->stated |= influences->of_input[input];
+    }
+}
+
+InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic)
+{
+    const Model *model = search->model;
+    Statement known = {search, 0, 0};
+    for (uint32_t i = 0; i < model->inputs.count; i++) {
+        const Input *input = model_input(model, i);
+        if (input->kind == SOURCE_POINTER || input->full_range.low == input->full_range.high)
+            known.constant |= search->influences->of_input[i];
+    }
+    // One equation may rest on another, as `gridDim.x == n / 256` does on `n == 1024`.
+    for (InputSet before = 1; before != known.stated;) {
+        before = known.stated;
+        for (uint32_t v = 0; v < ssa_block(model->ssa, 0)->end; v++)
+            if (ssa_value(model->ssa, v)->kind == VALUE_ASSUME)
+                symbolic_visit_comparisons(symbolic, ssa_value(model->ssa, v)->arguments[0], true, note_equation,
+                                           &known);
+    }
+    return known.stated ? known.stated | known.constant : 0;
+}
+
+bool level_is_stated(const Search *search, InputSet stated, uint32_t value)
+{
+    const InputSet *of_input = search->influences->of_input;
+    // An index takes every value below its size.
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (stated & of_input[SPECIAL_NTID_X + axis]) stated |= of_input[SPECIAL_TID_X + axis];
+        if (stated & of_input[SPECIAL_NCTAID_X + axis]) stated |= of_input[SPECIAL_CTAID_X + axis];
+    }
+    return stated && !(search->influences->of_value[value].steering & ~(stated | of_input[SPECIAL_LANEID]));
+}
+
+static const char *count_text(Arena *arena, Wide count)
+{
+    unsigned nearest = wide_bit_length(count + count / 2) - 1;
+    if (wide_abs(count - wide_power(nearest)) <= count / 64) return arena_format(arena, "2^%u", nearest);
+    bool is_billions = count >= 999500000;
+    return arena_format(arena, "about %.3g %s", (double)count / (is_billions ? 1e9 : 1e6),
+                        is_billions ? "billion" : "million");
+}
+
+static const char *describe_limit(const Evidence *evidence, const Finding *finding)
+{
+    const Effect *effect = &finding->effect;
+    Arena *arena = evidence->arena;
+    if (effect->buffer == NO_INDEX || effect->exact_offset >> 28 <= 0 || effect->kind == EFFECT_WRONG_VALUE)
+        return arena_format(arena, "values up to 2^%u on this line", finding->bits - finding->is_signed);
+    const LaunchBuffer *buffer = &finding->launch.buffers[effect->buffer];
+    return arena_format(arena, "up to %s elements of `%s`, %s",
+                        count_text(arena, effect->exact_offset / buffer->element_bytes), buffer->name,
+                        bytes_text(arena, (double)effect->exact_offset));
+}
+
+static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
+{
+    Wide bytes = 0;
+    for (uint32_t i = 0; i < launch->buffer_count; i++) bytes += launch->buffers[i].bytes;
+    if (!evidence->grade.workload) return bytes;
+    return evidence->grade.workload->is_witness ? wide_max(bytes, evidence->grade.workload->bytes)
+                                                : evidence->grade.workload->bytes;
+}
+
+void wrap_grade(Evidence *evidence, Finding *finding)
+{
+    static const char *const ODDITIES[] = {
+        [ODD_SHAPE] = "it takes an odd shape or argument, such as rows with gaps between them or a very short side",
+        [ODD_SIZES_ALONE] = "the value does not grow with the work, so the sizes in it would have to be that large",
+        [ODD_ENTRY] = "it takes a loaded index of 2^24 or more",
+        [ODD_TRIPS] = "it takes a thread that runs a loop more than 2^18 times",
+        [ODD_MEMORY] = "with ordinary shapes it takes a buffer beyond --max-buffer"};
+    finding->limit = describe_limit(evidence, finding);
+    finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation,
+                                             range_of_type(finding->bits, finding->is_signed).high);
+    if (!evidence->grade.workload)
+        finding->oddity = ODDITIES[evidence->grade.oddity];
+    else if (workload_bytes(evidence, &finding->launch) > evidence->memory)
+        finding->oddity = arena_format(evidence->arena, "it takes more than the %s of --memory",
+                                       bytes_text(evidence->arena, (double)evidence->memory));
+}
+
+void level_finish(const Evidence *evidence, Finding *finding)
+{
+    const Search *search = evidence->search;
+    bool is_stated = level_is_stated(search, level_stated_inputs(search, evidence->symbolic), evidence->event.site);
+    if (is_stated || search->choice.with_edges) finding->oddity = NULL;
+    finding->level = finding->oddity                           ? LEVEL_WARNING
+                     : is_stated || !search->choice.with_edges ? LEVEL_ERROR
+                                                               : LEVEL_NOTE;
+    finding->workload_bytes = (uint64_t)workload_bytes(evidence, &finding->launch);
+    finding->workload = arena_format(
+        evidence->arena, "%s: %s", bytes_text(evidence->arena, (double)finding->workload_bytes),
+        is_stated && finding->rule != RULE_POINTER_TRUNCATION ? "the stated launch" : summary_of_sizes(evidence));
+    summary_mark_arguments(evidence, &finding->launch);
+}
+
+const char *wrap_consequence(const Evidence *evidence)
+{
+    const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
+    if (value_keeps_number(site) && OP_FACTS[site->instruction->operation.op].role == ROLE_MEMORY) return "stored";
+    switch (site->operation.op) {
+    case OP_COMPARE:
+    case OP_MIN:
+    case OP_MAX: return "compared";
+    case OP_DIV:
+    case OP_REM:
+    case OP_MUL_HIGH: return "divided";
+    case OP_SHR: return "shifted";
+    case OP_CONVERT: return value_keeps_number(site) ? "used" : "converted";
+    default: return "widened";
+    }
+}

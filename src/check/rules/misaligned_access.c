@@ -1,0 +1,52 @@
+// misaligned-access: an address is not a multiple of the size of its access, which the GPU traps.
+#include "check/model/plausible.h"
+#include "check/rules/rule.h"
+
+static bool claims(const Evidence *evidence)
+{
+    return ssa_value(evidence->search->model->ssa, evidence->event.site)->kind == VALUE_ACCESS;
+}
+
+static uint32_t parameter_in(const Symbolic *symbolic, Monomial monomial)
+{
+    for (; monomial; monomial = monomial_rest(monomial)) {
+        uint32_t input = symbolic_input_of_atom(symbolic, monomial_first(monomial));
+        if (input != NO_INDEX && input >= SPECIAL_INPUTS && input_can_be_assumed(model_input(symbolic->model, input)))
+            return input;
+    }
+    return NO_INDEX;
+}
+
+// Each term of the address that is not aligned needs a parameter that makes it so.
+static const char *suggest_assumption(const Evidence *evidence, Wide alignment)
+{
+    const Symbolic *symbolic = evidence->symbolic;
+    Polynomial address = evidence->obligation->subject;
+    Wide *multiples = ARENA_NEW(symbolic->arena, Wide, symbolic->model->inputs.count);
+    for (uint32_t i = 0; i < address.count; i++) {
+        Wide missing = alignment >> symbolic_trailing_zeros(symbolic, (Polynomial){&address.terms[i], 1});
+        uint32_t input = parameter_in(symbolic, address.terms[i].monomial);
+        if (missing <= 1) continue;
+        if (input == NO_INDEX) return NULL;
+        multiples[input] = wide_max(multiples[input], missing * model_input(symbolic->model, input)->multiple_of);
+    }
+    const char *text = NULL;
+    for (uint32_t i = 0; i < symbolic->model->inputs.count; i++)
+        if (multiples[i])
+            text = arena_format(evidence->arena, "%s%s%s %% %s == 0", text ? text : "", text ? " && " : "",
+                                model_input(symbolic->model, i)->name, wide_text(multiples[i]).text);
+    return text;
+}
+
+static void describe(Evidence *evidence, Finding *finding)
+{
+    unsigned bytes = (unsigned)ssa_value(evidence->search->model->ssa, evidence->event.site)->constant;
+    finding->message = arena_format(evidence->arena, "%s %u-byte access is not aligned to %u bytes",
+                                    bytes == 8 ? "an" : "a", bytes, bytes);
+    finding->assumption = evidence->obligation ? suggest_assumption(evidence, bytes) : NULL;
+    finding->limit = arena_format(evidence->arena, "offsets that are multiples of %u bytes", bytes);
+    if (evidence->search->choice.multiple_of != ROUND_INPUT)
+        finding->oddity = "it takes a size or an offset that is not round";
+}
+
+const WitnessRule MISALIGNED_ACCESS = {RULE_MISALIGNED_ACCESS, claims, describe};

@@ -1,0 +1,42 @@
+// negative-offset: a small negative value is zero-extended or read as unsigned, and becomes a huge one.
+#include "check/rules/rule.h"
+
+static bool claims(const Evidence *evidence)
+{
+    return event_is_negative_offset(&evidence->event);
+}
+
+// `(i - 1) % n` fails in any launch, but `j < length - k` only where the arguments are out of order.
+static bool depends_on_arguments(const Evidence *evidence)
+{
+    const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
+    const Influences *influences = evidence->search->influences;
+    InputSet inputs = influences->of_value[site->arguments[evidence->event.parting.source]].data;
+    for (uint32_t i = 0; i < SPECIAL_INPUTS; i++) inputs &= ~influences->of_input[i];
+    return inputs;
+}
+
+static void describe(Evidence *evidence, Finding *finding)
+{
+    const Search *search = evidence->search;
+    bool is_unsigned = finding->culprit == CULPRIT_BORROW;
+    if (evidence->grade.has_small_size) finding->oddity = "it takes a size below 32";
+    if (is_unsigned && depends_on_arguments(evidence)) finding->oddity = "it takes arguments that are out of order";
+    if (evidence->needs_negative) finding->oddity = "it takes a negative argument";
+    if (is_unsigned)
+        finding->message = arena_format(evidence->arena, "a negative %u-bit difference is %s as a large positive value",
+                                        finding->bits, wrap_consequence(evidence));
+    else if (evidence->needs_negative)
+        finding->message = "a negative argument would be zero-extended into a large offset";
+    else
+        finding->message = arena_format(
+            evidence->arena, "a negative %u-bit value is zero-extended into a large positive one", finding->bits);
+    for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count && !finding->assumption; i++) {
+        if (search->choice.dials[i] >= 0) continue;
+        finding->limit =
+            arena_format(evidence->arena, "`%s` must not be negative", model_input(search->model, i)->name);
+        finding->assumption = arena_format(evidence->arena, "%s >= 0", model_input(search->model, i)->name);
+    }
+}
+
+const WitnessRule NEGATIVE_OFFSET = {RULE_NEGATIVE_OFFSET, claims, describe};

@@ -1,0 +1,108 @@
+// Picks out what a reader needs of a witness: its large sizes, and the arguments that have a part in the fault.
+#include "check/model/plausible.h"
+#include "check/rules/rule.h"
+
+enum { MOST_SIZES_NAMED = 4, FEW_ARGUMENTS = 6 };
+
+static InputSet relevant_inputs(const Evidence *evidence)
+{
+    const Search *search = evidence->search;
+    return search->influences->of_value[evidence->event.site].steering | search_moving_inputs(search) |
+           search_aimed_inputs(search);
+}
+
+// "524,289"
+static const char *grouped_text(Arena *arena, Wide count)
+{
+    const char *text = "";
+    for (; count >= 1000; count /= 1000) text = arena_format(arena, ",%03d%s", (int)(count % 1000), text);
+    return arena_format(arena, "%s%s", wide_text(count).text, text);
+}
+
+static const char *size_text(Arena *arena, const Choice *choice, uint32_t dial)
+{
+    const Input *input = model_input(choice->model, choice_input_of(choice, dial));
+    const char *count = grouped_text(arena, choice->dials[dial]);
+    const Region *table = input->region == NO_REGION ? NULL : &choice->model->regions.items[input->region];
+    if (!input->is_loaded || !table || table->kind == REGION_PARAMETER)
+        return arena_format(arena, "%s = %s", input->name, count);
+    if (dial >= choice->model->inputs.count)
+        return arena_format(arena, "entries of %s that are %s apart", table->name, count);
+    if (!table->record_bytes && table->type && table->type->bytes == input->bytes)
+        return arena_format(arena, "%s[%llu] = %s", table->name, (unsigned long long)(input->offset / input->bytes),
+                            count);
+    return arena_format(arena, "an entry of %s in %s", count, table->name);
+}
+
+static const Choice *workload_of(const Evidence *evidence)
+{
+    return evidence->grade.workload ? &evidence->grade.workload->smallest : &evidence->search->choice;
+}
+
+// The sizes that are large, in an ordinary workload from the one that leads.
+static uint32_t list_large_dials(const Evidence *evidence, InputSet relevant, uint32_t *dials)
+{
+    const Search *search = evidence->search;
+    const Choice *choice = workload_of(evidence);
+    uint32_t count = 0, leading = evidence->grade.workload && evidence->grade.workload->sizes.count
+                                      ? evidence->grade.workload->sizes.items[0].dial
+                                      : NO_INDEX;
+    for (uint32_t dial = SPECIAL_NCTAID_X; dial < choice_dial_count(choice) && count < MAX_DIALS; dial++) {
+        uint32_t input = choice_input_of(choice, dial);
+        bool is_chosen = !evidence->grade.workload;
+        for (uint32_t i = 0; !is_chosen && i < evidence->grade.workload->sizes.count; i++)
+            is_chosen = evidence->grade.workload->sizes.items[i].dial == dial;
+        bool is_relevant = dial <= SPECIAL_NCTAID_Z || search->influences->of_input[input] & relevant;
+        bool is_size = is_chosen || search->roles->of_input[input].role == INPUT_SIZE;
+        if (!is_relevant || !is_size || !choice_is_free(choice, dial) ||
+            (choice->dials[dial] <= ORDINARY_SIZE && dial != leading))
+            continue;
+        dials[count++] = dial;
+        if (dial == leading) dials[count - 1] = dials[0], dials[0] = dial;
+    }
+    return count;
+}
+
+const char *summary_of_sizes(const Evidence *evidence)
+{
+    Arena *arena = evidence->arena;
+    const Choice *choice = workload_of(evidence);
+    uint32_t dials[MAX_DIALS], count = list_large_dials(evidence, relevant_inputs(evidence), dials);
+    if (!count && choice->dials[SPECIAL_NCTAID_X] > ORDINARY_SIZE) return size_text(arena, choice, SPECIAL_NCTAID_X);
+    if (!count) return "a small launch";
+    if (count == 2 && dials[0] == SPECIAL_NCTAID_X && dials[1] >= SPECIAL_INPUTS && evidence->grade.workload &&
+        !model_input(choice->model, choice_input_of(choice, dials[1]))->is_loaded)
+        return arena_format(arena, "%s rows of %s", grouped_text(arena, choice->dials[dials[0]]),
+                            grouped_text(arena, choice->dials[dials[1]]));
+    StringList sizes = {0};
+    for (uint32_t i = 0; i < count && i < MOST_SIZES_NAMED; i++)
+        STRINGS_ADD(arena, sizes, size_text(arena, choice, dials[i]));
+    if (count > MOST_SIZES_NAMED) STRINGS_ADD(arena, sizes, "...");
+    return strings_join(arena, sizes, ", ");
+}
+
+static bool is_relevant_field(const Search *search, InputSet relevant, const LaunchField *field)
+{
+    return field->matters && field->kind != SOURCE_POINTER && search->influences->of_input[field->input] & relevant;
+}
+
+// Where many arguments have a part in the fault, those with a small value are only there to make a launch.
+void summary_mark_arguments(const Evidence *evidence, Launch *launch)
+{
+    InputSet relevant = relevant_inputs(evidence);
+    Wide filler = evidence->grade.workload && evidence->grade.workload->is_witness ? ORDINARY_SIZE : 2;
+    uint32_t count = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t b = 0; b <= launch->buffer_count; b++) {
+            LaunchField *fields = b ? launch->buffers[b - 1].fields : launch->arguments;
+            for (uint32_t i = 0; i < (b ? launch->buffers[b - 1].field_count : launch->argument_count); i++) {
+                LaunchField *field = &fields[i];
+                field->matters = is_relevant_field(evidence->search, relevant, field);
+                if (!pass) count += field->matters;
+                // The compiler and the toolkit keep tables of their own.
+                bool is_internal = b && launch->buffers[b - 1].is_variable && *launch->buffers[b - 1].name == '_';
+                field->is_filler = (is_internal || count > FEW_ARGUMENTS) && field->value >= 0 &&
+                                   field->value <= filler && field->step <= filler && !field->late_from;
+            }
+        }
+}

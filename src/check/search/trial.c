@@ -1,0 +1,284 @@
+#include "check/search/trial.h"
+
+#include <string.h>
+
+#include "ir/code/ordinary.h"
+
+// A run that takes this many times the kernel's length is given up.
+enum { MAX_PASSES = 40, MIN_TICKS = 20000 };
+
+// Nearly all of a run is these operations, so each gets a copy of the short cut in which it is a constant.
+// X(op, the result's bits, the sources' bits)
+#define COMMON_FORMS(X)                                                                                                \
+    X(ADD, 32, 32)                                                                                                     \
+    X(ADD, 64, 64)                                                                                                     \
+    X(SUB, 32, 32)                                                                                                     \
+    X(SUB, 64, 64)                                                                                                     \
+    X(MUL, 32, 32)                                                                                                     \
+    X(MUL, 64, 64)                                                                                                     \
+    X(SHL, 32, 32)                                                                                                     \
+    X(SHL, 64, 64)                                                                                                     \
+    X(SHR, 32, 32)                                                                                                     \
+    X(AND, 32, 32)                                                                                                     \
+    X(OR, 32, 32)                                                                                                      \
+    X(WIDEN, 64, 32)                                                                                                   \
+    X(NARROW, 32, 64)                                                                                                  \
+    X(COMPARE, 1, 32)                                                                                                  \
+    X(COMPARE, 1, 64)                                                                                                  \
+    X(AND, 1, 1)                                                                                                       \
+    X(OR, 1, 1)                                                                                                        \
+    X(NOT, 1, 1)
+
+typedef enum {
+    FORM_OTHER,
+    FORM_PHI,
+#define X(name, to, from) FORM_##name##_##from,
+    COMMON_FORMS(X)
+#undef X
+} Form;
+
+static bool wraps_in_trial(const Value *value)
+{
+    return value->wraps || (value->ambiguity && value->operation.op != OP_AND);
+}
+
+// Sources that fit are read alike whether or not they may wrap.
+static bool may_take_short_cut(const Value *value)
+{
+    Op op = value->operation.op;
+    return !wraps_in_trial(value) || op == OP_COMPARE || op == OP_SHR || op == OP_DIV || op == OP_REM ||
+           (op == OP_WIDEN && !value->operation.mode);
+}
+
+// Signs are left out, since the short cut takes only what is read alike with either.
+static Form form_of(const Value *value)
+{
+    Operation operation = value->operation;
+    if (value->kind == VALUE_PHI) return FORM_PHI;
+    if (!value_is(value, operation.op) || !may_take_short_cut(value) || operation.flags ||
+        (operation.mode && operation.op != OP_COMPARE))
+        return FORM_OTHER;
+#define X(name, to, from_bits)                                                                                         \
+    if (operation.op == OP_##name && type_bits(operation.type) == (to) && type_bits(operation.from) == (from_bits))    \
+        return FORM_##name##_##from_bits;
+    COMMON_FORMS(X)
+#undef X
+    return FORM_OTHER;
+}
+
+static Step *plan_steps(const Ssa *ssa)
+{
+    Step *steps = ARENA_NEW(ssa->arena, Step, ssa->values.count);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->argument_count)
+            steps[v] = (Step){(uint8_t)form_of(value), value->operation.mode, value->arguments[0],
+                              .last = value->arguments[value->argument_count - 1]};
+    }
+    return steps;
+}
+
+void trial_create(Trial *trial, const Model *model, const Loops *loops, const Influences *influences)
+{
+    const Ssa *ssa = model->ssa;
+    *trial = (Trial){.model = model,
+                     .ssa = ssa,
+                     .loops = loops,
+                     .influences = influences,
+                     .watched = NO_INDEX,
+                     .values = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
+                     .incoming = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
+                     .steps = plan_steps(ssa),
+                     .records = ARENA_NEW(ssa->arena, Record, ssa->values.count),
+                     .late_from = ARENA_NEW(ssa->arena, Wide, model->inputs.count),
+                     .loop_states = ARENA_NEW(ssa->arena, LoopState, ssa->blocks.count)};
+    trial_place_regions(trial);
+    for (uint32_t v = 0; v < ssa->first_computed; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if (value->kind == VALUE_INPUT) LIST_PUSH(ssa->arena, trial->input_values, v);
+        if (value->kind == VALUE_CONSTANT) trial->values[v] = dual_constant(value->constant, value->bits);
+        if (value->kind == VALUE_ADDRESS)
+            trial->values[v] = dual_number(trial->region_starts[value->region] + (int64_t)value->constant, value->bits);
+    }
+}
+
+const Event *trial_event(const Trial *trial, uint32_t site)
+{
+    for (uint32_t i = 0; i < trial->events.count; i++)
+        if (trial->events.items[i].site == site) return &trial->events.items[i];
+    return NULL;
+}
+
+void trial_note_difference(Trial *trial, const Dual *differing, bool is_address)
+{
+    // Once the runs have gone separate ways, nothing else can be compared.
+    if (trial->split_by && trial->split_by != differing->cause) return;
+    uint32_t site = differing->cause - 1;
+    Record *record = &trial->records[site];
+    uint64_t upper = differing->bits >> 32;
+    Event event = {site, record->parting, record->parted_at,
+                   is_address && differing->exact >> 40 > 0 && (upper < 16 || upper > UINT32_MAX - 16)};
+    if (record->event_run != trial->run) {
+        record->event_run = trial->run;
+        LIST_PUSH(trial->ssa->arena, trial->events, event);
+        return;
+    }
+    Event *known = (Event *)trial_event(trial, site);
+    event.cuts_pointer |= known->cuts_pointer;
+    known->cuts_pointer = event.cuts_pointer;
+    if (event.parting.overshoot > known->parting.overshoot) *known = event;
+}
+
+static void set_inputs(Trial *trial, const Wide *thread, const Wide *block)
+{
+    const Wide *size = &trial->choice->dials[SPECIAL_NTID_X];
+    for (uint32_t i = 0; i < trial->input_values.count; i++) {
+        uint32_t v = trial->input_values.items[i], input = ssa_value(trial->ssa, v)->index;
+        if (input <= SPECIAL_TID_Z) {
+            trial->values[v] = dual_number(thread[input], 32);
+        } else if (input >= SPECIAL_CTAID_X && input <= SPECIAL_CTAID_Z) {
+            trial->values[v] = dual_number(block[input - SPECIAL_CTAID_X], 32);
+            trial->values[v].flags = (uint32_t)DUAL_BLOCK_X << (input - SPECIAL_CTAID_X);
+        } else if (input == SPECIAL_LANEID) {
+            trial->values[v] = dual_number((thread[0] + size[0] * (thread[1] + size[1] * thread[2])) & 31, 32);
+        } else {
+            trial->values[v] = trial_input(trial, input, 0);
+        }
+    }
+}
+
+static void compute(Trial *trial, uint32_t v, const Value *value)
+{
+    const Step *step = &trial->steps[v];
+    Record *record = &trial->records[v];
+    if (step->form == FORM_OTHER && may_take_short_cut(value) &&
+        evaluate_ordinary(value->operation, &trial->values[step->first], &trial->values[step->last], &trial->values[v]))
+        return;
+    Dual sources[MAX_PURE_SOURCES];
+    for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
+    Dual result = trial->values[v] = exact_evaluate(value->operation, sources, wraps_in_trial(value), v + 1);
+    if (result.cause == v + 1 && result.flags & DUAL_WRAPPED &&
+        exact_parting(value->operation, sources, &record->parting))
+        record->parted_at = trial->tick;
+}
+
+// Out of line, so that the common forms keep their registers.
+static __attribute__((noinline)) void step_in_full(Trial *trial, uint32_t v)
+{
+    const Value *value = ssa_value(trial->ssa, v);
+    Dual *values = trial->values;
+    switch (value->kind) {
+    case VALUE_PURE: compute(trial, v, value); break;
+    case VALUE_ACCESS: trial_access(trial, v); break;
+    case VALUE_LOAD: values[v] = trial_load(trial, value); break;
+    case VALUE_STORE: trial_store(trial, v); break;
+    case VALUE_SHUFFLE: values[v] = values[value->arguments[0]]; break;
+    case VALUE_UNKNOWN: values[v] = dual_raw(value->constant); break;
+    case VALUE_OBSERVED:
+        if (values[value->arguments[1]].exact && values[value->arguments[0]].cause)
+            trial_note_difference(trial, &values[value->arguments[0]], false);
+        break;
+    case VALUE_ASSUME:
+        trial->is_plausible &= values[value->arguments[0]].exact && !(values[value->arguments[0]].flags & DUAL_POISON);
+        break;
+    default: break;
+    }
+}
+
+static bool step_quickly(const Step *step, Dual *values, Dual *result)
+{
+    switch ((Form)step->form) {
+    case FORM_OTHER: break;
+    case FORM_PHI: return true; // it got its value on the way into the block
+#define X(name, to, from_bits)                                                                                         \
+    case FORM_##name##_##from_bits:                                                                                    \
+        return evaluate_ordinary((Operation){OP_##name, (uint8_t)type_of_width(to), (uint8_t)type_of_width(from_bits), \
+                                             .mode = OP_##name == OP_COMPARE ? step->mode : 0},                        \
+                                 &values[step->first], &values[step->last], result);
+        COMMON_FORMS(X)
+#undef X
+    }
+    return false;
+}
+
+// Each value takes a tick. Returns false if the run is to stop among these.
+static bool run_values(Trial *trial, uint32_t first, uint32_t end)
+{
+    Step *steps = trial->steps;
+    Dual *values = trial->values;
+    uint64_t start = trial->tick;
+    uint32_t run = trial->run;
+    bool stops = trial->stop_at > start && trial->stop_at <= start + (end - first);
+    if (stops) end = first + (uint32_t)(trial->stop_at - start - 1);
+    for (uint32_t v = first; v < end; v++) {
+        if (!step_quickly(&steps[v], values, &values[v])) {
+            trial->tick = start + (v - first) + 1;
+            step_in_full(trial, v);
+        }
+        steps[v].seen_in[values[v].exact != 0] = run;
+    }
+    trial->tick = start + (end - first);
+    if (first <= trial->watched && trial->watched < end)
+        trial->watched_range = range_join(trial->watched_range, range_of_constant(values[trial->watched].exact));
+    return !stops;
+}
+
+// Returns the next block, or NO_INDEX at the end.
+static uint32_t leave_block(Trial *trial, uint32_t b)
+{
+    const Block *block = ssa_block(trial->ssa, b);
+    if (block->ending == END_TRAP) {
+        trial->trap = b;
+        trial->is_plausible = false;
+    }
+    if (block->ending != END_BRANCH) return block->ending == END_JUMP ? block->successors[0] : NO_INDEX;
+    const Dual *condition = &trial->values[block->condition];
+    trial->is_plausible &= !(condition->flags & DUAL_POISON);
+    if (condition->cause) {
+        trial_note_difference(trial, condition, false);
+        if (!trial->split_by) trial->split_by = condition->cause;
+    }
+    return block->successors[!condition->exact];
+}
+
+// Such a loop ends when other threads have moved the counter on, which in a trial they never do.
+static bool takes_work_from_counter(const Ssa *ssa, uint32_t header)
+{
+    for (uint32_t v = ssa_block(ssa, header)->first; v < ssa->values.count; v++) {
+        const Value *access = ssa_value(ssa, v);
+        if (access->kind == VALUE_ACCESS && access->operation.op == OP_ATOMIC && access->words_read &&
+            access->operation.mode == ATOMIC_ADD && ssa_block(ssa, access->block)->loop == header)
+            return true;
+    }
+    return false;
+}
+
+void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wide *block)
+{
+    const Ssa *ssa = trial->ssa;
+    trial->choice = choice;
+    trial->run++;
+    trial->tick = trial->touched = trial->split_by = trial->events.count = trial->cells.count = 0;
+    trial->follows_block[0] = trial->follows_block[1] = trial->follows_block[2] = 0;
+    trial->is_plausible = choice_grid_is_allowed(choice);
+    trial->overruns_shared = trial->is_endless = false;
+    trial->added = trial->added_at = 0;
+    if (choice->late_data) memset(trial->late_from, 0, trial->model->inputs.count * sizeof *trial->late_from);
+    trial->trap = trial->underrun = NO_INDEX;
+    set_inputs(trial, thread, block);
+    trial->watched_range = trial->watched < ssa->first_computed ? range_of_constant(trial->values[trial->watched].exact)
+                                                                : (Range){RANGE_INFINITY, -RANGE_INFINITY};
+    uint64_t max_ticks = MIN_TICKS + (uint64_t)MAX_PASSES * ssa->values.count;
+    for (uint32_t b = 0, v = ssa->first_computed; b != NO_INDEX;) {
+        if (!run_values(trial, v, ssa_block(ssa, b)->end)) return;
+        uint32_t next = leave_block(trial, b);
+        if (next != NO_INDEX && (++trial->tick > max_ticks || !trial_enter_block(trial, b, next))) {
+            trial->is_endless = !takes_work_from_counter(ssa, next);
+            trial->is_plausible &= !trial->is_endless;
+            break;
+        }
+        b = next;
+        if (b != NO_INDEX) v = ssa_block(ssa, b)->first;
+    }
+    trial->work += trial->tick + trial->input_values.count;
+}

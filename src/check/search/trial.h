@@ -1,0 +1,123 @@
+// Runs one thread of a launch over the sliced form, in exact arithmetic with the machine's bits beside it.
+// It jumps over the middle of counted loops, and stands in for other threads with its own values, so what it sees
+// is only a proposal until replay confirms it.
+#ifndef CUWIDTH_CHECK_SEARCH_TRIAL_H
+#define CUWIDTH_CHECK_SEARCH_TRIAL_H
+
+#include "check/model/induction.h"
+#include "check/model/influence.h"
+#include "check/search/choice.h"
+#include "ir/code/exact.h"
+
+// The machine treats memory differently because of a site, or an access is misaligned.
+typedef struct {
+    uint32_t site; // the operation at which the runs part, or the access
+    Parting parting;
+    uint64_t parted_at; // the tick
+    bool cuts_pointer;
+} Event;
+
+typedef struct {
+    uint32_t event_run; // the latest in which the value had an event
+    Parting parting;    // the latest
+    uint64_t parted_at;
+} Record;
+
+// What a run needs of most values, in far fewer bytes than a Value has.
+typedef struct {
+    uint8_t form, mode;   // the copy of the short cut that computes it, and its operation's mode
+    uint32_t first, last; // of its arguments
+    uint32_t seen_in[2];  // the latest runs in which it was false, and true or, for an access, made
+} Step;
+
+typedef struct {
+    Dual value;
+    uint64_t address;
+    uint32_t store, region, bits;
+} Cell;
+
+enum { WRITTEN_WORDS = 1024, SAMPLED_TRIPS = 2 };
+
+typedef struct {
+    uint64_t trip; // the current one
+    uint32_t trips_run;
+    uint64_t longest;  // the most trips in this run
+    Wide *first_sides; // of its tests, on the first trip
+    Dual *before;      // its phis, a trip ago
+    Wide added_before; // to the watched counter, likewise
+    uint32_t run;
+} LoopState;
+
+typedef struct {
+    Wide low, high; // the bytes touched, from the region's start; `high` is past the last
+} Extent;
+
+typedef struct {
+    const Model *model;
+    const Ssa *ssa;
+    const Loops *loops;
+    const Influences *influences;
+    const Choice *choice;
+    IndexList outside_frames; // the regions in global and shared memory
+    Wide *region_starts;
+    Dual *values, *incoming;
+    Step *steps;
+    Record *records;
+    LoopState *loop_states;
+    IndexList input_values;
+    LIST(Cell) cells;
+    uint32_t written_words[WRITTEN_WORDS]; // by a hash of the address: the latest run that made a cell there
+    uint64_t work;                         // values computed, in all runs
+    // To be set before a run.
+    uint32_t watched; // a value, or NO_INDEX
+    uint64_t stop_at; // a tick, or 0
+    Extent *extents;  // for each region, or NULL; they accumulate
+    // What the latest run saw.
+    uint32_t run;
+    uint64_t tick;
+    bool is_plausible, overruns_shared, is_endless;
+    uint32_t trap;        // the block, or NO_INDEX
+    uint32_t underrun;    // an access that was too far before its buffer, or NO_INDEX
+    uint32_t split_by;    // the cause of the first branch that the machine takes the other way, or 0
+    Range watched_range;  // low > high if it was not computed
+    Wide added, added_at; // to the watched value, if that is an atomic counter; and at which address it first did
+    Wide *late_from;      // for each input, the first record that held its late value, or 0
+    BufferSet touched, follows_block[3];
+    LIST(Event) events; // one for each site, the one with the largest overshoot
+    bool counts_down;   // the watched counter
+} Trial;
+
+void trial_create(Trial *trial, const Model *model, const Loops *loops, const Influences *influences);
+// `thread` and `block` have three entries each.
+void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wide *block);
+
+static inline void trial_run_chosen(Trial *trial, const Choice *choice)
+{
+    trial_run(trial, choice, &choice->dials[SPECIAL_TID_X], &choice->dials[SPECIAL_CTAID_X]);
+}
+
+static inline bool trial_computed(const Trial *trial, uint32_t value)
+{
+    const uint32_t *seen_in = trial->steps[value].seen_in;
+    return seen_in[false] == trial->run || seen_in[true] == trial->run || value < trial->ssa->first_computed;
+}
+
+static inline bool trial_saw(const Trial *trial, uint32_t value, bool holds)
+{
+    if (value < trial->ssa->first_computed) return (trial->values[value].exact != 0) == holds;
+    return trial->steps[value].seen_in[holds] == trial->run;
+}
+
+const Event *trial_event(const Trial *trial, uint32_t site);
+
+// The parts of a run: trial_memory.c and trial_loops.c.
+void trial_place_regions(Trial *trial);
+Dual trial_input(const Trial *trial, uint32_t number, Wide record);
+void trial_access(Trial *trial, uint32_t value);
+Dual trial_load(Trial *trial, const Value *load);
+void trial_store(Trial *trial, uint32_t value);
+void trial_note_difference(Trial *trial, const Dual *differing, bool is_address);
+// Gives a block's phis their values. Returns false if a loop goes on for too long to follow.
+bool trial_enter_block(Trial *trial, uint32_t from, uint32_t to);
+
+#endif

@@ -1,0 +1,196 @@
+// Builds the workload that has given sizes, and sees whether it fails.
+#include <string.h>
+
+#include "check/search/workload_parts.h"
+
+enum { MAX_ENLARGEMENTS = 4 };
+// A sample of threads may miss the furthest index, so it need come only within this factor of its bound.
+enum { REACH_SLACK = 4 };
+
+Wide workload_bound(const Workloads *all, Bounding bounding)
+{
+    return bounding.bound == NO_INDEX ? all->search->choice.dials[bounding.divisor]
+                                      : all->search->trial.values[bounding.bound].exact;
+}
+
+static bool enlarge(Workloads *all, uint32_t dial, Wide factor)
+{
+    Choice *choice = &all->search->choice;
+    return choice_set(choice, dial, wide_max(choice->dials[dial], 1) * factor);
+}
+
+// A host that passes `i / (w * h)` a larger plane also passes a larger count. So makes the index go further.
+static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
+{
+    const Search *search = all->search;
+    const Influence *index = influence_of(all, bounding.index);
+    InputSet candidates = index->block_axes ? 0 : index->steering;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (!(index->block_axes >> axis & 1)) continue;
+        if (all->free_axes >> axis & 1) return enlarge(all, SPECIAL_NCTAID_X + axis, factor);
+        candidates |= all->grid_bounds[axis];
+    }
+    candidates &= bounding.bound == NO_INDEX ? ~search->influences->of_input[bounding.divisor]
+                                             : ~influence_of(all, bounding.bound)->data;
+    for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++)
+        if (has_role(all, i, INPUT_SIZE) && is_among(all, i, candidates & ~index->data))
+            return enlarge(all, size_dial(&search->choice, i), factor);
+    return false;
+}
+
+// The first bound that has grown far past the index that it is for, or NO_INDEX.
+static uint32_t find_unreached_bound(const Workloads *all, Wide *shortfall)
+{
+    for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) {
+        Bounding bounding = all->search->roles->boundings.items[i];
+        Wide bound = workload_bound(all, bounding), reach = all->furthest_indices[i] + 1;
+        Wide allowed = bounding.divides_whole ? reach + WIDE_ROW : REACH_SLACK * reach;
+        if (!reach || bound <= all->least_bounds[i] || bound <= allowed) continue;
+        *shortfall = wide_power(wide_bit_length(wide_min((bound - 1) / reach, UINT32_MAX)));
+        return i;
+    }
+    return NO_INDEX;
+}
+
+static bool runs_long_loop(const Trial *trial)
+{
+    for (uint32_t b = 0; b < trial->ssa->blocks.count; b++)
+        if (trial->loop_states[b].run == trial->run && trial->loop_states[b].longest > ORDINARY_TRIPS) return true;
+    return false;
+}
+
+Wide workload_bytes_touched(const Workloads *all)
+{
+    const Model *model = all->search->model;
+    Wide bytes = 0;
+    for (uint32_t r = 0; r < model->regions.count; r++)
+        if (region_is_global(model->regions.items[r].kind)) bytes += all->extents[r].high - all->extents[r].low;
+    return bytes;
+}
+
+bool workload_complete(Workloads *all)
+{
+    Search *search = all->search;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (!workload_cover_with_grid(all, axis)) return false;
+    all->idle_shift = NO_INDEX;
+    if (!workload_compute_strides(all)) return false;
+    workload_measure(all);
+    if (workload_bytes_touched(all) > search->model->max_buffer && !search->trial.is_plausible)
+        all->obstacle = ODD_MEMORY;
+    if (steer_unmet_predicate(search) != NO_INDEX || search->trial.underrun != NO_INDEX) {
+        if (!steer_to_aims(search, NO_INDEX)) return false;
+        workload_measure(all);
+    }
+    if (runs_long_loop(&search->trial)) all->obstacle = ODD_TRIPS;
+    return search->trial.is_plausible && all->obstacle != ODD_TRIPS;
+}
+
+static bool is_counter(const Workloads *all)
+{
+    return ssa_value(all->search->model->ssa, all->obligation->value)->is_counter;
+}
+
+static bool is_on_line_of(const Ssa *ssa, uint32_t v, uint32_t site)
+{
+    const Instruction *one = ssa_value(ssa, v)->shown_at, *other = ssa_value(ssa, site)->shown_at;
+    return one && other && one->place.line && one->place.line == other->place.line &&
+           one->place.file == other->place.file;
+}
+
+// In `n * (n - 1) / 2`, the division goes wrong before the widening does, and hides it.
+static const Event *find_failure(const Workloads *all)
+{
+    const Trial *trial = &all->search->trial;
+    const Event *own = trial_event(trial, all->site);
+    for (uint32_t i = 0; !own && i < trial->events.count; i++) {
+        const Event *event = &trial->events.items[i];
+        if (event->site < all->site && ssa_value(trial->ssa, event->site)->kind == VALUE_PURE &&
+            all->search->is_wanted[event->site] && is_on_line_of(trial->ssa, event->site, all->site))
+            own = event;
+    }
+    return own && !event_is_negative_offset(own) ? own : NULL;
+}
+
+static Outcome judge_chosen_block(Workloads *all)
+{
+    Search *search = all->search;
+    Outcome outcome = {.reach = wide_max(search_progress(search, all->obligation), 1)};
+    const Event *event = is_counter(all) ? NULL : find_failure(all);
+    outcome.site = event ? event->site : all->site;
+    outcome.fails = is_counter(all) ? outcome.reach > all->obligation->allowed.high : event != NULL;
+    outcome.fails_clearly = outcome.fails && (!event || search_event_is_grave(search, event));
+    return outcome;
+}
+
+// Chooses other indices for the thread or the block, if they fail or get further.
+static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices, Outcome *outcome)
+{
+    Search *search = all->search;
+    Wide *chosen = &search->choice.dials[first_dial], before[] = {chosen[0], chosen[1], chosen[2]};
+    if (outcome->fails || !memcmp(before, indices, sizeof before)) return;
+    memcpy(chosen, indices, sizeof before);
+    search->trial.extents = all->extents;
+    trial_run_chosen(&search->trial, &search->choice);
+    search->trial.extents = NULL;
+    Outcome other = judge_chosen_block(all);
+    if (search->trial.is_plausible && (other.fails || other.reach > 2 * outcome->reach))
+        *outcome = other;
+    else
+        memcpy(chosen, before, sizeof before);
+}
+
+static void try_other_threads(Workloads *all, Outcome *outcome)
+{
+    const Wide *dials = all->search->choice.dials;
+    Wide next[] = {wide_min(dials[SPECIAL_TID_X] + 1, dials[SPECIAL_NTID_X] - 1), dials[SPECIAL_TID_Y],
+                   dials[SPECIAL_TID_Z]};
+    // The first block reaches furthest where an index counts down, and a step that wraps may leave work to it alone.
+    try_indices(all, SPECIAL_CTAID_X, (const Wide[3]){0}, outcome);
+    // A round index is 0 in its low bits, and so survives a float.
+    if (all->search->model->converts_floats) try_indices(all, SPECIAL_TID_X, next, outcome);
+}
+
+// No host makes more blocks than there are bytes to work on, unless a size asks for them. Nor does it pass a size of
+// billions that counts neither threads nor bits of memory.
+static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide bytes)
+{
+    const Choice *choice = &all->search->choice;
+    Wide blocks = 1;
+    InputSet grid_bounds = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (all->free_axes >> axis & 1)
+            blocks *= choice->dials[SPECIAL_NCTAID_X + axis];
+        else if (choice->dials[SPECIAL_NCTAID_X + axis] > ORDINARY_SIZE)
+            grid_bounds |= all->grid_bounds[axis];
+    }
+    for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
+        if (size->value > wide_max(ORDINARY_ENTRY, 8 * bytes) &&
+            !is_among(all, choice_input_of(choice, size->dial), grid_bounds))
+            return true;
+    return blocks > wide_max(bytes, ORDINARY_SIZE);
+}
+
+bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
+{
+    Search *search = all->search;
+    uint32_t grown = NO_INDEX;
+    all->obstacle = ODD_SHAPE;
+    choice_copy(&search->choice, &all->smallest);
+    for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
+        if (choice_set(&search->choice, size->dial, size->value) && size->value > size->least) grown = size->dial;
+    // A round size fails a guard such as `n % 4 != 0`, and must then give way itself.
+    if (!steer_to_aims(search, grown) && !steer_to_aims(search, NO_INDEX)) return false;
+    for (int round = 0;; round++) {
+        Wide shortfall;
+        if (!workload_complete(all)) return false;
+        uint32_t unreached = find_unreached_bound(all, &shortfall);
+        if (unreached == NO_INDEX) break;
+        if (round == MAX_ENLARGEMENTS || !enlarge_index(all, search->roles->boundings.items[unreached], shortfall))
+            return false;
+    }
+    *outcome = judge_chosen_block(all);
+    if (!is_counter(all)) try_other_threads(all, outcome);
+    outcome->bytes = workload_bytes_touched(all);
+    return !outruns_memory(all, sizes, outcome->bytes);
+}

@@ -1,0 +1,163 @@
+// Gives a workload dense strides, by measuring how far a few of its threads reach.
+#include <math.h>
+#include <string.h>
+
+#include "check/search/workload_parts.h"
+
+static void run_sample(Workloads *all, const Wide *thread, const Wide *block)
+{
+    Trial *trial = &all->search->trial;
+    trial_run(trial, &all->search->choice, thread, block);
+    for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) {
+        uint32_t index = all->search->roles->boundings.items[i].index;
+        if (trial_computed(trial, index))
+            all->furthest_indices[i] = wide_max(all->furthest_indices[i], wide_abs(trial->values[index].exact));
+    }
+}
+
+// Returns whether the chosen thread is in the block that was run.
+static bool measure_far_corner(Workloads *all)
+{
+    Trial *trial = &all->search->trial;
+    const Wide *dials = all->search->choice.dials, *sides = &dials[SPECIAL_NTID_X], *grid = &dials[SPECIAL_NCTAID_X];
+    Wide block[3], thread[3] = {sides[0] > 1};
+    trial->extents = memset(all->extents, 0, trial->model->regions.count * sizeof *all->extents);
+    for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) all->furthest_indices[i] = -1;
+    // Sizes are powers of two, or just past one. Then the last block has only the start of a new row.
+    for (uint32_t axis = 0; axis < 3; axis++) block[axis] = (grid[axis] - 1) - (grid[axis] > 1 && grid[axis] % 2);
+    // The block may be wider than the row. Thread 0 is no measure of what has work, since it often has more.
+    bool is_known = all->idle_shift != NO_INDEX;
+    if (!is_known) run_sample(all, thread, block);
+    BufferSet usual = is_known ? 0 : trial->touched;
+    for (all->idle_shift += !is_known;; all->idle_shift++) {
+        for (uint32_t axis = 0; axis < 3; axis++) thread[axis] = (sides[axis] - 1) >> all->idle_shift;
+        run_sample(all, thread, block);
+        if ((trial->touched & usual) == usual || thread[0] + thread[1] <= 1) break;
+    }
+    return !memcmp(block, &dials[SPECIAL_CTAID_X], sizeof block);
+}
+
+static void measure_chosen_thread(Workloads *all)
+{
+    const Wide *dials = all->search->choice.dials;
+    run_sample(all, &dials[SPECIAL_TID_X], &dials[SPECIAL_CTAID_X]);
+}
+
+void workload_measure(Workloads *all)
+{
+    measure_far_corner(all);
+    measure_chosen_thread(all);
+    all->search->trial.extents = NULL;
+}
+
+// Leaves out the chosen thread where it can reach no further. `touched` is what it is known to touch.
+static void measure_for_strides(Workloads *all, BufferSet *touched)
+{
+    Trial *trial = &all->search->trial;
+    if (!measure_far_corner(all) || *touched & ~trial->touched) {
+        measure_chosen_thread(all);
+        *touched = trial->touched;
+    }
+    trial->extents = NULL;
+}
+
+static double slope_through(const Workloads *all, const Value *value, unsigned argument)
+{
+    double slope = all->slopes[value->arguments[argument]];
+    if (value->kind != VALUE_PURE || value->argument_count != 2 || slope == 0) return slope;
+    uint32_t other = value->arguments[!argument];
+    double amount = all->search->roles->varies[other] ? 1 : (double)wide_abs(all->search->trial.values[other].exact);
+    if (value_is(value, OP_MUL)) return slope * amount;
+    if (value_is(value, OP_DIV)) return slope / fmax(amount, 1);
+    if (value_is(value, OP_SHL) || value_is(value, OP_SHR))
+        return ldexp(slope, (value_is(value, OP_SHL) ? 1 : -1) * (int)fmin(amount, 64));
+    return slope;
+}
+
+// How much each value moves when the stride grows by 1 and the index that it scales is 1. In `(b * H + h) * D` on
+// floats, H moves the address by 4 * D bytes.
+static void find_slopes(Workloads *all, uint32_t stride)
+{
+    const Ssa *ssa = all->search->model->ssa;
+    memset(all->slopes, 0, ssa->values.count * sizeof *all->slopes);
+    // A second time, if it comes round a loop.
+    for (int round = 0, rounds = 1; round < rounds; round++)
+        for (uint32_t v = 0; v < ssa->values.count; v++) {
+            if (!is_among(all, stride, influence_of(all, v)->data)) continue;
+            const Value *value = ssa_value(ssa, v);
+            if (ssa_is_loop_phi(ssa, value)) rounds = 2;
+            if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index == stride) all->slopes[v] = 1;
+            for (uint32_t i = 0; i < value->argument_count && roles_value_is_linear(ssa, value); i++) {
+                double slope = slope_through(all, value, i);
+                if (slope > 0 && (all->slopes[v] == 0 || slope < all->slopes[v])) all->slopes[v] = slope;
+            }
+        }
+}
+
+// The least stride that clears what has been measured of its buffers, or 0 if it moves nothing yet.
+static Wide dense_stride(Workloads *all, uint32_t stride)
+{
+    const Search *search = all->search;
+    double most = 0;
+    find_slopes(all, stride);
+    for (uint32_t i = 0; i < search->accesses.count; i++) {
+        const Value *access = ssa_value(search->model->ssa, search->accesses.items[i]);
+        double slope = all->slopes[access->arguments[0]];
+        if (slope == 0 || access->region >= MANY_REGIONS || !region_is_global(model_access_kind(search->model, access)))
+            continue;
+        most = fmax(most, fmax(ceil((double)all->extents[access->region].high / slope), 1));
+    }
+    return (Wide)fmin(most, 0x1p100);
+}
+
+// With the outer strides at 0, a buffer's extent is what the next one must clear. Each measurement gives one stride
+// for each buffer.
+bool workload_compute_strides(Workloads *all)
+{
+    Choice *choice = &all->search->choice;
+    uint32_t pending[MAX_DIALS], count = all->stride_count;
+    memcpy(pending, all->strides, count * sizeof *pending);
+    for (uint32_t i = 0; i < count; i++) choice_set(choice, pending[i], 0);
+    BufferSet touched = ~(BufferSet)0;
+    while (count) {
+        BufferSet taken = 0;
+        uint32_t left = 0;
+        measure_for_strides(all, &touched);
+        for (uint32_t i = 0; i < count; i++) {
+            BufferSet buffers = all->search->roles->of_input[pending[i]].buffers;
+            bool must_wait = buffers & taken;
+            Wide stride = must_wait ? 0 : dense_stride(all, pending[i]);
+            // Of `b * H * W`, either factor moves nothing until the other has a value.
+            if (!stride && !taken && i + 1 == count) stride = 1;
+            if (stride || must_wait) taken |= buffers;
+            if (!stride) pending[left++] = pending[i];
+            if (stride) choice_set(choice, pending[i], stride);
+            if (stride > choice_range(choice, pending[i]).high) return false;
+        }
+        count = left;
+    }
+    return true;
+}
+
+// Strides in the value that wraps go outermost, since that is the layout in which it wraps soonest.
+static unsigned stride_rank(const Workloads *all, uint32_t stride)
+{
+    const InputUse *use = &all->search->roles->of_input[stride];
+    bool is_in_value = is_among(all, stride, influence_of(all, all->search->trial.watched)->data);
+    // Neighbouring threads read neighbouring bytes, so what only they and their loops walk lies within a block's part.
+    if (use->index_varies & WITH_THREAD && !(use->index_varies & (WITH_BLOCK | WITH_DATA))) return is_in_value;
+    unsigned nesting = use->index_varies & WITH_DATA ? 8 : use->index_axes;
+    return 2 + is_in_value * 32U + nesting * 2 + !(use->index_varies & WITH_THREAD);
+}
+
+void workload_order_strides(Workloads *all)
+{
+    all->stride_count = 0;
+    for (uint32_t i = SPECIAL_INPUTS; i < all->search->model->inputs.count && all->stride_count < MAX_DIALS; i++) {
+        if (!has_role(all, i, INPUT_STRIDE) || !choice_is_free(&all->search->choice, i)) continue;
+        uint32_t at = all->stride_count++;
+        for (; at && stride_rank(all, all->strides[at - 1]) > stride_rank(all, i); at--)
+            all->strides[at] = all->strides[at - 1];
+        all->strides[at] = i;
+    }
+}

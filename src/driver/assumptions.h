@@ -1,0 +1,25 @@
+// Fits what a user has assumed to one kernel, which may lack some of its names.
+#ifndef CUWIDTH_DRIVER_ASSUMPTIONS_H
+#define CUWIDTH_DRIVER_ASSUMPTIONS_H
+
+#include "check/check.h"
+#include "driver/folded.h"
+#include "front/ptx/module.h"
+
+typedef struct {
+    const PtxFunction *function;
+    Signature signature;
+    FoldedParameters folded;
+    bool may_have_folded; // it is Triton's, and without its source any name may be that of a folded parameter
+} AssumedKernel;
+
+typedef struct {
+    const char *expression; // for the checker; NULL if nothing of it holds here
+    const char *remark;     // how that differs from what was stated, or NULL
+    const char *lacking;    // why the kernel does not have its names, or NULL
+} FittedAssumption;
+
+// A malformed one comes back as it is, for the checker to refuse.
+FittedAssumption assumption_fit(Arena *arena, const AssumedKernel *kernel, const char *text);
+
+#endif

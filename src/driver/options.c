@@ -1,0 +1,53 @@
+#include "driver/options.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+
+bool assumption_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error)
+{
+    text += strspn(text, " \t");
+    const char *colon = strchr(text, ':');
+    while (colon && colon[1] == ':') colon = strchr(colon + 2, ':');
+    size_t length = colon ? (size_t)(colon - text) : 0;
+    while (length && text[length - 1] == ' ') length--;
+    const char *expression = colon ? colon + 1 + strspn(colon + 1, " \t") : "";
+    if (!length || !*expression) return error_set(error, "expected 'KERNEL: EXPRESSION', such as 'scale: n <= 65536'");
+    *pattern = (KernelPattern){.glob = arena_text(arena, text, length), .expression = expression};
+    return true;
+}
+
+static bool exclusion_covers(Arena *arena, Exclusion exclusion, const char *path)
+{
+    const char *glob = string_after(exclusion.glob, "./") ? exclusion.glob + 2 : exclusion.glob;
+    if (string_ends_with(glob, "/")) glob = arena_text(arena, glob, strlen(glob) - 1);
+    const char *inside = string_after(path, exclusion.root);
+    if (*glob != '/' && inside && (*inside == '/' || string_equals(exclusion.root, "/")))
+        path = inside + (*inside == '/');
+    if (fnmatch(glob, path, FNM_LEADING_DIR) == 0) return true;
+    // As in .gitignore, a name without a slash matches at any depth.
+    return !strchr(exclusion.glob, '/') && fnmatch(arena_format(arena, "*/%s", glob), path, FNM_LEADING_DIR) == 0;
+}
+
+bool options_exclude(Arena *arena, const CheckOptions *options, const char *path)
+{
+    char real[PATH_MAX];
+    if (options->exclusions.count && realpath(path, real)) path = real;
+    for (uint32_t i = 0; i < options->exclusions.count; i++)
+        if (exclusion_covers(arena, options->exclusions.items[i], path)) return true;
+    return false;
+}
+
+static void put_patterns(json_t *object, KernelPatternList patterns)
+{
+    for (uint32_t i = 0; i < patterns.count; i++)
+        json_object_set_new_nocheck(object, patterns.items[i].origin, json_boolean(patterns.items[i].must_match));
+}
+
+json_t *options_patterns(const CheckOptions *options)
+{
+    json_t *patterns = json_object();
+    put_patterns(patterns, options->kernels);
+    put_patterns(patterns, options->assumptions);
+    return patterns;
+}

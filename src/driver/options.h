@@ -1,0 +1,44 @@
+// What to check and how. All of it can change the entries, so all of it is part of a cache's key.
+#ifndef CUWIDTH_DRIVER_OPTIONS_H
+#define CUWIDTH_DRIVER_OPTIONS_H
+
+#include <stdio.h>
+
+#include "front/load/load.h"
+#include "report/fields.h"
+
+// Picks kernels by name, to check them or to assume something of them.
+typedef struct {
+    const char *glob;
+    const char *expression; // of an assumption
+    const char *origin;     // such as "--kernel 'copy*'"
+    bool must_match;
+} KernelPattern;
+
+typedef LIST(KernelPattern) KernelPatternList;
+
+typedef struct {
+    const char *root; // the real path of the folder that the glob starts from
+    const char *glob;
+} Exclusion;
+
+typedef struct {
+    LoadOptions load;
+    Arch gpu; // that the code must run on; its number is 0 if there is none
+    KernelPatternList kernels, assumptions;
+    LIST(Exclusion) exclusions;
+    uint64_t max_buffer, memory;
+    bool wants_notes, wants_prices;
+    uint32_t shard, shard_count; // the shard counts from 0; the count is 0 for a whole run
+    const char *dump_after;      // a pass, or NULL
+    FILE *dump;
+    const char *source_name, *source; // a source that is in no file, or NULL
+} CheckOptions;
+
+// Reads "KERNEL: EXPRESSION" into the glob and the expression.
+bool assumption_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error);
+bool options_exclude(Arena *arena, const CheckOptions *options, const char *path);
+// For Policy.patterns.
+json_t *options_patterns(const CheckOptions *options);
+
+#endif

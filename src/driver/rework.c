@@ -1,0 +1,221 @@
+// One repair can lay bare the next fault, so widening goes in rounds, each of which checks what the last one wrote. A
+// round widens the original anew, with all the faults that are known by then.
+#include "driver/rework.h"
+
+#include "base/names.h"
+#include "base/parallel.h"
+#include "check/repair.h"
+#include "front/ptx/print.h"
+#include "opt/demote.h"
+#include "opt/vocabulary.h"
+#include "report/names.h"
+#include "report/rework.h"
+
+enum { MOST_ROUNDS = 24 };
+
+typedef struct {
+    uint32_t index;           // among the module's kernels
+    IndexList reached;        // its own function, and those that it calls
+    const char *left_because; // NULL if those may be rewritten
+    CheckRequest request;
+    KernelResult result; // of its latest check, with the original's lines of PTX
+    bool needs_check;
+    json_t *entry;
+} Candidate;
+
+typedef struct {
+    Arena *arena;
+    Subject subject;
+    LIST(Candidate) kernels;
+    const PtxBody **edited; // for each function
+    Widened *widened;       // likewise
+    PtxModule printed;      // with those bodies
+    Error *error;
+} Rework;
+
+static bool find_reached(Rework *rework, Candidate *kernel)
+{
+    const LoadedModule *module = &rework->subject.module;
+    Arena scratch = {.out_of_memory = rework->arena->out_of_memory};
+    Program program;
+    bool is_decoded =
+        code_decode(&scratch, module->ptx, module->kernels[kernel->index].function, &program, rework->error);
+    for (uint32_t i = 0; is_decoded && i < program.function_count; i++)
+        if (program.functions[i].is_defined)
+            LIST_PUSH(rework->arena, kernel->reached, ptx_find_function(module->ptx, program.functions[i].name));
+    arena_release(&scratch);
+    return is_decoded;
+}
+
+static bool find_obstacle(Rework *rework, Candidate *kernel)
+{
+    const PtxModule *module = rework->subject.module.ptx;
+    bool is_parsed = true;
+    for (uint32_t i = 0; is_parsed && !kernel->left_because && i < kernel->reached.count; i++) {
+        const PtxFunction *function = &module->functions.items[kernel->reached.items[i]];
+        Arena scratch = {.out_of_memory = rework->arena->out_of_memory};
+        PtxBody body;
+        is_parsed = ptx_parse_body(&scratch, module, function, &body, rework->error);
+        const char *obstacle = is_parsed ? vocabulary_obstacle(&scratch, module, function, body) : NULL;
+        if (obstacle) kernel->left_because = arena_text(rework->arena, obstacle, strlen(obstacle));
+        arena_release(&scratch);
+    }
+    if (kernel->left_because) rework_add_obstacle(kernel->entry, kernel->left_because);
+    return is_parsed;
+}
+
+static uint32_t original_line(const Rework *rework, const Candidate *kernel, uint32_t printed_line)
+{
+    for (uint32_t i = 0; i < kernel->reached.count; i++) {
+        uint32_t function = kernel->reached.items[i];
+        uint32_t statement = printed_line - rework->printed.functions.items[function].body.line;
+        const PtxBody *body = rework->edited[function];
+        if (body && statement < body->count) return body->items[statement].line;
+    }
+    return 0;
+}
+
+static bool check_candidate(Arena *arena, void *context, uint32_t index, Error *error)
+{
+    const Rework *rework = context;
+    Candidate *kernel = &rework->kernels.items[index];
+    if (!kernel->needs_check) return true;
+    CheckRequest again = kernel->request;
+    again.module = &rework->printed;
+    bool is_first = !kernel->request.module;
+    if (is_first ? !subject_check(arena, &rework->subject, kernel->index, &kernel->request, &kernel->result, error)
+                 : !check_kernel(arena, &again, &kernel->result, error))
+        return false;
+    subject_drop_excused(&rework->subject, kernel->index, &kernel->result);
+    for (uint32_t i = 0; !is_first && i < kernel->result.finding_count; i++) {
+        Location *location = &kernel->result.findings[i].location;
+        location->ptx_line = original_line(rework, kernel, location->ptx_line);
+    }
+    return true;
+}
+
+static void report_finding(const Rework *rework, const Candidate *kernel, const char *key, const Finding *finding)
+{
+    const char *file = finding->location.source.file;
+    rework_add_finding(kernel->entry, key, finding,
+                       file ? module_source_path(rework->arena, &rework->subject.module, file) : NULL);
+}
+
+// Widens each function that has a new fault, and asks for a check of every kernel that reaches one.
+static bool take_findings(Rework *rework, Repairs *repairs)
+{
+    bool *has_changed = ARENA_NEW(rework->arena, bool, repairs->module->functions.count), any = false;
+    Candidate *end = rework->kernels.items + rework->kernels.count;
+    for (Candidate *kernel = rework->kernels.items; kernel < end; kernel++)
+        for (uint32_t i = 0; kernel->needs_check && !kernel->left_because && i < kernel->result.finding_count; i++) {
+            const Finding *finding = &kernel->result.findings[i];
+            uint32_t function = repairs_add(repairs, finding);
+            if (function != NO_INDEX) has_changed[function] = any = true;
+            if (widening_repairs(finding)) report_finding(rework, kernel, "widened", finding);
+        }
+    for (uint32_t f = 0; f < repairs->module->functions.count; f++) {
+        if (has_changed[f]) rework->widened[f] = repairs_apply(repairs, f);
+        if (repairs->functions[f].facts)
+            rework->edited[f] = rework->widened[f].statements ? &rework->widened[f].body : &repairs->functions[f].body;
+    }
+    for (Candidate *kernel = rework->kernels.items; kernel < end; kernel++) {
+        kernel->needs_check = false;
+        for (uint32_t i = 0; i < kernel->reached.count; i++)
+            kernel->needs_check |= has_changed[kernel->reached.items[i]];
+    }
+    return any;
+}
+
+static void report_widening(const Rework *rework, const Candidate *kernel)
+{
+    for (uint32_t i = 0; i < kernel->result.finding_count; i++)
+        report_finding(rework, kernel, "remaining", &kernel->result.findings[i]);
+    for (uint32_t i = 0; i < kernel->reached.count; i++)
+        rework_add_widened(rework->arena, kernel->entry, &rework->widened[kernel->reached.items[i]]);
+    rework_add_verdict(kernel->entry, &kernel->result);
+}
+
+static bool widen(Rework *rework, uint32_t jobs)
+{
+    Arena *arena = rework->arena;
+    const PtxModule *module = rework->subject.module.ptx;
+    Repairs repairs = repairs_start(arena, module);
+    if (!parallel_for(arena, rework->kernels.count, jobs, check_candidate, rework, rework->error)) return false;
+    for (uint32_t i = 0; i < rework->kernels.count; i++) {
+        const Candidate *kernel = &rework->kernels.items[i];
+        if (kernel->left_because || !kernel->result.finding_count) continue;
+        if (!repairs_study(&repairs, &kernel->request, rework->error)) return false;
+    }
+    for (int round = 0; round < MOST_ROUNDS && take_findings(rework, &repairs); round++) {
+        Bytes text;
+        if (!ptx_text(arena, module, rework->edited, &text, rework->error) ||
+            !ptx_parse(arena, module->path, text.data, text.length, &rework->printed, rework->error) ||
+            !parallel_for(arena, rework->kernels.count, jobs, check_candidate, rework, rework->error))
+            return error_set(rework->error, "once widened, %s", rework->error->message);
+    }
+    for (uint32_t i = 0; i < rework->kernels.count; i++) report_widening(rework, &rework->kernels.items[i]);
+    return true;
+}
+
+static bool demote(Rework *rework)
+{
+    const PtxModule *module = rework->subject.module.ptx;
+    Demotion **done = ARENA_NEW(rework->arena, Demotion *, module->functions.count);
+    for (const Candidate *kernel = rework->kernels.items; kernel < rework->kernels.items + rework->kernels.count;
+         kernel++)
+        for (uint32_t i = 0; !kernel->left_because && i < kernel->reached.count; i++) {
+            uint32_t function = kernel->reached.items[i];
+            if (!done[function] &&
+                !demote_function(rework->arena, module, function, rework->edited,
+                                 done[function] = ARENA_NEW(rework->arena, Demotion, 1), rework->error))
+                return false;
+            rework_add_demoted(kernel->entry, *done[function]);
+        }
+    return true;
+}
+
+static bool assumptions_match(Arena *arena, const Subject *subject, Error *error)
+{
+    KernelPatternList patterns = subject->options->assumptions;
+    for (const KernelPattern *pattern = patterns.items; pattern < patterns.items + patterns.count; pattern++) {
+        const char *lacking = NULL;
+        bool applies = false;
+        for (uint32_t i = 0; i < subject->module.kernel_count && !applies; i++) {
+            const LoadedKernel *kernel = &subject->module.kernels[i];
+            if (!kernel_matches(arena, pattern->glob, kernel->symbol, kernel->name)) continue;
+            lacking = subject_lacking_name(arena, subject, i, pattern->expression);
+            applies = !lacking;
+        }
+        // A project's assumption may be for another module of the same build.
+        if (!applies && pattern->must_match)
+            return lacking ? error_set(error, "%s: %s", pattern->origin, lacking)
+                           : error_set(error, "%s matches no kernel", pattern->origin);
+    }
+    return true;
+}
+
+bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
+                   Bytes *ptx, json_t *report, Error *error)
+{
+    static const CheckOptions DEFAULTS = {.max_buffer = DEFAULT_MAX_BUFFER, .memory = DEFAULT_MEMORY};
+    if (!options.widens && !options.demotes_fp64) return true;
+    uint32_t functions = module->ptx->functions.count;
+    Rework rework = {arena,
+                     {.options = options.check ? options.check : &DEFAULTS, .module = *module},
+                     .edited = ARENA_NEW(arena, const PtxBody *, functions),
+                     .widened = ARENA_NEW(arena, Widened, functions),
+                     .error = error};
+    subject_prepare(arena, &rework.subject, NULL);
+    NameTable *chosen = NULL;
+    for (uint32_t i = 0; i < symbols.count; i++) names_add(arena, &chosen, symbols.items[i]);
+    for (uint32_t i = 0; i < module->kernel_count; i++) {
+        const LoadedKernel *loaded = &module->kernels[i];
+        if (chosen && names_add(arena, &chosen, loaded->symbol)) continue;
+        Candidate kernel = {i, .needs_check = true, .entry = rework_add_kernel(report, loaded)};
+        if (!find_reached(&rework, &kernel) || !find_obstacle(&rework, &kernel)) return false;
+        LIST_PUSH(arena, rework.kernels, kernel);
+    }
+    return (!options.widens || (assumptions_match(arena, &rework.subject, error) && widen(&rework, jobs ? jobs : 1))) &&
+           (!options.demotes_fp64 || demote(&rework)) &&
+           (!rework_has_changed(report) || ptx_text(arena, module->ptx, rework.edited, ptx, error));
+}

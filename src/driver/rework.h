@@ -1,0 +1,18 @@
+// The two rewrites that change results: widening what `check` finds, and computing doubles as floats.
+#ifndef CUWIDTH_DRIVER_REWORK_H
+#define CUWIDTH_DRIVER_REWORK_H
+
+#include "base/file.h"
+#include "driver/examine.h"
+
+typedef struct {
+    bool widens, demotes_fp64;
+    const CheckOptions *check; // the assumptions and limits under which findings are sought; NULL for the defaults
+} ReworkOptions;
+
+// Replaces `ptx` if it changes anything. `symbols` are the kernels to take, or empty for all. What was done to each is
+// added to `report`, as report/rework.h describes.
+bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
+                   Bytes *ptx, json_t *report, Error *error);
+
+#endif

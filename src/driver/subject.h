@@ -1,0 +1,38 @@
+// A module together with its source files and the comments in them.
+#ifndef CUWIDTH_DRIVER_SUBJECT_H
+#define CUWIDTH_DRIVER_SUBJECT_H
+
+#include "driver/options.h"
+#include "ir/code/narrowings.h"
+#include "opt/divisions.h"
+#include "report/finding.h"
+
+typedef struct {
+    const char *name; // as the line information has it
+    SourceFile source;
+    bool is_excluded;
+} ModuleFile;
+
+// Threads may share it once it is prepared.
+typedef struct {
+    const CheckOptions *options;
+    LoadedModule module;
+    ModuleFile *files; // one for each `.file`
+    uint32_t file_count;
+    CommentList comments;       // those that count
+    CommentList stray_comments; // those that are only reported as unused
+    SourceMemo *memo;           // for examining its kernels
+} Subject;
+
+// Reads the sources, given the options and the module; and those of its unoptimised build, unless that is NULL.
+void subject_prepare(Arena *arena, Subject *subject, const struct PtxModule *unoptimised);
+// By the name that the line information gives it; or NULL.
+const ModuleFile *subject_file(const Subject *subject, const char *name);
+DivisionFinder subject_division_finder(const Subject *subject);
+MaskReader subject_mask_reader(const Subject *subject);
+const char *comment_origin(Arena *arena, const Comment *comment);
+// The report's entry for what concerns the module as a whole.
+json_t *examine_module(Arena *arena, const Subject *subject);
+json_t *error_entry(const char *message);
+
+#endif

@@ -1,0 +1,120 @@
+// A thread of the emulator, with its calls and registers, and what the emulator's files need from each other.
+#ifndef CUWIDTH_EMU_THREAD_THREAD_H
+#define CUWIDTH_EMU_THREAD_THREAD_H
+
+#include "emu/thread/block.h"
+
+typedef struct Frame {
+    const Function *function;
+    const Instruction *next;
+    const uint32_t *slots; // where each register is in the next two
+    uint32_t slot_count;
+    uint64_t *registers;
+    Dual *shadows;                // NULL on the machine
+    uint32_t capacity;            // of those two
+    uint64_t base;                // of its variables, in local memory
+    struct Frame *caller, *spare; // `spare` served its last callee, and will serve the next
+} Frame;
+
+typedef struct {
+    uint64_t address; // in its space
+    uint32_t bytes;
+    uint32_t cause; // of the address, in exact arithmetic
+    Space space;    // never generic or constant
+    bool writes;
+} Access;
+
+struct Thread {
+    Block *block;
+    uint32_t index; // in the block, with x varying fastest
+    Frame *frame;
+    // The instruction that it is running or waits at, or else ran last. After a return, that is the call.
+    const Instruction *instruction;
+    Access accesses[2]; // that it made
+    uint32_t access_count;
+    uint32_t barrier; // that it waits at, or NO_INDEX
+    uint32_t members; // of the warp's collective that it waits at
+};
+
+static inline Warp *thread_warp(const Thread *thread)
+{
+    return &thread->block->warps[thread->index / WARP_THREADS];
+}
+
+static inline uint32_t thread_lane_bit(const Thread *thread)
+{
+    return UINT32_C(1) << thread->index % WARP_THREADS;
+}
+
+static inline bool thread_is_ready(const Thread *thread)
+{
+    return thread_warp(thread)->ready & thread_lane_bit(thread);
+}
+
+// Goes up whenever something happens that another thread could notice.
+static inline uint64_t block_version(const Block *block)
+{
+    return block->setup.global->changes + block->scratch.changes + block->meetings;
+}
+
+static inline Dual *frame_shadow(const Frame *frame, uint32_t reg)
+{
+    return &frame->shadows[frame->slots[reg]];
+}
+
+uint64_t thread_read_fixed(const Thread *thread, const Operand *operand);
+
+static inline uint64_t thread_read(const Thread *thread, const Operand *operand)
+{
+    if (operand->kind == OPERAND_REGISTER) return thread->frame->registers[thread->frame->slots[operand->index]];
+    return operand->kind == OPERAND_CONSTANT ? operand->value : thread_read_fixed(thread, operand);
+}
+
+// `bits` is the operand's width. On the machine, a register is raw bits.
+static inline Dual thread_read_dual(const Thread *thread, const Operand *operand, unsigned bits)
+{
+    const Frame *frame = thread->frame;
+    if (operand->kind == OPERAND_REGISTER)
+        return frame->shadows ? *frame_shadow(frame, operand->index) : dual_raw(thread_read(thread, operand));
+    if (operand->kind == OPERAND_CONSTANT) return dual_constant(operand->value, bits);
+    return dual_number((int64_t)thread_read_fixed(thread, operand), bits);
+}
+
+// The cause of an operand, which is 0 on the machine.
+static inline uint32_t thread_cause(const Thread *thread, const Operand *operand)
+{
+    const Frame *frame = thread->frame;
+    return frame->shadows && operand->kind == OPERAND_REGISTER ? frame_shadow(frame, operand->index)->cause : 0;
+}
+
+static inline void thread_write(Thread *thread, const Operand *result, Dual value)
+{
+    if (result->kind != OPERAND_REGISTER) return;
+    Frame *frame = thread->frame;
+    uint32_t slot = frame->slots[result->index];
+    frame->registers[slot] = (uint64_t)value.exact & low_mask(frame->function->register_bits[result->index]);
+    // Field by field, so that a value that was just built need not pass through the stack.
+    if (frame->shadows) frame->shadows[slot] = (Dual){value.exact, value.bits, value.cause, value.flags};
+}
+
+// thread.c
+Thread *thread_start(Block *block, uint32_t index);
+void thread_step(Thread *thread);
+Dual thread_evaluate(const Thread *thread, Operation operation, const Dual *sources);
+void thread_fault(Thread *thread, FaultKind kind);
+
+// access.c
+void thread_access(Thread *thread);
+Dual thread_load(Thread *thread, Space space, uint64_t address, unsigned bytes);
+void thread_store(Thread *thread, Space space, uint64_t address, unsigned bytes, Dual value);
+void thread_copy_local(Thread *thread, uint64_t to, uint64_t from, uint64_t bytes);
+
+// collective.c
+void thread_meet(Thread *thread);
+// Completes whatever waited only for this thread, which has just stopped running.
+void thread_leave(Thread *thread);
+
+// cycle.c: call after a branch backwards. Returns true if the thread has been in this very state before.
+bool thread_repeats(Thread *thread);
+
+#endif

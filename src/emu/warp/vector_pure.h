@@ -1,0 +1,148 @@
+// The common pure operations as loops over a warp. Each is an instance of the operation's one meaning, which folds
+// down to a few vector instructions once the operation is a constant.
+#ifndef CUWIDTH_EMU_WARP_VECTOR_PURE_H
+#define CUWIDTH_EMU_WARP_VECTOR_PURE_H
+
+#include "emu/warp/vector_lanes.h"
+
+typedef struct {
+    uint64_t values[MAX_PURE_SOURCES];
+} Sources;
+
+static ALWAYS_INLINE Sources read_sources(const void *const *lanes, Operation operation, unsigned count, uint32_t lane)
+{
+    return (Sources){{lane_of(lanes[0], type_bits(operation_source_type(operation, 0)), lane),
+                      count > 1 ? lane_of(lanes[1], type_bits(operation_source_type(operation, 1)), lane) : 0,
+                      count > 2 ? lane_of(lanes[2], type_bits(operation_source_type(operation, 2)), lane) : 0}};
+}
+
+// Chosen before anything is inlined, which more than halves the time to compile the instances.
+#define MEANING(type, from)                                                                                            \
+    ((type) == TYPE_F16X2 || (type) == TYPE_BF16X2 ? pair_meaning                                                      \
+     : (type) >= TYPE_F16 || (from) >= TYPE_F16    ? float_meaning                                                     \
+                                                   : integer_meaning)
+
+// A predicate is one word for the whole warp.
+static ALWAYS_INLINE void compute_masks(const Warp *warp, const Step *step, Op op, unsigned count)
+{
+    uint64_t sources[MAX_PURE_SOURCES] = {*mask_at(warp, step->source[0]),
+                                          count > 1 ? *mask_at(warp, step->source[1]) : 0};
+    Operation operation = {.op = (uint8_t)op, .type = TYPE_U32, .from = TYPE_U32};
+    commit_mask(warp, step->result, (uint32_t)integer_meaning(operation, sources));
+}
+
+// X(op, sources, type, from, mode, rounding, flags), in the form that plain_form gives. The last three are numbers,
+// since they become part of a name.
+// clang-format off
+#define SAME(X, op, count, type) X(op, count, type, type, 0, 0, 0)
+#define CHANGE(X, op, count, type, from) X(op, count, type, from, 0, 0, 0)
+#define EQUALITIES(X, from, flags) X(COMPARE, 2, PRED, from, 0, 0, flags) X(COMPARE, 2, PRED, from, 1, 0, flags)
+#define ORDERS(X, from, flags) \
+    X(COMPARE, 2, PRED, from, 2, 0, flags) X(COMPARE, 2, PRED, from, 3, 0, flags) \
+    X(COMPARE, 2, PRED, from, 4, 0, flags) X(COMPARE, 2, PRED, from, 5, 0, flags)
+#define LOGIC(X, type) \
+    SAME(X, MOV, 1, type) SAME(X, AND, 2, type) SAME(X, OR, 2, type) SAME(X, XOR, 2, type) SAME(X, NOT, 1, type)
+#define SIGNLESS(X, type) \
+    LOGIC(X, type) EQUALITIES(X, type, 0) SAME(X, ADD, 2, type) SAME(X, SUB, 2, type) SAME(X, MUL, 2, type) \
+    SAME(X, MAD, 3, type) SAME(X, NEG, 1, type) SAME(X, SHL, 2, type) SAME(X, SELECT, 3, type)
+#define SIGNED_OR_NOT(X, type) ORDERS(X, type, 0) SAME(X, SHR, 2, type) SAME(X, MIN, 2, type) SAME(X, MAX, 2, type)
+#define DIVISIONS(X, type) SAME(X, MUL_HIGH, 2, type) SAME(X, DIV, 2, type) SAME(X, REM, 2, type)
+#define WORD(X, type, wide) \
+    DIVISIONS(X, type) DIVISIONS(X, wide) SAME(X, EXTRACT_BITS, 3, type) \
+    CHANGE(X, MUL_WIDE, 2, wide, type) CHANGE(X, MAD_WIDE, 3, wide, type) CHANGE(X, WIDEN, 1, wide, type) \
+    CHANGE(X, CONVERT, 1, F32, type) CHANGE(X, CONVERT, 1, F64, type) \
+    X(CONVERT, 1, type, F32, 0, 2, 8) X(CONVERT, 1, type, F32, 0, 2, 10) X(CONVERT, 1, type, F64, 0, 2, 8)
+#define PRODUCTS(X, type, flags) \
+    X(ADD, 2, type, type, 0, 0, flags) X(SUB, 2, type, type, 0, 0, flags) X(MUL, 2, type, type, 0, 0, flags) \
+    X(MAD, 3, type, type, 0, 0, flags)
+#define REAL(X, type, flags) \
+    PRODUCTS(X, type, flags) EQUALITIES(X, type, flags) ORDERS(X, type, flags) \
+    X(COMPARE, 2, PRED, type, 7, 0, flags) X(COMPARE, 2, PRED, type, 8, 0, flags) \
+    X(COMPARE, 2, PRED, type, 9, 0, flags) X(COMPARE, 2, PRED, type, 10, 0, flags) \
+    X(COMPARE, 2, PRED, type, 11, 0, flags) X(NEG, 1, type, type, 0, 0, flags) X(ABS, 1, type, type, 0, 0, flags) \
+    X(MIN, 2, type, type, 0, 0, flags) X(MAX, 2, type, type, 0, 0, flags) X(DIV, 2, type, type, 0, 0, flags) \
+    X(SQRT, 1, type, type, 0, 0, flags) X(RECIPROCAL, 1, type, type, 0, 0, flags) X(RSQRT, 1, type, type, 0, 0, flags)
+#define SINGLE(X, flags) \
+    REAL(X, F32, flags) X(EXP2, 1, F32, F32, 0, 0, flags) X(LOG2, 1, F32, F32, 0, 0, flags) \
+    X(SIN, 1, F32, F32, 0, 0, flags) X(COS, 1, F32, F32, 0, 0, flags) X(CONVERT, 1, F32, F64, 0, 0, flags) \
+    X(CONVERT, 1, F64, F32, 0, 0, flags)
+#define HALF(X, type) \
+    PRODUCTS(X, type, 0) PRODUCTS(X, type##X2, 0) CHANGE(X, CONVERT, 1, F32, type) CHANGE(X, CONVERT, 1, type, F32)
+#define VECTOR_OPERATIONS(X) \
+    SIGNLESS(X, U16) SIGNLESS(X, U32) SIGNLESS(X, U64) SAME(X, MOV, 1, U8) \
+    SIGNED_OR_NOT(X, U16) SIGNED_OR_NOT(X, S16) SIGNED_OR_NOT(X, U32) SIGNED_OR_NOT(X, S32) SIGNED_OR_NOT(X, U64) \
+    SIGNED_OR_NOT(X, S64) WORD(X, U32, U64) WORD(X, S32, S64) SAME(X, ABS, 1, S32) \
+    CHANGE(X, WIDEN, 1, U16, U8) CHANGE(X, WIDEN, 1, S16, S8) CHANGE(X, WIDEN, 1, U32, U8) CHANGE(X, WIDEN, 1, S32, S8) \
+    CHANGE(X, WIDEN, 1, U32, U16) CHANGE(X, WIDEN, 1, S32, S16) CHANGE(X, MUL_WIDE, 2, U32, U16) \
+    CHANGE(X, WIDEN, 1, U64, U8) CHANGE(X, WIDEN, 1, U64, U16) CHANGE(X, NARROW, 1, U16, U64) \
+    CHANGE(X, NARROW, 1, U32, U64) CHANGE(X, NARROW, 1, U16, U32) CHANGE(X, NARROW, 1, U8, U32) \
+    CHANGE(X, NARROW, 1, U8, U16) CHANGE(X, PACK, 2, U64, U32) CHANGE(X, PACK, 2, U32, U16) \
+    CHANGE(X, UNPACK, 2, U32, U64) CHANGE(X, UNPACK, 2, U16, U32) \
+    X(FUNNEL_LEFT, 3, U32, U32, 0, 0, 16) X(FUNNEL_RIGHT, 3, U32, U32, 0, 0, 16) \
+    SAME(X, PERMUTE, 3, U32) SAME(X, COUNT_ONES, 1, U32) SAME(X, LEADING_ZEROS, 1, U32) SAME(X, BIT_MASK, 2, U32) \
+    SAME(X, DOT4, 3, U32) X(DOT4, 3, S32, S32, 3, 0, 0) \
+    SINGLE(X, 0) SINGLE(X, 2) REAL(X, F64, 0) HALF(X, F16) HALF(X, BF16) \
+    SAME(X, COPY_SIGN, 2, F32) SAME(X, COPY_SIGN, 2, F64) CHANGE(X, CONVERT, 1, F32, S16) CHANGE(X, CONVERT, 1, F32, U16) \
+    X(DIV, 2, F32, F32, 0, 0, 4) X(DIV, 2, F32, F32, 0, 0, 6) X(DIV, 2, F32, F32, 0, 0, 1028) \
+    X(CONVERT, 1, F32, F32, 0, 0, 8) X(CONVERT, 1, F32, F32, 0, 2, 8) X(CONVERT, 1, F32, F32, 0, 3, 8) \
+    X(CONVERT, 1, F32, F32, 0, 0, 1)
+// clang-format on
+
+#define NAME(op, type, from, mode, rounding, flags) op##_##type##_##from##_##mode##_##rounding##_##flags
+#define OPERATION(op, type, from, mode, rounding, flags)                                                               \
+    {                                                                                                                  \
+        OP_##op, TYPE_##type, TYPE_##from, mode, rounding, 0, flags                                                    \
+    }
+
+// Inactive lanes are computed too, which is harmless: no operation can trap. No store can change the step's copy.
+#define X(op, count, type, from, mode, rounding, flags)                                                                \
+    static __attribute__((flatten)) const Step *NAME(op, type, from, mode, rounding, flags)(Gang * gang,               \
+                                                                                            const Step *step)          \
+    {                                                                                                                  \
+        const Step copy = *step;                                                                                       \
+        const Operation operation = OPERATION(op, type, from, mode, rounding, flags);                                  \
+        const unsigned bits = type_bits(TYPE_##type);                                                                  \
+        FOR_EACH_WARP (warp, gang) {                                                                                   \
+            const void *lanes[] = {place_at(warp, copy.source[0]), place_at(warp, copy.source[1]),                     \
+                                   place_at(warp, copy.source[2])};                                                    \
+            Lanes results;                                                                                             \
+            EACH_LANE (lane) {                                                                                         \
+                Sources sources = read_sources(lanes, operation, count, lane);                                         \
+                uint64_t result = MEANING(TYPE_##type, TYPE_##from)(operation, sources.values);                        \
+                set_lane(&results, bits / 8, lane, result & low_mask(bits));                                           \
+            }                                                                                                          \
+            commit_lanes(warp, copy.result, bits, &results);                                                           \
+        }                                                                                                              \
+        return step + 1;                                                                                               \
+    }
+VECTOR_OPERATIONS(X)
+#undef X
+
+#define X(op, count, type, from, mode, rounding, flags)                                                                \
+    static const Step *NAME(op, type, from, mode, rounding, flags)(Gang * gang, const Step *step)                      \
+    {                                                                                                                  \
+        FOR_EACH_WARP (warp, gang) compute_masks(warp, step, OP_##op, count);                                          \
+        return step + 1;                                                                                               \
+    }
+LOGIC(X, PRED)
+#undef X
+
+static const struct {
+    Operation operation;
+    GangFunction *run;
+} PURE_STEPS[] = {
+#define X(op, count, type, from, mode, rounding, flags)                                                                \
+    {OPERATION(op, type, from, mode, rounding, flags), NAME(op, type, from, mode, rounding, flags)},
+    LOGIC(X, PRED) VECTOR_OPERATIONS(X)
+#undef X
+};
+
+static GangFunction *pure_step(const Step *step)
+{
+    Operation plain = plain_form(step->instruction->operation);
+    for (size_t i = 0; i < COUNT_OF(PURE_STEPS); i++)
+        if (!memcmp(&PURE_STEPS[i].operation, &plain, sizeof plain)) return PURE_STEPS[i].run;
+    return NULL;
+}
+
+#endif

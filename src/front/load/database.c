@@ -1,0 +1,174 @@
+#include "front/load/database.h"
+
+#include <jansson.h>
+
+#include "front/load/source.h"
+
+static const char *copy_string(Arena *arena, const json_t *value)
+{
+    return json_is_string(value) ? arena_text(arena, json_string_value(value), json_string_length(value)) : NULL;
+}
+
+static bool read_words(Arena *arena, const json_t *entry, StringList *words, Error *error)
+{
+    const json_t *arguments = json_object_get(entry, "arguments"), *command = json_object_get(entry, "command");
+    for (size_t i = 0; i < json_array_size(arguments); i++) {
+        const char *word = copy_string(arena, json_array_get(arguments, i));
+        if (!word) return error_set(error, "has an argument that is not a string");
+        LIST_PUSH(arena, *words, word);
+    }
+    if (!words->count && json_is_string(command) && !flags_split(arena, json_string_value(command), words))
+        return error_set(error, "has a command in which a quote is not closed");
+    return words->count || error_set(error, "has neither \"command\" nor \"arguments\"");
+}
+
+// Launchers such as `ccache`, `env X=1` and `cmake -E env` come before the compiler, and the flags after it.
+static uint32_t find_compiler(StringList words, const char *file)
+{
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (string_equals(word, "-E") && string_equals(path_name(words.items[last]), "cmake")) continue;
+        if (*word == '-' || *word == '@' || string_equals(path_name(word), path_name(file))) break;
+        if (strchr(word, '=')) continue;
+        last = i;
+        if (strstr(path_name(word), "nvcc") || strstr(path_name(word), "clang")) break;
+    }
+    return last;
+}
+
+static bool compiles_cuda(Arena *arena, const Unit *unit)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    BuildFlags flags;
+    Error ignored;
+    // Flags that cannot be read are reported when the unit is opened.
+    (void)flags_read(&scratch, unit->flags, unit->directory, compiler_takes_clang_flags(unit->compiler), &flags,
+                     &ignored);
+    bool is_cuda = flags.language ? string_equals(flags.language, "cu") || string_equals(flags.language, "cuda")
+                                  : path_has_extension(unit->path, ".cu");
+    arena_release(&scratch);
+    return is_cuda;
+}
+
+// Ninja gives a phony step an empty command. A link step's file is its first object.
+static bool is_phony_or_link(const json_t *entry, const char *file)
+{
+    static const char *const LINKED[] = {".o", ".obj", ".a", ".so", NULL};
+    const char *command = json_string_value(json_object_get(entry, "command"));
+    return (command && !*command && !json_object_get(entry, "arguments")) || path_has_any_extension(file, LINKED);
+}
+
+static bool is_separator(const char *word)
+{
+    return string_equals(word, "&&") || string_equals(word, "||") || string_equals(word, ";");
+}
+
+// Whether the words run a compiler, and not a tool that only reads the file.
+static bool runs_compiler(StringList words, const char *file)
+{
+    static const char *const COMPILING[] = {"-c", "--compile", "-dc", "--device-c", NULL};
+    const char *program = path_name(words.items[find_compiler(words, file)]);
+    if (strstr(program, "nvcc")) return true;
+    for (uint32_t i = 1; i < words.count; i++)
+        if (string_is_among(words.items[i], COMPILING) || *words.items[i] == '@' ||
+            string_after(words.items[i], "--cuda") || string_after(words.items[i], "--offload-arch"))
+            return true;
+    return false;
+}
+
+static bool names_file(StringList words, const char *file)
+{
+    for (uint32_t i = 0; i < words.count; i++)
+        if (string_equals(path_name(words.items[i]), path_name(file)) || *words.items[i] == '@') return true;
+    return false;
+}
+
+// Ninja lists every step of a build, each as a line for the shell, such as `cd sub && nvcc -c k.cu && touch done`.
+// Returns the command in it that compiles the file, or no words.
+static StringList compiling_command(Arena *arena, StringList words, const char *file, const char **directory)
+{
+    for (uint32_t start = 0, end; start < words.count; start = end + 1) {
+        for (end = start; end < words.count && !is_separator(words.items[end]);) end++;
+        StringList command = {words.items + start, end - start, end - start};
+        if (command.count == 2 && string_equals(command.items[0], "cd"))
+            *directory = path_join(arena, *directory, command.items[1]);
+        else if (command.count && (command.count == words.count || names_file(command, file)) &&
+                 runs_compiler(command, file))
+            return command;
+    }
+    return (StringList){0};
+}
+
+static bool read_entry(Arena *arena, const char *path, const json_t *entry, UnitList *units, Error *error)
+{
+    const char *file = copy_string(arena, json_object_get(entry, "file"));
+    const char *directory = copy_string(arena, json_object_get(entry, "directory"));
+    if (!file || !directory) return error_set(error, "has no \"%s\"", file ? "directory" : "file");
+    if (is_phony_or_link(entry, file)) return true;
+    StringList words = {0};
+    if (!read_words(arena, entry, &words, error)) return false;
+    directory = path_join(arena, path_folder(arena, path), directory);
+    const char *source = path_for_user(arena, path_join(arena, directory, file));
+    if (json_object_get(entry, "output")) words = compiling_command(arena, words, file, &directory);
+    if (!words.count) return true;
+    uint32_t compiler = find_compiler(words, file);
+    Unit unit = {.kind = UNIT_SOURCE, .directory = directory, .compiler = words.items[compiler], .is_listed = true};
+    unit.path = source;
+    for (uint32_t i = compiler + 1; i < words.count; i++)
+        if (!string_equals(words.items[i], file)) LIST_PUSH(arena, unit.flags, words.items[i]);
+    if (!compiles_cuda(arena, &unit)) return true;
+    if (!(unit.directory = path_resolve(arena, directory))) {
+        unit.kind = UNIT_UNREADABLE;
+        unit.problem = arena_format(arena, "%s compiles it in %s, which does not exist", path, directory);
+    }
+    LIST_PUSH(arena, *units, unit);
+    return true;
+}
+
+Unit unit_unreadable(Arena *arena, const char *path, const char *problem)
+{
+    return (Unit){.kind = UNIT_UNREADABLE, .path = path, .problem = arena_format(arena, "%s", problem)};
+}
+
+static void add_problem(Arena *arena, const char *path, const char *problem, UnitList *units)
+{
+    LIST_PUSH(arena, *units, unit_unreadable(arena, path, problem));
+}
+
+static void read_entries(Arena *arena, const char *path, const json_t *entries, UnitList *units)
+{
+    uint32_t count_before = units->count;
+    Error error;
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (!read_entry(arena, path, json_array_get(entries, i), units, &error))
+            add_problem(arena, path, arena_format(arena, "entry %zu %s", i + 1, error.message), units);
+    if (units->count > count_before) return;
+    add_problem(arena, path,
+                json_is_array(entries) ? "has no entry that compiles CUDA"
+                                       : "is not a compilation database, which is a list of commands",
+                units);
+}
+
+void database_parse(Arena *arena, const char *path, Bytes text, UnitList *units)
+{
+    json_error_t fault;
+    json_t *entries = json_loadb(text.data, text.length, 0, &fault);
+    if (entries)
+        read_entries(arena, path, entries, units);
+    else
+        add_problem(arena, path, arena_format(arena, "line %d is not valid JSON: %s", fault.line, fault.text), units);
+    json_decref(entries);
+}
+
+void database_read(Arena *arena, const char *path, UnitList *units)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    Bytes text;
+    Error error;
+    if (file_read(&scratch, path, &text, &error))
+        database_parse(arena, path, bytes_without_bom(text), units);
+    else
+        add_problem(arena, path, error.message + strlen(path) + strlen(": "), units);
+    arena_release(&scratch);
+}

@@ -1,0 +1,161 @@
+#include "front/load/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/strings.h"
+#include "front/load/debug_image.h"
+#include "front/load/demangle.h"
+#include "front/load/dwarf_types.h"
+
+#define STUB_MARK "__device_stub_"
+
+typedef struct {
+    Dwarf_Die entry;
+    bool is_nvcc_stub; // which takes structs by reference
+    bool is_ambiguous;
+} Function;
+
+struct DebugInfo {
+    TypeReader types;
+    Arena index;
+    LIST(Function) functions;
+    NameTable *by_name; // demangled
+    Dwfl *session;
+};
+
+static int find_no_separate_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base, const char *file,
+                                 const char *link, GElf_Word checksum, char **found)
+{
+    (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
+    return -1;
+}
+
+// The standard search for separate debug files would ask a debuginfod server.
+static const Dwfl_Callbacks CALLBACKS = {.find_debuginfo = find_no_separate_file,
+                                         .section_address = dwfl_offline_section_address};
+
+// On the host, a kernel is a function of the same symbol or a stub that is named after it. gcc gives a static function
+// no symbol in DWARF, so there the stub is all that can be found.
+static const char *function_key(Arena *arena, Dwarf_Die *entry, bool *is_nvcc_stub)
+{
+    const char *name = dwarf_diename(entry), *symbol = entry_string(entry, DW_AT_linkage_name);
+    if (!name) return NULL;
+    *is_nvcc_stub = string_after(name, STUB_MARK "_Z");
+    if (*is_nvcc_stub) return demangle(arena, name + strlen(STUB_MARK));
+    if (!symbol) symbol = entry_string(entry, DW_AT_MIPS_linkage_name);
+    const char *key = demangle(arena, symbol ? symbol : name), *mark = strstr(key, STUB_MARK "_");
+    return mark ? arena_format(arena, "%.*s%s", (int)(mark - key), key, mark + strlen(STUB_MARK "_")) : key;
+}
+
+static void index_function(DebugInfo *info, Dwarf_Die *entry)
+{
+    Function function = {.entry = *entry};
+    const char *key = function_key(&info->index, entry, &function.is_nvcc_stub);
+    if (!key) return;
+    uint32_t *slot = names_slot(&info->index, &info->by_name, key, strlen(key));
+    if (*slot == NO_INDEX) {
+        *slot = info->functions.count;
+        LIST_PUSH(&info->index, info->functions, function);
+    }
+    Function *first = &info->functions.items[*slot];
+    // Two files may each have a static function of that name.
+    first->is_ambiguous |= first->entry.cu != entry->cu && !dwarf_hasattr_integrate(entry, DW_AT_external);
+}
+
+static void index_unit(DebugInfo *info, Dwarf_Die *unit)
+{
+    LIST(Dwarf_Die) scopes = {0};
+    LIST_PUSH(&info->index, scopes, *unit);
+    while (scopes.count) {
+        Dwarf_Die scope = scopes.items[--scopes.count], child;
+        FOR_EACH_CHILD (child, &scope) {
+            int tag = dwarf_tag(&child);
+            if (tag == DW_TAG_namespace) LIST_PUSH(&info->index, scopes, child);
+            if (tag == DW_TAG_subprogram && !dwarf_hasattr(&child, DW_AT_declaration)) index_function(info, &child);
+        }
+    }
+}
+
+// libdwfl applies an object file's relocations, which libdw alone does not. It takes the descriptor, unless that is -1.
+static DebugInfo *open_session(Arena *arena, const char *path, int descriptor)
+{
+    DebugInfo *info = ARENA_NEW(arena, DebugInfo, 1);
+    info->types.arena = arena;
+    info->session = dwfl_begin(&CALLBACKS);
+    if (info->session && dwfl_report_offline(info->session, path, path, descriptor)) {
+        dwfl_report_end(info->session, NULL, NULL);
+        Dwarf_Addr bias;
+        for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(info->session, unit, &bias));) index_unit(info, unit);
+    } else if (descriptor >= 0) {
+        close(descriptor);
+    }
+    if (info->functions.count) return info;
+    debug_info_close(info);
+    return NULL;
+}
+
+DebugInfo *debug_info_of_file(Arena *arena, const char *path)
+{
+    return open_session(arena, path, -1);
+}
+
+DebugInfo *debug_info_of_object(Arena *arena, Bytes object)
+{
+    int descriptor = memfd_create("object", MFD_CLOEXEC);
+    if (descriptor < 0) return NULL;
+    if (pwrite(descriptor, object.data, object.length, 0) == (ssize_t)object.length)
+        return open_session(arena, "object", descriptor);
+    close(descriptor);
+    return NULL;
+}
+
+DebugInfo *debug_info_of_ptx(Arena *arena, const PtxModule *module)
+{
+    Arena scratch = {0};
+    Bytes image;
+    DebugInfo *info = debug_image_assemble(&scratch, module, &image) ? debug_info_of_object(arena, image) : NULL;
+    arena_release(&scratch);
+    return info;
+}
+
+void debug_info_close(DebugInfo *info)
+{
+    if (!info) return;
+    dwfl_end(info->session);
+    arena_release(&info->index);
+}
+
+void debug_info_take_char_as_unsigned(DebugInfo *info)
+{
+    info->types.has_unsigned_char = true;
+}
+
+static SourceParameter read_parameter(DebugInfo *info, const Function *function, Dwarf_Die *entry)
+{
+    const char *name = dwarf_diename(entry);
+    Dwarf_Die type;
+    bool is_passed_on = function->is_nvcc_stub && entry_type(entry, &type) && dwarf_tag(&type) == DW_TAG_reference_type;
+    return (SourceParameter){.name = name && *name ? arena_text(info->types.arena, name, strlen(name)) : NULL,
+                             .type = type_reader_read(&info->types, is_passed_on ? &type : entry)};
+}
+
+Signature debug_info_signature(DebugInfo *info, const char *symbol)
+{
+    const char *key = demangle(&info->index, symbol);
+    uint32_t index = names_find(info->by_name, key, strlen(key));
+    if (index == NO_INDEX || info->functions.items[index].is_ambiguous) return (Signature){0};
+    Function *function = &info->functions.items[index];
+    LIST(SourceParameter) parameters = {0};
+    Dwarf_Die child, packed;
+    FOR_EACH_CHILD (child, &function->entry) {
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+            LIST_PUSH(info->types.arena, parameters, read_parameter(info, function, &child));
+        if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack) continue;
+        FOR_EACH_CHILD (packed, &child)
+            LIST_PUSH(info->types.arena, parameters, read_parameter(info, function, &packed));
+    }
+    return (Signature){.parameters = parameters.items, .parameter_count = parameters.count};
+}

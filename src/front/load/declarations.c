@@ -1,0 +1,279 @@
+#include "front/load/declarations.h"
+
+#include <ctype.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/strings.h"
+
+typedef struct {
+    const char *text;
+    size_t length;
+} Word;
+
+typedef LIST(Word) WordList;
+
+// One at the level of a namespace.
+typedef struct {
+    uint64_t hash;
+    WordList declared, mentioned;
+
+    bool has_wide_reach; // `using namespace`
+    bool differs;
+} Declaration;
+
+typedef LIST(Declaration) DeclarationList;
+
+// What has been seen since the last semicolon or brace, at any depth.
+typedef struct {
+    int parentheses, angles;
+    bool is_record, is_enum, is_namespace, is_function, is_constant, is_kernel, has_initializer;
+} Head;
+
+typedef struct {
+    Arena *arena;
+    const char *next, *ignored_folder;
+    NameTable *files; // whether each is ignored
+    uint64_t packing; // a hash of every `#pragma pack` so far
+    Word previous;
+    Head head;
+    uint32_t braces;
+    bool is_in_enum;
+    Declaration current;
+    DeclarationList all;
+} Scanner;
+
+// Words that a parenthesis follows without making a function, and others that name nothing.
+static const char *const KEYWORDS[] = {
+    "__attribute__", "__attribute", "alignas",  "decltype", "__decltype", "__typeof__",    "sizeof",    "alignof",
+    "noexcept",      "throw",       "asm",      "__asm__",  "template",   "struct",        "class",     "union",
+    "enum",          "const",       "operator", "final",    "void",       "int",           "unsigned",  "long",
+    "short",         "char",        "bool",     "float",    "double",     "std",           "constexpr", "consteval",
+    "static",        "extern",      "inline",   "__inline", "__inline__", "__extension__", "volatile",  "signed",
+    "auto",          "typedef",     "typename", "using",    "friend",     "explicit",      NULL};
+
+size_t identifier_length(const char *text)
+{
+    size_t length = 0;
+    while (is_in_name(text[length])) length++;
+    return length;
+}
+
+static bool is(Word word, const char *text)
+{
+    return word.length == strlen(text) && memcmp(word.text, text, word.length) == 0;
+}
+
+static bool is_name(Word word)
+{
+    if (!word.length || !identifier_length(word.text) || isdigit((unsigned char)*word.text)) return false;
+    for (const char *const *keyword = KEYWORDS; *keyword; keyword++)
+        if (**keyword == *word.text && is(word, *keyword)) return false;
+    return true;
+}
+
+static bool is_line_marker(const char *line)
+{
+    return string_after(line, "# ") && isdigit((unsigned char)line[2]);
+}
+
+// One folder goes by several names, such as cuda/include and cuda/bin/../targets/x86_64-linux/include.
+static bool marks_ignored_file(Scanner *scanner, const char *marker)
+{
+    const char *quote = marker + strcspn(marker, "\"\n");
+    if (!scanner->ignored_folder || *quote != '"') return false;
+    size_t length = strcspn(quote + 1, "\"\n");
+    uint32_t *is_ignored = names_slot(scanner->arena, &scanner->files, quote + 1, length);
+    if (*is_ignored == NO_INDEX)
+        *is_ignored =
+            path_is_inside(scanner->arena, arena_text(scanner->arena, quote + 1, length), scanner->ignored_folder);
+    return *is_ignored;
+}
+
+static void skip_directive(Scanner *scanner)
+{
+    bool is_ignored = false;
+    do {
+        const char *line = scanner->next, *end = strchrnul(line, '\n');
+        if (is_line_marker(line)) is_ignored = marks_ignored_file(scanner, line);
+        if (!is_ignored && string_after(line, "#pragma pack"))
+            scanner->packing = XXH3_64bits_withSeed(line, (size_t)(end - line), scanner->packing);
+        scanner->next = end + (*end != '\0');
+    } while (is_ignored && *scanner->next);
+}
+
+static size_t literal_length(const char *text)
+{
+    size_t length = 1;
+    while (text[length] && text[length] != *text && text[length] != '\n')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == *text);
+}
+
+// Empty at the end.
+static Word next_word(Scanner *scanner)
+{
+    while (*(scanner->next += strspn(scanner->next, " \t\r\n")) == '#') skip_directive(scanner);
+    const char *text = scanner->next;
+    size_t length = identifier_length(text);
+    while (isdigit((unsigned char)*text) && text[length] == '\'') length += 1 + identifier_length(text + length + 1);
+    if (*text == '"' || *text == '\'') length = literal_length(text);
+    if (!length && *text) length = string_after(text, "::") || string_after(text, "->") ? 2 : 1;
+    scanner->next += length;
+    return (Word){text, length};
+}
+
+static void record(Scanner *scanner, Word word)
+{
+    scanner->current.hash = XXH3_64bits_withSeed(word.text, word.length, scanner->current.hash);
+    if (is_name(word)) LIST_PUSH(scanner->arena, scanner->current.mentioned, word);
+}
+
+static void end_head(Scanner *scanner)
+{
+    Head head = scanner->head;
+    scanner->head = (Head){0};
+    if (scanner->braces) return;
+    scanner->is_in_enum = false;
+    Declaration *current = &scanner->current;
+    current->hash ^= scanner->packing;
+    // No type can depend on an ordinary function.
+    if (!head.is_function || head.is_constant || head.is_kernel) LIST_PUSH(scanner->arena, scanner->all, *current);
+    *current = (Declaration){0};
+}
+
+// Passes over the rest of a group that has been opened.
+static void pass_group(Scanner *scanner, const char *open, const char *close, bool is_recorded)
+{
+    for (int depth = 1; depth;) {
+        Word word = next_word(scanner);
+        if (!word.length) break;
+        depth += is(word, open) - is(word, close);
+        if (is_recorded) record(scanner, word);
+    }
+}
+
+static void open_brace(Scanner *scanner)
+{
+    Head head = scanner->head;
+    if (head.is_function) {
+        pass_group(scanner, "{", "}", head.is_constant);
+        end_head(scanner);
+    } else if (!scanner->braces &&
+               (head.is_namespace || (scanner->previous.length && *scanner->previous.text == '"'))) {
+        scanner->head = (Head){0};
+        scanner->current = (Declaration){0};
+    } else {
+        scanner->is_in_enum |= !scanner->braces++ && head.is_enum;
+        scanner->head = (Head){0};
+    }
+}
+
+static bool follows_declared_name(Word word)
+{
+    return (word.length == 1 && strchr("{}:<;,=[(", *word.text)) || is(word, "__attribute__") || is(word, "final");
+}
+
+static void read_head_word(Scanner *scanner, Word word)
+{
+    Head *head = &scanner->head;
+    bool is_outermost = !head->parentheses && !head->angles;
+    head->is_kernel |= is(word, "global");
+    if (is(word, "(")) {
+        head->is_function |= is_outermost && !head->has_initializer && !head->is_record && is_name(scanner->previous);
+        head->parentheses++;
+    } else if (is(word, ")")) {
+        head->parentheses -= head->parentheses > 0;
+    } else if (!head->parentheses && !head->has_initializer && !head->is_function) {
+        head->angles += is(word, "<") - (is(word, ">") && head->angles);
+        if (!is_outermost) return;
+        head->is_function = is(word, "operator");
+        head->is_enum |= is(word, "enum");
+        head->is_record |= head->is_enum || is(word, "struct") || is(word, "class") || is(word, "union");
+        head->is_constant |= is(word, "constexpr") || is(word, "consteval") || is(word, "auto");
+        head->is_namespace |= is(word, "namespace");
+        head->has_initializer = is(word, "=");
+        scanner->current.has_wide_reach |= is(word, "namespace") && is(scanner->previous, "using");
+    }
+}
+
+static void read_word(Scanner *scanner, Word word)
+{
+    const Head *head = &scanner->head;
+    bool may_declare = scanner->braces ? scanner->is_in_enum : !head->parentheses && !head->angles;
+    // In an initializer, only `, name =` declares.
+    may_declare &= scanner->braces || !head->has_initializer || is(word, "=");
+    if (may_declare && follows_declared_name(word) && is_name(scanner->previous))
+        LIST_PUSH(scanner->arena, scanner->current.declared, scanner->previous);
+    record(scanner, word);
+    if (is(word, "(") && is(scanner->previous, "launch_bounds")) {
+        // These often depend on the target, and say nothing of the parameters.
+        pass_group(scanner, "(", ")", false);
+    } else if (head->parentheses || word.length > 1 || !strchr("{};", *word.text)) {
+        read_head_word(scanner, word);
+    } else if (is(word, "{")) {
+        open_brace(scanner);
+    } else if (is(word, "}") && scanner->braces) {
+        scanner->braces--;
+        scanner->head = (Head){.is_record = true};
+    } else {
+        end_head(scanner);
+    }
+    scanner->previous = word;
+}
+
+static DeclarationList scan(Arena *arena, const char *text, const char *ignored_folder)
+{
+    Scanner scanner = {.arena = arena, .next = text, .ignored_folder = ignored_folder};
+    for (Word word; (word = next_word(&scanner)).length;) read_word(&scanner, word);
+    return scanner.all;
+}
+
+static void mark_differing(Arena *arena, Declaration *declaration, NameTable **differing)
+{
+    declaration->differs = true;
+    for (uint32_t i = 0; i < declaration->declared.count; i++)
+        *names_slot(arena, differing, declaration->declared.items[i].text, declaration->declared.items[i].length) = 0;
+}
+
+// Marks the declarations that the other side lacks.
+static bool mark_unmatched(Arena *arena, Arena *scratch, DeclarationList side, DeclarationList other,
+                           NameTable **differing)
+{
+    NameTable *hashes = NULL;
+    for (uint32_t i = 0; i < other.count; i++)
+        *names_slot(scratch, &hashes, &other.items[i].hash, sizeof(uint64_t)) = i;
+    for (uint32_t i = 0; i < side.count; i++) {
+        if (names_find(hashes, &side.items[i].hash, sizeof(uint64_t)) != NO_INDEX) continue;
+        if (side.items[i].has_wide_reach) return false;
+        mark_differing(arena, &side.items[i], differing);
+    }
+    return true;
+}
+
+static bool mark_dependants(Arena *arena, DeclarationList side, NameTable **differing)
+{
+    bool has_marked = false;
+    for (uint32_t i = 0; i < side.count; i++) {
+        Declaration *declaration = &side.items[i];
+        for (uint32_t j = 0; j < declaration->mentioned.count && !declaration->differs; j++) {
+            Word word = declaration->mentioned.items[j];
+            if (names_find(*differing, word.text, word.length) == NO_INDEX) continue;
+            mark_differing(arena, declaration, differing);
+            has_marked = true;
+        }
+    }
+    return has_marked;
+}
+
+bool declarations_compare(Arena *arena, const char *first, const char *second, const char *ignored_folder,
+                          NameTable **differing)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    DeclarationList ours = scan(&scratch, first, ignored_folder), theirs = scan(&scratch, second, ignored_folder);
+    bool is_bounded = mark_unmatched(arena, &scratch, ours, theirs, differing) &&
+                      mark_unmatched(arena, &scratch, theirs, ours, differing);
+    while (is_bounded && mark_dependants(arena, ours, differing)) continue;
+    arena_release(&scratch);
+    return is_bounded;
+}

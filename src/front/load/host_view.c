@@ -1,0 +1,89 @@
+#include "front/load/host_view.h"
+
+#include "front/load/declarations.h"
+#include "front/load/demangle.h"
+
+struct HostView {
+    Arena *arena;
+    const CompiledSource *source;
+    SourceText *text;
+    bool is_compared, everything_differs;
+    NameTable *differing;
+};
+
+HostView *host_view_new(Arena *arena, const CompiledSource *source, SourceText *text)
+{
+    HostView view = {.arena = arena, .source = source, .text = text};
+    return arena_copy(arena, &view, 1, sizeof view);
+}
+
+static bool is_built_in(const SourceType *type)
+{
+    while (type->kind == SOURCE_POINTER) type = type->target;
+    return type->kind != SOURCE_UNKNOWN || string_equals(type->spelling, "void") ||
+           string_equals(type->spelling, "const void");
+}
+
+// Such types are part of the symbol, so a host that saw others would not link.
+static bool takes_only_built_in_types(Arena *arena, const PtxFunction *kernel)
+{
+    Signature signature = demangle_signature(arena, kernel, false);
+    for (uint32_t i = 0; i < signature.parameter_count; i++)
+        if (!is_built_in(signature.parameters[i].type)) return false;
+    return signature.parameter_count == kernel->parameters.count;
+}
+
+static bool asks_which_side(Arena *arena, StringList files, const char *toolkit)
+{
+    bool asks = false;
+    for (uint32_t i = 0; i < files.count && !asks; i++) {
+        if (toolkit && path_is_inside(arena, files.items[i], toolkit)) continue;
+        Arena scratch = {0};
+        Bytes text;
+        Error ignored;
+        asks = !file_read(&scratch, files.items[i], &text, &ignored) || bytes_contain(text, "__CUDA_ARCH");
+        arena_release(&scratch);
+    }
+    return asks;
+}
+
+bool host_view_preprocess(HostView *view)
+{
+    Error ignored;
+    return view->text->parts.files.count || product_preprocess(view->arena, view->source->store, &view->source->build,
+                                                               PRODUCT_HOST_TEXT, view->text, &ignored);
+}
+
+static void compare_sides(HostView *view, Arena *scratch)
+{
+    const CompiledSource *source = view->source;
+    const char *toolkit = preprocessed_toolkit_folder(scratch, &source->preprocessed.parts);
+    view->everything_differs = source->build.flags.changes_host_layout;
+    bool asks = strstr(strings_join(scratch, source->build.flags.kept, " "), "__CUDA_ARCH");
+    if (view->everything_differs || (!asks && !asks_which_side(scratch, source->files, toolkit))) return;
+    view->everything_differs =
+        !host_view_preprocess(view) || !declarations_compare(view->arena, source->preprocessed.text.data,
+                                                             view->text->text.data, toolkit, &view->differing);
+}
+
+static bool mentions_differing_name(const HostView *view, const char *text)
+{
+    for (size_t length; *text; text += length ? length : 1) {
+        length = identifier_length(text);
+        if (length && names_find(view->differing, text, length) != NO_INDEX) return true;
+    }
+    return false;
+}
+
+bool host_view_may_differ(HostView *view, const PtxFunction *kernel)
+{
+    Arena scratch = {0};
+    bool may_differ = !takes_only_built_in_types(&scratch, kernel);
+    if (may_differ && !view->is_compared) {
+        compare_sides(view, &scratch);
+        view->is_compared = true;
+    }
+    may_differ &= view->everything_differs || mentions_differing_name(view, demangle(&scratch, kernel->name));
+    arena_release(&scratch);
+    return may_differ;
+}

@@ -1,0 +1,181 @@
+#include "front/load/object.h"
+
+#include <ar.h>
+#include <gelf.h>
+
+#define THIN_ARCHIVE_MAGIC "!<thin>\n"
+
+enum { CUBIN_KERNEL_SYMBOL = 0x10 };
+// A cubin's flags hold its architecture, and a bit for the suffix `a`. Both moved with version 8 of the ABI.
+enum { CUBIN_SECOND_ABI = 8, CUBIN_ARCH_MASK = 0xff, CUBIN_SECOND_ARCH_SHIFT = 8 };
+enum { CUBIN_FIRST_SUFFIX_A = 0x800, CUBIN_SECOND_SUFFIX_A = 0x8 };
+enum { ATTRIBUTE_FORMAT_SIZED = 4, ATTRIBUTE_SUFFIX_A = 9 };
+
+// A record of the section .nv.compat. In the sized format, `value` further bytes follow.
+typedef struct {
+    uint8_t format, name;
+    uint16_t value;
+} Attribute;
+
+typedef struct {
+    Arena *arena;
+    Extent file;
+    DepositList relocatable, others;
+} Survey;
+
+static bool starts_with(Bytes bytes, const char *magic)
+{
+    return bytes.length >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+bool object_is_recognised(Bytes start)
+{
+    return starts_with(start, ELFMAG) || starts_with(start, ARMAG) || starts_with(start, THIN_ARCHIVE_MAGIC) ||
+           starts_with(start, FATBIN_MAGIC);
+}
+
+static void add_deposit(Survey *survey, Deposit deposit)
+{
+    DepositList *list = deposit.kind == DEPOSIT_RELOCATABLE ? &survey->relocatable : &survey->others;
+    LIST_PUSH(survey->arena, *list, deposit);
+}
+
+static void add_damage(Survey *survey, const char *name, const char *cause)
+{
+    add_deposit(survey, (Deposit){.kind = DEPOSIT_DAMAGE, .name = arena_format(survey->arena, "%s: %s", name, cause)});
+}
+
+// CUDA 13 states the suffix here, and no longer in the flags.
+static bool has_suffix_attribute(Elf *elf)
+{
+    size_t names;
+    for (Elf_Scn *section = NULL; elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr place;
+        const char *name = gelf_getshdr(section, &place) ? elf_strptr(elf, names, place.sh_name) : NULL;
+        const Elf_Data *data = name && string_equals(name, ".nv.compat") ? elf_rawdata(section, NULL) : NULL;
+        Attribute attribute;
+        for (size_t at = 0; data && data->d_buf && at + sizeof attribute <= data->d_size; at += sizeof attribute) {
+            memcpy(&attribute, (const char *)data->d_buf + at, sizeof attribute);
+            if (attribute.name == ATTRIBUTE_SUFFIX_A) return attribute.value;
+            if (attribute.format == ATTRIBUTE_FORMAT_SIZED) at += attribute.value;
+        }
+    }
+    return false;
+}
+
+// Machine code for a family, as for sm_100f, is not marked: it runs wherever that for sm_100 does.
+static Arch cubin_arch(Elf *elf, const GElf_Ehdr *header)
+{
+    bool is_second = header->e_ident[EI_ABIVERSION] >= CUBIN_SECOND_ABI;
+    bool has_suffix =
+        header->e_flags & (is_second ? CUBIN_SECOND_SUFFIX_A : CUBIN_FIRST_SUFFIX_A) || has_suffix_attribute(elf);
+    return (Arch){header->e_flags >> (is_second ? CUBIN_SECOND_ARCH_SHIFT : 0) & CUBIN_ARCH_MASK, has_suffix ? 'a' : 0};
+}
+
+// Returns what is wrong, or NULL.
+static const char *survey_sections(Survey *survey, Elf *elf, Extent whole, const char *name)
+{
+    GElf_Ehdr header;
+    size_t count, names;
+    if (!gelf_getehdr(elf, &header)) return "its header is not valid";
+    // libelf takes a table of sections that lies past the end for an empty one.
+    if (elf_getshdrnum(elf, &count) != 0 || (header.e_shoff && !count))
+        return "it is cut off, or its table of sections lies outside it";
+    if (header.e_machine == EM_CUDA) {
+        add_deposit(survey, (Deposit){DEPOSIT_CUBIN, name, whole, cubin_arch(elf, &header)});
+        return NULL;
+    }
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr place;
+        if (elf_getshdrstrndx(elf, &names) != 0 || !gelf_getshdr(section, &place)) return "a section has no header";
+        const char *section_name = elf_strptr(elf, names, place.sh_name);
+        if (!section_name) return "a section has no name";
+        bool is_relocatable = string_equals(section_name, "__nv_relfatbin");
+        if (place.sh_type == SHT_NOBITS || (!is_relocatable && !string_equals(section_name, ".nv_fatbin"))) continue;
+        if (place.sh_offset > whole.bytes || place.sh_size > whole.bytes - place.sh_offset)
+            return "its device code lies outside it";
+        Extent extent = {whole.descriptor, whole.offset + place.sh_offset, place.sh_size};
+        add_deposit(survey, (Deposit){is_relocatable ? DEPOSIT_RELOCATABLE : DEPOSIT_LINKED, name, extent, {0}});
+    }
+    return NULL;
+}
+
+static void survey_elf(Survey *survey, Elf *elf, Extent whole, const char *name)
+{
+    const char *fault = survey_sections(survey, elf, whole, name);
+    if (fault) add_damage(survey, name, arena_format(survey->arena, "the ELF file is damaged: %s", fault));
+}
+
+static void survey_archive(Survey *survey, Elf *archive, const char *name)
+{
+    uint64_t end = SARMAG;
+    Elf_Cmd command = ELF_C_READ;
+    for (Elf *member; (member = elf_begin(survey->file.descriptor, command, archive)); elf_end(member)) {
+        const Elf_Arhdr *header = elf_getarhdr(member);
+        if (!header) {
+            elf_end(member);
+            break;
+        }
+        Extent extent = {survey->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
+        const char *member_name = arena_format(survey->arena, "%s(%s)", name, header->ar_name);
+        char magic[SELFMAG];
+        Bytes start = {magic, extent_read(extent, 0, magic, sizeof magic) ? sizeof magic : 0};
+        if (starts_with(start, ELFMAG)) survey_elf(survey, member, extent, member_name);
+        if (starts_with(start, FATBIN_MAGIC)) add_deposit(survey, (Deposit){DEPOSIT_LINKED, member_name, extent, {0}});
+        end = extent.offset + extent.bytes;
+        command = elf_next(member);
+    }
+    // libelf stops at a damaged member as it does at the end. Members are padded to an even size.
+    if (end != survey->file.bytes && end + 1 != survey->file.bytes)
+        add_damage(survey, name, "the archive is cut off, or a member's header is damaged");
+}
+
+DepositList object_deposits(Arena *arena, Extent file, const char *name)
+{
+    Survey survey = {.arena = arena, .file = file};
+    char magic[SARMAG];
+    Bytes start = {magic, extent_read(file, 0, magic, sizeof magic) ? sizeof magic : 0};
+    (void)elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file.descriptor, ELF_C_READ, NULL);
+    if (starts_with(start, FATBIN_MAGIC))
+        add_deposit(&survey, (Deposit){DEPOSIT_LINKED, name, file, {0}});
+    else if (starts_with(start, ELFMAG))
+        survey_elf(&survey, elf, file, name);
+    else if (starts_with(start, ARMAG))
+        survey_archive(&survey, elf, name);
+    else if (starts_with(start, THIN_ARCHIVE_MAGIC))
+        add_damage(&survey, name, "is a thin archive; name its object files instead");
+    else
+        add_damage(&survey, name, file.bytes ? "is not an ELF file, an archive, a fat binary or a wheel" : "is empty");
+    elf_end(elf);
+    for (uint32_t i = 0; i < survey.others.count; i++) LIST_PUSH(arena, survey.relocatable, survey.others.items[i]);
+    return survey.relocatable;
+}
+
+static bool read_kernel_symbols(Arena *arena, Elf *elf, StringList *symbols)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) continue;
+        Elf_Data *table = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; table && gelf_getsym(table, i, &symbol); i++) {
+            bool is_kernel = GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & CUBIN_KERNEL_SYMBOL);
+            if (!is_kernel || symbol.st_shndx == SHN_UNDEF) continue;
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (!name) return false;
+            LIST_PUSH(arena, *symbols, arena_text(arena, name, strlen(name)));
+        }
+        return table;
+    }
+    return false;
+}
+
+bool cubin_kernels(Arena *arena, Bytes cubin, StringList *symbols, Error *error)
+{
+    (void)elf_version(EV_CURRENT);
+    Elf *elf = elf_memory((char *)cubin.data, cubin.length);
+    bool is_read = elf && read_kernel_symbols(arena, elf, symbols);
+    elf_end(elf);
+    return is_read || error_set(error, "its machine code is damaged: it has no table of symbols that can be read");
+}

@@ -1,0 +1,28 @@
+// A CUDA source as a unit: which compiler builds it, for which target, and from which files.
+#ifndef CUWIDTH_FRONT_LOAD_SOURCE_H
+#define CUWIDTH_FRONT_LOAD_SOURCE_H
+
+#include "front/load/load.h"
+#include "front/toolkit/products.h"
+
+typedef struct {
+    Store *store; // or NULL
+    Build build;
+    Bytes text, ptx;
+    SourceText preprocessed;
+    StringList files; // the source and its headers
+} CompiledSource;
+
+// Whether a compiler, which may be NULL, takes clang's flags rather than nvcc's.
+bool compiler_takes_clang_flags(const char *compiler);
+
+// For the best of its targets. `source` starts zeroed, but for its store.
+bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error);
+// The two stages of that, for a source that has its build.
+bool source_preprocess(Arena *arena, CompiledSource *source, Error *error);
+bool source_make_ptx(Arena *arena, CompiledSource *source, Error *error);
+const char *source_identity(Arena *arena, const Unit *unit);
+// Says why a source that compiled has no kernel.
+void source_explain_no_kernel(Arena *arena, const Unit *unit, const CompiledSource *source, Error *error);
+
+#endif

@@ -1,0 +1,11 @@
+// Reads a kernel's parameters from the Triton IR (.ttir, or .ttgir) that its PTX was compiled from.
+#ifndef CUWIDTH_FRONT_LOAD_TRITON_H
+#define CUWIDTH_FRONT_LOAD_TRITON_H
+
+#include "front/ptx/module.h"
+#include "front/ptx/signature.h"
+
+// Gives nothing if the IR has no such kernel, or one with other parameters than the PTX.
+Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kernel);
+
+#endif

@@ -1,0 +1,294 @@
+// Reads expressions by the precedence of their operators.
+#include <ctype.h>
+
+#include "front/source/reader.h"
+
+// These bound the depth of a tree, and so of every walk over one.
+enum { DEEPEST_NESTING = 100, MOST_OPERATORS = 400 };
+
+// From the loosest to the tightest.
+static const char *const *const BINARY_OPERATORS[] = {
+    (const char *const[]){"||", "or", NULL},
+    (const char *const[]){"&&", "and", NULL},
+    (const char *const[]){"|", NULL},
+    (const char *const[]){"^", NULL},
+    (const char *const[]){"&", NULL},
+    (const char *const[]){"==", "!=", NULL},
+    (const char *const[]){"<", ">", "<=", ">=", NULL},
+    (const char *const[]){"<<", ">>", NULL},
+    (const char *const[]){"+", "-", NULL},
+    (const char *const[]){"*", "/", "%", "//", NULL},
+};
+static const char *const ASSIGNMENTS[] = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", NULL};
+static const char *const PREFIXES[] = {"-", "+", "~", "!", "*", "&", "++", "--", NULL};
+
+static Node *read_unary(Reader *reader);
+
+Symbol *reader_find(const Reader *reader, const char *name)
+{
+    for (uint32_t i = reader->scope.count; i--;)
+        if (string_equals(reader->scope.items[i]->name, name)) return reader->scope.items[i];
+    return NULL;
+}
+
+Node *reader_add_node(Reader *reader, NodeKind kind, const char *text, uint32_t first_token, Node *operands)
+{
+    const SourceToken *tokens = reader->tokens->list.items;
+    if (reader->at > reader->end) reader->at = reader->end;
+    Node *node = ARENA_NEW(reader->arena, Node, 1);
+    *node = (Node){.kind = kind,
+                   .text = text,
+                   .start = tokens[first_token].start,
+                   .end = tokens[reader->at - 1].end,
+                   .routine = reader->routine,
+                   .index = reader->routine->nodes.count,
+                   .first = operands};
+    for (Node *operand = operands; operand; operand = operand->next) operand->parent = node;
+    LIST_PUSH(reader->arena, reader->routine->nodes, node);
+    return node;
+}
+
+static const char *next_text(const Reader *reader)
+{
+    return reader->at < reader->end ? tokens_text(reader->tokens, reader->at) : "";
+}
+
+static Node *pair(Node *first, Node *second)
+{
+    first->next = second;
+    return first;
+}
+
+Node *read_bracket(Reader *reader)
+{
+    uint32_t outer_end = reader->end, after = tokens_after(reader->tokens, reader->at);
+    Node *first = NULL, **link = &first;
+    reader->end = after - 1 < outer_end ? after - 1 : outer_end;
+    for (reader->at++; reader->at < reader->end;) {
+        uint32_t start = reader->at;
+        if ((*link = read_expression(reader))) link = &(*link)->next;
+        if (reader->at == start) reader->at = tokens_after(reader->tokens, start);
+    }
+    reader->end = outer_end;
+    reader->at = after < outer_end ? after : outer_end;
+    return first;
+}
+
+static Node *add_cast(Reader *reader, const Symbol *type, uint32_t first_token, Node *operand)
+{
+    bool is_whole = operand && !operand->next;
+    Node *cast = reader_add_node(reader, is_whole ? NODE_CAST : NODE_OTHER, "", first_token, operand);
+    cast->type = type->type;
+    cast->spelling = type->spelling;
+    return cast;
+}
+
+// `static_cast<int>(x)`, `int(x)` or `uint32_t(x)`.
+static Node *read_named_cast(Reader *reader)
+{
+    uint32_t first = reader->at, after = tokens_after_angles(reader->tokens, first + 1);
+    bool has_angles = string_ends_with(next_text(reader), "_cast") && after < reader->end;
+    Symbol type = {0};
+    CType named;
+    uint32_t name = first + (reader_sees(reader, "std") ? 2 : 0);
+    if (!has_angles && !(tokens_match_any(reader->tokens, name + 1, "({") &&
+                         type_of_name(reader, tokens_text(reader->tokens, name), &named)))
+        return NULL;
+    reader->at += has_angles ? 2 : 0;
+    if (read_specifiers(reader, &type)) read_declarator(reader, &type);
+    if (has_angles) reader->at = after;
+    if (reader_sees(reader, "(") || reader_sees(reader, "{"))
+        return add_cast(reader, &type, first, read_bracket(reader));
+    reader->at = first;
+    return NULL;
+}
+
+// Moves past a template's arguments, where what follows them shows that they are no comparison.
+static bool skip_template_arguments(Reader *reader)
+{
+    uint32_t after = reader->is_python ? NO_INDEX : tokens_after_angles(reader->tokens, reader->at);
+    if (after >= reader->end ||
+        !(tokens_match_any(reader->tokens, after, "({") || tokens_match(reader->tokens, after, "::")))
+        return false;
+    reader->at = after;
+    return true;
+}
+
+static Node *read_name(Reader *reader)
+{
+    uint32_t first = reader->at;
+    const char *name = next_text(reader);
+    Symbol *symbol = reader_find(reader, name);
+    Node *cast = symbol || reader->is_python ? NULL : read_named_cast(reader);
+    if (cast) return cast;
+    for (reader->at++; !symbol; reader->at++) {
+        skip_template_arguments(reader);
+        if (!reader_takes(reader, "::") || reader->at >= reader->end) break;
+        name = next_text(reader);
+    }
+    bool is_assembly = string_equals(name, "asm") || string_equals(name, "__asm__");
+    if (is_assembly && !reader_takes(reader, "volatile")) reader_takes(reader, "__volatile__");
+    if (!symbol && reader_sees(reader, "("))
+        return reader_add_node(reader, NODE_CALL, is_assembly ? "asm" : name, first, read_bracket(reader));
+    Node *node = reader_add_node(reader, NODE_NAME, name, first, NULL);
+    if ((node->symbol = symbol)) LIST_PUSH(reader->arena, symbol->uses, node);
+    return node;
+}
+
+static Node *read_primary(Reader *reader)
+{
+    uint32_t first = reader->at;
+    const char *text = next_text(reader);
+    if (!*text) return NULL;
+    if (tokens_match_word(reader->tokens, first)) return read_name(reader);
+    if (isdigit((unsigned char)text[*text == '.']) || *text == '"' || *text == '\'') {
+        reader->at++;
+        return reader_add_node(reader, strchr("\"'", *text) ? NODE_OTHER : NODE_NUMBER, text, first, NULL);
+    }
+    if (*text == '[' && !reader->is_python) {
+        read_lambda(reader);
+        return reader_add_node(reader, NODE_OTHER, "", first, NULL);
+    }
+    if (!strchr("([{", *text)) return NULL;
+    Node *inside = read_bracket(reader);
+    NodeKind kind = *text != '(' ? NODE_LIST : inside && !inside->next ? NODE_GROUP : NODE_OTHER;
+    return reader_add_node(reader, kind, "", first, inside);
+}
+
+static Node *read_member(Reader *reader, Node *object, uint32_t first)
+{
+    reader_takes(reader, "template");
+    const char *name = next_text(reader);
+    reader->at++;
+    if (reader->is_python || !reader_sees(reader, "("))
+        return reader_add_node(reader, NODE_MEMBER, name, first, object);
+    reader_add_node(reader, NODE_OTHER, "", first, object);
+    return reader_add_node(reader, NODE_CALL, name, first, read_bracket(reader));
+}
+
+static Node *read_postfix(Reader *reader)
+{
+    uint32_t first = reader->at;
+    Node *node = read_primary(reader);
+    while (node && reader->operators++ < MOST_OPERATORS) {
+        const char *text = next_text(reader);
+        if (reader_takes(reader, ".") || reader_takes(reader, "->")) {
+            node = read_member(reader, node, first);
+        } else if (reader_takes(reader, "++") || reader_takes(reader, "--")) {
+            node = reader_add_node(reader, NODE_UNARY, text, first, node);
+        } else if (*text == '[') {
+            node = reader_add_node(reader, NODE_SUBSCRIPT, "", first, pair(node, read_bracket(reader)));
+        } else if (*text == '(' && reader->is_python) { // a method, whose object becomes its first argument
+            Node *object = node->kind == NODE_MEMBER ? node->first : node;
+            reader->routine->nodes.count -= node->kind == NODE_MEMBER;
+            node = reader_add_node(reader, NODE_CALL, node->text, first, pair(object, read_bracket(reader)));
+        } else if (*text == '(' || (*text == '{' && node->kind == NODE_NAME && !node->symbol)) {
+            Symbol *called = node->kind == NODE_NAME ? node->symbol : NULL;
+            node =
+                reader_add_node(reader, *text == '(' ? NODE_CALL : NODE_LIST, node->text, first, read_bracket(reader));
+            node->symbol = called;
+        } else {
+            break;
+        }
+    }
+    return node;
+}
+
+// A name that is not known as a type is taken for one where only a cast could stand: `(Index)x`, but not `(N) * x`.
+static bool read_cast_type(Reader *reader, Symbol *type)
+{
+    const Tokens *tokens = reader->tokens;
+    uint32_t first = reader->at++;
+    if (read_specifiers(reader, type)) {
+        read_declarator(reader, type);
+        bool is_surely_type = type->type.kind != TYPE_UNKNOWN || type->type.pointers || type->is_reference;
+        if (!*type->name && reader_takes(reader, ")") && reader->at < reader->end &&
+            (is_surely_type || tokens_match_word(tokens, reader->at) || reader_sees(reader, "(") ||
+             isdigit((unsigned char)*next_text(reader))))
+            return true;
+    }
+    reader->at = first;
+    return false;
+}
+
+static Node *read_prefixed(Reader *reader)
+{
+    uint32_t first = reader->at;
+    const char *text = next_text(reader);
+    Symbol type = {0};
+    if (*text == '(' && !reader->is_python && read_cast_type(reader, &type))
+        return add_cast(reader, &type, first, read_unary(reader));
+    if (!string_is_among(text, PREFIXES)) return read_postfix(reader);
+    reader->at++;
+    Node *operand = read_unary(reader);
+    return operand ? reader_add_node(reader, NODE_UNARY, text, first, operand) : NULL;
+}
+
+static Node *read_unary(Reader *reader)
+{
+    if (reader->depth >= DEEPEST_NESTING) return NULL;
+    reader->depth++;
+    Node *node = read_prefixed(reader);
+    reader->depth--;
+    return node;
+}
+
+// Counts from 1, and is 0 for what is no binary operator.
+static size_t precedence(const char *text)
+{
+    size_t level = COUNT_OF(BINARY_OPERATORS);
+    while (level && !string_is_among(text, BINARY_OPERATORS[level - 1])) level--;
+    return level;
+}
+
+static Node *read_binary(Reader *reader, size_t looser)
+{
+    uint32_t first = reader->at;
+    Node *node = read_unary(reader);
+    for (size_t level;
+         node && (level = precedence(next_text(reader))) > looser && reader->operators++ < MOST_OPERATORS;) {
+        const char *text = next_text(reader);
+        reader->at++;
+        Node *right = read_binary(reader, level);
+        node = reader_add_node(reader, right ? NODE_BINARY : NODE_OTHER, text, first, pair(node, right));
+    }
+    return node;
+}
+
+Node *read_expression(Reader *reader)
+{
+    uint32_t first = reader->at;
+    Node *node = read_binary(reader, 0);
+    const char *text = next_text(reader);
+    bool is_choice = string_equals(text, "?");
+    if (!node || !(is_choice || string_is_among(text, ASSIGNMENTS)) || reader->operators++ >= MOST_OPERATORS)
+        return node;
+    reader->at++;
+    Node *second = node->next = read_expression(reader);
+    if (second && is_choice && reader_takes(reader, ":")) second->next = read_expression(reader);
+    NodeKind kind = !second || (is_choice && !second->next) ? NODE_OTHER : is_choice ? NODE_CHOICE : NODE_ASSIGNMENT;
+    return reader_add_node(reader, kind, text, first, node);
+}
+
+NodeList syntax_read_python(Arena *arena, const char *code, uint32_t start, uint32_t end)
+{
+    static const char *const KEYWORDS[] = {"return", "if", "elif", "else", "while", "for", "in", NULL};
+    Routine *routine = ARENA_NEW(arena, Routine, 1);
+    Tokens tokens = tokens_read(arena, code, start, end);
+    Reader reader = {.arena = arena, .is_python = true, .tokens = &tokens, .routine = routine};
+    // A statement ends with its line, unless a bracket or a backslash carries it on.
+    for (uint32_t at = 0; at < tokens.list.count;) {
+        at = tokens_after(&tokens, at);
+        const char *gap = code + tokens.list.items[at - 1].end;
+        size_t length = at < tokens.list.count ? (size_t)(code + tokens.list.items[at].start - gap) : 0;
+        if (at < tokens.list.count && (!memchr(gap, '\n', length) || memchr(gap, '\\', length))) continue;
+        reader.operators = 0;
+        for (reader.end = at; reader.at < at;) {
+            uint32_t first = reader.at;
+            if (!string_is_among(next_text(&reader), KEYWORDS)) read_expression(&reader);
+            reader.at += reader.at == first;
+        }
+        reader.at = at;
+    }
+    return routine->nodes;
+}

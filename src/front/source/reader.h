@@ -1,0 +1,73 @@
+// The state of reading C++, shared by the files behind tree.h.
+#ifndef CUWIDTH_FRONT_SOURCE_READER_H
+#define CUWIDTH_FRONT_SOURCE_READER_H
+
+#include "front/source/tree.h"
+
+// From names to types. A name that is given two types has an unknown one.
+typedef struct {
+    NameTable *names;
+    LIST(CType) types;
+} TypeTable;
+
+typedef struct {
+    Arena *arena;
+    Syntax syntax;
+    TypeTable aliases;
+    TypeTable outer;      // variables outside functions, and members as "Struct.member"
+    NameTable *callables; // gives the latest routine of a name
+    bool is_python;
+    uint32_t file;
+    const Tokens *tokens;
+    uint32_t at, end;
+    uint32_t depth, operators; // of the statement that is being read
+    Routine *routine;
+    Symbol *result; // that `return` gives a value to
+    LIST(Symbol *) scope;
+} Reader;
+
+static inline bool reader_sees(const Reader *reader, const char *text)
+{
+    return reader->at < reader->end && tokens_match(reader->tokens, reader->at, text);
+}
+
+static inline bool reader_takes(Reader *reader, const char *text)
+{
+    bool is_there = reader_sees(reader, text);
+    reader->at += is_there;
+    return is_there;
+}
+
+// type_names.c
+void type_table_add(Arena *arena, TypeTable *table, const char *name, CType type);
+const CType *type_table_find(const TypeTable *table, const char *name);
+// Whether it is a built-in type or an alias.
+bool type_of_name(const Reader *reader, const char *name, CType *type);
+// Each of these fills in a part of the symbol, and moves on only if it returns true.
+// Reads such as `static const unsigned int`.
+bool read_specifiers(Reader *reader, Symbol *symbol);
+// Reads such as `*const name[4]`. The name may be missing.
+void read_declarator(Reader *reader, Symbol *symbol);
+void read_aliases(Reader *reader);
+
+// expressions.c
+Symbol *reader_find(const Reader *reader, const char *name);
+// The node's text runs from a token to the last one that was read.
+Node *reader_add_node(Reader *reader, NodeKind kind, const char *text, uint32_t first_token, Node *operands);
+// Returns NULL if none starts here. It stops at a comma.
+Node *read_expression(Reader *reader);
+// The expressions inside the bracket that starts here, linked to each other.
+Node *read_bracket(Reader *reader);
+
+// statements.c
+Symbol *reader_declare(Reader *reader, Symbol symbol);
+// Declares those inside the bracket that starts here.
+void read_parameters(Reader *reader, bool are_own);
+// Up to `end`, in a scope of their own.
+void read_statements(Reader *reader, uint32_t end);
+void read_lambda(Reader *reader);
+
+// types.c
+void infer_types(Reader *reader);
+
+#endif

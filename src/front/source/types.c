@@ -1,0 +1,261 @@
+// Ties calls to functions and values to variables, and works out each node's type and likely magnitude.
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "front/source/reader.h"
+
+// In bits. A named constant is most often a tile's size.
+enum { CONSTANT_MAGNITUDE = 9, THREAD_MAGNITUDE = 10, GRID_YZ_MAGNITUDE = 16, INT_MAGNITUDE = 31, MOST_MAGNITUDE = 63 };
+// A macro's types come from its callers, and theirs from it.
+enum { INFERENCE_PASSES = 3 };
+
+static const CType INT = {TYPE_INTEGER, 32, 0, false, NULL}, UNSIGNED = {TYPE_INTEGER, 32, 0, true, NULL};
+static const CType SIZE = {TYPE_INTEGER, 64, 0, true, NULL}, FLOAT = {.kind = TYPE_FLOAT};
+
+static void link_call(Reader *reader, Node *node)
+{
+    uint32_t latest = names_find(reader->callables, node->text, strlen(node->text));
+    Routine *callee = latest == NO_INDEX ? NULL : call_target(node, reader->syntax.routines.items[latest]);
+    if (!callee || callee->has_parentheses != (node->kind == NODE_CALL)) return;
+    node->kind = NODE_CALL; // which the name of a macro without parameters is too
+    for (node->callee = callee; callee; callee = call_target(node, callee->overload)) {
+        LIST_PUSH(reader->arena, callee->result->uses, node);
+        for (Node *argument = node->first; argument; argument = argument->next) {
+            Symbol *parameter = argument_parameter(argument, callee);
+            LIST_PUSH(reader->arena, parameter->values, argument);
+        }
+    }
+}
+
+static void link_node(Reader *reader, Node *node)
+{
+    if ((node->kind == NODE_CALL || node->kind == NODE_NAME) && !node->symbol) link_call(reader, node);
+    if (node_is(node, NODE_BINARY, "< <= >= >") && node->first->kind == NODE_NAME && node->first->symbol)
+        LIST_PUSH(reader->arena, node->first->symbol->tests, node);
+    bool steps = node_is(node, NODE_UNARY, "++ --") || (node->kind == NODE_ASSIGNMENT && *node->text != '=');
+    Symbol *symbol = steps ? node_variable(node->first) : NULL;
+    if (symbol) symbol->is_stepped = true;
+    symbol = node->parent && node->parent->kind != NODE_CALL ? node_receiver(node) : NULL;
+    if (symbol) LIST_PUSH(reader->arena, symbol->values, node);
+}
+
+static uint8_t least(unsigned a, unsigned b)
+{
+    return (uint8_t)(a < b ? a : b);
+}
+
+static uint8_t greatest(unsigned a, unsigned b)
+{
+    return (uint8_t)(a > b ? a : b);
+}
+
+static uint8_t magnitude_of_type(CType type)
+{
+    return type_is_integer(type) ? least(type.bits, type.bits == 64 ? MOST_MAGNITUDE : INT_MAGNITUDE) : INT_MAGNITUDE;
+}
+
+// C's usual arithmetic conversions.
+static CType common_type(CType a, CType b)
+{
+    if (a.pointers && b.pointers) return (CType){TYPE_INTEGER, 64, 0, false, NULL};
+    if (a.pointers || b.pointers) return a.pointers ? a : b;
+    if (a.kind == TYPE_FLOAT || b.kind == TYPE_FLOAT) return FLOAT;
+    if (type_is_wide(a) != type_is_wide(b)) return type_is_wide(a) ? a : b;
+    if (a.kind == TYPE_UNKNOWN || b.kind == TYPE_UNKNOWN) return (CType){0};
+    bool is_unsigned = (a.is_unsigned && a.bits >= 32) || (b.is_unsigned && b.bits >= 32);
+    return (CType){TYPE_INTEGER, greatest(32, a.bits), 0, is_unsigned, NULL};
+}
+
+static void infer_number(Node *node)
+{
+    char *suffix;
+    unsigned long long value = strtoull(node->text, &suffix, 0);
+    node->is_constant = true;
+    node->magnitude = *suffix == '\'' ? INT_MAGNITUDE : value > 1 ? (uint8_t)(64 - __builtin_clzll(value - 1)) : 0;
+    node->type = (CType){TYPE_INTEGER, strpbrk(suffix, "lL") || value >> 32 ? 64 : 32, 0, strpbrk(suffix, "uU"), NULL};
+    if (strpbrk(suffix, ".eEpP")) node->type = FLOAT;
+}
+
+// The counter of `for (int k = 0; k < 4; k++)` is as large as its bound.
+static uint8_t magnitude_of_variable(const Symbol *symbol)
+{
+    uint8_t most = magnitude_of_type(symbol->type);
+    if (symbol->is_parameter || symbol->values.count != 1) return most;
+    const Node *first = symbol->values.items[0], *test = symbol->uses.count ? symbol->uses.items[0]->parent : NULL;
+    if (!symbol->is_stepped) return least(most, first->magnitude);
+    bool is_bounded = symbol->is_in_loop_head && node_is(test, NODE_BINARY, "< <=") && test->first->symbol == symbol;
+    return is_bounded ? least(most, node_second(test)->magnitude) : most;
+}
+
+static void infer_name(const Reader *reader, Node *node)
+{
+    const Symbol *symbol = node->symbol;
+    if (symbol) {
+        node->type = symbol->type;
+        node->magnitude = magnitude_of_variable(symbol);
+        node->is_constant = symbol->is_constant || (!symbol->is_parameter && !symbol->is_stepped &&
+                                                    symbol->values.count == 1 && symbol->values.items[0]->is_constant);
+        return;
+    }
+    const char *owner = node->routine->owner;
+    const CType *member =
+        owner ? type_table_find(&reader->outer, arena_format(reader->arena, "%s.%s", owner, node->text)) : NULL;
+    const CType *known = member ? member : type_table_find(&reader->outer, node->text);
+    node->type = known ? *known : (CType){0};
+    if (node_is(node, NODE_NAME, "threadIdx blockIdx blockDim gridDim")) node->type.name = "uint3";
+    if (node_is(node, NODE_NAME, "warpSize")) node->type = INT;
+    // In a function, that leaves a template's parameters and the constants around it.
+    node->is_constant = !member && (!node->routine->is_macro || isupper((unsigned char)*node->text));
+    node->magnitude = node->is_constant ? CONSTANT_MAGNITUDE : magnitude_of_type(node->type);
+}
+
+// Of CUDA's vectors, such as `uint3`.
+static CType lane_type(const Reader *reader, const char *vector)
+{
+    if (string_equals(vector, "dim3")) return UNSIGNED;
+    size_t length = strlen(vector);
+    CType type = {0};
+    if (length > 1 && strchr("1234", vector[length - 1]))
+        type_of_name(reader, arena_text(reader->arena, vector, length - 1), &type);
+    return type;
+}
+
+static void infer_member(const Reader *reader, Node *node)
+{
+    const Node *object = node->first;
+    const char *owner = node_is(object, NODE_NAME, "this") ? node->routine->owner : object->type.name;
+    const CType *known =
+        owner ? type_table_find(&reader->outer, arena_format(reader->arena, "%s.%s", owner, node->text)) : NULL;
+    node->type = known ? *known : owner ? lane_type(reader, owner) : (CType){0};
+    node->magnitude = magnitude_of_type(node->type);
+    if (node_is(object, NODE_NAME, "threadIdx blockDim")) node->magnitude = THREAD_MAGNITUDE;
+    if (node_is(object, NODE_NAME, "blockIdx gridDim") && *node->text != 'x') node->magnitude = GRID_YZ_MAGNITUDE;
+}
+
+static void infer_binary(Node *node)
+{
+    const Node *left = node->first, *right = left->next;
+    unsigned a = left->magnitude, b = right->magnitude;
+    node->type = common_type(left->type, node_is(node, NODE_BINARY, "<< >>") ? INT : right->type);
+    node->is_constant = left->is_constant && right->is_constant;
+    if (node_is(node, NODE_BINARY, "< > <= >= == != && ||")) {
+        node->type = INT;
+        node->magnitude = 1;
+    } else if (node_is(node, NODE_BINARY, "* <<")) {
+        unsigned shift = right->kind == NODE_NUMBER ? (unsigned)strtoul(right->text, NULL, 0) : 1U << least(b, 5);
+        node->magnitude = least(MOST_MAGNITUDE, a + (*node->text == '*' ? b : shift));
+    } else if (node_is(node, NODE_BINARY, "% &")) {
+        node->magnitude = least(a, b);
+    } else {
+        node->magnitude =
+            node_is(node, NODE_BINARY, "/ >>") ? left->magnitude : least(MOST_MAGNITUDE, greatest(a, b) + 1U);
+    }
+}
+
+static CType pointee(CType pointer)
+{
+    if (!pointer.pointers) return (CType){0};
+    pointer.pointers--;
+    return pointer;
+}
+
+static void infer_call(Node *node)
+{
+    const Node *first = node->first, *second = node_second(node);
+    node->type = node->callee ? node->callee->result->type : (CType){0};
+    if (node_is(node, NODE_CALL, "sizeof")) node->type = SIZE;
+    if (first && node_is(node, NODE_CALL, "__ldg __ldcs __ldca __ldcg")) node->type = pointee(first->type);
+    if (first && node_is(node, NODE_CALL, "min max abs"))
+        node->type = common_type(first->type, second ? second->type : INT);
+    if (second && string_after(node->text, "__shfl")) node->type = second->type;
+    node->magnitude = magnitude_of_type(node->type);
+    node->is_constant = node_is(node, NODE_CALL, "sizeof");
+    if (node->callee && !node->callee->has_parentheses && node->callee->result->values.count) {
+        const Node *value = node->callee->result->values.items[0];
+        node->is_constant = value->is_constant;
+        node->magnitude = value->magnitude;
+    }
+}
+
+static void infer_node(const Reader *reader, Node *node)
+{
+    const Node *first = node->first;
+    switch (node->kind) {
+    case NODE_NUMBER: infer_number(node); return;
+    case NODE_NAME: infer_name(reader, node); return;
+    case NODE_MEMBER: infer_member(reader, node); return;
+    case NODE_BINARY: infer_binary(node); return;
+    case NODE_CALL: infer_call(node); return;
+    case NODE_GROUP:
+    case NODE_ASSIGNMENT: node->type = first->type; break;
+    case NODE_UNARY:
+        node->type = *node->text == '*' ? pointee(first->type) : *node->text == '!' ? INT : first->type;
+        if (*node->text == '&') node->type.pointers++;
+        break;
+    case NODE_SUBSCRIPT: node->type = pointee(first->type); break;
+    case NODE_CHOICE:
+        node->type =
+            first->next->type.pointers ? first->next->type : common_type(first->next->type, first->next->next->type);
+        break;
+    case NODE_INITIALISE:
+        if (node->symbol && node->symbol->is_auto && (first->type.pointers || !node->symbol->type.pointers))
+            node->symbol->type = first->type;
+        break;
+    case NODE_CAST:
+    case NODE_LIST:
+    case NODE_OTHER: break;
+    }
+    bool keeps_value = node->kind == NODE_GROUP || node->kind == NODE_CAST || node_is(node, NODE_UNARY, "- + ~");
+    node->is_constant = keeps_value && first->is_constant;
+    node->magnitude = keeps_value ? first->magnitude : magnitude_of_type(node->type);
+    if (node->kind == NODE_CAST) node->magnitude = least(node->magnitude, magnitude_of_type(node->type));
+}
+
+static bool may_be_negative(const Node *node)
+{
+    if (node_is(node, NODE_BINARY, "-") || node_is(node, NODE_UNARY, "-")) return true;
+    if (node->kind == NODE_NAME && node->symbol) return node->symbol->may_be_negative;
+    bool follows = node->kind == NODE_GROUP || node->kind == NODE_CHOICE ||
+                   node_is(node, NODE_BINARY, "+ * / % << >>") || node_is(node, NODE_CALL, "min max");
+    for (const Node *operand = node->first; follows && operand; operand = operand->next)
+        if (operand->may_be_negative) return true;
+    return false;
+}
+
+static void infer_sign(Node *node)
+{
+    node->may_be_negative = may_be_negative(node);
+    Symbol *receiver = node_receiver(node);
+    if (receiver) receiver->may_be_negative |= node->may_be_negative || node_is(node->parent, NODE_ASSIGNMENT, "-=");
+}
+
+// A macro's parameter is an integer if each of its arguments is.
+static void infer_macro_parameter(Symbol *parameter)
+{
+    parameter->type = parameter->values.count ? parameter->values.items[0]->type : (CType){0};
+    for (uint32_t i = 1; i < parameter->values.count; i++) {
+        CType other = parameter->values.items[i]->type;
+        if (!type_is_integer(other) || !type_is_integer(parameter->type))
+            parameter->type = (CType){.pointers = least(other.pointers, parameter->type.pointers)};
+        else if (other.bits < parameter->type.bits)
+            parameter->type = other;
+    }
+}
+
+void infer_types(Reader *reader)
+{
+    if (!reader->syntax.routines.count) return;
+    Routine **routines = reader->syntax.routines.items, **end = routines + reader->syntax.routines.count;
+    for (Routine **routine = routines; routine < end; routine++)
+        for (uint32_t i = 0; i < (*routine)->nodes.count; i++) link_node(reader, (*routine)->nodes.items[i]);
+    for (int pass = 0; pass < INFERENCE_PASSES; pass++) {
+        for (Routine **routine = routines; routine < end; routine++) {
+            for (uint32_t i = 0; (*routine)->is_macro && i < (*routine)->parameters.count; i++)
+                infer_macro_parameter((*routine)->parameters.items[i]);
+            for (uint32_t i = 0; i < (*routine)->nodes.count; i++) {
+                infer_node(reader, (*routine)->nodes.items[i]);
+                infer_sign((*routine)->nodes.items[i]);
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+#include "front/toolkit/watch_headers.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "front/source/lexeme.h"
+
+typedef struct {
+    StringList list;
+    NameTable *members;
+} StringSet;
+
+// It errs toward too many names and places, since each costs only a look at a path.
+typedef struct {
+    Arena *arena;
+    Dependencies *dependencies;
+    StringSet folders;         // on the search path
+    StringSet names;           // that any directive has, in whichever branch
+    StringSet tested_names;    // those of __has_include, which a macro can carry into any file
+    StringSet source_folders;  // of the files that were read
+    StringSet unknown_lookers; // the folders of files whose #include takes its name from a macro
+    NameTable *read;           // the files that were read
+} Search;
+
+static void set_add(Arena *arena, StringSet *set, const char *text)
+{
+    if (names_add(arena, &set->members, text)) LIST_PUSH(arena, set->list, arena_text(arena, text, strlen(text)));
+}
+
+// Where a folder on the way is missing, that stands for every name below it.
+static void watch_candidate(Search *search, const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    if (strlen(folder) + strlen(name) + 2 > sizeof path) return;
+    char *start = *name == '/' ? path : stpcpy(stpcpy(path, folder), "/");
+    size_t length = (size_t)(stpcpy(start, name) - path);
+    if (names_find(search->read, path, length) != NO_INDEX) return;
+    for (char *slash = start; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (!string_equals(dependencies_watch(search->dependencies, DEPENDS_ON_PRESENCE, path), "folder")) return;
+    }
+    // gcc names a system header by where its link leads.
+    struct stat status;
+    if (*dependencies_watch(search->dependencies, DEPENDS_ON_PRESENCE, path) && lstat(path, &status) == 0 &&
+        S_ISLNK(status.st_mode))
+        dependencies_watch(search->dependencies, DEPENDS_ON_TARGET, path);
+}
+
+// Returns false if the log has no such list.
+static bool read_search_path(Search *search, const char *directory, const char *log)
+{
+    StringList lines = string_split(search->arena, log, "\n");
+    bool is_listing = false, has_listed = false;
+    for (uint32_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i], *ignored = string_after(line, "ignoring ") ? strchr(line, '"') : NULL;
+        const char *folder = is_listing && *line == ' ' ? line + 1 : NULL;
+        if (ignored && ignored[1]) folder = arena_text(search->arena, ignored + 1, strlen(ignored) - 2);
+        if (folder) {
+            folder = path_join(search->arena, directory, folder);
+            if (*dependencies_watch(search->dependencies, DEPENDS_ON_TARGET, folder))
+                set_add(search->arena, &search->folders, folder);
+        }
+        if (string_ends_with(line, "search starts here:")) is_listing = has_listed = true;
+        if (string_equals(line, "End of search list.")) is_listing = false;
+    }
+    return has_listed;
+}
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, " \t\r\n\\");
+}
+
+// The name in "a.h" or <a.h>; NULL for other text.
+static const char *read_header_name(Arena *arena, const char *text)
+{
+    size_t length = *text == '"' ? strcspn(text + 1, "\"") : *text == '<' ? strcspn(text + 1, ">") : 0;
+    return length ? arena_text(arena, text + 1, length) : NULL;
+}
+
+// Libraries wrap the operator in macros such as FMT_HAS_INCLUDE, whose uses are read like its own.
+static void read_tests(Search *search, Arena *scratch, const char *directive)
+{
+    static const char OPERATOR[] = "has_include";
+    const char *macro = string_after(directive, "define"), *first = strcasestr(directive, OPERATOR);
+    if (macro) macro = skip_space(macro);
+    bool defines_wrapper = macro && first && first < macro + strcspn(macro, "( \t");
+    for (const char *at = first; at; at = strcasestr(at, OPERATOR)) {
+        while (isalnum((unsigned char)*at) || *at == '_') at++;
+        if (*(at = skip_space(at)) != '(') continue;
+        const char *name = read_header_name(scratch, skip_space(at + 1));
+        if (name) set_add(search->arena, &search->tested_names, name);
+        if (!name && !defines_wrapper) dependencies_watch(search->dependencies, DEPENDS_ON_UNKNOWN, "");
+    }
+}
+
+// `directive` starts with its name.
+static void read_directive(Search *search, Arena *scratch, const char *folder, const char *directive)
+{
+    if (!string_after(directive, "include") && !string_after(directive, "import")) {
+        if (string_after(directive, "if") || string_after(directive, "elif") || string_after(directive, "define"))
+            read_tests(search, scratch, directive);
+        return;
+    }
+    const char *operand = skip_space(directive + strspn(directive, "abcdefghijklmnopqrstuvwxyz_"));
+    const char *name = read_header_name(scratch, operand);
+    set_add(search->arena, name ? &search->names : &search->unknown_lookers, name ? name : folder);
+    if (name && *operand == '"') watch_candidate(search, folder, name);
+}
+
+// Of the line and those that backslashes join to it.
+static const char *logical_line_end(const char *line)
+{
+    const char *end = line;
+    while (*(end += strcspn(end, "\r\n")) && end > line && end[-1] == '\\') end += string_after(end, "\r\n") ? 2 : 1;
+    return end;
+}
+
+static void read_file(Search *search, const char *path)
+{
+    Arena scratch = {.out_of_memory = search->arena->out_of_memory};
+    const char *folder = path_folder(&scratch, path);
+    set_add(search->arena, &search->source_folders, folder);
+    Bytes text;
+    Error unread;
+    if (!file_read(&scratch, path, &text, &unread)) text = (Bytes){"", 0};
+    const char *line = code_without_comments(&scratch, bytes_without_bom(text)).data;
+    for (const char *end; *(line = skip_space(line)); line = end) {
+        end = logical_line_end(line);
+        if (*line != '#') continue;
+        read_directive(search, &scratch, folder, skip_space(arena_text(&scratch, line + 1, (size_t)(end - line - 1))));
+    }
+    arena_release(&scratch);
+}
+
+// The names by which a file may have been found, which covers those that macros make.
+static void add_possible_names(Search *search, StringList folders, const char *path, StringSet *names)
+{
+    for (uint32_t i = 0; i < folders.count; i++) {
+        const char *name = string_after(path, folders.items[i]);
+        if (name && (*name == '/' || name[-1] == '/')) set_add(search->arena, names, name + strspn(name, "/"));
+    }
+}
+
+static void watch_candidates(Search *search, StringList folders, StringList names)
+{
+    for (uint32_t i = 0; i < folders.count; i++)
+        for (uint32_t j = 0; j < names.count; j++) watch_candidate(search, folders.items[i], names.items[j]);
+}
+
+// The compiler looks for the file of an -include in its own folder first, and nvcc adds one for the runtime.
+static StringList preincluded_names(Arena *arena, StringList flags)
+{
+    StringList names = {0}, words = string_split(arena, strings_join(arena, flags, ","), ",=");
+    STRINGS_ADD(arena, names, "cuda_runtime.h");
+    for (uint32_t i = 1; i < words.count; i++)
+        if (string_ends_with(words.items[i - 1], "-include") || string_equals(words.items[i - 1], "-imacros"))
+            LIST_PUSH(arena, names, words.items[i]);
+    return names;
+}
+
+void watch_headers(Dependencies *dependencies, const Build *build, StringList files, const char *log)
+{
+    Arena arena = {.out_of_memory = dependencies->arena->out_of_memory};
+    Search search = {&arena, dependencies, .read = NULL};
+    if (!read_search_path(&search, build->directory, log) ||
+        strcasestr(strings_join(&arena, build->flags.kept, " "), "has_include"))
+        dependencies_watch(dependencies, DEPENDS_ON_UNKNOWN, "");
+    StringSet found_names = {0};
+    StringList real_folders = {0}, own_folder = {0};
+    for (uint32_t i = 0; i < search.folders.list.count; i++)
+        STRINGS_ADD(&arena, real_folders, path_resolve(&arena, search.folders.list.items[i]));
+    for (uint32_t i = 0; i < files.count; i++) {
+        dependencies_watch(dependencies, DEPENDS_ON_CODE, files.items[i]);
+        names_add(&arena, &search.read, files.items[i]);
+        add_possible_names(&search, search.folders.list, files.items[i], &found_names);
+        add_possible_names(&search, real_folders, files.items[i], &found_names);
+    }
+    for (uint32_t i = 0; i < files.count; i++) read_file(&search, files.items[i]);
+    STRINGS_ADD(&arena, own_folder, build->directory ? build->directory : ".");
+    watch_candidates(&search, own_folder, preincluded_names(&arena, build->flags.kept));
+    watch_candidates(&search, own_folder, preincluded_names(&arena, build->flags.include_folders));
+    watch_candidates(&search, search.folders.list, search.names.list);
+    watch_candidates(&search, search.folders.list, search.tested_names.list);
+    watch_candidates(&search, search.folders.list, found_names.list);
+    watch_candidates(&search, search.source_folders.list, search.tested_names.list);
+    watch_candidates(&search, search.unknown_lookers.list, found_names.list);
+    arena_release(&arena);
+}

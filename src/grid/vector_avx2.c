@@ -1,6 +1,0 @@
-#include "grid/vector_steps.h"
-
-GangFunction *vector_step_avx2(const Step *step)
-{
-    return find_vector_step(step);
-}

@@ -1,0 +1,267 @@
+// Gives each variable its address, and its first contents.
+#include "ir/code/decoder.h"
+
+// The gap after each global variable keeps an access past its end from landing in the next.
+#define GLOBAL_GAP UINT64_C(0x100000)
+#define MAX_GLOBAL_BYTES UINT64_C(0x1000000000)
+#define MAX_INITIALIZED_BYTES UINT64_C(0x10000000)
+
+static uint64_t round_up(uint64_t value, uint64_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+static uint32_t alignment_of(const PtxVariable *declaration)
+{
+    uint32_t natural = declaration->type_bytes * declaration->lanes;
+    return declaration->alignment > natural ? declaration->alignment : natural;
+}
+
+static bool is_dynamic_shared(const Variable *variable)
+{
+    return variable->space == SPACE_SHARED && !variable->bytes;
+}
+
+static uint64_t place_in_window(Decoder *decoder, uint64_t *used, const Variable *variable)
+{
+    uint64_t address = round_up(*used, variable->alignment);
+    if (variable->bytes > WINDOW_BYTES || address + variable->bytes > WINDOW_BYTES)
+        decoder_fail(decoder, "'%.200s' does not fit in the %u MiB of its state space", variable->name,
+                     (unsigned)(WINDOW_BYTES >> 20));
+    *used = address + variable->bytes;
+    return address;
+}
+
+static uint64_t place_globally(Decoder *decoder, const PtxVariable *declaration)
+{
+    uint64_t address = round_up(decoder->next_global_address, alignment_of(declaration));
+    if (declaration->bytes > MAX_GLOBAL_BYTES || address + declaration->bytes > FUNCTION_ADDRESSES) {
+        decoder->common.ptx_line = declaration->line;
+        decoder_fail(decoder, "'%.200s' does not fit in global memory, where a variable has at most %u GiB",
+                     declaration->name, (unsigned)(MAX_GLOBAL_BYTES >> 30));
+    }
+    decoder->next_global_address = round_up(address + declaration->bytes, GLOBAL_GAP) + GLOBAL_GAP;
+    return address;
+}
+
+// Places all of them, reached or not, so that each has the same address for every kernel of the module.
+static void place_module_variables(Decoder *decoder)
+{
+    if (decoder->module_addresses) return;
+    const PtxVariableList *variables = &decoder->module->variables;
+    decoder->module_addresses = ARENA_NEW(decoder->arena, uint64_t, variables->count);
+    decoder->next_global_address = MODULE_VARIABLES;
+    for (uint32_t i = 0; i < variables->count; i++)
+        decoder->module_addresses[i] = place_globally(decoder, &variables->items[i]);
+}
+
+static Variable describe(const PtxVariable *declaration, bool is_kernel_parameter)
+{
+    static const Space SPACES[] = {
+        [PTX_REG] = SPACE_LOCAL,   [PTX_CONST] = SPACE_CONSTANT, [PTX_GLOBAL] = SPACE_GLOBAL, [PTX_LOCAL] = SPACE_LOCAL,
+        [PTX_PARAM] = SPACE_LOCAL, [PTX_SHARED] = SPACE_SHARED,  [PTX_TEX] = SPACE_GLOBAL,
+    };
+    Type type = decoder_type_named(declaration->type);
+    return (Variable){
+        .name = declaration->name,
+        .space = is_kernel_parameter ? SPACE_KERNEL : SPACES[declaration->space],
+        .bytes = declaration->bytes,
+        .alignment = alignment_of(declaration),
+        .function = NO_INDEX,
+        .type = type == TYPE_NONE ? TYPE_B64 : type, // a handle, or half of a .b128
+        .is_array = declaration->dimensions.count || declaration->lanes > 1 || declaration->type_bytes > 8,
+        .is_pointer = declaration->is_pointer,
+    };
+}
+
+static uint32_t append(Decoder *decoder, Variable variable)
+{
+    if (variable.space == SPACE_SHARED && !is_dynamic_shared(&variable))
+        variable.address = place_in_window(decoder, &decoder->shared_bytes, &variable);
+    LIST_PUSH(decoder->arena, decoder->variables, variable);
+    return decoder->variables.count - 1;
+}
+
+uint32_t decoder_add_variable(Decoder *decoder, const PtxVariable *declaration, bool is_kernel_parameter)
+{
+    Variable variable = describe(declaration, is_kernel_parameter);
+    if (variable.space == SPACE_KERNEL) {
+        variable.address = place_in_window(decoder, &decoder->parameter_bytes, &variable);
+    } else if (variable.space == SPACE_LOCAL) {
+        variable.address = place_in_window(decoder, &decoder->frame_bytes, &variable);
+        variable.function = decoder->function;
+    } else if (variable.space != SPACE_SHARED && decoder->placement) {
+        variable.address = decoder->placement->place_variable(decoder->placement->context, declaration);
+    } else if (variable.space != SPACE_SHARED) {
+        place_module_variables(decoder);
+        variable.address = place_globally(decoder, declaration);
+    }
+    return append(decoder, variable);
+}
+
+uint32_t decoder_reach_variable(Decoder *decoder, uint32_t module_index)
+{
+    uint32_t *slot = names_slot(decoder->arena, &decoder->variable_indices, &module_index, sizeof module_index);
+    if (*slot != NO_INDEX) return *slot;
+    const PtxVariable *declaration = &decoder->module->variables.items[module_index];
+    Variable variable = describe(declaration, false);
+    if (variable.space == SPACE_LOCAL)
+        decoder_fail(decoder, "'%.200s' must be declared inside a function", variable.name);
+    if (variable.space != SPACE_SHARED && decoder->placement) {
+        variable.address = decoder->placement->place_variable(decoder->placement->context, declaration);
+    } else if (variable.space != SPACE_SHARED) {
+        place_module_variables(decoder);
+        variable.address = decoder->module_addresses[module_index];
+    }
+    *slot = append(decoder, variable);
+    if (declaration->initializer.text && !decoder->placement)
+        LIST_PUSH(decoder->arena, decoder->initializers, (PendingInitializer){*slot, declaration});
+    return *slot;
+}
+
+Operand decoder_reach_reserved_shared(Decoder *decoder)
+{
+    static const Variable RESERVED = {.name = "%reserved_smem",
+                                      .space = SPACE_SHARED,
+                                      .bytes = RESERVED_SHARED_BYTES,
+                                      .alignment = 16,
+                                      .function = NO_INDEX,
+                                      .type = TYPE_B8,
+                                      .is_array = true};
+    if (decoder->reserved_shared.kind == OPERAND_NONE) {
+        decoder->reserved_shared = (Operand){.kind = OPERAND_VARIABLE, .index = decoder->variables.count};
+        LIST_PUSH(decoder->arena, decoder->variables, RESERVED);
+    }
+    return decoder->reserved_shared;
+}
+
+static void place_dynamic_shared(Decoder *decoder)
+{
+    Variable *variables = decoder->variables.items;
+    for (uint32_t i = 0; i < decoder->variables.count; i++)
+        if (is_dynamic_shared(&variables[i])) place_in_window(decoder, &decoder->shared_bytes, &variables[i]);
+    for (uint32_t i = 0; i < decoder->variables.count; i++)
+        if (is_dynamic_shared(&variables[i])) variables[i].address = decoder->shared_bytes;
+}
+
+// A function that is linked in later may bring shared variables of its own.
+static bool sees_all_shared(const Decoder *decoder)
+{
+    static const char *const OF_THE_SYSTEM[] = {"vprintf", "__assertfail", "malloc", "free", NULL};
+    for (uint32_t i = 0; i < decoder->functions.count; i++) {
+        const PtxFunction *function = decoder->functions.items[i];
+        if (!function->is_defined && !string_is_among(function->name, OF_THE_SYSTEM)) return false;
+    }
+    return true;
+}
+
+// ptxas packs a kernel's shared variables from an aligned start, in an order of its own. So whatever the order, each is
+// as aligned as the sizes of all the others. Nearly every `__shared__ half tile[][]` that feeds ldmatrix relies on it.
+static void raise_shared_alignments(Decoder *decoder)
+{
+    enum { ENOUGH = 16 };
+    Variable *variables = decoder->variables.items, *end = variables + decoder->variables.count;
+    for (uint32_t alignment = 2; alignment <= ENOUGH; alignment *= 2) {
+        uint32_t odd_sizes = 0;
+        for (const Variable *variable = variables; variable < end; variable++)
+            odd_sizes += variable->space == SPACE_SHARED && variable->bytes % alignment;
+        for (Variable *variable = variables; variable < end; variable++) {
+            bool is_static = variable->space == SPACE_SHARED && variable->bytes;
+            if (is_static && odd_sizes == (variable->bytes % alignment != 0) && variable->alignment < alignment)
+                variable->alignment = alignment;
+        }
+    }
+}
+
+uint64_t decoder_finish_shared(Decoder *decoder)
+{
+    if (decoder->has_matrix_rows && sees_all_shared(decoder)) raise_shared_alignments(decoder);
+    place_dynamic_shared(decoder);
+    if (decoder->reserved_shared.kind == OPERAND_NONE) return 0;
+    uint64_t own_bytes = decoder->shared_bytes;
+    Variable *reserved = &decoder->variables.items[decoder->reserved_shared.index];
+    reserved->address = place_in_window(decoder, &decoder->shared_bytes, reserved);
+    place_dynamic_shared(decoder);
+    return decoder->shared_bytes - own_bytes;
+}
+
+typedef struct {
+    uint64_t start, bytes;
+} Row;
+
+typedef struct {
+    Decoder *decoder;
+    const PtxVariable *declaration;
+    Type type;
+    uint8_t *bytes;
+    uint64_t offset;
+    LIST(Row) rows; // one for each open brace
+} Filler;
+
+uint64_t decoder_function_address(const Decoder *decoder, uint32_t function)
+{
+    if (!decoder->placement) return FUNCTION_ADDRESSES + function;
+    const PtxFunction *source = decoder->functions.items[function];
+    return decoder->placement->first_function + (uint64_t)(source - decoder->module->functions.items);
+}
+
+static uint64_t address_of(Decoder *decoder, const PtxInitial *initial)
+{
+    Bound bound = decoder_look_up(decoder, initial->value.name);
+    if (bound.kind == BOUND_FUNCTION) return decoder_function_address(decoder, bound.index);
+    if (bound.kind != BOUND_VARIABLE) decoder_fail(decoder, "'%.200s' is not declared", initial->value.name);
+    const Variable *variable = &decoder->variables.items[bound.index];
+    uint64_t window = initial->is_generic && variable->space == SPACE_SHARED ? SHARED_WINDOW : 0;
+    return window + variable->address + initial->value.value;
+}
+
+static void fill_value(Filler *filler, const PtxInitial *initial)
+{
+    const PtxVariable *declaration = filler->declaration;
+    uint64_t value = initial->value.kind == PTX_NAME
+                         ? address_of(filler->decoder, initial)
+                         : decoder_constant_bits(&initial->value, initial->mask ? TYPE_B64 : filler->type);
+    if (initial->mask) value = (value & initial->mask) >> __builtin_ctzll(initial->mask);
+    if (filler->offset + declaration->type_bytes > declaration->bytes)
+        decoder_fail(filler->decoder, "'%.200s' has more values than room", declaration->name);
+    memcpy(filler->bytes + filler->offset, &value, declaration->type_bytes < 8 ? declaration->type_bytes : 8);
+    filler->offset += declaration->type_bytes;
+}
+
+// An inner brace holds one element of the dimension around it, and whatever it leaves out is zero.
+static void open_row(Filler *filler)
+{
+    const PtxVariable *declaration = filler->declaration;
+    uint32_t depth = filler->rows.count;
+    if (depth > declaration->dimensions.count)
+        decoder_fail(filler->decoder, "'%.200s' has more braces than dimensions", declaration->name);
+    uint64_t bytes = (uint64_t)declaration->type_bytes * declaration->lanes;
+    for (uint32_t i = depth; i < declaration->dimensions.count; i++) bytes *= declaration->dimensions.items[i];
+    LIST_PUSH(filler->decoder->arena, filler->rows, (Row){filler->offset, bytes});
+}
+
+static void fill(void *context, const PtxInitial *initial)
+{
+    Filler *filler = context;
+    if (initial->brace == '{') {
+        open_row(filler);
+    } else if (initial->brace == '}') {
+        Row row = filler->rows.items[--filler->rows.count];
+        filler->offset = row.start + row.bytes;
+    } else if (!initial->field) {
+        fill_value(filler, initial);
+    }
+}
+
+void decoder_initialize(Decoder *decoder, uint32_t variable, const PtxVariable *declaration)
+{
+    decoder->common.ptx_line = declaration->line;
+    if (declaration->bytes > MAX_INITIALIZED_BYTES)
+        decoder_fail(decoder, "'%.200s' is initialized and over %u MiB", declaration->name,
+                     (unsigned)(MAX_INITIALIZED_BYTES >> 20));
+    Filler filler = {.decoder = decoder, .declaration = declaration, .type = decoder->variables.items[variable].type};
+    filler.bytes = arena_allocate(decoder->arena, declaration->bytes, 1);
+    if (!ptx_walk_initializer(decoder->arena, decoder->module, declaration, fill, &filler, decoder->error))
+        longjmp(decoder->failure, 1);
+    decoder->variables.items[variable].initializer = filler.bytes;
+}

@@ -1,0 +1,166 @@
+// The public C API, on top of the driver and the report.
+#include <stdlib.h>
+
+#include "check/check.h"
+#include "cuwidth/cuwidth.h"
+#include "driver/driver.h"
+#include "driver/examine.h"
+#include "report/finding.h"
+#include "report/report.h"
+#include "report/rules.h"
+
+struct CuwidthReport {
+    Arena arena;
+    json_t *document;
+    json_t *unpacked; // its findings, which the public ones point into
+    const char *error;
+    LIST(CuwidthKernel) kernels;
+    LIST(CuwidthFinding) findings;
+};
+
+_Static_assert((int)CUWIDTH_ERROR == LEVEL_ERROR && (int)CUWIDTH_SKIPPED == VERDICT_SKIPPED, "the enums must agree");
+
+static bool read_options(Arena *arena, const CuwidthOptions *given, CheckOptions *options, Error *error)
+{
+    // The caller may have been built before the structure grew.
+    uint64_t memory = given->size >= sizeof *given ? given->memory : 0;
+    if (given->size < offsetof(CuwidthOptions, memory))
+        return error_set(error, "set CuwidthOptions.size to sizeof(CuwidthOptions)");
+    if (given->max_buffer > LARGEST_MAX_BUFFER)
+        return error_set(error, "max_buffer is at most %d TiB", (int)(LARGEST_MAX_BUFFER >> 40));
+    if (given->source && !given->name) return error_set(error, "a source needs its name");
+    *options = (CheckOptions){.max_buffer = given->max_buffer ? given->max_buffer : DEFAULT_MAX_BUFFER,
+                              .memory = memory ? memory : DEFAULT_MEMORY,
+                              .wants_notes = given->with_notes,
+                              .source_name = given->name,
+                              .source = given->source};
+    for (const char *const *text = given->assumptions; text && *text; text++) {
+        KernelPattern pattern;
+        const char *origin = arena_format(arena, "assumption '%s'", *text);
+        if (!assumption_parse(arena, *text, &pattern, error)) return error_set(error, "%s: %s", origin, error->message);
+        pattern.origin = origin;
+        pattern.must_match = true;
+        LIST_PUSH(arena, options->assumptions, pattern);
+    }
+    return true;
+}
+
+static json_t *check_text(Arena *arena, const char *ptx, const CuwidthOptions *given)
+{
+    CheckOptions options = {0};
+    Policy policy = {.level = LEVEL_WARNING, .fail_on = LEVEL_ERROR, .reports_unused_comments = true};
+    Error error;
+    json_t *entries;
+    if (read_options(arena, given, &options, &error)) {
+        Unit unit = {.kind = UNIT_PTX, .path = "<ptx>", .ptx = ptx ? ptx : ""};
+        entries = check_units((UnitList){&unit, 1, 1}, &options, &(Schedule){.jobs = 1});
+        policy.patterns = options_patterns(&options);
+    } else {
+        entries = json_pack("[o]", error_entry(error.message));
+    }
+    if (options.wants_notes) policy.level = LEVEL_NOTE;
+    json_t *document = report_build(entries, &policy);
+    json_decref(policy.patterns);
+    json_decref(entries);
+    return document;
+}
+
+static CuwidthKernel public_kernel(const json_t *kernel)
+{
+    Verdict verdict = VERDICT_PROVED;
+    while (verdict < VERDICT_SKIPPED && !text_is(kernel, "verdict", verdict_name(verdict))) verdict++;
+    return (CuwidthKernel){get_text(kernel, "symbol"), get_text(kernel, "name"), (CuwidthVerdict)verdict,
+                           get_text(kernel, "reason")};
+}
+
+static CuwidthFinding public_finding(const json_t *finding)
+{
+    return (CuwidthFinding){
+        .rule = get_text(finding, "rule"),
+        .level = (CuwidthLevel)finding_level(finding),
+        .kernel = get_text(finding, "kernel"),
+        .file = get_text(finding, "file"),
+        .line = (unsigned)get_number(finding, "line"),
+        .column = (unsigned)get_number(finding, "column"),
+        .ptx_line = (unsigned)get_number(finding, "ptx_line"),
+        .message = get_text(finding, "message"),
+        .launch = get_text(finding, "launch"),
+        .effect = get_text(finding, "effect"),
+        .fix = get_text(finding, "fix"),
+    };
+}
+
+static bool fill_report(CuwidthReport *report, const char *ptx, const CuwidthOptions *options)
+{
+    Arena *arena = &report->arena;
+    jmp_buf out_of_memory;
+    if (setjmp(out_of_memory)) return false;
+    arena->out_of_memory = &out_of_memory;
+    const json_t *document = report->document = check_text(arena, ptx, options);
+    report->unpacked = json_array();
+    StringList errors = {0};
+    FOR_EACH_ITEM (error, json_object_get(document, "errors")) STRINGS_ADD(arena, errors, json_string_value(error));
+    if (errors.count) report->error = strings_join(arena, errors, "\n");
+    FOR_EACH_ITEM (kernel, json_object_get(document, "kernels"))
+        LIST_PUSH(arena, report->kernels, public_kernel(kernel));
+    FOR_EACH_ITEM (finding, json_object_get(document, "findings")) {
+        json_t *whole = finding_unpacked(finding);
+        if (json_array_append_new(report->unpacked, whole) != 0) return false;
+        LIST_PUSH(arena, report->findings, public_finding(whole));
+    }
+    arena->out_of_memory = NULL;
+    return document;
+}
+
+CuwidthReport *cuwidth_check_ptx(const char *ptx, const CuwidthOptions *options)
+{
+    CuwidthReport *report = calloc(1, sizeof *report);
+    if (report && fill_report(report, ptx, options ? options : &(CuwidthOptions){.size = sizeof *options}))
+        return report;
+    cuwidth_free(report);
+    return NULL;
+}
+
+void cuwidth_free(CuwidthReport *report)
+{
+    if (!report) return;
+    json_decref(report->document);
+    json_decref(report->unpacked);
+    arena_release(&report->arena);
+    free(report);
+}
+
+const char *cuwidth_error(const CuwidthReport *report)
+{
+    return report->error;
+}
+
+const CuwidthKernel *cuwidth_kernel(const CuwidthReport *report, size_t index)
+{
+    return index < report->kernels.count ? &report->kernels.items[index] : NULL;
+}
+
+const CuwidthFinding *cuwidth_finding(const CuwidthReport *report, size_t index)
+{
+    return index < report->findings.count ? &report->findings.items[index] : NULL;
+}
+
+char *cuwidth_render(const CuwidthReport *report, const char *format)
+{
+    Format chosen = 0;
+    while (FORMAT_NAMES[chosen] && !string_equals(FORMAT_NAMES[chosen], format)) chosen++;
+    char *text = NULL;
+    size_t length;
+    FILE *stream = FORMAT_NAMES[chosen] ? open_memstream(&text, &length) : NULL;
+    if (!stream) return NULL;
+    report_write(stream, report->document, chosen, false);
+    bool is_whole = !ferror(stream);
+    if (fclose(stream) == 0 && is_whole) return text;
+    free(text);
+    return NULL;
+}
+
+const char *cuwidth_version(void)
+{
+    return CUWIDTH_VERSION;
+}

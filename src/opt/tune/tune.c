@@ -1,0 +1,220 @@
+// Each run of the assembler takes all the kernels that are still in question, and no others: first the originals, then
+// the tuned ones, and then again those that took too many registers.
+#include "opt/tune/tune.h"
+
+#include "base/parallel.h"
+#include "front/ptx/print.h"
+#include "opt/cost/variant.h"
+#include "opt/tune/compose.h"
+#include "opt/tune/draft.h"
+#include "target/occupancy.h"
+
+enum { WARP_THREADS = 32, BLOCK_THREADS = 1024, REGISTER_STEP = 8, MOST_REGISTERS = 255 };
+
+typedef struct {
+    Draft draft;
+    KernelResources before;
+    PtxBody body; // as it is to be assembled next
+    bool is_pending, is_capped;
+    PtxFunction uncapped;
+} Kernel;
+
+typedef struct {
+    Arena *arena;
+    const TuneOptions *options;
+    PtxModule module;
+    Assembler assembler;
+    LIST(Kernel) kernels;
+} Tuner;
+
+#define FOR_EACH_KERNEL(kernel, tuner)                                                                                 \
+    for (Kernel * (kernel) = (tuner)->kernels.items; (kernel) < (tuner)->kernels.items + (tuner)->kernels.count;       \
+         (kernel)++)
+
+static bool draft_job(Arena *arena, void *context, uint32_t index, Error *error)
+{
+    Tuner *tuner = context;
+    Kernel *kernel = &tuner->kernels.items[index];
+    if (!draft_kernel(arena, &tuner->module, tuner->options, &kernel->draft, error)) return false;
+    kernel->is_pending = !kernel->draft.report.left_because;
+    if (kernel->is_pending) kernel->body = kernel->draft.trace->body;
+    return true;
+}
+
+static void leave(Kernel *kernel, const char *reason)
+{
+    kernel->draft.report.left_because = reason;
+    kernel->is_pending = false;
+}
+
+static bool any_is_pending(const Tuner *tuner)
+{
+    FOR_EACH_KERNEL(kernel, tuner) if (kernel->is_pending) return true;
+    return false;
+}
+
+static bool assemble_pending(Tuner *tuner, Variant *variant, Error *error)
+{
+    *variant = (Variant){.module = &tuner->module,
+                         .bodies = ARENA_NEW(tuner->arena, const PtxBody *, tuner->module.functions.count)};
+    bool needs_reading = false;
+    FOR_EACH_KERNEL(kernel, tuner)
+    {
+        if (!kernel->is_pending) continue;
+        variant->bodies[kernel->draft.function] = &kernel->body;
+        needs_reading |= kernel->draft.fusing.needs_reading;
+    }
+    if (!(needs_reading ? variant_build : variant_assemble)(tuner->arena, variant, &tuner->assembler, error))
+        return false;
+    FOR_EACH_KERNEL(kernel, tuner)
+    {
+        const char *symbol = kernel->draft.report.symbol;
+        if (kernel->is_pending && (!assembly_find(&variant->assembly, symbol) ||
+                                   (needs_reading && !machine_code_find(&variant->code, symbol))))
+            leave(kernel, "the assembler gives no machine code for it");
+    }
+    return true;
+}
+
+static uint32_t first_line_in(const Variant *variant, const char *symbol)
+{
+    return variant->printed.functions.items[ptx_find_function(&variant->printed, symbol)].body.line;
+}
+
+static void read_original(Tuner *tuner, const Variant *variant, Kernel *kernel)
+{
+    Draft *draft = &kernel->draft;
+    const char *symbol = draft->report.symbol;
+    kernel->before = *assembly_find(&variant->assembly, symbol);
+    draft->report.registers_before = kernel->before.registers;
+    uint32_t unclear = draft->fusing.needs_reading
+                           ? fusing_read(tuner->arena, &draft->fusing, machine_code_find(&variant->code, symbol),
+                                         first_line_in(variant, symbol))
+                           : NO_INDEX;
+    draft->report.pinned = draft->fusing.pinned;
+    if (unclear == NO_INDEX)
+        kernel->body = compose(tuner->arena, &draft->fusing, draft->bodies);
+    else
+        leave(kernel,
+              arena_format(tuner->arena, "the machine code does not show how the addition on PTX line %u is fused",
+                           draft->lines[unclear]));
+}
+
+// For every size of block, so also: one that could be launched still can.
+static bool keeps_occupancy(Arch arch, const KernelResources *before, uint32_t registers)
+{
+    KernelResources after = *before;
+    after.registers = registers;
+    if (occupancy_of(arch, before, WARP_THREADS) < 0)
+        return (registers + REGISTER_STEP - 1) / REGISTER_STEP <=
+               (before->registers + REGISTER_STEP - 1) / REGISTER_STEP;
+    for (uint32_t threads = WARP_THREADS; threads <= BLOCK_THREADS; threads += WARP_THREADS)
+        if (occupancy_of(arch, &after, threads) < occupancy_of(arch, before, threads)) return false;
+    return true;
+}
+
+static void cap_registers(Tuner *tuner, Kernel *kernel)
+{
+    uint32_t most = kernel->before.registers;
+    while (most < MOST_REGISTERS && keeps_occupancy(tuner->assembler.arch, &kernel->before, most + 1)) most++;
+    PtxDirective cap = {.name = "maxnreg"};
+    LIST_PUSH(tuner->arena, cap.words, arena_format(tuner->arena, "%u", most));
+    PtxFunction *function = &tuner->module.functions.items[kernel->draft.function];
+    kernel->uncapped = *function;
+    function->directives = (__typeof__(function->directives)){0};
+    for (uint32_t i = 0; i < kernel->uncapped.directives.count; i++)
+        if (!string_equals(kernel->uncapped.directives.items[i].name, cap.name))
+            LIST_PUSH(tuner->arena, function->directives, kernel->uncapped.directives.items[i]);
+    LIST_PUSH(tuner->arena, function->directives, cap);
+    kernel->is_capped = true;
+}
+
+static void judge(Tuner *tuner, const Variant *variant, Kernel *kernel)
+{
+    Draft *draft = &kernel->draft;
+    const char *symbol = draft->report.symbol;
+    const KernelResources *before = &kernel->before, *after = assembly_find(&variant->assembly, symbol);
+    bool fits = keeps_occupancy(tuner->assembler.arch, before, after->registers);
+    bool spills = after->spill_store_bytes > before->spill_store_bytes * (draft->bodies.count + 1) ||
+                  after->stack_bytes > before->stack_bytes;
+    if (!kernel->is_capped) draft->report.registers = after->registers;
+    if (!fits && !kernel->is_capped) {
+        cap_registers(tuner, kernel);
+        return;
+    }
+    uint32_t changed = draft->fusing.needs_reading
+                           ? fusing_verify(tuner->arena, &draft->fusing, kernel->body,
+                                           machine_code_find(&variant->code, symbol), first_line_in(variant, symbol))
+                           : NO_INDEX;
+    if (!fits || (spills && kernel->is_capped))
+        leave(kernel, arena_format(tuner->arena, "a second body would cost occupancy, with %u registers for %u",
+                                   draft->report.registers, before->registers));
+    else if (spills || after->shared_bytes != before->shared_bytes)
+        leave(kernel, "a second body would need more local or shared memory");
+    else if (changed != NO_INDEX)
+        leave(kernel, arena_format(tuner->arena, "the float on PTX line %u would be rounded differently",
+                                   draft->lines[changed]));
+    draft->report.registers = after->registers;
+    kernel->is_pending = false;
+}
+
+static bool choose_assembler(Tuner *tuner, Error *error)
+{
+    const TuneOptions *options = tuner->options;
+    LoadedModule loaded = {.ptx = &tuner->module, .target = {tuner->module.architecture, 0}};
+    if (tuner->module.target) (void)arch_parse(tuner->module.target, &loaded.target);
+    strings_append(tuner->arena, &loaded.assembler_flags, options->assembler_flags);
+    if (options->is_relocatable) STRINGS_ADD(tuner->arena, loaded.assembler_flags, "--compile-only");
+    tuner->assembler = (Assembler){options->arch, loaded.assembler_flags};
+    return options->arch.number || assembler_for(tuner->arena, &loaded, options->arch, &tuner->assembler, error);
+}
+
+static bool try_kernels(Tuner *tuner, Error *error)
+{
+    Variant variant;
+    if (!choose_assembler(tuner, error) || !assemble_pending(tuner, &variant, error)) return false;
+    FOR_EACH_KERNEL(kernel, tuner) if (kernel->is_pending) read_original(tuner, &variant, kernel);
+    while (any_is_pending(tuner)) {
+        bool is_assembled = assemble_pending(tuner, &variant, error);
+        FOR_EACH_KERNEL(kernel, tuner)
+        {
+            if (kernel->is_pending && !is_assembled)
+                leave(kernel, arena_format(tuner->arena, "the tuned PTX does not assemble: %s", error->message));
+            if (kernel->is_pending) judge(tuner, &variant, kernel);
+        }
+    }
+    return true;
+}
+
+static bool is_wanted(const TuneOptions *options, const PtxFunction *function)
+{
+    bool is_named = !options->symbols.count;
+    for (uint32_t i = 0; i < options->symbols.count; i++)
+        is_named |= string_equals(options->symbols.items[i], function->name);
+    return function->is_kernel && function->is_defined && is_named;
+}
+
+bool tune_module(Arena *arena, const char *path, Bytes ptx, const TuneOptions *options, TunedModule *tuned,
+                 Error *error)
+{
+    Tuner tuner = {.arena = arena, .options = options};
+    PtxModule *module = &tuner.module;
+    *tuned = (TunedModule){.ptx = ptx};
+    if (!ptx_parse(arena, path, ptx.data, ptx.length, module, error)) return false;
+    for (uint32_t i = 0; i < module->functions.count; i++)
+        if (is_wanted(options, &module->functions.items[i]))
+            LIST_PUSH(arena, tuner.kernels, (Kernel){.draft.function = i});
+    if (!parallel_for(arena, tuner.kernels.count, options->jobs ? options->jobs : 1, draft_job, &tuner, error) ||
+        (any_is_pending(&tuner) && !try_kernels(&tuner, error)))
+        return false;
+    const PtxBody **bodies = ARENA_NEW(arena, const PtxBody *, module->functions.count);
+    FOR_EACH_KERNEL(kernel, &tuner)
+    {
+        bool is_changed = !kernel->draft.report.left_because;
+        LIST_PUSH(arena, tuned->kernels, kernel->draft.report);
+        tuned->changed += is_changed;
+        if (is_changed) bodies[kernel->draft.function] = &kernel->body;
+        if (!is_changed && kernel->is_capped) module->functions.items[kernel->draft.function] = kernel->uncapped;
+    }
+    return !tuned->changed || ptx_text(arena, module, bodies, &tuned->ptx, error);
+}
