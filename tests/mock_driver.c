@@ -28,7 +28,7 @@ static PtxModule module;
 static Program program;
 static Memory memory;
 static BlockSetup setup;
-static Block *block;
+static EmulatedBlock *block;
 static CUresult fault;
 
 static uint8_t *host_at(uint64_t address, uint64_t bytes)
@@ -242,7 +242,7 @@ static Scalar read_mapped(const void *context, uint64_t address)
 // The emulator's memory has no holes, and keeps what is written to itself.
 static void settle_last_step(void *context, Thread *thread)
 {
-    for (const Access *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
+    for (const ThreadAccess *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
         if (access->space != SPACE_GLOBAL) continue;
         uint8_t *host = host_at(access->address, access->bytes);
         if (!host) thread_fault(thread, FAULT_OUT_OF_BOUNDS);

@@ -2,8 +2,7 @@
 
 #include "check/passes.h"
 #include "opt/view.h"
-
-enum { MOST_STATIC_SHARED_BYTES = 48 << 10 };
+#include "target/limits.h"
 
 typedef struct {
     const PreparedKernel *kernel;
@@ -46,7 +45,7 @@ static const char *growable_array(const Study *study, Arena *arena, const Value 
     const Model *model = &study->kernel->model;
     const Region *region = model_region_of(model, access);
     bool can_grow = region && region->kind == REGION_SHARED && !model->has_stray_access &&
-                    2 * study->kernel->program.static_shared_bytes <= MOST_STATIC_SHARED_BYTES;
+                    2 * study->kernel->program.static_shared_bytes <= MAX_STATIC_SHARED_BYTES;
     return can_grow ? arena_format(arena, "%s", region->variable->name) : NULL;
 }
 

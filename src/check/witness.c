@@ -149,7 +149,7 @@ static void add_ones(const Writer *writer, const Region *region, LaunchBuffer *b
     buffer->record_bytes = type->bytes;
 }
 
-static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, Extent extent)
+static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, TouchedBytes extent)
 {
     const Region *region = &writer->model->regions.items[r];
     Fields fields = {0};
@@ -173,7 +173,7 @@ static Launch describe_launch(const Writer *writer)
 {
     const Model *model = writer->model;
     const Wide *dials = writer->search->choice.dials;
-    const Extent *extents = launch_extents(writer->search);
+    const TouchedBytes *extents = launch_extents(writer->search);
     Launch launch = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {
         launch.thread_index[axis] = (uint32_t)dials[SPECIAL_TID_X + axis];

@@ -124,7 +124,7 @@ static int run_check(Arena *arena, int argc, char **argv)
     return status;
 }
 
-const Command CHECK_COMMAND = {
+const Subcommand CHECK_COMMAND = {
     .name = "check",
     .operands = "INPUT... [-- NVCC_FLAG...]",
     .summary = "Find width faults in kernels, each with a launch that shows it",

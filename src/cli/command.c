@@ -33,7 +33,7 @@ bool is_terminal(FILE *stream)
     return isatty(fileno(stream)) && !(kind && string_equals(kind, "dumb"));
 }
 
-const Option *command_option(const Command *command, const char *name)
+const Option *command_option(const Subcommand *command, const char *name)
 {
     for (const Option *const *table = command->options; *table; table++)
         for (const Option *option = *table; option->name; option++)
@@ -41,7 +41,7 @@ const Option *command_option(const Command *command, const char *name)
     return NULL;
 }
 
-OptionList command_options(Arena *arena, const Command *command)
+OptionList command_options(Arena *arena, const Subcommand *command)
 {
     OptionList options = {0};
     for (const Option *const *table = command->options; *table; table++)
@@ -50,7 +50,7 @@ OptionList command_options(Arena *arena, const Command *command)
     return options;
 }
 
-static _Noreturn void exit_with_help(Arena *arena, const Command *command, OptionList options)
+static _Noreturn void exit_with_help(Arena *arena, const Subcommand *command, OptionList options)
 {
     printf("%s\n\nUsage: cuwidth %s [OPTION...] %s\n\nOptions:\n", command->summary, command->name, command->operands);
     for (uint32_t i = 0; i < options.count; i++) {
@@ -66,7 +66,7 @@ static _Noreturn void exit_with_help(Arena *arena, const Command *command, Optio
     exit(STATUS_CLEAN);
 }
 
-static _Noreturn void exit_with_complaint(const Command *command, const char *option, bool lacks_value)
+static _Noreturn void exit_with_complaint(const Subcommand *command, const char *option, bool lacks_value)
 {
     int status = complain(lacks_value ? "%s needs a value; see `cuwidth %s --help`"
                                       : "unknown option %s; see `cuwidth %s --help`",
@@ -81,7 +81,7 @@ static const Option *option_of_code(OptionList options, int code)
     return NULL;
 }
 
-CommandLine command_parse(Arena *arena, const Command *command, int argc, char **argv)
+CommandLine command_parse(Arena *arena, const Subcommand *command, int argc, char **argv)
 {
     OptionList options = command_options(arena, command);
     struct option *names = ARENA_NEW(arena, struct option, options.count + 1);

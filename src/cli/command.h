@@ -33,20 +33,20 @@ typedef struct {
     int (*run)(Arena *arena, int argc, char **argv);
     bool takes_program; // the options end at the first operand, and all from there on is passed on
     int usage_status;   // for bad usage, if it is not the usual one
-} Command;
+} Subcommand;
 
-extern const Command CHECK_COMMAND, MERGE_COMMAND, EXPLAIN_COMMAND, RUN_COMMAND, COMPARE_COMMAND, PROBE_COMMAND,
+extern const Subcommand CHECK_COMMAND, MERGE_COMMAND, EXPLAIN_COMMAND, RUN_COMMAND, COMPARE_COMMAND, PROBE_COMMAND,
     COST_COMMAND, TUNE_COMMAND, NVCC_COMMAND;
 
 // From src/cli/manual.c and completion.c, which describe the others.
-extern const Command MANUAL_COMMAND, COMPLETION_COMMAND;
+extern const Subcommand MANUAL_COMMAND, COMPLETION_COMMAND;
 
 #define PROGRAM_SUMMARY "Finds 32/64-bit width faults in CUDA and Triton kernels, without a GPU"
 
 // All of them, then NULL.
-extern const Command *const COMMANDS[];
+extern const Subcommand *const COMMANDS[];
 // Returns NULL for an unknown name.
-const Command *command_named(const char *name);
+const Subcommand *command_named(const char *name);
 
 typedef struct {
     const Option *option;
@@ -60,14 +60,14 @@ typedef struct {
 } CommandLine;
 
 // Exits after printing the help, or what is wrong with the usage.
-CommandLine command_parse(Arena *arena, const Command *command, int argc, char **argv);
+CommandLine command_parse(Arena *arena, const Subcommand *command, int argc, char **argv);
 bool command_apply(const CommandLine *line, void *settings, Error *error);
 typedef LIST(const Option *) OptionList;
 
 // With --help at the end.
-OptionList command_options(Arena *arena, const Command *command);
+OptionList command_options(Arena *arena, const Subcommand *command);
 // Returns NULL if the command has no option of that name.
-const Option *command_option(const Command *command, const char *name);
+const Option *command_option(const Subcommand *command, const char *name);
 
 // Prints to standard error, and returns the exit status for trouble.
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -77,7 +77,7 @@ static const Option COMPARE_OPTIONS[] = {
     {0},
 };
 
-const Command COMPARE_COMMAND = {
+const Subcommand COMPARE_COMMAND = {
     .name = "compare",
     .operands = "PROGRAM.cu [ARG...]",
     .summary = "Tell where two builds of a program first differ, and why",

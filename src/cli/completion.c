@@ -43,7 +43,7 @@ static StringList choices_of(Arena *arena, const Option *option)
     return choices;
 }
 
-static const Option *option_in(Arena *arena, const Command *command, const char *word)
+static const Option *option_in(Arena *arena, const Subcommand *command, const char *word)
 {
     const char *name = string_after(word, "--");
     return name ? command_option(command, arena_text(arena, name, strcspn(name, "="))) : NULL;
@@ -56,7 +56,7 @@ static void offer_values(Arena *arena, const Option *option, const char *typed, 
         offer(typed, arena_format(arena, "%s%s", prefix, choices.items[i]), NULL);
 }
 
-static void offer_for_command(Arena *arena, const Command *command, const char *previous, const char *typed)
+static void offer_for_command(Arena *arena, const Subcommand *command, const char *previous, const char *typed)
 {
     const Option *before = option_in(arena, command, previous), *joined = option_in(arena, command, typed);
     if (before && before->value && !strchr(previous, '=')) {
@@ -82,7 +82,7 @@ static void offer_next(Arena *arena, StringList words)
         if (*typed == '-') offer(typed, "--help", NULL), offer(typed, "--version", NULL);
         return;
     }
-    const Command *command = command_named(words.items[0]);
+    const Subcommand *command = command_named(words.items[0]);
     for (uint32_t i = 0; i < words.count; i++)
         if (!command || string_equals(words.items[i], "--")) return;
     // bash makes a word of the = in --format=json.
@@ -117,7 +117,7 @@ static int run_completion(Arena *arena, int argc, char **argv)
 static const Option OPTIONS[] = {
     {"next", NULL, "for the scripts: complete the last of the words after --", set_next, 0}, {0}};
 
-const Command COMPLETION_COMMAND = {
+const Subcommand COMPLETION_COMMAND = {
     .name = "completion",
     .operands = "bash|zsh|fish",
     .summary = "Print a shell's completion script",

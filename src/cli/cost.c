@@ -6,8 +6,9 @@
 #include "cli/scratch.h"
 #include "cli/settings.h"
 #include "report/cost.h"
+#include "target/limits.h"
 
-enum { DEFAULT_BLOCK_THREADS = 256, MOST_BLOCK_THREADS = 1024 };
+enum { DEFAULT_BLOCK_THREADS = 256 };
 
 typedef struct {
     Settings common; // first, since the options that it shares with other commands are given this struct too
@@ -30,8 +31,8 @@ static bool set_block(void *context, const char *value, Error *error)
     char *rest;
     long threads = strtol(value, &rest, 10);
     ((CostSettings *)context)->block_threads = (uint32_t)threads;
-    return (!*rest && threads >= 1 && threads <= MOST_BLOCK_THREADS) ||
-           error_set(error, "expected a number from 1 to %d", MOST_BLOCK_THREADS);
+    return (!*rest && threads >= 1 && threads <= MAX_BLOCK_THREADS) ||
+           error_set(error, "expected a number from 1 to %d", MAX_BLOCK_THREADS);
 }
 
 static int run_cost(Arena *arena, int argc, char **argv)
@@ -58,7 +59,7 @@ static const Option COST_OPTIONS[] = {
     {0},
 };
 
-const Command COST_COMMAND = {
+const Subcommand COST_COMMAND = {
     .name = "cost",
     .operands = "INPUT... [-- NVCC_FLAG...]",
     .summary = "Rank kernels by what 32-bit indices and merged accesses would save",

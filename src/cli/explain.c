@@ -47,7 +47,7 @@ static int run_explain(Arena *arena, int argc, char **argv)
 
 static const Option OPTIONS[] = {{"format", "FORMAT", "text (default) or json", set_format, 0}, {0}};
 
-const Command EXPLAIN_COMMAND = {
+const Subcommand EXPLAIN_COMMAND = {
     .name = "explain",
     .operands = "[RULE]",
     .summary = "Explain a rule, or list the rules",

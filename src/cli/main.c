@@ -7,11 +7,11 @@
 #include "cli/nvcc.h"
 #include "report/report.h"
 
-const Command *const COMMANDS[] = {&CHECK_COMMAND,   &MERGE_COMMAND,      &EXPLAIN_COMMAND, &RUN_COMMAND,
-                                   &COMPARE_COMMAND, &PROBE_COMMAND,      &COST_COMMAND,    &TUNE_COMMAND,
-                                   &NVCC_COMMAND,    &COMPLETION_COMMAND, &MANUAL_COMMAND,  NULL};
+const Subcommand *const COMMANDS[] = {&CHECK_COMMAND,   &MERGE_COMMAND,      &EXPLAIN_COMMAND, &RUN_COMMAND,
+                                      &COMPARE_COMMAND, &PROBE_COMMAND,      &COST_COMMAND,    &TUNE_COMMAND,
+                                      &NVCC_COMMAND,    &COMPLETION_COMMAND, &MANUAL_COMMAND,  NULL};
 
-const Command *command_named(const char *name)
+const Subcommand *command_named(const char *name)
 {
     for (size_t i = 0; COMMANDS[i]; i++)
         if (string_equals(name, COMMANDS[i]->name)) return COMMANDS[i];
@@ -31,7 +31,7 @@ static void print_help(FILE *stream)
 
 static int run(Arena *arena, int argc, char **argv)
 {
-    const Command *command = command_named(argv[0]);
+    const Subcommand *command = command_named(argv[0]);
     if (command) return command->run(arena, argc, argv);
     // CMake gives a launcher the compiler's path in place of a command.
     if (string_ends_with(argv[0], "/nvcc")) return NVCC_COMMAND.run(arena, argc + 1, argv - 1);

@@ -45,7 +45,7 @@ static void put_term(const char *term, const char *meaning)
     put_lines(meaning);
 }
 
-static void put_command(Arena *arena, const Command *command)
+static void put_command(Arena *arena, const Subcommand *command)
 {
     printf(".SS %s\n", command->name);
     put_bold(arena_format(arena, "cuwidth %s [OPTION...]%s%s", command->name, *command->operands ? " " : "",
@@ -89,7 +89,7 @@ static int run_manual(Arena *arena, int argc, char **argv)
     return STATUS_CLEAN;
 }
 
-const Command MANUAL_COMMAND = {
+const Subcommand MANUAL_COMMAND = {
     .name = "manual",
     .operands = "",
     .summary = "Print the man page",

@@ -28,7 +28,7 @@ static int run_merge(Arena *arena, int argc, char **argv)
     return status;
 }
 
-const Command MERGE_COMMAND = {
+const Subcommand MERGE_COMMAND = {
     .name = "merge",
     .operands = "REPORT...",
     .summary = "Join the JSON reports of `check --shard` into one",

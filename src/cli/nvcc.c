@@ -205,7 +205,7 @@ static const Option NVCC_OPTIONS[] = {
     {0},
 };
 
-const Command NVCC_COMMAND = {
+const Subcommand NVCC_COMMAND = {
     .name = "nvcc",
     .operands = "[--] [PATH/nvcc] NVCC_ARG...",
     .summary = "Run nvcc, with its PTX tuned on the way",

@@ -64,7 +64,7 @@ static const Option PROBE_OPTIONS[] = {
     {0},
 };
 
-const Command PROBE_COMMAND = {
+const Subcommand PROBE_COMMAND = {
     .name = "probe",
     .operands = "",
     .summary = "Tell how wide a GPU is, and which operations it emulates",

@@ -56,8 +56,8 @@ static bool read_value(Arena *arena, const Option *option, const json_t *value, 
     return true;
 }
 
-static bool read_setting(Arena *arena, const Command *command, const char *name, const json_t *value, CommandLine *line,
-                         Error *error)
+static bool read_setting(Arena *arena, const Subcommand *command, const char *name, const json_t *value,
+                         CommandLine *line, Error *error)
 {
     const Option *option = command_option(command, name);
     if (option ? option->apply == accept : !string_equals(name, "flags"))
@@ -68,7 +68,7 @@ static bool read_setting(Arena *arena, const Command *command, const char *name,
     return true;
 }
 
-static bool read_sections(Arena *arena, const Command *command, json_t *file, Project *project, Error *error)
+static bool read_sections(Arena *arena, const Subcommand *command, json_t *file, Project *project, Error *error)
 {
     static const char *const HEADINGS[] = {"version", "$schema", NULL}; // editors read the second
     const char *name;
@@ -85,7 +85,7 @@ static bool read_sections(Arena *arena, const Command *command, json_t *file, Pr
     return true;
 }
 
-bool project_read(Arena *arena, const Command *command, const CommandLine *line, Project *project, Error *error)
+bool project_read(Arena *arena, const Subcommand *command, const CommandLine *line, Project *project, Error *error)
 {
     *project = (Project){.path = find_project(arena, line)};
     if (!project->path) return true;

@@ -18,6 +18,6 @@ extern const Option PROJECT_OPTIONS[];
 // The nearest project file in or above a folder, or NULL.
 const char *project_near(Arena *arena, const char *start);
 // Reads the file that the command line names, else the nearest one in or above the current folder.
-bool project_read(Arena *arena, const Command *command, const CommandLine *line, Project *project, Error *error);
+bool project_read(Arena *arena, const Subcommand *command, const CommandLine *line, Project *project, Error *error);
 
 #endif

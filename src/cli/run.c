@@ -214,7 +214,7 @@ static const Option RUN_OPTIONS[] = {
     {0},
 };
 
-const Command RUN_COMMAND = {
+const Subcommand RUN_COMMAND = {
     .name = "run",
     .operands = "PROGRAM [ARG...]",
     .summary = "Run a CUDA program, or one kernel, on the CPU",

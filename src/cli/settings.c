@@ -34,7 +34,7 @@ Settings settings_default(Arena *arena)
     };
 }
 
-bool settings_apply_project(Settings *settings, const Command *command, const CommandLine *line, Project *project,
+bool settings_apply_project(Settings *settings, const Subcommand *command, const CommandLine *line, Project *project,
                             Error *error)
 {
     if (!project_read(settings->arena, command, line, project, error)) return false;

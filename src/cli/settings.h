@@ -27,7 +27,7 @@ typedef struct {
 
 Settings settings_default(Arena *arena);
 // Reads a command's section of the project file, and applies it. The command's own settings must start with these.
-bool settings_apply_project(Settings *settings, const Command *command, const CommandLine *line, Project *project,
+bool settings_apply_project(Settings *settings, const Subcommand *command, const CommandLine *line, Project *project,
                             Error *error);
 // Reads the baseline that the options name, if any, into the policy.
 bool settings_read_baseline(Settings *settings, Error *error);

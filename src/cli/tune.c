@@ -160,7 +160,7 @@ static const Option TUNE_OPTIONS[] = {
     {0},
 };
 
-const Command TUNE_COMMAND = {
+const Subcommand TUNE_COMMAND = {
     .name = "tune",
     .operands = "INPUT -o OUT.ptx [-- NVCC_FLAG...]",
     .summary = "Give kernels a faster body with the same results, behind a test of the launch",

@@ -122,7 +122,7 @@ static void find_watched_pages(const Buffers *buffers, Paging *pagings)
             watch(&pagings[i], buffer->fields[k].offset);
     }
     Watcher watcher = {{.program = buffers->program, .launch = launch}, pagings};
-    Run run;
+    ReplayRun run;
     if (!has_large_table ||
         !run_start(&run, buffers->arena, &watcher.request, layout_program(buffers->arena, buffers->program), false))
         return;

@@ -35,13 +35,13 @@ static double now(void)
 }
 
 // At the pace so far; 0 until there is one.
-static double seconds_for_loop(const Outcome *outcome, double spent)
+static double seconds_for_loop(const GpuOutcome *outcome, double spent)
 {
     uint64_t trips = outcome->seen.trips;
     return trips && spent > PACING_SECONDS ? spent * (double)outcome->course->long_loop_trips / (double)trips : 0;
 }
 
-static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome)
+static void follow(Gpu *gpu, const volatile Sighting *sighting, GpuOutcome *outcome)
 {
     const Sighting *seen = &outcome->seen;
     bool has_counter = outcome->course->counter.total; // which only the whole grid can reach
@@ -62,7 +62,7 @@ static void follow(Gpu *gpu, const volatile Sighting *sighting, Outcome *outcome
 }
 
 // By other blocks, which faulted or did not end. A counter needs those, so its block is never run alone.
-static bool is_crowded_out(const Outcome *outcome)
+static bool is_crowded_out(const GpuOutcome *outcome)
 {
     const Sighting *seen = &outcome->seen;
     bool has_shown = seen->strayed || seen->finished || seen->did_exact || seen->has_values;
@@ -110,7 +110,7 @@ static bool launch_witness(Arena *arena, Attempt *attempt, Gpu *gpu, Error *erro
         !gpu_allocate(gpu, sizeof(Notes), &setup.notes, error) || !instrument(&buffers, setup, &ptx, error) ||
         !gpu_compile(gpu, ptx, error) || !buffers_fill(&buffers, error) || !start_grid(gpu, &buffers, error))
         return false;
-    Outcome outcome = {.witness = witness, .course = &course, .seconds = attempt->seconds};
+    GpuOutcome outcome = {.witness = witness, .course = &course, .seconds = attempt->seconds};
     follow(gpu, sighting, &outcome);
     outcome_judge(arena, &outcome, &attempt->confirmation);
     attempt->was_crowded_out = attempt->confirmation.status != CONFIRM_CONFIRMED && is_crowded_out(&outcome);

@@ -31,7 +31,7 @@ typedef struct {
     Space space;
     const Operand *decoded;
     const PtxOperand *base; // NULL for an address that is not in brackets
-} Side;
+} AddressOperand;
 
 // statements.c
 __attribute__((format(printf, 2, 3))) void add_ptx(Instrumenter *it, const char *format, ...);
@@ -45,9 +45,10 @@ bool is_sink(const PtxOperand *operand);
 uint32_t first_address(const PtxInstruction *statement);
 // Sets #runs.
 void find_running(Instrumenter *it, const PtxInstruction *statement);
-Side side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access, bool is_target);
+AddressOperand side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
+                       bool is_target);
 // Sets #address.
-void find_address(Instrumenter *it, Side side);
+void find_address(Instrumenter *it, AddressOperand side);
 // Sets #a to the address on the GPU of a byte of a buffer, or with NO_INDEX of shared or local memory.
 void find_place(Instrumenter *it, uint32_t buffer, Wide offset, Space space);
 // Sets #test unless the statement is an asynchronous copy that reads nothing, which is how a mask is written for one.

@@ -30,7 +30,7 @@ static bool is_predicted_value(const Effect *effect, Wide value)
 }
 
 // Of several that the emulator found to be the wrong value, the first that is not so on the GPU.
-static Wide seen_value(const Outcome *outcome)
+static Wide seen_value(const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
     uint32_t positions = effect->access_bytes || !outcome->course->has_value ? 1 : outcome->course->value_positions;
@@ -41,7 +41,7 @@ static Wide seen_value(const Outcome *outcome)
     return value;
 }
 
-static bool shows_prediction(const Outcome *outcome)
+static bool shows_prediction(const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
     const Sighting *seen = &outcome->seen;
@@ -60,7 +60,7 @@ static bool shows_prediction(const Outcome *outcome)
     return seen->did_actual;
 }
 
-static const char *deed_text(Arena *arena, const Outcome *outcome, bool is_exact)
+static const char *deed_text(Arena *arena, const GpuOutcome *outcome, bool is_exact)
 {
     const Witness *witness = outcome->witness;
     const Effect *effect = &witness->effect;
@@ -70,7 +70,7 @@ static const char *deed_text(Arena *arena, const Outcome *outcome, bool is_exact
     return arena_format(arena, "%s %s", verb, place);
 }
 
-static const char *value_deed_text(Arena *arena, const Outcome *outcome)
+static const char *value_deed_text(Arena *arena, const GpuOutcome *outcome)
 {
     const Witness *witness = outcome->witness;
     const Effect *effect = &witness->effect;
@@ -84,7 +84,7 @@ static const char *value_deed_text(Arena *arena, const Outcome *outcome)
                         witness->value_text(arena, effect, effect->actual_kept));
 }
 
-static const char *thread_text(Arena *arena, const Outcome *outcome)
+static const char *thread_text(Arena *arena, const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
     const Sighting *seen = &outcome->seen;
@@ -108,7 +108,7 @@ static const char *thread_text(Arena *arena, const Outcome *outcome)
     return arena_format(arena, "never %s", deed_text(arena, outcome, false));
 }
 
-static const char *counter_text(Arena *arena, const Outcome *outcome)
+static const char *counter_text(Arena *arena, const GpuOutcome *outcome)
 {
     static const struct Words {
         const char *verb, *past, *place, *found;
@@ -127,7 +127,7 @@ static const char *counter_text(Arena *arena, const Outcome *outcome)
                         words->past, total, words->place, outcome->seconds);
 }
 
-void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation)
+void outcome_judge(Arena *arena, const GpuOutcome *outcome, Confirmation *confirmation)
 {
     const Sighting *seen = &outcome->seen;
     bool has_faulted = outcome_has_faulted(outcome);

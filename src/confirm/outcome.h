@@ -12,15 +12,15 @@ typedef struct {
     GpuProgress progress;
     Error fault;
     double loop_seconds; // that the thread's long loop would take in all, or 0
-} Outcome;
+} GpuOutcome;
 
-static inline bool outcome_has_faulted(const Outcome *outcome)
+static inline bool outcome_has_faulted(const GpuOutcome *outcome)
 {
     return outcome->progress == GPU_FAULTED || outcome->progress == GPU_MISALIGNED;
 }
 
 // Whether the thread is held up, on its way to an access that it skips, by the loop that held it on the emulator.
-static inline bool outcome_is_stuck(const Outcome *outcome)
+static inline bool outcome_is_stuck(const GpuOutcome *outcome)
 {
     const Course *course = outcome->course;
     return course->stays_in_loop && outcome->seen.trips >= endless_trips(course->long_loop_trips) &&
@@ -28,6 +28,6 @@ static inline bool outcome_is_stuck(const Outcome *outcome)
 }
 
 // Sets the status and the reason.
-void outcome_judge(Arena *arena, const Outcome *outcome, Confirmation *confirmation);
+void outcome_judge(Arena *arena, const GpuOutcome *outcome, Confirmation *confirmation);
 
 #endif

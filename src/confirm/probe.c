@@ -132,7 +132,7 @@ static void look_at_stored_values(Instrumenter *it, Values values, Space space)
 
 static void look_at_access(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
 {
-    Side side = side_of(it, statement, access, it->effect->writes);
+    AddressOperand side = side_of(it, statement, access, it->effect->writes);
     if (!side.base) return;
     find_reading(it, statement, access);
     if (!it->effect->writes) add_ptx(it, "and.pred #due, #due, #test;");

@@ -9,7 +9,7 @@ enum { SHARED_LIMIT = 1 << 18 };
 enum { GRID_BARRIER_BYTES = 8 };
 
 // Sets #safe if the access would not fault.
-static void find_safe(Instrumenter *it, Side side, unsigned alignment)
+static void find_safe(Instrumenter *it, AddressOperand side, unsigned alignment)
 {
     const Buffers *buffers = it->buffers;
     find_address(it, side);
@@ -35,7 +35,8 @@ static void find_safe(Instrumenter *it, Side side, unsigned alignment)
 // Like replay, the witness's thread gets past the faults of other findings, which may be at its own instruction in an
 // earlier trip. It is let through to its own, and to any that ends it in place of an access that it skips; but not
 // while the others may still be adding to a counter.
-static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const Instruction *access, Side side)
+static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
+                        AddressOperand side)
 {
     find_safe(it, side, access->access_bytes);
     if (access->operation.op == OP_COPY_ASYNC) {
@@ -69,7 +70,8 @@ static void find_step(Instrumenter *it, const char *operand, AtomicMode mode)
 
 // The witness's thread must find the counter as it was set. So the others step a 64-bit tally that starts at 0, get
 // from it what they would from the counter, and so show whether they really take that as far as the witness says.
-static void divert_additions(Instrumenter *it, const PtxInstruction *statement, const Instruction *access, Side side)
+static void divert_additions(Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
+                             AddressOperand side)
 {
     PresetCounter counter = it->course->counter;
     uint32_t address = first_address(statement);
@@ -88,7 +90,7 @@ static void divert_additions(Instrumenter *it, const PtxInstruction *statement, 
 }
 
 // A whole warp must run an `.aligned` statement, and another block's shared memory has addresses of its own.
-static bool can_be_skipped(const PtxInstruction *statement, Side side)
+static bool can_be_skipped(const PtxInstruction *statement, AddressOperand side)
 {
     bool is_open = side.space == SPACE_GLOBAL || side.space == SPACE_GENERIC || side.space == SPACE_SHARED;
     return is_open && side.decoded->kind == OPERAND_REGISTER && !strstr(statement->mnemonic, "::cluster") &&
@@ -97,7 +99,7 @@ static bool can_be_skipped(const PtxInstruction *statement, Side side)
 
 void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
 {
-    Side side = side_of(it, statement, access, false);
+    AddressOperand side = side_of(it, statement, access, false);
     bool is_private = it->course->local && is_probed(it, access);
     bool counts = it->course->counter.total && is_counting(access) && side.space != SPACE_SHARED;
     if (!side.base || !(is_private || counts || can_be_skipped(statement, side))) {

@@ -67,11 +67,12 @@ static uint32_t addresses_before(const Instrumenter *it, const Instruction *acce
     return count;
 }
 
-Side side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access, bool is_target)
+AddressOperand side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
+                       bool is_target)
 {
     unsigned source = access->operation.op == OP_COPY_ASYNC && !is_target;
     bool is_copy_target = access->operation.op == OP_COPY_ASYNC && is_target;
-    Side side = {is_copy_target ? SPACE_SHARED : access->operation.space, &access->sources[source], NULL};
+    AddressOperand side = {is_copy_target ? SPACE_SHARED : access->operation.space, &access->sources[source], NULL};
     uint32_t passing = source + addresses_before(it, access);
     for (uint32_t i = 0; !side.base && i < statement->operand_count; i++)
         if (statement->operands[i].kind == PTX_ADDRESS && !passing--) side.base = statement->operands[i].parts;
@@ -84,7 +85,7 @@ static void cut_to_space(Instrumenter *it, const char *address, Space space)
     if (space != SPACE_GLOBAL && space != SPACE_GENERIC) add_ptx(it, "and.b64 %s, %s, 0xffffffff;", address, address);
 }
 
-void find_address(Instrumenter *it, Side side)
+void find_address(Instrumenter *it, AddressOperand side)
 {
     bool is_narrow = side.decoded->kind == OPERAND_REGISTER && it->function->register_bits[side.decoded->index] <= 32;
     add_ptx(it, "%s #address, %s;", is_narrow ? "cvt.u64.u32" : "mov.u64", side.base->name ? side.base->name : "0");

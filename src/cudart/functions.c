@@ -2,24 +2,24 @@
 
 enum { NOMINAL_REGISTERS = 32 };
 
-static uint64_t static_shared_bytes(const Symbol *symbol)
+static uint64_t static_shared_bytes(const RegisteredSymbol *symbol)
 {
     return own_shared_bytes(grid_program(symbol->kernel));
 }
 
-static int most_threads(const Symbol *symbol)
+static int most_threads(const RegisteredSymbol *symbol)
 {
     uint32_t bound = grid_program(symbol->kernel)->max_block_threads;
     return bound ? (int)bound : device_properties()->maxThreadsPerBlock;
 }
 
-uint64_t kernel_shared_limit(const Symbol *symbol)
+uint64_t kernel_shared_limit(const RegisteredSymbol *symbol)
 {
     if (symbol->most_dynamic_shared_bytes < 0) return device_properties()->sharedMemPerBlock;
     return static_shared_bytes(symbol) + (uint64_t)symbol->most_dynamic_shared_bytes;
 }
 
-int kernel_occupancy(const Symbol *symbol, uint64_t threads, uint64_t dynamic_shared_bytes)
+int kernel_occupancy(const RegisteredSymbol *symbol, uint64_t threads, uint64_t dynamic_shared_bytes)
 {
     const struct cudaDeviceProp *gpu = device_properties();
     Wide shared = (Wide)static_shared_bytes(symbol) + dynamic_shared_bytes;
@@ -31,12 +31,12 @@ int kernel_occupancy(const Symbol *symbol, uint64_t threads, uint64_t dynamic_sh
 
 // The body of a function about a kernel, which `status` knows as `symbol`.
 #define ABOUT_KERNEL(handle, status)                                                                                   \
-    Symbol *symbol;                                                                                                    \
+    RegisteredSymbol *symbol;                                                                                          \
     runtime_enter();                                                                                                   \
     cudaError_t failure = runtime.sticky ? runtime.sticky : kernel_find(handle, &symbol);                              \
     return runtime_leave(failure ? failure : (status))
 
-static struct cudaFuncAttributes attributes_of(const Symbol *symbol)
+static struct cudaFuncAttributes attributes_of(const RegisteredSymbol *symbol)
 {
     return (struct cudaFuncAttributes){
         .sharedSizeBytes = static_shared_bytes(symbol),
@@ -54,7 +54,7 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     ABOUT_KERNEL(kernel, ANSWER(attributes, attributes_of(symbol)));
 }
 
-static cudaError_t set_attribute(Symbol *symbol, enum cudaFuncAttribute attribute, int value)
+static cudaError_t set_attribute(RegisteredSymbol *symbol, enum cudaFuncAttribute attribute, int value)
 {
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout)
         return IF_VALID(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared,

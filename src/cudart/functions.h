@@ -5,8 +5,8 @@
 #include "cudart/module.h"
 
 // Static and dynamic together.
-uint64_t kernel_shared_limit(const Symbol *symbol);
+uint64_t kernel_shared_limit(const RegisteredSymbol *symbol);
 // How many of its blocks one multiprocessor holds. Registers, which only the assembler can count, are left out.
-int kernel_occupancy(const Symbol *symbol, uint64_t threads, uint64_t dynamic_shared_bytes);
+int kernel_occupancy(const RegisteredSymbol *symbol, uint64_t threads, uint64_t dynamic_shared_bytes);
 
 #endif

@@ -46,7 +46,7 @@ static const char *no_image_text(Arena *arena, const Module *module)
                         arch_name(arena, runtime.options.gpu));
 }
 
-static cudaError_t validate(Arena *arena, const Symbol *symbol, const GridSetup *setup, cudaStream_t stream,
+static cudaError_t validate(Arena *arena, const RegisteredSymbol *symbol, const GridSetup *setup, cudaStream_t stream,
                             const char **reason)
 {
     *reason = launch_refusal(arena, grid_program(symbol->kernel), setup, kernel_shared_limit(symbol));
@@ -90,7 +90,7 @@ static void take_fault(FaultKind fault)
     }
 }
 
-static TracedLaunch to_trace(const Symbol *symbol, const KernelLaunch *launch, CallSite *site)
+static TracedLaunch to_trace(const RegisteredSymbol *symbol, const KernelLaunch *launch, CallSite *site)
 {
     static struct Mirror *mirror;
     return (TracedLaunch){
@@ -110,7 +110,7 @@ static TracedLaunch to_trace(const Symbol *symbol, const KernelLaunch *launch, C
 
 static cudaError_t launch_in(Arena *arena, const void *handle, Configuration given, void **arguments)
 {
-    Symbol *symbol;
+    RegisteredSymbol *symbol;
     cudaError_t status = kernel_find(handle, &symbol);
     if (status && status != cudaErrorNoKernelImageForDevice) return status;
     if (!status && !arguments && grid_program(symbol->kernel)->parameter_bytes) return cudaErrorInvalidValue;

@@ -9,7 +9,7 @@
 #include "opt/demote.h"
 
 static NameTable *handles;
-static LIST(Symbol *) symbols;
+static LIST(RegisteredSymbol *) symbols;
 static ModuleList modules;
 
 static void add_module(ModuleList *list, const unsigned long long *fatbin)
@@ -45,8 +45,8 @@ static void add_symbol(void **list, const void *handle, const char *name, void *
 {
     runtime_enter();
     Arena *arena = &runtime.arena;
-    Symbol symbol = {(ModuleList *)list, arena_format(arena, "%s", name), managed, .most_dynamic_shared_bytes = -1,
-                     .shared_carveout = -1};
+    RegisteredSymbol symbol = {(ModuleList *)list, arena_format(arena, "%s", name), managed,
+                               .most_dynamic_shared_bytes = -1, .shared_carveout = -1};
     *names_slot(arena, &handles, &handle, sizeof handle) = symbols.count;
     LIST_PUSH(arena, symbols, arena_copy(arena, &symbol, 1, sizeof symbol));
     runtime_leave(cudaSuccess);
@@ -69,7 +69,7 @@ void __cudaRegisterManagedVar(void **list, void **address, char *unused, const c
 }
 
 // Returns false if the PTX cannot be read. Its data is NULL if no image runs on the GPU.
-static bool unpack_ptx(Module *module, Extent extent, Bytes *ptx, Error *error)
+static bool unpack_ptx(Module *module, FileRange extent, Bytes *ptx, Error *error)
 {
     Arena *arena = &runtime.arena;
     Fatbin fatbin;
@@ -102,7 +102,7 @@ static void read_module(Module *module)
     module->is_read = true;
     Error error;
     Bytes ptx = {0};
-    Extent extent = {memfd_create("fatbin", MFD_CLOEXEC), 0, module->fatbin.length};
+    FileRange extent = {memfd_create("fatbin", MFD_CLOEXEC), 0, module->fatbin.length};
     if (write(extent.descriptor, module->fatbin.data, extent.bytes) != (ssize_t)extent.bytes)
         runtime_stop("cannot copy the program's device code");
     if (!unpack_ptx(module, extent, &ptx, &error)) runtime_stop("%s", error.message);
@@ -121,7 +121,7 @@ static bool defines(const PtxModule *ptx, const char *name)
     return variable != NO_INDEX && ptx->variables.items[variable].linkage != PTX_EXTERN;
 }
 
-static cudaError_t load_module_of(Symbol *symbol)
+static cudaError_t load_module_of(RegisteredSymbol *symbol)
 {
     for (uint32_t i = 0; i < symbol->candidates->count && !(symbol->module && symbol->module->ptx); i++) {
         Module *module = symbol->candidates->items[i];
@@ -137,14 +137,14 @@ static cudaError_t load_module_of(Symbol *symbol)
     return cudaSuccess;
 }
 
-static Symbol *symbol_of(const void *handle)
+static RegisteredSymbol *symbol_of(const void *handle)
 {
     uint32_t index = names_find(handles, &handle, sizeof handle);
     return index == NO_INDEX ? NULL : symbols.items[index];
 }
 
 // Each module would have a copy of its own.
-static void refuse_linked_variables(const Symbol *symbol)
+static void refuse_linked_variables(const RegisteredSymbol *symbol)
 {
     const PtxModule *ptx = symbol->module->ptx;
     const Program *program = grid_program(symbol->kernel);
@@ -158,9 +158,9 @@ static void refuse_linked_variables(const Symbol *symbol)
     }
 }
 
-cudaError_t kernel_find(const void *handle, Symbol **found)
+cudaError_t kernel_find(const void *handle, RegisteredSymbol **found)
 {
-    Symbol *symbol = *found = symbol_of(handle);
+    RegisteredSymbol *symbol = *found = symbol_of(handle);
     if (!symbol) return handle ? cudaErrorInvalidResourceHandle : cudaErrorInvalidDeviceFunction;
     if (symbol->kernel) return cudaSuccess;
     if (!symbol->name) symbol->name = demangle_name(&runtime.arena, symbol->symbol);
@@ -176,7 +176,7 @@ cudaError_t kernel_find(const void *handle, Symbol **found)
     return cudaSuccess;
 }
 
-static cudaError_t load_variable(Symbol *symbol, Allocation **variable)
+static cudaError_t load_variable(RegisteredSymbol *symbol, Allocation **variable)
 {
     cudaError_t status = load_module_of(symbol);
     if (status) return status;
@@ -186,14 +186,14 @@ static cudaError_t load_variable(Symbol *symbol, Allocation **variable)
 
 cudaError_t variable_find(const void *handle, Allocation **variable)
 {
-    Symbol *symbol = symbol_of(handle);
+    RegisteredSymbol *symbol = symbol_of(handle);
     if (symbol) return load_variable(symbol, variable);
     // A managed variable stands for itself.
     *variable = device_find(runtime.session.device, (uint64_t)handle);
     return *variable && (*variable)->name && (*variable)->host == handle ? cudaSuccess : cudaErrorInvalidSymbol;
 }
 
-static void place_managed(Symbol *symbol)
+static void place_managed(RegisteredSymbol *symbol)
 {
     Allocation *variable;
     if (load_variable(symbol, &variable) == cudaSuccess) *symbol->managed = variable->host;
@@ -214,7 +214,7 @@ void modules_reset(void)
 {
     for (uint32_t i = 0; i < modules.count; i++) modules.items[i]->loaded = NULL;
     for (uint32_t i = 0; i < symbols.count; i++) {
-        Symbol *symbol = symbols.items[i];
+        RegisteredSymbol *symbol = symbols.items[i];
         symbol->kernel = NULL;
         symbol->most_dynamic_shared_bytes = symbol->shared_carveout = -1;
         if (symbol->managed && symbol->module) place_managed(symbol);

@@ -27,10 +27,10 @@ typedef struct {
     uint32_t function;
     GridKernel *kernel;
     int most_dynamic_shared_bytes, shared_carveout; // -1 until the program sets them
-} Symbol;
+} RegisteredSymbol;
 
 // `handle` is the host's stand-in for the kernel. The symbol is set unless nothing was registered under it.
-cudaError_t kernel_find(const void *handle, Symbol **symbol);
+cudaError_t kernel_find(const void *handle, RegisteredSymbol **symbol);
 cudaError_t variable_find(const void *handle, Allocation **variable);
 // Forgets what was on the device.
 void modules_reset(void);

@@ -44,13 +44,13 @@ static bool is_named_number(const Fitter *fitter, const char *name)
 }
 
 // Elsewhere, as in `!bias || n < 1000`, a specialised argument may as well be a pointer that was None.
-static bool is_plain_comparison(const Node *nodes, uint32_t condition)
+static bool is_plain_comparison(const ExpressionNode *nodes, uint32_t condition)
 {
     for (uint32_t i = nodes[condition].first; i < condition; i++)
-        if (nodes[i].kind == NODE_OPERATION &&
+        if (nodes[i].kind == EXPRESSION_OPERATION &&
             (nodes[i].is_logical || nodes[i].op == OP_SELECT || nodes[i].op == OP_COMPARE))
             return false;
-    return nodes[condition].kind == NODE_OPERATION && nodes[condition].op == OP_COMPARE;
+    return nodes[condition].kind == EXPRESSION_OPERATION && nodes[condition].op == OP_COMPARE;
 }
 
 // The condition with values in place of folded parameters, or NULL. To leave one out is sound: the kernel is then
@@ -58,13 +58,13 @@ static bool is_plain_comparison(const Node *nodes, uint32_t condition)
 static const char *fit_condition(Fitter *fitter, uint32_t condition)
 {
     Arena *arena = fitter->arena;
-    const Node *nodes = fitter->expression.nodes.items;
+    const ExpressionNode *nodes = fitter->expression.nodes.items;
     const char *copied = nodes[condition].start, *end = nodes[condition].end;
     StringList parts = {0}, values = {0};
     bool has_input = false;
-    for (const Node *node = &nodes[nodes[condition].first]; node <= &nodes[condition]; node++) {
-        const FoldedParameter *folded = node->kind == NODE_NAME ? find_folded(fitter, node->name) : NULL;
-        has_input |= node->kind == NODE_NAME && !folded && !is_named_number(fitter, node->name);
+    for (const ExpressionNode *node = &nodes[nodes[condition].first]; node <= &nodes[condition]; node++) {
+        const FoldedParameter *folded = node->kind == EXPRESSION_NAME ? find_folded(fitter, node->name) : NULL;
+        has_input |= node->kind == EXPRESSION_NAME && !folded && !is_named_number(fitter, node->name);
         if (!folded) continue;
         if (!folded->value || (folded->is_specialised && !is_plain_comparison(nodes, condition))) {
             add_remark(fitter, arena_format(arena, "without `%.*s`, as Triton's cache does not hold the value of %s",

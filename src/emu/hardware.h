@@ -3,8 +3,7 @@
 #define CUWIDTH_EMU_HARDWARE_H
 
 #include "ir/code/code.h"
-
-enum { WARP_THREADS = 32, MAX_BLOCK_THREADS = 1024, MAX_WARPS = MAX_BLOCK_THREADS / WARP_THREADS, BARRIERS = 16 };
+#include "target/limits.h"
 
 #define FOR_EACH_LANE(lane, mask)                                                                                      \
     for (uint32_t lanes_left = (mask), lane; lanes_left && ((lane) = (uint32_t)__builtin_ctz(lanes_left), true);       \

@@ -89,7 +89,7 @@ static void put_texts(json_t *object, const char *key, StringList texts)
 static json_t *site_json(const SourceFile *file, const Finding *finding)
 {
     Arena scratch = {0};
-    Site site = site_at(&scratch, file, finding->location.source.line);
+    SourceSite site = site_at(&scratch, file, finding->location.source.line);
     json_t *json = json_object();
     put_text(json, "function", site.function);
     put_texts(json, "statements", site.statements);

@@ -208,7 +208,7 @@ static const char *without_widths(Arena *arena, const Statement *code, uint32_t 
     return strings_join(arena, words, "");
 }
 
-static void add_names(Arena *arena, Site *site, const Statement *code, uint32_t first, uint32_t end)
+static void add_names(Arena *arena, SourceSite *site, const Statement *code, uint32_t first, uint32_t end)
 {
     NameTable *declarations = NULL, *seen = NULL;
     for (uint32_t at = 1; at < end; at++) {
@@ -231,7 +231,7 @@ static void add_names(Arena *arena, Site *site, const Statement *code, uint32_t 
 
 // `all` holds the function's statements without their widths, so that a place keeps its number when another gains or
 // loses a cast. Those to count start at `own`.
-static void count_copies(Site *site, StringList all, uint32_t own, uint32_t count)
+static void count_copies(SourceSite *site, StringList all, uint32_t own, uint32_t count)
 {
     for (uint32_t start = 0; start + count <= all.count; start++) {
         uint32_t equal = 0;
@@ -254,12 +254,12 @@ static Function function_around(Arena *arena, const SourceFile *file, uint32_t l
     return function;
 }
 
-Site site_at(Arena *arena, const SourceFile *file, uint32_t line)
+SourceSite site_at(Arena *arena, const SourceFile *file, uint32_t line)
 {
     Span text = source_line_code(file, line);
-    if (text.start >= text.end) return (Site){0};
+    if (text.start >= text.end) return (SourceSite){0};
     Function function = function_around(arena, file, line);
-    Site site = {.function = function.name};
+    SourceSite site = {.function = function.name};
     Statement code = statement_parse(arena, file, function.span);
     StringList all = {0};
     uint32_t own = 0, own_count = 0, first_token = 0, end_token = 0;

@@ -13,8 +13,8 @@ typedef struct {
     uint32_t copy, copies; // it is the second of three places in the function with these statements but for casts, say
     // Their variables that the function declares: as integers of 32 bits or fewer, or as any other scalar.
     StringList narrow_names, wide_names;
-} Site;
+} SourceSite;
 
-Site site_at(Arena *arena, const SourceFile *file, uint32_t line);
+SourceSite site_at(Arena *arena, const SourceFile *file, uint32_t line);
 
 #endif

@@ -88,7 +88,7 @@ typedef struct {
 
 static bool examine(Arena *arena, const char *path, Executable *executable, Error *error)
 {
-    Extent file = {open(path, O_RDONLY | O_CLOEXEC), 0, 0};
+    FileRange file = {open(path, O_RDONLY | O_CLOEXEC), 0, 0};
     if (file.descriptor < 0) return error_set(error, "%s: %s", path, strerror(errno));
     file.bytes = (uint64_t)lseek(file.descriptor, 0, SEEK_END);
     Elf64_Ehdr header;

@@ -3,8 +3,9 @@
 // anyone's atomic or volatile read counts as a handshake.
 #include "run/page_map.h"
 #include "run/watch.h"
+#include "target/limits.h"
 
-enum { WORD = 4, LANES = 32, MOST_THREADS = 1024, MOST_PAGES = 1 << 15 };
+enum { WORD = 4, MOST_PAGES = 1 << 15 };
 
 typedef struct {
     uint64_t time : 49; // 0 if there was no access
@@ -25,7 +26,7 @@ typedef struct {
     uint64_t number;
     uint32_t block; // NO_INDEX while it is spare
     uint64_t started, barrier, acquired;
-    uint64_t met[MOST_THREADS]; // when each thread last met others of its warp
+    uint64_t met[MAX_BLOCK_THREADS]; // when each thread last met others of its warp
     Word *shared;
 } RunningBlock;
 
@@ -86,9 +87,9 @@ void races_sync(Watch *watch, const WatchedSync *sync)
     case SYNC_BARRIER: block->barrier = now; break;
     case SYNC_FENCE: races->blocks.items[block->block].released = now; break;
     case SYNC_WARP:
-        for (unsigned warp = 0; warp < MOST_THREADS / LANES; warp++)
+        for (unsigned warp = 0; warp < MAX_BLOCK_THREADS / WARP_THREADS; warp++)
             for (uint32_t lanes = sync->lanes[warp]; lanes; lanes &= lanes - 1)
-                block->met[warp * LANES + (unsigned)__builtin_ctz(lanes)] = now;
+                block->met[warp * WARP_THREADS + (unsigned)__builtin_ctz(lanes)] = now;
     }
 }
 
@@ -99,7 +100,7 @@ static bool is_ordered(const Races *races, const Visit *earlier, const Visit *la
     if (!then || (races->blocks.items[earlier->block].released > then && block->acquired > then)) return true;
     if (earlier->block != later->block) return false;
     if (earlier->thread == later->thread || block->barrier > then) return true;
-    return earlier->thread / LANES == later->thread / LANES && block->met[earlier->thread] > then &&
+    return earlier->thread / WARP_THREADS == later->thread / WARP_THREADS && block->met[earlier->thread] > then &&
            block->met[later->thread] > then;
 }
 
@@ -112,9 +113,9 @@ static void check(Watch *watch, const WatchedAccess *access, const Visit *earlie
     const Instruction *first = watch_instruction_at(watch, earlier->ptx_line);
     watch_is_new(watch, DIAGNOSTIC_RACE, first);
     Arena *arena = watch->arena;
-    const char *between = earlier->block != later->block                     ? "fence and flag"
-                          : earlier->thread / LANES == later->thread / LANES ? "__syncwarp()"
-                                                                             : "__syncthreads()";
+    const char *between = earlier->block != later->block                                   ? "fence and flag"
+                          : earlier->thread / WARP_THREADS == later->thread / WARP_THREADS ? "__syncwarp()"
+                                                                                           : "__syncthreads()";
     const char *message = arena_format(arena, "a %s of %s, which another thread %s with no %s in between",
                                        access->writes ? "write" : "read", watch_address_text(watch, access),
                                        wrote ? "wrote" : "read", between);
@@ -170,7 +171,7 @@ void races_access(Watch *watch, const WatchedAccess *access)
     RunningBlock *block = running_block(watch, access->place->block_number);
     Races *races = watch->races;
     Visit visit = {.time = ++races->now & ((UINT64_C(1) << 49) - 1),
-                   .thread = access->place->thread_number % MOST_THREADS,
+                   .thread = access->place->thread_number % MAX_BLOCK_THREADS,
                    .is_synchronising = access->is_synchronising,
                    .block = block->block,
                    .ptx_line = access->instruction->ptx_line};

@@ -10,8 +10,9 @@
 #include "run/arguments.h"
 #include "run/effect.h"
 #include "run/witness.h"
+#include "target/limits.h"
 
-enum { MOST_SHARED_BYTES = 227 << 10, MOST_NAMES_SHOWN = 20 };
+enum { MOST_NAMES_SHOWN = 20 };
 // For a witness's block, whose other threads may never end.
 enum { WITNESS_SECONDS = 20 };
 
@@ -114,7 +115,7 @@ static void *watch_the_time(void *context)
 static bool is_launchable(const SingleLaunch *single, Error *error)
 {
     const char *refusal =
-        launch_refusal(single->arena, grid_program(single->launch.kernel), &single->launch.setup, MOST_SHARED_BYTES);
+        launch_refusal(single->arena, grid_program(single->launch.kernel), &single->launch.setup, MAX_SHARED_BYTES);
     return !refusal || error_set(error, "%s cannot be launched: %s", single->launch.name, refusal);
 }
 

@@ -1,7 +1,7 @@
 #include "target/occupancy.h"
+#include "target/limits.h"
 
 enum {
-    WARP_THREADS = 32,
     SCHEDULERS = 4, // each has a quarter of the registers
     SCHEDULER_REGISTERS = 16384,
     REGISTER_UNIT = 256,

@@ -14,7 +14,7 @@
 
 enum { STEPS = 1 << 20, ROOM = 16 << 20 };
 
-static Block *prepare(Arena *arena, uint32_t threads, const char *before, const char *body)
+static EmulatedBlock *prepare(Arena *arena, uint32_t threads, const char *before, const char *body)
 {
     const char *ending = "mul.wide.u32 %rd15, %t, 4; add.s64 %rd15, %data, %rd15; st.global.u32 [%rd15], %r0;";
     BlockSetup setup = {.program = decode_kernel(arena, before, arena_format(arena, "%s\n%s", body, ending)),
@@ -29,21 +29,21 @@ static Block *prepare(Arena *arena, uint32_t threads, const char *before, const 
     return block_create(arena, &setup);
 }
 
-static const Block *run(Arena *arena, uint32_t threads, const char *before, const char *body)
+static const EmulatedBlock *run(Arena *arena, uint32_t threads, const char *before, const char *body)
 {
-    Block *block = prepare(arena, threads, before, body);
+    EmulatedBlock *block = prepare(arena, threads, before, body);
     assert_int_equal(block_run(block), RUN_FINISHED);
     return block;
 }
 
-static uint64_t result(const Block *block, uint64_t thread)
+static uint64_t result(const EmulatedBlock *block, uint64_t thread)
 {
     return memory_read(block->setup.global, DATA + 4 * thread, 4);
 }
 
 static FaultKind fault_of(Arena *arena, const char *before, const char *body)
 {
-    Block *block = prepare(arena, 1, before, body);
+    EmulatedBlock *block = prepare(arena, 1, before, body);
     assert_int_equal(block_run(block), RUN_FAULTED);
     return block->fault.kind;
 }
@@ -83,10 +83,11 @@ static void memory_keeps_every_write_until_it_is_full(void **state)
 // %r2 is last mentioned before %r3 is first, but must keep its value for the next trip.
 static void registers_share_slots_only_when_they_can(void **state)
 {
-    const Block *block = run(*state, 1, "",
-                             "mov.b32 %r0, 0; mov.b32 %r2, 3; L: add.s32 %r0, %r0, %r2;"
-                             "add.s32 %r3, %r0, 1; add.s32 %r4, %r3, 1; add.s32 %r5, %r4, 1; add.s32 %r6, %r5, 1;"
-                             "setp.lt.s32 %p1, %r6, 30; @%p1 bra L;");
+    const EmulatedBlock *block =
+        run(*state, 1, "",
+            "mov.b32 %r0, 0; mov.b32 %r2, 3; L: add.s32 %r0, %r0, %r2;"
+            "add.s32 %r3, %r0, 1; add.s32 %r4, %r3, 1; add.s32 %r5, %r4, 1; add.s32 %r6, %r5, 1;"
+            "setp.lt.s32 %p1, %r6, 30; @%p1 bra L;");
     assert_int_equal(result(block, 0), 27);
     assert_in_range(block->setup.layouts->slot_count, 1, 6);
 }
@@ -101,8 +102,8 @@ static void assert_constants_change_nothing(Arena *arena, const char *form, cons
                      a, b, form);
     bool has_one = string_after(form, "prmt") != NULL;
     const char *constants = has_one ? arena_format(arena, "%u", a) : arena_format(arena, "%u, %u", a, b);
-    const Block *fixed = run(arena, 8, "", arena_format(arena, "%s, %s; %s", start, constants, ending));
-    const Block *varying =
+    const EmulatedBlock *fixed = run(arena, 8, "", arena_format(arena, "%s, %s; %s", start, constants, ending));
+    const EmulatedBlock *varying =
         run(arena, 8, "", arena_format(arena, "%s, %s; %s", start, has_one ? "%r3" : "%r3, %r4", ending));
     for (uint64_t i = 0; i < 8; i++) assert_int_equal(result(fixed, i), result(varying, i));
 }
@@ -131,34 +132,35 @@ static const char REVERSE[] = ".shared .align 4 .b8 tile[512]; mov.b32 %r1, tile
 
 static void a_barrier_orders_shared_memory(void **state)
 {
-    const Block *block = run(*state, 100, "", REVERSE);
+    const EmulatedBlock *block = run(*state, 100, "", REVERSE);
     for (uint64_t i = 0; i < 100; i++) assert_int_equal(result(block, i), 99 - i);
 }
 
 static void a_barrier_counts_votes_and_forgets_exited_threads(void **state)
 {
-    const Block *block = run(*state, 128, "",
-                             "setp.ge.u32 %p1, %t, 70; @%p1 exit;"
-                             "setp.ge.u32 %p2, %t, 60; bar.red.popc.u32 %r0, 0, %p2;");
+    const EmulatedBlock *block = run(*state, 128, "",
+                                     "setp.ge.u32 %p1, %t, 70; @%p1 exit;"
+                                     "setp.ge.u32 %p2, %t, 60; bar.red.popc.u32 %r0, 0, %p2;");
     assert_int_equal(result(block, 0), 10);
     assert_int_equal(result(block, 69), 10);
 }
 
 static void a_named_barrier_hands_data_from_one_warp_to_another(void **state)
 {
-    const Block *block = run(*state, 64, "",
-                             ".shared .u32 box; setp.lt.u32 %p1, %t, 32;"
-                             "@!%p1 st.shared.u32 [box], 7; @!%p1 bar.arrive 1, 64;"
-                             "@%p1 bar.sync 1, 64; ld.shared.u32 %r0, [box];");
+    const EmulatedBlock *block = run(*state, 64, "",
+                                     ".shared .u32 box; setp.lt.u32 %p1, %t, 32;"
+                                     "@!%p1 st.shared.u32 [box], 7; @!%p1 bar.arrive 1, 64;"
+                                     "@%p1 bar.sync 1, 64; ld.shared.u32 %r0, [box];");
     assert_int_equal(result(block, 0), 7);
 }
 
 static void shuffles_keep_to_their_segments(void **state)
 {
-    const Block *down = run(*state, 64, "", "shfl.sync.down.b32 %r0, %t, 3, 0x181f, -1;");
-    const Block *up = run(*state, 64, "", "shfl.sync.up.b32 %r1|%p1, %t, 3, 0x1000, -1; selp.b32 %r0, %r1, 99, %p1;");
-    const Block *across = run(*state, 64, "", "mov.b32 %r0, %t; shfl.sync.bfly.b32 %r0, %r0, 5, 31, -1;");
-    const Block *from = run(*state, 64, "", "shfl.sync.idx.b32 %r0, %t, 10, 0x181f, -1;");
+    const EmulatedBlock *down = run(*state, 64, "", "shfl.sync.down.b32 %r0, %t, 3, 0x181f, -1;");
+    const EmulatedBlock *up =
+        run(*state, 64, "", "shfl.sync.up.b32 %r1|%p1, %t, 3, 0x1000, -1; selp.b32 %r0, %r1, 99, %p1;");
+    const EmulatedBlock *across = run(*state, 64, "", "mov.b32 %r0, %t; shfl.sync.bfly.b32 %r0, %r0, 5, 31, -1;");
+    const EmulatedBlock *from = run(*state, 64, "", "shfl.sync.idx.b32 %r0, %t, 10, 0x181f, -1;");
     for (uint64_t i = 0; i < 64; i++) {
         assert_int_equal(result(down, i), i % 8 < 5 ? i + 3 : i);
         assert_int_equal(result(up, i), i % 16 < 3 ? 99 : i - 3);
@@ -178,10 +180,11 @@ static void a_warp_votes_matches_and_reduces(void **state)
 
 static void threads_of_a_warp_take_a_lock_in_turn(void **state)
 {
-    const Block *block = run(*state, 32, "",
-                             ".shared .u32 turn; sub.s32 %r1, 31, %t;"
-                             "WAIT: ld.volatile.shared.u32 %r2, [turn]; setp.ne.u32 %p1, %r2, %r1; @%p1 bra WAIT;"
-                             "atom.shared.add.u32 %r0, [turn], 1;");
+    const EmulatedBlock *block =
+        run(*state, 32, "",
+            ".shared .u32 turn; sub.s32 %r1, 31, %t;"
+            "WAIT: ld.volatile.shared.u32 %r2, [turn]; setp.ne.u32 %p1, %r2, %r1; @%p1 bra WAIT;"
+            "atom.shared.add.u32 %r0, [turn], 1;");
     for (uint64_t i = 0; i < 32; i++) assert_int_equal(result(block, i), 31 - i);
 }
 
@@ -196,7 +199,7 @@ static const char FACTORIAL[] = ".func (.param .b32 out) f(.param .b32 in) {"
 
 static void recursion_gives_each_call_its_own_frame(void **state)
 {
-    const Block *block =
+    const EmulatedBlock *block =
         run(*state, 8, FACTORIAL,
             ".param .b32 a; .param .b32 b; st.param.b32 [a], %t; call (b), f, (a); ld.param.b32 %r0, [b];");
     assert_int_equal(result(block, 0), 1);
@@ -205,21 +208,22 @@ static void recursion_gives_each_call_its_own_frame(void **state)
 
 static void generic_addresses_reach_shared_and_local_memory(void **state)
 {
-    const Block *block = run(*state, 2, "",
-                             ".shared .u32 common; .local .u32 own;"
-                             "mov.u64 %rd1, common; cvta.shared.u64 %rd1, %rd1; red.add.u32 [%rd1], 10;"
-                             "mov.u64 %rd2, own; cvta.local.u64 %rd2, %rd2; st.u32 [%rd2], %t; bar.sync 0;"
-                             "ld.shared.u32 %r1, [common]; ld.local.u32 %r2, [own]; add.s32 %r0, %r1, %r2;");
+    const EmulatedBlock *block = run(*state, 2, "",
+                                     ".shared .u32 common; .local .u32 own;"
+                                     "mov.u64 %rd1, common; cvta.shared.u64 %rd1, %rd1; red.add.u32 [%rd1], 10;"
+                                     "mov.u64 %rd2, own; cvta.local.u64 %rd2, %rd2; st.u32 [%rd2], %t; bar.sync 0;"
+                                     "ld.shared.u32 %r1, [common]; ld.local.u32 %r2, [own]; add.s32 %r0, %r1, %r2;");
     assert_int_equal(result(block, 0), 20);
     assert_int_equal(result(block, 1), 21);
 }
 
 static void an_asynchronous_copy_fills_the_rest_with_zeros(void **state)
 {
-    const Block *block = run(*state, 1, "",
-                             ".shared .align 8 .b8 tile[8]; st.shared.u64 [tile], -1; st.global.u64 [%data], -1;"
-                             "cp.async.ca.shared.global [tile], [%data], 8, 5; cp.async.wait_all;"
-                             "ld.shared.u32 %r0, [tile+4];");
+    const EmulatedBlock *block =
+        run(*state, 1, "",
+            ".shared .align 8 .b8 tile[8]; st.shared.u64 [tile], -1; st.global.u64 [%data], -1;"
+            "cp.async.ca.shared.global [tile], [%data], 8, 5; cp.async.wait_all;"
+            "ld.shared.u32 %r0, [tile+4];");
     assert_int_equal(result(block, 0), 0xff);
 }
 
@@ -249,7 +253,7 @@ static void a_block_that_cannot_finish_says_why(void **state)
 
 static uint32_t threads_needed(Arena *arena, const char *body, uint64_t wanted)
 {
-    Block *block = prepare(arena, 100, "", body);
+    EmulatedBlock *block = prepare(arena, 100, "", body);
     Thread *thread = block_thread(block, 40);
     while (block_step(block, thread) == RUN_GOING) continue;
     assert_int_equal(result(block, 40), wanted);

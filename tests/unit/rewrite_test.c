@@ -15,9 +15,9 @@
 #include "opt/widen.h"
 
 // The emulator and the SSA form each have a type of this name.
-#define Block SsaBlock
+#define EmulatedBlock SsaBlock
 #include "opt/merge.h"
-#undef Block
+#undef EmulatedBlock
 
 #define FIRST UINT64_C(0x7f0000000000)
 #define SECOND (FIRST + BUFFER_BYTES)

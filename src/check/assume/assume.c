@@ -51,7 +51,7 @@ static const PtxFunction *kernel_of(const Assumer *assumer)
 }
 
 // The expression is known to fit the kernel.
-static NameMeaning meaning_of(const Assumer *assumer, const Node *node)
+static NameMeaning meaning_of(const Assumer *assumer, const ExpressionNode *node)
 {
     NameMeaning meaning = {0};
     name_meaning(assumer->model->ssa->arena, kernel_of(assumer), assumer->request->signature, node->name, &meaning,
@@ -67,7 +67,7 @@ static uint32_t parameter_region(const Model *model, int64_t parameter)
     return r;
 }
 
-static uint32_t name_value(Assumer *assumer, const Node *node, uint32_t entry)
+static uint32_t name_value(Assumer *assumer, const ExpressionNode *node, uint32_t entry)
 {
     Model *model = assumer->model;
     NameMeaning meaning = meaning_of(assumer, node);
@@ -83,7 +83,7 @@ static uint32_t name_value(Assumer *assumer, const Node *node, uint32_t entry)
     }
 }
 
-static uint32_t power_value(Assumer *assumer, const Node *node)
+static uint32_t power_value(Assumer *assumer, const ExpressionNode *node)
 {
     uint32_t base = as_number(assumer, assumer->values[node->operands[0]]), power = constant(assumer, 1);
     for (int64_t i = 0; i < node->number; i++)
@@ -91,7 +91,7 @@ static uint32_t power_value(Assumer *assumer, const Node *node)
     return power;
 }
 
-static uint32_t operation_value(Assumer *assumer, const Node *node)
+static uint32_t operation_value(Assumer *assumer, const ExpressionNode *node)
 {
     uint32_t of[3] = {0};
     for (uint32_t i = 0; i < node->operand_count; i++)
@@ -106,25 +106,25 @@ static uint32_t operation_value(Assumer *assumer, const Node *node)
 // `entry` is the input that the condition's entries stand for, if it has any.
 static void add_condition(Assumer *assumer, uint32_t condition, uint32_t entry)
 {
-    const Node *nodes = assumer->expression.nodes.items;
+    const ExpressionNode *nodes = assumer->expression.nodes.items;
     for (uint32_t i = nodes[condition].first; i <= condition; i++) switch (nodes[i].kind) {
-        case NODE_NUMBER: assumer->values[i] = constant(assumer, nodes[i].number); break;
-        case NODE_NAME: assumer->values[i] = name_value(assumer, &nodes[i], entry); break;
-        case NODE_POWER: assumer->values[i] = power_value(assumer, &nodes[i]); break;
-        case NODE_OPERATION: assumer->values[i] = operation_value(assumer, &nodes[i]); break;
+        case EXPRESSION_NUMBER: assumer->values[i] = constant(assumer, nodes[i].number); break;
+        case EXPRESSION_NAME: assumer->values[i] = name_value(assumer, &nodes[i], entry); break;
+        case EXPRESSION_POWER: assumer->values[i] = power_value(assumer, &nodes[i]); break;
+        case EXPRESSION_OPERATION: assumer->values[i] = operation_value(assumer, &nodes[i]); break;
         }
     uint32_t holds = as_predicate(assumer, assumer->values[condition]);
     ssa_add(assumer->model->ssa, (Value){.kind = VALUE_ASSUME, .index = assumer->number, .argument_count = 1}, &holds);
 }
 
-static const Node *entries_in(const Expression *expression, uint32_t condition)
+static const ExpressionNode *entries_in(const Expression *expression, uint32_t condition)
 {
     for (uint32_t i = expression->nodes.items[condition].first; i <= condition; i++)
         if (node_is_entries(&expression->nodes.items[i])) return &expression->nodes.items[i];
     return NULL;
 }
 
-static bool add_for_each_entry(Assumer *assumer, uint32_t condition, const Node *entries)
+static bool add_for_each_entry(Assumer *assumer, uint32_t condition, const ExpressionNode *entries)
 {
     NameMeaning meaning = meaning_of(assumer, entries);
     IndexList inputs = {0};
@@ -146,7 +146,7 @@ static bool add_assumption(Assumer *assumer, bool of_entries)
     assumer->values = ARENA_NEW(arena, uint32_t, expression->nodes.count);
     for (uint32_t i = 0; i < expression->conditions.count; i++) {
         uint32_t condition = expression->conditions.items[i];
-        const Node *entries = entries_in(expression, condition);
+        const ExpressionNode *entries = entries_in(expression, condition);
         if (!of_entries && !entries) add_condition(assumer, condition, NO_INDEX);
         if (of_entries && entries && !add_for_each_entry(assumer, condition, entries)) return false;
     }

@@ -124,16 +124,18 @@ bool name_meaning(Arena *arena, const PtxFunction *kernel, Signature signature, 
 bool expression_fits(Arena *arena, const Expression *expression, const PtxFunction *kernel, Signature signature,
                      Error *error)
 {
-    const Node *nodes = expression->nodes.items;
+    const ExpressionNode *nodes = expression->nodes.items;
     NameMeaning *meanings = ARENA_NEW(arena, NameMeaning, expression->nodes.count);
     for (uint32_t i = 0; i < expression->nodes.count; i++) {
-        if (nodes[i].kind == NODE_NAME && !name_meaning(arena, kernel, signature, nodes[i].name, &meanings[i], error))
+        if (nodes[i].kind == EXPRESSION_NAME &&
+            !name_meaning(arena, kernel, signature, nodes[i].name, &meanings[i], error))
             return false;
         // No launch has a pointer below a small number, so anything at all would be proved under `row < 65536`.
-        bool orders = nodes[i].kind == NODE_OPERATION && nodes[i].op == OP_COMPARE && nodes[i].comparison > COMPARE_NE;
+        bool orders =
+            nodes[i].kind == EXPRESSION_OPERATION && nodes[i].op == OP_COMPARE && nodes[i].comparison > COMPARE_NE;
         for (unsigned side = 0; orders && side < 2; side++) {
-            const Node *subject = &nodes[nodes[i].operands[side]], *bound = &nodes[nodes[i].operands[!side]];
-            if (meanings[nodes[i].operands[side]].is_pointer && bound->kind == NODE_NUMBER && bound->number)
+            const ExpressionNode *subject = &nodes[nodes[i].operands[side]], *bound = &nodes[nodes[i].operands[!side]];
+            if (meanings[nodes[i].operands[side]].is_pointer && bound->kind == EXPRESSION_NUMBER && bound->number)
                 return error_set(error, "'%s' is a pointer; its entries are '%s[]'", subject->name, subject->name);
         }
     }

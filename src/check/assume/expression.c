@@ -67,13 +67,13 @@ static bool accept(Parser *parser, const char *spelling)
     return rest;
 }
 
-static const Node *node_at(const Parser *parser, uint32_t node)
+static const ExpressionNode *node_at(const Parser *parser, uint32_t node)
 {
     return &parser->expression->nodes.items[node];
 }
 
 // The node ends where the parser stands.
-static uint32_t add_node(Parser *parser, const char *start, Node node)
+static uint32_t add_node(Parser *parser, const char *start, ExpressionNode node)
 {
     node.start = start;
     for (node.end = parser->at; isspace((unsigned char)node.end[-1]);) node.end--;
@@ -102,8 +102,9 @@ static uint32_t parse_name(Parser *parser)
         if (parser->at - start > MAX_NAME) return fail(parser, "a name has more than 255 characters");
     }
     if (string_after(parser->at, "->")) return fail(parser, "write '[].' for a member of what a pointer points to,");
-    return add_node(parser, start,
-                    (Node){NODE_NAME, .name = arena_text(parser->arena, start, (size_t)(parser->at - start))});
+    return add_node(
+        parser, start,
+        (ExpressionNode){EXPRESSION_NAME, .name = arena_text(parser->arena, start, (size_t)(parser->at - start))});
 }
 
 static unsigned digit_value(char c)
@@ -137,7 +138,7 @@ static uint32_t parse_number(Parser *parser)
                                          (int)value, length, next, length ? "" : "N"));
     }
     parser->at = at;
-    return add_node(parser, start, (Node){NODE_NUMBER, .number = (int64_t)value});
+    return add_node(parser, start, (ExpressionNode){EXPRESSION_NUMBER, .number = (int64_t)value});
 }
 
 // NOLINTBEGIN(misc-no-recursion): bounded by MAX_NESTING
@@ -164,13 +165,14 @@ static uint32_t parse_power(Parser *parser)
     const char *after_operator = after_space(parser->at);
     uint32_t exponent = parse_unary(parser);
     if (exponent == NO_INDEX) return NO_INDEX;
-    Node power = {NODE_POWER, .number = node_at(parser, exponent)->number, .operands = {base}, .operand_count = 1};
-    if (node_at(parser, exponent)->kind != NODE_NUMBER || power.number > MAX_EXPONENT) {
+    ExpressionNode power = {EXPRESSION_POWER, .number = node_at(parser, exponent)->number, .operands = {base},
+                            .operand_count = 1};
+    if (node_at(parser, exponent)->kind != EXPRESSION_NUMBER || power.number > MAX_EXPONENT) {
         parser->at = after_operator;
         return fail(parser, "expected an exponent from 0 to 63");
     }
     parser->expression->nodes.count = exponent;
-    if (node_at(parser, base)->kind != NODE_NUMBER) return add_node(parser, start, power);
+    if (node_at(parser, base)->kind != EXPRESSION_NUMBER) return add_node(parser, start, power);
     Wide value = 1;
     for (int64_t i = 0; i < power.number && value <= INT64_MAX; i++) value *= node_at(parser, base)->number;
     if (value > INT64_MAX) {
@@ -178,7 +180,7 @@ static uint32_t parse_power(Parser *parser)
         return fail(parser, "a number passes 2^63");
     }
     parser->expression->nodes.count = base;
-    return add_node(parser, start, (Node){NODE_NUMBER, .number = (int64_t)value});
+    return add_node(parser, start, (ExpressionNode){EXPRESSION_NUMBER, .number = (int64_t)value});
 }
 
 // unary = ("-" | "+" | "!" | "~" | cast) unary | power
@@ -193,8 +195,8 @@ static uint32_t parse_unary(Parser *parser)
     parser->nesting--;
     if (!is_operator || node == NO_INDEX) return node;
     return add_node(parser, start,
-                    (Node){NODE_OPERATION, *start == '-' ? OP_NEG : OP_NOT, .is_logical = *start == '!',
-                           .operands = {node}, .operand_count = 1});
+                    (ExpressionNode){EXPRESSION_OPERATION, *start == '-' ? OP_NEG : OP_NOT, .is_logical = *start == '!',
+                                     .operands = {node}, .operand_count = 1});
 }
 
 static const Binary *next_binary(const Parser *parser)
@@ -219,8 +221,9 @@ static uint32_t parse_binary(Parser *parser, int lowest)
         uint32_t right = parse_binary(parser, binary->precedence + 1);
         if (right == NO_INDEX) return NO_INDEX;
         left = add_node(parser, start,
-                        (Node){NODE_OPERATION, binary->op, binary->comparison, binary->precedence <= LAST_LOGICAL,
-                               .operands = {left, right}, .operand_count = 2});
+                        (ExpressionNode){EXPRESSION_OPERATION, binary->op, binary->comparison,
+                                         binary->precedence <= LAST_LOGICAL, .operands = {left, right},
+                                         .operand_count = 2});
     }
     return left;
 }
@@ -232,7 +235,7 @@ static uint32_t parse_choice(Parser *parser)
     uint32_t test = parse_binary(parser, 1);
     if (test == NO_INDEX || !accept(parser, "?")) return test;
     if (++parser->nesting > MAX_NESTING) return fail(parser, "the expression is nested more than 100 deep");
-    Node choice = {NODE_OPERATION, OP_SELECT, .operands = {[2] = test}, .operand_count = 3};
+    ExpressionNode choice = {EXPRESSION_OPERATION, OP_SELECT, .operands = {[2] = test}, .operand_count = 3};
     for (unsigned i = 0; i < 2; i++) {
         if (i && !accept(parser, ":")) return fail(parser, "expected ':'");
         choice.operands[i] = parse_choice(parser);
@@ -249,7 +252,7 @@ static void list_conditions(Arena *arena, Expression *expression)
     LIST_PUSH(arena, pending, expression->nodes.count - 1);
     while (pending.count) {
         uint32_t number = pending.items[--pending.count];
-        const Node *node = &expression->nodes.items[number];
+        const ExpressionNode *node = &expression->nodes.items[number];
         if (node->is_logical && node->op == OP_AND) {
             LIST_PUSH(arena, pending, node->operands[1]);
             LIST_PUSH(arena, pending, node->operands[0]);
@@ -259,9 +262,9 @@ static void list_conditions(Arena *arena, Expression *expression)
     }
 }
 
-bool node_is_entries(const Node *node)
+bool node_is_entries(const ExpressionNode *node)
 {
-    return node->kind == NODE_NAME && strstr(node->name, "[]");
+    return node->kind == EXPRESSION_NAME && strstr(node->name, "[]");
 }
 
 // `a[] < b[]` could compare entries in the same place or in any two, and a proof needs to know which.
@@ -269,7 +272,7 @@ static bool has_one_kind_of_entry(const Expression *expression, uint32_t conditi
 {
     const char *name = NULL;
     for (uint32_t i = expression->nodes.items[condition].first; i <= condition; i++) {
-        const Node *node = &expression->nodes.items[i];
+        const ExpressionNode *node = &expression->nodes.items[i];
         if (!node_is_entries(node)) continue;
         if (name && !string_equals(name, node->name))
             return error_set(error,

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "ir/code/code.h"
 
-typedef enum { NODE_NUMBER, NODE_NAME, NODE_OPERATION, NODE_POWER } NodeKind;
+typedef enum { EXPRESSION_NUMBER, EXPRESSION_NAME, EXPRESSION_OPERATION, EXPRESSION_POWER } ExpressionKind;
 
 typedef struct {
-    NodeKind kind;
+    ExpressionKind kind;
     Op op;                 // OP_SELECT has the test last
     Comparison comparison; // of OP_COMPARE
     bool is_logical;       // its operands are truths, as those of `&&` are
@@ -17,16 +17,16 @@ typedef struct {
     uint32_t operands[3], operand_count;
     uint32_t first;          // the nodes from this one on, up to the node itself, are its tree
     const char *start, *end; // in the text
-} Node;
+} ExpressionNode;
 
 typedef struct {
-    LIST(Node) nodes;     // each after its operands
-    IndexList conditions; // the nodes that `&&` joins at the top, in order
+    LIST(ExpressionNode) nodes; // each after its operands
+    IndexList conditions;       // the nodes that `&&` joins at the top, in order
 } Expression;
 
 bool expression_parse(Arena *arena, const char *text, Expression *expression, Error *error);
 
 // Whether it speaks of all of a buffer's or an array's entries.
-bool node_is_entries(const Node *node);
+bool node_is_entries(const ExpressionNode *node);
 
 #endif

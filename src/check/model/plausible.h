@@ -3,16 +3,7 @@
 #define CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
 
 #include "base/wide.h"
-
-// The hardware's.
-#define MAX_BLOCK_THREADS 1024
-#define MAX_BLOCK_Z 64
-#define MAX_GRID_X INT32_MAX
-#define MAX_GRID_YZ 65535
-#define MAX_SHARED_BYTES ((Wide)227 * 1024)
-#define POINTER_BITS 47
-#define POINTER_ALIGNMENT 256
-#define WARP_THREADS 32
+#include "target/limits.h"
 
 // A fault is only a note if it needs a 32-bit input this close to its maximum...
 #define EDGE_MARGIN ((Wide)1 << 27)

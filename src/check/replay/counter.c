@@ -11,10 +11,10 @@ static bool is_preset(const LaunchBuffer *buffer, Wide value)
     return false;
 }
 
-PresetCounter counter_stepped(const Run *run)
+PresetCounter counter_stepped(const ReplayRun *run)
 {
     const Thread *thread = run->thread;
-    const Access *access = thread->accesses;
+    const ThreadAccess *access = thread->accesses;
     if (!thread->access_count || !is_counting(thread->instruction) || access->space != SPACE_GLOBAL)
         return (PresetCounter){0};
     const Launch *launch = run->request->launch;

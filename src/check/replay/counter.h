@@ -14,7 +14,7 @@ typedef struct {
 } PresetCounter;
 
 // The counter that the run's thread has just stepped, if it is a preset one.
-PresetCounter counter_stepped(const Run *run);
+PresetCounter counter_stepped(const ReplayRun *run);
 
 // `atom.inc` and `atom.dec` step a counter only if their operand, at which they start again, is 2^32 - 1.
 static inline bool is_counting(const Instruction *instruction)

@@ -11,7 +11,7 @@ enum { REPEATING_STEPS = 1 << 25 };
 
 typedef struct {
     const Effect *effect;
-    Run run;
+    ReplayRun run;
     bool has_strayed; // outside the buffers, where a GPU would have ended the thread
     Course course;
 } Follower;
@@ -84,7 +84,7 @@ static Wide offset_of(const Follower *it, uint64_t address)
 }
 
 // A generic address that has left the window of shared or local memory is global.
-static bool is_at(const Follower *it, const Access *access, Wide offset)
+static bool is_at(const Follower *it, const ThreadAccess *access, Wide offset)
 {
     Wide own = offset_of(it, access->address);
     if (it->effect->buffer != NO_INDEX) return access->space == SPACE_GLOBAL && own == offset;
@@ -92,13 +92,13 @@ static bool is_at(const Follower *it, const Access *access, Wide offset)
            (access->space == SPACE_GLOBAL && (own - SHARED_WINDOW == offset || own - LOCAL_WINDOW == offset));
 }
 
-static void note_local(Follower *it, const Access *access)
+static void note_local(Follower *it, const ThreadAccess *access)
 {
     const Program *program = it->run.request->program;
     bool has_left_shared = offset_of(it, access->address) - SHARED_WINDOW == it->effect->actual_offset;
     if (it->effect->buffer != NO_INDEX || access->space == SPACE_SHARED || has_left_shared) return;
     Course *course = &it->course;
-    for (const Frame *frame = it->run.thread->frame; frame && !course->local; frame = frame->caller)
+    for (const ThreadFrame *frame = it->run.thread->frame; frame && !course->local; frame = frame->caller)
         for (const Variable *variable = program->variables; variable < program->variables + program->variable_count;
              variable++) {
             uint64_t start = frame->base + variable->address;
@@ -114,7 +114,7 @@ static CourseEnd look_at_accesses(Follower *it)
 {
     const Effect *effect = it->effect;
     const Thread *thread = it->run.thread;
-    for (const Access *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
+    for (const ThreadAccess *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
         bool is_actual = effect->kind != EFFECT_SKIPPED_ACCESS && is_at(it, access, effect->actual_offset);
         if (access->writes != effect->writes || !(is_actual || is_at(it, access, effect->exact_offset))) continue;
         note_local(it, access);
@@ -175,7 +175,7 @@ static CourseEnd look(Follower *it)
     return COURSE_NEITHER;
 }
 
-static SourcePlace user_place(const Frame *frame, const Instruction *instruction)
+static SourcePlace user_place(const ThreadFrame *frame, const Instruction *instruction)
 {
     SourcePlace place = instruction->place;
     while ((!place.file || place.in_toolkit) && (frame = frame->caller)) place = frame->next[-1].place;
@@ -183,7 +183,7 @@ static SourcePlace user_place(const Frame *frame, const Instruction *instruction
 }
 
 // The thread has come round to the same state, and nothing in its block can change what it reads.
-static bool is_stuck(const Run *run)
+static bool is_stuck(const ReplayRun *run)
 {
     return (run->status == RUN_ENDLESS || run->status == RUN_DEADLOCK) &&
            thread_warp(run->thread)->spinning & thread_lane_bit(run->thread);
@@ -191,7 +191,7 @@ static bool is_stuck(const Run *run)
 
 static CourseEnd follow(Follower *it)
 {
-    Run *run = &it->run;
+    ReplayRun *run = &it->run;
     const Effect *effect = it->effect;
     for (;;) {
         const Function *function = run->thread->frame->function;
@@ -219,7 +219,7 @@ static CourseEnd follow(Follower *it)
 
 static void note_late_loops(Follower *it)
 {
-    const Run *run = &it->run;
+    const ReplayRun *run = &it->run;
     const Program *program = run->request->program;
     Course *course = &it->course;
     for (uint32_t i = 0; i < run->request->skip_count; i++) {
@@ -236,8 +236,8 @@ static void note_late_loops(Follower *it)
 
 static void note_endless_loop(Follower *it)
 {
-    const Run *run = &it->run;
-    const Frame *frame = run->thread->frame;
+    const ReplayRun *run = &it->run;
+    const ThreadFrame *frame = run->thread->frame;
     if (it->effect->kind != EFFECT_SKIPPED_ACCESS || it->has_strayed || !is_stuck(run)) return;
     it->course.stays_in_loop = true;
     it->course.long_loop = frame->next;
@@ -245,7 +245,7 @@ static void note_endless_loop(Follower *it)
 }
 
 // The arrivals include those of the trips that were skipped.
-static bool runs_long(Run *run)
+static bool runs_long(ReplayRun *run)
 {
     while (run->status == RUN_GOING && run_step(run)) continue;
     Wide steps = 0;

@@ -6,11 +6,11 @@ enum { SPARE_TRIPS = 2 };
 enum { MOST_GUESSES = 4 };
 
 // Runs the thread until it is out of steps. Returns the target of the backward branch that it took most often in a row.
-static const Instruction *find_longest_loop(Run *run)
+static const Instruction *find_longest_loop(ReplayRun *run)
 {
     uint64_t *trips = ARENA_NEW(run->arena, uint64_t, run->instruction_count), most = 0;
     const Instruction *longest = NULL;
-    for (const Frame *frame = run->thread->frame; run_step(run); frame = run->thread->frame) {
+    for (const ThreadFrame *frame = run->thread->frame; run_step(run); frame = run->thread->frame) {
         const Instruction *last = run->thread->instruction;
         if (run->thread->frame != frame) continue;
         uint32_t next = run_instruction_number(run, frame->function, frame->next);
@@ -36,7 +36,7 @@ static LoopSkip skip_at(Arena *arena, const Program *program, const Instruction 
 bool guess_long_loop(Arena *arena, ReplayRequest *request, const Layout *layouts, uint64_t trip)
 {
     if (request->skip_count == MOST_GUESSES) return false;
-    Run run;
+    ReplayRun run;
     const Instruction *header = run_start(&run, arena, request, layouts, false) ? find_longest_loop(&run) : NULL;
     if (!header) return false;
     LIST(LoopSkip) skips = {0};

@@ -17,7 +17,7 @@ enum { FOLLOWING_STEPS = 50000 };
 typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_CONVERTS, STEP_PARTS } StepOutcome;
 
 typedef struct {
-    Run exact, machine;
+    ReplayRun exact, machine;
     uint32_t cause; // of the difference, or of the parting of ways
 } Pair;
 
@@ -58,7 +58,7 @@ static bool accesses_line_up(const Thread *a, const Thread *b)
 static bool addresses_differ(Pair *pair, Effect *effect)
 {
     for (uint32_t i = 0; i < pair->exact.thread->access_count; i++) {
-        const Access *exact = &pair->exact.thread->accesses[i], *machine = &pair->machine.thread->accesses[i];
+        const ThreadAccess *exact = &pair->exact.thread->accesses[i], *machine = &pair->machine.thread->accesses[i];
         if (!is_site(exact->cause)) continue;
         if (exact->address == machine->address && exact->space == machine->space) continue;
         TracedAccess meant = run_traced_access(&pair->exact, i), made = run_traced_access(&pair->machine, i);
@@ -94,9 +94,9 @@ static bool stored_pointers_differ(Pair *pair, Effect *effect)
 // Where the instruction that the runs have just made together keeps its values.
 static Effect place_of_values(const Pair *pair)
 {
-    const Run *run = &pair->exact;
+    const ReplayRun *run = &pair->exact;
     TracedAccess traced = run_traced_access(run, 0);
-    if (!run->thread->access_count) traced.access = (Access){.space = SPACE_SHARED};
+    if (!run->thread->access_count) traced.access = (ThreadAccess){.space = SPACE_SHARED};
     return replay_effect(run->request->launch, &traced, &traced);
 }
 
@@ -125,7 +125,7 @@ static Effect placed_misfit(const Pair *pair, const Effect *misfit)
 // Returns false if the runs cannot go on, or go different ways for another reason than the site.
 static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
 {
-    Run *exact = &pair->exact, *machine = &pair->machine;
+    ReplayRun *exact = &pair->exact, *machine = &pair->machine;
     if (block_await(exact->block, exact->thread) != RUN_GOING) return false;
     uint32_t steering = steering_cause(exact->thread);
     Effect misfit;
@@ -162,7 +162,7 @@ static bool can_trap(const Program *program)
 }
 
 // The launch is one that the kernel accepts, and any loop that was skipped really has that many trips.
-static bool exact_run_holds(Run *exact)
+static bool exact_run_holds(ReplayRun *exact)
 {
     while (exact->settling && run_step(exact)) continue;
     if (exact->settling || exact->overshot) return false;
@@ -212,7 +212,7 @@ static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *e
 
 static bool replay_misaligned(Arena *arena, const ReplayRequest *request, Effect *effect)
 {
-    Run run;
+    ReplayRun run;
     if (!run_start(&run, arena, request, layout_program(arena, request->program), false)) return false;
     while (run_step(&run) && !run.block->trapped && !run.overshot) {
         if (run.thread->instruction != request->site || run.settling) continue;

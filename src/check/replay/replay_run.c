@@ -18,7 +18,7 @@ uint32_t function_holding(const Program *program, const Instruction *instruction
     return NO_INDEX;
 }
 
-static void mark_wrapping(Run *run)
+static void mark_wrapping(ReplayRun *run)
 {
     const Program *program = run->request->program;
     run->wraps = ARENA_NEW(run->arena, bool *, program->function_count);
@@ -32,7 +32,7 @@ static void mark_wrapping(Run *run)
     }
 }
 
-static bool wraps_on_purpose(const Run *run, const Thread *thread)
+static bool wraps_on_purpose(const ReplayRun *run, const Thread *thread)
 {
     const Function *function = thread->frame->function;
     const bool *wraps = run->wraps[function - run->request->program->functions];
@@ -42,12 +42,12 @@ static bool wraps_on_purpose(const Run *run, const Thread *thread)
 }
 
 // Once the list is full its last entry is used over and over, and holds the latest parting.
-static uint32_t next_parting(const Run *run)
+static uint32_t next_parting(const ReplayRun *run)
 {
     return run->partings.count - (run->partings.count == MAX_PARTINGS);
 }
 
-static Dual evaluate_site(Run *run, Operation operation, const Dual *sources, bool wraps, bool is_own)
+static Dual evaluate_site(ReplayRun *run, Operation operation, const Dual *sources, bool wraps, bool is_own)
 {
     uint32_t index = next_parting(run);
     Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_PARTING + index);
@@ -59,7 +59,7 @@ static Dual evaluate_site(Run *run, Operation operation, const Dual *sources, bo
     return result;
 }
 
-static bool sets_variable(const Run *run, const Thread *thread)
+static bool sets_variable(const ReplayRun *run, const Thread *thread)
 {
     const Function *function = thread->frame->function;
     const Instruction *instruction = thread->instruction;
@@ -70,7 +70,7 @@ static bool sets_variable(const Run *run, const Thread *thread)
 
 static Dual evaluate(void *context, const Thread *thread, Operation operation, const Dual *sources)
 {
-    Run *run = context;
+    ReplayRun *run = context;
     bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
     // Only the analysis knows what a float is made of, whether a mask is on a pointer, and what must not be negative.
     if (is_site) operation.flags |= run->request->site_operation.flags & FLAGS_NATURAL;
@@ -93,7 +93,7 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
 // Every thread reads the same parameters, so each is looked up once.
 static Scalar background(const void *context, uint64_t address)
 {
-    const Run *run = context;
+    const ReplayRun *run = context;
     uint64_t offset = address - KERNEL_WINDOW;
     if (offset >= run->request->program->parameter_bytes) return replay_background(run->request, address);
     if (!run->parameters[offset]) {
@@ -110,7 +110,7 @@ static bool names_a_thread(const Launch *launch)
     return true;
 }
 
-static void prepare_arrivals(Run *run)
+static void prepare_arrivals(ReplayRun *run)
 {
     const Program *program = run->request->program;
     run->first_arrivals = ARENA_NEW(run->arena, uint32_t, program->function_count);
@@ -121,10 +121,10 @@ static void prepare_arrivals(Run *run)
     run->latest_arrivals = run->arrivals = ARENA_NEW(run->arena, uint64_t, run->instruction_count);
 }
 
-bool run_start(Run *run, Arena *arena, const ReplayRequest *request, const Layout *layouts, bool exact)
+bool run_start(ReplayRun *run, Arena *arena, const ReplayRequest *request, const Layout *layouts, bool exact)
 {
     const Launch *launch = request->launch;
-    *run = (Run){.arena = arena, .request = request};
+    *run = (ReplayRun){.arena = arena, .request = request};
     run->memory = (Memory){.arena = arena, .room = MAX_ROOM, .background = background, .context = run};
     run->parameters = ARENA_NEW(arena, Scalar *, request->program->parameter_bytes);
     BlockSetup setup = {.program = request->program,
@@ -150,7 +150,7 @@ bool run_start(Run *run, Arena *arena, const ReplayRequest *request, const Layou
     return run->thread;
 }
 
-bool run_step(Run *run)
+bool run_step(ReplayRun *run)
 {
     uint32_t next = run_instruction_number(run, run->thread->frame->function, run->thread->frame->next);
     run->status = block_await(run->block, run->thread);

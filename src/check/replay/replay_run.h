@@ -28,7 +28,7 @@ typedef struct {
     const ReplayRequest *request;
     Memory memory;
     Scalar **parameters; // by offset: those that have been read
-    Block *block;
+    EmulatedBlock *block;
     Thread *thread; // the launch's
     RunStatus status;
     // How often that thread has come to each instruction. A function's start at its `first_arrivals`.
@@ -45,12 +45,12 @@ typedef struct {
     uint64_t entered_at_trip;  // by the launch's thread, in its last skip
     const LoopSkip *settling;  // the skip that it has just made, until it has run a whole trip
     bool overshot;             // it left the loop in that trip, so the loop is shorter than was said
-} Run;
+} ReplayRun;
 
 // replay_run.c. Returns false if the launch is not one that the hardware takes.
-bool run_start(Run *run, Arena *arena, const ReplayRequest *request, const Layout *layouts, bool exact);
+bool run_start(ReplayRun *run, Arena *arena, const ReplayRequest *request, const Layout *layouts, bool exact);
 // Runs one instruction of the launch's thread, and returns false if the run's status says why it cannot.
-bool run_step(Run *run);
+bool run_step(ReplayRun *run);
 // The function that holds an instruction, or NO_INDEX.
 uint32_t function_holding(const Program *program, const Instruction *instruction);
 
@@ -60,46 +60,47 @@ Scalar replay_background(const void *context, uint64_t address);
 uint32_t replay_nearest_buffer(const Launch *launch, uint64_t address, uint64_t *distance);
 
 // replay_skip.c
-void run_prepare_skips(Run *run);
+void run_prepare_skips(ReplayRun *run);
 void run_skip_loops(void *context, Thread *thread);
 // Whether the launch's thread has made the request's skip of this number.
-bool run_has_skipped(const Run *run, uint32_t skip);
+bool run_has_skipped(const ReplayRun *run, uint32_t skip);
 
 // replay_values.c
 // A bit for each source that the instruction keeps.
 uint32_t kept_sources(const Program *program, const Instruction *instruction);
 // Call when the thread is ready for its next instruction.
-void run_read_kept_values(Run *run);
+void run_read_kept_values(ReplayRun *run);
 // Those of the instruction that it has just run: none if that was guarded off, or stored to local memory.
-KeptValues run_kept_values(const Run *run);
+KeptValues run_kept_values(const ReplayRun *run);
 // The number that a kept value's bits stand for in a report.
 Wide kept_number(Type type, uint64_t bits);
 // Makes a wrong value of the effect if the runs kept different ones, and gives its cause. With `may_be_steered`, a
 // value with no cause counts too: the runs came by different ways.
-bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
+bool replay_values_differ(const ReplayRun *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
                           Effect *effect, uint32_t *cause);
 // Whether the thread's next instruction is the site, and is about to keep a number that does not fit. If so, `misfit`
 // gets the values, and as its exact offset the number's place among those that the instruction keeps.
-bool replay_number_misfits(const Run *exact, Effect *misfit);
+bool replay_number_misfits(const ReplayRun *exact, Effect *misfit);
 // The same for a number that the site has made wrong, and that is about to become a float.
-bool replay_converts_wrong_number(const Run *exact, Effect *misfit);
+bool replay_converts_wrong_number(const ReplayRun *exact, Effect *misfit);
 
 // replay_trace.c
 typedef struct {
-    Access access;
+    ThreadAccess access;
     const Instruction *instruction;
     uint64_t entered_at_trip, earlier_arrivals;
     KeptValues kept;
 } TracedAccess;
 
-TracedAccess run_traced_access(const Run *run, uint32_t index);
+TracedAccess run_traced_access(const ReplayRun *run, uint32_t index);
 // Either access may be NULL, but not both. Leaves the effect's `exact` and `actual` for the caller.
 Effect replay_effect(const Launch *launch, const TracedAccess *exact, const TracedAccess *machine);
 // For runs that have just gone different ways: compares their accesses from the last instruction on.
-bool replay_compare_traces(Run *exact, Run *machine, Effect *effect);
+bool replay_compare_traces(ReplayRun *exact, ReplayRun *machine, Effect *effect);
 
 // Its place among the run's arrivals.
-static inline uint32_t run_instruction_number(const Run *run, const Function *function, const Instruction *instruction)
+static inline uint32_t run_instruction_number(const ReplayRun *run, const Function *function,
+                                              const Instruction *instruction)
 {
     return run->first_arrivals[function - run->request->program->functions] +
            (uint32_t)(instruction - function->instructions);

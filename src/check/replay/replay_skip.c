@@ -38,7 +38,7 @@ static IndexList find_carried_registers(Arena *arena, const Function *function, 
     return carried;
 }
 
-void run_prepare_skips(Run *run)
+void run_prepare_skips(ReplayRun *run)
 {
     const ReplayRequest *request = run->request;
     run->loops = ARENA_NEW(run->arena, SkippedLoop, request->skip_count);
@@ -92,7 +92,7 @@ static bool comes_from_latch(const LoopSkip *skip, const Thread *thread)
     return false;
 }
 
-static bool make_samples(Run *run, const SkippedLoop *loop, Visit *visit, Thread *thread)
+static bool make_samples(ReplayRun *run, const SkippedLoop *loop, Visit *visit, Thread *thread)
 {
     uint64_t bytes = loop->carried.count * sizeof(Sample);
     if (bytes > run->block->setup.room) {
@@ -104,7 +104,7 @@ static bool make_samples(Run *run, const SkippedLoop *loop, Visit *visit, Thread
     return true;
 }
 
-static void begin_trip(Run *run, const LoopSkip *skip, SkippedLoop *loop, Thread *thread)
+static void begin_trip(ReplayRun *run, const LoopSkip *skip, SkippedLoop *loop, Thread *thread)
 {
     Visit *visit = &loop->visits[thread->index];
     visit->trip = comes_from_latch(skip, thread) ? visit->trip + 1 : 0;
@@ -128,14 +128,14 @@ static void begin_trip(Run *run, const LoopSkip *skip, SkippedLoop *loop, Thread
     if (!run->settling) run->settling = skip;
 }
 
-bool run_has_skipped(const Run *run, uint32_t skip)
+bool run_has_skipped(const ReplayRun *run, uint32_t skip)
 {
     return run->loops[skip].was_skipped;
 }
 
 void run_skip_loops(void *context, Thread *thread)
 {
-    Run *run = context;
+    ReplayRun *run = context;
     for (uint32_t i = 0; i < run->request->skip_count; i++)
         if (run->request->skips[i].header == thread->frame->next)
             begin_trip(run, &run->request->skips[i], &run->loops[i], thread);

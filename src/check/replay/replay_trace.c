@@ -10,13 +10,13 @@ typedef struct {
 } Trace;
 
 typedef struct {
-    Run *run;
+    ReplayRun *run;
     Trace global; // those not yet matched
     Trace shared; // the first ones
     bool shared_is_cut;
 } Tracer;
 
-TracedAccess run_traced_access(const Run *run, uint32_t index)
+TracedAccess run_traced_access(const ReplayRun *run, uint32_t index)
 {
     return (TracedAccess){run->thread->accesses[index], run->thread->instruction, run->entered_at_trip,
                           *run->latest_arrivals - 1, run_kept_values(run)};
@@ -58,7 +58,7 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
 
 static void record_step(Tracer *tracer)
 {
-    const Run *run = tracer->run;
+    const ReplayRun *run = tracer->run;
     for (uint32_t i = 0; i < run->thread->access_count; i++) {
         TracedAccess traced = run_traced_access(run, i);
         if (traced.access.space == SPACE_GLOBAL) tracer->global.items[tracer->global.count++] = traced;
@@ -69,7 +69,7 @@ static void record_step(Tracer *tracer)
 }
 
 // A step makes at most one global access, so that trace never outgrows the window.
-static Tracer start_tracing(Run *run)
+static Tracer start_tracing(ReplayRun *run)
 {
     Tracer tracer = {.run = run,
                      .global.items = ARENA_NEW(run->arena, TracedAccess, WINDOW),
@@ -119,7 +119,7 @@ static void remove_access(Trace *trace, uint32_t index)
 }
 
 // Returns true if the first access of either trace has no counterpart. Otherwise takes one pair out.
-static bool heads_differ(const Run *run, Trace *exact, Trace *machine, Effect *effect)
+static bool heads_differ(const ReplayRun *run, Trace *exact, Trace *machine, Effect *effect)
 {
     const Launch *launch = run->request->launch;
     uint32_t in_machine = exact->count ? find_counterpart(exact->items, true, machine) : NO_INDEX;
@@ -152,7 +152,7 @@ static bool shared_traces_differ(Tracer *exact, Tracer *machine, Effect *effect)
     return false;
 }
 
-static Effect endless_loop(const Run *machine)
+static Effect endless_loop(const ReplayRun *machine)
 {
     return (Effect){.kind = EFFECT_ENDLESS_LOOP,
                     .access = instruction_location(machine->thread->instruction),
@@ -161,7 +161,7 @@ static Effect endless_loop(const Run *machine)
                     .earlier_arrivals = *machine->latest_arrivals - 1};
 }
 
-bool replay_compare_traces(Run *exact_run, Run *machine_run, Effect *effect)
+bool replay_compare_traces(ReplayRun *exact_run, ReplayRun *machine_run, Effect *effect)
 {
     Tracer exact = start_tracing(exact_run), machine = start_tracing(machine_run);
     for (;;) {

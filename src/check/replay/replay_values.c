@@ -42,7 +42,7 @@ static bool is_next_to_run(const Thread *thread, const Instruction *instruction)
 }
 
 // They are read before the instruction runs, since it may overwrite them, as `redux.sync.add.s32 %r1, %r1` does.
-void run_read_kept_values(Run *run)
+void run_read_kept_values(ReplayRun *run)
 {
     Thread *thread = run->thread;
     const Instruction *instruction = thread->frame->next;
@@ -63,7 +63,7 @@ void run_read_kept_values(Run *run)
     }
 }
 
-KeptValues run_kept_values(const Run *run)
+KeptValues run_kept_values(const ReplayRun *run)
 {
     const Thread *thread = run->thread;
     bool is_hidden = OP_FACTS[thread->instruction->operation.op].role == ROLE_MEMORY &&
@@ -79,7 +79,7 @@ Wide kept_number(Type type, uint64_t bits)
     return has_sign ? (Wide)sign_extend(bits, width) : (Wide)(bits & low_mask(width));
 }
 
-bool replay_values_differ(const Run *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
+bool replay_values_differ(const ReplayRun *exact, const KeptValues *meant, const KeptValues *made, bool may_be_steered,
                           Effect *effect, uint32_t *cause)
 {
     for (uint32_t i = 0; i < meant->count && i < made->count; i++) {
@@ -105,7 +105,7 @@ static Effect misfit_effect(Type type, Wide exact, Wide actual)
     return (Effect){.kept_type = type, .exact = exact, .actual = actual, .exact_kept = exact, .actual_kept = actual};
 }
 
-bool replay_converts_wrong_number(const Run *exact, Effect *misfit)
+bool replay_converts_wrong_number(const ReplayRun *exact, Effect *misfit)
 {
     const Instruction *next = exact->thread->frame->next;
     Operation operation = next->operation;
@@ -128,7 +128,7 @@ bool replay_converts_wrong_number(const Run *exact, Effect *misfit)
     return true;
 }
 
-bool replay_number_misfits(const Run *exact, Effect *misfit)
+bool replay_number_misfits(const ReplayRun *exact, Effect *misfit)
 {
     const ReplayRequest *request = exact->request;
     if (!request->keeps_number || exact->settling || !is_next_to_run(exact->thread, request->site)) return false;

@@ -102,12 +102,12 @@ void fit_block_to_tiles(Search *search)
     }
 }
 
-Extent *launch_extents(Search *search)
+TouchedBytes *launch_extents(Search *search)
 {
     Trial *trial = &search->trial;
     const Wide *dials = search->choice.dials;
-    Extent *sure = ARENA_NEW(trial->ssa->arena, Extent, search->model->regions.count);
-    Extent *sampled = ARENA_NEW(trial->ssa->arena, Extent, search->model->regions.count);
+    TouchedBytes *sure = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
+    TouchedBytes *sampled = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
     trial->extents = sure;
     launch_is_plausible(search, 0, NULL);
     // An address that goes through a remainder is not largest at a corner.

@@ -71,7 +71,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered);
 // Makes the block squarer, and then smaller, until its last thread stays within the shared arrays, if that helps.
 void fit_block_to_tiles(Search *search);
 // The bytes of each region that the launch touches, as far as a sample of its threads shows.
-Extent *launch_extents(Search *search);
+TouchedBytes *launch_extents(Search *search);
 
 // search_counter.c: for a watched value that is an atomic counter. These leave the trial with the chosen thread's run.
 enum { COUNTER_SAMPLES = 24 }; // about how many runs an estimate takes

@@ -66,14 +66,14 @@ static Form form_of(const Value *value)
     return FORM_OTHER;
 }
 
-static Step *plan_steps(const Ssa *ssa)
+static TrialStep *plan_steps(const Ssa *ssa)
 {
-    Step *steps = ARENA_NEW(ssa->arena, Step, ssa->values.count);
+    TrialStep *steps = ARENA_NEW(ssa->arena, TrialStep, ssa->values.count);
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         if (value->argument_count)
-            steps[v] = (Step){(uint8_t)form_of(value), value->operation.mode, value->arguments[0],
-                              .last = value->arguments[value->argument_count - 1]};
+            steps[v] = (TrialStep){(uint8_t)form_of(value), value->operation.mode, value->arguments[0],
+                                   .last = value->arguments[value->argument_count - 1]};
     }
     return steps;
 }
@@ -89,7 +89,7 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
                      .values = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
                      .incoming = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
                      .steps = plan_steps(ssa),
-                     .records = ARENA_NEW(ssa->arena, Record, ssa->values.count),
+                     .records = ARENA_NEW(ssa->arena, ValueHistory, ssa->values.count),
                      .late_from = ARENA_NEW(ssa->arena, Wide, model->inputs.count),
                      .loop_states = ARENA_NEW(ssa->arena, LoopState, ssa->blocks.count)};
     trial_place_regions(trial);
@@ -114,7 +114,7 @@ void trial_note_difference(Trial *trial, const Dual *differing, bool is_address)
     // Once the runs have gone separate ways, nothing else can be compared.
     if (trial->split_by && trial->split_by != differing->cause) return;
     uint32_t site = differing->cause - 1;
-    Record *record = &trial->records[site];
+    ValueHistory *record = &trial->records[site];
     uint64_t upper = differing->bits >> 32;
     Event event = {site, record->parting, record->parted_at,
                    is_address && differing->exact >> 40 > 0 && (upper < 16 || upper > UINT32_MAX - 16)};
@@ -149,8 +149,8 @@ static void set_inputs(Trial *trial, const Wide *thread, const Wide *block)
 
 static void compute(Trial *trial, uint32_t v, const Value *value)
 {
-    const Step *step = &trial->steps[v];
-    Record *record = &trial->records[v];
+    const TrialStep *step = &trial->steps[v];
+    ValueHistory *record = &trial->records[v];
     if (step->form == FORM_OTHER && may_take_short_cut(value) &&
         evaluate_ordinary(value->operation, &trial->values[step->first], &trial->values[step->last], &trial->values[v]))
         return;
@@ -185,7 +185,7 @@ static __attribute__((noinline)) void step_in_full(Trial *trial, uint32_t v)
     }
 }
 
-static bool step_quickly(const Step *step, Dual *values, Dual *result)
+static bool step_quickly(const TrialStep *step, Dual *values, Dual *result)
 {
     switch ((Form)step->form) {
     case FORM_OTHER: break;
@@ -204,7 +204,7 @@ static bool step_quickly(const Step *step, Dual *values, Dual *result)
 // Each value takes a tick. Returns false if the run is to stop among these.
 static bool run_values(Trial *trial, uint32_t first, uint32_t end)
 {
-    Step *steps = trial->steps;
+    TrialStep *steps = trial->steps;
     Dual *values = trial->values;
     uint64_t start = trial->tick;
     uint32_t run = trial->run;

@@ -21,14 +21,14 @@ typedef struct {
     uint32_t event_run; // the latest in which the value had an event
     Parting parting;    // the latest
     uint64_t parted_at;
-} Record;
+} ValueHistory;
 
 // What a run needs of most values, in far fewer bytes than a Value has.
 typedef struct {
     uint8_t form, mode;   // the copy of the short cut that computes it, and its operation's mode
     uint32_t first, last; // of its arguments
     uint32_t seen_in[2];  // the latest runs in which it was false, and true or, for an access, made
-} Step;
+} TrialStep;
 
 typedef struct {
     Dual value;
@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
     Wide low, high; // the bytes touched, from the region's start; `high` is past the last
-} Extent;
+} TouchedBytes;
 
 typedef struct {
     const Model *model;
@@ -61,17 +61,17 @@ typedef struct {
     IndexList outside_frames; // the regions in global and shared memory
     Wide *region_starts;
     Dual *values, *incoming;
-    Step *steps;
-    Record *records;
+    TrialStep *steps;
+    ValueHistory *records;
     LoopState *loop_states;
     IndexList input_values;
     LIST(Cell) cells;
     uint32_t written_words[WRITTEN_WORDS]; // by a hash of the address: the latest run that made a cell there
     uint64_t work;                         // values computed, in all runs
     // To be set before a run.
-    uint32_t watched; // a value, or NO_INDEX
-    uint64_t stop_at; // a tick, or 0
-    Extent *extents;  // for each region, or NULL; they accumulate
+    uint32_t watched;      // a value, or NO_INDEX
+    uint64_t stop_at;      // a tick, or 0
+    TouchedBytes *extents; // for each region, or NULL; they accumulate
     // What the latest run saw.
     uint32_t run;
     uint64_t tick;

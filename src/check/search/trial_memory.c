@@ -65,8 +65,8 @@ static void touch(Trial *trial, uint32_t r, const Dual *address, Wide bytes)
     trial->is_plausible &= fits;
     trial->overruns_shared |= !fits && region->kind == REGION_SHARED;
     if (trial->extents)
-        trial->extents[r] =
-            (Extent){wide_min(trial->extents[r].low, touched.low), wide_max(trial->extents[r].high, touched.high)};
+        trial->extents[r] = (TouchedBytes){wide_min(trial->extents[r].low, touched.low),
+                                           wide_max(trial->extents[r].high, touched.high)};
 }
 
 void trial_access(Trial *trial, uint32_t v)

@@ -112,10 +112,10 @@ static const Event *find_failure(const Workloads *all)
     return own && !event_is_negative_offset(own) ? own : NULL;
 }
 
-static Outcome judge_chosen_block(Workloads *all)
+static WorkloadOutcome judge_chosen_block(Workloads *all)
 {
     Search *search = all->search;
-    Outcome outcome = {.reach = wide_max(search_progress(search, all->obligation), 1)};
+    WorkloadOutcome outcome = {.reach = wide_max(search_progress(search, all->obligation), 1)};
     const Event *event = is_counter(all) ? NULL : find_failure(all);
     outcome.site = event ? event->site : all->site;
     outcome.fails = is_counter(all) ? outcome.reach > all->obligation->allowed.high : event != NULL;
@@ -124,7 +124,7 @@ static Outcome judge_chosen_block(Workloads *all)
 }
 
 // Chooses other indices for the thread or the block, if they fail or get further.
-static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices, Outcome *outcome)
+static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices, WorkloadOutcome *outcome)
 {
     Search *search = all->search;
     Wide *chosen = &search->choice.dials[first_dial], before[] = {chosen[0], chosen[1], chosen[2]};
@@ -133,14 +133,14 @@ static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices
     search->trial.extents = all->extents;
     trial_run_chosen(&search->trial, &search->choice);
     search->trial.extents = NULL;
-    Outcome other = judge_chosen_block(all);
+    WorkloadOutcome other = judge_chosen_block(all);
     if (search->trial.is_plausible && (other.fails || other.reach > 2 * outcome->reach))
         *outcome = other;
     else
         memcpy(chosen, before, sizeof before);
 }
 
-static void try_other_threads(Workloads *all, Outcome *outcome)
+static void try_other_threads(Workloads *all, WorkloadOutcome *outcome)
 {
     const Wide *dials = all->search->choice.dials;
     Wide next[] = {wide_min(dials[SPECIAL_TID_X] + 1, dials[SPECIAL_NTID_X] - 1), dials[SPECIAL_TID_Y],
@@ -171,7 +171,7 @@ static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide by
     return blocks > wide_max(bytes, ORDINARY_SIZE);
 }
 
-bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome)
+bool workload_build(Workloads *all, const FreeSizes *sizes, WorkloadOutcome *outcome)
 {
     Search *search = all->search;
     uint32_t grown = NO_INDEX;

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t site; // at which it fails: the one in question, or another on its line
     bool fails;
     bool fails_clearly; // and not just at the edge of the type
-} Outcome;
+} WorkloadOutcome;
 
 // What stays the same while the workloads for one site are tried.
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     InputSet grid_bounds[3];               // what keeps each side from being longer
     Wide *least_bounds, *furthest_indices; // for each of the roles' boundings
     uint32_t idle_shift;                   // how often the block is halved until its last thread has work, or NO_INDEX
-    Extent *extents;
+    TouchedBytes *extents;
     uint32_t *strides; // innermost first
     uint32_t stride_count;
     double *slopes;
@@ -54,11 +54,11 @@ Workloads workloads_create(Search *search);
 // Finds the smallest ordinary workload that reaches the site, and lists the sizes that may move its value.
 // It starts from the plainest launch, or from a witness if one is given; the search must then have that one's aims.
 bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
-                     FreeSizes *sizes, Outcome *outcome);
+                     FreeSizes *sizes, WorkloadOutcome *outcome);
 
 // workload.c. Leaves the workload in the search. Fails if these sizes make none that is ordinary, apart from its total
 // memory.
-bool workload_build(Workloads *all, const FreeSizes *sizes, Outcome *outcome);
+bool workload_build(Workloads *all, const FreeSizes *sizes, WorkloadOutcome *outcome);
 
 // workload_growth.c
 typedef struct {

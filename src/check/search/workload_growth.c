@@ -21,7 +21,7 @@ typedef struct {
     Workloads *all;
     FreeSizes sizes;
     unsigned max_shifts[MAX_DIALS]; // 0 for a size that does not help
-    Outcome outcome;                // of those sizes
+    WorkloadOutcome outcome;        // of those sizes
     Choice *failing;                // the smallest so far
     Wide least_bytes;
     Oddity obstacle;
@@ -47,7 +47,7 @@ static void note_obstacle(Grower *grower, Oddity obstacle)
 }
 
 // While the buffers are tiny, their ratios say nothing of a large workload's.
-static double cost_of(Outcome outcome)
+static double cost_of(WorkloadOutcome outcome)
 {
     enum { TINY_BYTES = 1 << 20 };
     return (double)wide_max(outcome.bytes, TINY_BYTES) / (double)outcome.reach;
@@ -62,7 +62,7 @@ static Wide stepped(const Grower *grower, const FreeSize *size, unsigned shift)
 }
 
 // This takes many runs, so the smaller launches that are cut from one that fits go without it until they are replayed.
-static bool fits_as_a_whole(const Grower *grower, Outcome outcome)
+static bool fits_as_a_whole(const Grower *grower, WorkloadOutcome outcome)
 {
     Search *search = grower->all->search;
     return ssa_value(search->model->ssa, grower->all->obligation->value)->is_counter ||
@@ -77,7 +77,7 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
         if (most == ORDINARY_ENTRY - 1) note_obstacle(grower, ODD_ENTRY);
         return STEP_TOO_FAR;
     }
-    Outcome outcome;
+    WorkloadOutcome outcome;
     StepResult result = STEP_TOO_FAR;
     if (!workload_build(grower->all, &grower->sizes, &outcome) ||
         (outcome.fails && !fits_as_a_whole(grower, outcome))) {
@@ -165,7 +165,7 @@ static void grow_helpful_sizes(Grower *grower)
 // Keeps the sizes if they still fail, with less memory. Otherwise puts the earlier ones back.
 static bool keep_if_smaller(Grower *grower, const FreeSizes *earlier, double share)
 {
-    Outcome outcome;
+    WorkloadOutcome outcome;
     if (workload_build(grower->all, &grower->sizes, &outcome) && outcome.fails &&
         (double)outcome.bytes <= share * (double)grower->outcome.bytes) {
         grower->outcome = outcome;

@@ -10,7 +10,7 @@ Workloads workloads_create(Search *search)
                        .limits = ARENA_NEW(arena, Range, choice_dial_count(&search->choice)),
                        .least_bounds = ARENA_NEW(arena, Wide, search->roles->boundings.count),
                        .furthest_indices = ARENA_NEW(arena, Wide, search->roles->boundings.count),
-                       .extents = ARENA_NEW(arena, Extent, model->regions.count),
+                       .extents = ARENA_NEW(arena, TouchedBytes, model->regions.count),
                        .strides = ARENA_NEW(arena, uint32_t, model->inputs.count),
                        .slopes = ARENA_NEW(arena, double, model->ssa->values.count)};
 }
@@ -178,7 +178,7 @@ static void make_thread_store(Search *search)
 }
 
 bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
-                     FreeSizes *sizes, Outcome *outcome)
+                     FreeSizes *sizes, WorkloadOutcome *outcome)
 {
     Search *search = all->search;
     all->obligation = obligation;

@@ -74,11 +74,12 @@ static uint64_t space_bytes(const Thread *thread, Space space)
 }
 
 // Records an access through one of the instruction's sources. Returns NULL if it faults.
-static const Access *begin_access(Thread *thread, unsigned source, Space space, uint32_t bytes, bool writes)
+static const ThreadAccess *begin_access(Thread *thread, unsigned source, Space space, uint32_t bytes, bool writes)
 {
     const Instruction *instruction = thread->instruction;
-    Access *access = &thread->accesses[thread->access_count++];
-    *access = (Access){.address = thread_read(thread, &instruction->sources[source]) + (uint64_t)instruction->offset,
+    ThreadAccess *access = &thread->accesses[thread->access_count++];
+    *access =
+        (ThreadAccess){.address = thread_read(thread, &instruction->sources[source]) + (uint64_t)instruction->offset,
                        .bytes = bytes,
                        .cause = thread_cause(thread, &instruction->sources[source]),
                        .space = space,
@@ -92,7 +93,7 @@ static const Access *begin_access(Thread *thread, unsigned source, Space space, 
     return thread->block->fault.kind ? NULL : access;
 }
 
-static void run_load(Thread *thread, const Access *access, unsigned bytes)
+static void run_load(Thread *thread, const ThreadAccess *access, unsigned bytes)
 {
     const Instruction *instruction = thread->instruction;
     for (unsigned i = 0, at = 0; i < instruction->result_count; i++, at += bytes) {
@@ -104,7 +105,7 @@ static void run_load(Thread *thread, const Access *access, unsigned bytes)
     }
 }
 
-static void run_store(Thread *thread, const Access *access, unsigned bytes)
+static void run_store(Thread *thread, const ThreadAccess *access, unsigned bytes)
 {
     const Instruction *instruction = thread->instruction;
     for (unsigned i = 1, at = 0; i < instruction->source_count; i++, at += bytes) {
@@ -114,7 +115,7 @@ static void run_store(Thread *thread, const Access *access, unsigned bytes)
     }
 }
 
-static void run_atomic(Thread *thread, const Access *access, unsigned bytes)
+static void run_atomic(Thread *thread, const ThreadAccess *access, unsigned bytes)
 {
     enum { MAX_ELEMENTS = 8 };
     const Instruction *instruction = thread->instruction;
@@ -144,8 +145,8 @@ static void run_copy(Thread *thread)
 {
     const Instruction *instruction = thread->instruction;
     uint32_t read = (uint32_t)wide_min(thread_read(thread, &instruction->sources[2]), instruction->access_bytes);
-    const Access *from = read ? begin_access(thread, 1, SPACE_GLOBAL, read, false) : NULL;
-    const Access *to = begin_access(thread, 0, SPACE_SHARED, instruction->access_bytes, true);
+    const ThreadAccess *from = read ? begin_access(thread, 1, SPACE_GLOBAL, read, false) : NULL;
+    const ThreadAccess *to = begin_access(thread, 0, SPACE_SHARED, instruction->access_bytes, true);
     for (unsigned at = 0, size; to && at < instruction->access_bytes; at += size) {
         Scalar scalar;
         size = WORD_BYTES;
@@ -171,7 +172,7 @@ void thread_access(Thread *thread)
         return;
     }
     bool writes = operation.op == OP_UNKNOWN ? operation.mode == ADDRESS_IS_WRITTEN : operation.op != OP_LOAD;
-    const Access *access = begin_access(thread, 0, operation.space, instruction->access_bytes, writes);
+    const ThreadAccess *access = begin_access(thread, 0, operation.space, instruction->access_bytes, writes);
     unsigned bytes = (type_bits(operation.type) + 7) / 8;
     if (!access || !bytes || operation.op == OP_UNKNOWN) return;
     if (thread->block->setup.forgiving && grid_barrier_holds(access->address)) {

@@ -5,11 +5,11 @@
 // A turn is long enough to be cheap, and to show that a thread is spinning.
 enum { TURN_STEPS = 4096 };
 
-Block *block_create(Arena *arena, const BlockSetup *setup)
+EmulatedBlock *block_create(Arena *arena, const BlockSetup *setup)
 {
     UnsignedWide threads = (UnsignedWide)setup->block[0] * setup->block[1] * setup->block[2];
     if (threads == 0 || threads > MAX_BLOCK_THREADS) return NULL;
-    Block *block = ARENA_NEW(arena, Block, 1);
+    EmulatedBlock *block = ARENA_NEW(arena, EmulatedBlock, 1);
     block->setup = *setup;
     block->arena = arena;
     block->scratch = (Memory){.arena = arena, .room = setup->room};
@@ -17,29 +17,29 @@ Block *block_create(Arena *arena, const BlockSetup *setup)
     block->threads = ARENA_NEW(arena, Thread *, block->thread_count);
     block->last_run = block->thread_count - 1;
     for (uint32_t first = 0; first < block->thread_count; first += WARP_THREADS) {
-        Warp *warp = &block->warps[first / WARP_THREADS];
+        LaneMasks *warp = &block->warps[first / WARP_THREADS];
         warp->live = warp->ready = (uint32_t)low_mask(block->thread_count - first);
     }
     return block;
 }
 
-Thread *block_thread(Block *block, uint32_t index)
+Thread *block_thread(EmulatedBlock *block, uint32_t index)
 {
     if (!block->threads[index]) block->threads[index] = thread_start(block, index);
     return block->threads[index];
 }
 
-static RunStatus block_status(const Block *block)
+static RunStatus block_status(const EmulatedBlock *block)
 {
     return block->fault.kind ? RUN_FAULTED : block->setup.steps ? RUN_GOING : RUN_OUT_OF_STEPS;
 }
 
-static uint32_t warp_count(const Block *block)
+static uint32_t warp_count(const EmulatedBlock *block)
 {
     return (block->thread_count + WARP_THREADS - 1) / WARP_THREADS;
 }
 
-static void wake_spinning_threads(Block *block)
+static void wake_spinning_threads(EmulatedBlock *block)
 {
     if (!block->has_spinning || block->spun_at == block_version(block)) return;
     block->has_spinning = false;
@@ -50,7 +50,7 @@ static void wake_spinning_threads(Block *block)
 }
 
 // The first ready thread after the one that ran last, going round `count` warps from `first`; or NO_INDEX.
-static uint32_t next_ready(const Block *block, uint32_t first, uint32_t count)
+static uint32_t next_ready(const EmulatedBlock *block, uint32_t first, uint32_t count)
 {
     uint32_t start = block->last_run + 1 - first * WARP_THREADS;
     if (start >= count * WARP_THREADS) start = 0;
@@ -64,7 +64,7 @@ static uint32_t next_ready(const Block *block, uint32_t first, uint32_t count)
 }
 
 // The turn ends early once `waiter`, if there is one, can go on.
-static void take_turn(Block *block, uint32_t index, const Thread *waiter)
+static void take_turn(EmulatedBlock *block, uint32_t index, const Thread *waiter)
 {
     Thread *thread = block_thread(block, index);
     block->last_run = index;
@@ -74,13 +74,13 @@ static void take_turn(Block *block, uint32_t index, const Thread *waiter)
     }
 }
 
-static bool spins_alone(const Block *block)
+static bool spins_alone(const EmulatedBlock *block)
 {
     const Thread *thread = block->watch.thread;
     return thread && thread_warp(thread)->spinning & thread_lane_bit(thread) && !block->watch.looked_outside;
 }
 
-RunStatus block_run(Block *block)
+RunStatus block_run(EmulatedBlock *block)
 {
     while (block->live_count && block_status(block) == RUN_GOING) {
         wake_spinning_threads(block);
@@ -92,9 +92,9 @@ RunStatus block_run(Block *block)
     return block->live_count || block->fault.kind ? block_status(block) : RUN_FINISHED;
 }
 
-RunStatus block_await(Block *block, Thread *thread)
+RunStatus block_await(EmulatedBlock *block, Thread *thread)
 {
-    const Warp *warp = thread_warp(thread);
+    const LaneMasks *warp = thread_warp(thread);
     while (!block->fault.kind && !thread_is_ready(thread)) {
         if (!(warp->live & thread_lane_bit(thread))) return RUN_FINISHED;
         if (block->watch.thread == thread && spins_alone(block)) return RUN_ENDLESS;
@@ -110,7 +110,7 @@ RunStatus block_await(Block *block, Thread *thread)
     return block_status(block);
 }
 
-RunStatus block_step(Block *block, Thread *thread)
+RunStatus block_step(EmulatedBlock *block, Thread *thread)
 {
     RunStatus status = block_await(block, thread);
     if (status != RUN_GOING) return status;

@@ -8,7 +8,7 @@
 #include "emu/layout.h"
 #include "emu/memory.h"
 
-typedef struct Block Block;
+typedef struct EmulatedBlock EmulatedBlock;
 typedef struct Thread Thread;
 
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     FaultKind kind;
     uint32_t thread;
     const Instruction *instruction; // NULL if the thread could not start
-} Fault;
+} ThreadFault;
 
 // Each mask has a bit for each lane.
 typedef struct {
@@ -51,13 +51,13 @@ typedef struct {
     uint32_t ready;    // can run
     uint32_t meeting;  // waits at a collective of the warp
     uint32_t spinning; // waits for memory to change
-} Warp;
+} LaneMasks;
 
 // Brent's cycle detection, for whichever thread is running.
 typedef struct {
     const Thread *thread;
-    const struct Frame *frame; // of the snapshot, or NULL
-    const Instruction *branch; // at which it was taken
+    const struct ThreadFrame *frame; // of the snapshot, or NULL
+    const Instruction *branch;       // at which it was taken
     uint64_t *snapshot;
     size_t capacity, last_difference;
     uint64_t version; // of the block, which must stay the same
@@ -65,34 +65,34 @@ typedef struct {
     bool looked_outside; // since the snapshot, at something that another thread could change
 } CycleWatch;
 
-struct Block {
+struct EmulatedBlock {
     BlockSetup setup; // whose `steps` and `room` count down
     Arena *arena;
     Memory scratch; // shared and local memory
     Thread **threads;
     uint32_t thread_count, live_count;
-    Warp warps[MAX_WARPS];
-    uint32_t arrived[BARRIERS], expected[BARRIERS];
+    LaneMasks warps[MAX_BLOCK_WARPS];
+    uint32_t arrived[BLOCK_BARRIERS], expected[BLOCK_BARRIERS];
     uint32_t last_run;
     uint64_t meetings; // counts the collectives that threads have come to
     bool has_spinning;
     uint64_t spun_at; // the version that the first spinning thread saw
     CycleWatch watch;
     bool trapped;
-    Fault fault; // that stopped it
+    ThreadFault fault; // that stopped it
 };
 
 // Returns NULL if the block has no threads, or more than the hardware allows.
-Block *block_create(Arena *arena, const BlockSetup *setup);
+EmulatedBlock *block_create(Arena *arena, const BlockSetup *setup);
 
 // Runs every thread to its end, in turns.
-RunStatus block_run(Block *block);
+RunStatus block_run(EmulatedBlock *block);
 
 // Returns the thread with this linear index, starting it if need be, or NULL after a fault.
-Thread *block_thread(Block *block, uint32_t index);
+Thread *block_thread(EmulatedBlock *block, uint32_t index);
 // Runs other threads only for as long as this one waits for them. RUN_GOING means that it can take a step.
-RunStatus block_await(Block *block, Thread *thread);
+RunStatus block_await(EmulatedBlock *block, Thread *thread);
 // Awaits the thread and runs one instruction of it. RUN_GOING means that it did.
-RunStatus block_step(Block *block, Thread *thread);
+RunStatus block_step(EmulatedBlock *block, Thread *thread);
 
 #endif

@@ -24,7 +24,7 @@ static bool is_reduction(const Thread *thread)
     return thread->instruction->operation.mode >= BARRIER_COUNT;
 }
 
-static void try_barrier(Block *block, uint32_t barrier)
+static void try_barrier(EmulatedBlock *block, uint32_t barrier)
 {
     uint32_t arrived = block->arrived[barrier], expected = block->expected[barrier], votes = 0, voters = 0;
     if (!arrived || (arrived < block->live_count && (!expected || arrived < expected))) return;
@@ -137,7 +137,7 @@ static Thread *const *warp_threads(const Thread *thread)
 // activemask names no members: it takes the threads that have come once no other of the warp can.
 static void try_meeting(const Thread *thread)
 {
-    const Warp *warp = thread_warp(thread);
+    const LaneMasks *warp = thread_warp(thread);
     bool takes_any = thread->instruction->operation.op == OP_ACTIVE_MASK;
     uint32_t needed = (thread->members & warp->live) | thread_lane_bit(thread), lanes = 0;
     if (takes_any ? warp->ready : needed & ~warp->meeting) return;
@@ -148,7 +148,7 @@ static void try_meeting(const Thread *thread)
 
 static void try_meetings(const Thread *thread)
 {
-    const Warp *warp = thread_warp(thread);
+    const LaneMasks *warp = thread_warp(thread);
     FOR_EACH_LANE (lane, warp->meeting)
         if (warp->meeting >> lane & 1) try_meeting(warp_threads(thread)[lane]);
 }
@@ -156,13 +156,13 @@ static void try_meetings(const Thread *thread)
 void thread_leave(Thread *thread)
 {
     try_meetings(thread);
-    for (uint32_t barrier = 0; barrier < BARRIERS; barrier++) try_barrier(thread->block, barrier);
+    for (uint32_t barrier = 0; barrier < BLOCK_BARRIERS; barrier++) try_barrier(thread->block, barrier);
 }
 
 static void arrive_at_barrier(Thread *thread)
 {
-    Block *block = thread->block;
-    uint32_t barrier = source(thread, 0) % BARRIERS;
+    EmulatedBlock *block = thread->block;
+    uint32_t barrier = source(thread, 0) % BLOCK_BARRIERS;
     block->arrived[barrier]++;
     block->expected[barrier] = (uint32_t)source(thread, 1);
     if (thread->instruction->operation.mode != BARRIER_ARRIVE) {
@@ -175,7 +175,7 @@ static void arrive_at_barrier(Thread *thread)
 void thread_meet(Thread *thread)
 {
     const Instruction *instruction = thread->instruction;
-    Warp *warp = thread_warp(thread);
+    LaneMasks *warp = thread_warp(thread);
     thread->block->meetings++;
     if (instruction->operation.op == OP_BARRIER && instruction->operation.mode != BARRIER_WARP) {
         arrive_at_barrier(thread);

@@ -6,7 +6,7 @@
 // Most loops end, or change memory, before this many trips, and so never pay for a snapshot.
 enum { FIRST_SNAPSHOT = 16 };
 
-static const char *state_of(const Frame *frame, size_t *words)
+static const char *state_of(const ThreadFrame *frame, size_t *words)
 {
     *words = frame->slot_count * (frame->shadows ? sizeof(Dual) / sizeof(uint64_t) : 1);
     return frame->shadows ? (const char *)frame->shadows : (const char *)frame->registers;
@@ -17,7 +17,7 @@ static bool word_differs(const CycleWatch *watch, const char *state, size_t word
     return memcmp(&watch->snapshot[word], state + word * sizeof(uint64_t), sizeof(uint64_t)) != 0;
 }
 
-static bool matches_snapshot(CycleWatch *watch, const Frame *frame)
+static bool matches_snapshot(CycleWatch *watch, const ThreadFrame *frame)
 {
     size_t words;
     const char *state = state_of(frame, &words);

@@ -10,7 +10,7 @@ enum { FRAME_ALIGNMENT = 256, MAX_STACK_BYTES = 4 << 20 };
 
 void thread_fault(Thread *thread, FaultKind kind)
 {
-    if (!thread->block->fault.kind) thread->block->fault = (Fault){kind, thread->index, thread->instruction};
+    if (!thread->block->fault.kind) thread->block->fault = (ThreadFault){kind, thread->index, thread->instruction};
 }
 
 static uint64_t read_special(const Thread *thread, Special special)
@@ -20,7 +20,7 @@ static uint64_t read_special(const Thread *thread, Special special)
         return special_value(special, setup->grid, setup->block, setup->block_index, thread->index,
                              setup->dynamic_shared_bytes);
     if (!setup->forgiving && !thread->block->fault.kind)
-        thread->block->fault = (Fault){FAULT_UNSUPPORTED, thread->index, thread->instruction};
+        thread->block->fault = (ThreadFault){FAULT_UNSUPPORTED, thread->index, thread->instruction};
     return 0;
 }
 
@@ -29,7 +29,7 @@ static const Variable *variable_of(const Thread *thread, const Operand *operand)
     return &thread->block->setup.program->variables[operand->index];
 }
 
-static uint64_t variable_address(const Thread *thread, const Frame *frame, const Operand *operand)
+static uint64_t variable_address(const Thread *thread, const ThreadFrame *frame, const Operand *operand)
 {
     const Variable *variable = variable_of(thread, operand);
     return variable->address + operand->value + (variable->space == SPACE_LOCAL ? frame->base : 0);
@@ -47,20 +47,20 @@ uint64_t thread_read_fixed(const Thread *thread, const Operand *operand)
     }
 }
 
-static Frame *make_frame(Thread *thread, const Function *function, Frame *spare)
+static ThreadFrame *make_frame(Thread *thread, const Function *function, ThreadFrame *spare)
 {
-    Block *block = thread->block;
+    EmulatedBlock *block = thread->block;
     const Layout *layout = &block->setup.layouts[function - block->setup.program->functions];
     uint32_t count = layout->slot_count;
-    Frame *frame = spare;
+    ThreadFrame *frame = spare;
     if (!frame || frame->capacity < count) {
-        uint64_t bytes = sizeof(Frame) + count * (sizeof(uint64_t) + (block->setup.evaluate ? sizeof(Dual) : 0));
+        uint64_t bytes = sizeof(ThreadFrame) + count * (sizeof(uint64_t) + (block->setup.evaluate ? sizeof(Dual) : 0));
         if (bytes > block->setup.room) {
             thread_fault(thread, FAULT_NO_ROOM);
             return NULL;
         }
         block->setup.room -= bytes;
-        frame = ARENA_NEW(block->arena, Frame, 1);
+        frame = ARENA_NEW(block->arena, ThreadFrame, 1);
         frame->capacity = count;
         frame->registers = ARENA_NEW(block->arena, uint64_t, count);
         frame->shadows = block->setup.evaluate ? ARENA_NEW(block->arena, Dual, count) : NULL;
@@ -73,7 +73,7 @@ static Frame *make_frame(Thread *thread, const Function *function, Frame *spare)
     return frame;
 }
 
-Thread *thread_start(Block *block, uint32_t index)
+Thread *thread_start(EmulatedBlock *block, uint32_t index)
 {
     Thread *thread = ARENA_NEW(block->arena, Thread, 1);
     *thread = (Thread){.block = block, .index = index, .barrier = NO_INDEX};
@@ -110,14 +110,14 @@ static void run_unknown(Thread *thread)
     }
 }
 
-static uint64_t operand_bytes(const Thread *thread, const Frame *frame, const Operand *operand)
+static uint64_t operand_bytes(const Thread *thread, const ThreadFrame *frame, const Operand *operand)
 {
     if (operand->kind == OPERAND_VARIABLE) return variable_of(thread, operand)->bytes;
     return operand->kind == OPERAND_REGISTER ? (frame->function->register_bits[operand->index] + 7u) / 8 : 8;
 }
 
 // Hands an argument or a result from one frame to another. Each end is a register or a variable.
-static void pass(Thread *thread, Frame *to, const Operand *receiver, Frame *from, const Operand *sender)
+static void pass(Thread *thread, ThreadFrame *to, const Operand *receiver, ThreadFrame *from, const Operand *sender)
 {
     uint64_t bytes = (uint64_t)wide_min(operand_bytes(thread, to, receiver), operand_bytes(thread, from, sender));
     bool from_memory = sender->kind == OPERAND_VARIABLE, to_memory = receiver->kind == OPERAND_VARIABLE;
@@ -127,7 +127,7 @@ static void pass(Thread *thread, Frame *to, const Operand *receiver, Frame *from
         return;
     }
     if (bytes == 0) return;
-    Frame *current = thread->frame;
+    ThreadFrame *current = thread->frame;
     thread->frame = from;
     Dual value = from_memory ? thread_load(thread, SPACE_LOCAL, thread_read_fixed(thread, sender), (unsigned)bytes)
                              : thread_read_dual(thread, sender, 8 * (unsigned)bytes);
@@ -140,14 +140,14 @@ static void pass(Thread *thread, Frame *to, const Operand *receiver, Frame *from
 static void enter(Thread *thread, const Function *function)
 {
     const Instruction *call = thread->instruction;
-    Frame *caller = thread->frame;
+    ThreadFrame *caller = thread->frame;
     // A frame is never empty, so the stack's size bounds the depth of calls too.
     uint64_t base = caller->base + (caller->function->frame_bytes / FRAME_ALIGNMENT + 1) * FRAME_ALIGNMENT;
     if (base > MAX_STACK_BYTES || function->frame_bytes > MAX_STACK_BYTES) {
         thread_fault(thread, FAULT_STACK_OVERFLOW);
         return;
     }
-    Frame *frame = make_frame(thread, function, caller->spare);
+    ThreadFrame *frame = make_frame(thread, function, caller->spare);
     if (!frame) return;
     frame->base = base;
     frame->caller = caller;
@@ -174,7 +174,7 @@ static void run_call(Thread *thread)
 
 static void run_return(Thread *thread)
 {
-    Frame *frame = thread->frame, *caller = frame->caller;
+    ThreadFrame *frame = thread->frame, *caller = frame->caller;
     if (!caller) {
         end_thread(thread);
         return;
@@ -189,7 +189,7 @@ static void run_return(Thread *thread)
 
 static void jump(Thread *thread, uint64_t target)
 {
-    Block *block = thread->block;
+    EmulatedBlock *block = thread->block;
     thread->frame->next = &thread->frame->function->instructions[target];
     if (thread->frame->next > thread->instruction || !thread_repeats(thread)) return;
     thread_warp(thread)->ready &= ~thread_lane_bit(thread);
@@ -268,7 +268,7 @@ static void run_pure(Thread *thread)
         uint64_t sources[MAX_PURE_SOURCES] = {0};
         for (unsigned i = 0; i < instruction->source_count; i++)
             sources[i] = thread_read(thread, &instruction->sources[i]);
-        Frame *frame = thread->frame;
+        ThreadFrame *frame = thread->frame;
         frame->registers[frame->slots[instruction->results->index]] =
             operation_evaluate(instruction->operation, sources);
     }
@@ -291,7 +291,7 @@ void thread_step(Thread *thread)
     BlockSetup *setup = &thread->block->setup;
     if (setup->before_step) setup->before_step(setup->context, thread);
     setup->steps--;
-    Frame *frame = thread->frame;
+    ThreadFrame *frame = thread->frame;
     const Instruction *instruction = thread->instruction = frame->next++;
     Role role = OP_FACTS[instruction->operation.op].role;
     thread->access_count = 0;

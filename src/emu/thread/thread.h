@@ -4,17 +4,17 @@
 
 #include "emu/thread/block.h"
 
-typedef struct Frame {
+typedef struct ThreadFrame {
     const Function *function;
     const Instruction *next;
     const uint32_t *slots; // where each register is in the next two
     uint32_t slot_count;
     uint64_t *registers;
-    Dual *shadows;                // NULL on the machine
-    uint32_t capacity;            // of those two
-    uint64_t base;                // of its variables, in local memory
-    struct Frame *caller, *spare; // `spare` served its last callee, and will serve the next
-} Frame;
+    Dual *shadows;                      // NULL on the machine
+    uint32_t capacity;                  // of those two
+    uint64_t base;                      // of its variables, in local memory
+    struct ThreadFrame *caller, *spare; // `spare` served its last callee, and will serve the next
+} ThreadFrame;
 
 typedef struct {
     uint64_t address; // in its space
@@ -22,21 +22,21 @@ typedef struct {
     uint32_t cause; // of the address, in exact arithmetic
     Space space;    // never generic or constant
     bool writes;
-} Access;
+} ThreadAccess;
 
 struct Thread {
-    Block *block;
+    EmulatedBlock *block;
     uint32_t index; // in the block, with x varying fastest
-    Frame *frame;
+    ThreadFrame *frame;
     // The instruction that it is running or waits at, or else ran last. After a return, that is the call.
     const Instruction *instruction;
-    Access accesses[2]; // that it made
+    ThreadAccess accesses[2]; // that it made
     uint32_t access_count;
     uint32_t barrier; // that it waits at, or NO_INDEX
     uint32_t members; // of the warp's collective that it waits at
 };
 
-static inline Warp *thread_warp(const Thread *thread)
+static inline LaneMasks *thread_warp(const Thread *thread)
 {
     return &thread->block->warps[thread->index / WARP_THREADS];
 }
@@ -52,12 +52,12 @@ static inline bool thread_is_ready(const Thread *thread)
 }
 
 // Goes up whenever something happens that another thread could notice.
-static inline uint64_t block_version(const Block *block)
+static inline uint64_t block_version(const EmulatedBlock *block)
 {
     return block->setup.global->changes + block->scratch.changes + block->meetings;
 }
 
-static inline Dual *frame_shadow(const Frame *frame, uint32_t reg)
+static inline Dual *frame_shadow(const ThreadFrame *frame, uint32_t reg)
 {
     return &frame->shadows[frame->slots[reg]];
 }
@@ -73,7 +73,7 @@ static inline uint64_t thread_read(const Thread *thread, const Operand *operand)
 // `bits` is the operand's width. On the machine, a register is raw bits.
 static inline Dual thread_read_dual(const Thread *thread, const Operand *operand, unsigned bits)
 {
-    const Frame *frame = thread->frame;
+    const ThreadFrame *frame = thread->frame;
     if (operand->kind == OPERAND_REGISTER)
         return frame->shadows ? *frame_shadow(frame, operand->index) : dual_raw(thread_read(thread, operand));
     if (operand->kind == OPERAND_CONSTANT) return dual_constant(operand->value, bits);
@@ -83,14 +83,14 @@ static inline Dual thread_read_dual(const Thread *thread, const Operand *operand
 // The cause of an operand, which is 0 on the machine.
 static inline uint32_t thread_cause(const Thread *thread, const Operand *operand)
 {
-    const Frame *frame = thread->frame;
+    const ThreadFrame *frame = thread->frame;
     return frame->shadows && operand->kind == OPERAND_REGISTER ? frame_shadow(frame, operand->index)->cause : 0;
 }
 
 static inline void thread_write(Thread *thread, const Operand *result, Dual value)
 {
     if (result->kind != OPERAND_REGISTER) return;
-    Frame *frame = thread->frame;
+    ThreadFrame *frame = thread->frame;
     uint32_t slot = frame->slots[result->index];
     frame->registers[slot] = (uint64_t)value.exact & low_mask(frame->function->register_bits[result->index]);
     // Field by field, so that a value that was just built need not pass through the stack.
@@ -98,7 +98,7 @@ static inline void thread_write(Thread *thread, const Operand *result, Dual valu
 }
 
 // thread.c
-Thread *thread_start(Block *block, uint32_t index);
+Thread *thread_start(EmulatedBlock *block, uint32_t index);
 void thread_step(Thread *thread);
 Dual thread_evaluate(const Thread *thread, Operation operation, const Dual *sources);
 void thread_fault(Thread *thread, FaultKind kind);

@@ -4,30 +4,32 @@
 
 enum { MAX_ACCESS_BYTES = 64 };
 
-const Region *find_region(Worker *worker, uint8_t hint, uint64_t address)
+const MappedRange *find_region(Worker *worker, uint8_t hint, uint64_t address)
 {
-    Region *region = &worker->hints[hint];
+    MappedRange *region = &worker->hints[hint];
     if (address - region->address < region->bytes) return region;
     const Allocation *allocation = device_find(worker->grid->device, address);
-    *region = allocation && allocation->host ? (Region){allocation->address, allocation->bytes, allocation->host}
-                                             : (Region){0};
+    *region = allocation && allocation->host ? (MappedRange){allocation->address, allocation->bytes, allocation->host}
+                                             : (MappedRange){0};
     return region;
 }
 
-static Region region_of(const Warp *warp, const Step *step, uint32_t lane, const Access *access)
+static MappedRange region_of(const Warp *warp, const Step *step, uint32_t lane, const LaneAccess *access)
 {
     const Grid *grid = warp->worker->grid;
     switch (access->space) {
-    case SPACE_SHARED: return (Region){0, grid->shared_bytes, warp->block->shared};
-    case SPACE_LOCAL: return warp->local ? (Region){0, local_top(warp), local_memory(warp, lane)} : (Region){0};
+    case SPACE_SHARED: return (MappedRange){0, grid->shared_bytes, warp->block->shared};
+    case SPACE_LOCAL:
+        return warp->local ? (MappedRange){0, local_top(warp), local_memory(warp, lane)} : (MappedRange){0};
     case SPACE_KERNEL:
-        return (Region){0, access->writes ? 0 : grid->plan->program->parameter_bytes,
-                        (uint8_t *)grid->setup->parameters};
+        return (MappedRange){0, access->writes ? 0 : grid->plan->program->parameter_bytes,
+                             (uint8_t *)grid->setup->parameters};
     default: return *find_region(warp->worker, step->hint, access->address);
     }
 }
 
-static void show_access(const Warp *warp, const Step *step, uint32_t lane, const Access *access, const uint8_t *host)
+static void show_access(const Warp *warp, const Step *step, uint32_t lane, const LaneAccess *access,
+                        const uint8_t *host)
 {
     const Grid *grid = warp->worker->grid;
     const Watcher *watcher = grid->setup->watcher;
@@ -53,8 +55,8 @@ static void show_access(const Warp *warp, const Step *step, uint32_t lane, const
     watcher->access(watcher->context, &watched);
 }
 
-static void raise_access_fault(Warp *warp, const Step *step, uint32_t lane, const Access *access, Region region,
-                               bool is_inside)
+static void raise_access_fault(Warp *warp, const Step *step, uint32_t lane, const LaneAccess *access,
+                               MappedRange region, bool is_inside)
 {
     GridFault fault = {.kind = is_inside ? FAULT_MISALIGNED : FAULT_OUT_OF_BOUNDS,
                        .space = access->space,
@@ -71,10 +73,10 @@ static void raise_access_fault(Warp *warp, const Step *step, uint32_t lane, cons
     raise_fault(warp, step, lane, fault);
 }
 
-uint8_t *locate(Warp *warp, const Step *step, uint32_t lane, Access *access)
+uint8_t *locate(Warp *warp, const Step *step, uint32_t lane, LaneAccess *access)
 {
     access->space = resolve_space(access->space, &access->address);
-    Region region = region_of(warp, step, lane, access);
+    MappedRange region = region_of(warp, step, lane, access);
     uint64_t offset = access->address - region.address;
     bool is_inside = offset < region.bytes && access->bytes <= region.bytes - offset;
     uint8_t *host = is_inside && !(access->address & (access->alignment - 1)) ? region.host + offset : NULL;
@@ -85,13 +87,13 @@ uint8_t *locate(Warp *warp, const Step *step, uint32_t lane, Access *access)
     return host;
 }
 
-Access access_through(const Warp *warp, const Step *step, uint32_t lane, unsigned source, Space space)
+LaneAccess access_through(const Warp *warp, const Step *step, uint32_t lane, unsigned source, Space space)
 {
-    return (Access){.space = space,
-                    .address = read_lane(warp, step->source[source], lane) + (uint64_t)step->offset,
-                    .bytes = step->instruction->access_bytes,
-                    .alignment = step->instruction->access_bytes,
-                    .pointer = &step->source[source]};
+    return (LaneAccess){.space = space,
+                        .address = read_lane(warp, step->source[source], lane) + (uint64_t)step->offset,
+                        .bytes = step->instruction->access_bytes,
+                        .alignment = step->instruction->access_bytes,
+                        .pointer = &step->source[source]};
 }
 
 static unsigned element_bytes(const Step *step)
@@ -130,7 +132,7 @@ static bool swap_bits(void *host, unsigned bytes, uint64_t old, uint64_t bits)
 }
 
 // A GPU makes an aligned vector's access as one, and CUB relies on that to hand over a value together with its flag.
-static void hold_vector(const Warp *warp, const Step *step, const Access *access, int (*change)(pthread_mutex_t *))
+static void hold_vector(const Warp *warp, const Step *step, const LaneAccess *access, int (*change)(pthread_mutex_t *))
 {
     if (step->synchronises && access->space == SPACE_GLOBAL && access->bytes > element_bytes(step))
         change(&warp->worker->grid->vector_lock);
@@ -140,7 +142,7 @@ const Step *run_load(Warp *warp, const Step *step)
 {
     unsigned bytes = element_bytes(step);
     FOR_EACH_LANE (lane, warp->active) {
-        Access access = access_through(warp, step, lane, 0, step->space);
+        LaneAccess access = access_through(warp, step, lane, 0, step->space);
         access.reads = true;
         const uint8_t *host = locate(warp, step, lane, &access);
         if (!host) return NULL;
@@ -168,7 +170,7 @@ const Step *run_store(Warp *warp, const Step *step)
         uint8_t stored[MAX_ACCESS_BYTES + sizeof(uint64_t)];
         for (unsigned i = 1, at = 0; i < instruction->source_count; i++, at += bytes)
             memcpy(stored + at, &(uint64_t){read_lane(warp, step->sources[i], lane)}, sizeof(uint64_t));
-        Access access = access_through(warp, step, lane, 0, step->space);
+        LaneAccess access = access_through(warp, step, lane, 0, step->space);
         access.writes = true;
         access.stored = stored;
         uint8_t *host = locate(warp, step, lane, &access);
@@ -216,7 +218,7 @@ const Step *run_atomic(Warp *warp, const Step *step)
     unsigned bytes = element_bytes(step), count = instruction->access_bytes / bytes;
     unsigned replacements = operation.mode == ATOMIC_COMPARE_SWAP ? count : 0;
     FOR_EACH_LANE (lane, warp->active) {
-        Access access = access_through(warp, step, lane, 0, step->space);
+        LaneAccess access = access_through(warp, step, lane, 0, step->space);
         access.reads = access.writes = true;
         uint8_t *host = locate(warp, step, lane, &access);
         if (!host) return NULL;

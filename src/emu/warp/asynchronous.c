@@ -9,8 +9,8 @@ const Step *run_copy(Warp *warp, const Step *step)
 {
     FOR_EACH_LANE (lane, warp->active) {
         uint8_t stored[LARGEST_COPY] = {0};
-        Access from = access_through(warp, step, lane, 1, SPACE_GLOBAL),
-               to = access_through(warp, step, lane, 0, SPACE_SHARED);
+        LaneAccess from = access_through(warp, step, lane, 1, SPACE_GLOBAL),
+                   to = access_through(warp, step, lane, 0, SPACE_SHARED);
         from.bytes = (uint32_t)wide_min(read_lane(warp, step->source[2], lane), from.bytes);
         from.reads = to.writes = true;
         to.stored = stored;
@@ -30,8 +30,8 @@ const Step *run_bulk_copy(Warp *warp, const Step *step)
     Space target_space = step->space, source_space = target_space == SPACE_SHARED ? SPACE_GLOBAL : SPACE_SHARED;
     FOR_EACH_LANE (lane, warp->active) {
         for (uint64_t at = 0, bytes = read_lane(warp, step->source[2], lane); at < bytes; at += BULK_ALIGNMENT) {
-            Access from = access_through(warp, step, lane, 1, source_space),
-                   to = access_through(warp, step, lane, 0, target_space);
+            LaneAccess from = access_through(warp, step, lane, 1, source_space),
+                       to = access_through(warp, step, lane, 0, target_space);
             from.address += at;
             to.address += at;
             from.bytes = to.bytes = from.alignment = to.alignment = BULK_ALIGNMENT;
@@ -86,7 +86,7 @@ const Step *run_memory_barrier(Warp *warp, const Step *step)
     MemoryBarrierMode mode = step->instruction->operation.mode;
     bool tests = mode == MBARRIER_TEST || mode == MBARRIER_TEST_PARITY;
     FOR_EACH_LANE (lane, warp->active) {
-        Access access = access_through(warp, step, lane, 0, step->space);
+        LaneAccess access = access_through(warp, step, lane, 0, step->space);
         access.reads = mode != MBARRIER_INITIALIZE;
         access.writes = !tests;
         uint8_t *host = locate(warp, step, lane, &access);

@@ -59,7 +59,7 @@ static uint64_t all_local_bytes(const Grid *grid)
     return grid->local_bytes * grid->warp_count * WARP_THREADS;
 }
 
-static void make_warp(Worker *worker, Block *block, uint32_t index)
+static void make_warp(Worker *worker, ResidentBlock *block, uint32_t index)
 {
     const Grid *grid = worker->grid;
     const Plan *plan = grid->plan;
@@ -80,10 +80,10 @@ static void make_warp(Worker *worker, Block *block, uint32_t index)
     run_prologue(warp, VARIES_BY_THREAD);
 }
 
-Block *block_make(Worker *worker)
+ResidentBlock *block_make(Worker *worker)
 {
     const Grid *grid = worker->grid;
-    Block *block = ARENA_NEW(&worker->arena, Block, 1);
+    ResidentBlock *block = ARENA_NEW(&worker->arena, ResidentBlock, 1);
     LIST_PUSH(&worker->arena, worker->blocks, block);
     block->shadow_arena.out_of_memory = &worker->out_of_memory;
     block->shared = allocate_bank(&worker->arena, grid->shared_bytes + SHARED_PADDING);
@@ -94,13 +94,13 @@ Block *block_make(Worker *worker)
     return block;
 }
 
-void block_discard(const Worker *worker, Block *block)
+void block_discard(const Worker *worker, ResidentBlock *block)
 {
     release_memory(block->local, all_local_bytes(worker->grid));
     arena_release(&block->shadow_arena);
 }
 
-static void find_index(Block *block, uint64_t number, const uint32_t shape[3])
+static void find_index(ResidentBlock *block, uint64_t number, const uint32_t shape[3])
 {
     bool is_next_in_row = number == block->number + 1 && block->index[0] + 1 < shape[0];
     block->index[0]++;
@@ -108,7 +108,7 @@ static void find_index(Block *block, uint64_t number, const uint32_t shape[3])
     block->number = number;
 }
 
-void block_start(Worker *worker, Block *block, uint64_t number)
+void block_start(Worker *worker, ResidentBlock *block, uint64_t number)
 {
     const Grid *grid = worker->grid;
     find_index(block, number, grid->setup->grid);
@@ -149,7 +149,7 @@ static uint64_t fingerprint(const Warp *warp)
     uint64_t sum = 0;
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         uint64_t hash = (uintptr_t)path->step ^ (uint64_t)path->lanes << 32;
-        const Frame *frame = path->frame;
+        const WarpFrame *frame = path->frame;
         if (path->state == PATH_READY) {
             hash = mix(hash, frame->registers, frame->routine->register_bytes);
             FOR_EACH_LANE (lane, warp->local ? path->lanes : 0)
@@ -163,7 +163,7 @@ static uint64_t fingerprint(const Warp *warp)
 // After a turn in which a path gave way.
 static void review_turn(Warp *warp)
 {
-    Block *block = warp->block;
+    ResidentBlock *block = warp->block;
     for (Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
         if (path->state == PATH_YIELDED) path->state = PATH_READY;
     uint64_t before = warp->fingerprint;
@@ -173,7 +173,7 @@ static void review_turn(Warp *warp)
     warp->polled = warp->changed = warp->has_yielded = false;
 }
 
-void block_take_round(Block *block)
+void block_take_round(ResidentBlock *block)
 {
     const Grid *grid = block->warps->worker->grid;
     // Warps that keep in step would hide a missing barrier from a watcher.
@@ -207,7 +207,7 @@ ThreadPlace thread_place(const Warp *warp, uint32_t lane)
     return place;
 }
 
-static const Instruction *user_instruction(const Step *step, const Frame *frame)
+static const Instruction *user_instruction(const Step *step, const WarpFrame *frame)
 {
     for (const Step *at = step; at; at = frame->call, frame = frame->caller)
         if (at->origin->place.file && !at->origin->place.in_toolkit) return at->origin;
@@ -226,7 +226,7 @@ const Step *raise_fault(Warp *warp, const Step *step, uint32_t lane, GridFault f
 }
 
 // A path that could run is the one that spins, and more telling than those that wait for it.
-void raise_block_fault(Block *block, FaultKind kind)
+void raise_block_fault(ResidentBlock *block, FaultKind kind)
 {
     Warp *warp = &block->warps[first_lane(block->ready & block->live ? block->ready & block->live : block->live)];
     const Path *chosen = warp->paths;

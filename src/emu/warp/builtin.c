@@ -23,7 +23,7 @@ typedef struct {
 static uint64_t read_memory(Call *call, uint64_t address, unsigned bytes)
 {
     uint64_t bits = 0;
-    Access access = {.space = SPACE_GENERIC, .address = address, .bytes = bytes, .alignment = 1, .reads = true};
+    LaneAccess access = {.space = SPACE_GENERIC, .address = address, .bytes = bytes, .alignment = 1, .reads = true};
     const uint8_t *host = call->has_faulted ? NULL : locate(call->warp, call->step, call->lane, &access);
     if (host) memcpy(&bits, host, bytes);
     call->has_faulted = !host;

@@ -3,7 +3,7 @@
 
 // One end of an argument's or a result's way from one frame to another.
 typedef struct {
-    Frame *frame;
+    WarpFrame *frame;
     const Operand *operand; // a variable of the frame, or else whatever is at `place`
     Place place;
 } Port;
@@ -72,12 +72,12 @@ static void pass(Warp *warp, uint32_t lanes, Port to, Port from)
         }
 }
 
-static Port argument_port(Frame *caller, const Step *call, unsigned index)
+static Port argument_port(WarpFrame *caller, const Step *call, unsigned index)
 {
     return (Port){caller, &call->instruction->sources[index + 1], call->sources[index + 1]};
 }
 
-static Port result_port(Frame *caller, const Step *call, unsigned index)
+static Port result_port(WarpFrame *caller, const Step *call, unsigned index)
 {
     return (Port){caller, &call->instruction->results[index], call->results[index]};
 }
@@ -98,42 +98,42 @@ void write_result(Warp *warp, const Step *step, uint32_t lane, uint64_t value)
     if (bytes) write_port(warp, port, lane, 0, bytes, dual_raw(value & low_mask(8 * bytes)));
 }
 
-static Frame **spare_frames(const Warp *warp, const Routine *routine)
+static WarpFrame **spare_frames(const Warp *warp, const PlannedFunction *routine)
 {
     return &warp->worker->spare_frames[routine - warp->worker->grid->plan->routines];
 }
 
-static Frame *take_frame(Warp *warp, const Routine *routine)
+static WarpFrame *take_frame(Warp *warp, const PlannedFunction *routine)
 {
-    Frame **spare = spare_frames(warp, routine), *frame = *spare;
+    WarpFrame **spare = spare_frames(warp, routine), *frame = *spare;
     if (frame) {
         *spare = frame->caller;
         return frame;
     }
-    frame = ARENA_NEW(&warp->worker->arena, Frame, 1);
+    frame = ARENA_NEW(&warp->worker->arena, WarpFrame, 1);
     frame->routine = routine;
     frame->registers = allocate_bank(&warp->worker->arena, routine->register_bytes);
     return frame;
 }
 
-static void leave_frame(Warp *warp, Frame *frame, uint32_t lanes)
+static void leave_frame(Warp *warp, WarpFrame *frame, uint32_t lanes)
 {
     frame->inside &= ~lanes;
     if (frame->inside) return;
-    Frame **spare = spare_frames(warp, frame->routine);
+    WarpFrame **spare = spare_frames(warp, frame->routine);
     frame->caller = *spare;
     *spare = frame;
 }
 
 // Returns false after a fault.
-static bool enter(Warp *warp, const Step *call, const Routine *routine, uint32_t lanes)
+static bool enter(Warp *warp, const Step *call, const PlannedFunction *routine, uint32_t lanes)
 {
-    Frame *caller = warp->frame;
+    WarpFrame *caller = warp->frame;
     uint64_t base = caller->base + caller->routine->local_bytes;
     if (base + routine->local_bytes > warp->worker->grid->local_bytes)
         return raise_fault(warp, call, first_lane(lanes), (GridFault){.kind = FAULT_STACK_OVERFLOW});
-    Frame *frame = take_frame(warp, routine);
-    *frame = (Frame){frame->registers, routine, caller, call, base, caller->depth + 1, lanes};
+    WarpFrame *frame = take_frame(warp, routine);
+    *frame = (WarpFrame){frame->registers, routine, caller, call, base, caller->depth + 1, lanes};
     for (uint32_t i = 0; i < routine->presets.count; i++) {
         const Preset *preset = &routine->presets.items[i];
         fill_lanes(frame->registers + preset->place.offset, preset->place.bits, base + preset->operand.value);
@@ -148,7 +148,7 @@ static bool enter(Warp *warp, const Step *call, const Routine *routine, uint32_t
 }
 
 // The kernel itself cannot be called.
-static const Routine *find_callee(const Warp *warp, const Step *step, uint64_t address)
+static const PlannedFunction *find_callee(const Warp *warp, const Step *step, uint64_t address)
 {
     const Plan *plan = warp->worker->grid->plan;
     const Operand *callee = step->instruction->sources;
@@ -173,7 +173,7 @@ const Step *run_call(Warp *warp, const Step *step)
     for (uint32_t left = warp->active; left; left &= ~warp->active) {
         uint32_t lane = first_lane(left);
         uint64_t address = step->source[0].bits ? read_lane(warp, step->source[0], lane) : 0;
-        const Routine *routine = find_callee(warp, step, address);
+        const PlannedFunction *routine = find_callee(warp, step, address);
         if (!routine) return raise_fault(warp, step, lane, (GridFault){.kind = FAULT_BAD_JUMP, .address = address});
         warp->active = lanes_calling(warp, step, left, address);
         if (routine->steps) {
@@ -192,7 +192,7 @@ const Step *run_call(Warp *warp, const Step *step)
 const Step *run_exit(Warp *warp, const Step *step)
 {
     (void)step;
-    for (Frame *frame = warp->frame, *caller; (caller = frame->caller); frame = caller)
+    for (WarpFrame *frame = warp->frame, *caller; (caller = frame->caller); frame = caller)
         leave_frame(warp, frame, warp->active);
     warp->live &= ~warp->active;
     if (!warp->live) warp->block->live &= ~(UINT32_C(1) << warp->index);
@@ -202,7 +202,7 @@ const Step *run_exit(Warp *warp, const Step *step)
 
 const Step *run_return(Warp *warp, const Step *step)
 {
-    Frame *frame = warp->frame, *caller = frame->caller;
+    WarpFrame *frame = warp->frame, *caller = frame->caller;
     if (!caller) return run_exit(warp, step);
     const Step *call = frame->call;
     const Function *function = frame->routine->function;

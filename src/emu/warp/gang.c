@@ -9,7 +9,7 @@ const Step *run_each(Gang *gang, const Step *step)
 
 const Step *run_guarded(Gang *gang, const Step *step)
 {
-    uint32_t lanes[MAX_WARPS];
+    uint32_t lanes[MAX_BLOCK_WARPS];
     Gang passing;
     passing.count = 0;
     passing.limit = gang->limit;
@@ -46,7 +46,7 @@ static bool keep_running(Warp *warp)
     return warp->step;
 }
 
-void warps_take_turn(Block *block, uint32_t members)
+void warps_take_turn(ResidentBlock *block, uint32_t members)
 {
     const atomic_bool *has_faulted = &block->warps->worker->grid->has_faulted;
     while (!atomic_load_explicit(has_faulted, memory_order_relaxed)) {

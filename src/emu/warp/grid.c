@@ -37,7 +37,8 @@ static bool start_block(Worker *worker)
         worker->next_block = first;
         worker->end_block = (uint64_t)wide_min(first + grid->claim_size, grid->block_count);
     }
-    Block *block = worker->running < worker->blocks.count ? worker->blocks.items[worker->running] : block_make(worker);
+    ResidentBlock *block =
+        worker->running < worker->blocks.count ? worker->blocks.items[worker->running] : block_make(worker);
     worker->running++;
     block_start(worker, block, grid->setup->first_block + worker->next_block++);
     return true;
@@ -73,9 +74,9 @@ typedef enum { ROUND_PROGRESSED, ROUND_IDLE, ROUND_STUCK } RoundOutcome;
 static RoundOutcome take_round(Worker *worker)
 {
     bool is_idle = true, is_stuck = true;
-    Block **blocks = worker->blocks.items;
+    ResidentBlock **blocks = worker->blocks.items;
     for (uint32_t i = 0; i < worker->running;) {
-        Block *block = blocks[i];
+        ResidentBlock *block = blocks[i];
         if (grid_must_end(worker->grid)) {
             raise_block_fault(block, FAULT_STOPPED);
             return ROUND_PROGRESSED;
@@ -123,7 +124,7 @@ static void work_or_run_out(Worker *worker)
         end_launch(worker->grid, &(GridFault){.kind = FAULT_NO_ROOM});
         return;
     }
-    worker->spare_frames = ARENA_NEW(&worker->arena, Frame *, worker->grid->plan->program->function_count);
+    worker->spare_frames = ARENA_NEW(&worker->arena, WarpFrame *, worker->grid->plan->program->function_count);
     run_blocks(worker);
 }
 

@@ -186,7 +186,7 @@ static bool access_fragment(Warp *warp, const Step *step, uint32_t lane, bool st
             (form->is_transposed ? at.column * stride + at.row : at.row * stride + at.column) * fragment->element_bits;
         uint64_t bits = stores ? read_element(warp, fragment, step->sources + 2, lane, index) : 0;
         uint32_t bytes = (fragment->element_bits + 7U) / 8;
-        Access access = {
+        LaneAccess access = {
             step->space, address + bit / 8, bytes, bytes, !stores, stores, stores ? (uint8_t *)&bits : NULL, NULL};
         uint8_t *host = locate(warp, step, lane, &access);
         if (!host) return false;
@@ -228,14 +228,14 @@ static bool access_rows(Warp *warp, const Step *step, bool stores)
         read_tile(warp, step->sources[1 + i], tiles[i], instruction->matrix->is_transposed);
     FOR_EACH_LANE (lane, warp->active & (uint32_t)low_mask(count * TILE_ROWS)) {
         uint8_t *row = (uint8_t *)tiles[lane / TILE_ROWS][lane % TILE_ROWS];
-        Access access = {step->space,
-                         read_lane(warp, step->source[0], lane),
-                         ROW_BYTES,
-                         ROW_BYTES,
-                         !stores,
-                         stores,
-                         stores ? row : NULL,
-                         step->source};
+        LaneAccess access = {step->space,
+                             read_lane(warp, step->source[0], lane),
+                             ROW_BYTES,
+                             ROW_BYTES,
+                             !stores,
+                             stores,
+                             stores ? row : NULL,
+                             step->source};
         uint8_t *host = locate(warp, step, lane, &access);
         if (!host) return false;
         memcpy(stores ? host : row, stores ? row : host, ROW_BYTES);

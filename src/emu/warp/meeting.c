@@ -13,7 +13,7 @@ static void give_votes(Warp *warp, const Path *path, const Barrier *barrier)
     uint32_t result = mode == BARRIER_COUNT ? barrier->votes
                       : mode == BARRIER_ALL ? barrier->votes == barrier->voters
                                             : barrier->votes > 0;
-    Frame *running = warp->frame;
+    WarpFrame *running = warp->frame;
     enter_frame(warp, path->frame);
     FOR_EACH_LANE (lane, path->lanes) write_lane(warp, path->step->result, lane, result);
     enter_frame(warp, running);
@@ -37,7 +37,7 @@ static const Step *release_warp(Warp *warp, uint32_t number)
 // The hardware counts whole warps, however few of their lanes are live.
 static void try_barrier(Warp *warp, uint32_t number)
 {
-    Block *block = warp->block;
+    ResidentBlock *block = warp->block;
     Barrier *barrier = &block->barriers[number];
     const Grid *grid = warp->worker->grid;
     bool has_all = !(block->live & ~barrier->warps);
@@ -69,7 +69,7 @@ static void try_arrival(Warp *warp, uint32_t number)
 
 const Step *run_barrier(Warp *warp, const Step *step)
 {
-    uint32_t lane = first_lane(warp->active), number = read_lane(warp, step->source[0], lane) % BARRIERS;
+    uint32_t lane = first_lane(warp->active), number = read_lane(warp, step->source[0], lane) % BLOCK_BARRIERS;
     Barrier *barrier = &warp->block->barriers[number];
     barrier->expected = (uint32_t)read_lane(warp, step->source[1], lane);
     if (step->result.bits) {
@@ -88,7 +88,7 @@ const Step *run_barrier(Warp *warp, const Step *step)
 // If all that is left of the block comes at once, nothing need wait.
 const Step *run_block_barrier(Gang *gang, const Step *step)
 {
-    const Block *block = gang->warps[0]->block;
+    const ResidentBlock *block = gang->warps[0]->block;
     uint32_t missing = block->live;
     FOR_EACH_WARP (warp, gang)
         if (warp->active == warp->live) missing &= ~(UINT32_C(1) << warp->index);

@@ -210,7 +210,7 @@ static bool set_aside(Planner *planner, uint32_t index)
     return true;
 }
 
-static void link_steps(Planner *planner, Routine *routine, const uint32_t *step_indices)
+static void link_steps(Planner *planner, PlannedFunction *routine, const uint32_t *step_indices)
 {
     for (Step *step = routine->steps; step < routine->end; step++) {
         const Instruction *instruction = step->instruction;
@@ -227,7 +227,7 @@ static void link_steps(Planner *planner, Routine *routine, const uint32_t *step_
     }
 }
 
-static void make_steps(Planner *planner, Routine *routine)
+static void make_steps(Planner *planner, PlannedFunction *routine)
 {
     const Function *function = planner->function;
     uint32_t *step_indices = ARENA_NEW(planner->arena, uint32_t, function->instruction_count);
@@ -251,7 +251,7 @@ static void plan_function(Planner *planner, uint32_t index, const Layout *layout
 {
     const Program *program = &planner->prepared->program;
     const Function *function = &program->functions[index];
-    Routine *routine = &planner->plan->routines[index];
+    PlannedFunction *routine = &planner->plan->routines[index];
     planner->index = index;
     planner->function = function;
     planner->layout = layout;
@@ -269,7 +269,7 @@ const Plan *plan_program(Arena *arena, const Program *decoded, const Prepared *p
     Plan *plan = ARENA_NEW(arena, Plan, 1);
     Planner planner = {.arena = arena, .prepared = prepared, .kind = kind, .plan = plan};
     plan->program = decoded;
-    plan->routines = ARENA_NEW(arena, Routine, decoded->function_count);
+    plan->routines = ARENA_NEW(arena, PlannedFunction, decoded->function_count);
     for (uint32_t i = 0; i < decoded->function_count; i++) {
         const Function *function = plan->routines[i].function = &decoded->functions[i];
         // A callee's frame is never empty, so the stack's size bounds the depth of calls too.

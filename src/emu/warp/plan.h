@@ -44,7 +44,7 @@ typedef const Step *StepFunction(Warp *warp, const Step *step);
 typedef struct {
     uint32_t count;
     const Step *limit; // where they must let others catch up or join them
-    Warp *warps[MAX_WARPS];
+    Warp *warps[MAX_BLOCK_WARPS];
 } Gang;
 
 // Runs a step for each warp. Returns their next step; or NULL after a fault, or if each has been given its own.
@@ -86,7 +86,7 @@ typedef struct {
     const Place *parameters, *results; // for those that are registers
     PresetList presets;
     StepFunction *builtin; // runs a call of it, if it is not defined
-} Routine;
+} PlannedFunction;
 
 // What a value that is the same each time it is computed depends on. These are bits.
 typedef enum { VARIES_NEVER, VARIES_BY_THREAD, VARIES_BY_BLOCK, VARIES_FREELY } Variance;
@@ -100,8 +100,8 @@ typedef struct {
 typedef enum { PLAN_FAST, PLAN_WATCHED, PLAN_SHADOWED, PLAN_KINDS } PlanKind;
 
 typedef struct {
-    const Program *program; // as decoded
-    Routine *routines;      // one for each function
+    const Program *program;    // as decoded
+    PlannedFunction *routines; // one for each function
     Prologue prologues[VARIES_FREELY];
     uint32_t bank_bytes[BANKS];
     uint8_t *constants;

@@ -27,7 +27,7 @@ static uint32_t texel_bytes(const Texture *texture)
     return texture->channels * texture->channel_bits / 8U;
 }
 
-static uint8_t *locate_in(Lookup *lookup, uint64_t byte, const int64_t *at, Access access)
+static uint8_t *locate_in(Lookup *lookup, uint64_t byte, const int64_t *at, LaneAccess access)
 {
     const Texture *texture = &lookup->texture;
     uint64_t row = lookup->first_row + (uint64_t)at[1] + (uint64_t)at[2] * texture->size[1];
@@ -85,7 +85,7 @@ static void read_texel(Lookup *lookup, const int64_t *wanted, uint32_t values[CH
         at[axis] = wanted[axis];
         is_inside &= bring_inside(texture->modes[axis], texture->size[axis], &at[axis]);
     }
-    Access access = {.bytes = texel_bytes(texture), .alignment = 1, .reads = true};
+    LaneAccess access = {.bytes = texel_bytes(texture), .alignment = 1, .reads = true};
     const uint8_t *texel = is_inside ? locate_in(lookup, (uint64_t)at[0] * access.bytes, at, access) : NULL;
     for (uint32_t i = 0; i < CHANNELS; i++) {
         uint32_t bits = texel ? 0 : border_channel(texture, texture->border[i]), bytes = texture->channel_bits / 8U;
@@ -226,7 +226,7 @@ static void access_surface(Lookup *lookup, bool stores)
         memcpy(data + (size_t)i * part, &(uint64_t){source(lookup, TEXTURE_VALUES + i)}, part);
     int64_t at[AXES] = {0};
     if (place_on_surface(lookup, bytes, at)) {
-        Access access = {
+        LaneAccess access = {
             .bytes = bytes, .alignment = bytes, .reads = !stores, .writes = stores, .stored = stores ? data : NULL};
         uint8_t *host = locate_in(lookup, (uint64_t)at[0], at, access);
         if (host) memcpy(stores ? host : data, stores ? data : host, bytes);

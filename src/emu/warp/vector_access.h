@@ -69,7 +69,7 @@ static ALWAYS_INLINE bool find_reach(Warp *warp, const Step *step, bool is_wide,
         reach->host = warp->local;
         reach->lane_bytes = warp->worker->grid->local_bytes;
     } else {
-        const Region *region = &warp->worker->hints[step->hint];
+        const MappedRange *region = &warp->worker->hints[step->hint];
         if (address - region->address >= region->bytes) region = find_region(warp->worker, step->hint, address);
         origin = region->address;
         reach->bytes = region->bytes;

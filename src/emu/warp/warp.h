@@ -22,20 +22,20 @@ enum { TURN_TRIPS = 64 };
          next_warp < end_of_gang && (warp = *next_warp, true); next_warp++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-typedef struct Block Block;
+typedef struct ResidentBlock ResidentBlock;
 typedef struct Worker Worker;
 typedef struct Grid Grid;
 
 // One call of a function, by the lanes that made it together.
-typedef struct Frame {
+typedef struct WarpFrame {
     uint8_t *registers;
-    const Routine *routine;
-    struct Frame *caller; // or the next spare frame
+    const PlannedFunction *routine;
+    struct WarpFrame *caller; // or the next spare frame
     const Step *call;
     uint64_t base; // of its variables, in local memory
     uint32_t depth;
     uint32_t inside; // the lanes that have not returned
-} Frame;
+} WarpFrame;
 
 typedef enum {
     PATH_READY,
@@ -48,7 +48,7 @@ typedef enum {
 // Lanes that are at the same step of the same call.
 typedef struct {
     const Step *step;
-    Frame *frame;
+    WarpFrame *frame;
     uint32_t lanes;
     uint8_t state; // PathState
     uint8_t barrier;
@@ -60,8 +60,8 @@ struct Warp {
     uint32_t live;     // the lanes that exist and have not exited
     const Step *step;  // that the running path takes next, or NULL if none is running
     const Step *limit; // where the running path must let another catch up or join it
-    Frame *frame;
-    Block *block;
+    WarpFrame *frame;
+    ResidentBlock *block;
     Worker *worker;
     uint8_t *shared; // copies of the block's and the grid's
     uint64_t shared_bytes;
@@ -72,10 +72,11 @@ struct Warp {
     bool has_yielded;
     uint32_t path_count;
     Path paths[WARP_THREADS]; // all but the running one
-    Frame kernel_frame;
-    uint8_t *local;                                 // lane 0's local memory
-    uint64_t fingerprint;                           // of its state when it last ended a turn idle
-    uint32_t arriving_barriers, arriving[BARRIERS]; // lanes that have come to a barrier before the rest of the warp
+    WarpFrame kernel_frame;
+    uint8_t *local;       // lane 0's local memory
+    uint64_t fingerprint; // of its state when it last ended a turn idle
+    uint32_t arriving_barriers,
+        arriving[BLOCK_BARRIERS]; // lanes that have come to a barrier before the rest of the warp
 };
 
 typedef struct {
@@ -84,7 +85,7 @@ typedef struct {
 } Barrier;
 
 // A worker's room for one block at a time.
-struct Block {
+struct ResidentBlock {
     uint8_t *shared, *local, *bank;
     Warp *warps;
     uint32_t ready, live; // masks of warps
@@ -94,7 +95,7 @@ struct Block {
     bool is_idle;           // some warp only waited for memory to change
     bool is_stuck;          // no warp's state changed at all
     uint32_t used_barriers; // those at which a warp has arrived
-    Barrier barriers[BARRIERS];
+    Barrier barriers[BLOCK_BARRIERS];
     Memory shadows; // of shared and local memory
     Arena shadow_arena;
 };
@@ -103,17 +104,17 @@ struct Block {
 typedef struct {
     uint64_t address, bytes;
     uint8_t *host;
-} Region;
+} MappedRange;
 
 struct Worker {
     Grid *grid;
     Arena arena;
     jmp_buf out_of_memory;
     pthread_t thread;
-    Region hints[HINTS];
-    Frame **spare_frames; // by routine
+    MappedRange hints[HINTS];
+    WarpFrame **spare_frames; // by routine
     double *matrix_room;
-    LIST(Block *) blocks; // the first `running` are running, and the rest are spare
+    LIST(ResidentBlock *) blocks; // the first `running` are running, and the rest are spare
     uint32_t running;
     uint64_t next_block, end_block; // those that it has claimed and not started
     uint64_t instructions, clock;
@@ -197,7 +198,7 @@ static inline uint32_t first_lane(uint32_t lanes)
 }
 
 // Makes the frame's registers those that places refer to.
-static inline void enter_frame(Warp *warp, Frame *frame)
+static inline void enter_frame(Warp *warp, WarpFrame *frame)
 {
     warp->frame = frame;
     warp->banks[BANK_FRAME] = frame->registers;
@@ -214,7 +215,8 @@ static inline uint64_t local_top(const Warp *warp)
     return warp->frame->base + warp->frame->routine->function->frame_bytes;
 }
 
-static inline bool runs_before(const Frame *frame, const Step *step, const Frame *other_frame, const Step *other_step)
+static inline bool runs_before(const WarpFrame *frame, const Step *step, const WarpFrame *other_frame,
+                               const Step *other_step)
 {
     return frame->depth != other_frame->depth ? frame->depth > other_frame->depth : step < other_step;
 }
@@ -256,19 +258,19 @@ static inline bool grid_must_end(const Grid *grid)
 void end_launch(Grid *grid, const GridFault *fault);
 
 // block.c
-Block *block_make(Worker *worker);
-void block_discard(const Worker *worker, Block *block);
-void block_start(Worker *worker, Block *block, uint64_t number);
+ResidentBlock *block_make(Worker *worker);
+void block_discard(const Worker *worker, ResidentBlock *block);
+void block_start(Worker *worker, ResidentBlock *block, uint64_t number);
 // Runs the block until it ends, or until some warp of it gives way.
-void block_take_round(Block *block);
+void block_take_round(ResidentBlock *block);
 ThreadPlace thread_place(const Warp *warp, uint32_t lane);
 // Ends the launch, unless another fault has. Fills in the fault's thread and instructions, and returns NULL.
 const Step *raise_fault(Warp *warp, const Step *step, uint32_t lane, GridFault fault);
 // Likewise, at one of the threads that have not exited.
-void raise_block_fault(Block *block, FaultKind kind);
+void raise_block_fault(ResidentBlock *block, FaultKind kind);
 
 // gang.c: runs the paths of these warps until none is ready.
-void warps_take_turn(Block *block, uint32_t members);
+void warps_take_turn(ResidentBlock *block, uint32_t members);
 GangFunction run_each, run_guarded;
 
 // paths.c
@@ -304,14 +306,14 @@ typedef struct {
     bool reads, writes;
     const uint8_t *stored; // may be NULL
     const Place *pointer;  // the operand that the address came from, or NULL
-} Access;
+} LaneAccess;
 
 // Checks one lane's access and shows it to the watcher. Resolves its space, and returns NULL after a fault.
-uint8_t *locate(Warp *warp, const Step *step, uint32_t lane, Access *access);
+uint8_t *locate(Warp *warp, const Step *step, uint32_t lane, LaneAccess *access);
 // The live allocation that holds the address, or an empty region.
-const Region *find_region(Worker *worker, uint8_t hint, uint64_t address);
+const MappedRange *find_region(Worker *worker, uint8_t hint, uint64_t address);
 // An access of the instruction's size, through one of its sources.
-Access access_through(const Warp *warp, const Step *step, uint32_t lane, unsigned source, Space space);
+LaneAccess access_through(const Warp *warp, const Step *step, uint32_t lane, unsigned source, Space space);
 StepFunction run_load, run_store, run_atomic;
 
 // asynchronous.c, texture.c and matrix.c
@@ -324,7 +326,7 @@ void write_shadowed(Warp *warp, Place place, uint32_t lane, Dual value);
 Dual load_shadow(const Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, uint64_t bits);
 void store_shadow(Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, Dual value);
 void watch_warp(const Warp *warp, SyncKind kind, const Step *step, uint32_t lanes);
-void watch_block(const Block *block, SyncKind kind, const Step *step, uint32_t warps);
+void watch_block(const ResidentBlock *block, SyncKind kind, const Step *step, uint32_t warps);
 StepFunction run_shadowed;
 
 // choose.c

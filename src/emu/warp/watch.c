@@ -74,7 +74,7 @@ void watch_warp(const Warp *warp, SyncKind kind, const Step *step, uint32_t lane
     watcher->sync(watcher->context, &sync);
 }
 
-void watch_block(const Block *block, SyncKind kind, const Step *step, uint32_t warps)
+void watch_block(const ResidentBlock *block, SyncKind kind, const Step *step, uint32_t warps)
 {
     const Watcher *watcher = watcher_of(block->warps);
     if (!watcher || !watcher->sync) return;

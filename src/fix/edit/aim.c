@@ -49,7 +49,7 @@ static bool is_wide_index(const Node *node)
 
 static bool is_integer_product(const Node *node)
 {
-    return is_large_product(node) && !is_mixed(node) && (type_is_integer(node->type) || is_index(node));
+    return is_large_product(node) && !is_mixed(node) && (ctype_is_integer(node->type) || is_index(node));
 }
 
 static bool at_index_product(const Aim *aim, const Node *node)
@@ -81,8 +81,8 @@ static bool at_arithmetic(const Aim *aim, const Node *node)
 // Such as a bound that is kept in a struct.
 static bool at_any_arithmetic(const Aim *aim, const Node *node)
 {
-    return is_narrow_arithmetic(node) && type_is_integer(node->type) && node->magnitude > INT_BITS && !is_mixed(node) &&
-           want(aim, node);
+    return is_narrow_arithmetic(node) && ctype_is_integer(node->type) && node->magnitude > INT_BITS &&
+           !is_mixed(node) && want(aim, node);
 }
 
 static bool at_large_arithmetic(const Aim *aim, const Node *node)
@@ -113,12 +113,12 @@ static bool at_mask(const Aim *aim, const Node *node)
 {
     // A signed mask is extended with its sign, and cuts nothing.
     if (!node_is(node, NODE_UNARY, "~ -") || !type_may_be_narrow(node->type) ||
-        (type_is_integer(node->type) && !node->type.is_unsigned))
+        (ctype_is_integer(node->type) && !node->type.is_unsigned))
         return false;
     const Node *top = outside_parentheses(node);
     const Symbol *receiver = node_receiver(top);
     bool masks = node_is(top->parent, NODE_BINARY, "&") || node_is(top->parent, NODE_ASSIGNMENT, "&=");
-    if (masks ? type_is_integer(node_sibling(top)->type) && !type_is_wide(node_sibling(top)->type)
+    if (masks ? ctype_is_integer(node_sibling(top)->type) && !type_is_wide(node_sibling(top)->type)
               : !receiver || *node->text == '-')
         return false;
     if (!is_editable(aim->widening, node->routine) || expands_loosely(node)) return false;
@@ -135,7 +135,7 @@ static bool narrows(const Aim *aim, const Node *node, bool is_wide)
     if (node_is(node, NODE_BINARY, "& %") && node_second(node)->is_constant && node->magnitude < INT_BITS) return false;
     if (aim->depth && wraps_on_purpose(aim->widening, node)) return false;
     if (parent->kind == NODE_CAST && type_may_be_narrow(parent->type) && parent->type.bits != 1) {
-        if (!type_is_integer(parent->type) && !is_index(parent)) return false;
+        if (!ctype_is_integer(parent->type) && !is_index(parent)) return false;
         retype_cast(aim->widening, parent);
         return node_marks(aim->widening, parent)->is_retyped;
     }
@@ -155,7 +155,7 @@ static CType destination_type(const Node *node)
 
 static bool goes_into_short(const Node *node)
 {
-    return type_is_integer(destination_type(node)) && destination_type(node).bits < 32;
+    return ctype_is_integer(destination_type(node)) && destination_type(node).bits < 32;
 }
 
 static bool at_narrowing(const Aim *aim, const Node *node)
@@ -175,14 +175,15 @@ static bool at_conversion(const Aim *aim, const Node *node)
 {
     bool may_be_float = node->type.kind != TYPE_INTEGER && !node->type.pointers;
     return narrows(aim, node,
-                   may_be_float && type_is_integer(destination_type(node)) && !goes_into_short(node) && is_index(node));
+                   may_be_float && ctype_is_integer(destination_type(node)) && !goes_into_short(node) &&
+                       is_index(node));
 }
 
 // A cast to a byte or a short is most often meant, so it comes last.
 static bool at_short_index(const Aim *aim, const Node *node)
 {
     return narrows(aim, node,
-                   goes_into_short(node) && type_is_integer(node->type) &&
+                   goes_into_short(node) && ctype_is_integer(node->type) &&
                        destination_type(node).bits < node->type.bits && is_index(node));
 }
 

@@ -82,7 +82,7 @@ static void cast_operand(Widening *widening, const Node *operand)
     NodeMarks *marks = node_marks(widening, operand);
     marks->is_widened = true;
     // `(int)blockIdx.x` needs no second cast.
-    if (operand->kind == NODE_CAST && type_is_integer(operand->type) && operand->type.bits == 32 &&
+    if (operand->kind == NODE_CAST && ctype_is_integer(operand->type) && operand->type.bits == 32 &&
         !operand->type.is_unsigned && operand->first->kind == NODE_MEMBER && is_computed_in_place(operand->first))
         marks->is_retyped = true;
     else

@@ -24,7 +24,7 @@ bool is_large_product(const Node *node)
 
 bool may_lose_sign(const Node *node)
 {
-    if (!is_narrow_arithmetic(node) || (type_is_integer(node->type) && !node->type.is_unsigned)) return false;
+    if (!is_narrow_arithmetic(node) || (ctype_is_integer(node->type) && !node->type.is_unsigned)) return false;
     if (*node->text == '-') return !node->is_constant;
     for (const Node *operand = node->first; operand; operand = operand->next)
         if (!operand->type.is_unsigned && !operand->is_constant) return true;
@@ -122,7 +122,7 @@ static bool is_used_as_integer(const Symbol *symbol)
 
 bool is_surely_integer(const Node *node)
 {
-    if (node->type.kind != TYPE_UNKNOWN || node->type.pointers) return type_is_integer(node->type);
+    if (node->type.kind != TYPE_UNKNOWN || node->type.pointers) return ctype_is_integer(node->type);
     // Either term of a sum may be a pointer.
     bool is_factor = node_is(node->parent, NODE_BINARY, "* <<");
     if ((is_factor || is_offset(arithmetic_top(node))) && is_integer_place(node, MOST_MACROS)) return true;

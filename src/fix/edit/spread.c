@@ -142,7 +142,7 @@ static bool is_bounded(Widening *widening, const Node *use)
     NodeList tests = use->symbol->tests;
     for (uint32_t i = 0; i < tests.count && tests.items[i]->index < use->index; i++) {
         const Node *bound = node_second(tests.items[i]);
-        if (type_is_integer(bound->type) && !type_is_wide(bound->type) && bound->kind != NODE_NUMBER &&
+        if (ctype_is_integer(bound->type) && !type_is_wide(bound->type) && bound->kind != NODE_NUMBER &&
             !node_marks(widening, bound)->is_large)
             return true;
     }
@@ -176,7 +176,7 @@ static void read_variable(Widening *widening, const Node *node, const Symbol *sy
     if (is_mixed(node) ||
         (arithmetic_parent(node) && !type_is_wide(node->parent->type) && wraps_on_purpose(widening, node)) ||
         makes_wrapping_data(node)) {
-        if (type_is_integer(node->type)) marks->cast = CAST_BACK;
+        if (ctype_is_integer(node->type)) marks->cast = CAST_BACK;
         return;
     }
     set(widening, &marks->is_widened);
@@ -285,7 +285,7 @@ static void spread_from(Widening *widening, const Node *node)
     if (marks->is_retyped || marks->cast == CAST_UNSIGNED) set(widening, &marks->is_widened);
     if (marks->is_retyped) {
         want_inside(widening, node->first, true);
-        if (type_is_wide(node->first->type) || !type_is_integer(node->first->type) ||
+        if (type_is_wide(node->first->type) || !ctype_is_integer(node->first->type) ||
             node_marks(widening, node->first)->is_large)
             set(widening, &marks->is_large);
     }
@@ -298,7 +298,7 @@ static void spread_from(Widening *widening, const Node *node)
     for (const Routine *callee = parent ? parent->callee : NULL; callee; callee = call_target(parent, callee->overload))
         take_value(widening, node, argument_parameter(node, callee));
     if (!marks->is_large || !parent || node->routine->is_host) return;
-    if (parent->kind == NODE_CAST && type_is_integer(parent->type) && parent->type.bits == 32 && is_index(parent))
+    if (parent->kind == NODE_CAST && ctype_is_integer(parent->type) && parent->type.bits == 32 && is_index(parent))
         retype_cast(widening, parent);
     if (node_is(parent, NODE_BINARY, "< <= > >=")) meet_bound(widening, node_sibling(node));
 }
@@ -312,7 +312,7 @@ static void spread_into(Widening *widening, const Symbol *symbol)
         take_value(widening, value, symbol);
         value = node_without_parentheses(value);
         // `int64_t i = (int)x` would keep the cut.
-        if (marks->is_large && value->kind == NODE_CAST && type_is_integer(value->type) && value->type.bits == 32 &&
+        if (marks->is_large && value->kind == NODE_CAST && ctype_is_integer(value->type) && value->type.bits == 32 &&
             type_is_wide(value->first->type))
             retype_cast(widening, value);
     }

@@ -88,7 +88,7 @@ static bool open_input(BinaryReader *reader, Error *error)
     char magic[MAGIC_BYTES];
     reader->wheel_bytes = (uint64_t)status.st_size;
     if (is_zip(read_start(reader->descriptor, magic))) return open_wheel(reader, error);
-    Extent file = {reader->descriptor, 0, (uint64_t)status.st_size};
+    FileRange file = {reader->descriptor, 0, (uint64_t)status.st_size};
     reader->deposits = object_deposits(&reader->arena, file, reader->path);
     return true;
 }
@@ -150,7 +150,7 @@ static bool open_next_member(BinaryReader *reader, Error *error)
     zip_fclose(member);
     if (!is_unpacked) return error_set(error, "%s: %s", name, error->message);
     if (reader->descriptor >= 0)
-        reader->deposits = object_deposits(&reader->arena, (Extent){reader->descriptor, 0, status.size}, name);
+        reader->deposits = object_deposits(&reader->arena, (FileRange){reader->descriptor, 0, status.size}, name);
     return true;
 }
 

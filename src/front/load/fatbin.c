@@ -43,7 +43,7 @@ typedef struct {
 
 _Static_assert(sizeof(FatbinHeader) == 16 && sizeof(EntryHeader) == 64, "these mirror the file");
 
-bool extent_read(Extent extent, uint64_t offset, void *into, size_t bytes)
+bool extent_read(FileRange extent, uint64_t offset, void *into, size_t bytes)
 {
     if (offset > extent.bytes || bytes > extent.bytes - offset) return false;
     for (size_t done = 0; done < bytes;) {
@@ -56,15 +56,15 @@ bool extent_read(Extent extent, uint64_t offset, void *into, size_t bytes)
 }
 
 // Splits off the front of an extent, which must be long enough.
-static Extent take(Extent *extent, uint64_t bytes)
+static FileRange take(FileRange *extent, uint64_t bytes)
 {
-    Extent front = {extent->descriptor, extent->offset, bytes};
+    FileRange front = {extent->descriptor, extent->offset, bytes};
     extent->offset += bytes;
     extent->bytes -= bytes;
     return front;
 }
 
-bool fatbin_seek(Extent *run)
+bool fatbin_seek(FileRange *run)
 {
     while (run->bytes) {
         char block[512];
@@ -78,14 +78,14 @@ bool fatbin_seek(Extent *run)
 }
 
 // `place` starts with the header. The span is empty if there is none.
-static bool read_extra(Extent place, const EntryHeader *header, Span *extra)
+static bool read_extra(FileRange place, const EntryHeader *header, Span *extra)
 {
     *extra = (Span){0};
     return !header->extra_offset || (extent_read(place, header->extra_offset, extra, sizeof *extra) &&
                                      (uint64_t)extra->offset + extra->bytes <= place.bytes);
 }
 
-static const char *read_flags(Arena *arena, Extent place, const EntryHeader *header)
+static const char *read_flags(Arena *arena, FileRange place, const EntryHeader *header)
 {
     Span span;
     if (!read_extra(place, header, &span) || span.bytes > LONGEST_FLAGS) return "";
@@ -94,7 +94,7 @@ static const char *read_flags(Arena *arena, Extent place, const EntryHeader *hea
 }
 
 // `entry` says where the payload is.
-static void add_entry(Arena *arena, Fatbin *fatbin, Extent place, const EntryHeader *header, FatbinEntry entry)
+static void add_entry(Arena *arena, Fatbin *fatbin, FileRange place, const EntryHeader *header, FatbinEntry entry)
 {
     entry.image = (Image){{header->architecture, 0}, header->kind == KIND_PTX};
     if (header->flags & FLAG_SUFFIX_A) entry.image.arch.suffix = 'a';
@@ -121,7 +121,7 @@ static uint64_t header_length(const EntryHeader *header, Span extra)
 }
 
 // nvcc --concat compresses images together. Returns false unless their headers fill the table exactly.
-static bool add_concatenated(Arena *arena, Fatbin *fatbin, Extent place, uint32_t table_offset, FatbinEntry entry)
+static bool add_concatenated(Arena *arena, Fatbin *fatbin, FileRange place, uint32_t table_offset, FatbinEntry entry)
 {
     Table table;
     if (!extent_read(place, table_offset, &table, sizeof table) || table.bytes != place.bytes - table_offset)
@@ -142,13 +142,13 @@ static bool add_concatenated(Arena *arena, Fatbin *fatbin, Extent place, uint32_
     return !place.bytes;
 }
 
-static bool take_entry(Arena *arena, Extent *rest, Fatbin *fatbin, Error *error)
+static bool take_entry(Arena *arena, FileRange *rest, Fatbin *fatbin, Error *error)
 {
     EntryHeader header;
     if (!extent_read(*rest, 0, &header, sizeof header) || header.payload_offset < sizeof header ||
         header.payload_offset > rest->bytes)
         return error_set(error, "the fat binary is damaged: an image has no whole header");
-    Extent place = take(rest, header.payload_offset);
+    FileRange place = take(rest, header.payload_offset);
     if (header.padded_bytes > rest->bytes)
         return error_set(error,
                          "the fat binary is damaged: an image claims %" PRIu64 " bytes, and %" PRIu64 " are left",
@@ -172,10 +172,10 @@ static bool take_entry(Arena *arena, Extent *rest, Fatbin *fatbin, Error *error)
     return true;
 }
 
-bool fatbin_take(Arena *arena, Extent *run, Fatbin *fatbin, Error *error)
+bool fatbin_take(Arena *arena, FileRange *run, Fatbin *fatbin, Error *error)
 {
     *fatbin = (Fatbin){0};
-    Extent rest = *run;
+    FileRange rest = *run;
     run->bytes = 0;
     FatbinHeader header;
     if (!extent_read(rest, 0, &header, sizeof header))
@@ -186,7 +186,7 @@ bool fatbin_take(Arena *arena, Extent *run, Fatbin *fatbin, Error *error)
         return error_set(error, "the fat binary is cut off: it claims %" PRIu64 " bytes, and %" PRIu64 " are left",
                          header.entry_bytes, rest.bytes - sizeof header);
     take(&rest, header.header_bytes);
-    Extent body = take(&rest, header.entry_bytes);
+    FileRange body = take(&rest, header.entry_bytes);
     *run = rest;
     while (body.bytes)
         if (!take_entry(arena, &body, fatbin, error)) return false;

@@ -12,14 +12,14 @@
 typedef struct {
     int descriptor;
     uint64_t offset, bytes;
-} Extent;
+} FileRange;
 
 typedef enum { PACKING_NONE, PACKING_LZ4, PACKING_ZSTD } Packing;
 
 typedef struct {
     Image image;
     Packing packing;
-    Extent stored;
+    FileRange stored;
     uint64_t unpacked_bytes;
     uint64_t start, bytes;       // of the image among the unpacked bytes, which --concat has several images share
     const char *assembler_flags; // of PTX: those that the driver is to assemble it with, parted by spaces
@@ -40,12 +40,12 @@ typedef struct {
     LIST(UnknownEntry) unknown;
 } Fatbin;
 
-bool extent_read(Extent extent, uint64_t offset, void *into, size_t bytes);
+bool extent_read(FileRange extent, uint64_t offset, void *into, size_t bytes);
 
 // Takes padding off the front of a run of fat binaries. Returns false if nothing else is left.
-bool fatbin_seek(Extent *run);
+bool fatbin_seek(FileRange *run);
 // Takes one fat binary off the front. After an error the run is empty, unless the next fat binary can still be found.
-bool fatbin_take(Arena *arena, Extent *run, Fatbin *fatbin, Error *error);
+bool fatbin_take(Arena *arena, FileRange *run, Fatbin *fatbin, Error *error);
 // A NUL follows the payload.
 bool fatbin_unpack(Arena *arena, const FatbinEntry *entry, Bytes *payload, Error *error);
 

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Extent file;
+    FileRange file;
     DepositList relocatable, others;
 } Survey;
 
@@ -73,7 +73,7 @@ static Arch cubin_arch(Elf *elf, const GElf_Ehdr *header)
 }
 
 // Returns what is wrong, or NULL.
-static const char *survey_sections(Survey *survey, Elf *elf, Extent whole, const char *name)
+static const char *survey_sections(Survey *survey, Elf *elf, FileRange whole, const char *name)
 {
     GElf_Ehdr header;
     size_t count, names;
@@ -94,13 +94,13 @@ static const char *survey_sections(Survey *survey, Elf *elf, Extent whole, const
         if (place.sh_type == SHT_NOBITS || (!is_relocatable && !string_equals(section_name, ".nv_fatbin"))) continue;
         if (place.sh_offset > whole.bytes || place.sh_size > whole.bytes - place.sh_offset)
             return "its device code lies outside it";
-        Extent extent = {whole.descriptor, whole.offset + place.sh_offset, place.sh_size};
+        FileRange extent = {whole.descriptor, whole.offset + place.sh_offset, place.sh_size};
         add_deposit(survey, (Deposit){is_relocatable ? DEPOSIT_RELOCATABLE : DEPOSIT_LINKED, name, extent, {0}});
     }
     return NULL;
 }
 
-static void survey_elf(Survey *survey, Elf *elf, Extent whole, const char *name)
+static void survey_elf(Survey *survey, Elf *elf, FileRange whole, const char *name)
 {
     const char *fault = survey_sections(survey, elf, whole, name);
     if (fault) add_damage(survey, name, arena_format(survey->arena, "the ELF file is damaged: %s", fault));
@@ -116,7 +116,7 @@ static void survey_archive(Survey *survey, Elf *archive, const char *name)
             elf_end(member);
             break;
         }
-        Extent extent = {survey->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
+        FileRange extent = {survey->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
         const char *member_name = arena_format(survey->arena, "%s(%s)", name, header->ar_name);
         char magic[SELFMAG];
         Bytes start = {magic, extent_read(extent, 0, magic, sizeof magic) ? sizeof magic : 0};
@@ -130,7 +130,7 @@ static void survey_archive(Survey *survey, Elf *archive, const char *name)
         add_damage(survey, name, "the archive is cut off, or a member's header is damaged");
 }
 
-DepositList object_deposits(Arena *arena, Extent file, const char *name)
+DepositList object_deposits(Arena *arena, FileRange file, const char *name)
 {
     Survey survey = {.arena = arena, .file = file};
     char magic[SARMAG];

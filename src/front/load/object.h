@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     DepositKind kind;
     const char *name; // "libops.a(scale.o)"; for damage, the whole message
-    Extent extent;
+    FileRange extent;
     Arch arch; // of a cubin
 } Deposit;
 
@@ -25,7 +25,7 @@ typedef LIST(Deposit) DepositList;
 // Whether a file that starts with these bytes is an ELF file, an archive or a fat binary.
 bool object_is_recognised(Bytes start);
 // Lists the deposits of such a file, the relocatable ones first.
-DepositList object_deposits(Arena *arena, Extent file, const char *name);
+DepositList object_deposits(Arena *arena, FileRange file, const char *name);
 // The error does not name the file.
 bool cubin_kernels(Arena *arena, Bytes cubin, StringList *symbols, Error *error);
 

@@ -1,7 +1,8 @@
 // Constant expressions. They have C's operators, on 64-bit integers and doubles (PTX ISA, "Constant Expressions").
 #include "front/ptx/grammar.h"
+#include "target/limits.h"
 
-enum { MAX_DEPTH = 100, WARP_SIZE = 32 };
+enum { MAX_DEPTH = 100 };
 
 typedef struct {
     PtxOperandKind kind;
@@ -156,7 +157,7 @@ static Constant unary(Lexer *lexer)
     if (lexer_accept(lexer, TOKEN_INTEGER)) return integer(token.value, token.is_unsigned);
     if (lexer_accept(lexer, TOKEN_SINGLE)) return (Constant){PTX_SINGLE, false, token.value};
     if (lexer_accept(lexer, TOKEN_DOUBLE)) return (Constant){PTX_DOUBLE, false, token.value};
-    if (lexer_accept_text(lexer, "WARP_SZ")) return integer(WARP_SIZE, false);
+    if (lexer_accept_text(lexer, "WARP_SZ")) return integer(WARP_THREADS, false);
     if (token.kind >= TOKEN_END || !strchr("(+-!~", token.kind)) lexer_fail_expecting(lexer, "an operand");
     lexer_advance(lexer);
     grammar_descend(lexer);

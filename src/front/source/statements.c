@@ -50,7 +50,7 @@ static void read_initialiser(Reader *reader, Symbol *symbol, uint32_t first)
     } else if (reader_sees(reader, "(") || reader_sees(reader, "{")) {
         NodeKind kind = reader_sees(reader, "{") ? NODE_LIST : NODE_CALL;
         value = read_bracket(reader);
-        if (!type_is_integer(symbol->type) || (value && value->next))
+        if (!ctype_is_integer(symbol->type) || (value && value->next))
             value = reader_add_node(reader, kind, "", first, value);
     }
     if (value) reader_add_node(reader, NODE_INITIALISE, "=", first, value)->symbol = symbol;

@@ -123,14 +123,14 @@ Symbol *argument_parameter(const Node *argument, const Routine *callee);
 // The variable, parameter or result that takes the node's value, or NULL.
 Symbol *node_receiver(const Node *node);
 
-static inline bool type_is_integer(CType type)
+static inline bool ctype_is_integer(CType type)
 {
     return type.kind == TYPE_INTEGER && !type.pointers;
 }
 
 static inline bool type_is_wide(CType type)
 {
-    return type_is_integer(type) && type.bits == 64;
+    return ctype_is_integer(type) && type.bits == 64;
 }
 
 static inline bool type_may_be_narrow(CType type)

@@ -51,7 +51,7 @@ static uint8_t greatest(unsigned a, unsigned b)
 
 static uint8_t magnitude_of_type(CType type)
 {
-    return type_is_integer(type) ? least(type.bits, type.bits == 64 ? MOST_MAGNITUDE : INT_MAGNITUDE) : INT_MAGNITUDE;
+    return ctype_is_integer(type) ? least(type.bits, type.bits == 64 ? MOST_MAGNITUDE : INT_MAGNITUDE) : INT_MAGNITUDE;
 }
 
 // C's usual arithmetic conversions.
@@ -235,7 +235,7 @@ static void infer_macro_parameter(Symbol *parameter)
     parameter->type = parameter->values.count ? parameter->values.items[0]->type : (CType){0};
     for (uint32_t i = 1; i < parameter->values.count; i++) {
         CType other = parameter->values.items[i]->type;
-        if (!type_is_integer(other) || !type_is_integer(parameter->type))
+        if (!ctype_is_integer(other) || !ctype_is_integer(parameter->type))
             parameter->type = (CType){.pointers = least(other.pointers, parameter->type.pointers)};
         else if (other.bits < parameter->type.bits)
             parameter->type = other;

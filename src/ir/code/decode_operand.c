@@ -3,8 +3,7 @@
 
 #include "base/wide.h"
 #include "ir/code/print.h"
-
-enum { WARP_SIZE = 32 };
+#include "target/limits.h"
 
 // How the names of the other special registers start; the first that fits is taken.
 static const struct {
@@ -129,7 +128,7 @@ static Operand lane_mask(Decoder *decoder, const char *relation)
     if (string_equals(relation, "le") || string_equals(relation, "gt"))
         lane = COMPUTE(decoder, typed(OP_ADD, TYPE_U32), lane, constant_operand(1));
     return *relation == 'l' ? COMPUTE(decoder, mask, constant_operand(0), lane)
-                            : COMPUTE(decoder, mask, lane, constant_operand(WARP_SIZE));
+                            : COMPUTE(decoder, mask, lane, constant_operand(WARP_THREADS));
 }
 
 // `which` is "begin", "end", "cap" or the number of a part. The toolkit uses one part only, so all start alike.

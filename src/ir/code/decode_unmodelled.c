@@ -3,8 +3,9 @@
 #include <ctype.h>
 
 #include "ir/code/decoder.h"
+#include "target/limits.h"
 
-enum { BARRIER_BYTES = 8, TENSOR_MAP_ALIGNMENT = 64, MOST_NUMBERS = 16, WARP_SIZE = 32, LARGEST_ACCESS = 32 };
+enum { BARRIER_BYTES = 8, TENSOR_MAP_ALIGNMENT = 64, MOST_NUMBERS = 16, LARGEST_ACCESS = 32 };
 
 typedef struct {
     OperandList results, numbers, values;
@@ -115,7 +116,7 @@ static Space space_of(Decoder *decoder, const PtxOperand *address, char letter)
 static void guard_by_rows(Decoder *decoder)
 {
     unsigned rows = (decoder_has_word(decoder, "m16n16") ? 16 : 8) * decoder_which_word(decoder, "x1 x2 - x4");
-    if (!rows || rows >= WARP_SIZE) return;
+    if (!rows || rows >= WARP_THREADS) return;
     Operand guard = {.kind = OPERAND_REGISTER, .index = decoder->common.guard};
     bool is_negated = decoder->common.guard_negated;
     decoder->common.guard = NO_INDEX;

@@ -6,8 +6,9 @@
 #include "base/names.h"
 #include "base/strings.h"
 #include "ir/code/place.h"
+#include "target/limits.h"
 
-enum { MAX_LANES = 8, RESERVED_SHARED_BYTES = 1024 };
+enum { MAX_LANES = 8 };
 
 typedef struct Decoder Decoder;
 typedef LIST(Operand) OperandList;

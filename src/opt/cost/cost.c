@@ -6,9 +6,10 @@
 #include "opt/cost/ledger.h"
 #include "opt/merge.h"
 #include "opt/narrow.h"
+#include "target/limits.h"
 #include "target/occupancy.h"
 
-enum { MOST_BLOCK_THREADS = 1024, SHORT_CUT_BEFORE = 4, SHORT_CUT_AFTER = 12 };
+enum { SHORT_CUT_BEFORE = 4, SHORT_CUT_AFTER = 12 };
 
 typedef struct {
     Arena *arena;
@@ -79,7 +80,7 @@ static uint32_t block_threads_of(const Program *program, uint32_t otherwise)
 {
     const uint32_t *shape = program->required_block;
     uint64_t threads = shape[0] ? (uint64_t)shape[0] * shape[1] * shape[2] : program->max_block_threads;
-    return !threads ? otherwise : threads < MOST_BLOCK_THREADS ? (uint32_t)threads : MOST_BLOCK_THREADS;
+    return !threads ? otherwise : threads < MAX_BLOCK_THREADS ? (uint32_t)threads : MAX_BLOCK_THREADS;
 }
 
 static bool rewrite_kernel(Costing *costing, uint32_t index, Arena *scratch, KernelCost *cost)

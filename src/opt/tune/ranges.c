@@ -1,8 +1,9 @@
 // Passes over the blocks start from "nothing runs", and only let edges and loops' phis grow. Once a pass changes
 // neither, each such phi holds all that can come to it, so the ranges are true by induction.
 #include "opt/tune/ranges.h"
+#include "target/limits.h"
 
-enum { MOST_PASSES = 48, MOST_GROWTHS = 5, BLOCK_THREADS = 1024, GRID_HEIGHT = 65535, LAST_LANE = 31 };
+enum { MOST_PASSES = 48, MOST_GROWTHS = 5 };
 
 Ranges ranges_create(Arena *arena, Trace *trace, const Guards *guards, const Countdown *countdowns)
 {
@@ -58,11 +59,11 @@ static Range range_of_sum(const Ranges *ranges, Sum sum, unsigned bits, GuardPla
 // The limits are those of every GPU since sm_30.
 static Range range_of_special(Special special)
 {
-    Wide blocks = special == SPECIAL_CTAID_X || special == SPECIAL_NCTAID_X ? INT32_MAX : GRID_HEIGHT;
-    if (special <= SPECIAL_TID_Z) return (Range){0, BLOCK_THREADS - 1};
-    if (special <= SPECIAL_NTID_Z) return (Range){1, BLOCK_THREADS};
+    Wide blocks = special == SPECIAL_CTAID_X || special == SPECIAL_NCTAID_X ? INT32_MAX : MAX_GRID_YZ;
+    if (special <= SPECIAL_TID_Z) return (Range){0, MAX_BLOCK_THREADS - 1};
+    if (special <= SPECIAL_NTID_Z) return (Range){1, MAX_BLOCK_THREADS};
     if (special <= SPECIAL_CTAID_Z) return (Range){0, blocks - 1};
-    return special <= SPECIAL_NCTAID_Z ? (Range){1, blocks} : (Range){0, LAST_LANE};
+    return special <= SPECIAL_NCTAID_Z ? (Range){1, blocks} : (Range){0, WARP_THREADS - 1};
 }
 
 static Range range_of_pure(const Ranges *ranges, uint32_t index, GuardPlace place)

@@ -7,9 +7,10 @@
 #include "opt/cost/variant.h"
 #include "opt/tune/compose.h"
 #include "opt/tune/draft.h"
+#include "target/limits.h"
 #include "target/occupancy.h"
 
-enum { WARP_THREADS = 32, BLOCK_THREADS = 1024, REGISTER_STEP = 8, MOST_REGISTERS = 255 };
+enum { REGISTER_STEP = 8 };
 
 typedef struct {
     Draft draft;
@@ -108,7 +109,7 @@ static bool keeps_occupancy(Arch arch, const KernelResources *before, uint32_t r
     if (occupancy_of(arch, before, WARP_THREADS) < 0)
         return (registers + REGISTER_STEP - 1) / REGISTER_STEP <=
                (before->registers + REGISTER_STEP - 1) / REGISTER_STEP;
-    for (uint32_t threads = WARP_THREADS; threads <= BLOCK_THREADS; threads += WARP_THREADS)
+    for (uint32_t threads = WARP_THREADS; threads <= MAX_BLOCK_THREADS; threads += WARP_THREADS)
         if (occupancy_of(arch, &after, threads) < occupancy_of(arch, before, threads)) return false;
     return true;
 }
@@ -116,7 +117,7 @@ static bool keeps_occupancy(Arch arch, const KernelResources *before, uint32_t r
 static void cap_registers(Tuner *tuner, Kernel *kernel)
 {
     uint32_t most = kernel->before.registers;
-    while (most < MOST_REGISTERS && keeps_occupancy(tuner->assembler.arch, &kernel->before, most + 1)) most++;
+    while (most < MAX_THREAD_REGISTERS && keeps_occupancy(tuner->assembler.arch, &kernel->before, most + 1)) most++;
     PtxDirective cap = {.name = "maxnreg"};
     LIST_PUSH(tuner->arena, cap.words, arena_format(tuner->arena, "%u", most));
     PtxFunction *function = &tuner->module.functions.items[kernel->draft.function];
