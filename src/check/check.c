@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/hunt.h"
 #include "check/model/assumed.h"
 #include "check/passes.h"
 #include "check/prove/suggest.h"
+#include "check/witness/falsify.h"
 
 // Budgets count steps, so that a result is the same on any machine. Those for work grow with the kernel's length.
 enum {
@@ -32,7 +32,7 @@ typedef struct {
     Influences influences;
     Symbolic symbolic;
     Obligations obligations;
-    Hunt hunt;
+    Falsifier falsifier;
     uint64_t length; // in instructions
 } Checker;
 
@@ -55,7 +55,7 @@ static void find_obligations(Checker *checker, bool with_edges)
                                    &checker->guards,  &checker->loops,          .with_edges = with_edges};
     symbolic_evaluate(&checker->symbolic);
     checker->obligations = obligations_find(&checker->symbolic, &checker->influences);
-    checker->hunt.search.choice.with_edges = with_edges;
+    checker->falsifier.search.choice.with_edges = with_edges;
 }
 
 static void prove_obligations(Checker *checker, Effort effort, unsigned max_failures)
@@ -84,7 +84,7 @@ static void ask_solver(Checker *checker)
         for (uint32_t k = 0; k < model->inputs.count; k++) seed[k] = RANGE_INFINITY;
         calls++;
         Answer answer = obligation_ask_solver(&checker->obligations, obligation, &checker->solver, seed);
-        if (answer == CLAIM_MAY_FAIL) hunt_from_seed(&checker->hunt, obligation, seed);
+        if (answer == CLAIM_MAY_FAIL) falsify_from_seed(&checker->falsifier, obligation, seed);
         if (answer != CLAIM_HOLDS) return;
     }
 }
@@ -97,10 +97,11 @@ static void decide(Checker *checker, bool only_proves)
         prove_obligations(checker, EFFORT_FULL, 1);
         return;
     }
-    hunt_obligations(&checker->hunt, 0, SHORT_ATTEMPTS, work);
-    if (!checker->hunt.findings.count) prove_obligations(checker, EFFORT_FULL, MAX_FAILED_PROOFS);
-    hunt_obligations(&checker->hunt, SHORT_ATTEMPTS, LONG_ATTEMPTS, checker->hunt.findings.count ? work / 4 : work);
-    if (!checker->hunt.findings.count) ask_solver(checker);
+    falsify_obligations(&checker->falsifier, 0, SHORT_ATTEMPTS, work);
+    if (!checker->falsifier.findings.count) prove_obligations(checker, EFFORT_FULL, MAX_FAILED_PROOFS);
+    falsify_obligations(&checker->falsifier, SHORT_ATTEMPTS, LONG_ATTEMPTS,
+                        checker->falsifier.findings.count ? work / 4 : work);
+    if (!checker->falsifier.findings.count) ask_solver(checker);
 }
 
 static Location keep_location(Checker *checker, Location location)
@@ -133,7 +134,7 @@ static const char *reason_for(const Checker *checker, const Obligation *obligati
 static void give_verdict(Checker *checker, KernelResult *result)
 {
     const Ssa *ssa = &checker->prepared.ssa;
-    result->verdict = checker->hunt.findings.count ? VERDICT_FINDING : VERDICT_PROVED;
+    result->verdict = checker->falsifier.findings.count ? VERDICT_FINDING : VERDICT_PROVED;
     for (uint32_t i = 0; i < checker->obligations.list.count; i++) {
         const Obligation *obligation = &checker->obligations.list.items[i];
         result->has_open_wrap |=
@@ -184,7 +185,7 @@ static bool lacks_a_multiple(const Model *model)
 
 static bool assumptions_can_hold(Checker *checker, const CheckRequest *request, Error *error)
 {
-    if (!request->assumption_count || search_meets_assumptions(&checker->hunt.search)) return true;
+    if (!request->assumption_count || search_meets_assumptions(&checker->falsifier.search)) return true;
     find_obligations(checker, true);
     Claim nothing_runs = {.guard = checker->guards.of_block[0], .allowed = {1, 1}};
     bool is_absurd = lacks_a_multiple(&checker->prepared.model);
@@ -222,21 +223,21 @@ void check_sort_findings(KernelResult *result)
 // A value that only just passes its range is a note, unless the assumptions state that very launch.
 static void check_edges(Checker *checker, bool wants_notes, KernelResult *result)
 {
-    Hunt *hunt = &checker->hunt;
-    InputSet stated = level_stated_inputs(&hunt->search, &checker->symbolic);
-    uint32_t known = hunt->findings.count;
+    Falsifier *falsifier = &checker->falsifier;
+    InputSet stated = level_stated_inputs(&falsifier->search, &checker->symbolic);
+    uint32_t known = falsifier->findings.count;
     wants_notes &= !known;
     if (!wants_notes && !stated) return;
     find_obligations(checker, true);
     for (uint32_t i = 0; i < checker->obligations.list.count && !wants_notes; i++)
         checker->obligations.list.items[i].is_proved =
-            !level_is_stated(&hunt->search, stated, checker->obligations.list.items[i].value);
+            !level_is_stated(&falsifier->search, stated, checker->obligations.list.items[i].value);
     prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
-    hunt_obligations(hunt, 0, SHORT_ATTEMPTS, BASE_WORK);
+    falsify_obligations(falsifier, 0, SHORT_ATTEMPTS, BASE_WORK);
     // An edge is a narrow window, which growing by factors steps over.
-    if (!hunt->findings.count) ask_solver(checker);
-    for (uint32_t i = known; i < hunt->findings.count; i++)
-        if (hunt->findings.items[i].level > LEVEL_NOTE) result->verdict = VERDICT_FINDING;
+    if (!falsifier->findings.count) ask_solver(checker);
+    for (uint32_t i = known; i < falsifier->findings.count; i++)
+        if (falsifier->findings.items[i].level > LEVEL_NOTE) result->verdict = VERDICT_FINDING;
 }
 
 static bool check_prepared(Checker *checker, const CheckRequest *request, KernelResult *result, Error *error)
@@ -247,8 +248,9 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     checker->guards = guards_find(model->ssa);
     checker->loops = loops_find(model->ssa);
     checker->influences = influences_find(model);
-    checker->hunt = (Hunt){.arena = checker->results, .obligations = &checker->obligations, .memory = request->memory};
-    search_create(&checker->hunt.search, model, &checker->guards, &checker->loops, &checker->influences);
+    checker->falsifier =
+        (Falsifier){.arena = checker->results, .obligations = &checker->obligations, .memory = request->memory};
+    search_create(&checker->falsifier.search, model, &checker->guards, &checker->loops, &checker->influences);
     if (!assumptions_can_hold(checker, request, error)) return false;
     result->reason = reason_to_skip(model->ssa);
     if (result->reason) {
@@ -266,9 +268,9 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     give_verdict(checker, result);
     list_deliberate_wraps(checker, result);
     if (!request->checks_only_alignment) check_edges(checker, request->wants_notes, result);
-    findings_drop_side_issues(&checker->hunt);
-    result->findings = checker->hunt.findings.items;
-    result->finding_count = checker->hunt.findings.count;
+    findings_drop_side_issues(&checker->falsifier);
+    result->findings = checker->falsifier.findings.items;
+    result->finding_count = checker->falsifier.findings.count;
     result->wants_types = model->wants_types;
     check_sort_findings(result);
     return true;

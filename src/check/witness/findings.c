@@ -1,6 +1,6 @@
 // Replays witnesses, and keeps the gravest finding for each line.
-#include "check/hunt.h"
-#include "check/witness.h"
+#include "check/witness/falsify.h"
+#include "check/witness/witness.h"
 
 // A line that has a warning may have several sites, of which another gives an error.
 enum { MAX_WITNESSES_PER_LINE = 4 };
@@ -10,24 +10,24 @@ static bool same_line(Location a, Location b)
     return a.source.line ? a.source.line == b.source.line && a.source.file == b.source.file : a.ptx_line == b.ptx_line;
 }
 
-static uint32_t finding_for(const Hunt *hunt, const Evidence *evidence)
+static uint32_t finding_for(const Falsifier *falsifier, const Evidence *evidence)
 {
     Location place = diagnose_place(evidence);
     Rule rule = diagnose_rule(evidence);
-    for (uint32_t i = 0; i < hunt->findings.count; i++) {
+    for (uint32_t i = 0; i < falsifier->findings.count; i++) {
         // A later operation that wraps with the same line's narrowed value is the same fault.
-        Rule known = hunt->findings.items[i].rule;
+        Rule known = falsifier->findings.items[i].rule;
         bool is_alike = known == rule || (known <= RULE_INDEX_TRUNCATION && rule <= RULE_INDEX_TRUNCATION);
-        if (is_alike && same_line(hunt->lines.items[i].location, place)) return i;
+        if (is_alike && same_line(falsifier->lines.items[i].location, place)) return i;
     }
     return NO_INDEX;
 }
 
-bool findings_may_gain(const Hunt *hunt, const Evidence *evidence)
+bool findings_may_gain(const Falsifier *falsifier, const Evidence *evidence)
 {
-    uint32_t known = finding_for(hunt, evidence);
-    return known == NO_INDEX || (hunt->findings.items[known].level != LEVEL_ERROR &&
-                                 hunt->lines.items[known].witnesses < MAX_WITNESSES_PER_LINE);
+    uint32_t known = finding_for(falsifier, evidence);
+    return known == NO_INDEX || (falsifier->findings.items[known].level != LEVEL_ERROR &&
+                                 falsifier->lines.items[known].witnesses < MAX_WITNESSES_PER_LINE);
 }
 
 static bool is_broken(const Trial *trial, const Obligation *obligation)
@@ -53,9 +53,9 @@ static bool may_break_sooner(const Evidence *evidence, const Obligation *other)
     return symbolic_range(evidence->symbolic, other->subject).high / 2 >= reach;
 }
 
-void findings_settle(Hunt *hunt, const Evidence *evidence)
+void findings_settle(Falsifier *falsifier, const Evidence *evidence)
 {
-    Search *search = &hunt->search;
+    Search *search = &falsifier->search;
     const Ssa *ssa = search->model->ssa;
     uint32_t site = evidence->event.site;
     bool *is_fed = ARENA_NEW(ssa->arena, bool, ssa->values.count);
@@ -67,8 +67,8 @@ void findings_settle(Hunt *hunt, const Evidence *evidence)
                     : evidence->event.parting.exact < 0        ? NOT_TOO_SMALL
                                                                : NOT_TOO_LARGE;
     Location line = diagnose_location(ssa, site);
-    for (uint32_t i = 0; i < hunt->obligations->list.count; i++) {
-        Obligation *other = &hunt->obligations->list.items[i];
+    for (uint32_t i = 0; i < falsifier->obligations->list.count; i++) {
+        Obligation *other = &falsifier->obligations->list.items[i];
         if (!obligation_is_open(other) || other->demand != demand) continue;
         other->is_settled =
             other->value == site ||
@@ -79,16 +79,16 @@ void findings_settle(Hunt *hunt, const Evidence *evidence)
     search->is_wanted[site] = false;
 }
 
-Evidence findings_evidence(Hunt *hunt, uint32_t site)
+Evidence findings_evidence(Falsifier *falsifier, uint32_t site)
 {
-    Evidence evidence = diagnose_evidence(hunt->arena, &hunt->search, hunt->obligations, site);
-    evidence.memory = hunt->memory;
+    Evidence evidence = diagnose_evidence(falsifier->arena, &falsifier->search, falsifier->obligations, site);
+    evidence.memory = falsifier->memory;
     return evidence;
 }
 
-static bool confirm(Hunt *hunt, uint32_t site, Finding *finding)
+static bool confirm(Falsifier *falsifier, uint32_t site, Finding *finding)
 {
-    return witness_confirm(hunt->arena, &hunt->search, site, &finding->launch, &finding->effect);
+    return witness_confirm(falsifier->arena, &falsifier->search, site, &finding->launch, &finding->effect);
 }
 
 static bool is_graver(const Finding *finding, const Finding *other)
@@ -96,78 +96,78 @@ static bool is_graver(const Finding *finding, const Finding *other)
     return finding->level != other->level ? finding->level > other->level : finding->strangeness < other->strangeness;
 }
 
-static void keep_finding(Hunt *hunt, Evidence *evidence, Finding *finding)
+static void keep_finding(Falsifier *falsifier, Evidence *evidence, Finding *finding)
 {
-    uint32_t known = finding_for(hunt, evidence);
+    uint32_t known = finding_for(falsifier, evidence);
     Location place = diagnose_place(evidence);
     diagnose_finding(evidence, finding);
-    hunt->failed_replays -= hunt->failed_replays > 0;
+    falsifier->failed_replays -= falsifier->failed_replays > 0;
     if (known == NO_INDEX) {
-        LIST_PUSH(hunt->arena, hunt->findings, *finding);
-        LIST_PUSH(hunt->search.model->ssa->arena, hunt->lines, (FaultyLine){place, 1});
+        LIST_PUSH(falsifier->arena, falsifier->findings, *finding);
+        LIST_PUSH(falsifier->search.model->ssa->arena, falsifier->lines, (FaultyLine){place, 1});
         return;
     }
-    hunt->lines.items[known].witnesses++;
-    if (is_graver(finding, &hunt->findings.items[known])) hunt->findings.items[known] = *finding;
+    falsifier->lines.items[known].witnesses++;
+    if (is_graver(finding, &falsifier->findings.items[known])) falsifier->findings.items[known] = *finding;
 }
 
-bool findings_report(Hunt *hunt, uint32_t site, const Choice *overshooting, Grade grade)
+bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshooting, Grade grade)
 {
-    Search *search = &hunt->search;
+    Search *search = &falsifier->search;
     Finding finding = {0};
     Choice smallest = search_copy_choice(search);
     search_take_choice(search, overshooting);
     if (!trial_event(&search->trial, site)) overshooting = &smallest;
     choice_copy(&search->choice, &smallest);
     unsigned unfinished = search->unfinished_replays;
-    if (!confirm(hunt, site, &finding)) {
+    if (!confirm(falsifier, site, &finding)) {
         if (search->unfinished_replays > unfinished) return false;
         choice_copy(&search->choice, overshooting);
-        if (!confirm(hunt, site, &finding)) return false;
+        if (!confirm(falsifier, site, &finding)) return false;
     }
     Choice shown = search_copy_choice(search);
     search_take_choice(search, overshooting);
-    Evidence blamed = findings_evidence(hunt, site);
-    findings_settle(hunt, &blamed);
+    Evidence blamed = findings_evidence(falsifier, site);
+    findings_settle(falsifier, &blamed);
     search_take_choice(search, &shown);
-    Evidence evidence = findings_evidence(hunt, site);
+    Evidence evidence = findings_evidence(falsifier, site);
     evidence.culprit = blamed.culprit, evidence.is_given = blamed.is_given, evidence.is_narrowed = blamed.is_narrowed;
     evidence.grade = grade;
-    keep_finding(hunt, &evidence, &finding);
+    keep_finding(falsifier, &evidence, &finding);
     return true;
 }
 
-bool findings_report_counter(Hunt *hunt, Obligation *obligation, uint32_t site, Grade grade)
+bool findings_report_counter(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade grade)
 {
     Finding finding = {0};
-    if (site == NO_INDEX || !confirm(hunt, site, &finding)) return false;
-    Evidence evidence = findings_evidence(hunt, site);
+    if (site == NO_INDEX || !confirm(falsifier, site, &finding)) return false;
+    Evidence evidence = findings_evidence(falsifier, site);
     evidence.obligation = obligation;
     evidence.culprit = obligation->value;
     evidence.is_given = evidence.is_narrowed = false;
     evidence.grade = grade;
     obligation->is_settled = true;
-    keep_finding(hunt, &evidence, &finding);
+    keep_finding(falsifier, &evidence, &finding);
     return true;
 }
 
-static bool line_has_error(const Hunt *hunt, Location line)
+static bool line_has_error(const Falsifier *falsifier, Location line)
 {
-    for (uint32_t i = 0; i < hunt->findings.count; i++)
-        if (hunt->findings.items[i].level == LEVEL_ERROR &&
-            location_shares_line(hunt->findings.items[i].location, line))
+    for (uint32_t i = 0; i < falsifier->findings.count; i++)
+        if (falsifier->findings.items[i].level == LEVEL_ERROR &&
+            location_shares_line(falsifier->findings.items[i].location, line))
             return true;
     return false;
 }
 
-void findings_drop_side_issues(Hunt *hunt)
+void findings_drop_side_issues(Falsifier *falsifier)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < hunt->findings.count; i++) {
-        const Finding *finding = &hunt->findings.items[i];
+    for (uint32_t i = 0; i < falsifier->findings.count; i++) {
+        const Finding *finding = &falsifier->findings.items[i];
         if (finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR ||
-            !line_has_error(hunt, finding->location))
-            hunt->findings.items[kept++] = *finding;
+            !line_has_error(falsifier, finding->location))
+            falsifier->findings.items[kept++] = *finding;
     }
-    hunt->findings.count = hunt->lines.count = kept;
+    falsifier->findings.count = falsifier->lines.count = kept;
 }

@@ -1,6 +1,6 @@
 // Writes the search's choice out as a launch that is complete in itself, and has replay confirm it.
-#ifndef CUWIDTH_CHECK_WITNESS_H
-#define CUWIDTH_CHECK_WITNESS_H
+#ifndef CUWIDTH_CHECK_WITNESS_WITNESS_H
+#define CUWIDTH_CHECK_WITNESS_WITNESS_H
 
 #include "check/result/result.h"
 #include "check/search/search.h"

@@ -1,8 +1,8 @@
 // Given a witness, looks for the launch at which users would meet the same fault soonest.
 #include <string.h>
 
-#include "check/hunt.h"
 #include "check/model/plausible.h"
+#include "check/witness/falsify.h"
 
 enum { ROUND_ATTEMPTS = 4, NEGATIVE_ATTEMPTS = 24 };
 
@@ -29,38 +29,39 @@ static void go_back(Search *search, const Bookmark *mark)
 
 typedef enum { WORKLOAD_NONE, WORKLOAD_REPORTED, WORKLOAD_TOO_LONG } WorkloadResult;
 
-static WorkloadResult report_workload(Hunt *hunt, Obligation *obligation, FailingWorkload *workload)
+static WorkloadResult report_workload(Falsifier *falsifier, Obligation *obligation, FailingWorkload *workload)
 {
-    Search *search = &hunt->search;
+    Search *search = &falsifier->search;
     Grade grade = {.workload = workload};
     unsigned unfinished = search->unfinished_replays;
     // A kernel's next workload would be as long as the one that replay could not finish.
-    if (hunt->has_long_workloads) return WORKLOAD_TOO_LONG;
-    bool is_reported = ssa_value(search->model->ssa, obligation->value)->is_counter
-                           ? findings_report_counter(hunt, obligation, counter_show_wrap(search, obligation), grade)
-                           : findings_report(hunt, workload->site, &workload->overshooting, grade);
+    if (falsifier->has_long_workloads) return WORKLOAD_TOO_LONG;
+    bool is_reported =
+        ssa_value(search->model->ssa, obligation->value)->is_counter
+            ? findings_report_counter(falsifier, obligation, counter_show_wrap(search, obligation), grade)
+            : findings_report(falsifier, workload->site, &workload->overshooting, grade);
     if (is_reported) return WORKLOAD_REPORTED;
-    hunt->has_long_workloads = search->unfinished_replays > unfinished;
+    falsifier->has_long_workloads = search->unfinished_replays > unfinished;
     search->unfinished_replays = unfinished;
-    return hunt->has_long_workloads ? WORKLOAD_TOO_LONG : WORKLOAD_NONE;
+    return falsifier->has_long_workloads ? WORKLOAD_TOO_LONG : WORKLOAD_NONE;
 }
 
 // Reports the wrap at the smallest ordinary workload that has it. Otherwise leaves the search with its witness, and
 // gives the grade for that: why no such workload fails, or one that fails but is too long to replay.
-static bool report_ordinary(Hunt *hunt, Obligation *obligation, uint32_t site, Grade *grade)
+static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade *grade)
 {
-    Search *search = &hunt->search;
+    Search *search = &falsifier->search;
     Bookmark odd = bookmark(search);
     FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
     *workload = (FailingWorkload){.smallest = search_copy_choice(search), .overshooting = search_copy_choice(search)};
     WorkloadResult result = WORKLOAD_NONE;
     for (int start = 0; start < 2 && result == WORKLOAD_NONE && !workload->has_grown; start++) {
-        if (workload_find_failing(&hunt->workloads, obligation, site, start ? &odd.choice : NULL, workload)) {
+        if (workload_find_failing(&falsifier->workloads, obligation, site, start ? &odd.choice : NULL, workload)) {
             workload->is_witness = true;
-            result = report_workload(hunt, obligation, workload);
+            result = report_workload(falsifier, obligation, workload);
         }
         if (result == WORKLOAD_REPORTED) return true;
-        if (hunt->workloads.obstacle > grade->oddity) grade->oddity = hunt->workloads.obstacle;
+        if (falsifier->workloads.obstacle > grade->oddity) grade->oddity = falsifier->workloads.obstacle;
         go_back(search, &odd);
     }
     workload->is_witness = false;
@@ -97,10 +98,10 @@ static bool find_with_ordinary_sizes(Search *search, const Obligation *obligatio
 }
 
 // The one that a witness for a site breaks, which need not be the one that was aimed at.
-static Obligation *obligation_of(const Hunt *hunt, const Event *event, Obligation *aimed_at)
+static Obligation *obligation_of(const Falsifier *falsifier, const Event *event, Obligation *aimed_at)
 {
-    for (uint32_t i = 0; i < hunt->obligations->list.count; i++) {
-        Obligation *obligation = &hunt->obligations->list.items[i];
+    for (uint32_t i = 0; i < falsifier->obligations->list.count; i++) {
+        Obligation *obligation = &falsifier->obligations->list.items[i];
         if (obligation->value == event->site && obligation->argument == event->parting.source &&
             obligation->demand == (event->parting.exact < 0 ? NOT_TOO_SMALL : NOT_TOO_LARGE))
             return obligation;
@@ -108,11 +109,11 @@ static Obligation *obligation_of(const Hunt *hunt, const Event *event, Obligatio
     return aimed_at;
 }
 
-static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *first)
+static bool report_gravest(Falsifier *falsifier, Obligation *aimed_at, const Evidence *first)
 {
-    Search *search = &hunt->search;
+    Search *search = &falsifier->search;
     uint32_t site = first->event.site;
-    Obligation *obligation = obligation_of(hunt, &first->event, aimed_at);
+    Obligation *obligation = obligation_of(falsifier, &first->event, aimed_at);
     Grade grade = {0};
     Rule rule = diagnose_rule(first);
     bool is_graded =
@@ -125,34 +126,34 @@ static bool report_gravest(Hunt *hunt, Obligation *aimed_at, const Evidence *fir
         find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
     } else if (rule == RULE_NEGATIVE_OFFSET) {
         grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site);
-    } else if (report_ordinary(hunt, obligation, site, &grade)) {
+    } else if (report_ordinary(falsifier, obligation, site, &grade)) {
         return true;
     }
     Choice overshooting = search_copy_choice(search);
     shrink_witness(search, site);
-    return findings_report(hunt, site, &overshooting, grade);
+    return findings_report(falsifier, site, &overshooting, grade);
 }
 
 // Most kernels have no witness, and so never need these.
-static void prepare_to_grade(Hunt *hunt)
+static void prepare_to_grade(Falsifier *falsifier)
 {
-    Search *search = &hunt->search;
+    Search *search = &falsifier->search;
     if (search->roles) return;
-    hunt->roles = roles_find(search->model, search->trial.loops, search->influences);
-    search->roles = &hunt->roles;
-    hunt->workloads = workloads_create(search);
+    falsifier->roles = roles_find(search->model, search->trial.loops, search->influences);
+    search->roles = &falsifier->roles;
+    falsifier->workloads = workloads_create(search);
 }
 
-bool grade_witness(Hunt *hunt, Obligation *obligation, uint32_t site)
+bool grade_witness(Falsifier *falsifier, Obligation *obligation, uint32_t site)
 {
-    prepare_to_grade(hunt);
-    if (ssa_value(hunt->search.model->ssa, obligation->value)->is_counter) {
+    prepare_to_grade(falsifier);
+    if (ssa_value(falsifier->search.model->ssa, obligation->value)->is_counter) {
         Grade grade = {0};
-        return (!hunt->search.choice.with_edges && report_ordinary(hunt, obligation, site, &grade)) ||
-               findings_report_counter(hunt, obligation, site, grade);
+        return (!falsifier->search.choice.with_edges && report_ordinary(falsifier, obligation, site, &grade)) ||
+               findings_report_counter(falsifier, obligation, site, grade);
     }
-    Evidence first = findings_evidence(hunt, site);
-    if (findings_may_gain(hunt, &first)) return report_gravest(hunt, obligation, &first);
-    findings_settle(hunt, &first);
+    Evidence first = findings_evidence(falsifier, site);
+    if (findings_may_gain(falsifier, &first)) return report_gravest(falsifier, obligation, &first);
+    findings_settle(falsifier, &first);
     return true;
 }

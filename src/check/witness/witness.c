@@ -1,4 +1,4 @@
-#include "check/witness.h"
+#include "check/witness/witness.h"
 
 #include <math.h>
 #include <stdlib.h>
