@@ -28,9 +28,10 @@ uint32_t probe_position(const Instrumenter *it, const Instruction *instruction)
 {
     uint32_t position = instruction->statement;
     if (it->effect->kind != EFFECT_WRONG_VALUE || instruction->operation.op != OP_CALL) return position;
-    while (position && !statement_at(it, --position)) continue;
-    return position && string_after(statement_at(it, position)->mnemonic, "st.param") ? position
-                                                                                      : instruction->statement;
+    const Instruction *before = instruction, *first = it->function->instructions;
+    while (before > first && before->statement == position) before--;
+    bool passes_argument = before->operation.op == OP_STORE && before->traits & TRAIT_PARAMETER;
+    return passes_argument ? before->statement : position;
 }
 
 // Only the first sighting counts, so it sets the arrivals back for good.

@@ -90,11 +90,11 @@ static void divert_additions(Instrumenter *it, const PtxInstruction *statement, 
 }
 
 // A whole warp must run an `.aligned` statement, and another block's shared memory has addresses of its own.
-static bool can_be_skipped(const PtxInstruction *statement, AddressOperand side)
+static bool can_be_skipped(const Instruction *access, AddressOperand side)
 {
     bool is_open = side.space == SPACE_GLOBAL || side.space == SPACE_GENERIC || side.space == SPACE_SHARED;
-    return is_open && side.decoded->kind == OPERAND_REGISTER && !strstr(statement->mnemonic, "::cluster") &&
-           !strstr(statement->mnemonic, ".aligned");
+    return is_open && side.decoded->kind == OPERAND_REGISTER &&
+           !(access->traits & (TRAIT_OTHER_BLOCK | TRAIT_WHOLE_WARP));
 }
 
 void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
@@ -102,7 +102,7 @@ void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instr
     AddressOperand side = side_of(it, statement, access, false);
     bool is_private = it->course->local && is_probed(it, access);
     bool counts = it->course->counter.total && is_counting(access) && side.space != SPACE_SHARED;
-    if (!side.base || !(is_private || counts || can_be_skipped(statement, side))) {
+    if (!side.base || !(is_private || counts || can_be_skipped(access, side))) {
         editor_keep(&it->editor);
         return;
     }
@@ -110,7 +110,7 @@ void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instr
     if (counts) divert_additions(it, statement, access, side);
     if (is_private) // nothing tells where another thread's local memory ends
         add_ptx(it, "and.pred #runs, #runs, #own;");
-    else if (can_be_skipped(statement, side))
+    else if (can_be_skipped(access, side))
         skip_faults(it, statement, access, side);
     editor_add(&it->editor, statement->mnemonic, statement->operands, statement->operand_count)->guard =
         "%cuwidth_runs";

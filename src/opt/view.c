@@ -22,12 +22,3 @@ bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, 
     ssa->scratch = NULL;
     return true;
 }
-
-const Function *program_function_of(const Program *program, const Instruction *instruction)
-{
-    const Function *function = program->functions;
-    while ((uintptr_t)instruction - (uintptr_t)function->instructions >=
-           function->instruction_count * sizeof *instruction)
-        function++;
-    return function;
-}

@@ -16,9 +16,6 @@ typedef struct {
 bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, Signature signature, KernelView *view,
                  Error *error);
 
-// The function that holds an instruction.
-const Function *program_function_of(const Program *program, const Instruction *instruction);
-
 static inline const Function *view_function_of(const KernelView *view, const Instruction *instruction)
 {
     return program_function_of(&view->program, instruction);

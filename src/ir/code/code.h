@@ -3,12 +3,10 @@
 #ifndef CUWIDTH_IR_CODE_CODE_H
 #define CUWIDTH_IR_CODE_CODE_H
 
-#include "base/arena.h"
-#include "base/error.h"
+#include "front/ptx/body.h"
 #include "ir/code/operation.h"
-
-struct PtxModule;
-struct PtxVariable;
+#include "ir/code/special.h"
+#include "ir/code/traits.h"
 
 // Generic addresses. Global and constant addresses are generic as they stand.
 // The windows keep clear of where Linux puts a stack, since a program can hand a kernel a pointer into its own.
@@ -22,53 +20,6 @@ struct PtxVariable;
 #define CONSTANT_RANGE_BYTES UINT64_C(0x10000000000)
 // Without a Placement, the address of Program.functions[i] is this plus i.
 #define FUNCTION_ADDRESSES UINT64_C(0x7ffb00000000)
-
-typedef enum {
-    SPECIAL_TID_X,
-    SPECIAL_TID_Y,
-    SPECIAL_TID_Z,
-    SPECIAL_NTID_X,
-    SPECIAL_NTID_Y,
-    SPECIAL_NTID_Z,
-    SPECIAL_CTAID_X,
-    SPECIAL_CTAID_Y,
-    SPECIAL_CTAID_Z,
-    SPECIAL_NCTAID_X,
-    SPECIAL_NCTAID_Y,
-    SPECIAL_NCTAID_Z,
-    SPECIAL_LANEID,
-    SPECIAL_WARPID,
-    SPECIAL_DYNAMIC_SHARED_BYTES,
-    SPECIAL_OTHER, // the first of those that the analysis takes as unknown
-} Special;
-
-// Whether it says where a thread is, as threadIdx does, rather than how large the launch is.
-static inline bool special_is_position(uint32_t special)
-{
-    return special <= SPECIAL_TID_Z || (special >= SPECIAL_CTAID_X && special <= SPECIAL_CTAID_Z) ||
-           special == SPECIAL_LANEID;
-}
-
-static inline bool special_is_size(uint32_t special)
-{
-    return special < SPECIAL_LANEID && !special_is_position(special);
-}
-
-// The `value` of an operand that is SPECIAL_OTHER.
-typedef enum {
-    OTHER_UNKNOWN,
-    OTHER_ZERO,
-    OTHER_ONE,
-    OTHER_CLOCK,
-    OTHER_MULTIPROCESSOR,
-    OTHER_MULTIPROCESSOR_COUNT,
-    OTHER_WARP_COUNT,
-    OTHER_GRID_NUMBER,
-    OTHER_SHARED_BYTES,
-    OTHER_ALL_SHARED_BYTES, // with what the system reserves
-    OTHER_WORKSPACE_HIGH,   // the two halves of an address, where a cooperative launch keeps its barrier
-    OTHER_WORKSPACE_LOW,
-} OtherSpecial;
 
 typedef enum {
     OPERAND_NONE, // the sink `_`
@@ -115,7 +66,8 @@ typedef struct {
     uint8_t sign_bits; // if not 0, exact arithmetic takes its constants' signs at this width; see ir/code/unread_bits.h
     uint32_t statement; // index of the statement in the function's PTX body
     uint32_t ptx_line;
-    const char *mnemonic; // of the statement, such as "ld.global.v4.f32"
+    uint32_t traits;      // of the statement: a set of StatementTrait
+    const char *mnemonic; // of the statement, such as "ld.global.v4.f32"; only to be shown
     // Of an OP_UNKNOWN that may do anything: a sentence that names what is not known. Otherwise NULL.
     const char *not_known;
     SourcePlace place;
@@ -138,6 +90,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_defined;           // false for vprintf, __assertfail and other externs
+    PtxBody body;              // the statements that it was decoded from
     Instruction *instructions; // control never runs off the end
     uint32_t instruction_count;
     uint8_t *register_bits; // 1, 8, 16, 32 or 64
@@ -163,21 +116,34 @@ typedef struct {
 } Program;
 
 // Decodes the kernel that is the module's function number `kernel`. Threads may do so on one module at once.
-bool code_decode(Arena *arena, const struct PtxModule *module, uint32_t kernel, Program *program, Error *error);
+bool code_decode(Arena *arena, const PtxModule *module, uint32_t kernel, Program *program, Error *error);
+// The same with another body for the kernel.
+bool code_decode_edited(Arena *arena, const PtxModule *module, uint32_t kernel, PtxBody body, Program *program,
+                        Error *error);
+
+// The function that holds an instruction.
+static inline const Function *program_function_of(const Program *program, const Instruction *instruction)
+{
+    const Function *function = program->functions;
+    while ((uintptr_t)instruction - (uintptr_t)function->instructions >=
+           function->instruction_count * sizeof *instruction)
+        function++;
+    return function;
+}
 
 // Where a module is on a device, so that its kernels agree on every address.
 typedef struct {
-    uint64_t (*place_variable)(void *context, const struct PtxVariable *declaration); // in global or constant memory
+    uint64_t (*place_variable)(void *context, const PtxVariable *declaration); // in global or constant memory
     void *context;
     uint64_t first_function; // the module's function number i is at this plus i
 } Placement;
 
 // Decodes a kernel that is to run. An indirect call reaches every function that it could, the instructions that only
-// src/grid runs are decoded too, and of the variables only those declared inside a function have initializers.
-bool code_decode_placed(Arena *arena, const struct PtxModule *module, uint32_t kernel, const Placement *placement,
+// emu/warp runs are decoded too, and of the variables only those declared inside a function have initializers.
+bool code_decode_placed(Arena *arena, const PtxModule *module, uint32_t kernel, const Placement *placement,
                         Program *program, Error *error);
 // Gives a program that has no functions, and all of the module's variables in global and constant memory.
-bool code_decode_variables(Arena *arena, const struct PtxModule *module, const Placement *placement, Program *program,
+bool code_decode_variables(Arena *arena, const PtxModule *module, const Placement *placement, Program *program,
                            Error *error);
 
 #endif

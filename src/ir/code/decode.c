@@ -1,22 +1,15 @@
 // Walks a kernel and each function that it reaches, statement by statement.
 #include "ir/code/decoder.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { FRAME_ALIGNMENT = 16, MAX_BLOCK_DIMENSION = 1 << 20 };
 
-void decoder_fail(Decoder *decoder, const char *format, ...)
-{
-    char message[512];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    error_set(decoder->error, "%s:%u: %s", decoder->module->path, decoder->common.ptx_line, message);
-    longjmp(decoder->failure, 1);
-}
+static Lowering *const LOWERING_FUNCTIONS[] = {
+#define X(NAME, name) [LOWER_##NAME] = lower_##name,
+    LOWERINGS(X)
+#undef X
+};
 
 static void decode_guard(Decoder *decoder, const PtxInstruction *statement)
 {
@@ -27,7 +20,7 @@ static void decode_guard(Decoder *decoder, const PtxInstruction *statement)
     Operand predicate = {.kind = OPERAND_REGISTER, .index = guard.index};
     // Of a pair of results, the first might overwrite the guard of the second.
     if (statement->operand_count && statement->operands[0].kind == PTX_PAIR)
-        predicate = COMPUTE(decoder, typed(OP_MOV, TYPE_PRED), predicate);
+        predicate = COMPUTE(decoder, plain_operation(OP_MOV, TYPE_PRED), predicate);
     decoder->common.guard = predicate.index;
     decoder->common.guard_negated = statement->guard_negated;
 }
@@ -55,13 +48,15 @@ static void decode_unmodelled(Decoder *decoder)
 static void decode_instruction(Decoder *decoder, const PtxInstruction *statement)
 {
     decoder->statement = statement;
-    decoder->mnemonic = decoder_mnemonic(decoder, statement->mnemonic);
+    decoder->mnemonic = *mnemonic_read(&decoder->mnemonics, statement->mnemonic);
+    decoder->common.traits = decoder->mnemonic.traits;
     decoder->common.mnemonic = statement->mnemonic;
     decode_guard(decoder, statement);
-    if (!try_lowering(decoder, decoder->mnemonic.lower)) decode_unmodelled(decoder);
+    if (!try_lowering(decoder, LOWERING_FUNCTIONS[decoder->mnemonic.lowering])) decode_unmodelled(decoder);
     decoder_widen_results(decoder);
     decoder->common.guard = NO_INDEX;
     decoder->common.guard_negated = false;
+    decoder->common.traits = 0;
 }
 
 static void decode_directives(Decoder *decoder, const PtxDirective *directives, uint32_t count)
@@ -69,6 +64,13 @@ static void decode_directives(Decoder *decoder, const PtxDirective *directives, 
     for (uint32_t i = 0; i < count; i++)
         if (!ptx_directive_is_known(&directives[i]))
             decoder_emit_not_known(decoder, "directive", arena_format(decoder->arena, ".%s", directives[i].name));
+}
+
+static void decode_declaration(Decoder *decoder, const PtxVariable *declaration)
+{
+    Operand declared = decoder_declare(decoder, declaration, false);
+    if (declared.kind == OPERAND_VARIABLE && declaration->initializer.text)
+        decoder_initialize(decoder, declared.index, declaration);
 }
 
 // A label is visible throughout its scope, so this chains each scope's labels from the statement that opens it.
@@ -100,7 +102,7 @@ static uint32_t *decode_statements(Decoder *decoder)
         decoder->common.ptx_line = statement->line;
         switch (statement->kind) {
         case PTX_INSTRUCTION: decode_instruction(decoder, &statement->instruction); break;
-        case PTX_DECLARATION: decoder_declare(decoder, statement->variable, false); break;
+        case PTX_DECLARATION: decode_declaration(decoder, statement->variable); break;
         case PTX_LOCATION: decoder->common.place = place_find(&decoder->places, statement->location); break;
         case PTX_OPEN_SCOPE:
             LIST_PUSH(decoder->arena, scopes, decoder->bindings.count);
@@ -141,7 +143,9 @@ static bool link_branches(Decoder *decoder, const uint32_t *starts)
 
 static void decode_body(Decoder *decoder, const PtxFunction *source)
 {
-    if (!ptx_parse_body(decoder->arena, decoder->module, source, &decoder->body, decoder->error))
+    if (decoder->function == 0 && decoder->edited)
+        decoder->body = *decoder->edited;
+    else if (!ptx_parse_body(decoder->arena, decoder->module, source, &decoder->body, decoder->error))
         longjmp(decoder->failure, 1);
     decoder->instructions.capacity = decoder->body.count; // nearly always enough
     decoder->instructions.items = ARENA_NEW(decoder->arena, Instruction, decoder->body.count);
@@ -151,7 +155,7 @@ static void decode_body(Decoder *decoder, const PtxFunction *source)
     decode_directives(decoder, source->directives.items, source->directives.count);
     if (!link_branches(decoder, decode_statements(decoder))) return;
     decoder->common.mnemonic = "ret";
-    decoder_emit(decoder, typed(OP_RETURN, TYPE_NONE), NULL, 0, NULL, 0);
+    decoder_emit(decoder, plain_operation(OP_RETURN, TYPE_NONE), NULL, 0, NULL, 0);
 }
 
 // A vector register is passed as its elements.
@@ -189,6 +193,7 @@ static Function decode_function(Decoder *decoder, uint32_t index)
     if (function.is_defined) decode_body(decoder, source);
     decoder_leave_scope(decoder, 0);
 
+    if (function.is_defined) function.body = decoder->body;
     function.instructions = decoder->instructions.items;
     function.instruction_count = decoder->instructions.count;
     function.register_bits = decoder->register_bits.items;
@@ -254,11 +259,10 @@ static void decode_program(Decoder *decoder, uint32_t kernel, Program *program)
         decoder_fail(decoder, "'%.200s' needs clusters of blocks, which the emulator does not have", source->name);
 }
 
-bool code_decode_placed(Arena *arena, const PtxModule *module, uint32_t kernel, const Placement *placement,
-                        Program *program, Error *error)
+static bool decode_kernel(Decoder decoder, uint32_t kernel, Program *program)
 {
-    Decoder decoder = {.arena = arena, .module = module, .placement = placement, .error = error};
-    decoder.places = (PlaceFinder){.arena = arena, .module = module};
+    decoder.places = (PlaceFinder){.arena = decoder.arena, .module = decoder.module};
+    decoder.mnemonics.arena = decoder.arena;
     if (setjmp(decoder.failure)) return false;
     decode_program(&decoder, kernel, program);
     return true;
@@ -266,7 +270,20 @@ bool code_decode_placed(Arena *arena, const PtxModule *module, uint32_t kernel, 
 
 bool code_decode(Arena *arena, const PtxModule *module, uint32_t kernel, Program *program, Error *error)
 {
-    return code_decode_placed(arena, module, kernel, NULL, program, error);
+    return decode_kernel((Decoder){.arena = arena, .module = module, .error = error}, kernel, program);
+}
+
+bool code_decode_edited(Arena *arena, const PtxModule *module, uint32_t kernel, PtxBody body, Program *program,
+                        Error *error)
+{
+    return decode_kernel((Decoder){.arena = arena, .module = module, .edited = &body, .error = error}, kernel, program);
+}
+
+bool code_decode_placed(Arena *arena, const PtxModule *module, uint32_t kernel, const Placement *placement,
+                        Program *program, Error *error)
+{
+    return decode_kernel((Decoder){.arena = arena, .module = module, .placement = placement, .error = error}, kernel,
+                         program);
 }
 
 static void decode_variables(Decoder *decoder, Program *program)

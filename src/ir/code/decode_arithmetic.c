@@ -23,12 +23,12 @@ bool lower_min_max(Decoder *decoder)
     Operand sources[3];
     for (uint32_t i = 0; i < count; i++) {
         sources[i] = source_at(decoder, i + 1, operation.type);
-        if (takes_magnitudes) sources[i] = COMPUTE(decoder, typed(OP_ABS, operation.type), sources[i]);
+        if (takes_magnitudes) sources[i] = COMPUTE(decoder, plain_operation(OP_ABS, operation.type), sources[i]);
     }
     if (count == 2 && type_is_integer(operation.type) && operation.flags & FLAG_RELU) {
-        sources[0] = COMPUTE(decoder, typed(operation.op, operation.type), sources[0], sources[1]);
+        sources[0] = COMPUTE(decoder, plain_operation(operation.op, operation.type), sources[0], sources[1]);
         sources[1] = constant_operand(0);
-        operation = typed(OP_MAX, operation.type);
+        operation = plain_operation(OP_MAX, operation.type);
     }
     Operand first = count == 3 ? COMPUTE(decoder, operation, sources[0], sources[1]) : sources[0];
     ASSIGN(decoder, result_at(decoder, 0, operation.type), operation, first, sources[count - 1]);
@@ -44,7 +44,8 @@ static Operand product_of_sources(Decoder *decoder, Operation product)
 bool lower_multiply_add_high(Decoder *decoder)
 {
     Operation add = decoder->mnemonic.operation;
-    Operand high = product_of_sources(decoder, typed(OP_MUL_HIGH, add.type)), addend = source_at(decoder, 3, add.type);
+    Operand high = product_of_sources(decoder, plain_operation(OP_MUL_HIGH, add.type)),
+            addend = source_at(decoder, 3, add.type);
     ASSIGN(decoder, result_at(decoder, 0, add.type), add, high, addend);
     return true;
 }
@@ -56,14 +57,14 @@ bool lower_multiply24(Decoder *decoder)
     Type type = last.type, wide = integer_type(64, type_is_signed(type));
     Operand factors[2], product;
     for (uint32_t i = 0; i < 2; i++)
-        factors[i] = COMPUTE(decoder, typed(OP_EXTRACT_BITS, type), source_at(decoder, i + 1, type),
+        factors[i] = COMPUTE(decoder, plain_operation(OP_EXTRACT_BITS, type), source_at(decoder, i + 1, type),
                              constant_operand(0), constant_operand(24));
     if (decoder_has_word(decoder, "hi")) {
-        product = COMPUTE(decoder, changing(OP_MUL_WIDE, wide, type), factors[0], factors[1]);
-        product = COMPUTE(decoder, typed(OP_SHR, wide), product, constant_operand(16));
-        product = COMPUTE(decoder, changing(OP_NARROW, type, wide), product);
+        product = COMPUTE(decoder, converting_operation(OP_MUL_WIDE, wide, type), factors[0], factors[1]);
+        product = COMPUTE(decoder, plain_operation(OP_SHR, wide), product, constant_operand(16));
+        product = COMPUTE(decoder, converting_operation(OP_NARROW, type, wide), product);
     } else {
-        product = COMPUTE(decoder, typed(OP_MUL, type), factors[0], factors[1]);
+        product = COMPUTE(decoder, plain_operation(OP_MUL, type), factors[0], factors[1]);
     }
     Operand addend = last.op == OP_ADD ? source_at(decoder, 3, type) : (Operand){0};
     ASSIGN(decoder, result_at(decoder, 0, type), last, product, addend);
@@ -73,7 +74,7 @@ bool lower_multiply24(Decoder *decoder)
 // Returns a + b or a - b, and gives whether that carried or borrowed.
 static Operand step_with_carry(Decoder *decoder, Operation step, Operand a, Operand b, Operand *carried)
 {
-    Operation below = comparing(COMPARE_LT, integer_type(type_bits(step.type), false));
+    Operation below = comparing_operation(COMPARE_LT, integer_type(type_bits(step.type), false));
     Operand value = COMPUTE(decoder, step, a, b);
     *carried = step.op == OP_ADD ? COMPUTE(decoder, below, value, a) : COMPUTE(decoder, below, a, b);
     return value;
@@ -87,23 +88,23 @@ bool lower_with_carry(Decoder *decoder)
     Operation operation = decoder->mnemonic.operation;
     Type type = operation.type;
     bool multiplies = operation.op == OP_MAD, subtracts = operation.op == OP_SUB;
-    Operation step = typed(multiplies ? OP_ADD : operation.op, type), product = typed(OP_MUL, type);
+    Operation step = plain_operation(multiplies ? OP_ADD : operation.op, type), product = plain_operation(OP_MUL, type);
     step.mode = product.mode = WORD_OF_CHAIN;
-    if (decoder_has_word(decoder, "hi")) product = typed(OP_MUL_HIGH, type);
+    if (decoder_has_word(decoder, "hi")) product = plain_operation(OP_MUL_HIGH, type);
     if (decoder->carry.kind == OPERAND_NONE) decoder->carry = decoder_new_register(decoder, 1);
 
     Operand a = multiplies ? product_of_sources(decoder, product) : source_at(decoder, 1, type);
     Operand carried, value = step_with_carry(decoder, step, a, source_at(decoder, multiplies ? 3 : 2, type), &carried);
     if (*decoder->mnemonic.shape) {
-        Operand one = COMPUTE(decoder, typed(OP_SELECT, type), constant_operand(!subtracts),
+        Operand one = COMPUTE(decoder, plain_operation(OP_SELECT, type), constant_operand(!subtracts),
                               constant_operand(subtracts), decoder->carry);
         Operand carried_again;
         value = step_with_carry(decoder, step, value, one, &carried_again);
-        carried = COMPUTE(decoder, typed(OP_OR, TYPE_PRED), carried, carried_again);
+        carried = COMPUTE(decoder, plain_operation(OP_OR, TYPE_PRED), carried, carried_again);
     }
     if (decoder_has_word(decoder, "cc"))
-        ASSIGN(decoder, decoder->carry, typed(subtracts ? OP_NOT : OP_MOV, TYPE_PRED), carried);
-    ASSIGN(decoder, result_at(decoder, 0, type), typed(OP_MOV, type), value);
+        ASSIGN(decoder, decoder->carry, plain_operation(subtracts ? OP_NOT : OP_MOV, TYPE_PRED), carried);
+    ASSIGN(decoder, result_at(decoder, 0, type), plain_operation(OP_MOV, type), value);
     return true;
 }
 
@@ -112,7 +113,7 @@ bool lower_dot(Decoder *decoder)
     Operation named = decoder->mnemonic.operation;
     unsigned signs =
         (type_is_signed(named.type) ? DOT_FIRST_SIGNED : 0U) | (type_is_signed(named.from) ? DOT_SECOND_SIGNED : 0U);
-    Operation dot = typed(named.op, signs ? TYPE_S32 : TYPE_U32);
+    Operation dot = plain_operation(named.op, signs ? TYPE_S32 : TYPE_U32);
     dot.mode = (uint8_t)(signs | (decoder_has_word(decoder, "hi") ? DOT_HIGH : 0U));
     Operand sources[MAX_PURE_SOURCES] = {0};
     for (uint32_t i = 0; i < 3; i++) sources[i] = source_at(decoder, i + 1, dot.type);
@@ -131,15 +132,16 @@ static Op combiner(const Decoder *decoder)
 static Operand combine(Decoder *decoder, Operand condition, uint32_t other)
 {
     Op op = combiner(decoder);
-    return op == OP_MOV ? condition
-                        : COMPUTE(decoder, typed(op, TYPE_PRED), condition, source_at(decoder, other, TYPE_PRED));
+    return op == OP_MOV
+               ? condition
+               : COMPUTE(decoder, plain_operation(op, TYPE_PRED), condition, source_at(decoder, other, TYPE_PRED));
 }
 
 static void assign_both(Decoder *decoder, const Operand values[2], Type first_type)
 {
     const PtxOperand *parts = decoder_operand(decoder, 0)->parts;
-    ASSIGN(decoder, decoder_result(decoder, &parts[0], first_type), typed(OP_MOV, first_type), values[0]);
-    ASSIGN(decoder, decoder_result(decoder, &parts[1], TYPE_PRED), typed(OP_MOV, TYPE_PRED), values[1]);
+    ASSIGN(decoder, decoder_result(decoder, &parts[0], first_type), plain_operation(OP_MOV, first_type), values[0]);
+    ASSIGN(decoder, decoder_result(decoder, &parts[1], TYPE_PRED), plain_operation(OP_MOV, TYPE_PRED), values[1]);
 }
 
 bool lower_logic3(Decoder *decoder)
@@ -153,7 +155,7 @@ bool lower_logic3(Decoder *decoder)
         return true;
     }
     Operand value = decoder_emit_pure(decoder, (Operand){0}, logic, sources);
-    Operand is_set = COMPUTE(decoder, comparing(COMPARE_NE, logic.type), value, constant_operand(0));
+    Operand is_set = COMPUTE(decoder, comparing_operation(COMPARE_NE, logic.type), value, constant_operand(0));
     assign_both(decoder, (Operand[]){value, combine(decoder, is_set, 5)}, logic.type);
     return true;
 }
@@ -161,20 +163,17 @@ bool lower_logic3(Decoder *decoder)
 bool lower_logical_not(Decoder *decoder)
 {
     Type type = decoder->mnemonic.operation.type;
-    Operand is_zero = COMPUTE(decoder, comparing(COMPARE_EQ, type), source_at(decoder, 1, type), constant_operand(0));
-    ASSIGN(decoder, result_at(decoder, 0, type), typed(OP_SELECT, type), constant_operand(1), constant_operand(0),
-           is_zero);
+    Operand is_zero =
+        COMPUTE(decoder, comparing_operation(COMPARE_EQ, type), source_at(decoder, 1, type), constant_operand(0));
+    ASSIGN(decoder, result_at(decoder, 0, type), plain_operation(OP_SELECT, type), constant_operand(1),
+           constant_operand(0), is_zero);
     return true;
 }
 
 static Operation comparison(const Decoder *decoder)
 {
-    static const char *const UNSIGNED[] = {"lo", "ls", "hi", "hs"}; // in the order of COMPARE_LT to COMPARE_GE
-    Operation named = decoder->mnemonic.operation, operation = comparing(named.mode, half_type(named.from));
+    Operation named = decoder->mnemonic.operation, operation = comparing_operation(named.mode, half_type(named.from));
     operation.flags = named.flags;
-    for (unsigned i = 0; i < COUNT_OF(UNSIGNED); i++)
-        if (decoder_has_word(decoder, UNSIGNED[i]))
-            return comparing(COMPARE_LT + i, integer_type(type_bits(named.from), false));
     return operation;
 }
 
@@ -186,7 +185,8 @@ static Operand compare_sources(Decoder *decoder, Operand result, uint32_t half)
     for (uint32_t i = 0; i < 2; i++) {
         sides[i] = source_at(decoder, i + 1, from);
         if (half_type(from) != from)
-            sides[i] = COMPUTE(decoder, changing(OP_UNPACK, TYPE_B16, TYPE_B32), sides[i], constant_operand(half));
+            sides[i] =
+                COMPUTE(decoder, converting_operation(OP_UNPACK, TYPE_B16, TYPE_B32), sides[i], constant_operand(half));
     }
     return ASSIGN(decoder, result, comparison(decoder), sides[0], sides[1]);
 }
@@ -202,11 +202,11 @@ bool lower_set_predicate(Decoder *decoder)
     }
     Operand first = compare_sources(decoder, (Operand){0}, 0), combined = combine(decoder, first, 3);
     if (!is_pair) {
-        ASSIGN(decoder, result_at(decoder, 0, TYPE_PRED), typed(OP_MOV, TYPE_PRED), combined);
+        ASSIGN(decoder, result_at(decoder, 0, TYPE_PRED), plain_operation(OP_MOV, TYPE_PRED), combined);
         return true;
     }
     Operand second = half_type(from) != from ? compare_sources(decoder, (Operand){0}, 1)
-                                             : COMPUTE(decoder, typed(OP_NOT, TYPE_PRED), first);
+                                             : COMPUTE(decoder, plain_operation(OP_NOT, TYPE_PRED), first);
     assign_both(decoder, (Operand[]){combined, combine(decoder, second, 3)}, TYPE_PRED);
     return true;
 }
@@ -217,7 +217,7 @@ static Operand set_part(Decoder *decoder, Type type, uint32_t half)
     Operand holds = combine(decoder, compare_sources(decoder, (Operand){0}, half), 3);
     PtxOperand one = {.kind = PTX_SINGLE, .value = 0x3f800000};
     uint64_t truth = type_is_float(type) ? decoder_constant_bits(&one, type) : low_mask(type_bits(type));
-    return COMPUTE(decoder, typed(OP_SELECT, type), constant_operand(truth), constant_operand(0), holds);
+    return COMPUTE(decoder, plain_operation(OP_SELECT, type), constant_operand(truth), constant_operand(0), holds);
 }
 
 bool lower_set(Decoder *decoder)
@@ -225,21 +225,21 @@ bool lower_set(Decoder *decoder)
     Type type = decoder->mnemonic.operation.type, from = decoder->mnemonic.operation.from;
     if (half_type(from) == from) {
         Operand value = set_part(decoder, type, 0);
-        ASSIGN(decoder, result_at(decoder, 0, type), typed(OP_MOV, type), value);
+        ASSIGN(decoder, result_at(decoder, 0, type), plain_operation(OP_MOV, type), value);
         return true;
     }
     Type part = half_type(type) != type ? half_type(type) : TYPE_B16;
     Operand low = set_part(decoder, part, 0), high = set_part(decoder, part, 1);
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), changing(OP_PACK, TYPE_B32, TYPE_B16), low, high);
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), converting_operation(OP_PACK, TYPE_B32, TYPE_B16), low, high);
     return true;
 }
 
 bool lower_select_by_sign(Decoder *decoder)
 {
-    Operation named = decoder->mnemonic.operation, test = comparing(COMPARE_GE, named.from);
+    Operation named = decoder->mnemonic.operation, test = comparing_operation(COMPARE_GE, named.from);
     test.flags = named.flags;
     Operand first = source_at(decoder, 1, named.type), second = source_at(decoder, 2, named.type);
     Operand holds = COMPUTE(decoder, test, source_at(decoder, 3, named.from), constant_operand(0));
-    ASSIGN(decoder, result_at(decoder, 0, named.type), typed(OP_SELECT, named.type), first, second, holds);
+    ASSIGN(decoder, result_at(decoder, 0, named.type), plain_operation(OP_SELECT, named.type), first, second, holds);
     return true;
 }

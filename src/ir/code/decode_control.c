@@ -6,7 +6,7 @@
 bool lower_bare(Decoder *decoder)
 {
     decoder->operands_read = decoder->statement->operand_count;
-    decoder_emit(decoder, typed(decoder->mnemonic.operation.op, TYPE_NONE), NULL, 0, NULL, 0);
+    decoder_emit(decoder, plain_operation(decoder->mnemonic.operation.op, TYPE_NONE), NULL, 0, NULL, 0);
     return true;
 }
 
@@ -28,7 +28,7 @@ static const PtxDirective *labelled(Decoder *decoder, uint32_t label, const char
 bool lower_branch(Decoder *decoder)
 {
     uint32_t target = find_label(decoder, decoder_operand(decoder, 0)->name);
-    decoder_emit(decoder, typed(OP_BRANCH, TYPE_NONE), NULL, 0, NULL, 0)->target = target;
+    decoder_emit(decoder, plain_operation(OP_BRANCH, TYPE_NONE), NULL, 0, NULL, 0)->target = target;
     return true;
 }
 
@@ -55,7 +55,7 @@ bool lower_branch_table(Decoder *decoder)
         labelled(decoder, find_label(decoder, decoder_operand(decoder, 1)->name), "branchtargets");
     if (!table || !table->words.count) decoder_fail(decoder, "brx.idx needs the label of a .branchtargets list");
     read_targets(decoder, table, &sources);
-    decoder_emit(decoder, typed(OP_BRANCH_TABLE, TYPE_U32), NULL, 0, sources.items, sources.count);
+    decoder_emit(decoder, plain_operation(OP_BRANCH_TABLE, TYPE_U32), NULL, 0, sources.items, sources.count);
     return true;
 }
 
@@ -66,7 +66,7 @@ static void read_arguments(Decoder *decoder, const PtxOperand *list, const PtxVa
     for (uint32_t i = 0; i < list->part_count; i++) {
         const PtxOperand *part = &list->parts[i];
         Bound bound = part->kind == PTX_NAME ? decoder_look_up(decoder, part->name) : (Bound){0};
-        Type type = declared ? decoder_type_named(declared->items[i].type) : TYPE_NONE;
+        Type type = declared ? type_named(declared->items[i].type) : TYPE_NONE;
         if (bound.kind == BOUND_VARIABLE || type == TYPE_NONE) type = TYPE_B64;
         if (bound.kind != BOUND_REGISTER) LIST_PUSH(decoder->arena, *out, decoder_source(decoder, part, type));
         for (uint32_t lane = 0; bound.kind == BOUND_REGISTER && lane < bound.lanes; lane++)
@@ -114,7 +114,8 @@ bool lower_call(Decoder *decoder)
     for (uint32_t i = 0; i < results.count; i++)
         if (results.items[i].kind != OPERAND_REGISTER && results.items[i].kind != OPERAND_VARIABLE)
             decoder_fail(decoder, "a call returns into registers or parameters");
-    decoder_emit(decoder, typed(OP_CALL, TYPE_NONE), results.items, results.count, sources.items, sources.count);
+    decoder_emit(decoder, plain_operation(OP_CALL, TYPE_NONE), results.items, results.count, sources.items,
+                 sources.count);
     return true;
 }
 

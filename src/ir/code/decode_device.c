@@ -3,49 +3,6 @@
 #include "ir/code/decoder.h"
 #include "ir/code/forms.h"
 
-// The next word of a list, or of a mnemonic. Returns its length, which is 0 at the end.
-static size_t next_word(const char **at, size_t length)
-{
-    *at += length + ((*at)[length] && length);
-    return strcspn(*at, ". ");
-}
-
-static uint32_t find_word(const char *words, const char *word, size_t length)
-{
-    uint32_t number = 1;
-    for (size_t own = 0; (own = next_word(&words, own)); number++) {
-        bool is_prefix = words[own - 1] == '*' && length >= own - 1;
-        if ((is_prefix || own == length) && !memcmp(words, word, own - is_prefix)) return number;
-    }
-    return 0;
-}
-
-uint32_t decoder_which_word(const Decoder *decoder, const char *words)
-{
-    const char *at = decoder->statement->mnemonic;
-    uint32_t number = 0;
-    for (size_t length = 0; !number && (length = next_word(&at, length));) number = find_word(words, at, length);
-    return number;
-}
-
-bool decoder_has_only(const Decoder *decoder, const char *words)
-{
-    const char *at = decoder->statement->mnemonic;
-    for (size_t length = next_word(&at, 0); (length = next_word(&at, length));)
-        if (!find_word(words, at, length)) return false;
-    return true;
-}
-
-void decoder_read_vector(Decoder *decoder, const PtxOperand *operand, Type type, bool is_result, OperandList *out)
-{
-    bool is_vector = operand->kind == PTX_VECTOR;
-    for (uint32_t i = 0; i < (is_vector ? operand->part_count : 1); i++) {
-        Operand element =
-            (is_result ? decoder_result : decoder_source)(decoder, is_vector ? &operand->parts[i] : operand, type);
-        LIST_PUSH(decoder->arena, *out, element);
-    }
-}
-
 // "[" handle ("," coordinates)? "]", where an array's first coordinate is the layer.
 static bool read_texture_address(Decoder *decoder, uint32_t index, Operation operation, uint32_t choice,
                                  OperandList *out)
@@ -165,7 +122,7 @@ static bool lower_barrier_change(Decoder *decoder)
 static bool lower_to_nothing(Decoder *decoder)
 {
     decoder->operands_read = decoder->statement->operand_count;
-    decoder_emit(decoder, typed(OP_NOP, TYPE_NONE), NULL, 0, NULL, 0);
+    decoder_emit(decoder, plain_operation(OP_NOP, TYPE_NONE), NULL, 0, NULL, 0);
     return true;
 }
 
@@ -197,7 +154,7 @@ static bool lower_bulk_copy(Decoder *decoder)
 // A policy is only a hint.
 static bool lower_policy(Decoder *decoder)
 {
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_B64), typed(OP_MOV, TYPE_B64), constant_operand(0));
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_B64), plain_operation(OP_MOV, TYPE_B64), constant_operand(0));
     decoder->operands_read = decoder->statement->operand_count;
     return true;
 }
@@ -206,7 +163,7 @@ static bool lower_find_set(Decoder *decoder)
 {
     Operand mask = source_at(decoder, 1, TYPE_B32), base = source_at(decoder, 2, TYPE_B32);
     Operand count = source_at(decoder, 3, TYPE_B32);
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), typed(OP_FIND_SET, TYPE_B32), mask, base, count);
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), plain_operation(OP_FIND_SET, TYPE_B32), mask, base, count);
     return true;
 }
 
@@ -216,11 +173,12 @@ static bool lower_election(Decoder *decoder)
     const PtxOperand *pair = decoder_operand(decoder, 0);
     if (pair->kind != PTX_PAIR) return false;
     Operand lane = {.kind = OPERAND_SPECIAL, .index = SPECIAL_LANEID}, leader = decoder_new_register(decoder, 32);
-    Operation least = typed(OP_REDUCE, TYPE_U32);
+    Operation least = plain_operation(OP_REDUCE, TYPE_U32);
     least.mode = OP_MIN;
     decoder_emit(decoder, least, &leader, 1, (Operand[]){lane, source_at(decoder, 1, TYPE_U32)}, 2);
-    ASSIGN(decoder, decoder_result(decoder, &pair->parts[0], TYPE_U32), typed(OP_MOV, TYPE_U32), leader);
-    ASSIGN(decoder, decoder_result(decoder, &pair->parts[1], TYPE_PRED), comparing(COMPARE_EQ, TYPE_U32), leader, lane);
+    ASSIGN(decoder, decoder_result(decoder, &pair->parts[0], TYPE_U32), plain_operation(OP_MOV, TYPE_U32), leader);
+    ASSIGN(decoder, decoder_result(decoder, &pair->parts[1], TYPE_PRED), comparing_operation(COMPARE_EQ, TYPE_U32),
+           leader, lane);
     return true;
 }
 

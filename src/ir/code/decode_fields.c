@@ -18,7 +18,8 @@ static bool read_field(Decoder *decoder, uint32_t first, Field *field)
 
 static Operand with_constant(Decoder *decoder, Operand result, Op op, Operand value, uint64_t constant)
 {
-    return ASSIGN(decoder, result, typed(op, decoder->mnemonic.operation.type), value, constant_operand(constant));
+    return ASSIGN(decoder, result, plain_operation(op, decoder->mnemonic.operation.type), value,
+                  constant_operand(constant));
 }
 
 static bool may_narrow(Field field, Type type)
@@ -53,7 +54,7 @@ static bool insert_field(Decoder *decoder, Field field)
     if (field.place + field.length < type_bits(type)) value = with_constant(decoder, (Operand){0}, OP_AND, value, ones);
     value = with_constant(decoder, (Operand){0}, OP_SHL, value, field.place);
     base = with_constant(decoder, (Operand){0}, OP_AND, base, ~(ones << field.place) & low_mask(type_bits(type)));
-    ASSIGN(decoder, result_at(decoder, 0, type), typed(OP_OR, type), value, base);
+    ASSIGN(decoder, result_at(decoder, 0, type), plain_operation(OP_OR, type), value, base);
     return true;
 }
 
@@ -77,9 +78,10 @@ bool lower_extend_bits(Decoder *decoder)
 {
     Operation operation = decoder->mnemonic.operation;
     Operand value = source_at(decoder, 1, operation.type), width = source_at(decoder, 2, TYPE_U32);
-    width = operation.flags & FLAG_WRAP ? COMPUTE(decoder, typed(OP_AND, TYPE_U32), width, constant_operand(31))
-                                        : COMPUTE(decoder, typed(OP_MIN, TYPE_U32), width, constant_operand(32));
-    ASSIGN(decoder, result_at(decoder, 0, operation.type), typed(OP_EXTRACT_BITS, operation.type), value,
+    width = operation.flags & FLAG_WRAP
+                ? COMPUTE(decoder, plain_operation(OP_AND, TYPE_U32), width, constant_operand(31))
+                : COMPUTE(decoder, plain_operation(OP_MIN, TYPE_U32), width, constant_operand(32));
+    ASSIGN(decoder, result_at(decoder, 0, operation.type), plain_operation(OP_EXTRACT_BITS, operation.type), value,
            constant_operand(0), width);
     return true;
 }

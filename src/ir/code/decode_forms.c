@@ -142,7 +142,7 @@ static bool words_fit(const Form *form, StringList words)
 {
     for (uint32_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
-        if (!list_has_word(form->words, word) && !list_has_word(form->names, word) && !list_has_word(OTHER_TYPES, word))
+        if (!words_have(form->words, word) && !words_have(form->names, word) && !words_have(OTHER_TYPES, word))
             return false;
     }
     return true;

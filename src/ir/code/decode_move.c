@@ -23,14 +23,14 @@ static bool pack(Decoder *decoder, const PtxOperand *vector, unsigned bits)
     for (uint32_t i = 0; i < vector->part_count; i++)
         parts[i] = decoder_source(decoder, &vector->parts[i], bits_type(part));
     if (bits == 64 && part == 32 && parts[1].kind == OPERAND_CONSTANT && !parts[1].value) {
-        ASSIGN(decoder, result_at(decoder, 0, TYPE_U64), changing(OP_WIDEN, TYPE_U64, TYPE_U32), parts[0]);
+        ASSIGN(decoder, result_at(decoder, 0, TYPE_U64), converting_operation(OP_WIDEN, TYPE_U64, TYPE_U32), parts[0]);
         return true;
     }
     for (size_t i = 0; vector->part_count == 4 && i < 2; i++)
-        parts[i] =
-            COMPUTE(decoder, changing(OP_PACK, bits_type(2 * part), bits_type(part)), parts[2 * i], parts[2 * i + 1]);
-    ASSIGN(decoder, result_at(decoder, 0, bits_type(bits)), changing(OP_PACK, bits_type(bits), bits_type(bits / 2)),
-           parts[0], parts[1]);
+        parts[i] = COMPUTE(decoder, converting_operation(OP_PACK, bits_type(2 * part), bits_type(part)), parts[2 * i],
+                           parts[2 * i + 1]);
+    ASSIGN(decoder, result_at(decoder, 0, bits_type(bits)),
+           converting_operation(OP_PACK, bits_type(bits), bits_type(bits / 2)), parts[0], parts[1]);
     return true;
 }
 
@@ -42,7 +42,7 @@ static bool is_sink(const PtxOperand *operand)
 static bool unpack(Decoder *decoder, const PtxOperand *vector, unsigned bits)
 {
     if (!splits_evenly(vector, bits)) return false;
-    Operation operation = changing(OP_UNPACK, bits_type(bits / vector->part_count), bits_type(bits));
+    Operation operation = converting_operation(OP_UNPACK, bits_type(bits / vector->part_count), bits_type(bits));
     Operand whole = source_at(decoder, 1, operation.from);
     for (uint32_t i = 0; i < vector->part_count; i++) {
         const PtxOperand *part = &vector->parts[i];
@@ -94,7 +94,7 @@ static bool convert_pair(Decoder *decoder, Operation operation)
     operation.type = (uint8_t)half_type(operation.type);
     Operand high = COMPUTE(decoder, operation, source_at(decoder, 1, operation.from));
     Operand low = COMPUTE(decoder, operation, source_at(decoder, 2, operation.from));
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), changing(OP_PACK, TYPE_B32, TYPE_B16), low, high);
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), converting_operation(OP_PACK, TYPE_B32, TYPE_B16), low, high);
     return true;
 }
 
@@ -105,8 +105,8 @@ bool lower_convert(Decoder *decoder)
     if (half_type(operation.type) != operation.type) return convert_pair(decoder, operation);
     if (type_is_integer(operation.type) && type_is_integer(operation.from) && !(operation.flags & FLAG_SATURATE)) {
         unsigned to = type_bits(operation.type), from = type_bits(operation.from);
-        operation = to == from ? typed(OP_MOV, operation.type)
-                               : changing(to > from ? OP_WIDEN : OP_NARROW, operation.type, operation.from);
+        operation = to == from ? plain_operation(OP_MOV, operation.type)
+                               : converting_operation(to > from ? OP_WIDEN : OP_NARROW, operation.type, operation.from);
     }
     Operand value = source_at(decoder, 1, operation.from);
     ASSIGN(decoder, result_at(decoder, 0, operation.type), operation, value);
@@ -120,7 +120,7 @@ static Space space_at(const Decoder *decoder, Operand address, Space named)
     bool is_open = named == SPACE_KERNEL || named == SPACE_GENERIC;
     if (is_open && address.kind == OPERAND_VARIABLE) return decoder->variables.items[address.index].space;
     bool is_access = OP_FACTS[decoder->mnemonic.operation.op].role == ROLE_MEMORY;
-    bool is_own = named == SPACE_KERNEL && is_access && !strstr(decoder->statement->mnemonic, "::entry");
+    bool is_own = named == SPACE_KERNEL && is_access && !decoder_which_word(decoder, "param::entry");
     return is_own && decoder->function != 0 ? SPACE_LOCAL : named;
 }
 
@@ -138,8 +138,8 @@ static Operand is_in_space(Decoder *decoder, Operand address, Space space)
 {
     bool is_constant = space == SPACE_CONSTANT;
     uint64_t bytes = is_constant ? CONSTANT_RANGE_BYTES : WINDOW_BYTES;
-    Operand start = COMPUTE(decoder, typed(OP_AND, TYPE_B64), address, constant_operand(~(bytes - 1)));
-    return COMPUTE(decoder, comparing(COMPARE_EQ, TYPE_B64), start,
+    Operand start = COMPUTE(decoder, plain_operation(OP_AND, TYPE_B64), address, constant_operand(~(bytes - 1)));
+    return COMPUTE(decoder, comparing_operation(COMPARE_EQ, TYPE_B64), start,
                    constant_operand(is_constant ? CONSTANT_RANGE : space_window(space)));
 }
 
@@ -152,10 +152,12 @@ bool lower_is_space(Decoder *decoder)
     Operand address = source_at(decoder, 1, TYPE_U64);
     Operand inside = is_in_space(decoder, address, is_global ? SPACE_SHARED : space);
     if (is_global)
-        inside = COMPUTE(decoder, typed(OP_OR, TYPE_PRED), inside, is_in_space(decoder, address, SPACE_LOCAL));
+        inside =
+            COMPUTE(decoder, plain_operation(OP_OR, TYPE_PRED), inside, is_in_space(decoder, address, SPACE_LOCAL));
     if (is_global && decoder->placement)
-        inside = COMPUTE(decoder, typed(OP_OR, TYPE_PRED), inside, is_in_space(decoder, address, SPACE_CONSTANT));
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_PRED), typed(is_global ? OP_NOT : OP_MOV, TYPE_PRED), inside);
+        inside =
+            COMPUTE(decoder, plain_operation(OP_OR, TYPE_PRED), inside, is_in_space(decoder, address, SPACE_CONSTANT));
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_PRED), plain_operation(is_global ? OP_NOT : OP_MOV, TYPE_PRED), inside);
     return true;
 }
 
@@ -169,9 +171,10 @@ bool lower_map_address(Decoder *decoder)
     sources[0] = source_at(decoder, 1, type);
     sources[1] = source_at(decoder, 2, TYPE_U32);
     decoder_emit(decoder, unknown, &somewhere, 1, sources, COUNT_OF(sources));
-    Operand low = COMPUTE(decoder, typed(OP_AND, type), sources[0], constant_operand(KEPT));
-    Operand high = COMPUTE(decoder, typed(OP_AND, type), somewhere, constant_operand(low_mask(type_bits(type)) - KEPT));
-    ASSIGN(decoder, result_at(decoder, 0, type), typed(OP_OR, type), high, low);
+    Operand low = COMPUTE(decoder, plain_operation(OP_AND, type), sources[0], constant_operand(KEPT));
+    Operand high =
+        COMPUTE(decoder, plain_operation(OP_AND, type), somewhere, constant_operand(low_mask(type_bits(type)) - KEPT));
+    ASSIGN(decoder, result_at(decoder, 0, type), plain_operation(OP_OR, type), high, low);
     return true;
 }
 
@@ -269,7 +272,7 @@ Operand decoder_whole_address(Decoder *decoder, uint32_t index, Space space)
     Address address = address_of(decoder, decoder_operand(decoder, index), space);
     if (!address.offset) return address.base;
     unsigned bits = address.base.kind == OPERAND_REGISTER ? decoder->register_bits.items[address.base.index] : 64;
-    return COMPUTE(decoder, typed(OP_ADD, integer_type(bits, true)), address.base,
+    return COMPUTE(decoder, plain_operation(OP_ADD, integer_type(bits, true)), address.base,
                    constant_operand((uint64_t)address.offset & low_mask(bits)));
 }
 
@@ -282,7 +285,7 @@ static Operand bytes_to_read(Decoder *decoder, uint64_t size)
     Bound bound = operand->kind == PTX_NAME ? decoder_look_up(decoder, operand->name) : (Bound){0};
     if (bound.kind != BOUND_REGISTER || decoder->register_bits.items[bound.index] != 1)
         return source_at(decoder, 3, TYPE_U32);
-    return COMPUTE(decoder, typed(OP_SELECT, TYPE_U32), constant_operand(0), constant_operand(size),
+    return COMPUTE(decoder, plain_operation(OP_SELECT, TYPE_U32), constant_operand(0), constant_operand(size),
                    source_at(decoder, 3, TYPE_PRED));
 }
 
@@ -294,7 +297,7 @@ bool lower_copy_async(Decoder *decoder)
     sources[0] = decoder_whole_address(decoder, 0, SPACE_SHARED);
     sources[1] = decoder_whole_address(decoder, 1, SPACE_GLOBAL);
     sources[2] = bytes_to_read(decoder, size);
-    Operation copy = typed(OP_COPY_ASYNC, TYPE_B32);
+    Operation copy = plain_operation(OP_COPY_ASYNC, TYPE_B32);
     copy.space = SPACE_GLOBAL;
     decoder_emit(decoder, copy, NULL, 0, sources, COUNT_OF(sources))->access_bytes = (uint16_t)size;
     skip_cache_policy(decoder);

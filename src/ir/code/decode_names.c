@@ -5,12 +5,6 @@
 
 enum { MAX_DECLARED_REGISTERS = 1 << 24, MAX_RUN_DIGITS = 8 };
 
-Operand decoder_new_register(Decoder *decoder, unsigned bits)
-{
-    LIST_PUSH(decoder->arena, decoder->register_bits, (uint8_t)bits);
-    return (Operand){.kind = OPERAND_REGISTER, .index = decoder->register_bits.count - 1};
-}
-
 // A .b128 is kept as a vector of two halves.
 static uint32_t register_lanes(const PtxVariable *declaration)
 {
@@ -67,7 +61,6 @@ Operand decoder_declare(Decoder *decoder, const PtxVariable *declaration, bool i
                       ? (Bound){BOUND_REGISTER, make_register(decoder, declaration), register_lanes(declaration)}
                       : (Bound){BOUND_VARIABLE, decoder_add_variable(decoder, declaration, is_kernel_parameter), 1};
     bind(decoder, &decoder->names, declaration->name, (Binding){.bound = bound});
-    if (!is_register && declaration->initializer.text) decoder_initialize(decoder, bound.index, declaration);
     return (Operand){.kind = is_register ? OPERAND_REGISTER : OPERAND_VARIABLE, .index = bound.index};
 }
 

@@ -2,7 +2,6 @@
 #include "ir/code/decoder.h"
 
 #include "base/wide.h"
-#include "ir/code/print.h"
 #include "target/limits.h"
 
 // How the names of the other special registers start; the first that fits is taken.
@@ -39,30 +38,6 @@ static const struct {
     {"%locality_domain_", OTHER_UNKNOWN},
     {"%perctamemory", OTHER_UNKNOWN},
 };
-
-Instruction *decoder_emit(Decoder *decoder, Operation operation, const Operand *results, uint32_t result_count,
-                          const Operand *sources, uint32_t source_count)
-{
-    if (result_count > UINT16_MAX || source_count > UINT16_MAX)
-        decoder_fail(decoder, "an instruction may have at most %d operands", UINT16_MAX);
-    LIST_PUSH(decoder->arena, decoder->instructions, decoder->common);
-    Instruction *instruction = &decoder->instructions.items[decoder->instructions.count - 1];
-    instruction->operation = operation;
-    instruction->result_count = (uint16_t)result_count;
-    instruction->source_count = (uint16_t)source_count;
-    instruction->results = ARENA_NEW(decoder->arena, Operand, result_count + source_count);
-    instruction->sources = instruction->results + result_count;
-    for (uint32_t i = 0; i < result_count; i++) instruction->results[i] = results[i];
-    for (uint32_t i = 0; i < source_count; i++) instruction->sources[i] = sources[i];
-    return instruction;
-}
-
-Operand decoder_emit_pure(Decoder *decoder, Operand result, Operation operation, const Operand *sources)
-{
-    if (result.kind == OPERAND_NONE) result = decoder_new_register(decoder, type_bits(operation.type));
-    decoder_emit(decoder, operation, &result, 1, sources, (uint32_t)OP_FACTS[operation.op].sources);
-    return result;
-}
 
 const PtxOperand *decoder_operand(Decoder *decoder, uint32_t index)
 {
@@ -104,7 +79,7 @@ uint64_t decoder_constant_bits(const PtxOperand *constant, Type type)
     if (type == TYPE_B32 && from == TYPE_F64) type = TYPE_F32;
     bool converts = type == TYPE_F32 || type == TYPE_F64 || (type_is_float(type) && from != TYPE_S64);
     if (!converts || type == from) return constant->value & low_mask(type_bits(type));
-    Operation conversion = changing(OP_CONVERT, half_type(type), from);
+    Operation conversion = converting_operation(OP_CONVERT, half_type(type), from);
     conversion.rounding = ROUND_NEAREST;
     return operation_evaluate(conversion, (uint64_t[MAX_PURE_SOURCES]){constant->value});
 }
@@ -116,17 +91,18 @@ Operand decoder_resize(Decoder *decoder, Operand value, unsigned bits)
     if (from == 1 || bits == 1)
         decoder_fail(decoder, "'%.100s' mixes up a predicate and a number", decoder->statement->mnemonic);
     Op op = from < bits ? OP_WIDEN : OP_NARROW;
-    return COMPUTE(decoder, changing(op, integer_type(bits, false), integer_type(from, false)), value);
+    return COMPUTE(decoder, converting_operation(op, integer_type(bits, false), integer_type(from, false)), value);
 }
 
 // The masks %lanemask_eq, _lt, _le, _ge and _gt follow from the lane.
 static Operand lane_mask(Decoder *decoder, const char *relation)
 {
-    Operand lane = COMPUTE(decoder, typed(OP_MOV, TYPE_U32), {.kind = OPERAND_SPECIAL, .index = SPECIAL_LANEID});
-    Operation mask = typed(OP_BIT_MASK, TYPE_B32);
+    Operand lane =
+        COMPUTE(decoder, plain_operation(OP_MOV, TYPE_U32), {.kind = OPERAND_SPECIAL, .index = SPECIAL_LANEID});
+    Operation mask = plain_operation(OP_BIT_MASK, TYPE_B32);
     if (string_equals(relation, "eq")) return COMPUTE(decoder, mask, lane, constant_operand(1));
     if (string_equals(relation, "le") || string_equals(relation, "gt"))
-        lane = COMPUTE(decoder, typed(OP_ADD, TYPE_U32), lane, constant_operand(1));
+        lane = COMPUTE(decoder, plain_operation(OP_ADD, TYPE_U32), lane, constant_operand(1));
     return *relation == 'l' ? COMPUTE(decoder, mask, constant_operand(0), lane)
                             : COMPUTE(decoder, mask, lane, constant_operand(WARP_THREADS));
 }
@@ -154,17 +130,19 @@ static Operand special(Decoder *decoder, const char *name, Type type)
     if (part && type_bits(type) >= 32) return reserved_shared(decoder, part);
     name = without_clusters(decoder, name);
     for (uint32_t i = 0; i < SPECIAL_OTHER; i++) {
-        if (!string_equals(name, SPECIAL_NAMES[i])) continue;
+        if (!string_equals(name, SPECIAL_FACTS[i].spelling)) continue;
         Operand value = {.kind = OPERAND_SPECIAL, .index = i};
         if (type_bits(type) == 32) return value;
-        return decoder_resize(decoder, COMPUTE(decoder, typed(OP_MOV, TYPE_U32), value), type_bits(type));
+        return decoder_resize(decoder, COMPUTE(decoder, plain_operation(OP_MOV, TYPE_U32), value), type_bits(type));
     }
     const char *relation = string_after(name, "%lanemask_");
     if (relation) return decoder_resize(decoder, lane_mask(decoder, relation), type_bits(type));
     for (size_t i = 0; i < COUNT_OF(OTHER_SPECIALS); i++) {
         const char *rest = string_after(name, OTHER_SPECIALS[i].start);
-        if (!rest || (*rest && OTHER_SPECIALS[i].meaning >= OTHER_WORKSPACE_HIGH)) continue;
-        return (Operand){.kind = OPERAND_SPECIAL, .index = SPECIAL_OTHER, .value = OTHER_SPECIALS[i].meaning};
+        OtherSpecial meaning = OTHER_SPECIALS[i].meaning;
+        bool is_whole_name = meaning == OTHER_WORKSPACE_HIGH || meaning == OTHER_WORKSPACE_LOW; // unlike %envreg10
+        if (!rest || (*rest && is_whole_name)) continue;
+        return (Operand){.kind = OPERAND_SPECIAL, .index = SPECIAL_OTHER, .value = meaning};
     }
     if (*name != '%' || !ptx_is_newer_than_known(decoder->module))
         decoder_fail(decoder, "'%.200s' is not declared", name);
@@ -187,11 +165,11 @@ static Operand named_source(Decoder *decoder, const PtxOperand *operand, Type ty
     if (operand->value) {
         if (!type_is_integer(type)) fail_at_operand(decoder, operand, "a plain register");
         Operand offset = constant_operand(operand->value & low_mask(type_bits(type)));
-        value = COMPUTE(decoder, typed(OP_ADD, type), value, offset);
+        value = COMPUTE(decoder, plain_operation(OP_ADD, type), value, offset);
     }
     if (!operand->prefix) return value;
     if (operand->prefix != '!' || type != TYPE_PRED) fail_at_operand(decoder, operand, "a plain register");
-    return COMPUTE(decoder, typed(OP_NOT, type), value);
+    return COMPUTE(decoder, plain_operation(OP_NOT, type), value);
 }
 
 // The address of array[index], where the index counts elements.
@@ -204,7 +182,7 @@ static Operand element_address(Decoder *decoder, const PtxOperand *operand, Type
     Operand array = {.kind = OPERAND_VARIABLE, .index = bound.index};
     Operand index = decoder_source(decoder, &operand->parts[0], type);
     if (index.kind != OPERAND_CONSTANT)
-        return COMPUTE(decoder, typed(OP_MAD, type), index, constant_operand(stride), array);
+        return COMPUTE(decoder, plain_operation(OP_MAD, type), index, constant_operand(stride), array);
     array.value = index.value * stride;
     return array;
 }
@@ -240,6 +218,16 @@ Operand decoder_result(Decoder *decoder, const PtxOperand *operand, Type type)
     return narrow;
 }
 
+void decoder_read_vector(Decoder *decoder, const PtxOperand *operand, Type type, bool is_result, OperandList *out)
+{
+    bool is_vector = operand->kind == PTX_VECTOR;
+    for (uint32_t i = 0; i < (is_vector ? operand->part_count : 1); i++) {
+        Operand element =
+            (is_result ? decoder_result : decoder_source)(decoder, is_vector ? &operand->parts[i] : operand, type);
+        LIST_PUSH(decoder->arena, *out, element);
+    }
+}
+
 // PTX ISA, "Operand Size Exceeding Instruction-Type Size": only a signed type extends its sign.
 void decoder_widen_results(Decoder *decoder)
 {
@@ -247,8 +235,8 @@ void decoder_widen_results(Decoder *decoder)
         WideResult result = decoder->wide_results.items[i];
         bool is_signed = type_is_signed(result.type);
         Type wide = integer_type(decoder->register_bits.items[result.wide.index], is_signed);
-        ASSIGN(decoder, result.wide, changing(OP_WIDEN, wide, integer_type(type_bits(result.type), is_signed)),
-               result.narrow);
+        ASSIGN(decoder, result.wide,
+               converting_operation(OP_WIDEN, wide, integer_type(type_bits(result.type), is_signed)), result.narrow);
     }
     decoder->wide_results.count = 0;
 }

@@ -4,13 +4,15 @@
 
 static Operand part_of(Decoder *decoder, Operand whole, unsigned bits, unsigned index)
 {
-    return COMPUTE(decoder, changing(OP_UNPACK, bits_type(bits), bits_type(2 * bits)), whole, constant_operand(index));
+    return COMPUTE(decoder, converting_operation(OP_UNPACK, bits_type(bits), bits_type(2 * bits)), whole,
+                   constant_operand(index));
 }
 
 static bool assign_pair(Decoder *decoder, unsigned bits, const Operand parts[2])
 {
     Type whole = bits_type(2 * bits);
-    ASSIGN(decoder, result_at(decoder, 0, whole), changing(OP_PACK, whole, bits_type(bits)), parts[0], parts[1]);
+    ASSIGN(decoder, result_at(decoder, 0, whole), converting_operation(OP_PACK, whole, bits_type(bits)), parts[0],
+           parts[1]);
     return true;
 }
 
@@ -60,14 +62,14 @@ bool lower_pair(Decoder *decoder)
 static Operand clamp(Decoder *decoder, Type type, Operand value, unsigned bits, bool is_signed)
 {
     uint64_t most = low_mask(bits - is_signed), least = is_signed ? ~most & low_mask(type_bits(type)) : 0;
-    value = COMPUTE(decoder, typed(OP_MIN, type), value, constant_operand(most));
-    return COMPUTE(decoder, typed(OP_MAX, type), value, constant_operand(least));
+    value = COMPUTE(decoder, plain_operation(OP_MIN, type), value, constant_operand(most));
+    return COMPUTE(decoder, plain_operation(OP_MAX, type), value, constant_operand(least));
 }
 
 static Operand insert(Decoder *decoder, Operand field, Operand base, unsigned bits, unsigned index)
 {
-    return COMPUTE(decoder, typed(OP_INSERT_BITS, TYPE_B32), field, base, constant_operand((uint64_t)bits * index),
-                   constant_operand(bits));
+    return COMPUTE(decoder, plain_operation(OP_INSERT_BITS, TYPE_B32), field, base,
+                   constant_operand((uint64_t)bits * index), constant_operand(bits));
 }
 
 // The second source becomes the lowest field, the first the next, and any third fills the rest.
@@ -78,12 +80,12 @@ bool lower_convert_and_pack(Decoder *decoder)
     unsigned bits = 2U << (which - 1) / 2;
     Operand packed = constant_operand(0);
     if (bits < 16)
-        packed = COMPUTE(decoder, typed(OP_SHL, TYPE_B32), source_at(decoder, 3, TYPE_B32),
+        packed = COMPUTE(decoder, plain_operation(OP_SHL, TYPE_B32), source_at(decoder, 3, TYPE_B32),
                          constant_operand((uint64_t)2 * bits));
     for (unsigned i = 0; i < 2; i++)
         packed = insert(decoder, clamp(decoder, TYPE_S32, source_at(decoder, 2 - i, TYPE_S32), bits, which % 2 == 0),
                         packed, bits, i);
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), typed(OP_MOV, TYPE_B32), packed);
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_B32), plain_operation(OP_MOV, TYPE_B32), packed);
     return true;
 }
 
@@ -106,7 +108,7 @@ static bool read_video(const Decoder *decoder, Video *video)
     video->comparison = decoder_which_word(decoder, "ne lt le gt ge");
     video->types[0] = TYPE_U32;
     for (uint32_t i = video->op == OP_COMPARE, word = 1; i < 3; i++, word++) {
-        video->types[i] = word < words.count ? decoder_type_named(words.items[word]) : TYPE_NONE;
+        video->types[i] = word < words.count ? type_named(words.items[word]) : TYPE_NONE;
         if (!video->types[i]) return false;
     }
     // A GPU does not saturate a whole unsigned word, or a left shift, as PTX says that it should.
@@ -121,18 +123,18 @@ static bool read_video(const Decoder *decoder, Video *video)
 static Operand video_field(Decoder *decoder, const Video *video, uint32_t source, unsigned index)
 {
     Type type = video->types[source];
-    Operand field = COMPUTE(decoder, typed(OP_EXTRACT_BITS, type), source_at(decoder, source, type),
+    Operand field = COMPUTE(decoder, plain_operation(OP_EXTRACT_BITS, type), source_at(decoder, source, type),
                             constant_operand((uint64_t)video->bits * index), constant_operand(video->bits));
-    return COMPUTE(decoder, changing(OP_WIDEN, TYPE_S64, type), field);
+    return COMPUTE(decoder, converting_operation(OP_WIDEN, TYPE_S64, type), field);
 }
 
 // A half is rounded away from zero.
 static Operand halve(Decoder *decoder, Operand sum)
 {
-    Operand is_negative = COMPUTE(decoder, comparing(COMPARE_LT, TYPE_S64), sum, constant_operand(0));
-    Operand next = COMPUTE(decoder, typed(OP_ADD, TYPE_S64), sum, constant_operand(1));
-    sum = COMPUTE(decoder, typed(OP_SELECT, TYPE_S64), sum, next, is_negative);
-    return COMPUTE(decoder, typed(OP_SHR, TYPE_S64), sum, constant_operand(1));
+    Operand is_negative = COMPUTE(decoder, comparing_operation(COMPARE_LT, TYPE_S64), sum, constant_operand(0));
+    Operand next = COMPUTE(decoder, plain_operation(OP_ADD, TYPE_S64), sum, constant_operand(1));
+    sum = COMPUTE(decoder, plain_operation(OP_SELECT, TYPE_S64), sum, next, is_negative);
+    return COMPUTE(decoder, plain_operation(OP_SHR, TYPE_S64), sum, constant_operand(1));
 }
 
 static Operand video_result(Decoder *decoder, const Video *video, unsigned index)
@@ -140,14 +142,14 @@ static Operand video_result(Decoder *decoder, const Video *video, unsigned index
     Operand a = video_field(decoder, video, 1, index), b = video_field(decoder, video, 2, index), value;
     if (video->op == OP_SHL || video->op == OP_SHR) {
         bool wraps = decoder_which_word(decoder, "wrap");
-        b = COMPUTE(decoder, typed(wraps ? OP_AND : OP_MIN, TYPE_U64), b, constant_operand(wraps ? 31 : 32));
+        b = COMPUTE(decoder, plain_operation(wraps ? OP_AND : OP_MIN, TYPE_U64), b, constant_operand(wraps ? 31 : 32));
         b = decoder_resize(decoder, b, 32);
     }
     if (video->op == OP_COMPARE) {
-        Operand holds = COMPUTE(decoder, comparing(video->comparison, TYPE_S64), a, b);
-        return COMPUTE(decoder, typed(OP_SELECT, TYPE_U32), constant_operand(1), constant_operand(0), holds);
+        Operand holds = COMPUTE(decoder, comparing_operation(video->comparison, TYPE_S64), a, b);
+        return COMPUTE(decoder, plain_operation(OP_SELECT, TYPE_U32), constant_operand(1), constant_operand(0), holds);
     }
-    value = COMPUTE(decoder, typed(video->op, TYPE_S64), a, b, constant_operand(0));
+    value = COMPUTE(decoder, plain_operation(video->op, TYPE_S64), a, b, constant_operand(0));
     if (decoder_which_word(decoder, "vavrg*")) value = halve(decoder, value);
     if (decoder_which_word(decoder, "sat"))
         value = clamp(decoder, TYPE_S64, value, video->bits, type_is_signed(video->types[0]));
@@ -162,9 +164,9 @@ bool lower_video(Decoder *decoder)
     Operand whole = adds || video.count > 1 ? source_at(decoder, 3, TYPE_U32) : constant_operand(0);
     for (unsigned i = 0; i < video.count; i++) {
         Operand field = video_result(decoder, &video, i);
-        whole = adds ? COMPUTE(decoder, typed(OP_ADD, TYPE_U32), whole, field)
+        whole = adds ? COMPUTE(decoder, plain_operation(OP_ADD, TYPE_U32), whole, field)
                      : insert(decoder, field, whole, video.bits, i);
     }
-    ASSIGN(decoder, result_at(decoder, 0, TYPE_U32), typed(OP_MOV, TYPE_U32), whole);
+    ASSIGN(decoder, result_at(decoder, 0, TYPE_U32), plain_operation(OP_MOV, TYPE_U32), whole);
     return true;
 }

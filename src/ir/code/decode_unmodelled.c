@@ -21,7 +21,7 @@ static void collect_registers(Decoder *decoder, const PtxOperand *operand, Opera
     for (uint32_t i = 0; i < operand->part_count; i++) collect_registers(decoder, &operand->parts[i], registers);
 }
 
-static Instruction *emit_effects(Decoder *decoder, Operation operation, Effects effects)
+static void emit_effects(Decoder *decoder, Operation operation, Effects effects)
 {
     OperandList sources = effects.numbers;
     if (sources.count > MOST_NUMBERS)
@@ -34,21 +34,6 @@ static Instruction *emit_effects(Decoder *decoder, Operation operation, Effects 
     instruction->touches_memory = effects.touches_memory;
     instruction->writes_shared = effects.writes_shared;
     instruction->writes_global = effects.writes_global;
-    return instruction;
-}
-
-static void emit_anything(Decoder *decoder, OperandList registers, const char *reason)
-{
-    Effects effects = {registers, {0}, registers, .touches_memory = true, .writes_shared = true, .writes_global = true};
-    emit_effects(decoder, typed(OP_UNKNOWN, TYPE_NONE), effects)->not_known = reason;
-}
-
-void decoder_emit_not_known(Decoder *decoder, const char *kind, const char *name)
-{
-    const char *mnemonic = decoder->common.mnemonic;
-    decoder->common.mnemonic = name;
-    emit_anything(decoder, (OperandList){0}, arena_format(decoder->arena, "the %s `%.200s` is not known", kind, name));
-    decoder->common.mnemonic = mnemonic;
 }
 
 void lower_not_known(Decoder *decoder)
@@ -61,10 +46,10 @@ void lower_not_known(Decoder *decoder)
     OperandList registers = {0};
     for (uint32_t i = 0; i < statement->operand_count; i++)
         collect_registers(decoder, &statement->operands[i], &registers);
-    emit_anything(decoder, registers,
-                  arena_format(decoder->arena, "the instruction `%.200s` with %u operand%s is not known",
-                               statement->mnemonic, statement->operand_count,
-                               statement->operand_count == 1 ? "" : "s"));
+    decoder_emit_anything(decoder, registers,
+                          arena_format(decoder->arena, "the instruction `%.200s` with %u operand%s is not known",
+                                       statement->mnemonic, statement->operand_count,
+                                       statement->operand_count == 1 ? "" : "s"));
 }
 
 // Of one element of the mnemonic's type, which may be one that no operation has, such as b128 or e4m3x4.
@@ -122,9 +107,9 @@ static void guard_by_rows(Decoder *decoder)
     decoder->common.guard = NO_INDEX;
     decoder->common.guard_negated = false;
     Operand lane = {.kind = OPERAND_SPECIAL, .index = SPECIAL_LANEID};
-    Operand has_row = COMPUTE(decoder, comparing(COMPARE_LT, TYPE_U32), lane, constant_operand(rows));
-    if (is_negated) guard = COMPUTE(decoder, typed(OP_NOT, TYPE_PRED), guard);
-    if (guard.index != NO_INDEX) has_row = COMPUTE(decoder, typed(OP_AND, TYPE_PRED), has_row, guard);
+    Operand has_row = COMPUTE(decoder, comparing_operation(COMPARE_LT, TYPE_U32), lane, constant_operand(rows));
+    if (is_negated) guard = COMPUTE(decoder, plain_operation(OP_NOT, TYPE_PRED), guard);
+    if (guard.index != NO_INDEX) has_row = COMPUTE(decoder, plain_operation(OP_AND, TYPE_PRED), has_row, guard);
     decoder->common.guard = has_row.index;
 }
 
@@ -170,7 +155,10 @@ static void add_operand(Decoder *decoder, const Form *form, uint32_t index, Effe
     const PtxOperand *operand = &decoder->statement->operands[index];
     char letter = form_letter(form, index);
     switch (tolower(letter)) {
-    case 'r': collect_registers(decoder, operand, &effects->results); break;
+    case 'r':
+        collect_registers(decoder, operand, &effects->results);
+        if (index) decoder->common.traits |= TRAIT_SECOND_RESULT;
+        break;
     case 'n': collect_registers(decoder, operand, &effects->numbers); break;
     case 'v':
     case 'x': collect_registers(decoder, operand, &effects->values); break;
@@ -190,7 +178,7 @@ void lower_form(Decoder *decoder, const Form *form)
 {
     Effects effects = {0};
     for (uint32_t i = 0; i < decoder->statement->operand_count; i++) add_operand(decoder, form, i, &effects);
-    Operation operation = typed(OP_UNKNOWN, decoder->mnemonic.operation.type);
+    Operation operation = plain_operation(OP_UNKNOWN, decoder->mnemonic.operation.type);
     operation.space = decoder->mnemonic.operation.space;
     emit_effects(decoder, operation, effects);
 }

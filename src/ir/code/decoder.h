@@ -3,27 +3,16 @@
 #ifndef CUWIDTH_IR_CODE_DECODER_H
 #define CUWIDTH_IR_CODE_DECODER_H
 
-#include "base/names.h"
-#include "base/strings.h"
+#include "ir/code/mnemonic.h"
 #include "ir/code/place.h"
+#include "ir/code/words.h"
 #include "target/limits.h"
-
-enum { MAX_LANES = 8 };
 
 typedef struct Decoder Decoder;
 typedef LIST(Operand) OperandList;
 
 // Emits the instructions for the current statement, or returns false if this variant of it is not modelled.
 typedef bool Lowering(Decoder *decoder);
-
-// What a mnemonic says. Each distinct one is taken apart once.
-typedef struct {
-    Lowering *lower;     // NULL if its meaning is not modelled
-    const char *shape;   // for lower_plain: the result's type, then each source's (see decode_table.c)
-    Operation operation; // `type` is the first type named, and `from` the last
-    uint32_t lanes;      // of .vN; a .b128 counts as two of .b64
-    StringList words;    // the modifiers that `operation` does not hold
-} Mnemonic;
 
 typedef enum { BOUND_NOTHING, BOUND_REGISTER, BOUND_VARIABLE, BOUND_FUNCTION, BOUND_LABEL } BoundKind;
 
@@ -55,11 +44,11 @@ struct Decoder {
     Arena *arena;
     const PtxModule *module;
     const Placement *placement; // NULL unless the kernel is to run on a device
+    const PtxBody *edited;      // stands in for the kernel's own body, or NULL
     Error *error;
     jmp_buf failure;
     PlaceFinder places;
-    LIST(Mnemonic) mnemonics;
-    NameTable *mnemonic_indices;
+    MnemonicReader mnemonics;
 
     // The program
     LIST(const PtxFunction *) functions;
@@ -89,22 +78,30 @@ struct Decoder {
     LIST(WideResult) wide_results;
 };
 
-// decode.c
-_Noreturn void decoder_fail(Decoder *decoder, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// The files are listed from the bottom up, and each calls only those before it. decode.c is on top.
 
-// decode_table.c
-// The list's words are parted by dots or spaces. One that ends in `*` stands for all that start so.
-bool list_has_word(const char *list, const char *word);
-// Whether a mnemonic has the opcode and each modifier of a name such as "cp.bulk", which ends at a space or a NUL.
-bool mnemonic_has_name(const char *mnemonic, const char *name);
-Mnemonic decoder_mnemonic(Decoder *decoder, const char *text);
-bool decoder_has_word(const Decoder *decoder, const char *word);
-Type decoder_type_named(const char *spelling);
-// The type that a letter of the mnemonic's shape stands for.
-Type decoder_shape_type(const Decoder *decoder, uint32_t position);
+// decode_emit.c
+_Noreturn void decoder_fail(Decoder *decoder, const char *format, ...) __attribute__((format(printf, 2, 3)));
+Operand decoder_new_register(Decoder *decoder, unsigned bits);
+// The instruction stays where it is until the next one is emitted.
+Instruction *decoder_emit(Decoder *decoder, Operation operation, const Operand *results, uint32_t result_count,
+                          const Operand *sources, uint32_t source_count);
+Operand decoder_emit_pure(Decoder *decoder, Operand result, Operation operation, const Operand *sources);
+// An instruction that may write those registers, and any memory.
+Instruction *decoder_emit_anything(Decoder *decoder, OperandList registers, const char *reason);
+// Likewise for what is no instruction. `kind` is such as "directive".
+void decoder_emit_not_known(Decoder *decoder, const char *kind, const char *name);
+
+// decode_layout.c
+uint32_t decoder_add_variable(Decoder *decoder, const PtxVariable *declaration, bool is_kernel_parameter);
+uint32_t decoder_reach_variable(Decoder *decoder, uint32_t module_index);
+uint64_t decoder_function_address(const Decoder *decoder, uint32_t function);
+// The shared memory that the system reserves in each block, where cooperative groups keep their scratch space.
+Operand decoder_reach_reserved_shared(Decoder *decoder);
+// Places that and then dynamic shared memory after the kernel's own. Returns how many bytes the former adds.
+uint64_t decoder_finish_shared(Decoder *decoder);
 
 // decode_names.c
-Operand decoder_new_register(Decoder *decoder, unsigned bits);
 Operand decoder_declare(Decoder *decoder, const PtxVariable *declaration, bool is_kernel_parameter);
 void decoder_declare_label(Decoder *decoder, const char *name, uint32_t statement);
 // Forgets all but the first `count` bindings.
@@ -112,16 +109,6 @@ void decoder_leave_scope(Decoder *decoder, uint32_t count);
 // A function or a variable of the module becomes part of the program when it is first looked up.
 Bound decoder_look_up(Decoder *decoder, const char *name);
 uint32_t decoder_reach_function(Decoder *decoder, uint32_t module_index);
-
-// decode_layout.c
-uint32_t decoder_add_variable(Decoder *decoder, const PtxVariable *declaration, bool is_kernel_parameter);
-uint32_t decoder_reach_variable(Decoder *decoder, uint32_t module_index);
-uint64_t decoder_function_address(const Decoder *decoder, uint32_t function);
-void decoder_initialize(Decoder *decoder, uint32_t variable, const PtxVariable *declaration);
-// The shared memory that the system reserves in each block, where cooperative groups keep their scratch space.
-Operand decoder_reach_reserved_shared(Decoder *decoder);
-// Places that and then dynamic shared memory after the kernel's own. Returns how many bytes the former adds.
-uint64_t decoder_finish_shared(Decoder *decoder);
 
 // decode_operand.c
 const PtxOperand *decoder_operand(Decoder *decoder, uint32_t index);
@@ -133,12 +120,44 @@ uint64_t decoder_integer(Decoder *decoder, uint32_t index);
 Operand decoder_source(Decoder *decoder, const PtxOperand *operand, Type type);
 Operand decoder_result(Decoder *decoder, const PtxOperand *operand, Type type);
 void decoder_widen_results(Decoder *decoder);
+// Appends each element of an operand in braces, or the operand itself.
+void decoder_read_vector(Decoder *decoder, const PtxOperand *operand, Type type, bool is_result, OperandList *out);
 // Zero-extends or narrows a register.
 Operand decoder_resize(Decoder *decoder, Operand value, unsigned bits);
-// The instruction stays where it is until the next one is emitted.
-Instruction *decoder_emit(Decoder *decoder, Operation operation, const Operand *results, uint32_t result_count,
-                          const Operand *sources, uint32_t source_count);
-Operand decoder_emit_pure(Decoder *decoder, Operand result, Operation operation, const Operand *sources);
+
+// decode_initializer.c
+void decoder_initialize(Decoder *decoder, uint32_t variable, const PtxVariable *declaration);
+
+static inline bool decoder_has_word(const Decoder *decoder, const char *word)
+{
+    const StringList *words = &decoder->mnemonic.words;
+    for (uint32_t i = 0; i < words->count; i++)
+        if (string_equals(words->items[i], word)) return true;
+    return false;
+}
+
+// The place among these words, counted from 1, of the first that the mnemonic has; or 0.
+static inline uint32_t decoder_which_word(const Decoder *decoder, const char *words)
+{
+    return words_first_shared(words, decoder->statement->mnemonic);
+}
+
+static inline bool decoder_has_only(const Decoder *decoder, const char *words)
+{
+    return words_cover_modifiers(words, decoder->statement->mnemonic);
+}
+
+// The type that a letter of the mnemonic's shape stands for.
+static inline Type decoder_shape_type(const Decoder *decoder, uint32_t position)
+{
+    Type type = decoder->mnemonic.operation.type;
+    switch (decoder->mnemonic.shape[position]) {
+    case 'w': return integer_type(2 * type_bits(type), type_is_signed(type));
+    case 'u': return TYPE_U32;
+    case 'p': return TYPE_PRED;
+    default: return type;
+    }
+}
 
 // ASSIGN and COMPUTE emit a pure operation: into a given register, or into a new one that they return.
 #define ASSIGN(decoder, result, operation, ...)                                                                        \
@@ -160,42 +179,16 @@ static inline Operand constant_operand(uint64_t value)
     return (Operand){.kind = OPERAND_CONSTANT, .value = value};
 }
 
-static inline Operation changing(Op op, Type type, Type from)
-{
-    return (Operation){.op = (uint8_t)op, .type = (uint8_t)type, .from = (uint8_t)from};
-}
-
-static inline Operation typed(Op op, Type type)
-{
-    return changing(op, type, type);
-}
-
-static inline Operation comparing(Comparison comparison, Type type)
-{
-    return (Operation){.op = OP_COMPARE, .type = TYPE_PRED, .from = (uint8_t)type, .mode = (uint8_t)comparison};
-}
-
-static inline Type bits_type(unsigned bits)
-{
-    return bits == 1 ? TYPE_PRED : (Type)(TYPE_B8 + __builtin_ctz(bits) - 3);
-}
-
 // The type of one half of a packed pair; any other type is returned as it is.
 static inline Type half_type(Type type)
 {
     return type == TYPE_F16X2 ? TYPE_F16 : type == TYPE_BF16X2 ? TYPE_BF16 : type;
 }
 
-// decode_arithmetic.c
-Lowering lower_plain, lower_min_max, lower_multiply_add_high, lower_multiply24, lower_with_carry, lower_logic3,
-    lower_logical_not, lower_dot, lower_set_predicate, lower_set, lower_select_by_sign;
-// decode_fields.c
-Lowering lower_extract_bits, lower_insert_bits, lower_permute, lower_extend_bits;
-// decode_move.c
-Lowering lower_move, lower_convert, lower_convert_address, lower_is_space, lower_map_address, lower_load, lower_store,
-    lower_atomic, lower_copy_async;
-// decode_control.c
-Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier, lower_warp_barrier, lower_collective;
+// In decode_arithmetic.c, decode_fields.c, decode_move.c and decode_control.c.
+#define X(NAME, name) Lowering lower_##name;
+LOWERINGS(X)
+#undef X
 
 // An instruction that is known, but whose results are not computed. `operands` has a letter for each, and those after
 // a slash may be left out. A capital means that the memory is written.
@@ -219,20 +212,12 @@ char form_letter(const Form *form, uint32_t operand);
 // decode_unmodelled.c
 void lower_form(Decoder *decoder, const Form *form);
 void lower_not_known(Decoder *decoder);
-// For what is no instruction. `kind` is such as "directive".
-void decoder_emit_not_known(Decoder *decoder, const char *kind, const char *name);
 // decode_move.c: an OP_UNKNOWN that has an address as its source.
 Instruction *decoder_emit_address(Decoder *decoder, const PtxOperand *operand, Space space);
 
 // The instructions that are decoded only for a device. Their lowerings read the mnemonic themselves.
 // decode_device.c
 Lowering lower_for_device;
-// Whether the mnemonic has one of these words, which are parted by spaces; and the first that it has, counted from 1.
-uint32_t decoder_which_word(const Decoder *decoder, const char *words);
-// Whether it has no word but these, and those that start with one of them that ends in `*`.
-bool decoder_has_only(const Decoder *decoder, const char *words);
-// Appends each element of an operand in braces, or the operand itself.
-void decoder_read_vector(Decoder *decoder, const PtxOperand *operand, Type type, bool is_result, OperandList *out);
 // decode_move.c: the address with its offset added.
 Operand decoder_whole_address(Decoder *decoder, uint32_t index, Space space);
 // decode_packed.c

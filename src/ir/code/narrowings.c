@@ -229,9 +229,7 @@ static void mark(const Marker *marker, Instruction *instruction)
     Operation *operation = &instruction->operation;
     if (marker->is_optimised && is_wide(instruction, OP_SHR)) mark_raisers(marker, instruction);
     if (is_wide(instruction, OP_OR) || is_wide(instruction, OP_ADD)) mark_low_half(marker, instruction);
-    if (operation->op == OP_EXTRACT_BITS &&
-        (string_after(instruction->mnemonic, "mul24") || string_after(instruction->mnemonic, "mad24")))
-        operation->mode = CUT_SHORT;
+    if (operation->op == OP_EXTRACT_BITS && instruction->traits & TRAIT_24_BITS) operation->mode = CUT_SHORT;
     if (marker->multiplies_24_bits) spell_out_24_bits(marker, instruction);
     // The complement of a cast sets the upper bits that the cast had cleared.
     uint64_t unset =

@@ -71,13 +71,23 @@ static inline bool type_is_float(Type type)
 
 static inline bool type_is_integer(Type type)
 {
-    return type >= TYPE_B8 && type <= TYPE_S64;
+    TypeClass class = TYPE_FACTS[type].class;
+    return class == CLASS_BITS || class == CLASS_UNSIGNED || class == CLASS_SIGNED;
 }
 
 // `bits` is 8, 16, 32 or 64.
 static inline Type integer_type(unsigned bits, bool is_signed)
 {
-    return (Type)((is_signed ? TYPE_S8 : TYPE_U8) + __builtin_ctz(bits) - 3);
+    static const uint8_t BY_BYTES[][2] = {
+        [1] = {TYPE_U8, TYPE_S8}, [2] = {TYPE_U16, TYPE_S16}, [4] = {TYPE_U32, TYPE_S32}, [8] = {TYPE_U64, TYPE_S64}};
+    return BY_BYTES[bits / 8][is_signed];
+}
+
+// Likewise, or 1 for a predicate.
+static inline Type bits_type(unsigned bits)
+{
+    static const uint8_t BY_BYTES[] = {[0] = TYPE_PRED, [1] = TYPE_B8, [2] = TYPE_B16, [4] = TYPE_B32, [8] = TYPE_B64};
+    return BY_BYTES[bits / 8];
 }
 
 typedef enum {
@@ -85,7 +95,7 @@ typedef enum {
     ROLE_MEMORY,     // reads or writes memory
     ROLE_CONTROL,    // chooses the next instruction
     ROLE_COLLECTIVE, // waits for, or exchanges values with, other threads
-    ROLE_UNMODELLED, // gives unknown values, but for those that src/grid runs
+    ROLE_UNMODELLED, // gives unknown values, but for those that emu/warp runs
 } Role;
 
 // X(name, role, sources), where -1 is any number. `type` is the result's type, and the sources' unless `from` is set.
@@ -201,6 +211,20 @@ typedef enum {
     COMPARE_NAN,
 } Comparison;
 
+static inline bool comparison_is_equality(Comparison comparison)
+{
+    return comparison == COMPARE_EQ || comparison == COMPARE_NE;
+}
+
+// The comparison of integers that holds exactly when this one does not.
+static inline Comparison comparison_opposite(Comparison comparison)
+{
+    static const Comparison OPPOSITES[] = {
+        [COMPARE_EQ] = COMPARE_NE, [COMPARE_NE] = COMPARE_EQ, [COMPARE_LT] = COMPARE_GE,
+        [COMPARE_LE] = COMPARE_GT, [COMPARE_GT] = COMPARE_LE, [COMPARE_GE] = COMPARE_LT};
+    return OPPOSITES[comparison];
+}
+
 // The mode of an integer ADD, SUB or MUL whose overflow goes on to the next word, as in add.cc.
 enum { WORD_OF_CHAIN = 1 };
 
@@ -281,6 +305,36 @@ typedef struct {
     uint8_t space;    // Space
     uint16_t flags;
 } Operation;
+
+static inline Operation plain_operation(Op op, Type type)
+{
+    return (Operation){.op = (uint8_t)op, .type = (uint8_t)type, .from = (uint8_t)type};
+}
+
+static inline Operation converting_operation(Op op, Type type, Type from)
+{
+    return (Operation){.op = (uint8_t)op, .type = (uint8_t)type, .from = (uint8_t)from};
+}
+
+static inline Operation comparing_operation(Comparison comparison, Type from)
+{
+    return (Operation){.op = OP_COMPARE, .type = TYPE_PRED, .from = (uint8_t)from, .mode = (uint8_t)comparison};
+}
+
+static inline Type type_of_width(unsigned bits)
+{
+    return bits == 1 ? TYPE_PRED : integer_type(bits, false);
+}
+
+static inline bool op_commutes(Op op)
+{
+    return op == OP_ADD || op == OP_MUL || op == OP_MUL_HIGH || op == OP_AND || op == OP_OR || op == OP_XOR;
+}
+
+static inline bool op_divides(Op op)
+{
+    return op == OP_DIV || op == OP_REM;
+}
 
 enum { MAX_PURE_SOURCES = 4 };
 

@@ -3,11 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-const char *const SPECIAL_NAMES[] = {
-    "%tid.x",   "%tid.y",    "%tid.z",    "%ntid.x",   "%ntid.y", "%ntid.z", "%ctaid.x",           "%ctaid.y",
-    "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid", "%warpid", "%dynamic_smem_size", "%other",
-};
-
 static const char *const SPACES[] = {"generic", "global", "constant", "shared", "local", "kernel"};
 static const char *const ROUNDINGS[] = {"", ".rn", ".rz", ".rm", ".rp"};
 static const char *const COMPARISONS[] = {"eq",  "ne",  "lt",  "le",  "gt",  "ge",  "equ",
@@ -23,7 +18,7 @@ static void print_operand(FILE *stream, const Program *program, Operand operand)
     case OPERAND_CONSTANT:
         fprintf(stream, operand.value > UINT16_MAX ? "0x%" PRIx64 : "%" PRIu64, operand.value);
         break;
-    case OPERAND_SPECIAL: fputs(SPECIAL_NAMES[operand.index], stream); break;
+    case OPERAND_SPECIAL: fputs(SPECIAL_FACTS[operand.index].spelling, stream); break;
     case OPERAND_FUNCTION: fputs(program->functions[operand.index].name, stream); break;
     case OPERAND_VARIABLE:
         fprintf(stream, "&%s", program->variables[operand.index].name);

@@ -11,7 +11,4 @@ void code_print(FILE *stream, const Program *program);
 // Such as "@!r3 r5 = load.global.u32 r4 (4 bytes at +16)", with no newline.
 void code_print_instruction(FILE *stream, const Program *program, const Instruction *instruction);
 
-// Indexed by Special: the name in PTX, such as "%tid.x".
-extern const char *const SPECIAL_NAMES[SPECIAL_OTHER + 1];
-
 #endif

@@ -323,11 +323,10 @@ static bool can_signal(const Instruction *instruction)
     if (operation.op == OP_BARRIER)
         return operation.mode != BARRIER_WARP &&
                (instruction->sources[1].kind != OPERAND_CONSTANT || instruction->sources[1].value);
-    if (operation.op == OP_NOP)
-        return strstr(instruction->mnemonic, "fence") || strstr(instruction->mnemonic, "membar");
-    return operation.op == OP_MEMORY_BARRIER ||
-           (OP_FACTS[operation.op].role == ROLE_MEMORY &&
-            (strstr(instruction->mnemonic, ".acq") || strstr(instruction->mnemonic, "ld.volatile")));
+    if (operation.op == OP_NOP) return instruction->traits & TRAIT_FENCE;
+    bool polls =
+        instruction->traits & TRAIT_ACQUIRES || (operation.op == OP_LOAD && instruction->traits & TRAIT_VOLATILE);
+    return operation.op == OP_MEMORY_BARRIER || (OP_FACTS[operation.op].role == ROLE_MEMORY && polls);
 }
 
 void builder_lower(Builder *builder)

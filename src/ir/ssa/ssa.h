@@ -275,24 +275,4 @@ static inline bool value_negates(const Ssa *ssa, const Value *value)
     return value_is(value, OP_NEG) || (value_is(value, OP_SUB) && value_is_constant(ssa_argument(ssa, value, 0), 0));
 }
 
-static inline Operation plain_operation(Op op, Type type)
-{
-    return (Operation){.op = (uint8_t)op, .type = (uint8_t)type, .from = (uint8_t)type};
-}
-
-static inline Operation converting_operation(Op op, Type type, Type from)
-{
-    return (Operation){.op = (uint8_t)op, .type = (uint8_t)type, .from = (uint8_t)from};
-}
-
-static inline Operation comparing_operation(Comparison comparison, Type from)
-{
-    return (Operation){.op = OP_COMPARE, .type = TYPE_PRED, .from = (uint8_t)from, .mode = (uint8_t)comparison};
-}
-
-static inline Type type_of_width(unsigned bits)
-{
-    return bits == 1 ? TYPE_PRED : integer_type(bits, false);
-}
-
 #endif
