@@ -66,7 +66,7 @@ static void read_arguments(Decoder *decoder, const PtxOperand *list, const PtxVa
     for (uint32_t i = 0; i < list->part_count; i++) {
         const PtxOperand *part = &list->parts[i];
         Bound bound = part->kind == PTX_NAME ? decoder_look_up(decoder, part->name) : (Bound){0};
-        Type type = declared ? type_named(declared->items[i].type) : TYPE_NONE;
+        Type type = declared ? type_spelt(declared->items[i].type) : TYPE_NONE;
         if (bound.kind == BOUND_VARIABLE || type == TYPE_NONE) type = TYPE_B64;
         if (bound.kind != BOUND_REGISTER) LIST_PUSH(decoder->arena, *out, decoder_source(decoder, part, type));
         for (uint32_t lane = 0; bound.kind == BOUND_REGISTER && lane < bound.lanes; lane++)

@@ -60,7 +60,7 @@ static Variable describe(const PtxVariable *declaration, bool is_kernel_paramete
         [PTX_REG] = SPACE_LOCAL,   [PTX_CONST] = SPACE_CONSTANT, [PTX_GLOBAL] = SPACE_GLOBAL, [PTX_LOCAL] = SPACE_LOCAL,
         [PTX_PARAM] = SPACE_LOCAL, [PTX_SHARED] = SPACE_SHARED,  [PTX_TEX] = SPACE_GLOBAL,
     };
-    Type type = type_named(declaration->type);
+    Type type = type_spelt(declaration->type);
     return (Variable){
         .name = declaration->name,
         .space = is_kernel_parameter ? SPACE_KERNEL : SPACES[declaration->space],

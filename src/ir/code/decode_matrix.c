@@ -16,7 +16,7 @@ typedef struct {
 
 static bool read_element(const char *word, Fragment *element)
 {
-    Type type = type_named(word);
+    Type type = type_spelt(word);
     bool is_nibble = string_equals(word, "s4") || string_equals(word, "u4");
     if (!type && !is_nibble && !string_equals(word, "b1")) return false;
     element->type = (uint8_t)(type ? type : integer_type(8, *word == 's'));

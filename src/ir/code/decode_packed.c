@@ -108,7 +108,7 @@ static bool read_video(const Decoder *decoder, Video *video)
     video->comparison = decoder_which_word(decoder, "ne lt le gt ge");
     video->types[0] = TYPE_U32;
     for (uint32_t i = video->op == OP_COMPARE, word = 1; i < 3; i++, word++) {
-        video->types[i] = word < words.count ? type_named(words.items[word]) : TYPE_NONE;
+        video->types[i] = word < words.count ? type_spelt(words.items[word]) : TYPE_NONE;
         if (!video->types[i]) return false;
     }
     // A GPU does not saturate a whole unsigned word, or a left shift, as PTX says that it should.

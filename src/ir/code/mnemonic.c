@@ -217,7 +217,7 @@ static const struct {
 } UNSIGNED_COMPARISONS[] = {
     {"lo", "lt", COMPARE_LT}, {"ls", "le", COMPARE_LE}, {"hi", "gt", COMPARE_GT}, {"hs", "ge", COMPARE_GE}};
 
-Type type_named(const char *spelling)
+Type type_spelt(const char *spelling)
 {
     for (Type type = TYPE_PRED; type < TYPE_COUNT; type++)
         if (string_equals(spelling, TYPE_FACTS[type].spelling)) return type;
@@ -296,7 +296,7 @@ static Mnemonic take_apart(Arena *arena, const char *text)
     unsigned type_count = 0;
     for (uint32_t i = 1; i < words.count; i++) {
         bool is_split = can_split && string_equals(words.items[i], "b128");
-        Type type = is_split ? TYPE_B64 : type_named(words.items[i]);
+        Type type = is_split ? TYPE_B64 : type_spelt(words.items[i]);
         if (type == TYPE_NONE) {
             is_understood &= apply_word(arena, opcode, words.items[i], &mnemonic);
             continue;
@@ -343,7 +343,7 @@ const char *mnemonic_retyped(Arena *arena, const char *text, Type type, Type fro
     StringList words = string_split(arena, text, ".");
     bool compares = find_opcode(text)->op == OP_COMPARE, is_last = true;
     for (uint32_t i = words.count; i-- > 1;) {
-        if (type_named(words.items[i]) != TYPE_NONE) {
+        if (type_spelt(words.items[i]) != TYPE_NONE) {
             words.items[i] = TYPE_FACTS[is_last ? from : type].spelling;
             is_last = false;
         }

@@ -77,7 +77,7 @@ const Mnemonic *mnemonic_read(MnemonicReader *reader, const char *text);
 // One for each statement. That of a label or the like is OP_UNKNOWN, with no types.
 const Mnemonic **mnemonics_of_body(Arena *arena, PtxBody body);
 // TYPE_NONE unless it is a spelling such as "u32".
-Type type_named(const char *spelling);
+Type type_spelt(const char *spelling);
 
 // The same mnemonic with its last type replaced by `from`, and the first of two by `type`.
 const char *mnemonic_retyped(Arena *arena, const char *text, Type type, Type from);
