@@ -33,6 +33,12 @@ bool is_terminal(FILE *stream)
     return isatty(fileno(stream)) && !(kind && string_equals(kind, "dumb"));
 }
 
+const Subcommand *command_named(const Subcommand *const *commands, const char *name)
+{
+    while (*commands && !string_equals(name, (*commands)->name)) commands++;
+    return *commands;
+}
+
 const Option *command_option(const Subcommand *command, const char *name)
 {
     for (const Option *const *table = command->options; *table; table++)

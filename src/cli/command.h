@@ -1,4 +1,5 @@
-// A command of the program. To add one, define it in a file of its own and name it here and in main.c's table.
+// The program's commands, and how a command line is parsed by a command's tables of options. Help, the man page and
+// completion come from the same tables. To add a command, define it in a file of its own and add it to SUBCOMMANDS.
 #ifndef CUWIDTH_CLI_COMMAND_H
 #define CUWIDTH_CLI_COMMAND_H
 
@@ -22,7 +23,7 @@ typedef struct {
     const char *arguments; // after the command's name, as a shell takes them
 } Example;
 
-typedef struct {
+typedef struct Subcommand {
     const char *name;
     const char *operands; // as the usage line shows them
     const char *summary;
@@ -31,22 +32,34 @@ typedef struct {
     const Option *const *options; // tables that each end with a nameless option, then NULL
     // argv[0] is the command's name. Returns the exit status.
     int (*run)(Arena *arena, int argc, char **argv);
+    // In place of `run`, for a command that describes them all. Their list ends with NULL.
+    int (*describe)(Arena *arena, const struct Subcommand *const *commands, int argc, char **argv);
     bool takes_program; // the options end at the first operand, and all from there on is passed on
     int usage_status;   // for bad usage, if it is not the usual one
 } Subcommand;
 
-extern const Subcommand CHECK_COMMAND, MERGE_COMMAND, EXPLAIN_COMMAND, RUN_COMMAND, COMPARE_COMMAND, PROBE_COMMAND,
-    COST_COMMAND, TUNE_COMMAND, NVCC_COMMAND;
+// X(definition, name), in the order of the help.
+#define SUBCOMMANDS(X)                                                                                                 \
+    X(CHECK_COMMAND, "check")                                                                                          \
+    X(MERGE_COMMAND, "merge")                                                                                          \
+    X(EXPLAIN_COMMAND, "explain")                                                                                      \
+    X(RUN_COMMAND, "run")                                                                                              \
+    X(COMPARE_COMMAND, "compare")                                                                                      \
+    X(PROBE_COMMAND, "probe")                                                                                          \
+    X(COST_COMMAND, "cost")                                                                                            \
+    X(TUNE_COMMAND, "tune")                                                                                            \
+    X(NVCC_COMMAND, "nvcc")                                                                                            \
+    X(COMPLETION_COMMAND, "completion")                                                                                \
+    X(MANUAL_COMMAND, "manual")
 
-// From src/cli/manual.c and completion.c, which describe the others.
-extern const Subcommand MANUAL_COMMAND, COMPLETION_COMMAND;
+#define X(definition, name) extern const Subcommand definition;
+SUBCOMMANDS(X)
+#undef X
 
 #define PROGRAM_SUMMARY "Finds 32/64-bit width faults in CUDA and Triton kernels, without a GPU"
 
-// All of them, then NULL.
-extern const Subcommand *const COMMANDS[];
 // Returns NULL for an unknown name.
-const Subcommand *command_named(const char *name);
+const Subcommand *command_named(const Subcommand *const *commands, const char *name);
 
 typedef struct {
     const Option *option;
@@ -62,6 +75,7 @@ typedef struct {
 // Exits after printing the help, or what is wrong with the usage.
 CommandLine command_parse(Arena *arena, const Subcommand *command, int argc, char **argv);
 bool command_apply(const CommandLine *line, void *settings, Error *error);
+
 typedef LIST(const Option *) OptionList;
 
 // With --help at the end.

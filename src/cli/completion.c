@@ -74,15 +74,15 @@ static void offer_for_command(Arena *arena, const Subcommand *command, const cha
     }
 }
 
-static void offer_next(Arena *arena, StringList words)
+static void offer_next(Arena *arena, const Subcommand *const *commands, StringList words)
 {
     const char *typed = words.count ? words.items[--words.count] : "";
     if (!words.count) {
-        for (size_t i = 0; COMMANDS[i]; i++) offer(typed, COMMANDS[i]->name, COMMANDS[i]->summary);
+        for (size_t i = 0; commands[i]; i++) offer(typed, commands[i]->name, commands[i]->summary);
         if (*typed == '-') offer(typed, "--help", NULL), offer(typed, "--version", NULL);
         return;
     }
-    const Subcommand *command = command_named(words.items[0]);
+    const Subcommand *command = command_named(commands, words.items[0]);
     for (uint32_t i = 0; i < words.count; i++)
         if (!command || string_equals(words.items[i], "--")) return;
     // bash makes a word of the = in --format=json.
@@ -96,14 +96,14 @@ static bool set_next(void *wants_next, const char *value, Error *error)
     return *(bool *)wants_next = true;
 }
 
-static int run_completion(Arena *arena, int argc, char **argv)
+static int run_completion(Arena *arena, const Subcommand *const *commands, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &COMPLETION_COMMAND, argc, argv);
     bool wants_next = false;
     Error error;
     if (!command_apply(&line, &wants_next, &error)) return complain("%s", error.message);
     if (wants_next) {
-        offer_next(arena, line.passed_on);
+        offer_next(arena, commands, line.passed_on);
         return STATUS_CLEAN;
     }
     for (size_t i = 0; line.operands.count == 1 && i < COUNT_OF(SCRIPTS); i++) {
@@ -123,5 +123,5 @@ const Subcommand COMPLETION_COMMAND = {
     .summary = "Print a shell's completion script",
     .examples = (const Example[]){{"Save it, for ~/.bashrc to source", "bash > cuwidth.bash"}, {0}},
     .options = (const Option *const[]){OPTIONS, NULL},
-    .run = run_completion,
+    .describe = run_completion,
 };

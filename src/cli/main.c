@@ -7,16 +7,9 @@
 #include "cli/nvcc.h"
 #include "report/report.h"
 
-const Subcommand *const COMMANDS[] = {&CHECK_COMMAND,   &MERGE_COMMAND,      &EXPLAIN_COMMAND, &RUN_COMMAND,
-                                      &COMPARE_COMMAND, &PROBE_COMMAND,      &COST_COMMAND,    &TUNE_COMMAND,
-                                      &NVCC_COMMAND,    &COMPLETION_COMMAND, &MANUAL_COMMAND,  NULL};
-
-const Subcommand *command_named(const char *name)
-{
-    for (size_t i = 0; COMMANDS[i]; i++)
-        if (string_equals(name, COMMANDS[i]->name)) return COMMANDS[i];
-    return NULL;
-}
+#define X(definition, name) &(definition),
+static const Subcommand *const COMMANDS[] = {SUBCOMMANDS(X) NULL};
+#undef X
 
 static void print_help(FILE *stream)
 {
@@ -31,8 +24,8 @@ static void print_help(FILE *stream)
 
 static int run(Arena *arena, int argc, char **argv)
 {
-    const Subcommand *command = command_named(argv[0]);
-    if (command) return command->run(arena, argc, argv);
+    const Subcommand *command = command_named(COMMANDS, argv[0]);
+    if (command) return command->run ? command->run(arena, argc, argv) : command->describe(arena, COMMANDS, argc, argv);
     // CMake gives a launcher the compiler's path in place of a command.
     if (string_ends_with(argv[0], "/nvcc")) return NVCC_COMMAND.run(arena, argc + 1, argv - 1);
     if (string_equals(argv[0], "help") && argc > 1) return run(arena, 2, (char *[]){argv[1], "--help", NULL});

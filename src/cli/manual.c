@@ -67,7 +67,7 @@ static void put_command(Arena *arena, const Subcommand *command)
     }
 }
 
-static int run_manual(Arena *arena, int argc, char **argv)
+static int run_manual(Arena *arena, const Subcommand *const *commands, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &MANUAL_COMMAND, argc, argv);
     if (line.operands.count) return complain("manual takes no operand; for one command, see `cuwidth COMMAND --help`");
@@ -77,7 +77,7 @@ static int run_manual(Arena *arena, int argc, char **argv)
     puts(".br");
     put_bold("cuwidth --help | --version");
     puts(".SH COMMANDS");
-    for (size_t i = 0; COMMANDS[i]; i++) put_command(arena, COMMANDS[i]);
+    for (size_t i = 0; commands[i]; i++) put_command(arena, commands[i]);
     puts(".SH RULES");
     for (const RuleGuide *guide = RULE_GUIDES; guide->name; guide++) put_term(guide->name, guide->summary);
     puts(".SH ENVIRONMENT");
@@ -95,5 +95,5 @@ const Subcommand MANUAL_COMMAND = {
     .summary = "Print the man page",
     .examples = (const Example[]){{"Save it, for `man -l cuwidth.1`", "> cuwidth.1"}, {0}},
     .options = (const Option *const[]){NULL},
-    .run = run_manual,
+    .describe = run_manual,
 };

@@ -5,6 +5,10 @@
 
 enum { PROJECT_VERSION = 1 };
 
+#define X(definition, name) name,
+static const char *const SECTIONS[] = {SUBCOMMANDS(X) NULL};
+#undef X
+
 static bool accept(void *settings, const char *value, Error *error)
 {
     (void)settings, (void)value, (void)error;
@@ -74,7 +78,7 @@ static bool read_sections(Arena *arena, const Subcommand *command, json_t *file,
     const char *name;
     json_t *value;
     json_object_foreach (file, name, value) {
-        if (!string_is_among(name, HEADINGS) && (!command_named(name) || !json_is_object(value)))
+        if (!string_is_among(name, HEADINGS) && (!string_is_among(name, SECTIONS) || !json_is_object(value)))
             return error_set(error, "%s: \"%s\" is not a command's section, as in \"check\": {\"level\": \"note\"}",
                              project->path, name);
     }

@@ -3,9 +3,9 @@
 #ifndef CUWIDTH_DRIVER_CACHE_H
 #define CUWIDTH_DRIVER_CACHE_H
 
-#include "base/dependencies.h"
 #include "base/store.h"
 #include "driver/subject.h"
+#include "front/toolkit/dependencies.h"
 
 typedef struct {
     Store *store;        // NULL if there is no cache

@@ -3,7 +3,7 @@
 #define CUWIDTH_DRIVER_FOLDED_H
 
 #include "front/ptx/signature.h"
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 typedef struct {
     const char *name;

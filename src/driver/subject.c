@@ -3,17 +3,23 @@
 #include "base/file.h"
 #include "driver/unchecked.h"
 #include "front/ptx/module.h"
+#include "front/source/branches.h"
+#include "front/source/division.h"
+#include "front/source/masks.h"
 #include "ir/code/place.h"
-#include "report/branches.h"
-#include "report/division.h"
 #include "report/finding.h"
-#include "report/masks.h"
+#include "report/rules.h"
 
 json_t *error_entry(const char *message)
 {
     json_t *entry = json_object();
     put_text(entry, "error", message);
     return entry;
+}
+
+static bool is_rule_name(const char *name)
+{
+    return rule_guide(name);
 }
 
 static SourceFile read_source(Arena *arena, const Subject *subject, const char *name)
@@ -64,7 +70,7 @@ static bool may_miss_a_copy(Arena *arena, const Subject *subject, const ModuleFi
 static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
 {
     CommentList found = {0};
-    comments_collect(arena, &file->source, &found);
+    comments_collect(arena, &file->source, is_rule_name, &found);
     if (!found.count) return;
     Branches branches = find_compiled_branches(arena, &subject->module, file, found);
     for (const Comment *comment = found.items; comment < found.items + found.count; comment++) {

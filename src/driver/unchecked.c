@@ -1,8 +1,8 @@
 #include "driver/unchecked.h"
 
 #include "base/digest.h"
+#include "front/source/branches.h"
 #include "ir/code/place.h"
-#include "report/branches.h"
 
 static json_t *add_unchecked(json_t *entry, const char *key, const char *file, const char *what, const char *reason)
 {
@@ -92,16 +92,6 @@ void put_unchecked(Arena *arena, const Subject *subject, json_t *entry)
     }
 }
 
-// 0 if it only declares kernels, or has none.
-static uint32_t first_kernel_line(const SourceFile *file)
-{
-    for (const char *at = file->code; at && (at = strstr(at, "__global__")); at += strcspn(at, ";{#")) {
-        uint32_t line = source_line_at(file, (uint32_t)(at - file->code));
-        if (file->code[source_line_code(file, line).start] != '#' && at[strcspn(at, ";{")] == '{') return line;
-    }
-    return 0;
-}
-
 json_t *kernel_headers_find(StringList inputs, const CheckOptions *options)
 {
     Arena arena = {0}, scratch = {0};
@@ -111,7 +101,7 @@ json_t *kernel_headers_find(StringList inputs, const CheckOptions *options)
         const char *path = path_resolve(&scratch, headers.items[i]);
         if (path && !is_left_aside(&scratch, options, headers.items[i])) {
             SourceFile file = source_read(&scratch, path);
-            uint32_t line = first_kernel_line(&file);
+            uint32_t line = source_first_kernel_line(&file);
             if (line) json_object_set_new_nocheck(found, path, json_integer(line));
         }
         arena_release(&scratch);

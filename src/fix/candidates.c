@@ -1,5 +1,7 @@
 #include "fix/candidates.h"
 
+#include "front/source/tree.h"
+
 typedef struct {
     Candidates *candidates;
     const Outcome *outcome;
@@ -90,10 +92,10 @@ static bool can_be_repaired(const Candidates *candidates, const Symptom *symptom
 
 Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original)
 {
-    EditedFile *files = ARENA_NEW(arena, EditedFile, project->files.count);
+    SyntaxFile *files = ARENA_NEW(arena, SyntaxFile, project->files.count);
     for (uint32_t i = 0; i < project->files.count; i++) {
         const ProjectFile *file = &project->files.items[i];
-        files[i] = (EditedFile){file->source.code, file->source.length, !file->is_editable};
+        files[i] = (SyntaxFile){file->source.code, {0, file->source.length}, !file->is_editable};
     }
     Proposer *proposer = proposer_new(arena, files, project->files.count);
     for (uint32_t i = 0; i < original->wraps.count; i++)

@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "driver/options.h"
 #include "fix/edit/propose.h"
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 typedef struct {
     const char *path; // resolved

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "front/source/site.h"
 #include "report/fix.h"
 #include "report/names.h"
 #include "report/rules.h"
-#include "report/site.h"
 #include "report/witness.h"
 
 enum { CONTEXT_LINES = 2, LONGEST_LINE_BYTES = 400, USUAL_BITS = 32 };

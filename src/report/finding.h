@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "check/result/result.h"
-#include "report/comments.h"
+#include "front/source/comments.h"
 #include "report/fields.h"
 
 // What has been read from a module's sources. A template's instances have their faults on the same lines, and parsing

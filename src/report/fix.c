@@ -1,10 +1,6 @@
 #include "report/fix.h"
 
-#include "base/strings.h"
-
-// Each finding reads its file anew. Of a longer file it reads only its own function, unless that is longer still.
-enum { LONGEST_WHOLE_FILE_BYTES = 16 << 10, LONGEST_FUNCTION_BYTES = 64 << 10 };
-enum { MOST_SHOWN_STATEMENTS = 3 };
+#include "fix/edit/suggest.h"
 
 static const char *const SUMMARIES[CAUSE_NONE] = {
     [CAUSE_PRODUCT] = "widen before multiplying",  [CAUSE_SUM] = "compute it in 64 bits",
@@ -35,47 +31,6 @@ static Cause cause_of(const Finding *finding)
     case CULPRIT_ACCESS: break;
     }
     return CAUSE_NONE;
-}
-
-static TextEditList triton_edits(Arena *arena, const Finding *finding, const SourceFile *file, Fault fault)
-{
-    uint32_t line = source_line_at(file, fault.statement.start);
-    while (line > 1 && !string_after(file->code + source_line_code(file, line).start, "def ")) line--;
-    Extent function = {0, source_line(file, line).start, source_function(file, line).end};
-    if (function.end < fault.statement.end) function.end = fault.statement.end;
-    if (function.end - function.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
-    return propose_triton_edits(arena, file->code, function, fault, finding->operands);
-}
-
-// From one closing brace at the start of a line to the next.
-static Span part_to_read(const SourceFile *file, Extent statement)
-{
-    if (file->length <= LONGEST_WHOLE_FILE_BYTES) return (Span){0, file->length};
-    Span part = {statement.start, statement.end};
-    while (part.start && part.end - part.start <= LONGEST_FUNCTION_BYTES &&
-           !(part.start > 1 && string_after(file->code + part.start - 2, "\n}")))
-        part.start--;
-    while (part.end < file->length && part.end - part.start <= LONGEST_FUNCTION_BYTES &&
-           !(part.end > 1 && string_after(file->code + part.end - 2, "\n}")))
-        part.end++;
-    return part;
-}
-
-static TextEditList cpp_edits(Arena *arena, const SourceFile *file, Fault fault)
-{
-    Span part = part_to_read(file, fault.statement);
-    if (part.end - part.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
-    fault.statement.start -= part.start;
-    fault.statement.end -= part.start;
-    Arena scratch = {.out_of_memory = arena->out_of_memory};
-    EditedFile text = {file->code + part.start, part.end - part.start, false};
-    TextEditList edits = propose_edits(arena, proposer_new(&scratch, &text, 1), &fault, 1).edits;
-    for (uint32_t i = 0; i < edits.count; i++) {
-        Extent *extent = &edits.items[i].extent;
-        *extent = (Extent){0, extent->start + part.start, extent->end + part.start};
-    }
-    arena_release(&scratch);
-    return edits;
 }
 
 // An operand that the source can spell: not a member known by its offset, nor CUDA's name for Triton's program id.
@@ -120,57 +75,11 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
                         finding->bits < 32 ? "a wider type" : wide, finding->bits == 8 ? "an" : "a", finding->bits);
 }
 
-// With its strings, but without its comments, and on one line.
-static const char *edited_code(Arena *arena, const SourceFile *file, TextEditList edits, Span span)
-{
-    Extent part = {0, span.start, span.end};
-    const char *text = edits_apply(arena, edits, file->text, part), *code = edits_apply(arena, edits, file->code, part);
-    char *shown = ARENA_NEW(arena, char, strlen(code) + 1), *end = shown, quote = 0;
-    for (; *code && *text; code++, text++) {
-        if (quote ? *code == quote : *code == '"' || *code == '\'') quote = quote ? 0 : *code;
-        if (quote || (unsigned char)*code > ' ')
-            *end++ = *text;
-        else if (end > shown && end[-1] != ' ')
-            *end++ = ' ';
-    }
-    return shown;
-}
-
-static const char *edited_statements(Arena *arena, const SourceFile *file, TextEditList edits, Span statement)
-{
-    StringList shown = {0};
-    uint32_t count = 0, done = 0;
-    for (const TextEdit *edit = edits.items; edit < edits.items + edits.count; edit++) {
-        if (count && edit->extent.end <= done) continue;
-        uint32_t line = source_line_at(file, edit->extent.start);
-        bool is_own = edit->extent.start >= statement.start && edit->extent.end <= statement.end;
-        Span span =
-            is_own ? statement : source_statement(file, line, edit->extent.start - source_line(file, line).start + 1);
-        done = span.end;
-        if (++count > MOST_SHOWN_STATEMENTS) continue;
-        // Among several, a statement goes without its semicolon.
-        bool is_alone =
-            edits.items[0].extent.start >= span.start && edits.items[edits.count - 1].extent.end <= span.end;
-        span.end -= !(is_alone && is_own) && span.end > span.start && file->code[span.end - 1] == ';';
-        const char *code = edited_code(arena, file, edits, span);
-        STRINGS_ADD(arena, shown,
-                    is_own || line == source_line_at(file, statement.start)
-                        ? code
-                        : arena_format(arena, "%s (line %u)", code, line));
-    }
-    if (count > shown.count) STRINGS_ADD(arena, shown, arena_format(arena, "%u more", count - shown.count));
-    return strings_join(arena, shown, ", and ");
-}
-
 Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Span statement)
 {
     Fix fix = {.cause = cause_of(finding)};
-    if (fix.cause != CAUSE_NONE && statement.start < statement.end) {
-        // The compiler often gives the column of a line's first statement, so the fault may be in any that follows.
-        Span line = source_line_code(file, source_line_at(file, statement.start));
-        Fault fault = {.statement = {0, statement.start, line.end}, .cause = fix.cause};
-        fix.edits = file->is_python ? triton_edits(arena, finding, file, fault) : cpp_edits(arena, file, fault);
-    }
+    if (fix.cause != CAUSE_NONE && statement.start < statement.end)
+        fix.edits = suggest_edits(arena, file, statement, fix.cause, finding->operands);
     if (!fix.edits.count) {
         fix.advice = finding->fix ? finding->fix : advice_in_words(arena, finding, file && file->is_python);
         return fix;

@@ -4,8 +4,8 @@
 
 #include "check/result/result.h"
 #include "fix/edit/propose.h"
+#include "front/source/source_file.h"
 #include "report/fields.h"
-#include "report/source.h"
 
 typedef struct {
     Cause cause;

@@ -4,7 +4,7 @@
 
 #include "base/strings.h"
 #include "front/load/demangle.h"
-#include "report/statement.h"
+#include "front/source/tokens.h"
 
 enum { LONGEST_DECLARATION_BYTES = 4000 };
 
@@ -25,13 +25,14 @@ static const char *const SYNONYMS[][2] = {
     {"half", "__half"},
 };
 
-static const SourceType *spelled_type(Arena *arena, const Statement *list, uint32_t first, uint32_t end)
+static const SourceType *spelled_type(Arena *arena, const SourceFile *file, const Tokens *tokens, uint32_t first,
+                                      uint32_t end)
 {
     static const char *const QUALIFIERS[] = {"const", "volatile", "__restrict__", "__restrict", "std", "::", NULL};
     StringList words = {0};
     uint32_t pointers = 0;
     for (uint32_t at = first; at < end; at++) {
-        const char *text = token_text(list, at);
+        const char *text = tokens_text(tokens, at);
         if (*text == '*')
             pointers += (uint32_t)strspn(text, "*");
         else if (!string_is_among(text, QUALIFIERS))
@@ -42,32 +43,33 @@ static const SourceType *spelled_type(Arena *arena, const Statement *list, uint3
         if (string_equals(name, SYNONYMS[i][0])) name = SYNONYMS[i][1];
     SourceType *type = type_named(arena, name);
     while (pointers--) type = type_pointer_to(arena, type);
-    Span span = {list->tokens.items[first].span.start, list->tokens.items[end - 1].span.end};
-    type->spelling = source_squeezed(arena, list->file, span);
+    Span span = {tokens->list.items[first].start, tokens->list.items[end - 1].end};
+    type->spelling = source_squeezed(arena, file, span);
     return type;
 }
 
 // The comma or parenthesis that ends the parameter.
-static uint32_t parameter_end(const Statement *list, uint32_t at, uint32_t close)
+static uint32_t parameter_end(const Tokens *tokens, uint32_t at, uint32_t close)
 {
-    for (size_t angles = 0; at < close && (angles || !token_is(list, at, ",")); at++) {
-        const char *text = token_text(list, at);
+    for (size_t angles = 0; at < close && (angles || !tokens_match(tokens, at, ",")); at++) {
+        const char *text = tokens_text(tokens, at);
         if (*text == '<') angles++;
         if (*text == '>') angles -= angles < strlen(text) ? angles : strlen(text);
-        if (*text == '(' || *text == '[') at = list->tokens.items[at].partner;
+        if (*text == '(' || *text == '[') at = tokens->list.items[at].partner;
     }
     return at;
 }
 
 // Leaves the name out where the parameter does not end in one.
-static SourceParameter read_parameter(Arena *arena, const Statement *list, uint32_t first, uint32_t end, uint64_t bytes)
+static SourceParameter read_parameter(Arena *arena, const SourceFile *file, const Tokens *tokens, uint32_t first,
+                                      uint32_t end, uint64_t bytes)
 {
     uint32_t last = first;
-    while (last + 1 < end && !token_is(list, last + 1, "=")) last++;
-    const char *name = token_text(list, last);
+    while (last + 1 < end && !tokens_match(tokens, last + 1, "=")) last++;
+    const char *name = tokens_text(tokens, last);
     bool is_named = last > first && (isalpha((unsigned char)*name) || *name == '_') &&
                     type_named(arena, name)->kind == SOURCE_UNKNOWN;
-    const SourceType *type = spelled_type(arena, list, first, is_named ? last : last + 1);
+    const SourceType *type = spelled_type(arena, file, tokens, first, is_named ? last : last + 1);
     if (type->bytes != bytes)
         type = arena_copy(arena, &(SourceType){.spelling = type->spelling, .bytes = bytes}, 1, sizeof *type);
     return (SourceParameter){.name = is_named ? name : NULL, .type = type};
@@ -84,15 +86,15 @@ Signature signature_from_source(Arena *arena, const SourceFile *file, uint32_t l
     if (!mention) return known;
     size_t head = (size_t)(mention - code) + strcspn(mention, "{;");
     span.end = span.start + (uint32_t)(head < length ? head : length);
-    Statement list = statement_parse(arena, file, span);
+    Tokens tokens = tokens_read_verbatim(arena, file->code, span);
     uint32_t at = 1, count = 0;
-    while (at < list.tokens.count && !(token_is(&list, at - 1, name) && token_is(&list, at, "("))) at++;
-    if (at >= list.tokens.count) return known;
+    while (at < tokens.list.count && !(tokens_match(&tokens, at - 1, name) && tokens_match(&tokens, at, "("))) at++;
+    if (at >= tokens.list.count) return known;
     SourceParameter *parameters = ARENA_NEW(arena, SourceParameter, function->parameters.count);
-    for (uint32_t close = list.tokens.items[at++].partner, end; at < close; at = end + 1, count++) {
-        end = parameter_end(&list, at, close);
+    for (uint32_t close = tokens.list.items[at++].partner, end; at < close; at = end + 1, count++) {
+        end = parameter_end(&tokens, at, close);
         if (end == at || count == function->parameters.count) return known;
-        parameters[count] = read_parameter(arena, &list, at, end, function->parameters.items[count].bytes);
+        parameters[count] = read_parameter(arena, file, &tokens, at, end, function->parameters.items[count].bytes);
         if (known.parameter_count) parameters[count].type = known.parameters[count].type;
     }
     return count == function->parameters.count ? (Signature){.parameters = parameters, .parameter_count = count}

@@ -4,7 +4,7 @@
 
 #include "front/ptx/module.h"
 #include "front/ptx/signature.h"
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 // Adds names to a signature, and plain types if it has none. Returns it unchanged unless a function of that name is
 // declared on the line, with as many parameters as the PTX has.

@@ -1,7 +1,7 @@
 #include "run/diagnostic.h"
 
 #include "base/file.h"
-#include "report/source.h"
+#include "front/source/source_file.h"
 #include "report/terminal.h"
 
 static const char *const KIND_NAMES[DIAGNOSTIC_KINDS] = {

@@ -1,7 +1,7 @@
-// C++ and Python, as far as cuwidth reads them: comments, declarations, and the statements that it mends.
-#include "front/load/declarations.h"
+// C++ and Python, as far as cuwidth reads them: comments, declarations, and the statements that it repairs.
+#include "front/source/comments.h"
+#include "front/source/declarations.h"
 #include "fuzzer.h"
-#include "report/comments.h"
 #include "report/fix.h"
 #include "report/parameters.h"
 
@@ -21,13 +21,18 @@ static void read_line(const SourceFile *file, uint32_t line, const PtxFunction *
     arena_release(&arena);
 }
 
+static bool is_rule_name(const char *name)
+{
+    return string_equals(name, "index-overflow");
+}
+
 void fuzz(Arena *arena, Bytes input)
 {
     PtxModule module = sample_module(arena);
     for (int is_python = 0; is_python < 2; is_python++) {
         SourceFile file = source_parse(arena, is_python ? "in.py" : "in.cu", input.data, (uint32_t)input.length);
         CommentList comments = {0};
-        comments_collect(arena, &file, &comments);
+        comments_collect(arena, &file, is_rule_name, &comments);
         for (uint32_t line = 1; line <= file.line_starts.count; line++) read_line(&file, line, module.functions.items);
     }
     NameTable *differing = NULL;

@@ -4,11 +4,11 @@
 
 #include <cmocka.h>
 
-#include "front/load/declarations.h"
 #include "front/load/demangle.h"
 #include "front/load/load.h"
 #include "front/load/triton.h"
 #include "front/load/triton_signs.h"
+#include "front/source/declarations.h"
 #include "front/toolkit/steps.h"
 
 // Such as "const int * x:p8", where the letter is the kind and the number the size.

@@ -3,7 +3,7 @@
 #ifndef CUWIDTH_FIX_EDIT_PROPOSE_H
 #define CUWIDTH_FIX_EDIT_PROPOSE_H
 
-#include "base/strings.h"
+#include "fix/edit/text_edit.h"
 
 // X(name, spelling): what to look for in a faulty statement.
 #define CAUSES(X)                                                                                                      \
@@ -20,31 +20,11 @@ typedef enum {
 #define X(name, spelling) CAUSE_##name,
     CAUSES(X)
 #undef X
-        CAUSE_NONE // no wider type mends it
+        CAUSE_NONE // no wider type repairs it
 } Cause;
 
 // In that order.
 extern const char *const CAUSE_NAMES[CAUSE_NONE];
-
-// Offsets into one of the files.
-typedef struct {
-    uint32_t file, start, end;
-} Extent;
-
-typedef LIST(Extent) ExtentList;
-
-static inline bool extents_overlap(Extent a, Extent b)
-{
-    return a.file == b.file && a.start < b.end && b.start < a.end;
-}
-
-// Replaces some text, or none. It never adds or removes a line.
-typedef struct {
-    Extent extent;
-    const char *text;
-} TextEdit;
-
-typedef LIST(TextEdit) TextEditList;
 
 typedef struct {
     Extent statement;
@@ -55,33 +35,23 @@ typedef struct {
 } Fault;
 
 typedef struct {
-    const char *code; // with comments and strings blanked
-    uint32_t length;
-    bool is_read_only;
-} EditedFile;
-
-typedef struct {
     TextEditList edits;    // by file and offset
     ExtentList statements; // those in which some type changes
     ExtentList functions;  // that hold them
 } Proposal;
 
 typedef struct Proposer Proposer;
+struct SyntaxFile;
 
 // The files must outlive it.
-Proposer *proposer_new(Arena *arena, const EditedFile *files, uint32_t count);
+Proposer *proposer_new(Arena *arena, const struct SyntaxFile *files, uint32_t count);
 // Arithmetic in this statement wraps on purpose, and must go on doing so.
 void proposer_keep_wrapping(Proposer *proposer, Extent statement);
 Proposal propose_edits(Arena *arena, const Proposer *proposer, const Fault *faults, uint32_t count);
 
-// The same for a statement in a Triton function, given as an extent of the same file. `operands` are the names of the
-// culprit's, or NULL.
-TextEditList propose_triton_edits(Arena *arena, const char *code, Extent function, Fault fault,
+// The same for a statement in a Triton function, in the same file. `operands` are the names of the faulty
+// operation's, or NULL.
+TextEditList propose_triton_edits(Arena *arena, const char *code, Span function, Fault fault,
                                   const char *const operands[2]);
-
-// Sorts them, and joins those that touch. Insertions at one offset keep their order.
-void edits_settle(Arena *arena, TextEditList *edits);
-// A part of a text, with those of the sorted edits made that lie in it.
-const char *edits_apply(Arena *arena, TextEditList edits, const char *text, Extent part);
 
 #endif

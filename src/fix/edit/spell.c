@@ -27,7 +27,7 @@ static const char *code_between(const Speller *speller, uint32_t start, uint32_t
 }
 
 // `old` is where the type that it replaces is written, if it replaces one.
-static const char *wide_type(const Speller *speller, bool is_unsigned, Spelling old)
+static const char *wide_type(const Speller *speller, bool is_unsigned, Span old)
 {
     const char *name = code_between(speller, old.start, old.end);
     if (string_equals(name, "std::int32_t") || string_equals(name, "std::uint32_t"))
@@ -44,7 +44,7 @@ static const char *cast_type(const Speller *speller, const Node *node, bool is_u
     for (const Node *part = node; part != top; part = part->parent)
         if (part->parent->kind == NODE_CALL) receiver = NULL;
     if (!receiver || receiver->is_auto || receiver->type.is_unsigned != is_unsigned)
-        return wide_type(speller, is_unsigned, (Spelling){0});
+        return wide_type(speller, is_unsigned, (Span){0});
     return type_is_wide(receiver->type) ? code_between(speller, receiver->spelling.start, receiver->spelling.end)
                                         : wide_type(speller, is_unsigned, receiver->spelling);
 }

@@ -217,11 +217,10 @@ static void undo_narrowing(TritonEditor *editor)
     }
 }
 
-TextEditList propose_triton_edits(Arena *arena, const char *code, Extent function, Fault fault,
+TextEditList propose_triton_edits(Arena *arena, const char *code, Span function, Fault fault,
                                   const char *const operands[2])
 {
-    TritonEditor editor = {arena, code, syntax_read_python(arena, code, function.start, function.end), fault,
-                           .operands = operands};
+    TritonEditor editor = {arena, code, syntax_read_python(arena, code, function), fault, .operands = operands};
     editor.is_widened = ARENA_NEW(arena, bool, editor.nodes.count);
     for (uint32_t i = 0; i < editor.nodes.count; i++)
         editor.needs_narrow_ids |=

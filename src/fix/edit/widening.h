@@ -12,7 +12,7 @@
 
 struct Proposer {
     Arena *arena;
-    const EditedFile *files;
+    const SyntaxFile *files;
     Syntax syntax;
     ExtentList wrapping;
 };

@@ -1,7 +1,8 @@
 #include "front/load/host_view.h"
 
-#include "front/load/declarations.h"
 #include "front/load/demangle.h"
+#include "front/source/declarations.h"
+#include "front/source/lexer.h"
 
 struct HostView {
     Arena *arena;
@@ -68,10 +69,8 @@ static void compare_sides(HostView *view, Arena *scratch)
 
 static bool mentions_differing_name(const HostView *view, const char *text)
 {
-    for (size_t length; *text; text += length ? length : 1) {
-        length = identifier_length(text);
-        if (length && names_find(view->differing, text, length) != NO_INDEX) return true;
-    }
+    for (Lexeme at = lexeme_first(text, text + strlen(text)); at.length; at = lexeme_next(at))
+        if (names_find(view->differing, at.text, at.length) != NO_INDEX) return true;
     return false;
 }
 

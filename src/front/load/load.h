@@ -8,10 +8,11 @@
 #ifndef CUWIDTH_FRONT_LOAD_LOAD_H
 #define CUWIDTH_FRONT_LOAD_LOAD_H
 
-#include "base/dependencies.h"
 #include "base/store.h"
 #include "base/strings.h"
 #include "front/ptx/signature.h"
+#include "front/source/definitions.h"
+#include "front/toolkit/dependencies.h"
 #include "target/arch.h"
 
 typedef struct {
@@ -114,14 +115,6 @@ bool module_is_preprocessed(const LoadedModule *module);
 // Lines of a file, named as in the line information, that are known to have been compiled, in any order: those that the
 // preprocessor gave text for, or else those that the PTX names. With comments, it runs the preprocessor once more.
 IndexList module_compiled_lines(Arena *arena, const LoadedModule *module, const char *file, bool with_comments);
-
-typedef struct {
-    const char *name; // without namespace or template arguments
-    const char *file;
-    uint32_t line;
-} Definition;
-
-typedef LIST(Definition) DefinitionList;
 
 // The kernels that a source's text defines, templates among them. None for other units.
 DefinitionList module_definitions(Arena *arena, const LoadedModule *module);

@@ -1,7 +1,4 @@
-#include <limits.h>
-#include <stdlib.h>
-
-#include "front/load/definitions.h"
+// Opens a unit of each kind, and yields its modules.
 #include "front/load/demangle.h"
 #include "front/load/targets.h"
 
@@ -81,17 +78,6 @@ static bool open_in_memory(OpenUnit *open, Error *error)
     return is_open;
 }
 
-OpenUnit *unit_new(const Unit *unit, UnitAccess access)
-{
-    OpenUnit *open = calloc(1, sizeof *open);
-    if (!open) return NULL;
-    open->unit = unit;
-    open->access = access;
-    open->has_unsigned_char = CHAR_MIN == 0; // what is compiled already was most likely compiled for this machine
-    pthread_mutex_init(&open->types.lock, NULL);
-    return open;
-}
-
 OpenUnit *unit_open_with(const Unit *unit, UnitAccess access, Error *error)
 {
     OpenUnit *open = unit_new(unit, access);
@@ -104,19 +90,6 @@ OpenUnit *unit_open_with(const Unit *unit, UnitAccess access, Error *error)
 OpenUnit *unit_open(const Unit *unit, Error *error)
 {
     return unit_open_with(unit, (UnitAccess){0}, error);
-}
-
-void unit_close(OpenUnit *unit)
-{
-    for (OpenUnit *next; unit; unit = next) {
-        next = unit->next_target;
-        binary_close(unit->binary);
-        debug_info_close(unit->types.host);
-        pthread_mutex_destroy(&unit->types.lock);
-        arena_release(&unit->types.arena);
-        arena_release(&unit->arena);
-        free(unit);
-    }
 }
 
 StringList unit_files(Arena *arena, const OpenUnit *unit)

@@ -30,14 +30,14 @@ static void add_routine(Outline *outline, Routine routine, Symbol result, Layout
     LIST_PUSH(reader->arena, outline->layouts, layout);
 }
 
-static void add_macro(Outline *outline, const char *code, uint32_t start, uint32_t end)
+static void add_macro(Outline *outline, const char *code, Span span)
 {
     Arena *arena = outline->reader.arena;
     Tokens *tokens = ARENA_NEW(arena, Tokens, 1);
-    *tokens = tokens_read(arena, code, start, end);
-    if (!tokens_match_word(tokens, 0)) return;
+    *tokens = tokens_read(arena, code, span);
+    if (!tokens_match_name(tokens, 0)) return;
     bool has_parentheses = tokens_match(tokens, 1, "(") && tokens->list.items[1].start == tokens->list.items[0].end;
-    Routine macro = {.name = tokens_text(tokens, 0), .start = start, .end = end, .is_macro = true};
+    Routine macro = {.name = tokens_text(tokens, 0), .start = span.start, .end = span.end, .is_macro = true};
     macro.has_parentheses = has_parentheses;
     Layout layout = {tokens, has_parentheses ? 1 : NO_INDEX, tokens_after(tokens, has_parentheses), tokens->list.count};
     add_routine(outline, macro, (Symbol){.is_auto = true}, layout);
@@ -48,8 +48,7 @@ static bool is_host_function(const Tokens *tokens, uint32_t first, uint32_t end)
 {
     for (uint32_t at = first; at < end; at++) {
         const char *word = tokens_text(tokens, at);
-        bool is_capitals =
-            tokens_match_word(tokens, at) && !word[strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")];
+        bool is_capitals = tokens_match_name(tokens, at) && !word[strspn(word, MACRO_NAME_CHARACTERS)];
         if (is_capitals || string_equals(word, "__device__") || string_equals(word, "__global__")) return false;
     }
     return true;
@@ -111,7 +110,7 @@ static const char *struct_name(const Tokens *tokens, uint32_t first, uint32_t en
         !tokens_match(tokens, first, "union"))
         return NULL;
     for (uint32_t at = first + 1; at < end; at = tokens_after(tokens, at))
-        if (tokens_match_word(tokens, at) && !tokens_match(tokens, at + 1, "(")) return tokens_text(tokens, at);
+        if (tokens_match_name(tokens, at) && !tokens_match(tokens, at + 1, "(")) return tokens_text(tokens, at);
     return tokens_text(tokens, tokens_after(tokens, end));
 }
 
@@ -120,7 +119,7 @@ static uint32_t declaration_start(const Tokens *tokens, uint32_t at)
 {
     for (;;) {
         uint32_t after = tokens_match(tokens, at, "template") ? tokens_after_angles(tokens, at + 1) : NO_INDEX;
-        if (tokens_match_word(tokens, at) && tokens_match(tokens, at + 1, ":")) after = at + 2;
+        if (tokens_match_name(tokens, at) && tokens_match(tokens, at + 1, ":")) after = at + 2;
         if (after == NO_INDEX) return at;
         at = after;
     }
@@ -178,16 +177,15 @@ Syntax syntax_read(Arena *arena, const SyntaxFile *files, uint32_t count)
     Reader *reader = &outline.reader;
     Tokens *tokens = ARENA_NEW(arena, Tokens, count);
     for (uint32_t i = 0; i < count; i++) {
-        tokens[i] = tokens_read(arena, files[i].code, 0, files[i].length);
+        tokens[i] = tokens_read(arena, files[i].code, files[i].part);
         reader->tokens = &tokens[i];
         read_aliases(reader);
     }
     for (uint32_t i = 0; i < count; i++) {
         reader->file = i;
         reader->tokens = &tokens[i];
-        IndexList macros = tokens[i].definitions;
-        for (uint32_t k = 0; k < macros.count; k += 2)
-            add_macro(&outline, files[i].code, macros.items[k], macros.items[k + 1]);
+        for (uint32_t k = 0; k < tokens[i].macros.count; k++)
+            add_macro(&outline, files[i].code, tokens[i].macros.items[k]);
         read_scope(&outline, NULL, 0, tokens[i].list.count, 0);
     }
     for (uint32_t i = 0; i < outline.layouts.count; i++)

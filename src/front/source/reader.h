@@ -1,4 +1,5 @@
-// The state of reading C++, shared by the files behind tree.h.
+// The state of parsing C++, shared by the files behind tree.h. outline.c finds the functions, body.c parses each,
+// type_names.c parses the types that they spell, and types.c then infers a type for each expression.
 #ifndef CUWIDTH_FRONT_SOURCE_READER_H
 #define CUWIDTH_FRONT_SOURCE_READER_H
 
@@ -38,6 +39,14 @@ static inline bool reader_takes(Reader *reader, const char *text)
     return is_there;
 }
 
+// The innermost variable of that name in scope, or NULL.
+static inline Symbol *reader_find(const Reader *reader, const char *name)
+{
+    for (uint32_t i = reader->scope.count; i--;)
+        if (string_equals(reader->scope.items[i]->name, name)) return reader->scope.items[i];
+    return NULL;
+}
+
 // type_names.c
 void type_table_add(Arena *arena, TypeTable *table, const char *name, CType type);
 const CType *type_table_find(const TypeTable *table, const char *name);
@@ -50,22 +59,14 @@ bool read_specifiers(Reader *reader, Symbol *symbol);
 void read_declarator(Reader *reader, Symbol *symbol);
 void read_aliases(Reader *reader);
 
-// expressions.c
-Symbol *reader_find(const Reader *reader, const char *name);
+// body.c
 // The node's text runs from a token to the last one that was read.
 Node *reader_add_node(Reader *reader, NodeKind kind, const char *text, uint32_t first_token, Node *operands);
-// Returns NULL if none starts here. It stops at a comma.
-Node *read_expression(Reader *reader);
-// The expressions inside the bracket that starts here, linked to each other.
-Node *read_bracket(Reader *reader);
-
-// statements.c
 Symbol *reader_declare(Reader *reader, Symbol symbol);
 // Declares those inside the bracket that starts here.
 void read_parameters(Reader *reader, bool are_own);
 // Up to `end`, in a scope of their own.
 void read_statements(Reader *reader, uint32_t end);
-void read_lambda(Reader *reader);
 
 // types.c
 void infer_types(Reader *reader);

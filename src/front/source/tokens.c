@@ -1,87 +1,82 @@
 #include "front/source/tokens.h"
 
-#include <ctype.h>
-
 enum { MOST_TEMPLATE_TOKENS = 400 };
-
-static const char *const OPERATORS[] = {"<<=", ">>=", "...", "<<", ">>", "->", "::", "++", "--", "+=", "-=", "*=", "/=",
-                                        "%=",  "&=",  "|=",  "^=", "==", "!=", "<=", ">=", "&&", "||", "//", NULL};
 
 typedef struct {
     Arena *arena;
     const char *code;
-    uint32_t end;
     Tokens tokens;
     IndexList open;       // brackets
     IndexList conditions; // for each `#if` that is open, how many brackets were
     uint32_t skipped;     // the depth of the condition whose branch is being left out, or 0
 } Scanner;
 
-static uint32_t token_end(const char *code, uint32_t at, uint32_t limit)
+static Span span_between(const Scanner *scanner, const char *start, const char *end)
 {
-    char first = code[at];
-    if (first == '"' || first == '\'') {
-        while (++at < limit && code[at] != first && code[at] != '\n') continue;
-        return at + (at < limit);
-    }
-    bool is_number = isdigit((unsigned char)code[at + (first == '.')]);
-    if (is_number || is_in_name(first)) {
-        while (at < limit && (is_in_name(code[at]) || (is_number && (code[at] == '.' || code[at] == '\'')))) at++;
-        return at;
-    }
-    for (const char *const *spelling = OPERATORS; *spelling; spelling++)
-        if (**spelling == first && string_after(code + at, *spelling) && at + strlen(*spelling) <= limit)
-            return at + (uint32_t)strlen(*spelling);
-    return at + 1;
+    return (Span){(uint32_t)(start - scanner->code), (uint32_t)(end - scanner->code)};
 }
 
-// Returns where the line that starts with `#` ends, with its continuations.
-static uint32_t read_directive(Scanner *scanner, uint32_t start)
+// With `#if A` / `void f(int a) {` / `#else` / `void f() {` / `#endif`, reading both branches would open two braces.
+static void follow_directive(Scanner *scanner, CppDirective directive)
 {
-    const char *code = scanner->code, *word = code + start + 1 + strspn(code + start + 1, " \t");
-    uint32_t end = start;
-    while (end < scanner->end && (code[end] != '\n' || code[end - 1 - (code[end - 1] == '\r')] == '\\')) end++;
     IndexList *conditions = &scanner->conditions;
-    if (string_after(word, "define") && word + strlen("define") < code + end) {
-        LIST_PUSH(scanner->arena, scanner->tokens.definitions, (uint32_t)(word + strlen("define") - code));
-        LIST_PUSH(scanner->arena, scanner->tokens.definitions, end);
-    } else if (string_after(word, "if")) {
+    Lexeme name = directive.name;
+    if (directive.kind == DIRECTIVE_DEFINE) {
+        LIST_PUSH(scanner->arena, scanner->tokens.macros, span_between(scanner, name.text + name.length, name.limit));
+    } else if (directive.kind == DIRECTIVE_IF) {
         LIST_PUSH(scanner->arena, *conditions, scanner->open.count);
-    } else if (string_after(word, "el") && conditions->count && !scanner->skipped) {
+    } else if (directive.kind == DIRECTIVE_ELSE && conditions->count && !scanner->skipped) {
         if (conditions->items[conditions->count - 1] != scanner->open.count) scanner->skipped = conditions->count;
-    } else if (string_after(word, "endif") && conditions->count) {
+    } else if (directive.kind == DIRECTIVE_ENDIF && conditions->count) {
         if (scanner->skipped == conditions->count--) scanner->skipped = 0;
     }
-    return end;
 }
 
-static void add_token(Scanner *scanner, uint32_t start, uint32_t end)
+static void add_token(Scanner *scanner, Lexeme lexeme)
 {
     Tokens *tokens = &scanner->tokens;
     uint32_t index = tokens->list.count;
-    const char *text = arena_text(scanner->arena, scanner->code + start, end - start);
-    LIST_PUSH(scanner->arena, tokens->list, (SourceToken){start, end, text, index});
-    if (tokens_match_any(tokens, index, "([{")) LIST_PUSH(scanner->arena, scanner->open, index);
-    if (tokens_match_any(tokens, index, ")]}") && scanner->open.count)
+    Span span = span_between(scanner, lexeme.text, lexeme.text + lexeme.length);
+    const char *text = arena_text(scanner->arena, lexeme.text, lexeme.length);
+    LIST_PUSH(scanner->arena, tokens->list, (SourceToken){lexeme.kind, span.start, span.end, text, index});
+    if (lexeme_nesting(lexeme) > 0) LIST_PUSH(scanner->arena, scanner->open, index);
+    if (lexeme_nesting(lexeme) < 0 && scanner->open.count)
         tokens->list.items[scanner->open.items[--scanner->open.count]].partner = index;
 }
 
-Tokens tokens_read(Arena *arena, const char *code, uint32_t start, uint32_t end)
+static Tokens close_brackets(Scanner *scanner)
 {
-    Scanner scanner = {.arena = arena, .code = code, .end = end};
-    bool starts_line = !start;
-    for (uint32_t at = start, next; at < end; at = next) {
-        next = at + 1;
-        starts_line |= code[at] == '\n';
-        if ((unsigned char)code[at] <= ' ' || code[at] == '\\') continue;
-        bool is_directive = starts_line && code[at] == '#';
-        next = is_directive ? read_directive(&scanner, at) : token_end(code, at, end);
-        if (!is_directive && !scanner.skipped) add_token(&scanner, at, next);
-        starts_line = false;
+    for (uint32_t i = 0; i < scanner->open.count; i++)
+        scanner->tokens.list.items[scanner->open.items[i]].partner = scanner->tokens.list.count - 1;
+    return scanner->tokens;
+}
+
+Tokens tokens_read(Arena *arena, const char *code, Span span)
+{
+    Scanner scanner = {.arena = arena, .code = code};
+    Lexeme previous = {.text = code + span.start, .limit = code + span.end};
+    for (Lexeme at; (at = lexeme_next_joined(previous)).length; previous = at) {
+        bool starts_line =
+            (!span.start && !previous.length) || memchr(previous.text, '\n', (size_t)(at.text - previous.text));
+        if (starts_line && lexeme_is(at, "#")) {
+            CppDirective directive = cpp_directive_at(at);
+            follow_directive(&scanner, directive);
+            at.length = (size_t)(directive.name.limit - at.text);
+        } else if (!scanner.skipped) {
+            add_token(&scanner, at);
+        }
     }
-    while (scanner.open.count)
-        scanner.tokens.list.items[scanner.open.items[--scanner.open.count]].partner = scanner.tokens.list.count - 1;
-    return scanner.tokens;
+    return close_brackets(&scanner);
+}
+
+Tokens tokens_read_verbatim(Arena *arena, const char *code, Span span)
+{
+    Scanner scanner = {.arena = arena, .code = code};
+    for (Lexeme at = lexeme_first(code + span.start, code + span.end); at.length; at = lexeme_next(at)) {
+        if (at.text + 1 < at.limit && string_after(at.text, "**")) at.length = 2;
+        add_token(&scanner, at);
+    }
+    return close_brackets(&scanner);
 }
 
 const char *tokens_text(const Tokens *tokens, uint32_t token)
@@ -100,10 +95,9 @@ bool tokens_match_any(const Tokens *tokens, uint32_t token, const char *characte
     return *text && !text[1] && strchr(characters, *text);
 }
 
-bool tokens_match_word(const Tokens *tokens, uint32_t token)
+bool tokens_match_name(const Tokens *tokens, uint32_t token)
 {
-    char first = *tokens_text(tokens, token);
-    return is_in_name(first) && !isdigit((unsigned char)first);
+    return token < tokens->list.count && tokens->list.items[token].kind == LEXEME_NAME;
 }
 
 uint32_t tokens_after(const Tokens *tokens, uint32_t token)
@@ -122,4 +116,13 @@ uint32_t tokens_after_angles(const Tokens *tokens, uint32_t token)
         if (depth <= 0) return at + 1;
     }
     return NO_INDEX;
+}
+
+uint32_t tokens_after_directive(const Tokens *tokens, const SourceFile *file, uint32_t token)
+{
+    uint32_t line = source_line_at(file, tokens->list.items[token].start);
+    Span text = source_line_code(file, line);
+    while (text.start < text.end && file->code[text.end - 1] == '\\') text = source_line_code(file, ++line);
+    while (*tokens_text(tokens, token) && source_line_at(file, tokens->list.items[token].start) <= line) token++;
+    return token;
 }

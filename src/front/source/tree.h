@@ -16,11 +16,6 @@ typedef struct {
     const char *name; // of a struct, a vector or a template's parameter, or NULL
 } CType;
 
-// Where a type is written, without its qualifiers.
-typedef struct {
-    uint32_t start, end;
-} Spelling;
-
 typedef struct Node Node;
 typedef struct Routine Routine;
 typedef LIST(Node *) NodeList;
@@ -32,9 +27,9 @@ typedef struct Symbol {
     Routine *routine;
     uint32_t index; // among the routine's symbols
     uint32_t place; // of a parameter in its list
-    Spelling spelling;
+    Span spelling;  // where its type is written, without qualifiers
     // In `const int a, b;` both have the prefix `const int`, and `b` has a comma and `a` before it.
-    Spelling prefix;
+    Span prefix;
     uint32_t comma;
     struct Symbol *previous, *next;
     bool is_parameter, is_reference, is_array, is_auto, is_constant, is_extern, is_in_loop_head;
@@ -69,9 +64,9 @@ struct Node {
     Routine *routine;
     uint32_t index; // among the routine's nodes
     Node *parent, *first, *next;
-    Symbol *symbol;    // that it names, initialises or calls; or NULL
-    Routine *callee;   // the first of those that a call may reach, or NULL
-    Spelling spelling; // of a cast
+    Symbol *symbol;  // that it names, initialises or calls; or NULL
+    Routine *callee; // the first of those that a call may reach, or NULL
+    Span spelling;   // of a cast
     CType type;
     uint8_t magnitude; // how many bits the value is likely to need
     bool is_constant;
@@ -88,9 +83,10 @@ struct Routine {
     NodeList nodes; // each after its operands
 };
 
-typedef struct {
-    const char *code; // with comments and strings blanked
-    uint32_t length;
+typedef struct SyntaxFile {
+    const char *code;  // with comments and strings blanked
+    Span part;         // to read
+    bool is_read_only; // no edit may be proposed for it
 } SyntaxFile;
 
 typedef struct Syntax {
@@ -99,7 +95,7 @@ typedef struct Syntax {
 
 Syntax syntax_read(Arena *arena, const SyntaxFile *files, uint32_t count);
 // The expressions in a part of some Python, which have no types and no symbols.
-NodeList syntax_read_python(Arena *arena, const char *code, uint32_t start, uint32_t end);
+NodeList syntax_read_python(Arena *arena, const char *code, Span span);
 
 static inline Node *node_second(const Node *node)
 {

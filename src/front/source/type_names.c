@@ -5,45 +5,17 @@
 
 static const struct {
     const char *name;
-    CType type;
-} NAMED_TYPES[] = {
-#define SIGNED(name, bits)                                                                                             \
-    {                                                                                                                  \
-        name,                                                                                                          \
-        {                                                                                                              \
-            TYPE_INTEGER, bits, 0, false, NULL                                                                         \
-        }                                                                                                              \
-    }
-#define UNSIGNED(name, bits)                                                                                           \
-    {                                                                                                                  \
-        name,                                                                                                          \
-        {                                                                                                              \
-            TYPE_INTEGER, bits, 0, true, NULL                                                                          \
-        }                                                                                                              \
-    }
-#define FLOAT(name)                                                                                                    \
-    {                                                                                                                  \
-        name,                                                                                                          \
-        {                                                                                                              \
-            TYPE_FLOAT, 0, 0, false, NULL                                                                              \
-        }                                                                                                              \
-    }
-    SIGNED("int", 32),        SIGNED("signed", 32),
-    SIGNED("long", 64),       SIGNED("short", 16),
-    SIGNED("char", 8),        SIGNED("int8_t", 8),
-    SIGNED("int16_t", 16),    SIGNED("int32_t", 32),
-    SIGNED("int64_t", 64),    SIGNED("ptrdiff_t", 64),
-    SIGNED("intptr_t", 64),   SIGNED("ssize_t", 64),
-    UNSIGNED("unsigned", 32), UNSIGNED("uint", 32),
-    UNSIGNED("ushort", 16),   UNSIGNED("ulong", 64),
-    UNSIGNED("uint8_t", 8),   UNSIGNED("uint16_t", 16),
-    UNSIGNED("uint32_t", 32), UNSIGNED("uint64_t", 64),
-    UNSIGNED("size_t", 64),   UNSIGNED("uintptr_t", 64),
-    UNSIGNED("bool", 1),      FLOAT("float"),
-    FLOAT("double"),          FLOAT("half"),
-    FLOAT("__half"),          FLOAT("__nv_bfloat16"),
-    FLOAT("nv_bfloat16"),
+    uint8_t bits;
+    bool is_unsigned;
+} INTEGER_TYPES[] = {
+    {"int", 32, false},     {"signed", 32, false},    {"long", 64, false},     {"short", 16, false},
+    {"char", 8, false},     {"int8_t", 8, false},     {"int16_t", 16, false},  {"int32_t", 32, false},
+    {"int64_t", 64, false}, {"ptrdiff_t", 64, false}, {"intptr_t", 64, false}, {"ssize_t", 64, false},
+    {"unsigned", 32, true}, {"uint", 32, true},       {"ushort", 16, true},    {"ulong", 64, true},
+    {"uint8_t", 8, true},   {"uint16_t", 16, true},   {"uint32_t", 32, true},  {"uint64_t", 64, true},
+    {"size_t", 64, true},   {"uintptr_t", 64, true},  {"bool", 1, true},
 };
+static const char *const FLOAT_TYPES[] = {"float", "double", "half", "__half", "__nv_bfloat16", "nv_bfloat16", NULL};
 
 // Those that combine, as in `unsigned long long int`.
 static const char *const INTEGER_WORDS[] = {"unsigned", "signed", "long", "short", "int", "char", NULL};
@@ -79,9 +51,13 @@ const CType *type_table_find(const TypeTable *table, const char *name)
 
 bool type_of_name(const Reader *reader, const char *name, CType *type)
 {
-    for (size_t i = 0; i < COUNT_OF(NAMED_TYPES); i++) {
-        if (!string_equals(name, NAMED_TYPES[i].name)) continue;
-        *type = NAMED_TYPES[i].type;
+    for (size_t i = 0; i < COUNT_OF(INTEGER_TYPES); i++) {
+        if (!string_equals(name, INTEGER_TYPES[i].name)) continue;
+        *type = (CType){TYPE_INTEGER, INTEGER_TYPES[i].bits, .is_unsigned = INTEGER_TYPES[i].is_unsigned};
+        return true;
+    }
+    if (string_is_among(name, FLOAT_TYPES)) {
+        *type = (CType){.kind = TYPE_FLOAT};
         return true;
     }
     const CType *aliased = type_table_find(&reader->aliases, name);
@@ -125,7 +101,7 @@ static bool read_type_name(Reader *reader, CType *type)
     reader_takes(reader, "::");
     do {
         const char *word = tokens_text(tokens, reader->at);
-        if (reader->at >= reader->end || !tokens_match_word(tokens, reader->at) || string_is_among(word, KEYWORDS) ||
+        if (reader->at >= reader->end || !tokens_match_name(tokens, reader->at) || string_is_among(word, KEYWORDS) ||
             reader_find(reader, word))
             return false;
         type_of_name(reader, word, type);
@@ -144,7 +120,7 @@ static bool sees_qualifying_macro(const Reader *reader)
     CType type;
     for (const char *c = word; *c; c++)
         if (islower((unsigned char)*c)) return false;
-    return tokens_match_word(tokens, reader->at) && !type_of_name(reader, word, &type) &&
+    return tokens_match_name(tokens, reader->at) && !type_of_name(reader, word, &type) &&
            (type_of_name(reader, next, &type) || string_equals(next, "void") || string_equals(next, "static"));
 }
 
@@ -161,10 +137,10 @@ bool read_specifiers(Reader *reader, Symbol *symbol)
         return false;
     }
     symbol->is_auto = string_equals(tokens[first].text, "auto");
-    symbol->spelling = (Spelling){tokens[first].start, tokens[reader->at - 1].end};
+    symbol->spelling = (Span){tokens[first].start, tokens[reader->at - 1].end};
     read_qualifiers(reader, symbol);
     if (reader->at > reader->end) reader->at = reader->end;
-    symbol->prefix = (Spelling){tokens[start].start, tokens[reader->at - 1].end};
+    symbol->prefix = (Span){tokens[start].start, tokens[reader->at - 1].end};
     return true;
 }
 
@@ -178,7 +154,7 @@ void read_declarator(Reader *reader, Symbol *symbol)
         else
             break;
     }
-    bool is_named = reader->at < reader->end && tokens_match_word(reader->tokens, reader->at);
+    bool is_named = reader->at < reader->end && tokens_match_name(reader->tokens, reader->at);
     symbol->name = is_named ? tokens_text(reader->tokens, reader->at++) : "";
     symbol->is_array = is_named && !symbol->type.pointers && reader_sees(reader, "[");
     for (; is_named && reader_sees(reader, "["); reader->at = tokens_after(reader->tokens, reader->at))

@@ -3,10 +3,10 @@
 #ifndef CUWIDTH_FRONT_TOOLKIT_PRODUCTS_H
 #define CUWIDTH_FRONT_TOOLKIT_PRODUCTS_H
 
-#include "base/dependencies.h"
 #include "base/store.h"
+#include "front/source/preprocessed.h"
 #include "front/toolkit/compile.h"
-#include "front/toolkit/preprocessed.h"
+#include "front/toolkit/dependencies.h"
 
 typedef struct {
     Bytes text;

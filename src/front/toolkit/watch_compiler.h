@@ -3,8 +3,8 @@
 #ifndef CUWIDTH_FRONT_TOOLKIT_WATCH_COMPILER_H
 #define CUWIDTH_FRONT_TOOLKIT_WATCH_COMPILER_H
 
-#include "base/dependencies.h"
 #include "front/toolkit/compile.h"
+#include "front/toolkit/dependencies.h"
 
 // `steps` is what build_steps gave, and `log` what the preprocessor said under -v.
 void watch_compiler(Dependencies *dependencies, const Build *build, const char *steps, const char *log);

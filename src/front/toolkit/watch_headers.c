@@ -1,10 +1,9 @@
 #include "front/toolkit/watch_headers.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "front/source/lexeme.h"
+#include "front/source/lexer.h"
 
 typedef struct {
     StringList list;
@@ -15,12 +14,12 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Dependencies *dependencies;
-    StringSet folders;         // on the search path
-    StringSet names;           // that any directive has, in whichever branch
-    StringSet tested_names;    // those of __has_include, which a macro can carry into any file
-    StringSet source_folders;  // of the files that were read
-    StringSet unknown_lookers; // the folders of files whose #include takes its name from a macro
-    NameTable *read;           // the files that were read
+    StringSet folders;            // on the search path
+    StringSet names;              // that any directive has, in whichever branch
+    StringSet tested_names;       // those of __has_include, which a macro can carry into any file
+    StringSet source_folders;     // of the files that were read
+    StringSet computed_includers; // the folders of files whose #include takes its name from a macro
+    NameTable *read;              // the files that were read
 } Search;
 
 static void set_add(Arena *arena, StringSet *set, const char *text)
@@ -67,54 +66,42 @@ static bool read_search_path(Search *search, const char *directory, const char *
     return has_listed;
 }
 
-static const char *skip_space(const char *text)
-{
-    return text + strspn(text, " \t\r\n\\");
-}
-
 // The name in "a.h" or <a.h>; NULL for other text.
-static const char *read_header_name(Arena *arena, const char *text)
+static const char *read_header_name(Arena *arena, Lexeme opener)
 {
-    size_t length = *text == '"' ? strcspn(text + 1, "\"") : *text == '<' ? strcspn(text + 1, ">") : 0;
-    return length ? arena_text(arena, text + 1, length) : NULL;
+    if (!lexeme_is_any(opener, "\"<")) return NULL;
+    const char *name = opener.text + 1,
+               *end = memchr(name, *opener.text == '<' ? '>' : '"', (size_t)(opener.limit - name));
+    return end && end > name ? arena_text(arena, name, (size_t)(end - name)) : NULL;
 }
 
 // Libraries wrap the operator in macros such as FMT_HAS_INCLUDE, whose uses are read like its own.
-static void read_tests(Search *search, Arena *scratch, const char *directive)
+static bool names_has_include(Lexeme name)
 {
     static const char OPERATOR[] = "has_include";
-    const char *macro = string_after(directive, "define"), *first = strcasestr(directive, OPERATOR);
-    if (macro) macro = skip_space(macro);
-    bool defines_wrapper = macro && first && first < macro + strcspn(macro, "( \t");
-    for (const char *at = first; at; at = strcasestr(at, OPERATOR)) {
-        while (isalnum((unsigned char)*at) || *at == '_') at++;
-        if (*(at = skip_space(at)) != '(') continue;
-        const char *name = read_header_name(scratch, skip_space(at + 1));
+    for (size_t i = 0; i + strlen(OPERATOR) <= name.length; i++)
+        if (strncasecmp(name.text + i, OPERATOR, strlen(OPERATOR)) == 0) return true;
+    return false;
+}
+
+static void read_tests(Search *search, Arena *scratch, CppDirective directive)
+{
+    Lexeme at = lexeme_next_joined(directive.name);
+    bool defines_wrapper = directive.kind == DIRECTIVE_DEFINE && names_has_include(at);
+    for (Lexeme next; at.length; at = next) {
+        next = lexeme_next_joined(at);
+        if (!lexeme_is(next, "(") || !names_has_include(at)) continue;
+        const char *name = read_header_name(scratch, lexeme_next_joined(next));
         if (name) set_add(search->arena, &search->tested_names, name);
         if (!name && !defines_wrapper) dependencies_watch(search->dependencies, DEPENDS_ON_UNKNOWN, "");
     }
 }
 
-// `directive` starts with its name.
-static void read_directive(Search *search, Arena *scratch, const char *folder, const char *directive)
+static void read_include(Search *search, Arena *scratch, const char *folder, Lexeme operand)
 {
-    if (!string_after(directive, "include") && !string_after(directive, "import")) {
-        if (string_after(directive, "if") || string_after(directive, "elif") || string_after(directive, "define"))
-            read_tests(search, scratch, directive);
-        return;
-    }
-    const char *operand = skip_space(directive + strspn(directive, "abcdefghijklmnopqrstuvwxyz_"));
     const char *name = read_header_name(scratch, operand);
-    set_add(search->arena, name ? &search->names : &search->unknown_lookers, name ? name : folder);
-    if (name && *operand == '"') watch_candidate(search, folder, name);
-}
-
-// Of the line and those that backslashes join to it.
-static const char *logical_line_end(const char *line)
-{
-    const char *end = line;
-    while (*(end += strcspn(end, "\r\n")) && end > line && end[-1] == '\\') end += string_after(end, "\r\n") ? 2 : 1;
-    return end;
+    set_add(search->arena, name ? &search->names : &search->computed_includers, name ? name : folder);
+    if (name && lexeme_is(operand, "\"")) watch_candidate(search, folder, name);
 }
 
 static void read_file(Search *search, const char *path)
@@ -125,11 +112,14 @@ static void read_file(Search *search, const char *path)
     Bytes text;
     Error unread;
     if (!file_read(&scratch, path, &text, &unread)) text = (Bytes){"", 0};
-    const char *line = code_without_comments(&scratch, bytes_without_bom(text)).data;
-    for (const char *end; *(line = skip_space(line)); line = end) {
-        end = logical_line_end(line);
-        if (*line != '#') continue;
-        read_directive(search, &scratch, folder, skip_space(arena_text(&scratch, line + 1, (size_t)(end - line - 1))));
+    Bytes code = code_without_comments(&scratch, bytes_without_bom(text));
+    CppDirective directive;
+    for (const char *at = code.data; cpp_directive_find(at, code.data + code.length, &directive);
+         at = directive.name.limit) {
+        if (directive.kind == DIRECTIVE_INCLUDE)
+            read_include(search, &scratch, folder, lexeme_next_joined(directive.name));
+        else if (directive.kind != DIRECTIVE_OTHER)
+            read_tests(search, &scratch, directive);
     }
     arena_release(&scratch);
 }
@@ -185,6 +175,6 @@ void watch_headers(Dependencies *dependencies, const Build *build, StringList fi
     watch_candidates(&search, search.folders.list, search.tested_names.list);
     watch_candidates(&search, search.folders.list, found_names.list);
     watch_candidates(&search, search.source_folders.list, search.tested_names.list);
-    watch_candidates(&search, search.unknown_lookers.list, found_names.list);
+    watch_candidates(&search, search.computed_includers.list, found_names.list);
     arena_release(&arena);
 }

@@ -3,8 +3,8 @@
 #ifndef CUWIDTH_FRONT_TOOLKIT_WATCH_HEADERS_H
 #define CUWIDTH_FRONT_TOOLKIT_WATCH_HEADERS_H
 
-#include "base/dependencies.h"
 #include "front/toolkit/compile.h"
+#include "front/toolkit/dependencies.h"
 
 // `files` are those that it read, and `log` is what it said under -v, which lists the folders that it searches.
 void watch_headers(Dependencies *dependencies, const Build *build, StringList files, const char *log);

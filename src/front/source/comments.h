@@ -2,11 +2,10 @@
 //
 //     // cuwidth: ignore[RULE, ...] REASON    on or above a statement, or above a kernel
 //     // cuwidth: assume EXPRESSION           above a kernel or inside it
-#ifndef CUWIDTH_REPORT_COMMENTS_H
-#define CUWIDTH_REPORT_COMMENTS_H
+#ifndef CUWIDTH_FRONT_SOURCE_COMMENTS_H
+#define CUWIDTH_FRONT_SOURCE_COMMENTS_H
 
-#include "base/strings.h"
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 typedef struct {
     const SourceFile *file;
@@ -22,7 +21,10 @@ typedef struct {
 
 typedef LIST(Comment) CommentList;
 
-void comments_collect(Arena *arena, const SourceFile *file, CommentList *comments);
+typedef bool RuleNameTest(const char *name);
+
+// Appends the file's. An `ignore` of a name that fails the test is malformed.
+void comments_collect(Arena *arena, const SourceFile *file, RuleNameTest *is_rule, CommentList *comments);
 
 // Whether it is a well-formed `ignore` of the rule, for the code on that line.
 bool comment_ignores(const Comment *comment, const char *rule, const SourceFile *file, uint32_t line);

@@ -1,4 +1,4 @@
-#include "report/comment_lines.h"
+#include "front/source/comment_lines.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,10 +1,11 @@
-// Reads expressions by the precedence of their operators.
+// Parses a function's body by recursive descent: first expressions, by the precedence of their operators, and then
+// statements, for their expressions and the scopes of their variables. The flow of control is not kept.
 #include <ctype.h>
 
 #include "front/source/reader.h"
 
 // These bound the depth of a tree, and so of every walk over one.
-enum { DEEPEST_NESTING = 100, MOST_OPERATORS = 400 };
+enum { DEEPEST_BLOCK = 80, DEEPEST_NESTING = 100, MOST_OPERATORS = 400 };
 
 // From the loosest to the tightest.
 static const char *const *const BINARY_OPERATORS[] = {
@@ -23,13 +24,9 @@ static const char *const ASSIGNMENTS[] = {"=", "+=", "-=", "*=", "/=", "%=", "&=
 static const char *const PREFIXES[] = {"-", "+", "~", "!", "*", "&", "++", "--", NULL};
 
 static Node *read_unary(Reader *reader);
-
-Symbol *reader_find(const Reader *reader, const char *name)
-{
-    for (uint32_t i = reader->scope.count; i--;)
-        if (string_equals(reader->scope.items[i]->name, name)) return reader->scope.items[i];
-    return NULL;
-}
+static Node *read_expression(Reader *reader);
+static void read_statement(Reader *reader);
+static void read_lambda(Reader *reader);
 
 Node *reader_add_node(Reader *reader, NodeKind kind, const char *text, uint32_t first_token, Node *operands)
 {
@@ -59,7 +56,8 @@ static Node *pair(Node *first, Node *second)
     return first;
 }
 
-Node *read_bracket(Reader *reader)
+// The expressions inside the bracket that starts here, linked to each other.
+static Node *read_bracket(Reader *reader)
 {
     uint32_t outer_end = reader->end, after = tokens_after(reader->tokens, reader->at);
     Node *first = NULL, **link = &first;
@@ -140,10 +138,14 @@ static Node *read_primary(Reader *reader)
     uint32_t first = reader->at;
     const char *text = next_text(reader);
     if (!*text) return NULL;
-    if (tokens_match_word(reader->tokens, first)) return read_name(reader);
-    if (isdigit((unsigned char)text[*text == '.']) || *text == '"' || *text == '\'') {
+    if (tokens_match_name(reader->tokens, first)) return read_name(reader);
+    if (reader->tokens->list.items[first].kind == LEXEME_NUMBER) {
         reader->at++;
-        return reader_add_node(reader, strchr("\"'", *text) ? NODE_OTHER : NODE_NUMBER, text, first, NULL);
+        return reader_add_node(reader, NODE_NUMBER, text, first, NULL);
+    }
+    if (reader_takes(reader, "\"") || reader_takes(reader, "'")) {
+        reader_takes(reader, text); // the closing quote
+        return reader_add_node(reader, NODE_OTHER, text, first, NULL);
     }
     if (*text == '[' && !reader->is_python) {
         read_lambda(reader);
@@ -203,7 +205,7 @@ static bool read_cast_type(Reader *reader, Symbol *type)
         read_declarator(reader, type);
         bool is_surely_type = type->type.kind != TYPE_UNKNOWN || type->type.pointers || type->is_reference;
         if (!*type->name && reader_takes(reader, ")") && reader->at < reader->end &&
-            (is_surely_type || tokens_match_word(tokens, reader->at) || reader_sees(reader, "(") ||
+            (is_surely_type || tokens_match_name(tokens, reader->at) || reader_sees(reader, "(") ||
              isdigit((unsigned char)*next_text(reader))))
             return true;
     }
@@ -255,7 +257,8 @@ static Node *read_binary(Reader *reader, size_t looser)
     return node;
 }
 
-Node *read_expression(Reader *reader)
+// Returns NULL if none starts here. It stops at a comma.
+static Node *read_expression(Reader *reader)
 {
     uint32_t first = reader->at;
     Node *node = read_binary(reader, 0);
@@ -270,11 +273,167 @@ Node *read_expression(Reader *reader)
     return reader_add_node(reader, kind, text, first, node);
 }
 
-NodeList syntax_read_python(Arena *arena, const char *code, uint32_t start, uint32_t end)
+Symbol *reader_declare(Reader *reader, Symbol symbol)
+{
+    symbol.routine = reader->routine;
+    symbol.index = reader->routine->symbols.count;
+    Symbol *kept = arena_copy(reader->arena, &symbol, 1, sizeof symbol);
+    LIST_PUSH(reader->arena, reader->routine->symbols, kept);
+    LIST_PUSH(reader->arena, reader->scope, kept);
+    return kept;
+}
+
+// Of the bracket that starts here, within what is being read.
+static uint32_t closing_token(const Reader *reader)
+{
+    uint32_t closing = tokens_after(reader->tokens, reader->at) - 1;
+    return closing < reader->end ? closing : reader->end;
+}
+
+void read_parameters(Reader *reader, bool are_own)
+{
+    uint32_t outer_end = reader->end;
+    reader->end = closing_token(reader);
+    for (uint32_t place = 0; ++reader->at < reader->end; place++) {
+        Symbol parameter = {.name = "", .place = place, .is_parameter = true};
+        if (reader->routine->is_macro && are_own)
+            parameter.name = tokens_text(reader->tokens, reader->at);
+        else if (read_specifiers(reader, &parameter))
+            read_declarator(reader, &parameter);
+        parameter.is_array = false;
+        Symbol *declared = reader_declare(reader, parameter);
+        if (are_own) LIST_PUSH(reader->arena, reader->routine->parameters, declared);
+        while (reader->at < reader->end && !reader_sees(reader, ","))
+            reader->at = tokens_after(reader->tokens, reader->at);
+    }
+    reader->at = reader->end + 1;
+    reader->end = outer_end;
+}
+
+static void read_initialiser(Reader *reader, Symbol *symbol, uint32_t first)
+{
+    Node *value = NULL;
+    if (reader_takes(reader, "=")) {
+        value = read_expression(reader);
+    } else if (reader_sees(reader, "(") || reader_sees(reader, "{")) {
+        NodeKind kind = reader_sees(reader, "{") ? NODE_LIST : NODE_CALL;
+        value = read_bracket(reader);
+        if (!ctype_is_integer(symbol->type) || (value && value->next))
+            value = reader_add_node(reader, kind, "", first, value);
+    }
+    if (value) reader_add_node(reader, NODE_INITIALISE, "=", first, value)->symbol = symbol;
+}
+
+static bool read_declaration(Reader *reader, bool is_in_loop_head)
+{
+    uint32_t first = reader->at;
+    Symbol common = {.is_in_loop_head = is_in_loop_head}, *previous = NULL;
+    if (!read_specifiers(reader, &common)) return false;
+    do {
+        Symbol symbol = common;
+        uint32_t start = previous ? reader->at : first;
+        if (previous) symbol.comma = reader->tokens->list.items[reader->at - 1].start;
+        read_declarator(reader, &symbol);
+        if (!*symbol.name || !(reader->at >= reader->end || tokens_match_any(reader->tokens, reader->at, "=;,({:")))
+            break;
+        symbol.previous = previous;
+        Symbol *declared = reader_declare(reader, symbol);
+        if (previous) previous->next = declared;
+        previous = declared;
+        read_initialiser(reader, declared, start);
+    } while (reader_takes(reader, ","));
+    if (!previous) reader->at = first;
+    return previous;
+}
+
+// A declaration or expressions, up to a semicolon.
+static void read_simple_statement(Reader *reader, bool is_in_loop_head)
+{
+    uint32_t first = reader->at;
+    reader->operators = 0;
+    if (reader_takes(reader, "return")) {
+        Node *value = read_expression(reader);
+        if (value) reader_add_node(reader, NODE_INITIALISE, "return", first, value)->symbol = reader->result;
+    } else if (!read_declaration(reader, is_in_loop_head)) {
+        while (read_expression(reader) && reader_takes(reader, ",")) continue;
+    }
+    if (!reader_takes(reader, ";") && reader->at == first) reader->at = tokens_after(reader->tokens, first);
+}
+
+// What follows `if`, `for`, `while` or `switch`.
+static void read_head_and_body(Reader *reader)
+{
+    uint32_t outer_end = reader->end, outer_scope = reader->scope.count;
+    reader_takes(reader, "constexpr");
+    if (!reader_sees(reader, "(")) return;
+    reader->end = closing_token(reader);
+    for (reader->at++; reader->at < reader->end;) read_simple_statement(reader, true);
+    reader->at = reader->end + 1;
+    reader->end = outer_end;
+    read_statement(reader);
+    reader->scope.count = outer_scope;
+}
+
+static void read_block(Reader *reader)
+{
+    uint32_t closing = closing_token(reader);
+    reader->at++;
+    read_statements(reader, closing);
+    reader->at = closing + 1;
+}
+
+static void read_statement(Reader *reader)
+{
+    if (reader->at >= reader->end) return;
+    if (++reader->depth > DEEPEST_BLOCK)
+        reader->at = tokens_after(reader->tokens, reader->at);
+    else if (reader_sees(reader, "{"))
+        read_block(reader);
+    else if (reader_takes(reader, "if") || reader_takes(reader, "for") || reader_takes(reader, "while") ||
+             reader_takes(reader, "switch"))
+        read_head_and_body(reader);
+    else if (!reader_takes(reader, "else") && !reader_takes(reader, "do"))
+        read_simple_statement(reader, false);
+    reader->depth--;
+}
+
+void read_statements(Reader *reader, uint32_t end)
+{
+    uint32_t outer_end = reader->end, outer_scope = reader->scope.count;
+    for (reader->end = end; reader->at < end;) read_statement(reader);
+    reader->end = outer_end;
+    reader->scope.count = outer_scope;
+}
+
+// Its nodes and variables count as those of the function around it.
+static void read_lambda(Reader *reader)
+{
+    uint32_t outer_scope = reader->scope.count, operators = reader->operators;
+    Symbol *outer_result = reader->result;
+    reader->result = NULL;
+    reader->at = tokens_after(reader->tokens, reader->at);
+    while (reader->at < reader->end && !tokens_match_any(reader->tokens, reader->at, "{;,")) {
+        Symbol result = {.name = ""};
+        if (reader_sees(reader, "(")) {
+            read_parameters(reader, false);
+        } else if (!reader_takes(reader, "->")) {
+            reader->at++;
+        } else if (read_specifiers(reader, &result)) {
+            read_declarator(reader, &result);
+            reader->result = reader_declare(reader, result);
+        }
+    }
+    if (reader_sees(reader, "{")) read_block(reader);
+    reader->result = outer_result;
+    reader->scope.count = outer_scope;
+    reader->operators = operators;
+}
+
+NodeList syntax_read_python(Arena *arena, const char *code, Span span)
 {
     static const char *const KEYWORDS[] = {"return", "if", "elif", "else", "while", "for", "in", NULL};
     Routine *routine = ARENA_NEW(arena, Routine, 1);
-    Tokens tokens = tokens_read(arena, code, start, end);
+    Tokens tokens = tokens_read(arena, code, span);
     Reader reader = {.arena = arena, .is_python = true, .tokens = &tokens, .routine = routine};
     // A statement ends with its line, unless a bracket or a backslash carries it on.
     for (uint32_t at = 0; at < tokens.list.count;) {

@@ -1,7 +1,7 @@
 // What a result rests on, each thing with the state that it was seen in, so that a later run can tell whether the
 // result still holds.
-#ifndef CUWIDTH_BASE_DEPENDENCIES_H
-#define CUWIDTH_BASE_DEPENDENCIES_H
+#ifndef CUWIDTH_FRONT_TOOLKIT_DEPENDENCIES_H
+#define CUWIDTH_FRONT_TOOLKIT_DEPENDENCIES_H
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "base/dependencies.h"
+#include "front/toolkit/dependencies.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "base/digest.h"
 #include "base/process.h"
-#include "front/source/lexeme.h"
+#include "front/source/lexer.h"
 
 Dependencies dependencies_begin(Arena *arena)
 {

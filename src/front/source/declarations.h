@@ -1,7 +1,7 @@
 // Compares two preprocessed forms of one C++ source by their declarations. It goes by tokens and knows no scopes, so it
 // finds too many names rather than too few.
-#ifndef CUWIDTH_FRONT_LOAD_DECLARATIONS_H
-#define CUWIDTH_FRONT_LOAD_DECLARATIONS_H
+#ifndef CUWIDTH_FRONT_SOURCE_DECLARATIONS_H
+#define CUWIDTH_FRONT_SOURCE_DECLARATIONS_H
 
 #include <stdbool.h>
 
@@ -12,8 +12,5 @@
 // count. Returns false if the difference could touch any name.
 bool declarations_compare(Arena *arena, const char *first, const char *second, const char *ignored_folder,
                           NameTable **differing);
-
-// 0 if the text does not start with an identifier or a number.
-size_t identifier_length(const char *text);
 
 #endif

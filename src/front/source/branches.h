@@ -1,8 +1,9 @@
-// The branches of a C++ file's #if directives, and which of them are known to have been compiled.
-#ifndef CUWIDTH_REPORT_BRANCHES_H
-#define CUWIDTH_REPORT_BRANCHES_H
+// The branches of a C++ file's #if directives, and which of them are known to have been compiled. A comment to
+// cuwidth counts only in a branch that was.
+#ifndef CUWIDTH_FRONT_SOURCE_BRANCHES_H
+#define CUWIDTH_FRONT_SOURCE_BRANCHES_H
 
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 typedef struct {
     uint32_t parent;  // the first branch is the whole file, and its own parent

@@ -1,8 +1,8 @@
-// Looks for a division in a source's text.
-#ifndef CUWIDTH_REPORT_DIVISION_H
-#define CUWIDTH_REPORT_DIVISION_H
+// Looks for a division in a source's text, for advice about one whose instruction the compiler placed on a later line.
+#ifndef CUWIDTH_FRONT_SOURCE_DIVISION_H
+#define CUWIDTH_FRONT_SOURCE_DIVISION_H
 
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 // The nearest line, from `line` upwards within its function, that divides by that name; failing that, by anything but a
 // literal; or 0. `divisor` may be NULL.

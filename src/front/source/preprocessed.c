@@ -1,12 +1,14 @@
-#include "front/toolkit/preprocessed.h"
+#include "front/source/preprocessed.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
-// Reads the name in a marker, from after its first quote.
-static const char *read_marked_file(Arena *arena, const char *text, const char *end)
+const char *line_marker_file(Arena *arena, const char *line)
 {
+    if (line[0] != '#' || line[1] != ' ' || !isdigit((unsigned char)line[2])) return NULL;
+    const char *end = strchrnul(line, '\n'), *text = memchr(line, '"', (size_t)(end - line));
+    if (!text++) return NULL;
     char *name = ARENA_NEW(arena, char, (size_t)(end - text) + 1), *out = name;
     while (text < end && *text != '"') {
         if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
@@ -28,13 +30,11 @@ Preprocessed preprocessed_read(Arena *arena, Bytes text, const char *directory)
     for (const char *line = text.data, *end; *line; line = end) {
         end = strchrnul(line, '\n');
         end += *end != '\0';
-        bool is_marker = line[0] == '#' && line[1] == ' ' && isdigit((unsigned char)line[2]);
-        const char *quote = is_marker ? memchr(line, '"', (size_t)(end - line)) : NULL;
-        if (!quote) {
+        const char *name = line_marker_file(&scratch, line);
+        if (!name) {
             if (read.passages.count) read.passages.items[read.passages.count - 1].text.length += (size_t)(end - line);
             continue;
         }
-        const char *name = read_marked_file(&scratch, quote + 1, end);
         uint32_t *number = names_slot(&scratch, &numbers, name, strlen(name));
         if (*number == NO_INDEX) {
             *number = read.files.count;

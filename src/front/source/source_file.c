@@ -1,10 +1,7 @@
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 #include <ctype.h>
 #include <sys/stat.h>
-
-#include "base/strings.h"
-#include "front/source/lexeme.h"
 
 enum { LARGEST_SOURCE_BYTES = 64 << 20, LONGEST_STATEMENT_BYTES = 2000 };
 
@@ -13,27 +10,24 @@ static bool is_space(char c)
     return isspace((unsigned char)c);
 }
 
-static uint32_t find_or_end(const SourceFile *file, uint32_t from, const char *mark)
-{
-    const char *found = memmem(file->text + from, file->length - from, mark, strlen(mark));
-    return found ? (uint32_t)(found - file->text) : file->length;
-}
-
 SourceFile source_parse(Arena *arena, const char *path, const char *text, uint32_t length)
 {
     SourceFile file = {.path = path, .text = text, .length = length};
     file.is_python = string_ends_with(path, ".py");
     char *code = arena_text(arena, file.text, file.length);
-    for (Lexeme lexeme = {0}; lexeme_find((Bytes){code, length}, lexeme.end, file.is_python, &lexeme);) {
-        Span inside = {(uint32_t)lexeme.inner_start, (uint32_t)lexeme.inner_end};
-        Span blanked = lexeme.is_comment ? (Span){(uint32_t)lexeme.start, (uint32_t)lexeme.end} : inside;
-        if (lexeme.is_comment) LIST_PUSH(arena, file.comments, inside);
+    for (CommentOrString found = {0};
+         comment_or_string_find((Bytes){code, length}, found.end, file.is_python, &found);) {
+        Span inside = {(uint32_t)found.inner_start, (uint32_t)found.inner_end};
+        Span blanked = found.is_comment ? (Span){(uint32_t)found.start, (uint32_t)found.end} : inside;
+        if (found.is_comment) LIST_PUSH(arena, file.comments, inside);
         for (uint32_t at = blanked.start; at < blanked.end; at++)
             if (code[at] != '\n') code[at] = ' ';
     }
     file.code = code;
-    for (uint32_t at = 0; at < file.length; at = find_or_end(&file, at, "\n") + 1)
-        LIST_PUSH(arena, file.line_starts, at);
+    for (const char *line = text, *end; line < text + length; line = end + 1) {
+        LIST_PUSH(arena, file.line_starts, (uint32_t)(line - text));
+        if (!(end = memchr(line, '\n', length - (size_t)(line - text)))) break;
+    }
     return file;
 }
 
@@ -82,25 +76,29 @@ Span source_line_code(const SourceFile *file, uint32_t line)
     return trimmed(file, source_line(file, line));
 }
 
-static bool starts_with_keyword(const char *code, const char *keyword)
+static uint32_t offset_of(const SourceFile *file, Lexeme lexeme)
 {
-    const char *rest = string_after(code, keyword);
-    return rest && !isalnum((unsigned char)*rest) && *rest != '_';
+    return (uint32_t)(lexeme.text - file->code);
+}
+
+static Lexeme first_of_statement(const SourceFile *file, uint32_t start)
+{
+    uint32_t limit = start + LONGEST_STATEMENT_BYTES;
+    return source_first_lexeme(file, (Span){start, limit < file->length ? limit : file->length});
 }
 
 // Where a line such as `UNARY_OP(float, exp)` ends, which needs no semicolon; or 0 if none starts here.
 static uint32_t macro_call_end(const SourceFile *file, uint32_t start)
 {
-    const char *code = file->code;
-    uint32_t at = start + (uint32_t)strspn(code + start, MACRO_NAME_CHARACTERS);
-    if (file->is_python || at == start || code[at] != '(') return 0;
-    for (int depth = 0; at < file->length && at - start < LONGEST_STATEMENT_BYTES; at++) {
-        depth += (code[at] == '(') - (code[at] == ')');
-        if (depth) continue;
-        uint32_t next = trimmed(file, (Span){++at, file->length}).start;
-        bool stands_alone = next >= file->length || (source_line_at(file, next) > source_line_at(file, at - 1) &&
-                                                     (isalpha((unsigned char)code[next]) || strchr("_#}", code[next])));
-        return stands_alone ? at : 0;
+    size_t length = strspn(file->code + start, MACRO_NAME_CHARACTERS);
+    if (file->is_python || !length || file->code[start + length] != '(') return 0;
+    int depth = 0;
+    for (Lexeme at = lexeme_next(first_of_statement(file, start)); at.length; at = lexeme_next(at)) {
+        if ((depth += lexeme_is(at, "(") - lexeme_is(at, ")"))) continue;
+        uint32_t end = offset_of(file, at) + 1;
+        Lexeme next = source_first_lexeme(file, (Span){end, file->length});
+        bool is_on_later_line = source_line_at(file, offset_of(file, next)) > source_line_at(file, end - 1);
+        return !next.length || (is_on_later_line && (next.kind == LEXEME_NAME || lexeme_is_any(next, "#}"))) ? end : 0;
     }
     return 0;
 }
@@ -109,26 +107,22 @@ static uint32_t statement_end(const SourceFile *file, uint32_t start)
 {
     uint32_t macro_end = macro_call_end(file, start);
     if (macro_end) return macro_end;
-    const char *code = file->code + start;
-    bool has_head = false;
-    if (!file->is_python) {
-        if (starts_with_keyword(code, "else")) return start + 4;
-        if (*code == '{' || *code == '}') return start + 1;
-        has_head = starts_with_keyword(code, "if") || starts_with_keyword(code, "for") ||
-                   starts_with_keyword(code, "while") || starts_with_keyword(code, "switch");
-    }
-    bool has_value = starts_with_keyword(code, "return"); // so that a brace opens a list, not a block
+    Lexeme at = first_of_statement(file, start);
+    if (!file->is_python && (lexeme_is(at, "else") || lexeme_is_any(at, "{}")))
+        return offset_of(file, at) + (uint32_t)at.length;
+    bool has_head = !file->is_python &&
+                    (lexeme_is(at, "if") || lexeme_is(at, "for") || lexeme_is(at, "while") || lexeme_is(at, "switch"));
+    bool has_value = lexeme_is(at, "return"); // so that a brace opens a list, not a block
     int depth = 0;
-    uint32_t at = start;
-    for (; at < file->length && at - start < LONGEST_STATEMENT_BYTES; at++) {
-        char c = file->code[at];
-        if (depth <= 0 && c == (file->is_python ? '\n' : ';')) return at + 1;
-        if (depth <= 0 && ((c == '{' && !has_value) || c == '}')) break;
-        has_value |= depth == 0 && c == '=';
-        depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
-        if (has_head && c == ')' && depth == 0) return at + 1;
+    for (Lexeme previous = at; at.length; previous = at, at = lexeme_next(at)) {
+        if (depth <= 0 && file->is_python && memchr(previous.text, '\n', (size_t)(at.text - previous.text))) break;
+        if (depth <= 0 && !file->is_python && lexeme_is(at, ";")) return offset_of(file, at) + 1;
+        if (depth <= 0 && lexeme_is_any(at, has_value ? "}" : "{}")) break;
+        has_value |= depth == 0 && at.text[at.length - 1] == '=';
+        depth += lexeme_nesting(at);
+        if (has_head && depth == 0 && lexeme_is(at, ")")) return offset_of(file, at) + 1;
     }
-    return at > start ? at : start + 1;
+    return offset_of(file, at) > start ? offset_of(file, at) : start + 1;
 }
 
 Span source_statement(const SourceFile *file, uint32_t line, uint32_t column)
@@ -179,14 +173,22 @@ Span source_function(const SourceFile *file, uint32_t line)
     if (macro_end)
         return (Span){source_line(file, first).start, source_line(file, source_line_at(file, macro_end)).end};
     int parentheses = 0, braces = 0;
-    uint32_t at = source_line(file, line).start;
-    for (; at < file->length; at++) {
-        char c = file->code[at];
-        parentheses += (c == '(') - (c == ')');
-        braces += (c == '{') - (c == '}');
-        if (parentheses <= 0 && braces <= 0 && (c == '}' || c == ';')) break;
+    Lexeme at = source_first_lexeme(file, (Span){source_line(file, line).start, file->length});
+    for (; at.length; at = lexeme_next(at)) {
+        parentheses += lexeme_is(at, "(") - lexeme_is(at, ")");
+        braces += lexeme_is(at, "{") - lexeme_is(at, "}");
+        if (parentheses <= 0 && braces <= 0 && lexeme_is_any(at, "};")) break;
     }
-    return (Span){source_line(file, first).start, source_line(file, source_line_at(file, at)).end};
+    return (Span){source_line(file, first).start, source_line(file, source_line_at(file, offset_of(file, at))).end};
+}
+
+uint32_t source_first_kernel_line(const SourceFile *file)
+{
+    for (const char *at = file->code; at && (at = strstr(at, "__global__")); at += strcspn(at, ";{#")) {
+        uint32_t line = source_line_at(file, (uint32_t)(at - file->code));
+        if (file->code[source_line_code(file, line).start] != '#' && at[strcspn(at, ";{")] == '{') return line;
+    }
+    return 0;
 }
 
 const char *source_squeezed(Arena *arena, const SourceFile *file, Span span)

@@ -1,30 +1,28 @@
-#include "report/comments.h"
+#include "front/source/comments.h"
 
 #include <ctype.h>
 
-#include "base/file.h"
-#include "report/comment_lines.h"
-#include "report/rules.h"
+#include "front/source/comment_lines.h"
 
 enum { LONGEST_JOINED_BYTES = 1 << 14 };
 
-static const char *read_ignore(Arena *arena, const char *rest, Comment *comment)
+static const char *read_ignore(Arena *arena, const char *rest, RuleNameTest *is_rule, Comment *comment)
 {
     const char *close = strchr(rest, ']');
     if (close) comment->rules = string_split(arena, arena_text(arena, rest, (size_t)(close - rest)), ", \t");
     if (!comment->rules.count) return "name the rule, as in `cuwidth: ignore[index-overflow] REASON`";
     for (uint32_t i = 0; i < comment->rules.count; i++)
-        if (!rule_guide(comment->rules.items[i]))
+        if (!is_rule(comment->rules.items[i]))
             return arena_format(arena, "there is no rule `%s`; `cuwidth explain` lists them", comment->rules.items[i]);
     comment->text = close + 1 + strspn(close + 1, " \t:-");
     return *comment->text ? NULL : "give a reason after the `]`";
 }
 
 // Returns what is wrong with it, or NULL.
-static const char *read_directive(Arena *arena, const char *text, Comment *comment)
+static const char *read_directive(Arena *arena, const char *text, RuleNameTest *is_rule, Comment *comment)
 {
     const char *rest = string_after(text, "ignore[");
-    if (rest) return read_ignore(arena, rest, comment);
+    if (rest) return read_ignore(arena, rest, is_rule, comment);
     rest = string_after(text, "assume");
     if (!rest || (*rest != ' ' && *rest != '\t' && *rest != '('))
         return "expected `cuwidth: ignore[RULE] REASON` or `cuwidth: assume EXPRESSION`";
@@ -33,7 +31,7 @@ static const char *read_directive(Arena *arena, const char *text, Comment *comme
     return NULL;
 }
 
-// Two words in a row, outside parentheses, where `(unsigned long)` has them too.
+// Prose has two words in a row. Inside parentheses they do not count, because of casts such as `(unsigned long)`.
 static bool is_prose(const char *text)
 {
     int depth = 0;
@@ -51,8 +49,8 @@ static bool has_word(const char *text)
     return *text;
 }
 
-// To drop a line would change what is assumed, so whatever may belong to the expression is taken. An item of a list
-// such as "- the rows are short" and a rule of dashes do not.
+// Whether the next line of comment goes on with an assumption, as "&& n > 0" does. Dropping such a line would change
+// what is assumed, so any that may be code is taken. "- the rows are short" and "------" are not.
 static bool continues_expression(const char *so_far, const char *next)
 {
     int depth = 0;
@@ -81,7 +79,7 @@ static const char *join_lines(Arena *arena, const char *text, const CommentLine 
     return text;
 }
 
-// Returns the first line's code.
+// Sets the lines of the code that the comment is about, and returns the code on the first of them.
 static Span find_subject(Comment *comment)
 {
     const SourceFile *file = comment->file;
@@ -123,8 +121,9 @@ static bool reads_like_a_statement(const SourceFile *file, const char *text)
     return string_ends_with(text, ";") && strpbrk(text, "=([");
 }
 
-// Commented-out code below it is what it was about. So is a removed function, which leaves more than one blank line
-// behind, or a blank line and then the comments of the next. `next` is the first line of comment after it.
+// Whether the code that the comment was written for is gone, so that it must not apply to the code that now follows.
+// The signs are commented-out code below it, or the gap of a removed function: more than one blank line, or a blank
+// line and then other comments. `next` is the first line of comment after it.
 static bool is_left_over(const Comment *comment, Span code, const CommentLine *next, const CommentLine *end)
 {
     const SourceFile *file = comment->file;
@@ -152,7 +151,7 @@ static bool is_left_over(const Comment *comment, Span code, const CommentLine *n
            strspn(file->text + own.start, " \t") > code.start - source_line(file, comment->first_line).start;
 }
 
-void comments_collect(Arena *arena, const SourceFile *file, CommentList *comments)
+void comments_collect(Arena *arena, const SourceFile *file, RuleNameTest *is_rule, CommentList *comments)
 {
     if (!bytes_contain((Bytes){file->text, file->length}, "cuwidth:")) return;
     CommentLineList lines = comment_lines_find(arena, file);
@@ -166,7 +165,7 @@ void comments_collect(Arena *arena, const SourceFile *file, CommentList *comment
         Comment comment = {.file = file, .span = line->span, .line = line->line};
         text = join_lines(arena, text, &line, end);
         comment.problem =
-            text ? read_directive(arena, text, &comment) : "it goes on for over 16 KiB; is a `)` missing?";
+            text ? read_directive(arena, text, is_rule, &comment) : "it goes on for over 16 KiB; is a `)` missing?";
         comment.span.end = line->span.end;
         Span code = find_subject(&comment);
         comment.is_left_over = is_left_over(&comment, code, line + 1, end);

@@ -1,8 +1,8 @@
 // A file's comments as lines of text, without the marks of their style: `///`, `//!`, `/**`, a star before each line.
-#ifndef CUWIDTH_REPORT_COMMENT_LINES_H
-#define CUWIDTH_REPORT_COMMENT_LINES_H
+#ifndef CUWIDTH_FRONT_SOURCE_COMMENT_LINES_H
+#define CUWIDTH_FRONT_SOURCE_COMMENT_LINES_H
 
-#include "report/source.h"
+#include "front/source/source_file.h"
 
 typedef struct {
     Span span; // without space around it

@@ -1,16 +1,13 @@
-#include "report/branches.h"
+#include "front/source/branches.h"
 
-#include "base/strings.h"
-
-// `directive` starts after its `#`. Returns the branch that its line belongs to.
-static uint32_t follow_directive(Arena *arena, Branches *branches, uint32_t current, const char *directive)
+// Returns the branch that the directive's line belongs to.
+static uint32_t follow_directive(Arena *arena, Branches *branches, uint32_t current, CppDirective directive)
 {
-    const char *name = arena_text(arena, directive, strspn(directive, "abcdefghijklmnopqrstuvwxyz"));
-    bool opens = string_after(name, "if"), turns = string_after(name, "el");
+    bool opens = directive.kind == DIRECTIVE_IF;
     uint32_t outer = branches->list.items[current].parent;
-    if (!opens && !turns) return string_equals(name, "endif") ? outer : current;
-    const char *condition = skip_blanks(directive + strlen(name));
-    bool is_disabled = *condition == '0' && strchr("\r\n", *skip_blanks(condition + 1));
+    if (!opens && directive.kind != DIRECTIVE_ELSE) return directive.kind == DIRECTIVE_ENDIF ? outer : current;
+    Lexeme condition = lexeme_next(directive.name);
+    bool is_disabled = lexeme_is(condition, "0") && !lexeme_next(condition).length;
     LIST_PUSH(arena, branches->list, (Branch){.parent = opens ? current : outer, .is_disabled = is_disabled});
     return branches->list.count - 1;
 }
@@ -26,7 +23,7 @@ Branches branches_find(Arena *arena, const SourceFile *file)
         Span code = source_line_code(file, line);
         bool has_code = code.start < code.end, is_directive = has_code && file->code[code.start] == '#';
         if (is_directive && !is_continued)
-            current = follow_directive(arena, &branches, current, skip_blanks(file->code + code.start + 1));
+            current = follow_directive(arena, &branches, current, cpp_directive_at(source_first_lexeme(file, code)));
         branches.list.items[current].has_code |= has_code && !is_directive && !is_continued;
         is_continued = (is_directive || is_continued) && has_code && file->code[code.end - 1] == '\\';
         LIST_PUSH(arena, branches.of_line, current);

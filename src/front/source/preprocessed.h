@@ -1,6 +1,6 @@
 // Reads a preprocessor's output, in which markers such as `# 12 "a.h" 2` tell where the lines below them come from.
-#ifndef CUWIDTH_FRONT_TOOLKIT_PREPROCESSED_H
-#define CUWIDTH_FRONT_TOOLKIT_PREPROCESSED_H
+#ifndef CUWIDTH_FRONT_SOURCE_PREPROCESSED_H
+#define CUWIDTH_FRONT_SOURCE_PREPROCESSED_H
 
 #include "base/file.h"
 #include "base/names.h"
@@ -17,6 +17,9 @@ typedef struct {
     StringList files; // every one that a marker names, in order; some, such as "<built-in>", do not exist
     LIST(Passage) passages;
 } Preprocessed;
+
+// The name in a line that is a marker; NULL for any other line.
+const char *line_marker_file(Arena *arena, const char *line);
 
 // Relative names count from `directory`, which may be NULL. The passages point into the text.
 Preprocessed preprocessed_read(Arena *arena, Bytes text, const char *directory);

@@ -1,23 +1,14 @@
-#include "front/load/declarations.h"
+#include "front/source/declarations.h"
 
-#include <ctype.h>
 #include <xxhash.h>
 
-#include "base/file.h"
-#include "base/strings.h"
+#include "front/source/lexer.h"
+#include "front/source/preprocessed.h"
 
-typedef struct {
-    const char *text;
-    size_t length;
-} Word;
-
-typedef LIST(Word) WordList;
-
-// One at the level of a namespace.
+// A declaration at the level of a namespace, with all that it encloses.
 typedef struct {
     uint64_t hash;
-    WordList declared, mentioned;
-
+    LIST(Lexeme) declared, mentioned;
     bool has_wide_reach; // `using namespace`
     bool differs;
 } Declaration;
@@ -32,10 +23,11 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    Bytes text;
     const char *next, *ignored_folder;
     NameTable *files; // whether each is ignored
     uint64_t packing; // a hash of every `#pragma pack` so far
-    Word previous;
+    Lexeme previous;
     Head head;
     uint32_t braces;
     bool is_in_enum;
@@ -52,78 +44,46 @@ static const char *const KEYWORDS[] = {
     "static",        "extern",      "inline",   "__inline", "__inline__", "__extension__", "volatile",  "signed",
     "auto",          "typedef",     "typename", "using",    "friend",     "explicit",      NULL};
 
-size_t identifier_length(const char *text)
+static bool is_name(Lexeme word)
 {
-    size_t length = 0;
-    while (is_in_name(text[length])) length++;
-    return length;
-}
-
-static bool is(Word word, const char *text)
-{
-    return word.length == strlen(text) && memcmp(word.text, text, word.length) == 0;
-}
-
-static bool is_name(Word word)
-{
-    if (!word.length || !identifier_length(word.text) || isdigit((unsigned char)*word.text)) return false;
+    if (word.kind != LEXEME_NAME) return false;
     for (const char *const *keyword = KEYWORDS; *keyword; keyword++)
-        if (**keyword == *word.text && is(word, *keyword)) return false;
+        if (**keyword == *word.text && lexeme_is(word, *keyword)) return false;
     return true;
 }
 
-static bool is_line_marker(const char *line)
-{
-    return string_after(line, "# ") && isdigit((unsigned char)line[2]);
-}
-
 // One folder goes by several names, such as cuda/include and cuda/bin/../targets/x86_64-linux/include.
-static bool marks_ignored_file(Scanner *scanner, const char *marker)
+static bool is_ignored_file(Scanner *scanner, const char *path)
 {
-    const char *quote = marker + strcspn(marker, "\"\n");
-    if (!scanner->ignored_folder || *quote != '"') return false;
-    size_t length = strcspn(quote + 1, "\"\n");
-    uint32_t *is_ignored = names_slot(scanner->arena, &scanner->files, quote + 1, length);
-    if (*is_ignored == NO_INDEX)
-        *is_ignored =
-            path_is_inside(scanner->arena, arena_text(scanner->arena, quote + 1, length), scanner->ignored_folder);
+    uint32_t *is_ignored = names_slot(scanner->arena, &scanner->files, path, strlen(path));
+    if (*is_ignored == NO_INDEX) *is_ignored = path_is_inside(scanner->arena, path, scanner->ignored_folder);
     return *is_ignored;
 }
 
-static void skip_directive(Scanner *scanner)
+// Returns the next line that counts. After the marker of an ignored file, that is the one after another marker.
+static const char *skip_directive(Scanner *scanner, const char *line)
 {
     bool is_ignored = false;
     do {
-        const char *line = scanner->next, *end = strchrnul(line, '\n');
-        if (is_line_marker(line)) is_ignored = marks_ignored_file(scanner, line);
+        const char *end = strchrnul(line, '\n'), *path = line_marker_file(scanner->arena, line);
+        if (path && scanner->ignored_folder) is_ignored = is_ignored_file(scanner, path);
         if (!is_ignored && string_after(line, "#pragma pack"))
             scanner->packing = XXH3_64bits_withSeed(line, (size_t)(end - line), scanner->packing);
-        scanner->next = end + (*end != '\0');
-    } while (is_ignored && *scanner->next);
+        line = end + (*end != '\0');
+    } while (is_ignored && *line);
+    return line;
 }
 
-static size_t literal_length(const char *text)
+static Lexeme next_word(Scanner *scanner)
 {
-    size_t length = 1;
-    while (text[length] && text[length] != *text && text[length] != '\n')
-        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
-    return length + (text[length] == *text);
+    Lexeme word = lexeme_first(scanner->next, scanner->text.data + scanner->text.length);
+    while (lexeme_is(word, "#")) word = lexeme_first(skip_directive(scanner, word.text), word.limit);
+    word = lexeme_is_any(word, "\"'") ? lexeme_whole_string(scanner->text, word) : lexeme_split(word);
+    scanner->next = word.text + word.length;
+    return word;
 }
 
-// Empty at the end.
-static Word next_word(Scanner *scanner)
-{
-    while (*(scanner->next += strspn(scanner->next, " \t\r\n")) == '#') skip_directive(scanner);
-    const char *text = scanner->next;
-    size_t length = identifier_length(text);
-    while (isdigit((unsigned char)*text) && text[length] == '\'') length += 1 + identifier_length(text + length + 1);
-    if (*text == '"' || *text == '\'') length = literal_length(text);
-    if (!length && *text) length = string_after(text, "::") || string_after(text, "->") ? 2 : 1;
-    scanner->next += length;
-    return (Word){text, length};
-}
-
-static void record(Scanner *scanner, Word word)
+static void record(Scanner *scanner, Lexeme word)
 {
     scanner->current.hash = XXH3_64bits_withSeed(word.text, word.length, scanner->current.hash);
     if (is_name(word)) LIST_PUSH(scanner->arena, scanner->current.mentioned, word);
@@ -146,9 +106,9 @@ static void end_head(Scanner *scanner)
 static void pass_group(Scanner *scanner, const char *open, const char *close, bool is_recorded)
 {
     for (int depth = 1; depth;) {
-        Word word = next_word(scanner);
+        Lexeme word = next_word(scanner);
         if (!word.length) break;
-        depth += is(word, open) - is(word, close);
+        depth += lexeme_is(word, open) - lexeme_is(word, close);
         if (is_recorded) record(scanner, word);
     }
 }
@@ -169,51 +129,52 @@ static void open_brace(Scanner *scanner)
     }
 }
 
-static bool follows_declared_name(Word word)
+static bool follows_declared_name(Lexeme word)
 {
-    return (word.length == 1 && strchr("{}:<;,=[(", *word.text)) || is(word, "__attribute__") || is(word, "final");
+    return lexeme_is_any(word, "{}:<;,=[(") || lexeme_is(word, "__attribute__") || lexeme_is(word, "final");
 }
 
-static void read_head_word(Scanner *scanner, Word word)
+static void read_head_word(Scanner *scanner, Lexeme word)
 {
     Head *head = &scanner->head;
     bool is_outermost = !head->parentheses && !head->angles;
-    head->is_kernel |= is(word, "global");
-    if (is(word, "(")) {
+    head->is_kernel |= lexeme_is(word, "global");
+    if (lexeme_is(word, "(")) {
         head->is_function |= is_outermost && !head->has_initializer && !head->is_record && is_name(scanner->previous);
         head->parentheses++;
-    } else if (is(word, ")")) {
+    } else if (lexeme_is(word, ")")) {
         head->parentheses -= head->parentheses > 0;
     } else if (!head->parentheses && !head->has_initializer && !head->is_function) {
-        head->angles += is(word, "<") - (is(word, ">") && head->angles);
+        head->angles += lexeme_is(word, "<") - (lexeme_is(word, ">") && head->angles);
         if (!is_outermost) return;
-        head->is_function = is(word, "operator");
-        head->is_enum |= is(word, "enum");
-        head->is_record |= head->is_enum || is(word, "struct") || is(word, "class") || is(word, "union");
-        head->is_constant |= is(word, "constexpr") || is(word, "consteval") || is(word, "auto");
-        head->is_namespace |= is(word, "namespace");
-        head->has_initializer = is(word, "=");
-        scanner->current.has_wide_reach |= is(word, "namespace") && is(scanner->previous, "using");
+        head->is_function = lexeme_is(word, "operator");
+        head->is_enum |= lexeme_is(word, "enum");
+        head->is_record |=
+            head->is_enum || lexeme_is(word, "struct") || lexeme_is(word, "class") || lexeme_is(word, "union");
+        head->is_constant |= lexeme_is(word, "constexpr") || lexeme_is(word, "consteval") || lexeme_is(word, "auto");
+        head->is_namespace |= lexeme_is(word, "namespace");
+        head->has_initializer = lexeme_is(word, "=");
+        scanner->current.has_wide_reach |= lexeme_is(word, "namespace") && lexeme_is(scanner->previous, "using");
     }
 }
 
-static void read_word(Scanner *scanner, Word word)
+static void read_word(Scanner *scanner, Lexeme word)
 {
     const Head *head = &scanner->head;
     bool may_declare = scanner->braces ? scanner->is_in_enum : !head->parentheses && !head->angles;
     // In an initializer, only `, name =` declares.
-    may_declare &= scanner->braces || !head->has_initializer || is(word, "=");
+    may_declare &= scanner->braces || !head->has_initializer || lexeme_is(word, "=");
     if (may_declare && follows_declared_name(word) && is_name(scanner->previous))
         LIST_PUSH(scanner->arena, scanner->current.declared, scanner->previous);
     record(scanner, word);
-    if (is(word, "(") && is(scanner->previous, "launch_bounds")) {
+    if (lexeme_is(word, "(") && lexeme_is(scanner->previous, "launch_bounds")) {
         // These often depend on the target, and say nothing of the parameters.
         pass_group(scanner, "(", ")", false);
-    } else if (head->parentheses || word.length > 1 || !strchr("{};", *word.text)) {
+    } else if (head->parentheses || !lexeme_is_any(word, "{};")) {
         read_head_word(scanner, word);
-    } else if (is(word, "{")) {
+    } else if (lexeme_is(word, "{")) {
         open_brace(scanner);
-    } else if (is(word, "}") && scanner->braces) {
+    } else if (lexeme_is(word, "}") && scanner->braces) {
         scanner->braces--;
         scanner->head = (Head){.is_record = true};
     } else {
@@ -224,8 +185,8 @@ static void read_word(Scanner *scanner, Word word)
 
 static DeclarationList scan(Arena *arena, const char *text, const char *ignored_folder)
 {
-    Scanner scanner = {.arena = arena, .next = text, .ignored_folder = ignored_folder};
-    for (Word word; (word = next_word(&scanner)).length;) read_word(&scanner, word);
+    Scanner scanner = {.arena = arena, .text = {text, strlen(text)}, .next = text, .ignored_folder = ignored_folder};
+    for (Lexeme word; (word = next_word(&scanner)).length;) read_word(&scanner, word);
     return scanner.all;
 }
 
@@ -236,7 +197,7 @@ static void mark_differing(Arena *arena, Declaration *declaration, NameTable **d
         *names_slot(arena, differing, declaration->declared.items[i].text, declaration->declared.items[i].length) = 0;
 }
 
-// Marks the declarations that the other side lacks.
+// Marks the declarations that the other side lacks. Returns false if one of them could affect any name.
 static bool mark_unmatched(Arena *arena, Arena *scratch, DeclarationList side, DeclarationList other,
                            NameTable **differing)
 {
@@ -257,7 +218,7 @@ static bool mark_dependants(Arena *arena, DeclarationList side, NameTable **diff
     for (uint32_t i = 0; i < side.count; i++) {
         Declaration *declaration = &side.items[i];
         for (uint32_t j = 0; j < declaration->mentioned.count && !declaration->differs; j++) {
-            Word word = declaration->mentioned.items[j];
+            Lexeme word = declaration->mentioned.items[j];
             if (names_find(*differing, word.text, word.length) == NO_INDEX) continue;
             mark_differing(arena, declaration, differing);
             has_marked = true;
