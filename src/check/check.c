@@ -12,7 +12,6 @@
 // Budgets count steps, so that a result is the same on any machine. Those for work grow with the kernel's length.
 enum {
     SHORT_ATTEMPTS = 3,
-    LONG_ATTEMPTS = 24,
     BASE_WORK = 100000,
     WORK_PER_INSTRUCTION = 500,
     LONGEST_COUNTED = 4000, // beyond which a kernel only repeats itself, unrolled
@@ -99,7 +98,7 @@ static void decide(Checker *checker, bool only_proves)
     }
     falsify_obligations(&checker->falsifier, 0, SHORT_ATTEMPTS, work);
     if (!checker->falsifier.findings.count) prove_obligations(checker, EFFORT_FULL, MAX_FAILED_PROOFS);
-    falsify_obligations(&checker->falsifier, SHORT_ATTEMPTS, LONG_ATTEMPTS,
+    falsify_obligations(&checker->falsifier, SHORT_ATTEMPTS, SEARCH_ATTEMPTS,
                         checker->falsifier.findings.count ? work / 4 : work);
     if (!checker->falsifier.findings.count) ask_solver(checker);
 }

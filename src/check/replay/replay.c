@@ -14,16 +14,16 @@ enum { FOLLOWING_STEPS = 50000 };
 // A stored value this close to a buffer is a pointer into it, though nothing may have been accessed there.
 #define POINTER_REACH (UINT64_C(1) << 40)
 
-typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_CONVERTS, STEP_PARTS } StepOutcome;
+typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_CONVERTS, STEP_SPLITS } StepOutcome;
 
 typedef struct {
     ReplayRun exact, machine;
-    uint32_t cause; // of the difference, or of the parting of ways
+    uint32_t cause; // of the difference, or of the divergence of ways
 } Pair;
 
 static bool is_site(uint32_t cause)
 {
-    return cause >= CAUSE_FIRST_PARTING;
+    return cause >= CAUSE_FIRST_DIVERGENCE;
 }
 
 // The cause of whatever decides where the thread's next instruction leads, and whether it accesses memory.
@@ -104,7 +104,7 @@ static Effect place_of_values(const Pair *pair)
 static bool values_differ(Pair *pair, Effect *effect)
 {
     const Instruction *instruction = pair->exact.thread->instruction;
-    if (OP_FACTS[instruction->operation.op].role == ROLE_PURE || !pair->exact.partings.count) return false;
+    if (OP_FACTS[instruction->operation.op].role == ROLE_PURE || !pair->exact.divergences.count) return false;
     KeptValues meant = run_kept_values(&pair->exact), made = meant.count ? run_kept_values(&pair->machine) : meant;
     if (!meant.count) return false;
     *effect = place_of_values(pair);
@@ -136,7 +136,7 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
     *outcome = STEP_ALIKE;
     if (!one_path || !accesses_line_up(exact->thread, machine->thread)) {
         pair->cause = steering;
-        if (is_site(steering) && !(one_path && exact->settling)) *outcome = STEP_PARTS;
+        if (is_site(steering) && !(one_path && exact->settling)) *outcome = STEP_SPLITS;
         return one_path || is_site(steering);
     }
     if (exact->settling) return true;
@@ -191,7 +191,7 @@ static void follow_to_store(Pair *pair, Effect *effect)
     *effect = stored;
 }
 
-static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *effect)
+static bool replay_divergence(Arena *arena, const ReplayRequest *request, Effect *effect)
 {
     Pair pair;
     const Layout *layouts = layout_program(arena, request->program);
@@ -203,8 +203,8 @@ static bool replay_parting(Arena *arena, const ReplayRequest *request, Effect *e
         if (!step_together(&pair, &outcome, effect)) return fail(&pair);
     if (outcome == STEP_CONVERTS) follow_to_store(&pair, effect);
     if (outcome == STEP_MISFITS || outcome == STEP_CONVERTS) return exact_run_holds(&pair.exact);
-    PartedValue parted = pair.exact.partings.items[pair.cause - CAUSE_FIRST_PARTING];
-    if (outcome == STEP_PARTS && !replay_compare_traces(&pair.exact, &pair.machine, effect)) return fail(&pair);
+    DivergedValue parted = pair.exact.divergences.items[pair.cause - CAUSE_FIRST_DIVERGENCE];
+    if (outcome == STEP_SPLITS && !replay_compare_traces(&pair.exact, &pair.machine, effect)) return fail(&pair);
     effect->exact = parted.exact;
     effect->actual = parted.actual;
     return exact_run_holds(&pair.exact);
@@ -241,7 +241,7 @@ bool replay(Arena *arena, const ReplayRequest *request, Effect *effect)
             longjmp(*arena->out_of_memory, 1);
         }
     }
-    bool differs = (request->misaligned ? replay_misaligned : replay_parting)(scratch, request, effect);
+    bool differs = (request->misaligned ? replay_misaligned : replay_divergence)(scratch, request, effect);
     arena_release(scratch);
     return differs;
 }

@@ -6,7 +6,7 @@
 #include "ir/code/ordinary.h"
 
 // Limits for each run. A witness that needs more is not accepted.
-enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_PARTINGS = 1 << 15 };
+enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_DIVERGENCES = 1 << 15 };
 
 uint32_t function_holding(const Program *program, const Instruction *instruction)
 {
@@ -41,21 +41,22 @@ static bool wraps_on_purpose(const ReplayRun *run, const Thread *thread)
     return wraps && !is_call && wraps[thread->instruction - function->instructions];
 }
 
-// Once the list is full its last entry is used over and over, and holds the latest parting.
-static uint32_t next_parting(const ReplayRun *run)
+// Once the list is full its last entry is used over and over, and holds the latest divergence.
+static uint32_t next_divergence(const ReplayRun *run)
 {
-    return run->partings.count - (run->partings.count == MAX_PARTINGS);
+    return run->divergences.count - (run->divergences.count == MAX_DIVERGENCES);
 }
 
 static Dual evaluate_site(ReplayRun *run, Operation operation, const Dual *sources, bool wraps, bool is_own)
 {
-    uint32_t index = next_parting(run);
-    Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_PARTING + index);
-    if (result.cause != CAUSE_FIRST_PARTING + index) return result;
-    Parting parting;
-    if (!exact_parting(operation, sources, &parting)) parting = (Parting){.exact = result.exact, .actual = result.bits};
-    run->partings.count = index;
-    LIST_PUSH(run->arena, run->partings, (PartedValue){parting.exact, parting.actual, is_own});
+    uint32_t index = next_divergence(run);
+    Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_DIVERGENCE + index);
+    if (result.cause != CAUSE_FIRST_DIVERGENCE + index) return result;
+    Parting divergence;
+    if (!exact_parting(operation, sources, &divergence))
+        divergence = (Parting){.exact = result.exact, .actual = result.bits};
+    run->divergences.count = index;
+    LIST_PUSH(run->arena, run->divergences, (DivergedValue){divergence.exact, divergence.actual, is_own});
     return result;
 }
 
@@ -86,7 +87,7 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
     // A value that is wrong for two reasons keeps only one cause, and it had better be the one in question.
     for (int i = 0; result.cause == CAUSE_ELSEWHERE && operation.op != OP_SELECT && i < OP_FACTS[operation.op].sources;
          i++)
-        if (sources[i].cause >= CAUSE_FIRST_PARTING) result.cause = sources[i].cause;
+        if (sources[i].cause >= CAUSE_FIRST_DIVERGENCE) result.cause = sources[i].cause;
     return result;
 }
 

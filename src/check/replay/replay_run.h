@@ -5,13 +5,13 @@
 #include "check/replay/replay.h"
 #include "emu/thread/thread.h"
 
-// A Dual's cause is 0, or this for any instruction but the site, or else numbers one of the site's partings.
-enum { CAUSE_ELSEWHERE = 1, CAUSE_FIRST_PARTING };
+// A Dual's cause is 0, or this for any instruction but the site, or else numbers one of the site's divergences.
+enum { CAUSE_ELSEWHERE = 1, CAUSE_FIRST_DIVERGENCE };
 
 typedef struct {
     Wide exact, actual;
     bool is_own; // at the site itself
-} PartedValue;
+} DivergedValue;
 
 // What an instruction stores, or hands to something that exact arithmetic does not follow.
 enum { MAX_KEPT_VALUES = 8 };
@@ -39,7 +39,7 @@ typedef struct {
 
     // Only in exact arithmetic.
     bool **wraps; // by function and instruction; NULL for a function in which none does
-    LIST(PartedValue) partings;
+    LIST(DivergedValue) divergences;
 
     struct SkippedLoop *loops; // one for each of the request's skips
     uint64_t entered_at_trip;  // by the launch's thread, in its last skip

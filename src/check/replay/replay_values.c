@@ -85,8 +85,9 @@ bool replay_values_differ(const ReplayRun *exact, const KeptValues *meant, const
     for (uint32_t i = 0; i < meant->count && i < made->count; i++) {
         // Data wraps in many places that are no fault, so the cause must be the site itself.
         uint32_t own = meant->causes[i];
-        bool is_caused = own ? own >= CAUSE_FIRST_PARTING && exact->partings.items[own - CAUSE_FIRST_PARTING].is_own
-                             : may_be_steered;
+        bool is_caused =
+            own ? own >= CAUSE_FIRST_DIVERGENCE && exact->divergences.items[own - CAUSE_FIRST_DIVERGENCE].is_own
+                : may_be_steered;
         if (meant->bits[i] == made->bits[i] || !is_caused) continue;
         unsigned bits = type_bits(meant->type);
         effect->kind = EFFECT_WRONG_VALUE;
@@ -114,17 +115,17 @@ bool replay_converts_wrong_number(const ReplayRun *exact, Effect *misfit)
         return false;
     unsigned bits = type_bits(operation.from);
     Dual value = thread_read_dual(exact->thread, next->sources, bits);
-    Parting parting;
-    if (next == exact->request->site && exact_parting(operation, &value, &parting)) {
-        *misfit = misfit_effect(operation.from, parting.exact, parting.actual);
+    Parting divergence;
+    if (next == exact->request->site && exact_parting(operation, &value, &divergence)) {
+        *misfit = misfit_effect(operation.from, divergence.exact, divergence.actual);
         return true;
     }
-    if (value.cause < CAUSE_FIRST_PARTING || !exact->partings.items[value.cause - CAUSE_FIRST_PARTING].is_own)
+    if (value.cause < CAUSE_FIRST_DIVERGENCE || !exact->divergences.items[value.cause - CAUSE_FIRST_DIVERGENCE].is_own)
         return false;
     *misfit = misfit_effect(operation.from, value.exact,
                             type_is_signed(operation.from) ? (Wide)sign_extend(value.bits, bits) : (Wide)value.bits);
-    misfit->exact = exact->partings.items[value.cause - CAUSE_FIRST_PARTING].exact;
-    misfit->actual = exact->partings.items[value.cause - CAUSE_FIRST_PARTING].actual;
+    misfit->exact = exact->divergences.items[value.cause - CAUSE_FIRST_DIVERGENCE].exact;
+    misfit->actual = exact->divergences.items[value.cause - CAUSE_FIRST_DIVERGENCE].actual;
     return true;
 }
 
@@ -137,9 +138,9 @@ bool replay_number_misfits(const ReplayRun *exact, Effect *misfit)
     for (unsigned i = 0, offset = 0; sources >> i; i++) {
         if (!(sources >> i & 1)) continue;
         Dual value = thread_read_dual(exact->thread, &request->site->sources[i], type_bits(type));
-        Parting parting;
-        if (exact_parting(request->site_operation, &value, &parting)) {
-            *misfit = misfit_effect(type, parting.exact, parting.actual);
+        Parting divergence;
+        if (exact_parting(request->site_operation, &value, &divergence)) {
+            *misfit = misfit_effect(type, divergence.exact, divergence.actual);
             misfit->exact_offset = offset;
             return true;
         }

@@ -147,13 +147,13 @@ static void find_culprit(Evidence *evidence)
     evidence->is_narrowed =
         (value_is(site, OP_AND) && !value_resizes(site)) || type_is_float(site->operation.from) || joins_halves(site);
     if (site->kind == VALUE_ACCESS || evidence->is_narrowed) return;
-    trial->stop_at = evidence->event.parted_at;
-    trial_run_chosen(trial, &evidence->search->choice);
+    trial->stop_at = evidence->event.diverged_at;
+    search_run(evidence->search);
     trial->stop_at = 0;
-    uint32_t v = site->arguments[evidence->event.parting.source];
-    Reading reading = exact_reading(site->operation, evidence->event.parting.source);
+    uint32_t v = site->arguments[evidence->event.divergence.source];
+    Reading reading = exact_reading(site->operation, evidence->event.divergence.source);
     Range range =
-        range_of_type(exact_read_bits(site->operation, evidence->event.parting.source), reading == READ_SIGNED);
+        range_of_type(exact_read_bits(site->operation, evidence->event.divergence.source), reading == READ_SIGNED);
     evidence->is_narrowed = has_narrowed_source(evidence, v);
     for (uint32_t steps = 0, earlier; steps < MAX_WALK && (earlier = earlier_suspect(trial, v, range)) != NO_INDEX;
          steps++)
@@ -169,7 +169,7 @@ static void find_culprit(Evidence *evidence)
     evidence->culprit = v;
     evidence->is_narrowed |= narrows(trial->ssa, ssa_value(trial->ssa, v)) || has_narrowed_source(evidence, v);
     evidence->is_narrowed &= ssa_value(trial->ssa, v)->bits >= 32 || !steps_counter(trial->ssa, v);
-    trial_run_chosen(trial, &evidence->search->choice);
+    search_run(evidence->search);
 }
 
 Evidence diagnose_evidence(Arena *arena, Search *search, const Obligations *obligations, uint32_t site)
@@ -177,11 +177,11 @@ Evidence diagnose_evidence(Arena *arena, Search *search, const Obligations *obli
     Evidence evidence = {arena, search, obligations->symbolic, .event = *trial_event(&search->trial, site)};
     for (uint32_t i = 0; i < obligations->list.count && !evidence.obligation; i++) {
         const Obligation *obligation = &obligations->list.items[i];
-        if (obligation->value == site && obligation->argument == evidence.event.parting.source)
+        if (obligation->value == site && obligation->argument == evidence.event.divergence.source)
             evidence.obligation = obligation;
     }
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++)
-        evidence.needs_negative |= search->choice.dials[i] < 0;
+        evidence.needs_negative |= search->choice.values[i] < 0;
     find_culprit(&evidence);
     return evidence;
 }
@@ -210,13 +210,13 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     const Value *value = ssa_value(ssa, evidence->culprit);
     if (value->kind == VALUE_ACCESS) return CULPRIT_ACCESS;
     if (event_is_negative_offset(&evidence->event) &&
-        ssa_value(ssa, evidence->event.site)->operation.flags & FLAG_NATURAL << evidence->event.parting.source)
+        ssa_value(ssa, evidence->event.site)->operation.flags & FLAG_NATURAL << evidence->event.divergence.source)
         return CULPRIT_BORROW;
-    if (evidence->is_given) return evidence->event.parting.exact < 0 ? CULPRIT_ARGUMENT : CULPRIT_SIGN;
+    if (evidence->is_given) return evidence->event.divergence.exact < 0 ? CULPRIT_ARGUMENT : CULPRIT_SIGN;
     if (value->kind == VALUE_PHI) return ssa_is_loop_phi(ssa, value) ? CULPRIT_COUNTER : CULPRIT_SUM;
     if (value->is_counter) return CULPRIT_ATOMIC;
     if (type_is_float(value->operation.from))
-        return evidence->event.parting.is_rounded ? CULPRIT_ROUNDING : CULPRIT_FLOAT;
+        return evidence->event.divergence.is_rounded ? CULPRIT_ROUNDING : CULPRIT_FLOAT;
     if (joins_halves(value)) return CULPRIT_HALVES;
     if (steps_counter(ssa, evidence->culprit)) return CULPRIT_COUNTER;
     if (narrows(ssa, value)) return CULPRIT_NARROWING;
@@ -233,7 +233,7 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     case OP_NEG:
     case OP_NOT: return evidence->event.cuts_pointer ? CULPRIT_MASK : CULPRIT_DIFFERENCE;
     case OP_ADD:
-    case OP_OR: return evidence->event.parting.exact < 0 ? CULPRIT_DIFFERENCE : CULPRIT_SUM;
+    case OP_OR: return evidence->event.divergence.exact < 0 ? CULPRIT_DIFFERENCE : CULPRIT_SUM;
     default: return CULPRIT_SIGN;
     }
 }
@@ -254,10 +254,10 @@ static uint32_t strangeness(const Evidence *evidence, const Launch *launch)
     unsigned most = ORDINARY_BITS;
     Wide bytes = 0;
     for (uint32_t i = 0; i < launch->buffer_count; i++) bytes = wide_max(bytes, launch->buffers[i].bytes);
-    for (uint32_t dial = SPECIAL_INPUTS; dial < choice_dial_count(choice); dial++) {
-        unsigned bits = wide_bit_length(wide_abs(choice->dials[dial]));
-        if (bits > 1 && model_input(choice->model, choice_input_of(choice, dial))->is_loaded) bits += 4;
-        if (choice->dials[dial] < 0 && bits <= ORDINARY_BITS) bits = ORDINARY_BITS + 1;
+    for (uint32_t variable = SPECIAL_INPUTS; variable < choice_variable_count(choice); variable++) {
+        unsigned bits = wide_bit_length(wide_abs(choice->values[variable]));
+        if (bits > 1 && choice_input(choice, variable)->is_loaded) bits += 4;
+        if (choice->values[variable] < 0 && bits <= ORDINARY_BITS) bits = ORDINARY_BITS + 1;
         if (bits > most) most = bits;
     }
     return (evidence->grade.workload ? 0 : most * 64) + wide_bit_length(bytes);
@@ -273,9 +273,9 @@ void diagnose_finding(Evidence *evidence, Finding *finding)
     if (finding->location.source.file)
         finding->location.source.file = arena_format(evidence->arena, "%s", finding->location.source.file);
     finding->culprit = kind_of_culprit(evidence);
-    finding->bits = evidence->event.parting.bits ? evidence->event.parting.bits : 32;
+    finding->bits = evidence->event.divergence.bits ? evidence->event.divergence.bits : 32;
     finding->is_signed =
-        site->kind == VALUE_PURE && !value_is(site, OP_AND) && !evidence->event.parting.is_rounded &&
+        site->kind == VALUE_PURE && !value_is(site, OP_AND) && !evidence->event.divergence.is_rounded &&
         type_is_signed(type_is_float(site->operation.from) ? site->operation.type : site->operation.from);
     for (uint32_t i = 0; culprit->kind == VALUE_PURE && i < culprit->argument_count && i < 2; i++)
         finding->operands[i] = name_of(evidence, ssa_argument(ssa, culprit, i));

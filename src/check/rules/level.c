@@ -46,8 +46,8 @@ bool level_is_stated(const Search *search, InputSet stated, uint32_t value)
     const InputSet *of_input = search->influences->of_input;
     // An index takes every value below its size.
     for (uint32_t axis = 0; axis < 3; axis++) {
-        if (stated & of_input[SPECIAL_NTID_X + axis]) stated |= of_input[SPECIAL_TID_X + axis];
-        if (stated & of_input[SPECIAL_NCTAID_X + axis]) stated |= of_input[SPECIAL_CTAID_X + axis];
+        if (stated & of_input[block_size_variable(axis)]) stated |= of_input[thread_index_variable(axis)];
+        if (stated & of_input[grid_size_variable(axis)]) stated |= of_input[block_index_variable(axis)];
     }
     return stated && !(search->influences->of_value[value].steering & ~(stated | of_input[SPECIAL_LANEID]));
 }
@@ -84,17 +84,19 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
 
 void wrap_grade(Evidence *evidence, Finding *finding)
 {
-    static const char *const ODDITIES[] = {
-        [ODD_SHAPE] = "it takes an odd shape or argument, such as rows with gaps between them or a very short side",
-        [ODD_SIZES_ALONE] = "the value does not grow with the work, so the sizes in it would have to be that large",
-        [ODD_ENTRY] = "it takes a loaded index of 2^24 or more",
-        [ODD_TRIPS] = "it takes a thread that runs a loop more than 2^18 times",
-        [ODD_MEMORY] = "with ordinary shapes it takes a buffer beyond --max-buffer"};
+    static const char *const EXPLANATIONS[] = {
+        [OBSTACLE_SHAPE] =
+            "it takes an odd shape or argument, such as rows with gaps between them or a very short side",
+        [OBSTACLE_SIZES_ALONE] =
+            "the value does not grow with the work, so the sizes in it would have to be that large",
+        [OBSTACLE_ENTRY] = "it takes a loaded index of 2^24 or more",
+        [OBSTACLE_TRIPS] = "it takes a thread that runs a loop more than 2^18 times",
+        [OBSTACLE_MEMORY] = "with ordinary shapes it takes a buffer beyond --max-buffer"};
     finding->limit = describe_limit(evidence, finding);
     finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation,
                                              range_of_type(finding->bits, finding->is_signed).high);
     if (!evidence->grade.workload)
-        finding->oddity = ODDITIES[evidence->grade.oddity];
+        finding->oddity = EXPLANATIONS[evidence->grade.obstacle];
     else if (workload_bytes(evidence, &finding->launch) > evidence->memory)
         finding->oddity = arena_format(evidence->arena, "it takes more than the %s of --memory",
                                        bytes_text(evidence->arena, (double)evidence->memory));
@@ -117,7 +119,7 @@ void level_finish(const Evidence *evidence, Finding *finding)
 
 const char *wrap_consequence(const Evidence *evidence)
 {
-    const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
+    const Value *site = search_value(evidence->search, evidence->event.site);
     if (value_keeps_number(site) && OP_FACTS[site->instruction->operation.op].role == ROLE_MEMORY) return "stored";
     switch (site->operation.op) {
     case OP_COMPARE:

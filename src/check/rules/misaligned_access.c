@@ -4,14 +4,15 @@
 
 static bool claims(const Evidence *evidence)
 {
-    return ssa_value(evidence->search->model->ssa, evidence->event.site)->kind == VALUE_ACCESS;
+    return search_value(evidence->search, evidence->event.site)->kind == VALUE_ACCESS;
 }
 
 static uint32_t parameter_in(const Symbolic *symbolic, Monomial monomial)
 {
     for (; monomial; monomial = monomial_rest(monomial)) {
         uint32_t input = symbolic_input_of_atom(symbolic, monomial_first(monomial));
-        if (input != NO_INDEX && input >= SPECIAL_INPUTS && input_can_be_assumed(model_input(symbolic->model, input)))
+        if (input != NO_INDEX && !variable_is_builtin(input) &&
+            input_can_be_assumed(model_input(symbolic->model, input)))
             return input;
     }
     return NO_INDEX;
@@ -40,7 +41,7 @@ static const char *suggest_assumption(const Evidence *evidence, Wide alignment)
 
 static void describe(Evidence *evidence, Finding *finding)
 {
-    unsigned bytes = (unsigned)ssa_value(evidence->search->model->ssa, evidence->event.site)->constant;
+    unsigned bytes = (unsigned)search_value(evidence->search, evidence->event.site)->constant;
     finding->message = arena_format(evidence->arena, "%s %u-byte access is not aligned to %u bytes",
                                     bytes == 8 ? "an" : "a", bytes, bytes);
     finding->assumption = evidence->obligation ? suggest_assumption(evidence, bytes) : NULL;

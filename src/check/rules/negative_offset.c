@@ -9,9 +9,9 @@ static bool claims(const Evidence *evidence)
 // `(i - 1) % n` fails in any launch, but `j < length - k` only where the arguments are out of order.
 static bool depends_on_arguments(const Evidence *evidence)
 {
-    const Value *site = ssa_value(evidence->search->model->ssa, evidence->event.site);
+    const Value *site = search_value(evidence->search, evidence->event.site);
     const Influences *influences = evidence->search->influences;
-    InputSet inputs = influences->of_value[site->arguments[evidence->event.parting.source]].data;
+    InputSet inputs = influences->of_value[site->arguments[evidence->event.divergence.source]].data;
     for (uint32_t i = 0; i < SPECIAL_INPUTS; i++) inputs &= ~influences->of_input[i];
     return inputs;
 }
@@ -32,7 +32,7 @@ static void describe(Evidence *evidence, Finding *finding)
         finding->message = arena_format(
             evidence->arena, "a negative %u-bit value is zero-extended into a large positive one", finding->bits);
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count && !finding->assumption; i++) {
-        if (search->choice.dials[i] >= 0) continue;
+        if (search->choice.values[i] >= 0) continue;
         finding->limit =
             arena_format(evidence->arena, "`%s` must not be negative", model_input(search->model, i)->name);
         finding->assumption = arena_format(evidence->arena, "%s >= 0", model_input(search->model, i)->name);

@@ -9,7 +9,7 @@
 // What the search for a graver launch found.
 typedef struct {
     const FailingWorkload *workload; // the smallest ordinary one that fails, or NULL
-    Oddity oddity;                   // of a wrap without one
+    Obstacle obstacle;               // of a wrap without one
     bool has_small_size;             // a negative offset needs a size below the ordinary
 } Grade;
 

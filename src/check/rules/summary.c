@@ -8,7 +8,7 @@ static InputSet relevant_inputs(const Evidence *evidence)
 {
     const Search *search = evidence->search;
     return search->influences->of_value[evidence->event.site].steering | search_moving_inputs(search) |
-           search_aimed_inputs(search);
+           search_target_inputs(search);
 }
 
 // "524,289"
@@ -19,14 +19,14 @@ static const char *grouped_text(Arena *arena, Wide count)
     return arena_format(arena, "%s%s", wide_text(count).text, text);
 }
 
-static const char *size_text(Arena *arena, const Choice *choice, uint32_t dial)
+static const char *size_text(Arena *arena, const Choice *choice, uint32_t variable)
 {
-    const Input *input = model_input(choice->model, choice_input_of(choice, dial));
-    const char *count = grouped_text(arena, choice->dials[dial]);
+    const Input *input = choice_input(choice, variable);
+    const char *count = grouped_text(arena, choice->values[variable]);
     const Region *table = input->region == NO_REGION ? NULL : &choice->model->regions.items[input->region];
     if (!input->is_loaded || !table || table->kind == REGION_PARAMETER)
         return arena_format(arena, "%s = %s", input->name, count);
-    if (dial >= choice->model->inputs.count)
+    if (choice_is_step(choice, variable))
         return arena_format(arena, "entries of %s that are %s apart", table->name, count);
     if (!table->record_bytes && table->type && table->type->bytes == input->bytes)
         return arena_format(arena, "%s[%llu] = %s", table->name, (unsigned long long)(input->offset / input->bytes),
@@ -40,25 +40,26 @@ static const Choice *workload_of(const Evidence *evidence)
 }
 
 // The sizes that are large, in an ordinary workload from the one that leads.
-static uint32_t list_large_dials(const Evidence *evidence, InputSet relevant, uint32_t *dials)
+static uint32_t list_large_sizes(const Evidence *evidence, InputSet relevant, uint32_t *variables)
 {
     const Search *search = evidence->search;
     const Choice *choice = workload_of(evidence);
     uint32_t count = 0, leading = evidence->grade.workload && evidence->grade.workload->sizes.count
-                                      ? evidence->grade.workload->sizes.items[0].dial
+                                      ? evidence->grade.workload->sizes.items[0].variable
                                       : NO_INDEX;
-    for (uint32_t dial = SPECIAL_NCTAID_X; dial < choice_dial_count(choice) && count < MAX_DIALS; dial++) {
-        uint32_t input = choice_input_of(choice, dial);
+    for (uint32_t variable = 0; variable < choice_variable_count(choice) && count < MAX_VARIABLES; variable++) {
+        uint32_t input = choice_input_of(choice, variable);
         bool is_chosen = !evidence->grade.workload;
         for (uint32_t i = 0; !is_chosen && i < evidence->grade.workload->sizes.count; i++)
-            is_chosen = evidence->grade.workload->sizes.items[i].dial == dial;
-        bool is_relevant = dial <= SPECIAL_NCTAID_Z || search->influences->of_input[input] & relevant;
+            is_chosen = evidence->grade.workload->sizes.items[i].variable == variable;
+        bool is_relevant = variable_is_builtin(variable) ? variable_kind(variable) == VARIABLE_GRID_SIZE
+                                                         : (search->influences->of_input[input] & relevant) != 0;
         bool is_size = is_chosen || search->roles->of_input[input].role == INPUT_SIZE;
-        if (!is_relevant || !is_size || !choice_is_free(choice, dial) ||
-            (choice->dials[dial] <= ORDINARY_SIZE && dial != leading))
+        if (!is_relevant || !is_size || !choice_is_free(choice, variable) ||
+            (choice->values[variable] <= ORDINARY_SIZE && variable != leading))
             continue;
-        dials[count++] = dial;
-        if (dial == leading) dials[count - 1] = dials[0], dials[0] = dial;
+        variables[count++] = variable;
+        if (variable == leading) variables[count - 1] = variables[0], variables[0] = variable;
     }
     return count;
 }
@@ -67,16 +68,16 @@ const char *summary_of_sizes(const Evidence *evidence)
 {
     Arena *arena = evidence->arena;
     const Choice *choice = workload_of(evidence);
-    uint32_t dials[MAX_DIALS], count = list_large_dials(evidence, relevant_inputs(evidence), dials);
-    if (!count && choice->dials[SPECIAL_NCTAID_X] > ORDINARY_SIZE) return size_text(arena, choice, SPECIAL_NCTAID_X);
+    uint32_t variables[MAX_VARIABLES], count = list_large_sizes(evidence, relevant_inputs(evidence), variables);
+    if (!count && choice->values[SPECIAL_NCTAID_X] > ORDINARY_SIZE) return size_text(arena, choice, SPECIAL_NCTAID_X);
     if (!count) return "a small launch";
-    if (count == 2 && dials[0] == SPECIAL_NCTAID_X && dials[1] >= SPECIAL_INPUTS && evidence->grade.workload &&
-        !model_input(choice->model, choice_input_of(choice, dials[1]))->is_loaded)
-        return arena_format(arena, "%s rows of %s", grouped_text(arena, choice->dials[dials[0]]),
-                            grouped_text(arena, choice->dials[dials[1]]));
+    if (count == 2 && variables[0] == SPECIAL_NCTAID_X && !variable_is_builtin(variables[1]) &&
+        evidence->grade.workload && !choice_input(choice, variables[1])->is_loaded)
+        return arena_format(arena, "%s rows of %s", grouped_text(arena, choice->values[variables[0]]),
+                            grouped_text(arena, choice->values[variables[1]]));
     StringList sizes = {0};
     for (uint32_t i = 0; i < count && i < MOST_SIZES_NAMED; i++)
-        STRINGS_ADD(arena, sizes, size_text(arena, choice, dials[i]));
+        STRINGS_ADD(arena, sizes, size_text(arena, choice, variables[i]));
     if (count > MOST_SIZES_NAMED) STRINGS_ADD(arena, sizes, "...");
     return strings_join(arena, sizes, ", ");
 }

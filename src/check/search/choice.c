@@ -11,26 +11,27 @@ static const double USUAL_FLOATS[] = {1, 0.5, 2, 0, -1, 0x1p15, 0x1p-20, -0x1p15
 
 Choice choice_create(Arena *arena, const Model *model)
 {
-    return (Choice){.model = model, .dials = ARENA_NEW(arena, Wide, 2 * (size_t)model->inputs.count), .multiple_of = 1};
+    return (Choice){
+        .model = model, .values = ARENA_NEW(arena, Wide, 2 * (size_t)model->inputs.count), .multiple_of = 1};
 }
 
 void choice_copy(Choice *to, const Choice *from)
 {
-    Wide *dials = memcpy(to->dials, from->dials, choice_dial_count(from) * sizeof *dials);
+    Wide *values = memcpy(to->values, from->values, choice_variable_count(from) * sizeof *values);
     *to = *from;
-    to->dials = dials;
+    to->values = values;
 }
 
-static Range plausible_range(const Choice *choice, uint32_t dial)
+static Range plausible_range(const Choice *choice, uint32_t variable)
 {
-    const Input *input = model_input(choice->model, choice_input_of(choice, dial));
-    if (input->kind == SOURCE_POINTER)
-        return dial < choice->model->inputs.count ? (Range){!input->may_be_null, 1} : (Range){0, 0};
+    const Input *input = choice_input(choice, variable);
+    bool is_step = choice_is_step(choice, variable);
+    if (input->kind == SOURCE_POINTER) return is_step ? (Range){0, 0} : (Range){!input->may_be_null, 1};
     size_t floats = input->is_loaded && !choice->model->converts_floats ? COUNT_OF(USUAL_FLOATS) : MODEST_FLOATS;
-    if (input->kind == SOURCE_FLOAT) return (Range){0, dial < choice->model->inputs.count ? floats - 1 : 0};
+    if (input->kind == SOURCE_FLOAT) return (Range){0, is_step ? 0 : floats - 1};
     Range range = choice->with_edges ? input->full_range : input->range;
     range.high = wide_max(range.low, wide_min(range.high, input->search_limit));
-    if (dial >= choice->model->inputs.count) return (Range){0, input->may_rise ? range.high : 0};
+    if (is_step) return (Range){0, input->may_rise ? range.high : 0};
     if (!choice->with_negatives && !input->has_negative_sentinel && range.high >= 0) range.low = wide_max(range.low, 0);
     return range;
 }
@@ -40,37 +41,37 @@ static Wide clamp_to(Range range, Wide value)
     return wide_min(wide_max(value, range.low), range.high);
 }
 
-Range choice_range(const Choice *choice, uint32_t dial)
+Range choice_range(const Choice *choice, uint32_t variable)
 {
-    Range range = plausible_range(choice, dial);
+    Range range = plausible_range(choice, variable);
     if (!choice->limits) return range;
-    return (Range){clamp_to(range, choice->limits[dial].low), clamp_to(range, choice->limits[dial].high)};
+    return (Range){clamp_to(range, choice->limits[variable].low), clamp_to(range, choice->limits[variable].high)};
 }
 
-bool choice_is_free(const Choice *choice, uint32_t dial)
+bool choice_is_free(const Choice *choice, uint32_t variable)
 {
-    const Input *input = model_input(choice->model, choice_input_of(choice, dial));
-    Range range = choice_range(choice, dial);
-    return (input->matters || dial < SPECIAL_LANEID) && dial != SPECIAL_LANEID && !input->magic &&
+    const Input *input = choice_input(choice, variable);
+    Range range = choice_range(choice, variable);
+    return (input->matters || variable_is_builtin(variable)) && variable != SPECIAL_LANEID && !input->magic &&
            range.low < range.high;
 }
 
-static Wide nearest_allowed(const Choice *choice, uint32_t dial, Wide value)
+static Wide nearest_allowed(const Choice *choice, uint32_t variable, Wide value)
 {
-    const Input *input = model_input(choice->model, choice_input_of(choice, dial));
-    Range range = choice_range(choice, dial);
+    const Input *input = choice_input(choice, variable);
+    Range range = choice_range(choice, variable);
     Wide multiple = input_is_integer(input) ? input->multiple_of : 1;
-    Wide round = dial >= SPECIAL_INPUTS   ? choice->multiple_of
-                 : dial == SPECIAL_NTID_X ? wide_min(choice->multiple_of, WARP_THREADS)
-                                          : 1;
+    Wide round = !variable_is_builtin(variable) ? choice->multiple_of
+                 : variable == SPECIAL_NTID_X   ? wide_min(choice->multiple_of, WARP_THREADS)
+                                                : 1;
     while (round > 1 && round > range.high) round /= 2;
     if (input_is_integer(input) && range.low < range.high) multiple *= round / wide_gcd(multiple, round);
     value = clamp_to(range, value);
     if (multiple == 1) return value;
-    // Away from the present value, so that a small move still moves.
-    Wide rounded =
-        (value < choice->dials[dial] && value >= multiple ? wide_floor_divide : wide_ceiling_divide)(value, multiple) *
-        multiple;
+    // Rounds away from the present value: in multiples of 4, a request to go from 8 to 9 gives 12 and not 8 again.
+    Wide rounded = (value < choice->values[variable] && value >= multiple ? wide_floor_divide
+                                                                          : wide_ceiling_divide)(value, multiple) *
+                   multiple;
     rounded += rounded > range.high ? -multiple : rounded < range.low ? multiple : 0;
     // With no multiple in the range, the assumption that asks for one fails.
     return range_contains(range, range_of_constant(rounded)) ? rounded : value;
@@ -78,48 +79,70 @@ static Wide nearest_allowed(const Choice *choice, uint32_t dial, Wide value)
 
 static Wide block_threads(const Choice *choice)
 {
-    return choice->dials[SPECIAL_NTID_X] * choice->dials[SPECIAL_NTID_Y] * choice->dials[SPECIAL_NTID_Z];
+    return choice->values[SPECIAL_NTID_X] * choice->values[SPECIAL_NTID_Y] * choice->values[SPECIAL_NTID_Z];
 }
 
 static void resize_block(Choice *choice, uint32_t axis, Wide size)
 {
-    Wide *dials = choice->dials;
-    dials[SPECIAL_NTID_X + axis] = nearest_allowed(choice, SPECIAL_NTID_X + axis, size);
-    // The other sides give way first.
+    Wide *values = choice->values;
+    values[block_size_variable(axis)] = nearest_allowed(choice, block_size_variable(axis), size);
+    // If the block now has too many threads, halves the other two sides first, and this one last.
     for (uint32_t k = 1; k <= 3; k++) {
-        uint32_t side = SPECIAL_NTID_X + (axis + k) % 3;
+        uint32_t side = block_size_variable((axis + k) % 3);
         while (block_threads(choice) > choice->model->max_block_threads) {
-            Wide smaller = nearest_allowed(choice, side, dials[side] / 2);
-            if (smaller >= dials[side]) break;
-            dials[side] = smaller;
+            Wide smaller = nearest_allowed(choice, side, values[side] / 2);
+            if (smaller >= values[side]) break;
+            values[side] = smaller;
         }
     }
     for (uint32_t k = 0; k < 3; k++)
-        dials[SPECIAL_TID_X + k] = wide_max(wide_min(dials[SPECIAL_TID_X + k], dials[SPECIAL_NTID_X + k] - 1), 0);
+        values[thread_index_variable(k)] =
+            wide_max(wide_min(values[thread_index_variable(k)], values[block_size_variable(k)] - 1), 0);
 }
 
-bool choice_set(Choice *choice, uint32_t dial, Wide value)
+static void set_thread_index(Choice *choice, uint32_t axis, Wide index)
 {
-    Wide *dials = choice->dials, old = dials[dial];
-    uint32_t axis = dial % 3;
-    value = nearest_allowed(choice, dial, value);
-    if (dial >= SPECIAL_LANEID) {
-        dials[dial] = value;
-    } else if (dial >= SPECIAL_CTAID_X) {
-        Wide *index = &dials[SPECIAL_CTAID_X + axis], *size = &dials[SPECIAL_NCTAID_X + axis];
-        Wide cluster = model_input(choice->model, SPECIAL_NCTAID_X + axis)->multiple_of;
-        bool is_last = *index + cluster >= *size, sets_size = dial >= SPECIAL_NCTAID_X;
-        if (sets_size || is_last || value >= *size)
-            *size = nearest_allowed(choice, SPECIAL_NCTAID_X + axis, value + !sets_size);
-        *index = wide_min(!sets_size ? value : is_last ? *size : *index, *size - 1);
-    } else if (dial >= SPECIAL_NTID_X) {
-        resize_block(choice, axis, value);
-    } else {
-        dials[dial] = value;
-        Wide size = dials[SPECIAL_NTID_X + axis];
-        resize_block(choice, axis, value < size ? size : wide_power(wide_bit_length(value)));
+    Wide size = choice_block_size(choice)[axis];
+    choice_thread_index(choice)[axis] = index;
+    resize_block(choice, axis, index < size ? size : wide_power(wide_bit_length(index)));
+}
+
+// With clusters the grid is a multiple of their size, and any block of the last cluster counts.
+static bool is_last_block(const Choice *choice, uint32_t axis)
+{
+    Wide cluster = choice_input(choice, grid_size_variable(axis))->multiple_of;
+    return choice_block_index(choice)[axis] + cluster >= choice_grid_size(choice)[axis];
+}
+
+static void set_block_index(Choice *choice, uint32_t axis, Wide index)
+{
+    Wide *size = &choice_grid_size(choice)[axis];
+    if (is_last_block(choice, axis) || index >= *size)
+        *size = nearest_allowed(choice, grid_size_variable(axis), index + 1);
+    choice_block_index(choice)[axis] = wide_min(index, *size - 1);
+}
+
+static void resize_grid(Choice *choice, uint32_t axis, Wide size)
+{
+    Wide *index = &choice_block_index(choice)[axis];
+    bool was_last = is_last_block(choice, axis);
+    size = choice_grid_size(choice)[axis] = nearest_allowed(choice, grid_size_variable(axis), size);
+    *index = was_last ? size - 1 : wide_min(*index, size - 1);
+}
+
+bool choice_set(Choice *choice, uint32_t variable, Wide value)
+{
+    Wide old = choice->values[variable];
+    value = nearest_allowed(choice, variable, value);
+    switch (variable_kind(variable)) {
+    case VARIABLE_THREAD_INDEX: set_thread_index(choice, variable_axis(variable), value); break;
+    case VARIABLE_BLOCK_SIZE: resize_block(choice, variable_axis(variable), value); break;
+    case VARIABLE_BLOCK_INDEX: set_block_index(choice, variable_axis(variable), value); break;
+    case VARIABLE_GRID_SIZE: resize_grid(choice, variable_axis(variable), value); break;
+    case VARIABLE_LANE:
+    case VARIABLE_ARGUMENT: choice->values[variable] = value; break;
     }
-    return dials[dial] != old;
+    return choice->values[variable] != old;
 }
 
 uint64_t choice_float_bits(const Input *input, double value)
@@ -139,8 +162,9 @@ uint64_t choice_float_bits(const Input *input, double value)
 Wide choice_value(const Choice *choice, uint32_t number)
 {
     const Input *input = model_input(choice->model, number);
-    if (input->kind == SOURCE_FLOAT) return choice_float_bits(input, USUAL_FLOATS[choice->dials[number]]);
-    return input->magic ? model_magic_value(input, wide_max(choice->dials[input->divisor], 1)) : choice->dials[number];
+    if (input->kind == SOURCE_FLOAT) return choice_float_bits(input, USUAL_FLOATS[choice->values[number]]);
+    return input->magic ? model_magic_value(input, wide_max(choice->values[input->divisor], 1))
+                        : choice->values[number];
 }
 
 Wide choice_late_value(const Choice *choice, uint32_t number)
@@ -148,10 +172,10 @@ Wide choice_late_value(const Choice *choice, uint32_t number)
     const Input *input = model_input(choice->model, number);
     bool is_higher = choice->late_data == LATE_HIGHER;
     if (input->kind == SOURCE_FLOAT) return choice_float_bits(input, is_higher ? 0x1p15 : -0x1p15);
-    return is_higher ? wide_min(choice->dials[number] + 1, input->range.high) : input->range.low;
+    return is_higher ? wide_min(choice->values[number] + 1, input->range.high) : input->range.low;
 }
 
-bool choice_grid_is_allowed(const Choice *choice)
+bool choice_block_is_allowed(const Choice *choice)
 {
     return block_threads(choice) <= choice->model->max_block_threads;
 }

@@ -9,18 +9,18 @@ enum { SAMPLED_THREADS = 12 };
 
 typedef struct {
     Wide at[CORNERS][3];
-    bool repeats[CORNERS]; // it is the chosen one again, or the first
+    bool repeats[CORNERS]; // it is the same as the chosen one, and need not be run
 } Corners;
 
-static Corners corners_of(const Choice *choice, uint32_t index, uint32_t size)
+static Corners corners_of(const Wide *chosen, const Wide *sizes)
 {
     Corners corners = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        corners.at[LAST][axis] = choice->dials[size + axis] - 1;
-        corners.at[CHOSEN][axis] = choice->dials[index + axis];
+        corners.at[LAST][axis] = sizes[axis] - 1;
+        corners.at[CHOSEN][axis] = chosen[axis];
     }
-    for (int k = FIRST; k < CHOSEN; k++)
-        corners.repeats[k] = !memcmp(corners.at[k], corners.at[CHOSEN], sizeof corners.at[k]);
+    corners.repeats[FIRST] = !memcmp(corners.at[FIRST], chosen, sizeof corners.at[FIRST]);
+    corners.repeats[LAST] = !memcmp(corners.at[LAST], chosen, sizeof corners.at[LAST]);
     return corners;
 }
 
@@ -42,37 +42,38 @@ static bool block_fits(Search *search, const Corners *threads, const Wide *block
     return true;
 }
 
-// A clamped index lets every block reach the buffer, so the last must do so by its own index.
+// The buffers in which the last block still has work. With `x[min(i, n - 1)]` even a block far past the end touches x,
+// so its address must also follow its own index.
 static BufferSet covered_buffers(const Search *search, const BlockAccesses *own, const BlockAccesses *last)
 {
     BufferSet covered = own->touched & last->touched;
     for (unsigned buffer = 0; buffer <= OTHER_BUFFER; buffer++)
         for (unsigned axis = 0; covered >> buffer & 1 && axis < 3; axis++)
             if (search->influences->block_axes[buffer] >> axis & 1 &&
-                search->choice.dials[SPECIAL_NCTAID_X + axis] > 1 && !(last->follows_block[axis] >> buffer & 1))
+                search->choice.values[grid_size_variable(axis)] > 1 && !(last->follows_block[axis] >> buffer & 1))
                 covered &= ~((BufferSet)1 << buffer);
     return covered;
 }
 
 bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
 {
-    Corners threads = corners_of(&search->choice, SPECIAL_TID_X, SPECIAL_NTID_X);
-    Corners blocks = corners_of(&search->choice, SPECIAL_CTAID_X, SPECIAL_NCTAID_X);
+    Corners threads = corners_of(choice_thread_index(&search->choice), choice_block_size(&search->choice));
+    Corners blocks = corners_of(choice_block_index(&search->choice), choice_grid_size(&search->choice));
     BlockAccesses accesses[CORNERS];
     for (int k = 0; k < CORNERS; k++)
         if (!blocks.repeats[k] && !block_fits(search, &threads, blocks.at[k], &accesses[k])) return false;
     BufferSet all = covered_buffers(search, &accesses[CHOSEN], &accesses[blocks.repeats[LAST] ? CHOSEN : LAST]);
     BufferSet in_question = influences_buffers_in_question(search->influences, site);
-    const Wide *grid = &search->choice.dials[SPECIAL_NCTAID_X];
+    const Wide *grid = choice_grid_size(&search->choice);
     uint32_t watched = search->trial.watched;
-    // A lone block is never one too many, even under a bound that leaves it nothing to do.
-    const Value *value = ssa_value(search->model->ssa, site);
+    // A grid of one block cannot be too large, even if a wrapped bound such as `i < n - k` leaves that block no work.
+    const Value *value = search_value(search, site);
     bool tests_difference = value_is(value, OP_COMPARE) && value->operation.flags & FLAGS_NATURAL;
     bool is_lone =
         grid[0] * grid[1] * grid[2] == 1 && (!search->influences->of_value[site].block_axes || tests_difference);
-    // A list that is filled through a counter is soon full, so the grid covers what the threads read.
-    bool fills_list = watched != NO_INDEX && ssa_value(search->model->ssa, watched)->is_counter &&
-                      all & search->influences->per_thread;
+    // In `out[atomicAdd(&count, 1)] = in[i]` it is `in` that the grid covers, and that will do.
+    bool fills_list =
+        watched != NO_INDEX && search_value(search, watched)->is_counter && all & search->influences->per_thread;
     if (is_lone || fills_list) all |= in_question;
     if (covered) *covered = all;
     return !in_question || all & in_question;
@@ -80,22 +81,22 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
 
 static bool last_thread_overruns(Search *search)
 {
-    Corners threads = corners_of(&search->choice, SPECIAL_TID_X, SPECIAL_NTID_X);
-    trial_run(&search->trial, &search->choice, threads.at[LAST], &search->choice.dials[SPECIAL_CTAID_X]);
+    Corners threads = corners_of(choice_thread_index(&search->choice), choice_block_size(&search->choice));
+    trial_run(&search->trial, &search->choice, threads.at[LAST], choice_block_index(&search->choice));
     return search->trial.overruns_shared;
 }
 
 void fit_block_to_tiles(Search *search)
 {
     Choice *choice = &search->choice;
-    const Wide *sides = &choice->dials[SPECIAL_NTID_X];
+    const Wide *sides = choice_block_size(choice);
     if (!search->model->ssa->program->static_shared_bytes) return;
-    choice_copy(&search->saved[0], choice);
+    choice_copy(&search->before_step, choice);
     while (last_thread_overruns(search)) {
         uint32_t longest = sides[1] > sides[0];
         if (sides[2] > sides[longest]) longest = 2;
-        if (!choice_set(choice, SPECIAL_NTID_X + longest, sides[longest] / 2)) {
-            choice_copy(choice, &search->saved[0]);
+        if (!choice_set(choice, block_size_variable(longest), sides[longest] / 2)) {
+            choice_copy(choice, &search->before_step);
             return;
         }
         if (!longest && sides[0] >= 2 * sides[1]) choice_set(choice, SPECIAL_NTID_Y, 2 * sides[1]);
@@ -105,7 +106,7 @@ void fit_block_to_tiles(Search *search)
 TouchedBytes *launch_extents(Search *search)
 {
     Trial *trial = &search->trial;
-    const Wide *dials = search->choice.dials;
+    const Wide *values = search->choice.values;
     TouchedBytes *sure = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
     TouchedBytes *sampled = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
     trial->extents = sure;
@@ -114,16 +115,16 @@ TouchedBytes *launch_extents(Search *search)
     for (int i = 0; i < SAMPLED_THREADS; i++) {
         Wide thread[3], block[3];
         for (uint32_t axis = 0; axis < 3; axis++) {
-            thread[axis] = i % 2 ? dials[SPECIAL_NTID_X + axis] - 1
-                                 : search_random(search, (uint64_t)dials[SPECIAL_NTID_X + axis]);
-            block[axis] = i < 2 ? wide_max(dials[SPECIAL_NCTAID_X + axis] - 2, 0)
-                                : search_random(search, (uint64_t)dials[SPECIAL_NCTAID_X + axis]);
+            thread[axis] = i % 2 ? values[block_size_variable(axis)] - 1
+                                 : search_random(search, (uint64_t)values[block_size_variable(axis)]);
+            block[axis] = i < 2 ? wide_max(values[grid_size_variable(axis)] - 2, 0)
+                                : search_random(search, (uint64_t)values[grid_size_variable(axis)]);
         }
         trial->extents = memcpy(sampled, sure, search->model->regions.count * sizeof *sure);
         trial_run(trial, &search->choice, thread, block);
         if (trial->is_plausible) memcpy(sure, sampled, search->model->regions.count * sizeof *sure);
     }
     trial->extents = NULL;
-    trial_run_chosen(trial, &search->choice);
+    search_run(search);
     return sure;
 }

@@ -1,71 +1,70 @@
-// Looks for a witness directly. It starts from a small launch that reaches the operation in question, then grows the
-// inputs that move its operand towards the boundary, mending each guard that a step breaks.
+// Looks for a launch that breaks an obligation. An attempt starts from a small launch that reaches the operation in
+// question, then grows the inputs that move its operand towards the limit, and repairs each guard that a step breaks.
+// The files are listed from the bottom up: each calls only those before it.
 #ifndef CUWIDTH_CHECK_SEARCH_SEARCH_H
 #define CUWIDTH_CHECK_SEARCH_SEARCH_H
 
 #include "check/model/roles.h"
 #include "check/prove/obligations.h"
+#include "check/search/strategy.h"
 #include "check/search/trial.h"
 
-enum { MAX_AIMS = 3 };
+enum { USUAL_BLOCK = 256, MAX_VARIABLES = 64 };
+
+// The guards that the thread must pass: that of a use of the value, that of an access which the value bears on, and
+// for a workload that of a store.
+typedef struct {
+    uint32_t guards[3];
+    uint32_t count;
+} Targets;
 
 typedef struct {
     const Model *model;
     const Guards *guards;
     const Influences *influences;
-    const Roles *roles; // once a witness has been found
+    const Roles *roles; // NULL until a witness has been found
     Trial trial;        // holds the run of `choice` whenever a function here returns true
     Choice choice;
-    Choice saved[3]; // for undoing a step: one for growing or shrinking, one for mending, one for a whole stage
+    Choice before_step, before_repair, before_stage; // for undoing: a stage has steps, and a step has repairs
+    Targets targets;
     uint64_t random;
     uint64_t work_limit; // once the trial has done this much, every step fails
     bool allows_negatives;
     bool loop_tests_data;
-    uint8_t reversed_axes; // those on which the block's index is subtracted
+    uint8_t reversed_axes; // a bit for each on which the block's index is subtracted
     bool knows_row_width, needs_wide_rows;
-    uint32_t aims[MAX_AIMS]; // guards that the thread must pass
-    uint32_t aim_count;
     IndexList accesses;
     bool *is_wanted;       // for each site: it has an obligation that is open
     InputSet queue_bounds; // the obligation's
     unsigned unfinished_replays;
 } Search;
 
+// search.c
 void search_create(Search *search, const Model *model, const Guards *guards, const Loops *loops,
                    const Influences *influences);
-// Makes one attempt; each number gives another. `seed`, if any, has a value for each input, or RANGE_INFINITY.
-// Returns the site of a witness above note level, which may be another's, or NO_INDEX.
-uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned attempt, const Wide *seed);
-// Finds the plainest small launch that reaches the obligation.
-bool search_start_plainly(Search *search, const Obligation *obligation);
-// How far the watched value has gone in the direction that breaks the obligation.
-Wide search_progress(Search *search, const Obligation *obligation);
-// The inputs that may move the watched value, and those that decide whether the thread passes the aims.
-InputSet search_moving_inputs(const Search *search);
-InputSet search_aimed_inputs(const Search *search);
-// Those that decide whether it passes one guard and all that lead to it.
-InputSet search_guard_inputs(const Search *search, uint32_t guard);
-// Whether it is more than an edge.
-bool search_event_is_grave(const Search *search, const Event *event);
-// What to try next in bisecting. Boundaries are mostly at powers of two, or just past them.
-Wide search_probe_between(Wide low, Wide high);
-// Whether any launch could be found that meets the assumptions.
-bool search_meets_assumptions(Search *search);
-
 Choice search_copy_choice(const Search *search);
 // Makes it the search's, and runs it.
 void search_take_choice(Search *search, const Choice *choice);
+// A number below `limit`.
 uint64_t search_random(Search *search, uint64_t limit);
-// Lists the free dials of a set of inputs, and returns how many. `dials` has room for MAX_DIALS.
-enum { MAX_DIALS = 64 };
-uint32_t search_dials(const Search *search, InputSet inputs, uint32_t *dials);
+// Lists the free variables of a set of inputs, at most MAX_VARIABLES, and returns how many.
+uint32_t search_variables(const Search *search, InputSet inputs, uint32_t *variables);
+// The inputs that decide whether the thread passes a guard and all that lead to it.
+InputSet search_guard_inputs(const Search *search, uint32_t guard);
+InputSet search_target_inputs(const Search *search);
+// False for a value that only just passes its range, unless such edges are what is looked for.
+bool search_event_is_clear(const Search *search, const Event *event);
+// What to try next in bisecting. Boundaries are mostly at powers of two, or just past them.
+Wide search_probe_between(Wide low, Wide high);
 
-// steer.c: changes any dial but `frozen` until the thread passes the aims in a plausible run.
-bool steer_to_aims(Search *search, uint32_t frozen);
-// The first predicate on the way to the aims that the latest run failed, or NO_INDEX.
+// steer.c
+// Changes any variable but `frozen`, which may be NO_INDEX, until the thread passes the targets in a plausible run.
+bool steer_to_targets(Search *search, uint32_t frozen);
+// The first predicate on the way to the targets that the latest run failed, or NO_INDEX.
 uint32_t steer_unmet_predicate(const Search *search);
 
-// plausibility.c: whether the whole launch fits, and its grid just covers one of the buffers in question.
+// plausibility.c
+// Whether the whole launch stays within its buffers, and its grid just covers one of those that the site bears on.
 // Leaves the trial with the chosen thread's run. `covered` may be NULL.
 bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered);
 // Makes the block squarer, and then smaller, until its last thread stays within the shared arrays, if that helps.
@@ -79,12 +78,40 @@ enum { COUNTER_SAMPLES = 24 }; // about how many runs an estimate takes
 InputSet counter_inputs(const Search *search);
 // A low estimate of what the launch adds to the counter that the chosen thread adds to.
 Wide counter_total(Search *search);
-bool counter_passes(Search *search, const Obligation *obligation);
 // Starts the counter where the other threads leave it, and returns the site at which the thread then goes wrong.
 uint32_t counter_show_wrap(Search *search, const Obligation *obligation);
 
+// grow.c
+// How far the watched value has gone in the direction that breaks the obligation.
+Wide search_progress(Search *search, const Obligation *obligation);
+// The inputs that may move the watched value.
+InputSet search_moving_inputs(const Search *search);
+// Goes on from a launch that passes the targets. Returns the site at which a run went wrong, or NO_INDEX.
+uint32_t grow_until_broken(Search *search, const Obligation *obligation, const Strategy *strategy);
+
+// attempt.c
+// Makes ATTEMPTS[number]. `seed` is NULL or a model from Z3: a value for each input, or RANGE_INFINITY for none.
+// Returns the site of a witness, which may be that of another open obligation, or NO_INDEX.
+uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned number, const Wide *seed);
+// Finds the plainest small launch that reaches the obligation.
+bool search_reach_plainly(Search *search, const Obligation *obligation);
+// Whether any launch could be found that meets the assumptions.
+bool search_meets_assumptions(Search *search);
+
 // shrink.c: turns a witness for a site into the one that a person would write.
 void shrink_witness(Search *search, uint32_t site);
+
+static inline const Value *search_value(const Search *search, uint32_t value)
+{
+    return ssa_value(search->model->ssa, value);
+}
+
+// Runs the chosen thread of the chosen block.
+static inline void search_run(Search *search)
+{
+    trial_run(&search->trial, &search->choice, choice_thread_index(&search->choice),
+              choice_block_index(&search->choice));
+}
 
 static inline bool search_is_exhausted(const Search *search)
 {
@@ -100,7 +127,7 @@ static inline void search_allow(Search *search, uint64_t runs)
 
 static inline bool event_is_negative_offset(const Event *event)
 {
-    return event->parting.zero_extended && event->parting.exact < 0;
+    return event->divergence.zero_extended && event->divergence.exact < 0;
 }
 
 #endif

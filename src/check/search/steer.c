@@ -1,277 +1,333 @@
-// Mends the first guard that a thread fails, by finding a dial that moves the comparison and solving for it.
+// Makes a thread pass its target guards. It takes the first condition that the thread fails, finds the comparison that
+// is to blame, and changes one variable until that comes out the other way: `i < n` is repaired by solving for n.
 #include "check/search/search.h"
 
-enum { MAX_MENDS = 12, MAX_DIALS_TRIED = 8, MAX_SECANT_STEPS = 5, MAX_OVERSHOOT_STEPS = 100, MAX_DESCENT = 32 };
+enum { MAX_REPAIRS = 12, MAX_VARIABLES_TRIED = 8, MAX_SECANT_STEPS = 5, MAX_OVERSHOOT_STEPS = 100, MAX_DESCENT = 32 };
 
+// A predicate, and the value that it should have.
 typedef struct {
     uint32_t predicate;
     bool holds;
-} Wish;
+} Condition;
 
-// The outermost condition of an aim that the latest run did not meet. Later ones may not even have been computed.
-static bool find_unmet(const Search *search, Wish *wish, uint32_t *met)
+// How far the latest run got.
+typedef struct {
+    bool is_stopped; // by `unmet`
+    Condition unmet;
+    uint32_t guards_passed;
+} Reach;
+
+static bool tests_predicate(const Guard *guard)
+{
+    return guard->kind == GUARD_TRUE || guard->kind == GUARD_FALSE;
+}
+
+// Takes the outermost condition that failed, since those inside it may not even have been computed.
+static Reach find_reach(const Search *search)
 {
     const Trial *trial = &search->trial;
     const Guard *nodes = search->guards->nodes.items;
-    *met = 0;
-    for (uint32_t i = 0; i < search->aim_count; i++) {
-        uint32_t unmet = 0;
-        for (uint32_t at = search->aims[i]; at; at = nodes[at].parent)
-            if ((nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE) &&
-                !trial_saw(trial, nodes[at].subject, nodes[at].kind == GUARD_TRUE))
-                unmet = at;
-        *met += unmet ? nodes[unmet].depth : nodes[search->aims[i]].depth + 1;
-        if (!unmet) continue;
-        *wish = (Wish){nodes[unmet].subject, nodes[unmet].kind == GUARD_TRUE};
-        return true;
+    uint32_t passed = 0;
+    for (uint32_t i = 0; i < search->targets.count; i++) {
+        const Guard *target = &nodes[search->targets.guards[i]], *unmet = NULL;
+        for (const Guard *guard = target; guard != nodes; guard = &nodes[guard->parent])
+            if (tests_predicate(guard) && !trial_saw(trial, guard->subject, guard->kind == GUARD_TRUE)) unmet = guard;
+        if (unmet) return (Reach){true, {unmet->subject, unmet->kind == GUARD_TRUE}, passed + unmet->depth};
+        passed += target->depth + 1;
     }
-    uint32_t last = trial->trap == NO_INDEX ? 0 : search->guards->of_block[trial->trap];
-    *wish = (Wish){nodes[last].subject, nodes[last].kind != GUARD_TRUE};
-    *met += trial->trap == NO_INDEX;
-    return nodes[last].kind == GUARD_TRUE || nodes[last].kind == GUARD_FALSE;
+    // A thread that fails an assertion should have gone the other way at the last branch before it.
+    bool has_trapped = trial->trap != NO_INDEX;
+    const Guard *last = &nodes[has_trapped ? search->guards->of_block[trial->trap] : 0];
+    return (Reach){tests_predicate(last), {last->subject, last->kind != GUARD_TRUE}, passed + !has_trapped};
 }
 
 uint32_t steer_unmet_predicate(const Search *search)
 {
-    Wish unmet;
-    uint32_t met;
-    return find_unmet(search, &unmet, &met) ? unmet.predicate : NO_INDEX;
+    Reach reach = find_reach(search);
+    return reach.is_stopped ? reach.unmet.predicate : NO_INDEX;
 }
 
-// The branch that last chose the way to a block, the other way round.
-static Wish other_way_to(const Search *search, uint32_t b, Wish otherwise)
+// The opposite of the last branch that the thread took between a block's dominator and that block.
+static Condition other_way_to(const Search *search, uint32_t b, Condition otherwise)
 {
     const Ssa *ssa = search->model->ssa;
     for (uint32_t at = b; at-- > ssa_block(ssa, b)->dominator;) {
         const Block *block = ssa_block(ssa, at);
         if (block->ending == END_BRANCH && trial_computed(&search->trial, block->condition))
-            return (Wish){block->condition, !search->trial.values[block->condition].exact};
+            return (Condition){block->condition, !search->trial.values[block->condition].exact};
     }
     return otherwise;
 }
 
-// Goes down through logic to a comparison that is to blame.
-static Wish find_culprit(Search *search, Wish wish)
+// The last argument of a phi that the run computed, leaving out constants and inputs, or NO_INDEX.
+static uint32_t computed_argument(const Trial *trial, const Value *phi)
+{
+    for (uint32_t i = phi->argument_count; i-- > 0;)
+        if (phi->arguments[i] >= trial->ssa->first_computed && trial_computed(trial, phi->arguments[i]))
+            return phi->arguments[i];
+    return NO_INDEX;
+}
+
+// Goes down through logic to one comparison: from `a && b` to the one that is false, from `a || b` to either.
+static Condition find_comparison(Search *search, Condition wanted)
 {
     const Trial *trial = &search->trial;
     for (int depth = 0; depth < MAX_DESCENT; depth++) {
-        const Value *value = ssa_value(trial->ssa, wish.predicate);
-        if (value->block == 0 && wish.predicate < trial->ssa->first_computed) break;
-        if (!trial_computed(trial, wish.predicate))
-            return value->block ? other_way_to(search, value->block, wish) : wish;
+        const Value *value = search_value(search, wanted.predicate);
+        if (value->block == 0 && wanted.predicate < trial->ssa->first_computed) break;
+        if (!trial_computed(trial, wanted.predicate))
+            return value->block ? other_way_to(search, value->block, wanted) : wanted;
         if (value_is(value, OP_NOT)) {
-            wish = (Wish){value->arguments[0], !wish.holds};
+            wanted = (Condition){value->arguments[0], !wanted.holds};
         } else if (value_is(value, OP_AND) || value_is(value, OP_OR)) {
-            bool needs_both = value_is(value, OP_AND) == wish.holds;
-            wish.predicate = value->arguments[needs_both ? (trial->values[value->arguments[0]].exact != 0) == wish.holds
-                                                         : search_random(search, 2)];
+            bool needs_both = value_is(value, OP_AND) == wanted.holds;
+            bool first_is_met = (trial->values[value->arguments[0]].exact != 0) == wanted.holds;
+            wanted.predicate = value->arguments[needs_both ? first_is_met : search_random(search, 2)];
         } else if (value->kind == VALUE_SHUFFLE) {
-            wish.predicate = value->arguments[0];
+            wanted.predicate = value->arguments[0];
         } else if (value->kind == VALUE_PHI) {
-            uint32_t i = value->argument_count;
-            while (i-- > 0 &&
-                   (value->arguments[i] < trial->ssa->first_computed || !trial_computed(trial, value->arguments[i])))
-                continue;
-            wish = i == NO_INDEX ? other_way_to(search, value->block, wish) : (Wish){value->arguments[i], wish.holds};
+            uint32_t argument = computed_argument(trial, value);
+            wanted =
+                argument == NO_INDEX ? other_way_to(search, value->block, wanted) : (Condition){argument, wanted.holds};
         } else {
             break;
         }
     }
-    return wish;
+    return wanted;
 }
 
-// How far the comparison is from its wished result. Returns false if that cannot be measured.
-static bool measure(const Trial *trial, Wish wish, Wide *distance)
+// The branch distance: by how much a side must move to meet the condition, so 4 for `10 < 7`. Returns false if there is
+// none, as for `a != b`, for floats, and for sides beyond 64 bits.
+static bool measure(const Trial *trial, Condition wanted, Wide *distance)
 {
-    static const Comparison OPPOSITES[] = {COMPARE_NE, COMPARE_EQ, COMPARE_GE, COMPARE_GT, COMPARE_LE, COMPARE_LT};
-    const Value *comparison = ssa_value(trial->ssa, wish.predicate);
-    if (!value_is(comparison, OP_COMPARE) || !trial_computed(trial, wish.predicate)) return false;
-    Comparison mode = wish.holds ? comparison->operation.mode : OPPOSITES[comparison->operation.mode];
+    const Value *comparison = ssa_value(trial->ssa, wanted.predicate);
+    if (!value_is(comparison, OP_COMPARE) || !trial_computed(trial, wanted.predicate)) return false;
+    Comparison mode = comparison_with_result(comparison, wanted.holds);
     bool is_unsigned = exact_reading(comparison->operation, 0) == READ_UNSIGNED;
     Wide sides[2];
     for (unsigned i = 0; i < 2; i++) {
         const Dual *side = &trial->values[comparison->arguments[i]];
-        sides[i] = side->flags & DUAL_RAW && is_unsigned ? (Wide)side->bits : side->exact;
+        sides[i] = compared_number(side, is_unsigned);
         if (side->flags & DUAL_HUGE || wide_abs(sides[i]) >> 64) return false;
     }
-    Wide lesser = sides[mode >= COMPARE_GT], greater = sides[mode < COMPARE_GT];
-    *distance = is_unsigned && lesser < 0 ? lesser : lesser - greater + (mode == COMPARE_LT || mode == COMPARE_GT);
+    bool left_is_greater = mode == COMPARE_GT || mode == COMPARE_GE,
+         is_strict = mode == COMPARE_LT || mode == COMPARE_GT;
+    Wide lesser = sides[left_is_greater], greater = sides[!left_is_greater];
+    // Read as unsigned, a negative side is huge, and must first come up to 0.
+    *distance = is_unsigned && lesser < 0 ? lesser : lesser - greater + is_strict;
     return mode != COMPARE_NE;
 }
 
 typedef struct {
-    Wish wish;
-    uint32_t met;
+    Search *search;
+    Condition wanted;
+    uint32_t guards_passed; // before the repair, as is the distance
     Wide distance;
-    bool is_measured;
-    bool only_grows;       // lowering a dial may undo what the search has gained
-    bool may_break_others; // which later mends must then put right
-} Mend;
+    bool may_lower;        // a variable, which can undo what growing has gained
+    bool may_break_others; // guards that the thread had passed, which later repairs must then put right
+} Repair;
 
-static bool is_granted(Search *search, const Mend *mend)
+static bool tests_equality(const Repair *repair)
 {
-    Wish next;
-    uint32_t met;
-    trial_run_chosen(&search->trial, &search->choice);
-    find_unmet(search, &next, &met);
-    if (met > mend->met) return true;
-    return (met == mend->met || mend->may_break_others) &&
-           trial_saw(&search->trial, mend->wish.predicate, mend->wish.holds);
+    const Value *comparison = search_value(repair->search, repair->wanted.predicate);
+    return value_is(comparison, OP_COMPARE) &&
+           (comparison->operation.mode == COMPARE_EQ || comparison->operation.mode == COMPARE_NE);
 }
 
-// A test of flags is mended by setting or clearing them, which no slope shows.
-static bool try_flags(Search *search, const Mend *mend, uint32_t dial)
+// Runs the thread, and says whether it now gets further or meets the condition.
+static bool is_repaired(const Repair *repair)
 {
+    search_run(repair->search);
+    uint32_t passed = find_reach(repair->search).guards_passed;
+    if (passed > repair->guards_passed) return true;
+    return (passed == repair->guards_passed || repair->may_break_others) &&
+           trial_saw(&repair->search->trial, repair->wanted.predicate, repair->wanted.holds);
+}
+
+static bool try_value(const Repair *repair, uint32_t variable, Wide value)
+{
+    return choice_set(&repair->search->choice, variable, value) && is_repaired(repair);
+}
+
+// `(flags & 12) == 4` is met by giving those bits the constant, and `!= 0` by setting the lowest of them.
+static bool set_flags(const Repair *repair, uint32_t variable)
+{
+    Search *search = repair->search;
     const Ssa *ssa = search->model->ssa;
-    const Value *comparison = ssa_value(ssa, mend->wish.predicate);
-    if (!value_is(comparison, OP_COMPARE) || comparison->operation.mode > COMPARE_NE) return false;
-    const Value *masked = ssa_unresized(ssa, ssa_argument(ssa, comparison, 0));
-    uint64_t flags;
-    if (!value_is_with_constant(ssa, masked, OP_AND, &flags) || flags & 1 ||
-        model_input_of(search->model, ssa_argument(ssa, masked, 0)) != dial)
+    const Value *comparison = ssa_value(ssa, repair->wanted.predicate);
+    if (!tests_equality(repair)) return false;
+    const Value *masked = ssa_unresized(ssa, ssa_argument(ssa, comparison, 0)),
+                *other = ssa_argument(ssa, comparison, 1);
+    uint64_t mask;
+    // A mask that has bit 0 is a remainder.
+    if (!value_is_with_constant(ssa, masked, OP_AND, &mask) || mask & 1 ||
+        model_input_of(search->model, ssa_argument(ssa, masked, 0)) != variable)
         return false;
-    const Value *wanted = ssa_argument(ssa, comparison, 1);
-    Wide rest = search->choice.dials[dial] & ~(Wide)flags;
-    Wide tries[] = {rest | (wanted->kind == VALUE_CONSTANT ? wanted->constant : 0), rest | (flags & -flags)};
-    for (size_t i = 0; i < COUNT_OF(tries); i++)
-        if (choice_set(&search->choice, dial, tries[i]) && is_granted(search, mend)) return true;
-    choice_copy(&search->choice, &search->saved[1]);
+    Wide rest = search->choice.values[variable] & ~(Wide)mask;
+    if (try_value(repair, variable, rest | (other->kind == VALUE_CONSTANT ? other->constant : 0)) ||
+        try_value(repair, variable, rest | (mask & -mask)))
+        return true;
+    choice_copy(&search->choice, &search->before_repair);
     return false;
 }
 
-static bool try_at_random(Search *search, const Mend *mend, uint32_t dial)
+// For a condition that has no distance: the next value, a random or a doubled one, 0, and the extreme floats.
+static bool guess_value(const Repair *repair, uint32_t variable)
 {
-    Range range = choice_range(&search->choice, dial);
-    Wide now = search->choice.dials[dial];
-    Wide tries[] = {now + 1, range.high <= 8 ? (Wide)search_random(search, 8) % (range.high + 1) : now * 2,
-                    now ? 0 : 2};
-    for (size_t i = 0; i < COUNT_OF(tries); i++)
-        if (choice_set(&search->choice, dial, tries[i]) && is_granted(search, mend)) return true;
-    bool is_float = model_input(search->model, choice_input_of(&search->choice, dial))->kind == SOURCE_FLOAT;
-    for (Wide rare = MODEST_FLOATS; is_float && rare <= range.high; rare++)
-        if (choice_set(&search->choice, dial, rare) && is_granted(search, mend)) return true;
+    enum { FEW_VALUES = 8 };
+    Search *search = repair->search;
+    Wide now = search->choice.values[variable], high = choice_range(&search->choice, variable).high;
+    Wide other = high <= FEW_VALUES ? (Wide)search_random(search, FEW_VALUES) % (high + 1) : now * 2;
+    if (try_value(repair, variable, now + 1) || try_value(repair, variable, other) ||
+        try_value(repair, variable, now ? 0 : 2))
+        return true;
+    bool is_float = choice_input(&search->choice, variable)->kind == SOURCE_FLOAT;
+    for (Wide extreme = MODEST_FLOATS; is_float && extreme <= high; extreme++)
+        if (try_value(repair, variable, extreme)) return true;
     return false;
 }
 
-// `x % m == 0` is mended by taking the remainder off, or making it up, which no slope shows.
-static bool try_rounding(Search *search, const Mend *mend, uint32_t dial, Wide start)
+// The distance of `x % m == 0` is a sawtooth, which misleads the secant method. So this tries the next power of two
+// from 16 up, x less the remainder, and 0.
+static bool round_value(const Repair *repair, uint32_t variable)
 {
-    const Value *comparison = ssa_value(search->model->ssa, mend->wish.predicate);
-    if (comparison->operation.mode > COMPARE_NE) return false;
-    Wide tries[] = {wide_power(wide_bit_length(wide_max(start, 9) - 1)), start - mend->distance, 0};
+    if (!tests_equality(repair)) return false;
+    Wide start = repair->search->choice.values[variable];
+    Wide tries[] = {wide_power(wide_bit_length(wide_max(start, 9) - 1)), start - repair->distance, 0};
     for (size_t i = 0; i < COUNT_OF(tries); i++)
-        if ((tries[i] > start || !mend->only_grows) && choice_set(&search->choice, dial, tries[i]) &&
-            is_granted(search, mend))
-            return true;
+        if ((tries[i] > start || repair->may_lower) && try_value(repair, variable, tries[i])) return true;
     return false;
 }
 
-static bool solve_for(Search *search, const Mend *mend, uint32_t dial)
+// The secant method, on the distance d as a function of the variable x. It rounds its moves up, to land past the root.
+static bool solve_for(const Repair *repair, uint32_t variable)
 {
+    Search *search = repair->search;
     Choice *choice = &search->choice;
-    Wide start = choice->dials[dial], x0 = start, d0 = mend->distance, d1;
-    Wide x1 = x0 >= choice_range(choice, dial).high ? x0 / 2 : x0 + wide_max(wide_abs(x0), 1);
+    Wide start = choice->values[variable], x0 = start, d0 = repair->distance, d1;
+    Wide x1 = x0 >= choice_range(choice, variable).high ? x0 / 2 : x0 + wide_max(wide_abs(x0), 1);
     for (int step = 0; step < MAX_SECANT_STEPS; step++) {
-        if ((mend->only_grows && x1 < start) || !choice_set(choice, dial, x1)) break;
-        if (is_granted(search, mend)) return true;
-        x1 = choice->dials[dial];
-        if (x1 == x0 || !measure(&search->trial, mend->wish, &d1)) break;
-        // No slope may be a division that has yet to step.
+        if ((!repair->may_lower && x1 < start) || !choice_set(choice, variable, x1)) break;
+        if (is_repaired(repair)) return true;
+        x1 = choice->values[variable];
+        if (x1 == x0 || !measure(&search->trial, repair->wanted, &d1)) break;
+        // `n / 256` does not change when n goes from 2 to 4. So a flat first step is followed by one 1024 times as
+        // long.
         if (d1 == d0 && step) break;
         Wide run = x1 - x0, rise = d1 - d0;
         Wide move = rise ? wide_ceiling_divide(wide_abs(d1) * wide_min(wide_abs(run), wide_power(60)), wide_abs(rise))
                          : wide_min(wide_abs(run), wide_power(50)) << 10;
-        bool goes_on = !rise || (d1 < 0) != (rise < 0);
+        bool keeps_direction = !rise || (d1 < 0) != (rise < 0);
         x0 = x1, d0 = d1;
-        x1 += (run > 0) == goes_on ? move : -move;
+        x1 += (run > 0) == keeps_direction ? move : -move;
     }
-    choice_copy(choice, &search->saved[1]);
-    return try_rounding(search, mend, dial, start);
+    choice_copy(choice, &search->before_repair);
+    return round_value(repair, variable);
 }
 
-// An equation such as `pairs == n * (n - 1) / 2` has no whole solution for n. Taking n past it leaves one for pairs.
-static bool overshoot_equation(Search *search, const Mend *mend, uint32_t dial)
+// An equation such as `pairs == n * (n - 1) / 2` may have no whole solution for n. Taking n past the root leaves one
+// for pairs, which the next repair finds.
+static bool overshoot_equation(const Repair *repair, uint32_t variable)
 {
-    Wide distance;
-    if (ssa_value(search->model->ssa, mend->wish.predicate)->operation.mode > COMPARE_NE) return false;
-    for (int step = 0;
-         step < MAX_OVERSHOOT_STEPS && choice_set(&search->choice, dial, search->choice.dials[dial] * 5 / 4 + 1);
-         step++) {
-        trial_run_chosen(&search->trial, &search->choice);
-        if (!measure(&search->trial, mend->wish, &distance)) break;
-        if ((distance < 0) != (mend->distance < 0)) return true;
-        if (wide_abs(distance) >= wide_abs(mend->distance)) break;
+    Choice *choice = &repair->search->choice;
+    if (!tests_equality(repair)) return false;
+    for (int step = 0; step < MAX_OVERSHOOT_STEPS; step++) {
+        Wide distance;
+        if (!choice_set(choice, variable, choice->values[variable] * 5 / 4 + 1)) break;
+        search_run(repair->search);
+        if (!measure(&repair->search->trial, repair->wanted, &distance)) break;
+        if ((distance < 0) != (repair->distance < 0)) return true;
+        if (wide_abs(distance) >= wide_abs(repair->distance)) break;
     }
     return false;
 }
 
-enum { GROW, OVERSHOOT, GROW_REGARDLESS, TURN_EITHER_WAY, PASSES };
+// From the gentlest. Each is tried on every variable before the next is on any.
+static const struct Tactic {
+    bool (*apply)(const Repair *repair, uint32_t variable);
+    bool needs_distance; // or else it is for the conditions that have none
+    bool may_lower, may_break_others;
+} TACTICS[] = {
+    {guess_value, .needs_distance = false},
+    {solve_for, .needs_distance = true},
+    {overshoot_equation, .needs_distance = true},
+    {solve_for, .needs_distance = true, .may_break_others = true},
+    {solve_for, .needs_distance = true, .may_lower = true},
+};
 
-static bool mend_guard(Search *search, Wish unmet, uint32_t met, uint32_t frozen)
+static bool is_of_grid(uint32_t variable)
 {
-    Mend mend = {.wish = find_culprit(search, unmet), .met = met};
-    mend.is_measured = measure(&search->trial, mend.wish, &mend.distance);
-    uint32_t dials[MAX_DIALS],
-        count = search_dials(search, search->influences->of_value[mend.wish.predicate].steering, dials);
-    choice_copy(&search->saved[1], &search->choice);
-    // Parameters come last in the list, and are the likeliest to be the bound.
+    return variable_kind(variable) == VARIABLE_BLOCK_INDEX || variable_kind(variable) == VARIABLE_GRID_SIZE;
+}
+
+// Setting blockIdx.x moves gridDim.x and the reverse, so to freeze one is to freeze both.
+static bool is_frozen(uint32_t variable, uint32_t frozen)
+{
+    return variable == frozen ||
+           (is_of_grid(variable) && is_of_grid(frozen) && variable_axis(variable) == variable_axis(frozen));
+}
+
+static bool repair_guard(Search *search, Reach reach, uint32_t frozen)
+{
+    Repair repair = {search, find_comparison(search, reach.unmet), .guards_passed = reach.guards_passed};
+    bool has_distance = measure(&search->trial, repair.wanted, &repair.distance);
+    uint32_t variables[MAX_VARIABLES];
+    uint32_t count =
+        search_variables(search, search->influences->of_value[repair.wanted.predicate].steering, variables);
+    choice_copy(&search->before_repair, &search->choice);
+    // Parameters come last in the list and are the likeliest bound, so two repairs in three start from its end.
     uint32_t first = count && !search_random(search, 3) ? (uint32_t)search_random(search, count) : 0;
     for (uint32_t i = 0; i < count; i++)
-        if (dials[i] != frozen && try_flags(search, &mend, dials[i])) return true;
-    for (int pass = 0; pass < PASSES; pass++) {
-        mend.only_grows = pass != TURN_EITHER_WAY;
-        mend.may_break_others = pass == GROW_REGARDLESS;
-        for (uint32_t i = 0; i < count && i < MAX_DIALS_TRIED; i++) {
-            uint32_t dial = dials[count - 1 - (first + i) % count];
-            bool is_tied = frozen < SPECIAL_LANEID && dial < SPECIAL_LANEID && dial % 3 == frozen % 3 &&
-                           dial / 6 == frozen / 6 && frozen >= SPECIAL_CTAID_X;
+        if (variables[i] != frozen && set_flags(&repair, variables[i])) return true;
+    for (const struct Tactic *tactic = TACTICS; tactic < TACTICS + COUNT_OF(TACTICS); tactic++) {
+        if (tactic->needs_distance != has_distance) continue;
+        repair.may_lower = tactic->may_lower;
+        repair.may_break_others = tactic->may_break_others;
+        for (uint32_t i = 0; i < count && i < MAX_VARIABLES_TRIED; i++) {
+            uint32_t variable = variables[count - 1 - (first + i) % count];
             if (search_is_exhausted(search)) return false;
-            if (dial == frozen || is_tied || (pass && !mend.is_measured)) continue;
-            if ((!mend.is_measured   ? try_at_random
-                 : pass == OVERSHOOT ? overshoot_equation
-                                     : solve_for)(search, &mend, dial))
-                return true;
-            choice_copy(&search->choice, &search->saved[1]);
+            if (is_frozen(variable, frozen)) continue;
+            if (tactic->apply(&repair, variable)) return true;
+            choice_copy(&search->choice, &search->before_repair);
         }
     }
     return false;
 }
 
-// An index that counts down from a size, such as `n - 1 - i`, needs that size to grow with it.
-static bool mend_underrun(Search *search, uint32_t frozen)
+// `data[n - 1 - i]` lies far before its buffer once i has grown. This finds n by its slope, and grows it to match.
+static bool repair_underrun(Search *search, uint32_t frozen)
 {
     Trial *trial = &search->trial;
-    const Value *access = ssa_value(trial->ssa, trial->underrun);
-    if (access->region >= MANY_REGIONS) return false;
+    Choice *choice = &search->choice;
+    const Value *access = search_value(search, trial->underrun);
+    if (!model_region_of(search->model, access)) return false;
     const Wide *address = &trial->values[access->arguments[0]].exact, before = *address;
-    uint32_t dials[MAX_DIALS], met,
-        count = search_dials(search, search->influences->of_value[trial->underrun].data, dials);
-    Wish unmet;
-    choice_copy(&search->saved[1], &search->choice);
+    uint32_t variables[MAX_VARIABLES];
+    uint32_t count = search_variables(search, search->influences->of_value[trial->underrun].data, variables);
+    choice_copy(&search->before_repair, choice);
     for (uint32_t i = 0; i < count && !search_is_exhausted(search); i++) {
-        Wide start = search->choice.dials[dials[i]];
-        if (dials[i] < SPECIAL_INPUTS || dials[i] == frozen || !choice_set(&search->choice, dials[i], start + 1))
-            continue;
-        trial_run_chosen(trial, &search->choice);
-        Wide slope = (*address - before) / (search->choice.dials[dials[i]] - start);
+        uint32_t variable = variables[i];
+        Wide start = choice->values[variable];
+        if (variable_is_builtin(variable) || variable == frozen || !choice_set(choice, variable, start + 1)) continue;
+        search_run(search);
+        Wide slope = (*address - before) / (choice->values[variable] - start);
         if (slope > 0) {
-            choice_set(&search->choice, dials[i],
+            choice_set(choice, variable,
                        start + wide_ceiling_divide(trial->region_starts[access->region] - before, slope));
-            trial_run_chosen(trial, &search->choice);
-            if (trial->is_plausible && !find_unmet(search, &unmet, &met)) return true;
+            search_run(search);
+            if (trial->is_plausible && !find_reach(search).is_stopped) return true;
         }
-        choice_copy(&search->choice, &search->saved[1]);
+        choice_copy(choice, &search->before_repair);
     }
     return false;
 }
 
-bool steer_to_aims(Search *search, uint32_t frozen)
+bool steer_to_targets(Search *search, uint32_t frozen)
 {
-    Wish unmet;
-    uint32_t met;
     if (search_is_exhausted(search)) return false;
-    trial_run_chosen(&search->trial, &search->choice);
-    for (int mends = 0; find_unmet(search, &unmet, &met); mends++)
-        if (mends == MAX_MENDS || !mend_guard(search, unmet, met, frozen)) return false;
-    return search->trial.is_plausible || (search->trial.underrun != NO_INDEX && mend_underrun(search, frozen));
+    search_run(search);
+    int repairs = 0;
+    for (Reach reach = find_reach(search); reach.is_stopped; reach = find_reach(search))
+        if (repairs++ == MAX_REPAIRS || !repair_guard(search, reach, frozen)) return false;
+    return search->trial.is_plausible || (search->trial.underrun != NO_INDEX && repair_underrun(search, frozen));
 }

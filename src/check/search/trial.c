@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "ir/code/ordinary.h"
+#include "target/limits.h"
 
 // A run that takes this many times the kernel's length is given up.
 enum { MAX_PASSES = 40, MIN_TICKS = 20000 };
 
-// Nearly all of a run is these operations, so each gets a copy of the short cut in which it is a constant.
+// Nearly all of a run is these operations. Each gets its own inlined copy of evaluate_ordinary, the fast path for
+// operands that fit, with the operation and the widths as constants.
 // X(op, the result's bits, the sources' bits)
 #define COMMON_FORMS(X)                                                                                                \
     X(ADD, 32, 32)                                                                                                     \
@@ -43,19 +45,19 @@ static bool wraps_in_trial(const Value *value)
 }
 
 // Sources that fit are read alike whether or not they may wrap.
-static bool may_take_short_cut(const Value *value)
+static bool may_take_fast_path(const Value *value)
 {
     Op op = value->operation.op;
     return !wraps_in_trial(value) || op == OP_COMPARE || op == OP_SHR || op == OP_DIV || op == OP_REM ||
            (op == OP_WIDEN && !value->operation.mode);
 }
 
-// Signs are left out, since the short cut takes only what is read alike with either.
+// Signs are left out, since the fast path takes only what is read alike with either.
 static Form form_of(const Value *value)
 {
     Operation operation = value->operation;
     if (value->kind == VALUE_PHI) return FORM_PHI;
-    if (!value_is(value, operation.op) || !may_take_short_cut(value) || operation.flags ||
+    if (!value_is(value, operation.op) || !may_take_fast_path(value) || operation.flags ||
         (operation.mode && operation.op != OP_COMPARE))
         return FORM_OTHER;
 #define X(name, to, from_bits)                                                                                         \
@@ -102,47 +104,22 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
     }
 }
 
-const Event *trial_event(const Trial *trial, uint32_t site)
-{
-    for (uint32_t i = 0; i < trial->events.count; i++)
-        if (trial->events.items[i].site == site) return &trial->events.items[i];
-    return NULL;
-}
-
-void trial_note_difference(Trial *trial, const Dual *differing, bool is_address)
-{
-    // Once the runs have gone separate ways, nothing else can be compared.
-    if (trial->split_by && trial->split_by != differing->cause) return;
-    uint32_t site = differing->cause - 1;
-    ValueHistory *record = &trial->records[site];
-    uint64_t upper = differing->bits >> 32;
-    Event event = {site, record->parting, record->parted_at,
-                   is_address && differing->exact >> 40 > 0 && (upper < 16 || upper > UINT32_MAX - 16)};
-    if (record->event_run != trial->run) {
-        record->event_run = trial->run;
-        LIST_PUSH(trial->ssa->arena, trial->events, event);
-        return;
-    }
-    Event *known = (Event *)trial_event(trial, site);
-    event.cuts_pointer |= known->cuts_pointer;
-    known->cuts_pointer = event.cuts_pointer;
-    if (event.parting.overshoot > known->parting.overshoot) *known = event;
-}
-
 static void set_inputs(Trial *trial, const Wide *thread, const Wide *block)
 {
-    const Wide *size = &trial->choice->dials[SPECIAL_NTID_X];
+    const Wide *size = choice_block_size(trial->choice);
     for (uint32_t i = 0; i < trial->input_values.count; i++) {
         uint32_t v = trial->input_values.items[i], input = ssa_value(trial->ssa, v)->index;
-        if (input <= SPECIAL_TID_Z) {
-            trial->values[v] = dual_number(thread[input], 32);
-        } else if (input >= SPECIAL_CTAID_X && input <= SPECIAL_CTAID_Z) {
-            trial->values[v] = dual_number(block[input - SPECIAL_CTAID_X], 32);
-            trial->values[v].flags = (uint32_t)DUAL_BLOCK_X << (input - SPECIAL_CTAID_X);
-        } else if (input == SPECIAL_LANEID) {
-            trial->values[v] = dual_number((thread[0] + size[0] * (thread[1] + size[1] * thread[2])) & 31, 32);
-        } else {
-            trial->values[v] = trial_input(trial, input, 0);
+        Dual *value = &trial->values[v];
+        switch (variable_kind(input)) {
+        case VARIABLE_THREAD_INDEX: *value = dual_number(thread[variable_axis(input)], 32); break;
+        case VARIABLE_BLOCK_INDEX:
+            *value = dual_number(block[variable_axis(input)], 32);
+            value->flags = flag_of_block_axis(variable_axis(input));
+            break;
+        case VARIABLE_LANE:
+            *value = dual_number((thread[0] + size[0] * (thread[1] + size[1] * thread[2])) & (WARP_THREADS - 1), 32);
+            break;
+        default: *value = trial_input(trial, input, 0); break;
         }
     }
 }
@@ -151,15 +128,15 @@ static void compute(Trial *trial, uint32_t v, const Value *value)
 {
     const TrialStep *step = &trial->steps[v];
     ValueHistory *record = &trial->records[v];
-    if (step->form == FORM_OTHER && may_take_short_cut(value) &&
+    if (step->form == FORM_OTHER && may_take_fast_path(value) &&
         evaluate_ordinary(value->operation, &trial->values[step->first], &trial->values[step->last], &trial->values[v]))
         return;
     Dual sources[MAX_PURE_SOURCES];
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
     Dual result = trial->values[v] = exact_evaluate(value->operation, sources, wraps_in_trial(value), v + 1);
     if (result.cause == v + 1 && result.flags & DUAL_WRAPPED &&
-        exact_parting(value->operation, sources, &record->parting))
-        record->parted_at = trial->tick;
+        exact_parting(value->operation, sources, &record->divergence))
+        record->diverged_at = trial->tick;
 }
 
 // Out of line, so that the common forms keep their registers.
@@ -176,7 +153,7 @@ static __attribute__((noinline)) void step_in_full(Trial *trial, uint32_t v)
     case VALUE_UNKNOWN: values[v] = dual_raw(value->constant); break;
     case VALUE_OBSERVED:
         if (values[value->arguments[1]].exact && values[value->arguments[0]].cause)
-            trial_note_difference(trial, &values[value->arguments[0]], false);
+            trial_note_divergence(trial, &values[value->arguments[0]], false);
         break;
     case VALUE_ASSUME:
         trial->is_plausible &= values[value->arguments[0]].exact && !(values[value->arguments[0]].flags & DUAL_POISON);
@@ -235,13 +212,13 @@ static uint32_t leave_block(Trial *trial, uint32_t b)
     const Dual *condition = &trial->values[block->condition];
     trial->is_plausible &= !(condition->flags & DUAL_POISON);
     if (condition->cause) {
-        trial_note_difference(trial, condition, false);
+        trial_note_divergence(trial, condition, false);
         if (!trial->split_by) trial->split_by = condition->cause;
     }
     return block->successors[!condition->exact];
 }
 
-// Such a loop ends when other threads have moved the counter on, which in a trial they never do.
+// `while ((i = atomicAdd(&next, 1)) < n)` ends when the counter has moved on, which in a trial it never does.
 static bool takes_work_from_counter(const Ssa *ssa, uint32_t header)
 {
     for (uint32_t v = ssa_block(ssa, header)->first; v < ssa->values.count; v++) {
@@ -260,7 +237,7 @@ void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wid
     trial->run++;
     trial->tick = trial->touched = trial->split_by = trial->events.count = trial->cells.count = 0;
     trial->follows_block[0] = trial->follows_block[1] = trial->follows_block[2] = 0;
-    trial->is_plausible = choice_grid_is_allowed(choice);
+    trial->is_plausible = choice_block_is_allowed(choice);
     trial->overruns_shared = trial->is_endless = false;
     trial->added = trial->added_at = 0;
     if (choice->late_data) memset(trial->late_from, 0, trial->model->inputs.count * sizeof *trial->late_from);

@@ -11,22 +11,21 @@ static Wide first_not_negative(Wide start, Wide slope)
     return start >= 0 ? 0 : slope <= 0 ? NEVER : wide_ceiling_divide(-start, slope);
 }
 
+// Clamped, so that differences of sides cannot overflow.
 static Wide side_of(const Trial *trial, const Value *comparison, unsigned side)
 {
-    const Dual *value = &trial->values[comparison->arguments[side]];
     bool is_unsigned = exact_reading(comparison->operation, side) == READ_UNSIGNED;
-    return wide_min(wide_max(value->flags & DUAL_RAW && is_unsigned ? (Wide)value->bits : value->exact, -(NEVER << 32)),
-                    NEVER << 32);
+    Wide number = compared_number(&trial->values[comparison->arguments[side]], is_unsigned);
+    return wide_min(wide_max(number, -(NEVER << 32)), NEVER << 32);
 }
 
 // The trip on which the test ends the loop, if its sides go on as they began.
 static Wide ending_trip(const Trial *trial, ExitTest test, const Wide *first)
 {
-    static const Comparison OPPOSITES[] = {COMPARE_NE, COMPARE_EQ, COMPARE_GE, COMPARE_GT, COMPARE_LE, COMPARE_LT};
     const Value *comparison = ssa_value(trial->ssa, test.comparison);
     Wide slopes[] = {side_of(trial, comparison, 0) - first[0], side_of(trial, comparison, 1) - first[1]};
     Wide gap = first[0] - first[1], slope = slopes[0] - slopes[1];
-    Comparison ends_if = test.stays_if ? OPPOSITES[comparison->operation.mode] : comparison->operation.mode;
+    Comparison ends_if = comparison_with_result(comparison, !test.stays_if);
     if (ends_if == COMPARE_NE) return NEVER;
     if (ends_if == COMPARE_EQ) return slope && gap % slope == 0 && -gap / slope >= 0 ? -gap / slope : NEVER;
     unsigned greater = ends_if == COMPARE_LT || ends_if == COMPARE_LE;

@@ -1,3 +1,5 @@
+// A trial's memory. A load from a buffer gives an input's value, and stores to buffers are not kept. Shared and local
+// memory hold what this one thread has stored.
 #include "check/model/plausible.h"
 #include "check/search/trial.h"
 
@@ -75,7 +77,7 @@ void trial_access(Trial *trial, uint32_t v)
     const Dual *address = &trial->values[access->arguments[0]], *predicate = &trial->values[access->arguments[1]];
     bool is_global = region_is_global(model_access_kind(trial->model, access));
     trial->values[v].exact = predicate->exact;
-    if (predicate->cause) trial_note_difference(trial, predicate, false);
+    if (predicate->cause) trial_note_divergence(trial, predicate, false);
     trial->is_plausible &= !(predicate->flags & DUAL_POISON);
     // An address that another thread was to supply says nothing about the launch.
     if (!predicate->exact || (address->flags & DUAL_GUESSED && access->region >= MANY_REGIONS)) return;
@@ -87,24 +89,24 @@ void trial_access(Trial *trial, uint32_t v)
     touch(trial, r, address, (Wide)access->constant);
     if (address->exact - trial->region_starts[r] < -MAX_BYTES_BEFORE) trial->underrun = v;
     if (address->cause && (is_global || (uint32_t)address->exact != (uint32_t)address->bits))
-        trial_note_difference(trial, address, is_global);
+        trial_note_divergence(trial, address, is_global);
     if (!address->cause && address->bits & (access->constant - 1) && !trial->split_by &&
         trial->records[v].event_run != trial->run) {
         trial->records[v].event_run = trial->run;
-        LIST_PUSH(trial->ssa->arena, trial->events, (Event){.site = v, .parted_at = trial->tick});
+        LIST_PUSH(trial->ssa->arena, trial->events, (Event){.site = v, .diverged_at = trial->tick});
     }
     if (!is_global) return;
     BufferSet buffer = (BufferSet)1 << influences_buffer_of(trial->influences, trial->model, access);
     trial->touched |= buffer;
     for (unsigned axis = 0; axis < 3; axis++)
-        if (address->flags & (uint32_t)DUAL_BLOCK_X << axis) trial->follows_block[axis] |= buffer;
+        if (address->flags & flag_of_block_axis(axis)) trial->follows_block[axis] |= buffer;
 }
 
 Dual trial_input(const Trial *trial, uint32_t number, Wide record)
 {
     const Input *input = model_input(trial->model, number);
     Wide value = choice_value(trial->choice, number),
-         step = trial->choice->dials[choice_step_dial(trial->choice, number)];
+         step = trial->choice->values[choice_step_variable(trial->choice, number)];
     if (input->kind == SOURCE_FLOAT) return dual_raw((uint64_t)value);
     if (input->kind == SOURCE_POINTER)
         value = value && input->pointee != NO_INDEX ? trial->region_starts[input->pointee] : 0;
@@ -112,6 +114,7 @@ Dual trial_input(const Trial *trial, uint32_t number, Wide record)
     return dual_number(value, input->bytes * 8);
 }
 
+// The input that a load reads: a member at that offset of the record, or else an array that has an element there.
 static uint32_t input_at(const Trial *trial, const Value *load, const Region *region, Wide offset)
 {
     unsigned bytes = load->bits / 8U;
@@ -149,7 +152,7 @@ static Dual load_input(Trial *trial, const Value *load, uint32_t number, Wide re
     return input->kind == SOURCE_FLOAT ? dual_raw((uint64_t)late) : dual_number(late, input->bytes * 8);
 }
 
-static Dual load_outside(Trial *trial, const Value *load, const Region *region, Wide offset)
+static Dual load_given(Trial *trial, const Value *load, const Region *region, Wide offset)
 {
     unsigned bytes = load->bits / 8U;
     uint32_t input = input_at(trial, load, region, offset);
@@ -166,8 +169,9 @@ static size_t written_word(Wide address)
     return (uint64_t)address / sizeof(uint64_t) % WRITTEN_WORDS;
 }
 
-// A shared cell that this thread has not written holds, as a guess, what it last stored beside it.
-static Dual load_private(const Trial *trial, const Value *load, Wide address, bool mirrors)
+// A shared cell that this thread has not written is taken to hold what the thread last stored in the same array,
+// since its neighbours run the same code.
+static Dual load_private(const Trial *trial, const Value *load, Wide address, bool is_shared)
 {
     bool may_be_written = trial->written_words[written_word(address)] == trial->run;
     for (uint32_t i = may_be_written ? trial->cells.count : 0; i-- > 0;) {
@@ -180,10 +184,10 @@ static Dual load_private(const Trial *trial, const Value *load, Wide address, bo
                               part, false, 1);
     }
     uint32_t region = ssa_argument(trial->ssa, load, 0)->region;
-    for (uint32_t i = mirrors ? trial->cells.count : 0; i-- > 0;)
+    for (uint32_t i = is_shared ? trial->cells.count : 0; i-- > 0;)
         if (trial->cells.items[i].bits == load->bits && trial->cells.items[i].region == region)
             return trial->cells.items[i].value;
-    return (Dual){.flags = mirrors ? DUAL_RAW | DUAL_GUESSED : DUAL_RAW};
+    return (Dual){.flags = is_shared ? DUAL_RAW | DUAL_GUESSED : DUAL_RAW};
 }
 
 Dual trial_load(Trial *trial, const Value *load)
@@ -202,7 +206,7 @@ Dual trial_load(Trial *trial, const Value *load)
         if (trial->added_at == at) trial->added += wide_min(wide_abs(addend), UINT32_MAX);
     }
     if (region_is_private(region->kind)) return load_private(trial, load, at, region->kind == REGION_SHARED);
-    Dual loaded = load_outside(trial, load, region, at - trial->region_starts[r]);
+    Dual loaded = load_given(trial, load, region, at - trial->region_starts[r]);
     loaded.flags |= address->flags & DUAL_BLOCK;
     return loaded;
 }
@@ -215,7 +219,7 @@ void trial_store(Trial *trial, uint32_t v)
     uint32_t pointee = ssa_argument(trial->ssa, store, 1)->region;
     if (region_is_global(model_access_kind(trial->model, access)) && pointee < MANY_REGIONS) {
         touch(trial, pointee, stored, 0);
-        if (stored->cause) trial_note_difference(trial, stored, true);
+        if (stored->cause) trial_note_divergence(trial, stored, true);
     } else if (trial->cells.count < MAX_CELLS) {
         Wide address = trial->values[access->arguments[0]].exact + store->constant;
         LIST_PUSH(trial->ssa->arena, trial->cells, (Cell){*stored, (uint64_t)address, v, access->region, store->bits});

@@ -9,17 +9,17 @@ enum { REACH_SLACK = 4 };
 
 Wide workload_bound(const Workloads *all, Bounding bounding)
 {
-    return bounding.bound == NO_INDEX ? all->search->choice.dials[bounding.divisor]
+    return bounding.bound == NO_INDEX ? all->search->choice.values[bounding.divisor]
                                       : all->search->trial.values[bounding.bound].exact;
 }
 
-static bool enlarge(Workloads *all, uint32_t dial, Wide factor)
+static bool enlarge(Workloads *all, uint32_t variable, Wide factor)
 {
     Choice *choice = &all->search->choice;
-    return choice_set(choice, dial, wide_max(choice->dials[dial], 1) * factor);
+    return choice_set(choice, variable, wide_max(choice->values[variable], 1) * factor);
 }
 
-// A host that passes `i / (w * h)` a larger plane also passes a larger count. So makes the index go further.
+// A host that passes `i / (w * h)` a larger plane also passes a larger count. So this grows what bounds the index.
 static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
 {
     const Search *search = all->search;
@@ -27,14 +27,14 @@ static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
     InputSet candidates = index->block_axes ? 0 : index->steering;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (!(index->block_axes >> axis & 1)) continue;
-        if (all->free_axes >> axis & 1) return enlarge(all, SPECIAL_NCTAID_X + axis, factor);
+        if (all->free_axes >> axis & 1) return enlarge(all, grid_size_variable(axis), factor);
         candidates |= all->grid_bounds[axis];
     }
     candidates &= bounding.bound == NO_INDEX ? ~search->influences->of_input[bounding.divisor]
                                              : ~influence_of(all, bounding.bound)->data;
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++)
         if (has_role(all, i, INPUT_SIZE) && is_among(all, i, candidates & ~index->data))
-            return enlarge(all, size_dial(&search->choice, i), factor);
+            return enlarge(all, size_variable(&search->choice, i), factor);
     return false;
 }
 
@@ -55,7 +55,7 @@ static uint32_t find_unreached_bound(const Workloads *all, Wide *shortfall)
 static bool runs_long_loop(const Trial *trial)
 {
     for (uint32_t b = 0; b < trial->ssa->blocks.count; b++)
-        if (trial->loop_states[b].run == trial->run && trial->loop_states[b].longest > ORDINARY_TRIPS) return true;
+        if (trial_trips(trial, b) > ORDINARY_TRIPS + 1) return true;
     return false;
 }
 
@@ -77,18 +77,18 @@ bool workload_complete(Workloads *all)
     if (!workload_compute_strides(all)) return false;
     workload_measure(all);
     if (workload_bytes_touched(all) > search->model->max_buffer && !search->trial.is_plausible)
-        all->obstacle = ODD_MEMORY;
+        all->obstacle = OBSTACLE_MEMORY;
     if (steer_unmet_predicate(search) != NO_INDEX || search->trial.underrun != NO_INDEX) {
-        if (!steer_to_aims(search, NO_INDEX)) return false;
+        if (!steer_to_targets(search, NO_INDEX)) return false;
         workload_measure(all);
     }
-    if (runs_long_loop(&search->trial)) all->obstacle = ODD_TRIPS;
-    return search->trial.is_plausible && all->obstacle != ODD_TRIPS;
+    if (runs_long_loop(&search->trial)) all->obstacle = OBSTACLE_TRIPS;
+    return search->trial.is_plausible && all->obstacle != OBSTACLE_TRIPS;
 }
 
 static bool is_counter(const Workloads *all)
 {
-    return ssa_value(all->search->model->ssa, all->obligation->value)->is_counter;
+    return search_value(all->search, all->obligation->value)->is_counter;
 }
 
 static bool is_on_line_of(const Ssa *ssa, uint32_t v, uint32_t site)
@@ -119,19 +119,19 @@ static WorkloadOutcome judge_chosen_block(Workloads *all)
     const Event *event = is_counter(all) ? NULL : find_failure(all);
     outcome.site = event ? event->site : all->site;
     outcome.fails = is_counter(all) ? outcome.reach > all->obligation->allowed.high : event != NULL;
-    outcome.fails_clearly = outcome.fails && (!event || search_event_is_grave(search, event));
+    outcome.fails_clearly = outcome.fails && (!event || search_event_is_clear(search, event));
     return outcome;
 }
 
-// Chooses other indices for the thread or the block, if they fail or get further.
-static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices, WorkloadOutcome *outcome)
+// Puts other indices in place of the thread's or the block's chosen ones, if they fail or get further.
+static void try_indices(Workloads *all, Wide *chosen, const Wide *indices, WorkloadOutcome *outcome)
 {
     Search *search = all->search;
-    Wide *chosen = &search->choice.dials[first_dial], before[] = {chosen[0], chosen[1], chosen[2]};
+    Wide before[] = {chosen[0], chosen[1], chosen[2]};
     if (outcome->fails || !memcmp(before, indices, sizeof before)) return;
     memcpy(chosen, indices, sizeof before);
     search->trial.extents = all->extents;
-    trial_run_chosen(&search->trial, &search->choice);
+    search_run(search);
     search->trial.extents = NULL;
     WorkloadOutcome other = judge_chosen_block(all);
     if (search->trial.is_plausible && (other.fails || other.reach > 2 * outcome->reach))
@@ -142,13 +142,13 @@ static void try_indices(Workloads *all, uint32_t first_dial, const Wide *indices
 
 static void try_other_threads(Workloads *all, WorkloadOutcome *outcome)
 {
-    const Wide *dials = all->search->choice.dials;
-    Wide next[] = {wide_min(dials[SPECIAL_TID_X] + 1, dials[SPECIAL_NTID_X] - 1), dials[SPECIAL_TID_Y],
-                   dials[SPECIAL_TID_Z]};
-    // The first block reaches furthest where an index counts down, and a step that wraps may leave work to it alone.
-    try_indices(all, SPECIAL_CTAID_X, (const Wide[3]){0}, outcome);
-    // A round index is 0 in its low bits, and so survives a float.
-    if (all->search->model->converts_floats) try_indices(all, SPECIAL_TID_X, next, outcome);
+    const Wide *values = all->search->choice.values;
+    Wide next[] = {wide_min(values[SPECIAL_TID_X] + 1, values[SPECIAL_NTID_X] - 1), values[SPECIAL_TID_Y],
+                   values[SPECIAL_TID_Z]};
+    // Block 0 reaches furthest in `n - 1 - i`. And a grid-stride step that wraps may harm only the first blocks.
+    try_indices(all, choice_block_index(&all->search->choice), (const Wide[3]){0}, outcome);
+    // A float holds 2^30 exactly, but not 2^30 + 1.
+    if (all->search->model->converts_floats) try_indices(all, choice_thread_index(&all->search->choice), next, outcome);
 }
 
 // No host makes more blocks than there are bytes to work on, unless a size asks for them. Nor does it pass a size of
@@ -160,13 +160,13 @@ static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide by
     InputSet grid_bounds = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (all->free_axes >> axis & 1)
-            blocks *= choice->dials[SPECIAL_NCTAID_X + axis];
-        else if (choice->dials[SPECIAL_NCTAID_X + axis] > ORDINARY_SIZE)
+            blocks *= choice->values[grid_size_variable(axis)];
+        else if (choice->values[grid_size_variable(axis)] > ORDINARY_SIZE)
             grid_bounds |= all->grid_bounds[axis];
     }
     for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
         if (size->value > wide_max(ORDINARY_ENTRY, 8 * bytes) &&
-            !is_among(all, choice_input_of(choice, size->dial), grid_bounds))
+            !is_among(all, choice_input_of(choice, size->variable), grid_bounds))
             return true;
     return blocks > wide_max(bytes, ORDINARY_SIZE);
 }
@@ -175,12 +175,13 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, WorkloadOutcome *out
 {
     Search *search = all->search;
     uint32_t grown = NO_INDEX;
-    all->obstacle = ODD_SHAPE;
+    all->obstacle = OBSTACLE_SHAPE;
     choice_copy(&search->choice, &all->smallest);
     for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
-        if (choice_set(&search->choice, size->dial, size->value) && size->value > size->least) grown = size->dial;
+        if (choice_set(&search->choice, size->variable, size->value) && size->value > size->least)
+            grown = size->variable;
     // A round size fails a guard such as `n % 4 != 0`, and must then give way itself.
-    if (!steer_to_aims(search, grown) && !steer_to_aims(search, NO_INDEX)) return false;
+    if (!steer_to_targets(search, grown) && !steer_to_targets(search, NO_INDEX)) return false;
     for (int round = 0;; round++) {
         Wide shortfall;
         if (!workload_complete(all)) return false;

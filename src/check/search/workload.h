@@ -6,16 +6,33 @@
 #include "check/search/search.h"
 
 // Why no ordinary workload was found to fail.
-typedef enum { ODD_SHAPE, ODD_SIZES_ALONE, ODD_ENTRY, ODD_MEMORY, ODD_TRIPS } Oddity;
+typedef enum {
+    OBSTACLE_SHAPE,       // only an odd one fails, or nothing more is known
+    OBSTACLE_SIZES_ALONE, // the value is made of sizes, and does not grow with the work
+    OBSTACLE_ENTRY,       // a loaded index would pass ORDINARY_ENTRY
+    OBSTACLE_MEMORY,      // a buffer would pass --max-buffer
+    OBSTACLE_TRIPS,       // a loop would pass ORDINARY_TRIPS
+} Obstacle;
+
+// Of two that were met, the one to report.
+static inline Obstacle obstacle_to_report(Obstacle a, Obstacle b)
+{
+    static const int PRIORITY[] = {[OBSTACLE_SHAPE] = 0,
+                                   [OBSTACLE_SIZES_ALONE] = 1,
+                                   [OBSTACLE_ENTRY] = 2,
+                                   [OBSTACLE_MEMORY] = 3,
+                                   [OBSTACLE_TRIPS] = 4};
+    return PRIORITY[b] > PRIORITY[a] ? b : a;
+}
 
 // A number that a workload is free to choose: a size, a table's entries, or a side of the grid that nothing bounds.
 typedef struct {
-    uint32_t dial;
+    uint32_t variable;
     Wide least, value;
 } FreeSize;
 
 typedef struct {
-    FreeSize items[MAX_DIALS];
+    FreeSize items[MAX_VARIABLES];
     uint32_t count;
 } FreeSizes;
 
@@ -32,27 +49,27 @@ typedef struct {
     Search *search;
     const Obligation *obligation;
     uint32_t site;
-    Choice smallest; // the workload that the others grow from
-    Oddity obstacle; // what the latest one that could not be built ran into
+    Choice smallest;   // the workload that the others grow from
+    Obstacle obstacle; // what the latest one that could not be built ran into
     // The rest is private to the files that build one.
     Range *limits;
-    uint8_t free_axes;
+    uint8_t free_axes;                     // a bit for each side of the grid that no guard bounds
     Wide blocks_after[3];                  // how far from the grid's end the chosen block must stay
     Wide latest_grid[3];                   // a guess at the next
-    BufferSet covered[3];                  // of which a block along each side must touch one, to have work
+    BufferSet covered[3];                  // a block has work if its index along that side leads into one of these
     InputSet grid_bounds[3];               // what keeps each side from being longer
     Wide *least_bounds, *furthest_indices; // for each of the roles' boundings
     uint32_t idle_shift;                   // how often the block is halved until its last thread has work, or NO_INDEX
     TouchedBytes *extents;
     uint32_t *strides; // innermost first
     uint32_t stride_count;
-    double *slopes;
+    double *slopes; // by value; see find_slopes
 } Workloads;
 
 // workload_start.c. Allocates what any site of the kernel needs.
 Workloads workloads_create(Search *search);
 // Finds the smallest ordinary workload that reaches the site, and lists the sizes that may move its value.
-// It starts from the plainest launch, or from a witness if one is given; the search must then have that one's aims.
+// It starts from the plainest launch, or from a witness if one is given; the search must then have that one's targets.
 bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
                      FreeSizes *sizes, WorkloadOutcome *outcome);
 
@@ -67,8 +84,8 @@ typedef struct {
     FreeSizes sizes;     // of the smallest that fails, the leading one first
     Wide bytes;
     uint32_t site;
-    bool is_witness; // unless it is too long to replay, and another launch shows the fault
-    bool has_grown;  // if none fails: the value got far and met a limit, so another start is of no use
+    bool is_witness; // false if it is too long to replay, so that another launch shows the fault
+    bool has_grown;  // none fails, but the value got far and met a limit: another start is of no use
 } FailingWorkload;
 
 // Leaves the smallest one that it finds in the search, or sets the obstacle.

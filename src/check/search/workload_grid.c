@@ -3,15 +3,15 @@
 
 static void set_grid_side(Workloads *all, uint32_t axis, Wide blocks)
 {
-    Wide *dials = all->search->choice.dials;
-    choice_set(&all->search->choice, SPECIAL_NCTAID_X + axis, blocks);
-    dials[SPECIAL_CTAID_X + axis] = wide_max(dials[SPECIAL_NCTAID_X + axis] - 1 - all->blocks_after[axis], 0);
+    Wide *values = all->search->choice.values;
+    choice_set(&all->search->choice, grid_size_variable(axis), blocks);
+    values[block_index_variable(axis)] = wide_max(values[grid_size_variable(axis)] - 1 - all->blocks_after[axis], 0);
 }
 
 static bool last_block_has_work(Workloads *all, uint32_t axis, Wide blocks)
 {
     set_grid_side(all, axis, blocks);
-    trial_run_chosen(&all->search->trial, &all->search->choice);
+    search_run(all->search);
     uint32_t unmet = steer_unmet_predicate(all->search);
     bool is_idle = all->covered[axis] && !(all->search->trial.follows_block[axis] & all->covered[axis]);
     if (unmet != NO_INDEX || is_idle)
@@ -22,15 +22,18 @@ static bool last_block_has_work(Workloads *all, uint32_t axis, Wide blocks)
 bool workload_cover_with_grid(Workloads *all, uint32_t axis)
 {
     const Choice *choice = &all->search->choice;
-    if (all->free_axes >> axis & 1 || !choice_is_free(choice, SPECIAL_NCTAID_X + axis)) return true;
-    Wide most = choice_range(choice, SPECIAL_NCTAID_X + axis).high;
-    Wide enough = choice->dials[SPECIAL_NCTAID_X + axis], too_many = most + 1, guess = all->latest_grid[axis];
+    if (all->free_axes >> axis & 1 || !choice_is_free(choice, grid_size_variable(axis))) return true;
+    Wide most = choice_range(choice, grid_size_variable(axis)).high;
+    Wide enough = choice->values[grid_size_variable(axis)], too_many = most + 1, guess = all->latest_grid[axis];
     while (too_many - enough > 1) {
         if (search_is_exhausted(all->search)) return false;
         Wide blocks = enough < guess && guess < too_many ? guess
                       : enough == guess                  ? guess + 1
                                                          : search_probe_between(enough, too_many);
-        *(last_block_has_work(all, axis, blocks) ? &enough : &too_many) = blocks;
+        if (last_block_has_work(all, axis, blocks))
+            enough = blocks;
+        else
+            too_many = blocks;
     }
     set_grid_side(all, axis, enough);
     all->latest_grid[axis] = enough;
@@ -40,7 +43,7 @@ bool workload_cover_with_grid(Workloads *all, uint32_t axis)
 void workload_study_grid(Workloads *all)
 {
     Search *search = all->search;
-    const Wide *dials = search->choice.dials;
+    const Wide *values = search->choice.values;
     BufferSet in_question = influences_buffers_in_question(search->influences, all->site);
     all->free_axes = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -48,20 +51,20 @@ void workload_study_grid(Workloads *all)
         all->covered[axis] = following & in_question ? following & in_question : following;
     }
     for (uint32_t axis = 0; axis < 3; axis++) {
-        Wide blocks = dials[SPECIAL_NCTAID_X + axis], index = dials[SPECIAL_CTAID_X + axis];
+        Wide blocks = values[grid_size_variable(axis)], index = values[block_index_variable(axis)];
         all->blocks_after[axis] = all->latest_grid[axis] = 0;
         all->grid_bounds[axis] = 0;
-        if (!choice_is_free(&search->choice, SPECIAL_NCTAID_X + axis)) {
-            if (!last_block_has_work(all, axis, blocks)) search->choice.dials[SPECIAL_CTAID_X + axis] = index;
+        if (!choice_is_free(&search->choice, grid_size_variable(axis))) {
+            if (!last_block_has_work(all, axis, blocks)) search->choice.values[block_index_variable(axis)] = index;
             continue;
         }
         if (last_block_has_work(all, axis, index + 1))
             blocks = index + 1;
         else if (!last_block_has_work(all, axis, blocks))
             all->blocks_after[axis] = blocks - 1 - index;
-        if (last_block_has_work(all, axis, choice_range(&search->choice, SPECIAL_NCTAID_X + axis).high))
+        if (last_block_has_work(all, axis, choice_range(&search->choice, grid_size_variable(axis)).high))
             all->free_axes |= (uint8_t)(1 << axis);
-        // In block 0, whatever its index is multiplied by would not show.
+        // `blockIdx.y * stride` is 0 in block 0 whatever the stride, so a free side gets a second block.
         uint8_t axes = influence_of(all, search->trial.watched)->block_axes;
         bool is_needed = axes >> axis & 1 || !search->roles->varies[search->trial.watched];
         bool needs_second = all->free_axes >> axis & 1 && blocks == 1 && is_needed;

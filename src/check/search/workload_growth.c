@@ -1,6 +1,5 @@
 // Grows the smallest ordinary workload until a site fails, spending as little memory as it can, and then trims it.
-#include "check/model/plausible.h"
-#include "check/search/workload.h"
+#include "check/search/workload_parts.h"
 
 enum { MAX_RUNS = 4000, MAX_STEPS = 40, TRADED_BITS = 4, PRECISION_BITS = 6 };
 // The first side of a grid may be this many bits longer than a row before the two count as unbalanced. Twice as many
@@ -11,7 +10,7 @@ enum { GRID_ALLOWANCE = 6 };
 enum { FIRST_SHIFT = 4, LONG_SHIFT = 10, COSTLY_SHIFT = 2 };
 
 typedef enum {
-    STEP_IN_VAIN,
+    STEP_USELESS,
     STEP_HELPS,
     STEP_COSTLY, // it adds to the memory that each unit of the value takes
     STEP_TOO_FAR,
@@ -20,20 +19,18 @@ typedef enum {
 typedef struct {
     Workloads *all;
     FreeSizes sizes;
-    unsigned max_shifts[MAX_DIALS]; // 0 for a size that does not help
-    WorkloadOutcome outcome;        // of those sizes
-    Choice *failing;                // the smallest so far
+    unsigned max_shifts[MAX_VARIABLES]; // 0 for a size that does not help
+    WorkloadOutcome outcome;            // of those sizes
+    Choice *failing;                    // the smallest so far
     Wide least_bytes;
-    Oddity obstacle;
-    StepResult results[MAX_DIALS]; // of each size's latest step
-    bool is_thrifty;               // and so takes no costly step
+    Obstacle obstacle;
+    StepResult results[MAX_VARIABLES]; // of each size's latest step
+    bool avoids_costly_steps;          // until nothing else helps
 } Grower;
 
-static bool size_has_role(const Grower *grower, const FreeSize *size, InputRole role)
+static bool is_exponent(const Grower *grower, const FreeSize *size)
 {
-    const Search *search = grower->all->search;
-    return size->dial >= SPECIAL_INPUTS &&
-           search->roles->of_input[choice_input_of(&search->choice, size->dial)].role == role;
+    return has_role(grower->all, size->variable, INPUT_EXPONENT);
 }
 
 static bool is_over(const Grower *grower)
@@ -41,12 +38,7 @@ static bool is_over(const Grower *grower)
     return grower->outcome.fails_clearly || search_is_exhausted(grower->all->search);
 }
 
-static void note_obstacle(Grower *grower, Oddity obstacle)
-{
-    if (obstacle > grower->obstacle) grower->obstacle = obstacle;
-}
-
-// While the buffers are tiny, their ratios say nothing of a large workload's.
+// Bytes for each unit of the value. Less than 1 MiB counts as that, since the ratio of tiny buffers says nothing.
 static double cost_of(WorkloadOutcome outcome)
 {
     enum { TINY_BYTES = 1 << 20 };
@@ -56,35 +48,35 @@ static double cost_of(WorkloadOutcome outcome)
 // To a power of two. A shift of 0 adds a half, which may still fit where twice as much does not.
 static Wide stepped(const Grower *grower, const FreeSize *size, unsigned shift)
 {
-    if (size_has_role(grower, size, INPUT_EXPONENT)) return size->value + shift;
+    if (is_exponent(grower, size)) return size->value + shift;
     if (!shift) return size->value + size->value / 2;
     return wide_power(wide_bit_length(wide_max(size->value, 1)) - 1 + shift);
 }
 
-// This takes many runs, so the smaller launches that are cut from one that fits go without it until they are replayed.
+// This takes up to nine runs, so trimming leaves it out. The trimmed launch gets it once, before it is replayed.
 static bool fits_as_a_whole(const Grower *grower, WorkloadOutcome outcome)
 {
     Search *search = grower->all->search;
-    return ssa_value(search->model->ssa, grower->all->obligation->value)->is_counter ||
+    return search_value(search, grower->all->obligation->value)->is_counter ||
            launch_is_plausible(search, outcome.site, NULL);
 }
 
 static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
 {
-    Wide before = size->value, most = choice_range(&grower->all->smallest, size->dial).high;
+    Wide before = size->value, most = choice_range(&grower->all->smallest, size->variable).high;
     size->value = wide_min(stepped(grower, size, shift), most);
     if (size->value == before) {
-        if (most == ORDINARY_ENTRY - 1) note_obstacle(grower, ODD_ENTRY);
+        if (most == ORDINARY_ENTRY - 1) grower->obstacle = obstacle_to_report(grower->obstacle, OBSTACLE_ENTRY);
         return STEP_TOO_FAR;
     }
     WorkloadOutcome outcome;
     StepResult result = STEP_TOO_FAR;
     if (!workload_build(grower->all, &grower->sizes, &outcome) ||
         (outcome.fails && !fits_as_a_whole(grower, outcome))) {
-        note_obstacle(grower, grower->all->obstacle);
+        grower->obstacle = obstacle_to_report(grower->obstacle, grower->all->obstacle);
     } else if (!outcome.fails_clearly && outcome.reach <= grower->outcome.reach + grower->outcome.reach / 3) {
-        result = STEP_IN_VAIN;
-    } else if (grower->is_thrifty && cost_of(outcome) > 1.25 * cost_of(grower->outcome)) {
+        result = STEP_USELESS;
+    } else if (grower->avoids_costly_steps && cost_of(outcome) > 1.25 * cost_of(grower->outcome)) {
         result = STEP_COSTLY;
     } else {
         grower->outcome = outcome;
@@ -94,11 +86,12 @@ static StepResult take_step(Grower *grower, FreeSize *size, unsigned shift)
     return result;
 }
 
+// The length of a size, in bits.
 static int weight(const Grower *grower, const FreeSize *size)
 {
-    if (size_has_role(grower, size, INPUT_EXPONENT)) return (int)size->value;
+    if (is_exponent(grower, size)) return (int)size->value;
     int allowance = grower->all->search->model->ssa->has_collective ? 2 * GRID_ALLOWANCE : GRID_ALLOWANCE;
-    return (int)wide_bit_length(wide_max(size->value, 1) - 1) - (size->dial == SPECIAL_NCTAID_X ? allowance : 0);
+    return (int)wide_bit_length(wide_max(size->value, 1) - 1) - (size->variable == SPECIAL_NCTAID_X ? allowance : 0);
 }
 
 static Wide goal_of(const Grower *grower)
@@ -149,10 +142,11 @@ static bool grow_lightest(Grower *grower)
     if (grower->outcome.fails) shift = 0;
     StepResult result = grower->results[lightest] = take_step(grower, &sizes[lightest], shift);
     if (result == STEP_TOO_FAR && shift == 1 && missing <= 2) take_step(grower, &sizes[lightest], 0);
-    if (result != STEP_HELPS) *max_shift = result == STEP_IN_VAIN ? 0 : shift / 2;
+    if (result != STEP_HELPS) *max_shift = result == STEP_USELESS ? 0 : shift / 2;
     // A grid that had outrun the memory may grow again once another size has.
-    for (uint32_t i = 0; result == STEP_HELPS && sizes[lightest].dial >= SPECIAL_INPUTS && i < grower->sizes.count; i++)
-        if (sizes[i].dial == SPECIAL_NCTAID_X && grower->results[i] == STEP_TOO_FAR)
+    for (uint32_t i = 0;
+         result == STEP_HELPS && !variable_is_builtin(sizes[lightest].variable) && i < grower->sizes.count; i++)
+        if (sizes[i].variable == SPECIAL_NCTAID_X && grower->results[i] == STEP_TOO_FAR)
             grower->max_shifts[i] = POINTER_BITS;
     return true;
 }
@@ -188,8 +182,8 @@ static bool trade(Grower *grower, uint32_t from, uint32_t to)
 {
     FreeSizes earlier = grower->sizes;
     FreeSize *sizes = grower->sizes.items;
-    if (sizes[from].value >> TRADED_BITS < wide_max(sizes[from].least, 1) ||
-        size_has_role(grower, &sizes[from], INPUT_EXPONENT) || size_has_role(grower, &sizes[to], INPUT_EXPONENT))
+    if (sizes[from].value >> TRADED_BITS < wide_max(sizes[from].least, 1) || is_exponent(grower, &sizes[from]) ||
+        is_exponent(grower, &sizes[to]))
         return false;
     sizes[from].value >>= TRADED_BITS;
     sizes[to].value <<= TRADED_BITS;
@@ -203,7 +197,7 @@ static void put_leading_size_first(Grower *grower)
     uint32_t leading = 0;
     Wide most = 0;
     for (uint32_t i = 0; i < grower->sizes.count; i++) {
-        bool is_grid = sizes[i].dial >= SPECIAL_NCTAID_X && sizes[i].dial <= SPECIAL_NCTAID_Z;
+        bool is_grid = variable_kind(sizes[i].variable) == VARIABLE_GRID_SIZE;
         Wide growth = sizes[i].value <= 2 * sizes[i].least ? 0 : sizes[i].value << (is_grid ? GRID_ALLOWANCE : 0);
         if (growth > most) leading = i, most = growth;
     }
@@ -217,16 +211,16 @@ static void trim(Grower *grower)
     FreeSize *sizes = grower->sizes.items;
     if (!grower->sizes.count) return;
     put_leading_size_first(grower);
-    // With no size grown, the block's width is all that a stride can shrink with.
+    // If it fails with no size grown, only a narrower block can make its strides smaller.
     for (uint32_t i = 0; i < grower->sizes.count && sizes[0].value <= sizes[0].least; i++)
-        while (sizes[i].dial == SPECIAL_NTID_X && sizes[i].value > WARP_THREADS &&
+        while (sizes[i].variable == SPECIAL_NTID_X && sizes[i].value > WARP_THREADS &&
                try_value(grower, i, sizes[i].value / 2))
             continue;
     for (uint32_t i = 1; i < grower->sizes.count; i++) {
         // Where replay must run the whole block, one warp takes it least time.
-        if (sizes[i].dial == SPECIAL_NTID_X && grower->all->search->model->ssa->has_collective)
+        if (sizes[i].variable == SPECIAL_NTID_X && grower->all->search->model->ssa->has_collective)
             try_value(grower, i, WARP_THREADS);
-        if (sizes[i].value <= sizes[i].least || sizes[i].dial == SPECIAL_NTID_X) continue;
+        if (sizes[i].value <= sizes[i].least || sizes[i].variable == SPECIAL_NTID_X) continue;
         if (sizes[i].value <= 2 * sizes[i].least) try_value(grower, i, sizes[i].least);
         while (sizes[i].value > 2 * sizes[i].least && (trade(grower, i, 0) || trade(grower, 0, i))) continue;
     }
@@ -247,13 +241,13 @@ static void trim(Grower *grower)
     }
 }
 
-// A size may have seemed of no use because another's term was far larger. So these start again from the smallest.
+// In `a * b + c`, c seems useless once a * b is large. So such sizes are tried again from the smallest workload.
 static void try_other_sizes(Grower *grower, const Grower *start)
 {
     Grower first = *grower;
     grower->sizes = start->sizes;
     grower->outcome = start->outcome;
-    if (find_helpful_sizes(grower, STEP_IN_VAIN, LONG_SHIFT)) {
+    if (find_helpful_sizes(grower, STEP_USELESS, LONG_SHIFT)) {
         grow_helpful_sizes(grower);
         for (uint32_t i = 0; i < grower->sizes.count; i++)
             if (first.sizes.items[i].value > start->sizes.items[i].value) grower->max_shifts[i] = POINTER_BITS;
@@ -272,17 +266,17 @@ static bool grow(Grower *grower)
 {
     // A wider block is the last resort.
     for (uint32_t i = 0; i < grower->sizes.count; i++)
-        if (grower->sizes.items[i].dial == SPECIAL_NTID_X) grower->results[i] = STEP_COSTLY;
-    grower->is_thrifty = true;
+        if (grower->sizes.items[i].variable == SPECIAL_NTID_X) grower->results[i] = STEP_COSTLY;
+    grower->avoids_costly_steps = true;
     Grower start = *grower;
-    find_helpful_sizes(grower, STEP_IN_VAIN, FIRST_SHIFT);
-    // No factor shows while its index is still 0.
-    if (start.outcome.reach == 1) find_helpful_sizes(grower, STEP_IN_VAIN, FIRST_SHIFT);
+    find_helpful_sizes(grower, STEP_USELESS, FIRST_SHIFT);
+    // Growing `cols` does not move `row * cols` while `row` is 0, so those that seemed useless get a second try.
+    if (start.outcome.reach == 1) find_helpful_sizes(grower, STEP_USELESS, FIRST_SHIFT);
     grow_helpful_sizes(grower);
     if (is_stuck(grower)) try_other_sizes(grower, &start);
-    grower->is_thrifty = false;
+    grower->avoids_costly_steps = false;
     if (is_stuck(grower) && find_helpful_sizes(grower, STEP_COSTLY, COSTLY_SHIFT)) {
-        find_helpful_sizes(grower, STEP_IN_VAIN, COSTLY_SHIFT);
+        find_helpful_sizes(grower, STEP_USELESS, COSTLY_SHIFT);
         grow_helpful_sizes(grower);
     }
     return grower->outcome.fails_clearly;
@@ -293,13 +287,13 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
 {
     Search *search = all->search;
     Grower grower = {.all = all};
-    const Value *value = ssa_value(search->model->ssa, obligation->value);
-    all->obstacle = ODD_SIZES_ALONE;
+    const Value *value = search_value(search, obligation->value);
+    all->obstacle = OBSTACLE_SIZES_ALONE;
     if (!value->is_counter && !search->roles->meets_work[value->arguments[obligation->argument]]) return false;
     search_allow(search, MAX_RUNS);
     bool fails = workloads_begin(all, obligation, site, witness, &grower.sizes, &grower.outcome) && grow(&grower);
     all->obstacle = grower.obstacle;
-    found->has_grown = !fails && grower.outcome.reach >= ORDINARY_ENTRY && grower.obstacle != ODD_SHAPE;
+    found->has_grown = !fails && grower.outcome.reach >= ORDINARY_ENTRY && grower.obstacle != OBSTACLE_SHAPE;
     if (!fails) return false;
     choice_copy(&found->overshooting, &search->choice);
     choice_copy(grower.failing = &found->smallest, &search->choice);

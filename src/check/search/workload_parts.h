@@ -1,4 +1,5 @@
-// What the files that build a workload share.
+// The steps that turn chosen sizes into a whole workload: its grid, its strides and a measurement of its buffers.
+// Only the workload*.c files use them.
 #ifndef CUWIDTH_CHECK_SEARCH_WORKLOAD_PARTS_H
 #define CUWIDTH_CHECK_SEARCH_WORKLOAD_PARTS_H
 
@@ -25,9 +26,10 @@ bool workload_complete(Workloads *all);
 Wide workload_bytes_touched(const Workloads *all);
 Wide workload_bound(const Workloads *all, Bounding bounding);
 
-static inline bool has_role(const Workloads *all, uint32_t input, InputRole role)
+static inline bool has_role(const Workloads *all, uint32_t variable, InputRole role)
 {
-    return input >= SPECIAL_INPUTS && all->search->roles->of_input[input].role == role;
+    return !variable_is_builtin(variable) &&
+           all->search->roles->of_input[choice_input_of(&all->search->choice, variable)].role == role;
 }
 
 static inline bool is_among(const Workloads *all, uint32_t input, InputSet inputs)
@@ -41,9 +43,9 @@ static inline const Influence *influence_of(const Workloads *all, uint32_t value
 }
 
 // The size in a table of offsets is the distance between its entries.
-static inline uint32_t size_dial(const Choice *choice, uint32_t input)
+static inline uint32_t size_variable(const Choice *choice, uint32_t input)
 {
-    return model_input(choice->model, input)->may_rise ? choice_step_dial(choice, input) : input;
+    return model_input(choice->model, input)->may_rise ? choice_step_variable(choice, input) : input;
 }
 
 #endif

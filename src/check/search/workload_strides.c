@@ -19,13 +19,16 @@ static void run_sample(Workloads *all, const Wide *thread, const Wide *block)
 static bool measure_far_corner(Workloads *all)
 {
     Trial *trial = &all->search->trial;
-    const Wide *dials = all->search->choice.dials, *sides = &dials[SPECIAL_NTID_X], *grid = &dials[SPECIAL_NCTAID_X];
+    const Choice *choice = &all->search->choice;
+    const Wide *sides = choice_block_size(choice), *grid = choice_grid_size(choice);
     Wide block[3], thread[3] = {sides[0] > 1};
     trial->extents = memset(all->extents, 0, trial->model->regions.count * sizeof *all->extents);
     for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) all->furthest_indices[i] = -1;
-    // Sizes are powers of two, or just past one. Then the last block has only the start of a new row.
+    // Sizes are powers of two, or just past one. In an odd grid the last block only starts a new row, so take the one
+    // before it.
     for (uint32_t axis = 0; axis < 3; axis++) block[axis] = (grid[axis] - 1) - (grid[axis] > 1 && grid[axis] % 2);
-    // The block may be wider than the row. Thread 0 is no measure of what has work, since it often has more.
+    // The block may be wider than the row, so the last thread's index is halved until it touches what thread 1 does.
+    // Thread 0 would be no measure, since it often has work of its own.
     bool is_known = all->idle_shift != NO_INDEX;
     if (!is_known) run_sample(all, thread, block);
     BufferSet usual = is_known ? 0 : trial->touched;
@@ -34,13 +37,12 @@ static bool measure_far_corner(Workloads *all)
         run_sample(all, thread, block);
         if ((trial->touched & usual) == usual || thread[0] + thread[1] <= 1) break;
     }
-    return !memcmp(block, &dials[SPECIAL_CTAID_X], sizeof block);
+    return !memcmp(block, choice_block_index(choice), sizeof block);
 }
 
 static void measure_chosen_thread(Workloads *all)
 {
-    const Wide *dials = all->search->choice.dials;
-    run_sample(all, &dials[SPECIAL_TID_X], &dials[SPECIAL_CTAID_X]);
+    run_sample(all, choice_thread_index(&all->search->choice), choice_block_index(&all->search->choice));
 }
 
 void workload_measure(Workloads *all)
@@ -101,7 +103,7 @@ static Wide dense_stride(Workloads *all, uint32_t stride)
     double most = 0;
     find_slopes(all, stride);
     for (uint32_t i = 0; i < search->accesses.count; i++) {
-        const Value *access = ssa_value(search->model->ssa, search->accesses.items[i]);
+        const Value *access = search_value(search, search->accesses.items[i]);
         double slope = all->slopes[access->arguments[0]];
         if (slope == 0 || access->region >= MANY_REGIONS || !region_is_global(model_access_kind(search->model, access)))
             continue;
@@ -115,7 +117,7 @@ static Wide dense_stride(Workloads *all, uint32_t stride)
 bool workload_compute_strides(Workloads *all)
 {
     Choice *choice = &all->search->choice;
-    uint32_t pending[MAX_DIALS], count = all->stride_count;
+    uint32_t pending[MAX_VARIABLES], count = all->stride_count;
     memcpy(pending, all->strides, count * sizeof *pending);
     for (uint32_t i = 0; i < count; i++) choice_set(choice, pending[i], 0);
     BufferSet touched = ~(BufferSet)0;
@@ -144,7 +146,9 @@ static unsigned stride_rank(const Workloads *all, uint32_t stride)
 {
     const InputUse *use = &all->search->roles->of_input[stride];
     bool is_in_value = is_among(all, stride, influence_of(all, all->search->trial.watched)->data);
-    // Neighbouring threads read neighbouring bytes, so what only they and their loops walk lies within a block's part.
+    // Neighbouring threads read neighbouring bytes, so a stride that scales only threadIdx or a loop counter is
+    // innermost.
+    // Outside those come the strides of blockIdx.x, y and z, and then those of loaded indices.
     if (use->index_varies & WITH_THREAD && !(use->index_varies & (WITH_BLOCK | WITH_DATA))) return is_in_value;
     unsigned nesting = use->index_varies & WITH_DATA ? 8 : use->index_axes;
     return 2 + is_in_value * 32U + nesting * 2 + !(use->index_varies & WITH_THREAD);
@@ -153,7 +157,7 @@ static unsigned stride_rank(const Workloads *all, uint32_t stride)
 void workload_order_strides(Workloads *all)
 {
     all->stride_count = 0;
-    for (uint32_t i = SPECIAL_INPUTS; i < all->search->model->inputs.count && all->stride_count < MAX_DIALS; i++) {
+    for (uint32_t i = SPECIAL_INPUTS; i < all->search->model->inputs.count && all->stride_count < MAX_VARIABLES; i++) {
         if (!has_role(all, i, INPUT_STRIDE) || !choice_is_free(&all->search->choice, i)) continue;
         uint32_t at = all->stride_count++;
         for (; at && stride_rank(all, all->strides[at - 1]) > stride_rank(all, i); at--)

@@ -64,7 +64,7 @@ void findings_settle(Falsifier *falsifier, const Evidence *evidence)
         for (uint32_t i = 0; i < ssa_value(ssa, v)->argument_count; i++)
             is_fed[v] |= is_fed[ssa_value(ssa, v)->arguments[i]];
     Demand demand = ssa_value(ssa, site)->kind == VALUE_ACCESS ? ALIGNED
-                    : evidence->event.parting.exact < 0        ? NOT_TOO_SMALL
+                    : evidence->event.divergence.exact < 0     ? NOT_TOO_SMALL
                                                                : NOT_TOO_LARGE;
     Location line = diagnose_location(ssa, site);
     for (uint32_t i = 0; i < falsifier->obligations->list.count; i++) {

@@ -1,28 +1,25 @@
 // Given a witness, looks for the launch at which users would meet the same fault soonest.
-#include <string.h>
 
 #include "check/model/plausible.h"
 #include "check/witness/falsify.h"
 
-enum { ROUND_ATTEMPTS = 4, NEGATIVE_ATTEMPTS = 24 };
+enum { ROUND_ATTEMPTS = 4 };
 
 // A witness to come back to, if the search for a graver one fails.
 typedef struct {
     Choice choice;
-    uint32_t aims[MAX_AIMS], aim_count, watched;
+    Targets targets;
+    uint32_t watched;
 } Bookmark;
 
 static Bookmark bookmark(const Search *search)
 {
-    Bookmark mark = {search_copy_choice(search), .aim_count = search->aim_count, .watched = search->trial.watched};
-    memcpy(mark.aims, search->aims, sizeof mark.aims);
-    return mark;
+    return (Bookmark){search_copy_choice(search), search->targets, search->trial.watched};
 }
 
 static void go_back(Search *search, const Bookmark *mark)
 {
-    memcpy(search->aims, mark->aims, sizeof mark->aims);
-    search->aim_count = mark->aim_count;
+    search->targets = mark->targets;
     search->trial.watched = mark->watched;
     search_take_choice(search, &mark->choice);
 }
@@ -37,7 +34,7 @@ static WorkloadResult report_workload(Falsifier *falsifier, Obligation *obligati
     // A kernel's next workload would be as long as the one that replay could not finish.
     if (falsifier->has_long_workloads) return WORKLOAD_TOO_LONG;
     bool is_reported =
-        ssa_value(search->model->ssa, obligation->value)->is_counter
+        search_value(search, obligation->value)->is_counter
             ? findings_report_counter(falsifier, obligation, counter_show_wrap(search, obligation), grade)
             : findings_report(falsifier, workload->site, &workload->overshooting, grade);
     if (is_reported) return WORKLOAD_REPORTED;
@@ -61,7 +58,7 @@ static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32
             result = report_workload(falsifier, obligation, workload);
         }
         if (result == WORKLOAD_REPORTED) return true;
-        if (falsifier->workloads.obstacle > grade->oddity) grade->oddity = falsifier->workloads.obstacle;
+        grade->obstacle = obstacle_to_report(grade->obstacle, falsifier->workloads.obstacle);
         go_back(search, &odd);
     }
     workload->is_witness = false;
@@ -83,37 +80,39 @@ static bool find_again(Search *search, const Obligation *obligation, uint32_t si
 static bool find_with_ordinary_sizes(Search *search, const Obligation *obligation, uint32_t site)
 {
     Bookmark witness = bookmark(search);
-    Range *limits = ARENA_NEW(search->model->ssa->arena, Range, choice_dial_count(&search->choice));
+    Range *limits = ARENA_NEW(search->model->ssa->arena, Range, choice_variable_count(&search->choice));
     bool has_size = false;
-    for (uint32_t dial = 0; dial < choice_dial_count(&search->choice); dial++) {
-        InputRole role = dial < search->model->inputs.count ? search->roles->of_input[dial].role : INPUT_SETTING;
-        bool is_size = (role == INPUT_SIZE || role == INPUT_STRIDE) && !model_input(search->model, dial)->is_loaded &&
-                       search->influences->of_input[dial] & search->influences->of_value[site].data;
-        limits[dial] = (Range){is_size ? ORDINARY_SIZE : -RANGE_INFINITY, RANGE_INFINITY};
+    for (uint32_t variable = 0; variable < choice_variable_count(&search->choice); variable++) {
+        InputRole role =
+            choice_is_step(&search->choice, variable) ? INPUT_SETTING : search->roles->of_input[variable].role;
+        bool is_size = (role == INPUT_SIZE || role == INPUT_STRIDE) &&
+                       !model_input(search->model, variable)->is_loaded &&
+                       search->influences->of_input[variable] & search->influences->of_value[site].data;
+        limits[variable] = (Range){is_size ? ORDINARY_SIZE : -RANGE_INFINITY, RANGE_INFINITY};
         has_size |= is_size;
     }
     if (!has_size) return true;
     search->choice.limits = limits;
-    return find_again(search, obligation, site, &witness, NEGATIVE_ATTEMPTS);
+    return find_again(search, obligation, site, &witness, SEARCH_ATTEMPTS);
 }
 
 // The one that a witness for a site breaks, which need not be the one that was aimed at.
-static Obligation *obligation_of(const Falsifier *falsifier, const Event *event, Obligation *aimed_at)
+static Obligation *obligation_of(const Falsifier *falsifier, const Event *event, Obligation *targeted)
 {
     for (uint32_t i = 0; i < falsifier->obligations->list.count; i++) {
         Obligation *obligation = &falsifier->obligations->list.items[i];
-        if (obligation->value == event->site && obligation->argument == event->parting.source &&
-            obligation->demand == (event->parting.exact < 0 ? NOT_TOO_SMALL : NOT_TOO_LARGE))
+        if (obligation->value == event->site && obligation->argument == event->divergence.source &&
+            obligation->demand == (event->divergence.exact < 0 ? NOT_TOO_SMALL : NOT_TOO_LARGE))
             return obligation;
     }
-    return aimed_at;
+    return targeted;
 }
 
-static bool report_gravest(Falsifier *falsifier, Obligation *aimed_at, const Evidence *first)
+static bool report_gravest(Falsifier *falsifier, Obligation *targeted, const Evidence *first)
 {
     Search *search = &falsifier->search;
     uint32_t site = first->event.site;
-    Obligation *obligation = obligation_of(falsifier, &first->event, aimed_at);
+    Obligation *obligation = obligation_of(falsifier, &first->event, targeted);
     Grade grade = {0};
     Rule rule = diagnose_rule(first);
     bool is_graded =
@@ -147,7 +146,7 @@ static void prepare_to_grade(Falsifier *falsifier)
 bool grade_witness(Falsifier *falsifier, Obligation *obligation, uint32_t site)
 {
     prepare_to_grade(falsifier);
-    if (ssa_value(falsifier->search.model->ssa, obligation->value)->is_counter) {
+    if (search_value(&falsifier->search, obligation->value)->is_counter) {
         Grade grade = {0};
         return (!falsifier->search.choice.with_edges && report_ordinary(falsifier, obligation, site, &grade)) ||
                findings_report_counter(falsifier, obligation, site, grade);

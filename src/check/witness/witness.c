@@ -30,13 +30,13 @@ static LaunchField field_of(const Writer *writer, uint32_t number)
 {
     const Input *input = model_input(writer->model, number);
     const Choice *choice = &writer->search->choice;
-    bool has_buffer = input->kind == SOURCE_POINTER && input->pointee != NO_INDEX && choice->dials[number];
+    bool has_buffer = input->kind == SOURCE_POINTER && input->pointee != NO_INDEX && choice->values[number];
     LaunchField field = {.name = copy_text(writer->arena, input->name),
                          .offset = input->offset,
                          .bytes = input->bytes,
                          .kind = input->kind == SOURCE_BOOL ? SOURCE_UNSIGNED : input->kind,
                          .value = trial_input(&writer->search->trial, number, 0).exact,
-                         .step = choice->dials[choice_step_dial(choice, number)],
+                         .step = choice->values[choice_step_variable(choice, number)],
                          .buffer = has_buffer ? writer->buffer_of_region[input->pointee] : NO_INDEX,
                          .input = number,
                          .matters = input->matters};
@@ -172,14 +172,14 @@ static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, TouchedByt
 static Launch describe_launch(const Writer *writer)
 {
     const Model *model = writer->model;
-    const Wide *dials = writer->search->choice.dials;
+    const Wide *values = writer->search->choice.values;
     const TouchedBytes *extents = launch_extents(writer->search);
     Launch launch = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        launch.thread_index[axis] = (uint32_t)dials[SPECIAL_TID_X + axis];
-        launch.block[axis] = (uint32_t)dials[SPECIAL_NTID_X + axis];
-        launch.block_index[axis] = (uint32_t)dials[SPECIAL_CTAID_X + axis];
-        launch.grid[axis] = (uint32_t)dials[SPECIAL_NCTAID_X + axis];
+        launch.thread_index[axis] = (uint32_t)values[thread_index_variable(axis)];
+        launch.block[axis] = (uint32_t)values[block_size_variable(axis)];
+        launch.block_index[axis] = (uint32_t)values[block_index_variable(axis)];
+        launch.grid[axis] = (uint32_t)values[grid_size_variable(axis)];
     }
     for (uint32_t r = 0; r < model->regions.count; r++) {
         const Region *region = &model->regions.items[r];
@@ -202,21 +202,16 @@ static Launch describe_launch(const Writer *writer)
     return launch;
 }
 
-static uint64_t trips_of(const Trial *trial, uint32_t header)
-{
-    return trial->loop_states[header].run == trial->run ? trial->loop_states[header].longest + 1 : 0;
-}
-
 // For each header, the trips of the longest nest that its loop is part of.
 static const double *find_nests(const Trial *trial)
 {
     const Ssa *ssa = trial->ssa;
     double *nests = ARENA_NEW(ssa->scratch, double, ssa->blocks.count);
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
-        if (!trips_of(trial, b)) continue;
+        if (!trial_trips(trial, b)) continue;
         double trips = 1;
         for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop)
-            trips *= (double)trips_of(trial, loop);
+            trips *= (double)trial_trips(trial, loop);
         for (uint32_t loop = b; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop)
             nests[loop] = fmax(nests[loop], trips);
     }
@@ -232,7 +227,7 @@ static void find_long_loops(Arena *arena, const Search *search, Launch *launch)
     LIST(LongLoop) loops = {0};
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         const LoopState *state = &trial->loop_states[b];
-        if (trips_of(trial, b) <= SHORTEST_SKIPPED || nests[b] * (double)threads <= MAX_REPLAYED_TRIPS ||
+        if (trial_trips(trial, b) <= SHORTEST_SKIPPED || nests[b] * (double)threads <= MAX_REPLAYED_TRIPS ||
             !ssa_block(ssa, b)->first_instruction)
             continue;
         const IndexList *latches = &trial->loops->of_header[b].latches;
