@@ -37,8 +37,8 @@ static void lower_debug_misalignment(KernelResult *plain, const KernelResult *op
     }
 }
 
-// The optimiser hides a wrap in a rotation or a short load, so its proof settles no wrap that the other build left
-// open.
+// Whose verdict stands. The optimiser can hide a wrap in a rotation or a narrower load, so a proof of its build settles
+// no wrap that the unoptimised one left open.
 static bool optimised_decides(const KernelResult *plain, const KernelResult *optimised)
 {
     if (plain->verdict == VERDICT_FINDING) return false;

@@ -78,7 +78,7 @@ static void ask_solver(Checker *checker)
     for (uint32_t i = 0, calls = 0; i < checker->obligations.list.count && calls < MAX_SOLVER_CALLS; i++) {
         Obligation *obligation = &checker->obligations.list.items[i];
         if (!obligation_is_open(obligation)) continue;
-        // Its model could be no witness, and a mask that the prover left open does cut something.
+        // A mask that the prover left open does cut something, and a launch that shows it would prove no fault.
         if (obligation->ambiguity == AMBIGUOUS_MASK) return;
         for (uint32_t k = 0; k < model->inputs.count; k++) seed[k] = RANGE_INFINITY;
         calls++;
@@ -148,9 +148,7 @@ static void give_verdict(Checker *checker, KernelResult *result)
     if (result->verdict == VERDICT_FINDING || !ssa->doubt) return;
     result->verdict = VERDICT_UNDECIDED;
     result->reason = arena_format(checker->results, "%s", ssa->doubt);
-    result->undecided_at = ssa->doubt_at
-                               ? keep_location(checker, (Location){ssa->doubt_at->place, ssa->doubt_at->ptx_line})
-                               : (Location){0};
+    result->undecided_at = ssa->doubt_at ? keep_location(checker, instruction_location(ssa->doubt_at)) : (Location){0};
 }
 
 static void list_deliberate_wraps(Checker *checker, KernelResult *result)
@@ -233,7 +231,7 @@ static void check_edges(Checker *checker, bool wants_notes, KernelResult *result
             !level_is_stated(&falsifier->search, stated, checker->obligations.list.items[i].value);
     prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
     falsify_obligations(falsifier, 0, SHORT_ATTEMPTS, BASE_WORK);
-    // An edge is a narrow window, which growing by factors steps over.
+    // `n + 255` wraps only for the last 255 values of n. Growing by factors steps over those, and Z3 does not.
     if (!falsifier->findings.count) ask_solver(checker);
     for (uint32_t i = known; i < falsifier->findings.count; i++)
         if (falsifier->findings.items[i].level > LEVEL_NOTE) result->verdict = VERDICT_FINDING;

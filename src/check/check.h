@@ -1,4 +1,5 @@
-// Checks one kernel for width faults: proves what it can, searches for witnesses to the rest, and replays them.
+// Checks one kernel for width faults. passes.c prepares it, check/prove proves what it can, and check/witness searches
+// for launches that break the rest and has them replayed.
 #ifndef CUWIDTH_CHECK_CHECK_H
 #define CUWIDTH_CHECK_CHECK_H
 

@@ -1,22 +1,18 @@
-// The names of rules, levels and verdicts, and what each rule means.
+// The names of rules, levels and verdicts, as reports write them and as options and comments give them.
+// What each rule means is in its own file, in check/rules.
 #ifndef CUWIDTH_REPORT_RULES_H
 #define CUWIDTH_REPORT_RULES_H
 
-#include "check/result/result.h"
+#include "check/rules/definition.h"
 
-typedef struct {
-    const char *name;
-    const char *summary;
-    const char *cause;   // lines of at most 80 columns
-    const char *example; // code, indented
-    const char *repair;  // likewise
-} RuleGuide;
+typedef RuleDefinition RuleGuide;
 
-// Ends with one that has no name.
-extern const RuleGuide RULE_GUIDES[];
-
+#define RULE_GUIDES rule_guides()
+const RuleGuide *rule_guides(void);
+const RuleGuide *rule_guide_of(Rule rule);
 // Returns NULL for an unknown name.
 const RuleGuide *rule_guide(const char *name);
+bool rule_parse(const char *name, Rule *rule);
 
 // Above every level, so that nothing reaches it.
 #define LEVEL_NEVER ((Level)(LEVEL_ERROR + 1))

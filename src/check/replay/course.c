@@ -26,7 +26,7 @@ Wide course_value(const Effect *effect, uint64_t bits)
     return kept_number(effect->kept_type, bits);
 }
 
-// A compare-and-swap has two values for one place.
+// The remainder is for a compare-and-swap, which has two values for one place.
 Wide course_access_start(const Effect *effect, uint32_t position)
 {
     return effect->exact_offset - position * type_bits(effect->kept_type) / 8 % effect->access_bytes;
@@ -225,7 +225,7 @@ static void note_late_loops(Follower *it)
     for (uint32_t i = 0; i < run->request->skip_count; i++) {
         if (!run_has_skipped(run, i)) continue;
         const LoopSkip *skip = &run->request->skips[i];
-        const Function *function = &program->functions[function_holding(program, skip->header)];
+        const Function *function = program_function_of(program, skip->header);
         uint64_t trips = run->arrivals[run_instruction_number(run, function, skip->header)];
         LIST_PUSH(run->arena, course->late_trips, skip->trip);
         if (trips <= course->long_loop_trips) continue;

@@ -25,7 +25,7 @@ static const Instruction *find_longest_loop(ReplayRun *run)
 
 static LoopSkip skip_at(Arena *arena, const Program *program, const Instruction *header, uint64_t trip)
 {
-    const Function *function = &program->functions[function_holding(program, header)];
+    const Function *function = program_function_of(program, header);
     LIST(const Instruction *) latches = {0};
     for (const Instruction *at = header; at < function->instructions + function->instruction_count; at++)
         if (at->operation.op == OP_BRANCH && &function->instructions[at->target] == header)

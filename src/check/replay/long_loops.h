@@ -1,4 +1,5 @@
-// A launch names its long loops by their places in the PTX, which last in a report. Replay needs their instructions.
+// A launch names its long loops by their places in the PTX, since those can be written to a report and read back.
+// Replay needs their instructions. This converts both ways.
 #ifndef CUWIDTH_CHECK_REPLAY_LONG_LOOPS_H
 #define CUWIDTH_CHECK_REPLAY_LONG_LOOPS_H
 

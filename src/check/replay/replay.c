@@ -14,17 +14,18 @@ enum { FOLLOWING_STEPS = 50000 };
 // A stored value this close to a buffer is a pointer into it, though nothing may have been accessed there.
 #define POINTER_REACH (UINT64_C(1) << 40)
 
-typedef enum { STEP_ALIKE, STEP_DIFFERS, STEP_MISFITS, STEP_CONVERTS, STEP_SPLITS } StepOutcome;
+typedef enum {
+    STEP_ALIKE,
+    STEP_DIFFERS,  // in an address or a stored value
+    STEP_MISFITS,  // the site stores or hands on a number that its type cannot hold
+    STEP_CONVERTS, // a wrong number becomes a float
+    STEP_SPLITS,   // the runs take different branches, or only one makes an access
+} StepOutcome;
 
 typedef struct {
     ReplayRun exact, machine;
-    uint32_t cause; // of the difference, or of the divergence of ways
+    uint32_t cause; // of the difference, or of the runs taking different branches
 } Pair;
-
-static bool is_site(uint32_t cause)
-{
-    return cause >= CAUSE_FIRST_DIVERGENCE;
-}
 
 // The cause of whatever decides where the thread's next instruction leads, and whether it accesses memory.
 static uint32_t steering_cause(const Thread *thread)
@@ -59,7 +60,7 @@ static bool addresses_differ(Pair *pair, Effect *effect)
 {
     for (uint32_t i = 0; i < pair->exact.thread->access_count; i++) {
         const ThreadAccess *exact = &pair->exact.thread->accesses[i], *machine = &pair->machine.thread->accesses[i];
-        if (!is_site(exact->cause)) continue;
+        if (!cause_is_site(exact->cause)) continue;
         if (exact->address == machine->address && exact->space == machine->space) continue;
         TracedAccess meant = run_traced_access(&pair->exact, i), made = run_traced_access(&pair->machine, i);
         *effect = replay_effect(pair->exact.request->launch, &meant, &made);
@@ -77,7 +78,7 @@ static bool stored_pointers_differ(Pair *pair, Effect *effect)
     if (store->operation.op != OP_STORE || type_bits(store->operation.type) != 64) return false;
     for (unsigned i = 1; thread->accesses[0].space == SPACE_GLOBAL && i < store->source_count; i++) {
         pair->cause = thread_cause(thread, &store->sources[i]);
-        if (!is_site(pair->cause)) continue;
+        if (!cause_is_site(pair->cause)) continue;
         TracedAccess meant = run_traced_access(&pair->exact, 0), made = meant;
         meant.access.address = thread_read(thread, &store->sources[i]);
         made.access.address = thread_read(pair->machine.thread, &store->sources[i]);
@@ -136,8 +137,8 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
     *outcome = STEP_ALIKE;
     if (!one_path || !accesses_line_up(exact->thread, machine->thread)) {
         pair->cause = steering;
-        if (is_site(steering) && !(one_path && exact->settling)) *outcome = STEP_SPLITS;
-        return one_path || is_site(steering);
+        if (cause_is_site(steering) && !(one_path && exact->settling)) *outcome = STEP_SPLITS;
+        return one_path || cause_is_site(steering);
     }
     if (exact->settling) return true;
     if (misfits) *effect = placed_misfit(pair, &misfit);
@@ -172,6 +173,7 @@ static bool exact_run_holds(ReplayRun *exact)
     return !exact->block->trapped;
 }
 
+// Returns false, and counts the replay if it was steps that it lacked.
 static bool fail(const Pair *pair)
 {
     unsigned *unfinished = pair->exact.request->unfinished;
@@ -203,10 +205,10 @@ static bool replay_divergence(Arena *arena, const ReplayRequest *request, Effect
         if (!step_together(&pair, &outcome, effect)) return fail(&pair);
     if (outcome == STEP_CONVERTS) follow_to_store(&pair, effect);
     if (outcome == STEP_MISFITS || outcome == STEP_CONVERTS) return exact_run_holds(&pair.exact);
-    DivergedValue parted = pair.exact.divergences.items[pair.cause - CAUSE_FIRST_DIVERGENCE];
+    DivergedValue diverged = *run_divergence(&pair.exact, pair.cause);
     if (outcome == STEP_SPLITS && !replay_compare_traces(&pair.exact, &pair.machine, effect)) return fail(&pair);
-    effect->exact = parted.exact;
-    effect->actual = parted.actual;
+    effect->exact = diverged.exact;
+    effect->actual = diverged.actual;
     return exact_run_holds(&pair.exact);
 }
 

@@ -1,5 +1,7 @@
-// Runs a proposed witness on the emulator, once as the machine would and once in exact arithmetic, and compares
-// what its thread does to memory. It shares only the meaning of operations with the search that proposed it.
+// Runs a proposed witness on the emulator, once as the machine would and once in exact arithmetic, and compares what
+// its thread does to memory. It runs the decoded code, not the SSA, and includes nothing of the search or the prover.
+// It does share the decoder and the meaning of operations with them, and trusts what the request says of the site and
+// of wraps.
 #ifndef CUWIDTH_CHECK_REPLAY_REPLAY_H
 #define CUWIDTH_CHECK_REPLAY_REPLAY_H
 
@@ -19,10 +21,11 @@ typedef struct {
 typedef struct {
     const Program *program;
     const Launch *launch;
-    // Where the runs are said to part, or with `misaligned` the access that is said to be misaligned.
+    // Where the runs are said to diverge, or with `misaligned` the access that is said to be misaligned.
     const Instruction *site;
     bool misaligned;
-    // How the site reads its source. With `keeps_number` it is no operation, but keeps operands that must fit this one.
+    // How the analysis says that the site reads its sources. With `keeps_number` the site is a store or a call, and
+    // this is a conversion that its operands must fit.
     Operation site_operation;
     bool keeps_number;
     bool reaches_no_access; // so that only a value can show the fault

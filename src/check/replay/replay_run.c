@@ -1,4 +1,4 @@
-// Sets a run up on the emulator, and keeps the record of where the exact one parts from the machine.
+// Sets a run up on the emulator, and keeps the record of where the exact one diverges from the machine.
 #include "check/replay/replay_run.h"
 
 #include <string.h>
@@ -8,25 +8,14 @@
 // Limits for each run. A witness that needs more is not accepted.
 enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_DIVERGENCES = 1 << 15 };
 
-uint32_t function_holding(const Program *program, const Instruction *instruction)
-{
-    for (uint32_t i = 0; i < program->function_count; i++) {
-        const Function *function = &program->functions[i];
-        uintptr_t offset = (uintptr_t)instruction - (uintptr_t)function->instructions;
-        if (offset < function->instruction_count * sizeof(Instruction)) return i;
-    }
-    return NO_INDEX;
-}
-
 static void mark_wrapping(ReplayRun *run)
 {
     const Program *program = run->request->program;
     run->wraps = ARENA_NEW(run->arena, bool *, program->function_count);
     for (uint32_t i = 0; i < run->request->wrapping_count; i++) {
         const Instruction *instruction = run->request->wrapping[i];
-        uint32_t index = function_holding(program, instruction);
-        if (index == NO_INDEX) continue;
-        const Function *function = &program->functions[index];
+        const Function *function = program_function_of(program, instruction);
+        ptrdiff_t index = function - program->functions;
         if (!run->wraps[index]) run->wraps[index] = ARENA_NEW(run->arena, bool, function->instruction_count);
         run->wraps[index][instruction - function->instructions] = true;
     }
@@ -82,12 +71,12 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
         return result;
     result = run->request->any_site || is_site ? evaluate_site(run, operation, sources, wraps, is_site)
                                                : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
-    // A counter that starts at a constant is none, or its steps would be folded and could never wrap.
+    // After `i = 0` a loop counter must not count as a constant, or `i + 1` would be one too, and could never wrap.
     if (result.flags & DUAL_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)DUAL_CONSTANT;
     // A value that is wrong for two reasons keeps only one cause, and it had better be the one in question.
     for (int i = 0; result.cause == CAUSE_ELSEWHERE && operation.op != OP_SELECT && i < OP_FACTS[operation.op].sources;
          i++)
-        if (sources[i].cause >= CAUSE_FIRST_DIVERGENCE) result.cause = sources[i].cause;
+        if (cause_is_site(sources[i].cause)) result.cause = sources[i].cause;
     return result;
 }
 

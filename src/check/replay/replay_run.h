@@ -1,16 +1,18 @@
-// One of replay's two runs of a launch's block, and what replay's files need from each other.
+// One run of a launch's block on the emulator, with an eye on the launch's thread. Replay makes two: one as the machine
+// would, and one in exact arithmetic. Below it is what replay's files need from each other.
 #ifndef CUWIDTH_CHECK_REPLAY_REPLAY_RUN_H
 #define CUWIDTH_CHECK_REPLAY_REPLAY_RUN_H
 
 #include "check/replay/replay.h"
 #include "emu/thread/thread.h"
 
-// A Dual's cause is 0, or this for any instruction but the site, or else numbers one of the site's divergences.
+// A value's cause is 0 while it is right, CAUSE_ELSEWHERE if another instruction than the site made it wrong, and
+// otherwise CAUSE_FIRST_DIVERGENCE plus its place in the run's `divergences`.
 enum { CAUSE_ELSEWHERE = 1, CAUSE_FIRST_DIVERGENCE };
 
 typedef struct {
     Wide exact, actual;
-    bool is_own; // at the site itself
+    bool is_own; // at the site itself, and not at another instruction that `any_site` admits
 } DivergedValue;
 
 // What an instruction stores, or hands to something that exact arithmetic does not follow.
@@ -31,7 +33,7 @@ typedef struct {
     EmulatedBlock *block;
     Thread *thread; // the launch's
     RunStatus status;
-    // How often that thread has come to each instruction. A function's start at its `first_arrivals`.
+    // How often that thread has come to each instruction. Those of function f start at `first_arrivals[f]`.
     uint64_t *arrivals;
     uint32_t *first_arrivals, instruction_count;
     uint64_t *latest_arrivals; // at the one that it ran last
@@ -51,8 +53,6 @@ typedef struct {
 bool run_start(ReplayRun *run, Arena *arena, const ReplayRequest *request, const Layout *layouts, bool exact);
 // Runs one instruction of the launch's thread, and returns false if the run's status says why it cannot.
 bool run_step(ReplayRun *run);
-// The function that holds an instruction, or NO_INDEX.
-uint32_t function_holding(const Program *program, const Instruction *instruction);
 
 // replay_memory.c: the Background of a launch, whose context is the ReplayRequest.
 Scalar replay_background(const void *context, uint64_t address);
@@ -98,17 +98,23 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
 // For runs that have just gone different ways: compares their accesses from the last instruction on.
 bool replay_compare_traces(ReplayRun *exact, ReplayRun *machine, Effect *effect);
 
+static inline bool cause_is_site(uint32_t cause)
+{
+    return cause != 0 && cause != CAUSE_ELSEWHERE;
+}
+
+// NULL unless the cause is the site.
+static inline const DivergedValue *run_divergence(const ReplayRun *run, uint32_t cause)
+{
+    return cause_is_site(cause) ? &run->divergences.items[cause - CAUSE_FIRST_DIVERGENCE] : NULL;
+}
+
 // Its place among the run's arrivals.
 static inline uint32_t run_instruction_number(const ReplayRun *run, const Function *function,
                                               const Instruction *instruction)
 {
     return run->first_arrivals[function - run->request->program->functions] +
            (uint32_t)(instruction - function->instructions);
-}
-
-static inline Location instruction_location(const Instruction *instruction)
-{
-    return (Location){instruction->place, instruction->ptx_line};
 }
 
 #endif

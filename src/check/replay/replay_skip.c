@@ -43,10 +43,9 @@ void run_prepare_skips(ReplayRun *run)
     const ReplayRequest *request = run->request;
     run->loops = ARENA_NEW(run->arena, SkippedLoop, request->skip_count);
     for (uint32_t i = 0; i < request->skip_count; i++) {
-        uint32_t function = function_holding(request->program, request->skips[i].header);
-        if (function == NO_INDEX) continue;
-        run->loops[i].carried = find_carried_registers(run->arena, &request->program->functions[function],
-                                                       &run->block->setup.layouts[function], request->skips[i].header);
+        const Function *function = program_function_of(request->program, request->skips[i].header);
+        const Layout *layout = &run->block->setup.layouts[function - request->program->functions];
+        run->loops[i].carried = find_carried_registers(run->arena, function, layout, request->skips[i].header);
         run->loops[i].visits = ARENA_NEW(run->arena, Visit, run->block->thread_count);
         run->loops[i].arrivals = ARENA_NEW(run->arena, uint64_t, run->instruction_count);
     }

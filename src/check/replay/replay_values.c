@@ -85,9 +85,8 @@ bool replay_values_differ(const ReplayRun *exact, const KeptValues *meant, const
     for (uint32_t i = 0; i < meant->count && i < made->count; i++) {
         // Data wraps in many places that are no fault, so the cause must be the site itself.
         uint32_t own = meant->causes[i];
-        bool is_caused =
-            own ? own >= CAUSE_FIRST_DIVERGENCE && exact->divergences.items[own - CAUSE_FIRST_DIVERGENCE].is_own
-                : may_be_steered;
+        const DivergedValue *diverged = run_divergence(exact, own);
+        bool is_caused = own ? diverged && diverged->is_own : may_be_steered;
         if (meant->bits[i] == made->bits[i] || !is_caused) continue;
         unsigned bits = type_bits(meant->type);
         effect->kind = EFFECT_WRONG_VALUE;
@@ -120,12 +119,12 @@ bool replay_converts_wrong_number(const ReplayRun *exact, Effect *misfit)
         *misfit = misfit_effect(operation.from, divergence.exact, divergence.actual);
         return true;
     }
-    if (value.cause < CAUSE_FIRST_DIVERGENCE || !exact->divergences.items[value.cause - CAUSE_FIRST_DIVERGENCE].is_own)
-        return false;
+    const DivergedValue *diverged = run_divergence(exact, value.cause);
+    if (!diverged || !diverged->is_own) return false;
     *misfit = misfit_effect(operation.from, value.exact,
                             type_is_signed(operation.from) ? (Wide)sign_extend(value.bits, bits) : (Wide)value.bits);
-    misfit->exact = exact->divergences.items[value.cause - CAUSE_FIRST_DIVERGENCE].exact;
-    misfit->actual = exact->divergences.items[value.cause - CAUSE_FIRST_DIVERGENCE].actual;
+    misfit->exact = diverged->exact;
+    misfit->actual = diverged->actual;
     return true;
 }
 

@@ -1,31 +1,12 @@
-// What checking a kernel yields: a verdict, and findings with their witnesses. Reports build on these types alone.
+// What checking a kernel yields: a verdict, and findings with their witnesses.
+// Reports build on these types alone, and replay shares them with the search.
 #ifndef CUWIDTH_CHECK_RESULT_RESULT_H
 #define CUWIDTH_CHECK_RESULT_RESULT_H
 
 #include "base/strings.h"
 #include "check/result/launch.h"
+#include "check/result/rules.h"
 #include "ir/code/code.h"
-
-// X(name, spelling)
-#define RULES(X)                                                                                                       \
-    X(INDEX_OVERFLOW, "index-overflow")                                                                                \
-    X(INDEX_TRUNCATION, "index-truncation")                                                                            \
-    X(POINTER_TRUNCATION, "pointer-truncation")                                                                        \
-    X(NEGATIVE_OFFSET, "negative-offset")                                                                              \
-    X(MISALIGNED_ACCESS, "misaligned-access")                                                                          \
-    X(ARCH_MISMATCH, "arch-mismatch")                                                                                  \
-    X(LAYOUT_MISMATCH, "layout-mismatch")                                                                              \
-    X(EMULATED_INT64, "emulated-int64")                                                                                \
-    X(ACCIDENTAL_FP64, "accidental-fp64")                                                                              \
-    X(UNMERGED_ACCESS, "unmerged-access")                                                                              \
-    X(FMA_CONTRACTION, "fma-contraction")
-
-typedef enum {
-#define X(name, spelling) RULE_##name,
-    RULES(X)
-#undef X
-        RULE_COUNT
-} Rule;
 
 typedef enum { LEVEL_NOTE, LEVEL_WARNING, LEVEL_ERROR } Level;
 typedef enum { VERDICT_PROVED, VERDICT_FINDING, VERDICT_UNDECIDED, VERDICT_SKIPPED } Verdict;
@@ -34,6 +15,11 @@ typedef struct {
     SourcePlace source;
     uint32_t ptx_line;
 } Location;
+
+static inline Location instruction_location(const Instruction *instruction)
+{
+    return (Location){instruction->place, instruction->ptx_line};
+}
 
 // They may come from different builds, which hold their own copies of a file's name.
 static inline bool location_shares_line(Location a, Location b)
@@ -61,7 +47,7 @@ typedef struct {
     bool is_local;
     uint32_t buffer;                  // in the launch, or NO_INDEX for shared and local memory
     Wide exact_offset, actual_offset; // in bytes from the buffer's pointer
-    Wide exact, actual;               // the value where the runs part; for a misaligned access, both are the address
+    Wide exact, actual;               // the value where the runs diverge; for a misaligned access, both are the address
     // Of a wrong value: a float's bits, or an integer that may not fit the place where it is kept.
     Wide exact_kept, actual_kept;
     Type kept_type;
@@ -74,7 +60,7 @@ typedef enum {
     CULPRIT_PRODUCT,
     CULPRIT_SUM,
     CULPRIT_DIFFERENCE, // or a negation
-    CULPRIT_BORROW,     // one that is negative where an unsigned operation reads it, which no wider type mends
+    CULPRIT_BORROW,     // one that is negative where an unsigned operation reads it, which no wider type repairs
     CULPRIT_SHIFT,
     CULPRIT_COUNTER, // a loop's
     CULPRIT_NARROWING,
@@ -102,9 +88,9 @@ typedef struct {
     const char *assumption;  // an expression for --assume that rules the fault out; may be NULL
     const char *workload;    // the smallest that was found to fail: "8 GiB: 524,289 rows of 8192"
     uint64_t workload_bytes; // its buffers together
-    const char *oddity;      // why no ordinary workload was found to fail, or NULL
+    const char *oddity;      // why it is only a warning: "it takes a negative argument"; or NULL
     bool is_unoptimised;     // its witness and lines of PTX are those of the source's build with -G
-    uint32_t strangeness;    // of the witness: findings with the lower number come first
+    uint32_t strangeness;    // grows with the witness's largest input; the lower number comes first
     Launch launch;
     Effect effect;
     // Advice and findings about the build have no witness, and these in place of all after `message`. Otherwise they

@@ -1,6 +1,7 @@
 // arch-mismatch: none of a module's images runs on the GPU.
 #include "base/strings.h"
 #include "check/rules/build_rules.h"
+#include "check/rules/definition.h"
 
 // The rule that keeps the nearest image from running.
 static const char *explain(Arena *arena, Image image, Arch gpu)
@@ -42,3 +43,13 @@ bool find_arch_mismatch(Arena *arena, ImageList images, Arch gpu, Finding *findi
     };
     return true;
 }
+
+const RuleDefinition ARCH_MISMATCH = {
+    .name = "arch-mismatch",
+    .summary = "The build has no code that runs on the target GPU",
+    .cause = "Machine code runs only on GPUs of its own major version, and PTX only on its\n"
+             "own or later ones; the suffixes a and f narrow both. With no image to run, a\n"
+             "launch fails, cudaDeviceSynchronize still succeeds, and the data is unchanged.\n",
+    .example = "    nvcc -gencode arch=compute_80,code=sm_80 app.cu    # run on sm_90\n",
+    .repair = "    nvcc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 app.cu\n",
+};

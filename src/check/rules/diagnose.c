@@ -1,13 +1,10 @@
-#include <string.h>
-
+// Traces a witness back from the site, where wrong bits are first read, to the culprit, where a value first left its
+// range. In `(size_t)(a * b + c)` the site is the widening, and the culprit may be the product.
 #include "check/rules/rule.h"
-
-static const WitnessRule *const WITNESS_RULES[] = {&MISALIGNED_ACCESS, &POINTER_TRUNCATION, &NEGATIVE_OFFSET,
-                                                   &INDEX_TRUNCATION, &INDEX_OVERFLOW};
 
 enum { MAX_WALK = 256, ORDINARY_BITS = 24 };
 
-static bool has_users_line(const Value *value)
+static bool has_line_in_user_code(const Value *value)
 {
     return value->shown_at && value->shown_at->place.line && !value->shown_at->place.in_toolkit;
 }
@@ -19,17 +16,18 @@ static bool uses(const Value *user, uint32_t v)
     return false;
 }
 
-// Code that the compiler moved has line 0, and a parameter's load has the kernel's: the first user stands in.
+// Code that the compiler moved has line 0, and a parameter's load has the line of the function's header. For those,
+// the line of the first user is shown.
 Location diagnose_location(const Ssa *ssa, uint32_t v)
 {
     const Value *first = ssa_value(ssa, v), *value = first;
     for (uint32_t user = v + 1; user < ssa->values.count; user++) {
-        bool loads_parameter =
-            value->instruction && strncmp(value->instruction->mnemonic, "ld.param", strlen("ld.param")) == 0;
-        if (has_users_line(value) && !loads_parameter) break;
+        bool loads_parameter = value->instruction && value->instruction->operation.op == OP_LOAD &&
+                               value->instruction->traits & TRAIT_PARAMETER;
+        if (has_line_in_user_code(value) && !loads_parameter) break;
         if (uses(ssa_value(ssa, user), v)) value = ssa_value(ssa, v = user);
     }
-    if (!has_users_line(value) && first->shown_at) value = first;
+    if (!has_line_in_user_code(value) && first->shown_at) value = first;
     if (!value->shown_at) return (Location){0};
     return (Location){value->shown_at->place, (first->instruction ? first : value)->instruction->ptx_line};
 }
@@ -163,7 +161,7 @@ static void find_culprit(Evidence *evidence)
     if (exact_cuts_short(site->operation) && !narrows(trial->ssa, ssa_value(trial->ssa, v)) &&
         ssa_value(trial->ssa, v)->bits > 16 && !steps_counter(trial->ssa, v))
         v = evidence->event.site;
-    // An input is out of range only as the site reads it.
+    // An input is the culprit only by how the site reads it, as when a negative argument is zero-extended.
     evidence->is_given = model_input_of(trial->model, ssa_value(trial->ssa, v)) != NO_INDEX &&
                          ssa_value(trial->ssa, v)->kind != VALUE_PURE;
     evidence->culprit = v;
@@ -186,16 +184,13 @@ Evidence diagnose_evidence(Arena *arena, Search *search, const Obligations *obli
     return evidence;
 }
 
-static const WitnessRule *rule_for(const Evidence *evidence)
-{
-    size_t i = 0;
-    while (i + 1 < COUNT_OF(WITNESS_RULES) && !WITNESS_RULES[i]->claims(evidence)) i++;
-    return WITNESS_RULES[i];
-}
-
+// Every witness is claimed: index-overflow and index-truncation share what the later rules leave.
 Rule diagnose_rule(const Evidence *evidence)
 {
-    return rule_for(evidence)->rule;
+    Rule claimed = RULE_INDEX_OVERFLOW;
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (rule_definition(rule)->claims && rule_definition(rule)->claims(evidence)) claimed = rule;
+    return claimed;
 }
 
 Location diagnose_place(const Evidence *evidence)
@@ -246,8 +241,8 @@ static const char *name_of(const Evidence *evidence, const Value *value)
     return arena_format(evidence->arena, "%s", model_input(model, number)->name);
 }
 
-// First the longest side of the launch, in bits, where a loaded value counts for more, and a negative one is never
-// ordinary. Among ordinary launches, the one with the smallest buffers is the first limit that the kernel hits.
+// Ranks a witness by its largest input, in bits: up to 24 count alike, a loaded one counts 4 more, and a negative one
+// at least 25. An ordinary workload comes before all of those. Ties go to the one with the smaller buffers.
 static uint32_t strangeness(const Evidence *evidence, const Launch *launch)
 {
     const Choice *choice = &evidence->search->choice;
@@ -267,8 +262,7 @@ void diagnose_finding(Evidence *evidence, Finding *finding)
 {
     const Ssa *ssa = evidence->search->model->ssa;
     const Value *site = ssa_value(ssa, evidence->event.site), *culprit = ssa_value(ssa, evidence->culprit);
-    const WitnessRule *rule = rule_for(evidence);
-    finding->rule = rule->rule;
+    finding->rule = diagnose_rule(evidence);
     finding->location = diagnose_place(evidence);
     if (finding->location.source.file)
         finding->location.source.file = arena_format(evidence->arena, "%s", finding->location.source.file);
@@ -281,6 +275,6 @@ void diagnose_finding(Evidence *evidence, Finding *finding)
         finding->operands[i] = name_of(evidence, ssa_argument(ssa, culprit, i));
     if (evidence->is_given) finding->operands[0] = name_of(evidence, culprit);
     finding->strangeness = strangeness(evidence, &finding->launch);
-    rule->describe(evidence, finding);
+    rule_definition(finding->rule)->describe(evidence, finding);
     level_finish(evidence, finding);
 }

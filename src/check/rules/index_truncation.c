@@ -17,4 +17,18 @@ static void describe(Evidence *evidence, Finding *finding)
     wrap_grade(evidence, finding);
 }
 
-const WitnessRule INDEX_TRUNCATION = {RULE_INDEX_TRUNCATION, claims, describe};
+const RuleDefinition INDEX_TRUNCATION = {
+    .name = "index-truncation",
+    .summary = "A 64-bit index or size is cut to 32 bits",
+    .cause = "A 64-bit size, stride or index passes through a narrower variable, parameter,\n"
+             "return type or cast. The interface accepts large values, and the kernel drops\n"
+             "their upper half without a word. A byte, a short, __umul24 and a float cut an\n"
+             "index sooner, and a signed low half spoils the upper half that it joins.\n",
+    .example = "    int from = index[i]; // index is const int64_t *\n"
+               "    dst[i] = src[from];\n",
+    .repair = "    int64_t from = index[i];\n"
+              "    dst[i] = src[from];\n",
+    .claims = claims,
+    .describe = describe,
+    .error_launch = ERROR_IN_ORDINARY_WORKLOAD,
+};

@@ -72,12 +72,21 @@ LayoutRowList layout_rows(Arena *arena, const SourceType *const types[SIDE_COUNT
     return rows;
 }
 
+static const char *number_kind(SourceKind kind)
+{
+    switch (kind) {
+    case SOURCE_BOOL: return "bool";
+    case SOURCE_SIGNED: return "signed";
+    case SOURCE_UNSIGNED: return "unsigned";
+    case SOURCE_FLOAT: return "float";
+    default: return NULL;
+    }
+}
+
 const char *layout_describe(Arena *arena, const SourceType *type)
 {
-    static const char *const KINDS[SOURCE_STRUCT + 1] = {
-        [SOURCE_BOOL] = "bool", [SOURCE_SIGNED] = "signed", [SOURCE_UNSIGNED] = "unsigned", [SOURCE_FLOAT] = "float"};
-    if (KINDS[type->kind])
-        return arena_format(arena, "%s (%" PRIu64 "-byte %s)", type->spelling, type->bytes, KINDS[type->kind]);
+    const char *kind = number_kind(type->kind);
+    if (kind) return arena_format(arena, "%s (%" PRIu64 "-byte %s)", type->spelling, type->bytes, kind);
     return arena_format(arena, "%s (%" PRIu64 " byte%s)", type->spelling, type->bytes, type->bytes == 1 ? "" : "s");
 }
 

@@ -1,4 +1,5 @@
 // Sets one struct's members on the host beside its members on the device.
+// layout-mismatch compares these rows, and prints them as a table.
 #ifndef CUWIDTH_CHECK_RULES_LAYOUT_H
 #define CUWIDTH_CHECK_RULES_LAYOUT_H
 

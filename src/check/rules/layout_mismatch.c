@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/strings.h"
 #include "check/rules/build_rules.h"
+#include "check/rules/definition.h"
 #include "check/rules/layout.h"
 
 // One type, as each side sees it.
@@ -33,6 +34,7 @@ static const char *pair_name(Arena *arena, const Pair *pair)
     return pair->is_pointed_to ? arena_format(arena, "*%s", pair->row.name) : pair->row.name;
 }
 
+// A bit field's type is spelled as "3 bits from bit 5".
 static bool is_bit_field(const SourceType *type)
 {
     return isdigit((unsigned char)*type->spelling);
@@ -98,7 +100,8 @@ static const char *compare(Walk *walk, Pair *pair)
     if (!host || !device) return host ? "exists only on the host" : "exists only on the device";
     if (pair->is_opened) return host->bytes == device->bytes ? NULL : describe_types(arena, pair);
     bool is_known = is_comparable(host) && is_comparable(device);
-    bool is_scalar = host->kind < SOURCE_POINTER && !host->member_count;
+    bool is_scalar = !host->member_count && host->kind != SOURCE_POINTER && host->kind != SOURCE_ARRAY &&
+                     host->kind != SOURCE_STRUCT;
     if (is_known &&
         ((host->kind && device->kind && host->kind != device->kind) || (is_scalar && host->bytes != device->bytes) ||
          (is_bit_field(host) && !string_equals(host->spelling, device->spelling))))
@@ -153,3 +156,19 @@ bool find_layout_mismatch(Arena *arena, Signature host, Signature device, Findin
     }
     return false;
 }
+
+const RuleDefinition LAYOUT_MISMATCH = {
+    .name = "layout-mismatch",
+    .summary = "A type is laid out differently on the host and the device",
+    .cause = "Host and device code are compiled apart, and only the device pass defines\n"
+             "__CUDA_ARCH__. A type that depends on it has two layouts, and the kernel reads\n"
+             "its members from other bytes than the host wrote them to.\n",
+    .example = "    #ifdef __CUDA_ARCH__\n"
+               "    typedef int Index;\n"
+               "    #else\n"
+               "    typedef long Index;\n"
+               "    #endif\n"
+               "    struct Job { Index count; float *data; };\n",
+    .repair = "    typedef int64_t Index;\n"
+              "    struct Job { Index count; float *data; };\n",
+};

@@ -6,11 +6,11 @@
 typedef struct {
     const Search *search;
     InputSet constant, stated;
-} Statement;
+} StatedInputs;
 
 static void note_equation(void *context, const Value *comparison, bool holds)
 {
-    Statement *known = context;
+    StatedInputs *known = context;
     const Model *model = known->search->model;
     const Influences *influences = known->search->influences;
     for (unsigned i = 0; comparison->operation.mode == (holds ? COMPARE_EQ : COMPARE_NE) && i < 2; i++) {
@@ -24,7 +24,7 @@ static void note_equation(void *context, const Value *comparison, bool holds)
 InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic)
 {
     const Model *model = search->model;
-    Statement known = {search, 0, 0};
+    StatedInputs known = {search, 0, 0};
     for (uint32_t i = 0; i < model->inputs.count; i++) {
         const Input *input = model_input(model, i);
         if (input->kind == SOURCE_POINTER || input->full_range.low == input->full_range.high)
@@ -46,8 +46,10 @@ bool level_is_stated(const Search *search, InputSet stated, uint32_t value)
     const InputSet *of_input = search->influences->of_input;
     // An index takes every value below its size.
     for (uint32_t axis = 0; axis < 3; axis++) {
-        if (stated & of_input[block_size_variable(axis)]) stated |= of_input[thread_index_variable(axis)];
-        if (stated & of_input[grid_size_variable(axis)]) stated |= of_input[block_index_variable(axis)];
+        if (stated & of_input[special_on_axis(FAMILY_BLOCK_SIZE, axis)])
+            stated |= of_input[special_on_axis(FAMILY_THREAD_INDEX, axis)];
+        if (stated & of_input[special_on_axis(FAMILY_GRID_SIZE, axis)])
+            stated |= of_input[special_on_axis(FAMILY_BLOCK_INDEX, axis)];
     }
     return stated && !(search->influences->of_value[value].steering & ~(stated | of_input[SPECIAL_LANEID]));
 }

@@ -50,4 +50,17 @@ static void describe(Evidence *evidence, Finding *finding)
         finding->oddity = "it takes a size or an offset that is not round";
 }
 
-const WitnessRule MISALIGNED_ACCESS = {RULE_MISALIGNED_ACCESS, claims, describe};
+const RuleDefinition MISALIGNED_ACCESS = {
+    .name = "misaligned-access",
+    .summary = "A wide access is not aligned to its size",
+    .cause = "A GPU loads and stores 2, 4, 8 or 16 bytes only at a multiple of that size.\n"
+             "Casting a pointer to a wider type promises such an address. Where an offset or\n"
+             "a row length breaks the promise, the launch dies with \"misaligned address\".\n",
+    .example = "    float4 v = reinterpret_cast<const float4 *>(x + row * cols)[i];\n",
+    .repair = "    const float *p = x + row * cols + 4 * i;\n"
+              "    float4 v = (uintptr_t)p % 16 == 0 ? *reinterpret_cast<const float4 *>(p)\n"
+              "                                      : make_float4(p[0], p[1], p[2], p[3]);\n",
+    .claims = claims,
+    .describe = describe,
+    .error_launch = ERROR_IN_ROUND_INPUTS,
+};

@@ -1,9 +1,10 @@
 // negative-offset: a small negative value is zero-extended or read as unsigned, and becomes a huge one.
 #include "check/rules/rule.h"
 
+// `address & -alignment` with a 32-bit alignment is a negative value too, but the lost pointer says more.
 static bool claims(const Evidence *evidence)
 {
-    return event_is_negative_offset(&evidence->event);
+    return event_is_negative_offset(&evidence->event) && !POINTER_TRUNCATION.claims(evidence);
 }
 
 // `(i - 1) % n` fails in any launch, but `j < length - k` only where the arguments are out of order.
@@ -39,4 +40,16 @@ static void describe(Evidence *evidence, Finding *finding)
     }
 }
 
-const WitnessRule NEGATIVE_OFFSET = {RULE_NEGATIVE_OFFSET, claims, describe};
+const RuleDefinition NEGATIVE_OFFSET = {
+    .name = "negative-offset",
+    .summary = "A negative offset is read as a huge positive one",
+    .cause = "An expression with one unsigned operand is unsigned, and threadIdx, blockIdx\n"
+             "and blockDim are unsigned. An offset of -1 then becomes 4294967295 when it is\n"
+             "added to a 64-bit pointer, and the access lands gigabytes away. A remainder or\n"
+             "a bound takes it for that number too, as in (i - 1) % n and j < length - k.\n",
+    .example = "    float left = tile[threadIdx.x - 1];\n",
+    .repair = "    float left = tile[(int)threadIdx.x - 1];\n",
+    .claims = claims,
+    .describe = describe,
+    .error_launch = ERROR_IN_ORDINARY_SIZES,
+};

@@ -16,4 +16,15 @@ static void describe(Evidence *evidence, Finding *finding)
                                                         : "a pointer is cut to 32 bits, and then stored";
 }
 
-const WitnessRule POINTER_TRUNCATION = {RULE_POINTER_TRUNCATION, claims, describe};
+const RuleDefinition POINTER_TRUNCATION = {
+    .name = "pointer-truncation",
+    .summary = "An address loses its upper half",
+    .cause = "Global addresses have 47 bits. One that is kept in a 32-bit integer, or masked\n"
+             "with a 32-bit constant, points somewhere else. ~15u is 0x00000000fffffff0 once\n"
+             "it is widened.\n",
+    .example = "    float4 *aligned = (float4 *)(((uintptr_t)p + 15) & ~15u);\n",
+    .repair = "    float4 *aligned = (float4 *)(((uintptr_t)p + 15) & ~(uintptr_t)15);\n",
+    .claims = claims,
+    .describe = describe,
+    .error_launch = ERROR_IN_ANY_LAUNCH,
+};

@@ -1,20 +1,20 @@
-// A rule turns a confirmed witness into a finding. The first rule that claims a witness names it, grades it and
-// words it. To write another, copy a rule's file, and add it to RULES and to the table in diagnose.c.
+// What a rule with a witness is given, and the helpers that such rules share. The search and replay have shown that
+// a value wraps or an access is misaligned; the rule that claims the witness names the fault and words it.
 #ifndef CUWIDTH_CHECK_RULES_RULE_H
 #define CUWIDTH_CHECK_RULES_RULE_H
 
-#include "check/result/result.h"
+#include "check/rules/definition.h"
 #include "check/search/workload.h"
 
-// What the search for a graver launch found.
+// What came of the search for a launch that makes the fault an error.
 typedef struct {
     const FailingWorkload *workload; // the smallest ordinary one that fails, or NULL
-    Obstacle obstacle;               // of a wrap without one
+    Obstacle obstacle;               // why a wrap has none
     bool has_small_size;             // a negative offset needs a size below the ordinary
 } Grade;
 
 // What is known about a witness.
-typedef struct {
+typedef struct Evidence {
     Arena *arena; // for the finding's text
     Search *search;
     Symbolic *symbolic;
@@ -28,30 +28,25 @@ typedef struct {
     Wide memory; // that an ordinary workload may take
 } Evidence;
 
-typedef struct {
-    Rule rule;
-    bool (*claims)(const Evidence *evidence);
-    // Sets the texts, and the oddity of what is no error. The finding has its launch, effect, culprit and width.
-    void (*describe)(Evidence *evidence, Finding *finding);
-} WitnessRule;
-
-extern const WitnessRule MISALIGNED_ACCESS, POINTER_TRUNCATION, NEGATIVE_OFFSET, INDEX_TRUNCATION, INDEX_OVERFLOW;
-
 // diagnose.c. The search's trial must hold the witness.
 Evidence diagnose_evidence(Arena *arena, Search *search, const Obligations *obligations, uint32_t site);
 Rule diagnose_rule(const Evidence *evidence);
+// The line to show for a value.
 Location diagnose_location(const Ssa *ssa, uint32_t value);
+// The line to show for a fault, which is its culprit's.
 Location diagnose_place(const Evidence *evidence);
+// Fills in a finding that has its launch and its effect.
 void diagnose_finding(Evidence *evidence, Finding *finding);
 
 // level.c
-// The inputs whose values the assumptions or the kernel fix, if any assumption does. Else none.
+// The inputs that assumptions such as `n == 1024` fix, with those that can have only one value. None if no assumption
+// fixes any.
 InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic);
-// Whether these fix all that the obligation depends on.
+// Whether these fix all that the value depends on, so that the user has stated the very launch that fails.
 bool level_is_stated(const Search *search, InputSet stated, uint32_t value);
 // Gives the finding its level, and says what the witness takes.
 void level_finish(const Evidence *evidence, Finding *finding);
-// What the two rules about indices share.
+// Sets the limit, the assumption and the oddity of a value that is too large for its type.
 void wrap_grade(Evidence *evidence, Finding *finding);
 // "widened", "compared" and so on.
 const char *wrap_consequence(const Evidence *evidence);

@@ -39,7 +39,7 @@ static const Choice *workload_of(const Evidence *evidence)
     return evidence->grade.workload ? &evidence->grade.workload->smallest : &evidence->search->choice;
 }
 
-// The sizes that are large, in an ordinary workload from the one that leads.
+// The sizes above 32 that bear on the fault. An ordinary workload's leading size comes first, however small.
 static uint32_t list_large_sizes(const Evidence *evidence, InputSet relevant, uint32_t *variables)
 {
     const Search *search = evidence->search;
@@ -52,7 +52,7 @@ static uint32_t list_large_sizes(const Evidence *evidence, InputSet relevant, ui
         bool is_chosen = !evidence->grade.workload;
         for (uint32_t i = 0; !is_chosen && i < evidence->grade.workload->sizes.count; i++)
             is_chosen = evidence->grade.workload->sizes.items[i].variable == variable;
-        bool is_relevant = variable_is_builtin(variable) ? variable_kind(variable) == VARIABLE_GRID_SIZE
+        bool is_relevant = variable_is_builtin(variable) ? special_family(variable) == FAMILY_GRID_SIZE
                                                          : (search->influences->of_input[input] & relevant) != 0;
         bool is_size = is_chosen || search->roles->of_input[input].role == INPUT_SIZE;
         if (!is_relevant || !is_size || !choice_is_free(choice, variable) ||
@@ -82,28 +82,39 @@ const char *summary_of_sizes(const Evidence *evidence)
     return strings_join(arena, sizes, ", ");
 }
 
-static bool is_relevant_field(const Search *search, InputSet relevant, const LaunchField *field)
+// Returns how many have a part in the fault.
+static uint32_t mark_relevant(const Search *search, InputSet relevant, LaunchField *fields, uint32_t count)
 {
-    return field->matters && field->kind != SOURCE_POINTER && search->influences->of_input[field->input] & relevant;
+    uint32_t marked = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        LaunchField *field = &fields[i];
+        field->matters =
+            field->matters && field->kind != SOURCE_POINTER && search->influences->of_input[field->input] & relevant;
+        marked += field->matters;
+    }
+    return marked;
+}
+
+static void mark_fillers(LaunchField *fields, uint32_t count, Wide largest)
+{
+    for (uint32_t i = 0; i < count; i++)
+        fields[i].is_filler =
+            fields[i].value >= 0 && fields[i].value <= largest && fields[i].step <= largest && !fields[i].late_from;
 }
 
 // Where many arguments have a part in the fault, those with a small value are only there to make a launch.
 void summary_mark_arguments(const Evidence *evidence, Launch *launch)
 {
     InputSet relevant = relevant_inputs(evidence);
-    Wide filler = evidence->grade.workload && evidence->grade.workload->is_witness ? ORDINARY_SIZE : 2;
-    uint32_t count = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t b = 0; b <= launch->buffer_count; b++) {
-            LaunchField *fields = b ? launch->buffers[b - 1].fields : launch->arguments;
-            for (uint32_t i = 0; i < (b ? launch->buffers[b - 1].field_count : launch->argument_count); i++) {
-                LaunchField *field = &fields[i];
-                field->matters = is_relevant_field(evidence->search, relevant, field);
-                if (!pass) count += field->matters;
-                // The compiler and the toolkit keep tables of their own.
-                bool is_internal = b && launch->buffers[b - 1].is_variable && *launch->buffers[b - 1].name == '_';
-                field->is_filler = (is_internal || count > FEW_ARGUMENTS) && field->value >= 0 &&
-                                   field->value <= filler && field->step <= filler && !field->late_from;
-            }
-        }
+    Wide largest = evidence->grade.workload && evidence->grade.workload->is_witness ? ORDINARY_SIZE : 2;
+    uint32_t count = mark_relevant(evidence->search, relevant, launch->arguments, launch->argument_count);
+    for (uint32_t b = 0; b < launch->buffer_count; b++)
+        count += mark_relevant(evidence->search, relevant, launch->buffers[b].fields, launch->buffers[b].field_count);
+    if (count > FEW_ARGUMENTS) mark_fillers(launch->arguments, launch->argument_count, largest);
+    for (uint32_t b = 0; b < launch->buffer_count; b++) {
+        const LaunchBuffer *buffer = &launch->buffers[b];
+        // The compiler and the toolkit keep tables of their own, such as `__cudart_i2opi_f`.
+        bool is_internal = buffer->is_variable && *buffer->name == '_';
+        if (is_internal || count > FEW_ARGUMENTS) mark_fillers(buffer->fields, buffer->field_count, largest);
+    }
 }

@@ -71,16 +71,16 @@ static void start_small(Search *search, const Attempt *attempt)
     start_arguments(search, attempt);
     // x comes last, so that y and z give way to it.
     for (uint32_t axis = 3; axis-- > 0;) {
-        choice_set(choice, block_size_variable(axis), small_block_size(search, strategy, axis));
-        choice_set(choice, block_index_variable(axis), random_or(search, strategy, 3, 1));
+        choice_set(choice, special_on_axis(FAMILY_BLOCK_SIZE, axis), small_block_size(search, strategy, axis));
+        choice_set(choice, special_on_axis(FAMILY_BLOCK_INDEX, axis), random_or(search, strategy, 3, 1));
         // The last block stays the last as the grid grows, so `gridDim.x - 1 - blockIdx.x` would stay 0.
         if (strategy->reverses_blocks && search->reversed_axes >> axis & 1) {
-            choice_set(choice, grid_size_variable(axis), 2);
+            choice_set(choice, special_on_axis(FAMILY_GRID_SIZE, axis), 2);
             choice_block_index(choice)[axis] = 0;
         }
     }
     for (uint32_t axis = 0; axis < 3; axis++)
-        choice_set(choice, thread_index_variable(axis),
+        choice_set(choice, special_on_axis(FAMILY_THREAD_INDEX, axis),
                    starting_thread(search, strategy->thread, choice_block_size(choice)[axis]));
 }
 
@@ -106,8 +106,7 @@ static void start_from_seed(Search *search, const Wide *seed)
     // Backwards, so that each size is set before its index, which would otherwise move it.
     for (uint32_t input = search->model->inputs.count; input-- > 0;) {
         if (seed[input] == RANGE_INFINITY || !input_is_integer(model_input(search->model, input))) continue;
-        uint32_t grid =
-            variable_kind(input) == VARIABLE_BLOCK_INDEX ? grid_size_variable(variable_axis(input)) : NO_INDEX;
+        uint32_t grid = special_family(input) == FAMILY_BLOCK_INDEX ? special_size_of(input) : NO_INDEX;
         if (grid != NO_INDEX && seed[grid] != RANGE_INFINITY)
             choice->values[input] = wide_min(seed[input], choice->values[grid] - 1);
         else
@@ -173,7 +172,7 @@ bool search_reach_plainly(Search *search, const Obligation *obligation)
 {
     start_attempt(search, obligation, PLAIN_ATTEMPT, false);
     // In any later block, the sizes would have to grow until it has work.
-    for (uint32_t axis = 0; axis < 3; axis++) choice_set(&search->choice, block_index_variable(axis), 0);
+    for (uint32_t axis = 0; axis < 3; axis++) choice_set(&search->choice, special_on_axis(FAMILY_BLOCK_INDEX, axis), 0);
     choose_targets(search, obligation, PLAIN_ATTEMPT);
     return steer_to_targets(search, NO_INDEX);
 }

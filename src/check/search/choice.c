@@ -84,20 +84,19 @@ static Wide block_threads(const Choice *choice)
 
 static void resize_block(Choice *choice, uint32_t axis, Wide size)
 {
-    Wide *values = choice->values;
-    values[block_size_variable(axis)] = nearest_allowed(choice, block_size_variable(axis), size);
+    choice_block_size(choice)[axis] = nearest_allowed(choice, special_on_axis(FAMILY_BLOCK_SIZE, axis), size);
     // If the block now has too many threads, halves the other two sides first, and this one last.
     for (uint32_t k = 1; k <= 3; k++) {
-        uint32_t side = block_size_variable((axis + k) % 3);
+        uint32_t side = special_on_axis(FAMILY_BLOCK_SIZE, (axis + k) % 3);
         while (block_threads(choice) > choice->model->max_block_threads) {
-            Wide smaller = nearest_allowed(choice, side, values[side] / 2);
-            if (smaller >= values[side]) break;
-            values[side] = smaller;
+            Wide smaller = nearest_allowed(choice, side, choice->values[side] / 2);
+            if (smaller >= choice->values[side]) break;
+            choice->values[side] = smaller;
         }
     }
     for (uint32_t k = 0; k < 3; k++)
-        values[thread_index_variable(k)] =
-            wide_max(wide_min(values[thread_index_variable(k)], values[block_size_variable(k)] - 1), 0);
+        choice_thread_index(choice)[k] =
+            wide_max(wide_min(choice_thread_index(choice)[k], choice_block_size(choice)[k] - 1), 0);
 }
 
 static void set_thread_index(Choice *choice, uint32_t axis, Wide index)
@@ -110,7 +109,7 @@ static void set_thread_index(Choice *choice, uint32_t axis, Wide index)
 // With clusters the grid is a multiple of their size, and any block of the last cluster counts.
 static bool is_last_block(const Choice *choice, uint32_t axis)
 {
-    Wide cluster = choice_input(choice, grid_size_variable(axis))->multiple_of;
+    Wide cluster = choice_input(choice, special_on_axis(FAMILY_GRID_SIZE, axis))->multiple_of;
     return choice_block_index(choice)[axis] + cluster >= choice_grid_size(choice)[axis];
 }
 
@@ -118,7 +117,7 @@ static void set_block_index(Choice *choice, uint32_t axis, Wide index)
 {
     Wide *size = &choice_grid_size(choice)[axis];
     if (is_last_block(choice, axis) || index >= *size)
-        *size = nearest_allowed(choice, grid_size_variable(axis), index + 1);
+        *size = nearest_allowed(choice, special_on_axis(FAMILY_GRID_SIZE, axis), index + 1);
     choice_block_index(choice)[axis] = wide_min(index, *size - 1);
 }
 
@@ -126,7 +125,7 @@ static void resize_grid(Choice *choice, uint32_t axis, Wide size)
 {
     Wide *index = &choice_block_index(choice)[axis];
     bool was_last = is_last_block(choice, axis);
-    size = choice_grid_size(choice)[axis] = nearest_allowed(choice, grid_size_variable(axis), size);
+    size = choice_grid_size(choice)[axis] = nearest_allowed(choice, special_on_axis(FAMILY_GRID_SIZE, axis), size);
     *index = was_last ? size - 1 : wide_min(*index, size - 1);
 }
 
@@ -134,13 +133,12 @@ bool choice_set(Choice *choice, uint32_t variable, Wide value)
 {
     Wide old = choice->values[variable];
     value = nearest_allowed(choice, variable, value);
-    switch (variable_kind(variable)) {
-    case VARIABLE_THREAD_INDEX: set_thread_index(choice, variable_axis(variable), value); break;
-    case VARIABLE_BLOCK_SIZE: resize_block(choice, variable_axis(variable), value); break;
-    case VARIABLE_BLOCK_INDEX: set_block_index(choice, variable_axis(variable), value); break;
-    case VARIABLE_GRID_SIZE: resize_grid(choice, variable_axis(variable), value); break;
-    case VARIABLE_LANE:
-    case VARIABLE_ARGUMENT: choice->values[variable] = value; break;
+    switch (special_family(variable)) {
+    case FAMILY_THREAD_INDEX: set_thread_index(choice, special_axis(variable), value); break;
+    case FAMILY_BLOCK_SIZE: resize_block(choice, special_axis(variable), value); break;
+    case FAMILY_BLOCK_INDEX: set_block_index(choice, special_axis(variable), value); break;
+    case FAMILY_GRID_SIZE: resize_grid(choice, special_axis(variable), value); break;
+    case FAMILY_NONE: choice->values[variable] = value; break;
     }
     return choice->values[variable] != old;
 }

@@ -1,9 +1,10 @@
 // A launch as the search holds it: a value for each variable, always within what the model and the hardware allow.
-// Each input has two variables: its value, and for a sorted table the step from each entry to the next.
+// Variable i is the model's input i, so CUDA's built-in variables come first, numbered as in ir/code/special.h. After
+// the last input, each has a second variable: for a sorted table, the step from each entry to the next.
 #ifndef CUWIDTH_CHECK_SEARCH_CHOICE_H
 #define CUWIDTH_CHECK_SEARCH_CHOICE_H
 
-#include "check/search/variables.h"
+#include "check/model/model.h"
 
 // A float's variable is an index into a short list of floats, of which the first so many lie between -1 and 2.
 enum { MODEST_FLOATS = 5 };
@@ -20,6 +21,17 @@ typedef struct {
     LateData late_data;
     const Range *limits; // by variable, or NULL; the model's range wins where the two do not overlap
 } Choice;
+
+static inline bool variable_is_builtin(uint32_t variable)
+{
+    return variable < SPECIAL_INPUTS;
+}
+
+// An index counts from 0 and a size from 1, so doubling index i makes it 2 * i + 1.
+static inline bool variable_is_index(uint32_t variable)
+{
+    return special_family(variable) == FAMILY_THREAD_INDEX || special_family(variable) == FAMILY_BLOCK_INDEX;
+}
 
 static inline uint32_t choice_variable_count(const Choice *choice)
 {

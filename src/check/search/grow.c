@@ -108,7 +108,7 @@ static uint32_t choose_growths(Search *search, const Strategy *strategy, Growth 
     uint32_t available = search_variables(search, search_moving_inputs(search), variables);
     for (uint32_t i = 0; i < available; i++) {
         if (strategy->is_random ? available > 2 && !search_random(search, 4)
-                                : variable_kind(variables[i]) == VARIABLE_BLOCK_SIZE)
+                                : special_family(variables[i]) == FAMILY_BLOCK_SIZE)
             continue;
         uint32_t place = strategy->is_random ? (uint32_t)search_random(search, count + 1) : count;
         growths[count++] = growths[place];
@@ -174,7 +174,7 @@ static uint32_t nudge_until_misaligned(Search *search, const Obligation *obligat
     uint32_t site = broken_site(search, obligation);
     for (uint32_t i = 0; site == NO_INDEX && i < count && i < MAX_NUDGES; i++) {
         uint32_t variable = variables[count > MAX_NUDGES ? search_random(search, count) : count - 1 - i];
-        if (variable_kind(variable) == VARIABLE_BLOCK_SIZE) continue;
+        if (special_family(variable) == FAMILY_BLOCK_SIZE) continue;
         choice_copy(&search->before_step, &search->choice);
         if (choice_set(&search->choice, variable, search->choice.values[variable] + 1) &&
             steer_to_targets(search, variable))

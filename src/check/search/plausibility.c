@@ -49,8 +49,8 @@ static BufferSet covered_buffers(const Search *search, const BlockAccesses *own,
     BufferSet covered = own->touched & last->touched;
     for (unsigned buffer = 0; buffer <= OTHER_BUFFER; buffer++)
         for (unsigned axis = 0; covered >> buffer & 1 && axis < 3; axis++)
-            if (search->influences->block_axes[buffer] >> axis & 1 &&
-                search->choice.values[grid_size_variable(axis)] > 1 && !(last->follows_block[axis] >> buffer & 1))
+            if (search->influences->block_axes[buffer] >> axis & 1 && choice_grid_size(&search->choice)[axis] > 1 &&
+                !(last->follows_block[axis] >> buffer & 1))
                 covered &= ~((BufferSet)1 << buffer);
     return covered;
 }
@@ -95,7 +95,7 @@ void fit_block_to_tiles(Search *search)
     while (last_thread_overruns(search)) {
         uint32_t longest = sides[1] > sides[0];
         if (sides[2] > sides[longest]) longest = 2;
-        if (!choice_set(choice, block_size_variable(longest), sides[longest] / 2)) {
+        if (!choice_set(choice, special_on_axis(FAMILY_BLOCK_SIZE, longest), sides[longest] / 2)) {
             choice_copy(choice, &search->before_step);
             return;
         }
@@ -106,7 +106,7 @@ void fit_block_to_tiles(Search *search)
 TouchedBytes *launch_extents(Search *search)
 {
     Trial *trial = &search->trial;
-    const Wide *values = search->choice.values;
+    const Choice *choice = &search->choice;
     TouchedBytes *sure = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
     TouchedBytes *sampled = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
     trial->extents = sure;
@@ -115,10 +115,10 @@ TouchedBytes *launch_extents(Search *search)
     for (int i = 0; i < SAMPLED_THREADS; i++) {
         Wide thread[3], block[3];
         for (uint32_t axis = 0; axis < 3; axis++) {
-            thread[axis] = i % 2 ? values[block_size_variable(axis)] - 1
-                                 : search_random(search, (uint64_t)values[block_size_variable(axis)]);
-            block[axis] = i < 2 ? wide_max(values[grid_size_variable(axis)] - 2, 0)
-                                : search_random(search, (uint64_t)values[grid_size_variable(axis)]);
+            thread[axis] = i % 2 ? choice_block_size(choice)[axis] - 1
+                                 : search_random(search, (uint64_t)choice_block_size(choice)[axis]);
+            block[axis] = i < 2 ? wide_max(choice_grid_size(choice)[axis] - 2, 0)
+                                : search_random(search, (uint64_t)choice_grid_size(choice)[axis]);
         }
         trial->extents = memcpy(sampled, sure, search->model->regions.count * sizeof *sure);
         trial_run(trial, &search->choice, thread, block);

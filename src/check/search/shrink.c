@@ -89,7 +89,7 @@ static int weight(const Shrinker *shrinker, uint32_t variable)
 // A side of the array whose index wraps: `blockIdx.x` or `cols` in `blockIdx.x * cols + i`, once it is longer than 1.
 static bool is_side(const Shrinker *shrinker, uint32_t variable)
 {
-    return (variable_kind(variable) == VARIABLE_BLOCK_INDEX || !variable_is_builtin(variable)) &&
+    return (special_family(variable) == FAMILY_BLOCK_INDEX || !variable_is_builtin(variable)) &&
            is_factor(shrinker, variable) && input_is_integer(input_of(shrinker, variable)) &&
            shrinker->search->choice.values[variable] >= 2 - variable_is_index(variable);
 }
@@ -217,7 +217,7 @@ static void shrink_sizes(Shrinker *shrinker)
     // x comes first and takes up the slack, which leaves y and z round.
     for (uint32_t i = 0; i < shrinker->count; i++)
         if (!is_size(shrinker, variables[i]) && input_is_integer(input_of(shrinker, variables[i])) &&
-            variable_kind(variables[i]) != VARIABLE_BLOCK_SIZE)
+            special_family(variables[i]) != FAMILY_BLOCK_SIZE)
             make_least(shrinker, variables[i], false);
     for (uint32_t i = shrinker->count; i-- > 0;)
         if (is_size(shrinker, variables[i])) make_least(shrinker, variables[i], is_factor(shrinker, variables[i]));

@@ -130,8 +130,7 @@ typedef struct {
 static bool tests_equality(const Repair *repair)
 {
     const Value *comparison = search_value(repair->search, repair->wanted.predicate);
-    return value_is(comparison, OP_COMPARE) &&
-           (comparison->operation.mode == COMPARE_EQ || comparison->operation.mode == COMPARE_NE);
+    return value_is(comparison, OP_COMPARE) && comparison_is_equality(comparison->operation.mode);
 }
 
 // Runs the thread, and says whether it now gets further or meets the condition.
@@ -257,14 +256,14 @@ static const struct Tactic {
 
 static bool is_of_grid(uint32_t variable)
 {
-    return variable_kind(variable) == VARIABLE_BLOCK_INDEX || variable_kind(variable) == VARIABLE_GRID_SIZE;
+    return special_family(variable) == FAMILY_BLOCK_INDEX || special_family(variable) == FAMILY_GRID_SIZE;
 }
 
 // Setting blockIdx.x moves gridDim.x and the reverse, so to freeze one is to freeze both.
 static bool is_frozen(uint32_t variable, uint32_t frozen)
 {
     return variable == frozen ||
-           (is_of_grid(variable) && is_of_grid(frozen) && variable_axis(variable) == variable_axis(frozen));
+           (is_of_grid(variable) && is_of_grid(frozen) && special_axis(variable) == special_axis(frozen));
 }
 
 static bool repair_guard(Search *search, Reach reach, uint32_t frozen)

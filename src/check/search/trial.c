@@ -107,19 +107,17 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
 static void set_inputs(Trial *trial, const Wide *thread, const Wide *block)
 {
     const Wide *size = choice_block_size(trial->choice);
+    Wide lane = (thread[0] + size[0] * (thread[1] + size[1] * thread[2])) & (WARP_THREADS - 1);
     for (uint32_t i = 0; i < trial->input_values.count; i++) {
         uint32_t v = trial->input_values.items[i], input = ssa_value(trial->ssa, v)->index;
         Dual *value = &trial->values[v];
-        switch (variable_kind(input)) {
-        case VARIABLE_THREAD_INDEX: *value = dual_number(thread[variable_axis(input)], 32); break;
-        case VARIABLE_BLOCK_INDEX:
-            *value = dual_number(block[variable_axis(input)], 32);
-            value->flags = flag_of_block_axis(variable_axis(input));
+        switch (special_family(input)) {
+        case FAMILY_THREAD_INDEX: *value = dual_number(thread[special_axis(input)], 32); break;
+        case FAMILY_BLOCK_INDEX:
+            *value = dual_number(block[special_axis(input)], 32);
+            value->flags = flag_of_block_axis(special_axis(input));
             break;
-        case VARIABLE_LANE:
-            *value = dual_number((thread[0] + size[0] * (thread[1] + size[1] * thread[2])) & (WARP_THREADS - 1), 32);
-            break;
-        default: *value = trial_input(trial, input, 0); break;
+        default: *value = input == SPECIAL_LANEID ? dual_number(lane, 32) : trial_input(trial, input, 0); break;
         }
     }
 }

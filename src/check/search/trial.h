@@ -120,10 +120,7 @@ static inline Wide compared_number(const Dual *operand, bool is_unsigned)
 // What holds between the sides of an integer comparison that has this result.
 static inline Comparison comparison_with_result(const Value *comparison, bool result)
 {
-    static const Comparison OPPOSITES[] = {
-        [COMPARE_EQ] = COMPARE_NE, [COMPARE_NE] = COMPARE_EQ, [COMPARE_LT] = COMPARE_GE,
-        [COMPARE_GE] = COMPARE_LT, [COMPARE_LE] = COMPARE_GT, [COMPARE_GT] = COMPARE_LE};
-    return result ? comparison->operation.mode : OPPOSITES[comparison->operation.mode];
+    return result ? comparison->operation.mode : comparison_opposite(comparison->operation.mode);
 }
 
 static inline uint32_t flag_of_block_axis(uint32_t axis)

@@ -27,7 +27,7 @@ static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
     InputSet candidates = index->block_axes ? 0 : index->steering;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (!(index->block_axes >> axis & 1)) continue;
-        if (all->free_axes >> axis & 1) return enlarge(all, grid_size_variable(axis), factor);
+        if (all->free_axes >> axis & 1) return enlarge(all, special_on_axis(FAMILY_GRID_SIZE, axis), factor);
         candidates |= all->grid_bounds[axis];
     }
     candidates &= bounding.bound == NO_INDEX ? ~search->influences->of_input[bounding.divisor]
@@ -160,8 +160,8 @@ static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide by
     InputSet grid_bounds = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (all->free_axes >> axis & 1)
-            blocks *= choice->values[grid_size_variable(axis)];
-        else if (choice->values[grid_size_variable(axis)] > ORDINARY_SIZE)
+            blocks *= choice_grid_size(choice)[axis];
+        else if (choice_grid_size(choice)[axis] > ORDINARY_SIZE)
             grid_bounds |= all->grid_bounds[axis];
     }
     for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)

@@ -3,9 +3,9 @@
 
 static void set_grid_side(Workloads *all, uint32_t axis, Wide blocks)
 {
-    Wide *values = all->search->choice.values;
-    choice_set(&all->search->choice, grid_size_variable(axis), blocks);
-    values[block_index_variable(axis)] = wide_max(values[grid_size_variable(axis)] - 1 - all->blocks_after[axis], 0);
+    Choice *choice = &all->search->choice;
+    choice_set(choice, special_on_axis(FAMILY_GRID_SIZE, axis), blocks);
+    choice_block_index(choice)[axis] = wide_max(choice_grid_size(choice)[axis] - 1 - all->blocks_after[axis], 0);
 }
 
 static bool last_block_has_work(Workloads *all, uint32_t axis, Wide blocks)
@@ -22,9 +22,9 @@ static bool last_block_has_work(Workloads *all, uint32_t axis, Wide blocks)
 bool workload_cover_with_grid(Workloads *all, uint32_t axis)
 {
     const Choice *choice = &all->search->choice;
-    if (all->free_axes >> axis & 1 || !choice_is_free(choice, grid_size_variable(axis))) return true;
-    Wide most = choice_range(choice, grid_size_variable(axis)).high;
-    Wide enough = choice->values[grid_size_variable(axis)], too_many = most + 1, guess = all->latest_grid[axis];
+    if (all->free_axes >> axis & 1 || !choice_is_free(choice, special_on_axis(FAMILY_GRID_SIZE, axis))) return true;
+    Wide most = choice_range(choice, special_on_axis(FAMILY_GRID_SIZE, axis)).high;
+    Wide enough = choice_grid_size(choice)[axis], too_many = most + 1, guess = all->latest_grid[axis];
     while (too_many - enough > 1) {
         if (search_is_exhausted(all->search)) return false;
         Wide blocks = enough < guess && guess < too_many ? guess
@@ -43,7 +43,7 @@ bool workload_cover_with_grid(Workloads *all, uint32_t axis)
 void workload_study_grid(Workloads *all)
 {
     Search *search = all->search;
-    const Wide *values = search->choice.values;
+    Choice *choice = &search->choice;
     BufferSet in_question = influences_buffers_in_question(search->influences, all->site);
     all->free_axes = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -51,18 +51,18 @@ void workload_study_grid(Workloads *all)
         all->covered[axis] = following & in_question ? following & in_question : following;
     }
     for (uint32_t axis = 0; axis < 3; axis++) {
-        Wide blocks = values[grid_size_variable(axis)], index = values[block_index_variable(axis)];
+        Wide blocks = choice_grid_size(choice)[axis], index = choice_block_index(choice)[axis];
         all->blocks_after[axis] = all->latest_grid[axis] = 0;
         all->grid_bounds[axis] = 0;
-        if (!choice_is_free(&search->choice, grid_size_variable(axis))) {
-            if (!last_block_has_work(all, axis, blocks)) search->choice.values[block_index_variable(axis)] = index;
+        if (!choice_is_free(choice, special_on_axis(FAMILY_GRID_SIZE, axis))) {
+            if (!last_block_has_work(all, axis, blocks)) choice_block_index(choice)[axis] = index;
             continue;
         }
         if (last_block_has_work(all, axis, index + 1))
             blocks = index + 1;
         else if (!last_block_has_work(all, axis, blocks))
             all->blocks_after[axis] = blocks - 1 - index;
-        if (last_block_has_work(all, axis, choice_range(&search->choice, grid_size_variable(axis)).high))
+        if (last_block_has_work(all, axis, choice_range(choice, special_on_axis(FAMILY_GRID_SIZE, axis)).high))
             all->free_axes |= (uint8_t)(1 << axis);
         // `blockIdx.y * stride` is 0 in block 0 whatever the stride, so a free side gets a second block.
         uint8_t axes = influence_of(all, search->trial.watched)->block_axes;

@@ -197,7 +197,7 @@ static void put_leading_size_first(Grower *grower)
     uint32_t leading = 0;
     Wide most = 0;
     for (uint32_t i = 0; i < grower->sizes.count; i++) {
-        bool is_grid = variable_kind(sizes[i].variable) == VARIABLE_GRID_SIZE;
+        bool is_grid = special_family(sizes[i].variable) == FAMILY_GRID_SIZE;
         Wide growth = sizes[i].value <= 2 * sizes[i].least ? 0 : sizes[i].value << (is_grid ? GRID_ALLOWANCE : 0);
         if (growth > most) leading = i, most = growth;
     }

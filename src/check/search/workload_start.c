@@ -117,7 +117,7 @@ static void list_free_sizes(Workloads *all, FreeSizes *sizes)
     bool has_stride = all->stride_count && is_among(all, all->strides[all->stride_count - 1], moving);
     sizes->count = 0;
     for (uint32_t axis = 0; axis < 3; axis++)
-        if (all->free_axes >> axis & 1) add_free_size(all, sizes, grid_size_variable(axis), 1);
+        if (all->free_axes >> axis & 1) add_free_size(all, sizes, special_on_axis(FAMILY_GRID_SIZE, axis), 1);
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++) {
         uint32_t variable = size_variable(&search->choice, i);
         if (!has_role(all, i, INPUT_SETTING) && !has_role(all, i, INPUT_STRIDE) &&
@@ -147,7 +147,7 @@ static bool start_from_witness(Workloads *all, const Choice *witness, Wide large
     if (choice->values[SPECIAL_NTID_X] * choice->values[SPECIAL_NTID_Y] < WARP_THREADS)
         choice_set(choice, SPECIAL_NTID_X, WARP_THREADS);
     for (uint32_t axis = 0; axis < 3; axis++)
-        choice_set(choice, grid_size_variable(axis), wide_min(choice->values[grid_size_variable(axis)], 2));
+        choice_set(choice, special_on_axis(FAMILY_GRID_SIZE, axis), wide_min(choice_grid_size(choice)[axis], 2));
     return steer_to_targets(all->search, NO_INDEX);
 }
 

@@ -1,9 +1,9 @@
 #include "check/witness/falsify.h"
 
-enum { MAX_FAILED_REPLAYS = 6, MAX_UNFINISHED_REPLAYS = 2, MAX_ALIKE = 3 };
+enum { MAX_FAILED_REPLAYS = 6, MAX_UNFINISHED_REPLAYS = 2, MAX_COPIES = 3, SEEDED_ATTEMPTS = 2 };
 
-// Returns whether it settled anything.
-static bool pursue(Falsifier *falsifier, Obligation *obligation, unsigned attempt, const Wide *seed)
+// Returns whether it found a witness that replay accepts, or one for a line that has its finding.
+static bool attempt_once(Falsifier *falsifier, Obligation *obligation, unsigned attempt, const Wide *seed)
 {
     Search *search = &falsifier->search;
     search->choice.multiple_of = 1;
@@ -23,7 +23,7 @@ static bool is_worth_trying(const Falsifier *falsifier, const Obligation *obliga
 }
 
 // Unrolling and inlining repeat an expression. A few of the copies, other ones at each attempt, stand for all.
-static bool stands_for_its_copies(const Falsifier *falsifier, uint32_t index, unsigned attempt)
+static bool is_sampled_copy(const Falsifier *falsifier, uint32_t index, unsigned attempt)
 {
     const Ssa *ssa = falsifier->search.model->ssa;
     const Obligation *all = falsifier->obligations->list.items;
@@ -40,32 +40,33 @@ static bool stands_for_its_copies(const Falsifier *falsifier, uint32_t index, un
         copies++;
         before += i < index;
     }
-    return copies <= MAX_ALIKE || (before + attempt) % (copies / MAX_ALIKE + 1) == 0;
+    return copies <= MAX_COPIES || (before + attempt) % (copies / MAX_COPIES + 1) == 0;
 }
 
 void falsify_obligations(Falsifier *falsifier, unsigned first_attempt, unsigned end_attempt, uint64_t work)
 {
-    uint64_t limit = falsifier->search.trial.work + work;
-    const Ssa *ssa = falsifier->search.model->ssa;
+    Search *search = &falsifier->search;
+    const Obligations *obligations = falsifier->obligations;
+    uint64_t limit = search->trial.work + work;
+    const Ssa *ssa = search->model->ssa;
     // A float that is too large goes wrong where it is converted, though its users have the obligations.
-    for (uint32_t v = 0; v < ssa->values.count; v++)
-        falsifier->search.is_wanted[v] = value_converts_float(ssa_value(ssa, v));
-    for (uint32_t i = 0; i < falsifier->obligations->list.count; i++)
-        falsifier->search.is_wanted[falsifier->obligations->list.items[i].value] |=
-            obligation_is_open(&falsifier->obligations->list.items[i]);
+    for (uint32_t v = 0; v < ssa->values.count; v++) search->is_wanted[v] = value_converts_float(ssa_value(ssa, v));
+    for (uint32_t i = 0; i < obligations->list.count; i++)
+        search->is_wanted[obligations->list.items[i].value] |= obligation_is_open(&obligations->list.items[i]);
     for (unsigned attempt = first_attempt; attempt < end_attempt; attempt++)
-        for (uint32_t i = 0; i < falsifier->obligations->list.count && falsifier->search.trial.work < limit; i++) {
-            Obligation *obligation = &falsifier->obligations->list.items[i];
+        for (uint32_t i = 0; i < obligations->list.count && search->trial.work < limit; i++) {
+            Obligation *obligation = &obligations->list.items[i];
             if (!is_worth_trying(falsifier, obligation)) continue;
-            uint64_t before = falsifier->search.trial.work;
-            falsifier->search.trial.work += falsifier->obligations->list.count / 4;
-            if (stands_for_its_copies(falsifier, i, attempt) && pursue(falsifier, obligation, attempt, NULL))
-                limit += falsifier->search.trial.work - before;
+            uint64_t before = search->trial.work;
+            // Looking for copies walks the list, which is work too.
+            search->trial.work += obligations->list.count / 4;
+            if (is_sampled_copy(falsifier, i, attempt) && attempt_once(falsifier, obligation, attempt, NULL))
+                limit += search->trial.work - before;
         }
 }
 
 void falsify_from_seed(Falsifier *falsifier, Obligation *obligation, const Wide *seed)
 {
-    for (unsigned attempt = 0; attempt < 2 && is_worth_trying(falsifier, obligation); attempt++)
-        pursue(falsifier, obligation, attempt, seed);
+    for (unsigned attempt = 0; attempt < SEEDED_ATTEMPTS && is_worth_trying(falsifier, obligation); attempt++)
+        attempt_once(falsifier, obligation, attempt, seed);
 }

@@ -1,4 +1,5 @@
-// Spends the search's budget on the obligations that are still open, and turns what replay confirms into findings.
+// Tries to falsify the obligations that the prover left open. falsify.c spends the search's budget on them, grade.c
+// looks for the gravest launch with each fault, and findings.c keeps those that replay confirms.
 #ifndef CUWIDTH_CHECK_WITNESS_FALSIFY_H
 #define CUWIDTH_CHECK_WITNESS_FALSIFY_H
 
@@ -16,7 +17,7 @@ typedef struct {
     Obligations *obligations;
     uint64_t memory; // that an ordinary workload may take
     LIST(Finding) findings;
-    LIST(FaultyLine) lines; // one for each
+    LIST(FaultyLine) lines; // one for each finding
     Roles roles;
     Workloads workloads;
     bool has_long_workloads; // replay ran out of steps on one
@@ -24,8 +25,9 @@ typedef struct {
 } Falsifier;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,
-// until `work` values have been computed in vain. What yields a finding is free, so that none hides another.
+// until trials have computed `work` values. An attempt that yields a finding costs nothing, so no fault hides another.
 void falsify_obligations(Falsifier *falsifier, unsigned first_attempt, unsigned end_attempt, uint64_t work);
+// Starts from Z3's model: a value for each input, or RANGE_INFINITY for none.
 void falsify_from_seed(Falsifier *falsifier, Obligation *obligation, const Wide *seed);
 
 // grade.c. Takes the search's witness for a site, and returns false if replay accepts none.
@@ -37,12 +39,11 @@ Evidence findings_evidence(Falsifier *falsifier, uint32_t site);
 bool findings_may_gain(const Falsifier *falsifier, const Evidence *evidence);
 // Settles the site's own obligation, and those on its line or fed by its culprit that the same launch breaks.
 void findings_settle(Falsifier *falsifier, const Evidence *evidence);
-// Replays the search's launch, and keeps its finding. At the smallest launch a last small addition may be what crosses
-// the line, so the overshooting one names the culprit. It stands in, too, where the other is too small to show in
-// memory.
+// Replays the search's launch, and keeps its finding. At the smallest launch `row * cols + i` may wrap only in the sum,
+// so a launch that overshoots names the culprit. That one is also the witness if replay sees no effect in the smaller.
 bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshooting, Grade grade);
 bool findings_report_counter(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade grade);
-// On a line that has an error, takes out the negative offsets that are none.
+// On a line that has an error, takes out the negative offsets that are only warnings or notes.
 void findings_drop_side_issues(Falsifier *falsifier);
 
 #endif

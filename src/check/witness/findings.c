@@ -10,6 +10,11 @@ static bool same_line(Location a, Location b)
     return a.source.line ? a.source.line == b.source.line && a.source.file == b.source.file : a.ptx_line == b.ptx_line;
 }
 
+static bool is_about_index(Rule rule)
+{
+    return rule == RULE_INDEX_OVERFLOW || rule == RULE_INDEX_TRUNCATION;
+}
+
 static uint32_t finding_for(const Falsifier *falsifier, const Evidence *evidence)
 {
     Location place = diagnose_place(evidence);
@@ -17,7 +22,7 @@ static uint32_t finding_for(const Falsifier *falsifier, const Evidence *evidence
     for (uint32_t i = 0; i < falsifier->findings.count; i++) {
         // A later operation that wraps with the same line's narrowed value is the same fault.
         Rule known = falsifier->findings.items[i].rule;
-        bool is_alike = known == rule || (known <= RULE_INDEX_TRUNCATION && rule <= RULE_INDEX_TRUNCATION);
+        bool is_alike = known == rule || (is_about_index(known) && is_about_index(rule));
         if (is_alike && same_line(falsifier->lines.items[i].location, place)) return i;
     }
     return NO_INDEX;
@@ -40,7 +45,7 @@ static bool is_broken(const Trial *trial, const Obligation *obligation)
            (operand->cause || !range_contains(obligation->allowed, range_of_constant(operand->exact)));
 }
 
-// A value that multiplies the site's further has a lower limit of its own, which deserves a finding.
+// `row * cols * 4` wraps at a smaller launch than `row * cols` does, and so deserves a finding of its own.
 static bool may_break_sooner(const Evidence *evidence, const Obligation *other)
 {
     if (!evidence->obligation || other->demand != NOT_TOO_LARGE) return false;
@@ -86,7 +91,7 @@ Evidence findings_evidence(Falsifier *falsifier, uint32_t site)
     return evidence;
 }
 
-static bool confirm(Falsifier *falsifier, uint32_t site, Finding *finding)
+static bool replay_confirms(Falsifier *falsifier, uint32_t site, Finding *finding)
 {
     return witness_confirm(falsifier->arena, &falsifier->search, site, &finding->launch, &finding->effect);
 }
@@ -120,10 +125,10 @@ bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshoo
     if (!trial_event(&search->trial, site)) overshooting = &smallest;
     choice_copy(&search->choice, &smallest);
     unsigned unfinished = search->unfinished_replays;
-    if (!confirm(falsifier, site, &finding)) {
+    if (!replay_confirms(falsifier, site, &finding)) {
         if (search->unfinished_replays > unfinished) return false;
         choice_copy(&search->choice, overshooting);
-        if (!confirm(falsifier, site, &finding)) return false;
+        if (!replay_confirms(falsifier, site, &finding)) return false;
     }
     Choice shown = search_copy_choice(search);
     search_take_choice(search, overshooting);
@@ -140,7 +145,7 @@ bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshoo
 bool findings_report_counter(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade grade)
 {
     Finding finding = {0};
-    if (site == NO_INDEX || !confirm(falsifier, site, &finding)) return false;
+    if (site == NO_INDEX || !replay_confirms(falsifier, site, &finding)) return false;
     Evidence evidence = findings_evidence(falsifier, site);
     evidence.obligation = obligation;
     evidence.culprit = obligation->value;

@@ -48,18 +48,20 @@ static WorkloadResult report_workload(Falsifier *falsifier, Obligation *obligati
 static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade *grade)
 {
     Search *search = &falsifier->search;
-    Bookmark odd = bookmark(search);
+    Bookmark witness = bookmark(search);
     FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
     *workload = (FailingWorkload){.smallest = search_copy_choice(search), .overshooting = search_copy_choice(search)};
     WorkloadResult result = WORKLOAD_NONE;
-    for (int start = 0; start < 2 && result == WORKLOAD_NONE && !workload->has_grown; start++) {
-        if (workload_find_failing(&falsifier->workloads, obligation, site, start ? &odd.choice : NULL, workload)) {
+    // From the plainest launch, and then from the witness, which may have a flag that leads to the site.
+    const Choice *starts[] = {NULL, &witness.choice};
+    for (size_t i = 0; i < COUNT_OF(starts) && result == WORKLOAD_NONE && !workload->has_grown; i++) {
+        if (workload_find_failing(&falsifier->workloads, obligation, site, starts[i], workload)) {
             workload->is_witness = true;
             result = report_workload(falsifier, obligation, workload);
         }
         if (result == WORKLOAD_REPORTED) return true;
         grade->obstacle = obstacle_to_report(grade->obstacle, falsifier->workloads.obstacle);
-        go_back(search, &odd);
+        go_back(search, &witness);
     }
     workload->is_witness = false;
     if (result == WORKLOAD_TOO_LONG) grade->workload = workload;
@@ -75,6 +77,13 @@ static bool find_again(Search *search, const Obligation *obligation, uint32_t si
         if (search_attempt(search, obligation, attempt, NULL) == site) return true;
     go_back(search, witness);
     return false;
+}
+
+static void find_with_round_inputs(Search *search, const Obligation *obligation, uint32_t site)
+{
+    Bookmark witness = bookmark(search);
+    search->choice.multiple_of = ROUND_INPUT;
+    find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
 }
 
 static bool find_with_ordinary_sizes(Search *search, const Obligation *obligation, uint32_t site)
@@ -96,7 +105,7 @@ static bool find_with_ordinary_sizes(Search *search, const Obligation *obligatio
     return find_again(search, obligation, site, &witness, SEARCH_ATTEMPTS);
 }
 
-// The one that a witness for a site breaks, which need not be the one that was aimed at.
+// The obligation that an event breaks, which need not be the one that was targeted.
 static Obligation *obligation_of(const Falsifier *falsifier, const Event *event, Obligation *targeted)
 {
     for (uint32_t i = 0; i < falsifier->obligations->list.count; i++) {
@@ -114,19 +123,16 @@ static bool report_gravest(Falsifier *falsifier, Obligation *targeted, const Evi
     uint32_t site = first->event.site;
     Obligation *obligation = obligation_of(falsifier, &first->event, targeted);
     Grade grade = {0};
-    Rule rule = diagnose_rule(first);
+    // An edge is a note in any case, and a launch that the assumptions state is an error.
     bool is_graded =
         search->choice.with_edges || level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
-    if (is_graded || rule == RULE_POINTER_TRUNCATION) {
-        // Any witness will do.
-    } else if (rule == RULE_MISALIGNED_ACCESS) {
-        Bookmark witness = bookmark(search);
-        search->choice.multiple_of = ROUND_INPUT;
-        find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
-    } else if (rule == RULE_NEGATIVE_OFFSET) {
-        grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site);
-    } else if (report_ordinary(falsifier, obligation, site, &grade)) {
-        return true;
+    switch (is_graded ? ERROR_IN_ANY_LAUNCH : rule_definition(diagnose_rule(first))->error_launch) {
+    case ERROR_IN_ORDINARY_WORKLOAD:
+        if (report_ordinary(falsifier, obligation, site, &grade)) return true;
+        break;
+    case ERROR_IN_ORDINARY_SIZES: grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site); break;
+    case ERROR_IN_ROUND_INPUTS: find_with_round_inputs(search, obligation, site); break;
+    case ERROR_IN_ANY_LAUNCH: break;
     }
     Choice overshooting = search_copy_choice(search);
     shrink_witness(search, site);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "check/model/plausible.h"
 #include "check/replay/long_loops.h"
@@ -21,17 +20,12 @@ typedef struct {
     bool fills_data;
 } Writer;
 
-static const char *copy_text(Arena *arena, const char *text)
-{
-    return arena_text(arena, text, strlen(text));
-}
-
 static LaunchField field_of(const Writer *writer, uint32_t number)
 {
     const Input *input = model_input(writer->model, number);
     const Choice *choice = &writer->search->choice;
     bool has_buffer = input->kind == SOURCE_POINTER && input->pointee != NO_INDEX && choice->values[number];
-    LaunchField field = {.name = copy_text(writer->arena, input->name),
+    LaunchField field = {.name = arena_format(writer->arena, "%s", input->name),
                          .offset = input->offset,
                          .bytes = input->bytes,
                          .kind = input->kind == SOURCE_BOOL ? SOURCE_UNSIGNED : input->kind,
@@ -67,7 +61,7 @@ static const char *name_at(const Writer *writer, const Region *region, uint64_t 
         return arena_format(writer->arena, "%s%s", region->name, scalar->path);
     *scalar = (SourceScalar){0};
     return region->variable->is_array ? arena_format(writer->arena, "%s+%llu", region->name, (unsigned long long)offset)
-                                      : copy_text(writer->arena, region->name);
+                                      : arena_format(writer->arena, "%s", region->name);
 }
 
 // Of two arrays that may hold an element, the one that starts later does.
@@ -155,7 +149,7 @@ static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, TouchedByt
     Fields fields = {0};
     add_fields(writer, region, &fields);
     Wide before = wide_ceiling_divide(-extent.low, POINTER_ALIGNMENT) * POINTER_ALIGNMENT;
-    LaunchBuffer buffer = {.name = copy_text(writer->arena, region->name),
+    LaunchBuffer buffer = {.name = arena_format(writer->arena, "%s", region->name),
                            .address = (uint64_t)writer->search->trial.region_starts[r],
                            .bytes = region->variable && region->variable->bytes ? region->variable->bytes
                                                                                 : (uint64_t)(before + extent.high),
@@ -172,14 +166,14 @@ static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, TouchedByt
 static Launch describe_launch(const Writer *writer)
 {
     const Model *model = writer->model;
-    const Wide *values = writer->search->choice.values;
+    const Choice *choice = &writer->search->choice;
     const TouchedBytes *extents = launch_extents(writer->search);
     Launch launch = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {
-        launch.thread_index[axis] = (uint32_t)values[thread_index_variable(axis)];
-        launch.block[axis] = (uint32_t)values[block_size_variable(axis)];
-        launch.block_index[axis] = (uint32_t)values[block_index_variable(axis)];
-        launch.grid[axis] = (uint32_t)values[grid_size_variable(axis)];
+        launch.thread_index[axis] = (uint32_t)choice_thread_index(choice)[axis];
+        launch.block[axis] = (uint32_t)choice_block_size(choice)[axis];
+        launch.block_index[axis] = (uint32_t)choice_block_index(choice)[axis];
+        launch.grid[axis] = (uint32_t)choice_grid_size(choice)[axis];
     }
     for (uint32_t r = 0; r < model->regions.count; r++) {
         const Region *region = &model->regions.items[r];
@@ -244,7 +238,7 @@ static void find_long_loops(Arena *arena, const Search *search, Launch *launch)
     launch->long_loop_count = loops.count;
 }
 
-// The machine may differ first in a buffer that the grid overshoots, which is no plausible launch's fault.
+// The runs may differ first in a buffer whose end the grid goes past. No host launches so, and that is no fault.
 static bool effect_is_covered(const Writer *writer, const Effect *effect, BufferSet covered)
 {
     const Influences *influences = writer->search->influences;
@@ -285,7 +279,7 @@ bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch
     request_long_loops(ssa->scratch, &request);
     bool is_confirmed = replay(ssa->scratch, &request, effect) && effect_is_covered(&writer, effect, covered);
     if (is_confirmed && effect->access.source.file)
-        effect->access.source.file = copy_text(arena, effect->access.source.file);
+        effect->access.source.file = arena_format(arena, "%s", effect->access.source.file);
     arena_release(ssa->scratch);
     return is_confirmed;
 }

@@ -1,4 +1,5 @@
-// Writes the search's choice out as a launch that is complete in itself, and has replay confirm it.
+// Writes the search's choice out as a Launch, with every argument and buffer, and has replay confirm it.
+// All that replay learns from the analysis passes through here, in the launch and the ReplayRequest.
 #ifndef CUWIDTH_CHECK_WITNESS_WITNESS_H
 #define CUWIDTH_CHECK_WITNESS_WITNESS_H
 
