@@ -72,7 +72,7 @@ static _Noreturn void exit_with_help(Arena *arena, const Subcommand *command, Op
     exit(STATUS_CLEAN);
 }
 
-static _Noreturn void exit_with_complaint(const Subcommand *command, const char *option, bool lacks_value)
+static _Noreturn void exit_with_usage_error(const Subcommand *command, const char *option, bool lacks_value)
 {
     int status = complain(lacks_value ? "%s needs a value; see `cuwidth %s --help`"
                                       : "unknown option %s; see `cuwidth %s --help`",
@@ -107,7 +107,7 @@ CommandLine command_parse(Arena *arena, const Subcommand *command, int argc, cha
         else if (code == OPERAND_CODE)
             LIST_PUSH(arena, line.operands, optarg);
         else
-            exit_with_complaint(command, argv[at], code == ':');
+            exit_with_usage_error(command, argv[at], code == ':');
     }
     for (int i = optind; i < argc; i++) LIST_PUSH(arena, line.passed_on, argv[i]);
     return line;
@@ -122,4 +122,18 @@ bool command_apply(const CommandLine *line, void *settings, Error *error)
                              error->message);
     }
     return true;
+}
+
+const char *option_read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
+{
+    char *end;
+    unsigned long long value = strtoull(text, &end, 10);
+    *number = (uint32_t)value;
+    return isdigit((unsigned char)*text) && value >= least && value <= most ? end : NULL;
+}
+
+bool option_set_number(const char *text, uint32_t least, uint32_t most, uint32_t *number, Error *error)
+{
+    const char *end = option_read_number(text, least, most, number);
+    return (end && !*end) || error_set(error, "expected a number from %u to %u", least, most);
 }

@@ -83,6 +83,11 @@ OptionList command_options(Arena *arena, const Subcommand *command);
 // Returns NULL if the command has no option of that name.
 const Option *command_option(const Subcommand *command, const char *name);
 
+// Reads a decimal number in a range. Returns what follows it, or NULL.
+const char *option_read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number);
+// For a value that must be such a number and no more.
+bool option_set_number(const char *text, uint32_t least, uint32_t most, uint32_t *number, Error *error);
+
 // Prints to standard error, and returns the exit status for trouble.
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Whether the stream is a terminal that takes escape sequences.

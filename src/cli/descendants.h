@@ -1,4 +1,5 @@
 // The processes that this one started, and those that they started, such as the compilers that nvcc runs.
+// They are found through /proc, so that an interrupted run can end them all.
 #ifndef CUWIDTH_CLI_DESCENDANTS_H
 #define CUWIDTH_CLI_DESCENDANTS_H
 

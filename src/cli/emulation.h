@@ -1,4 +1,5 @@
 // The options that `run` and `compare` share.
+// They choose the emulated GPU, and limit how long a run may take.
 #ifndef CUWIDTH_CLI_EMULATION_H
 #define CUWIDTH_CLI_EMULATION_H
 

@@ -2,7 +2,6 @@
 // build but a bad option on the command line.
 #include "cli/nvcc.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -59,11 +58,7 @@ static bool set_verbose(void *context, const char *value, Error *error)
 
 static bool set_timeout(void *context, const char *value, Error *error)
 {
-    char *rest;
-    unsigned long seconds = strtoul(value, &rest, 10);
-    ((NvccSettings *)context)->tuner.seconds = (uint32_t)seconds;
-    return (isdigit((unsigned char)*value) && !*rest && seconds >= 1 && seconds <= MOST_SECONDS) ||
-           error_set(error, "expected a number from 1 to %d", MOST_SECONDS);
+    return option_set_number(value, 1, MOST_SECONDS, &((NvccSettings *)context)->tuner.seconds, error);
 }
 
 #define AS_FOR_CHECK(function, name)                                                                                   \

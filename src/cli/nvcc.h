@@ -1,4 +1,5 @@
 // The way into `cuwidth nvcc` that nvcc itself takes, when it runs this program as one of its steps.
+// main() must test for this before it reads a command, since the arguments are then the step's.
 #ifndef CUWIDTH_CLI_NVCC_H
 #define CUWIDTH_CLI_NVCC_H
 

@@ -1,4 +1,5 @@
 // A progress bar on standard error, for a terminal. It shows only once a run has taken a moment.
+// It is redrawn in place, at most ten times a second.
 #ifndef CUWIDTH_CLI_PROGRESS_H
 #define CUWIDTH_CLI_PROGRESS_H
 

@@ -1,7 +1,4 @@
 // cuwidth run: a program, or one kernel, on the emulator.
-#include <ctype.h>
-#include <stdlib.h>
-
 #include "cli/emulation.h"
 #include "cli/scratch.h"
 #include "front/toolkit/flags.h"
@@ -18,25 +15,10 @@ typedef struct {
     bool has_shape;
 } RunSettings;
 
-// Returns what follows the number, or NULL.
-static const char *read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
-{
-    char *end;
-    unsigned long long value = strtoull(text, &end, 10);
-    *number = (uint32_t)value;
-    return isdigit((unsigned char)*text) && value >= least && value <= most ? end : NULL;
-}
-
-static bool set_number(const char *text, uint32_t least, uint32_t most, uint32_t *number, Error *error)
-{
-    const char *end = read_number(text, least, most, number);
-    return (end && !*end) || error_set(error, "expected a number from %u to %u", least, most);
-}
-
 static bool set_triple(RunSettings *settings, const char *text, uint32_t triple[3], Error *error)
 {
     settings->has_shape = true;
-    for (int i = 0; i < 3 && (text = read_number(text, 1, UINT32_MAX, &triple[i])); i++) {
+    for (int i = 0; i < 3 && (text = option_read_number(text, 1, UINT32_MAX, &triple[i])); i++) {
         if (!*text) return true;
         if (*text++ != ',') break;
     }
@@ -59,12 +41,12 @@ static bool set_check(void *context, const char *value, Error *error)
 
 static bool set_error_status(void *context, const char *value, Error *error)
 {
-    return set_number(value, 1, UINT8_MAX, &((RunSettings *)context)->error_status, error);
+    return option_set_number(value, 1, UINT8_MAX, &((RunSettings *)context)->error_status, error);
 }
 
 static bool set_workers(void *context, const char *value, Error *error)
 {
-    return set_number(value, 1, MOST_WORKERS, &((RunSettings *)context)->single.workers, error);
+    return option_set_number(value, 1, MOST_WORKERS, &((RunSettings *)context)->single.workers, error);
 }
 
 static bool set_kernel(void *context, const char *value, Error *error)
@@ -87,7 +69,7 @@ static bool set_shared(void *context, const char *value, Error *error)
 {
     RunSettings *settings = context;
     uint32_t bytes;
-    settings->has_shape = set_number(value, 0, INT32_MAX, &bytes, error);
+    settings->has_shape = option_set_number(value, 0, INT32_MAX, &bytes, error);
     settings->single.dynamic_shared_bytes = bytes;
     return settings->has_shape;
 }
@@ -100,7 +82,7 @@ static bool set_witness(void *context, const char *value, Error *error)
 
 static bool set_finding(void *context, const char *value, Error *error)
 {
-    return set_number(value, 1, INT32_MAX, &((RunSettings *)context)->single.finding, error);
+    return option_set_number(value, 1, INT32_MAX, &((RunSettings *)context)->single.finding, error);
 }
 
 static bool set_whole_grid(void *context, const char *value, Error *error)

@@ -1,4 +1,5 @@
 // Keeps a run's temporary files in one folder. If the run is interrupted, that is removed, and its children are ended.
+// The folder becomes $TMPDIR, so it takes in the compilers' files too.
 #ifndef CUWIDTH_CLI_SCRATCH_H
 #define CUWIDTH_CLI_SCRATCH_H
 

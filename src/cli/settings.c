@@ -74,15 +74,6 @@ static int choose(const Settings *settings, const char *value, const char *const
     return -1;
 }
 
-// Reads a number from 1 to `most`, and returns what follows it, or NULL.
-static const char *read_count(const char *text, uint32_t most, uint32_t *count)
-{
-    char *rest;
-    unsigned long number = strtoul(text, &rest, 10);
-    *count = (uint32_t)number;
-    return isdigit((unsigned char)*text) && number >= 1 && number <= most ? rest : NULL;
-}
-
 static const char *origin_of(const Settings *settings, const char *option, const char *value)
 {
     return arena_format(settings->arena, "--%s '%s'", option, value);
@@ -153,8 +144,7 @@ static bool set_torch(void *context, const char *value, Error *error)
 static bool set_jobs(void *context, const char *value, Error *error)
 {
     Settings *settings = context;
-    const char *rest = read_count(value, MOST_JOBS, &settings->schedule.jobs);
-    return (rest && !*rest) || error_set(error, "expected a number from 1 to %d", MOST_JOBS);
+    return option_set_number(value, 1, MOST_JOBS, &settings->schedule.jobs, error);
 }
 
 static bool add_exclusion(void *context, const char *value, Error *error)
@@ -170,8 +160,8 @@ static bool set_shard(void *context, const char *value, Error *error)
     Settings *settings = context;
     CheckOptions *options = &settings->options;
     uint32_t number;
-    const char *rest = read_count(value, MOST_SHARDS, &number);
-    rest = rest && *rest == '/' ? read_count(rest + 1, MOST_SHARDS, &options->shard_count) : NULL;
+    const char *rest = option_read_number(value, 1, MOST_SHARDS, &number);
+    rest = rest && *rest == '/' ? option_read_number(rest + 1, 1, MOST_SHARDS, &options->shard_count) : NULL;
     options->shard = number - 1;
     return (rest && !*rest && number <= options->shard_count) || error_set(error, "expected I/N, with I from 1 to N");
 }
@@ -200,8 +190,7 @@ static bool set_confirm(void *context, const char *value, Error *error)
 static bool set_confirm_timeout(void *context, const char *value, Error *error)
 {
     Settings *settings = context;
-    const char *rest = read_count(value, MOST_CONFIRM_SECONDS, &settings->confirm_seconds);
-    return (rest && !*rest) || error_set(error, "expected a number from 1 to %d", MOST_CONFIRM_SECONDS);
+    return option_set_number(value, 1, MOST_CONFIRM_SECONDS, &settings->confirm_seconds, error);
 }
 
 static bool set_repair(Settings *settings, RepairMode repair, Error *error)
@@ -293,7 +282,9 @@ static bool set_format(void *context, const char *value, Error *error)
 static bool set_colour(void *context, const char *value, Error *error)
 {
     Settings *settings = context;
-    int choice = choose(settings, value, (const char *const[]){"auto", "always", "never", NULL}, error);
+    static const char *const NAMES[] = {
+        [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never", NULL};
+    int choice = choose(settings, value, NAMES, error);
     settings->colour = (Colour)choice;
     return choice >= 0;
 }

@@ -1,4 +1,5 @@
 // The options of `check` and `merge`, and what they set.
+// Other commands share some of them, by starting their own settings with a Settings.
 #ifndef CUWIDTH_CLI_SETTINGS_H
 #define CUWIDTH_CLI_SETTINGS_H
 

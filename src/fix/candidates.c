@@ -77,7 +77,7 @@ static Candidate *add_candidate(Candidates *candidates, const Symptom *symptom, 
     Fault fault = {symptom->statement, symptom->cause, .is_sweeping = is_sweeping};
     candidate->is_dropped =
         !change_fault(candidates, candidate, fault) && !(symptom->finding && set_thorough(candidates, candidate, true));
-    // The mere lack of a proof is worth one small edit.
+    // A kernel that is merely undecided gets one small edit, and never the thorough one.
     candidate->is_final = candidate->fault.is_thorough || !symptom->finding;
     LIST_PUSH(candidates->arena, candidates->all, candidate);
     return candidate;
@@ -110,8 +110,8 @@ Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Out
     return candidates;
 }
 
-// What may tie a candidate to some harm, from the closest tie to the loosest.
-typedef enum { TIE_STATEMENT, TIE_FUNCTION, TIE_KERNEL, TIE_UNIT, TIE_COUNT } Tie;
+// What a candidate's edits may have in common with a regression, which makes the candidate a suspect.
+typedef enum { LINK_STATEMENT, LINK_FUNCTION, LINK_KERNEL, LINK_UNIT } Link;
 
 static bool overlaps_any(ExtentList extents, Extent extent)
 {
@@ -127,29 +127,31 @@ bool candidate_is_for(const Candidate *candidate, const char *kernel)
     return false;
 }
 
-static bool is_tied(const Judge *judge, const Candidate *candidate, const Symptom *harm, Tie tie)
+static bool is_linked(const Judge *judge, const Candidate *candidate, const Symptom *regression, Link link)
 {
-    if (tie == TIE_STATEMENT) return overlaps_any(candidate->alone.statements, harm->statement);
-    if (tie == TIE_FUNCTION) return overlaps_any(candidate->alone.functions, harm->statement);
-    if (tie == TIE_KERNEL) return candidate_is_for(candidate, harm->kernel);
-    IndexList files = judge->candidates->project->files_of_unit[harm->unit];
+    if (link == LINK_STATEMENT) return overlaps_any(candidate->alone.statements, regression->statement);
+    if (link == LINK_FUNCTION) return overlaps_any(candidate->alone.functions, regression->statement);
+    if (link == LINK_KERNEL) return candidate_is_for(candidate, regression->kernel);
+    IndexList files = judge->candidates->project->files_of_unit[regression->unit];
     for (uint32_t i = 0; i < files.count; i++)
         if (edits_touch_file(candidate->alone.edits, files.items[i])) return true;
     return false;
 }
 
-static CandidateList suspects_of(const Judge *judge, const Symptom *harm)
+static CandidateList suspects_of(const Judge *judge, const Symptom *regression)
 {
+    static const Link CLOSEST_FIRST[] = {LINK_STATEMENT, LINK_FUNCTION, LINK_KERNEL, LINK_UNIT};
     CandidateList suspects = {0};
-    for (Tie tie = judge->strictness == JUDGE_HARSHLY ? TIE_UNIT : TIE_STATEMENT; tie < TIE_COUNT && !suspects.count;
-         tie++)
+    for (size_t k = 0; k < COUNT_OF(CLOSEST_FIRST) && !suspects.count; k++) {
+        if (judge->strictness == JUDGE_HARSHLY && CLOSEST_FIRST[k] != LINK_UNIT) continue;
         for (uint32_t i = 0; i < judge->tried.count; i++)
-            if (is_tied(judge, judge->tried.items[i], harm, tie))
+            if (is_linked(judge, judge->tried.items[i], regression, CLOSEST_FIRST[k]))
                 LIST_PUSH(judge->candidates->arena, suspects, judge->tried.items[i]);
+    }
     return suspects.count ? suspects : judge->tried;
 }
 
-// Without it, the symptoms that it was to cure come back, so what caused those goes too.
+// A candidate may repair findings that other candidates' edits introduced. Those would come back, so these go too.
 static void drop(Judge *judge, Candidate *candidate)
 {
     if (candidate->is_dropped) return;
@@ -168,22 +170,22 @@ static bool serves_error(const Candidate *candidate)
 }
 
 // A warning on a line that no edit touches was there before, behind the first wrap. That is no reason to keep an error.
-static bool is_uncovered(const Judge *judge, const Symptom *symptom)
+static bool was_masked(const Judge *judge, const Symptom *symptom)
 {
     if (!symptom->finding || symptom->level != LEVEL_WARNING) return false;
     bool is_behind_error = false;
     for (uint32_t i = 0; i < judge->tried.count; i++) {
         const Candidate *candidate = judge->tried.items[i];
-        if (is_tied(judge, candidate, symptom, TIE_STATEMENT)) return false;
+        if (is_linked(judge, candidate, symptom, LINK_STATEMENT)) return false;
         is_behind_error |= candidate_is_for(candidate, symptom->kernel) && serves_error(candidate);
     }
     return is_behind_error;
 }
 
-static void judge_harm(Judge *judge, const Symptom *harm)
+static void judge_regression(Judge *judge, const Symptom *regression)
 {
-    CandidateList suspects = suspects_of(judge, harm);
-    // What can go without harm to the others goes first.
+    CandidateList suspects = suspects_of(judge, regression);
+    // Optional candidates go first, since dropping them drops no others.
     bool has_optional = false;
     for (uint32_t i = 0; i < suspects.count; i++) has_optional |= suspects.items[i]->is_optional;
     for (uint32_t i = 0; i < suspects.count; i++)
@@ -191,7 +193,7 @@ static void judge_harm(Judge *judge, const Symptom *harm)
             drop(judge, suspects.items[i]);
     // To blame the wrong one now would cost a further round, so the kernel keeps only its repairs of errors.
     for (uint32_t i = 0; i < judge->tried.count && judge->strictness != JUDGE_GROWING; i++)
-        if (candidate_is_for(judge->tried.items[i], harm->kernel) && !serves_error(judge->tried.items[i]))
+        if (candidate_is_for(judge->tried.items[i], regression->kernel) && !serves_error(judge->tried.items[i]))
             drop(judge, judge->tried.items[i]);
 }
 
@@ -240,8 +242,8 @@ static bool has_failed(const Judge *judge, uint32_t unit)
     return names_find(judge->failed, &unit, sizeof unit) != NO_INDEX;
 }
 
-// The lack of a proof is cured only by a proof.
-static uint32_t count_cured(const Judge *judge, const Candidate *candidate)
+// A symptom that is no finding stands for an undecided kernel, and is fixed only when that kernel is proved.
+static uint32_t count_fixed(const Judge *judge, const Candidate *candidate)
 {
     uint32_t count = 0;
     for (const Symptom *symptom = candidate->symptoms.items;
@@ -271,7 +273,7 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
     Candidates *candidates = judge->candidates;
     bool is_new = !outcome_has(candidates->original, symptom);
     // Even a finding that the report would not show stands in the way, if it is new.
-    bool is_wanted = symptom->finding ? symptom->is_shown || (is_new && symptom->level > LEVEL_NOTE &&
+    bool is_wanted = symptom->finding ? symptom->is_shown || (is_new && symptom->level != LEVEL_NOTE &&
                                                               !has_text(symptom->finding, "ignored_because"))
                                       : is_being_repaired(judge, symptom->kernel);
     if (!is_wanted || !can_be_repaired(candidates, symptom)) return false;
@@ -281,14 +283,14 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
         if (is_new || !symptom->finding) candidate->causes = suspects_of(judge, symptom);
         candidate->is_optional =
             !symptom->finding ||
-            (is_new && (is_uncovered(judge, symptom) || outcome_has_expression(candidates->original, symptom)));
+            (is_new && (was_masked(judge, symptom) || outcome_has_expression(candidates->original, symptom)));
     }
     if (candidate->is_dropped) return false;
     add_symptom(candidates, candidate, symptom);
     if (!was_tried(judge, candidate)) return true;
     if (!candidate->is_final) {
         candidate->is_final = true;
-        candidate->cured_plainly = count_cured(judge, candidate);
+        candidate->fixed_before_thorough = count_fixed(judge, candidate);
         if (set_thorough(candidates, candidate, true))
             LIST_PUSH(candidates->arena, *extended, candidate);
         else
@@ -299,12 +301,12 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
     return false;
 }
 
-static bool is_harm(const Judge *judge, const Symptom *symptom)
+static bool is_regression(const Judge *judge, const Symptom *symptom)
 {
     const Outcome *original = judge->candidates->original;
     if (symptom->finding && symptom->level == LEVEL_NOTE) return false;
     return outcome_proves(original, symptom->kernel) ||
-           (symptom->finding && !outcome_has_expression(original, symptom) && !is_uncovered(judge, symptom));
+           (symptom->finding && !outcome_has_expression(original, symptom) && !was_masked(judge, symptom));
 }
 
 // A kernel that no longer wraps where it meant to computes something else, though no finding says so.
@@ -314,8 +316,8 @@ static void judge_wrap(Judge *judge, const Symptom *wrap)
     // The repair of a kernel can also bound a value, so that a hash which no edit reaches has nothing left to wrap.
     bool is_reached = !is_being_repaired(judge, wrap->kernel);
     for (uint32_t i = 0; i < judge->tried.count; i++)
-        is_reached |= is_tied(judge, judge->tried.items[i], wrap, TIE_STATEMENT);
-    if (is_reached) judge_harm(judge, wrap);
+        is_reached |= is_linked(judge, judge->tried.items[i], wrap, LINK_STATEMENT);
+    if (is_reached) judge_regression(judge, wrap);
 }
 
 static bool can_be_judged(const Judge *judge, const Candidate *candidate)
@@ -329,10 +331,10 @@ static bool can_be_judged(const Judge *judge, const Candidate *candidate)
 
 static void judge_usefulness(Judge *judge, Candidate *candidate)
 {
-    uint32_t cured = count_cured(judge, candidate);
-    if (!cured)
+    uint32_t fixed = count_fixed(judge, candidate);
+    if (!fixed)
         drop(judge, candidate);
-    else if (candidate->fault.is_thorough && cured <= candidate->cured_plainly)
+    else if (candidate->fault.is_thorough && fixed <= candidate->fixed_before_thorough)
         judge->has_changed |= set_thorough(judge->candidates, candidate, false);
 }
 
@@ -362,7 +364,8 @@ bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness
         judge.has_changed = true;
     }
     for (const Symptom *symptom = outcome->symptoms.items; symptom < end; symptom++)
-        if (is_harm(&judge, symptom) && !names_has(judge.unsettled, symptom->kernel)) judge_harm(&judge, symptom);
+        if (is_regression(&judge, symptom) && !names_has(judge.unsettled, symptom->kernel))
+            judge_regression(&judge, symptom);
     for (uint32_t i = 0; i < candidates->original->wraps.count; i++)
         judge_wrap(&judge, &candidates->original->wraps.items[i]);
     for (uint32_t i = 0; i < judge.tried.count; i++)

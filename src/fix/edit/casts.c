@@ -1,8 +1,8 @@
 // Chooses how each operation comes by its 64 bits, and adds the casts that the code around a wider value needs.
 #include "fix/edit/widening.h"
 
-// A thread's own number is in most of a kernel's sums, which would all become slower with it.
-enum { THREAD_NUMBER_BITS = 11 };
+// A variable as small as `threadIdx.x + 1` is not widened: it is in most of a kernel's sums, which would all slow down.
+enum { SMALL_MAGNITUDE = THREAD_MAGNITUDE + 1 };
 
 static bool is_wide_now(Widening *widening, const Node *node)
 {
@@ -13,7 +13,7 @@ static bool lacks_wide_operand(Widening *widening, const Node *operation)
 {
     for (const Node *operand = operation->first; operand; operand = operand->next)
         if (arithmetic_parent(operand) && is_wide_now(widening, operand)) return false;
-    return node_marks(widening, operation)->is_wanted;
+    return node_marks(widening, operation)->must_be_wide;
 }
 
 // The operand whose cast makes an operation wide, or NULL. The first that varies is best, since a reader looks there,
@@ -46,7 +46,7 @@ static bool is_plain_use(const Node *use)
     const Node *parent = use->parent;
     if (!parent) return false;
     if (node_is(parent, NODE_BINARY, COMPARISONS)) return !use->may_be_negative;
-    const Symbol *receiver = parent->kind == NODE_CALL ? NULL : node_receiver(use);
+    const CSymbol *receiver = parent->kind == NODE_CALL ? NULL : node_receiver(use);
     return parent->kind == NODE_SUBSCRIPT || parent->type.pointers || (receiver && !receiver->is_auto);
 }
 
@@ -64,16 +64,16 @@ static bool is_computed_in_place(const Node *node)
 
 // A variable such as `int row = blockIdx.x` is widened once, in place of a cast at each use. One that is loaded keeps
 // the type of its element.
-static bool widen_root(Widening *widening, const Node *operand)
+static bool widen_definition(Widening *widening, const Node *operand)
 {
-    const Symbol *symbol = operand->kind == NODE_NAME ? operand->symbol : NULL;
+    const CSymbol *symbol = operand->kind == NODE_NAME ? operand->symbol : NULL;
     if (!symbol || symbol->is_parameter || symbol->is_stepped || symbol->values.count != 1 || symbol->previous ||
-        symbol->next || operand->is_constant || operand->magnitude <= THREAD_NUMBER_BITS || symbol->routine->is_macro ||
+        symbol->next || operand->is_constant || operand->magnitude <= SMALL_MAGNITUDE || symbol->routine->is_macro ||
         routine_marks(widening, symbol->routine)->is_cautious || symbol_marks(widening, symbol)->is_widened ||
         symbol->type.is_unsigned || !is_computed_in_place(symbol->values.items[0]))
         return false;
     for (uint32_t i = 0; i < symbol->uses.count; i++)
-        if (!is_plain_use(symbol->uses.items[i]) || is_mixed(symbol->uses.items[i])) return false;
+        if (!is_plain_use(symbol->uses.items[i]) || depends_on_wrapping(symbol->uses.items[i])) return false;
     return widen_symbol(widening, symbol, false);
 }
 
@@ -97,7 +97,7 @@ static bool is_unsigned_now(Widening *widening, const Node *node)
     if (marks->cast == CAST_SIGNED || marks->cast == CAST_UNSIGNED) return marks->cast == CAST_UNSIGNED;
     if (marks->is_retyped) return node->type.is_unsigned && takes_unsigned_cast(widening, node);
     if (!marks->is_widened) return node->type.is_unsigned;
-    const Symbol *variable = node_variable(node);
+    const CSymbol *variable = node_variable(node);
     if (variable && variable->is_auto) return is_unsigned_now(widening, variable->values.items[0]);
     for (const Node *operand = node->first; operand; operand = operand->next)
         if (arithmetic_parent(operand) && is_wide_now(widening, operand) && is_unsigned_now(widening, operand))
@@ -111,7 +111,7 @@ static bool must_match(const Node *argument, const Node *other)
     const Node *call = argument->parent;
     if (call->callee && call->callee->is_macro) return false;
     if (node_is(call, NODE_CALL, SELECTING_CALLS)) return true;
-    const Symbol *a = argument_parameter(argument, call->callee), *b = argument_parameter(other, call->callee);
+    const CSymbol *a = argument_parameter(argument, call->callee), *b = argument_parameter(other, call->callee);
     return a && b && a->type.name && b->type.name && !b->type.pointers && string_equals(a->type.name, b->type.name);
 }
 
@@ -130,7 +130,7 @@ static bool changes_overload(const Node *argument)
 {
     bool takes[2] = {false, false};
     for (Routine *callee = argument->parent->callee; callee; callee = call_target(argument->parent, callee->overload)) {
-        const Symbol *parameter = argument_parameter(argument, callee);
+        const CSymbol *parameter = argument_parameter(argument, callee);
         if (parameter->uses.count && holds_index(parameter)) return false;
         takes[type_is_wide(parameter->type)] = true;
     }
@@ -143,7 +143,7 @@ static bool needs_old_type(Widening *widening, const Node *node)
     const Node *parent = node->parent;
     if (parent->kind == NODE_LIST) return !node_marks(widening, node)->is_large;
     if (parent->kind != NODE_CALL) return false;
-    const Symbol *parameter = node_receiver(node);
+    const CSymbol *parameter = node_receiver(node);
     if (strcasestr(parent->text, "printf") || *parent->text == '"') return true;
     if (changes_overload(node)) return true;
     if (parameter && (type_is_wide(parameter->type) || symbol_marks(widening, parameter)->is_widened)) return false;
@@ -152,7 +152,7 @@ static bool needs_old_type(Widening *widening, const Node *node)
     return parameter && parameter->type.name && !parameter->routine->is_macro && !holds_index(parameter);
 }
 
-static void settle_surroundings(Widening *widening, const Node *node)
+static void adapt_context(Widening *widening, const Node *node)
 {
     NodeMarks *marks = node_marks(widening, node);
     const Node *parent = node->parent;
@@ -165,23 +165,23 @@ static void settle_surroundings(Widening *widening, const Node *node)
         // `x < width` with an unsigned width also turns a negative x away, and would no longer.
         const Node *other = node_sibling(node);
         bool was_unsigned = !type_is_wide(other->type) && (other->type.is_unsigned || node->type.is_unsigned);
-        const Symbol *variable = node_variable(node);
+        const CSymbol *variable = node_variable(node);
         bool may_be_negative =
             node->may_be_negative || node_is(node_without_parentheses((Node *)node), NODE_BINARY, "-");
-        if (was_unsigned && may_be_negative && !is_unsigned_now(widening, node) && !marks->wants_sign &&
-            !(variable && symbol_marks(widening, variable)->wants_sign))
+        if (was_unsigned && may_be_negative && !is_unsigned_now(widening, node) && !marks->must_be_signed &&
+            !(variable && symbol_marks(widening, variable)->must_be_signed))
             marks->cast = CAST_UNSIGNED;
     }
 }
 
-static bool widen_roots(Widening *widening)
+static bool widen_definitions(Widening *widening)
 {
     bool is_any = false;
     for (uint32_t r = 0; r < widening->touched.count; r++) {
         NodeList nodes = widening->touched.items[r]->nodes;
         for (uint32_t i = 0; i < nodes.count; i++) {
             const Node *operand = lacks_wide_operand(widening, nodes.items[i]) ? best_operand(nodes.items[i]) : NULL;
-            is_any |= operand && widen_root(widening, operand);
+            is_any |= operand && widen_definition(widening, operand);
         }
     }
     return is_any;
@@ -189,7 +189,7 @@ static bool widen_roots(Widening *widening)
 
 void choose_casts(Widening *widening)
 {
-    while (widen_roots(widening)) spread_widths(widening);
+    while (widen_definitions(widening)) propagate_widths(widening);
     for (uint32_t r = 0; r < widening->touched.count; r++) {
         const Routine *routine = widening->touched.items[r];
         NodeList nodes = routine->nodes;
@@ -197,6 +197,6 @@ void choose_casts(Widening *widening)
             const Node *operand = lacks_wide_operand(widening, nodes.items[i]) ? best_operand(nodes.items[i]) : NULL;
             if (operand) cast_operand(widening, operand);
         }
-        for (uint32_t i = 0; i < nodes.count; i++) settle_surroundings(widening, nodes.items[i]);
+        for (uint32_t i = 0; i < nodes.count; i++) adapt_context(widening, nodes.items[i]);
     }
 }

@@ -19,7 +19,7 @@ void proposer_keep_wrapping(Proposer *proposer, Extent statement)
     LIST_PUSH(proposer->arena, proposer->wrapping, statement);
 }
 
-static void add_reach(Arena *arena, Widening *widening, const Routine *routine, Proposal *proposal)
+static void add_affected_code(Arena *arena, Widening *widening, const Routine *routine, Proposal *proposal)
 {
     uint32_t earlier = proposal->statements.count;
     const Node *latest = NULL;
@@ -44,16 +44,16 @@ Proposal propose_edits(Arena *arena, const Proposer *proposer, const Fault *faul
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     Widening widening = {&scratch, proposer,
                          .routines = ARENA_NEW(&scratch, RoutineMarks, proposer->syntax.routines.count)};
-    for (uint32_t i = 0; i < count; i++) aim_at_fault(&widening, &faults[i]);
-    spread_widths(&widening);
+    for (uint32_t i = 0; i < count; i++) seed_fault(&widening, &faults[i]);
+    propagate_widths(&widening);
     choose_casts(&widening);
     Proposal proposal = {0};
-    TextEditList edits = spell_edits(&widening);
+    TextEditList edits = emit_edits(&widening);
     for (uint32_t i = 0; i < edits.count; i++)
         LIST_PUSH(arena, proposal.edits,
                   (TextEdit){edits.items[i].extent, arena_format(arena, "%s", edits.items[i].text)});
     for (uint32_t i = 0; i < widening.touched.count; i++)
-        add_reach(arena, &widening, widening.touched.items[i], &proposal);
+        add_affected_code(arena, &widening, widening.touched.items[i], &proposal);
     arena_release(&scratch);
     return proposal;
 }

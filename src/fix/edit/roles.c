@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-// In bits: a product of more may not fit an int, and an odd factor of so many is a hash's.
+// An odd constant factor of at least this many bits, such as 2654435761u, is taken for a hash's.
 enum { HASH_FACTOR_BITS = 17 };
 // How many variables and macros a question is followed through.
 enum { MOST_FOLLOWED = 200, MOST_MACROS = 3 };
 
 typedef struct {
-    const Symbol *items[MOST_FOLLOWED];
+    const CSymbol *items[MOST_FOLLOWED];
     uint32_t count;
 } Followed;
 
@@ -48,7 +48,7 @@ const Node *arithmetic_top(const Node *node)
     return node;
 }
 
-// The part of an operand that no bracket parts from a cast before it.
+// What a cast before the operand would directly precede: `A` in `(long)A.x[i]`.
 static const Node *exposed_part(const Node *node)
 {
     while (node->first && (node->kind == NODE_MEMBER || node->kind == NODE_SUBSCRIPT || node->kind == NODE_UNARY ||
@@ -58,7 +58,7 @@ static const Node *exposed_part(const Node *node)
 }
 
 // The macro's result or parameter whose values take the node's place, or NULL.
-static const Symbol *replaced_by(const Node *node)
+static const CSymbol *replaced_by(const Node *node)
 {
     node = exposed_part(node);
     if (node->callee && node->callee->is_macro) return node->callee->result;
@@ -72,7 +72,7 @@ bool may_expand(const Node *node)
     return replaced_by(node) != NULL;
 }
 
-static bool has_loose_value(const Symbol *symbol, int macros)
+static bool has_loose_value(const CSymbol *symbol, int macros)
 {
     if (!macros) return true;
     for (uint32_t i = 0; i < symbol->values.count; i++) {
@@ -101,7 +101,7 @@ static bool is_integer_place(const Node *node, int macros)
 {
     for (; arithmetic_parent(node); node = node->parent)
         if (node_is(node->parent, NODE_BINARY, "% & | ^ << >>")) return true;
-    const Symbol *receiver = node_receiver(node);
+    const CSymbol *receiver = node_receiver(node);
     if (is_offset(node) || (receiver && receiver->type.pointers && node->kind == NODE_BINARY)) return true;
     if (!receiver || !node->routine->is_macro || receiver != node->routine->result || !macros) return false;
     for (uint32_t i = 0; i < receiver->uses.count; i++)
@@ -109,7 +109,7 @@ static bool is_integer_place(const Node *node, int macros)
     return receiver->uses.count;
 }
 
-static bool is_used_as_integer(const Symbol *symbol)
+static bool is_used_as_integer(const CSymbol *symbol)
 {
     for (uint32_t i = 0; i < symbol->uses.count; i++)
         if (is_offset(arithmetic_top(symbol->uses.items[i])) ||
@@ -130,7 +130,7 @@ bool is_surely_integer(const Node *node)
     // One variable tells what a template's type is for all.
     const char *type = node->symbol->is_auto ? NULL : node->type.name;
     for (uint32_t i = 0; i < node->routine->symbols.count; i++) {
-        const Symbol *symbol = node->routine->symbols.items[i];
+        const CSymbol *symbol = node->routine->symbols.items[i];
         bool is_alike = type && symbol->type.name && !symbol->type.pointers && string_equals(symbol->type.name, type);
         if ((symbol == node->symbol || is_alike) && is_used_as_integer(symbol)) return true;
     }
@@ -139,7 +139,7 @@ bool is_surely_integer(const Node *node)
 
 static bool reaches_index(const Node *node, Followed *followed);
 
-static bool variable_reaches_index(const Symbol *symbol, Followed *followed)
+static bool variable_reaches_index(const CSymbol *symbol, Followed *followed)
 {
     if ((symbol->type.pointers && !symbol->is_array) ||
         (symbol->is_reference && symbol->is_parameter && symbol->type.kind == TYPE_INTEGER))
@@ -161,7 +161,7 @@ static bool variable_reaches_index(const Symbol *symbol, Followed *followed)
 static bool reaches_index(const Node *node, Followed *followed)
 {
     for (;; node = node->parent) {
-        if (is_mixed(node)) return false;
+        if (depends_on_wrapping(node)) return false;
         node = arithmetic_top(node);
         const Node *parent = node->parent;
         if (!parent) return false;
@@ -171,7 +171,7 @@ static bool reaches_index(const Node *node, Followed *followed)
         if (parent->kind == NODE_ASSIGNMENT && node != parent->first && type_is_wide(parent->type) &&
             !node_variable(parent->first))
             return true;
-        const Symbol *receiver = node_receiver(node);
+        const CSymbol *receiver = node_receiver(node);
         if (receiver)
             return receiver->type.kind != TYPE_FLOAT || receiver->type.pointers
                        ? variable_reaches_index(receiver, followed)
@@ -187,7 +187,7 @@ bool is_index(const Node *node)
     return reaches_index(node, &(Followed){.count = 0});
 }
 
-bool holds_index(const Symbol *symbol)
+bool holds_index(const CSymbol *symbol)
 {
     return variable_reaches_index(symbol, &(Followed){.count = 0});
 }
@@ -202,7 +202,7 @@ static bool is_hash_constant(Node *node)
 // A helper or a macro may make an index for one caller, and a hash for another.
 static bool is_hash_factor(Node *node)
 {
-    const Symbol *symbol = node_variable(node_without_parentheses(node));
+    const CSymbol *symbol = node_variable(node_without_parentheses(node));
     bool is_shared = symbol && symbol->is_parameter && symbol->values.count > 1;
     for (uint32_t i = 0; is_shared && i < symbol->values.count; i++)
         if (is_hash_constant(symbol->values.items[i])) return true;
@@ -221,7 +221,7 @@ static bool is_half_of_rotation(const Node *shift)
     const Node *half = outside_parentheses(shift);
     if (!node_is(shift, NODE_BINARY, "<< >>") || !node_is(half->parent, NODE_BINARY, "| ^ +")) return false;
     const Node *other = node_without_parentheses(node_sibling(half));
-    const Symbol *variable = node_variable(node_without_parentheses(shift->first));
+    const CSymbol *variable = node_variable(node_without_parentheses(shift->first));
     return variable && node_is(other, NODE_BINARY, *shift->text == '<' ? ">>" : "<<") &&
            variable == node_variable(node_without_parentheses(other->first));
 }
@@ -238,29 +238,29 @@ static bool depends_on_width(const Node *node)
     return false;
 }
 
-bool is_mixed(const Node *node)
+bool depends_on_wrapping(const Node *node)
 {
     if (depends_on_width(node)) return true;
     if (node_is(node, NODE_BINARY, "*") && (is_hash_factor(node->first) || is_hash_factor(node_second(node))))
         return !type_is_wide(node->type);
-    bool is_raised = false;
+    bool follows_large_product = false;
     for (const Node *parent; (parent = arithmetic_parent(node)) && !type_is_wide(parent->type); node = parent) {
         if (node_is(parent, NODE_BINARY, "*") && is_hash_factor(node_sibling(node))) return true;
-        if (is_raised && node_is(parent, NODE_BINARY, "^")) return true;
+        if (follows_large_product && node_is(parent, NODE_BINARY, "^")) return true;
         if (node_is(parent, NODE_BINARY, ">>") && node_is(node_without_parentheses(parent->first), NODE_BINARY, "<<"))
             return true;
-        is_raised |= is_large_product(parent);
+        follows_large_product |= is_large_product(parent);
     }
-    return is_raised && node_is(node->parent, NODE_ASSIGNMENT, "^=");
+    return follows_large_product && node_is(node->parent, NODE_ASSIGNMENT, "^=");
 }
 
 // Whether something takes the variable itself, and not just its value.
-static bool is_pinned_at(const Node *use)
+static bool type_matters_at(const Node *use)
 {
-    const Symbol *symbol = use->symbol;
+    const CSymbol *symbol = use->symbol;
     while (symbol->is_array && use->parent && use->parent->kind == NODE_SUBSCRIPT && use == use->parent->first)
         use = use->parent;
-    const Symbol *receiver = node_receiver(use);
+    const CSymbol *receiver = node_receiver(use);
     const Node *parent = use->parent;
     if (!node_variable(use) || node_is(parent, NODE_UNARY, "&") || node_is(parent, NODE_CALL, "sizeof decltype swap"))
         return true;
@@ -269,7 +269,7 @@ static bool is_pinned_at(const Node *use)
            node_is(parent, NODE_ASSIGNMENT, "^= <<=");
 }
 
-bool can_be_widened(const Symbol *symbol)
+bool can_be_widened(const CSymbol *symbol)
 {
     const Routine *routine = symbol->routine;
     CType element = symbol->type;
@@ -279,6 +279,6 @@ bool can_be_widened(const Symbol *symbol)
         return false;
     bool is_result = symbol == symbol->routine->result;
     for (uint32_t i = 0; !is_result && i < symbol->uses.count; i++)
-        if (is_pinned_at(symbol->uses.items[i])) return false;
+        if (type_matters_at(symbol->uses.items[i])) return false;
     return true;
 }

@@ -1,4 +1,5 @@
 // What a value is used for, and what is safe to do to it.
+// An index may be widened. A hash may not, since it is meant to wrap.
 #ifndef CUWIDTH_FIX_EDIT_ROLES_H
 #define CUWIDTH_FIX_EDIT_ROLES_H
 
@@ -31,10 +32,10 @@ bool expands_loosely(const Node *node);
 bool is_surely_integer(const Node *node);
 // Whether the value reaches an address or a comparison, as opposed to being data.
 bool is_index(const Node *node);
-bool holds_index(const Symbol *symbol);
+bool holds_index(const CSymbol *symbol);
 // Whether the value goes into a hash or other work on bits, which depends on its width.
-bool is_mixed(const Node *node);
+bool depends_on_wrapping(const Node *node);
 // Whether the variable, parameter or result can be given another type with no change outside these files.
-bool can_be_widened(const Symbol *symbol);
+bool can_be_widened(const CSymbol *symbol);
 
 #endif

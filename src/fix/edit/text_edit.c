@@ -16,7 +16,7 @@ static void sort_edits(TextEditList edits)
     }
 }
 
-void edits_settle(Arena *arena, TextEditList *edits)
+void edits_normalise(Arena *arena, TextEditList *edits)
 {
     sort_edits(*edits);
     uint32_t kept = 0;

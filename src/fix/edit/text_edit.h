@@ -26,7 +26,7 @@ typedef struct {
 typedef LIST(TextEdit) TextEditList;
 
 // Sorts them, and joins those that touch. Insertions at one offset keep their order.
-void edits_settle(Arena *arena, TextEditList *edits);
+void edits_normalise(Arena *arena, TextEditList *edits);
 // A part of a file's text, after those of the sorted edits that lie inside it.
 const char *edits_apply(Arena *arena, TextEditList edits, const char *text, Extent part);
 

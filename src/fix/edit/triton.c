@@ -26,7 +26,7 @@ static void add_edit(TritonEditor *editor, uint32_t start, uint32_t end, const c
     LIST_PUSH(editor->arena, editor->edits, (TextEdit){{editor->fault.statement.file, start, end}, text});
 }
 
-// The expression that a comma parts from this one, on either side, in its statement; or NULL.
+// The expression that a comma separates from this one, on either side, in its statement; or NULL.
 static const Node *tuple_neighbour(const TritonEditor *editor, const Node *node, int step)
 {
     for (uint32_t i = node->index + (uint32_t)step; i < editor->nodes.count; i += (uint32_t)step) {
@@ -231,6 +231,6 @@ TextEditList propose_triton_edits(Arena *arena, const char *code, Span function,
         widen_arithmetic(&editor, is_in_statement);
     // The compiler gives a product that it moves out of a loop the line of that loop.
     if (!editor.edits.count && fault.cause == CAUSE_PRODUCT) widen_arithmetic(&editor, names_operand);
-    edits_settle(arena, &editor.edits);
+    edits_normalise(arena, &editor.edits);
     return editor.edits;
 }

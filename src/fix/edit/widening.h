@@ -1,9 +1,9 @@
 // The state of one proposal, shared by the files behind propose.h. Its steps are, in order:
 //
-//     aim.c      marks what each fault asks for: operations to do in 64 bits, and variables and casts to widen
-//     spread.c   follows the wider values to the variables, parameters and results that must hold them
-//     casts.c    chooses the operands to cast, and keeps the rest of the code compiling and meaning the same
-//     spell.c    writes the marks as edits
+//     seed.c        marks what each fault needs: operations to do in 64 bits, and variables and casts to widen
+//     propagate.c   follows the wider values to the variables, parameters and results that must hold them
+//     casts.c       chooses the operands to cast, and keeps the rest of the code compiling and meaning the same
+//     emit.c        writes the marks as edits
 #ifndef CUWIDTH_FIX_EDIT_WIDENING_H
 #define CUWIDTH_FIX_EDIT_WIDENING_H
 
@@ -20,22 +20,22 @@ struct Proposer {
 typedef enum { CAST_NONE, CAST_SIGNED, CAST_UNSIGNED, CAST_BACK, CAST_LOW_HALF } NewCast;
 
 typedef struct {
-    bool is_wanted;      // this operation must be done in 64 bits
-    bool is_aimed;       // by a fault, so its value is known to need them
-    bool wants_sign;     // and as a signed one
+    bool must_be_wide;   // this operation must be done in 64 bits
+    bool is_seed;        // a fault points at it, so its value is known to need them
+    bool must_be_signed; // and as a signed one
     bool is_retyped;     // this cast gets a 64-bit type
     NewCast cast;        // to put around it
-    bool is_searched[2]; // for operations inside it that must be wide too, when it is small and when it is large
+    bool is_searched[2]; // by require_wide_inside, indexed by its `is_large`
     // What follows from all the marks:
     bool is_widened;  // it has 64 bits, and had not
-    bool is_unsigned; // then
+    bool is_unsigned; // once it is widened
     bool is_large;    // its value may need them
 } NodeMarks;
 
 typedef struct {
-    bool is_widened, is_large, wants_sign;
-    const Fault *searched_for; // the latest fault whose culprit was sought among its values
-    bool holds_culprit;        // of that fault
+    bool is_widened, is_large, must_be_signed;
+    const Fault *searched_for; // the latest fault for which its values were searched
+    bool has_seed;             // that search marked something
 } SymbolMarks;
 
 typedef struct {
@@ -52,25 +52,25 @@ typedef struct {
     bool has_changed;
 } Widening;
 
-// spread.c
+// propagate.c
 RoutineMarks *routine_marks(Widening *widening, const Routine *routine);
 NodeMarks *node_marks(Widening *widening, const Node *node);
-SymbolMarks *symbol_marks(Widening *widening, const Symbol *symbol);
+SymbolMarks *symbol_marks(Widening *widening, const CSymbol *symbol);
 Extent node_extent(const Node *node);
 bool is_editable(const Widening *widening, const Routine *routine);
 bool wraps_on_purpose(const Widening *widening, const Node *node);
-void want_wide(Widening *widening, const Node *operation);
+void require_wide(Widening *widening, const Node *operation);
 void retype_cast(Widening *widening, const Node *cast);
 // Returns false if it must keep its type.
-bool widen_symbol(Widening *widening, const Symbol *symbol, bool is_large);
-bool is_unsigned_when_widened(Widening *widening, const Symbol *symbol);
+bool widen_symbol(Widening *widening, const CSymbol *symbol, bool is_large);
+bool is_unsigned_when_widened(Widening *widening, const CSymbol *symbol);
 // Whether the 64-bit type that is brought into this node's expression is unsigned.
 bool takes_unsigned_cast(Widening *widening, const Node *node);
 // Until nothing changes.
-void spread_widths(Widening *widening);
+void propagate_widths(Widening *widening);
 
-void aim_at_fault(Widening *widening, const Fault *fault);
+void seed_fault(Widening *widening, const Fault *fault);
 void choose_casts(Widening *widening);
-TextEditList spell_edits(Widening *widening);
+TextEditList emit_edits(Widening *widening);
 
 #endif

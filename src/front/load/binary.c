@@ -23,8 +23,8 @@ struct BinaryReader {
     // The file that is being read: the input, or a member of the wheel.
     Arena arena;
     int descriptor;
-    DepositList deposits;
-    uint32_t next_deposit, module_count;
+    CodeRegionList regions;
+    uint32_t next_region, module_count;
     NameTable *relocatable_kernels;
     FatbinEntryList other_ptx; // the last fat binary's images that are still to be read
     ShippedModule last;        // its name and its images
@@ -58,8 +58,8 @@ static void close_file(BinaryReader *reader)
     if (reader->descriptor >= 0) close(reader->descriptor);
     arena_release(&reader->arena);
     reader->descriptor = -1;
-    reader->deposits = (DepositList){0};
-    reader->next_deposit = reader->module_count = 0;
+    reader->regions = (CodeRegionList){0};
+    reader->next_region = reader->module_count = 0;
     reader->relocatable_kernels = NULL;
     reader->other_ptx = (FatbinEntryList){0};
 }
@@ -89,7 +89,7 @@ static bool open_input(BinaryReader *reader, Error *error)
     reader->wheel_bytes = (uint64_t)status.st_size;
     if (is_zip(read_start(reader->descriptor, magic))) return open_wheel(reader, error);
     FileRange file = {reader->descriptor, 0, (uint64_t)status.st_size};
-    reader->deposits = object_deposits(&reader->arena, file, reader->path);
+    reader->regions = object_deposits(&reader->arena, file, reader->path);
     return true;
 }
 
@@ -150,7 +150,7 @@ static bool open_next_member(BinaryReader *reader, Error *error)
     zip_fclose(member);
     if (!is_unpacked) return error_set(error, "%s: %s", name, error->message);
     if (reader->descriptor >= 0)
-        reader->deposits = object_deposits(&reader->arena, (FileRange){reader->descriptor, 0, status.size}, name);
+        reader->regions = object_deposits(&reader->arena, (FileRange){reader->descriptor, 0, status.size}, name);
     return true;
 }
 
@@ -259,16 +259,16 @@ static NextModule read_other_ptx(BinaryReader *reader, Arena *arena, ShippedModu
     return NEXT_DAMAGED;
 }
 
-static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Arch gpu, bool wants_each,
+static bool read_module(BinaryReader *reader, Arena *arena, CodeRegion *region, Arch gpu, bool wants_each,
                         ShippedModule *module, Error *error)
 {
     Fatbin fatbin = {0};
-    if (deposit->kind == DEPOSIT_CUBIN) {
-        uint64_t bytes = deposit->extent.bytes;
+    if (region->kind == REGION_CUBIN) {
+        uint64_t bytes = region->range.bytes;
         LIST_PUSH(arena, fatbin.entries,
-                  (FatbinEntry){{deposit->arch, false}, PACKING_NONE, deposit->extent, bytes, 0, bytes, ""});
-        deposit->extent.bytes = 0;
-    } else if (!fatbin_take(arena, &deposit->extent, &fatbin, error)) {
+                  (FatbinEntry){{region->arch, false}, PACKING_NONE, region->range, bytes, 0, bytes, ""});
+        region->range.bytes = 0;
+    } else if (!fatbin_take(arena, &region->range, &fatbin, error)) {
         return false;
     }
     note_unread(reader, module->name, &fatbin);
@@ -279,7 +279,7 @@ static bool read_module(BinaryReader *reader, Arena *arena, Deposit *deposit, Ar
         return false;
     if (ptx || code) module->target = (ptx ? ptx : code)->image.arch;
     if (wants_each) note_other_ptx(reader, entries, module);
-    if (deposit->kind == DEPOSIT_RELOCATABLE)
+    if (region->kind == REGION_RELOCATABLE)
         note_relocatable_kernels(reader, arena, module);
     else
         drop_repeated_kernels(reader, &module->symbols);
@@ -295,23 +295,23 @@ NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_
         return NEXT_MODULE;
     }
     for (;;) {
-        if (reader->next_deposit == reader->deposits.count) {
+        if (reader->next_region == reader->regions.count) {
             if (!reader->wheel || reader->next_member >= zip_get_num_entries(reader->wheel, 0)) return NEXT_END;
             if (!open_next_member(reader, error)) return NEXT_DAMAGED;
             continue;
         }
-        Deposit *deposit = &reader->deposits.items[reader->next_deposit];
-        if (deposit->kind == DEPOSIT_DAMAGE) {
-            reader->next_deposit++;
-            error_set(error, "%s", deposit->name);
+        CodeRegion *region = &reader->regions.items[reader->next_region];
+        if (region->kind == REGION_DAMAGED) {
+            reader->next_region++;
+            error_set(error, "%s", region->name);
             return NEXT_DAMAGED;
         }
-        if (!fatbin_seek(&deposit->extent)) {
-            reader->next_deposit++;
+        if (!fatbin_seek(&region->range)) {
+            reader->next_region++;
             continue;
         }
-        *module = (ShippedModule){.name = arena_format(arena, "%s#%u", deposit->name, ++reader->module_count)};
-        if (read_module(reader, arena, deposit, gpu, wants_each, module, error)) return NEXT_MODULE;
+        *module = (ShippedModule){.name = arena_format(arena, "%s#%u", region->name, ++reader->module_count)};
+        if (read_module(reader, arena, region, gpu, wants_each, module, error)) return NEXT_MODULE;
         error_set(error, "%s: %s", module->name, error->message);
         return NEXT_DAMAGED;
     }

@@ -1,4 +1,5 @@
 // Reads compile_commands.json, as CMake, Meson, bear and ninja write it.
+// Each entry that compiles CUDA becomes a unit with that entry's compiler, folder and flags.
 #ifndef CUWIDTH_FRONT_LOAD_DATABASE_H
 #define CUWIDTH_FRONT_LOAD_DATABASE_H
 

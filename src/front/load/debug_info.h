@@ -1,4 +1,5 @@
 // Finds kernels' signatures in DWARF: the device's, in PTX built with -G, or the host's, in an ELF file or archive.
+// Unlike a mangled name, DWARF gives the names of parameters and the layout of structs.
 #ifndef CUWIDTH_FRONT_LOAD_DEBUG_INFO_H
 #define CUWIDTH_FRONT_LOAD_DEBUG_INFO_H
 

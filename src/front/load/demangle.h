@@ -1,4 +1,5 @@
 // What a kernel's symbol tells: its name in the source, and the types of its parameters.
+// This needs no debug information, and so no second compile.
 #ifndef CUWIDTH_FRONT_LOAD_DEMANGLE_H
 #define CUWIDTH_FRONT_LOAD_DEMANGLE_H
 

@@ -1,4 +1,5 @@
 // Turns DWARF's types into SourceTypes, as nvcc, clang and gcc describe them.
+// Each type is read once, from a work list, so a struct that points to itself needs no recursion.
 #ifndef CUWIDTH_FRONT_LOAD_DWARF_TYPES_H
 #define CUWIDTH_FRONT_LOAD_DWARF_TYPES_H
 

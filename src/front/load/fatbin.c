@@ -23,7 +23,7 @@ typedef struct {
 // Text that follows an entry's header, with a NUL after it. The offset counts from the header's start.
 typedef struct {
     uint32_t offset, bytes;
-} Span;
+} HeaderText;
 
 // A header for each image follows it.
 typedef struct {
@@ -35,32 +35,32 @@ typedef struct {
     uint32_t payload_offset; // from the header's start; in a concatenation, from that of the unpacked bytes
     uint64_t padded_bytes;
     uint32_t packed_bytes;
-    uint32_t extra_offset; // of the Span of the assembler's flags, or of a concatenation's Table; or 0
+    uint32_t extra_offset; // of the HeaderText of the assembler's flags, or of a concatenation's Table; or 0
     uint32_t unused_24, architecture;
-    Span name;
+    HeaderText name;
     uint64_t flags, unused_48, unpacked_bytes;
 } EntryHeader;
 
 _Static_assert(sizeof(FatbinHeader) == 16 && sizeof(EntryHeader) == 64, "these mirror the file");
 
-bool extent_read(FileRange extent, uint64_t offset, void *into, size_t bytes)
+bool extent_read(FileRange range, uint64_t offset, void *into, size_t bytes)
 {
-    if (offset > extent.bytes || bytes > extent.bytes - offset) return false;
+    if (offset > range.bytes || bytes > range.bytes - offset) return false;
     for (size_t done = 0; done < bytes;) {
         ssize_t count =
-            pread(extent.descriptor, (char *)into + done, bytes - done, (off_t)(extent.offset + offset + done));
+            pread(range.descriptor, (char *)into + done, bytes - done, (off_t)(range.offset + offset + done));
         if (count <= 0) return false;
         done += (size_t)count;
     }
     return true;
 }
 
-// Splits off the front of an extent, which must be long enough.
-static FileRange take(FileRange *extent, uint64_t bytes)
+// Splits off the front of a range, which must be long enough.
+static FileRange take(FileRange *range, uint64_t bytes)
 {
-    FileRange front = {extent->descriptor, extent->offset, bytes};
-    extent->offset += bytes;
-    extent->bytes -= bytes;
+    FileRange front = {range->descriptor, range->offset, bytes};
+    range->offset += bytes;
+    range->bytes -= bytes;
     return front;
 }
 
@@ -78,16 +78,16 @@ bool fatbin_seek(FileRange *run)
 }
 
 // `place` starts with the header. The span is empty if there is none.
-static bool read_extra(FileRange place, const EntryHeader *header, Span *extra)
+static bool read_extra(FileRange place, const EntryHeader *header, HeaderText *extra)
 {
-    *extra = (Span){0};
+    *extra = (HeaderText){0};
     return !header->extra_offset || (extent_read(place, header->extra_offset, extra, sizeof *extra) &&
                                      (uint64_t)extra->offset + extra->bytes <= place.bytes);
 }
 
 static const char *read_flags(Arena *arena, FileRange place, const EntryHeader *header)
 {
-    Span span;
+    HeaderText span;
     if (!read_extra(place, header, &span) || span.bytes > LONGEST_FLAGS) return "";
     char *flags = ARENA_NEW(arena, char, span.bytes + 1);
     return extent_read(place, span.offset, flags, span.bytes) ? flags : "";
@@ -106,13 +106,13 @@ static void add_entry(Arena *arena, Fatbin *fatbin, FileRange place, const Entry
         LIST_PUSH(arena, fatbin->unknown, (UnknownEntry){header->kind, entry.image.arch});
 }
 
-static uint64_t end_of_text(Span span)
+static uint64_t end_of_text(HeaderText span)
 {
     return span.offset ? (uint64_t)span.offset + span.bytes + 1 : 0;
 }
 
 // In a concatenation no field has the header's length. It ends with the last of its texts.
-static uint64_t header_length(const EntryHeader *header, Span extra)
+static uint64_t header_length(const EntryHeader *header, HeaderText extra)
 {
     uint64_t end = sizeof *header;
     if (end_of_text(header->name) > end) end = end_of_text(header->name);
@@ -129,7 +129,7 @@ static bool add_concatenated(Arena *arena, Fatbin *fatbin, FileRange place, uint
     take(&place, (uint64_t)table_offset + sizeof table);
     for (uint32_t i = 0; i < table.count; i++) {
         EntryHeader header;
-        Span extra;
+        HeaderText extra;
         if (!extent_read(place, 0, &header, sizeof header) || !read_extra(place, &header, &extra) ||
             header_length(&header, extra) > place.bytes || header.flags & (FLAG_LZ4 | FLAG_ZSTD) ||
             header.payload_offset > entry.unpacked_bytes ||

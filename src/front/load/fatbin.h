@@ -22,7 +22,7 @@ typedef struct {
     FileRange stored;
     uint64_t unpacked_bytes;
     uint64_t start, bytes;       // of the image among the unpacked bytes, which --concat has several images share
-    const char *assembler_flags; // of PTX: those that the driver is to assemble it with, parted by spaces
+    const char *assembler_flags; // of PTX: those that the driver is to assemble it with, separated by spaces
 } FatbinEntry;
 
 typedef LIST(FatbinEntry) FatbinEntryList;
@@ -40,7 +40,7 @@ typedef struct {
     LIST(UnknownEntry) unknown;
 } Fatbin;
 
-bool extent_read(FileRange extent, uint64_t offset, void *into, size_t bytes);
+bool extent_read(FileRange range, uint64_t offset, void *into, size_t bytes);
 
 // Takes padding off the front of a run of fat binaries. Returns false if nothing else is left.
 bool fatbin_seek(FileRange *run);

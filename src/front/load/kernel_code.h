@@ -1,4 +1,5 @@
 // Tells whether two builds gave a kernel the same code.
+// A kernel whose code is the same for several targets then needs checking only once.
 #ifndef CUWIDTH_FRONT_LOAD_KERNEL_CODE_H
 #define CUWIDTH_FRONT_LOAD_KERNEL_CODE_H
 

@@ -1,4 +1,5 @@
 // Ninja's builds, and those among them that PyTorch writes for an extension. Ninja itself lists their commands.
+// The list is a compilation database, which database.c then reads.
 #ifndef CUWIDTH_FRONT_LOAD_NINJA_H
 #define CUWIDTH_FRONT_LOAD_NINJA_H
 

@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     FileRange file;
-    DepositList relocatable, others;
-} Survey;
+    CodeRegionList relocatable, others;
+} Scan;
 
 static bool starts_with(Bytes bytes, const char *magic)
 {
@@ -34,15 +34,15 @@ bool object_is_recognised(Bytes start)
            starts_with(start, FATBIN_MAGIC);
 }
 
-static void add_deposit(Survey *survey, Deposit deposit)
+static void add_region(Scan *scan, CodeRegion region)
 {
-    DepositList *list = deposit.kind == DEPOSIT_RELOCATABLE ? &survey->relocatable : &survey->others;
-    LIST_PUSH(survey->arena, *list, deposit);
+    CodeRegionList *list = region.kind == REGION_RELOCATABLE ? &scan->relocatable : &scan->others;
+    LIST_PUSH(scan->arena, *list, region);
 }
 
-static void add_damage(Survey *survey, const char *name, const char *cause)
+static void add_damage(Scan *scan, const char *name, const char *cause)
 {
-    add_deposit(survey, (Deposit){.kind = DEPOSIT_DAMAGE, .name = arena_format(survey->arena, "%s: %s", name, cause)});
+    add_region(scan, (CodeRegion){.kind = REGION_DAMAGED, .name = arena_format(scan->arena, "%s: %s", name, cause)});
 }
 
 // CUDA 13 states the suffix here, and no longer in the flags.
@@ -73,7 +73,7 @@ static Arch cubin_arch(Elf *elf, const GElf_Ehdr *header)
 }
 
 // Returns what is wrong, or NULL.
-static const char *survey_sections(Survey *survey, Elf *elf, FileRange whole, const char *name)
+static const char *scan_sections(Scan *scan, Elf *elf, FileRange whole, const char *name)
 {
     GElf_Ehdr header;
     size_t count, names;
@@ -82,7 +82,7 @@ static const char *survey_sections(Survey *survey, Elf *elf, FileRange whole, co
     if (elf_getshdrnum(elf, &count) != 0 || (header.e_shoff && !count))
         return "it is cut off, or its table of sections lies outside it";
     if (header.e_machine == EM_CUDA) {
-        add_deposit(survey, (Deposit){DEPOSIT_CUBIN, name, whole, cubin_arch(elf, &header)});
+        add_region(scan, (CodeRegion){REGION_CUBIN, name, whole, cubin_arch(elf, &header)});
         return NULL;
     }
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -94,62 +94,62 @@ static const char *survey_sections(Survey *survey, Elf *elf, FileRange whole, co
         if (place.sh_type == SHT_NOBITS || (!is_relocatable && !string_equals(section_name, ".nv_fatbin"))) continue;
         if (place.sh_offset > whole.bytes || place.sh_size > whole.bytes - place.sh_offset)
             return "its device code lies outside it";
-        FileRange extent = {whole.descriptor, whole.offset + place.sh_offset, place.sh_size};
-        add_deposit(survey, (Deposit){is_relocatable ? DEPOSIT_RELOCATABLE : DEPOSIT_LINKED, name, extent, {0}});
+        FileRange range = {whole.descriptor, whole.offset + place.sh_offset, place.sh_size};
+        add_region(scan, (CodeRegion){is_relocatable ? REGION_RELOCATABLE : REGION_LINKED, name, range, {0}});
     }
     return NULL;
 }
 
-static void survey_elf(Survey *survey, Elf *elf, FileRange whole, const char *name)
+static void scan_elf(Scan *scan, Elf *elf, FileRange whole, const char *name)
 {
-    const char *fault = survey_sections(survey, elf, whole, name);
-    if (fault) add_damage(survey, name, arena_format(survey->arena, "the ELF file is damaged: %s", fault));
+    const char *fault = scan_sections(scan, elf, whole, name);
+    if (fault) add_damage(scan, name, arena_format(scan->arena, "the ELF file is damaged: %s", fault));
 }
 
-static void survey_archive(Survey *survey, Elf *archive, const char *name)
+static void scan_archive(Scan *scan, Elf *archive, const char *name)
 {
     uint64_t end = SARMAG;
     Elf_Cmd command = ELF_C_READ;
-    for (Elf *member; (member = elf_begin(survey->file.descriptor, command, archive)); elf_end(member)) {
+    for (Elf *member; (member = elf_begin(scan->file.descriptor, command, archive)); elf_end(member)) {
         const Elf_Arhdr *header = elf_getarhdr(member);
         if (!header) {
             elf_end(member);
             break;
         }
-        FileRange extent = {survey->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
-        const char *member_name = arena_format(survey->arena, "%s(%s)", name, header->ar_name);
+        FileRange range = {scan->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
+        const char *member_name = arena_format(scan->arena, "%s(%s)", name, header->ar_name);
         char magic[SELFMAG];
-        Bytes start = {magic, extent_read(extent, 0, magic, sizeof magic) ? sizeof magic : 0};
-        if (starts_with(start, ELFMAG)) survey_elf(survey, member, extent, member_name);
-        if (starts_with(start, FATBIN_MAGIC)) add_deposit(survey, (Deposit){DEPOSIT_LINKED, member_name, extent, {0}});
-        end = extent.offset + extent.bytes;
+        Bytes start = {magic, extent_read(range, 0, magic, sizeof magic) ? sizeof magic : 0};
+        if (starts_with(start, ELFMAG)) scan_elf(scan, member, range, member_name);
+        if (starts_with(start, FATBIN_MAGIC)) add_region(scan, (CodeRegion){REGION_LINKED, member_name, range, {0}});
+        end = range.offset + range.bytes;
         command = elf_next(member);
     }
     // libelf stops at a damaged member as it does at the end. Members are padded to an even size.
-    if (end != survey->file.bytes && end + 1 != survey->file.bytes)
-        add_damage(survey, name, "the archive is cut off, or a member's header is damaged");
+    if (end != scan->file.bytes && end + 1 != scan->file.bytes)
+        add_damage(scan, name, "the archive is cut off, or a member's header is damaged");
 }
 
-DepositList object_deposits(Arena *arena, FileRange file, const char *name)
+CodeRegionList object_deposits(Arena *arena, FileRange file, const char *name)
 {
-    Survey survey = {.arena = arena, .file = file};
+    Scan scan = {.arena = arena, .file = file};
     char magic[SARMAG];
     Bytes start = {magic, extent_read(file, 0, magic, sizeof magic) ? sizeof magic : 0};
     (void)elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file.descriptor, ELF_C_READ, NULL);
     if (starts_with(start, FATBIN_MAGIC))
-        add_deposit(&survey, (Deposit){DEPOSIT_LINKED, name, file, {0}});
+        add_region(&scan, (CodeRegion){REGION_LINKED, name, file, {0}});
     else if (starts_with(start, ELFMAG))
-        survey_elf(&survey, elf, file, name);
+        scan_elf(&scan, elf, file, name);
     else if (starts_with(start, ARMAG))
-        survey_archive(&survey, elf, name);
+        scan_archive(&scan, elf, name);
     else if (starts_with(start, THIN_ARCHIVE_MAGIC))
-        add_damage(&survey, name, "is a thin archive; name its object files instead");
+        add_damage(&scan, name, "is a thin archive; name its object files instead");
     else
-        add_damage(&survey, name, file.bytes ? "is not an ELF file, an archive, a fat binary or a wheel" : "is empty");
+        add_damage(&scan, name, file.bytes ? "is not an ELF file, an archive, a fat binary or a wheel" : "is empty");
     elf_end(elf);
-    for (uint32_t i = 0; i < survey.others.count; i++) LIST_PUSH(arena, survey.relocatable, survey.others.items[i]);
-    return survey.relocatable;
+    for (uint32_t i = 0; i < scan.others.count; i++) LIST_PUSH(arena, scan.relocatable, scan.others.items[i]);
+    return scan.relocatable;
 }
 
 static bool read_kernel_symbols(Arena *arena, Elf *elf, StringList *symbols)

@@ -1,4 +1,5 @@
 // The state of a unit that is being read, shared by the files behind load.h.
+// A source's further builds, for types and for other targets, are made on first use and kept here.
 #ifndef CUWIDTH_FRONT_LOAD_OPEN_UNIT_H
 #define CUWIDTH_FRONT_LOAD_OPEN_UNIT_H
 
@@ -31,7 +32,7 @@ struct OpenUnit {
     const char *triton_ir; // or NULL
     BinaryReader *binary;
     bool has_unsigned_char;
-    bool has_yielded, needs_no_excuse, is_finished;
+    bool has_yielded, may_lack_kernels, is_finished;
     UnitTypes types;
     // A source has a further unit for each further target. One whose text an earlier one had has no PTX.
     ImageList other_targets; // that are still to come

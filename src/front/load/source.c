@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "front/source/lexer.h"
 #include "front/toolkit/toolkit.h"
 
 enum { DEFAULT_TARGET = 90 };
@@ -80,7 +81,7 @@ static bool compile(Arena *arena, const Unit *unit, CompiledSource *source, Erro
     if (!check_text(source->text, error) || !plan_build(arena, unit, build, error)) return false;
     if (!build->source) return error_set(error, "is not a file that the compiler can open");
     if (source_preprocess(arena, source, error) && source_make_ptx(arena, source, error)) return true;
-    // A clang reads only the toolkits of its day. If nvcc fails too, clang's complaint is the one to show.
+    // An old clang cannot read a newer toolkit's headers. If nvcc fails too, clang's complaint is the one to show.
     Error second;
     return build->is_clang && switch_to_nvcc(arena, build, &second) && source_preprocess(arena, source, &second) &&
            source_make_ptx(arena, source, &second);
@@ -126,10 +127,12 @@ const char *source_identity(Arena *arena, const Unit *unit)
 // The name of the first function that is declared __global__, or a placeholder.
 static const char *first_kernel_name(Arena *arena, const char *text)
 {
-    const char *type = strstr(strstr(text, "__global__"), "void");
-    StringList words = string_split(arena, type ? arena_text(arena, type, strcspn(type, "(")) : "", " \t\r\n");
-    const char *last = words.count == 2 ? words.items[1] : "__";
-    return string_after(last, "__") ? "kernel" : last;
+    Lexeme at = lexeme_first(strstr(text, "__global__"), text + strlen(text));
+    while (at.length && !lexeme_is(at, "void")) at = lexeme_next(at);
+    Lexeme name = lexeme_next(at);
+    while (lexeme_is(lexeme_next(at = lexeme_next(at)), "::")) at = lexeme_next(at);
+    bool is_plain = at.kind == LEXEME_NAME && lexeme_is(lexeme_next(at), "(") && !string_after(name.text, "__");
+    return is_plain ? arena_text(arena, name.text, (size_t)(at.text + at.length - name.text)) : "kernel";
 }
 
 void source_explain_no_kernel(Arena *arena, const Unit *unit, const CompiledSource *source, Error *error)

@@ -1,4 +1,5 @@
 // A CUDA source as a unit: which compiler builds it, for which target, and from which files.
+// Where a build's own clang fails, nvcc is tried with the same flags, respelled.
 #ifndef CUWIDTH_FRONT_LOAD_SOURCE_H
 #define CUWIDTH_FRONT_LOAD_SOURCE_H
 

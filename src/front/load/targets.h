@@ -1,4 +1,5 @@
 // The targets of a source's flags beyond the first. Each is preprocessed, and compiled only if its text is new.
+// So `-gencode` for five GPUs costs one compile, unless the source tests __CUDA_ARCH__ in a way that tells them apart.
 #ifndef CUWIDTH_FRONT_LOAD_TARGETS_H
 #define CUWIDTH_FRONT_LOAD_TARGETS_H
 

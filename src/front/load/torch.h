@@ -1,4 +1,5 @@
 // Asks the installed torch, through the user's Python, how it compiles an extension's CUDA sources.
+// torch_flags.py is the script that it runs for `--torch`.
 #ifndef CUWIDTH_FRONT_LOAD_TORCH_H
 #define CUWIDTH_FRONT_LOAD_TORCH_H
 

@@ -1,4 +1,5 @@
 // Reads a kernel's parameters from the Triton IR (.ttir, or .ttgir) that its PTX was compiled from.
+// The PTX has only their sizes. The IR has their names, their types and what they are multiples of.
 #ifndef CUWIDTH_FRONT_LOAD_TRITON_H
 #define CUWIDTH_FRONT_LOAD_TRITON_H
 

@@ -1,4 +1,5 @@
 // The `tl.arange` calls in Triton's IR, which are the one trace that a constexpr's value leaves in a cache.
+// `tl.arange(0, BLOCK)` becomes `tt.make_range {end = 1024 ...}`, which shows that BLOCK was 1024.
 #ifndef CUWIDTH_FRONT_LOAD_TRITON_RANGES_H
 #define CUWIDTH_FRONT_LOAD_TRITON_RANGES_H
 

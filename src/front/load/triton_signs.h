@@ -1,4 +1,5 @@
 // Triton's IR gives its integers no sign: a uint8 is an i8. Only the operations on them tell.
+// So each parameter is followed through the IR to its uses, such as `arith.extui` or `arith.extsi`.
 #ifndef CUWIDTH_FRONT_LOAD_TRITON_SIGNS_H
 #define CUWIDTH_FRONT_LOAD_TRITON_SIGNS_H
 

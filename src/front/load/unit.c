@@ -226,10 +226,10 @@ NextModule unit_next_module(OpenUnit *unit, Arena *arena, LoadedModule *module, 
     NextModule next = (is_source      ? next_of_source
                        : unit->binary ? next_of_binary
                                       : next_of_ptx)(unit, arena, module, error);
-    unit->needs_no_excuse |= next == NEXT_DAMAGED || module->kernel_count || unit->unit->is_listed;
+    unit->may_lack_kernels |= next == NEXT_DAMAGED || module->kernel_count || unit->unit->is_listed;
     if (next != NEXT_END) return next;
     unit->is_finished = true;
-    if (unit->needs_no_excuse) return NEXT_END;
+    if (unit->may_lack_kernels) return NEXT_END;
     explain_no_kernel(unit, arena, error);
     return NEXT_DAMAGED;
 }

@@ -72,7 +72,7 @@ static Node *read_bracket(Reader *reader)
     return first;
 }
 
-static Node *add_cast(Reader *reader, const Symbol *type, uint32_t first_token, Node *operand)
+static Node *add_cast(Reader *reader, const CSymbol *type, uint32_t first_token, Node *operand)
 {
     bool is_whole = operand && !operand->next;
     Node *cast = reader_add_node(reader, is_whole ? NODE_CAST : NODE_OTHER, "", first_token, operand);
@@ -86,7 +86,7 @@ static Node *read_named_cast(Reader *reader)
 {
     uint32_t first = reader->at, after = tokens_after_angles(reader->tokens, first + 1);
     bool has_angles = string_ends_with(next_text(reader), "_cast") && after < reader->end;
-    Symbol type = {0};
+    CSymbol type = {0};
     CType named;
     uint32_t name = first + (reader_sees(reader, "std") ? 2 : 0);
     if (!has_angles && !(tokens_match_any(reader->tokens, name + 1, "({") &&
@@ -116,7 +116,7 @@ static Node *read_name(Reader *reader)
 {
     uint32_t first = reader->at;
     const char *name = next_text(reader);
-    Symbol *symbol = reader_find(reader, name);
+    CSymbol *symbol = reader_find(reader, name);
     Node *cast = symbol || reader->is_python ? NULL : read_named_cast(reader);
     if (cast) return cast;
     for (reader->at++; !symbol; reader->at++) {
@@ -185,7 +185,7 @@ static Node *read_postfix(Reader *reader)
             reader->routine->nodes.count -= node->kind == NODE_MEMBER;
             node = reader_add_node(reader, NODE_CALL, node->text, first, pair(object, read_bracket(reader)));
         } else if (*text == '(' || (*text == '{' && node->kind == NODE_NAME && !node->symbol)) {
-            Symbol *called = node->kind == NODE_NAME ? node->symbol : NULL;
+            CSymbol *called = node->kind == NODE_NAME ? node->symbol : NULL;
             node =
                 reader_add_node(reader, *text == '(' ? NODE_CALL : NODE_LIST, node->text, first, read_bracket(reader));
             node->symbol = called;
@@ -197,7 +197,7 @@ static Node *read_postfix(Reader *reader)
 }
 
 // A name that is not known as a type is taken for one where only a cast could stand: `(Index)x`, but not `(N) * x`.
-static bool read_cast_type(Reader *reader, Symbol *type)
+static bool read_cast_type(Reader *reader, CSymbol *type)
 {
     const Tokens *tokens = reader->tokens;
     uint32_t first = reader->at++;
@@ -217,7 +217,7 @@ static Node *read_prefixed(Reader *reader)
 {
     uint32_t first = reader->at;
     const char *text = next_text(reader);
-    Symbol type = {0};
+    CSymbol type = {0};
     if (*text == '(' && !reader->is_python && read_cast_type(reader, &type))
         return add_cast(reader, &type, first, read_unary(reader));
     if (!string_is_among(text, PREFIXES)) return read_postfix(reader);
@@ -273,11 +273,11 @@ static Node *read_expression(Reader *reader)
     return reader_add_node(reader, kind, text, first, node);
 }
 
-Symbol *reader_declare(Reader *reader, Symbol symbol)
+CSymbol *reader_declare(Reader *reader, CSymbol symbol)
 {
     symbol.routine = reader->routine;
     symbol.index = reader->routine->symbols.count;
-    Symbol *kept = arena_copy(reader->arena, &symbol, 1, sizeof symbol);
+    CSymbol *kept = arena_copy(reader->arena, &symbol, 1, sizeof symbol);
     LIST_PUSH(reader->arena, reader->routine->symbols, kept);
     LIST_PUSH(reader->arena, reader->scope, kept);
     return kept;
@@ -295,13 +295,13 @@ void read_parameters(Reader *reader, bool are_own)
     uint32_t outer_end = reader->end;
     reader->end = closing_token(reader);
     for (uint32_t place = 0; ++reader->at < reader->end; place++) {
-        Symbol parameter = {.name = "", .place = place, .is_parameter = true};
+        CSymbol parameter = {.name = "", .place = place, .is_parameter = true};
         if (reader->routine->is_macro && are_own)
             parameter.name = tokens_text(reader->tokens, reader->at);
         else if (read_specifiers(reader, &parameter))
             read_declarator(reader, &parameter);
         parameter.is_array = false;
-        Symbol *declared = reader_declare(reader, parameter);
+        CSymbol *declared = reader_declare(reader, parameter);
         if (are_own) LIST_PUSH(reader->arena, reader->routine->parameters, declared);
         while (reader->at < reader->end && !reader_sees(reader, ","))
             reader->at = tokens_after(reader->tokens, reader->at);
@@ -310,7 +310,7 @@ void read_parameters(Reader *reader, bool are_own)
     reader->end = outer_end;
 }
 
-static void read_initialiser(Reader *reader, Symbol *symbol, uint32_t first)
+static void read_initialiser(Reader *reader, CSymbol *symbol, uint32_t first)
 {
     Node *value = NULL;
     if (reader_takes(reader, "=")) {
@@ -327,17 +327,17 @@ static void read_initialiser(Reader *reader, Symbol *symbol, uint32_t first)
 static bool read_declaration(Reader *reader, bool is_in_loop_head)
 {
     uint32_t first = reader->at;
-    Symbol common = {.is_in_loop_head = is_in_loop_head}, *previous = NULL;
+    CSymbol common = {.is_in_loop_head = is_in_loop_head}, *previous = NULL;
     if (!read_specifiers(reader, &common)) return false;
     do {
-        Symbol symbol = common;
+        CSymbol symbol = common;
         uint32_t start = previous ? reader->at : first;
         if (previous) symbol.comma = reader->tokens->list.items[reader->at - 1].start;
         read_declarator(reader, &symbol);
         if (!*symbol.name || !(reader->at >= reader->end || tokens_match_any(reader->tokens, reader->at, "=;,({:")))
             break;
         symbol.previous = previous;
-        Symbol *declared = reader_declare(reader, symbol);
+        CSymbol *declared = reader_declare(reader, symbol);
         if (previous) previous->next = declared;
         previous = declared;
         read_initialiser(reader, declared, start);
@@ -409,11 +409,11 @@ void read_statements(Reader *reader, uint32_t end)
 static void read_lambda(Reader *reader)
 {
     uint32_t outer_scope = reader->scope.count, operators = reader->operators;
-    Symbol *outer_result = reader->result;
+    CSymbol *outer_result = reader->result;
     reader->result = NULL;
     reader->at = tokens_after(reader->tokens, reader->at);
     while (reader->at < reader->end && !tokens_match_any(reader->tokens, reader->at, "{;,")) {
-        Symbol result = {.name = ""};
+        CSymbol result = {.name = ""};
         if (reader_sees(reader, "(")) {
             read_parameters(reader, false);
         } else if (!reader_takes(reader, "->")) {

@@ -1,4 +1,5 @@
 // A file's comments as lines of text, without the marks of their style: `///`, `//!`, `/**`, a star before each line.
+// comments.c reads the comments that speak to cuwidth from these lines.
 #ifndef CUWIDTH_FRONT_SOURCE_COMMENT_LINES_H
 #define CUWIDTH_FRONT_SOURCE_COMMENT_LINES_H
 

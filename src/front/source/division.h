@@ -1,4 +1,5 @@
-// Looks for a division in a source's text, for advice about one whose instruction the compiler placed on a later line.
+// Looks for a division in a source's text, so that advice about one can name its line where the line information gives
+// only a later use of its result.
 #ifndef CUWIDTH_FRONT_SOURCE_DIVISION_H
 #define CUWIDTH_FRONT_SOURCE_DIVISION_H
 

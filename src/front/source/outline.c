@@ -14,7 +14,7 @@ typedef struct {
     LIST(Layout) layouts; // one for each routine
 } Outline;
 
-static void add_routine(Outline *outline, Routine routine, Symbol result, Layout layout)
+static void add_routine(Outline *outline, Routine routine, CSymbol result, Layout layout)
 {
     Reader *reader = &outline->reader;
     routine.file = reader->file;
@@ -40,7 +40,7 @@ static void add_macro(Outline *outline, const char *code, Span span)
     Routine macro = {.name = tokens_text(tokens, 0), .start = span.start, .end = span.end, .is_macro = true};
     macro.has_parentheses = has_parentheses;
     Layout layout = {tokens, has_parentheses ? 1 : NO_INDEX, tokens_after(tokens, has_parentheses), tokens->list.count};
-    add_routine(outline, macro, (Symbol){.is_auto = true}, layout);
+    add_routine(outline, macro, (CSymbol){.is_auto = true}, layout);
 }
 
 // With no word such as `__device__`, and no macro that may stand for one.
@@ -82,7 +82,7 @@ static void add_function(Outline *outline, const char *owner, uint32_t parameter
     function.end = tokens->list.items[last].end;
     function.is_host = is_host_function(tokens, first, name);
     for (uint32_t at = first; at < name; at++) function.is_kernel |= tokens_match(tokens, at, "__global__");
-    Symbol result = {0};
+    CSymbol result = {0};
     reader->end = name;
     if (read_specifiers(reader, &result)) read_declarator(reader, &result);
     add_routine(outline, function, result, (Layout){tokens, parameters, end + 1, last});
@@ -90,11 +90,11 @@ static void add_function(Outline *outline, const char *owner, uint32_t parameter
 
 static void add_variables(Reader *reader, const char *owner, uint32_t end)
 {
-    Symbol common = {0};
+    CSymbol common = {0};
     reader->end = end;
     if (!read_specifiers(reader, &common)) return;
     do {
-        Symbol variable = common;
+        CSymbol variable = common;
         read_declarator(reader, &variable);
         const char *key = owner ? arena_format(reader->arena, "%s.%s", owner, variable.name) : variable.name;
         if (*variable.name) type_table_add(reader->arena, &reader->outer, key, variable.type);

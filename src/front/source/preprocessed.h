@@ -1,4 +1,5 @@
 // Reads a preprocessor's output, in which markers such as `# 12 "a.h" 2` tell where the lines below them come from.
+// It tells which files and lines went into a compile, and whether two targets were given the same text.
 #ifndef CUWIDTH_FRONT_SOURCE_PREPROCESSED_H
 #define CUWIDTH_FRONT_SOURCE_PREPROCESSED_H
 

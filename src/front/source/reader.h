@@ -23,8 +23,8 @@ typedef struct {
     uint32_t at, end;
     uint32_t depth, operators; // of the statement that is being read
     Routine *routine;
-    Symbol *result; // that `return` gives a value to
-    LIST(Symbol *) scope;
+    CSymbol *result; // that `return` gives a value to
+    LIST(CSymbol *) scope;
 } Reader;
 
 static inline bool reader_sees(const Reader *reader, const char *text)
@@ -40,7 +40,7 @@ static inline bool reader_takes(Reader *reader, const char *text)
 }
 
 // The innermost variable of that name in scope, or NULL.
-static inline Symbol *reader_find(const Reader *reader, const char *name)
+static inline CSymbol *reader_find(const Reader *reader, const char *name)
 {
     for (uint32_t i = reader->scope.count; i--;)
         if (string_equals(reader->scope.items[i]->name, name)) return reader->scope.items[i];
@@ -54,15 +54,15 @@ const CType *type_table_find(const TypeTable *table, const char *name);
 bool type_of_name(const Reader *reader, const char *name, CType *type);
 // Each of these fills in a part of the symbol, and moves on only if it returns true.
 // Reads such as `static const unsigned int`.
-bool read_specifiers(Reader *reader, Symbol *symbol);
+bool read_specifiers(Reader *reader, CSymbol *symbol);
 // Reads such as `*const name[4]`. The name may be missing.
-void read_declarator(Reader *reader, Symbol *symbol);
+void read_declarator(Reader *reader, CSymbol *symbol);
 void read_aliases(Reader *reader);
 
 // body.c
 // The node's text runs from a token to the last one that was read.
 Node *reader_add_node(Reader *reader, NodeKind kind, const char *text, uint32_t first_token, Node *operands);
-Symbol *reader_declare(Reader *reader, Symbol symbol);
+CSymbol *reader_declare(Reader *reader, CSymbol symbol);
 // Declares those inside the bracket that starts here.
 void read_parameters(Reader *reader, bool are_own);
 // Up to `end`, in a scope of their own.

@@ -27,11 +27,11 @@ Node *node_sibling(const Node *node)
     return node->next ? node->next : node->parent->first;
 }
 
-Symbol *node_variable(const Node *node)
+CSymbol *node_variable(const Node *node)
 {
     uint32_t subscripts = 0;
     for (; node->kind == NODE_SUBSCRIPT; node = node->first) subscripts++;
-    Symbol *symbol = node->kind == NODE_NAME ? node->symbol : NULL;
+    CSymbol *symbol = node->kind == NODE_NAME ? node->symbol : NULL;
     return symbol && subscripts == (symbol->is_array ? symbol->type.pointers : 0U) ? symbol : NULL;
 }
 
@@ -51,13 +51,13 @@ uint32_t argument_place(const Node *argument)
     return place;
 }
 
-Symbol *argument_parameter(const Node *argument, const Routine *callee)
+CSymbol *argument_parameter(const Node *argument, const Routine *callee)
 {
     uint32_t place = argument_place(argument);
     return callee && place < callee->parameters.count ? callee->parameters.items[place] : NULL;
 }
 
-Symbol *node_receiver(const Node *node)
+CSymbol *node_receiver(const Node *node)
 {
     const Node *parent = node->parent;
     if (!parent) return NULL;

@@ -6,6 +6,13 @@
 
 #include "base/names.h"
 #include "front/source/tokens.h"
+#include "target/limits.h"
+
+// The magnitudes of threadIdx.x and blockIdx.y: how many bits their largest values have.
+enum {
+    THREAD_MAGNITUDE = 32 - __builtin_clz(MAX_BLOCK_THREADS - 1),
+    GRID_YZ_MAGNITUDE = 32 - __builtin_clz(MAX_GRID_YZ)
+};
 
 typedef enum { TYPE_UNKNOWN, TYPE_INTEGER, TYPE_FLOAT } TypeKind;
 
@@ -21,7 +28,7 @@ typedef struct Routine Routine;
 typedef LIST(Node *) NodeList;
 
 // A local variable, a parameter, or a function's result.
-typedef struct Symbol {
+typedef struct CSymbol {
     const char *name;
     CType type;
     Routine *routine;
@@ -31,14 +38,14 @@ typedef struct Symbol {
     // In `const int a, b;` both have the prefix `const int`, and `b` has a comma and `a` before it.
     Span prefix;
     uint32_t comma;
-    struct Symbol *previous, *next;
+    struct CSymbol *previous, *next;
     bool is_parameter, is_reference, is_array, is_auto, is_constant, is_extern, is_in_loop_head;
     NodeList uses;   // for a result, the calls
     NodeList values; // all that is assigned, added, passed or returned to it
     NodeList tests;  // the comparisons of order that it is the left side of
     bool may_be_negative;
     bool is_stepped; // by `++`, `+=` or the like
-} Symbol;
+} CSymbol;
 
 typedef enum {
     NODE_NAME,
@@ -64,7 +71,7 @@ struct Node {
     Routine *routine;
     uint32_t index; // among the routine's nodes
     Node *parent, *first, *next;
-    Symbol *symbol;  // that it names, initialises or calls; or NULL
+    CSymbol *symbol; // that it names, initialises or calls; or NULL
     Routine *callee; // the first of those that a call may reach, or NULL
     Span spelling;   // of a cast
     CType type;
@@ -78,8 +85,8 @@ struct Routine {
     uint32_t file, start, end, index;
     bool is_kernel, is_macro, is_host, has_parentheses;
     Routine *overload; // the next with this name
-    Symbol *result;
-    LIST(Symbol *) parameters, symbols;
+    CSymbol *result;
+    LIST(CSymbol *) parameters, symbols;
     NodeList nodes; // each after its operands
 };
 
@@ -102,7 +109,7 @@ static inline Node *node_second(const Node *node)
     return node->first ? node->first->next : NULL;
 }
 
-// Whether it has that kind, and one of the operators or names in a list that is parted by spaces.
+// Whether it has that kind, and one of the operators or names in a list that is separated by spaces.
 bool node_is(const Node *node, NodeKind kind, const char *texts);
 Node *node_without_parentheses(Node *node);
 // The statement's whole expression.
@@ -110,14 +117,14 @@ const Node *node_root(const Node *node);
 // The other operand of its binary parent.
 Node *node_sibling(const Node *node);
 // The variable that `x`, or `x[i]` of a local array, stands for; or NULL.
-Symbol *node_variable(const Node *node);
+CSymbol *node_variable(const Node *node);
 // The next function, from `candidate` on, that a call may reach; or NULL.
 Routine *call_target(const Node *call, Routine *candidate);
 uint32_t argument_place(const Node *argument);
 // The parameter of such a function that takes an argument, or NULL.
-Symbol *argument_parameter(const Node *argument, const Routine *callee);
+CSymbol *argument_parameter(const Node *argument, const Routine *callee);
 // The variable, parameter or result that takes the node's value, or NULL.
-Symbol *node_receiver(const Node *node);
+CSymbol *node_receiver(const Node *node);
 
 static inline bool ctype_is_integer(CType type)
 {

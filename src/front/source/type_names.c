@@ -65,7 +65,7 @@ bool type_of_name(const Reader *reader, const char *name, CType *type)
     return aliased;
 }
 
-static void read_qualifiers(Reader *reader, Symbol *symbol)
+static void read_qualifiers(Reader *reader, CSymbol *symbol)
 {
     const Tokens *tokens = reader->tokens;
     while (reader->at < reader->end) {
@@ -124,7 +124,7 @@ static bool sees_qualifying_macro(const Reader *reader)
            (type_of_name(reader, next, &type) || string_equals(next, "void") || string_equals(next, "static"));
 }
 
-bool read_specifiers(Reader *reader, Symbol *symbol)
+bool read_specifiers(Reader *reader, CSymbol *symbol)
 {
     const SourceToken *tokens = reader->tokens->list.items;
     uint32_t start = reader->at;
@@ -144,7 +144,7 @@ bool read_specifiers(Reader *reader, Symbol *symbol)
     return true;
 }
 
-void read_declarator(Reader *reader, Symbol *symbol)
+void read_declarator(Reader *reader, CSymbol *symbol)
 {
     for (;; read_qualifiers(reader, symbol)) {
         if (reader_takes(reader, "*"))
@@ -173,7 +173,7 @@ void read_aliases(Reader *reader)
             tokens_match_any(tokens, at + 2, ",>="))
             type_table_add(reader->arena, &reader->aliases, name, (CType){.name = name});
         if (!is_using && !tokens_match(tokens, at, "typedef")) continue;
-        Symbol alias = {0};
+        CSymbol alias = {0};
         reader->at = at + (is_using ? 3 : 1);
         if (!read_specifiers(reader, &alias)) continue;
         read_declarator(reader, &alias);

@@ -5,7 +5,7 @@
 #include "front/source/reader.h"
 
 // In bits. A named constant is most often a tile's size.
-enum { CONSTANT_MAGNITUDE = 9, THREAD_MAGNITUDE = 10, GRID_YZ_MAGNITUDE = 16, INT_MAGNITUDE = 31, MOST_MAGNITUDE = 63 };
+enum { CONSTANT_MAGNITUDE = 9, INT_MAGNITUDE = 31, MOST_MAGNITUDE = 63 };
 // A macro's types come from its callers, and theirs from it.
 enum { INFERENCE_PASSES = 3 };
 
@@ -21,7 +21,7 @@ static void link_call(Reader *reader, Node *node)
     for (node->callee = callee; callee; callee = call_target(node, callee->overload)) {
         LIST_PUSH(reader->arena, callee->result->uses, node);
         for (Node *argument = node->first; argument; argument = argument->next) {
-            Symbol *parameter = argument_parameter(argument, callee);
+            CSymbol *parameter = argument_parameter(argument, callee);
             LIST_PUSH(reader->arena, parameter->values, argument);
         }
     }
@@ -33,7 +33,7 @@ static void link_node(Reader *reader, Node *node)
     if (node_is(node, NODE_BINARY, "< <= >= >") && node->first->kind == NODE_NAME && node->first->symbol)
         LIST_PUSH(reader->arena, node->first->symbol->tests, node);
     bool steps = node_is(node, NODE_UNARY, "++ --") || (node->kind == NODE_ASSIGNMENT && *node->text != '=');
-    Symbol *symbol = steps ? node_variable(node->first) : NULL;
+    CSymbol *symbol = steps ? node_variable(node->first) : NULL;
     if (symbol) symbol->is_stepped = true;
     symbol = node->parent && node->parent->kind != NODE_CALL ? node_receiver(node) : NULL;
     if (symbol) LIST_PUSH(reader->arena, symbol->values, node);
@@ -77,7 +77,7 @@ static void infer_number(Node *node)
 }
 
 // The counter of `for (int k = 0; k < 4; k++)` is as large as its bound.
-static uint8_t magnitude_of_variable(const Symbol *symbol)
+static uint8_t magnitude_of_variable(const CSymbol *symbol)
 {
     uint8_t most = magnitude_of_type(symbol->type);
     if (symbol->is_parameter || symbol->values.count != 1) return most;
@@ -89,7 +89,7 @@ static uint8_t magnitude_of_variable(const Symbol *symbol)
 
 static void infer_name(const Reader *reader, Node *node)
 {
-    const Symbol *symbol = node->symbol;
+    const CSymbol *symbol = node->symbol;
     if (symbol) {
         node->type = symbol->type;
         node->magnitude = magnitude_of_variable(symbol);
@@ -225,12 +225,12 @@ static bool may_be_negative(const Node *node)
 static void infer_sign(Node *node)
 {
     node->may_be_negative = may_be_negative(node);
-    Symbol *receiver = node_receiver(node);
+    CSymbol *receiver = node_receiver(node);
     if (receiver) receiver->may_be_negative |= node->may_be_negative || node_is(node->parent, NODE_ASSIGNMENT, "-=");
 }
 
 // A macro's parameter is an integer if each of its arguments is.
-static void infer_macro_parameter(Symbol *parameter)
+static void infer_macro_parameter(CSymbol *parameter)
 {
     parameter->type = parameter->values.count ? parameter->values.items[0]->type : (CType){0};
     for (uint32_t i = 1; i < parameter->values.count; i++) {

@@ -1,4 +1,5 @@
 // Runs ptxas, and reads what it says that each kernel uses. Its files are gone on return.
+// It also asks ptxas which targets and which version of PTX it knows.
 #ifndef CUWIDTH_FRONT_TOOLKIT_ASSEMBLE_H
 #define CUWIDTH_FRONT_TOOLKIT_ASSEMBLE_H
 
@@ -27,7 +28,7 @@ const KernelResources *assembly_find(const Assembly *assembly, const char *symbo
 // where response files are, or NULL.
 bool assembler_flags_of_build(Arena *arena, StringList nvcc_flags, const char *directory, StringList *flags,
                               bool *is_relocatable, Error *error);
-// Whether ptxas may fuse a product into a sum under these flags, which are parted by spaces.
+// Whether ptxas may fuse a product into a sum under these flags, which are separated by spaces.
 bool assembler_may_fuse(Arena *arena, const char *flags);
 // The newest version of PTX that ptxas knows, such as "8.4"; or NULL.
 const char *assembler_ptx_version(Arena *arena, Error *error);

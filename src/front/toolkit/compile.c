@@ -58,14 +58,6 @@ static void erase_path_hashes(Bytes ptx)
         if (mark - text >= PATH_HASH_DIGITS) memset(mark - PATH_HASH_DIGITS, '0', PATH_HASH_DIGITS);
 }
 
-static const char *escape_for_response_file(Arena *arena, const char *word)
-{
-    char *escaped = ARENA_NEW(arena, char, 2 * strlen(word) + 1);
-    for (char *out = escaped; *word; *out++ = *word++)
-        if (strchr(" \t\n\"'\\", *word)) *out++ = '\\';
-    return escaped;
-}
-
 // nvcc knows neither -iquote nor its kind, which only the host compiler needs to see.
 static bool suits_nvcc(StringList pairs)
 {
@@ -85,7 +77,7 @@ static bool add_include_folders(Compilation *compilation)
         return true;
     }
     for (uint32_t i = 0; i < words.count; i++)
-        LIST_PUSH(arena, escaped, escape_for_response_file(arena, words.items[i]));
+        LIST_PUSH(arena, escaped, flags_escape(arena, words.items[i], " \t\n\"'\\"));
     const char *path = write_temporary(compilation, "includes.rsp", strings_join(arena, escaped, "\n"));
     if (path) STRINGS_ADD(arena, compilation->arguments, "-Xcompiler", arena_format(arena, "\"@%s\"", path));
     return path;

@@ -1,4 +1,5 @@
 // Compiles a CUDA source with the user's flags. Everything is written to a temporary folder, which is gone on return.
+// Nothing is cached here: products.c does that.
 #ifndef CUWIDTH_FRONT_TOOLKIT_COMPILE_H
 #define CUWIDTH_FRONT_TOOLKIT_COMPILE_H
 

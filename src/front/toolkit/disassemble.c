@@ -103,11 +103,6 @@ static MachineCode parse_in_place(Arena *arena, char *listing)
     return reader.code;
 }
 
-MachineCode machine_code_parse(Arena *arena, const char *listing)
-{
-    return parse_in_place(arena, arena_text(arena, listing, strlen(listing)));
-}
-
 bool machine_code_is_readable(Arena *arena, Error *error)
 {
     return toolkit_find(arena, "ptxas", error) && toolkit_find(arena, "nvdisasm", error);

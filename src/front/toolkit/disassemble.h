@@ -28,8 +28,6 @@ typedef struct {
 // Whether ptxas and nvdisasm are both there. The error says how to install the one that is not.
 bool machine_code_is_readable(Arena *arena, Error *error);
 bool disassemble(Arena *arena, Bytes cubin, MachineCode *code, Error *error);
-// Reads what `nvdisasm -c -gp` printed.
-MachineCode machine_code_parse(Arena *arena, const char *listing);
 // Returns NULL if there is no such function.
 const MachineFunction *machine_code_find(const MachineCode *code, const char *symbol);
 

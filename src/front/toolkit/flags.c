@@ -8,8 +8,8 @@ enum { MOST_RESPONSE_FILES = 256 };
 
 typedef enum {
     FLAG_KEEP,
-    FLAG_PORTABLE,
-    FLAG_DROP,
+    FLAG_PORTABLE, // kept, and also given to nvcc when it compiles in clang's place
+    FLAG_DROP,     // it chooses a phase or writes a file
     FLAG_INCLUDE,
     FLAG_INNER,       // its value is another flag
     FLAG_NVCC_OPTION, // of the wrapper that Bazel projects put around nvcc
@@ -141,6 +141,14 @@ bool flags_split(Arena *arena, const char *text, StringList *words)
         text += *text != '\0';
     }
     return true;
+}
+
+const char *flags_escape(Arena *arena, const char *word, const char *characters)
+{
+    char *escaped = ARENA_NEW(arena, char, 2 * strlen(word) + 1);
+    for (char *out = escaped; *word; *out++ = *word++)
+        if (strchr(characters, *word)) *out++ = '\\';
+    return escaped;
 }
 
 // Sets `value` if the word holds it. A whole spelling wins over a joined value, so that -Werror is not -W and "error".
@@ -295,27 +303,19 @@ static const char *standard_for_nvcc(Arena *arena, const char *value)
     return arena_format(arena, "-std=%s%s", version ? "c" : "", version ? version : value);
 }
 
-// nvcc would split a value at its commas.
-static const char *value_for_nvcc(Arena *arena, const char *value)
-{
-    char *escaped = ARENA_NEW(arena, char, 2 * strlen(value) + 1);
-    for (char *out = escaped; *value; *out++ = *value++)
-        if (*value == ',') *out++ = '\\';
-    return escaped;
-}
-
 static void keep_with_value(FlagReader *reader, const FlagRow *row, const char *value)
 {
     Arena *arena = reader->arena;
     const char *flag = first_spelling(arena, row);
     if (string_equals(flag, "-std")) {
-        // Only nvcc takes this value apart.
+        // clang takes only `-std=c++17`, and not `-std c++17`.
         LIST_PUSH(arena, reader->flags->kept, arena_format(arena, "-std=%s", value));
         LIST_PUSH(arena, reader->flags->portable, standard_for_nvcc(arena, value));
         return;
     }
     STRINGS_ADD(arena, reader->flags->kept, flag, value);
-    if (row->role == FLAG_PORTABLE) STRINGS_ADD(arena, reader->flags->portable, flag, value_for_nvcc(arena, value));
+    // nvcc would split the value at its commas.
+    if (row->role == FLAG_PORTABLE) STRINGS_ADD(arena, reader->flags->portable, flag, flags_escape(arena, value, ","));
 }
 
 static bool apply_flag(FlagReader *reader, const FlagRow *row, const char *value)

@@ -8,7 +8,7 @@
 #include "target/arch.h"
 
 typedef struct {
-    StringList kept;
+    StringList kept;            // the flags to compile with
     StringList include_folders; // pairs such as "-I", "folder", and those of -imacros
     StringList portable;        // what nvcc needs of `kept`, as it spells them, to compile in clang's place
     StringList assembler;       // for ptxas, and not in `kept`
@@ -22,6 +22,8 @@ typedef struct {
 
 // Splits text into words as a POSIX shell would, with nothing expanded. Fails on a quote that is left open.
 bool flags_split(Arena *arena, const char *text, StringList *words);
+// Puts a backslash before each of those characters.
+const char *flags_escape(Arena *arena, const char *word, const char *characters);
 
 // `words` excludes the program. Response files are read, relative to `directory`, which may be NULL.
 bool flags_read(Arena *arena, StringList words, const char *directory, bool is_clang, BuildFlags *flags, Error *error);

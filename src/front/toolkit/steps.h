@@ -1,4 +1,5 @@
 // The steps that nvcc would take, as its --dryrun prints them.
+// Knowing them, cuwidth can run cicc on text that is preprocessed already, and can tell which programs a build uses.
 #ifndef CUWIDTH_FRONT_TOOLKIT_STEPS_H
 #define CUWIDTH_FRONT_TOOLKIT_STEPS_H
 

@@ -1,4 +1,5 @@
 // Finds and runs the CUDA toolkit's programs.
+// Only nvcc and ptxas are sure to be in a toolkit, so nvdisasm may come from elsewhere.
 #ifndef CUWIDTH_FRONT_TOOLKIT_TOOLKIT_H
 #define CUWIDTH_FRONT_TOOLKIT_TOOLKIT_H
 

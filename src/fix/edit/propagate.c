@@ -19,7 +19,7 @@ NodeMarks *node_marks(Widening *widening, const Node *node)
     return &routine_marks(widening, node->routine)->nodes[node->index];
 }
 
-SymbolMarks *symbol_marks(Widening *widening, const Symbol *symbol)
+SymbolMarks *symbol_marks(Widening *widening, const CSymbol *symbol)
 {
     return &routine_marks(widening, symbol->routine)->symbols[symbol->index];
 }
@@ -49,10 +49,10 @@ static bool has_integer_operand(const Node *node)
     return false;
 }
 
-void want_wide(Widening *widening, const Node *operation)
+void require_wide(Widening *widening, const Node *operation)
 {
     if (is_editable(widening, operation->routine) && has_integer_operand(operation))
-        set(widening, &node_marks(widening, operation)->is_wanted);
+        set(widening, &node_marks(widening, operation)->must_be_wide);
 }
 
 void retype_cast(Widening *widening, const Node *cast)
@@ -62,7 +62,7 @@ void retype_cast(Widening *widening, const Node *cast)
 }
 
 // The same parameter or result of each declaration and overload of its function; or else only the symbol itself.
-static const Symbol *counterpart(const Widening *widening, const Symbol *symbol, uint32_t routine)
+static const CSymbol *counterpart(const Widening *widening, const CSymbol *symbol, uint32_t routine)
 {
     const Routine *own = symbol->routine, *other = widening->proposer->syntax.routines.items[routine];
     if (other == own) return symbol;
@@ -74,7 +74,7 @@ static const Symbol *counterpart(const Widening *widening, const Symbol *symbol,
     return is_alike ? other->symbols.items[symbol->index] : NULL;
 }
 
-static void mark_symbol(Widening *widening, const Symbol *symbol, bool is_large)
+static void mark_symbol(Widening *widening, const CSymbol *symbol, bool is_large)
 {
     SymbolMarks *marks = symbol_marks(widening, symbol);
     set(widening, &marks->is_widened);
@@ -82,53 +82,53 @@ static void mark_symbol(Widening *widening, const Symbol *symbol, bool is_large)
     for (uint32_t i = 0; i < symbol->uses.count; i++) routine_marks(widening, symbol->uses.items[i]->routine);
 }
 
-static const Symbol *first_declarator(const Symbol *symbol)
+static const CSymbol *first_declarator(const CSymbol *symbol)
 {
     while (symbol->previous) symbol = symbol->previous;
     return symbol;
 }
 
-bool widen_symbol(Widening *widening, const Symbol *symbol, bool is_large)
+bool widen_symbol(Widening *widening, const CSymbol *symbol, bool is_large)
 {
     SymbolMarks *marks = symbol_marks(widening, symbol);
     if (marks->is_widened && (marks->is_large || !is_large)) return true;
     uint32_t routines = widening->proposer->syntax.routines.count;
     for (uint32_t i = 0; i < routines; i++) {
-        const Symbol *same = counterpart(widening, symbol, i);
+        const CSymbol *same = counterpart(widening, symbol, i);
         if (same && !(is_editable(widening, same->routine) && can_be_widened(same))) return false;
     }
-    // The declarations in a loop's head cannot be parted.
-    const Symbol *first = symbol->is_in_loop_head ? first_declarator(symbol) : NULL;
-    for (const Symbol *other = first; other; other = other->next)
+    // The declarations in a loop's head cannot be split.
+    const CSymbol *first = symbol->is_in_loop_head ? first_declarator(symbol) : NULL;
+    for (const CSymbol *other = first; other; other = other->next)
         if (!can_be_widened(other)) return false;
-    for (const Symbol *other = first; other; other = other->next) mark_symbol(widening, other, false);
+    for (const CSymbol *other = first; other; other = other->next) mark_symbol(widening, other, false);
     for (uint32_t i = 0; i < routines; i++)
         if (counterpart(widening, symbol, i)) mark_symbol(widening, counterpart(widening, symbol, i), is_large);
     return true;
 }
 
-bool is_unsigned_when_widened(Widening *widening, const Symbol *symbol)
+bool is_unsigned_when_widened(Widening *widening, const CSymbol *symbol)
 {
     if (symbol->is_in_loop_head) symbol = first_declarator(symbol);
-    return symbol->type.is_unsigned && !symbol_marks(widening, symbol)->wants_sign;
+    return symbol->type.is_unsigned && !symbol_marks(widening, symbol)->must_be_signed;
 }
 
-static bool wants_sign(Widening *widening, const Node *node)
+static bool must_be_signed(Widening *widening, const Node *node)
 {
     for (const Node *operand = node->first; operand; operand = operand->next)
-        if (arithmetic_parent(operand) && wants_sign(widening, operand)) return true;
-    return node_marks(widening, node)->wants_sign;
+        if (arithmetic_parent(operand) && must_be_signed(widening, operand)) return true;
+    return node_marks(widening, node)->must_be_signed;
 }
 
 bool takes_unsigned_cast(Widening *widening, const Node *node)
 {
     const Node *top = arithmetic_top(node);
-    const Symbol *receiver = node_receiver(top);
+    const CSymbol *receiver = node_receiver(top);
     if (top->parent && top->parent->kind == NODE_CAST && type_is_wide(top->parent->type) && top->type.is_unsigned)
-        return top->parent->type.is_unsigned && !wants_sign(widening, top);
-    if (!top->type.is_unsigned || wants_sign(widening, top)) {
+        return top->parent->type.is_unsigned && !must_be_signed(widening, top);
+    if (!top->type.is_unsigned || must_be_signed(widening, top)) {
         // A signed product that only goes into an unsigned variable may as well have that type.
-        return top->type.kind == TYPE_INTEGER && !wants_sign(widening, top) && !top->may_be_negative && receiver &&
+        return top->type.kind == TYPE_INTEGER && !must_be_signed(widening, top) && !top->may_be_negative && receiver &&
                type_is_wide(receiver->type) && receiver->type.is_unsigned;
     }
     if (receiver && !receiver->type.pointers && !receiver->is_auto) return is_unsigned_when_widened(widening, receiver);
@@ -169,11 +169,11 @@ static bool makes_wrapping_data(const Node *node)
     return false;
 }
 
-static void read_variable(Widening *widening, const Node *node, const Symbol *symbol)
+static void read_variable(Widening *widening, const Node *node, const CSymbol *symbol)
 {
     if (!widening->routines[symbol->routine->index].nodes || !symbol_marks(widening, symbol)->is_widened) return;
     NodeMarks *marks = node_marks(widening, node);
-    if (is_mixed(node) ||
+    if (depends_on_wrapping(node) ||
         (arithmetic_parent(node) && !type_is_wide(node->parent->type) && wraps_on_purpose(widening, node)) ||
         makes_wrapping_data(node)) {
         if (ctype_is_integer(node->type)) marks->cast = CAST_BACK;
@@ -185,21 +185,22 @@ static void read_variable(Widening *widening, const Node *node, const Symbol *sy
         set(widening, &marks->is_large);
 }
 
-// The narrow operations in a value that now meets 64 bits, whose wrap would no longer cancel out.
-static void want_inside(Widening *widening, const Node *node, bool is_large)
+// In 32 bits, an unsigned `a - b` may wrap and `i + (a - b)` still be right. Once `i` has 64 bits it is not, so the
+// narrow operations inside a widened value are widened too.
+static void require_wide_inside(Widening *widening, const Node *node, bool is_large)
 {
     NodeMarks *marks = node_marks(widening, node);
     if (marks->is_searched[is_large] || marks->cast == CAST_UNSIGNED || node->is_constant) return;
     marks->is_searched[is_large] = true;
-    if (is_mixed(node)) return;
-    if (may_lose_sign(node) && (node->may_be_negative || node_receiver(node))) want_wide(widening, node);
-    if (is_large && is_large_product(node)) want_wide(widening, node);
+    if (depends_on_wrapping(node)) return;
+    if (may_lose_sign(node) && (node->may_be_negative || node_receiver(node))) require_wide(widening, node);
+    if (is_large && is_large_product(node)) require_wide(widening, node);
     if (node->kind == NODE_BINARY && !node_is(node, NODE_BINARY, "+ - * <<")) return;
     for (const Node *operand = node->first; operand; operand = operand->next)
-        if (arithmetic_parent(operand)) want_inside(widening, operand, is_large);
+        if (arithmetic_parent(operand)) require_wide_inside(widening, operand, is_large);
 }
 
-static bool passes_size_on(Widening *widening, const Node *node, const Node *operand)
+static bool keeps_magnitude(Widening *widening, const Node *node, const Node *operand)
 {
     if (node_is(node, NODE_BINARY, "/")) return operand == node->first;
     if (!node_is(node, NODE_BINARY, "% &") && !node_is(node, NODE_CALL, "min")) return true;
@@ -215,7 +216,7 @@ static bool result_follows(const Node *argument)
     const Routine *callee = argument->parent->callee;
     if (argument->parent->kind != NODE_CALL) return false;
     if (!callee) return string_after(argument->parent->text, "__shfl") && argument == node_second(argument->parent);
-    const Symbol *parameter = argument_parameter(argument, callee), *result = callee->result;
+    const CSymbol *parameter = argument_parameter(argument, callee), *result = callee->result;
     if (callee->is_macro) return result->values.count && !result->type.pointers && result->type.kind != TYPE_FLOAT;
     return parameter->type.name && !parameter->type.pointers && !result->type.pointers &&
            (result->is_auto || (result->type.name && string_equals(result->type.name, parameter->type.name)));
@@ -224,38 +225,38 @@ static bool result_follows(const Node *argument)
 static void read_operands(Widening *widening, const Node *node)
 {
     NodeMarks *marks = node_marks(widening, node);
-    bool is_widened = marks->is_wanted, is_large = marks->is_aimed;
+    bool is_widened = marks->must_be_wide, is_large = marks->is_seed;
     for (const Node *operand = node->first; operand; operand = operand->next) {
         const NodeMarks *given = node_marks(widening, operand);
         if (!arithmetic_parent(operand) && !result_follows(operand)) continue;
         is_widened |= given->is_widened;
-        is_large |= given->is_large && passes_size_on(widening, node, operand);
+        is_large |= given->is_large && keeps_magnitude(widening, node, operand);
     }
     if (is_widened && !type_is_wide(node->type)) set(widening, &marks->is_widened);
     if (is_large || (is_widened && is_large_product(node))) set(widening, &marks->is_large);
     for (const Node *operand = node->first; operand && marks->is_widened && marks->cast != CAST_UNSIGNED;
          operand = operand->next)
         if (arithmetic_parent(operand) && !node_is(node, NODE_BINARY, "/ % >> & | ^"))
-            want_inside(widening, operand, marks->is_large);
+            require_wide_inside(widening, operand, marks->is_large);
 }
 
-// `i / (h * w)` parts an index whose bound has those factors, so it fails as soon as that bound no longer does.
-static void meet_divisor(Widening *widening, const Node *division)
+// In `i / (h * w)`, the bound of `i` is a multiple of `h * w`. So where `i` can pass 32 bits, that product can too.
+static void propagate_to_divisor(Widening *widening, const Node *division)
 {
     Node *dividend = node_without_parentheses(division->first);
-    const Symbol *variable = node_variable(dividend);
+    const CSymbol *variable = node_variable(dividend);
     if (node_marks(widening, dividend)->is_large || (variable && symbol_marks(widening, variable)->is_large))
-        want_inside(widening, node_second(division), true);
+        require_wide_inside(widening, node_second(division), true);
 }
 
-static void take_value(Widening *widening, const Node *value, const Symbol *receiver)
+static void take_value(Widening *widening, const Node *value, const CSymbol *receiver)
 {
     const NodeMarks *marks = node_marks(widening, value);
-    bool is_macros = receiver->routine->is_macro && receiver->is_parameter;
+    bool is_macro_parameter = receiver->routine->is_macro && receiver->is_parameter;
     if (receiver->is_auto && marks->is_widened && !type_is_wide(receiver->type) && value == receiver->values.items[0])
         mark_symbol(widening, receiver, marks->is_large);
     // A template's parameter follows its argument by itself.
-    else if (marks->is_large && !value->routine->is_host && !is_macros &&
+    else if (marks->is_large && !value->routine->is_host && !is_macro_parameter &&
              !(receiver->is_parameter && receiver->type.name) &&
              (receiver->type.bits == 32 || receiver->type.kind == TYPE_UNKNOWN) && can_be_widened(receiver) &&
              holds_index(receiver))
@@ -267,16 +268,16 @@ static void take_value(Widening *widening, const Node *value, const Symbol *rece
 }
 
 // What is compared with a large bound must be able to reach it.
-static void meet_bound(Widening *widening, Node *node)
+static void propagate_to_counter(Widening *widening, Node *node)
 {
-    const Symbol *symbol = node_variable(node);
+    const CSymbol *symbol = node_variable(node);
     if (symbol && symbol->is_stepped) widen_symbol(widening, symbol, true);
     if (symbol && type_is_wide(symbol->type)) set(widening, &symbol_marks(widening, symbol)->is_large);
     if (symbol && symbol->values.count == 1 && !symbol->is_parameter) node = symbol->values.items[0];
-    want_inside(widening, node, true);
+    require_wide_inside(widening, node, true);
 }
 
-static void spread_from(Widening *widening, const Node *node)
+static void propagate_from(Widening *widening, const Node *node)
 {
     NodeMarks *marks = node_marks(widening, node);
     if (node_variable(node)) read_variable(widening, node, node_variable(node));
@@ -284,13 +285,13 @@ static void spread_from(Widening *widening, const Node *node)
         read_variable(widening, node, callee->result);
     if (marks->is_retyped || marks->cast == CAST_UNSIGNED) set(widening, &marks->is_widened);
     if (marks->is_retyped) {
-        want_inside(widening, node->first, true);
+        require_wide_inside(widening, node->first, true);
         if (type_is_wide(node->first->type) || !ctype_is_integer(node->first->type) ||
             node_marks(widening, node->first)->is_large)
             set(widening, &marks->is_large);
     }
     read_operands(widening, node);
-    if (node_is(node, NODE_BINARY, "/ %") && !node->routine->is_host) meet_divisor(widening, node);
+    if (node_is(node, NODE_BINARY, "/ %") && !node->routine->is_host) propagate_to_divisor(widening, node);
     if (!marks->is_widened && !marks->is_large) return;
     const Node *parent = node->parent;
     if (node_receiver(node) && !parent->callee) take_value(widening, node, node_receiver(node));
@@ -300,15 +301,15 @@ static void spread_from(Widening *widening, const Node *node)
     if (!marks->is_large || !parent || node->routine->is_host) return;
     if (parent->kind == NODE_CAST && ctype_is_integer(parent->type) && parent->type.bits == 32 && is_index(parent))
         retype_cast(widening, parent);
-    if (node_is(parent, NODE_BINARY, "< <= > >=")) meet_bound(widening, node_sibling(node));
+    if (node_is(parent, NODE_BINARY, "< <= > >=")) propagate_to_counter(widening, node_sibling(node));
 }
 
-static void spread_into(Widening *widening, const Symbol *symbol)
+static void propagate_into(Widening *widening, const CSymbol *symbol)
 {
     SymbolMarks *marks = symbol_marks(widening, symbol);
     for (uint32_t i = 0; marks->is_widened && !symbol->is_auto && i < symbol->values.count; i++) {
         Node *value = symbol->values.items[i];
-        want_inside(widening, value, marks->is_large && !value->routine->is_host);
+        require_wide_inside(widening, value, marks->is_large && !value->routine->is_host);
         take_value(widening, value, symbol);
         value = node_without_parentheses(value);
         // `int64_t i = (int)x` would keep the cut.
@@ -318,14 +319,14 @@ static void spread_into(Widening *widening, const Symbol *symbol)
     }
 }
 
-void spread_widths(Widening *widening)
+void propagate_widths(Widening *widening)
 {
     do {
         widening->has_changed = false;
         for (uint32_t r = 0; r < widening->touched.count; r++) {
             const Routine *routine = widening->touched.items[r];
-            for (uint32_t i = 0; i < routine->symbols.count; i++) spread_into(widening, routine->symbols.items[i]);
-            for (uint32_t i = 0; i < routine->nodes.count; i++) spread_from(widening, routine->nodes.items[i]);
+            for (uint32_t i = 0; i < routine->symbols.count; i++) propagate_into(widening, routine->symbols.items[i]);
+            for (uint32_t i = 0; i < routine->nodes.count; i++) propagate_from(widening, routine->nodes.items[i]);
         }
     } while (widening->has_changed);
 }
