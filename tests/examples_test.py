@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 
 from workspace import CUWIDTH, ROOT, Workspace
@@ -21,16 +22,28 @@ SOURCES = {path.stem: path for path in DATA.glob("examples/*.cu")}
 SOURCES["combine"] = DATA / "differences" / "fused_multiply.cu"
 NEEDS_GPU = re.compile(r"--confirm|--gpu")
 RUNS_CUWIDTH = re.compile(r"(?:build/)?(cuwidth .*)")
+PROMPTED = re.compile(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)")
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+
+
+def blocks(page):
+    """The language and the text of each fenced block."""
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text())
 
 
 def documented(page):
     """The commands in `sh` blocks, and those after a `$` with the output that follows them."""
-    for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text()):
+    for language, block in blocks(page):
         block = block.replace("\\\n", "")
         lines = [(line, "") for line in block.splitlines()] if language == "sh" else []
-        for line, output in lines + re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
+        for line, output in lines + PROMPTED.findall(block):
             if command := RUNS_CUWIDTH.match(line):
                 yield command[1], output
+
+
+def trimmed(text):
+    """Without the spaces that end a patch's empty lines, which editors strip from a page."""
+    return re.sub(r"(?m) +$", "", text)
 
 
 class ExamplesTest(Workspace):
@@ -71,7 +84,7 @@ class ExamplesTest(Workspace):
 
     def test_the_docs(self):
         pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-        examples = dict(example for page in pages for example in documented(page))
+        examples = dict(example for page in pages if page != TUTORIAL for example in documented(page))
         self.assertGreater(len(examples), 10)
         for command, output in examples.items():
             self.try_out(command, output)
@@ -82,3 +95,22 @@ class ExamplesTest(Workspace):
             self.assertTrue(examples, f"{name} has no example")
             for command in examples:
                 self.try_out(command)
+
+
+class TutorialTest(Workspace):
+    def test_one_shell_session_prints_what_the_page_shows(self):
+        transcript = "".join(block for language, block in blocks(TUTORIAL) if language == "console")
+        commands = [command for command, _ in PROMPTED.findall(transcript)]
+        self.assertGreater(len(commands), 10)
+        (self.folder / "examples").symlink_to(ROOT / "examples")
+        (self.folder / "build").mkdir()
+        self.environment["PATH"] = f"{CUWIDTH.parent}:{self.environment['PATH']}"
+        script = "".join(f"echo {shlex.quote(f'$ {command}')}\n{command}\n" for command in commands)
+        done = self.cuwidth("-c", f"exec 2>&1\n{script}", program="bash", status=0)
+        self.maxDiff = None
+        self.assertEqual(trimmed(done.stdout), trimmed(transcript))
+
+    def test_the_ci_job_runs_the_command_that_the_page_tried(self):
+        job = dict(blocks(TUTORIAL))["yaml"]
+        gate = re.search(r"run: \S*/(cuwidth .*)", job)[1]
+        self.assertIn(f"\n$ {gate};", TUTORIAL.read_text())
