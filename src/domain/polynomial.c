@@ -50,6 +50,11 @@ Polynomial polynomial_constant(Arena *arena, Wide constant)
     return polynomial_keep(arena, (Polynomial){&(Term){0, constant}, constant != 0});
 }
 
+Polynomial polynomial_of_atom(Arena *arena, uint32_t atom)
+{
+    return polynomial_keep(arena, (Polynomial){&(Term){monomial_of(atom), 1}, 1});
+}
+
 bool polynomial_equal(Polynomial a, Polynomial b)
 {
     if (a.count != b.count) return false;
@@ -75,7 +80,8 @@ FLATTEN Range polynomial_range(Polynomial a, const Range *atom_ranges)
     return sum;
 }
 
-Wide polynomial_content(Polynomial a)
+// The greatest common divisor of the coefficients, leaving out the constant term.
+static Wide polynomial_content(Polynomial a)
 {
     Wide content = 0;
     for (uint32_t i = 0; i < a.count && a.terms[i].monomial && content != 1; i++)
@@ -140,10 +146,8 @@ bool polynomial_multiply(PolynomialBuffer *result, Polynomial a, Polynomial b)
     return true;
 }
 
-// Fails on a higher power of the atom.
 bool polynomial_substitute(PolynomialBuffer *result, Polynomial a, uint32_t atom, Polynomial value)
 {
-    const Polynomial one = {&(Term){0, 1}, 1};
     result->count = 0;
     for (uint32_t i = 0; i < a.count; i++) {
         Term term = a.terms[i];
@@ -151,7 +155,7 @@ bool polynomial_substitute(PolynomialBuffer *result, Polynomial a, uint32_t atom
         bool has_atom = monomial_divide(term.monomial, monomial_of(atom), &rest);
         if (has_atom && monomial_divide(rest, monomial_of(atom), &again)) return false;
         if (has_atom) term.monomial = rest;
-        if (!accumulate(result, term, has_atom ? value : one)) return false;
+        if (!accumulate(result, term, has_atom ? value : POLYNOMIAL_ONE)) return false;
     }
     return true;
 }
@@ -173,4 +177,13 @@ void polynomial_reduce(PolynomialBuffer *a)
     for (uint32_t i = 0; i < a->count; i++)
         a->terms[i].coefficient = wide_floor_divide(a->terms[i].coefficient, content);
     if (!a->terms[a->count - 1].coefficient) a->count--;
+}
+
+uint64_t polynomial_atom_bits(Polynomial a)
+{
+    uint64_t bits = 0;
+    for (uint32_t i = 0; i < a.count; i++)
+        for (Monomial rest = a.terms[i].monomial; rest; rest = monomial_rest(rest))
+            bits |= UINT64_C(1) << monomial_first(rest) % 64;
+    return bits;
 }

@@ -8,7 +8,8 @@
 
 enum { MAX_TERMS = 24, MAX_DEGREE = 6, ATOM_BITS = 21 };
 
-// A product of atoms, each stored as its number plus one, the latest in the highest field. 1 is stored as 0.
+// A product of atoms, as fields of ATOM_BITS bits. Each holds an atom's number plus one, and the highest number comes
+// first, so monomials compare as integers. The empty product, 1, is stored as 0.
 typedef UnsignedWide Monomial;
 
 typedef struct {
@@ -27,12 +28,14 @@ typedef struct {
     uint32_t count;
 } PolynomialBuffer;
 
+#define POLYNOMIAL_ONE ((Polynomial){&(const Term){0, 1}, 1})
+
 static inline Monomial monomial_of(uint32_t atom)
 {
     return (Monomial)(atom + 1) << ATOM_BITS * (MAX_DEGREE - 1);
 }
 
-// Of a monomial other than 1.
+// The atom with the highest number, of a monomial other than 1.
 static inline uint32_t monomial_first(Monomial monomial)
 {
     return (uint32_t)(monomial >> ATOM_BITS * (MAX_DEGREE - 1)) - 1;
@@ -43,6 +46,7 @@ static inline Monomial monomial_rest(Monomial monomial)
     return monomial << ATOM_BITS & (((Monomial)1 << ATOM_BITS * MAX_DEGREE) - 1);
 }
 
+// Returns whether `factor` divides `whole`.
 bool monomial_divide(Monomial whole, Monomial factor, Monomial *quotient);
 Range monomial_range(Monomial monomial, const Range *atom_ranges);
 
@@ -69,21 +73,30 @@ static inline uint32_t polynomial_as_atom(Polynomial a)
     return is_atom ? monomial_first(a.terms[0].monomial) : NO_INDEX;
 }
 
+// Copies it into the arena.
 Polynomial polynomial_keep(Arena *arena, Polynomial a);
 Polynomial polynomial_constant(Arena *arena, Wide constant);
+Polynomial polynomial_of_atom(Arena *arena, uint32_t atom);
 bool polynomial_equal(Polynomial a, Polynomial b);
 bool polynomial_has_atom(Polynomial a, uint32_t atom);
 Range polynomial_range(Polynomial a, const Range *atom_ranges);
-// The greatest common divisor of the coefficients, the constant's aside.
-Wide polynomial_content(Polynomial a);
+// Bit `atom % 64` for each of its atoms: polynomials whose bits are disjoint have no atom in common.
+uint64_t polynomial_atom_bits(Polynomial a);
 
 // Results may not share storage with arguments. This one gives scale * a + term * b.
 bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b);
 bool polynomial_multiply(PolynomialBuffer *result, Polynomial a, Polynomial b);
+// Also fails if the atom has a power above 1.
 bool polynomial_substitute(PolynomialBuffer *result, Polynomial a, uint32_t atom, Polynomial value);
 bool polynomial_add_constant(PolynomialBuffer *a, Wide constant);
-// Divides by the content, rounding the constant down: for whole numbers, that keeps `a >= 0` equivalent.
+// Divides by the common factor and rounds the constant down. For integers `2x - 1 >= 0` is the same as `x - 1 >= 0`.
 void polynomial_reduce(PolynomialBuffer *a);
+
+// scale * a + constant
+static inline bool polynomial_affine(PolynomialBuffer *result, Wide scale, Polynomial a, Wide constant)
+{
+    return polynomial_combine(result, scale, a, (Term){0, constant}, POLYNOMIAL_ONE);
+}
 
 static inline bool polynomial_differs_by_constant(Polynomial a, Polynomial b)
 {

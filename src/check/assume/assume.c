@@ -1,7 +1,9 @@
-// Adds assumptions to a kernel's form, as predicates over 64-bit values.
+#include "check/assume/assume.h"
+
 #include "check/assume/assume_entries.h"
 #include "check/assume/assume_names.h"
-#include "check/passes.h"
+#include "check/model/parameters.h"
+#include "check/model/pointers.h"
 
 typedef struct {
     Model *model;
@@ -10,52 +12,52 @@ typedef struct {
     Expression expression;
     uint32_t *values; // of its nodes
     Error *error;
-} Assumer;
+} Lowering;
 
-static uint32_t apply(Assumer *assumer, Operation operation, uint32_t a, uint32_t b, uint32_t c)
+static uint32_t apply(Lowering *lowering, Operation operation, uint32_t a, uint32_t b, uint32_t c)
 {
-    return ssa_add_pure(assumer->model->ssa, &(Value){0}, operation, (uint32_t[]){a, b, c});
+    return ssa_add_pure(lowering->model->ssa, &(Value){0}, operation, (uint32_t[]){a, b, c});
 }
 
-static uint32_t constant(Assumer *assumer, int64_t value)
+static uint32_t constant(Lowering *lowering, int64_t value)
 {
-    return ssa_add_constant(assumer->model->ssa, (uint64_t)value, 64);
+    return ssa_add_constant(lowering->model->ssa, (uint64_t)value, 64);
 }
 
-static uint32_t as_predicate(Assumer *assumer, uint32_t v)
+static uint32_t as_predicate(Lowering *lowering, uint32_t v)
 {
-    if (ssa_value(assumer->model->ssa, v)->bits == 1) return v;
-    return apply(assumer, comparing_operation(COMPARE_NE, TYPE_S64), v, constant(assumer, 0), 0);
+    if (ssa_value(lowering->model->ssa, v)->bits == 1) return v;
+    return apply(lowering, comparing_operation(COMPARE_NE, TYPE_S64), v, constant(lowering, 0), 0);
 }
 
-static uint32_t as_number(Assumer *assumer, uint32_t v)
+static uint32_t as_number(Lowering *lowering, uint32_t v)
 {
-    if (ssa_value(assumer->model->ssa, v)->bits > 1) return v;
-    uint32_t one = constant(assumer, 1);
-    return apply(assumer, plain_operation(OP_SELECT, TYPE_U64), one, constant(assumer, 0), v);
+    if (ssa_value(lowering->model->ssa, v)->bits > 1) return v;
+    uint32_t one = constant(lowering, 1);
+    return apply(lowering, plain_operation(OP_SELECT, TYPE_U64), one, constant(lowering, 0), v);
 }
 
-static uint32_t input_as_number(Assumer *assumer, uint32_t input)
+static uint32_t input_as_number(Lowering *lowering, uint32_t input)
 {
-    const Input described = *model_input(assumer->model, input);
-    uint32_t value = model_add_input_value(assumer->model, input);
+    const Input described = *model_input(lowering->model, input);
+    uint32_t value = model_add_input_value(lowering->model, input);
     if (described.bytes == 8) return value;
     bool is_signed = described.kind != SOURCE_UNSIGNED && described.kind != SOURCE_BOOL;
-    return apply(assumer, converting_operation(OP_WIDEN, TYPE_S64, integer_type(described.bytes * 8, is_signed)), value,
-                 0, 0);
+    return apply(lowering, converting_operation(OP_WIDEN, TYPE_S64, integer_type(described.bytes * 8, is_signed)),
+                 value, 0, 0);
 }
 
-static const PtxFunction *kernel_of(const Assumer *assumer)
+static const PtxFunction *kernel_of(const Lowering *lowering)
 {
-    return &assumer->request->module->functions.items[assumer->request->kernel];
+    return &lowering->request->module->functions.items[lowering->request->kernel];
 }
 
 // The expression is known to fit the kernel.
-static NameMeaning meaning_of(const Assumer *assumer, const ExpressionNode *node)
+static NameMeaning meaning_of(const Lowering *lowering, const ExpressionNode *node)
 {
     NameMeaning meaning = {0};
-    name_meaning(assumer->model->ssa->arena, kernel_of(assumer), assumer->request->signature, node->name, &meaning,
-                 assumer->error);
+    name_meaning(lowering->model->ssa->arena, kernel_of(lowering), lowering->request->signature, node->name, &meaning,
+                 lowering->error);
     return meaning;
 }
 
@@ -67,54 +69,56 @@ static uint32_t parameter_region(const Model *model, int64_t parameter)
     return r;
 }
 
-static uint32_t name_value(Assumer *assumer, const ExpressionNode *node, uint32_t entry)
+static uint32_t name_value(Lowering *lowering, const ExpressionNode *node, uint32_t entry)
 {
-    Model *model = assumer->model;
-    NameMeaning meaning = meaning_of(assumer, node);
+    Model *model = lowering->model;
+    NameMeaning meaning = meaning_of(lowering, node);
     switch (meaning.kind) {
-    case MEANS_NUMBER: return constant(assumer, meaning.number);
+    case MEANS_NUMBER: return constant(lowering, meaning.number);
     case MEANS_LAUNCH_SIZE:
         model->ssa->specials_read |= 1U << meaning.number;
-        return input_as_number(assumer, (uint32_t)meaning.number);
+        return input_as_number(lowering, (uint32_t)meaning.number);
     case MEANS_ARGUMENT:
         return input_as_number(
-            assumer, model_parameter_input(model, parameter_region(model, meaning.number), meaning.offset, 1));
-    default: return input_as_number(assumer, entry);
+            lowering, model_parameter_input(model, parameter_region(model, meaning.number), meaning.offset, 1));
+    default: return input_as_number(lowering, entry);
     }
 }
 
-static uint32_t power_value(Assumer *assumer, const ExpressionNode *node)
+static uint32_t power_value(Lowering *lowering, const ExpressionNode *node)
 {
-    uint32_t base = as_number(assumer, assumer->values[node->operands[0]]), power = constant(assumer, 1);
+    uint32_t base = as_number(lowering, lowering->values[node->operands[0]]), power = constant(lowering, 1);
     for (int64_t i = 0; i < node->number; i++)
-        power = apply(assumer, plain_operation(OP_MUL, TYPE_S64), power, base, 0);
+        power = apply(lowering, plain_operation(OP_MUL, TYPE_S64), power, base, 0);
     return power;
 }
 
-static uint32_t operation_value(Assumer *assumer, const ExpressionNode *node)
+static uint32_t operation_value(Lowering *lowering, const ExpressionNode *node)
 {
     uint32_t of[3] = {0};
     for (uint32_t i = 0; i < node->operand_count; i++)
-        of[i] = (node->is_logical || i == 2 ? as_predicate : as_number)(assumer, assumer->values[node->operands[i]]);
-    if (node->op == OP_COMPARE) return apply(assumer, comparing_operation(node->comparison, TYPE_S64), of[0], of[1], 0);
+        of[i] = (node->is_logical || i == 2 ? as_predicate : as_number)(lowering, lowering->values[node->operands[i]]);
+    if (node->op == OP_COMPARE)
+        return apply(lowering, comparing_operation(node->comparison, TYPE_S64), of[0], of[1], 0);
     if (node->op == OP_SHL || node->op == OP_SHR)
-        of[1] = apply(assumer, converting_operation(OP_NARROW, TYPE_U32, TYPE_U64), of[1], 0, 0);
+        of[1] = apply(lowering, converting_operation(OP_NARROW, TYPE_U32, TYPE_U64), of[1], 0, 0);
     Type type = node->is_logical ? TYPE_PRED : node->op == OP_SELECT ? TYPE_U64 : TYPE_S64;
-    return apply(assumer, plain_operation(node->op, type), of[0], of[1], of[2]);
+    return apply(lowering, plain_operation(node->op, type), of[0], of[1], of[2]);
 }
 
 // `entry` is the input that the condition's entries stand for, if it has any.
-static void add_condition(Assumer *assumer, uint32_t condition, uint32_t entry)
+static void add_condition(Lowering *lowering, uint32_t condition, uint32_t entry)
 {
-    const ExpressionNode *nodes = assumer->expression.nodes.items;
+    const ExpressionNode *nodes = lowering->expression.nodes.items;
     for (uint32_t i = nodes[condition].first; i <= condition; i++) switch (nodes[i].kind) {
-        case EXPRESSION_NUMBER: assumer->values[i] = constant(assumer, nodes[i].number); break;
-        case EXPRESSION_NAME: assumer->values[i] = name_value(assumer, &nodes[i], entry); break;
-        case EXPRESSION_POWER: assumer->values[i] = power_value(assumer, &nodes[i]); break;
-        case EXPRESSION_OPERATION: assumer->values[i] = operation_value(assumer, &nodes[i]); break;
+        case EXPRESSION_NUMBER: lowering->values[i] = constant(lowering, nodes[i].number); break;
+        case EXPRESSION_NAME: lowering->values[i] = name_value(lowering, &nodes[i], entry); break;
+        case EXPRESSION_POWER: lowering->values[i] = power_value(lowering, &nodes[i]); break;
+        case EXPRESSION_OPERATION: lowering->values[i] = operation_value(lowering, &nodes[i]); break;
         }
-    uint32_t holds = as_predicate(assumer, assumer->values[condition]);
-    ssa_add(assumer->model->ssa, (Value){.kind = VALUE_ASSUME, .index = assumer->number, .argument_count = 1}, &holds);
+    uint32_t holds = as_predicate(lowering, lowering->values[condition]);
+    ssa_add(lowering->model->ssa, (Value){.kind = VALUE_ASSUME, .index = lowering->number, .argument_count = 1},
+            &holds);
 }
 
 static const ExpressionNode *entries_in(const Expression *expression, uint32_t condition)
@@ -124,31 +128,31 @@ static const ExpressionNode *entries_in(const Expression *expression, uint32_t c
     return NULL;
 }
 
-static bool add_for_each_entry(Assumer *assumer, uint32_t condition, const ExpressionNode *entries)
+static bool add_for_each_entry(Lowering *lowering, uint32_t condition, const ExpressionNode *entries)
 {
-    NameMeaning meaning = meaning_of(assumer, entries);
+    NameMeaning meaning = meaning_of(lowering, entries);
     IndexList inputs = {0};
-    if (!entries_find(assumer->model, parameter_region(assumer->model, meaning.number), meaning.path, &inputs,
-                      assumer->error))
+    if (!entries_find(lowering->model, parameter_region(lowering->model, meaning.number), meaning.path, &inputs,
+                      lowering->error))
         return false;
-    for (uint32_t i = 0; i < inputs.count; i++) add_condition(assumer, condition, inputs.items[i]);
+    for (uint32_t i = 0; i < inputs.count; i++) add_condition(lowering, condition, inputs.items[i]);
     return true;
 }
 
-static bool add_assumption(Assumer *assumer, bool of_entries)
+static bool add_assumption(Lowering *lowering, bool of_entries)
 {
-    Arena *arena = assumer->model->ssa->arena;
-    const Expression *expression = &assumer->expression;
-    if (!expression_parse(arena, assumer->request->assumptions[assumer->number].expression, &assumer->expression,
-                          assumer->error) ||
-        !expression_fits(arena, expression, kernel_of(assumer), assumer->request->signature, assumer->error))
+    Arena *arena = lowering->model->ssa->arena;
+    const Expression *expression = &lowering->expression;
+    if (!expression_parse(arena, lowering->request->assumptions[lowering->number].expression, &lowering->expression,
+                          lowering->error) ||
+        !expression_fits(arena, expression, kernel_of(lowering), lowering->request->signature, lowering->error))
         return false;
-    assumer->values = ARENA_NEW(arena, uint32_t, expression->nodes.count);
+    lowering->values = ARENA_NEW(arena, uint32_t, expression->nodes.count);
     for (uint32_t i = 0; i < expression->conditions.count; i++) {
         uint32_t condition = expression->conditions.items[i];
         const ExpressionNode *entries = entries_in(expression, condition);
-        if (!of_entries && !entries) add_condition(assumer, condition, NO_INDEX);
-        if (of_entries && entries && !add_for_each_entry(assumer, condition, entries)) return false;
+        if (!of_entries && !entries) add_condition(lowering, condition, NO_INDEX);
+        if (of_entries && entries && !add_for_each_entry(lowering, condition, entries)) return false;
     }
     return true;
 }
@@ -156,7 +160,7 @@ static bool add_assumption(Assumer *assumer, bool of_entries)
 static bool add_assumptions(Model *model, const CheckRequest *request, bool of_entries, Error *error)
 {
     for (uint32_t i = 0; i < request->assumption_count; i++)
-        if (!add_assumption(&(Assumer){model, request, i, .error = error}, of_entries))
+        if (!add_assumption(&(Lowering){model, request, i, .error = error}, of_entries))
             return error_set(error, "%s: %s", request->assumptions[i].origin, error->message);
     return true;
 }

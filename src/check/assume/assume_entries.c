@@ -21,7 +21,8 @@ static Places places_of(const Region *region, const Input *input)
     return (Places){input->offset % step, step, region->type->bytes};
 }
 
-// `rest` becomes what is left of the path past the input, which is something for a pointer.
+// Whether the path names the input at each place where it lies. `rest` gets what is left of the path, such as the `[]`
+// of `view.index[]` for the pointer `view.index`.
 static Match match_typed(Arena *arena, const Region *region, const Input *input, const char *path, const char **rest)
 {
     Places places = places_of(region, input);

@@ -1,4 +1,5 @@
-// Finds the inputs that a name such as `row[]`, `items[].count` or `view.index[]` stands for.
+// Finds the inputs that a name such as `row[]`, `items[].count` or `view.index[]` stands for. A buffer may have
+// several, one for each field of its records that the kernel reads.
 #ifndef CUWIDTH_CHECK_ASSUME_ASSUME_ENTRIES_H
 #define CUWIDTH_CHECK_ASSUME_ASSUME_ENTRIES_H
 

@@ -131,8 +131,8 @@ bool expression_fits(Arena *arena, const Expression *expression, const PtxFuncti
             !name_meaning(arena, kernel, signature, nodes[i].name, &meanings[i], error))
             return false;
         // No launch has a pointer below a small number, so anything at all would be proved under `row < 65536`.
-        bool orders =
-            nodes[i].kind == EXPRESSION_OPERATION && nodes[i].op == OP_COMPARE && nodes[i].comparison > COMPARE_NE;
+        bool orders = nodes[i].kind == EXPRESSION_OPERATION && nodes[i].op == OP_COMPARE &&
+                      !comparison_is_equality(nodes[i].comparison);
         for (unsigned side = 0; orders && side < 2; side++) {
             const ExpressionNode *subject = &nodes[nodes[i].operands[side]], *bound = &nodes[nodes[i].operands[!side]];
             if (meanings[nodes[i].operands[side]].is_pointer && bound->kind == EXPRESSION_NUMBER && bound->number)

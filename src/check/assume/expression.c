@@ -22,6 +22,7 @@ typedef struct {
     Comparison comparison;
 } Binary;
 
+// The precedences of `&&` and of `<`.
 enum { LAST_LOGICAL = 2, ORDERING = 7 };
 
 // Longer spellings come before their prefixes.

@@ -1,6 +1,6 @@
-// Assumptions are predicates that the proof and the search both honour. Those that bound one input by a constant
-// also go into its range, where they cost nothing to use.
 #include "check/model/assumed.h"
+
+#include "check/model/comparisons.h"
 
 static Range range_where(Comparison comparison, Wide constant)
 {
@@ -40,22 +40,30 @@ static Input *integer_input_of(const Model *model, const Value *value)
 
 static void apply_comparison(Model *model, const Value *comparison)
 {
-    static const Comparison MIRRORED[] = {COMPARE_EQ, COMPARE_NE, COMPARE_GT, COMPARE_GE, COMPARE_LT, COMPARE_LE};
     const Ssa *ssa = model->ssa;
     for (unsigned side = 0; side < 2; side++) {
         const Value *subject = ssa_argument(ssa, comparison, side), *bound = ssa_argument(ssa, comparison, !side);
-        Comparison mode = side ? MIRRORED[comparison->operation.mode] : comparison->operation.mode;
+        Comparison mode = side ? comparison_swapped(comparison->operation.mode) : comparison->operation.mode;
         uint64_t divisor;
         if (bound->kind != VALUE_CONSTANT) continue;
         Input *input = integer_input_of(model, subject);
         if (input)
             restrict_input(input, range_where(mode, (int64_t)bound->constant),
-                           input < model_input(model, SPECIAL_INPUTS));
+                           !input_is_passed(model_input_of(model, subject)));
         if (mode != COMPARE_EQ || bound->constant || !value_is_with_constant(ssa, subject, OP_REM, &divisor)) continue;
         input = integer_input_of(model, ssa_argument(ssa, subject, 0));
         if (input && divisor && divisor <= UINT32_MAX && input->multiple_of <= UINT32_MAX)
             input->multiple_of *= divisor / wide_gcd(input->multiple_of, divisor);
     }
+}
+
+// An assumption may have narrowed the size that a thread's or a block's index stays below.
+static void keep_below_size(const Model *model, Special special)
+{
+    Input *index = model_input(model, special);
+    const Input *size = model_input(model, special_size_of(special));
+    index->range.high = size->range.high - 1;
+    index->full_range.high = size->full_range.high - 1;
 }
 
 void model_apply_assumptions(Model *model)
@@ -66,17 +74,14 @@ void model_apply_assumptions(Model *model)
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ASSUME || (holds[v] && value_is(value, OP_AND)))
             for (uint32_t i = 0; i < value->argument_count; i++) holds[value->arguments[i]] = true;
-        // Only now, since an assumption does not make a buffer a table of shapes.
+        // This comes after model_classify_tables, since an assumption must not make a buffer a shape table.
         if (value_is_any_entry(model, value)) model_input(model, value->index)->matters = true;
         if (holds[v] && value_is(value, OP_COMPARE)) apply_comparison(model, value);
     }
-    for (uint32_t axis = 0; axis < 3; axis++)
-        for (uint32_t index = SPECIAL_TID_X + axis; index < SPECIAL_NCTAID_X; index += SPECIAL_CTAID_X) {
-            const Input *size = model_input(model, index + 3);
-            Input *input = model_input(model, index);
-            input->range.high = size->range.high - 1;
-            input->full_range.high = size->full_range.high - 1;
-        }
+    for (unsigned axis = 0; axis < 3; axis++) {
+        keep_below_size(model, special_on_axis(FAMILY_THREAD_INDEX, axis));
+        keep_below_size(model, special_on_axis(FAMILY_BLOCK_INDEX, axis));
+    }
 }
 
 // Whether a condition says no more than the range of its input does.
@@ -102,4 +107,17 @@ void model_level_assumed_tables(Model *model)
         if (value_is_any_entry(model, value))
             model_input(model, value->index)->may_rise = model_input(model, value->index)->is_data = false;
     }
+}
+
+const char *model_unusable_assumption(Arena *arena, const Model *model)
+{
+    for (uint32_t v = 0; v < model->ssa->first_computed; v++) {
+        const Value *value = ssa_value(model->ssa, v);
+        const Region *holder =
+            value_is_any_entry(model, value) ? model_holder(model, model_input(model, value->index)) : NULL;
+        if (holder && holder->is_written)
+            return arena_format(arena, "the kernel may write to `%s`, so what is assumed of its entries proves nothing",
+                                holder->name);
+    }
+    return NULL;
 }

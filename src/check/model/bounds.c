@@ -1,6 +1,11 @@
-// Gives each input its plausible range, from its type, from how the kernel uses it, and from the hardware.
+#include "check/model/bounds.h"
+
 #include "check/model/assumed.h"
+#include "check/model/dividers.h"
 #include "check/model/plausible.h"
+#include "check/model/sentinels.h"
+#include "check/model/strides.h"
+#include "check/model/tables.h"
 #include "ir/code/exact.h"
 
 enum {
@@ -8,9 +13,9 @@ enum {
     USE_UNSIGNED = 2,
     USE_ZERO_EXTENDED = 4,
     USE_AS_SIZE = 8, // compared, divided or masked
-    USES_THROUGH_ARITHMETIC = 15,
+    USES_THROUGH_ARITHMETIC = USE_SIGNED | USE_UNSIGNED | USE_ZERO_EXTENDED | USE_AS_SIZE,
     USE_SIGN_TEST = 16,
-    USE_AT_LEAST_ONE = 32, // 1 is subtracted from it, or it divides
+    USE_AT_LEAST_ONE = 32, // 1 is subtracted from it
     USE_NULL_TEST = 64,
     USE_AS_FIELDS = 128, // it is a small struct that is loaded whole, and taken apart
 };
@@ -37,7 +42,7 @@ static unsigned uses_of_argument(const Ssa *ssa, const Value *user, unsigned arg
     if (user->kind != VALUE_PURE) return 0;
     unsigned uses = uses_by_reading(user, argument);
     uint64_t constant;
-    switch (value_is(user, user->operation.op) ? user->operation.op : OP_UNKNOWN) {
+    switch (value_integer_op(user)) {
     case OP_WIDEN: return uses | (own & (USE_AS_SIZE | USE_AT_LEAST_ONE));
     case OP_NARROW: return own & (USE_AS_SIZE | USE_AT_LEAST_ONE | USE_ZERO_EXTENDED);
     case OP_SHL: return argument ? uses | USE_AS_SIZE : own & USES_THROUGH_ARITHMETIC;
@@ -75,7 +80,7 @@ static uint8_t *find_uses(const Ssa *ssa)
     return uses;
 }
 
-// Compilers also subtract 1 to count a loop's trips, behind a test for zero that shows zero to be expected.
+// `n - 1` suggests that n is not 0. But compilers also compute it to count a loop's trips, behind a test for 0.
 static bool is_at_least_one(unsigned uses)
 {
     return uses & USE_AT_LEAST_ONE && !(uses & USE_NULL_TEST);
@@ -96,8 +101,9 @@ static void bound_integer(const Model *model, Input *input, unsigned uses)
     bool is_signed = input->kind == SOURCE_SIGNED || bits == 64 || (input->is_loaded && uses & USE_SIGN_TEST);
     Wide high = input->kind == SOURCE_BOOL ? 1 : range_of_type(bits, is_signed).high,
          margin = bits == 32 ? EDGE_MARGIN : 0;
-    bool is_argument = !input->is_loaded ||
-                       (input->region != NO_INDEX && model->regions.items[input->region].kind == REGION_PARAMETER);
+    const Region *holder = model_holder(model, input);
+    bool is_argument = !input->is_loaded || (holder && holder->kind == REGION_PARAMETER);
+    // A signed parameter that is only added and zero-extended is an offset, which may well be negative.
     bool may_be_negative = is_declared && input->kind == SOURCE_SIGNED && is_argument && uses & USE_ZERO_EXTENDED &&
                            !(uses & (USE_AS_SIZE | USE_AT_LEAST_ONE));
     Wide low = is_at_least_one(uses);
@@ -115,96 +121,65 @@ static void bound_special(Model *model, uint32_t special, Wide high)
     if (high == MAX_GRID_X) input->range.high -= EDGE_MARGIN;
 }
 
-static void bound_dimensions(Model *model)
+static bool reads_special(const Ssa *ssa, Special special)
 {
-    const Program *program = model->ssa->program;
-    uint32_t read = model->ssa->specials_read;
-    // Threads that draw their places from a counter need no index of their own.
-    bool draws = false;
-    for (uint32_t v = 0; v < model->ssa->values.count; v++) draws |= value_is_atomic_sum(ssa_value(model->ssa, v));
-    if (read >> SPECIAL_LANEID & 1 || draws) read |= 1U << SPECIAL_TID_X;
-    model->max_block_threads = (uint32_t)wide_min(
-        program->max_block_threads ? program->max_block_threads : MAX_BLOCK_THREADS, MAX_BLOCK_THREADS);
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        Wide threads = wide_min(model->max_block_threads, axis == 2 ? MAX_BLOCK_Z : MAX_BLOCK_THREADS);
-        if (!(read >> axis & (1U << SPECIAL_TID_X | 1U << SPECIAL_NTID_X))) threads = 1;
-        if (program->required_block[0])
-            threads = wide_min(wide_max(program->required_block[axis], 1), MAX_BLOCK_THREADS);
-        bound_special(model, SPECIAL_TID_X + axis, threads);
-        bound_special(model, SPECIAL_NTID_X + axis, threads);
-        Input *size = model_input(model, SPECIAL_NTID_X + axis);
-        if (program->required_block[0]) size->range.low = size->full_range.low = threads;
-        bool has_grid = read >> axis & (1U << SPECIAL_CTAID_X | 1U << SPECIAL_NCTAID_X);
-        Wide cluster = wide_min(wide_max(program->cluster[axis], 1), MAX_GRID_YZ);
-        Wide blocks = !has_grid ? cluster : axis ? MAX_GRID_YZ : MAX_GRID_X;
-        bound_special(model, SPECIAL_CTAID_X + axis, blocks);
-        bound_special(model, SPECIAL_NCTAID_X + axis, blocks);
-        Input *grid = model_input(model, SPECIAL_NCTAID_X + axis);
-        grid->range.low = grid->full_range.low = grid->multiple_of = cluster;
+    return ssa->specials_read >> special & 1;
+}
+
+// A side that the kernel never reads is 1.
+static void bound_block(Model *model, unsigned axis, bool is_read)
+{
+    const uint32_t *required = model->ssa->program->required_block;
+    Special index = special_on_axis(FAMILY_THREAD_INDEX, axis), side = special_size_of(index);
+    is_read |= reads_special(model->ssa, index) || reads_special(model->ssa, side);
+    Wide threads = is_read ? wide_min(model->max_block_threads, max_block_size(axis)) : 1;
+    if (required[0]) threads = wide_min(wide_max(required[axis], 1), MAX_BLOCK_THREADS);
+    bound_special(model, index, threads);
+    bound_special(model, side, threads);
+    Input *size = model_input(model, side);
+    if (required[0]) size->range.low = size->full_range.low = threads;
+}
+
+// A side that the kernel never reads is one cluster.
+static void bound_grid(Model *model, unsigned axis)
+{
+    Special index = special_on_axis(FAMILY_BLOCK_INDEX, axis), side = special_size_of(index);
+    bool is_read = reads_special(model->ssa, index) || reads_special(model->ssa, side);
+    Wide cluster = wide_min(wide_max(model->ssa->program->cluster[axis], 1), MAX_GRID_YZ);
+    Wide blocks = is_read ? max_grid_size(axis) : cluster;
+    bound_special(model, index, blocks);
+    bound_special(model, side, blocks);
+    Input *size = model_input(model, side);
+    size->range.low = size->full_range.low = size->multiple_of = cluster;
+}
+
+static void bound_launch(Model *model)
+{
+    const Ssa *ssa = model->ssa;
+    uint32_t declared = ssa->program->max_block_threads;
+    model->max_block_threads = declared && declared < MAX_BLOCK_THREADS ? declared : MAX_BLOCK_THREADS;
+    // A kernel that reads its lane, or takes its index from an atomic counter, has many threads without threadIdx.
+    bool has_threads = reads_special(ssa, SPECIAL_LANEID);
+    for (uint32_t v = 0; v < ssa->values.count; v++) has_threads |= value_is_atomic_sum(ssa_value(ssa, v));
+    for (unsigned axis = 0; axis < 3; axis++) {
+        bound_block(model, axis, has_threads && axis == 0);
+        bound_grid(model, axis);
     }
     bound_special(model, SPECIAL_LANEID, WARP_THREADS);
 }
 
-// Loads are often of plain bits, so an input's first user says whether it is a float.
+// A load often has an untyped `.b32`, so it is the input's users that say whether it is a float.
 static void note_float_uses(Model *model, const Value *user)
 {
     for (uint32_t i = 0; user->kind == VALUE_PURE && i < user->argument_count; i++) {
         const Value *argument = ssa_argument(model->ssa, user, i);
         Type type = operation_source_type(user->operation, i);
         while (value_is(argument, OP_SELECT)) argument = ssa_argument(model->ssa, argument, 0);
-        if (!type_is_float(type) || (argument->kind != VALUE_INPUT && argument->kind != VALUE_LOAD) ||
-            argument->index == NO_INDEX)
-            continue;
+        if (!type_is_float(type) || value_input(argument) == NO_INDEX) continue;
         Input *input = model_input(model, argument->index);
         if (input->kind == SOURCE_UNKNOWN) input->kind = SOURCE_FLOAT;
         if (type_bits(type) == input->bytes * 8) input->float_type = type;
     }
-}
-
-// Finds a difference of two entries of one table; `not` and `add` subtract too.
-static void note_offset_table(Model *model, const Value *user)
-{
-    if (!value_is(user, OP_SUB) && !value_is(user, OP_ADD)) return;
-    uint32_t inputs[2];
-    unsigned negations = !value_is(user, OP_ADD);
-    for (unsigned i = 0; i < 2; i++) {
-        const Value *entry = ssa_argument(model->ssa, user, i);
-        negations += value_is(entry, OP_NOT);
-        inputs[i] = model_input_of(model, value_is(entry, OP_NOT) ? ssa_argument(model->ssa, entry, 0) : entry);
-    }
-    if (negations != 1 || inputs[0] == NO_INDEX || inputs[0] != inputs[1]) return;
-    Input *table = model_input(model, inputs[0]);
-    table->may_rise = true;
-    table->is_offset_table = table->bytes > 1; // bytes are pixels or text
-}
-
-// `part[u] != part[v]`, or `for (e = start[v]; e < start[v + 1]; e++)`.
-static void note_compared_entries(Model *model, const Value *test)
-{
-    const Ssa *ssa = model->ssa;
-    uint32_t left = value_is(test, OP_COMPARE) ? model_input_of(model, ssa_argument(ssa, test, 0)) : NO_INDEX;
-    if (left != NO_INDEX && left == model_input_of(model, ssa_argument(ssa, test, 1)) &&
-        model_input(model, left)->is_loaded)
-        model_input(model, left)->may_rise = true;
-    for (unsigned side = 0; value_is(test, OP_COMPARE) && side < 2; side++) {
-        const Value *moving = ssa_unresized(ssa, ssa_argument(ssa, test, side));
-        if (value_is(moving, OP_ADD)) moving = ssa_unresized(ssa, ssa_argument(ssa, moving, 0));
-        if (!ssa_is_loop_phi(ssa, moving)) continue;
-        const Value *first = ssa_unresized(ssa, ssa_argument(ssa, moving, 0));
-        uint32_t table = model_input_of(model, ssa_argument(ssa, test, !side));
-        for (unsigned i = 0; table != NO_INDEX && model_input(model, table)->is_loaded && i <= value_is(first, OP_ADD);
-             i++)
-            model_input(model, table)->may_rise |=
-                model_input_of(model, value_is(first, OP_ADD) ? ssa_argument(ssa, first, i) : first) == table;
-    }
-}
-
-static void note_sought_value(Model *model, const Value *test)
-{
-    uint64_t constant;
-    if (!value_is_with_constant(model->ssa, test, OP_COMPARE, &constant) || test->operation.mode > COMPARE_NE) return;
-    uint32_t input = model_input_of(model, ssa_argument(model->ssa, test, 0));
-    if (input != NO_INDEX && model_input(model, input)->is_loaded) model_input(model, input)->sought = constant;
 }
 
 static void bound_magic(Model *model, Input *part)
@@ -217,10 +192,10 @@ static void bound_magic(Model *model, Input *part)
 }
 
 // Without types, a lone word at the start of an aligned eight may be the low half of a 64-bit member.
-static void doubt_half_of_member(Model *model, const Input *input)
+static void note_possible_half(Model *model, const Input *input)
 {
-    if (input->type || input->is_loaded || input->region == NO_REGION || input->bytes != 4 || input->offset % 8) return;
-    const Region *holder = &model->regions.items[input->region];
+    const Region *holder = model_holder(model, input);
+    if (input->type || input->is_loaded || !holder || input->bytes != 4 || input->offset % 8) return;
     if (!holder->variable->is_array || holder->variable->alignment < 8 || !input_is_integer(input)) return;
     for (uint32_t i = 0; i < holder->inputs.count; i++)
         if (model_input(model, holder->inputs.items[i])->offset == input->offset + 4) return;
@@ -238,21 +213,18 @@ void model_bound_inputs(Model *model)
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         note_float_uses(model, value);
-        note_offset_table(model, value);
-        note_sought_value(model, value);
-        note_compared_entries(model, value);
         model->converts_floats |=
             value->kind == VALUE_PURE && type_is_float(value->operation.from) && type_is_integer(value->operation.type);
-        if ((value->kind != VALUE_INPUT && value->kind != VALUE_LOAD) || value->index == NO_INDEX) continue;
+        if (value_input(value) == NO_INDEX) continue;
         input_uses[value->index] |= uses[v];
         model_input(model, value->index)->matters |= !value_is_any_entry(model, value);
     }
-    bound_dimensions(model);
+    bound_launch(model);
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
         Input *input = model_input(model, i);
         input->may_be_null = input->kind == SOURCE_POINTER && input_uses[i] & USE_NULL_TEST;
         model->wants_types |= input->matters && !input->type && input->region != NO_REGION && input_is_integer(input);
-        if (input->matters) doubt_half_of_member(model, input);
+        if (input->matters) note_possible_half(model, input);
         if (input_is_integer(input))
             bound_integer(model, input, input_uses[i]);
         else
@@ -264,7 +236,7 @@ void model_bound_inputs(Model *model)
         if (model_input(model, i)->magic) bound_magic(model, model_input(model, i));
     model_admit_sentinels(model);
     model_align_strides(model);
-    model_find_shape_tables(model);
+    model_classify_tables(model);
     model_apply_assumptions(model);
     arena_release(ssa->scratch);
 }

@@ -1,6 +1,6 @@
-// Dividers that the host prepares: a multiplier and a shift that stand for a divisor (Granlund and Montgomery).
-// Taken as free inputs they would give quotients that no real launch has.
-#include "check/model/model.h"
+#include "check/model/dividers.h"
+
+#include "check/model/parameters.h"
 
 // Finds the high half of the product of a 32-bit value and an input.
 static bool match_high_product(const Model *model, const Value *high, Divider *divider)
@@ -18,9 +18,7 @@ static bool match_high_product(const Model *model, const Value *high, Divider *d
     bool found = false;
     for (unsigned i = 0; i < 2; i++) {
         uint32_t input = model_input_of(model, ssa_argument(ssa, high, i));
-        if (input == NO_INDEX || input < SPECIAL_INPUTS || input == divider->shift ||
-            model_input(model, input)->bytes != 4)
-            continue;
+        if (!input_is_passed(input) || input == divider->shift || model_input(model, input)->bytes != 4) continue;
         if (found && model_input(model, divider->multiplier)->region == shift->region) continue;
         divider->multiplier = input;
         divider->dividend = high->arguments[!i];
@@ -34,7 +32,7 @@ bool model_match_divider(const Model *model, const Value *shift, Divider *divide
     const Ssa *ssa = model->ssa;
     if (!value_is(shift, OP_SHR)) return false;
     *divider = (Divider){.shift = model_input_of(model, ssa_argument(ssa, shift, 1))};
-    if (divider->shift == NO_INDEX || divider->shift < SPECIAL_INPUTS) return false;
+    if (!input_is_passed(divider->shift)) return false;
     const Value *shifted = ssa_unresized(ssa, ssa_argument(ssa, shift, 0));
     if (!value_is(shifted, OP_ADD)) return match_high_product(model, shifted, divider);
     divider->adds = true;
@@ -81,11 +79,12 @@ static uint32_t divisor_from_remainder(const Model *model, const Value *quotient
     return NO_INDEX;
 }
 
-// In a parameter of three words, the third is the divisor. Otherwise the kernel may never be told it.
+// In a parameter of three words, the one that is neither part is the divisor: the offsets 0, 4 and 8 add up to 12.
+// Otherwise the kernel may never be told the divisor, and it gets an input of its own.
 static uint32_t divisor_from_layout(Model *model, const Divider *divider)
 {
     const Input multiplier = *model_input(model, divider->multiplier), shift = *model_input(model, divider->shift);
-    const Region *holder = multiplier.region == NO_REGION ? NULL : &model->regions.items[multiplier.region];
+    const Region *holder = model_holder(model, &multiplier);
     if (holder && holder->kind == REGION_PARAMETER && holder->variable->bytes == 12 &&
         shift.region == multiplier.region && shift.bytes == 4)
         return model_parameter_input(model, multiplier.region, 12 - multiplier.offset - shift.offset, 4);
@@ -103,8 +102,8 @@ void model_link_dividers(Model *model)
             if (model_input(model, divider.multiplier)->magic || model_input(model, divider.shift)->magic) continue;
             uint32_t divisor = pass ? divisor_from_layout(model, &divider)
                                     : divisor_from_remainder(model, ssa_value(ssa, v), &divider);
-            if (divisor == NO_INDEX || divisor < SPECIAL_INPUTS || divisor == divider.multiplier ||
-                divisor == divider.shift || model_input(model, divisor)->magic)
+            if (!input_is_passed(divisor) || divisor == divider.multiplier || divisor == divider.shift ||
+                model_input(model, divisor)->magic)
                 continue;
             uint32_t parts[] = {divider.multiplier, divider.shift};
             for (unsigned i = 0; i < 2; i++) {

@@ -1,9 +1,12 @@
 #include "check/model/flows.h"
 
-enum { SHORT_SHIFT = 8 };
+#include "check/model/induction.h"
+#include "check/model/patterns.h"
+
+enum { SHORT_SHIFT = 8, ROLLING_VISITS = 64, HASH_DEPTH = 4 };
 enum {
     GOES_TO_ANY_ADDRESS = GOES_TO_ADDRESS | GOES_WHOLE | GOES_OVER_HALF | GOES_UNREDUCED,
-    GOES_FAR = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER | GOES_TO_BOUND, // what passes from a user to its arguments
+    GOES_FAR = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER | GOES_TO_BOUND, // all that most operations pass on
 };
 
 // Which of its own destinations an operation on integers hands on to an argument.
@@ -17,11 +20,11 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, 
         (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY &&
         !(value_is(first, OP_WIDEN) && !type_is_signed(first->operation.from)))
         return GOES_FAR;
-    if (value_is(user, OP_REM) ? !argument : shape_dividend(ssa, user) != NO_INDEX) return reduced;
+    if (value_is(user, OP_REM) ? !argument : pattern_dividend(ssa, user) != NO_INDEX) return reduced;
     if (value_is(user, OP_AND)) {
-        if (shape_is_mask(ssa, user) || shape_picks_fields(ssa, user)) return reduced;
-        count = shape_bits_dropped(ssa, user);
-    } else if (shape_keeps_bits(user) || shape_divides_by_product(ssa, user) || value_is(user, OP_DIV) ||
+        if (pattern_is_mask(ssa, user) || pattern_picks_fields(ssa, user)) return reduced;
+        count = pattern_bits_dropped(ssa, user);
+    } else if (pattern_keeps_bits(user) || pattern_divides_by_product(ssa, user) || value_is(user, OP_DIV) ||
                value_is(user, OP_REM) || value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS)) {
         count = 0;
     } else if (!value_is_with_constant(ssa, user, OP_SHR, &count)) {
@@ -33,6 +36,7 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, 
     return count < SHORT_SHIFT ? GOES_FAR : GOES_FAR & ~GOES_WHOLE;
 }
 
+// An index into a local array or a constant table, as the maths library's are, is not held to be an exact integer.
 static unsigned destinations_of_address(const Model *model, const Value *access)
 {
     const Region *region = model_region_of(model, access);
@@ -42,32 +46,32 @@ static unsigned destinations_of_address(const Model *model, const Value *access)
 
 static unsigned destinations_of_tested(const Ssa *ssa, const Value *test, uint32_t argument)
 {
-    if (test->operation.mode > COMPARE_NE) return GOES_PAST_ZERO | GOES_UNREDUCED | GOES_TO_BOUND | IS_SIZE;
+    if (!comparison_is_equality(test->operation.mode)) return GOES_PAST_ZERO | GOES_UNREDUCED | GOES_TO_BOUND | IS_SIZE;
     return GOES_UNREDUCED | (value_is_constant(ssa_argument(ssa, test, !argument), 0) ? 0 : GOES_PAST_ZERO | IS_SIZE);
 }
 
-static unsigned destinations(const void *context, const Value *user, uint32_t argument)
+static unsigned destinations_of_argument(const void *context, const Value *user, uint32_t argument)
 {
     const Flows *flows = context;
-    const Marks *goes = &flows->goes;
-    const Ssa *ssa = goes->model->ssa;
-    unsigned own = marks_of(goes, user), flags = 0;
+    const ValueFlags *destinations = &flows->destinations;
+    const Ssa *ssa = flows->ssa;
+    unsigned own = value_flags_of(destinations, user), flags = 0;
     if (ssa_argument(ssa, user, argument)->bits <= 1) return 0;
     if (value_is(user, OP_COMPARE)) return destinations_of_tested(ssa, user, argument);
     if (user->kind == VALUE_ACCESS)
-        flags = destinations_of_address(goes->model, user);
+        flags = destinations_of_address(destinations->model, user);
     else if (user->kind == VALUE_STORE || (user->kind == VALUE_OBSERVED && user->constant == OBSERVER_COORDINATE))
         flags = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER;
     else if (user->kind == VALUE_OBSERVED || user->kind == VALUE_LOAD)
         flags = GOES_UNREDUCED | (value_converts_float(ssa_argument(ssa, user, argument)) ? GOES_AS_INTEGER : 0);
-    else if (flows->is_hash_cut[user - ssa->values.items])
+    else if (flows->truncates_hash[user - ssa->values.items])
         flags = own & (GOES_TO_ADDRESS | GOES_AS_INTEGER);
     else if (user->kind == VALUE_PURE && (type_is_float(user->operation.from) || type_is_float(user->operation.type)))
         flags = GOES_UNREDUCED | (own & GOES_TO_ADDRESS);
+    else if (value_is(user, OP_CONVERT))
+        flags = own & GOES_FAR;
     else
-        flags =
-            own & (user->operation.op == OP_CONVERT && user->kind == VALUE_PURE ? GOES_FAR
-                                                                                : passed_by(ssa, user, argument, own));
+        flags = own & passed_by(ssa, user, argument, own);
     bool is_divisor = argument && (value_is(user, OP_DIV) || value_is(user, OP_REM));
     // The optimiser tests a remainder's sign with a shift.
     bool tests_sign = value_is(user, OP_SHR) && value_is_constant(ssa_argument(ssa, user, 1), user->bits - 1U) &&
@@ -77,67 +81,115 @@ static unsigned destinations(const void *context, const Value *user, uint32_t ar
 
 typedef struct {
     Flows *flows;
-    uint32_t *of_input; // where any of its values goes
+    uint32_t *of_input; // the destinations of all its values
 } Finder;
 
 static unsigned origin_of_input(const Finder *finder, const Value *value)
 {
-    const Model *model = finder->flows->goes.model;
+    const Model *model = finder->flows->destinations.model;
     const Input *input = model_input(model, value->index);
-    unsigned goes = finder->of_input[value->index];
+    unsigned destinations = finder->of_input[value->index];
     if (value->index < SPECIAL_INPUTS) {
-        bool is_in_block = value->index < SPECIAL_CTAID_X || value->index == SPECIAL_LANEID;
-        return OF_SIZE | OF_INDEX | OF_WORD | (is_in_block ? 0 : OF_GROWING) |
-               (special_is_position(value->index) ? OF_POSITION : 0);
+        SpecialFamily family = special_family(value->index);
+        bool is_of_grid = family == FAMILY_BLOCK_INDEX || family == FAMILY_GRID_SIZE;
+        return FROM_SIZE | FROM_INDEX | FROM_WORD | (is_of_grid ? FROM_GROWING : 0) |
+               (special_is_position(value->index) ? FROM_POSITION : 0);
     }
-    if (input->kind == SOURCE_FLOAT) return OF_FLOAT | OF_FLOAT_BITS;
+    if (input->kind == SOURCE_FLOAT) return FROM_FLOAT | FROM_FLOAT_BITS;
     bool is_parameter =
         value->kind == VALUE_INPUT || model_access_kind(model, ssa_argument(model->ssa, value, 0)) == REGION_PARAMETER;
-    return (is_parameter ? OF_SIZE : OF_DATA) | OF_ARGUMENT | OF_GROWING | (input->bytes > 1 ? OF_WORD : 0) |
-           (goes & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? OF_INDEX : 0) | (goes & IS_SIZE ? 0 : OF_FREE_INPUT);
+    return (is_parameter ? FROM_SIZE : FROM_DATA) | FROM_ARGUMENT | FROM_GROWING | (input->bytes > 1 ? FROM_WORD : 0) |
+           (destinations & GOES_TO_ADDRESS || value_is_atomic_sum(value) ? FROM_INDEX : 0) |
+           (destinations & IS_SIZE ? 0 : FROM_FREE_INPUT);
 }
 
 static bool keeps_sign(const Value *value)
 {
     if (value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_MIN) || value_is(value, OP_MAX))
         return type_is_signed(value->operation.from);
-    return shape_keeps_bits(value) && !value_is(value, OP_OR) && !value_is(value, OP_XOR) && !value_is(value, OP_NOT);
+    return pattern_keeps_bits(value) && !value_is(value, OP_OR) && !value_is(value, OP_XOR) && !value_is(value, OP_NOT);
+}
+
+typedef struct {
+    const Value *value;
+    bool is_scaled, is_joined; // on the way from it to the next trip
+} Step;
+
+static bool is_loaded(const ValueFlags *origins, const Value *value, const Value *phi)
+{
+    const Ssa *ssa = origins->model->ssa;
+    // The phi itself holds the data of earlier trips, which does not count.
+    for (; value->kind == VALUE_PURE && value != phi; value = ssa_argument(ssa, value, 0)) continue;
+    return value != phi && value_flags_of(origins, value) & FROM_DATA;
+}
+
+// Whether it is a phi that a loop multiplies or shifts and then joins with loaded data, as in `h = h * 33 + c`.
+static bool is_rolling_hash(const ValueFlags *origins, const Value *phi)
+{
+    const Ssa *ssa = origins->model->ssa;
+    uint32_t next =
+        ssa_is_loop_phi(ssa, phi) && value_flags_of(origins, phi) & FROM_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
+    if (next == NO_INDEX) return false;
+    Step pending[ROLLING_VISITS] = {{ssa_value(ssa, next), false, false}};
+    for (uint32_t first = 0, count = 1; first < count; first++) {
+        Step step = pending[first];
+        const Value *value = step.value;
+        if (value == phi && step.is_scaled && step.is_joined) return true;
+        if (value == phi || !ssa_in_loop(ssa, value->block, phi->block) ||
+            !(pattern_keeps_bits(value) || value_is(value, OP_AND) || value_is(value, OP_SHR)))
+            continue;
+        bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL) || value_is(value, OP_SHR);
+        for (uint32_t i = 0; i < value->argument_count && count < ROLLING_VISITS; i++) {
+            const Value *source = ssa_argument(ssa, value, i);
+            const Value *other =
+                value->kind == VALUE_PURE && value->argument_count == 2 ? ssa_argument(ssa, value, !i) : NULL;
+            // A factor that is loaded is a size, as in `index = index * shape[d] + at[d]`.
+            if (value_is_leaf(source) || source->bits == 1 || (scales && !value_is_leaf(ssa_unresized(ssa, other))))
+                continue;
+            pending[count++] = (Step){source, step.is_scaled || scales,
+                                      step.is_joined || (other && !scales && is_loaded(origins, other, phi))};
+        }
+    }
+    return false;
 }
 
 static unsigned origin_of_computed(const Finder *finder, const Value *value)
 {
-    const Marks *origins = &finder->flows->origins;
+    const ValueFlags *origins = &finder->flows->origins;
     const Ssa *ssa = origins->model->ssa;
     unsigned flags = 0, mixing = IS_MIXED | IS_SCRAMBLED;
     for (uint32_t i = 0; i < value->argument_count; i++)
         if (ssa_argument(ssa, value, i)->bits > 1)
             flags |= origins->of_value[value->arguments[i]] & (i && value_is(value, OP_SHL) ? ~mixing : ~0U);
-    if (!keeps_sign(value)) flags &= ~(unsigned)OF_DIFFERENCE;
-    if (shape_subtracts(ssa, value)) flags |= OF_DIFFERENCE;
-    if (!shape_keeps_bits(value)) flags &= ~(unsigned)(OF_NARROWING | OF_SHORTENING);
+    if (!keeps_sign(value)) flags &= ~(unsigned)FROM_DIFFERENCE;
+    if (pattern_subtracts(ssa, value)) flags |= FROM_DIFFERENCE;
+    if (!pattern_keeps_bits(value)) flags &= ~(unsigned)(FROM_NARROWING | FROM_SHORTENING);
     if (value_is(value, OP_NARROW) && !value->wraps)
-        flags |= value->bits == 32 ? OF_NARROWING : flags & (OF_WORD | OF_ARITHMETIC) ? OF_SHORTENING : 0U;
-    if (flags & OF_DIFFERENCE || value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_SHL))
-        flags |= OF_ARITHMETIC;
+        flags |= value->bits == 32 ? FROM_NARROWING : flags & (FROM_WORD | FROM_ARITHMETIC) ? FROM_SHORTENING : 0U;
+    if (flags & FROM_DIFFERENCE || value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_SHL))
+        flags |= FROM_ARITHMETIC;
     if (value->kind == VALUE_PURE && type_is_float(value->operation.type)) {
         // The maths library takes floats apart and puts them together again.
-        bool is_data = flags & OF_MIXING || (flags & OF_FLOAT_BITS && !type_is_float(value->operation.from));
-        return (flags & ~mixing) | OF_FLOAT_BITS | (is_data ? OF_FLOAT : 0);
+        bool is_data = flags & FROM_MIXING || (flags & FROM_FLOAT_BITS && !type_is_float(value->operation.from));
+        return (flags & ~mixing) | FROM_FLOAT_BITS | (is_data ? FROM_FLOAT : 0);
     }
     // It is an integer from here on, whatever float it came from.
     if (value->kind == VALUE_PURE && type_is_float(value->operation.from))
-        return (flags & ~(mixing | OF_FLOAT_BITS | OF_FLOAT)) | OF_WORD;
-    // What is left of a 64-bit state is cut to a word on purpose.
+        return (flags & ~(mixing | FROM_FLOAT_BITS | FROM_FLOAT)) | FROM_WORD;
+    // A generator's output, `(uint32_t)(state >> 27)`, is as mixed as its 64-bit state.
     bool keeps_mixed =
-        shape_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED &&
-                                    !(finder->flows->goes.of_value[value - ssa->values.items] & GOES_WHOLE));
+        pattern_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED &&
+                                      !flows_go(finder->flows, value, GOES_WHOLE));
     if (!keeps_mixed) flags &= ~mixing;
-    if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & OF_FREE_INPUT) flags |= OF_SCALED_INPUT;
-    if (value->kind == VALUE_PHI && shape_counts_trips(ssa, value)) flags |= OF_SIZE | OF_INDEX | OF_WORD | OF_POSITION;
-    if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= OF_GROWING;
-    flags |= shape_mixing(ssa, value) |
-             (!(marks_of(origins, value) & IS_MIXED) && shape_rolls(origins, value) ? IS_MIXED | IS_SCRAMBLED : 0);
-    return flags & IS_MIXED ? flags | OF_MIXING : flags;
+    if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & FROM_FREE_INPUT) flags |= FROM_SCALED_INPUT;
+    if (value->kind == VALUE_PHI && pattern_counts_trips(ssa, value))
+        flags |= FROM_SIZE | FROM_INDEX | FROM_WORD | FROM_POSITION;
+    if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= FROM_GROWING;
+    Mixing step = pattern_mixing(ssa, value);
+    if (step == MIXING_WEAK) flags |= IS_MIXED;
+    if (step == MIXING_STRONG || (!(value_flags_of(origins, value) & IS_MIXED) && is_rolling_hash(origins, value)))
+        flags |= IS_MIXED | IS_SCRAMBLED;
+    return flags & IS_MIXED ? flags | FROM_MIXING : flags;
 }
 
 static unsigned origin_of(const void *context, const Value *value)
@@ -147,11 +199,12 @@ static unsigned origin_of(const void *context, const Value *value)
     case VALUE_INPUT: return origin_of_input(finder, value);
     case VALUE_LOAD:
         if (value->index != NO_INDEX) return origin_of_input(finder, value);
-        if (element_is_private(finder->flows->goes.model, value)) return value_is_atomic_sum(value) ? OF_INDEX : 0;
+        if (element_is_private(finder->flows->destinations.model, value))
+            return value_is_atomic_sum(value) ? FROM_INDEX : 0;
         __attribute__((fallthrough));
     case VALUE_UNKNOWN:
-        return OF_DATA | OF_GROWING | (value->bits > 8 ? OF_WORD : 0) |
-               (type_is_float(value->operation.type) ? OF_FLOAT : 0);
+        return FROM_DATA | FROM_GROWING | (value->bits > 8 ? FROM_WORD : 0) |
+               (type_is_float(value->operation.type) ? FROM_FLOAT : 0);
     case VALUE_PURE:
     case VALUE_PHI:
     case VALUE_SHUFFLE: return origin_of_computed(finder, value);
@@ -159,32 +212,39 @@ static unsigned origin_of(const void *context, const Value *value)
     }
 }
 
+bool flows_truncates_plain_byte(const Flows *flows, const Value *value)
+{
+    unsigned origin = flows_origin(flows, value);
+    return value_is(value, OP_AND) && value->operation.mode == CUT_SHORT && !(origin & (FROM_WORD | FROM_ARITHMETIC)) &&
+           (origin & FROM_DATA || ssa_unresized(flows->ssa, value)->bits <= 16);
+}
+
 unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t argument)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
-    unsigned own = flows->demanded[user - ssa->values.items], places;
+    const Ssa *ssa = flows->ssa;
+    unsigned own = flows_demanded(flows, user), places;
     bool is_unsigned = !type_is_signed(user->operation.from);
     uint64_t constant;
-    if (value_is_with_constant(ssa, user, OP_AND, &constant) && shape_is_mask(ssa, user) &&
+    if (value_is_with_constant(ssa, user, OP_AND, &constant) && pattern_is_mask(ssa, user) &&
         !(user->operation.mode == CUT_MAY_NARROW && constant >> WIDEST_FIELD))
         return own < wide_bit_length(constant) ? own : wide_bit_length(constant);
-    if (cuts_plain_byte(flows, user)) return own < 8 ? own : 8;
-    // A negative remainder is as far from zero as the positive one, or else is zero too.
-    places = shape_power_of_two(ssa, user, OP_REM);
-    if (places && (is_unsigned || !(marks_of(&flows->goes, user) & GOES_PAST_ZERO))) return places;
+    if (flows_truncates_plain_byte(flows, user)) return own < 8 ? own : 8;
+    // A signed `x % 4` depends on the sign of x too, but `x % 4 == 0` does not.
+    places = pattern_power_of_two(ssa, user, OP_REM);
+    if (places && (is_unsigned || !flows_go(flows, user, GOES_PAST_ZERO))) return places;
     if (own == UINT8_MAX) return own;
-    places = is_unsigned ? shape_power_of_two(ssa, user, OP_DIV) : 0;
+    places = is_unsigned ? pattern_power_of_two(ssa, user, OP_DIV) : 0;
     if (places || value_is_with_constant(ssa, user, OP_SHR, &constant)) {
         uint64_t bits = own + (places ? places : constant);
         return bits <= user->bits ? (unsigned)bits : UINT8_MAX;
     }
     if (value_is(user, OP_SHL) && argument) return UINT8_MAX;
-    return shape_keeps_bits(user) || value_is(user, OP_AND) ? own : UINT8_MAX;
+    return pattern_keeps_bits(user) || value_is(user, OP_AND) ? own : UINT8_MAX;
 }
 
 static void find_demanded(const Flows *flows)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
+    const Ssa *ssa = flows->ssa;
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
         if (ssa_block(ssa, b)->ending == END_BRANCH) flows->demanded[ssa_block(ssa, b)->condition] = UINT8_MAX;
     for (bool changed = true; changed;) {
@@ -200,34 +260,60 @@ static void find_demanded(const Flows *flows)
     }
 }
 
-// What is a hash is known only once the origins are, and those need the destinations.
-static void stop_at_cut_hashes(Flows *flows)
+// Whether it is a hash, or shifts and exclusive ors of hashes. A remainder of one, or a sum with an index, is a number.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static bool is_hash(const Flows *flows, const Value *value, int depth)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
+    const Ssa *ssa = flows->ssa;
+    value = ssa_unresized(ssa, value);
+    if (flows_origin(flows, value) & IS_MIXED) return true;
+    unsigned sources = value_is(value, OP_XOR) ? 2 : value_is(value, OP_SHR);
+    for (unsigned i = 0; depth && i < sources; i++)
+        if (is_hash(flows, ssa_argument(ssa, value, i), depth - 1)) return true;
+    return false;
+}
+
+// Whether it truncates a hash to a byte or a short, which is as good as a mask.
+static bool truncates_hash(const Flows *flows, const Value *value)
+{
+    const Ssa *ssa = flows->ssa;
+    if (value->kind != VALUE_PURE || !type_is_integer(value->operation.from) || !pattern_truncated_width(ssa, value))
+        return false;
+    // `table[(signed char)hash]` is a fault: the index is negative half the time.
+    bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
+    return is_hash(flows, pattern_truncated_source(ssa, value, &(uint64_t){0}), HASH_DEPTH) &&
+           !(is_signed && flows_go(flows, value, GOES_PLAINLY));
+}
+
+// Hashes are told by the origins, which need the destinations. So the destinations are found again, now that they can
+// stop at each truncated hash.
+static void stop_at_truncated_hashes(Flows *flows)
+{
+    const Ssa *ssa = flows->ssa;
     bool has_any = false;
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++)
-        has_any |= flows->is_hash_cut[v] = cuts_hash_short(flows, ssa_value(ssa, v));
+        has_any |= flows->truncates_hash[v] = truncates_hash(flows, ssa_value(ssa, v));
     if (!has_any) return;
-    flows->goes = marks_create(flows->goes.model);
-    marks_spread_backward(&flows->goes, destinations, flows);
+    flows->destinations = value_flags_create(flows->destinations.model);
+    value_flags_backward(&flows->destinations, destinations_of_argument, flows);
 }
 
 Flows flows_find(const Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Flows flows = {marks_create(model), marks_create(model), ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
+    Flows flows = {ssa, value_flags_create(model), value_flags_create(model),
+                   ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
                    ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
     Finder finder = {&flows, ARENA_NEW(ssa->scratch, uint32_t, model->inputs.count)};
-    marks_spread_backward(&flows.goes, destinations, &flows);
+    value_flags_backward(&flows.destinations, destinations_of_argument, &flows);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *value = ssa_value(ssa, v);
-        if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index != NO_INDEX)
-            finder.of_input[value->index] |= flows.goes.of_value[v];
+        uint32_t input = value_input(ssa_value(ssa, v));
+        if (input != NO_INDEX) finder.of_input[input] |= flows.destinations.of_value[v];
     }
     for (uint32_t i = 0; i < model->inputs.count; i++)
         model_input(model, i)->is_data = model_input(model, i)->is_loaded && !(finder.of_input[i] & GOES_TO_ADDRESS);
-    marks_spread_forward(&flows.origins, origin_of, &finder, ~(unsigned)(IS_MIXED | IS_SCRAMBLED));
-    stop_at_cut_hashes(&flows);
+    value_flags_forward(&flows.origins, origin_of, &finder, ~(unsigned)(IS_MIXED | IS_SCRAMBLED));
+    stop_at_truncated_hashes(&flows);
     find_demanded(&flows);
     return flows;
 }

@@ -1,6 +1,6 @@
 #include "check/model/induction.h"
 
-enum { MAX_CHAIN = 64, MAX_TEST_PARTS = 16, MAX_TOTAL_VISITS = 256, MULTIPLYING_DEPTH = 4 };
+enum { MAX_CHAIN = 64, MAX_TEST_PARTS = 16, MAX_TOTAL_VISITS = 256, MULTIPLYING_DEPTH = 4, MAX_STAGES = 8 };
 
 static bool varies(const Ssa *ssa, uint32_t v, uint32_t header)
 {
@@ -104,7 +104,8 @@ static bool is_linear_in(const Ssa *ssa, const Loops *loops, uint32_t v, uint32_
     return !varies(ssa, v, header) || (loops->is_linear[v] && ssa_block(ssa, ssa_value(ssa, v)->block)->loop == header);
 }
 
-// Only the search uses this, to guess where a loop ends, so an `or` may pass for an add and a mask for a narrowing.
+// Whether the value is linear in the trip number. Only the search uses this, to guess where a loop ends, so an `or` may
+// pass for an add and a mask for a narrowing.
 static bool keeps_linear(const Ssa *ssa, const Loops *loops, const Value *value, uint32_t header)
 {
     // Unoptimised code loads a bound again on each trip.
@@ -149,6 +150,7 @@ static bool split_joined_test(const Ssa *ssa, ExitTest joined, ExitTest *parts)
     return true;
 }
 
+// Splits the condition for staying in the loop at each `&&` and `!`, and keeps its linear comparisons.
 static void add_tests(const Ssa *ssa, Loops *loops, uint32_t header, ExitTest whole)
 {
     ExitTest parts[MAX_TEST_PARTS] = {whole};
@@ -182,8 +184,7 @@ static void find_exit_tests(const Ssa *ssa, Loops *loops, uint32_t b)
     add_tests(ssa, loops, block->loop, (ExitTest){block->condition, stays_if});
 }
 
-enum { MAX_STAGES = 8 };
-
+// An asynchronous or a tensor copy, which a software-pipelined loop starts some trips before it uses the data.
 static bool fetches_ahead(const Value *value)
 {
     if (value->kind == VALUE_OBSERVED) return value->constant == OBSERVER_COORDINATE;

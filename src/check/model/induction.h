@@ -5,7 +5,8 @@
 
 #include "ir/ssa/ssa.h"
 
-// On the next trip, the phi is `root` put through the chain. Each link has one argument that varies in the loop.
+// On the next trip, the phi is `root` put through the operations of the chain, last first. Each of these links has one
+// argument that varies in the loop. For `i += step`, the root is `i` and the chain is that addition.
 typedef struct {
     uint32_t root; // the phi itself for a counter; another counter for a phi derived from one; else NO_INDEX
     IndexList chain;
@@ -20,10 +21,10 @@ typedef struct {
 typedef struct {
     IndexList latches;
     LIST(ExitTest) tests;
-    bool multiplies;        // one of its phis on each trip, which no jump over trips can follow
-    bool recomputes;        // some phi is computed afresh on each trip, so it needs one to catch up with a jump
+    bool multiplies;        // one of its phis on each trip, as in `k *= 2`, so a run cannot skip trips
+    bool recomputes;        // some phi is no plain counter, so it is right only one trip after a skip
     bool tests_early;       // the last trip ends before the latch
-    uint8_t draining_trips; // at its end, in which a pipelined loop may fetch nothing more
+    uint8_t draining_trips; // how many last trips of a software-pipelined loop may fetch nothing more
 } Loop;
 
 typedef struct {

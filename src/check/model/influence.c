@@ -46,7 +46,8 @@ static void take_sources(Finder *finder, Influence *to, const Influence *from, b
     finder->changed |= old.data != to->data || old.steering != to->steering || old.block_axes != to->block_axes;
 }
 
-static void steer_phi(Finder *finder, Influence *own, const Value *phi)
+// A phi depends on the branches that choose its edge, and that of a loop on those that decide how many trips it makes.
+static void add_control_dependences(Finder *finder, Influence *own, const Value *phi)
 {
     const Ssa *ssa = finder->model->ssa;
     const IndexList *before = &ssa_block(ssa, phi->block)->predecessors;
@@ -65,12 +66,13 @@ static void find_sources(Finder *finder, uint32_t v)
 {
     const Value *value = ssa_value(finder->model->ssa, v);
     Influence *all = finder->found->of_value, *own = &all[v];
-    bool is_input = (value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index != NO_INDEX;
+    bool is_input = value_input(value) != NO_INDEX;
     if (is_input) {
         const Input *input = model_input(finder->model, value->index);
         InputSet bit = finder->found->of_input[input->magic ? input->divisor : value->index];
-        uint32_t axis = value->index - SPECIAL_CTAID_X;
-        Influence itself = {.data = bit, .steering = bit, .block_axes = (uint8_t)(axis < 3 ? 1 << axis : 0)};
+        Influence itself = {.data = bit, .steering = bit};
+        if (special_family(value->index) == FAMILY_BLOCK_INDEX)
+            itself.block_axes = (uint8_t)(1 << special_axis(value->index));
         if (value->index == SPECIAL_LANEID) itself.steering |= finder->found->of_input[SPECIAL_TID_X];
         take_sources(finder, own, &itself, true);
     }
@@ -79,11 +81,11 @@ static void find_sources(Finder *finder, uint32_t v)
         bool is_data = value->kind != VALUE_LOAD && ssa_argument(finder->model->ssa, value, i)->bits > 1;
         Influence from = all[value->arguments[i]];
         if (value_is(value, OP_SELECT) && i == 2) from.block_axes = 0;
-        // The entries of a table differ only if it is sorted.
+        // A witness gives all entries of a table one value unless they may rise, so the address has no effect.
         if (is_input && !model_input(finder->model, value->index)->may_rise) from.steering = 0;
         take_sources(finder, own, &from, is_data);
     }
-    if (value->kind == VALUE_PHI) steer_phi(finder, own, value);
+    if (value->kind == VALUE_PHI) add_control_dependences(finder, own, value);
     if (value->kind == VALUE_STORE) take_sources(finder, memory_of(finder, value), &all[value->arguments[1]], true);
     if (value->kind == VALUE_LOAD && !is_input) take_sources(finder, own, memory_of(finder, value), true);
 }

@@ -1,5 +1,5 @@
-// What each value is made from and what it has a bearing on: the inputs to vary to move it, and the buffers whose
-// accesses it can change.
+// Data and control dependences of each value, in both directions: the inputs that it depends on, which the search
+// varies to move it, and the buffers whose accesses depend on it.
 #ifndef CUWIDTH_CHECK_MODEL_INFLUENCE_H
 #define CUWIDTH_CHECK_MODEL_INFLUENCE_H
 
@@ -13,10 +13,10 @@ typedef uint64_t BufferSet;
 enum { OTHER_BUFFER = 63 };
 
 typedef struct {
-    InputSet data;     // through arithmetic alone
-    InputSet steering; // through addresses, trip counts and the choice at a phi too
-    BufferSet affected;
-    uint8_t block_axes; // a bit for each part of the block's index that it depends on
+    InputSet data;      // the inputs that it depends on through arithmetic alone
+    InputSet steering;  // those, and the ones that it depends on through addresses, trip counts and branches
+    BufferSet affected; // whose addresses, or whether they are accessed at all, depend on it
+    uint8_t block_axes; // a bit for each axis of blockIdx that it depends on
 } Influence;
 
 typedef struct {
@@ -31,7 +31,8 @@ typedef struct {
 Influences influences_find(const Model *model);
 // The number of the buffer that an access is to, or NO_INDEX for private memory.
 uint32_t influences_buffer_of(const Influences *influences, const Model *model, const Value *access);
-// The buffers of which a plausible grid must just cover one, for a fault in this value to count.
+// A fault in this value counts only if the grid is no larger than the work on one of these buffers needs; see
+// "The grid just covers the work" in docs/rules.md.
 BufferSet influences_buffers_in_question(const Influences *influences, uint32_t value);
 
 #endif

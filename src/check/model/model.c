@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "check/model/plausible.h"
+
 uint32_t model_add_input(Model *model, uint32_t region, uint64_t offset, uint32_t bytes, const SourceScalar *scalar)
 {
     Arena *arena = model->ssa->arena;
@@ -31,8 +33,7 @@ uint32_t model_add_input_value(Model *model, uint32_t input)
 
 uint32_t model_input_of(const Model *model, const Value *value)
 {
-    value = ssa_unresized(model->ssa, value);
-    return value->kind == VALUE_INPUT || value->kind == VALUE_LOAD ? value->index : NO_INDEX;
+    return value_input(ssa_unresized(model->ssa, value));
 }
 
 void model_print(FILE *out, const Model *model)
@@ -40,12 +41,9 @@ void model_print(FILE *out, const Model *model)
     for (uint32_t i = 0; i < model->inputs.count; i++) {
         const Input *input = model_input(model, i);
         if (!input->matters) continue;
-        (void)fprintf(out, "in%" PRIu32 " = %s%s", i,
-                      input->is_loaded && input->region != NO_REGION &&
-                              model->regions.items[input->region].kind != REGION_PARAMETER
-                          ? model->regions.items[input->region].name
-                          : "",
-                      input->name);
+        const Region *holder = model_holder(model, input);
+        bool is_entry = input->is_loaded && holder && holder->kind != REGION_PARAMETER;
+        (void)fprintf(out, "in%" PRIu32 " = %s%s", i, is_entry ? holder->name : "", input->name);
         if (input_is_integer(input))
             (void)fprintf(out, ", from %s to %s in steps of %s\n", wide_text(input->range.low).text,
                           wide_text(input->range.high).text, wide_text(input->multiple_of).text);
@@ -53,4 +51,9 @@ void model_print(FILE *out, const Model *model)
             (void)fputs(input->kind == SOURCE_POINTER ? ", a pointer\n" : ", a float\n", out);
     }
     ssa_print(out, model->ssa);
+}
+
+Wide model_buffer_limit(const Model *model, const Region *region)
+{
+    return region->is_shape_table ? wide_min(model->max_buffer, MAX_SHAPE_TABLE_BYTES) : (Wide)model->max_buffer;
 }

@@ -1,21 +1,20 @@
-// A wrap is a fault even where every address is right, if the kernel goes on to use the wrong value. That is so for
-// any value that is widened to 64 bits after the wrap, and for one made only of sizes, indices and counters that is
-// stored, compared or converted to a float. Each such value gets a VALUE_OBSERVED at the place where it is used, so
-// that the slice can leave out the floats and the data that lie between it and the store.
-#include "check/model/flows.h"
+#include "check/model/observed.h"
+
+#include "check/model/patterns.h"
+#include "check/model/value_flags.h"
 
 enum {
-    OF_SIZES = 1,       // on some path it is made only of sizes, indices, counters and constants
-    SIZES_MAY_WRAP = 2, // and of narrow arithmetic on those
-    MAY_WRAP = 4,       // it is narrow arithmetic on anything, that has not been widened yet
-    FROM_FLOAT_BITS = 8,
-    WAS_WIDENED = 64,      // it is made from a value that was widened after it may have wrapped
-    FLOAT_OF_SIZES = 128,  // it is plain arithmetic in floats on sizes and indices, and on nothing else but constants
-    WIDE_DIFFERENCE = 512, // it is made only of sizes, and of a 64-bit difference that may be negative
+    FROM_SIZES = 1 << 0,     // on some path it is made only of sizes, indices, counters and constants
+    SIZES_MAY_WRAP = 1 << 1, // and of narrow arithmetic on those
+    MAY_WRAP = 1 << 2,       // it is narrow arithmetic on anything, that has not been widened yet
+    FROM_FLOAT_BITS = 1 << 3,
+    WAS_WIDENED = 1 << 4,     // it is made from a value that was widened after it may have wrapped
+    FLOAT_OF_SIZES = 1 << 5,  // it is plain arithmetic in floats on sizes, indices and constants alone
+    WIDE_DIFFERENCE = 1 << 6, // it is made only of sizes, and of a 64-bit difference that may be negative
     // A first round finds these, so that `valid ? x[i] : 0` is data though one of its paths has none.
-    HAS_DATA = 16,
-    HAS_SIZES = 32,
-    HAS_HASH = 256,
+    HAS_DATA = 1 << 7,
+    HAS_SIZES = 1 << 8,
+    HAS_HASH = 1 << 9,
     INGREDIENTS = HAS_DATA | HAS_SIZES | HAS_HASH,
 };
 
@@ -24,16 +23,16 @@ enum { MAX_CONDITIONS = 2 };
 typedef struct {
     uint32_t predicate;
     bool holds;
-} Condition;
+} UseCondition;
 
-// What all uses of a value have in common.
+// What all uses of a value have in common: a block that dominates them, and conditions that hold at each.
 typedef struct {
     bool is_used;
     bool is_kept;   // by some way that passes no comparison of integers
     bool is_stored; // as an integer, by some way that passes no float and no mask
     uint32_t block, condition_count;
-    Condition conditions[MAX_CONDITIONS];
-} Use;
+    UseCondition conditions[MAX_CONDITIONS];
+} CommonUse;
 
 static bool may_wrap_itself(const Ssa *ssa, const Value *value)
 {
@@ -66,7 +65,7 @@ static bool loads_data(const Model *model, const Value *load)
 
 static unsigned ingredients_of(const void *context, const Value *value)
 {
-    const Marks *origins = context;
+    const ValueFlags *origins = context;
     const Model *model = origins->model;
     unsigned any = 0;
     if (value->bits <= 1) return 0;
@@ -75,24 +74,25 @@ static unsigned ingredients_of(const void *context, const Value *value)
         return loads_size(model, value) ? HAS_SIZES : loads_data(model, value) ? HAS_DATA : 0;
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return 0;
     for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
-    return (any & INGREDIENTS) | (shape_mixing(model->ssa, value) & IS_SCRAMBLED ? HAS_HASH : 0) |
-           (value->kind == VALUE_PHI && shape_counts_trips(model->ssa, value) ? HAS_SIZES : 0);
+    return (any & INGREDIENTS) | (pattern_mixing(model->ssa, value) == MIXING_STRONG ? HAS_HASH : 0) |
+           (value->kind == VALUE_PHI && pattern_counts_trips(model->ssa, value) ? HAS_SIZES : 0);
 }
 
-// An array that holds a cipher's state is data, though a counter is put in it first.
-static unsigned origins_at(const Marks *origins, uint32_t v)
+// The origins, less those of sizes if it is data. An array that holds a cipher's state is data, though a counter is
+// stored in it first.
+static unsigned origins_at(const ValueFlags *origins, uint32_t v)
 {
     unsigned flags = origins->of_value[v];
     bool is_data = (flags & (HAS_DATA | HAS_SIZES)) == HAS_DATA ||
                    (flags & HAS_HASH && ssa_value(origins->model->ssa, v)->kind == VALUE_LOAD);
-    return flags & ~(INGREDIENTS | (is_data ? OF_SIZES | SIZES_MAY_WRAP | WIDE_DIFFERENCE : 0U));
+    return flags & ~(INGREDIENTS | (is_data ? FROM_SIZES | SIZES_MAY_WRAP | WIDE_DIFFERENCE : 0U));
 }
 
 static unsigned origin_of_load(const Model *model, const Value *load)
 {
     if (type_is_float(load->operation.type)) return FROM_FLOAT_BITS;
-    if (value_is_atomic_sum(load) && load->bits == 32) return OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP;
-    return loads_size(model, load) ? OF_SIZES : 0;
+    if (value_is_atomic_sum(load) && load->bits == 32) return FROM_SIZES | SIZES_MAY_WRAP | MAY_WRAP;
+    return loads_size(model, load) ? FROM_SIZES : 0;
 }
 
 static bool reads_unsigned_as_signed(const Model *model, const Value *value)
@@ -107,7 +107,7 @@ static bool reads_unsigned_as_signed(const Model *model, const Value *value)
     return false;
 }
 
-static bool widens_wrap(const Marks *origins, const Value *value)
+static bool widens_wrap(const ValueFlags *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
     unsigned first = origins_at(origins, value->arguments[0]);
@@ -121,7 +121,7 @@ static bool widens_wrap(const Marks *origins, const Value *value)
     return value_is(value, OP_SHR) && first & MAY_WRAP;
 }
 
-static bool reads_difference_unsigned(const Marks *origins, const Value *value)
+static bool reads_difference_unsigned(const ValueFlags *origins, const Value *value)
 {
     for (uint32_t i = 0; i < value->argument_count; i++)
         if (origins_at(origins, value->arguments[i]) & WIDE_DIFFERENCE &&
@@ -130,36 +130,36 @@ static bool reads_difference_unsigned(const Marks *origins, const Value *value)
     return false;
 }
 
-static bool is_float_of_sizes(const Marks *origins, const Value *value)
+static bool is_float_of_sizes(const ValueFlags *origins, const Value *value)
 {
     static const Op PLAIN_OPS[] = {OP_CONVERT, OP_ADD, OP_SUB, OP_MUL, OP_MAD, OP_DIV, OP_MIN, OP_MAX, OP_SQRT};
     bool is_plain = false;
     for (size_t i = 0; i < COUNT_OF(PLAIN_OPS); i++) is_plain |= value->operation.op == PLAIN_OPS[i];
-    unsigned wanted = type_is_float(value->operation.from) ? FLOAT_OF_SIZES : OF_SIZES;
+    unsigned wanted = type_is_float(value->operation.from) ? FLOAT_OF_SIZES : FROM_SIZES;
     for (uint32_t i = 0; i < value->argument_count; i++) {
         const Value *source = ssa_argument(origins->model->ssa, value, i);
-        is_plain &= source->kind == VALUE_CONSTANT || marks_of(origins, source) & wanted;
+        is_plain &= source->kind == VALUE_CONSTANT || value_flags_of(origins, source) & wanted;
     }
-    return is_plain && !(marks_of(origins, value) & HAS_DATA);
+    return is_plain && !(value_flags_of(origins, value) & HAS_DATA);
 }
 
-static unsigned origin_of_pure(const Marks *origins, const Value *value)
+static unsigned origin_of_pure(const ValueFlags *origins, const Value *value)
 {
     const Ssa *ssa = origins->model->ssa;
     if (type_is_float(value->operation.type))
         return FROM_FLOAT_BITS | (is_float_of_sizes(origins, value) ? FLOAT_OF_SIZES : 0);
     if (type_is_float(value->operation.from)) return 0;
-    if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return OF_SIZES;
-    unsigned any = 0, all = OF_SIZES;
+    if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return FROM_SIZES;
+    unsigned any = 0, all = FROM_SIZES;
     for (uint32_t i = 0; i < value->argument_count; i++) {
         any |= origins_at(origins, value->arguments[i]);
         all &= origins_at(origins, value->arguments[i]);
     }
-    // A hash of an index is data. A product that a row's width could explain is kept, so that the report names it.
-    if (shape_mixing(ssa, value) & IS_SCRAMBLED) all = 0;
+    // A hash of an index is data. A weak one may be an index times a row's width, so it stays observed.
+    if (pattern_mixing(ssa, value) == MIXING_STRONG) all = 0;
     unsigned flags = (widens_wrap(origins, value) ? WAS_WIDENED : 0);
-    flags |= any & (WAS_WIDENED | FROM_FLOAT_BITS | MAY_WRAP | (all ? OF_SIZES | SIZES_MAY_WRAP : 0));
-    if (all && (any & WIDE_DIFFERENCE || (value->bits == 64 && shape_subtracts(ssa, value))))
+    flags |= any & (WAS_WIDENED | FROM_FLOAT_BITS | MAY_WRAP | (all ? FROM_SIZES | SIZES_MAY_WRAP : 0));
+    if (all && (any & WIDE_DIFFERENCE || (value->bits == 64 && pattern_subtracts(ssa, value))))
         flags |= reads_difference_unsigned(origins, value) ? SIZES_MAY_WRAP : WIDE_DIFFERENCE;
     if (value_is(value, OP_WIDEN) && value->bits == 64) return flags & ~(unsigned)MAY_WRAP;
     return may_wrap_itself(ssa, value) || reads_unsigned_as_signed(origins->model, value)
@@ -169,39 +169,39 @@ static unsigned origin_of_pure(const Marks *origins, const Value *value)
 
 static unsigned origin_of(const void *context, const Value *value)
 {
-    const Marks *origins = context;
+    const ValueFlags *origins = context;
     unsigned any = 0;
     if (value->bits <= 1 || value->region != NO_REGION) return 0;
     if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT)) {
         for (uint32_t i = 0; i < value->argument_count; i++)
-            // Where data is chosen, a constant is only its start or its filler.
-            if (!(marks_of(origins, value) & HAS_DATA) ||
+            // In `valid ? x[i] : 0` or `sum = 0; sum += x[i]`, the constant is no size.
+            if (!(value_flags_of(origins, value) & HAS_DATA) ||
                 ssa_argument(origins->model->ssa, value, i)->kind != VALUE_CONSTANT)
                 any |= origins_at(origins, value->arguments[i]);
         return any;
     }
     switch (value->kind) {
-    case VALUE_CONSTANT: return OF_SIZES;
+    case VALUE_CONSTANT: return FROM_SIZES;
     case VALUE_INPUT:
-        return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? FROM_FLOAT_BITS : OF_SIZES;
+        return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? FROM_FLOAT_BITS : FROM_SIZES;
     case VALUE_LOAD: return origin_of_load(origins->model, value);
     case VALUE_PURE: return origin_of_pure(origins, value);
     default: return 0;
     }
 }
 
-static Use use_given(const Ssa *ssa, Use use, uint32_t predicate, bool holds)
+static CommonUse use_given(const Ssa *ssa, CommonUse use, uint32_t predicate, bool holds)
 {
     if (use.condition_count < MAX_CONDITIONS && !value_is_leaf(ssa_value(ssa, predicate)))
-        use.conditions[use.condition_count++] = (Condition){predicate, holds};
+        use.conditions[use.condition_count++] = (UseCondition){predicate, holds};
     return use;
 }
 
-// Returns whether that changed what is known.
-static bool add_use(const Ssa *ssa, Use *known, Use use)
+// Merges a use into those that are known. Returns whether that changed them.
+static bool add_use(const Ssa *ssa, CommonUse *known, CommonUse use)
 {
     if (!use.is_used) return false;
-    Use common = known->is_used ? *known : use;
+    CommonUse common = known->is_used ? *known : use;
     while (!ssa_dominates(ssa, common.block, use.block)) common.block = ssa_block(ssa, common.block)->dominator;
     for (uint32_t i = common.condition_count; i-- > 0;) {
         uint32_t k = 0;
@@ -225,17 +225,18 @@ static bool tests_floats(const Ssa *ssa, const Value *test)
     return test->kind == VALUE_PURE && type_is_float(test->operation.from);
 }
 
-static Use use_by(const Ssa *ssa, const Value *user, uint32_t argument, Use own)
+// The use that `user` makes of an argument. `own` is the use that is made of `user`.
+static CommonUse use_by(const Ssa *ssa, const Value *user, uint32_t argument, CommonUse own)
 {
-    Use here = {.is_used = true, .is_kept = true, .is_stored = user->kind == VALUE_STORE, .block = user->block};
+    CommonUse here = {.is_used = true, .is_kept = true, .is_stored = user->kind == VALUE_STORE, .block = user->block};
     if (user->kind == VALUE_STORE)
-        return argument ? use_given(ssa, here, ssa_argument(ssa, user, 0)->arguments[1], true) : (Use){0};
-    if (user->kind == VALUE_OBSERVED) return argument ? (Use){0} : use_given(ssa, here, user->arguments[1], true);
+        return argument ? use_given(ssa, here, ssa_argument(ssa, user, 0)->arguments[1], true) : (CommonUse){0};
+    if (user->kind == VALUE_OBSERVED) return argument ? (CommonUse){0} : use_given(ssa, here, user->arguments[1], true);
     if (user->kind == VALUE_UNKNOWN) return here;
-    if (!own.is_used || user->kind == VALUE_ACCESS || user->kind == VALUE_LOAD) return (Use){0};
+    if (!own.is_used || user->kind == VALUE_ACCESS || user->kind == VALUE_LOAD) return (CommonUse){0};
     if (user->kind == VALUE_PURE && type_is_float(user->operation.type)) own.is_kept = true;
     if (value_is(user, OP_COMPARE)) own.is_kept = false;
-    own.is_stored &= shape_keeps_bits(user) && !value_is(user, OP_SHL) && ssa_argument(ssa, user, argument)->bits > 1;
+    own.is_stored &= pattern_keeps_bits(user) && !value_is(user, OP_SHL) && ssa_argument(ssa, user, argument)->bits > 1;
     here.is_kept = own.is_kept;
     here.is_stored = own.is_stored;
     if (user->kind == VALUE_SHUFFLE) return here;
@@ -250,12 +251,12 @@ static Use use_by(const Ssa *ssa, const Value *user, uint32_t argument, Use own)
 }
 
 // Uses in addresses are left out: the slice has those anyway.
-static const Use *find_uses(const Ssa *ssa)
+static const CommonUse *find_uses(const Ssa *ssa)
 {
-    Use *uses = ARENA_NEW(ssa->scratch, Use, ssa->values.count);
+    CommonUse *uses = ARENA_NEW(ssa->scratch, CommonUse, ssa->values.count);
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
         if (ssa_block(ssa, b)->ending == END_BRANCH)
-            add_use(ssa, &uses[ssa_block(ssa, b)->condition], (Use){.is_used = true, .block = b});
+            add_use(ssa, &uses[ssa_block(ssa, b)->condition], (CommonUse){.is_used = true, .block = b});
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
@@ -276,7 +277,7 @@ static uint32_t add_pure(Ssa *ssa, const Value *like, Operation operation, uint3
     return added;
 }
 
-static void observe(Ssa *ssa, uint32_t v, Use use, Observer observer)
+static void observe(Ssa *ssa, uint32_t v, CommonUse use, Observer observer)
 {
     Value like = *ssa_value(ssa, v);
     like.block = use.block;
@@ -299,9 +300,10 @@ static void observe(Ssa *ssa, uint32_t v, Use use, Observer observer)
             (uint32_t[]){v, all});
 }
 
-// An instruction that keeps a narrow value reads it as a number of its type. Of an unknown type, the value surely
-// wraps once it fits neither.
-static void observe_as_number(Ssa *ssa, Value keeper, uint32_t v, Use use, SourceKind kind, Observer observer)
+// A store or an atomic takes a narrow value as a number of its type, so this observes it widened from that type. With
+// an unknown sign it is observed both ways: it is surely wrong only if it fits neither, and surely right if it fits
+// both.
+static void observe_as_number(Ssa *ssa, Value consumer, uint32_t v, CommonUse use, SourceKind kind, Observer observer)
 {
     unsigned bits = ssa_value(ssa, v)->bits;
     if (bits == 64) {
@@ -312,7 +314,7 @@ static void observe_as_number(Ssa *ssa, Value keeper, uint32_t v, Use use, Sourc
         if (kind == (is_signed ? SOURCE_UNSIGNED : SOURCE_SIGNED)) continue;
         Operation reading =
             converting_operation(OP_CONVERT, integer_type(64, is_signed), integer_type(bits, is_signed));
-        uint32_t number = add_pure(ssa, &keeper, reading, v, 0);
+        uint32_t number = add_pure(ssa, &consumer, reading, v, 0);
         if (is_signed && kind != SOURCE_SIGNED) ssa_value(ssa, number)->ambiguity = AMBIGUOUS_SIGN;
         observe(ssa, number, use, observer);
     }
@@ -336,7 +338,7 @@ static SourceKind kind_stored(const Model *model, const Value *store)
 {
     enum { DEEPEST_TYPE = 4 };
     const Region *region = model_region_of(model, ssa_argument(model->ssa, store, 0));
-    // A pointer to bytes has as often been cast, so a byte need only fit one way or the other.
+    // A pointer to bytes has often been cast, so its sign says nothing. A byte need only fit as signed or as unsigned.
     if (store->bits == 8) return SOURCE_UNSIGNED;
     unsigned kinds = region && region->type ? kinds_within(region->type, store->bits / 8U, DEEPEST_TYPE) : 0;
     return kinds == 1U << SOURCE_SIGNED     ? SOURCE_SIGNED
@@ -364,17 +366,17 @@ static bool counts_between_constants(const Ssa *ssa, const Value *test)
            ssa_in_loop(ssa, block->successors[0], block->loop) != ssa_in_loop(ssa, block->successors[1], block->loop);
 }
 
-static bool has_wrapping_sizes(const Marks *origins, uint32_t v)
+static bool has_wrapping_sizes(const ValueFlags *origins, uint32_t v)
 {
     return (origins_at(origins, v) & (SIZES_MAY_WRAP | FROM_FLOAT_BITS)) == SIZES_MAY_WRAP;
 }
 
 // Whether a wrap on the way to this operation makes its result a wrong value. One that is only compared is wrong
 // where the comparison is.
-static bool shows_wrap(const Marks *origins, const Value *value, Use use)
+static bool shows_wrap(const ValueFlags *origins, const Value *value, CommonUse use)
 {
     unsigned first = origins_at(origins, value->arguments[0]);
-    // A narrower result is a sample or a colour.
+    // A float that becomes a byte or a short is an audio sample or a colour, not an index.
     if (value_converts_float(value)) return use.is_stored && first & FLOAT_OF_SIZES && value->bits >= 32;
     if (!use.is_used || value->wraps || !type_is_integer(value->operation.from) || first & FROM_FLOAT_BITS)
         return false;
@@ -395,14 +397,14 @@ static bool takes_upper_half_in(const Ssa *ssa, uint32_t region)
     return false;
 }
 
-// Whoever loads it has lost the address. One in shared memory does fit 32 bits.
+// Whether it is a global pointer's low half, with its upper half taken nowhere. A shared pointer does fit 32 bits.
 static bool is_half_of_pointer(const Model *model, const Value *value)
 {
     const Region *region = model_region_of(model, value);
-    const Value *cut = value;
-    while (value_is(cut, OP_ADD))
-        cut = ssa_argument(model->ssa, cut, ssa_argument(model->ssa, cut, 0)->region == NO_REGION);
-    return value->bits == 32 && region && region_is_global(region->kind) && value_is(cut, OP_NARROW) &&
+    const Value *truncation = value;
+    while (value_is(truncation, OP_ADD))
+        truncation = ssa_argument(model->ssa, truncation, ssa_argument(model->ssa, truncation, 0)->region == NO_REGION);
+    return value->bits == 32 && region && region_is_global(region->kind) && value_is(truncation, OP_NARROW) &&
            !takes_upper_half_in(model->ssa, value->region);
 }
 
@@ -414,40 +416,41 @@ static bool narrows_into_shared(const Model *model, const Value *store)
            model_access_kind(model, ssa_argument(model->ssa, store, 0)) == REGION_SHARED;
 }
 
-static void observe_kept_number(Model *model, const Marks *origins, uint32_t v)
+// `v` is a store, or a VALUE_OBSERVED that stands for an instruction's operand, which this replaces.
+static void observe_operand(Model *model, const ValueFlags *origins, uint32_t v)
 {
     Ssa *ssa = model->ssa;
-    Value keeper = *ssa_value(ssa, v);
-    bool is_store = keeper.kind == VALUE_STORE, is_coordinate = !is_store && keeper.constant == OBSERVER_COORDINATE;
-    uint32_t kept = keeper.arguments[is_store];
-    Use use = use_by(ssa, &keeper, is_store, (Use){0});
+    Value consumer = *ssa_value(ssa, v);
+    bool is_store = consumer.kind == VALUE_STORE, is_coordinate = !is_store && consumer.constant == OBSERVER_COORDINATE;
+    uint32_t operand = consumer.arguments[is_store];
+    CommonUse use = use_by(ssa, &consumer, is_store, (CommonUse){0});
     if (!is_store) ssa_value(ssa, v)->kind = VALUE_REMOVED;
-    if (!is_store && keeper.constant == OBSERVER_USE) return;
-    bool may_wrap = has_wrapping_sizes(origins, kept) || is_half_of_pointer(model, ssa_value(ssa, kept));
-    bool is_private = is_store && element_is_private(model, &keeper);
-    if (!is_coordinate && (!may_wrap || (is_private && !narrows_into_shared(model, &keeper)))) return;
-    // Whatever loads it from there says which sign it has.
+    if (!is_store && consumer.constant == OBSERVER_USE) return;
+    bool may_wrap = has_wrapping_sizes(origins, operand) || is_half_of_pointer(model, ssa_value(ssa, operand));
+    bool is_private = is_store && element_is_private(model, &consumer);
+    if (!is_coordinate && (!may_wrap || (is_private && !narrows_into_shared(model, &consumer)))) return;
+    // The load that reads it back decides its sign, so here it need only fit the width.
     if (is_private) {
-        observe_as_number(ssa, keeper, kept, use, SOURCE_UNSIGNED, OBSERVER_RESULT);
+        observe_as_number(ssa, consumer, operand, use, SOURCE_UNSIGNED, OBSERVER_RESULT);
         return;
     }
-    SourceKind kind = is_store                                                 ? kind_stored(model, &keeper)
-                      : is_coordinate || type_is_signed(keeper.operation.type) ? SOURCE_SIGNED
-                                                                               : SOURCE_UNKNOWN;
-    observe_as_number(ssa, keeper, kept, use, kind, is_coordinate ? OBSERVER_COORDINATE : OBSERVER_RESULT);
+    SourceKind kind = is_store                                                   ? kind_stored(model, &consumer)
+                      : is_coordinate || type_is_signed(consumer.operation.type) ? SOURCE_SIGNED
+                                                                                 : SOURCE_UNKNOWN;
+    observe_as_number(ssa, consumer, operand, use, kind, is_coordinate ? OBSERVER_COORDINATE : OBSERVER_RESULT);
 }
 
 void model_observe_values(Model *model)
 {
     Ssa *ssa = model->ssa;
-    Marks origins = marks_create(model);
-    marks_spread_forward(&origins, ingredients_of, &origins, INGREDIENTS);
-    marks_spread_forward(&origins, origin_of, &origins, OF_SIZES | SIZES_MAY_WRAP | MAY_WRAP);
-    const Use *uses = find_uses(ssa);
+    ValueFlags origins = value_flags_create(model);
+    value_flags_forward(&origins, ingredients_of, &origins, INGREDIENTS);
+    value_flags_forward(&origins, origin_of, &origins, FROM_SIZES | SIZES_MAY_WRAP | MAY_WRAP);
+    const CommonUse *uses = find_uses(ssa);
     for (uint32_t v = ssa->first_computed, count = ssa->values.count; v < count; v++) {
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_STORE || value->kind == VALUE_OBSERVED)
-            observe_kept_number(model, &origins, v);
+            observe_operand(model, &origins, v);
         else if (value->kind == VALUE_PURE && shows_wrap(&origins, value, uses[v]))
             observe(ssa, v, uses[v], OBSERVER_RESULT);
     }

@@ -1,11 +1,13 @@
-// Gives the model its first regions and inputs, and turns the loads of parameters into inputs.
+#include "check/model/parameters.h"
+
 #include <inttypes.h>
 
-#include "check/model/model.h"
-
 static const char *const SPECIAL_NAMES[SPECIAL_INPUTS] = {
-    "threadIdx.x", "threadIdx.y", "threadIdx.z", "blockDim.x", "blockDim.y", "blockDim.z", "blockIdx.x",
-    "blockIdx.y",  "blockIdx.z",  "gridDim.x",   "gridDim.y",  "gridDim.z",  "%laneid"};
+    [SPECIAL_TID_X] = "threadIdx.x",  [SPECIAL_TID_Y] = "threadIdx.y",  [SPECIAL_TID_Z] = "threadIdx.z",
+    [SPECIAL_NTID_X] = "blockDim.x",  [SPECIAL_NTID_Y] = "blockDim.y",  [SPECIAL_NTID_Z] = "blockDim.z",
+    [SPECIAL_CTAID_X] = "blockIdx.x", [SPECIAL_CTAID_Y] = "blockIdx.y", [SPECIAL_CTAID_Z] = "blockIdx.z",
+    [SPECIAL_NCTAID_X] = "gridDim.x", [SPECIAL_NCTAID_Y] = "gridDim.y", [SPECIAL_NCTAID_Z] = "gridDim.z",
+    [SPECIAL_LANEID] = "%laneid"};
 
 static const SourceParameter *declared_parameter(const Model *model, uint32_t parameter)
 {

@@ -1,4 +1,5 @@
-// The numbers that say which launches are plausible and how grave a fault is.
+// The numbers that say which launches are plausible and how grave a fault is. docs/rules.md and docs/levels.md state
+// them for users.
 #ifndef CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
 #define CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
 
@@ -17,7 +18,7 @@
 #define ORDINARY_ENTRY ((Wide)1 << 24)
 #define ORDINARY_FACTOR ((Wide)1 << 20)
 #define ORDINARY_TRIPS ((Wide)1 << 18)
-// Some kernels work only on rows that are longer than their block. This is.
+// A row that is longer than any block, for kernels that do part of their work only on such rows.
 #define WIDE_ROW 8192
 // Misalignment is an error if it happens though every input is a multiple of this. Sizes of packed 4-bit and 1-bit data
 // are divided before they become offsets, so 16 would be too little.
@@ -26,7 +27,7 @@
 #define MAX_BYTES_BEFORE ((Wide)1 << 24)
 // A table of sizes or strides that all threads walk alike is no larger than this.
 #define MAX_SHAPE_TABLE_BYTES ((Wide)1 << 24)
-// A negative offset is one that is no further below zero than this.
+// An offset further below zero than this is taken as an overflow, not as a negative offset.
 #define SMALL_NEGATIVE ((Wide)1 << 30)
 
 #endif

@@ -1,12 +1,12 @@
-// Tells pointers from integers, which PTX does not, and finds the region that each one points into.
-#include "check/model/model.h"
+#include "check/model/pointers.h"
 
-// How likely a value is to be an address. In a sum, the likelier operand is the pointer.
-typedef enum { NOT_POINTER, DECLARED_INTEGER, UNTYPED, SURE_POINTER } Likelihood;
+// A score for how likely a value is to be an address. A 64-bit integer may still be cast to one.
+typedef uint8_t Likelihood;
+enum { NOT_POINTER = 0, DECLARED_INTEGER = 1, UNTYPED = 2, SURE_POINTER = 3 };
 
 typedef struct {
     Model *model;
-    uint8_t *likelihood;
+    Likelihood *likelihood;
     bool *is_pointer;
     IndexList pending;
 } Pointers;
@@ -16,21 +16,21 @@ static uint32_t pointer_arguments(const Ssa *ssa, const Value *value)
 {
     uint64_t count;
     if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE) return value->argument_count;
-    if (!value_is(value, value->operation.op) || value->bits < 32) return 0;
-    switch (value->operation.op) {
+    if (value->bits < 32) return 0;
+    switch (value_integer_op(value)) {
     case OP_ADD:
     case OP_OR:
     case OP_XOR:
     case OP_MIN:
     case OP_MAX:
     case OP_SELECT: return 2;
-    // A small mask keeps only the pointer's misalignment.
+    // `p & ~15` is a pointer, and `p & 15` is not.
     case OP_AND: return value_is_with_constant(ssa, value, OP_AND, &count) && count <= INT32_MAX ? 0 : 2;
     case OP_SUB:
     case OP_WIDEN:
     case OP_NARROW:
     case OP_FROM_GENERIC: return 1;
-    // Rounding by a division or by shifts, and narrowing by shifts, keep the pointer too.
+    // `p / 16 * 16` and `p >> 4 << 4` round a pointer, and `p << 32 >> 32` narrows it.
     case OP_SHR:
     case OP_DIV: return value->bits == 64;
     case OP_SHL:
@@ -82,7 +82,7 @@ static Pointers estimate_pointers(Model *model)
         for (uint32_t v = 0; v < ssa->values.count; v++) {
             Likelihood likelihood = likelihood_of(&pointers, ssa_value(ssa, v));
             if (likelihood <= pointers.likelihood[v]) continue;
-            pointers.likelihood[v] = (uint8_t)likelihood;
+            pointers.likelihood[v] = likelihood;
             changed = true;
         }
     }
@@ -96,12 +96,13 @@ static void mark_pointer(Pointers *pointers, uint32_t v)
     LIST_PUSH(pointers->model->ssa->scratch, pointers->pending, v);
 }
 
-// An address loaded from an array in private memory: whatever is stored in its first element is a pointer too.
+// If an address is loaded from an array in private memory, what is stored in that array's first element is a pointer.
+// Later elements may be other members of a struct.
 static void mark_stored_pointers(Pointers *pointers, const Value *load)
 {
     const Ssa *ssa = pointers->model->ssa;
     const Value *access = ssa_argument(ssa, load, 0);
-    if (!region_is_private(model_access_kind(pointers->model, access))) return;
+    if (!element_is_private(pointers->model, load)) return;
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *store = ssa_value(ssa, v);
         if (store->kind != VALUE_STORE || store->bits != 64 || ssa_argument(ssa, store, 0)->region != access->region)
@@ -113,6 +114,7 @@ static void mark_stored_pointers(Pointers *pointers, const Value *load)
     }
 }
 
+// The value is a pointer. Marks what it gets that from: every argument of a choice, or the likeliest one of a sum.
 static void follow_pointer(Pointers *pointers, const Value *value)
 {
     uint32_t count = pointer_arguments(pointers->model->ssa, value), best = 0;
@@ -204,103 +206,7 @@ void model_find_pointers(Model *model)
     while (pointers.pending.count)
         follow_pointer(&pointers, ssa_value(ssa, pointers.pending.items[--pointers.pending.count]));
     add_buffers(model);
-    const bool *is_pointer = pointers.is_pointer;
-    pointers = estimate_pointers(model);
-    pointers.is_pointer = (bool *)is_pointer;
+    // The inputs that were just marked change the scores.
+    pointers.likelihood = estimate_pointers(model).likelihood;
     find_regions(&pointers);
-}
-
-// Whether a pointer into shared or local memory gets somewhere that regions do not follow it.
-static bool private_pointer_escapes(const Model *model)
-{
-    const Ssa *ssa = model->ssa;
-    for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *value = ssa_value(ssa, v);
-        if (value->kind != VALUE_STORE && (value->region != MANY_REGIONS || value->kind == VALUE_LOAD)) continue;
-        for (uint32_t i = value->kind == VALUE_STORE; i < value->argument_count; i++) {
-            const Region *region = model_region_of(model, ssa_argument(ssa, value, i));
-            if (region && region_is_private(region->kind)) return true;
-        }
-    }
-    return false;
-}
-
-static bool has_no_region(const Value *access)
-{
-    return access->kind == VALUE_ACCESS && access->region >= MANY_REGIONS;
-}
-
-// Private accesses that can meet share a class: their region, or all of private memory if some access has none.
-static uint32_t *classify_memory(Model *model)
-{
-    const Ssa *ssa = model->ssa;
-    uint32_t *classes = ARENA_NEW(ssa->scratch, uint32_t, ssa->values.count), everything = model->regions.count;
-    bool escapes = private_pointer_escapes(model);
-    for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *access = ssa_value(ssa, v);
-        bool strays =
-            has_no_region(access) &&
-            (access->operation.space == SPACE_GENERIC ? escapes : region_is_private(model_access_kind(model, access)));
-        model->has_stray_access |= strays;
-        classes[v] = strays ? everything : NO_INDEX;
-    }
-    for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *access = ssa_value(ssa, v);
-        if (access->kind == VALUE_ACCESS && !has_no_region(access) &&
-            region_is_private(model_access_kind(model, access)))
-            classes[v] = model->has_stray_access ? everything : access->region;
-    }
-    return classes;
-}
-
-// A pointer that is stored for another kernel to use matters as much as an address. Without types, a sum of a
-// 64-bit input and an offset may be one.
-static bool may_store_pointer(const Pointers *pointers, const Value *store)
-{
-    const Model *model = pointers->model;
-    const Value *stored = ssa_argument(model->ssa, store, 1), *access = ssa_argument(model->ssa, store, 0);
-    if (stored->bits < 64 || !region_is_global(model_access_kind(model, access))) return false;
-    if (stored->region != NO_REGION) return true;
-    for (unsigned i = 0; value_is(stored, OP_ADD) && i < 2; i++)
-        if (ssa_argument(model->ssa, stored, i)->kind == VALUE_INPUT &&
-            pointers->likelihood[stored->arguments[i]] == UNTYPED)
-            return true;
-    return false;
-}
-
-// A local variable at a fixed place is a value by now, and its address can be wrong only in its alignment.
-static bool has_address_to_check(const Model *model, const Value *access)
-{
-    const Value *address = ssa_argument(model->ssa, access, 0);
-    RegionKind kind = model_access_kind(model, access);
-    if (kind == REGION_SHARED || region_is_global(kind) || address->kind != VALUE_ADDRESS) return true;
-    return (address->constant | model->ssa->objects.items[address->index].variable->alignment) & (access->constant - 1);
-}
-
-void model_slice(Model *model)
-{
-    Ssa *ssa = model->ssa;
-    model_find_pointers(model);
-    if (model_answer_space_tests(model)) model_find_pointers(model);
-    classify_memory(model);
-    model_observe_values(model);
-    Pointers pointers = estimate_pointers(model);
-    const uint32_t *classes = classify_memory(model);
-    bool *is_root = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
-    for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *value = ssa_value(ssa, v);
-        if (value->kind == VALUE_ACCESS) {
-            is_root[v] = has_address_to_check(model, value);
-        } else if (value->kind == VALUE_STORE) {
-            is_root[v] = may_store_pointer(&pointers, value);
-        } else if (value->kind == VALUE_LOAD) {
-            ssa_argument(ssa, value, 0)->words_read |=
-                (uint16_t)(low_mask((value->bits + 31U) / 32) << value->constant / 4 % 16);
-        } else {
-            is_root[v] = value->kind == VALUE_ASSUME || value->kind == VALUE_OBSERVED;
-        }
-    }
-    ssa_slice(ssa, is_root, classes, model->regions.count + 1);
-    ssa_simplify(ssa);
-    ssa_hoist_invariants(ssa);
 }

@@ -1,10 +1,11 @@
-// Gives each load from global memory an input. A buffer is taken as an array of records, whose size and fields
-// follow from its type and from the strides and offsets at which the kernel reads it.
-#include "check/model/model.h"
+#include "check/model/records.h"
+
+#include "check/model/pointers.h"
 
 enum { MAX_POINTER_DEPTH = 3, MAX_RECORD_BYTES = 1 << 20 };
 
-// The values offset + k * step. For a pointer, these are distances from its region's start.
+// The values offset + k * step. For a pointer, these are distances from its region's start. It is a heuristic: `|` is
+// taken as `+`, and wraps are ignored.
 typedef struct {
     int64_t offset, step;
     bool is_set;
@@ -33,7 +34,7 @@ static Congruence congruence_of_pure(const Value *value, const Congruence *known
 {
     Congruence a = known[value->arguments[0]], b = value->argument_count > 1 ? known[value->arguments[1]] : a;
     bool is_count = !b.step && b.offset >= 0 && b.offset < 63;
-    switch (value_is(value, value->operation.op) ? value->operation.op : OP_UNKNOWN) {
+    switch (value_integer_op(value)) {
     case OP_WIDEN:
     case OP_NARROW:
     case OP_FROM_GENERIC: return a;
@@ -92,11 +93,17 @@ typedef struct {
     bool is_typed;             // its type agrees with how it is read
 } Binder;
 
+static Region *region_of(const Binder *binder)
+{
+    return &binder->model->regions.items[binder->region];
+}
+
 static Congruence place_of_access(const Binder *binder, const Value *access)
 {
     return binder->known[access->arguments[0]];
 }
 
+// The offset within its record. A period of 0 means that there is only one.
 static uint64_t within(Wide offset, uint64_t period)
 {
     return (uint64_t)(period ? offset - wide_floor_divide(offset, period) * period : offset);
@@ -105,7 +112,7 @@ static uint64_t within(Wide offset, uint64_t period)
 static void choose_record_size(Binder *binder)
 {
     const Ssa *ssa = binder->model->ssa;
-    Region *region = &binder->model->regions.items[binder->region];
+    Region *region = region_of(binder);
     Wide period = 0, widest = 1;
     for (uint32_t i = 0; i < binder->loads.count; i++) {
         const Value *load = ssa_value(ssa, binder->loads.items[i]);
@@ -115,7 +122,8 @@ static void choose_record_size(Binder *binder)
     uint64_t element = region->type ? region->type->bytes : 0;
     // A pointer to bytes that is read in words has been cast.
     binder->is_typed = element >= widest || region->kind == REGION_PARAMETER;
-    // The halves of an offset lie side by side in an array of words, and only the low one is large.
+    // An array of words may hold the two halves of 64-bit offsets. They need an input each, as only the low one is
+    // large.
     bool holds_halves = period == 8 && element == 4 && binder->model->joins_halves;
     if (period && binder->is_typed && element && !holds_halves)
         period = wide_gcd(period, element) < widest ? element : wide_gcd(period, element);
@@ -123,9 +131,10 @@ static void choose_record_size(Binder *binder)
     region->record_bytes = region->kind == REGION_PARAMETER ? 0 : (uint64_t)period;
 }
 
+// Whether the kernel uses the word at this offset of a record, in the slice or outside it.
 static bool is_read(const Binder *binder, uint64_t offset)
 {
-    uint64_t period = binder->model->regions.items[binder->region].record_bytes;
+    uint64_t period = region_of(binder)->record_bytes;
     for (uint32_t i = 0; i < binder->accesses.count; i++) {
         const Value *access = ssa_value(binder->model->ssa, binder->accesses.items[i]);
         for (unsigned word = 0; access->words_read >> word; word++)
@@ -138,7 +147,7 @@ static bool is_read(const Binder *binder, uint64_t offset)
 
 static bool reads_past_start(const Binder *binder)
 {
-    uint64_t period = binder->model->regions.items[binder->region].record_bytes;
+    uint64_t period = region_of(binder)->record_bytes;
     for (uint32_t i = 0; i < binder->accesses.count; i++)
         if (within(place_of_access(binder, ssa_value(binder->model->ssa, binder->accesses.items[i])).offset, period))
             return true;
@@ -147,7 +156,7 @@ static bool reads_past_start(const Binder *binder)
 
 static bool find_scalar(const Binder *binder, uint64_t offset, SourceScalar *scalar)
 {
-    const Region *region = &binder->model->regions.items[binder->region];
+    const Region *region = region_of(binder);
     if (!binder->is_typed || !region->type) return false;
     uint64_t in_element = region->kind == REGION_PARAMETER ? offset : within((int64_t)offset, region->type->bytes);
     return source_scalar_at(binder->model->ssa->arena, region->type, in_element, scalar) &&
@@ -157,7 +166,7 @@ static bool find_scalar(const Binder *binder, uint64_t offset, SourceScalar *sca
 static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, uint64_t stride)
 {
     Model *model = binder->model;
-    const Region *region = &model->regions.items[binder->region];
+    const Region *region = region_of(binder);
     uint32_t bytes = load->bits / 8U;
     SourceScalar scalar;
     bool is_typed = find_scalar(binder, offset, &scalar) && scalar.type->bytes >= bytes && scalar.type->bytes <= 8;
@@ -191,10 +200,11 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
     return added;
 }
 
+// The input that a load reads, or NO_INDEX if it overlaps one only in part.
 static uint32_t field_for(Binder *binder, const Value *load)
 {
     Model *model = binder->model;
-    const Region *region = &model->regions.items[binder->region];
+    const Region *region = region_of(binder);
     Congruence place = place_of_access(binder, ssa_argument(model->ssa, load, 0));
     uint64_t bytes = load->bits / 8U, offset = within((Wide)place.offset + load->constant, region->record_bytes);
     if (region->record_bytes) offset -= offset % bytes;
@@ -212,6 +222,7 @@ static uint32_t field_for(Binder *binder, const Value *load)
     return (int64_t)offset < 0 ? NO_INDEX : add_field(binder, load, offset, (uint64_t)place.step);
 }
 
+// With NO_INDEX the load gets an input of its own. A load of part of an input becomes a truncation of the whole.
 static void give_input(Model *model, uint32_t v, uint32_t input)
 {
     Ssa *ssa = model->ssa;

@@ -1,5 +1,7 @@
 #include "check/model/roles.h"
 
+#include "check/model/dividers.h"
+
 enum { MAX_TERMS_FOLLOWED = 64, ROUNDS = 2 }; // the second round is for what comes round a loop
 
 typedef struct {
@@ -8,8 +10,16 @@ typedef struct {
     const Ssa *ssa;
     const Influences *influences;
     InputSet *scales; // for each value, the inputs that multiply an index in it
-    bool *is_digit;   // for each value: it is made from a quotient or a remainder
-    InputSet sizes, totals, exponents, scaling, compared, divided, addressing, large, counters, ranks;
+    bool *is_divided; // for each value: it is made from a quotient or a remainder
+    // The inputs that...
+    InputSet sizes;                         // bound or divide an index
+    InputSet totals;                        // bound one that grows with the grid, a loop or loaded data
+    InputSet large;                         // are in a loop's exit test, or are compared with a 64-bit input
+    InputSet exponents;                     // are the count of a left shift
+    InputSet scaling;                       // multiply an index
+    InputSet compared, divided, addressing; // multiply an index, where the product is then put to this use
+    InputSet counters;                      // are added to atomically
+    InputSet ranks;                         // bound a walk through a shape table
 } Finder;
 
 static InputSet data_of(const Finder *finder, uint32_t v)
@@ -33,8 +43,8 @@ static uint8_t variation_of(const Finder *finder, const Value *value)
 {
     const uint8_t *varies = finder->roles->varies;
     if (value->kind == VALUE_INPUT) {
-        if (value->index <= SPECIAL_TID_Z || value->index == SPECIAL_LANEID) return WITH_THREAD;
-        return value->index >= SPECIAL_CTAID_X && value->index <= SPECIAL_CTAID_Z ? WITH_BLOCK : 0;
+        if (special_family(value->index) == FAMILY_THREAD_INDEX || value->index == SPECIAL_LANEID) return WITH_THREAD;
+        return special_family(value->index) == FAMILY_BLOCK_INDEX ? WITH_BLOCK : 0;
     }
     if (value->kind == VALUE_UNKNOWN || value_is_atomic_sum(value)) return WITH_DATA;
     if (value->kind == VALUE_LOAD && value->index == NO_INDEX) return WITH_DATA;
@@ -59,7 +69,7 @@ static void note_scaling(Finder *finder, uint32_t v, uint32_t index, uint32_t fa
     }
 }
 
-// What a loop adds on each trip scales the number of the trip.
+// In `p += pitch`, the pitch multiplies the trip number.
 static void note_steps(Finder *finder, const Loops *loops, uint32_t phi)
 {
     const IndexList *chain = &loops->of_value[phi].chain;
@@ -69,7 +79,7 @@ static void note_steps(Finder *finder, const Loops *loops, uint32_t phi)
             if (!finder->roles->varies[link->arguments[k]]) note_scaling(finder, phi, phi, link->arguments[k]);
     }
     for (uint32_t axis = 0; axis < 3; axis++)
-        if (has_input(finder, data_of(finder, phi), SPECIAL_NCTAID_X + axis))
+        if (has_input(finder, data_of(finder, phi), special_on_axis(FAMILY_GRID_SIZE, axis)))
             finder->roles->strided_axes |= (uint8_t)(1 << axis);
 }
 
@@ -126,11 +136,11 @@ static InputSet sizes_in(const Finder *finder, const Value *test)
         // A loop that counts down to a constant starts from its size.
         if (is_counter && has_constant_side) indices[!term.is_negative] |= WITH_TRIP;
         if (is_scaled || is_extreme || adds(value) || value_merges(value)) {
-            for (uint32_t i = 0; i < (is_scaled ? 1 : value->argument_count) && count < MAX_TERMS_FOLLOWED; i++)
+            for (uint32_t i = 0; i < (is_scaled ? 1 : value->argument_count) && count < MAX_TERMS_FOLLOWED; i++) {
+                bool is_negated = value_is(value, OP_NEG) || (value_is(value, OP_SUB) && i == 1);
                 if (value->arguments[i] < term.value && ssa_argument(ssa, value, i)->bits > 1)
-                    terms[count++] =
-                        (SignedTerm){value->arguments[i], term.is_negative != (value_is(value, OP_NEG) ||
-                                                                               (value_is(value, OP_SUB) && i == 1))};
+                    terms[count++] = (SignedTerm){value->arguments[i], term.is_negative != is_negated};
+            }
         } else if (!varies) {
             uniform[term.is_negative] |= data_of(finder, term.value);
         } else {
@@ -146,8 +156,8 @@ static InputSet sizes_in(const Finder *finder, const Value *test)
 
 static void add_bounding(Finder *finder, Bounding bounding)
 {
-    // A trial keeps only the last trip's value, and by then a loop that takes digits off has left none.
-    if (finder->is_digit[bounding.index] && finder->roles->varies[bounding.index] & WITH_TRIP) return;
+    // A trial run keeps only the last trip's value, and by then a loop such as `i /= size[d]` has left nothing of i.
+    if (finder->is_divided[bounding.index] && finder->roles->varies[bounding.index] & WITH_TRIP) return;
     if (bounding.bound == NO_INDEX || data_of(finder, bounding.bound))
         LIST_PUSH(finder->ssa->arena, finder->roles->boundings, bounding);
 }
@@ -155,7 +165,7 @@ static void add_bounding(Finder *finder, Bounding bounding)
 static void note_test(Finder *finder, const Value *test, bool ends_loop)
 {
     const uint8_t *varies = finder->roles->varies;
-    if (value_is(test, OP_COMPARE) && test->operation.mode <= COMPARE_NE && !ends_loop) return;
+    if (value_is(test, OP_COMPARE) && comparison_is_equality(test->operation.mode) && !ends_loop) return;
     InputSet sizes = sizes_in(finder, test);
     finder->sizes |= sizes;
     for (unsigned i = 0; i < 2; i++) {
@@ -173,25 +183,26 @@ static void note_division(Finder *finder, const Value *value)
 {
     const uint8_t *varies = finder->roles->varies;
     Divider divider;
-    bool *is_digit = &finder->is_digit[value - finder->ssa->values.items];
-    *is_digit = value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR);
-    if (*is_digit) finder->divided |= finder->scales[value->arguments[0]];
+    bool *is_divided = &finder->is_divided[value - finder->ssa->values.items];
+    *is_divided = value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR);
+    if (*is_divided) finder->divided |= finder->scales[value->arguments[0]];
     for (uint32_t i = 0; i < value->argument_count; i++) {
         const Value *source = ssa_argument(finder->ssa, value, i); // of a phi, it may come later
-        *is_digit |= finder->is_digit[value->arguments[i]] || value_is(source, OP_DIV);
+        *is_divided |= finder->is_divided[value->arguments[i]] || value_is(source, OP_DIV);
     }
     if (value_is(value, OP_DIV) || value_is(value, OP_REM)) {
         if (!varies[value->arguments[0]] || varies[value->arguments[1]] & ~WITH_DATA) return;
         finder->sizes |= data_of(finder, value->arguments[1]);
         if (!((varies[value->arguments[0]] | varies[value->arguments[1]]) & WITH_DATA))
             add_bounding(finder, (Bounding){value->arguments[0], value->arguments[1], NO_INDEX,
-                                            !finder->is_digit[value->arguments[0]]});
-    } else if (value_is(value, OP_SHR) && model_match_divider(finder->model, value, &divider) &&
+                                            !finder->is_divided[value->arguments[0]]});
+    } else if (model_match_divider(finder->model, value, &divider) &&
                model_input(finder->model, divider.multiplier)->magic) {
         uint32_t divisor = model_input(finder->model, divider.multiplier)->divisor;
         finder->sizes |= finder->influences->of_input[divisor];
         if (!(varies[divider.dividend] & WITH_DATA))
-            add_bounding(finder, (Bounding){divider.dividend, NO_INDEX, divisor, !finder->is_digit[divider.dividend]});
+            add_bounding(finder,
+                         (Bounding){divider.dividend, NO_INDEX, divisor, !finder->is_divided[divider.dividend]});
     }
 }
 
@@ -250,7 +261,7 @@ static InputRole role_of(const Finder *finder, uint32_t number)
     if (!input->is_loaded && has_input(finder, finder->ranks, number)) return INPUT_SETTING;
     if (has_input(finder, finder->exponents, number)) return input->is_loaded ? INPUT_SETTING : INPUT_EXPONENT;
     if (has_input(finder, finder->sizes, number) || input->may_rise) return INPUT_SIZE;
-    // The step of a convolution multiplies an index too, but that is then tested against a size.
+    // A convolution's step multiplies an index too, as in `x * step < width`, but no stride's product is tested.
     if (has_input(finder, finder->scaling & ~finder->compared, number)) {
         if (finder->roles->of_input[number].buffers) return INPUT_STRIDE;
         if (!has_input(finder, finder->addressing, number)) return INPUT_FACTOR;
@@ -258,13 +269,13 @@ static InputRole role_of(const Finder *finder, uint32_t number)
     return input->is_loaded ? INPUT_ENTRY : INPUT_SETTING;
 }
 
-static void find_meetings_with_work(Finder *finder)
+static void find_values_that_scale_with_work(Finder *finder)
 {
     const Ssa *ssa = finder->ssa;
     bool *meets = finder->roles->meets_work, *follows = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
     InputSet growing = 0;
     for (uint32_t i = 0; i < finder->model->inputs.count; i++)
-        if (model_input(finder->model, i)->is_loaded || (i >= SPECIAL_NCTAID_X && i <= SPECIAL_NCTAID_Z))
+        if (model_input(finder->model, i)->is_loaded || special_family(i) == FAMILY_GRID_SIZE)
             growing |= finder->influences->of_input[i];
     for (uint32_t v = 0; v < ssa->values.count; v++)
         meets[v] = follows[v] = finder->roles->varies[v] & ~WITH_THREAD || data_of(finder, v) & growing;
@@ -288,7 +299,7 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
                      ssa,
                      influences,
                      .scales = ARENA_NEW(ssa->scratch, InputSet, ssa->values.count),
-                     .is_digit = ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
+                     .is_divided = ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
     for (int round = 0; round < ROUNDS; round++)
         for (uint32_t v = 0; v < ssa->values.count; v++) roles.varies[v] = variation_of(&finder, ssa_value(ssa, v));
     for (int round = 0; round < ROUNDS; round++)
@@ -301,7 +312,7 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
         roles.of_input[i].may_be_large =
             has_input(&finder, model_input(model, i)->is_loaded ? finder.large : finder.totals, i);
     }
-    find_meetings_with_work(&finder);
+    find_values_that_scale_with_work(&finder);
     arena_release(ssa->scratch);
     return roles;
 }

@@ -14,7 +14,7 @@ typedef enum {
     INPUT_ENTRY,    // loaded, and none of the above
 } InputRole;
 
-// What a value differs with. One that has none of these is uniform: the same throughout the launch.
+// What a value varies with. One that has none of these is uniform: the same throughout the launch.
 enum { WITH_THREAD = 1, WITH_BLOCK = 2, WITH_TRIP = 4, WITH_DATA = 8 };
 
 // An index, and the uniform value that it is compared with or divided by.
@@ -22,23 +22,24 @@ typedef struct {
     uint32_t index;
     uint32_t bound;     // NO_INDEX where a multiplication stands for the division
     uint32_t divisor;   // the input that such a multiplication divides by
-    bool divides_whole; // the bound divides an index that nothing else has split up
+    bool divides_whole; // the bound divides an index that is no quotient or remainder itself
 } Bounding;
 
 typedef struct {
     InputRole role;
-    // A loaded one bounds a loop or is compared with a 64-bit input. A size bounds the grid, a loop or such an entry.
+    // If loaded, it bounds a loop or is compared with a 64-bit input. Otherwise it bounds an index that grows with the
+    // grid, a loop or loaded data, unlike the `n` of `threadIdx.x < n`.
     bool may_be_large;
-    bool is_divided;      // of a stride: its product with an index is, as a position in bits is
-    uint8_t index_varies; // of a stride: what the indices that it scales differ with
-    uint8_t index_axes;   // and the parts of the block's index in them
+    bool is_divided;      // of a stride: its product with an index is divided, as in `i * bits / 8`
+    uint8_t index_varies; // of a stride: what the indices that it scales vary with
+    uint8_t index_axes;   // and the axes of blockIdx in them
     BufferSet buffers;    // that a stride leads into
 } InputUse;
 
 typedef struct {
     InputUse *of_input;
     uint8_t *varies; // for each value
-    // For each value: it follows the grid, a loop or a load, or is compared with or multiplied by what does.
+    // For each value: it depends on the grid, a loop or a load, or is compared with or multiplied by a value that does.
     bool *meets_work;
     LIST(Bounding) boundings;
     uint8_t strided_axes; // those of the grid that a loop strides by

@@ -1,19 +1,18 @@
-// The premises about inputs must not prove code by calling it dead: a kernel that tests for -1, or for a pointer that
-// is not aligned, expects one. A plain sentinel joins its input's range, so that a witness can have it. For any other
-// test, the prover sets aside the facts that the premises refute.
-#include "check/model/marks.h"
+#include "check/model/sentinels.h"
+
+#include "check/model/value_flags.h"
 
 // A lower sentinel, such as INT_MIN, would bring every negative value into the range with it.
 enum { LOWEST_SENTINEL = -1024, MAX_SOURCES = 16 };
-enum { OF_INPUT = 1, OF_ASSUMED = 2 };
+enum { FROM_INPUT = 1, FROM_ASSUMED = 2 };
 
 static void admit(Input *input, Wide sentinel)
 {
     unsigned bits = input->bytes * 8;
     bool is_unsigned = input->kind != SOURCE_SIGNED;
-    // A byte's sign is tested to tell text from the rest, which is then read as unsigned.
+    // A test of a byte's sign tells ASCII from other text, and is no test for a sentinel.
     if (!input_is_integer(input) || input->magic || bits == 8) return;
-    // No range reaches 2^63, so there all ones stand as -1.
+    // An unsigned -1 is UINT_MAX. No range reaches 2^63, so in 64 bits it stays -1.
     if (sentinel < 0 && is_unsigned && bits < 64) sentinel += wide_power(32);
     if (sentinel < input->range.low && sentinel < 0 && sentinel >= LOWEST_SENTINEL &&
         range_contains(range_of_type(bits, true), range_of_constant(sentinel))) {
@@ -25,14 +24,14 @@ static void admit(Input *input, Wide sentinel)
         input->range.high = input->search_limit = sentinel;
 }
 
-// The inputs that the tested value may be, as it stands.
+// Admits it to each input that reaches the test unchanged, through phis, selects and minimums.
 static void admit_to_sources(Model *model, const Value *tested, Wide sentinel)
 {
     const Value *pending[MAX_SOURCES] = {tested};
     for (unsigned next = 0, count = 1; next < count; next++) {
         const Value *value = ssa_unresized(model->ssa, pending[next]);
         uint32_t input = model_input_of(model, value);
-        if (input != NO_INDEX && input >= SPECIAL_INPUTS) admit(model_input(model, input), sentinel);
+        if (input_is_passed(input)) admit(model_input(model, input), sentinel);
         uint32_t ways = value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE ? value->argument_count
                         : value_is(value, OP_SELECT) || value_is(value, OP_MIN)  ? 2
                                                                                  : 0;
@@ -49,7 +48,7 @@ static void admit_both_outcomes(Model *model, const Value *test)
     const Value *tested = ssa_argument(model->ssa, test, 0);
     Comparison mode = test->operation.mode;
     Wide constant = sign_extend(bits, tested->bits);
-    if (mode != COMPARE_EQ && mode != COMPARE_NE) {
+    if (!comparison_is_equality(mode)) {
         if (!type_is_signed(test->operation.from)) return;
         admit_to_sources(model, tested, mode == COMPARE_LT || mode == COMPARE_GE ? constant - 1 : constant + 1);
     }
@@ -57,7 +56,7 @@ static void admit_both_outcomes(Model *model, const Value *test)
 }
 
 typedef struct {
-    Marks marks;
+    ValueFlags sets;
     bool *is_assumed; // for each input
 } Sources;
 
@@ -67,28 +66,28 @@ static unsigned sources_of(const void *context, const Value *value)
     unsigned flags = 0;
     // The host can overwrite what an initializer put in a variable.
     if (value->kind == VALUE_LOAD && value->index == NO_INDEX)
-        return element_is_private(sources->marks.model, value) ? 0 : OF_INPUT;
+        return element_is_private(sources->sets.model, value) ? 0 : FROM_INPUT;
     if (value->kind == VALUE_INPUT || value->kind == VALUE_LOAD)
-        return value->index < SPECIAL_INPUTS ? 0 : sources->is_assumed[value->index] ? OF_ASSUMED : OF_INPUT;
-    for (uint32_t i = 0; i < value->argument_count; i++) flags |= sources->marks.of_value[value->arguments[i]];
+        return value->index < SPECIAL_INPUTS ? 0 : sources->is_assumed[value->index] ? FROM_ASSUMED : FROM_INPUT;
+    for (uint32_t i = 0; i < value->argument_count; i++) flags |= sources->sets.of_value[value->arguments[i]];
     return flags;
 }
 
 void model_admit_sentinels(Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Sources sources = {marks_create(model), ARENA_NEW(ssa->scratch, bool, model->inputs.count)};
+    Sources sources = {value_flags_create(model), ARENA_NEW(ssa->scratch, bool, model->inputs.count)};
     // Code that an assumption rules out is dead indeed. An assumption's own operations have no instruction.
     for (uint32_t v = ssa->first_computed; v < ssa_block(ssa, 0)->end; v++)
         for (uint32_t i = 0; !ssa_value(ssa, v)->instruction && i < ssa_value(ssa, v)->argument_count; i++) {
             uint32_t input = model_input_of(model, ssa_argument(ssa, ssa_value(ssa, v), i));
-            if (input != NO_INDEX && input >= SPECIAL_INPUTS) sources.is_assumed[input] = true;
+            if (input_is_passed(input)) sources.is_assumed[input] = true;
         }
-    marks_spread_forward(&sources.marks, sources_of, &sources, OF_INPUT | OF_ASSUMED);
+    value_flags_forward(&sources.sets, sources_of, &sources, FROM_INPUT | FROM_ASSUMED);
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *test = ssa_value(ssa, v);
         if (!value_is(test, OP_COMPARE) || !test->instruction) continue;
-        test->may_defy_premises = sources.marks.of_value[v] == OF_INPUT;
+        test->may_defy_premises = sources.sets.of_value[v] == FROM_INPUT;
         admit_both_outcomes(model, test);
     }
 }

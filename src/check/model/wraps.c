@@ -1,70 +1,74 @@
-// Decides, for each operation that interprets bits, whether a wrap before it counts. It does unless it changes
-// nothing, takes a field, or is one of the few kinds that docs/rules.md sets aside. Where the code could mean either,
-// the operation is ambiguous, and can be neither reported nor proved past.
+#include "check/model/wraps.h"
+
+#include "check/model/differences.h"
 #include "check/model/flows.h"
+#include "check/model/patterns.h"
+#include "check/model/truncations.h"
 
 enum {
-    IS_EXPOSED = 1, // it reaches an address, a test or a result by a way that no mixing is on
-    IS_COUNTED = 2, // it reaches an address, a result or an index, and so is more than data
-    IS_RING_POSITION = 4,
+    IS_OBSERVABLE = 1,    // it reaches an address, a test or a result without passing through a hash
+    IS_COUNTED = 2,       // it reaches an address, a result or an index, and so is more than data
+    IS_RING_POSITION = 4, // it is the dividend of a remainder that may index a ring buffer
 };
 
 typedef struct {
     Model *model;
-    const Ssa *ssa;
+    Ssa *ssa;
     Flows flows;
-    Marks uses;
+    ValueFlags uses;
 } Wraps;
 
+// A product that goes on to an address nearly whole is an index after all, whatever its constant.
 static bool is_mixing_step(const Wraps *wraps, const Value *value)
 {
     unsigned flags = flows_origin(&wraps->flows, value);
     return flags & IS_MIXED && !flows_go(&wraps->flows, value, flags & IS_SCRAMBLED ? GOES_WHOLE : GOES_OVER_HALF);
 }
 
-// A 64-bit id that is kept in an `int` and then tested has not stayed 32 bits wide.
+// Whether it tests a truncated 64-bit value, as in `int id = ids[i]; if (id == wanted)`. That is more than 32-bit data.
 static bool tests_narrowed(const Wraps *wraps, const Value *value)
 {
     for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
-        if (flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, i)) & OF_NARROWING) return true;
+        if (flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, i)) & FROM_NARROWING) return true;
     return false;
 }
 
 static unsigned uses_by(const void *context, const Value *user, uint32_t argument)
 {
     const Wraps *wraps = context;
-    unsigned own = marks_of(&wraps->uses, user);
+    unsigned own = value_flags_of(&wraps->uses, user);
     bool is_number = ssa_argument(wraps->ssa, user, argument)->bits > 1;
-    if (user->kind == VALUE_OBSERVED) return IS_EXPOSED | (argument ? 0 : IS_COUNTED);
+    if (user->kind == VALUE_OBSERVED) return IS_OBSERVABLE | (argument ? 0 : IS_COUNTED);
     if (user->kind == VALUE_ACCESS || user->kind == VALUE_STORE || user->kind == VALUE_ASSUME ||
         user->kind == VALUE_LOAD)
-        return IS_EXPOSED | (is_number ? IS_COUNTED : 0);
+        return IS_OBSERVABLE | (is_number ? IS_COUNTED : 0);
     if (is_mixing_step(wraps, user)) return 0;
-    bool is_counted =
-        is_number && (own & IS_COUNTED || tests_narrowed(wraps, user) || flows_origin(&wraps->flows, user) & OF_INDEX);
-    return (own & IS_EXPOSED) | (is_counted ? IS_COUNTED : 0);
+    bool is_counted = is_number && (own & IS_COUNTED || tests_narrowed(wraps, user) ||
+                                    flows_origin(&wraps->flows, user) & FROM_INDEX);
+    return (own & IS_OBSERVABLE) | (is_counted ? IS_COUNTED : 0);
 }
 
 // `(head + i) % capacity` is right or wrong by whether `head` is meant to pass 2^32, which the code does not say.
 static void mark_ring_position(const Wraps *wraps, const Value *value)
 {
-    uint32_t dividend = shape_dividend(wraps->ssa, value);
+    uint32_t dividend = pattern_dividend(wraps->ssa, value);
     if (dividend == NO_INDEX) return;
     unsigned flags = wraps->flows.origins.of_value[dividend];
-    if ((flags & (OF_FREE_INPUT | OF_SCALED_INPUT)) == OF_FREE_INPUT || (flags & (OF_DATA | OF_SIZE)) == OF_DATA)
+    if ((flags & (FROM_FREE_INPUT | FROM_SCALED_INPUT)) == FROM_FREE_INPUT ||
+        (flags & (FROM_DATA | FROM_SIZE)) == FROM_DATA)
         wraps->uses.of_value[dividend] |= IS_RING_POSITION;
 }
 
-// Counters that are meant to wrap are compared by their difference.
+// Counters that are meant to wrap are compared by their difference, as in `(int)(head - tail) > 0`.
 static bool is_distance_between_counters(const Wraps *wraps, const Value *value)
 {
     if (!value_is(value, OP_SUB) || value->bits != 32 || flows_go(&wraps->flows, value, GOES_TO_ADDRESS)) return false;
     bool is_loaded = false;
     for (unsigned i = 0; i < 2; i++) {
         const Value *counter = ssa_argument(wraps->ssa, value, i);
-        if ((counter->kind != VALUE_INPUT && counter->kind != VALUE_LOAD) || counter->index == NO_INDEX) return false;
+        if (!input_is_passed(value_input(counter))) return false;
         const Input *input = model_input(wraps->model, counter->index);
-        if (counter->index < SPECIAL_INPUTS || (input->type && input->kind != SOURCE_UNSIGNED)) return false;
+        if (input->type && input->kind != SOURCE_UNSIGNED) return false;
         is_loaded |= input->is_loaded;
     }
     return is_loaded;
@@ -81,28 +85,30 @@ static bool reads_only_mixed(const Wraps *wraps, const Value *value)
     return reads_mixed && !value_is(value, OP_WIDEN) && exact_reading(value->operation, 0) != READ_LOW_BITS;
 }
 
-static bool is_set_aside(const Wraps *wraps, const Value *value)
+static bool is_deliberate(const Wraps *wraps, const Value *value)
 {
-    return !(marks_of(&wraps->uses, value) & IS_EXPOSED) || is_mixing_step(wraps, value) ||
+    return !(value_flags_of(&wraps->uses, value) & IS_OBSERVABLE) || is_mixing_step(wraps, value) ||
            is_distance_between_counters(wraps, value);
 }
 
+// Whether it only computes data from loaded data, such as a pixel or a sum. Overflow there is not this tool's concern.
 static bool is_work_on_data(const Wraps *wraps, const Value *value)
 {
     unsigned flags = flows_origin(&wraps->flows, value);
-    if (flags & OF_FLOAT_BITS && !type_is_float(value->operation.type))
+    if (flags & FROM_FLOAT_BITS && !type_is_float(value->operation.type))
         return !flows_go(&wraps->flows, value, GOES_AS_INTEGER);
-    bool is_counted = marks_of(&wraps->uses, value) & IS_COUNTED;
+    bool is_counted = value_flags_of(&wraps->uses, value) & IS_COUNTED;
     if (type_is_float(value->operation.type) &&
-        flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0)) & OF_FLOAT_BITS)
+        flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0)) & FROM_FLOAT_BITS)
         return true;
-    // A number that counts elsewhere counts where it is tested too.
+    // A value that is an index elsewhere is one where it is tested too.
     for (unsigned i = 0; value_is(value, OP_COMPARE) && i < 2; i++)
         is_counted |= !value_is_leaf(ssa_argument(wraps->ssa, value, i)) &&
-                      marks_of(&wraps->uses, ssa_argument(wraps->ssa, value, i)) & IS_COUNTED;
-    return (flags & (OF_DATA | OF_INDEX)) == OF_DATA && !is_counted && !tests_narrowed(wraps, value);
+                      value_flags_of(&wraps->uses, ssa_argument(wraps->ssa, value, i)) & IS_COUNTED;
+    return (flags & (FROM_DATA | FROM_INDEX)) == FROM_DATA && !is_counted && !tests_narrowed(wraps, value);
 }
 
+// One word of a multi-word sum or product, whose carry goes on to the next.
 static bool is_word_of_chain(const Value *value)
 {
     return (value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL)) &&
@@ -112,8 +118,7 @@ static bool is_word_of_chain(const Value *value)
 static bool loses_only_unread_bits(const Wraps *wraps, const Value *value)
 {
     unsigned bits = exact_read_bits(value->operation, 0);
-    if (value_resizes(value) && !value_is(value, OP_NARROW))
-        return wraps->flows.demanded[value - wraps->ssa->values.items] <= bits;
+    if (value_resizes(value) && !value_is(value, OP_NARROW)) return flows_demanded(&wraps->flows, value) <= bits;
     return (value_is(value, OP_SHR) || value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
            flows_bits_demanded(&wraps->flows, value, 0) <= bits;
 }
@@ -142,17 +147,17 @@ static Ambiguity ambiguity_of(const Wraps *wraps, const Value *value, Dropped dr
 {
     const Value *source = ssa_argument(wraps->ssa, value, 0);
     Reading reading = exact_reading(value->operation, 0);
-    if (marks_of(&wraps->uses, source) & IS_RING_POSITION &&
+    if (value_flags_of(&wraps->uses, source) & IS_RING_POSITION &&
         !flows_go(&wraps->flows, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
         (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
         return AMBIGUOUS_RING;
     // The low half of a loaded key is also compared on purpose, as its tag.
     bool may_be_tag = reading == READ_EITHER && tests_narrowed(wraps, value) &&
-                      (flows_origin(&wraps->flows, value) & (OF_DATA | OF_INDEX)) == OF_DATA;
-    if (dropped == DROPS_IN_DOUBT || may_be_tag) return AMBIGUOUS_FIELD;
-    // Sums of bytes alone are as often meant modulo 256.
-    if (cuts_short_width(wraps->ssa, value) == 8 &&
-        (flows_origin(&wraps->flows, value) & (OF_DATA | OF_WORD)) == OF_DATA)
+                      (flows_origin(&wraps->flows, value) & (FROM_DATA | FROM_INDEX)) == FROM_DATA;
+    if (dropped == DROPS_EITHER || may_be_tag) return AMBIGUOUS_FIELD;
+    // A sum of loaded bytes is as often meant modulo 256 as not.
+    if (pattern_truncated_width(wraps->ssa, value) == 8 &&
+        (flows_origin(&wraps->flows, value) & (FROM_DATA | FROM_WORD)) == FROM_DATA)
         return AMBIGUOUS_RING;
     return dropped == DROPS_OPTIMISED ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
 }
@@ -169,34 +174,36 @@ static bool hides_arithmetic(const Value *value)
     return op == OP_UNKNOWN || op == OP_ADD || op == OP_SUB || (op == OP_REDUCE && value->operation.mode == OP_ADD);
 }
 
+// Whether an index is made by an operation that has no meaning in exact arithmetic, so that no bound is known.
 static bool is_unbounded_index(const Wraps *wraps, const Value *value)
 {
-    if (!shape_rotates_number(wraps->ssa, value))
+    if (!pattern_rotates_number(wraps->ssa, value))
         return flows_go(&wraps->flows, value, GOES_WHOLE) && hides_arithmetic(value);
-    return wraps->flows.demanded[value - wraps->ssa->values.items] > value->bits &&
-           (marks_of(&wraps->uses, value) & IS_COUNTED || flows_origin(&wraps->flows, value) & OF_INDEX);
+    return flows_demanded(&wraps->flows, value) > value->bits &&
+           (value_flags_of(&wraps->uses, value) & IS_COUNTED || flows_origin(&wraps->flows, value) & FROM_INDEX);
 }
 
+// Records what a float that becomes an integer is made of. One that is made of integers alone must not round them.
 static void mark_float_index(Wraps *wraps, Value *value)
 {
     unsigned flags = flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0));
-    if (!flows_go(&wraps->flows, value, GOES_AS_INTEGER | GOES_TO_BOUND)) ssa_let_wrap(wraps->model->ssa, value);
-    bool is_whole = !(flags & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER);
-    value->operation.mode = is_whole ? FLOAT_OF_INTEGERS : flags & OF_SIZE ? FLOAT_OF_SCALED_INDEX : FLOAT_OF_DATA;
+    if (!flows_go(&wraps->flows, value, GOES_AS_INTEGER | GOES_TO_BOUND)) ssa_let_wrap(wraps->ssa, value);
+    bool is_whole = !(flags & FROM_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER);
+    value->operation.mode = is_whole ? FLOAT_OF_INTEGERS : flags & FROM_SIZE ? FLOAT_OF_SCALED_INDEX : FLOAT_OF_DATA;
 }
 
 // `llroundf` converts with shifts, which have no bound that the prover could follow.
-static void doubt_bits_of_float(const Wraps *wraps, const Value *value)
+static void refuse_index_from_float_bits(const Wraps *wraps, const Value *value)
 {
     if (!value_is(value, OP_SHL)) return;
     const Value *source = ssa_argument(wraps->ssa, value, 0);
     if (source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
-        !(flows_origin(&wraps->flows, source) & OF_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
-        ssa_doubt(wraps->model->ssa, value->shown_at,
+        !(flows_origin(&wraps->flows, source) & FROM_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
+        ssa_doubt(wraps->ssa, value->shown_at,
                   "an index is put together from the bits of a float, which may have rounded it");
 }
 
-// Entries whose difference is only data, as a gradient is, are in no order.
+// `image[i + 1] - image[i]` is a gradient and not a length, so it does not show that the table is sorted.
 static void unsort_table(const Wraps *wraps, const Value *value)
 {
     if (!value_is(value, OP_SUB)) return;
@@ -204,11 +211,11 @@ static void unsort_table(const Wraps *wraps, const Value *value)
     if (table != NO_INDEX && is_work_on_data(wraps, value)) model_input(wraps->model, table)->is_offset_table = false;
 }
 
-// The low half of an offset can be any 32 bits, though an index that is declared `int` is not negative.
-static void free_low_half(const Wraps *wraps, const Value *value)
+// The `low` in `high << 32 | low` can be any 32 bits, though any other loaded `int` is taken as not negative.
+static void widen_range_of_low_half(const Wraps *wraps, const Value *value)
 {
     uint32_t number = model_input_of(wraps->model, ssa_argument(wraps->ssa, value, 0));
-    if (number == NO_INDEX || number < SPECIAL_INPUTS || !flows_go(&wraps->flows, value, GOES_WHOLE)) return;
+    if (!input_is_passed(number) || !flows_go(&wraps->flows, value, GOES_WHOLE)) return;
     Input *input = model_input(wraps->model, number);
     if (input->bytes == 4 && input->full_range.high == INT32_MAX)
         input->range.high = input->full_range.high = input->search_limit = UINT32_MAX;
@@ -216,29 +223,29 @@ static void free_low_half(const Wraps *wraps, const Value *value)
 
 static void mark_integer_operation(Wraps *wraps, Value *value)
 {
-    Ssa *ssa = wraps->model->ssa;
+    Ssa *ssa = wraps->ssa;
     uint64_t mask;
     if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_ANYHOW) return;
     if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF) {
-        free_low_half(wraps, value);
-        if (marks_of(&wraps->uses, value) & IS_EXPOSED) return;
+        widen_range_of_low_half(wraps, value);
+        if (value_flags_of(&wraps->uses, value) & IS_OBSERVABLE) return;
     }
-    // A pointer has no field in its low half.
+    // `pointer & 0xffffffff` is a truncation, since a pointer has no fields.
     if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->bits == 64 && value->region != NO_REGION &&
         exact_narrowing_mask(mask))
         value->operation.mode = CUT_NARROWS;
-    // A thread's place in its block is taken apart all the time, and no cast to a short changes it.
+    // A mask on threadIdx alone is the programmer's, since no cast to a short would change it.
     if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW &&
-        mask != UINT8_MAX && !(flows_origin(&wraps->flows, value) & OF_GROWING))
+        mask != UINT8_MAX && !(flows_origin(&wraps->flows, value) & FROM_GROWING))
         value->operation.mode = CUT_WRITTEN;
-    Dropped dropped = cuts_classify(&wraps->flows, value, marks_of(&wraps->uses, value) & IS_COUNTED);
-    bool is_harmless = is_word_of_chain(value) || differences_mean_bits(ssa, value) ||
+    Dropped dropped = truncation_classify(&wraps->flows, value, value_flags_of(&wraps->uses, value) & IS_COUNTED);
+    bool is_harmless = is_word_of_chain(value) || differences_wrap_on_purpose(ssa, value) ||
                        widens_table_entry(wraps, value) || loses_only_unread_bits(wraps, value) ||
                        dropped == DROPS_FIELDS || is_work_on_data(wraps, value) || reads_only_mixed(wraps, value);
-    bool is_excused = is_set_aside(wraps, value) || dropped == DROPS_HASH;
+    bool is_intended = is_deliberate(wraps, value) || dropped == DROPS_HASH;
     value->is_deliberate =
-        is_excused && !is_word_of_chain(value) && !(flows_origin(&wraps->flows, value) & OF_FLOAT_BITS);
-    if (is_harmless || is_excused) {
+        is_intended && !is_word_of_chain(value) && !(flows_origin(&wraps->flows, value) & FROM_FLOAT_BITS);
+    if (is_harmless || is_intended) {
         ssa_let_wrap(ssa, value);
         return;
     }
@@ -250,21 +257,21 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
 void model_mark_wraps(Model *model)
 {
     Ssa *ssa = model->ssa;
-    Wraps wraps = {model, ssa, flows_find(model), marks_create(model)};
+    Wraps wraps = {model, ssa, flows_find(model), value_flags_create(model)};
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
-        if (ssa_block(ssa, b)->ending == END_BRANCH) wraps.uses.of_value[ssa_block(ssa, b)->condition] = IS_EXPOSED;
-    marks_spread_backward(&wraps.uses, uses_by, &wraps);
+        if (ssa_block(ssa, b)->ending == END_BRANCH) wraps.uses.of_value[ssa_block(ssa, b)->condition] = IS_OBSERVABLE;
+    value_flags_backward(&wraps.uses, uses_by, &wraps);
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&wraps, ssa_value(ssa, v));
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
         value->is_unbounded = value->bits == 32 && is_unbounded_index(&wraps, value);
         if (value_is_atomic_sum(value) && value->bits == 32) {
-            value->is_counter = wraps.uses.of_value[v] & IS_EXPOSED && wraps.flows.demanded[v] >= value->bits;
+            value->is_counter = wraps.uses.of_value[v] & IS_OBSERVABLE && wraps.flows.demanded[v] >= value->bits;
             if (!flows_go(&wraps.flows, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;
         }
         if (value->kind != VALUE_PURE || value->wraps) continue;
         if (converts_float_to_integer(value->operation)) mark_float_index(&wraps, value);
-        doubt_bits_of_float(&wraps, value);
+        refuse_index_from_float_bits(&wraps, value);
         unsort_table(&wraps, value);
         if (type_is_integer(value->operation.from)) mark_integer_operation(&wraps, value);
     }

@@ -1,9 +1,8 @@
-// Proves that a polynomial is a multiple of a power of two, by cancelling its terms against equations.
-#include "check/prove/prover.h"
+#include "check/prove/alignment.h"
 
 enum { MAX_DEPTH = 5, MAX_SPLITS = 4, STEPS = 200 };
 
-// Drops what is a multiple already, and puts in the atoms that have only one value.
+// `a` modulo the alignment: drops the terms that are multiples already, and folds those that have only one value.
 static bool reduce(const Prover *prover, Polynomial a, Wide alignment, PolynomialBuffer *rest)
 {
     Wide constant = 0;
@@ -69,7 +68,7 @@ static bool prove(Prover *prover, Polynomial a, Wide alignment, uint32_t *split,
         if (derive(prover, a, alignment, depth)) return true;
     if (split_count == max_splits || !reduce(prover, a, alignment, &goal)) return false;
     uint32_t atom = prover_atom_to_split(prover, polynomial_view(&goal), split, split_count);
-    // The access may be made only under a count that is zero in the unaligned case.
+    // A guard's atom may settle it too: in `n = is_aligned ? count : 0; if (i < n)`, the unaligned case is refuted.
     for (uint32_t i = 0; atom == NO_INDEX && i < prover->facts.count; i++)
         atom = prover_atom_to_split(prover, prover->facts.items[i].fact.polynomial, split, split_count);
     if (atom == NO_INDEX) return false;

@@ -1,27 +1,9 @@
-// Gives each load of a buffer the facts that assumptions state of its entries, such as `row[] < n`.
-#include "check/model/assumed.h"
-#include "check/prove/prover.h"
+#include "check/prove/assumed_entries.h"
+
+#include "check/prove/context.h"
+#include "check/prove/facts.h"
 
 enum { MAX_NESTED_DIVISIONS = 4 };
-
-// An assumption describes the launch, and a load may see what the kernel has stored since.
-static const Region *written_holder(const Model *model, uint32_t input)
-{
-    const Region *holder = &model->regions.items[model_input(model, input)->region];
-    return holder->is_written ? holder : NULL;
-}
-
-const char *model_unusable_assumption(Arena *arena, const Model *model)
-{
-    for (uint32_t v = 0; v < model->ssa->first_computed; v++) {
-        const Value *value = ssa_value(model->ssa, v);
-        const Region *holder = value_is_any_entry(model, value) ? written_holder(model, value->index) : NULL;
-        if (holder)
-            return arena_format(arena, "the kernel may write to `%s`, so what is assumed of its entries proves nothing",
-                                holder->name);
-    }
-    return NULL;
-}
 
 // Whether each atom but `entry` is made of the launch's inputs alone. One that hid the entry, as `row[] / 2` does,
 // would go on speaking of the old entry after a load has taken its place.
@@ -56,12 +38,14 @@ static uint32_t atom_of(Polynomial input)
     return polynomial_is_constant(input) ? NO_INDEX : monomial_first(input.terms[0].monomial);
 }
 
-// NO_INDEX unless the value loads an entry that an assumption holds for.
+// The atom that stands for any entry of the buffer that the value loads from, or NO_INDEX if nothing is assumed of it.
+// An assumption describes memory at launch, so it says nothing of a buffer that the kernel writes.
 static uint32_t assumed_entry(const Symbolic *symbolic, const Value *value)
 {
+    const Model *model = symbolic->model;
     if (value->kind != VALUE_LOAD || value->index == NO_INDEX || value->is_unbounded) return NO_INDEX;
     uint32_t entry = atom_of(symbolic->of_input[value->index]);
-    return entry == NO_INDEX || written_holder(symbolic->model, value->index) ? NO_INDEX : entry;
+    return entry == NO_INDEX || model_holder(model, model_input(model, value->index))->is_written ? NO_INDEX : entry;
 }
 
 static void assume_of_load(Symbolic *symbolic, const Value *assumption, uint32_t load)

@@ -1,16 +1,8 @@
-// The prover's stock of facts, and the ranges that they give the atoms.
-#include "check/prove/prover.h"
+#include "check/prove/context.h"
+
+#include "check/prove/facts.h"
 
 enum { MAX_FACTS = 192, NARROWING_ROUNDS = 2 };
-
-uint64_t polynomial_atom_bits(Polynomial a)
-{
-    uint64_t bits = 0;
-    for (uint32_t i = 0; i < a.count; i++)
-        for (Monomial rest = a.terms[i].monomial; rest; rest = monomial_rest(rest))
-            bits |= UINT64_C(1) << monomial_first(rest) % 64;
-    return bits;
-}
 
 Prover *prover_create(Symbolic *symbolic)
 {
@@ -44,7 +36,7 @@ static bool narrow(Prover *prover, uint32_t atom, Range range)
     return true;
 }
 
-// From term >= least: a lone atom is bounded, and so is each factor of a product of naturals.
+// Narrows by `term >= least`. That bounds a lone atom, and each factor of a product whose others are not negative.
 static bool narrow_term(Prover *prover, Term term, Wide least)
 {
     if (!term.coefficient) return false; // which clang-tidy cannot tell never happens
@@ -98,7 +90,7 @@ static void sharpen_inequation(Prover *prover, uint32_t index)
     Range range = polynomial_range(a, prover->ranges.items);
     PolynomialBuffer sharper;
     if (range.low != 0 && range.high != 0) return;
-    if (!polynomial_combine(&sharper, range.low ? -1 : 1, a, (Term){0, -1}, (Polynomial){&(Term){0, 1}, 1})) return;
+    if (!polynomial_affine(&sharper, range.low ? -1 : 1, a, -1)) return;
     polynomial_reduce(&sharper);
     prover->facts.items[index].fact =
         (Fact){polynomial_keep(prover->symbolic->arena, polynomial_view(&sharper)), FACT_NOT_NEGATIVE, false};
@@ -119,11 +111,12 @@ static void narrow_ranges(Prover *prover, uint32_t first)
     }
 }
 
-// The premises may rule out a case of a value, but not the code that an obligation stands in.
+// An implausible fact may rule out one case of a value. As a guard it would prove anything about the code behind it, so
+// there it is left out.
 static void push_facts(Prover *prover, const Facts *facts, bool is_case)
 {
     for (uint32_t i = 0; facts && i < facts->count && prover->facts.count < MAX_FACTS; i++)
-        if (is_case || !facts->items[i].defies_premises)
+        if (is_case || !facts->items[i].is_implausible)
             LIST_PUSH(prover->symbolic->arena, prover->facts,
                       (KnownFact){facts->items[i], polynomial_atom_bits(facts->items[i].polynomial), 0});
 }
@@ -140,8 +133,8 @@ static void push_definitions(Prover *prover, Polynomial a)
         }
 }
 
-// Defines the atoms of the facts from `first` on, and draws what follows for the ranges.
-static void digest(Prover *prover, uint32_t first)
+// Adds the definitions of the atoms in the facts from `first` on, and narrows the ranges by all of those.
+static void propagate(Prover *prover, uint32_t first)
 {
     take_new_atoms(prover);
     for (uint32_t i = first; i < prover->facts.count; i++)
@@ -174,7 +167,7 @@ void prover_enter(Prover *prover, uint32_t guard)
     prover_restore(prover, (ProverMark){0, 0, false});
     push_facts(prover, symbolic_guard_facts(prover->symbolic, 0), false);
     prover->guard = push_guards(prover, guard, 0, false) ? guard : NO_INDEX;
-    digest(prover, 0);
+    propagate(prover, 0);
 }
 
 ProverMark prover_mark(const Prover *prover)
@@ -197,22 +190,21 @@ void prover_assume(Prover *prover, const Facts *facts)
 {
     uint32_t first = prover->facts.count;
     push_facts(prover, facts, false);
-    digest(prover, first);
+    propagate(prover, first);
 }
 
 void prover_assume_case(Prover *prover, uint32_t atom, const Case *chosen)
 {
     uint32_t first = prover->facts.count;
     PolynomialBuffer difference;
-    if (polynomial_combine(&difference, 1, chosen->value, (Term){monomial_of(atom), -1},
-                           (Polynomial){&(Term){0, 1}, 1}) &&
+    if (polynomial_combine(&difference, 1, chosen->value, (Term){monomial_of(atom), -1}, POLYNOMIAL_ONE) &&
         difference.count) {
         Fact equality = {polynomial_keep(prover->symbolic->arena, polynomial_view(&difference)), FACT_ZERO, false};
         push_facts(prover, &(Facts){&equality, 1, 1}, true);
     }
     push_facts(prover, &chosen->facts, true);
     push_guards(prover, chosen->guard, chosen->above, true);
-    digest(prover, first);
+    propagate(prover, first);
 }
 
 void prover_define(Prover *prover, Polynomial a)
@@ -220,7 +212,7 @@ void prover_define(Prover *prover, Polynomial a)
     uint32_t first = prover->facts.count;
     take_new_atoms(prover);
     push_definitions(prover, a);
-    digest(prover, first);
+    propagate(prover, first);
 }
 
 static uint32_t latest_with_cases(const Prover *prover, Polynomial a, const uint32_t *split, unsigned split_count,

@@ -1,20 +1,21 @@
-// Bounds what a launch adds to an atomic counter. Each addition gets a number of its own, from the thread that makes
-// it and the trip of its loop, so there are no more additions than the largest number that can pass their guard.
-#include "check/model/plausible.h"
-#include "check/prove/prover.h"
+#include "check/prove/counters.h"
 
-static const Wide USUAL_COUNTS[] = {1, 2, 4, 8, 16, WARP_THREADS, 256, MAX_BLOCK_THREADS, 65536};
+#include "check/prove/alignment.h"
+#include "target/limits.h"
 
-// The least of a few usual bounds that the prover can show under its guard; 0 if there is none.
-static Wide usual_bound(Symbolic *symbolic, Polynomial a)
+static const Wide THRESHOLDS[] = {1, 2, 4, 8, 16, WARP_THREADS, 256, MAX_BLOCK_THREADS, 65536};
+
+// The least threshold that the prover can show under its guard; 0 if there is none.
+static Wide threshold_above(Symbolic *symbolic, Polynomial a)
 {
     Wide high = symbolic_range(symbolic, a).high;
-    for (size_t i = 0; i < COUNT_OF(USUAL_COUNTS) && USUAL_COUNTS[i] < high; i++)
-        if (prover_shows_within(symbolic->prover, a, (Range){-RANGE_INFINITY, USUAL_COUNTS[i]}, EFFORT_QUICK))
-            return USUAL_COUNTS[i];
+    for (size_t i = 0; i < COUNT_OF(THRESHOLDS) && THRESHOLDS[i] < high; i++)
+        if (prover_shows_within(symbolic->prover, a, (Range){-RANGE_INFINITY, THRESHOLDS[i]}, EFFORT_QUICK))
+            return THRESHOLDS[i];
     return high <= UINT32_MAX ? wide_max(high, 1) : 0;
 }
 
+// A mixed-radix number, with a digit for each index of the thread and for one loop.
 typedef struct {
     Polynomial number, count; // of this addition, and of the numbers that there are
 } Numbering;
@@ -31,11 +32,12 @@ static Numbering number_threads(Symbolic *symbolic, bool is_for_block, bool coun
 {
     const Polynomial *of = symbolic->of_input;
     Numbering numbering = {.count = symbolic_constant(symbolic, 1)};
-    for (uint32_t axis = 0; axis < 3; axis++) {
+    for (unsigned axis = 0; axis < 3; axis++) {
+        Special thread = special_on_axis(FAMILY_THREAD_INDEX, axis), block = special_on_axis(FAMILY_BLOCK_INDEX, axis);
         if (counts_each ||
-            !prover_shows_within(symbolic->prover, of[SPECIAL_TID_X + axis], (Range){-RANGE_INFINITY, 0}, EFFORT_QUICK))
-            add_digit(symbolic, &numbering, of[SPECIAL_TID_X + axis], of[SPECIAL_NTID_X + axis]);
-        if (!is_for_block) add_digit(symbolic, &numbering, of[SPECIAL_CTAID_X + axis], of[SPECIAL_NCTAID_X + axis]);
+            !prover_shows_within(symbolic->prover, of[thread], (Range){-RANGE_INFINITY, 0}, EFFORT_QUICK))
+            add_digit(symbolic, &numbering, of[thread], of[special_size_of(thread)]);
+        if (!is_for_block) add_digit(symbolic, &numbering, of[block], of[special_size_of(block)]);
     }
     return numbering;
 }
@@ -54,27 +56,27 @@ static Polynomial largest_addend(Symbolic *symbolic, const Value *counter)
 {
     Polynomial addend = symbolic->symbols[counter->arguments[1]].value;
     // A counter that counts down has as far to go.
-    if (symbolic_range(symbolic, addend).high <= 0) addend = symbolic_add(symbolic, (Polynomial){0}, -1, addend);
+    if (symbolic_range(symbolic, addend).high <= 0) addend = symbolic_scale(symbolic, addend, -1);
     bool is_fixed = true;
     for (uint32_t i = 0; i < addend.count; i++)
         for (Monomial rest = addend.terms[i].monomial; rest; rest = monomial_rest(rest)) {
             uint32_t input = symbolic_input_of_atom(symbolic, monomial_first(rest));
-            is_fixed &= input != NO_INDEX && (input >= SPECIAL_INPUTS || special_is_size(input));
+            is_fixed &= input_is_passed(input) || special_is_size(input);
         }
     if (is_fixed) return addend;
     if (adds_for_warp(symbolic, ssa_argument(symbolic->ssa, counter, 1))) return symbolic_constant(symbolic, 1);
-    Wide most = usual_bound(symbolic, addend);
+    Wide most = threshold_above(symbolic, addend);
     return symbolic_constant(symbolic, most ? most : UINT32_MAX);
 }
 
-Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool takes_work)
+Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool is_work_queue)
 {
     const Ssa *ssa = symbolic->ssa;
     const Value *value = ssa_value(ssa, counter);
     symbolic->current = counter;
     prover_enter(symbolic->prover, guards_when_needed(symbolic->guards, value->arguments[0]));
     Polynomial most = largest_addend(symbolic, value);
-    if (takes_work) return most;
+    if (is_work_queue) return most;
     Numbering numbering =
         number_threads(symbolic, model_access_kind(symbolic->model, ssa_argument(ssa, value, 0)) == REGION_SHARED,
                        adds_for_warp(symbolic, ssa_argument(ssa, value, 1)));
@@ -83,8 +85,8 @@ Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool tak
          loop = ssa_block(ssa, loop)->outer_loop) {
         uint32_t atom = symbolic->trip_of_header[loop];
         if (atom == NO_INDEX) return symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false);
-        Polynomial trip = polynomial_keep(symbolic->arena, (Polynomial){&(Term){monomial_of(atom), 1}, 1});
-        Wide trips = usual_bound(symbolic, symbolic_offset(symbolic, trip, 1));
+        Polynomial trip = polynomial_of_atom(symbolic->arena, atom);
+        Wide trips = threshold_above(symbolic, symbolic_offset(symbolic, trip, 1));
         if (trips)
             most = symbolic_multiply(symbolic, most, symbolic_constant(symbolic, trips));
         else if (long_loops++)

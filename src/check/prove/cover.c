@@ -1,5 +1,8 @@
 #include "check/prove/cover.h"
 
+#include "check/prove/elimination.h"
+#include "check/prove/facts.h"
+
 enum { MAX_ALTERNATIVES = 24 };
 
 static bool is_uniform(const Symbolic *symbolic, uint32_t atom)
@@ -13,20 +16,20 @@ static bool is_input(const Symbolic *symbolic, uint32_t atom)
     return symbolic_input_of_atom(symbolic, atom) != NO_INDEX && is_uniform(symbolic, atom);
 }
 
-static void state_for_block(Symbolic *symbolic, Polynomial fact, int kind, Facts *facts)
+// Some thread of the block satisfies the fact. Eliminating what differs between threads gives one that holds for all.
+// For the last block, blockIdx is then replaced by `gridDim - 1`.
+static void state_for_block(Symbolic *symbolic, Polynomial fact, CoverKind kind, Facts *facts)
 {
     Prover *prover = symbolic->prover;
     PolynomialBuffer weaker, last;
     prover_enter(prover, 0);
-    ProverMark mark = prover_mark(prover);
-    prover_define(prover, fact);
     bool is_known = prover_bound_above(prover, fact, kind == COVER_OWN_BLOCK ? is_uniform : is_input, true, &weaker);
-    prover_restore(prover, mark);
     for (uint32_t axis = 0; is_known && kind == COVER_LAST_BLOCK && axis < 3; axis++) {
-        uint32_t index = polynomial_as_atom(symbolic->of_input[SPECIAL_CTAID_X + axis]);
+        uint32_t index = polynomial_as_atom(symbolic->of_input[special_on_axis(FAMILY_BLOCK_INDEX, axis)]);
         if (index == NO_INDEX) continue;
-        is_known = polynomial_substitute(&last, polynomial_view(&weaker), index,
-                                         symbolic_offset(symbolic, symbolic->of_input[SPECIAL_NCTAID_X + axis], -1));
+        is_known = polynomial_substitute(
+            &last, polynomial_view(&weaker), index,
+            symbolic_offset(symbolic, symbolic->of_input[special_on_axis(FAMILY_GRID_SIZE, axis)], -1));
         weaker = last;
     }
     if (is_known && symbolic_range(symbolic, polynomial_view(&weaker)).low < 0)
@@ -45,33 +48,32 @@ static void note_test_of_block(void *context, const Value *comparison, bool hold
 {
     Tests *tests = context;
     ptrdiff_t v = comparison - tests->symbolic->ssa->values.items;
-    if (value_is(comparison, OP_COMPARE) && comparison->operation.mode > COMPARE_NE &&
+    if (value_is(comparison, OP_COMPARE) && !comparison_is_equality(comparison->operation.mode) &&
         tests->influences->of_value[v].block_axes)
         symbolic_comparison_facts(tests->symbolic, &tests->facts, comparison, &tests->symbolic->symbols[v], holds);
 }
 
-// Likewise for what a loop's tests say of its trips.
+// Whether a loop's exit tests depend on blockIdx. Otherwise its facts say nothing of the grid either.
 static bool loop_follows_block(const Symbolic *symbolic, const Influences *influences, uint32_t header)
 {
     const Ssa *ssa = symbolic->ssa;
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
-         at = nodes[at].parent)
-        if ((nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE) &&
-            ssa_in_loop(ssa, ssa_value(ssa, nodes[at].subject)->block, header) &&
+    for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
+         at > symbolic->guards->of_block[header]; at = nodes[at].parent)
+        if (guard_is_test(&nodes[at]) && ssa_in_loop(ssa, ssa_value(ssa, nodes[at].subject)->block, header) &&
             influences->of_value[nodes[at].subject].block_axes)
             return true;
     return false;
 }
 
 // The facts of a guard as they bear on a whole block, found once for each guard.
-static const Facts *block_facts(Symbolic *symbolic, const Influences *influences, uint32_t guard, int kind)
+static const Facts *block_facts(Symbolic *symbolic, const Influences *influences, uint32_t guard, CoverKind kind)
 {
     GuardFacts *known = &symbolic->of_guard[guard];
     if (!known->for_blocks) {
         Facts *found = ARENA_NEW(symbolic->arena, Facts, COVER_KINDS);
         const Guard *node = &symbolic->guards->nodes.items[guard];
-        bool is_test = node->kind == GUARD_TRUE || node->kind == GUARD_FALSE;
+        bool is_test = guard_is_test(node);
         Tests tests = {symbolic, influences, {0}};
         if (is_test)
             symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
@@ -80,8 +82,8 @@ static const Facts *block_facts(Symbolic *symbolic, const Influences *influences
                 ? &tests.facts
                 : symbolic_guard_facts(symbolic, guard);
         for (uint32_t i = 0; i < own->count; i++)
-            for (int k = 0; own->items[i].kind != FACT_NOT_ZERO && !own->items[i].defies_premises && k < COVER_KINDS;
-                 k++)
+            for (CoverKind k = 0;
+                 own->items[i].kind != FACT_NOT_ZERO && !own->items[i].is_implausible && k < COVER_KINDS; k++)
                 state_for_block(symbolic, own->items[i].polynomial, k, &found[k]);
         known->for_blocks = found;
     }
@@ -113,8 +115,9 @@ static void add_alternative(Symbolic *symbolic, Alternatives *all, Facts facts)
     LIST_PUSH(symbolic->arena, *all, facts);
 }
 
-static Alternatives find_alternatives(Symbolic *symbolic, const Influences *influences, BufferSet buffers, int kind,
-                                      bool with_sizes)
+// One alternative for each access to these buffers: the facts of its guards.
+static Alternatives find_alternatives(Symbolic *symbolic, const Influences *influences, BufferSet buffers,
+                                      CoverKind kind, bool with_sizes)
 {
     const Ssa *ssa = symbolic->ssa;
     Alternatives all = {0};
@@ -141,9 +144,9 @@ static Alternatives find_alternatives(Symbolic *symbolic, const Influences *infl
 Cover cover_find(Symbolic *symbolic, const Influences *influences, BufferSet buffers)
 {
     Cover cover = {.buffers = buffers};
-    // The largest buffer only bounds a 32-bit value if it is small.
+    // That an access fits its buffer bounds a 32-bit index only if buffers are under 2^32 elements of 16 bytes.
     bool with_sizes = symbolic->model->max_buffer >> 36 == 0;
-    for (int kind = 0; buffers && kind < COVER_KINDS; kind++)
+    for (CoverKind kind = 0; buffers && kind < COVER_KINDS; kind++)
         cover.of_kind[kind] = find_alternatives(symbolic, influences, buffers, kind, with_sizes);
     return cover;
 }

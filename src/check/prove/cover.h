@@ -1,15 +1,16 @@
-// What follows from a grid that just covers its work: the block in question and the last block each access the
-// buffer in question. So `i < n` bounds even the threads for which it is false, to within a block of `n`.
+// What follows from the premise that a grid just covers its work: the block at hand and the last block each access one
+// of the given buffers. So `if (i < n) p[i] = 0` bounds `i` even in the threads for which it is false, to `n +
+// blockDim.x`.
 #ifndef CUWIDTH_CHECK_PROVE_COVER_H
 #define CUWIDTH_CHECK_PROVE_COVER_H
 
 #include "check/model/influence.h"
-#include "check/prove/prover.h"
+#include "check/prove/symbolic.h"
 
 // At least one of these lists of facts holds. With none listed, nothing is known.
 typedef LIST(Facts) Alternatives;
 
-enum { COVER_OWN_BLOCK, COVER_LAST_BLOCK, COVER_KINDS };
+typedef enum { COVER_OWN_BLOCK, COVER_LAST_BLOCK, COVER_KINDS } CoverKind;
 
 typedef struct {
     BufferSet buffers;

@@ -1,5 +1,4 @@
-// Bounds a polynomial by one over fewer atoms, such as those that a whole block shares, or that a user can name.
-#include "check/prove/prover.h"
+#include "check/prove/elimination.h"
 
 enum { MAX_STEPS = 24 };
 
@@ -44,7 +43,7 @@ static bool cancel_by_range(const Prover *prover, Polynomial a, Term term, uint3
            polynomial_combine(result, 1, a, (Term){cofactor, term.coefficient}, (Polynomial){change, bound ? 2 : 1});
 }
 
-bool prover_bound_above(Prover *prover, Polynomial a, AtomFilter *is_wanted, bool may_scale, PolynomialBuffer *bound)
+static bool eliminate(Prover *prover, Polynomial a, AtomFilter *is_wanted, bool may_scale, PolynomialBuffer *bound)
 {
     if (!polynomial_combine(bound, 1, a, (Term){0, 0}, (Polynomial){0})) return false;
     for (int step = 0; step < MAX_STEPS; step++) {
@@ -58,4 +57,13 @@ bool prover_bound_above(Prover *prover, Polynomial a, AtomFilter *is_wanted, boo
         *bound = next;
     }
     return false;
+}
+
+bool prover_bound_above(Prover *prover, Polynomial a, AtomFilter *is_wanted, bool may_scale, PolynomialBuffer *bound)
+{
+    ProverMark mark = prover_mark(prover);
+    prover_define(prover, a);
+    bool is_bounded = eliminate(prover, a, is_wanted, may_scale, bound);
+    prover_restore(prover, mark);
+    return is_bounded;
 }

@@ -1,5 +1,6 @@
+#include "check/prove/facts.h"
+
 #include "check/model/plausible.h"
-#include "check/prove/prover.h"
 
 enum { MAX_CONDITION_PARTS = 32 };
 
@@ -7,14 +8,6 @@ typedef struct {
     uint32_t predicate;
     bool holds;
 } Condition;
-
-static void state_difference(Symbolic *symbolic, Facts *facts, Polynomial a, Polynomial b, FactKind kind)
-{
-    PolynomialBuffer difference;
-    if (!polynomial_combine(&difference, 1, a, (Term){0, -1}, b)) return;
-    Fact fact = {polynomial_keep(symbolic->arena, polynomial_view(&difference)), kind, false};
-    LIST_PUSH(symbolic->arena, *facts, fact);
-}
 
 // Equal bits are equal numbers unless one side may be negative while the other is in the upper half of its type.
 static bool equality_is_plain(const Symbolic *symbolic, Polynomial a, Polynomial b, unsigned bits)
@@ -39,7 +32,7 @@ static void state_both_aligned(Symbolic *symbolic, Facts *facts, const Value *ma
         } else if (v != masked->arguments[0]) {
             Polynomial rest =
                 symbolic_remainder(symbolic, symbolic->symbols[v].value, symbolic_constant(symbolic, (Wide)mask + 1));
-            state_difference(symbolic, facts, rest, (Polynomial){0}, FACT_ZERO);
+            symbolic_state_equality(symbolic, facts, rest, (Polynomial){0}, true);
         }
     }
 }
@@ -68,14 +61,14 @@ static void state_less(Symbolic *symbolic, Facts *facts, Polynomial lesser, Poly
     if (atom && atom->kind == ATOM_AS_UNSIGNED &&
         symbolic_range(symbolic, greater).high - gap <
             wide_power((unsigned)polynomial_constant_term(atom->operands[1]) - 1) - EDGE_OVERSHOOT) {
-        state_difference(symbolic, facts, lesser, atom->operands[0], FACT_ZERO);
+        symbolic_state_equality(symbolic, facts, lesser, atom->operands[0], true);
         lesser = atom->operands[0];
         symbolic_state_order(symbolic, facts, lesser, (Polynomial){0}, 0);
     }
     symbolic_state_order(symbolic, facts, greater, lesser, gap);
 }
 
-// As `p[i] > p[i + 1]` does, where the table is taken as sorted.
+// Whether `a >= 0` contradicts the premise that a table is sorted, as `p[i] > p[i + 1]` does.
 static bool breaks_order(const Symbolic *symbolic, Polynomial a)
 {
     for (uint32_t i = 0; i < a.count; i++) {
@@ -100,32 +93,32 @@ static bool is_refuted(const Symbolic *symbolic, const Fact *fact)
 void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
                                bool holds)
 {
-    static const Comparison OPPOSITES[] = {COMPARE_NE, COMPARE_EQ, COMPARE_GE, COMPARE_GT, COMPARE_LE, COMPARE_LT};
-    Comparison mode = holds ? comparison->operation.mode : OPPOSITES[comparison->operation.mode];
+    Comparison mode = holds ? comparison->operation.mode : comparison_opposite(comparison->operation.mode);
     Polynomial left = sides->value, right = sides->right;
     unsigned bits = type_bits(comparison->operation.from);
     uint32_t first = facts->count;
     switch (mode) {
     case COMPARE_EQ:
         if (equality_is_plain(symbolic, left, right, bits) ||
-            (bits == 64 && (!right.count || (symbolic->symbols[comparison->arguments[0]].carries == CARRIES_NUMBER &&
+            (bits == 64 && (!right.count || (symbolic->symbols[comparison->arguments[0]].nature == NATURE_NUMBER &&
                                              !comparison->wraps))))
-            state_difference(symbolic, facts, left, right, FACT_ZERO);
+            symbolic_state_equality(symbolic, facts, left, right, true);
         if (!right.count) state_both_aligned(symbolic, facts, ssa_argument(symbolic->ssa, comparison, 0));
         break;
     case COMPARE_NE:
-        state_difference(symbolic, facts, left, right, FACT_NOT_ZERO);
+        symbolic_state_equality(symbolic, facts, left, right, false);
         state_successor_not_multiple(symbolic, facts, left, right);
         break;
     case COMPARE_LT:
     case COMPARE_LE: state_less(symbolic, facts, left, right, mode == COMPARE_LT); break;
     default: state_less(symbolic, facts, right, left, mode == COMPARE_GT);
     }
-    // An order may still rule out a case, such as the correction in `r < 0 ? r + n : r`. An equality rules out nothing.
+    // An implausible inequality is kept, marked, since it may still rule out a case such as the correction in
+    // `r < 0 ? r + n : r`. An implausible `==` or `!=` is dropped.
     for (uint32_t i = facts->count; comparison->may_defy_premises && i-- > first;) {
         Fact *fact = &facts->items[i];
-        fact->defies_premises = is_refuted(symbolic, fact);
-        if (fact->defies_premises && fact->kind != FACT_NOT_NEGATIVE) *fact = facts->items[--facts->count];
+        fact->is_implausible = is_refuted(symbolic, fact);
+        if (fact->is_implausible && fact->kind != FACT_NOT_NEGATIVE) *fact = facts->items[--facts->count];
     }
 }
 
@@ -141,18 +134,18 @@ static uint32_t only_edge(const Ssa *ssa, const Value *phi, bool holds)
     return ssa_is_loop_phi(ssa, phi) ? NO_INDEX : edge;
 }
 
+// If only one edge can give the phi this value, pushes its argument and the tests on that edge. Returns the new count.
 static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds, Condition *parts, unsigned count)
 {
     const Block *block = ssa_block(symbolic->ssa, phi->block);
     uint32_t edge = only_edge(symbolic->ssa, phi, holds);
     if (edge == NO_INDEX) return count;
     parts[count++] = (Condition){phi->arguments[edge], holds};
-    uint32_t at = guards_of_edge(symbolic->guards, block->predecessors.items[edge], phi->block);
+    uint32_t at = guards_of_phi_argument(symbolic->guards, phi, edge);
     for (; at > symbolic->guards->of_block[block->dominator] && count < MAX_CONDITION_PARTS;
          at = symbolic->guards->nodes.items[at].parent) {
         const Guard *guard = &symbolic->guards->nodes.items[at];
-        if (guard->kind == GUARD_TRUE || guard->kind == GUARD_FALSE)
-            parts[count++] = (Condition){guard->subject, guard->kind == GUARD_TRUE};
+        if (guard_is_test(guard)) parts[count++] = (Condition){guard->subject, guard->kind == GUARD_TRUE};
     }
     return count;
 }
@@ -178,20 +171,20 @@ void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bo
 typedef struct {
     Symbolic *symbolic;
     Facts *facts;
-} Stater;
+} FactSink;
 
 static void state_comparison(void *context, const Value *comparison, bool holds)
 {
-    const Stater *stater = context;
-    Symbolic *symbolic = stater->symbolic;
+    const FactSink *sink = context;
+    Symbolic *symbolic = sink->symbolic;
     if (value_is(comparison, OP_COMPARE))
-        symbolic_comparison_facts(symbolic, stater->facts, comparison,
+        symbolic_comparison_facts(symbolic, sink->facts, comparison,
                                   &symbolic->symbols[comparison - symbolic->ssa->values.items], holds);
 }
 
 void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds)
 {
-    symbolic_visit_comparisons(symbolic, predicate, holds, state_comparison, &(Stater){symbolic, facts});
+    symbolic_visit_comparisons(symbolic, predicate, holds, state_comparison, &(FactSink){symbolic, facts});
 }
 
 // A plausible launch keeps each access near the start of its region.

@@ -1,6 +1,6 @@
 #include "check/prove/guards.h"
 
-// Looking for an equal child only helps needs to merge, so a long list of children is not searched to its end.
+// A duplicate child is still right, and only keeps two uses from merging. So a long list is not searched to its end.
 enum { CHILDREN_SEARCHED = 16 };
 
 static uint32_t child(Guards *guards, uint32_t parent, GuardKind kind, uint32_t subject)
@@ -21,7 +21,7 @@ static uint32_t given(Guards *guards, uint32_t parent, uint32_t predicate, bool 
     return child(guards, parent, holds ? GUARD_TRUE : GUARD_FALSE, predicate);
 }
 
-uint32_t guards_of_edge(const Guards *guards, uint32_t from, uint32_t to)
+static uint32_t guards_of_edge(const Guards *guards, uint32_t from, uint32_t to)
 {
     return guards->of_edge[from][ssa_block(guards->ssa, from)->successors[0] != to];
 }
@@ -99,8 +99,9 @@ static void guard_blocks(Guards *guards)
     }
 }
 
-// Unoptimised code copies a struct word by word. Each later access is guarded by the first, so that their base has one
-// need, in which an access is known to fit. `first_at` has that access for each base.
+// Unoptimised code copies a struct word by word. Each later access goes under the guard of the first, so that their
+// base address has a single guard of use, under which it is known to lie in its buffer. `first_at` has that access by
+// base.
 static uint32_t guard_before_access(Guards *guards, uint32_t v, uint32_t *first_at)
 {
     const Ssa *ssa = guards->ssa;
@@ -116,7 +117,7 @@ static uint32_t guard_before_access(Guards *guards, uint32_t v, uint32_t *first_
     return given(guards, guards->of_block[access->block], access->arguments[1], true);
 }
 
-// These needs do not depend on where the user's own result goes.
+// The uses that take place whether or not the user's own result is used.
 static void add_fixed_needs(Guards *guards, uint32_t v, uint32_t *first_at)
 {
     const Ssa *ssa = guards->ssa;
@@ -124,8 +125,7 @@ static void add_fixed_needs(Guards *guards, uint32_t v, uint32_t *first_at)
     uint32_t here = guards->of_block[user->block];
     if (user->kind == VALUE_PHI) {
         for (uint32_t i = 0; i < user->argument_count; i++)
-            add_need(guards, user->arguments[i],
-                     guards_of_edge(guards, ssa_block(ssa, user->block)->predecessors.items[i], user->block));
+            add_need(guards, user->arguments[i], guards_of_phi_argument(guards, user, i));
     } else if (user->kind == VALUE_ACCESS) {
         uint32_t made = child(guards, guard_before_access(guards, v, first_at), GUARD_ACCESS, v);
         guards->needs[v] = (Need){{made}, 1};
@@ -143,6 +143,7 @@ static void add_fixed_needs(Guards *guards, uint32_t v, uint32_t *first_at)
     }
 }
 
+// A pure operation uses its arguments wherever it is used itself, and a select each side only if it chooses that one.
 static void pass_needs_on(Guards *guards, uint32_t v)
 {
     const Value *user = ssa_value(guards->ssa, v);
@@ -170,4 +171,24 @@ Guards guards_find(const Ssa *ssa)
     for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;)
         if (ssa_value(ssa, v)->kind == VALUE_PURE) pass_needs_on(&guards, v);
     return guards;
+}
+
+uint32_t guards_of_latches(const Guards *guards, const Loops *loops, uint32_t header)
+{
+    const IndexList *latches = &loops->of_header[header].latches;
+    uint32_t guard = guards_of_edge(guards, latches->items[0], header);
+    for (uint32_t i = 1; i < latches->count; i++)
+        guard = guards_common(guards, guard, guards_of_edge(guards, latches->items[i], header));
+    return guard;
+}
+
+uint32_t guards_of_phi_argument(const Guards *guards, const Value *phi, uint32_t argument)
+{
+    return guards_of_edge(guards, ssa_block(guards->ssa, phi->block)->predecessors.items[argument], phi->block);
+}
+
+uint32_t guards_before_access(const Guards *guards, uint32_t value)
+{
+    uint32_t guard = guards_when_needed(guards, value);
+    return guards->nodes.items[guard].kind == GUARD_ACCESS ? guards->nodes.items[guard].parent : guard;
 }

@@ -1,8 +1,10 @@
 // The conditions that hold at each place in a kernel, as a tree: a guard stands for its own condition and all those
-// above it. Each value also gets the guards under which it is needed, since compilers compute long before they use.
+// above it. Each value also gets the guards under which it is used. Compilers hoist `i * n` above `if (i < rows)`, and
+// a wrap in a value that is never used is no fault.
 #ifndef CUWIDTH_CHECK_PROVE_GUARDS_H
 #define CUWIDTH_CHECK_PROVE_GUARDS_H
 
+#include "check/model/induction.h"
 #include "ir/ssa/ssa.h"
 
 typedef enum {
@@ -13,6 +15,7 @@ typedef enum {
     GUARD_ACCESS, // the access `subject` is made
 } GuardKind;
 
+// A guard's number is greater than its parent's, so `at > above` tells that a walk upwards has not reached `above`.
 typedef struct {
     GuardKind kind;
     uint32_t subject, parent, depth;
@@ -21,7 +24,7 @@ typedef struct {
 
 enum { MAX_NEEDS = 4 };
 
-// A value has an effect only if at least one of these guards holds.
+// The guards of a value's uses: it has an effect only if at least one of them holds.
 typedef struct {
     uint32_t guards[MAX_NEEDS];
     uint32_t count;
@@ -36,10 +39,20 @@ typedef struct {
 } Guards;
 
 Guards guards_find(const Ssa *ssa);
-uint32_t guards_of_edge(const Guards *guards, uint32_t from, uint32_t to);
-// What two guards have in common.
+// The nearest common ancestor.
 uint32_t guards_common(const Guards *guards, uint32_t a, uint32_t b);
-// What holds whenever the value is needed.
+// What holds at every use of the value.
 uint32_t guards_when_needed(const Guards *guards, uint32_t value);
+// The same, less a last GUARD_ACCESS, which says only that the address lies within its buffer.
+uint32_t guards_before_access(const Guards *guards, uint32_t value);
+// What holds on the edge by which a phi takes this argument.
+uint32_t guards_of_phi_argument(const Guards *guards, const Value *phi, uint32_t argument);
+// What holds on every back edge of a loop.
+uint32_t guards_of_latches(const Guards *guards, const Loops *loops, uint32_t header);
+
+static inline bool guard_is_test(const Guard *guard)
+{
+    return guard->kind == GUARD_TRUE || guard->kind == GUARD_FALSE;
+}
 
 #endif

@@ -1,22 +1,24 @@
 #include "check/prove/obligations.h"
 
 #include "check/model/plausible.h"
+#include "check/prove/alignment.h"
+#include "check/prove/counters.h"
 
 enum { MIN_COPIES = 4, MAX_COPIES = 128 };
 
-static void add_site(Obligations *all, const Site *site)
+static void add_range_check(Obligations *all, const RangeCheck *check)
 {
-    Range range = symbolic_range(all->symbolic, site->operand);
-    const Value *value = ssa_value(all->symbolic->ssa, site->value);
+    Range range = symbolic_range(all->symbolic, check->operand);
+    const Value *value = ssa_value(all->symbolic->ssa, check->value);
     Obligation obligation = {
-        .value = site->value, .argument = site->argument, .subject = site->operand, .ambiguity = value->ambiguity};
-    if (range.high > site->allowed.high) {
-        obligation.allowed = (Range){-RANGE_INFINITY, site->allowed.high};
+        .value = check->value, .argument = check->argument, .subject = check->operand, .ambiguity = value->ambiguity};
+    if (range.high > check->allowed.high) {
+        obligation.allowed = (Range){-RANGE_INFINITY, check->allowed.high};
         LIST_PUSH(all->symbolic->arena, all->list, obligation);
     }
-    if (range.low < site->allowed.low) {
+    if (range.low < check->allowed.low) {
         obligation.demand = NOT_TOO_SMALL;
-        obligation.allowed = (Range){site->allowed.low, RANGE_INFINITY};
+        obligation.allowed = (Range){check->allowed.low, RANGE_INFINITY};
         LIST_PUSH(all->symbolic->arena, all->list, obligation);
     }
 }
@@ -30,8 +32,8 @@ static void add_access(Obligations *all, uint32_t v)
     LIST_PUSH(symbolic->arena, all->list, (Obligation){.demand = ALIGNED, .value = v, .subject = address->value});
 }
 
-// Whether the counter is how its loop takes work, until there is none left. `bounds` gets what ends that loop.
-static bool takes_work(const Obligations *all, const Value *counter, InputSet *bounds)
+// As in `while ((i = atomicAdd(next, 1)) < n)`. `bounds` gets the inputs that end that loop.
+static bool is_work_queue(const Obligations *all, const Value *counter, InputSet *bounds)
 {
     const Ssa *ssa = all->symbolic->ssa;
     uint32_t loop = ssa_block(ssa, counter->block)->loop;
@@ -55,7 +57,7 @@ static void add_counter(Obligations *all, uint32_t v)
     bool is_unsigned =
         counter->index != NO_INDEX && model_input(symbolic->model, counter->index)->kind == SOURCE_UNSIGNED;
     InputSet bounds;
-    bool is_queue = takes_work(all, counter, &bounds);
+    bool is_queue = is_work_queue(all, counter, &bounds);
     // A queue's counter passes the amount of work by no more than each thread's last try.
     Polynomial total = is_queue && bounds & all->influences->wide
                            ? symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false)
@@ -63,16 +65,16 @@ static void add_counter(Obligations *all, uint32_t v)
     Range allowed = {-RANGE_INFINITY,
                      range_of_type(32, !is_unsigned).high + (symbolic->with_edges ? 1 : EDGE_OVERSHOOT)};
     uint32_t before = all->list.count;
-    add_site(all, &(Site){v, 0, total, allowed});
+    add_range_check(all, &(RangeCheck){v, 0, total, allowed});
     if (all->list.count > before) all->list.items[before].queue_bounds = bounds;
 }
 
 Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
 {
     Obligations all = {.symbolic = symbolic, .influences = influences};
-    for (uint32_t v = 0, site = 0; v < symbolic->ssa->values.count; v++) {
-        for (; site < symbolic->sites.count && symbolic->sites.items[site].value == v; site++)
-            add_site(&all, &symbolic->sites.items[site]);
+    for (uint32_t v = 0, check = 0; v < symbolic->ssa->values.count; v++) {
+        for (; check < symbolic->checks.count && symbolic->checks.items[check].value == v; check++)
+            add_range_check(&all, &symbolic->checks.items[check]);
         if (ssa_value(symbolic->ssa, v)->kind == VALUE_ACCESS) add_access(&all, v);
         if (ssa_value(symbolic->ssa, v)->is_counter) add_counter(&all, v);
     }
@@ -83,19 +85,19 @@ Obligations obligations_find(Symbolic *symbolic, const Influences *influences)
 static BufferSet covering_buffers(const Obligations *all, const Obligation *obligation)
 {
     const Ssa *ssa = all->symbolic->ssa;
-    const Value *site = ssa_value(ssa, obligation->value);
-    // What follows a float is worked out as if it had not been rounded, so it cannot show that it is not.
-    if (type_is_float(site->operation.from)) return 0;
-    // Likewise, what follows a mask that may be a cast is worked out as if it were the source's own.
-    if (value_is(site, OP_AND) && site->ambiguity == AMBIGUOUS_MASK &&
-        !exact_bits_kept(site->operation, ssa_argument(ssa, site, 1)->constant))
+    const Value *value = ssa_value(ssa, obligation->value);
+    // The guards after a float are evaluated as if it had not rounded, so to use them here would be circular.
+    if (type_is_float(value->operation.from)) return 0;
+    // Likewise, those after a mask that may be a cast are evaluated as if the programmer had written the mask.
+    if (value_is(value, OP_AND) && value->ambiguity == AMBIGUOUS_MASK &&
+        !exact_bits_kept(value->operation, ssa_argument(ssa, value, 1)->constant))
         return 0;
     // What an unsigned test says of the grid holds only once its sides are known not to be far below zero.
-    if (value_is(site, OP_COMPARE) && !type_is_signed(site->operation.from) && obligation->demand == NOT_TOO_SMALL)
+    if (value_is(value, OP_COMPARE) && !type_is_signed(value->operation.from) && obligation->demand == NOT_TOO_SMALL)
         return 0;
-    // That an access behind a counter is made at all says nothing of the grid.
-    return site->is_counter ? all->influences->per_thread
-                            : influences_buffers_in_question(all->influences, obligation->value);
+    // An access whose address comes from the counter says nothing of the grid; only one that is indexed by thread does.
+    return value->is_counter ? all->influences->per_thread
+                             : influences_buffers_in_question(all->influences, obligation->value);
 }
 
 static const Cover *cover_for(Obligations *all, const Obligation *obligation)
@@ -158,8 +160,7 @@ static bool is_copy(const Guards *guards, const Copies *copies, const Obligation
 static Copies find_copies(const Obligations *all, Obligation *first)
 {
     const Guards *guards = all->symbolic->guards;
-    uint32_t guard = guards_when_needed(guards, first->value);
-    if (guards->nodes.items[guard].kind == GUARD_ACCESS) guard = guards->nodes.items[guard].parent;
+    uint32_t guard = guards_before_access(guards, first->value);
     Copies copies = {first, first + wide_min(MAX_COPIES, all->list.items + all->list.count - first),
                      .hardest = {.guard = guard, .subject = first->subject, .allowed = first->allowed}};
     Range range;

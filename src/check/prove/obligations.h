@@ -3,8 +3,12 @@
 #ifndef CUWIDTH_CHECK_PROVE_OBLIGATIONS_H
 #define CUWIDTH_CHECK_PROVE_OBLIGATIONS_H
 
+#include "check/prove/evaluate.h"
+#include "check/prove/facts.h"
+#include "check/prove/prover.h"
 #include "check/prove/solver.h"
 
+// A RangeCheck gives one obligation for each end of its range.
 typedef enum { NOT_TOO_LARGE, NOT_TOO_SMALL, ALIGNED } Demand;
 
 typedef struct {
@@ -12,10 +16,10 @@ typedef struct {
     uint32_t value, argument; // the operation or access, and which of its arguments
     Polynomial subject;
     Range allowed;
-    Ambiguity ambiguity; // with any, no launch could show it broken
+    Ambiguity ambiguity; // if it has any, it blocks a proof but is never reported
     bool is_proved;
     bool is_settled;       // a finding accounts for it
-    InputSet queue_bounds; // of a counter that a loop takes work from: what ends that loop
+    InputSet queue_bounds; // of a work queue's counter: the inputs that end the loop that draws from it
 } Obligation;
 
 typedef struct {
@@ -31,6 +35,7 @@ static inline Wide obligation_limit(const Obligation *obligation)
     return obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
 }
 
+// Needs symbolic_evaluate.
 Obligations obligations_find(Symbolic *symbolic, const Influences *influences);
 // Each sets `is_proved` if it can.
 void obligation_prove(Obligations *all, Obligation *obligation, Effort effort);

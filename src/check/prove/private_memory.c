@@ -1,15 +1,16 @@
-// What a load from shared or local memory can read, by the kernel's own stores.
-#include "check/model/flows.h"
-#include "check/prove/guesses.h"
+#include "check/prove/private_memory.h"
 
-// Each load looks at all that follows it, so a longer kernel only gets guesses.
+#include "check/model/patterns.h"
+#include "check/prove/invariants.h"
+
+// Telling a scan's step takes time in proportion to the kernel for each load, so a longer kernel gets only invariants.
 enum { MAX_BROADCASTS = 32, LONGEST_SCANNED = 4096 };
 
 typedef struct {
     const Value *store;
     uint32_t region;
     Range bytes; // that it may write, from the start of its region
-    Guess value;
+    Invariant value;
 } Written;
 
 typedef struct Writes {
@@ -23,10 +24,10 @@ static Range bytes_touched(Symbolic *symbolic, const Value *element)
     if (access->region >= MANY_REGIONS || access->operation.op == OP_ATOMIC) return RANGE_ALL;
     Polynomial offset = symbolic_add(symbolic, symbolic->symbols[access->arguments[0]].value, -1,
                                      symbolic_region(symbolic, access->region));
-    bool is_whole = ssa_argument(symbolic->ssa, element, element->argument_count - 1)->kind == VALUE_UNKNOWN;
+    bool is_unknown_bulk = ssa_argument(symbolic->ssa, element, element->argument_count - 1)->kind == VALUE_UNKNOWN;
     return range_add(
         symbolic_range(symbolic, offset),
-        (Range){element->constant, is_whole ? access->constant : element->constant + element->bits / 8U - 1});
+        (Range){element->constant, is_unknown_bulk ? access->constant : element->constant + element->bits / 8U - 1});
 }
 
 static const Writes *writes_before(Symbolic *symbolic, uint32_t end)
@@ -38,8 +39,8 @@ static const Writes *writes_before(Symbolic *symbolic, uint32_t end)
         const Value *store = ssa_value(symbolic->ssa, v);
         if (store->kind != VALUE_STORE) continue;
         symbolic->current = v;
-        Guess value = guess_describe(symbolic, symbolic->symbols[store->arguments[1]].value,
-                                     guards_when_needed(symbolic->guards, store->arguments[0]), (Range){0, 0});
+        Invariant value = invariant_of(symbolic, symbolic->symbols[store->arguments[1]].value,
+                                       guards_when_needed(symbolic->guards, store->arguments[0]), (Range){0, 0});
         Written written = {store, ssa_argument(symbolic->ssa, store, 0)->region, bytes_touched(symbolic, store), value};
         LIST_PUSH(symbolic->arena, writes->list, written);
     }
@@ -63,7 +64,7 @@ bool private_reads_only(Symbolic *symbolic, const Value *load, const Value *stor
     return !symbolic->model->has_stray_access && !symbolic->ssa->has_unseen_store;
 }
 
-Guess private_check_load(Symbolic *symbolic, const Value *load, Guess guess)
+Invariant private_check_load(Symbolic *symbolic, const Value *load, Invariant invariant)
 {
     const Writes *writes = writes_before(symbolic, symbolic->ssa->values.count);
     uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
@@ -71,18 +72,19 @@ Guess private_check_load(Symbolic *symbolic, const Value *load, Guess guess)
     for (uint32_t i = 0; i < writes->list.count; i++) {
         const Written *written = &writes->list.items[i];
         if (!may_reach(written, region, bytes)) continue;
-        guess_include(&guess, written->value, load->bits);
+        invariant_widen(&invariant, written->value, load->bits);
         if (written->store->bits != load->bits)
-            guess_include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
+            invariant_widen(&invariant, (Invariant){range_of_type(load->bits, false), 0, true}, load->bits);
     }
     // What no store in the kernel writes, such as a call's result, can be anything.
     if (symbolic->model->has_stray_access)
-        guess_include(&guess, (Guess){range_of_type(load->bits, false), 0, true}, load->bits);
+        invariant_widen(&invariant, (Invariant){range_of_type(load->bits, false), 0, true}, load->bits);
     if (symbolic->ssa->has_unseen_store &&
         model_access_kind(symbolic->model, ssa_argument(symbolic->ssa, load, 0)) == REGION_SHARED)
-        guess_include(&guess, (Guess){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true},
-                      load->bits);
-    return guess;
+        invariant_widen(&invariant,
+                        (Invariant){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true},
+                        load->bits);
+    return invariant;
 }
 
 // A loop that counts nothing may be how a thread waits for another, with no fence.
@@ -92,7 +94,7 @@ static bool may_wait_before(const Ssa *ssa, uint32_t end)
         const Block *block = ssa_block(ssa, b);
         bool counts = false;
         for (uint32_t v = block->first; block->loop == b && v < block->end; v++)
-            counts |= ssa_value(ssa, v)->kind == VALUE_PHI && shape_counts_trips(ssa, ssa_value(ssa, v));
+            counts |= ssa_value(ssa, v)->kind == VALUE_PHI && pattern_counts_trips(ssa, ssa_value(ssa, v));
         if (block->loop == b && !counts) return true;
     }
     return false;
@@ -119,8 +121,9 @@ static bool has_barrier_aside(const Ssa *ssa, uint32_t load_block, uint32_t stor
     return false;
 }
 
-// Whether the region is written again after the load, and on no other branch. A scan does that at
-// each step, and no guess holds for all its steps. Only a race could show the load what a later step stores.
+// Whether the region is written again after the load, and on no other branch, as by each step of an unrolled prefix
+// sum. No invariant holds for all its steps, since each doubles the bound. But only a race could show the load a later
+// store.
 static bool is_step_of_scan(const Symbolic *symbolic, uint32_t v)
 {
     const Ssa *ssa = symbolic->ssa;
@@ -147,33 +150,32 @@ static bool read_earlier_stores(Symbolic *symbolic, uint32_t v, Polynomial *read
     const Writes *writes = writes_before(symbolic, v);
     uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
     Range bytes = bytes_touched(symbolic, load);
-    Guess all = {.zeros = load->bits};
+    Invariant all = {.zeros = load->bits};
     for (const Written *written = writes->list.items; written < writes->list.items + writes->list.count; written++) {
         if (!may_reach(written, region, bytes)) continue;
         if (written->store->bits != load->bits) return false;
         all.range = range_join(all.range, written->value.range);
         if (written->value.zeros < all.zeros) all.zeros = written->value.zeros;
     }
-    *read = symbolic_atom(symbolic, all.range, false);
-    symbolic_last_atom(symbolic)->zeros = all.zeros;
+    *read = symbolic_aligned_atom(symbolic, all.range, all.zeros, false);
     return true;
 }
 
-void symbolic_note_store(Symbolic *symbolic, uint32_t v)
+void private_note_store(Symbolic *symbolic, uint32_t v)
 {
     const Value *store = ssa_value(symbolic->ssa, v);
     const Region *region = model_region_of(symbolic->model, ssa_argument(symbolic->ssa, store, 0));
     const Symbol *stored = &symbolic->symbols[store->arguments[1]];
-    if (region && region->kind == REGION_SHARED && stored->carries == CARRIES_NUMBER && !stored->is_raised &&
+    if (region && region->kind == REGION_SHARED && stored->nature == NATURE_NUMBER && !stored->is_raised &&
         symbolic_is_uniform(symbolic, stored->value) && symbolic->broadcasts.count < MAX_BROADCASTS &&
         symbolic_is_uniform(symbolic, symbolic_address_of(symbolic, store)))
         LIST_PUSH(symbolic->arena, symbolic->broadcasts, v);
 }
 
-Polynomial symbolic_guess_load(Symbolic *symbolic, uint32_t v)
+Polynomial private_load(Symbolic *symbolic, uint32_t v)
 {
     const Value *load = ssa_value(symbolic->ssa, v);
-    for (uint32_t i = 0; !symbolic->guesses[v].is_made && i < symbolic->broadcasts.count; i++) {
+    for (uint32_t i = 0; !symbolic->invariants[v].is_set && i < symbolic->broadcasts.count; i++) {
         const Value *store = ssa_value(symbolic->ssa, symbolic->broadcasts.items[i]);
         if (store->bits != load->bits ||
             !polynomial_equal(symbolic_address_of(symbolic, store), symbolic_address_of(symbolic, load)))
@@ -182,7 +184,7 @@ Polynomial symbolic_guess_load(Symbolic *symbolic, uint32_t v)
         return symbolic->symbols[store->arguments[1]].value;
     }
     Polynomial read;
-    if (!symbolic->guesses[v].is_made && is_step_of_scan(symbolic, v) && read_earlier_stores(symbolic, v, &read))
+    if (!symbolic->invariants[v].is_set && is_step_of_scan(symbolic, v) && read_earlier_stores(symbolic, v, &read))
         return read;
-    return symbolic_guess(symbolic, v, (Polynomial){0});
+    return invariant_assume(symbolic, v, (Polynomial){0});
 }

@@ -7,11 +7,9 @@ static const struct {
     unsigned splits;
 } EFFORTS[] = {[EFFORT_GLANCE] = {24, 3, 0}, [EFFORT_QUICK] = {100, 5, 1}, [EFFORT_FULL] = {2500, 9, MAX_SPLITS}};
 
-static const Term UNIT = {0, 1};
-
 static bool derive(Prover *prover, Polynomial goal, int depth);
 
-// The term that holds the goal down most, or the leading one if none does.
+// The term with the lowest negative lower bound, or the leading one if none can be negative.
 static Term worst_term(const Prover *prover, Polynomial goal)
 {
     Term worst = goal.terms[0];
@@ -23,8 +21,9 @@ static Term worst_term(const Prover *prover, Polynomial goal)
     return worst;
 }
 
-// `known` is not negative, and `matched` is the coefficient with which cofactor * known has the goal's term.
-// For whole numbers, scale * goal >= 0 is the same as scale * (goal + 1) > 0.
+// Given `known >= 0`, subtracts the multiple of `cofactor * known` that cancels `term`, and derives what is left.
+// `matched` is the term's coefficient in `cofactor * known`. If the goal must be scaled for that, it gains `scale - 1`:
+// for integers, `goal >= 0` is the same as `scale * goal + scale - 1 >= 0`.
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
 static bool cancel(Prover *prover, Polynomial goal, Term term, Polynomial known, Wide matched, Monomial cofactor,
                    int depth)
@@ -49,14 +48,15 @@ static bool weaken_product(const Prover *prover, Polynomial known, Term product,
     return polynomial_combine(weaker, 1, known, (Term){0, -product.coefficient}, (Polynomial){surplus, 2});
 }
 
-// A quotient is bounded through its product with the divisor, so multiply the whole goal by that.
+// The fact bounds the term only in a product, as `q * d <= n` bounds a quotient q. With `factor >= 1`, the goal is the
+// same as `factor * (goal + 1) - 1 >= 0`, which has that product.
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool cancel_in_multiple(Prover *prover, Polynomial goal, Term term, Polynomial known, Term product,
                                Monomial factor, int depth)
 {
     PolynomialBuffer strict, scaled;
-    return polynomial_combine(&strict, 1, goal, UNIT, (Polynomial){&UNIT, 1}) &&
-           polynomial_combine(&scaled, -1, (Polynomial){&UNIT, 1}, (Term){factor, 1}, polynomial_view(&strict)) &&
+    return polynomial_affine(&strict, 1, goal, 1) &&
+           polynomial_combine(&scaled, -1, POLYNOMIAL_ONE, (Term){factor, 1}, polynomial_view(&strict)) &&
            cancel(prover, polynomial_view(&scaled), (Term){product.monomial, term.coefficient}, known,
                   product.coefficient, 0, depth);
 }
@@ -85,7 +85,7 @@ static bool cancel_by_fact(Prover *prover, Polynomial goal, Term term, Fact fact
     return false;
 }
 
-// Puts a bound in the place of one factor of the term, or of all of it.
+// Replaces one factor of the term, or all of it, by the end of its range.
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool cancel_by_range(Prover *prover, Polynomial goal, Term term, int depth)
 {
@@ -103,6 +103,7 @@ static bool cancel_by_range(Prover *prover, Polynomial goal, Term term, int dept
     }
 }
 
+// Whether `goal >= 0` follows in at most `depth` cancellations.
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool derive(Prover *prover, Polynomial goal, int depth)
 {
@@ -114,7 +115,7 @@ static bool derive(Prover *prover, Polynomial goal, int depth)
     uint64_t atoms = polynomial_atom_bits((Polynomial){&term, 1});
     for (uint32_t i = 0; i < prover->facts.count && prover->budget > 0; i++) {
         KnownFact *known = &prover->facts.items[i];
-        // A fact may serve twice for products, with two cofactors.
+        // A fact serves once in a derivation, or twice for a product, where each use has another cofactor.
         if (!(known->atoms & atoms) || known->fact.kind == FACT_NOT_ZERO ||
             known->uses > (monomial_rest(term.monomial) != 0))
             continue;
@@ -126,6 +127,7 @@ static bool derive(Prover *prover, Polynomial goal, int depth)
     return cancel_by_range(prover, goal, term, depth);
 }
 
+// Iterative deepening, since most proofs are short and a wrong first step can use up the budget.
 static bool derive_deepening(Prover *prover, Polynomial goal, int max_depth, int steps)
 {
     prover->budget = steps;
@@ -134,10 +136,11 @@ static bool derive_deepening(Prover *prover, Polynomial goal, int max_depth, int
     return false;
 }
 
+// Whether `sign * a >= gap` follows, with no case split.
 static bool shows_not_negative(Prover *prover, Polynomial a, Wide sign, Wide gap, int steps)
 {
     PolynomialBuffer goal;
-    return polynomial_combine(&goal, sign, a, (Term){0, -gap}, (Polynomial){&UNIT, 1}) &&
+    return polynomial_affine(&goal, sign, a, -gap) &&
            derive_deepening(prover, polynomial_view(&goal), REFUTATION_DEPTH, steps);
 }
 
@@ -181,7 +184,7 @@ typedef struct {
 static bool prove(Prover *prover, Polynomial goal, Attempt attempt)
 {
     prover_define(prover, goal);
-    if (attempt.effort > EFFORT_GLANCE) sharpen_inequations(prover, goal);
+    if (attempt.effort != EFFORT_GLANCE) sharpen_inequations(prover, goal);
     int steps = EFFORTS[attempt.effort].steps / (int)(1 + attempt.split_count);
     if (prover->is_absurd || derive_deepening(prover, goal, EFFORTS[attempt.effort].depth, steps)) return true;
     if (attempt.split_count == EFFORTS[attempt.effort].splits) return false;
@@ -211,7 +214,7 @@ bool prover_shows_within(Prover *prover, Polynomial a, Range range, Effort effor
         Wide bound = sign > 0 ? range.low : -range.high;
         PolynomialBuffer goal;
         if (bound <= -RANGE_INFINITY) continue;
-        shown = polynomial_combine(&goal, sign, a, (Term){0, -bound}, (Polynomial){&UNIT, 1});
+        shown = polynomial_affine(&goal, sign, a, -bound);
         if (shown) polynomial_reduce(&goal);
         shown = shown && (symbolic_range(prover->symbolic, polynomial_view(&goal)).low >= 0 ||
                           prove(prover, polynomial_view(&goal), (Attempt){.effort = effort}));

@@ -2,6 +2,8 @@
 
 #include <z3.h>
 
+#include "check/prove/facts.h"
+
 enum { STEP_LIMIT = 30000, MAX_DEPTH = 24, MAX_ATOMS = 160 };
 
 typedef struct {
@@ -77,7 +79,7 @@ static Z3_ast all_facts(Encoder *encoder, const Facts *facts)
     Z3_ast all = Z3_mk_true(encoder->z3);
     for (uint32_t i = 0; i < facts->count; i++) {
         Fact fact = facts->items[i];
-        if (fact.defies_premises && !encoder->depth) continue; // which is in no atom's definition
+        if (fact.is_implausible && !encoder->depth) continue; // as a guard it would prove anything
         Z3_ast value = sum(encoder, fact.polynomial), zero = number(encoder, 0);
         Z3_ast holds =
             fact.kind == FACT_NOT_NEGATIVE ? Z3_mk_ge(encoder->z3, value, zero) : Z3_mk_eq(encoder->z3, value, zero);
@@ -107,10 +109,9 @@ static Z3_ast guards(Encoder *encoder, uint32_t guard, uint32_t above)
     Z3_ast all = Z3_mk_true(encoder->z3);
     for (; guard > above; guard = encoder->symbolic->guards->nodes.items[guard].parent) {
         Guard node = encoder->symbolic->guards->nodes.items[guard];
-        bool is_condition = node.kind == GUARD_TRUE || node.kind == GUARD_FALSE;
         all = both(encoder, all,
-                   is_condition ? condition(encoder, node.subject, node.kind == GUARD_TRUE, 0)
-                                : all_facts(encoder, symbolic_guard_facts(encoder->symbolic, guard)));
+                   guard_is_test(&node) ? condition(encoder, node.subject, node.kind == GUARD_TRUE, 0)
+                                        : all_facts(encoder, symbolic_guard_facts(encoder->symbolic, guard)));
     }
     return all;
 }

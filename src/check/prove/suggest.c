@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "check/model/plausible.h"
+#include "check/prove/elimination.h"
 
 enum { MAX_COEFFICIENT_BITS = 24, MAX_CONDITIONS = 3, MAX_OPEN = 64 };
 
@@ -34,13 +35,8 @@ const char *suggest_assumption(Arena *arena, Symbolic *symbolic, const Obligatio
     Prover *prover = symbolic->prover;
     PolynomialBuffer bound;
     // That an access is within the largest buffer is a bound too, but not one to ask of the host.
-    const Guards *guards = symbolic->guards;
-    uint32_t guard = guards_when_needed(guards, obligation->value);
-    prover_enter(prover, guards->nodes.items[guard].kind == GUARD_ACCESS ? guards->nodes.items[guard].parent : guard);
-    ProverMark mark = prover_mark(prover);
-    prover_define(prover, obligation->subject);
+    prover_enter(prover, guards_before_access(symbolic->guards, obligation->value));
     bool is_bounded = prover_bound_above(prover, obligation->subject, can_be_named, false, &bound);
-    prover_restore(prover, mark);
     Wide scale = obligation->allowed.high / limit;
     if (!is_bounded || !scale || polynomial_constant_term(polynomial_view(&bound)) / scale > EDGE_OVERSHOOT / 2)
         return NULL;

@@ -1,4 +1,5 @@
-// Words an assumption that the host could promise, under which a value would fit.
+// Suggests an assumption that the host could promise, under which a value would fit. For `row * n + column` it is
+// `rows * n <= 2147483647`.
 #ifndef CUWIDTH_CHECK_PROVE_SUGGEST_H
 #define CUWIDTH_CHECK_PROVE_SUGGEST_H
 

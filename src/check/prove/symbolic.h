@@ -1,5 +1,6 @@
 // Each value of a kernel in exact arithmetic, as a polynomial over atoms: inputs, trip numbers, and the results of
-// whatever is not a sum or a product. A value's polynomial is right whenever the value is needed.
+// whatever is not a sum or a product. So `blockIdx.x * blockDim.x + i / 4` is `a0 * a1 + a2`, where the facts of a2 say
+// that `4 * a2 <= i < 4 * a2 + 4`. This file has the data and its arithmetic; evaluate.h applies them to a kernel.
 #ifndef CUWIDTH_CHECK_PROVE_SYMBOLIC_H
 #define CUWIDTH_CHECK_PROVE_SYMBOLIC_H
 
@@ -14,63 +15,78 @@ typedef enum { FACT_NOT_NEGATIVE, FACT_ZERO, FACT_NOT_ZERO } FactKind;
 typedef struct {
     Polynomial polynomial;
     FactKind kind;
-    bool defies_premises; // it cannot hold under them, yet the code that it guards must be checked
+    // No plausible launch satisfies it, as none does `n < 0`. The code behind the test is checked all the same, so the
+    // prover must not find a contradiction in it.
+    bool is_implausible;
 } Fact;
 
 typedef LIST(Fact) Facts;
 
-// One of the ways in which an atom can come about.
+// One of the values that an atom can take, such as one side of a select, with what holds when it does.
 typedef struct {
     Polynomial value;
     Facts facts;
     uint32_t guard, above; // the guards from `guard` up to, but without, `above` hold too
 } Case;
 
-typedef enum { ATOM_OPAQUE, ATOM_QUOTIENT, ATOM_REMAINDER, ATOM_LOADED, ATOM_AS_UNSIGNED } AtomKind;
+// All but opaque atoms are hash-consed by their kind and two operands.
+typedef enum {
+    ATOM_OPAQUE,
+    ATOM_QUOTIENT,    // the dividend and the divisor
+    ATOM_REMAINDER,   // likewise
+    ATOM_LOADED,      // the address and the input's number
+    ATOM_AS_UNSIGNED, // the value and its width
+} AtomKind;
 
 typedef struct {
     AtomKind kind;
-    Polynomial operands[2]; // the dividend and divisor; the address and input's number; the value and width
-    uint32_t block;         // where it is first computed
-    uint8_t zeros;          // how many low bits are known to be zero
-    bool is_uniform;        // the same for every thread of a block, at all times
-    Facts facts;            // that define it
-    LIST(Case) cases;       // if any, one of them holds
-    uint32_t input;         // that it stands for, plus one; a multiple of the atom is the input's value
-    uint32_t next_alike;    // in its hash chain, plus one
+    Polynomial operands[2];
+    uint32_t block;      // where it is first computed
+    uint8_t zeros;       // how many low bits are known to be zero
+    bool is_uniform;     // the same for every thread of a block, at all times
+    Facts facts;         // that define it
+    LIST(Case) cases;    // if any, one of them holds
+    uint32_t input;      // that it stands for, plus one; the input's value is its `multiple_of` times the atom
+    uint32_t next_alike; // in its hash chain, plus one
 } Atom;
 
-// A place where the machine and exact arithmetic part unless a value is within a range.
+// An operation gives the machine's result in exact arithmetic only if this argument is within `allowed`.
 typedef struct {
     uint32_t value, argument;
     Polynomial operand;
     Range allowed;
-} Site;
+} RangeCheck;
 
-// What is assumed of a value that goes round a loop or through memory, until it has been checked.
+// A candidate invariant of a loop's phi or of a load from shared or local memory; see invariants.h.
 typedef struct {
     Range range;
     uint8_t zeros;
-    bool is_made;
-} Guess;
+    bool is_set;
+} Invariant;
 
-// x * multiplier >> shift, which may turn out to be a division by a constant.
+// source * multiplier >> shift, which may turn out to be a division by a constant. The source is below 2^bits.
 typedef struct {
     Polynomial source;
     Wide multiplier;
     unsigned shift, bits;
-} Scaled;
+} MagicProduct;
 
-typedef enum { CARRIES_CONSTANT, CARRIES_BITS, CARRIES_NUMBER } Carries;
+// How exact arithmetic treats a value. A phi or a select is a number if any argument is, and else bits if any is.
+typedef enum {
+    NATURE_CONSTANT, // it takes the signedness of whatever reads it
+    NATURE_BITS,     // a bit pattern, such as a hash or a float, which wraps as on the machine
+    NATURE_NUMBER,   // an integer that must not wrap
+} Nature;
 
+// What is known of one SSA value. It is right only under the guards of the value's uses.
 typedef struct {
     Polynomial value; // for a comparison, its left side as read
-    Polynomial right;
+    Polynomial right; // and its right side
     KnownBits known;
-    const Scaled *scaled;
-    const Value *broadcast; // of a load: the one store that it is guessed to read
-    uint8_t carries;        // Carries
-    bool is_raised;         // shifted into the upper half, as a narrowing
+    const MagicProduct *magic;
+    const Value *broadcast; // of a load: the one store that it is supposed to read, until that has been checked
+    uint8_t nature;         // Nature
+    bool is_raised;         // shifted into the upper half of 64 bits, which is how compilers narrow
     bool is_saturated;      // converted from a float, so that the machine has it clamped to its type and not wrapped
     bool is_done;
     bool may_wrap; // it is allowed to, and could not be shown not to
@@ -78,7 +94,7 @@ typedef struct {
 
 typedef struct {
     Facts facts;
-    const Facts *for_blocks; // see cover.h
+    const Facts *for_blocks; // a list for each CoverKind; see cover.h
     bool is_done;
 } GuardFacts;
 
@@ -88,49 +104,71 @@ typedef struct {
     const Ssa *ssa;
     const Guards *guards;
     const Loops *loops;
-    bool with_edges; // inputs take their full ranges, and no overshoot is let through
+    bool with_edges; // inputs take their full ranges, and the least overflow counts; see EDGE_MARGIN
     struct Prover *prover;
-    Guess *guesses;
-    // The rest is made anew for each set of guesses.
-    Symbol *symbols;
+    Invariant *invariants; // by value
+    // The rest is made anew for each set of invariants.
+    Symbol *symbols; // by value
     LIST(Atom) atoms;
     LIST(Range) ranges; // of the atoms
     uint32_t *buckets;  // of the atoms; see symbolic_bucket_count
     Polynomial *of_input, *of_region;
-    uint32_t *trip_of_header; // an atom
+    uint32_t *trip_of_header; // the atom that numbers a loop's trips from 0, or NO_INDEX if the loop has no phi
     Polynomial **firsts;      // by header: what its phis hold on entry
     GuardFacts *of_guard;
-    LIST(Site) sites;
+    LIST(RangeCheck) checks;
     struct Writes *writes; // to shared and local memory, once they are asked for
-    IndexList broadcasts;  // the stores to shared memory whose place and value the whole block has in common
-    uint32_t current;      // the value being worked out
+    IndexList broadcasts;  // the stores to shared memory whose address and value are the same for a whole block
+    uint32_t current;      // the value being evaluated
 } Symbolic;
 
-// Fills in everything from `prover` on.
-void symbolic_evaluate(Symbolic *symbolic);
-
-// atoms.c: arithmetic that never fails, since what is too large becomes an atom.
+// This arithmetic never fails: a result that is too large for a polynomial becomes an atom.
 Polynomial symbolic_constant(Symbolic *symbolic, Wide constant);
 Polynomial symbolic_atom(Symbolic *symbolic, Range range, bool is_uniform);
+Polynomial symbolic_aligned_atom(Symbolic *symbolic, Range range, unsigned zeros, bool is_uniform);
+// a + scale * b
 Polynomial symbolic_add(Symbolic *symbolic, Polynomial a, Wide scale, Polynomial b);
 Polynomial symbolic_offset(Symbolic *symbolic, Polynomial a, Wide constant);
 Polynomial symbolic_multiply(Symbolic *symbolic, Polynomial a, Polynomial b);
 // These round down. The divisor is at least 1, and unless it is a constant the dividend is not negative.
 Polynomial symbolic_quotient(Symbolic *symbolic, Polynomial dividend, Polynomial divisor);
 Polynomial symbolic_remainder(Symbolic *symbolic, Polynomial dividend, Polynomial divisor);
-// Recognises `a - a / d * d`, and the other way round.
+// From `a - a / d * d` to `a % d`, and back.
 Polynomial symbolic_fold_remainder(Symbolic *symbolic, Polynomial a);
 Polynomial symbolic_expand_remainders(Symbolic *symbolic, Polynomial a);
+// a < 0 ? a + 2^bits : a
 Polynomial symbolic_as_unsigned(Symbolic *symbolic, Polynomial a, unsigned bits);
+// The value of one of the cases. `is_uniform` says that a whole block takes the same one.
 Polynomial symbolic_choice(Symbolic *symbolic, const Case *cases, uint32_t count, bool is_uniform);
+// The minimum or the maximum.
+Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool is_min);
+// An argument of a phi or a select. A constant that is merged with bit patterns is read as unsigned, as they are.
+Polynomial symbolic_merged_argument(Symbolic *symbolic, const Value *merge, unsigned argument);
+
+// Gives the special registers and the parameters their atoms. To be called first.
+void symbolic_add_inputs(Symbolic *symbolic);
 Polynomial symbolic_input(Symbolic *symbolic, uint32_t input);
+// In memory that `is_stable`, two loads from one address give the same atom.
 Polynomial symbolic_loaded(Symbolic *symbolic, uint32_t input, Polynomial address, bool is_stable);
-// Where a region starts.
+// The address at which a region starts; 0 for a buffer whose pointer is loaded.
 Polynomial symbolic_region(Symbolic *symbolic, uint32_t region);
+
 bool symbolic_is_uniform(const Symbolic *symbolic, Polynomial a);
 unsigned symbolic_trailing_zeros(const Symbolic *symbolic, Polynomial a);
-// Records that a >= b + gap.
+
+// These add `a >= b + gap`, and `a == b` or `a != b`. A fact that is too large for a polynomial is left out.
 void symbolic_state_order(Symbolic *symbolic, Facts *facts, Polynomial a, Polynomial b, Wide gap);
+void symbolic_state_equality(Symbolic *symbolic, Facts *facts, Polynomial a, Polynomial b, bool are_equal);
+
+// Adds a RangeCheck for the current value, unless intervals settle it. Without `with_edges`, the operand may pass
+// `allowed` by less than `slack`; with `keeps_sign`, only upwards.
+void symbolic_require(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
+                      bool keeps_sign);
+
+static inline Polynomial symbolic_scale(Symbolic *symbolic, Polynomial a, Wide factor)
+{
+    return symbolic_add(symbolic, (Polynomial){0}, factor, a);
+}
 
 static inline Range symbolic_range(const Symbolic *symbolic, Polynomial a)
 {
@@ -154,55 +192,11 @@ static inline Atom *symbolic_last_atom(const Symbolic *symbolic)
     return &symbolic->atoms.items[symbolic->atoms.count - 1];
 }
 
-// Of what a load reads or a store writes.
+// The address of a VALUE_LOAD or a VALUE_STORE.
 static inline Polynomial symbolic_address_of(Symbolic *symbolic, const Value *element)
 {
     const Value *access = ssa_argument(symbolic->ssa, element, 0);
     return symbolic_offset(symbolic, symbolic->symbols[access->arguments[0]].value, element->constant);
 }
-
-// transfer.c: the meaning of each pure operation.
-void symbolic_transfer(Symbolic *symbolic, uint32_t value);
-// Whether a >= b follows from what holds when the current value is needed.
-bool symbolic_at_least(Symbolic *symbolic, Polynomial a, Wide b);
-bool symbolic_at_most(Symbolic *symbolic, Polynomial a, Wide b);
-// Records that the current value is wrong unless `operand` is within `allowed`, or but for edges within `slack` of it.
-void symbolic_add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
-                       bool keeps_sign);
-// An argument of a phi or a selection, as that holds it.
-Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool is_min);
-Polynomial symbolic_merged_argument(Symbolic *symbolic, const Value *merge, unsigned argument);
-
-// floats.c: the integer that a float is converted to.
-Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion);
-
-// counters.c: a bound on all that the launch's threads add to an atomic counter, for the thread that adds last.
-Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool takes_work);
-
-// facts.c: what conditions say.
-typedef void ComparisonVisitor(void *context, const Value *comparison, bool holds);
-// Visits the comparisons whose results follow from the predicate's.
-void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
-                                void *context);
-// NULL while the guard's condition has not been worked out.
-const Facts *symbolic_guard_facts(Symbolic *symbolic, uint32_t number);
-void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds);
-void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
-                               bool holds);
-
-// cycles.c
-// What holds on every way back to a loop's top.
-uint32_t symbolic_guard_of_latches(const Symbolic *symbolic, uint32_t header);
-void symbolic_enter_loop(Symbolic *symbolic, uint32_t header);
-void symbolic_finish_loop(Symbolic *symbolic, uint32_t header);
-
-// guesses.c
-Polynomial symbolic_guess(Symbolic *symbolic, uint32_t value, Polynomial first);
-void symbolic_note_store(Symbolic *symbolic, uint32_t value);
-Polynomial symbolic_guess_load(Symbolic *symbolic, uint32_t value);
-// The narrowest of a few usual ranges that a value can be shown to have under a guard.
-Range symbolic_bound(Symbolic *symbolic, Polynomial a, uint32_t guard);
-// Widens the guesses that do not hold. Returns whether all did.
-bool symbolic_check_guesses(Symbolic *symbolic, bool gives_up);
 
 #endif

@@ -1,8 +1,14 @@
+#include "check/prove/transfer.h"
+
+#include "check/model/dividers.h"
 #include "check/model/plausible.h"
+#include "check/prove/facts.h"
+#include "check/prove/floats.h"
 #include "check/prove/prover.h"
 #include "ir/code/exact.h"
 
-bool symbolic_at_least(Symbolic *symbolic, Polynomial a, Wide b)
+// Whether a >= b follows, at little cost, from the guard under which the current value is used.
+static bool at_least(Symbolic *symbolic, Polynomial a, Wide b)
 {
     Range range = symbolic_range(symbolic, a);
     if (range.low >= b || range.high < b) return range.low >= b;
@@ -10,9 +16,9 @@ bool symbolic_at_least(Symbolic *symbolic, Polynomial a, Wide b)
     return prover_shows_within(symbolic->prover, a, (Range){b, RANGE_INFINITY}, EFFORT_GLANCE);
 }
 
-bool symbolic_at_most(Symbolic *symbolic, Polynomial a, Wide b)
+static bool at_most(Symbolic *symbolic, Polynomial a, Wide b)
 {
-    return symbolic_at_least(symbolic, symbolic_add(symbolic, (Polynomial){0}, -1, a), -b);
+    return at_least(symbolic, symbolic_scale(symbolic, a, -1), -b);
 }
 
 static Polynomial power(Symbolic *symbolic, unsigned exponent)
@@ -34,86 +40,83 @@ static Polynomial opaque(Symbolic *symbolic, const Value *value, Range range)
 static Polynomial wrapped(Symbolic *symbolic, Polynomial a, unsigned bits, bool is_signed)
 {
     Range type = range_of_type(bits, is_signed);
-    if (symbolic_range(symbolic, a).high <= type.high && symbolic_at_least(symbolic, a, type.low)) return a;
+    if (symbolic_range(symbolic, a).high <= type.high && at_least(symbolic, a, type.low)) return a;
     symbolic->symbols[symbolic->current].may_wrap = true;
     Polynomial low = symbolic_remainder(symbolic, symbolic_offset(symbolic, a, -type.low), power(symbolic, bits));
     return symbolic_offset(symbolic, low, type.low);
 }
 
-void symbolic_add_site(Symbolic *symbolic, unsigned argument, Polynomial operand, Range allowed, Wide slack,
-                       bool keeps_sign)
+// An argument that is a bit pattern, or whose wrap is allowed, is read as the machine reads it.
+static Polynomial read_bits(Symbolic *symbolic, const Symbol *source, Reading reading, unsigned bits)
 {
-    if (!symbolic->with_edges)
-        allowed = (Range){keeps_sign ? allowed.low : allowed.low - slack + 1, allowed.high + slack - 1};
-    if (!range_contains(allowed, symbolic_range(symbolic, operand)))
-        LIST_PUSH(symbolic->arena, symbolic->sites, (Site){symbolic->current, argument, operand, allowed});
+    if (reading == READ_EITHER && source->nature == NATURE_CONSTANT) return source->value;
+    // A sentinel of -1 must stay equal to the constant that it is tested against.
+    bool is_signed =
+        reading == READ_SIGNED ||
+        (reading == READ_EITHER && range_contains(range_of_type(bits, true), symbolic_range(symbolic, source->value)));
+    bool may_wrap = symbolic->symbols[symbolic->current].may_wrap;
+    Polynomial operand = wrapped(symbolic, source->value, bits, is_signed);
+    // Only the wrap of a number is worth a note.
+    if (source->nature != NATURE_NUMBER) symbolic->symbols[symbolic->current].may_wrap = may_wrap;
+    return operand;
 }
 
-// An argument as the current operation reads it.
+// An argument that is a number must fit the type that it is read as.
+static Polynomial read_number(Symbolic *symbolic, const Value *value, unsigned argument, Reading reading, unsigned bits)
+{
+    const Symbol *source = &symbolic->symbols[value->arguments[argument]];
+    Polynomial operand = source->value;
+    // No plausible launch divides by zero, so `(n + size - 1) / size` has nothing negative.
+    if (reading == READ_ZERO_EXTENDED && (value_is(value, OP_DIV) || value_is(value, OP_REM))) {
+        Polynomial divisor = symbolic->symbols[value->arguments[1]].value;
+        if (at_least(symbolic, divisor, 0) && at_least(symbolic, symbolic_add(symbolic, operand, -1, divisor), -1))
+            reading = READ_UNSIGNED;
+    }
+    // No plausible launch passes 2^63, so a 64-bit value can only fail to fit where it stands for a narrower one.
+    if (bits < 64 || source->is_raised) {
+        Range allowed = {reading == READ_ZERO_EXTENDED ? 0 : range_of_type(bits, true).low,
+                         range_of_type(bits, reading == READ_SIGNED).high};
+        symbolic_require(symbolic, argument, operand, allowed, bits < 32 ? 1 : EDGE_OVERSHOOT << (bits - 32),
+                         reading == READ_ZERO_EXTENDED);
+    } else if (reading == READ_ZERO_EXTENDED) {
+        symbolic_require(symbolic, argument, operand, (Range){0, RANGE_INFINITY}, 1, true);
+    }
+    if (reading != READ_UNSIGNED || at_least(symbolic, operand, 0)) return operand;
+    if (bits < 64 && at_most(symbolic, operand, -1)) return symbolic_offset(symbolic, operand, wide_power(bits));
+    return symbolic_as_unsigned(symbolic, operand, bits);
+}
+
+// An argument as the current operation reads it. Adds the range checks under which that is what the machine reads.
 static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned argument)
 {
     const Symbol *source = &symbolic->symbols[value->arguments[argument]];
     Reading reading = exact_reading(value->operation, argument);
     unsigned bits = exact_read_bits(value->operation, argument);
     Polynomial operand = source->value;
-    // Clamping a value to its type first changes no test against a value of that type.
+    // A float's conversion clamps to its type. That changes no test against a value of that type, but it changes a sum.
     bool keeps_order = value_is(value, OP_COMPARE) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
-    if (source->is_saturated && !keeps_order && !value_is(value, OP_SELECT) && !value->wraps &&
-        reading == READ_LOW_BITS)
-        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), bits < 32 ? 1 : EDGE_OVERSHOOT,
-                          false);
-    if (reading == READ_LOW_BITS && value->ambiguity == AMBIGUOUS_FIELD && !value_is(value, OP_AND) && !argument &&
-        source->carries == CARRIES_NUMBER)
-        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, false), 1, false);
-    if (reading == READ_LOW_BITS || (source->is_saturated && keeps_order && reading == READ_SIGNED)) return operand;
-    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->carries == CARRIES_BITS &&
+    if (reading == READ_LOW_BITS) {
+        if (source->is_saturated && !keeps_order && !value_is(value, OP_SELECT) && !value->wraps)
+            symbolic_require(symbolic, argument, operand, range_of_type(bits, true), bits < 32 ? 1 : EDGE_OVERSHOOT,
+                             false);
+        if (value->ambiguity == AMBIGUOUS_FIELD && !value_is(value, OP_AND) && !argument &&
+            source->nature == NATURE_NUMBER)
+            symbolic_require(symbolic, argument, operand, range_of_type(bits, false), 1, false);
+        return operand;
+    }
+    if (source->is_saturated && keeps_order && reading == READ_SIGNED) return operand;
+    // In `high << 32 | low`, a `low` with its top bit set would be sign-extended over `high`.
+    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->nature == NATURE_BITS &&
         !value->wraps) {
         operand = wrapped(symbolic, operand, bits, false);
-        symbolic_add_site(symbolic, argument, operand, range_of_type(bits, true), 1, false);
+        symbolic_require(symbolic, argument, operand, range_of_type(bits, true), 1, false);
         return operand;
     }
-    if (value->ambiguity == AMBIGUOUS_HALVES && !argument && !value->wraps && source->carries != CARRIES_NUMBER)
-        symbolic_add_site(symbolic, argument, wrapped(symbolic, operand, bits, true), (Range){0, RANGE_INFINITY}, 1,
-                          true);
-    if (value->wraps || source->carries != CARRIES_NUMBER) {
-        bool may_wrap = symbolic->symbols[symbolic->current].may_wrap;
-        // A sentinel of -1 must stay equal to the constant that it is tested against.
-        bool is_signed =
-            reading == READ_SIGNED ||
-            (reading == READ_EITHER && range_contains(range_of_type(bits, true), symbolic_range(symbolic, operand)));
-        if (reading != READ_EITHER || source->carries != CARRIES_CONSTANT)
-            operand = wrapped(symbolic, operand, bits, is_signed);
-        if (source->carries != CARRIES_NUMBER) symbolic->symbols[symbolic->current].may_wrap = may_wrap;
-        return operand;
-    }
-    // No plausible launch divides by zero, so `(n + size - 1) / size` has nothing negative.
-    if (reading == READ_ZERO_EXTENDED && (value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
-        symbolic_at_least(symbolic, symbolic->symbols[value->arguments[1]].value, 0) &&
-        symbolic_at_least(symbolic, symbolic_add(symbolic, operand, -1, symbolic->symbols[value->arguments[1]].value),
-                          -1))
-        reading = READ_UNSIGNED;
-    // No plausible launch passes 2^63, so a 64-bit value can only fail to fit where it stands for a narrower one.
-    if (bits < 64 || source->is_raised) {
-        Range allowed = {reading == READ_ZERO_EXTENDED ? 0 : range_of_type(bits, true).low,
-                         range_of_type(bits, reading == READ_SIGNED).high};
-        symbolic_add_site(symbolic, argument, operand, allowed, bits < 32 ? 1 : EDGE_OVERSHOOT << (bits - 32),
-                          reading == READ_ZERO_EXTENDED);
-    } else if (reading == READ_ZERO_EXTENDED) {
-        symbolic_add_site(symbolic, argument, operand, (Range){0, RANGE_INFINITY}, 1, true);
-    }
-    if (reading != READ_UNSIGNED || symbolic_at_least(symbolic, operand, 0)) return operand;
-    if (bits < 64 && symbolic_at_most(symbolic, operand, -1))
-        return symbolic_offset(symbolic, operand, wide_power(bits));
-    return symbolic_as_unsigned(symbolic, operand, bits);
-}
-
-Polynomial symbolic_merged_argument(Symbolic *symbolic, const Value *merge, unsigned argument)
-{
-    const Symbol *source = &symbolic->symbols[merge->arguments[argument]];
-    bool is_bits = symbolic->symbols[merge - symbolic->ssa->values.items].carries == CARRIES_BITS;
-    if (!is_bits || source->carries != CARRIES_CONSTANT || merge->bits == 64 || !polynomial_is_constant(source->value))
-        return source->value;
-    return symbolic_constant(symbolic, (uint64_t)polynomial_constant_term(source->value) & low_mask(merge->bits));
+    if (value->ambiguity == AMBIGUOUS_HALVES && !argument && !value->wraps && source->nature != NATURE_NUMBER)
+        symbolic_require(symbolic, argument, wrapped(symbolic, operand, bits, true), (Range){0, RANGE_INFINITY}, 1,
+                         true);
+    if (value->wraps || source->nature != NATURE_NUMBER) return read_bits(symbolic, source, reading, bits);
+    return read_number(symbolic, value, argument, reading, bits);
 }
 
 static Polynomial select_argument(Symbolic *symbolic, const Value *value)
@@ -129,27 +132,16 @@ static Polynomial select_argument(Symbolic *symbolic, const Value *value)
     return symbolic_choice(symbolic, cases, 2, is_uniform);
 }
 
-Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool is_min)
+static Polynomial extract_bits(Symbolic *symbolic, Polynomial a, unsigned low, unsigned length)
 {
-    Case cases[] = {{.value = a}, {.value = b}};
-    Range range = (is_min ? range_min : range_max)(symbolic_range(symbolic, a), symbolic_range(symbolic, b));
-    for (unsigned i = 0; i < 2; i++)
-        symbolic_state_order(symbolic, &cases[i].facts, cases[i ^ is_min].value, cases[i ^ !is_min].value, 0);
-    uint32_t atoms_before = symbolic->atoms.count;
-    Polynomial chosen = symbolic_choice(symbolic, cases, 2, true);
-    if (symbolic->atoms.count == atoms_before) return chosen;
-    symbolic->ranges.items[atoms_before] = range;
-    for (unsigned i = 0; i < 2; i++)
-        symbolic_state_order(symbolic, &symbolic_last_atom(symbolic)->facts, is_min ? cases[i].value : chosen,
-                             is_min ? chosen : cases[i].value, 0);
-    return chosen;
+    return symbolic_remainder(symbolic, symbolic_quotient(symbolic, a, power(symbolic, low)), power(symbolic, length));
 }
 
-// Bits from `low` up to, but without, `high`, left in their place.
+// Bits from `low` up to, but without, `high`, left in their place. A `high` of UINT32_MAX takes all upper bits.
 static Polynomial bit_field(Symbolic *symbolic, Polynomial a, unsigned low, unsigned high)
 {
-    Polynomial field = symbolic_quotient(symbolic, a, power(symbolic, low));
-    if (high != UINT32_MAX) field = symbolic_remainder(symbolic, field, power(symbolic, high - low));
+    Polynomial field = high == UINT32_MAX ? symbolic_quotient(symbolic, a, power(symbolic, low))
+                                          : extract_bits(symbolic, a, low, high - low);
     return symbolic_multiply(symbolic, field, power(symbolic, low));
 }
 
@@ -157,13 +149,14 @@ static Polynomial mask_by_constant(Symbolic *symbolic, const Value *value, Polyn
 {
     const Symbol *source = &symbolic->symbols[value->arguments[0]];
     bool narrows = exact_bits_kept(value->operation, (uint64_t)mask);
-    if (source->carries == CARRIES_NUMBER && !value->wraps && (narrows || value->operation.mode == CUT_MAY_NARROW)) {
+    if (source->nature == NATURE_NUMBER && !value->wraps && (narrows || value->operation.mode == CUT_MAY_NARROW)) {
         unsigned kept = wide_bit_length(mask);
-        symbolic_add_site(symbolic, 0, a, range_of_type(kept, false), wide_max(EDGE_OVERSHOOT << kept >> 32, 1), true);
+        symbolic_require(symbolic, 0, a, range_of_type(kept, false), wide_max(EDGE_OVERSHOOT << kept >> 32, 1), true);
         if (narrows) mask |= -wide_power(kept);
     }
     if (!mask) return (Polynomial){0};
     unsigned low = (unsigned)__builtin_ctzll((uint64_t)mask), high = mask < 0 ? UINT32_MAX : wide_bit_length(mask);
+    // A mask with one run of ones.
     if (mask + wide_power(low) == (mask < 0 ? 0 : wide_power(high))) return bit_field(symbolic, a, low, high);
     return opaque(symbolic, value, range_and(symbolic_range(symbolic, a), range_of_constant(mask)));
 }
@@ -174,26 +167,27 @@ static Polynomial bitwise(Symbolic *symbolic, const Value *value, Polynomial a, 
     if (op == OP_AND && ssa_argument(symbolic->ssa, value, 1)->kind == VALUE_CONSTANT)
         return mask_by_constant(symbolic, value, a, polynomial_constant_term(b));
     if (op == OP_OR && value->ambiguity && polynomial_is_constant(b))
-        symbolic_add_site(symbolic, 0, a, (Range){polynomial_constant_term(b), -polynomial_constant_term(b) - 1}, 1,
-                          false);
+        symbolic_require(symbolic, 0, a, (Range){polynomial_constant_term(b), -polynomial_constant_term(b) - 1}, 1,
+                         false);
     Range range_a = symbolic_range(symbolic, a), range_b = symbolic_range(symbolic, b);
     uint64_t zeros =
         symbolic->symbols[value->arguments[0]].known.zeros | symbolic->symbols[value->arguments[1]].known.zeros;
     Range word = range_of_type(64, false);
+    // With no set bit in common, `|` and `^` add.
     if (op != OP_AND && zeros == UINT64_MAX && (range_contains(word, range_a) || range_contains(word, range_b)))
         return symbolic_add(symbolic, a, 1, b);
-    bool a_is_natural = symbolic_at_least(symbolic, a, 0), b_is_natural = symbolic_at_least(symbolic, b, 0);
-    if (a_is_natural) range_a = range_max(range_a, range_of_constant(0));
-    if (b_is_natural) range_b = range_max(range_b, range_of_constant(0));
+    bool a_is_nonnegative = at_least(symbolic, a, 0), b_is_nonnegative = at_least(symbolic, b, 0);
+    if (a_is_nonnegative) range_a = range_max(range_a, range_of_constant(0));
+    if (b_is_nonnegative) range_b = range_max(range_b, range_of_constant(0));
     Polynomial sum = symbolic_add(symbolic, a, 1, b);
     Polynomial result = opaque(symbolic, value,
                                (op == OP_AND  ? range_and
                                 : op == OP_OR ? range_or
                                               : range_xor)(range_a, range_b));
     Facts *facts = &symbolic_last_atom(symbolic)->facts;
-    if (op == OP_AND && a_is_natural) symbolic_state_order(symbolic, facts, a, result, 0);
-    if (op == OP_AND && b_is_natural) symbolic_state_order(symbolic, facts, b, result, 0);
-    if (op == OP_AND || !a_is_natural || !b_is_natural) return result;
+    if (op == OP_AND && a_is_nonnegative) symbolic_state_order(symbolic, facts, a, result, 0);
+    if (op == OP_AND && b_is_nonnegative) symbolic_state_order(symbolic, facts, b, result, 0);
+    if (op == OP_AND || !a_is_nonnegative || !b_is_nonnegative) return result;
     symbolic_state_order(symbolic, facts, sum, result, 0);
     for (unsigned i = 0; op == OP_OR && i < 2; i++) symbolic_state_order(symbolic, facts, result, i ? b : a, 0);
     return result;
@@ -202,8 +196,8 @@ static Polynomial bitwise(Symbolic *symbolic, const Value *value, Polynomial a, 
 static Polynomial divide(Symbolic *symbolic, const Value *value, Polynomial a, Polynomial b)
 {
     bool is_quotient = value_is(value, OP_DIV);
-    bool is_zero = polynomial_is_constant(b) && !b.count;
-    if (!is_zero && symbolic_at_least(symbolic, b, 0) && symbolic_at_least(symbolic, a, 0) &&
+    bool is_zero = !b.count;
+    if (!is_zero && at_least(symbolic, b, 0) && at_least(symbolic, a, 0) &&
         (!polynomial_is_constant(b) || b.terms[0].coefficient > 0))
         return (is_quotient ? symbolic_quotient : symbolic_remainder)(symbolic, a, b);
     return opaque(
@@ -211,19 +205,20 @@ static Polynomial divide(Symbolic *symbolic, const Value *value, Polynomial a, P
         (is_quotient ? range_divide : range_remainder)(symbolic_range(symbolic, a), symbolic_range(symbolic, b)));
 }
 
-// Records x * multiplier >> shift, and gives x / c instead where the two are the same for every x of the type.
-static Polynomial scale(Symbolic *symbolic, Scaled scaled, Polynomial plain)
+// Records that the current value is `x * multiplier >> shift`. Returns `x / c` if the two are the same for every x in
+// its range, as `x * 0xaaaaaaab >> 33` is `x / 3`, and otherwise `plain`.
+static Polynomial recognise_division(Symbolic *symbolic, MagicProduct magic, Polynomial plain)
 {
-    symbolic->symbols[symbolic->current].scaled = arena_copy(symbolic->arena, &scaled, 1, sizeof scaled);
-    if (!scaled.shift || scaled.shift > 120 || scaled.multiplier < 3) return plain;
-    Wide divisor = wide_ceiling_divide(wide_power(scaled.shift), scaled.multiplier);
-    Wide excess = divisor * scaled.multiplier - wide_power(scaled.shift);
-    Wide largest = wide_min(symbolic_range(symbolic, scaled.source).high, wide_power(scaled.bits) - 1);
+    symbolic->symbols[symbolic->current].magic = arena_copy(symbolic->arena, &magic, 1, sizeof magic);
+    if (!magic.shift || magic.shift > 120 || magic.multiplier < 3) return plain;
+    Wide divisor = wide_ceiling_divide(wide_power(magic.shift), magic.multiplier);
+    Wide excess = divisor * magic.multiplier - wide_power(magic.shift);
+    Wide largest = wide_min(symbolic_range(symbolic, magic.source).high, wide_power(magic.bits) - 1);
     bool is_exact = range_multiply(range_of_constant(excess), range_of_constant(largest)).high <
-                        scaled.multiplier * (divisor > 1 ? divisor - 1 : 1) ||
+                        magic.multiplier * (divisor > 1 ? divisor - 1 : 1) ||
                     !excess;
-    if (!is_exact || !symbolic_at_least(symbolic, scaled.source, 0)) return plain;
-    return symbolic_quotient(symbolic, scaled.source, symbolic_constant(symbolic, divisor));
+    if (!is_exact || !at_least(symbolic, magic.source, 0)) return plain;
+    return symbolic_quotient(symbolic, magic.source, symbolic_constant(symbolic, divisor));
 }
 
 static Polynomial shift_right(Symbolic *symbolic, const Value *value, Polynomial a, Polynomial count)
@@ -232,30 +227,29 @@ static Polynomial shift_right(Symbolic *symbolic, const Value *value, Polynomial
     if (model_match_divider(symbolic->model, value, &divider)) {
         const Input *shift = model_input(symbolic->model, divider.shift);
         Polynomial dividend = symbolic->symbols[divider.dividend].value;
-        if (shift->magic && !model_input(symbolic->model, shift->divisor)->is_loaded &&
-            symbolic_at_least(symbolic, dividend, 0))
+        if (shift->magic && !model_input(symbolic->model, shift->divisor)->is_loaded && at_least(symbolic, dividend, 0))
             return symbolic_quotient(symbolic, dividend, symbolic_input(symbolic, shift->divisor));
     }
     if (!polynomial_is_constant(count)) {
-        bool is_natural = symbolic_at_least(symbolic, a, 0);
+        bool is_nonnegative = at_least(symbolic, a, 0);
         Range range = range_shift_right(symbolic_range(symbolic, a), symbolic_range(symbolic, count));
-        Polynomial result = opaque(symbolic, value, is_natural ? range_max(range, range_of_constant(0)) : range);
-        if (is_natural) symbolic_state_order(symbolic, &symbolic_last_atom(symbolic)->facts, a, result, 0);
+        Polynomial result = opaque(symbolic, value, is_nonnegative ? range_max(range, range_of_constant(0)) : range);
+        if (is_nonnegative) symbolic_state_order(symbolic, &symbolic_last_atom(symbolic)->facts, a, result, 0);
         return result;
     }
     unsigned places = (unsigned)wide_min(polynomial_constant_term(count), 96);
-    // A signed division tests the sign this way.
+    // `x >> 31` is the sign, which a signed division by a constant adds to its quotient.
     bool is_signed = type_is_signed(value->operation.from);
-    if (places + 1 == value->bits && symbolic_at_least(symbolic, a, 0) &&
-        (is_signed || symbolic_at_most(symbolic, a, wide_power(places) - 1)))
+    if (places + 1 == value->bits && at_least(symbolic, a, 0) &&
+        (is_signed || at_most(symbolic, a, wide_power(places) - 1)))
         return (Polynomial){0};
     Polynomial plain = symbolic_quotient(symbolic, a, power(symbolic, places));
     const Symbol *source = &symbolic->symbols[value->arguments[0]];
-    if (!source->scaled || !polynomial_equal(a, source->value)) return plain;
-    return scale(symbolic,
-                 (Scaled){source->scaled->source, source->scaled->multiplier, source->scaled->shift + places,
-                          source->scaled->bits},
-                 plain);
+    if (!source->magic || !polynomial_equal(a, source->value)) return plain;
+    return recognise_division(symbolic,
+                              (MagicProduct){source->magic->source, source->magic->multiplier,
+                                             source->magic->shift + places, source->magic->bits},
+                              plain);
 }
 
 static Polynomial multiply_high(Symbolic *symbolic, const Value *value, Polynomial a, Polynomial b)
@@ -263,7 +257,8 @@ static Polynomial multiply_high(Symbolic *symbolic, const Value *value, Polynomi
     bool is_signed = type_is_signed(value->operation.from);
     if (polynomial_is_constant(b)) {
         Polynomial plain = symbolic_quotient(symbolic, symbolic_multiply(symbolic, a, b), power(symbolic, value->bits));
-        return scale(symbolic, (Scaled){a, polynomial_constant_term(b), value->bits, value->bits - is_signed}, plain);
+        return recognise_division(
+            symbolic, (MagicProduct){a, polynomial_constant_term(b), value->bits, value->bits - is_signed}, plain);
     }
     Range range = range_shift_right(range_multiply(symbolic_range(symbolic, a), symbolic_range(symbolic, b)),
                                     range_of_constant(value->bits));
@@ -281,18 +276,18 @@ static Polynomial add(Symbolic *symbolic, const Value *value, Polynomial a, Poly
     const Ssa *ssa = symbolic->ssa;
     Polynomial sum = symbolic_fold_remainder(symbolic, symbolic_add(symbolic, a, 1, b));
     for (unsigned i = 0; i < 2; i++) {
-        const Scaled *high = symbolic->symbols[value->arguments[i]].scaled;
+        const MagicProduct *high = symbolic->symbols[value->arguments[i]].magic;
         const Value *other = ssa_argument(ssa, value, !i);
         uint64_t places;
         if (!high || high->shift != value->bits) continue;
-        Scaled whole = {high->source, high->multiplier + wide_power(high->shift), high->shift, high->bits};
-        if (polynomial_equal(i ? a : b, high->source)) return scale(symbolic, whole, sum);
+        MagicProduct whole = {high->source, high->multiplier + wide_power(high->shift), high->shift, high->bits};
+        if (polynomial_equal(i ? a : b, high->source)) return recognise_division(symbolic, whole, sum);
         if (!value_is_with_constant(ssa, other, OP_SHR, &places) || places != 1 || other->wraps) continue;
         const Value *difference = ssa_argument(ssa, other, 0);
         whole.shift++;
         if (value_is(difference, OP_SUB) && difference->arguments[1] == value->arguments[i] &&
             polynomial_equal(symbolic->symbols[difference->arguments[0]].value, high->source))
-            return scale(symbolic, whole, sum);
+            return recognise_division(symbolic, whole, sum);
     }
     return sum;
 }
@@ -303,7 +298,7 @@ static Polynomial multiply(Symbolic *symbolic, const Value *value, Polynomial a,
     const Value *first = ssa_argument(symbolic->ssa, value, 0);
     if (!polynomial_is_constant(b) || !value_is(first, OP_WIDEN)) return product;
     unsigned bits = type_bits(first->operation.from) - type_is_signed(first->operation.from);
-    return scale(symbolic, (Scaled){a, polynomial_constant_term(b), 0, bits}, product);
+    return recognise_division(symbolic, (MagicProduct){a, polynomial_constant_term(b), 0, bits}, product);
 }
 
 static Polynomial shift_left(Symbolic *symbolic, const Value *value, Polynomial a, Polynomial count)
@@ -311,9 +306,9 @@ static Polynomial shift_left(Symbolic *symbolic, const Value *value, Polynomial 
     if (polynomial_is_constant(count) && polynomial_constant_term(count) < 96)
         return symbolic_multiply(symbolic, a, power(symbolic, (unsigned)polynomial_constant_term(count)));
     Range counts = symbolic_range(symbolic, count);
-    static const Wide USUAL_LIMITS[] = {62, 31, 30};
-    for (size_t i = 0; i < COUNT_OF(USUAL_LIMITS) && symbolic_at_most(symbolic, count, USUAL_LIMITS[i]); i++)
-        counts = range_min(counts, range_of_constant(USUAL_LIMITS[i]));
+    static const Wide THRESHOLDS[] = {62, 31, 30};
+    for (size_t i = 0; i < COUNT_OF(THRESHOLDS) && at_most(symbolic, count, THRESHOLDS[i]); i++)
+        counts = range_min(counts, range_of_constant(THRESHOLDS[i]));
     return symbolic_multiply(symbolic, a, opaque(symbolic, value, range_shift_left(range_of_constant(1), counts)));
 }
 
@@ -341,17 +336,14 @@ static Polynomial other_operation(Symbolic *symbolic, const Value *value, const 
     case OP_FIND_HIGHEST: return opaque(symbolic, value, (Range){-1, type_bits(value->operation.from) - 1});
     case OP_UNPACK:
         if (!polynomial_is_constant(in[1]) || polynomial_constant_term(in[1]) >= 8) break;
-        in = (Polynomial[]){symbolic_quotient(
-            symbolic, in[0], power(symbolic, (unsigned)polynomial_constant_term(in[1]) * value->bits))};
-        return symbolic_remainder(symbolic, in[0], power(symbolic, value->bits));
+        return extract_bits(symbolic, in[0], (unsigned)polynomial_constant_term(in[1]) * value->bits, value->bits);
     case OP_EXTRACT_BITS: {
         Range place = symbolic_range(symbolic, in[1]), length = symbolic_range(symbolic, in[2]);
         if (type_is_signed(value->operation.from) || length.low < 0 || length.high >= value->bits) break;
         if (place.low != place.high || length.low != length.high || place.low < 0 ||
             place.low + length.low > value->bits)
             return opaque(symbolic, value, range_of_type((unsigned)length.high, false));
-        return symbolic_remainder(symbolic, symbolic_quotient(symbolic, in[0], power(symbolic, (unsigned)place.low)),
-                                  power(symbolic, (unsigned)length.low));
+        return extract_bits(symbolic, in[0], (unsigned)place.low, (unsigned)length.low);
     }
     default: break;
     }
@@ -360,16 +352,15 @@ static Polynomial other_operation(Symbolic *symbolic, const Value *value, const 
 
 static Polynomial integer_operation(Symbolic *symbolic, const Value *value, const Polynomial *in)
 {
-    const Polynomial zero = {0};
     if (exact_cuts_short(value->operation)) return in[0];
     switch (value->operation.op) {
     case OP_WIDEN: return in[0];
     case OP_NARROW:
-        symbolic->symbols[symbolic->current].scaled = symbolic->symbols[value->arguments[0]].scaled;
+        symbolic->symbols[symbolic->current].magic = symbolic->symbols[value->arguments[0]].magic;
         return in[0];
     case OP_ADD: return add(symbolic, value, in[0], in[1]);
     case OP_SUB: return symbolic_fold_remainder(symbolic, symbolic_add(symbolic, in[0], -1, in[1]));
-    case OP_NEG: return symbolic_add(symbolic, zero, -1, in[0]);
+    case OP_NEG: return symbolic_scale(symbolic, in[0], -1);
     case OP_NOT: return symbolic_add(symbolic, symbolic_constant(symbolic, -1), -1, in[0]);
     case OP_MUL: return multiply(symbolic, value, in[0], in[1]);
     case OP_MUL_HIGH: return multiply_high(symbolic, value, in[0], in[1]);
@@ -379,7 +370,7 @@ static Polynomial integer_operation(Symbolic *symbolic, const Value *value, cons
     case OP_REM: return divide(symbolic, value, in[0], in[1]);
     case OP_MIN:
     case OP_MAX: return symbolic_extreme(symbolic, in[0], in[1], value_is(value, OP_MIN));
-    case OP_ABS: return symbolic_extreme(symbolic, in[0], symbolic_add(symbolic, zero, -1, in[0]), false);
+    case OP_ABS: return symbolic_extreme(symbolic, in[0], symbolic_scale(symbolic, in[0], -1), false);
     case OP_AND:
     case OP_OR:
     case OP_XOR: return bitwise(symbolic, value, in[0], in[1]);
@@ -425,13 +416,13 @@ void symbolic_transfer(Symbolic *symbolic, uint32_t v)
         symbol->right = in[1];
     } else if (value->operation.op == OP_CONVERT) {
         symbol->value = convert(symbolic, value);
-    } else if (!value_is(value, value->operation.op)) {
+    } else if (value_integer_op(value) == OP_UNKNOWN) {
         symbol->value = opaque(symbolic, value, range_of_type(value->bits, value->bits == 64));
     } else {
         symbol->value = integer_operation(symbolic, value, in);
         symbol->known = known_low_part(known_bits_of(symbolic, value), value->bits);
-        if (symbol->carries != CARRIES_BITS) return;
+        if (symbol->nature != NATURE_BITS) return;
         symbol->value = wrapped(symbolic, symbol->value, value->bits, value->bits == 64);
-        symbol->scaled = NULL;
+        symbol->magic = NULL;
     }
 }

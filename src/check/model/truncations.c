@@ -1,41 +1,26 @@
-// Tells an operation that drops upper bits to take a field from one that cuts an index short.
-#include "check/model/flows.h"
+#include "check/model/truncations.h"
+
 #include "check/model/induction.h"
+#include "check/model/patterns.h"
 
 enum { MAX_DEPTH = 4 };
-
-unsigned cuts_short_width(const Ssa *ssa, const Value *value)
-{
-    uint64_t mask;
-    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW)
-        return wide_bit_length(mask);
-    unsigned bits = exact_read_bits(value->operation, 0);
-    return exact_reading(value->operation, 0) != READ_LOW_BITS && bits < 32 ? bits : 0;
-}
-
-bool cuts_plain_byte(const Flows *flows, const Value *value)
-{
-    unsigned origin = flows_origin(flows, value);
-    return value_is(value, OP_AND) && value->operation.mode == CUT_SHORT && !(origin & (OF_WORD | OF_ARITHMETIC)) &&
-           (origin & OF_DATA || ssa_unresized(flows->goes.model->ssa, value)->bits <= 16);
-}
 
 // `word << 24 >> 28` is how a bit-field is read, and `x << 8 >> 8` extends a sign.
 static Dropped dropped_by_shifts(const Flows *flows, const Value *value)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
+    const Ssa *ssa = flows->ssa;
     const Value *raised = ssa_argument(ssa, value, 0);
     if (!value_is(value, OP_SHR) || !value_is(raised, OP_SHL) || value_raises(ssa, raised)) return DROPS_NUMBER;
     const Value *up = ssa_argument(ssa, raised, 1), *down = ssa_argument(ssa, value, 1);
     const Value *word = ssa_unresized(ssa, ssa_argument(ssa, raised, 0));
     bool is_packed = word->kind == VALUE_LOAD || (word->kind == VALUE_INPUT && word->index >= SPECIAL_INPUTS) ||
-                     (flows_origin(flows, word) & (OF_DATA | OF_SIZE)) == OF_DATA;
+                     (flows_origin(flows, word) & (FROM_DATA | FROM_SIZE)) == FROM_DATA;
     // `x << 16 >> scale` is also how a fixed-point number is made.
     if (down->kind != VALUE_CONSTANT)
-        return !is_packed ? DROPS_NUMBER : up->kind == VALUE_CONSTANT ? DROPS_IN_DOUBT : DROPS_FIELDS;
-    bool is_field = up->kind != VALUE_CONSTANT ? is_packed
-                    : is_packed                ? down->constant >= up->constant
-                                               : down->constant == up->constant;
+        return !is_packed ? DROPS_NUMBER : up->kind == VALUE_CONSTANT ? DROPS_EITHER : DROPS_FIELDS;
+    bool is_field = is_packed;
+    if (up->kind == VALUE_CONSTANT)
+        is_field = is_packed ? down->constant >= up->constant : down->constant == up->constant;
     // The optimiser also makes such a pair of a product, of a cast to a short, and of `__mul24`.
     return !is_field ? DROPS_NUMBER : ssa->is_unoptimised ? DROPS_FIELDS : DROPS_OPTIMISED;
 }
@@ -51,28 +36,8 @@ static bool tests_one_bit(const Ssa *ssa, const Value *value)
                 : bound == UINT16_MAX && (value->operation.mode == COMPARE_GT || value->operation.mode == COMPARE_LE));
 }
 
-// The optimiser scales an index before it cuts it, by a shift of `scale` places.
-static const Value *before_cut(const Ssa *ssa, const Value *cut, uint64_t *scale)
-{
-    const Value *source = ssa_unresized(ssa, ssa_argument(ssa, cut, 0));
-    bool is_scaled = value_is(cut, OP_AND) && cut->operation.mode == CUT_MAY_NARROW &&
-                     value_is_with_constant(ssa, source, OP_SHL, scale);
-    return is_scaled ? ssa_unresized(ssa, ssa_argument(ssa, source, 0)) : source;
-}
-
-// NOLINTBEGIN(misc-no-recursion): bounded by `depth`
-// Whether it is a hash, or bits of hashes. A remainder of one, or a part of one with an index added, is a number again.
-static bool is_hash(const Flows *flows, const Value *value, int depth)
-{
-    const Ssa *ssa = flows->goes.model->ssa;
-    value = ssa_unresized(ssa, value);
-    if (flows_origin(flows, value) & IS_MIXED) return true;
-    unsigned sources = value_is(value, OP_XOR) ? 2 : value_is(value, OP_SHR);
-    for (unsigned i = 0; depth && i < sources; i++)
-        if (is_hash(flows, ssa_argument(ssa, value, i), depth - 1)) return true;
-    return false;
-}
-
+// Whether a shift count is a multiple of 8.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
 static bool counts_whole_bytes(const Ssa *ssa, const Value *count, int depth)
 {
     uint64_t constant;
@@ -90,59 +55,48 @@ static bool counts_whole_bytes(const Ssa *ssa, const Value *count, int depth)
            counts_whole_bytes(ssa, ssa_argument(ssa, count, 0), depth - 1) &&
            counts_whole_bytes(ssa, ssa_argument(ssa, count, 1), depth - 1);
 }
-// NOLINTEND(misc-no-recursion)
-
-bool cuts_hash_short(const Flows *flows, const Value *value)
-{
-    const Ssa *ssa = flows->goes.model->ssa;
-    if (value->kind != VALUE_PURE || !type_is_integer(value->operation.from) || !cuts_short_width(ssa, value))
-        return false;
-    // With its sign it is as likely to be negative as not.
-    bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
-    return is_hash(flows, before_cut(ssa, value, &(uint64_t){0}), MAX_DEPTH) &&
-           !(is_signed && flows_go(flows, value, GOES_PLAINLY));
-}
 
 // A loop that shifts by 8 more on each trip takes the upper bytes too.
-static bool takes_each_byte(const Flows *flows, const Value *cut, const Value *source)
+static bool takes_each_byte(const Flows *flows, const Value *truncation, const Value *source)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
-    return value_is(source, OP_SHR) && ssa_block(ssa, cut->block)->loop != NO_INDEX &&
-           flows_origin(flows, ssa_argument(ssa, source, 1)) & OF_POSITION &&
+    const Ssa *ssa = flows->ssa;
+    return value_is(source, OP_SHR) && ssa_block(ssa, truncation->block)->loop != NO_INDEX &&
+           flows_origin(flows, ssa_argument(ssa, source, 1)) & FROM_POSITION &&
            counts_whole_bytes(ssa, ssa_argument(ssa, source, 1), MAX_DEPTH);
 }
 
-// `(uint8_t)(key >> shift)` is a digit in a radix sort, and a bucket's number cut short in a histogram.
+// `(uint8_t)(key >> shift)` is a digit in a radix sort, but a truncated index in a histogram.
 static bool may_be_bits_of_data(const Flows *flows, const Value *source, unsigned bits)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
+    const Ssa *ssa = flows->ssa;
     uint64_t count;
     if (value_is(source, OP_SHR))
-        return !(flows_origin(flows, ssa_argument(ssa, source, 0)) & OF_POSITION) &&
+        return !(flows_origin(flows, ssa_argument(ssa, source, 0)) & FROM_POSITION) &&
                (!value_is_with_constant(ssa, source, OP_SHR, &count) || count % 8 == 0);
     bool mixes = value_is(source, OP_XOR) || value_is(source, OP_NOT);
     if (bits == 8) return mixes || value_is(source, OP_OR) || value_is(source, OP_SHL);
-    return mixes && !(flows_origin(flows, source) & OF_POSITION);
+    return mixes && !(flows_origin(flows, source) & FROM_POSITION);
 }
 
-static Dropped dropped_by_short_cut(const Flows *flows, const Value *value, unsigned bits, bool is_counted)
+static Dropped dropped_by_truncation(const Flows *flows, const Value *value, unsigned bits, bool is_counted)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
+    const Ssa *ssa = flows->ssa;
     uint64_t scale = 0;
-    const Value *source = before_cut(ssa, value, &scale);
+    const Value *source = pattern_truncated_source(ssa, value, &scale);
     bool is_signed = exact_reading(value->operation, 0) == READ_SIGNED;
-    if (flows->is_hash_cut[value - ssa->values.items]) return DROPS_HASH;
+    if (flows->truncates_hash[value - ssa->values.items]) return DROPS_HASH;
     if (bits > 16) return DROPS_NUMBER;
     if (takes_each_byte(flows, value, source)) return DROPS_FIELDS;
     unsigned origin = flows_origin(flows, value);
-    if (!(origin & (OF_DATA | OF_MIXING))) return DROPS_NUMBER;
+    if (!(origin & (FROM_DATA | FROM_MIXING))) return DROPS_NUMBER;
     if (!flows_go(flows, value, GOES_TO_ADDRESS | (is_counted ? GOES_TO_BOUND : 0)))
-        return !(origin & OF_SIZE) || origin & OF_MIXING || bits == 8 ? DROPS_FIELDS : DROPS_NUMBER;
-    // The kernel's own store to shared or local memory may have cut it.
-    if (source->kind == VALUE_LOAD && origin & OF_SHORTENING) return origin & OF_MIXING ? DROPS_IN_DOUBT : DROPS_NUMBER;
+        return !(origin & FROM_SIZE) || origin & FROM_MIXING || bits == 8 ? DROPS_FIELDS : DROPS_NUMBER;
+    // The kernel's own store to shared or local memory may have truncated it.
+    if (source->kind == VALUE_LOAD && origin & FROM_SHORTENING)
+        return origin & FROM_MIXING ? DROPS_EITHER : DROPS_NUMBER;
     if (source->kind == VALUE_LOAD)
         return source->bits == 8 && bits >= 8 + scale && !is_signed ? DROPS_FIELDS : DROPS_NUMBER;
-    return may_be_bits_of_data(flows, source, bits) ? DROPS_IN_DOUBT : DROPS_NUMBER;
+    return may_be_bits_of_data(flows, source, bits) ? DROPS_EITHER : DROPS_NUMBER;
 }
 
 // The optimiser loads just the low half for `key & 0xffffffff`, as for `(unsigned)key`.
@@ -161,34 +115,35 @@ static bool may_mask_loaded(const Model *model, const Value *value)
            statement_may_mask(mask_reader_read(model->source, value->instruction));
 }
 
-// `__popc(mask)` sees half of a 64-bit mask, and exact arithmetic has no wider instruction to show that with.
+// `__popc(mask)` on a 64-bit mask counts only its low half. That may be a fault, but no witness can show it: exact
+// arithmetic has no wider instruction to compare with.
 static bool counts_bits_of_half(const Flows *flows, const Value *value)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
+    const Ssa *ssa = flows->ssa;
     const Value *source = ssa_argument(ssa, value, 0);
     return (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS) || value_is(value, OP_FIND_HIGHEST) ||
             value_is(value, OP_REVERSE_BITS) || (value_is(value, OP_PERMUTE) && ssa->is_unoptimised)) &&
-           (value_is(source, OP_NARROW) || (value_is(source, OP_ADD) && flows_origin(flows, source) & OF_POSITION)) &&
+           (value_is(source, OP_NARROW) || (value_is(source, OP_ADD) && flows_origin(flows, source) & FROM_POSITION)) &&
            source->bits == 32 && !source->wraps;
 }
 
-Dropped cuts_classify(const Flows *flows, const Value *value, bool is_counted)
+Dropped truncation_classify(const Flows *flows, const Value *value, bool is_counted)
 {
-    const Ssa *ssa = flows->goes.model->ssa;
-    if (shape_picks_fields(ssa, value) || tests_one_bit(ssa, value) || cuts_plain_byte(flows, value))
+    const Ssa *ssa = flows->ssa;
+    if (pattern_picks_fields(ssa, value) || tests_one_bit(ssa, value) || flows_truncates_plain_byte(flows, value))
         return DROPS_FIELDS;
-    if (counts_bits_of_half(flows, value)) return DROPS_IN_DOUBT;
-    unsigned bits = cuts_short_width(ssa, value);
+    if (counts_bits_of_half(flows, value)) return DROPS_EITHER;
+    unsigned bits = pattern_truncated_width(ssa, value);
     Dropped dropped = dropped_by_shifts(flows, value);
     if (dropped != DROPS_FIELDS && bits) {
-        Dropped by_cut = dropped_by_short_cut(flows, value, bits, is_counted);
-        if (by_cut != DROPS_NUMBER) return by_cut;
+        Dropped by_truncation = dropped_by_truncation(flows, value, bits, is_counted);
+        if (by_truncation != DROPS_NUMBER) return by_truncation;
     }
     if (dropped != DROPS_NUMBER) return dropped;
     if ((value_is(value, OP_AND) || value_is(value, OP_OR)) && value->operation.mode == CUT_MAY_NARROW)
         return DROPS_OPTIMISED;
     // A mask of 8 or 16 ones is also written as a narrowing and a widening.
     bool may_be_mask = bits == 8 || (bits == 16 && exact_reading(value->operation, 0) != READ_SIGNED);
-    return !ssa->is_unoptimised && (may_be_mask || may_mask_loaded(flows->goes.model, value)) ? DROPS_OPTIMISED
-                                                                                              : DROPS_NUMBER;
+    return !ssa->is_unoptimised && (may_be_mask || may_mask_loaded(flows->destinations.model, value)) ? DROPS_OPTIMISED
+                                                                                                      : DROPS_NUMBER;
 }

@@ -1,12 +1,14 @@
-#include "check/model/flows.h"
+#include "check/model/patterns.h"
+
 #include "check/model/induction.h"
+#include "check/model/model.h"
 
 // A product with an odd constant of more bits than the first is mixing. Past the second, it wraps for the first few
 // hundred indices.
 enum { MIXING_BITS = 16, SCRAMBLING_BITS = 24 };
-enum { REMAINDER_DEPTH = 8, ROLLING_VISITS = 64, MAGIC_BITS = 28 };
+enum { REMAINDER_DEPTH = 8, MAGIC_BITS = 28 };
 
-bool shape_keeps_bits(const Value *value)
+bool pattern_keeps_bits(const Value *value)
 {
     return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
            value_is(value, OP_SHL) || value_is(value, OP_OR) || value_is(value, OP_XOR) || value_is(value, OP_NOT) ||
@@ -14,7 +16,7 @@ bool shape_keeps_bits(const Value *value)
            value->kind == VALUE_SHUFFLE;
 }
 
-bool shape_subtracts(const Ssa *ssa, const Value *value)
+bool pattern_subtracts(const Ssa *ssa, const Value *value)
 {
     uint64_t addend;
     if (value_is_with_constant(ssa, value, OP_ADD, &addend))
@@ -23,7 +25,7 @@ bool shape_subtracts(const Ssa *ssa, const Value *value)
     const Value *whole = ssa_unresized(ssa, ssa_argument(ssa, value, 0));
     // `SIZE_MAX - n` is the room that is left.
     if (whole->kind == VALUE_CONSTANT) return sign_extend(whole->constant, whole->bits) >= 0;
-    // A table of ends lies above its table of starts.
+    // Two loaded values, as in `end[i] - start[i]`, are taken to be in order.
     return whole->kind != VALUE_LOAD || ssa_unresized(ssa, ssa_argument(ssa, value, 1))->kind != VALUE_LOAD;
 }
 
@@ -40,7 +42,7 @@ static bool is_quotient_of(const Ssa *ssa, uint32_t v, uint32_t dividend)
     return divides && v == dividend;
 }
 
-uint32_t shape_dividend(const Ssa *ssa, const Value *value)
+uint32_t pattern_dividend(const Ssa *ssa, const Value *value)
 {
     if (value_is(value, OP_REM)) return value->arguments[0];
     for (unsigned i = 0; i < (value_is(value, OP_ADD) ? 2U : value_is(value, OP_SUB)); i++) {
@@ -64,7 +66,7 @@ static bool is_rounding_mask(const Ssa *ssa, const Value *mask)
 }
 
 // The optimiser writes `x >> 3 << 2` as a shift by 1 and a mask that clears only low bits.
-unsigned shape_bits_dropped(const Ssa *ssa, const Value *value)
+unsigned pattern_bits_dropped(const Ssa *ssa, const Value *value)
 {
     uint64_t mask, count;
     if (!value_is_with_constant(ssa, value, OP_AND, &mask) || !mask || exact_bits_kept(value->operation, mask))
@@ -80,7 +82,7 @@ unsigned shape_bits_dropped(const Ssa *ssa, const Value *value)
                : 0;
 }
 
-bool shape_is_mask(const Ssa *ssa, const Value *value)
+bool pattern_is_mask(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
     if (!value_is(value, OP_AND) || value->bits == 1 || value->region != NO_REGION || value_resizes(value))
@@ -89,19 +91,19 @@ bool shape_is_mask(const Ssa *ssa, const Value *value)
         return !is_rounding_mask(ssa, ssa_argument(ssa, value, 0)) &&
                !is_rounding_mask(ssa, ssa_argument(ssa, value, 1));
     return sign_extend(mask, value->bits) >= 0 && !exact_bits_kept(value->operation, mask) &&
-           !shape_bits_dropped(ssa, value);
+           !pattern_bits_dropped(ssa, value);
 }
 
-bool shape_picks_fields(const Ssa *ssa, const Value *value)
+bool pattern_picks_fields(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
     if (value->bits != 32 || !value_is_with_constant(ssa, value, OP_AND, &mask) || !(mask >> 31)) return false;
-    // One that keeps more than the top byte rounds an index, unless a shift has just put a field up there.
+    // A mask whose top nine bits are set rounds an index down, unless a shift has just put a field up there.
     bool rounds = mask >> 16 == 0xffff || (mask >> 23 == 0x1ff && !value_is(ssa_argument(ssa, value, 0), OP_SHL));
     return !rounds && __builtin_popcountll(mask) < 31;
 }
 
-unsigned shape_power_of_two(const Ssa *ssa, const Value *value, Op op)
+unsigned pattern_power_of_two(const Ssa *ssa, const Value *value, Op op)
 {
     uint64_t constant;
     return value_is_with_constant(ssa, value, op, &constant) && constant && !(constant & (constant - 1))
@@ -114,7 +116,7 @@ static bool is_shift_of(const Ssa *ssa, const Value *shift, uint32_t v)
     return (value_is(shift, OP_SHL) || value_is(shift, OP_SHR)) && ssa_computed_alike(ssa, shift->arguments[0], v);
 }
 
-bool shape_rotates_number(const Ssa *ssa, const Value *value)
+bool pattern_rotates_number(const Ssa *ssa, const Value *value)
 {
     if (!value_is(value, OP_FUNNEL_LEFT) || !ssa_computed_alike(ssa, value->arguments[0], value->arguments[1]))
         return false;
@@ -122,10 +124,11 @@ bool shape_rotates_number(const Ssa *ssa, const Value *value)
     return source->kind == VALUE_CONSTANT || (value_is(source, OP_SHR) && type_is_signed(source->operation.from));
 }
 
+// A rotation, or an xorshift such as `x ^ x >> 13`.
 static bool scrambles(const Ssa *ssa, const Value *value)
 {
     if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT))
-        return value->arguments[0] == value->arguments[1] && !shape_rotates_number(ssa, value);
+        return value->arguments[0] == value->arguments[1] && !pattern_rotates_number(ssa, value);
     for (unsigned i = 0; (value_is(value, OP_XOR) || value_is(value, OP_OR) || value_is(value, OP_ADD)) && i < 2; i++) {
         const Value *one = ssa_argument(ssa, value, i), *other = ssa_argument(ssa, value, !i);
         // A rotation, written with two shifts.
@@ -135,8 +138,7 @@ static bool scrambles(const Ssa *ssa, const Value *value)
     return false;
 }
 
-// The upper half of a product with such a constant is a quotient.
-bool shape_divides_by_product(const Ssa *ssa, const Value *value)
+bool pattern_divides_by_product(const Ssa *ssa, const Value *value)
 {
     uint64_t factor;
     if (value_is(value, OP_SHR)) value = ssa_argument(ssa, value, 0);
@@ -145,11 +147,11 @@ bool shape_divides_by_product(const Ssa *ssa, const Value *value)
     return (is_wide || value_is_with_constant(ssa, value, OP_MUL_HIGH, &factor)) && factor >> MAGIC_BITS;
 }
 
-// A remainder multiplies such a value by the divisor again.
+// `x / 100003 * 100003` is part of a remainder, and no hash, however large the constant.
 static bool is_quotient(const Ssa *ssa, const Value *value)
 {
     for (int depth = 0; depth < REMAINDER_DEPTH && value->kind == VALUE_PURE; depth++) {
-        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || shape_divides_by_product(ssa, value))
+        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || pattern_divides_by_product(ssa, value))
             return true;
         if (!value_is(value, OP_SHR) && !value_is(value, OP_ADD) && !value_is(value, OP_SUB) && !value_resizes(value))
             break;
@@ -159,18 +161,18 @@ static bool is_quotient(const Ssa *ssa, const Value *value)
 }
 
 // A 64-bit product with a constant of 32 bits is how compilers divide, and cannot wrap.
-unsigned shape_mixing(const Ssa *ssa, const Value *value)
+Mixing pattern_mixing(const Ssa *ssa, const Value *value)
 {
     uint64_t factor;
-    if (scrambles(ssa, value)) return IS_MIXED | IS_SCRAMBLED;
+    if (scrambles(ssa, value)) return MIXING_STRONG;
     if (!value_is_with_constant(ssa, value, OP_MUL, &factor) || !(factor & 1) ||
         is_quotient(ssa, ssa_argument(ssa, value, 0)))
-        return 0;
+        return MIXING_NONE;
     unsigned length = wide_bit_length(wide_abs(sign_extend(factor, value->bits))), more = value->bits == 64 ? 16 : 0;
-    return length > SCRAMBLING_BITS + more ? IS_MIXED | IS_SCRAMBLED : length > MIXING_BITS + more ? IS_MIXED : 0;
+    return length > SCRAMBLING_BITS + more ? MIXING_STRONG : length > MIXING_BITS + more ? MIXING_WEAK : MIXING_NONE;
 }
 
-bool shape_counts_trips(const Ssa *ssa, const Value *phi)
+bool pattern_counts_trips(const Ssa *ssa, const Value *phi)
 {
     uint32_t next = ssa_is_loop_phi(ssa, phi) ? loops_next_value(ssa, phi) : NO_INDEX;
     const Value *sum = next == NO_INDEX ? phi : ssa_unresized(ssa, ssa_value(ssa, next));
@@ -181,44 +183,19 @@ bool shape_counts_trips(const Ssa *ssa, const Value *phi)
     return false;
 }
 
-typedef struct {
-    const Value *value;
-    bool is_scaled, is_joined; // on the way from it to the next trip
-} Step;
-
-static bool is_loaded(const Marks *origins, const Value *value, const Value *phi)
+unsigned pattern_truncated_width(const Ssa *ssa, const Value *value)
 {
-    const Ssa *ssa = origins->model->ssa;
-    // The phi's own share has the data of earlier trips.
-    for (; value->kind == VALUE_PURE && value != phi; value = ssa_argument(ssa, value, 0)) continue;
-    return value != phi && marks_of(origins, value) & OF_DATA;
+    uint64_t mask;
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW)
+        return wide_bit_length(mask);
+    unsigned bits = exact_read_bits(value->operation, 0);
+    return exact_reading(value->operation, 0) != READ_LOW_BITS && bits < 32 ? bits : 0;
 }
 
-bool shape_rolls(const Marks *origins, const Value *phi)
+const Value *pattern_truncated_source(const Ssa *ssa, const Value *truncation, uint64_t *scale)
 {
-    const Ssa *ssa = origins->model->ssa;
-    uint32_t next =
-        ssa_is_loop_phi(ssa, phi) && marks_of(origins, phi) & OF_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
-    if (next == NO_INDEX) return false;
-    Step pending[ROLLING_VISITS] = {{ssa_value(ssa, next), false, false}};
-    for (uint32_t first = 0, count = 1; first < count; first++) {
-        Step step = pending[first];
-        const Value *value = step.value;
-        if (value == phi && step.is_scaled && step.is_joined) return true;
-        if (value == phi || !ssa_in_loop(ssa, value->block, phi->block) ||
-            !(shape_keeps_bits(value) || value_is(value, OP_AND) || value_is(value, OP_SHR)))
-            continue;
-        bool scales = value_is(value, OP_MUL) || value_is(value, OP_SHL) || value_is(value, OP_SHR);
-        for (uint32_t i = 0; i < value->argument_count && count < ROLLING_VISITS; i++) {
-            const Value *source = ssa_argument(ssa, value, i);
-            const Value *other =
-                value->kind == VALUE_PURE && value->argument_count == 2 ? ssa_argument(ssa, value, !i) : NULL;
-            // A factor that is loaded is a size, as in `index = index * shape[d] + at[d]`.
-            if (value_is_leaf(source) || source->bits == 1 || (scales && !value_is_leaf(ssa_unresized(ssa, other))))
-                continue;
-            pending[count++] = (Step){source, step.is_scaled || scales,
-                                      step.is_joined || (other && !scales && is_loaded(origins, other, phi))};
-        }
-    }
-    return false;
+    const Value *source = ssa_unresized(ssa, ssa_argument(ssa, truncation, 0));
+    bool is_scaled = value_is(truncation, OP_AND) && truncation->operation.mode == CUT_MAY_NARROW &&
+                     value_is_with_constant(ssa, source, OP_SHL, scale);
+    return is_scaled ? ssa_unresized(ssa, ssa_argument(ssa, source, 0)) : source;
 }

@@ -1,4 +1,7 @@
-// Values that go round a loop. A counter gets a closed form in the trip number, and the loop's tests bound that.
+#include "check/prove/recurrences.h"
+
+#include "check/prove/facts.h"
+#include "check/prove/invariants.h"
 #include "check/prove/prover.h"
 
 static Polynomial apply_chain(Symbolic *symbolic, const Induction *induction, uint32_t header, Polynomial a)
@@ -22,12 +25,12 @@ static Polynomial apply_chain(Symbolic *symbolic, const Induction *induction, ui
 static bool chain_is_exact(const Symbolic *symbolic, const Induction *induction)
 {
     for (uint32_t i = 0; i < induction->chain.count; i++)
-        if (symbolic->symbols[induction->chain.items[i]].carries != CARRIES_NUMBER) return false;
+        if (symbolic->symbols[induction->chain.items[i]].nature != NATURE_NUMBER) return false;
     return induction->root != NO_INDEX;
 }
 
 // `firsts` holds the phis' values on entry. Returns whether the phi has a closed form.
-static bool close_phi(Symbolic *symbolic, uint32_t v, const Polynomial *firsts, Polynomial trip)
+static bool find_closed_form(Symbolic *symbolic, uint32_t v, const Polynomial *firsts, Polynomial trip)
 {
     const Induction *induction = &symbolic->loops->of_value[v];
     uint32_t header = ssa_value(symbolic->ssa, v)->block, first_phi = ssa_block(symbolic->ssa, header)->first;
@@ -56,17 +59,9 @@ static bool shows_all(Symbolic *symbolic, const Facts *facts, uint32_t guard)
     return true;
 }
 
-uint32_t symbolic_guard_of_latches(const Symbolic *symbolic, uint32_t header)
-{
-    const IndexList *latches = &symbolic->loops->of_header[header].latches;
-    uint32_t guard = guards_of_edge(symbolic->guards, latches->items[0], header);
-    for (uint32_t i = 1; i < latches->count; i++)
-        guard = guards_common(symbolic->guards, guard, guards_of_edge(symbolic->guards, latches->items[i], header));
-    return guard;
-}
-
-// A loop that goes on while `low' < high'`, and is entered with `low < high`, has that at its top on every trip.
-static void carry_test_round(Symbolic *symbolic, uint32_t header, const Guard *guard, const Polynomial *firsts)
+// A loop that is entered with `low < high`, and goes on while their next values compare so, has `low < high` at its top
+// on every trip. This needs no closed form, so it serves a binary search.
+static void hoist_exit_test(Symbolic *symbolic, uint32_t header, const Guard *guard, const Polynomial *firsts)
 {
     const Ssa *ssa = symbolic->ssa;
     const Block *block = ssa_block(ssa, header);
@@ -82,7 +77,7 @@ static void carry_test_round(Symbolic *symbolic, uint32_t header, const Guard *g
         if (varies && (phi == block->end || ssa_value(ssa, phi)->kind != VALUE_PHI)) return;
         at_top[side] = symbolic->symbols[varies ? phi : operand].value;
         at_entry[side] = varies ? firsts[phi - block->first] : at_top[side];
-        if (symbolic->symbols[operand].carries == CARRIES_BITS) return;
+        if (symbolic->symbols[operand].nature == NATURE_BITS) return;
         if (!type_is_signed(test->operation.from) && symbolic_range(symbolic, at_top[side]).low < 0) return;
     }
     uint32_t loop_guard = symbolic->guards->of_block[header];
@@ -114,14 +109,13 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
     symbolic->trip_of_header[header] = polynomial_as_atom(trip);
     for (uint32_t v = block->first; v < block->first + count; v++) {
         symbolic->current = v;
-        if (ssa_value(ssa, v)->bits > 1 && !close_phi(symbolic, v, firsts, trip))
-            symbolic->symbols[v].value = symbolic_guess(symbolic, v, firsts[v - block->first]);
+        if (ssa_value(ssa, v)->bits > 1 && !find_closed_form(symbolic, v, firsts, trip))
+            symbolic->symbols[v].value = invariant_assume(symbolic, v, firsts[v - block->first]);
     }
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
-         at = nodes[at].parent)
-        if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
-            carry_test_round(symbolic, header, &nodes[at], firsts);
+    for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
+         at > symbolic->guards->of_block[header]; at = nodes[at].parent)
+        if (guard_is_test(&nodes[at])) hoist_exit_test(symbolic, header, &nodes[at], firsts);
     prover_forget(symbolic->prover);
 }
 
@@ -135,9 +129,9 @@ static bool varies_only_by_trip(const Symbolic *symbolic, Polynomial a, uint32_t
     return polynomial_has_atom(a, symbolic->trip_of_header[header]);
 }
 
-// A loop that ends when a count reaches zero, and starts with it above zero, never takes it below.
-// Returns the count that is left after the trip, less one, or nothing.
-static Polynomial count_down(Symbolic *symbolic, Polynomial difference, uint32_t trip)
+// For a loop that goes on while `difference != 0`, where the difference is `step * (count - trip)`, returns
+// `count - trip - 1`. If that starts at 0 or above, it cannot go below while the loop runs. Otherwise returns no terms.
+static Polynomial trips_left(Symbolic *symbolic, Polynomial difference, uint32_t trip)
 {
     Polynomial expanded = symbolic_expand_remainders(symbolic, difference);
     for (unsigned attempt = 0; attempt < 2; attempt++) {
@@ -146,8 +140,10 @@ static Polynomial count_down(Symbolic *symbolic, Polynomial difference, uint32_t
         Monomial rest;
         bool divides = true;
         for (uint32_t i = 0; i < a.count; i++)
-            if (monomial_divide(a.terms[i].monomial, monomial_of(trip), &rest))
-                slope = rest || slope ? 0 : a.terms[i].coefficient, divides &= !rest;
+            if (monomial_divide(a.terms[i].monomial, monomial_of(trip), &rest)) {
+                slope = rest || slope ? 0 : a.terms[i].coefficient;
+                divides &= !rest;
+            }
         for (uint32_t i = 0; slope && i < a.count; i++) divides &= a.terms[i].coefficient % slope == 0;
         if (!slope || !divides) continue;
         PolynomialBuffer left = {.count = a.count};
@@ -158,6 +154,7 @@ static Polynomial count_down(Symbolic *symbolic, Polynomial difference, uint32_t
     return (Polynomial){0};
 }
 
+// Adds the fact `a >= 0`, with `number` in the place of the trip.
 static bool at_trip(Symbolic *symbolic, Polynomial a, uint32_t trip, Polynomial number, Facts *facts)
 {
     PolynomialBuffer result;
@@ -166,12 +163,13 @@ static bool at_trip(Symbolic *symbolic, Polynomial a, uint32_t trip, Polynomial 
     return true;
 }
 
-// What held at the end of the trip before holds on every trip but the first. Often it holds on the first too.
+// A fact of the back edge holds for `trip - 1` on every trip but the first, so it goes into the case `later`. If it can
+// be proved for trip -1 on entry, as it can behind `if (n > 0)`, it holds throughout the loop.
 static void shift_fact(Symbolic *symbolic, uint32_t header, Fact fact, Case *later)
 {
     uint32_t trip = symbolic->trip_of_header[header], loop_guard = symbolic->guards->of_block[header];
     if (fact.kind == FACT_ZERO || !varies_only_by_trip(symbolic, fact.polynomial, header)) return;
-    Polynomial held = fact.kind == FACT_NOT_ZERO ? count_down(symbolic, fact.polynomial, trip) : fact.polynomial;
+    Polynomial held = fact.kind == FACT_NOT_ZERO ? trips_left(symbolic, fact.polynomial, trip) : fact.polynomial;
     Facts on_entry = {0};
     if (!held.count || !at_trip(symbolic, held, trip, symbolic_constant(symbolic, -1), &on_entry)) return;
     bool holds_at_once =
@@ -209,7 +207,7 @@ static void bound_total(Symbolic *symbolic, uint32_t v, Polynomial trip)
     const Value *phi = ssa_value(symbolic->ssa, v);
     Polynomial total = symbolic->symbols[v].value;
     uint32_t atom = polynomial_as_atom(total);
-    if (!symbolic->loops->accumulates[v] || !symbolic->guesses[v].is_made || atom == NO_INDEX) return;
+    if (!symbolic->loops->accumulates[v] || !symbolic->invariants[v].is_set || atom == NO_INDEX) return;
     Range step = distance_from(symbolic, symbolic->symbols[loops_next_value(symbolic->ssa, phi)].value, total);
     Polynomial first = symbolic->firsts[phi->block][v - ssa_block(symbolic->ssa, phi->block)->first];
     Facts facts = {0};
@@ -225,13 +223,13 @@ void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
     uint32_t trip = symbolic->trip_of_header[header];
     if (trip == NO_INDEX) return;
     symbolic->current = ssa_block(symbolic->ssa, header)->first;
-    Case later = {.value = polynomial_keep(symbolic->arena, (Polynomial){&(Term){monomial_of(trip), 1}, 1})};
+    Case later = {.value = polynomial_of_atom(symbolic->arena, trip)};
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = symbolic_guard_of_latches(symbolic, header); at > symbolic->guards->of_block[header];
-         at = nodes[at].parent) {
+    for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
+         at > symbolic->guards->of_block[header]; at = nodes[at].parent) {
         const Facts *facts = symbolic_guard_facts(symbolic, at);
         for (uint32_t i = 0; i < facts->count; i++)
-            if (!facts->items[i].defies_premises) shift_fact(symbolic, header, facts->items[i], &later);
+            if (!facts->items[i].is_implausible) shift_fact(symbolic, header, facts->items[i], &later);
     }
     const Block *block = ssa_block(symbolic->ssa, header);
     for (uint32_t v = block->first; v < block->end && ssa_value(symbolic->ssa, v)->kind == VALUE_PHI; v++)

@@ -1,8 +1,8 @@
-#include "check/model/marks.h"
+#include "check/model/value_flags.h"
 
-Marks marks_create(const Model *model)
+ValueFlags value_flags_create(const Model *model)
 {
-    return (Marks){model, ARENA_NEW(model->ssa->scratch, uint32_t, model->ssa->values.count)};
+    return (ValueFlags){model, ARENA_NEW(model->ssa->scratch, uint32_t, model->ssa->values.count)};
 }
 
 // The flags of the memory that a load or store may use, or NULL. An access with no region makes all memory one.
@@ -16,6 +16,7 @@ static uint32_t *memory_of(const Model *model, uint32_t *of_region, const Value 
                                                                                 : access->region];
 }
 
+// Returns whether any is new.
 static bool add(uint32_t *flags, unsigned more)
 {
     bool is_new = more & ~(unsigned)*flags;
@@ -23,9 +24,9 @@ static bool add(uint32_t *flags, unsigned more)
     return is_new;
 }
 
-void marks_spread_forward(const Marks *marks, ForwardRule *rule, const void *context, unsigned through_memory)
+void value_flags_forward(const ValueFlags *sets, ForwardRule *rule, const void *context, unsigned through_memory)
 {
-    const Model *model = marks->model;
+    const Model *model = sets->model;
     const Ssa *ssa = model->ssa;
     uint32_t *of_region = ARENA_NEW(ssa->scratch, uint32_t, model->regions.count + 1);
     for (bool changed = true; changed;) {
@@ -34,16 +35,16 @@ void marks_spread_forward(const Marks *marks, ForwardRule *rule, const void *con
             const Value *value = ssa_value(ssa, v);
             uint32_t *memory = memory_of(model, of_region, value);
             if (memory && value->kind == VALUE_STORE)
-                changed |= add(memory, marks->of_value[value->arguments[1]] & through_memory);
+                changed |= add(memory, sets->of_value[value->arguments[1]] & through_memory);
             else
-                changed |= add(&marks->of_value[v], rule(context, value) | (memory ? *memory : 0U));
+                changed |= add(&sets->of_value[v], rule(context, value) | (memory ? *memory : 0U));
         }
     }
 }
 
-void marks_spread_backward(const Marks *marks, BackwardRule *rule, const void *context)
+void value_flags_backward(const ValueFlags *sets, BackwardRule *rule, const void *context)
 {
-    const Model *model = marks->model;
+    const Model *model = sets->model;
     const Ssa *ssa = model->ssa;
     uint32_t *of_region = ARENA_NEW(ssa->scratch, uint32_t, model->regions.count + 1);
     for (bool changed = true; changed;) {
@@ -51,10 +52,10 @@ void marks_spread_backward(const Marks *marks, BackwardRule *rule, const void *c
         for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
             const Value *user = ssa_value(ssa, v);
             uint32_t *memory = memory_of(model, of_region, user);
-            if (memory && user->kind == VALUE_LOAD) changed |= add(memory, marks->of_value[v]);
+            if (memory && user->kind == VALUE_LOAD) changed |= add(memory, sets->of_value[v]);
             for (uint32_t i = 0; i < user->argument_count; i++) {
                 bool is_stored = memory && user->kind == VALUE_STORE && i == 1;
-                bool is_new = add(&marks->of_value[user->arguments[i]], is_stored ? *memory : rule(context, user, i));
+                bool is_new = add(&sets->of_value[user->arguments[i]], is_stored ? *memory : rule(context, user, i));
                 changed |= is_new && user->arguments[i] >= v;
             }
         }

@@ -1,0 +1,11 @@
+// The `wraps` pass. For each operation that interprets bits, it decides whether a wrap before it is a fault. It is,
+// unless it changes nothing, takes a field, or is one of the deliberate kinds in docs/rules.md, such as a hash. Where
+// the code could mean either, the operation is ambiguous: a wrap there is not reported, but it blocks a proof.
+#ifndef CUWIDTH_CHECK_MODEL_WRAPS_H
+#define CUWIDTH_CHECK_MODEL_WRAPS_H
+
+#include "check/model/model.h"
+
+void model_mark_wraps(Model *model);
+
+#endif

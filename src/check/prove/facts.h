@@ -1,0 +1,20 @@
+// Turns conditions into facts about polynomials: `i < n && !(k == 0)` gives `n - i - 1 >= 0` and `k != 0`. A
+// disjunction gives none; only the solver uses those.
+#ifndef CUWIDTH_CHECK_PROVE_FACTS_H
+#define CUWIDTH_CHECK_PROVE_FACTS_H
+
+#include "check/prove/symbolic.h"
+
+typedef void ComparisonVisitor(void *context, const Value *comparison, bool holds);
+// Visits the comparisons whose results follow from the predicate's.
+void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
+                                void *context);
+// Adds what a comparison of integers says of `sides`, which need not be its own: a loop's test is applied to other
+// trips.
+void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
+                               bool holds);
+void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds);
+// The facts of one guard, without its ancestors'. NULL while its condition has not been evaluated.
+const Facts *symbolic_guard_facts(Symbolic *symbolic, uint32_t number);
+
+#endif
