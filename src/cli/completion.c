@@ -68,7 +68,8 @@ static void offer_for_command(Arena *arena, const Subcommand *command, const cha
         for (uint32_t i = 0; i < options.count; i++)
             offer(typed, arena_format(arena, "--%s", options.items[i]->name), options.items[i]->help);
     } else if (command == &EXPLAIN_COMMAND) {
-        for (const RuleGuide *guide = RULE_GUIDES; guide->name; guide++) offer(typed, guide->name, guide->summary);
+        for (Rule rule = 0; rule < RULE_COUNT; rule++)
+            offer(typed, rule_guide_of(rule)->name, rule_guide_of(rule)->summary);
     } else if (command == &COMPLETION_COMMAND) {
         for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++) offer(typed, SCRIPTS[i].shell, NULL);
     }
