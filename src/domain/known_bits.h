@@ -18,16 +18,6 @@ static inline KnownBits known_constant(uint64_t value)
     return (KnownBits){~value, value};
 }
 
-static inline KnownBits known_multiple_of_power(unsigned exponent)
-{
-    return (KnownBits){low_mask(exponent), 0};
-}
-
-static inline bool known_contains(KnownBits known, uint64_t value)
-{
-    return !(value & known.zeros) && !(~value & known.ones);
-}
-
 static inline unsigned known_trailing_zeros(KnownBits a)
 {
     return ~a.zeros ? (unsigned)__builtin_ctzll(~a.zeros) : 64;

@@ -45,11 +45,6 @@ Polynomial polynomial_keep(Arena *arena, Polynomial a)
     return (Polynomial){arena_copy(arena, a.terms, a.count, sizeof(Term)), a.count};
 }
 
-Polynomial polynomial_constant(Arena *arena, Wide constant)
-{
-    return polynomial_keep(arena, (Polynomial){&(Term){0, constant}, constant != 0});
-}
-
 Polynomial polynomial_of_atom(Arena *arena, uint32_t atom)
 {
     return polynomial_keep(arena, (Polynomial){&(Term){monomial_of(atom), 1}, 1});

@@ -75,7 +75,6 @@ static inline uint32_t polynomial_as_atom(Polynomial a)
 
 // Copies it into the arena.
 Polynomial polynomial_keep(Arena *arena, Polynomial a);
-Polynomial polynomial_constant(Arena *arena, Wide constant);
 Polynomial polynomial_of_atom(Arena *arena, uint32_t atom);
 bool polynomial_equal(Polynomial a, Polynomial b);
 bool polynomial_has_atom(Polynomial a, uint32_t atom);

@@ -25,6 +25,16 @@ typedef struct {
     KnownBits truth[PATTERNS];
 } Tables;
 
+static KnownBits known_multiple_of_power(unsigned exponent)
+{
+    return (KnownBits){low_mask(exponent), 0};
+}
+
+static bool known_contains(KnownBits known, uint64_t value)
+{
+    return !(value & known.zeros) && !(~value & known.ones);
+}
+
 static void fill_patterns(Pattern *patterns, unsigned shift)
 {
     for (unsigned n = 0; n < PATTERNS; n++) {

@@ -1,6 +1,5 @@
 // What the model takes from assumptions, which check/assume has added as VALUE_ASSUME. In one such as `row[] < n`, a
-// VALUE_INPUT of a loaded input stands for any entry: the search tests the first, and the prover applies it to each
-// load.
+// VALUE_INPUT of a loaded input stands for any entry: the search tests the first, and the prover covers each load.
 #ifndef CUWIDTH_CHECK_MODEL_ASSUMED_H
 #define CUWIDTH_CHECK_MODEL_ASSUMED_H
 

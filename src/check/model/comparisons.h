@@ -1,5 +1,4 @@
-// Which way a Comparison orders its two sides. Those that end in U compare floats, and also hold
-// if a side is NaN.
+// Which way a Comparison orders its two sides. Those that end in U compare floats, and also hold if a side is NaN.
 #ifndef CUWIDTH_CHECK_MODEL_COMPARISONS_H
 #define CUWIDTH_CHECK_MODEL_COMPARISONS_H
 

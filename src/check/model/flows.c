@@ -53,13 +53,12 @@ static unsigned destinations_of_tested(const Ssa *ssa, const Value *test, uint32
 static unsigned destinations_of_argument(const void *context, const Value *user, uint32_t argument)
 {
     const Flows *flows = context;
-    const ValueFlags *destinations = &flows->destinations;
     const Ssa *ssa = flows->ssa;
-    unsigned own = value_flags_of(destinations, user), flags = 0;
+    unsigned own = value_flags_of(&flows->destinations, user), flags = 0;
     if (ssa_argument(ssa, user, argument)->bits <= 1) return 0;
     if (value_is(user, OP_COMPARE)) return destinations_of_tested(ssa, user, argument);
     if (user->kind == VALUE_ACCESS)
-        flags = destinations_of_address(destinations->model, user);
+        flags = destinations_of_address(flows->destinations.model, user);
     else if (user->kind == VALUE_STORE || (user->kind == VALUE_OBSERVED && user->constant == OBSERVER_COORDINATE))
         flags = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER;
     else if (user->kind == VALUE_OBSERVED || user->kind == VALUE_LOAD)
@@ -79,16 +78,11 @@ static unsigned destinations_of_argument(const void *context, const Value *user,
     return flags | GOES_PAST_ZERO | (is_divisor || tests_sign || (value_resizes(user) && own & IS_SIZE) ? IS_SIZE : 0);
 }
 
-typedef struct {
-    Flows *flows;
-    uint32_t *of_input; // the destinations of all its values
-} Finder;
-
-static unsigned origin_of_input(const Finder *finder, const Value *value)
+static unsigned origin_of_input(const Flows *flows, const Value *value)
 {
-    const Model *model = finder->flows->destinations.model;
+    const Model *model = flows->destinations.model;
     const Input *input = model_input(model, value->index);
-    unsigned destinations = finder->of_input[value->index];
+    unsigned destinations = flows->of_input[value->index];
     if (value->index < SPECIAL_INPUTS) {
         SpecialFamily family = special_family(value->index);
         bool is_of_grid = family == FAMILY_BLOCK_INDEX || family == FAMILY_GRID_SIZE;
@@ -153,9 +147,9 @@ static bool is_rolling_hash(const ValueFlags *origins, const Value *phi)
     return false;
 }
 
-static unsigned origin_of_computed(const Finder *finder, const Value *value)
+static unsigned origin_of_computed(const Flows *flows, const Value *value)
 {
-    const ValueFlags *origins = &finder->flows->origins;
+    const ValueFlags *origins = &flows->origins;
     const Ssa *ssa = origins->model->ssa;
     unsigned flags = 0, mixing = IS_MIXED | IS_SCRAMBLED;
     for (uint32_t i = 0; i < value->argument_count; i++)
@@ -177,9 +171,8 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
     if (value->kind == VALUE_PURE && type_is_float(value->operation.from))
         return (flags & ~(mixing | FROM_FLOAT_BITS | FROM_FLOAT)) | FROM_WORD;
     // A generator's output, `(uint32_t)(state >> 27)`, is as mixed as its 64-bit state.
-    bool keeps_mixed =
-        pattern_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 && flags & IS_SCRAMBLED &&
-                                      !flows_go(finder->flows, value, GOES_WHOLE));
+    bool keeps_mixed = pattern_keeps_bits(value) || (value_is(value, OP_SHR) && value->bits == 64 &&
+                                                     flags & IS_SCRAMBLED && !flows_go(flows, value, GOES_WHOLE));
     if (!keeps_mixed) flags &= ~mixing;
     if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & FROM_FREE_INPUT) flags |= FROM_SCALED_INPUT;
     if (value->kind == VALUE_PHI && pattern_counts_trips(ssa, value))
@@ -194,20 +187,19 @@ static unsigned origin_of_computed(const Finder *finder, const Value *value)
 
 static unsigned origin_of(const void *context, const Value *value)
 {
-    const Finder *finder = context;
+    const Flows *flows = context;
     switch (value->kind) {
-    case VALUE_INPUT: return origin_of_input(finder, value);
+    case VALUE_INPUT: return origin_of_input(flows, value);
     case VALUE_LOAD:
-        if (value->index != NO_INDEX) return origin_of_input(finder, value);
-        if (element_is_private(finder->flows->destinations.model, value))
-            return value_is_atomic_sum(value) ? FROM_INDEX : 0;
+        if (value->index != NO_INDEX) return origin_of_input(flows, value);
+        if (element_is_private(flows->destinations.model, value)) return value_is_atomic_sum(value) ? FROM_INDEX : 0;
         __attribute__((fallthrough));
     case VALUE_UNKNOWN:
         return FROM_DATA | FROM_GROWING | (value->bits > 8 ? FROM_WORD : 0) |
                (type_is_float(value->operation.type) ? FROM_FLOAT : 0);
     case VALUE_PURE:
     case VALUE_PHI:
-    case VALUE_SHUFFLE: return origin_of_computed(finder, value);
+    case VALUE_SHUFFLE: return origin_of_computed(flows, value);
     default: return 0;
     }
 }
@@ -301,18 +293,20 @@ static void stop_at_truncated_hashes(Flows *flows)
 Flows flows_find(const Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Flows flows = {ssa, value_flags_create(model), value_flags_create(model),
+    Flows flows = {ssa,
+                   value_flags_create(model),
+                   value_flags_create(model),
                    ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
-                   ARENA_NEW(ssa->scratch, bool, ssa->values.count)};
-    Finder finder = {&flows, ARENA_NEW(ssa->scratch, uint32_t, model->inputs.count)};
+                   ARENA_NEW(ssa->scratch, bool, ssa->values.count),
+                   ARENA_NEW(ssa->scratch, uint32_t, model->inputs.count)};
     value_flags_backward(&flows.destinations, destinations_of_argument, &flows);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         uint32_t input = value_input(ssa_value(ssa, v));
-        if (input != NO_INDEX) finder.of_input[input] |= flows.destinations.of_value[v];
+        if (input != NO_INDEX) flows.of_input[input] |= flows.destinations.of_value[v];
     }
     for (uint32_t i = 0; i < model->inputs.count; i++)
-        model_input(model, i)->is_data = model_input(model, i)->is_loaded && !(finder.of_input[i] & GOES_TO_ADDRESS);
-    value_flags_forward(&flows.origins, origin_of, &finder, ~(unsigned)(IS_MIXED | IS_SCRAMBLED));
+        model_input(model, i)->is_data = model_input(model, i)->is_loaded && !(flows.of_input[i] & GOES_TO_ADDRESS);
+    value_flags_forward(&flows.origins, origin_of, &flows, ~(unsigned)(IS_MIXED | IS_SCRAMBLED));
     stop_at_truncated_hashes(&flows);
     find_demanded(&flows);
     return flows;

@@ -46,6 +46,7 @@ typedef struct {
     ValueFlags destinations, origins;
     uint8_t *demanded;    // how many low bits of each value have any effect; UINT8_MAX for all
     bool *truncates_hash; // whether it truncates a hash to a byte or a short
+    uint32_t *of_input;   // the destinations of all of an input's values
 } Flows;
 
 // They live in the scratch arena. Also sets each input's `is_data`.

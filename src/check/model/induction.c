@@ -81,9 +81,8 @@ static bool multiplies_phi(const Ssa *ssa, uint32_t v, uint32_t phi, int depth)
 static void classify_phis(const Ssa *ssa, Loops *loops, uint32_t header)
 {
     const Block *block = ssa_block(ssa, header);
-    uint32_t end = block->first;
-    for (; end < block->end && ssa_value(ssa, end)->kind == VALUE_PHI; end++)
-        loops->of_value[end] = trace_chain(ssa, end);
+    uint32_t end = block_end_of_phis(ssa, block);
+    for (uint32_t v = block->first; v < end; v++) loops->of_value[v] = trace_chain(ssa, v);
     for (uint32_t v = block->first; v < end; v++) {
         Induction *induction = &loops->of_value[v];
         if (induction->root != NO_INDEX && loops->of_value[induction->root].root != induction->root)

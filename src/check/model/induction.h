@@ -40,4 +40,12 @@ uint32_t loops_next_value(const Ssa *ssa, const Value *phi);
 // Which argument of a link varies in the loop.
 unsigned loops_varying_argument(const Ssa *ssa, const Value *link, uint32_t header);
 
+// The number after that of a block's last phi.
+static inline uint32_t block_end_of_phis(const Ssa *ssa, const Block *block)
+{
+    uint32_t end = block->first;
+    while (end < block->end && ssa_value(ssa, end)->kind == VALUE_PHI) end++;
+    return end;
+}
+
 #endif

@@ -32,7 +32,7 @@ Influences influences_find(const Model *model);
 // The number of the buffer that an access is to, or NO_INDEX for private memory.
 uint32_t influences_buffer_of(const Influences *influences, const Model *model, const Value *access);
 // A fault in this value counts only if the grid is no larger than the work on one of these buffers needs; see
-// "The grid just covers the work" in docs/rules.md.
+// "The grid just covers the work" in docs/launches.md.
 BufferSet influences_buffers_in_question(const Influences *influences, uint32_t value);
 
 #endif

@@ -76,6 +76,12 @@ typedef struct {
     bool wants_types;      // the signature lacks the type of an integer in the slice
 } Model;
 
+// A predicate, and the result that it has.
+typedef struct {
+    uint32_t predicate;
+    bool holds;
+} PredicateResult;
+
 // The passes, in order.
 void model_bind_parameters(Model *model);
 void model_slice(Model *model);

@@ -20,18 +20,13 @@ enum {
 
 enum { MAX_CONDITIONS = 2 };
 
-typedef struct {
-    uint32_t predicate;
-    bool holds;
-} UseCondition;
-
 // What all uses of a value have in common: a block that dominates them, and conditions that hold at each.
 typedef struct {
     bool is_used;
     bool is_kept;   // by some way that passes no comparison of integers
     bool is_stored; // as an integer, by some way that passes no float and no mask
     uint32_t block, condition_count;
-    UseCondition conditions[MAX_CONDITIONS];
+    PredicateResult conditions[MAX_CONDITIONS];
 } CommonUse;
 
 static bool may_wrap_itself(const Ssa *ssa, const Value *value)
@@ -193,7 +188,7 @@ static unsigned origin_of(const void *context, const Value *value)
 static CommonUse use_given(const Ssa *ssa, CommonUse use, uint32_t predicate, bool holds)
 {
     if (use.condition_count < MAX_CONDITIONS && !value_is_leaf(ssa_value(ssa, predicate)))
-        use.conditions[use.condition_count++] = (UseCondition){predicate, holds};
+        use.conditions[use.condition_count++] = (PredicateResult){predicate, holds};
     return use;
 }
 
@@ -301,8 +296,7 @@ static void observe(Ssa *ssa, uint32_t v, CommonUse use, Observer observer)
 }
 
 // A store or an atomic takes a narrow value as a number of its type, so this observes it widened from that type. With
-// an unknown sign it is observed both ways: it is surely wrong only if it fits neither, and surely right if it fits
-// both.
+// an unknown sign it is observed both ways: it is wrong if it fits neither, and right if it fits both.
 static void observe_as_number(Ssa *ssa, Value consumer, uint32_t v, CommonUse use, SourceKind kind, Observer observer)
 {
     unsigned bits = ssa_value(ssa, v)->bits;

@@ -3,8 +3,8 @@
 #include "check/model/induction.h"
 #include "check/model/model.h"
 
-// A product with an odd constant of more bits than the first is mixing. Past the second, it wraps for the first few
-// hundred indices.
+// A product with an odd constant of over 16 bits may be a hash. With over 24 it wraps within the first few hundred
+// indices, so it can be no row's width.
 enum { MIXING_BITS = 16, SCRAMBLING_BITS = 24 };
 enum { REMAINDER_DEPTH = 8, MAGIC_BITS = 28 };
 

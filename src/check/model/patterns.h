@@ -28,8 +28,7 @@ bool pattern_counts_trips(const Ssa *ssa, const Value *phi);
 
 // How many bits it keeps, if it is a cast to under 32 bits or a mask that may be one. Otherwise 0.
 unsigned pattern_truncated_width(const Ssa *ssa, const Value *value);
-// What such an operation truncates. The optimiser writes `(uint8_t)i * 4` as `i << 2 & 0x3fc`; `scale` is then set
-// to 2.
+// What such an operation truncates. The optimiser writes `(uint8_t)i * 4` as `i << 2 & 0x3fc`; that sets `scale` to 2.
 const Value *pattern_truncated_source(const Ssa *ssa, const Value *truncation, uint64_t *scale);
 
 typedef enum {

@@ -1,5 +1,5 @@
-// The numbers that say which launches are plausible and how grave a fault is. docs/rules.md and docs/levels.md state
-// them for users.
+// The numbers that say which launches are plausible and how grave a fault is.
+// docs/launches.md and docs/levels.md state them for users.
 #ifndef CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
 #define CUWIDTH_CHECK_MODEL_PLAUSIBLE_H
 

@@ -1,6 +1,5 @@
 // Tells pointers from integers, which PTX does not, and finds the region that each points into. Scores flow forwards
-// from the inputs; then each address is followed back to its inputs, through the operand of each sum that scores
-// higher.
+// from the inputs; then each address is followed back to its inputs, through each sum's higher-scoring operand.
 #ifndef CUWIDTH_CHECK_MODEL_POINTERS_H
 #define CUWIDTH_CHECK_MODEL_POINTERS_H
 

@@ -122,8 +122,7 @@ static void choose_record_size(Binder *binder)
     uint64_t element = region->type ? region->type->bytes : 0;
     // A pointer to bytes that is read in words has been cast.
     binder->is_typed = element >= widest || region->kind == REGION_PARAMETER;
-    // An array of words may hold the two halves of 64-bit offsets. They need an input each, as only the low one is
-    // large.
+    // An array of words may hold the two halves of 64-bit offsets. Each needs an input, as only the low one is large.
     bool holds_halves = period == 8 && element == 4 && binder->model->joins_halves;
     if (period && binder->is_typed && element && !holds_halves)
         period = wide_gcd(period, element) < widest ? element : wide_gcd(period, element);

@@ -31,8 +31,7 @@ static uint32_t stride_among_factors(const Model *model, uint32_t product)
             for (uint32_t i = 0; i < factor->argument_count; i++) factors[count++] = factor->arguments[i];
             continue;
         }
-        // A parameter scores above a loaded value, and a later one above an earlier, as strides are declared after
-        // sizes.
+        // A parameter beats a loaded value, and a later one beats an earlier, as strides are declared after sizes.
         const Input *input = input_is_passed(number) ? model_input(model, number) : NULL;
         const Region *holder = input ? model_holder(model, input) : NULL;
         uint64_t score = !input ? factor->kind == VALUE_PHI || value_is(factor, OP_SELECT) : 2;

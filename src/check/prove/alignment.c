@@ -75,12 +75,9 @@ static bool prove(Prover *prover, Polynomial a, Wide alignment, uint32_t *split,
     split[split_count] = atom;
     bool shown = true;
     for (uint32_t i = 0; shown && i < prover->symbolic->atoms.items[atom].cases.count; i++) {
-        const Case *chosen = &prover->symbolic->atoms.items[atom].cases.items[i];
         ProverMark mark = prover_mark(prover);
         PolynomialBuffer in_case;
-        prover_assume_case(prover, atom, chosen);
-        Polynomial next = polynomial_view(
-            polynomial_substitute(&in_case, polynomial_view(&goal), atom, chosen->value) ? &in_case : &goal);
+        Polynomial next = prover_assume_case(prover, atom, i, polynomial_view(&goal), &in_case);
         shown = prover_refutes(prover, mark) || prove(prover, next, alignment, split, split_count + 1, max_splits);
         prover_restore(prover, mark);
     }

@@ -193,8 +193,10 @@ void prover_assume(Prover *prover, const Facts *facts)
     propagate(prover, first);
 }
 
-void prover_assume_case(Prover *prover, uint32_t atom, const Case *chosen)
+Polynomial prover_assume_case(Prover *prover, uint32_t atom, uint32_t number, Polynomial goal,
+                              PolynomialBuffer *storage)
 {
+    const Case *chosen = &prover->symbolic->atoms.items[atom].cases.items[number];
     uint32_t first = prover->facts.count;
     PolynomialBuffer difference;
     if (polynomial_combine(&difference, 1, chosen->value, (Term){monomial_of(atom), -1}, POLYNOMIAL_ONE) &&
@@ -205,6 +207,7 @@ void prover_assume_case(Prover *prover, uint32_t atom, const Case *chosen)
     push_facts(prover, &chosen->facts, true);
     push_guards(prover, chosen->guard, chosen->above, true);
     propagate(prover, first);
+    return polynomial_substitute(storage, goal, atom, chosen->value) ? polynomial_view(storage) : goal;
 }
 
 void prover_define(Prover *prover, Polynomial a)

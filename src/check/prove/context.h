@@ -43,7 +43,9 @@ void prover_forget(Prover *prover);
 ProverMark prover_mark(const Prover *prover);
 void prover_restore(Prover *prover, ProverMark mark);
 void prover_assume(Prover *prover, const Facts *facts);
-void prover_assume_case(Prover *prover, uint32_t atom, const Case *chosen);
+// Assumes one of an atom's cases. Returns the goal with that case's value in the atom's place, if that fits `storage`.
+Polynomial prover_assume_case(Prover *prover, uint32_t atom, uint32_t number, Polynomial goal,
+                              PolynomialBuffer *storage);
 // Adds the facts that define the polynomial's atoms.
 void prover_define(Prover *prover, Polynomial a);
 // An atom of the goal, or of a fact about it, that has cases and is not among `split`; or NO_INDEX.

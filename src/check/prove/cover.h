@@ -1,6 +1,5 @@
 // What follows from the premise that a grid just covers its work: the block at hand and the last block each access one
-// of the given buffers. So `if (i < n) p[i] = 0` bounds `i` even in the threads for which it is false, to `n +
-// blockDim.x`.
+// of the given buffers. So `if (i < n) p[i] = 0` bounds `i` by `n + blockDim.x` even where the test fails.
 #ifndef CUWIDTH_CHECK_PROVE_COVER_H
 #define CUWIDTH_CHECK_PROVE_COVER_H
 

@@ -215,15 +215,15 @@ static void note_pointee(Symbolic *symbolic, uint32_t v)
 static void evaluate_block(Symbolic *symbolic, uint32_t b)
 {
     const Block *block = ssa_block(symbolic->ssa, b);
-    uint32_t v = block->first;
-    for (; v < block->end && ssa_value(symbolic->ssa, v)->kind == VALUE_PHI; v++) {
+    uint32_t end_of_phis = block_end_of_phis(symbolic->ssa, block);
+    for (uint32_t v = block->first; v < end_of_phis; v++) {
         symbolic->current = v;
         if (ssa_value(symbolic->ssa, v)->bits > 1)
             symbolic->symbols[v].value = merge_edges(symbolic, ssa_value(symbolic->ssa, v));
     }
     if (block->loop == b) symbolic_enter_loop(symbolic, b);
-    for (uint32_t phi = block->first; phi < v; phi++) finish_value(symbolic, phi, UINT32_MAX);
-    for (; v < block->end; v++) {
+    for (uint32_t phi = block->first; phi < end_of_phis; phi++) finish_value(symbolic, phi, UINT32_MAX);
+    for (uint32_t v = end_of_phis; v < block->end; v++) {
         const Value *value = ssa_value(symbolic->ssa, v);
         uint32_t atoms_before = symbolic->atoms.count;
         symbolic->current = v;

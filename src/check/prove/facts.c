@@ -4,11 +4,6 @@
 
 enum { MAX_CONDITION_PARTS = 32 };
 
-typedef struct {
-    uint32_t predicate;
-    bool holds;
-} Condition;
-
 // Equal bits are equal numbers unless one side may be negative while the other is in the upper half of its type.
 static bool equality_is_plain(const Symbolic *symbolic, Polynomial a, Polynomial b, unsigned bits)
 {
@@ -135,17 +130,18 @@ static uint32_t only_edge(const Ssa *ssa, const Value *phi, bool holds)
 }
 
 // If only one edge can give the phi this value, pushes its argument and the tests on that edge. Returns the new count.
-static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds, Condition *parts, unsigned count)
+static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds, PredicateResult *parts,
+                          unsigned count)
 {
     const Block *block = ssa_block(symbolic->ssa, phi->block);
     uint32_t edge = only_edge(symbolic->ssa, phi, holds);
     if (edge == NO_INDEX) return count;
-    parts[count++] = (Condition){phi->arguments[edge], holds};
+    parts[count++] = (PredicateResult){phi->arguments[edge], holds};
     uint32_t at = guards_of_phi_argument(symbolic->guards, phi, edge);
     for (; at > symbolic->guards->of_block[block->dominator] && count < MAX_CONDITION_PARTS;
          at = symbolic->guards->nodes.items[at].parent) {
         const Guard *guard = &symbolic->guards->nodes.items[at];
-        if (guard_is_test(guard)) parts[count++] = (Condition){guard->subject, guard->kind == GUARD_TRUE};
+        if (guard_is_test(guard)) parts[count++] = (PredicateResult){guard->subject, guard->kind == GUARD_TRUE};
     }
     return count;
 }
@@ -153,18 +149,18 @@ static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds
 void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
                                 void *context)
 {
-    Condition parts[MAX_CONDITION_PARTS] = {{predicate, holds}};
+    PredicateResult parts[MAX_CONDITION_PARTS] = {{predicate, holds}};
     for (unsigned count = 1, visits = 0; count && visits < 4 * MAX_CONDITION_PARTS; visits++) {
-        Condition part = parts[--count];
+        PredicateResult part = parts[--count];
         const Value *value = ssa_value(symbolic->ssa, part.predicate);
         if (value->kind == VALUE_PURE && value->operation.op == OP_COMPARE)
             visit(context, value, part.holds);
         else if (value_is(value, OP_NOT))
-            parts[count++] = (Condition){value->arguments[0], !part.holds};
+            parts[count++] = (PredicateResult){value->arguments[0], !part.holds};
         else if (value->kind == VALUE_PHI)
             count = push_edge(symbolic, value, part.holds, parts, count);
         else if (value_is(value, part.holds ? OP_AND : OP_OR) && count + 2 <= MAX_CONDITION_PARTS)
-            for (unsigned i = 0; i < 2; i++) parts[count++] = (Condition){value->arguments[i], part.holds};
+            for (unsigned i = 0; i < 2; i++) parts[count++] = (PredicateResult){value->arguments[i], part.holds};
     }
 }
 

@@ -9,8 +9,7 @@ typedef void ComparisonVisitor(void *context, const Value *comparison, bool hold
 // Visits the comparisons whose results follow from the predicate's.
 void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
                                 void *context);
-// Adds what a comparison of integers says of `sides`, which need not be its own: a loop's test is applied to other
-// trips.
+// Adds what a comparison of integers says of `sides`, which need not be its own: a loop's test serves other trips.
 void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
                                bool holds);
 void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds);

@@ -45,6 +45,16 @@ static void note_test(void *context, const Value *comparison, bool holds)
         (Test){comparison->arguments[!greater], comparison->arguments[greater], is_unordered != holds};
 }
 
+// Notes the tests of the guards from `guard` up to, but without, `above`; at most `limit` guards.
+static void note_guards(FloatAnalysis *analysis, uint32_t guard, uint32_t above, uint32_t limit)
+{
+    const Guard *nodes = analysis->symbolic->guards->nodes.items;
+    for (uint32_t at = guard; at > above && limit--; at = nodes[at].parent)
+        if (guard_is_test(&nodes[at]))
+            symbolic_visit_comparisons(analysis->symbolic, nodes[at].subject, nodes[at].kind == GUARD_TRUE, note_test,
+                                       analysis);
+}
+
 static Interval join(Interval a, Interval b)
 {
     return (Interval){fmin(a.low, b.low), fmax(a.high, b.high), a.may_be_nan || b.may_be_nan};
@@ -172,13 +182,9 @@ static Interval of_choice(FloatAnalysis *analysis, const Value *value, Type type
         unsigned tests = analysis->test_count;
         if (value->kind == VALUE_PURE)
             symbolic_visit_comparisons(symbolic, value->arguments[2], i == 0, note_test, analysis);
-        const Block *block = ssa_block(symbolic->ssa, value->block);
-        uint32_t at = value->kind == VALUE_PHI ? guards_of_phi_argument(symbolic->guards, value, i) : 0;
-        for (; at && at > symbolic->guards->of_block[block->dominator]; at = symbolic->guards->nodes.items[at].parent) {
-            const Guard *guard = &symbolic->guards->nodes.items[at];
-            if (guard_is_test(guard))
-                symbolic_visit_comparisons(symbolic, guard->subject, guard->kind == GUARD_TRUE, note_test, analysis);
-        }
+        else
+            note_guards(analysis, guards_of_phi_argument(symbolic->guards, value, i),
+                        symbolic->guards->of_block[ssa_block(symbolic->ssa, value->block)->dominator], UINT32_MAX);
         all = join(all, interval_of(analysis, value->arguments[i], type));
         analysis->test_count = tests;
     }
@@ -232,10 +238,7 @@ Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion)
     Operation operation = conversion->operation;
     FloatAnalysis analysis = {symbolic, guards_when_needed(symbolic->guards, symbolic->current),
                               .must_be_exact = operation.mode == FLOAT_OF_INTEGERS};
-    const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = analysis.guard, seen = 0; at && seen < MAX_GUARDS; at = nodes[at].parent, seen++)
-        if (guard_is_test(&nodes[at]))
-            symbolic_visit_comparisons(symbolic, nodes[at].subject, nodes[at].kind == GUARD_TRUE, note_test, &analysis);
+    note_guards(&analysis, analysis.guard, 0, MAX_GUARDS);
     Interval interval = interval_of(&analysis, conversion->arguments[0], operation.from);
     if (interval.may_be_nan) interval = join(interval, (Interval){0, 0, true});
     Range range = {bound_as_integer(floor(interval.low)), bound_as_integer(ceil(interval.high))};

@@ -100,8 +100,7 @@ static void guard_blocks(Guards *guards)
 }
 
 // Unoptimised code copies a struct word by word. Each later access goes under the guard of the first, so that their
-// base address has a single guard of use, under which it is known to lie in its buffer. `first_at` has that access by
-// base.
+// base address has a single guard of use, under which it is known to lie in its buffer. `first_at` has the first.
 static uint32_t guard_before_access(Guards *guards, uint32_t v, uint32_t *first_at)
 {
     const Ssa *ssa = guards->ssa;

@@ -122,7 +122,7 @@ static bool has_barrier_aside(const Ssa *ssa, uint32_t load_block, uint32_t stor
 }
 
 // Whether the region is written again after the load, and on no other branch, as by each step of an unrolled prefix
-// sum. No invariant holds for all its steps, since each doubles the bound. But only a race could show the load a later
+// sum. No invariant holds for all its steps, since each doubles the bound. But only a race shows the load a later
 // store.
 static bool is_step_of_scan(const Symbolic *symbolic, uint32_t v)
 {

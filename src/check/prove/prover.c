@@ -193,14 +193,10 @@ static bool prove(Prover *prover, Polynomial goal, Attempt attempt)
     attempt.split[attempt.split_count++] = atom;
     bool shown = true;
     for (uint32_t i = 0; shown && i < prover->symbolic->atoms.items[atom].cases.count; i++) {
-        const Case *chosen = &prover->symbolic->atoms.items[atom].cases.items[i];
         ProverMark mark = prover_mark(prover);
         PolynomialBuffer in_case;
-        prover_assume_case(prover, atom, chosen);
-        shown =
-            prove(prover, polynomial_substitute(&in_case, goal, atom, chosen->value) ? polynomial_view(&in_case) : goal,
-                  attempt) ||
-            (attempt.effort == EFFORT_FULL && prover_refutes(prover, mark));
+        shown = prove(prover, prover_assume_case(prover, atom, i, goal, &in_case), attempt) ||
+                (attempt.effort == EFFORT_FULL && prover_refutes(prover, mark));
         prover_restore(prover, mark);
     }
     return shown;

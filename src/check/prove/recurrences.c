@@ -69,12 +69,10 @@ static void hoist_exit_test(Symbolic *symbolic, uint32_t header, const Guard *gu
     if (!value_is(test, OP_COMPARE) || test->wraps || !ssa_in_loop(ssa, test->block, header)) return;
     Polynomial at_entry[2], at_top[2];
     for (unsigned side = 0; side < 2; side++) {
-        uint32_t operand = test->arguments[side], phi = block->first;
+        uint32_t operand = test->arguments[side], phi = block->first, end = block_end_of_phis(ssa, block);
         bool varies = ssa_in_loop(ssa, ssa_value(ssa, operand)->block, header);
-        while (phi < block->end && ssa_value(ssa, phi)->kind == VALUE_PHI &&
-               loops_next_value(ssa, ssa_value(ssa, phi)) != operand)
-            phi++;
-        if (varies && (phi == block->end || ssa_value(ssa, phi)->kind != VALUE_PHI)) return;
+        while (phi < end && loops_next_value(ssa, ssa_value(ssa, phi)) != operand) phi++;
+        if (varies && phi == end) return;
         at_top[side] = symbolic->symbols[varies ? phi : operand].value;
         at_entry[side] = varies ? firsts[phi - block->first] : at_top[side];
         if (symbolic->symbols[operand].nature == NATURE_BITS) return;
@@ -93,8 +91,7 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
 {
     const Ssa *ssa = symbolic->ssa;
     const Block *block = ssa_block(ssa, header);
-    uint32_t count = 0;
-    while (block->first + count < block->end && ssa_value(ssa, block->first + count)->kind == VALUE_PHI) count++;
+    uint32_t count = block_end_of_phis(ssa, block) - block->first;
     symbolic->trip_of_header[header] = NO_INDEX;
     if (!count) return;
     Polynomial *firsts = symbolic->firsts[header] = ARENA_NEW(symbolic->arena, Polynomial, count);
@@ -232,7 +229,7 @@ void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
             if (!facts->items[i].is_implausible) shift_fact(symbolic, header, facts->items[i], &later);
     }
     const Block *block = ssa_block(symbolic->ssa, header);
-    for (uint32_t v = block->first; v < block->end && ssa_value(symbolic->ssa, v)->kind == VALUE_PHI; v++)
+    for (uint32_t v = block->first, end = block_end_of_phis(symbolic->ssa, block); v < end; v++)
         bound_total(symbolic, v, later.value);
     prover_forget(symbolic->prover);
     if (!later.facts.count) return;

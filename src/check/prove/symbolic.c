@@ -4,7 +4,7 @@
 
 Polynomial symbolic_constant(Symbolic *symbolic, Wide constant)
 {
-    return polynomial_constant(symbolic->arena, constant);
+    return polynomial_keep(symbolic->arena, (Polynomial){&(Term){0, constant}, constant != 0});
 }
 
 Polynomial symbolic_atom(Symbolic *symbolic, Range range, bool is_uniform)
