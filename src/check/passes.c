@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "check/lower/abstract.h"
 #include "check/model/assumed.h"
 #include "front/ptx/module.h"
 #include "ir/code/narrowings.h"
@@ -19,7 +20,7 @@
     X(inline,                                                                                                          \
       (kernel->is_too_large = !ssa_build(ssa, request->max_operations ? request->max_operations : SSA_MAX_VALUES),     \
        true))                                                                                                          \
-    X(promote, (ssa_promote_variables(ssa), true))                                                                     \
+    X(promote, (ssa_abstract(ssa), ssa_promote_variables(ssa), true))                                                  \
     X(simplify, (ssa_simplify(ssa), true))                                                                             \
     X(frames, (ssa_promote_frames(ssa), true))                                                                         \
     X(parameters, (model_bind_parameters(model), true))                                                                \
@@ -45,7 +46,7 @@ static bool finish_pass(const char *name, const CheckRequest *request, const Pre
         else
             code_print(request->dump, &kernel->program);
     }
-#ifndef NDEBUG
+#ifdef CUWIDTH_VALIDATE
     const char *fault = ssa_validate(&kernel->ssa);
     if (fault)
         return error_set(error, "internal error in %s after the pass '%s': %s", kernel->program.functions[0].name, name,
@@ -58,12 +59,9 @@ static bool finish_pass(const char *name, const CheckRequest *request, const Pre
 
 static void doubt_irreducible_loops(Ssa *ssa)
 {
-    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
-        const Block *block = ssa_block(ssa, b);
-        for (uint32_t i = 0; i < block->predecessors.count; i++)
-            if (block->predecessors.items[i] >= b && !ssa_dominates(ssa, b, block->predecessors.items[i]))
-                ssa_doubt(ssa, block->first_instruction, "it has a loop with more than one way in");
-    }
+    uint32_t entry = ssa_find_irreducible_entry(ssa);
+    if (entry != NO_INDEX)
+        ssa_doubt(ssa, ssa_block(ssa, entry)->first_instruction, "it has a loop with more than one way in");
 }
 
 bool prepare_kernel(Arena *arena, Arena *scratch, const CheckRequest *request, PreparedKernel *kernel, Error *error)

@@ -6,24 +6,14 @@ static bool divides_by_variable(const Ssa *ssa, const Value *value)
            ssa_argument(ssa, value, 1)->kind != VALUE_CONSTANT;
 }
 
-// The block that the short cut goes round has no line, or inherits that of whatever came before it.
-static bool is_long_way(const Ssa *ssa, const Block *block)
-{
-    bool divides = false;
-    for (uint32_t v = block->first; v < block->end; v++) {
-        if (ssa_value(ssa, v)->kind != VALUE_PURE) return false;
-        divides |= divides_by_variable(ssa, ssa_value(ssa, v));
-    }
-    return divides && block->ending == END_JUMP;
-}
-
 // Each value's own place; for one without, the earliest that uses it or anything else without a place that comes of it.
 static SourcePlace *find_places(Arena *arena, const Ssa *ssa, bool *is_borrowed)
 {
     SourcePlace *places = ARENA_NEW(arena, SourcePlace, ssa->values.count);
     for (uint32_t b = ssa->blocks.count; b-- > 0;) {
         const Block *block = ssa_block(ssa, b);
-        bool has_lost_lines = is_long_way(ssa, block);
+        // Such a block has no line, or inherits that of whatever came before it.
+        bool has_lost_lines = block->is_bypassed;
         for (uint32_t v = block->end; v-- > block->first;) {
             const Value *value = ssa_value(ssa, v);
             is_borrowed[v] = has_lost_lines || !value->shown_at || !value->shown_at->place.line;

@@ -1,5 +1,7 @@
 #include "opt/view.h"
 
+#include "check/lower/abstract.h"
+
 bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, Signature signature, KernelView *view,
                  Error *error)
 {
@@ -9,6 +11,7 @@ bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, 
                          .model = {.ssa = ssa, .signature = signature}};
     if (!code_decode(arena, module, kernel, &view->program, error)) return false;
     if (ssa_build(ssa, SSA_MAX_VALUES)) {
+        ssa_abstract(ssa);
         ssa_promote_variables(ssa);
         ssa_simplify(ssa);
         ssa_promote_frames(ssa);

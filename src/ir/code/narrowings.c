@@ -159,7 +159,7 @@ static CompiledMasks masks_of_statement(const Marker *marker, const Instruction 
         bool is_constant = has_constant(other, OP_AND);
         if (is_constant && other->sources[1].value == UINT8_MAX)
             ++*(extends_byte(marker, other) ? &found.extending : &found.with_255);
-        else if (!is_constant || other->sources[1].value != ~low_mask(32)) // which tests whether to divide in 32 bits
+        else if (!is_constant || other->sources[1].value != ~low_mask(32)) // see ir/idioms/bypass.h
             found.with_other++;
     }
     return found;

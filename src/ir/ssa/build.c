@@ -32,9 +32,10 @@ static void branch_from_here(Builder *builder, uint32_t condition, uint32_t take
     builder->here.block = otherwise;
 }
 
-static bool is_control(const Instruction *instruction)
+static bool is_control(const Builder *builder, const Instruction *instruction)
 {
-    return OP_FACTS[instruction->operation.op].role == ROLE_CONTROL && instruction->operation.op != OP_NOP;
+    Op op = instruction->operation.op;
+    return OP_FACTS[op].role == ROLE_CONTROL && op != OP_NOP && !(op == OP_CALL && builder->is_for_rewriting);
 }
 
 // Returns the block that starts at each instruction, or 0 where none does.
@@ -45,7 +46,7 @@ static uint32_t *lay_out_blocks(Builder *builder, const Function *function)
     starts[0] = 1;
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         const Instruction *instruction = &function->instructions[i];
-        if (is_control(instruction)) starts[i + 1] = 1;
+        if (is_control(builder, instruction)) starts[i + 1] = 1;
         if (instruction->operation.op == OP_BRANCH) starts[instruction->target] = 1;
         for (unsigned k = 1; instruction->operation.op == OP_BRANCH_TABLE && k < instruction->source_count; k++)
             starts[instruction->sources[k].value] = 1;
@@ -215,18 +216,20 @@ static void build_instance(Builder *builder)
         bool is_hidden = instruction->place.in_toolkit || !instruction->place.file;
         builder->here.instruction = instruction;
         builder->here.shown_at = is_hidden && instance.shown_at ? instance.shown_at : instruction;
-        falls_through = !is_control(instruction);
-        if (falls_through)
+        falls_through = !is_control(builder, instruction);
+        if (builder->is_for_rewriting)
+            builder_lower_with_operands(builder, !falls_through);
+        else if (falls_through)
             builder_lower(builder);
-        else
-            lower_control(builder, starts, starts[i + 1]);
+        if (!falls_through) lower_control(builder, starts, starts[i + 1]);
     }
 }
 
-bool ssa_build(Ssa *ssa, uint32_t max_values)
+static bool build(Ssa *ssa, uint32_t max_values, bool is_for_rewriting)
 {
-    if (!builder_fits_inlined(ssa, max_values)) return false;
-    Builder builder = {.ssa = ssa, .objects = ARENA_NEW(ssa->scratch, VariableObject, ssa->program->variable_count)};
+    Builder builder = {.ssa = ssa,
+                       .is_for_rewriting = is_for_rewriting,
+                       .objects = ARENA_NEW(ssa->scratch, VariableObject, ssa->program->variable_count)};
     for (uint32_t i = 0; i < ssa->program->variable_count; i++) builder.objects[i].object = NO_INDEX;
     for (uint32_t i = 0; i < SPECIAL_INPUTS; i++)
         builder.specials[i] = ssa_add(ssa, (Value){.kind = VALUE_INPUT, .bits = 32, .index = i}, NULL);
@@ -240,4 +243,14 @@ bool ssa_build(Ssa *ssa, uint32_t max_values)
     }
     ssa_tidy(ssa);
     return true;
+}
+
+bool ssa_build(Ssa *ssa, uint32_t max_values)
+{
+    return builder_fits_inlined(ssa, max_values) && build(ssa, max_values, false);
+}
+
+bool ssa_build_for_rewriting(Ssa *ssa, uint32_t max_values)
+{
+    return build(ssa, max_values, true);
 }

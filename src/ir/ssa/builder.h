@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     Ssa *ssa;
+    bool is_for_rewriting;
     FrameParts frame; // of the current instance
     LIST(Instance) instances;
     uint32_t instance;
@@ -49,6 +50,9 @@ uint32_t builder_guard(Builder *builder);
 void builder_write_unknown(Builder *builder, uint64_t guess);
 // Translates the current instruction, which does not change the flow of control.
 void builder_lower(Builder *builder);
+
+// Translates it likewise, or only notes it if it does change that, and adds its VALUE_OPERANDS.
+void builder_lower_with_operands(Builder *builder, bool is_control);
 
 // Tells that a number which the current instruction takes must be right.
 void builder_observe(Builder *builder, uint32_t value, Observer observer);

@@ -1,65 +1,16 @@
 // Undoes the ways in which compilers and libraries take a 64-bit value apart without losing any of it, and
 // takes out the barrier of `grid.sync()`.
 #include "ir/code/grid_barrier.h"
-#include "ir/ssa/ssa.h"
+#include "ir/idioms/bypass.h"
 
-static bool divides(const Value *value)
+// The 64-bit way serves for all operands, and so the branch goes.
+static void undo_division_bypass(Ssa *ssa, uint32_t block)
 {
-    return value_is(value, OP_DIV) || value_is(value, OP_REM);
-}
-
-// The first division of this width in a block that does nothing but compute and jump.
-static const Value *lone_division(const Ssa *ssa, const Block *block, unsigned bits)
-{
-    const Value *division = NULL;
-    if (block->ending != END_JUMP || block->predecessors.count != 1) return NULL;
-    for (uint32_t v = block->end; v-- > block->first;) {
-        const Value *value = ssa_value(ssa, v);
-        if (value->kind != VALUE_PURE) return NULL;
-        if (divides(value) && value->bits == bits) division = value;
-    }
-    return division;
-}
-
-static bool same_value(const Ssa *ssa, uint32_t a, uint32_t b)
-{
-    return a == b || (ssa_value(ssa, a)->kind == VALUE_CONSTANT &&
-                      value_is_constant(ssa_value(ssa, b), ssa_value(ssa, a)->constant));
-}
-
-// Whether `narrow` is the whole of `wide` once the upper half of `tested` is known to be zero.
-static bool is_whole_operand(const Ssa *ssa, uint32_t narrow, uint32_t wide, uint32_t tested)
-{
-    const Value *low = ssa_value(ssa, narrow), *whole = ssa_value(ssa, wide), *test = ssa_value(ssa, tested);
-    bool is_tested =
-        tested == wide || (value_is(test, OP_OR) && (test->arguments[0] == wide || test->arguments[1] == wide));
-    if (value_is(whole, OP_WIDEN) && whole->arguments[0] == narrow)
-        return is_tested || !type_is_signed(whole->operation.from);
-    return same_value(ssa, narrow, wide) || (is_tested && value_is(low, OP_NARROW) && low->arguments[0] == wide);
-}
-
-// LLVM divides in 32 bits when both operands' upper halves are zero. The 64-bit division gives the same.
-static void undo_division_bypass(Ssa *ssa, uint32_t b)
-{
-    const Block *block = ssa_block(ssa, b);
-    if (block->ending != END_BRANCH) return;
-    const Value *test = ssa_value(ssa, block->condition);
-    bool is_negated = value_is(test, OP_NOT);
-    if (is_negated) test = ssa_argument(ssa, test, 0);
-    uint64_t zero, mask;
-    if (!value_is_with_constant(ssa, test, OP_COMPARE, &zero) || zero || test->operation.mode > COMPARE_NE) return;
-    const Value *upper = ssa_argument(ssa, test, 0);
-    if (!value_is_with_constant(ssa, upper, OP_AND, &mask) || mask != ~low_mask(32)) return;
-    unsigned slow_edge = (test->operation.mode == COMPARE_EQ) != is_negated;
-    const Block *slow = ssa_block(ssa, block->successors[slow_edge]);
-    const Block *fast = ssa_block(ssa, block->successors[!slow_edge]);
-    const Value *wide = lone_division(ssa, slow, 64), *narrow = lone_division(ssa, fast, 32);
-    if (!wide || !narrow || slow->successors[0] != fast->successors[0] || type_is_signed(narrow->operation.from))
-        return;
-    for (unsigned i = 0; i < 2; i++)
-        if (!is_whole_operand(ssa, narrow->arguments[i], wide->arguments[i], upper->arguments[0])) return;
-
-    ssa_jump(ssa, b, block->successors[slow_edge]);
+    Bypass bypass;
+    if (!bypass_starts_at(ssa, block, &bypass)) return;
+    LIST_PUSH(ssa->arena, ssa->bypasses, bypass_span(ssa, block, bypass));
+    ssa_block(ssa, bypass.slow)->is_bypassed = true;
+    if (bypass_only_divides(ssa, bypass)) ssa_jump(ssa, block, bypass.slow);
 }
 
 // The value of which this is half number `half`, or NO_INDEX.

@@ -1,8 +1,4 @@
-#include <string.h>
-
-#include "base/wide.h"
-#include "ir/code/grid_barrier.h"
-#include "ir/code/unread_bits.h"
+// Translates one instruction into values. Each means what the machine computes, or is unknown.
 #include "ir/ssa/builder.h"
 
 static const Instance *current_instance(const Builder *builder)
@@ -67,20 +63,17 @@ void builder_set(Builder *builder, uint32_t variable, uint32_t value)
 uint32_t builder_read(Builder *builder, Operand operand, unsigned bits)
 {
     Ssa *ssa = builder->ssa;
-    uint64_t half;
     switch (operand.kind) {
     case OPERAND_REGISTER:
         return builder_get(builder, current_instance(builder)->first_register + operand.index,
                            register_bits(builder, operand));
-    case OPERAND_CONSTANT:
-        return ssa_add_constant(ssa, code_meant_constant(builder->here.instruction, operand.value), bits);
+    case OPERAND_CONSTANT: return ssa_add_constant(ssa, operand.value, bits);
     case OPERAND_VARIABLE: {
         Value address = {.kind = VALUE_ADDRESS, .bits = (uint8_t)bits, .constant = operand.value};
         address.index = builder_object(builder, operand.index);
         return ssa_add(ssa, address, NULL);
     }
     case OPERAND_SPECIAL:
-        if (grid_barrier_register(&operand, &half)) return ssa_add_constant(ssa, half, bits);
         if (operand.index >= SPECIAL_INPUTS || bits > 32) break;
         ssa->specials_read |= 1U << operand.index;
         if (bits == 32) return builder->specials[operand.index];
@@ -153,14 +146,6 @@ static uint32_t lower_pure(Builder *builder)
         in[i] = builder_read(builder, instruction->sources[i], type_bits(operation_source_type(operation, i)));
     switch (operation.op) {
     case OP_MOV: return in[0];
-    // This one stays until ssa_follow_generic_pointers.
-    case OP_TO_GENERIC:
-        if (operation.space != SPACE_SHARED) return in[0];
-        break;
-    // This one stays until pointers are told from integers, since it marks one.
-    case OP_FROM_GENERIC:
-        if (operation.space != SPACE_GLOBAL) return in[0];
-        break;
     case OP_MAD:
     case OP_MUL_WIDE:
     case OP_MAD_WIDE:
@@ -360,4 +345,25 @@ void builder_lower(Builder *builder)
         builder->ssa->has_unseen_store |= instruction->writes_shared;
         builder_write_unknown(builder, 0);
     }
+}
+
+// Of an operand of the current instruction. That of a constant matters only to a pure operation.
+static unsigned source_bits(const Builder *builder, unsigned index)
+{
+    Operation operation = builder->here.instruction->operation;
+    return OP_FACTS[operation.op].role == ROLE_PURE ? type_bits(operation_source_type(operation, index)) : 64;
+}
+
+void builder_lower_with_operands(Builder *builder, bool is_control)
+{
+    const Instruction *instruction = builder->here.instruction;
+    uint32_t count = 0;
+    uint32_t *operands =
+        ARENA_NEW(builder->ssa->scratch, uint32_t, instruction->source_count + instruction->result_count);
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        operands[count++] = builder_read(builder, instruction->sources[i], source_bits(builder, i));
+    if (!is_control) builder_lower(builder);
+    for (unsigned i = 0; i < instruction->result_count; i++)
+        operands[count++] = builder_read(builder, instruction->results[i], 64);
+    add_here(builder, VALUE_OPERANDS, 0, 0, count, operands);
 }

@@ -5,7 +5,7 @@
 
 static const char *const KIND_NAMES[] = {"constant", "undefined", "input", "address", "",        "phi",
                                          "access",   "load",      "store", "shuffle", "unknown", "assume",
-                                         "observed", "get",       "set",   "copy",    "removed"};
+                                         "observed", "operands",  "get",   "set",     "copy",    "removed"};
 
 static void print_use(FILE *out, const Ssa *ssa, uint32_t v)
 {
@@ -16,7 +16,7 @@ static void print_use(FILE *out, const Ssa *ssa, uint32_t v)
     else if (value->kind == VALUE_ADDRESS)
         (void)fprintf(out, " &%s%+" PRId64, ssa->objects.items[value->index].variable->name, (int64_t)value->constant);
     else if (value->kind == VALUE_INPUT)
-        (void)fprintf(out, " in%" PRIu32, value->index);
+        (void)fprintf(out, value->constant ? " in%" PRIu32 "+%" PRIu64 : " in%" PRIu32, value->index, value->constant);
     else if (value->kind == VALUE_UNDEFINED)
         (void)fputs(" undefined", out);
     else
@@ -38,7 +38,8 @@ static void print_value(FILE *out, const Ssa *ssa, uint32_t v)
     if (value_is(value, OP_COMPARE) && operation.mode < COUNT_OF(COMPARISONS))
         (void)fputs(COMPARISONS[operation.mode], out);
     for (uint32_t i = 0; i < value->argument_count; i++) print_use(out, ssa, value->arguments[i]);
-    if (value->kind >= VALUE_LOAD && value->index != NO_INDEX) (void)fprintf(out, " #%" PRIu32, value->index);
+    if (value->kind != VALUE_PURE && value->kind != VALUE_PHI && value->index != NO_INDEX)
+        (void)fprintf(out, " #%" PRIu32, value->index);
     if (value->wraps) (void)fputs(value->is_deliberate ? " deliberate" : " wraps", out);
     if (value->ambiguity) (void)fputs(" ambiguous", out);
     if (value->shown_at) (void)fprintf(out, "  // line %" PRIu32, value->shown_at->place.line);
@@ -54,7 +55,8 @@ void ssa_print(FILE *out, const Ssa *ssa)
         for (uint32_t i = 0; i < block->predecessors.count; i++)
             (void)fprintf(out, "%s b%" PRIu32, i ? "" : " from", block->predecessors.items[i]);
         (void)fputc('\n', out);
-        for (uint32_t v = b ? block->first : ssa->first_computed; v < block->end; v++) print_value(out, ssa, v);
+        for (uint32_t v = block->first; v < block->end; v++)
+            if (ssa_value(ssa, v)->block == b && !value_is_leaf(ssa_value(ssa, v))) print_value(out, ssa, v);
         (void)fprintf(out, "    %s", ENDINGS[block->ending]);
         if (block->ending == END_BRANCH) print_use(out, ssa, block->condition);
         for (unsigned i = 0; i < block_successor_count(block); i++)

@@ -26,6 +26,7 @@ typedef enum {
     VALUE_UNKNOWN,  // not modelled; `constant` is a fair guess. A ballot has its predicate as an argument.
     VALUE_ASSUME,   // a predicate that holds; `index` is the assumption's number
     VALUE_OBSERVED, // a value that must be right whenever a predicate holds; `constant` is an Observer
+    VALUE_OPERANDS, // its instruction's sources, then its results; only ssa_build_for_rewriting makes these
 
     // These last only until the next pass or two.
     VALUE_GET, // reads variable `index`
@@ -88,6 +89,7 @@ typedef struct {
     uint32_t loop;         // the header of the innermost loop that holds it, or NO_INDEX
     uint32_t outer_loop;   // of a header: the loop around its own
     bool has_barrier;
+    bool is_bypassed; // it divides in 64 bits, and runs only if the operands need them; see ir/idioms/bypass.h
     const Instruction *first_instruction, *last_instruction;
 } Block;
 
@@ -96,6 +98,10 @@ typedef struct {
     const Variable *variable;
     uint32_t parameter; // its number, for one of the kernel's
 } Object;
+
+typedef struct {
+    const Instruction *first, *last; // of one function, and both included
+} InstructionSpan;
 
 // After ssa_tidy, blocks are in reverse postorder and each value follows its arguments, but for a phi's from a loop.
 typedef struct {
@@ -109,6 +115,8 @@ typedef struct {
     uint32_t first_computed;            // values before it are leaves
     uint32_t specials_read;             // a bit for each special input that the kernel reads anywhere
     LIST(const Instruction *) wrapping; // of every value that was marked so, whether or not it is still here
+    LIST(InstructionSpan) bypasses;     // of divisions, once ssa_undo_idioms has looked
+    bool is_in_order_of_creation;       // its values are not sorted by block, though each follows its arguments
     bool is_unoptimised;                // it was built with -G
     bool has_collective;                // so that no thread can be run without others
     bool has_signals;                   // by which some threads can wait for others without a barrier of them all
@@ -122,6 +130,8 @@ typedef struct {
 // The passes, in order. Each leaves the form tidy. Building fails if inlining makes the kernel too large.
 enum { SSA_MAX_VALUES = 1 << 21 };
 bool ssa_build(Ssa *ssa, uint32_t max_values);
+// Leaves calls as they are, and keeps every operand of every instruction, so that each statement can be looked up.
+bool ssa_build_for_rewriting(Ssa *ssa, uint32_t max_values);
 void ssa_promote_variables(Ssa *ssa);
 void ssa_simplify(Ssa *ssa);
 void ssa_promote_frames(Ssa *ssa);
@@ -139,6 +149,8 @@ bool ssa_unroll_loops(Ssa *ssa);
 
 // Drops what is unreachable or unused, puts the rest in order, and finds dominators and loops.
 void ssa_tidy(Ssa *ssa);
+// A block that a loop enters other than through its header, or NO_INDEX. Such a loop is not among those found.
+uint32_t ssa_find_irreducible_entry(const Ssa *ssa);
 // Returns what is wrong with a tidy form, or NULL.
 const char *ssa_validate(const Ssa *ssa);
 void ssa_print(FILE *out, const Ssa *ssa);
@@ -204,7 +216,8 @@ static inline bool ssa_is_loop_phi(const Ssa *ssa, const Value *value)
 
 static inline bool value_is_leaf(const Value *value)
 {
-    return value->kind <= VALUE_ADDRESS;
+    return value->kind == VALUE_CONSTANT || value->kind == VALUE_UNDEFINED || value->kind == VALUE_INPUT ||
+           value->kind == VALUE_ADDRESS;
 }
 
 // Whether it is this operation on integers or predicates.
@@ -220,6 +233,16 @@ static inline bool value_is_with_constant(const Ssa *ssa, const Value *value, Op
     if (!value_is(value, op) || ssa_argument(ssa, value, 1)->kind != VALUE_CONSTANT) return false;
     *constant = ssa_argument(ssa, value, 1)->constant;
     return true;
+}
+
+static inline bool value_divides(const Value *value)
+{
+    return value_is(value, OP_DIV) || value_is(value, OP_REM);
+}
+
+static inline bool value_reads_signed(const Value *value)
+{
+    return type_is_signed(value->operation.from);
 }
 
 // Whether in exact arithmetic it is its first argument at another width.

@@ -113,7 +113,7 @@ static bool *find_used(const Ssa *ssa)
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         bool acts = value->kind == VALUE_ACCESS || value->kind == VALUE_STORE || value->kind == VALUE_SET ||
-                    value->kind == VALUE_ASSUME || value->kind == VALUE_OBSERVED;
+                    value->kind == VALUE_ASSUME || value->kind == VALUE_OBSERVED || value->kind == VALUE_OPERANDS;
         if (acts && value->block != NO_INDEX) mark_used(ssa, &(uint32_t){v}, used, &pending);
     }
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
@@ -199,4 +199,14 @@ void ssa_tidy(Ssa *ssa)
     find_loops(ssa);
     renumber_values(ssa);
     arena_release(ssa->scratch);
+}
+
+uint32_t ssa_find_irreducible_entry(const Ssa *ssa)
+{
+    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
+        const IndexList *before = &ssa_block(ssa, b)->predecessors;
+        for (uint32_t i = 0; i < before->count; i++)
+            if (before->items[i] >= b && !ssa_dominates(ssa, b, before->items[i])) return b;
+    }
+    return NO_INDEX;
 }

@@ -1,4 +1,4 @@
-#include "ir/code/exact.h"
+// Checks what every pass must keep true of the form. Test builds run it after each.
 #include "ir/ssa/ssa.h"
 
 static const char *validate_phi(const Ssa *ssa, const Value *phi)
@@ -15,9 +15,10 @@ static const char *validate_value(const Ssa *ssa, uint32_t v)
 {
     const Value *value = ssa_value(ssa, v);
     const Block *block = ssa_block(ssa, value->block);
-    if (value->kind >= VALUE_COPY) return "a replaced value remains";
-    if (v < block->first || v >= block->end) return "a value is outside its block";
-    if (value_is_leaf(value) != (v < ssa->first_computed)) return "the leaves do not come first";
+    bool is_sorted = !ssa->is_in_order_of_creation;
+    if (value->kind == VALUE_COPY || value->kind == VALUE_REMOVED) return "a replaced value remains";
+    if (is_sorted && (v < block->first || v >= block->end)) return "a value is outside its block";
+    if (is_sorted && value_is_leaf(value) != (v < ssa->first_computed)) return "the leaves do not come first";
     if (value->kind == VALUE_PHI) return validate_phi(ssa, value);
     for (uint32_t i = 0; i < value->argument_count; i++) {
         const Value *argument = ssa_argument(ssa, value, i);
