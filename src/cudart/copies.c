@@ -7,7 +7,7 @@
 
 enum { SPARSE_FILL_BYTES = 1 << 24 };
 
-static void report_stray(const Allocation *allocation, uint64_t address, uint64_t bytes, bool writes)
+static void report_out_of_bounds(const Allocation *allocation, uint64_t address, uint64_t bytes, bool writes)
 {
     static NameTable *reported;
     Arena *arena = &runtime.arena;
@@ -20,7 +20,7 @@ static void report_stray(const Allocation *allocation, uint64_t address, uint64_
 }
 
 // Where the rows' bytes are, or NULL. As with CUDA's unified addresses, the pointer tells which side it is on.
-static uint8_t *reach(Rows rows, struct cudaExtent extent, bool must_be_device, bool writes)
+static uint8_t *host_bytes(Rows rows, struct cudaExtent extent, bool must_be_device, bool writes)
 {
     uint64_t bytes;
     if (__builtin_mul_overflow(extent.depth - 1, rows.height, &bytes) ||
@@ -32,7 +32,7 @@ static uint8_t *reach(Rows rows, struct cudaExtent extent, bool must_be_device, 
     if (allocation && allocation->kind == ALLOCATION_HEAP) return NULL; // only kernels can reach it
     if (!allocation) return must_be_device ? NULL : (uint8_t *)rows.address;
     uint8_t *host = device_bytes(runtime.session.device, rows.address, bytes);
-    if (!host) report_stray(allocation, rows.address, bytes, writes);
+    if (!host) report_out_of_bounds(allocation, rows.address, bytes, writes);
     return host;
 }
 
@@ -60,8 +60,8 @@ cudaError_t copy_rows(Rows to, Rows from, struct cudaExtent extent, enum cudaMem
     if (extent.width > to.pitch || extent.width > from.pitch)
         return extent.height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue;
     bool within = kind == cudaMemcpyDeviceToDevice;
-    uint8_t *target = reach(to, extent, within || kind == cudaMemcpyHostToDevice, true);
-    const uint8_t *source = reach(from, extent, within || kind == cudaMemcpyDeviceToHost, false);
+    uint8_t *target = host_bytes(to, extent, within || kind == cudaMemcpyHostToDevice, true);
+    const uint8_t *source = host_bytes(from, extent, within || kind == cudaMemcpyDeviceToHost, false);
     if (!target || !source) return cudaErrorInvalidValue;
     for (size_t row = 0; row < extent.height * extent.depth; row++) {
         memmove(target + row_offset(to, extent, row), source + row_offset(from, extent, row), extent.width);
@@ -168,7 +168,7 @@ static void fill_bytes(uint8_t *host, int value, size_t bytes, bool is_own)
 static cudaError_t fill(Rows rows, int value, struct cudaExtent extent)
 {
     if (is_empty(extent)) return cudaSuccess;
-    uint8_t *host = extent.width <= rows.pitch ? reach(rows, extent, true, true) : NULL;
+    uint8_t *host = extent.width <= rows.pitch ? host_bytes(rows, extent, true, true) : NULL;
     if (!host) return cudaErrorInvalidValue;
     bool is_own = device_find(runtime.session.device, rows.address)->kind != ALLOCATION_REGISTERED;
     for (size_t row = 0; row < extent.height * extent.depth; row++) {

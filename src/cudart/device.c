@@ -1,31 +1,23 @@
 // The one emulated GPU: what it says of itself, and its settings.
 #include "cudart/module.h"
+#include "target/limits.h"
+#include "target/multiprocessor.h"
 
 enum { KIB = 1024, CLOCK_KHZ = 1000000 };
 
 #define MEMORY_BYTES ((size_t)256 << 30)
 
-// What one multiprocessor holds. A GPU has the last row that is not newer than it.
-static const struct {
-    uint32_t arch;
-    int threads, blocks;
-    size_t shared_kib;
-} GENERATIONS[] = {
-    {0, 1024, 16, 64},   {80, 2048, 32, 164}, {86, 1536, 16, 100},  {87, 1536, 16, 164},
-    {89, 1536, 24, 100}, {90, 2048, 32, 228}, {110, 1536, 24, 228}, {120, 1536, 24, 100},
-};
-
 static const struct cudaDeviceProp COMMON_PROPERTIES = {
     .totalGlobalMem = MEMORY_BYTES,
-    .sharedMemPerBlock = 48 * KIB,
+    .sharedMemPerBlock = MAX_STATIC_SHARED_BYTES,
     .totalConstMem = 64 * KIB,
-    .regsPerBlock = 65536,
-    .regsPerMultiprocessor = 65536,
-    .warpSize = 32,
+    .regsPerBlock = MULTIPROCESSOR_REGISTERS,
+    .regsPerMultiprocessor = MULTIPROCESSOR_REGISTERS,
+    .warpSize = WARP_THREADS,
     .memPitch = INT32_MAX,
-    .maxThreadsPerBlock = 1024,
-    .maxThreadsDim = {1024, 1024, 64},
-    .maxGridSize = {INT32_MAX, 65535, 65535},
+    .maxThreadsPerBlock = MAX_BLOCK_THREADS,
+    .maxThreadsDim = {MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, MAX_BLOCK_Z},
+    .maxGridSize = {MAX_GRID_X, MAX_GRID_YZ, MAX_GRID_YZ},
     .textureAlignment = 512,
     .texturePitchAlignment = 32,
     .surfaceAlignment = 512,
@@ -147,7 +139,14 @@ static const struct cudaDeviceProp COMMON_PROPERTIES = {
     X(HostRegisterSupported, hostRegisterSupported)                                                                    \
     X(MemoryPoolsSupported, memoryPoolsSupported)
 
-static size_t limits[cudaLimitPersistingL2CacheSize + 1];
+#define DEFAULT_LIMITS                                                                                                 \
+    {                                                                                                                  \
+        [cudaLimitStackSize] = KIB, [cudaLimitPrintfFifoSize] = 1 << 20, [cudaLimitMallocHeapSize] = 8 << 20,          \
+        [cudaLimitDevRuntimePendingLaunchCount] = 2048, [cudaLimitMaxL2FetchGranularity] = 64,                         \
+        [cudaLimitPersistingL2CacheSize] = 0                                                                           \
+    }
+
+static size_t limits[] = DEFAULT_LIMITS;
 static unsigned device_flags;
 static enum cudaFuncCache cache_preference;
 
@@ -156,16 +155,15 @@ const struct cudaDeviceProp *device_properties(void)
     static struct cudaDeviceProp gpu;
     if (gpu.warpSize) return &gpu;
     uint32_t arch = runtime.options.gpu.number;
-    size_t row = COUNT_OF(GENERATIONS) - 1;
-    while (GENERATIONS[row].arch > arch) row--;
+    const Multiprocessor *multiprocessor = multiprocessor_of(runtime.options.gpu);
     gpu = COMMON_PROPERTIES;
     (void)snprintf(gpu.name, sizeof gpu.name, "cuwidth emulator (sm_%u)", arch);
     gpu.major = (int)arch / 10;
     gpu.minor = (int)arch % 10;
-    gpu.maxThreadsPerMultiProcessor = GENERATIONS[row].threads;
-    gpu.maxBlocksPerMultiProcessor = GENERATIONS[row].blocks;
-    gpu.sharedMemPerMultiprocessor = GENERATIONS[row].shared_kib * KIB;
-    gpu.reservedSharedMemPerBlock = row ? KIB : 0;
+    gpu.maxThreadsPerMultiProcessor = (int)multiprocessor->warps * WARP_THREADS;
+    gpu.maxBlocksPerMultiProcessor = (int)multiprocessor->blocks;
+    gpu.sharedMemPerMultiprocessor = multiprocessor->shared_bytes;
+    gpu.reservedSharedMemPerBlock = multiprocessor->reserved_shared_bytes;
     gpu.sharedMemPerBlockOptin = gpu.sharedMemPerMultiprocessor - gpu.reservedSharedMemPerBlock;
     return &gpu;
 }
@@ -302,20 +300,8 @@ cudaError_t cudaDeviceReset(void)
     runtime_flush_output();
     runtime_reset();
     modules_reset();
+    memcpy(limits, (size_t[])DEFAULT_LIMITS, sizeof limits);
     return runtime_leave(cudaSuccess);
-}
-
-void device_reset_limits(void)
-{
-    static const size_t DEFAULTS[COUNT_OF(limits)] = {
-        [cudaLimitStackSize] = KIB,
-        [cudaLimitPrintfFifoSize] = 1 << 20,
-        [cudaLimitMallocHeapSize] = 8 << 20,
-        [cudaLimitDevRuntimePendingLaunchCount] = 2048,
-        [cudaLimitMaxL2FetchGranularity] = 64,
-    };
-    memcpy(limits, DEFAULTS, sizeof limits);
-    runtime.stack_bytes = 0;
 }
 
 static cudaError_t check_limit(enum cudaLimit limit)

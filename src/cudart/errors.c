@@ -1,53 +1,5 @@
-// Each thread's last error, the errors' names, and launches whose failure nobody looked at.
+// The names and descriptions of errors.
 #include "cudart/runtime.h"
-
-typedef struct {
-    CallSite *site;
-    const char *message;
-    const cudaError_t *thread; // whose last error would tell of it; NULL once that has been read
-} Refusal;
-
-static _Thread_local cudaError_t last_error;
-static LIST(Refusal) refusals;
-
-cudaError_t error_keep(cudaError_t status)
-{
-    if (status != cudaSuccess && status != cudaErrorNotReady) last_error = status;
-    return status;
-}
-
-void error_await_notice(CallSite *site, const char *message)
-{
-    for (uint32_t i = 0; i < refusals.count; i++) {
-        if (refusals.items[i].site != site) continue;
-        refusals.items[i] = (Refusal){site, message, &last_error};
-        return;
-    }
-    LIST_PUSH(&runtime.arena, refusals, (Refusal){site, message, &last_error});
-}
-
-void errors_report_unnoticed(void)
-{
-    for (uint32_t i = 0; i < refusals.count; i++)
-        if (refusals.items[i].thread)
-            runtime_report(DIAGNOSTIC_FAILED_LAUNCH, refusals.items[i].site, NULL, refusals.items[i].message);
-    refusals.count = 0;
-}
-
-cudaError_t cudaPeekAtLastError(void)
-{
-    runtime_enter();
-    for (uint32_t i = 0; i < refusals.count; i++)
-        if (refusals.items[i].thread == &last_error) refusals.items[i].thread = NULL;
-    return runtime_leave(last_error);
-}
-
-cudaError_t cudaGetLastError(void)
-{
-    cudaError_t status = cudaPeekAtLastError();
-    last_error = cudaSuccess;
-    return status;
-}
 
 const char *cudaGetErrorName(cudaError_t error)
 {

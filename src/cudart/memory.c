@@ -3,27 +3,6 @@
 
 enum { PITCH_ALIGNMENT = 512 };
 
-// An allocation's tag.
-typedef struct {
-    const char *function;
-    CallSite *made, *freed;
-    unsigned flags; // of pinned or registered memory
-} Origin;
-
-static const char *at_text(Arena *arena, CallSite *site)
-{
-    const char *place = source_place_text(arena, call_site_place(&runtime.arena, site), 0);
-    return place ? arena_format(arena, " at %s", place) : "";
-}
-
-const char *memory_describe(Arena *arena, const Allocation *allocation)
-{
-    const Origin *origin = allocation->tag;
-    if (!origin) return NULL;
-    return arena_format(arena, "from %s%s%s%s", origin->function, at_text(arena, origin->made),
-                        origin->freed ? ", freed" : "", origin->freed ? at_text(arena, origin->freed) : "");
-}
-
 static void note_origin(Allocation *allocation, const char *function)
 {
     Origin origin = {.function = function, .made = call_site_here(&runtime.arena)};

@@ -13,6 +13,16 @@
 
 enum { MOST_HELD_BYTES = 1 << 20 };
 
+// A launch that failed, which is reported at exit unless the program has asked for its error by then.
+typedef struct {
+    CallSite *site;
+    const char *message;
+    const cudaError_t *thread; // whose last error would tell of it; NULL once that has been read
+} Refusal;
+
+static _Thread_local cudaError_t last_error;
+static LIST(Refusal) refusals;
+
 Runtime runtime;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -64,6 +74,30 @@ void runtime_report(DiagnosticKind kind, CallSite *site, const Allocation *alloc
     report(NULL, &diagnostic);
 }
 
+cudaError_t error_keep(cudaError_t status)
+{
+    if (status != cudaSuccess && status != cudaErrorNotReady) last_error = status;
+    return status;
+}
+
+void error_await_notice(CallSite *site, const char *message)
+{
+    for (uint32_t i = 0; i < refusals.count; i++) {
+        if (refusals.items[i].site != site) continue;
+        refusals.items[i] = (Refusal){site, message, &last_error};
+        return;
+    }
+    LIST_PUSH(&runtime.arena, refusals, (Refusal){site, message, &last_error});
+}
+
+static void errors_report_unnoticed(void)
+{
+    for (uint32_t i = 0; i < refusals.count; i++)
+        if (refusals.items[i].thread)
+            runtime_report(DIAGNOSTIC_FAILED_LAUNCH, refusals.items[i].site, NULL, refusals.items[i].message);
+    refusals.count = 0;
+}
+
 // The program's own exit handlers might call the runtime again.
 void runtime_exit(int status)
 {
@@ -86,14 +120,28 @@ void runtime_stop(const char *format, ...)
     runtime_exit(RUN_STATUS_FAILED);
 }
 
+static const char *at_text(Arena *arena, CallSite *site)
+{
+    const char *place = source_place_text(arena, call_site_place(&runtime.arena, site), 0);
+    return place ? arena_format(arena, " at %s", place) : "";
+}
+
+static const char *describe_origin(Arena *arena, const Allocation *allocation)
+{
+    const Origin *origin = allocation->tag;
+    if (!origin) return NULL;
+    return arena_format(arena, "from %s%s%s%s", origin->function, at_text(arena, origin->made),
+                        origin->freed ? ", freed" : "", origin->freed ? at_text(arena, origin->freed) : "");
+}
+
 void runtime_reset(void)
 {
     if (runtime.session.device) session_end(&runtime.session);
-    runtime.session = (Session){.device = device_create(), .report = report, .describe = memory_describe};
+    runtime.session = (Session){.device = device_create(), .report = report, .describe = describe_origin};
     if (!runtime.session.device) runtime_stop("there is no room for the device's memory; is `ulimit -v` set?");
     runtime.sticky = cudaSuccess;
     runtime.allocated_bytes = 0;
-    device_reset_limits();
+    runtime.stack_bytes = 0;
 }
 
 void runtime_enter(void)
@@ -111,6 +159,21 @@ cudaError_t runtime_leave(cudaError_t status)
     fesetenv(&caller_environment);
     errno = caller_errno;
     pthread_mutex_unlock(&lock);
+    return status;
+}
+
+cudaError_t cudaPeekAtLastError(void)
+{
+    runtime_enter();
+    for (uint32_t i = 0; i < refusals.count; i++)
+        if (refusals.items[i].thread == &last_error) refusals.items[i].thread = NULL;
+    return runtime_leave(last_error);
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    cudaError_t status = cudaPeekAtLastError();
+    last_error = cudaSuccess;
     return status;
 }
 

@@ -24,6 +24,13 @@ typedef struct {
 
 extern Runtime runtime;
 
+// An allocation's tag.
+typedef struct {
+    const char *function;
+    CallSite *made, *freed;
+    unsigned flags; // of pinned or registered memory
+} Origin;
+
 // Takes the lock, and sets the caller's floating-point state aside.
 void runtime_enter(void);
 // Undoes that, and keeps an error for cudaGetLastError.
@@ -47,16 +54,13 @@ void runtime_flush_output(void);
 void runtime_report(DiagnosticKind kind, CallSite *site, const Allocation *allocation, const char *message);
 _Noreturn void runtime_exit(int status);
 void runtime_reset(void);
-
-// errors.c
+// Keeps an error for this thread's next cudaGetLastError, and returns it.
 cudaError_t error_keep(cudaError_t status);
 // Remembers a launch that was refused, until this thread asks for its last error.
 void error_await_notice(CallSite *site, const char *message);
-void errors_report_unnoticed(void);
 
 // device.c
 const struct cudaDeviceProp *device_properties(void);
-void device_reset_limits(void);
 
 // streams.c
 typedef enum { HANDLE_NONE, HANDLE_STREAM, HANDLE_EVENT, HANDLE_ARRAY, HANDLE_POOL } HandleKind;
@@ -71,7 +75,6 @@ bool stream_exists(cudaStream_t stream);
 // memory.c
 cudaError_t memory_allocate(const char *function, AllocationKind kind, size_t bytes, void **pointer);
 cudaError_t memory_free(void *pointer, bool is_pinned);
-const char *memory_describe(Arena *arena, const Allocation *allocation);
 // Returns false if the product overflows.
 bool memory_pitched_bytes(struct cudaExtent extent, size_t *pitch, size_t *bytes);
 

@@ -1,4 +1,5 @@
-// The hardware's rules for threads, warps and addresses, which the emulators of one block and of a grid share.
+// The hardware's rules for threads, warps and addresses, which the two emulators share: emu/thread follows the
+// threads of one block for replay, and emu/warp runs whole grids for `cuwidth run`.
 #ifndef CUWIDTH_EMU_HARDWARE_H
 #define CUWIDTH_EMU_HARDWARE_H
 
@@ -16,14 +17,17 @@ static inline uint32_t coordinate(uint64_t number, const uint32_t shape[3], unsi
     return (uint32_t)(axis == 2 ? number / shape[1] : number % shape[axis]);
 }
 
-// For the specials before SPECIAL_OTHER.
+// For any special register but SPECIAL_OTHER.
 static inline uint64_t special_value(Special special, const uint32_t grid[3], const uint32_t block[3],
                                      const uint32_t block_index[3], uint32_t thread, uint64_t dynamic_shared_bytes)
 {
-    if (special <= SPECIAL_TID_Z) return coordinate(thread, block, special - SPECIAL_TID_X);
-    if (special <= SPECIAL_NTID_Z) return block[special - SPECIAL_NTID_X];
-    if (special <= SPECIAL_CTAID_Z) return block_index[special - SPECIAL_CTAID_X];
-    if (special <= SPECIAL_NCTAID_Z) return grid[special - SPECIAL_NCTAID_X];
+    switch (special_family(special)) {
+    case FAMILY_THREAD_INDEX: return coordinate(thread, block, special_axis(special));
+    case FAMILY_BLOCK_SIZE: return block[special_axis(special)];
+    case FAMILY_BLOCK_INDEX: return block_index[special_axis(special)];
+    case FAMILY_GRID_SIZE: return grid[special_axis(special)];
+    case FAMILY_NONE: break;
+    }
     if (special == SPECIAL_LANEID) return thread % WARP_THREADS;
     return special == SPECIAL_WARPID ? thread / WARP_THREADS : dynamic_shared_bytes;
 }
@@ -48,7 +52,7 @@ static inline Space resolve_space(Space space, uint64_t *address)
     return space;
 }
 
-// Finds the lane that a shuffle reads, and returns whether it is in range.
+// Finds the lane that a shuffle reads, and returns whether it is in range (PTX ISA, "shfl.sync").
 static inline bool shuffle_lane(ShuffleMode mode, uint32_t lane, uint64_t choice, uint64_t control, uint32_t *source)
 {
     int own = (int)lane, operand = choice & 31, segment = control >> 8 & 31, other;

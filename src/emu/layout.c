@@ -5,10 +5,10 @@
 typedef struct {
     Arena *arena;
     const Function *function;
-    Tenancy *tenancies;
+    LiveRange *tenancies;
     bool *crosses_blocks; // by register
     bool *starts_block;   // by instruction
-    Tenancy *loops;       // by instruction: control cannot leave this range and come back to it
+    LiveRange *loops;     // by instruction: control cannot leave this range and come back to it
 } Scan;
 
 static void note_jump(Scan *scan, uint32_t from, uint64_t to)
@@ -30,20 +30,20 @@ static void find_blocks_and_loops(Scan *scan)
     for (uint32_t first = 0, last = 0; first < function->instruction_count; first = ++last) {
         for (uint32_t i = first; i <= last; i++)
             if (scan->loops[i].last > last) last = scan->loops[i].last;
-        for (uint32_t i = first; i <= last; i++) scan->loops[i] = (Tenancy){first, last};
+        for (uint32_t i = first; i <= last; i++) scan->loops[i] = (LiveRange){first, last};
     }
 }
 
 // `block` is where the basic block starts that holds instruction `at`.
 static void mention(Scan *scan, uint32_t reg, uint32_t at, uint32_t block, bool sets)
 {
-    Tenancy *tenancy = &scan->tenancies[reg];
-    if (tenancy->first == NO_INDEX) {
-        tenancy->first = at;
+    LiveRange *range = &scan->tenancies[reg];
+    if (range->first == NO_INDEX) {
+        range->first = at;
         scan->crosses_blocks[reg] = !sets;
     }
-    scan->crosses_blocks[reg] |= tenancy->first < block;
-    tenancy->last = at;
+    scan->crosses_blocks[reg] |= range->first < block;
+    range->last = at;
 }
 
 static void mention_all(Scan *scan, const Operand *operands, uint32_t count, uint32_t at, uint32_t block, bool sets)
@@ -52,7 +52,7 @@ static void mention_all(Scan *scan, const Operand *operands, uint32_t count, uin
         if (operands[i].kind == OPERAND_REGISTER) mention(scan, operands[i].index, at, block, sets);
 }
 
-static void find_tenancies(Scan *scan)
+static void find_live_ranges(Scan *scan)
 {
     const Function *function = scan->function;
     for (uint32_t i = 0; i < function->register_count; i++) scan->tenancies[i].first = NO_INDEX;
@@ -66,9 +66,9 @@ static void find_tenancies(Scan *scan)
     }
     mention_all(scan, function->results, function->result_count, function->instruction_count - 1, 0, false);
     for (uint32_t i = 0; i < function->register_count; i++) {
-        Tenancy *tenancy = &scan->tenancies[i];
+        LiveRange *range = &scan->tenancies[i];
         if (scan->crosses_blocks[i])
-            *tenancy = (Tenancy){scan->loops[tenancy->first].first, scan->loops[tenancy->last].last};
+            *range = (LiveRange){scan->loops[range->first].first, scan->loops[range->last].last};
     }
 }
 
@@ -133,12 +133,12 @@ const Layout *layout_program(Arena *arena, const Program *program)
         if (!function->is_defined) continue;
         Scan scan = {.arena = arena,
                      .function = function,
-                     .tenancies = ARENA_NEW(arena, Tenancy, function->register_count),
+                     .tenancies = ARENA_NEW(arena, LiveRange, function->register_count),
                      .crosses_blocks = ARENA_NEW(arena, bool, function->register_count),
                      .starts_block = ARENA_NEW(arena, bool, function->instruction_count),
-                     .loops = ARENA_NEW(arena, Tenancy, function->instruction_count)};
+                     .loops = ARENA_NEW(arena, LiveRange, function->instruction_count)};
         find_blocks_and_loops(&scan);
-        find_tenancies(&scan);
+        find_live_ranges(&scan);
         layouts[i] = assign_slots(&scan);
         layouts[i].is_reassigned = find_reassigned(arena, function);
     }

@@ -8,12 +8,12 @@
 // The instructions, both ends included, over which a register has its slot to itself.
 typedef struct {
     uint32_t first, last;
-} Tenancy;
+} LiveRange;
 
 typedef struct {
-    uint32_t *slots;     // by register
-    Tenancy *tenancies;  // likewise; `first` is NO_INDEX for one that is never used
-    bool *is_reassigned; // likewise: it is set in two places, as one that carries a value round a loop is
+    uint32_t *slots;      // by register
+    LiveRange *tenancies; // likewise; `first` is NO_INDEX for one that is never used
+    bool *is_reassigned;  // likewise: it is set in two places, as one that carries a value round a loop is
     uint32_t slot_count;
 } Layout;
 

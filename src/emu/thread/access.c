@@ -2,7 +2,7 @@
 #include "emu/thread/thread.h"
 #include "ir/code/grid_barrier.h"
 
-enum { ADDRESS_BITS = 47, WORD_BYTES = 4 };
+enum { WORD_BYTES = 4 };
 
 static Memory *memory_of(const Thread *thread, Space space)
 {
@@ -69,7 +69,7 @@ static uint64_t space_bytes(const Thread *thread, Space space)
     case SPACE_SHARED: return setup->program->static_shared_bytes + setup->dynamic_shared_bytes;
     case SPACE_LOCAL: return thread->frame->base + thread->frame->function->frame_bytes;
     case SPACE_KERNEL: return setup->program->parameter_bytes;
-    default: return UINT64_C(1) << ADDRESS_BITS;
+    default: return UINT64_C(1) << POINTER_BITS;
     }
 }
 

@@ -1,5 +1,5 @@
-// The emulator: runs one block of a launch, a thread at a time. Threads are scheduled independently, as on Volta and
-// later, and are created only when they first run, so that following one thread costs no more than it waits for.
+// The thread emulator: runs one block of a launch, a thread at a time. Threads are scheduled independently, as on Volta
+// and later, and are created only when they first run, so that following one thread costs no more than it waits for.
 #ifndef CUWIDTH_EMU_THREAD_BLOCK_H
 #define CUWIDTH_EMU_THREAD_BLOCK_H
 

@@ -7,7 +7,7 @@ typedef struct {
     uint32_t lanes;
     Thread *const *threads; // by lane
     Dual values[WARP_THREADS];
-} Meeting;
+} Rendezvous;
 
 static uint64_t source(const Thread *thread, unsigned index)
 {
@@ -21,7 +21,8 @@ static void give_result(Thread *thread, unsigned index, Dual value)
 
 static bool is_reduction(const Thread *thread)
 {
-    return thread->instruction->operation.mode >= BARRIER_COUNT;
+    BarrierMode mode = thread->instruction->operation.mode;
+    return mode == BARRIER_COUNT || mode == BARRIER_ALL || mode == BARRIER_ANY;
 }
 
 static void try_barrier(EmulatedBlock *block, uint32_t barrier)
@@ -48,23 +49,23 @@ static void try_barrier(EmulatedBlock *block, uint32_t barrier)
     }
 }
 
-static void shuffle(const Meeting *meeting, uint32_t lane)
+static void shuffle(const Rendezvous *rendezvous, uint32_t lane)
 {
-    Thread *thread = meeting->threads[lane];
+    Thread *thread = rendezvous->threads[lane];
     uint32_t other;
     bool in_range =
         shuffle_lane(thread->instruction->operation.mode, lane, source(thread, 1), source(thread, 2), &other);
     // What a lane that takes no part gives is undefined.
-    give_result(thread, 0, meeting->values[in_range && meeting->lanes >> other & 1 ? other : lane]);
+    give_result(thread, 0, rendezvous->values[in_range && rendezvous->lanes >> other & 1 ? other : lane]);
     give_result(thread, 1, dual_raw(in_range));
 }
 
 // The lanes whose value is `wanted`: in the run itself, and on the machine.
-static Dual lanes_with(const Meeting *meeting, Dual wanted, unsigned bits)
+static Dual lanes_with(const Rendezvous *rendezvous, Dual wanted, unsigned bits)
 {
     Dual lanes = dual_raw(0);
-    FOR_EACH_LANE (lane, meeting->lanes) {
-        const Dual *value = &meeting->values[lane];
+    FOR_EACH_LANE (lane, rendezvous->lanes) {
+        const Dual *value = &rendezvous->values[lane];
         lanes.exact |= (Wide)(((uint64_t)(value->exact ^ wanted.exact) & low_mask(bits)) == 0) << lane;
         lanes.bits |= (uint64_t)(value->bits == wanted.bits) << lane;
         if (!lanes.cause) lanes.cause = value->cause;
@@ -72,38 +73,38 @@ static Dual lanes_with(const Meeting *meeting, Dual wanted, unsigned bits)
     return lanes;
 }
 
-static void vote_or_match(const Meeting *meeting, uint32_t lane)
+static void vote_or_match(const Rendezvous *rendezvous, uint32_t lane)
 {
-    Thread *thread = meeting->threads[lane];
+    Thread *thread = rendezvous->threads[lane];
     Operation operation = thread->instruction->operation;
-    Dual result = operation.op == OP_VOTE ? lanes_with(meeting, dual_raw(1), 1)
-                                          : lanes_with(meeting, meeting->values[lane], type_bits(operation.from));
-    result.exact = tally_lanes(operation, (uint64_t)result.exact, meeting->lanes);
-    result.bits = tally_lanes(operation, result.bits, meeting->lanes);
+    Dual result = operation.op == OP_VOTE ? lanes_with(rendezvous, dual_raw(1), 1)
+                                          : lanes_with(rendezvous, rendezvous->values[lane], type_bits(operation.from));
+    result.exact = tally_lanes(operation, (uint64_t)result.exact, rendezvous->lanes);
+    result.bits = tally_lanes(operation, result.bits, rendezvous->lanes);
     if (result.exact == result.bits) result.cause = 0;
     give_result(thread, 0, result);
     give_result(thread, 1, dual_raw(result.exact != 0));
 }
 
-static void reduce(const Meeting *meeting, const Thread *first)
+static void reduce(const Rendezvous *rendezvous, const Thread *first)
 {
     Operation combine = first->instruction->operation;
     combine.op = combine.mode;
-    Dual pair[MAX_PURE_SOURCES] = {meeting->values[first->index % WARP_THREADS]};
-    FOR_EACH_LANE (lane, meeting->lanes & ~thread_lane_bit(first)) {
-        pair[1] = meeting->values[lane];
+    Dual pair[MAX_PURE_SOURCES] = {rendezvous->values[first->index % WARP_THREADS]};
+    FOR_EACH_LANE (lane, rendezvous->lanes & ~thread_lane_bit(first)) {
+        pair[1] = rendezvous->values[lane];
         pair[0] = thread_evaluate(first, combine, pair);
     }
-    FOR_EACH_LANE (lane, meeting->lanes) give_result(meeting->threads[lane], 0, pair[0]);
+    FOR_EACH_LANE (lane, rendezvous->lanes) give_result(rendezvous->threads[lane], 0, pair[0]);
 }
 
 static void complete(Thread *const *threads, uint32_t lanes)
 {
     const Thread *first = threads[__builtin_ctz(lanes)];
     Operation operation = first->instruction->operation;
-    Meeting meeting;
-    meeting.lanes = lanes;
-    meeting.threads = threads;
+    Rendezvous rendezvous;
+    rendezvous.lanes = lanes;
+    rendezvous.threads = threads;
     thread_warp(first)->meeting &= ~lanes;
     thread_warp(first)->ready |= lanes;
     if (operation.op == OP_BARRIER) return;
@@ -113,12 +114,12 @@ static void complete(Thread *const *threads, uint32_t lanes)
     }
     unsigned bits = operation.op == OP_VOTE ? 1 : type_bits(operation.from);
     FOR_EACH_LANE (lane, lanes)
-        meeting.values[lane] = thread_read_dual(threads[lane], threads[lane]->instruction->sources, bits);
+        rendezvous.values[lane] = thread_read_dual(threads[lane], threads[lane]->instruction->sources, bits);
     if (operation.op == OP_REDUCE) {
-        reduce(&meeting, first);
+        reduce(&rendezvous, first);
         return;
     }
-    FOR_EACH_LANE (lane, lanes) (operation.op == OP_SHUFFLE ? shuffle : vote_or_match)(&meeting, lane);
+    FOR_EACH_LANE (lane, lanes) (operation.op == OP_SHUFFLE ? shuffle : vote_or_match)(&rendezvous, lane);
 }
 
 // Threads may meet at different instructions, as long as those are of one kind and name the same members.
@@ -135,7 +136,7 @@ static Thread *const *warp_threads(const Thread *thread)
 }
 
 // activemask names no members: it takes the threads that have come once no other of the warp can.
-static void try_meeting(const Thread *thread)
+static void try_collective(const Thread *thread)
 {
     const LaneMasks *warp = thread_warp(thread);
     bool takes_any = thread->instruction->operation.op == OP_ACTIVE_MASK;
@@ -146,16 +147,16 @@ static void try_meeting(const Thread *thread)
     if (takes_any || lanes == needed) complete(warp_threads(thread), lanes);
 }
 
-static void try_meetings(const Thread *thread)
+static void try_collectives(const Thread *thread)
 {
     const LaneMasks *warp = thread_warp(thread);
     FOR_EACH_LANE (lane, warp->meeting)
-        if (warp->meeting >> lane & 1) try_meeting(warp_threads(thread)[lane]);
+        if (warp->meeting >> lane & 1) try_collective(warp_threads(thread)[lane]);
 }
 
 void thread_leave(Thread *thread)
 {
-    try_meetings(thread);
+    try_collectives(thread);
     for (uint32_t barrier = 0; barrier < BLOCK_BARRIERS; barrier++) try_barrier(thread->block, barrier);
 }
 
@@ -183,7 +184,7 @@ void thread_meet(Thread *thread)
         thread->members = instruction->source_count ? (uint32_t)source(thread, instruction->source_count - 1u) : 0;
         warp->ready &= ~thread_lane_bit(thread);
         warp->meeting |= thread_lane_bit(thread);
-        try_meeting(thread);
+        try_collective(thread);
     }
-    if (!warp->ready) try_meetings(thread);
+    if (!warp->ready) try_collectives(thread);
 }

@@ -1,4 +1,5 @@
-// Notices a thread that is getting nowhere, so that it gives way to those that it waits for, or is known never to end.
+// Detects a loop that returns to the same registers and memory, as `while (!*flag);` does. If the loop reads memory
+// that others can write, the thread sleeps until that changes; otherwise it never ends.
 #include <string.h>
 
 #include "emu/thread/thread.h"

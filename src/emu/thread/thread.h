@@ -1,4 +1,5 @@
-// A thread of the emulator, with its calls and registers, and what the emulator's files need from each other.
+// One thread of the thread emulator (block.h): its call stack and registers, and how to read and write its operands.
+// The declarations at the end are what the emulator's files need from each other.
 #ifndef CUWIDTH_EMU_THREAD_THREAD_H
 #define CUWIDTH_EMU_THREAD_THREAD_H
 
@@ -10,7 +11,7 @@ typedef struct ThreadFrame {
     const uint32_t *slots; // where each register is in the next two
     uint32_t slot_count;
     uint64_t *registers;
-    Dual *shadows;                      // NULL on the machine
+    Dual *shadows;                      // NULL unless the block runs in exact arithmetic
     uint32_t capacity;                  // of those two
     uint64_t base;                      // of its variables, in local memory
     struct ThreadFrame *caller, *spare; // `spare` served its last callee, and will serve the next
@@ -62,7 +63,22 @@ static inline Dual *frame_shadow(const ThreadFrame *frame, uint32_t reg)
     return &frame->shadows[frame->slots[reg]];
 }
 
+static inline const Variable *variable_of(const Thread *thread, const Operand *operand)
+{
+    return &thread->block->setup.program->variables[operand->index];
+}
+
+static inline uint64_t variable_address(const Thread *thread, const ThreadFrame *frame, const Operand *operand)
+{
+    const Variable *variable = variable_of(thread, operand);
+    return variable->address + operand->value + (variable->space == SPACE_LOCAL ? frame->base : 0);
+}
+
+// thread.c
+// Reads an operand that is neither a register nor a constant: a special register, or an address.
 uint64_t thread_read_fixed(const Thread *thread, const Operand *operand);
+Dual thread_evaluate(const Thread *thread, Operation operation, const Dual *sources);
+void thread_fault(Thread *thread, FaultKind kind);
 
 static inline uint64_t thread_read(const Thread *thread, const Operand *operand)
 {
@@ -97,11 +113,9 @@ static inline void thread_write(Thread *thread, const Operand *result, Dual valu
     if (frame->shadows) frame->shadows[slot] = (Dual){value.exact, value.bits, value.cause, value.flags};
 }
 
-// thread.c
+// step.c
 Thread *thread_start(EmulatedBlock *block, uint32_t index);
 void thread_step(Thread *thread);
-Dual thread_evaluate(const Thread *thread, Operation operation, const Dual *sources);
-void thread_fault(Thread *thread, FaultKind kind);
 
 // access.c
 void thread_access(Thread *thread);

@@ -35,7 +35,7 @@ static void show_access(const Warp *warp, const Step *step, uint32_t lane, const
     const Watcher *watcher = grid->setup->watcher;
     // The arguments and results of calls are in local memory too.
     bool is_parameter =
-        access->space == SPACE_KERNEL || (step->space == SPACE_LOCAL && strstr(step->origin->mnemonic, ".param"));
+        access->space == SPACE_KERNEL || (step->space == SPACE_LOCAL && step->origin->traits & TRAIT_PARAMETER);
     if (!watcher->access || is_parameter) return;
     ThreadPlace place = thread_place(warp, lane);
     WatchedAccess watched = {
@@ -132,7 +132,8 @@ static bool swap_bits(void *host, unsigned bytes, uint64_t old, uint64_t bits)
 }
 
 // A GPU makes an aligned vector's access as one, and CUB relies on that to hand over a value together with its flag.
-static void hold_vector(const Warp *warp, const Step *step, const LaneAccess *access, int (*change)(pthread_mutex_t *))
+static void lock_or_unlock_vector(const Warp *warp, const Step *step, const LaneAccess *access,
+                                  int (*change)(pthread_mutex_t *))
 {
     if (step->synchronises && access->space == SPACE_GLOBAL && access->bytes > element_bytes(step))
         change(&warp->worker->grid->vector_lock);
@@ -146,7 +147,7 @@ const Step *run_load(Warp *warp, const Step *step)
         access.reads = true;
         const uint8_t *host = locate(warp, step, lane, &access);
         if (!host) return NULL;
-        hold_vector(warp, step, &access, pthread_mutex_lock);
+        lock_or_unlock_vector(warp, step, &access, pthread_mutex_lock);
         for (unsigned i = 0, at = 0; i < step->instruction->result_count; i++, at += bytes) {
             uint64_t bits = 0;
             if (access.space == SPACE_KERNEL) {
@@ -157,7 +158,7 @@ const Step *run_load(Warp *warp, const Step *step)
             write_shadowed(warp, step->results[i], lane,
                            load_shadow(warp, lane, access.space, access.address + at, bytes, bits));
         }
-        hold_vector(warp, step, &access, pthread_mutex_unlock);
+        lock_or_unlock_vector(warp, step, &access, pthread_mutex_unlock);
     }
     return step + 1;
 }
@@ -175,13 +176,13 @@ const Step *run_store(Warp *warp, const Step *step)
         access.stored = stored;
         uint8_t *host = locate(warp, step, lane, &access);
         if (!host) return NULL;
-        hold_vector(warp, step, &access, pthread_mutex_lock);
+        lock_or_unlock_vector(warp, step, &access, pthread_mutex_lock);
         for (unsigned i = 1, at = 0; i < instruction->source_count; i++, at += bytes) {
             Dual value = read_shadow(warp, step->sources[i], &instruction->sources[i], lane);
             store_bits(host + at, bytes, value.bits);
             store_shadow(warp, lane, access.space, access.address + at, bytes, value);
         }
-        hold_vector(warp, step, &access, pthread_mutex_unlock);
+        lock_or_unlock_vector(warp, step, &access, pthread_mutex_unlock);
     }
     return step + 1;
 }
@@ -224,12 +225,12 @@ const Step *run_atomic(Warp *warp, const Step *step)
         if (!host) return NULL;
         operation.space = (uint8_t)access.space;
         uint64_t old[MAX_ACCESS_BYTES];
-        hold_vector(warp, step, &access, pthread_mutex_lock);
+        lock_or_unlock_vector(warp, step, &access, pthread_mutex_lock);
         bool is_refused = replacements > 1 && swap_is_refused(warp, step, lane, host, old);
         for (unsigned i = 0; i < count && !is_refused; i++)
             old[i] = update(warp, operation, host + (size_t)i * bytes, read_lane(warp, step->sources[1 + i], lane),
                             read_lane(warp, step->sources[1 + replacements + i], lane));
-        hold_vector(warp, step, &access, pthread_mutex_unlock);
+        lock_or_unlock_vector(warp, step, &access, pthread_mutex_unlock);
         for (unsigned i = 0; i < count && i < instruction->result_count; i++)
             write_lane(warp, step->results[i], lane, old[i]);
     }

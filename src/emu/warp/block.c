@@ -1,4 +1,4 @@
-// Sets a block up, gives its warps their turns, and says where a fault was.
+// Sets a block up, and gives its warps their turns.
 #include "emu/warp/device_state.h"
 #include "emu/warp/warp.h"
 
@@ -15,7 +15,7 @@ static uint64_t other_special(const Warp *warp, OtherSpecial special)
     case OTHER_ONE: return 1;
     case OTHER_MULTIPROCESSOR: return warp->block->number % MULTIPROCESSORS;
     case OTHER_MULTIPROCESSOR_COUNT: return MULTIPROCESSORS;
-    case OTHER_WARP_COUNT: return MULTIPROCESSOR_WARPS;
+    case OTHER_WARP_COUNT: return emulated_multiprocessor()->warps;
     case OTHER_GRID_NUMBER: return grid->device->launches;
     case OTHER_SHARED_BYTES: return grid->shared_bytes - grid->plan->program->reserved_shared_bytes;
     case OTHER_ALL_SHARED_BYTES: return grid->shared_bytes;
@@ -120,7 +120,7 @@ void block_start(Worker *worker, ResidentBlock *block, uint64_t number)
         Warp *warp = &block->warps[i];
         warp->live = (uint32_t)low_mask(grid->thread_count - i * WARP_THREADS);
         warp->trips = TURN_TRIPS;
-        warp->looks = 0;
+        warp->checks = 0;
         warp->step = NULL;
         warp->path_count = 1;
         warp->paths[0] = (Path){grid->plan->routines->steps, &warp->kernel_frame, warp->live, PATH_READY, 0};
@@ -195,43 +195,4 @@ void block_take_round(ResidentBlock *block)
     }
     if (block->live && !block->ready) raise_block_fault(block, FAULT_DEADLOCK);
     if (!block->live) watch_block(block, SYNC_BLOCK_END, NULL, 0);
-}
-
-ThreadPlace thread_place(const Warp *warp, uint32_t lane)
-{
-    ThreadPlace place = {.block_number = warp->block->number, .thread_number = warp->index * WARP_THREADS + lane};
-    for (unsigned axis = 0; axis < 3; axis++) {
-        place.block[axis] = warp->block->index[axis];
-        place.thread[axis] = coordinate(place.thread_number, warp->worker->grid->setup->block, axis);
-    }
-    return place;
-}
-
-static const Instruction *user_instruction(const Step *step, const WarpFrame *frame)
-{
-    for (const Step *at = step; at; at = frame->call, frame = frame->caller)
-        if (at->origin->place.file && !at->origin->place.in_toolkit) return at->origin;
-    return step->origin;
-}
-
-const Step *raise_fault(Warp *warp, const Step *step, uint32_t lane, GridFault fault)
-{
-    Grid *grid = warp->worker->grid;
-    fault.place = thread_place(warp, lane);
-    fault.function = warp->frame->routine->function;
-    fault.instruction = step->origin;
-    fault.user_instruction = user_instruction(step, warp->frame);
-    end_launch(grid, &fault);
-    return NULL;
-}
-
-// A path that could run is the one that spins, and more telling than those that wait for it.
-void raise_block_fault(ResidentBlock *block, FaultKind kind)
-{
-    Warp *warp = &block->warps[first_lane(block->ready & block->live ? block->ready & block->live : block->live)];
-    const Path *chosen = warp->paths;
-    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
-        if (path->state == PATH_READY) chosen = path;
-    enter_frame(warp, chosen->frame);
-    raise_fault(warp, chosen->step, first_lane(chosen->lanes), (GridFault){.kind = kind});
 }

@@ -7,7 +7,7 @@
 // Time passes only when it is looked at, which is the same on every run.
 enum { TICKS_PER_READING = 1000 };
 
-const Step *run_pure(Warp *warp, const Step *step)
+static const Step *run_pure(Warp *warp, const Step *step)
 {
     const Instruction *instruction = step->instruction;
     FOR_EACH_LANE (lane, warp->active) {
@@ -18,7 +18,7 @@ const Step *run_pure(Warp *warp, const Step *step)
     return step + 1;
 }
 
-const Step *run_unsupported(Warp *warp, const Step *step)
+static const Step *run_unsupported(Warp *warp, const Step *step)
 {
     GridFault fault = {.kind = FAULT_UNSUPPORTED, .unsupported = step->origin->mnemonic};
     return raise_fault(warp, step, first_lane(warp->active), fault);
@@ -57,37 +57,10 @@ static const Step *run_fence(Warp *warp, const Step *step)
     return step + 1;
 }
 
-static StepFunction *choose_nop(const char *mnemonic)
+static StepFunction *choose_nop(uint32_t traits)
 {
-    if (string_after(mnemonic, "fence") || string_after(mnemonic, "membar")) return run_fence;
-    return string_after(mnemonic, "nanosleep") ? run_sleep : run_nothing;
-}
-
-static Type without_sign(Type type)
-{
-    return type == TYPE_PRED ? type : integer_type(type_bits(type), false);
-}
-
-Operation plain_form(Operation operation)
-{
-    static const bool IGNORES_SIGN[OP_COUNT] = {
-        [OP_ADD] = true, [OP_SUB] = true, [OP_MUL] = true, [OP_MAD] = true, [OP_NEG] = true,   [OP_AND] = true,
-        [OP_OR] = true,  [OP_XOR] = true, [OP_NOT] = true, [OP_SHL] = true, [OP_NARROW] = true};
-    Op op = operation.op;
-    bool is_equality = op == OP_COMPARE && operation.mode <= COMPARE_NE;
-    bool is_signless = op == OP_MOV || op == OP_SELECT ||
-                       (type_is_integer(operation.from) && !operation.flags && (IGNORES_SIGN[op] || is_equality));
-    if (is_signless || TYPE_FACTS[operation.type].class == CLASS_BITS)
-        operation.type = (uint8_t)without_sign(operation.type);
-    if (is_signless || TYPE_FACTS[operation.from].class == CLASS_BITS)
-        operation.from = (uint8_t)without_sign(operation.from);
-    if (op == OP_WIDEN)
-        operation.type = (uint8_t)integer_type(type_bits(operation.type), type_is_signed(operation.from));
-    if (op == OP_MOV) operation.flags = 0;
-    if (op != OP_DIV) operation.flags &= (uint16_t)~FLAG_APPROXIMATE;
-    if (IGNORES_SIGN[op]) operation.mode = 0;
-    if (op == OP_MOV || operation.rounding == ROUND_NEAREST) operation.rounding = ROUND_UNSTATED;
-    return operation;
+    if (traits & TRAIT_FENCE) return run_fence;
+    return traits & TRAIT_SLEEPS ? run_sleep : run_nothing;
 }
 
 // CUWIDTH_VECTORS holds the emulator to narrower vectors than the host has, for tests and comparisons.
@@ -118,7 +91,7 @@ static StepFunction *general_step(const Instruction *instruction)
     case OP_MEMORY_BARRIER: return run_memory_barrier;
     case OP_TEXTURE: return run_texture;
     case OP_MATRIX: return run_matrix;
-    case OP_NOP: return choose_nop(instruction->mnemonic);
+    case OP_NOP: return choose_nop(instruction->traits);
     case OP_BRANCH_TABLE: return run_branch_table;
     case OP_CALL: return run_call;
     case OP_RETURN: return run_return;
@@ -143,8 +116,8 @@ static StepFunction *warp_function(const Step *step, PlanKind kind)
         return source->value == OTHER_CLOCK && is_pure && instruction->source_count == 1 ? run_with_clock
                                                                                          : run_unsupported;
     }
-    // Float arithmetic has no exact meaning, and is the only kind that preparing changes.
-    // A watcher evaluates the decoded instruction, which is not what runs if it was fused or adjusted.
+    // A watcher evaluates the decoded instruction, so it is left out where prepare.c has fused or adjusted that. Only
+    // float arithmetic is, and it has no exact value to shadow.
     if (kind == PLAN_SHADOWED && is_pure)
         return memcmp(&operation, &step->origin->operation, sizeof operation) == 0 ? run_shadowed : run_pure;
     return general_step(instruction);

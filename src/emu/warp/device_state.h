@@ -1,4 +1,4 @@
-// The inside of a device, of its modules and of their kernels. Private to src/grid.
+// The inside of a device, of its modules and of their kernels. Private to emu/warp.
 #ifndef CUWIDTH_EMU_WARP_DEVICE_STATE_H
 #define CUWIDTH_EMU_WARP_DEVICE_STATE_H
 
@@ -43,6 +43,8 @@ struct GridKernel {
     GridKernel *next;
 };
 
+// allocation.c
+void device_start_allocations(Device *device);
 // For a managed variable of a module.
 Allocation *device_allocate_visible(Device *device, AllocationKind kind, uint64_t bytes);
 // For a variable in constant memory.
@@ -51,6 +53,7 @@ Allocation *device_allocate_constant(Device *device, uint64_t bytes);
 uint8_t *reserve_memory(uint64_t bytes);
 void release_memory(uint8_t *memory, uint64_t bytes);
 
+// module.c
 void grid_unload_module(GridModule *module);
 
 #endif

@@ -17,15 +17,8 @@ enum {
     STACK_FACTOR = 16,
     DEFAULT_STACK_BYTES = 4096,
     WORKSPACE_BYTES = 64,
+    H100_MULTIPROCESSORS = 132,
 };
-
-void end_launch(Grid *grid, const GridFault *fault)
-{
-    pthread_mutex_lock(&grid->lock);
-    if (!grid->fault.kind) grid->fault = *fault;
-    atomic_store(&grid->has_faulted, true);
-    pthread_mutex_unlock(&grid->lock);
-}
 
 static bool start_block(Worker *worker)
 {
@@ -173,8 +166,9 @@ static void size_launch(Grid *grid)
     if (grid->local_bytes) grid->local_bytes |= PLACE_ALIGNMENT;
     grid->warp_count = (grid->thread_count + WARP_THREADS - 1) / WARP_THREADS;
     // One worker can hold as many blocks as a whole H100 could.
-    uint32_t resident = (uint32_t)wide_min(MULTIPROCESSOR_WARPS / grid->warp_count, MULTIPROCESSOR_BLOCKS);
-    grid->most_running = setup->is_cooperative ? UINT32_MAX : MOST_MULTIPROCESSORS * resident;
+    const Multiprocessor *limits = emulated_multiprocessor();
+    uint32_t resident = (uint32_t)wide_min(limits->warps / grid->warp_count, limits->blocks);
+    grid->most_running = setup->is_cooperative ? UINT32_MAX : H100_MULTIPROCESSORS * resident;
     grid->most_workers = count_workers(grid);
     Wide share = grid->block_count / grid->most_workers / CLAIMS_PER_WORKER;
     grid->claim_size = plan->may_wait ? 1 : (uint64_t)wide_max(1, wide_min(share, LARGEST_CLAIM));

@@ -1,4 +1,4 @@
-// Runs whole launches on a device, by warps and on every core.
+// The warp emulator: runs whole launches on a device, by warps and on every core.
 // Load a module, load one of its kernels, and run it as often as you like.
 #ifndef CUWIDTH_EMU_WARP_GRID_H
 #define CUWIDTH_EMU_WARP_GRID_H
@@ -8,6 +8,7 @@
 #include "emu/fault.h"
 #include "emu/warp/device.h"
 #include "ir/code/exact.h"
+#include "target/limits.h"
 
 typedef struct GridModule GridModule;
 typedef struct GridKernel GridKernel;
@@ -76,8 +77,8 @@ typedef enum {
 typedef struct {
     SyncKind kind;
     uint64_t block_number;
-    const Instruction *instruction; // NULL at a block's start and end
-    uint32_t lanes[32];             // the threads that take part, as a mask for each warp
+    const Instruction *instruction;  // NULL at a block's start and end
+    uint32_t lanes[MAX_BLOCK_WARPS]; // the threads that take part, as a mask for each warp
 } WatchedSync;
 
 // Any of these may be NULL. Blocks may be interleaved, if one waits for another.

@@ -12,9 +12,10 @@ Variance operand_variance(const Operand *operand)
         if (operand->value == OTHER_UNKNOWN || operand->value == OTHER_CLOCK) return VARIES_FREELY;
         return operand->value == OTHER_MULTIPROCESSOR ? VARIES_BY_BLOCK : VARIES_NEVER;
     }
-    if (operand->index <= SPECIAL_TID_Z || operand->index == SPECIAL_LANEID || operand->index == SPECIAL_WARPID)
+    SpecialFamily family = special_family(operand->index);
+    if (family == FAMILY_THREAD_INDEX || operand->index == SPECIAL_LANEID || operand->index == SPECIAL_WARPID)
         return VARIES_BY_THREAD;
-    return operand->index >= SPECIAL_CTAID_X && operand->index <= SPECIAL_CTAID_Z ? VARIES_BY_BLOCK : VARIES_NEVER;
+    return family == FAMILY_BLOCK_INDEX ? VARIES_BY_BLOCK : VARIES_NEVER;
 }
 
 static bool loads_parameter(const Program *program, const Instruction *instruction)
@@ -28,14 +29,14 @@ static bool loads_parameter(const Program *program, const Instruction *instructi
 }
 
 static Variance instruction_variance(const Program *program, const Instruction *instruction, const uint8_t *variances,
-                                     const uint32_t *settings)
+                                     const uint32_t *definitions)
 {
     bool is_pure = OP_FACTS[instruction->operation.op].role == ROLE_PURE || loads_parameter(program, instruction);
     // A copy is how a variable is set. Made early, it would set one that this thread's path leaves unset.
     bool copies = instruction->operation.op == OP_MOV && instruction->sources->kind == OPERAND_REGISTER;
     if (!is_pure || copies || instruction->guard != NO_INDEX) return VARIES_FREELY;
     for (unsigned i = 0; i < instruction->result_count; i++)
-        if (settings[instruction->results[i].index] != 1) return VARIES_FREELY;
+        if (definitions[instruction->results[i].index] != 1) return VARIES_FREELY;
     unsigned variance = VARIES_NEVER;
     for (unsigned i = 0; i < instruction->source_count; i++) {
         const Operand *source = &instruction->sources[i];
@@ -48,16 +49,19 @@ uint8_t *find_variances(Arena *arena, const Program *program)
 {
     const Function *kernel = &program->functions[0];
     uint8_t *variances = ARENA_NEW(arena, uint8_t, kernel->register_count);
-    uint32_t *settings = ARENA_NEW(arena, uint32_t, kernel->register_count);
+    uint32_t *definitions = ARENA_NEW(arena, uint32_t, kernel->register_count);
     for (uint32_t i = 0; i < kernel->register_count; i++) variances[i] = VARIES_FREELY;
     for (uint32_t i = 0; i < kernel->instruction_count; i++)
         for (unsigned j = 0; j < kernel->instructions[i].result_count; j++)
             if (kernel->instructions[i].results[j].kind == OPERAND_REGISTER)
-                settings[kernel->instructions[i].results[j].index]++;
-    uint32_t room[] = {MAX_HOISTED, MAX_HOISTED_BY_THREAD, MAX_HOISTED, 0};
+                definitions[kernel->instructions[i].results[j].index]++;
+    uint32_t room[] = {[VARIES_NEVER] = MAX_HOISTED,
+                       [VARIES_BY_THREAD] = MAX_HOISTED_BY_THREAD,
+                       [VARIES_BY_BLOCK] = MAX_HOISTED,
+                       [VARIES_FREELY] = 0};
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         const Instruction *instruction = &kernel->instructions[i];
-        Variance variance = instruction_variance(program, instruction, variances, settings);
+        Variance variance = instruction_variance(program, instruction, variances, definitions);
         if (!room[variance]) continue;
         room[variance]--;
         for (unsigned j = 0; j < instruction->result_count; j++)

@@ -1,9 +1,9 @@
-// The flow of control within a warp. Its lanes part at branches, and the path that is furthest behind runs first, so
-// that they join again as early as they can. A path that seems to wait for another gives way to it.
+// The flow of control within a warp. Its lanes diverge into paths at branches, and the path with the earliest step runs
+// first, so that they reconverge as early as they can. A path that spins, as on a lock, yields to the others.
 #include "emu/warp/warp.h"
 
-// After how many looks a warp gives way: if it polls and also makes progress; and if it does not poll at all.
-enum { BUSY_POLLING_LOOKS = 16, COMPUTING_LOOKS = 4096 };
+// A warp that only polls memory yields at its first check. One that also writes, or does not poll, after so many.
+enum { BUSY_POLLING_CHECKS = 16, COMPUTING_CHECKS = 4096 };
 
 void park(Warp *warp, Path path)
 {
@@ -50,18 +50,18 @@ const Step *resume_path(Warp *warp)
     return step;
 }
 
-// The running path is about to go round a loop once more, from `step`. Returns NULL if it gives way instead.
-static __attribute__((noinline)) const Step *look_around(Warp *warp, const Step *branch, const Step *step)
+// The running path is about to go round a loop once more, from `step`. Returns NULL if it yields instead.
+static __attribute__((noinline)) const Step *check_for_yield(Warp *warp, const Step *branch, const Step *step)
 {
     warp->trips = TURN_TRIPS;
     if (grid_must_end(warp->worker->grid))
         return raise_fault(warp, branch, first_lane(warp->active), (GridFault){.kind = FAULT_STOPPED});
-    uint32_t period = !warp->polled ? COMPUTING_LOOKS : warp->changed ? BUSY_POLLING_LOOKS : 1;
-    if (++warp->looks < period) {
+    uint32_t period = !warp->polled ? COMPUTING_CHECKS : warp->changed ? BUSY_POLLING_CHECKS : 1;
+    if (++warp->checks < period) {
         warp->polled = warp->changed = false;
         return step;
     }
-    warp->looks = 0;
+    warp->checks = 0;
     warp->has_yielded = true;
     park(warp, (Path){step, warp->frame, warp->active, PATH_YIELDED, 0});
     return NULL;
@@ -69,7 +69,7 @@ static __attribute__((noinline)) const Step *look_around(Warp *warp, const Step 
 
 static const Step *go_back(Warp *warp, const Step *branch, const Step *target)
 {
-    return --warp->trips ? target : look_around(warp, branch, target);
+    return --warp->trips ? target : check_for_yield(warp, branch, target);
 }
 
 static const Step *jump_forwards(Gang *gang, const Step *step)

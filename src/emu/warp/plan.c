@@ -1,6 +1,5 @@
 // Gives each operand of a prepared program its place, and each instruction its step.
 #include "base/names.h"
-#include "base/strings.h"
 #include "emu/layout.h"
 #include "emu/warp/warp.h"
 
@@ -30,12 +29,6 @@ static const Bank BANK_OF[] = {[VARIES_NEVER] = BANK_BLOCK,
                                [VARIES_BY_THREAD] = BANK_WARP,
                                [VARIES_BY_BLOCK] = BANK_BLOCK,
                                [VARIES_FREELY] = BANK_FRAME};
-
-void *allocate_bank(Arena *arena, size_t bytes)
-{
-    uint8_t *memory = arena_allocate(arena, bytes + PLACE_ALIGNMENT, 1);
-    return memory + -(uintptr_t)memory % PLACE_ALIGNMENT;
-}
 
 static Place new_place(Planner *planner, Bank bank, unsigned bits, bool has_shadows)
 {
@@ -85,7 +78,8 @@ static Place fixed_place(Planner *planner, Operand operand, unsigned bits, bool 
     uint64_t key[] = {operand.kind, operand.index, operand.value, bits, in_frame ? planner->index : 0};
     uint32_t *slot = names_slot(planner->arena, &planner->fixed_indices, key, sizeof key);
     if (*slot != NO_INDEX) return planner->fixed.items[*slot];
-    Variance variance = operand_variance(&operand) % VARIES_FREELY; // the step itself reads a clock
+    Variance variance = operand_variance(&operand);
+    if (variance == VARIES_FREELY) variance = VARIES_NEVER; // a clock, whose step fills the place anew each time
     Bank bank = in_frame ? BANK_FRAME : operand.kind == OPERAND_SPECIAL ? BANK_OF[variance] : BANK_CONSTANT;
     PresetList *presets = in_frame                ? &planner->plan->routines[planner->index].presets
                           : bank == BANK_CONSTANT ? &planner->constants
@@ -149,11 +143,9 @@ static Place *source_places(Planner *planner, Step *step)
 
 static bool synchronises(const Instruction *instruction)
 {
-    static const char *const WORDS[] = {".volatile", ".relaxed", ".acquire", ".release", ".mmio", ".cv."};
-    if (instruction->operation.op == OP_ATOMIC || instruction->operation.op == OP_MEMORY_BARRIER) return true;
-    for (size_t i = 0; OP_FACTS[instruction->operation.op].role == ROLE_MEMORY && i < COUNT_OF(WORDS); i++)
-        if (strstr(instruction->mnemonic, WORDS[i])) return true;
-    return false;
+    Op op = instruction->operation.op;
+    if (op == OP_ATOMIC || op == OP_MEMORY_BARRIER) return true;
+    return OP_FACTS[op].role == ROLE_MEMORY && instruction->traits & TRAIT_COHERENT;
 }
 
 static Step make_step(Planner *planner, uint32_t index)

@@ -1,5 +1,5 @@
 // A kernel in the form that a warp runs: steps, each with the function that runs it and the places of its operands.
-// prepare.c rewrites the decoded program for that, and plan.c turns it into steps. Private to src/grid.
+// prepare.c rewrites the decoded program for that, and plan.c turns it into steps. Private to emu/warp.
 #ifndef CUWIDTH_EMU_WARP_PLAN_H
 #define CUWIDTH_EMU_WARP_PLAN_H
 
@@ -59,7 +59,7 @@ struct Step {
     };
     uint32_t flip;  // all ones if the guard is negated
     uint8_t weight; // the number of PTX instructions that it accounts for
-    uint8_t hint;   // which of a worker's hints remembers where its accesses went
+    uint8_t hint;   // which of a worker's `hints` caches the allocation that it last accessed
     uint8_t space;  // Space
     bool synchronises;
 
@@ -88,10 +88,16 @@ typedef struct {
     StepFunction *builtin; // runs a call of it, if it is not defined
 } PlannedFunction;
 
-// What a value that is the same each time it is computed depends on. These are bits.
-typedef enum { VARIES_NEVER, VARIES_BY_THREAD, VARIES_BY_BLOCK, VARIES_FREELY } Variance;
+// A value's uniformity, as a set of what it depends on: `n * 4` never varies, `threadIdx.x * n` varies by thread, and
+// `blockIdx.x * n` by block. One that depends on both, or on memory, varies freely.
+typedef enum {
+    VARIES_NEVER = 0,
+    VARIES_BY_THREAD = 1,
+    VARIES_BY_BLOCK = 2,
+    VARIES_FREELY = VARIES_BY_THREAD | VARIES_BY_BLOCK,
+} Variance;
 
-// Computes such values once, and not in each warp.
+// Computes the values of one variance ahead of time, so that each warp need not.
 typedef struct {
     PresetList presets;
     LIST(Step) steps;
@@ -121,7 +127,11 @@ void measure_stack(Arena *arena, Plan *plan);
 // choose.c: sets the step's functions, once its places are known.
 void choose_functions(Step *step, PlanKind kind);
 
-void *allocate_bank(Arena *arena, size_t bytes);
+static inline void *allocate_bank(Arena *arena, size_t bytes)
+{
+    uint8_t *memory = arena_allocate(arena, bytes + PLACE_ALIGNMENT, 1);
+    return memory + -(uintptr_t)memory % PLACE_ALIGNMENT;
+}
 
 static inline uint32_t place_bytes(unsigned bits)
 {

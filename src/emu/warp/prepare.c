@@ -1,4 +1,5 @@
-// Rewrites a decoded program into the one that runs: see Prepared.
+// Rewrites a decoded program into the one that runs: it fuses products into sums as ptxas does, orders the blocks for
+// reconvergence, and turns the guards of calls and collectives into branches.
 #include "emu/warp/plan.h"
 #include "ir/code/fusion.h"
 
@@ -63,7 +64,7 @@ static uint32_t unseen_successor(const Rewriter *rewriter, uint32_t start, const
     return (uint32_t)best;
 }
 
-// A warp runs the lanes that are furthest behind, so they meet again where their ways join only if the join comes
+// A warp runs the lanes that are furthest behind, so they reconverge at a join only if the join comes
 // after both. Reverse postorder sees to that, and otherwise keeps the order of the text.
 static IndexList blocks_in_postorder(const Rewriter *rewriter)
 {
@@ -94,10 +95,10 @@ static bool computes_floats(Operation operation)
 // Whether the multiplication's factors are still in their registers at the addition.
 static bool factors_last(const Rewriter *rewriter, uint32_t product, uint32_t sum)
 {
-    enum { LONGEST_LOOK = 64 };
+    enum { MAX_DISTANCE = 64 };
     const Instruction *instructions = rewriter->function->instructions;
     const Operand *factors = instructions[product].sources;
-    if (sum - product > LONGEST_LOOK) return false;
+    if (sum - product > MAX_DISTANCE) return false;
     for (uint32_t i = product; i < sum; i++) {
         if (rewriter->starts_block[i + 1]) return false;
         for (unsigned j = 0; j < instructions[i].result_count; j++)

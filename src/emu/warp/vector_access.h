@@ -41,119 +41,120 @@ typedef struct {
     uint64_t bytes;
     uint8_t *host;
     uint64_t lane_bytes; // from one lane's copy of the region to the next, in local memory
-} Reach;
+} AccessRegion;
 
-static ALWAYS_INLINE uint64_t offset_in(const Reach *reach, bool is_wide, uint32_t lane)
+static ALWAYS_INLINE uint64_t offset_in(const AccessRegion *region, bool is_wide, uint32_t lane)
 {
-    return is_wide ? reach->addresses->wide[lane] + reach->bias
-                   : reach->addresses->narrow[lane] + (uint32_t)reach->bias;
+    return is_wide ? region->addresses->wide[lane] + region->bias
+                   : region->addresses->narrow[lane] + (uint32_t)region->bias;
 }
 
 // Returns false unless the first lane's access of `size` bytes is in bounds and aligned.
-static ALWAYS_INLINE bool find_reach(Warp *warp, const Step *step, bool is_wide, uint64_t size, Reach *reach)
+static ALWAYS_INLINE bool find_access_region(Warp *warp, const Step *step, bool is_wide, uint64_t size,
+                                             AccessRegion *region)
 {
-    *reach = (Reach){.addresses = place_at(warp, step->source[0]),
-                     .first = first_lane(warp->active),
-                     .bias = (uint64_t)step->offset};
-    uint64_t address = offset_in(reach, is_wide, reach->first), origin = 0;
+    *region = (AccessRegion){.addresses = place_at(warp, step->source[0]),
+                             .first = first_lane(warp->active),
+                             .bias = (uint64_t)step->offset};
+    uint64_t address = offset_in(region, is_wide, region->first), origin = 0;
     Space space = step->space;
     if (is_wide && space == SPACE_GENERIC) {
         origin = address & ~(WINDOW_BYTES - 1);
         space = origin == SHARED_WINDOW ? SPACE_SHARED : origin == LOCAL_WINDOW ? SPACE_LOCAL : SPACE_GLOBAL;
     }
     if (space == SPACE_SHARED) {
-        reach->bytes = warp->shared_bytes;
-        reach->host = warp->shared;
+        region->bytes = warp->shared_bytes;
+        region->host = warp->shared;
     } else if (space == SPACE_LOCAL) {
-        reach->bytes = local_top(warp);
-        reach->host = warp->local;
-        reach->lane_bytes = warp->worker->grid->local_bytes;
+        region->bytes = local_top(warp);
+        region->host = warp->local;
+        region->lane_bytes = warp->worker->grid->local_bytes;
     } else {
-        const MappedRange *region = &warp->worker->hints[step->hint];
-        if (address - region->address >= region->bytes) region = find_region(warp->worker, step->hint, address);
-        origin = region->address;
-        reach->bytes = region->bytes;
-        reach->host = region->host;
+        const MappedRange *mapped = &warp->worker->hints[step->hint];
+        if (address - mapped->address >= mapped->bytes) mapped = find_region(warp->worker, step->hint, address);
+        origin = mapped->address;
+        region->bytes = mapped->bytes;
+        region->host = mapped->host;
     }
-    reach->bias -= origin;
-    reach->start = address - origin;
-    return reach->start < reach->bytes && size <= reach->bytes - reach->start && !(address & (size - 1));
+    region->bias -= origin;
+    region->start = address - origin;
+    return region->start < region->bytes && size <= region->bytes - region->start && !(address & (size - 1));
 }
 
 // Where lane 0's element would be, if the active lanes' elements follow each other within the region; or NULL.
-static ALWAYS_INLINE uint8_t *find_run(const Warp *warp, const Reach *reach, bool is_wide, uint32_t bytes)
+static ALWAYS_INLINE uint8_t *find_run(const Warp *warp, const AccessRegion *region, bool is_wide, uint32_t bytes)
 {
     uint32_t differs[WARP_THREADS], last = WARP_THREADS - 1 - (uint32_t)__builtin_clz(warp->active);
-    uint64_t base = reach->start - reach->bias - (uint64_t)reach->first * bytes;
+    uint64_t base = region->start - region->bias - (uint64_t)region->first * bytes;
     EACH_LANE (lane)
-        differs[lane] = is_wide ? reach->addresses->wide[lane] != base + (uint64_t)lane * bytes
-                                : reach->addresses->narrow[lane] != (uint32_t)base + lane * bytes;
-    if (lanes_where(differs) & warp->active || reach->lane_bytes) return NULL;
-    if (reach->start + (uint64_t)(last - reach->first + 1) * bytes > reach->bytes) return NULL;
-    return reach->host + reach->start - (size_t)reach->first * bytes;
+        differs[lane] = is_wide ? region->addresses->wide[lane] != base + (uint64_t)lane * bytes
+                                : region->addresses->narrow[lane] != (uint32_t)base + lane * bytes;
+    if (lanes_where(differs) & warp->active || region->lane_bytes) return NULL;
+    if (region->start + (uint64_t)(last - region->first + 1) * bytes > region->bytes) return NULL;
+    return region->host + region->start - (size_t)region->first * bytes;
 }
 
 // Finds every active lane's offset, unless one is out of bounds or misaligned.
-static ALWAYS_INLINE bool find_offsets(const Warp *warp, const Reach *reach, bool is_wide, uint64_t size,
+static ALWAYS_INLINE bool find_offsets(const Warp *warp, const AccessRegion *region, bool is_wide, uint64_t size,
                                        Lanes *offsets)
 {
     uint32_t is_bad[WARP_THREADS];
-    uint64_t last = reach->bytes - size;
+    uint64_t last = region->bytes - size;
     EACH_LANE (lane) {
         if (is_wide) {
-            uint64_t offset = offsets->wide[lane] = offset_in(reach, true, lane);
-            is_bad[lane] = (offset > last) | (((offset ^ reach->start) & (size - 1)) != 0);
+            uint64_t offset = offsets->wide[lane] = offset_in(region, true, lane);
+            is_bad[lane] = (offset > last) | (((offset ^ region->start) & (size - 1)) != 0);
         } else {
-            uint32_t offset = offsets->narrow[lane] = (uint32_t)offset_in(reach, false, lane);
+            uint32_t offset = offsets->narrow[lane] = (uint32_t)offset_in(region, false, lane);
             is_bad[lane] = (offset > (uint32_t)last) | (offset & ((uint32_t)size - 1));
         }
     }
     return !(lanes_where(is_bad) & warp->active);
 }
 
-static ALWAYS_INLINE uint8_t *host_of(const Reach *reach, const Lanes *offsets, bool is_wide, uint32_t lane)
+static ALWAYS_INLINE uint8_t *host_of(const AccessRegion *region, const Lanes *offsets, bool is_wide, uint32_t lane)
 {
-    return reach->host + lane * reach->lane_bytes + (is_wide ? offsets->wide[lane] : offsets->narrow[lane]);
+    return region->host + lane * region->lane_bytes + (is_wide ? offsets->wide[lane] : offsets->narrow[lane]);
 }
 
 // Shared memory, which alone has narrow addresses here, is padded so that it can be read past its end.
-static ALWAYS_INLINE bool can_pick(const Reach *reach, bool is_wide, uint64_t start)
+static ALWAYS_INLINE bool can_pick(const AccessRegion *region, bool is_wide, uint64_t start)
 {
-    return start < reach->bytes && (!is_wide || reach->bytes - start >= WORDS_BYTES) && !reach->lane_bytes;
+    return start < region->bytes && (!is_wide || region->bytes - start >= WORDS_BYTES) && !region->lane_bytes;
 }
 
 // Reads the 32 words from the one at `start` on, for the lanes whose words are among them. Returns those lanes.
-static ALWAYS_INLINE uint32_t pick_nearby(const Reach *reach, bool is_wide, uint64_t start, Lanes *values)
+static ALWAYS_INLINE uint32_t pick_nearby(const AccessRegion *region, bool is_wide, uint64_t start, Lanes *values)
 {
-    uint64_t room = reach->bytes - start, base = start - reach->bias;
+    uint64_t room = region->bytes - start, base = start - region->bias;
     uint32_t is_near[WARP_THREADS], indices[WARP_THREADS];
     uint32_t words = (uint32_t)(room < WORDS_BYTES ? room : WORDS_BYTES) / WORD_BYTES;
     EACH_LANE (lane) {
         // Rotating makes a misaligned distance a long one.
         if (is_wide) {
-            uint64_t distance = reach->addresses->wide[lane] - base, index = distance >> 2 | distance << 62;
+            uint64_t distance = region->addresses->wide[lane] - base, index = distance >> 2 | distance << 62;
             is_near[lane] = index < words;
             indices[lane] = (uint32_t)index;
         } else {
-            uint32_t distance = reach->addresses->narrow[lane] - (uint32_t)base;
+            uint32_t distance = region->addresses->narrow[lane] - (uint32_t)base;
             indices[lane] = distance >> 2 | distance << 30;
             is_near[lane] = indices[lane] < words;
         }
     }
-    pick_lanes(values->narrow, reach->host + start, indices);
+    pick_lanes(values->narrow, region->host + start, indices);
     return lanes_where(is_near);
 }
 
 // Loads words that lie in one or two short stretches, as when a warp covers two rows of a tile.
-static ALWAYS_INLINE bool load_nearby(Warp *warp, const Step *step, const Reach *reach, bool is_wide)
+static ALWAYS_INLINE bool load_nearby(Warp *warp, const Step *step, const AccessRegion *region, bool is_wide)
 {
-    if (!can_pick(reach, is_wide, reach->start)) return false;
+    if (!can_pick(region, is_wide, region->start)) return false;
     Lanes values, more;
-    uint32_t left = warp->active & ~pick_nearby(reach, is_wide, reach->start, &values);
+    uint32_t left = warp->active & ~pick_nearby(region, is_wide, region->start, &values);
     if (left) {
-        uint64_t start = offset_in(reach, is_wide, first_lane(left));
-        if (!can_pick(reach, is_wide, start) || (start ^ reach->start) % WORD_BYTES) return false;
-        if (left & ~pick_nearby(reach, is_wide, start, &more)) return false;
+        uint64_t start = offset_in(region, is_wide, first_lane(left));
+        if (!can_pick(region, is_wide, start) || (start ^ region->start) % WORD_BYTES) return false;
+        if (left & ~pick_nearby(region, is_wide, start, &more)) return false;
         blend_lanes(&values, &more, WORD_BYTES, left);
     }
     commit_lanes(warp, step->result, 32, &values);
@@ -162,32 +163,34 @@ static ALWAYS_INLINE bool load_nearby(Warp *warp, const Step *step, const Reach 
 
 static ALWAYS_INLINE const Step *load_scattered(Warp *warp, const Step *step, bool is_wide, uint32_t bytes)
 {
-    Reach reach;
+    AccessRegion region;
     Lanes offsets;
     uint32_t size = step->instruction->access_bytes;
-    if (!find_reach(warp, step, is_wide, size, &reach) || !find_offsets(warp, &reach, is_wide, size, &offsets))
+    if (!find_access_region(warp, step, is_wide, size, &region) ||
+        !find_offsets(warp, &region, is_wide, size, &offsets))
         return run_load(warp, step);
     warp->polled |= step->synchronises;
     for (uint32_t at = 0; at < size; at += bytes) {
         Lanes *values = place_at(warp, step->results[at / bytes]);
         FOR_EACH_LANE (lane, warp->active)
-            set_lane(values, bytes, lane, read_element(host_of(&reach, &offsets, is_wide, lane) + at, bytes, 0));
+            set_lane(values, bytes, lane, read_element(host_of(&region, &offsets, is_wide, lane) + at, bytes, 0));
     }
     return step + 1;
 }
 
 static ALWAYS_INLINE const Step *store_scattered(Warp *warp, const Step *step, bool is_wide, uint32_t bytes)
 {
-    Reach reach;
+    AccessRegion region;
     Lanes offsets;
     uint32_t size = step->instruction->access_bytes;
-    if (!find_reach(warp, step, is_wide, size, &reach) || !find_offsets(warp, &reach, is_wide, size, &offsets))
+    if (!find_access_region(warp, step, is_wide, size, &region) ||
+        !find_offsets(warp, &region, is_wide, size, &offsets))
         return run_store(warp, step);
-    warp->changed |= !reach.lane_bytes;
+    warp->changed |= !region.lane_bytes;
     for (uint32_t at = 0; at < size; at += bytes) {
         const Lanes *values = place_at(warp, step->sources[1 + at / bytes]);
         FOR_EACH_LANE (lane, warp->active)
-            write_element(host_of(&reach, &offsets, is_wide, lane) + at, bytes, 0, lane_of(values, 8 * bytes, lane));
+            write_element(host_of(&region, &offsets, is_wide, lane) + at, bytes, 0, lane_of(values, 8 * bytes, lane));
     }
     return step + 1;
 }
@@ -234,23 +237,23 @@ static ALWAYS_INLINE void store_run(const Warp *warp, const Step *step, uint8_t 
 
 static ALWAYS_INLINE bool load_together(Warp *warp, const Step *step, bool is_wide, uint32_t bytes, uint32_t count)
 {
-    Reach reach;
+    AccessRegion region;
     bool is_word = bytes == WORD_BYTES && count == 1;
-    if (!can_move_run(warp, bytes, count) || !find_reach(warp, step, is_wide, (uint64_t)bytes * count, &reach))
+    if (!can_move_run(warp, bytes, count) || !find_access_region(warp, step, is_wide, (uint64_t)bytes * count, &region))
         return false;
     warp->polled |= step->synchronises;
-    const uint8_t *run = is_wide || !is_word ? find_run(warp, &reach, is_wide, bytes * count) : NULL;
-    if (!run) return is_word && load_nearby(warp, step, &reach, is_wide);
+    const uint8_t *run = is_wide || !is_word ? find_run(warp, &region, is_wide, bytes * count) : NULL;
+    if (!run) return is_word && load_nearby(warp, step, &region, is_wide);
     load_run(warp, step, run, bytes, count);
     return true;
 }
 
 static ALWAYS_INLINE bool store_together(Warp *warp, const Step *step, bool is_wide, uint32_t bytes, uint32_t count)
 {
-    Reach reach;
-    if (!can_move_run(warp, bytes, count) || !find_reach(warp, step, is_wide, (uint64_t)bytes * count, &reach))
+    AccessRegion region;
+    if (!can_move_run(warp, bytes, count) || !find_access_region(warp, step, is_wide, (uint64_t)bytes * count, &region))
         return false;
-    uint8_t *run = find_run(warp, &reach, is_wide, bytes * count);
+    uint8_t *run = find_run(warp, &region, is_wide, bytes * count);
     if (!run) return false;
     store_run(warp, step, run, bytes, count);
     return warp->changed = true;
@@ -259,16 +262,16 @@ static ALWAYS_INLINE bool store_together(Warp *warp, const Step *step, bool is_w
 // The atomic addition of a word, which is by far the commonest.
 static ALWAYS_INLINE const Step *add_words(Warp *warp, const Step *step, bool is_wide)
 {
-    Reach reach;
+    AccessRegion region;
     Lanes offsets, old;
-    if (!find_reach(warp, step, is_wide, WORD_BYTES, &reach) ||
-        !find_offsets(warp, &reach, is_wide, WORD_BYTES, &offsets))
+    if (!find_access_region(warp, step, is_wide, WORD_BYTES, &region) ||
+        !find_offsets(warp, &region, is_wide, WORD_BYTES, &offsets))
         return run_atomic(warp, step);
     const uint32_t *amounts = place_at(warp, step->source[1]);
     uint32_t *results = step->result.bits ? place_at(warp, step->result) : old.narrow, any = 0;
-    bool is_private = reach.host == warp->shared;
+    bool is_private = region.host == warp->shared;
     FOR_EACH_LANE (lane, warp->active) {
-        uint32_t *word = (uint32_t *)host_of(&reach, &offsets, is_wide, lane), amount = amounts[lane];
+        uint32_t *word = (uint32_t *)host_of(&region, &offsets, is_wide, lane), amount = amounts[lane];
         results[lane] = is_private ? (*word += amount) - amount : __atomic_fetch_add(word, amount, __ATOMIC_SEQ_CST);
         any |= amount;
     }

@@ -16,11 +16,12 @@ static ALWAYS_INLINE Sources read_sources(const void *const *lanes, Operation op
                       count > 2 ? lane_of(lanes[2], type_bits(operation_source_type(operation, 2)), lane) : 0}};
 }
 
+#define IS_SCALAR_FLOAT(type) ((type) == TYPE_F16 || (type) == TYPE_BF16 || (type) == TYPE_F32 || (type) == TYPE_F64)
 // Chosen before anything is inlined, which more than halves the time to compile the instances.
 #define MEANING(type, from)                                                                                            \
-    ((type) == TYPE_F16X2 || (type) == TYPE_BF16X2 ? pair_meaning                                                      \
-     : (type) >= TYPE_F16 || (from) >= TYPE_F16    ? float_meaning                                                     \
-                                                   : integer_meaning)
+    ((type) == TYPE_F16X2 || (type) == TYPE_BF16X2    ? pair_meaning                                                   \
+     : IS_SCALAR_FLOAT(type) || IS_SCALAR_FLOAT(from) ? float_meaning                                                  \
+                                                      : integer_meaning)
 
 // A predicate is one word for the whole warp.
 static ALWAYS_INLINE void compute_masks(const Warp *warp, const Step *step, Op op, unsigned count)
@@ -31,15 +32,22 @@ static ALWAYS_INLINE void compute_masks(const Warp *warp, const Step *step, Op o
     commit_mask(warp, step->result, (uint32_t)integer_meaning(operation, sources));
 }
 
-// X(op, sources, type, from, mode, rounding, flags), in the form that plain_form gives. The last three are numbers,
-// since they become part of a name.
+// X(op, sources, type, from, mode, rounding, flags), in the form that plain_form gives. Each argument is one word,
+// since it becomes part of a name.
+enum {
+    FLUSHED_INTEGRAL = FLAG_FLUSH | FLAG_TO_INTEGRAL,
+    FLUSHED_APPROXIMATE = FLAG_FLUSH | FLAG_APPROXIMATE,
+    FULL_APPROXIMATE = FLAG_FULL_RANGE | FLAG_APPROXIMATE,
+    BOTH_SIGNED = DOT_FIRST_SIGNED | DOT_SECOND_SIGNED,
+};
 // clang-format off
 #define SAME(X, op, count, type) X(op, count, type, type, 0, 0, 0)
 #define CHANGE(X, op, count, type, from) X(op, count, type, from, 0, 0, 0)
-#define EQUALITIES(X, from, flags) X(COMPARE, 2, PRED, from, 0, 0, flags) X(COMPARE, 2, PRED, from, 1, 0, flags)
+#define TEST(X, comparison, from, flags) X(COMPARE, 2, PRED, from, COMPARE_##comparison, 0, flags)
+#define EQUALITIES(X, from, flags) TEST(X, EQ, from, flags) TEST(X, NE, from, flags)
 #define ORDERS(X, from, flags) \
-    X(COMPARE, 2, PRED, from, 2, 0, flags) X(COMPARE, 2, PRED, from, 3, 0, flags) \
-    X(COMPARE, 2, PRED, from, 4, 0, flags) X(COMPARE, 2, PRED, from, 5, 0, flags)
+    TEST(X, LT, from, flags) TEST(X, LE, from, flags) \
+    TEST(X, GT, from, flags) TEST(X, GE, from, flags)
 #define LOGIC(X, type) \
     SAME(X, MOV, 1, type) SAME(X, AND, 2, type) SAME(X, OR, 2, type) SAME(X, XOR, 2, type) SAME(X, NOT, 1, type)
 #define SIGNLESS(X, type) \
@@ -51,15 +59,16 @@ static ALWAYS_INLINE void compute_masks(const Warp *warp, const Step *step, Op o
     DIVISIONS(X, type) DIVISIONS(X, wide) SAME(X, EXTRACT_BITS, 3, type) \
     CHANGE(X, MUL_WIDE, 2, wide, type) CHANGE(X, MAD_WIDE, 3, wide, type) CHANGE(X, WIDEN, 1, wide, type) \
     CHANGE(X, CONVERT, 1, F32, type) CHANGE(X, CONVERT, 1, F64, type) \
-    X(CONVERT, 1, type, F32, 0, 2, 8) X(CONVERT, 1, type, F32, 0, 2, 10) X(CONVERT, 1, type, F64, 0, 2, 8)
+    X(CONVERT, 1, type, F32, 0, ROUND_ZERO, FLAG_TO_INTEGRAL) \
+    X(CONVERT, 1, type, F32, 0, ROUND_ZERO, FLUSHED_INTEGRAL) X(CONVERT, 1, type, F64, 0, ROUND_ZERO, FLAG_TO_INTEGRAL)
 #define PRODUCTS(X, type, flags) \
     X(ADD, 2, type, type, 0, 0, flags) X(SUB, 2, type, type, 0, 0, flags) X(MUL, 2, type, type, 0, 0, flags) \
     X(MAD, 3, type, type, 0, 0, flags)
 #define REAL(X, type, flags) \
     PRODUCTS(X, type, flags) EQUALITIES(X, type, flags) ORDERS(X, type, flags) \
-    X(COMPARE, 2, PRED, type, 7, 0, flags) X(COMPARE, 2, PRED, type, 8, 0, flags) \
-    X(COMPARE, 2, PRED, type, 9, 0, flags) X(COMPARE, 2, PRED, type, 10, 0, flags) \
-    X(COMPARE, 2, PRED, type, 11, 0, flags) X(NEG, 1, type, type, 0, 0, flags) X(ABS, 1, type, type, 0, 0, flags) \
+    TEST(X, NEU, type, flags) TEST(X, LTU, type, flags) \
+    TEST(X, LEU, type, flags) TEST(X, GTU, type, flags) \
+    TEST(X, GEU, type, flags) X(NEG, 1, type, type, 0, 0, flags) X(ABS, 1, type, type, 0, 0, flags) \
     X(MIN, 2, type, type, 0, 0, flags) X(MAX, 2, type, type, 0, 0, flags) X(DIV, 2, type, type, 0, 0, flags) \
     X(SQRT, 1, type, type, 0, 0, flags) X(RECIPROCAL, 1, type, type, 0, 0, flags) X(RSQRT, 1, type, type, 0, 0, flags)
 #define SINGLE(X, flags) \
@@ -72,20 +81,24 @@ static ALWAYS_INLINE void compute_masks(const Warp *warp, const Step *step, Op o
     SIGNLESS(X, U16) SIGNLESS(X, U32) SIGNLESS(X, U64) SAME(X, MOV, 1, U8) \
     SIGNED_OR_NOT(X, U16) SIGNED_OR_NOT(X, S16) SIGNED_OR_NOT(X, U32) SIGNED_OR_NOT(X, S32) SIGNED_OR_NOT(X, U64) \
     SIGNED_OR_NOT(X, S64) WORD(X, U32, U64) WORD(X, S32, S64) SAME(X, ABS, 1, S32) \
-    CHANGE(X, WIDEN, 1, U16, U8) CHANGE(X, WIDEN, 1, S16, S8) CHANGE(X, WIDEN, 1, U32, U8) CHANGE(X, WIDEN, 1, S32, S8) \
+    CHANGE(X, WIDEN, 1, U16, U8) CHANGE(X, WIDEN, 1, S16, S8) CHANGE(X, WIDEN, 1, U32, U8) \
+    CHANGE(X, WIDEN, 1, S32, S8) \
     CHANGE(X, WIDEN, 1, U32, U16) CHANGE(X, WIDEN, 1, S32, S16) CHANGE(X, MUL_WIDE, 2, U32, U16) \
     CHANGE(X, WIDEN, 1, U64, U8) CHANGE(X, WIDEN, 1, U64, U16) CHANGE(X, NARROW, 1, U16, U64) \
     CHANGE(X, NARROW, 1, U32, U64) CHANGE(X, NARROW, 1, U16, U32) CHANGE(X, NARROW, 1, U8, U32) \
     CHANGE(X, NARROW, 1, U8, U16) CHANGE(X, PACK, 2, U64, U32) CHANGE(X, PACK, 2, U32, U16) \
     CHANGE(X, UNPACK, 2, U32, U64) CHANGE(X, UNPACK, 2, U16, U32) \
-    X(FUNNEL_LEFT, 3, U32, U32, 0, 0, 16) X(FUNNEL_RIGHT, 3, U32, U32, 0, 0, 16) \
+    X(FUNNEL_LEFT, 3, U32, U32, 0, 0, FLAG_WRAP) X(FUNNEL_RIGHT, 3, U32, U32, 0, 0, FLAG_WRAP) \
     SAME(X, PERMUTE, 3, U32) SAME(X, COUNT_ONES, 1, U32) SAME(X, LEADING_ZEROS, 1, U32) SAME(X, BIT_MASK, 2, U32) \
-    SAME(X, DOT4, 3, U32) X(DOT4, 3, S32, S32, 3, 0, 0) \
-    SINGLE(X, 0) SINGLE(X, 2) REAL(X, F64, 0) HALF(X, F16) HALF(X, BF16) \
-    SAME(X, COPY_SIGN, 2, F32) SAME(X, COPY_SIGN, 2, F64) CHANGE(X, CONVERT, 1, F32, S16) CHANGE(X, CONVERT, 1, F32, U16) \
-    X(DIV, 2, F32, F32, 0, 0, 4) X(DIV, 2, F32, F32, 0, 0, 6) X(DIV, 2, F32, F32, 0, 0, 1028) \
-    X(CONVERT, 1, F32, F32, 0, 0, 8) X(CONVERT, 1, F32, F32, 0, 2, 8) X(CONVERT, 1, F32, F32, 0, 3, 8) \
-    X(CONVERT, 1, F32, F32, 0, 0, 1)
+    SAME(X, DOT4, 3, U32) X(DOT4, 3, S32, S32, BOTH_SIGNED, 0, 0) \
+    SINGLE(X, 0) SINGLE(X, FLAG_FLUSH) REAL(X, F64, 0) HALF(X, F16) HALF(X, BF16) \
+    SAME(X, COPY_SIGN, 2, F32) SAME(X, COPY_SIGN, 2, F64) CHANGE(X, CONVERT, 1, F32, S16) \
+    CHANGE(X, CONVERT, 1, F32, U16) \
+    X(DIV, 2, F32, F32, 0, 0, FLAG_APPROXIMATE) X(DIV, 2, F32, F32, 0, 0, FLUSHED_APPROXIMATE) \
+    X(DIV, 2, F32, F32, 0, 0, FULL_APPROXIMATE) \
+    X(CONVERT, 1, F32, F32, 0, 0, FLAG_TO_INTEGRAL) X(CONVERT, 1, F32, F32, 0, ROUND_ZERO, FLAG_TO_INTEGRAL) \
+    X(CONVERT, 1, F32, F32, 0, ROUND_DOWN, FLAG_TO_INTEGRAL) \
+    X(CONVERT, 1, F32, F32, 0, 0, FLAG_SATURATE)
 // clang-format on
 
 #define NAME(op, type, from, mode, rounding, flags) op##_##type##_##from##_##mode##_##rounding##_##flags
@@ -136,6 +149,34 @@ static const struct {
     LOGIC(X, PRED) VECTOR_OPERATIONS(X)
 #undef X
 };
+
+static Type without_sign(Type type)
+{
+    return type == TYPE_PRED ? type : integer_type(type_bits(type), false);
+}
+
+// Operations that give the same bits, such as add.s32 and add.u32, have one plain form.
+static Operation plain_form(Operation operation)
+{
+    static const bool IGNORES_SIGN[OP_COUNT] = {
+        [OP_ADD] = true, [OP_SUB] = true, [OP_MUL] = true, [OP_MAD] = true, [OP_NEG] = true,   [OP_AND] = true,
+        [OP_OR] = true,  [OP_XOR] = true, [OP_NOT] = true, [OP_SHL] = true, [OP_NARROW] = true};
+    Op op = operation.op;
+    bool is_equality = op == OP_COMPARE && comparison_is_equality(operation.mode);
+    bool is_signless = op == OP_MOV || op == OP_SELECT ||
+                       (type_is_integer(operation.from) && !operation.flags && (IGNORES_SIGN[op] || is_equality));
+    if (is_signless || TYPE_FACTS[operation.type].class == CLASS_BITS)
+        operation.type = (uint8_t)without_sign(operation.type);
+    if (is_signless || TYPE_FACTS[operation.from].class == CLASS_BITS)
+        operation.from = (uint8_t)without_sign(operation.from);
+    if (op == OP_WIDEN)
+        operation.type = (uint8_t)integer_type(type_bits(operation.type), type_is_signed(operation.from));
+    if (op == OP_MOV) operation.flags = 0;
+    if (op != OP_DIV) operation.flags &= (uint16_t)~FLAG_APPROXIMATE;
+    if (IGNORES_SIGN[op]) operation.mode = 0;
+    if (op == OP_MOV || operation.rounding == ROUND_NEAREST) operation.rounding = ROUND_UNSTATED;
+    return operation;
+}
 
 static GangFunction *pure_step(const Step *step)
 {

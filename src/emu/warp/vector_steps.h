@@ -63,7 +63,10 @@ GANG_FUNCTION(move_each_address, move_address)
 
 static GangFunction *find_vector_step(const Step *step)
 {
-    static GangFunction *const SHUFFLES[] = {shuffle_by_index, shuffle_up, shuffle_down, shuffle_across};
+    static GangFunction *const SHUFFLES[] = {[SHUFFLE_INDEX] = shuffle_by_index,
+                                             [SHUFFLE_UP] = shuffle_up,
+                                             [SHUFFLE_DOWN] = shuffle_down,
+                                             [SHUFFLE_BUTTERFLY] = shuffle_across};
     Operation operation = step->instruction->operation;
     switch (operation.op) {
     case OP_SHUFFLE: return SHUFFLES[operation.mode];

@@ -1,4 +1,4 @@
-// The state of a running launch, from its workers down to a warp's lanes, and what the files of src/grid need from
+// The state of a running launch, from its workers down to a warp's lanes, and what the files of emu/warp need from
 // each other to change it. Private to them.
 #ifndef CUWIDTH_EMU_WARP_WARP_H
 #define CUWIDTH_EMU_WARP_WARP_H
@@ -9,11 +9,11 @@
 #include "emu/memory.h"
 #include "emu/warp/plan.h"
 #include "ir/code/integer.h"
+#include "target/multiprocessor.h"
 
 #define ALL_LANES UINT32_MAX
 
-enum { MOST_MULTIPROCESSORS = 132, MULTIPROCESSOR_WARPS = 64, MULTIPROCESSOR_BLOCKS = 32 }; // as on an H100
-// How often a warp goes round a loop before it looks at whether others should run.
+// A warp checks whether it should yield to others after each so many loop iterations.
 enum { TURN_TRIPS = 64 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `warp`
@@ -66,8 +66,10 @@ struct Warp {
     uint8_t *shared; // copies of the block's and the grid's
     uint64_t shared_bytes;
     uint32_t index;
-    uint32_t trips, looks; // left before the next look at whether others should run; and the looks so far
-    // Since that look: whether it has read what another thread may be about to change, and changed what one could read.
+    uint32_t trips;  // left before the next check for whether to yield
+    uint32_t checks; // since it last yielded
+    // Since that check: whether it has read what another thread may be about to change, and changed what one could
+    // read.
     bool polled, changed;
     bool has_yielded;
     uint32_t path_count;
@@ -147,6 +149,12 @@ struct Grid {
     LIST(Message) messages;
     uint64_t message_bytes;
 };
+
+// Blocks are scheduled as on an H100, whichever GPU the program is told that it has.
+static inline const Multiprocessor *emulated_multiprocessor(void)
+{
+    return multiprocessor_of((Arch){.number = 90});
+}
 
 static inline void *place_at(const Warp *warp, Place place)
 {
@@ -254,8 +262,14 @@ static inline bool grid_must_end(const Grid *grid)
            (stop && atomic_load_explicit(stop, memory_order_relaxed));
 }
 
-// grid.c: keeps the fault, unless there has been one.
+// fault.c
+// Keeps the fault, unless there has been one.
 void end_launch(Grid *grid, const GridFault *fault);
+ThreadPlace thread_place(const Warp *warp, uint32_t lane);
+// Ends the launch, unless another fault has. Fills in the fault's thread and instructions, and returns NULL.
+const Step *raise_fault(Warp *warp, const Step *step, uint32_t lane, GridFault fault);
+// Likewise, at one of the threads that have not exited.
+void raise_block_fault(ResidentBlock *block, FaultKind kind);
 
 // block.c
 ResidentBlock *block_make(Worker *worker);
@@ -263,11 +277,6 @@ void block_discard(const Worker *worker, ResidentBlock *block);
 void block_start(Worker *worker, ResidentBlock *block, uint64_t number);
 // Runs the block until it ends, or until some warp of it gives way.
 void block_take_round(ResidentBlock *block);
-ThreadPlace thread_place(const Warp *warp, uint32_t lane);
-// Ends the launch, unless another fault has. Fills in the fault's thread and instructions, and returns NULL.
-const Step *raise_fault(Warp *warp, const Step *step, uint32_t lane, GridFault fault);
-// Likewise, at one of the threads that have not exited.
-void raise_block_fault(ResidentBlock *block, FaultKind kind);
 
 // gang.c: runs the paths of these warps until none is ready.
 void warps_take_turn(ResidentBlock *block, uint32_t members);
@@ -290,7 +299,7 @@ void write_result(Warp *warp, const Step *step, uint32_t lane, uint64_t value);
 StepFunction *find_builtin(const char *name, bool *uses_heap);
 void deliver_messages(Grid *grid);
 
-// meeting.c
+// collective.c
 GangFunction run_block_barrier;
 StepFunction run_barrier, run_collective, run_active_mask;
 // Returns true if all live lanes are active. Otherwise parks the active ones, to run the step again when they are.
@@ -328,11 +337,6 @@ void store_shadow(Warp *warp, uint32_t lane, Space space, uint64_t address, unsi
 void watch_warp(const Warp *warp, SyncKind kind, const Step *step, uint32_t lanes);
 void watch_block(const ResidentBlock *block, SyncKind kind, const Step *step, uint32_t warps);
 StepFunction run_shadowed;
-
-// choose.c
-StepFunction run_pure, run_unsupported;
-// One spelling for the pure operations that give the same bits.
-Operation plain_form(Operation operation);
 
 // vector_*.c: a function that uses the host's vector instructions, or NULL if there is none for the step.
 GangFunction *vector_step_portable(const Step *step), *vector_step_avx2(const Step *step),

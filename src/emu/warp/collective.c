@@ -100,69 +100,69 @@ typedef struct {
     uint32_t lanes;
     uint32_t members[WARP_THREADS];
     uint64_t values[WARP_THREADS];
-} Meeting;
+} Rendezvous;
 
 static Place members_place(const Step *step)
 {
     return step->sources[step->instruction->source_count - 1];
 }
 
-static void bring(Meeting *meeting, const Warp *warp, const Step *step, uint32_t lanes)
+static void bring(Rendezvous *rendezvous, const Warp *warp, const Step *step, uint32_t lanes)
 {
-    meeting->lanes |= lanes;
+    rendezvous->lanes |= lanes;
     FOR_EACH_LANE (lane, lanes) {
-        meeting->members[lane] = (uint32_t)read_lane(warp, members_place(step), lane) | UINT32_C(1) << lane;
-        meeting->values[lane] = read_lane(warp, step->source[0], lane);
+        rendezvous->members[lane] = (uint32_t)read_lane(warp, members_place(step), lane) | UINT32_C(1) << lane;
+        rendezvous->values[lane] = read_lane(warp, step->source[0], lane);
     }
 }
 
-static uint32_t lanes_with(const Meeting *meeting, uint32_t among, uint64_t value)
+static uint32_t lanes_with(const Rendezvous *rendezvous, uint32_t among, uint64_t value)
 {
     uint32_t lanes = 0;
-    FOR_EACH_LANE (lane, among) lanes |= (uint32_t)(meeting->values[lane] == value) << lane;
+    FOR_EACH_LANE (lane, among) lanes |= (uint32_t)(rendezvous->values[lane] == value) << lane;
     return lanes;
 }
 
-static uint64_t combine(const Meeting *meeting, Operation operation, uint32_t among)
+static uint64_t combine(const Rendezvous *rendezvous, Operation operation, uint32_t among)
 {
     operation.op = operation.mode;
-    uint64_t pair[MAX_PURE_SOURCES] = {meeting->values[first_lane(among)]};
+    uint64_t pair[MAX_PURE_SOURCES] = {rendezvous->values[first_lane(among)]};
     FOR_EACH_LANE (lane, among & (among - 1)) {
-        pair[1] = meeting->values[lane];
+        pair[1] = rendezvous->values[lane];
         pair[0] = operation_evaluate(operation, pair);
     }
     return pair[0];
 }
 
 // What a lane that takes no part gives is undefined.
-static void answer_shuffle(const Meeting *meeting, Warp *warp, const Step *step, uint32_t lanes)
+static void answer_shuffle(const Rendezvous *rendezvous, Warp *warp, const Step *step, uint32_t lanes)
 {
     FOR_EACH_LANE (lane, lanes) {
         uint32_t other;
         bool in_range = shuffle_lane(step->instruction->operation.mode, lane, read_lane(warp, step->source[1], lane),
                                      read_lane(warp, step->source[2], lane), &other);
-        write_lane(warp, step->result, lane, meeting->values[meeting->lanes >> other & 1 ? other : lane]);
+        write_lane(warp, step->result, lane, rendezvous->values[rendezvous->lanes >> other & 1 ? other : lane]);
         if (step->instruction->result_count > 1) write_lane(warp, step->results[1], lane, in_range);
     }
 }
 
-static void answer(const Meeting *meeting, Warp *warp, const Step *step, uint32_t lanes)
+static void answer(const Rendezvous *rendezvous, Warp *warp, const Step *step, uint32_t lanes)
 {
     Operation operation = step->instruction->operation;
     if (operation.op == OP_BARRIER) return;
     if (operation.op == OP_SHUFFLE) {
-        answer_shuffle(meeting, warp, step, lanes);
+        answer_shuffle(rendezvous, warp, step, lanes);
         return;
     }
     uint32_t known = 0; // the members for which `result` holds
     uint64_t result = 0;
     FOR_EACH_LANE (lane, lanes) {
-        uint32_t among = meeting->members[lane] & meeting->lanes;
+        uint32_t among = rendezvous->members[lane] & rendezvous->lanes;
         if (operation.op == OP_MATCH) {
-            result = tally_lanes(operation, lanes_with(meeting, among, meeting->values[lane]), among);
+            result = tally_lanes(operation, lanes_with(rendezvous, among, rendezvous->values[lane]), among);
         } else if (among != known) {
-            result = operation.op == OP_VOTE ? tally_lanes(operation, lanes_with(meeting, among, 1), among)
-                                             : combine(meeting, operation, among);
+            result = operation.op == OP_VOTE ? tally_lanes(operation, lanes_with(rendezvous, among, 1), among)
+                                             : combine(rendezvous, operation, among);
         }
         known = among;
         write_lane(warp, step->result, lane, result);
@@ -170,10 +170,10 @@ static void answer(const Meeting *meeting, Warp *warp, const Step *step, uint32_
     }
 }
 
-static void show_meeting(const Meeting *meeting, const Warp *warp, const Step *step)
+static void show_collective(const Rendezvous *rendezvous, const Warp *warp, const Step *step)
 {
-    for (uint32_t left = warp->worker->grid->setup->watcher ? meeting->lanes : 0, group; left; left &= ~group) {
-        group = meeting->members[first_lane(left)] & meeting->lanes;
+    for (uint32_t left = warp->worker->grid->setup->watcher ? rendezvous->lanes : 0, group; left; left &= ~group) {
+        group = rendezvous->members[first_lane(left)] & rendezvous->lanes;
         watch_warp(warp, SYNC_WARP, step, group);
     }
 }
@@ -186,56 +186,56 @@ static bool waits_at_like(const Path *path, Operation operation)
 }
 
 // Lanes may meet at different instructions, as long as those are of one kind and name the same members.
-static uint32_t satisfied_lanes(const Meeting *meeting, uint32_t live)
+static uint32_t satisfied_lanes(const Rendezvous *rendezvous, uint32_t live)
 {
     uint32_t satisfied = 0;
-    for (uint32_t left = meeting->lanes, same; left; left &= ~same) {
-        uint32_t members = meeting->members[first_lane(left)] & live;
+    for (uint32_t left = rendezvous->lanes, same; left; left &= ~same) {
+        uint32_t members = rendezvous->members[first_lane(left)] & live;
         same = 0;
-        FOR_EACH_LANE (lane, left) same |= (uint32_t)((meeting->members[lane] & live) == members) << lane;
+        FOR_EACH_LANE (lane, left) same |= (uint32_t)((rendezvous->members[lane] & live) == members) << lane;
         if (same == members) satisfied |= same;
     }
     return satisfied;
 }
 
 // Returns whether any lanes went on. No path may be running.
-static bool try_meeting(Warp *warp, const Step *step)
+static bool try_collective(Warp *warp, const Step *step)
 {
     Operation operation = step->instruction->operation;
-    Meeting meeting = {0};
+    Rendezvous rendezvous = {0};
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (!waits_at_like(path, operation)) continue;
         enter_frame(warp, path->frame);
-        bring(&meeting, warp, path->step, path->lanes);
+        bring(&rendezvous, warp, path->step, path->lanes);
     }
-    meeting.lanes = satisfied_lanes(&meeting, warp->live);
+    rendezvous.lanes = satisfied_lanes(&rendezvous, warp->live);
     for (uint32_t i = warp->path_count; i--;) {
         Path path = warp->paths[i];
-        if (path.state != PATH_MEETING || !(path.lanes & meeting.lanes)) continue;
+        if (path.state != PATH_MEETING || !(path.lanes & rendezvous.lanes)) continue;
         enter_frame(warp, path.frame);
-        answer(&meeting, warp, path.step, path.lanes & meeting.lanes);
-        warp->paths[i].lanes &= ~meeting.lanes;
+        answer(&rendezvous, warp, path.step, path.lanes & rendezvous.lanes);
+        warp->paths[i].lanes &= ~rendezvous.lanes;
         if (!warp->paths[i].lanes) warp->paths[i] = warp->paths[--warp->path_count];
-        park(warp, (Path){path.step + 1, path.frame, path.lanes & meeting.lanes, PATH_READY, 0});
+        park(warp, (Path){path.step + 1, path.frame, path.lanes & rendezvous.lanes, PATH_READY, 0});
     }
-    show_meeting(&meeting, warp, step);
-    return meeting.lanes;
+    show_collective(&rendezvous, warp, step);
+    return rendezvous.lanes;
 }
 
 const Step *run_collective(Warp *warp, const Step *step)
 {
-    Meeting meeting;
-    meeting.lanes = 0;
-    bring(&meeting, warp, step, warp->active);
+    Rendezvous rendezvous;
+    rendezvous.lanes = 0;
+    bring(&rendezvous, warp, step, warp->active);
     uint32_t wanted = 0;
-    FOR_EACH_LANE (lane, warp->active) wanted |= meeting.members[lane];
+    FOR_EACH_LANE (lane, warp->active) wanted |= rendezvous.members[lane];
     if (wanted & warp->live & ~warp->active) {
         park(warp, (Path){step, warp->frame, warp->active, PATH_MEETING, 0});
-        try_meeting(warp, step);
+        try_collective(warp, step);
         return NULL;
     }
-    answer(&meeting, warp, step, warp->active);
-    show_meeting(&meeting, warp, step);
+    answer(&rendezvous, warp, step, warp->active);
+    show_collective(&rendezvous, warp, step);
     return step + 1;
 }
 
@@ -264,7 +264,7 @@ bool gather_warp(Warp *warp, const Step *step)
 void complete_waits(Warp *warp)
 {
     for (uint32_t i = 0; i < warp->path_count; i++)
-        if (warp->paths[i].state == PATH_MEETING && try_meeting(warp, warp->paths[i].step)) i = UINT32_MAX; // again
+        if (warp->paths[i].state == PATH_MEETING && try_collective(warp, warp->paths[i].step)) i = UINT32_MAX; // again
     try_gathering(warp);
     FOR_EACH_LANE (number, warp->arriving_barriers) try_arrival(warp, number);
     FOR_EACH_LANE (number, warp->live ? 0 : warp->block->used_barriers) try_barrier(warp, number);
