@@ -1,6 +1,7 @@
 /* cuwidth's C API: check PTX for 32/64-bit width faults, and walk the findings. Link with -lcuwidth.
  *
  * It needs no GPU and no toolkit, keeps no global state and prints nothing, and threads may check at once.
+ * When memory runs out, a call gives back all that it took and returns NULL.
  * All strings are UTF-8. Those that a report gives out are never NULL, and live until the report is freed. */
 #ifndef CUWIDTH_CUWIDTH_H
 #define CUWIDTH_CUWIDTH_H

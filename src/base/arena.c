@@ -13,7 +13,7 @@ struct ArenaChunk {
     alignas(max_align_t) char bytes[];
 };
 
-// For an arena that has nowhere to jump to. A program that has a better way to end defines its own.
+// For an arena that has nowhere to jump to. The command line and the C API each define their own.
 __attribute__((weak)) _Noreturn void arena_last_resort(void)
 {
     abort();

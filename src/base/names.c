@@ -6,6 +6,7 @@
 #define HASH_FUNCTION HASH_FNV
 #define uthash_malloc(bytes) arena_allocate(arena, 1, bytes)
 #define uthash_free(pointer, bytes) ((void)0)
+#define uthash_fatal(message) __builtin_unreachable() // an arena never returns NULL
 #include <uthash.h>
 
 struct NameTable {

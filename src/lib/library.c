@@ -1,10 +1,11 @@
-// The public C API, on top of the driver and the report.
+// The public C API, on top of the driver and the report. What allocates runs under the guard of lib/guard.h.
 #include <stdlib.h>
 
 #include "check/check.h"
 #include "cuwidth/cuwidth.h"
 #include "driver/driver.h"
 #include "driver/examine.h"
+#include "lib/guard.h"
 #include "report/finding.h"
 #include "report/report.h"
 #include "report/rules.h"
@@ -90,13 +91,18 @@ static CuwidthFinding public_finding(const json_t *finding)
     };
 }
 
-static bool fill_report(CuwidthReport *report, const char *ptx, const CuwidthOptions *options)
+typedef struct {
+    const char *ptx;
+    const CuwidthOptions *options;
+    CuwidthReport *report;
+} CheckCall;
+
+static void make_report(void *context)
 {
+    CheckCall *call = context;
+    CuwidthReport *report = call->report = calloc(1, sizeof *report); // guarded, so never NULL
     Arena *arena = &report->arena;
-    jmp_buf out_of_memory;
-    if (setjmp(out_of_memory)) return false;
-    arena->out_of_memory = &out_of_memory;
-    const json_t *document = report->document = check_text(arena, ptx, options);
+    const json_t *document = report->document = check_text(arena, call->ptx, call->options);
     report->unpacked = json_array();
     StringList errors = {0};
     FOR_EACH_ITEM (error, json_object_get(document, "errors")) STRINGS_ADD(arena, errors, json_string_value(error));
@@ -105,20 +111,15 @@ static bool fill_report(CuwidthReport *report, const char *ptx, const CuwidthOpt
         LIST_PUSH(arena, report->kernels, public_kernel(kernel));
     FOR_EACH_ITEM (finding, json_object_get(document, "findings")) {
         json_t *whole = finding_unpacked(finding);
-        if (json_array_append_new(report->unpacked, whole) != 0) return false;
+        json_array_append_new(report->unpacked, whole);
         LIST_PUSH(arena, report->findings, public_finding(whole));
     }
-    arena->out_of_memory = NULL;
-    return document;
 }
 
 CuwidthReport *cuwidth_check_ptx(const char *ptx, const CuwidthOptions *options)
 {
-    CuwidthReport *report = calloc(1, sizeof *report);
-    if (report && fill_report(report, ptx, options ? options : &(CuwidthOptions){.size = sizeof *options}))
-        return report;
-    cuwidth_free(report);
-    return NULL;
+    CheckCall call = {.ptx = ptx, .options = options ? options : &(CuwidthOptions){.size = sizeof *options}};
+    return guard_run(make_report, &call) ? call.report : NULL;
 }
 
 void cuwidth_free(CuwidthReport *report)
@@ -145,18 +146,46 @@ const CuwidthFinding *cuwidth_finding(const CuwidthReport *report, size_t index)
     return index < report->findings.count ? &report->findings.items[index] : NULL;
 }
 
+typedef struct {
+    const CuwidthReport *report;
+    Format format;
+    FILE *stream;
+    char *text; // what the stream has taken, with a NUL after it
+    size_t length, capacity;
+} RenderCall;
+
+// open_memstream would do, but glibc's drops text without an error when it cannot grow.
+static ssize_t append_text(void *context, const char *bytes, size_t count)
+{
+    RenderCall *call = context;
+    if (call->length + count >= call->capacity) {
+        size_t capacity = 2 * (call->length + count) + 1;
+        char *grown = realloc(call->text, capacity);
+        if (!grown) return 0;
+        call->text = grown;
+        call->capacity = capacity;
+    }
+    memcpy(call->text + call->length, bytes, count);
+    call->length += count;
+    call->text[call->length] = '\0';
+    return (ssize_t)count;
+}
+
+static void write_report(void *context)
+{
+    const RenderCall *call = context;
+    report_write(call->stream, call->report->document, call->format, false);
+}
+
 char *cuwidth_render(const CuwidthReport *report, const char *format)
 {
-    Format chosen = 0;
-    while (FORMAT_NAMES[chosen] && !string_equals(FORMAT_NAMES[chosen], format)) chosen++;
-    char *text = NULL;
-    size_t length;
-    FILE *stream = FORMAT_NAMES[chosen] ? open_memstream(&text, &length) : NULL;
-    if (!stream) return NULL;
-    report_write(stream, report->document, chosen, false);
-    bool is_whole = !ferror(stream);
-    if (fclose(stream) == 0 && is_whole) return text;
-    free(text);
+    RenderCall call = {.report = report};
+    while (FORMAT_NAMES[call.format] && !string_equals(FORMAT_NAMES[call.format], format)) call.format++;
+    if (FORMAT_NAMES[call.format]) call.stream = fopencookie(&call, "w", (cookie_io_functions_t){.write = append_text});
+    if (!call.stream) return NULL;
+    bool is_whole = guard_run(write_report, &call) && !ferror(call.stream);
+    if (fclose(call.stream) == 0 && is_whole) return call.text;
+    free(call.text);
     return NULL;
 }
 
