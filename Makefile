@@ -3,17 +3,19 @@ BUILD ?= build
 TOOLKITS ?= $(BUILD)/toolkits
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+# The IR is validated after each pass only in builds for tests, whatever the folder was last used for.
+CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING -DCUWIDTH_VALIDATE=OFF $(CMAKE_FLAGS)
+VALIDATE = -DCUWIDTH_VALIDATE=ON
 # Looks for the toolkit again, and leaves the tests as they are: off in a new folder.
 RECONFIGURE = $(CONFIGURE) $(if $(wildcard $(BUILD)/cmake_install.cmake),,-DBUILD_TESTING=OFF)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 SETUP = BUILD=$(BUILD) tools/setup
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-toolkits sanitize fuzz bench lint install deb wheel clean
+.PHONY: all demo test test-toolkits sanitize fuzz bench bench-gpu lint install deb wheel clean
 
 all:
-	@test -f $(BUILD)/cmake_install.cmake || $(RECONFIGURE)
+	@test -f $(BUILD)/cmake_install.cmake && grep -q ^CUWIDTH_VALIDATE:BOOL=OFF $(BUILD)/CMakeCache.txt || $(RECONFIGURE)
 	@$(COMPILE) --target cuwidth libcuwidth manual
 
 demo:
@@ -24,13 +26,13 @@ demo:
 
 test:
 	@$(SETUP) test
-	@$(CONFIGURE) -DBUILD_TESTING=ON
+	@$(CONFIGURE) -DBUILD_TESTING=ON $(VALIDATE)
 	@$(COMPILE)
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 test-toolkits:
 	@TOOLKITS="$(TOOLKITS)" $(SETUP) toolkits
-	@$(RECONFIGURE)
+	@$(RECONFIGURE) $(VALIDATE)
 	@$(COMPILE) --target cuwidth
 	CUWIDTH="$(abspath $(BUILD))/cuwidth" PYTHONDONTWRITEBYTECODE=1 $(BUILD)/venv/bin/python tests/toolkits/run.py \
 		"$(TOOLKITS)" --jobs $(JOBS) $(TOOLKITS_FLAGS)
@@ -41,7 +43,7 @@ sanitize:
 fuzz:
 	@$(SETUP) fuzz
 	@cmake -S . -B $(BUILD)/fuzz --log-level=ERROR -DCMAKE_C_COMPILER=clang -DCUWIDTH_FUZZ=ON -DCUWIDTH_WERROR=OFF \
-		-DBUILD_TESTING=OFF $(CMAKE_FLAGS)
+		-DBUILD_TESTING=OFF $(VALIDATE) $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzers
 	PATH="$$PATH:$(abspath $(BUILD))/cuda/bin" python3 tests/fuzz/run.py $(BUILD)/fuzz/tests/fuzz $(FUZZ_FLAGS)
 

@@ -54,20 +54,24 @@ function(add_test_of source)
   endif()
 endfunction()
 
-# Each unit/NAME_test.c is one cmocka program.
+# Each unit/NAME_test.c is one cmocka program. Those of the C API link the shared library, as its users do.
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source ${UNIT_TESTS})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE cuwidth_core PkgConfig::TEST_LIBRARIES)
+  if(name MATCHES "^library")
+    target_link_libraries(${name} PRIVATE libcuwidth PkgConfig::LIBRARIES PkgConfig::TEST_LIBRARIES ${CMAKE_DL_LIBS})
+  else()
+    target_link_libraries(${name} PRIVATE cuwidth_core PkgConfig::TEST_LIBRARIES)
+  endif()
   add_test_of(${source} ${name})
 endforeach()
 
 # Each NAME_test.py is one unittest module, which finds the program in CUWIDTH.
 file(GLOB PROGRAM_TESTS CONFIGURE_DEPENDS *_test.py)
 foreach(source ${PROGRAM_TESTS})
-  get_filename_component(file ${source} NAME)
-  add_test_of(${source} ${PYTHON} -m unittest discover --verbose --start-directory tests --pattern ${file})
+  get_filename_component(module ${source} NAME_WE)
+  add_test_of(${source} ${PYTHON} tests/run_module.py ${module})
 endforeach()
 
 find_path(NVRTC_HEADERS nvrtc.h HINTS ${NVCC_FOLDER}/../include)
@@ -100,3 +104,7 @@ target_link_libraries(confirm_test PRIVATE -Wl,--no-as-needed mock_driver)
 # For the tests of `tune`.
 add_executable(launch_both tuning/launch_both.c)
 target_link_libraries(launch_both PRIVATE cuwidth_core)
+
+# Runs a kernel on both emulators.
+add_executable(run_both emulators/run_both.c)
+target_link_libraries(run_both PRIVATE cuwidth_core)

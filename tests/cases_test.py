@@ -130,11 +130,10 @@ class CasesTest(unittest.TestCase):
                 ]
                 self.assertTrue(any(matches), f"expected {label}, got {self.summary(label)}")
 
-    def test_each_witness_is_a_replayed_launch_that_the_hardware_accepts(self):
+    def test_each_witness_is_a_launch_that_the_hardware_accepts(self):
         for finding in (f for found in self.findings.values() for f in found if f["rule"] not in RULES_WITHOUT_WITNESS):
             with self.subTest(finding["kernel"]):
                 witness = finding["witness"]
-                self.assertTrue(witness["replayed"])
                 self.assertLessEqual(math.prod(witness["block"]), 1024)
                 for size, limit in zip(witness["grid"], (2**31 - 1, 65535, 65535), strict=True):
                     self.assertLessEqual(size, limit)

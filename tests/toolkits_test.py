@@ -1,6 +1,7 @@
 """cuwidth agrees with the tools around it. `make test-toolkits` runs this under each toolkit that the docs name."""
 
 import json
+import os
 import re
 import shutil
 import struct
@@ -11,6 +12,7 @@ from workspace import ROOT, Workspace, output
 
 DATA = ROOT / "tests" / "data" / "toolkits"
 NVCC = Path(shutil.which("nvcc"))
+NEWEST_NVCC = Path(os.environ.get("NEWEST_NVCC", NVCC))
 PTXAS_HELP = output("ptxas", "--help")
 FATBIN_HEADER_BYTES = 16
 
@@ -223,10 +225,10 @@ class BinariesTest(ToolkitCase):
         )
         self.assert_runs_only_on(DATA / "cuda-13.5-concat-code.fatbin", "sm_86", "sm_100", "sm_80, sm_90a")
 
-    @unittest.skipUnless("--concat" in output("nvcc", "--help"), "this nvcc has no --concat")
+    @unittest.skipUnless("--concat" in output(NEWEST_NVCC, "--help"), "this nvcc has no --concat; set NEWEST_NVCC")
     def test_so_are_this_toolkits(self):
         targets = [f"-gencode=arch=compute_{n},code=[sm_{n},compute_{n}]" for n in (80, 90)]
-        self.tool(NVCC, "--concat", *targets, "-lineinfo", "-c", DATA / "faulty.cu")
+        self.tool(NEWEST_NVCC, "--concat", *targets, "-lineinfo", "-c", DATA / "faulty.cu")
         self.assertEqual([k[1] for k in self.verdicts(self.archive("faulty.o"), status=1)], ["finding", "proved"])
 
     def test_link_time_ir_is_named_unless_ptx_comes_with_it(self):
