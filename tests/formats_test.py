@@ -184,7 +184,7 @@ class HtmlTest(Workspace):
     @unittest.skipUnless(shutil.which("chromium"), "there is no chromium")
     def test_the_filters_work_in_a_browser(self):
         choose = "<script>form.elements.level.value='warning';form.dispatchEvent(new Event('input'))</script>"
-        page = self.write("page.html", self.check("--format=html") + choose)
+        page = self.write("page.html", self.check("--format=html", ONLY_CLEAR_FAILS) + choose)
         command = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
         command += [f"--user-data-dir={self.root / 'browser'}", page.as_uri()]
         shown = Page(subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout)
