@@ -69,9 +69,8 @@ static Wide nearest_allowed(const Choice *choice, uint32_t variable, Wide value)
     value = clamp_to(range, value);
     if (multiple == 1) return value;
     // Rounds away from the present value: in multiples of 4, a request to go from 8 to 9 gives 12 and not 8 again.
-    Wide rounded = (value < choice->values[variable] && value >= multiple ? wide_floor_divide
-                                                                          : wide_ceiling_divide)(value, multiple) *
-                   multiple;
+    bool rounds_down = value < choice->values[variable] && value >= multiple;
+    Wide rounded = multiple * (rounds_down ? wide_floor_divide(value, multiple) : wide_ceiling_divide(value, multiple));
     rounded += rounded > range.high ? -multiple : rounded < range.low ? multiple : 0;
     // With no multiple in the range, the assumption that asks for one fails.
     return range_contains(range, range_of_constant(rounded)) ? rounded : value;

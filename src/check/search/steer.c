@@ -210,8 +210,7 @@ static bool solve_for(const Repair *repair, uint32_t variable)
         if (is_repaired(repair)) return true;
         x1 = choice->values[variable];
         if (x1 == x0 || !measure(&search->trial, repair->wanted, &d1)) break;
-        // `n / 256` does not change when n goes from 2 to 4. So a flat first step is followed by one 1024 times as
-        // long.
+        // `n / 256` is the same for n = 2 and n = 4. So after a flat first step comes one 1024 times as long.
         if (d1 == d0 && step) break;
         Wide run = x1 - x0, rise = d1 - d0;
         Wide move = rise ? wide_ceiling_divide(wide_abs(d1) * wide_min(wide_abs(run), wide_power(60)), wide_abs(rise))
