@@ -60,7 +60,7 @@ bench-gpu:
 
 lint:
 	@$(SETUP) lint
-	@$(CONFIGURE) -DBUILD_TESTING=ON
+	@$(CONFIGURE) -DBUILD_TESTING=ON $(VALIDATE)
 	@BUILD=$(BUILD) tools/lint
 
 install: all

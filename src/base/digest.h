@@ -1,4 +1,5 @@
 // Short texts that stand for contents: 32 hexadecimal digits of a 128-bit hash.
+// The cache names its files by them, and tells by them whether an input has changed. The hash is not cryptographic.
 #ifndef CUWIDTH_BASE_DIGEST_H
 #define CUWIDTH_BASE_DIGEST_H
 

@@ -1,4 +1,5 @@
 // How the library fails: a function fills in an Error and returns false or NULL. Only the command line prints it.
+// It needs no allocation, so it can also say that memory ran out.
 #ifndef CUWIDTH_BASE_ERROR_H
 #define CUWIDTH_BASE_ERROR_H
 

@@ -1,4 +1,5 @@
 // Files and paths. Errors name the file.
+// What a function reads or builds lives in the caller's arena.
 #ifndef CUWIDTH_BASE_FILE_H
 #define CUWIDTH_BASE_FILE_H
 

@@ -1,4 +1,5 @@
 // A hash table from names, or any other bytes, to indices. It lives in an arena, and NULL is an empty table.
+// It serves as a symbol table, as a set of strings, and to number structs by their bytes.
 #ifndef CUWIDTH_BASE_NAMES_H
 #define CUWIDTH_BASE_NAMES_H
 

@@ -1,4 +1,5 @@
 // Writes a file whole or not at all: a kill or a full disk leaves the old one in place.
+// The text goes to a temporary file beside the target, which is renamed once every write has succeeded.
 #ifndef CUWIDTH_BASE_OUTPUT_H
 #define CUWIDTH_BASE_OUTPUT_H
 

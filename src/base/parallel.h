@@ -1,4 +1,5 @@
 // Runs independent jobs on several threads.
+// Each thread has an arena of its own, so a job needs no lock to allocate.
 #ifndef CUWIDTH_BASE_PARALLEL_H
 #define CUWIDTH_BASE_PARALLEL_H
 

@@ -1,4 +1,5 @@
 // Runs another program, from an argument vector and without a shell. Threads may do so at once.
+// It can also run a function in a forked child, for work that may crash or hang, such as a call to the GPU's driver.
 #ifndef CUWIDTH_BASE_PROCESS_H
 #define CUWIDTH_BASE_PROCESS_H
 

@@ -1,4 +1,5 @@
 // Lists of strings, and the small tests on strings that C leaves out.
+// Lists live in an arena and do not copy their strings. A "table" is an array of strings that ends with NULL.
 #ifndef CUWIDTH_BASE_STRINGS_H
 #define CUWIDTH_BASE_STRINGS_H
 

@@ -1,4 +1,5 @@
 // 128-bit integers, which hold the value that a 32 or 64-bit computation should have had.
+// For example, 65536 * 65536 is 0 in 32 bits and 2^32 here. The last helpers cut and extend 64-bit patterns.
 #ifndef CUWIDTH_BASE_WIDE_H
 #define CUWIDTH_BASE_WIDE_H
 

@@ -1,4 +1,5 @@
 // CUDA arrays, which here are pitched memory.
+// Texture and surface objects are made over them, and copies address them by row and texel.
 #ifndef CUWIDTH_CUDART_ARRAYS_H
 #define CUWIDTH_CUDART_ARRAYS_H
 

@@ -1,4 +1,5 @@
 // The line of the program's own code that called the runtime. It is cheap to take, and looked up only if it is shown.
+// A site is a backtrace, which DWARF turns into the first frame outside the runtime and the toolkit's headers.
 #ifndef CUWIDTH_CUDART_CALL_SITE_H
 #define CUWIDTH_CUDART_CALL_SITE_H
 

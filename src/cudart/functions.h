@@ -1,4 +1,5 @@
 // What a kernel may be launched with.
+// The calls that ask about a kernel and the checks of a launch share these limits.
 #ifndef CUWIDTH_CUDART_FUNCTIONS_H
 #define CUWIDTH_CUDART_FUNCTIONS_H
 

@@ -1,4 +1,5 @@
 // The fat binaries, kernels and variables that a program registers as it starts. Each is read when it is first used.
+// The program names a kernel or a variable by the address of its stand-in on the host, which is looked up here.
 #ifndef CUWIDTH_CUDART_MODULE_H
 #define CUWIDTH_CUDART_MODULE_H
 

@@ -13,7 +13,7 @@ typedef struct {
     unsigned bytes;
 } Scalar;
 
-// Gives the scalar that holds the byte at `address` until something is written there.
+// Gives memory's initial contents: the scalar that holds the byte at `address` before anything is written there.
 typedef Scalar Background(const void *context, uint64_t address);
 
 // Set the first four fields and zero the rest.

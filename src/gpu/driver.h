@@ -1,4 +1,5 @@
 // The part of the driver's API that is used, declared here so that building needs no toolkit.
+// Private to gpu/, which finds each function with dlsym.
 #ifndef CUWIDTH_GPU_DRIVER_H
 #define CUWIDTH_GPU_DRIVER_H
 

@@ -1,4 +1,5 @@
 // The GPU driver, loaded at run time, so that everything else works on a machine without one.
+// It loads a module, moves memory and launches kernels, for --confirm, `probe` and `compare`.
 #ifndef CUWIDTH_GPU_GPU_H
 #define CUWIDTH_GPU_GPU_H
 

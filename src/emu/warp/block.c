@@ -143,7 +143,7 @@ static uint64_t mix(uint64_t hash, const void *memory, size_t bytes)
     return hash;
 }
 
-// The order of the paths does not count.
+// A hash of the warp's state: one that is unchanged by an idle turn is stuck. The order of the paths does not count.
 static uint64_t fingerprint(const Warp *warp)
 {
     uint64_t sum = 0;
@@ -160,7 +160,7 @@ static uint64_t fingerprint(const Warp *warp)
     return sum;
 }
 
-// After a turn in which a path gave way.
+// After a turn in which a path yielded.
 static void review_turn(Warp *warp)
 {
     ResidentBlock *block = warp->block;
@@ -176,7 +176,7 @@ static void review_turn(Warp *warp)
 void block_take_round(ResidentBlock *block)
 {
     const Grid *grid = block->warps->worker->grid;
-    // Warps that keep in step would hide a missing barrier from a watcher.
+    // Under a watcher each warp runs alone, since warps that keep in step would hide a missing barrier.
     uint32_t yielded = 0, together = grid->setup->watcher ? 1 : UINT32_MAX;
     block->is_idle = false;
     block->is_stuck = true;

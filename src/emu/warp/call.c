@@ -1,7 +1,7 @@
 // Calls, returns and exits. The lanes that call a function together share a frame, until the last of them returns.
 #include "emu/warp/warp.h"
 
-// One end of an argument's or a result's way from one frame to another.
+// Where an argument or a result is copied from or to.
 typedef struct {
     WarpFrame *frame;
     const Operand *operand; // a variable of the frame, or else whatever is at `place`

@@ -43,8 +43,9 @@ static void begin_epoch(Grid *grid)
     grid->stuck_workers = 0;
 }
 
-// Notes a round in which nothing changed. Nothing ever will, once each worker has had such a round that began after
-// the last change anywhere. `epoch` is the one in which this round began, or 0 if the last round changed something.
+// Detects deadlock. It notes a round in which nothing changed; nothing ever will, once each worker has had such a
+// round that began after the last change anywhere.
+// `epoch` is the one in which this round began, or 0 if the last round changed something.
 // Returns the epoch in which the next begins.
 static uint64_t note_stuck(Worker *worker, uint64_t epoch)
 {

@@ -32,7 +32,7 @@ static Variance instruction_variance(const Program *program, const Instruction *
                                      const uint32_t *definitions)
 {
     bool is_pure = OP_FACTS[instruction->operation.op].role == ROLE_PURE || loads_parameter(program, instruction);
-    // A copy is how a variable is set. Made early, it would set one that this thread's path leaves unset.
+    // In `int x; if (c) x = n;` the copy is x's one definition. Hoisted, it would also set x where c is false.
     bool copies = instruction->operation.op == OP_MOV && instruction->sources->kind == OPERAND_REGISTER;
     if (!is_pure || copies || instruction->guard != NO_INDEX) return VARIES_FREELY;
     for (unsigned i = 0; i < instruction->result_count; i++)

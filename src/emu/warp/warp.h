@@ -93,7 +93,7 @@ struct ResidentBlock {
     uint32_t ready, live; // masks of warps
     uint64_t number;
     uint32_t index[3];
-    // What its last round was like.
+    // What its last round was like. In a round, each warp runs until it ends, waits or yields.
     bool is_idle;           // some warp only waited for memory to change
     bool is_stuck;          // no warp's state changed at all
     uint32_t used_barriers; // those at which a warp has arrived
@@ -275,7 +275,7 @@ void raise_block_fault(ResidentBlock *block, FaultKind kind);
 ResidentBlock *block_make(Worker *worker);
 void block_discard(const Worker *worker, ResidentBlock *block);
 void block_start(Worker *worker, ResidentBlock *block, uint64_t number);
-// Runs the block until it ends, or until some warp of it gives way.
+// Runs the block until it ends, or until some warp of it yields.
 void block_take_round(ResidentBlock *block);
 
 // gang.c: runs the paths of these warps until none is ready.

@@ -6,13 +6,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "target/arch.h"
-
-typedef struct {
-    const char *symbol;
-    uint32_t registers; // of one thread
-    uint32_t spill_store_bytes, spill_load_bytes, stack_bytes;
-    uint32_t shared_bytes; // static, of one block
-} KernelResources;
+#include "target/resources.h"
 
 typedef struct {
     Bytes cubin; // with a table of PTX lines
