@@ -57,9 +57,9 @@ bool differences_wrap_on_purpose(const Ssa *ssa, const Value *value)
         return value->bits == 32 && value_is_constant(first, UINT32_MAX) &&
                (last->kind == VALUE_INPUT || last->kind == VALUE_LOAD);
     // The optimiser writes `UINT_MAX - n` as `~n`.
-    if (value_is(value, OP_DIV) && value_is(first, OP_NOT) && !type_is_signed(value->operation.from))
+    if (value_is(value, OP_DIV) && value_is(first, OP_NOT) && !value_reads_signed(value))
         return ssa_argument(ssa, first, 0)->kind == VALUE_INPUT && last->kind == VALUE_INPUT;
-    if (value_is(value, OP_SHR) && value_is(first, OP_NOT) && !type_is_signed(value->operation.from))
+    if (value_is(value, OP_SHR) && value_is(first, OP_NOT) && !value_reads_signed(value))
         return ssa_argument(ssa, first, 0)->kind == VALUE_INPUT || ssa_argument(ssa, first, 0)->kind == VALUE_LOAD;
     return value_is(value, OP_REM) && value_negates(ssa, first) &&
            ssa_computed_alike(ssa, first->arguments[first->argument_count - 1], value->arguments[1]);

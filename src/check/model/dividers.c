@@ -22,6 +22,7 @@ static bool match_high_product(const Model *model, const Value *high, Divider *d
         if (found && model_input(model, divider->multiplier)->region == shift->region) continue;
         divider->multiplier = input;
         divider->dividend = high->arguments[!i];
+        divider->product = (uint32_t)(high - ssa->values.items);
         found = true;
     }
     return found;

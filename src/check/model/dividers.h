@@ -7,7 +7,7 @@
 #include "check/model/model.h"
 
 typedef struct {
-    uint32_t dividend;          // a value
+    uint32_t dividend, product; // values; the product is the OP_MUL_HIGH or OP_MUL of the dividend and the multiplier
     uint32_t multiplier, shift; // inputs
     bool adds;                  // the dividend, before the shift
 } Divider;

@@ -2,6 +2,7 @@
 
 #include "check/model/induction.h"
 #include "check/model/patterns.h"
+#include "ir/idioms/division.h"
 
 enum { SHORT_SHIFT = 8, ROLLING_VISITS = 64, HASH_DEPTH = 4 };
 enum {
@@ -16,16 +17,15 @@ static unsigned passed_by(const Ssa *ssa, const Value *user, uint32_t argument, 
     uint64_t count;
     // A signed remainder keeps the sign that a wrap gave, so `table[hash % size]` is no safer than `table[hash]`.
     const Value *first = ssa_argument(ssa, user, 0);
-    if (value_is(user, OP_REM) && type_is_signed(user->operation.from) &&
-        (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY &&
-        !(value_is(first, OP_WIDEN) && !type_is_signed(first->operation.from)))
+    if (value_is(user, OP_REM) && value_reads_signed(user) && (own & (GOES_PLAINLY | IS_SIZE)) == GOES_PLAINLY &&
+        !(value_is(first, OP_WIDEN) && !value_reads_signed(first)))
         return GOES_FAR;
     if (value_is(user, OP_REM) ? !argument : pattern_dividend(ssa, user) != NO_INDEX) return reduced;
     if (value_is(user, OP_AND)) {
         if (pattern_is_mask(ssa, user) || pattern_picks_fields(ssa, user)) return reduced;
         count = pattern_bits_dropped(ssa, user);
-    } else if (pattern_keeps_bits(user) || pattern_divides_by_product(ssa, user) || value_is(user, OP_DIV) ||
-               value_is(user, OP_REM) || value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS)) {
+    } else if (pattern_keeps_bits(user) || division_may_multiply(ssa, user) || value_divides(user) ||
+               value_is(user, OP_MIN) || value_is(user, OP_MAX) || value_is(user, OP_ABS)) {
         count = 0;
     } else if (!value_is_with_constant(ssa, user, OP_SHR, &count)) {
         count = user->bits;
@@ -71,7 +71,7 @@ static unsigned destinations_of_argument(const void *context, const Value *user,
         flags = own & GOES_FAR;
     else
         flags = own & passed_by(ssa, user, argument, own);
-    bool is_divisor = argument && (value_is(user, OP_DIV) || value_is(user, OP_REM));
+    bool is_divisor = argument && value_divides(user);
     // The optimiser tests a remainder's sign with a shift.
     bool tests_sign = value_is(user, OP_SHR) && value_is_constant(ssa_argument(ssa, user, 1), user->bits - 1U) &&
                       value_is(ssa_argument(ssa, user, argument), OP_REM);
@@ -99,8 +99,7 @@ static unsigned origin_of_input(const Flows *flows, const Value *value)
 
 static bool keeps_sign(const Value *value)
 {
-    if (value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_MIN) || value_is(value, OP_MAX))
-        return type_is_signed(value->operation.from);
+    if (value_divides(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX)) return value_reads_signed(value);
     return pattern_keeps_bits(value) && !value_is(value, OP_OR) && !value_is(value, OP_XOR) && !value_is(value, OP_NOT);
 }
 
@@ -215,7 +214,7 @@ unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t arg
 {
     const Ssa *ssa = flows->ssa;
     unsigned own = flows_demanded(flows, user), places;
-    bool is_unsigned = !type_is_signed(user->operation.from);
+    bool is_unsigned = !value_reads_signed(user);
     uint64_t constant;
     if (value_is_with_constant(ssa, user, OP_AND, &constant) && pattern_is_mask(ssa, user) &&
         !(user->operation.mode == CUT_MAY_NARROW && constant >> WIDEST_FIELD))

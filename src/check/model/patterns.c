@@ -2,11 +2,12 @@
 
 #include "check/model/induction.h"
 #include "check/model/model.h"
+#include "ir/idioms/division.h"
 
 // A product with an odd constant of over 16 bits may be a hash. With over 24 it wraps within the first few hundred
 // indices, so it can be no row's width.
 enum { MIXING_BITS = 16, SCRAMBLING_BITS = 24 };
-enum { REMAINDER_DEPTH = 8, MAGIC_BITS = 28 };
+enum { REMAINDER_DEPTH = 8 };
 
 bool pattern_keeps_bits(const Value *value)
 {
@@ -73,8 +74,7 @@ unsigned pattern_bits_dropped(const Ssa *ssa, const Value *value)
         return 0;
     const Value *shift = ssa_argument(ssa, value, 0);
     if (value_is(shift, OP_WIDEN)) shift = ssa_argument(ssa, shift, 0);
-    if (ssa->is_unoptimised || !value_is_with_constant(ssa, shift, OP_SHR, &count) ||
-        type_is_signed(shift->operation.from))
+    if (ssa->is_unoptimised || !value_is_with_constant(ssa, shift, OP_SHR, &count) || value_reads_signed(shift))
         return 0;
     unsigned zeros = (unsigned)__builtin_ctzll(mask);
     return count < shift->bits && (mask | low_mask(zeros)) == low_mask(shift->bits - (unsigned)count)
@@ -121,7 +121,7 @@ bool pattern_rotates_number(const Ssa *ssa, const Value *value)
     if (!value_is(value, OP_FUNNEL_LEFT) || !ssa_computed_alike(ssa, value->arguments[0], value->arguments[1]))
         return false;
     const Value *source = ssa_argument(ssa, value, 0);
-    return source->kind == VALUE_CONSTANT || (value_is(source, OP_SHR) && type_is_signed(source->operation.from));
+    return source->kind == VALUE_CONSTANT || (value_is(source, OP_SHR) && value_reads_signed(source));
 }
 
 // A rotation, or an xorshift such as `x ^ x >> 13`.
@@ -138,21 +138,11 @@ static bool scrambles(const Ssa *ssa, const Value *value)
     return false;
 }
 
-bool pattern_divides_by_product(const Ssa *ssa, const Value *value)
-{
-    uint64_t factor;
-    if (value_is(value, OP_SHR)) value = ssa_argument(ssa, value, 0);
-    bool is_wide = value_is_with_constant(ssa, value, OP_MUL, &factor) &&
-                   value_is(ssa_argument(ssa, value, 0), OP_WIDEN) && !(factor >> 32);
-    return (is_wide || value_is_with_constant(ssa, value, OP_MUL_HIGH, &factor)) && factor >> MAGIC_BITS;
-}
-
 // `x / 100003 * 100003` is part of a remainder, and no hash, however large the constant.
 static bool is_quotient(const Ssa *ssa, const Value *value)
 {
     for (int depth = 0; depth < REMAINDER_DEPTH && value->kind == VALUE_PURE; depth++) {
-        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || pattern_divides_by_product(ssa, value))
-            return true;
+        if (value_is(value, OP_DIV) || value_is(value, OP_MUL_HIGH) || division_may_multiply(ssa, value)) return true;
         if (!value_is(value, OP_SHR) && !value_is(value, OP_ADD) && !value_is(value, OP_SUB) && !value_resizes(value))
             break;
         value = ssa_argument(ssa, value, value_is(value, OP_SUB));

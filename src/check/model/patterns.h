@@ -11,8 +11,6 @@ bool pattern_keeps_bits(const Value *value);
 bool pattern_subtracts(const Ssa *ssa, const Value *value);
 // The `x` of `x % d` or of `x - x / d * d`. Otherwise NO_INDEX.
 uint32_t pattern_dividend(const Ssa *ssa, const Value *value);
-// Whether it is the upper half of a product with a reciprocal, as in `(uint64_t)x * 0xaaaaaaab >> 33`, or that product.
-bool pattern_divides_by_product(const Ssa *ssa, const Value *value);
 // For an `and` that keeps all upper bits of a shift, how many low bits the two drop together. Otherwise 0.
 unsigned pattern_bits_dropped(const Ssa *ssa, const Value *value);
 // Whether it is an `and` that clears upper bits, and is no cast.

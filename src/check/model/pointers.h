@@ -1,5 +1,5 @@
-// Tells pointers from integers, which PTX does not, and finds the region that each points into. Scores flow forwards
-// from the inputs; then each address is followed back to its inputs, through each sum's higher-scoring operand.
+// Finds the region that each pointer points into. ir/idioms/pointers.h tells which inputs are pointers, by their types
+// and their uses, and each of those gets a buffer of its own.
 #ifndef CUWIDTH_CHECK_MODEL_POINTERS_H
 #define CUWIDTH_CHECK_MODEL_POINTERS_H
 

@@ -184,13 +184,13 @@ static void note_division(Finder *finder, const Value *value)
     const uint8_t *varies = finder->roles->varies;
     Divider divider;
     bool *is_divided = &finder->is_divided[value - finder->ssa->values.items];
-    *is_divided = value_is(value, OP_DIV) || value_is(value, OP_REM) || value_is(value, OP_SHR);
+    *is_divided = value_divides(value) || value_is(value, OP_SHR);
     if (*is_divided) finder->divided |= finder->scales[value->arguments[0]];
     for (uint32_t i = 0; i < value->argument_count; i++) {
         const Value *source = ssa_argument(finder->ssa, value, i); // of a phi, it may come later
         *is_divided |= finder->is_divided[value->arguments[i]] || value_is(source, OP_DIV);
     }
-    if (value_is(value, OP_DIV) || value_is(value, OP_REM)) {
+    if (value_divides(value)) {
         if (!varies[value->arguments[0]] || varies[value->arguments[1]] & ~WITH_DATA) return;
         finder->sizes |= data_of(finder, value->arguments[1]);
         if (!((varies[value->arguments[0]] | varies[value->arguments[1]]) & WITH_DATA))
@@ -281,8 +281,8 @@ static void find_values_that_scale_with_work(Finder *finder)
         meets[v] = follows[v] = finder->roles->varies[v] & ~WITH_THREAD || data_of(finder, v) & growing;
     for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
         const Value *value = ssa_value(ssa, v);
-        bool relates = value_is(value, OP_COMPARE) || value_is(value, OP_MUL) || value_is(value, OP_DIV) ||
-                       value_is(value, OP_REM) || value_is(value, OP_MIN) || value->kind == VALUE_PHI;
+        bool relates = value_is(value, OP_COMPARE) || value_is(value, OP_MUL) || value_divides(value) ||
+                       value_is(value, OP_MIN) || value->kind == VALUE_PHI;
         for (uint32_t i = 0; (value->kind == VALUE_PURE || value->kind == VALUE_PHI) && i < value->argument_count; i++)
             meets[value->arguments[i]] |= meets[v] && (relates || !follows[v]);
     }

@@ -49,7 +49,7 @@ static void admit_both_outcomes(Model *model, const Value *test)
     Comparison mode = test->operation.mode;
     Wide constant = sign_extend(bits, tested->bits);
     if (!comparison_is_equality(mode)) {
-        if (!type_is_signed(test->operation.from)) return;
+        if (!value_reads_signed(test)) return;
         admit_to_sources(model, tested, mode == COMPARE_LT || mode == COMPARE_GE ? constant - 1 : constant + 1);
     }
     admit_to_sources(model, tested, constant);

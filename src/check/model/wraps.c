@@ -119,8 +119,7 @@ static bool loses_only_unread_bits(const Wraps *wraps, const Value *value)
 {
     unsigned bits = exact_read_bits(value->operation, 0);
     if (value_resizes(value) && !value_is(value, OP_NARROW)) return flows_demanded(&wraps->flows, value) <= bits;
-    return (value_is(value, OP_SHR) || value_is(value, OP_DIV) || value_is(value, OP_REM)) &&
-           flows_bits_demanded(&wraps->flows, value, 0) <= bits;
+    return (value_is(value, OP_SHR) || value_divides(value)) && flows_bits_demanded(&wraps->flows, value, 0) <= bits;
 }
 
 static bool has_negative_word(const Variable *table)

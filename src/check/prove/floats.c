@@ -105,7 +105,7 @@ static Interval of_integer(FloatAnalysis *analysis, const Value *conversion)
 {
     Symbolic *symbolic = analysis->symbolic;
     const Symbol *source = &symbolic->symbols[conversion->arguments[0]];
-    bool is_signed = type_is_signed(conversion->operation.from);
+    bool is_signed = value_reads_signed(conversion);
     Range type = range_of_type(type_bits(conversion->operation.from), is_signed);
     Range range = symbolic_bound(symbolic, source->value, analysis->guard);
     bool is_number = source->nature == NATURE_NUMBER && !conversion->wraps && (is_signed || range.low >= 0);

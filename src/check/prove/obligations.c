@@ -93,8 +93,7 @@ static BufferSet covering_buffers(const Obligations *all, const Obligation *obli
         !exact_bits_kept(value->operation, ssa_argument(ssa, value, 1)->constant))
         return 0;
     // What an unsigned test says of the grid holds only once its sides are known not to be far below zero.
-    if (value_is(value, OP_COMPARE) && !type_is_signed(value->operation.from) && obligation->demand == NOT_TOO_SMALL)
-        return 0;
+    if (value_is(value, OP_COMPARE) && !value_reads_signed(value) && obligation->demand == NOT_TOO_SMALL) return 0;
     // An access whose address comes from the counter says nothing of the grid; only one that is indexed by thread does.
     return value->is_counter ? all->influences->per_thread
                              : influences_buffers_in_question(all->influences, obligation->value);

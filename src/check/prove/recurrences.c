@@ -76,7 +76,7 @@ static void hoist_exit_test(Symbolic *symbolic, uint32_t header, const Guard *gu
         at_top[side] = symbolic->symbols[varies ? phi : operand].value;
         at_entry[side] = varies ? firsts[phi - block->first] : at_top[side];
         if (symbolic->symbols[operand].nature == NATURE_BITS) return;
-        if (!type_is_signed(test->operation.from) && symbolic_range(symbolic, at_top[side]).low < 0) return;
+        if (!value_reads_signed(test) && symbolic_range(symbolic, at_top[side]).low < 0) return;
     }
     uint32_t loop_guard = symbolic->guards->of_block[header];
     Facts on_entry = {0};

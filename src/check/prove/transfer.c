@@ -6,6 +6,7 @@
 #include "check/prove/floats.h"
 #include "check/prove/prover.h"
 #include "ir/code/exact.h"
+#include "ir/idioms/division.h"
 
 // Whether a >= b follows, at little cost, from the guard under which the current value is used.
 static bool at_least(Symbolic *symbolic, Polynomial a, Wide b)
@@ -67,7 +68,7 @@ static Polynomial read_number(Symbolic *symbolic, const Value *value, unsigned a
     const Symbol *source = &symbolic->symbols[value->arguments[argument]];
     Polynomial operand = source->value;
     // No plausible launch divides by zero, so `(n + size - 1) / size` has nothing negative.
-    if (reading == READ_ZERO_EXTENDED && (value_is(value, OP_DIV) || value_is(value, OP_REM))) {
+    if (reading == READ_ZERO_EXTENDED && value_divides(value)) {
         Polynomial divisor = symbolic->symbols[value->arguments[1]].value;
         if (at_least(symbolic, divisor, 0) && at_least(symbolic, symbolic_add(symbolic, operand, -1, divisor), -1))
             reading = READ_UNSIGNED;
@@ -211,13 +212,9 @@ static Polynomial recognise_division(Symbolic *symbolic, MagicProduct magic, Pol
 {
     symbolic->symbols[symbolic->current].magic = arena_copy(symbolic->arena, &magic, 1, sizeof magic);
     if (!magic.shift || magic.shift > 120 || magic.multiplier < 3) return plain;
-    Wide divisor = wide_ceiling_divide(wide_power(magic.shift), magic.multiplier);
-    Wide excess = divisor * magic.multiplier - wide_power(magic.shift);
     Wide largest = wide_min(symbolic_range(symbolic, magic.source).high, wide_power(magic.bits) - 1);
-    bool is_exact = range_multiply(range_of_constant(excess), range_of_constant(largest)).high <
-                        magic.multiplier * (divisor > 1 ? divisor - 1 : 1) ||
-                    !excess;
-    if (!is_exact || !at_least(symbolic, magic.source, 0)) return plain;
+    Wide divisor = magic_divisor(magic.multiplier, magic.shift, largest + 1);
+    if (!divisor || !at_least(symbolic, magic.source, 0)) return plain;
     return symbolic_quotient(symbolic, magic.source, symbolic_constant(symbolic, divisor));
 }
 
@@ -239,7 +236,7 @@ static Polynomial shift_right(Symbolic *symbolic, const Value *value, Polynomial
     }
     unsigned places = (unsigned)wide_min(polynomial_constant_term(count), 96);
     // `x >> 31` is the sign, which a signed division by a constant adds to its quotient.
-    bool is_signed = type_is_signed(value->operation.from);
+    bool is_signed = value_reads_signed(value);
     if (places + 1 == value->bits && at_least(symbolic, a, 0) &&
         (is_signed || at_most(symbolic, a, wide_power(places) - 1)))
         return (Polynomial){0};
@@ -254,7 +251,7 @@ static Polynomial shift_right(Symbolic *symbolic, const Value *value, Polynomial
 
 static Polynomial multiply_high(Symbolic *symbolic, const Value *value, Polynomial a, Polynomial b)
 {
-    bool is_signed = type_is_signed(value->operation.from);
+    bool is_signed = value_reads_signed(value);
     if (polynomial_is_constant(b)) {
         Polynomial plain = symbolic_quotient(symbolic, symbolic_multiply(symbolic, a, b), power(symbolic, value->bits));
         return recognise_division(
@@ -297,7 +294,7 @@ static Polynomial multiply(Symbolic *symbolic, const Value *value, Polynomial a,
     Polynomial product = symbolic_multiply(symbolic, a, b);
     const Value *first = ssa_argument(symbolic->ssa, value, 0);
     if (!polynomial_is_constant(b) || !value_is(first, OP_WIDEN)) return product;
-    unsigned bits = type_bits(first->operation.from) - type_is_signed(first->operation.from);
+    unsigned bits = type_bits(first->operation.from) - value_reads_signed(first);
     return recognise_division(symbolic, (MagicProduct){a, polynomial_constant_term(b), 0, bits}, product);
 }
 
@@ -339,7 +336,7 @@ static Polynomial other_operation(Symbolic *symbolic, const Value *value, const 
         return extract_bits(symbolic, in[0], (unsigned)polynomial_constant_term(in[1]) * value->bits, value->bits);
     case OP_EXTRACT_BITS: {
         Range place = symbolic_range(symbolic, in[1]), length = symbolic_range(symbolic, in[2]);
-        if (type_is_signed(value->operation.from) || length.low < 0 || length.high >= value->bits) break;
+        if (value_reads_signed(value) || length.low < 0 || length.high >= value->bits) break;
         if (place.low != place.high || length.low != length.high || place.low < 0 ||
             place.low + length.low > value->bits)
             return opaque(symbolic, value, range_of_type((unsigned)length.high, false));
