@@ -1,4 +1,5 @@
-// Which way a Comparison orders its two sides. Those that end in U compare floats, and also hold if a side is NaN.
+// Which way a Comparison orders its two sides, for code that treats `a < b` and `b > a` alike. Those that end in U
+// compare floats, and also hold if a side is NaN.
 #ifndef CUWIDTH_CHECK_MODEL_COMPARISONS_H
 #define CUWIDTH_CHECK_MODEL_COMPARISONS_H
 

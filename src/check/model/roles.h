@@ -1,4 +1,5 @@
-// What each input is to the kernel: a size, a stride, an entry of a table. An ordinary workload is built from these.
+// What each input is to the kernel: in `if (row < rows) p[row * pitch + first]`, `rows` is a size, `pitch` a stride and
+// `first` a setting. Grading builds an ordinary workload from these roles.
 #ifndef CUWIDTH_CHECK_MODEL_ROLES_H
 #define CUWIDTH_CHECK_MODEL_ROLES_H
 
