@@ -52,21 +52,17 @@ const char *basis_of_module(Arena *arena, const Subject *subject)
 }
 
 // The file that a finding is in, or NULL.
-static const SourceFile *file_of(const Subject *subject, const json_t *finding)
+static const SourceFile *file_of(Arena *arena, const Subject *subject, const ReportedFinding *finding)
 {
-    const SourceFile *found = NULL;
-    for (uint32_t i = 0; i < subject->file_count && !found && has_text(finding, "file"); i++) {
-        json_t *path = text_value(subject->files[i].source.path);
-        if (json_equal(path, json_object_get(finding, "file"))) found = &subject->files[i].source;
-        json_decref(path);
-    }
-    return found;
+    for (const ModuleFile *file = subject->files; file < subject->files + subject->file_count; file++)
+        if (*finding->place.file && string_equals(valid_text(arena, file->source.path), finding->place.file)) return &file->source;
+    return NULL;
 }
 
-static uint64_t hash_shown_lines(const Subject *subject, const json_t *finding, uint64_t hash)
+static uint64_t hash_shown_lines(Arena *arena, const Subject *subject, const ReportedFinding *finding, uint64_t hash)
 {
-    const SourceFile *file = file_of(subject, finding);
-    uint32_t middle = (uint32_t)get_number(finding, "line"), first = middle > SHOWN_LINES ? middle - SHOWN_LINES : 1;
+    const SourceFile *file = file_of(arena, subject, finding);
+    uint32_t middle = finding->place.line, first = middle > SHOWN_LINES ? middle - SHOWN_LINES : 1;
     for (uint32_t line = first; file && line <= middle + SHOWN_LINES; line++) {
         Span span = source_line(file, line);
         hash = XXH3_64bits_withSeed(file->text + span.start, span.end - span.start, hash);
@@ -75,60 +71,51 @@ static uint64_t hash_shown_lines(const Subject *subject, const json_t *finding, 
 }
 
 // `assumed` is from examine_assumptions.
-static const char *digest_premises(Arena *arena, const json_t *entry, const Subject *subject, const char *module_basis,
+static const char *digest_premises(Arena *arena, const Entry *entry, const Subject *subject, const char *module_basis,
                                    uint32_t kernel, const char *assumed)
 {
     uint64_t shown = 0;
-    FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) shown = hash_shown_lines(subject, finding, shown);
+    FOR_EACH (finding, entry->findings) shown = hash_shown_lines(arena, subject, finding, shown);
     return digest_of_text(arena, arena_format(arena, "%s %s %s\n%s", module_basis,
                                               subject->module.kernels[kernel].symbol, wide_text(shown).text, assumed));
 }
 
-static const char *digest_patterns(Arena *arena, const json_t *basis, const CheckOptions *options)
+static const char *digest_patterns(Arena *arena, const EntryBasis *basis, const CheckOptions *options)
 {
     StringList parts = {0};
     for (uint32_t i = 0; i < options->assumptions.count; i++) {
         const KernelPattern *pattern = &options->assumptions.items[i];
-        if (kernel_matches(arena, pattern->glob, get_text(basis, "symbol"), get_text(basis, "name")))
+        if (kernel_matches(arena, pattern->glob, basis->symbol, basis->name))
             STRINGS_ADD(arena, parts, pattern->origin, pattern->expression, pattern->must_match ? "must" : "may");
     }
     return digest_of_text(arena, strings_join(arena, parts, "\n"));
 }
 
-json_t *basis_examine(const Subject *subject, const char *module_basis, uint32_t kernel, json_t *earlier)
+Entry *basis_examine(Arena *arena, const Subject *subject, const char *module_basis, uint32_t kernel, const Entry *earlier)
 {
-    Arena arena = {0};
     const char *assumed;
-    json_t *entry = examine_assumptions(&arena, subject, kernel, &assumed), *basis = json_object();
-    const char *premises = digest_premises(&arena, earlier, subject, module_basis, kernel, assumed);
-    if (text_is(json_object_get(earlier, "basis"), "premises", premises)) {
-        // An assumption about names that the kernel lacks changes only this.
-        json_object_del(earlier, "lacking");
-        json_object_update(entry, earlier);
+    NamedTextList lacking = examine_assumptions(arena, subject, kernel, &assumed);
+    Entry *entry;
+    if (earlier && earlier->basis &&
+        string_equals(earlier->basis->premises, digest_premises(arena, earlier, subject, module_basis, kernel, assumed))) {
+        entry = arena_copy(arena, earlier, 1, sizeof *entry);
+        entry->lacking = lacking; // an assumption about names that the kernel lacks changes only this
     } else {
-        json_decref(entry);
-        entry = examine_kernel(subject, kernel);
-        premises = digest_premises(&arena, entry, subject, module_basis, kernel, assumed);
+        entry = examine_kernel(arena, subject, kernel);
     }
-    put_text(basis, "symbol", subject->module.kernels[kernel].symbol);
-    put_text(basis, "name", subject->module.kernels[kernel].name);
-    put_text(basis, "patterns", digest_patterns(&arena, basis, subject->options));
-    put_text(basis, "premises", premises);
-    json_object_set_new(entry, "basis", basis);
-    arena_release(&arena);
+    EntryBasis *basis = entry->basis = ARENA_NEW(arena, EntryBasis, 1);
+    basis->symbol = valid_text(arena, subject->module.kernels[kernel].symbol);
+    basis->name = valid_text(arena, subject->module.kernels[kernel].name);
+    basis->patterns = digest_patterns(arena, basis, subject->options);
+    basis->premises = digest_premises(arena, entry, subject, module_basis, kernel, assumed);
     return entry;
 }
 
-void basis_detach(json_t *entry)
-{
-    json_object_del(entry, "basis");
-}
-
-bool basis_holds_under(const json_t *entry, const CheckOptions *options)
+bool basis_holds_under(const Entry *entry, const CheckOptions *options)
 {
     Arena arena = {0};
-    const json_t *basis = json_object_get(entry, "basis");
-    bool holds = !basis || text_is(basis, "patterns", digest_patterns(&arena, basis, options));
+    const EntryBasis *basis = entry->basis;
+    bool holds = !basis || string_equals(basis->patterns, digest_patterns(&arena, basis, options));
     arena_release(&arena);
     return holds;
 }

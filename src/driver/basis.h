@@ -9,10 +9,9 @@
 const char *basis_of_module(Arena *arena, const Subject *subject);
 
 // Like examine_kernel, but the entry has its basis. It is made of `earlier`, which may be NULL, if that has the same.
-json_t *basis_examine(const Subject *subject, const char *module_basis, uint32_t kernel, json_t *earlier);
-void basis_detach(json_t *entry);
+Entry *basis_examine(Arena *arena, const Subject *subject, const char *module_basis, uint32_t kernel, const Entry *earlier);
 
 // Whether an entry of any kind holds under these options, where the sources are known to be the same.
-bool basis_holds_under(const json_t *entry, const CheckOptions *options);
+bool basis_holds_under(const Entry *entry, const CheckOptions *options);
 
 #endif

@@ -1,12 +1,20 @@
 #include "driver/cache.h"
 
-#include <stdlib.h>
 #include <z3.h>
 
 #include "base/digest.h"
 
-// A record is the dependencies of the code, those of the sources, and JSON.
-enum { CACHE_VERSION = 2 };
+// A record is the dependencies of the code, those of the sources, the name of the program, and these as
+// schema_pack gives them. Another build may pack them in another way, so the name is compared first.
+typedef struct {
+    bool is_whole;
+    EntryList entries;
+} StoredEntries;
+
+static const Schema STORED_SCHEMA = STRUCT(StoredEntries, {"is_whole", FIELD(StoredEntries, is_whole)},
+                                           {"entries", FIELD_AS(StoredEntries, entries, LIST_OF(&ENTRY_SCHEMA))});
+
+enum { CACHE_VERSION = 3 };
 
 // All but the assumptions, which each entry answers for.
 static const char *describe_options(Arena *arena, const CheckOptions *options)
@@ -39,7 +47,7 @@ const char *record_name(Arena *arena, const Unit *unit, uint32_t share)
     return arena_format(arena, "%s\n%u %d\n%s", unit->path, share, unit->is_listed, unit_identity(arena, unit));
 }
 
-void record_open(Record *record, const Cache *cache, const char *name)
+void record_open(Record *record, Arena *results, const Cache *cache, const char *name)
 {
     *record = (Record){0};
     Arena *arena = &record->arena;
@@ -50,51 +58,48 @@ void record_open(Record *record, const Cache *cache, const char *name)
     Bytes kept;
     if (!store_get(arena, cache->store, STORED_RECORD, record->key, &kept)) return;
     Dependencies code = dependencies_read(arena, &kept), sources = dependencies_read(arena, &kept);
-    json_t *json = json_loadb(kept.data, kept.length, 0, NULL);
-    if (text_is(json, "program", cache->program) && dependencies_hold(&code)) {
-        // An entry that is used again rests on these, though nothing may look at them this time.
-        dependencies_merge(&record->code, &code);
-        record->entries = json_incref(json_object_get(json, "entries"));
-        record->is_whole = json_is_true(json_object_get(json, "is_whole")) && dependencies_hold(&sources);
-        if (record->is_whole) dependencies_merge(&record->sources, &sources);
-    }
-    json_decref(json);
+    size_t name_bytes = strlen(cache->program) + 1;
+    if (kept.length < name_bytes || memcmp(kept.data, cache->program, name_bytes) != 0 || !dependencies_hold(&code)) return;
+    StoredEntries stored = {0};
+    size_t length = kept.length - name_bytes;
+    if (!schema_unpack(results, &STORED_SCHEMA, (Bytes){arena_copy(results, kept.data + name_bytes, length, 1), length}, &stored)) return;
+    // An entry that is used again rests on these, though nothing may look at them this time.
+    dependencies_merge(&record->code, &code);
+    record->entries = stored.entries;
+    record->is_whole = stored.is_whole && dependencies_hold(&sources);
+    if (record->is_whole) dependencies_merge(&record->sources, &sources);
 }
 
-void record_store(Record *record, const Cache *cache, json_t *entries)
+void record_store(Record *record, const Cache *cache, EntryList entries)
 {
-    if (!cache->store) return;
-    json_t *kept = json_array();
-    FOR_EACH_ITEM (entry, entries)
-        if (!has_text(entry, "error")) json_array_append(kept, entry);
-    json_t *json = json_pack("{ss sb so}", "program", cache->program, "is_whole",
-                             json_array_size(kept) == json_array_size(entries), "entries", kept);
-    char *text = json_dumps(json, JSON_COMPACT);
-    Bytes pieces[] = {dependencies_write(&record->arena, &record->code),
-                      dependencies_write(&record->arena, &record->sources),
-                      {text, text ? strlen(text) : 0}};
-    if (text) store_put(cache->store, STORED_RECORD, record->key, pieces, COUNT_OF(pieces));
-    free(text);
-    json_decref(json);
+    Arena *arena = &record->arena;
+    StoredEntries stored = {0};
+    FOR_EACH (entry, entries)
+        if (!*entry->error) LIST_PUSH(arena, stored.entries, *entry);
+    stored.is_whole = stored.entries.count == entries.count;
+    Bytes pieces[] = {dependencies_write(arena, &record->code),
+                      dependencies_write(arena, &record->sources),
+                      {cache->program, strlen(cache->program) + 1},
+                      schema_pack(arena, &STORED_SCHEMA, &stored)};
+    store_put(cache->store, STORED_RECORD, record->key, pieces, COUNT_OF(pieces));
 }
 
 void record_close(Record *record)
 {
-    json_decref(record->entries);
     arena_release(&record->arena);
 }
 
-static void add_files(const Dependencies *dependencies, json_t *files)
+static void add_files(const Dependencies *dependencies, Arena *arena, NameCounter *files)
 {
     for (uint32_t i = 0; i < dependencies->list.count; i++) {
         Dependency dependency = dependencies->list.items[i];
         if (dependency.kind == DEPENDS_ON_CODE || dependency.kind == DEPENDS_ON_CONTENTS)
-            add_key(files, dependency.name);
+            counter_add(arena, files, dependency.name);
     }
 }
 
-void record_files(const Record *record, json_t *files)
+void record_files(const Record *record, Arena *arena, NameCounter *files)
 {
-    add_files(&record->code, files);
-    add_files(&record->sources, files);
+    add_files(&record->code, arena, files);
+    add_files(&record->sources, arena, files);
 }

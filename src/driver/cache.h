@@ -21,19 +21,20 @@ typedef struct {
     const char *key;
     Dependencies code;    // what the modules are made of
     Dependencies sources; // the files whose comments and lines the entries rest on
-    json_t *entries;      // of an earlier run on the same code, or NULL
+    EntryList entries; // of an earlier run on the same code
     bool is_whole;        // they are all there, and the sources are as they were
 } Record;
 
 // Call it before any of the files is read. It always gives a record to add dependencies to, and to close.
-void record_open(Record *record, const Cache *cache, const char *name);
+// Its entries are put in `results`, so that they outlive it.
+void record_open(Record *record, Arena *results, const Cache *cache, const char *name);
 // Entries with an error are left out, since an interrupt or a full disk may be its cause.
-void record_store(Record *record, const Cache *cache, json_t *entries);
+void record_store(Record *record, const Cache *cache, EntryList entries);
 void record_close(Record *record);
 
 // `share` tells apart the parts of a unit that shards take.
 const char *record_name(Arena *arena, const Unit *unit, uint32_t share);
 // Adds the files that it depends on to a set.
-void record_files(const Record *record, json_t *files);
+void record_files(const Record *record, Arena *arena, NameCounter *files);
 
 #endif

@@ -2,77 +2,62 @@
 
 #include "confirm/confirm.h"
 #include "front/ptx/module.h"
-#include "report/finding.h"
-#include "report/witness.h"
 
 typedef struct {
+    Arena *results;
     uint32_t seconds, witness_count;
     const Schedule *schedule;
     Store *store;
     Progress progress;
 } Confirmer;
 
-static void put_confirmation(json_t *finding, const Confirmation *confirmation)
+static void set_confirmation(Arena *arena, ReportedFinding *finding, const Confirmation *confirmation)
 {
-    static const char *const NAMES[][2] = {[CONFIRM_NOT_TRIED] = {"not_tried", "not tried"},
-                                           [CONFIRM_NOT_CONFIRMED] = {"not_confirmed", "not confirmed"},
-                                           [CONFIRM_CONFIRMED] = {"confirmed", "confirmed"}};
-    const char *device = confirmation->device, *reason = confirmation->reason.message;
-    json_t *json = json_object();
-    put_text(json, "status", NAMES[confirmation->status][0]);
-    put_text(json, "reason", reason);
-    put_text(json, "device", *device ? device : NULL);
-    if (confirmation->ran_alone) json_object_set_new(json, "ran_alone", json_true());
-    json_object_set_new(finding, "confirmation", json);
-    Error line;
-    error_set(&line, "%s%s%s: %s", NAMES[confirmation->status][1], *device ? " on " : "", device, reason);
-    put_text(finding, "gpu", line.message);
+    static const struct {
+        GpuVerdict verdict;
+        const char *words;
+    } STATUSES[] = {[CONFIRM_NOT_TRIED] = {GPU_NOT_TRIED, "not tried"},
+                    [CONFIRM_NOT_CONFIRMED] = {GPU_NOT_CONFIRMED, "not confirmed"},
+                    [CONFIRM_CONFIRMED] = {GPU_CONFIRMED, "confirmed"}};
+    ReportedConfirmation given = {STATUSES[confirmation->status].verdict, confirmation->reason.message, confirmation->device, confirmation->ran_alone};
+    const ReportedConfirmation *kept = finding->confirmation = schema_copy(arena, &CONFIRMATION_SCHEMA, &given);
+    finding->gpu = arena_format(arena, "%s%s%s: %s", STATUSES[confirmation->status].words, *kept->device ? " on " : "", kept->device, kept->reason);
 }
 
-static void confirm_finding(Confirmer *confirmer, Arena *arena, const LoadedModule *module, json_t *finding)
+static void confirm_finding(Confirmer *confirmer, const LoadedModule *module, ReportedFinding *finding)
 {
-    const PtxModule *ptx = json_object_get(finding, "unoptimised") ? module_unoptimised(module) : module->ptx;
-    uint32_t kernel = ptx ? ptx_find_function(ptx, get_text(finding, "kernel")) : NO_INDEX;
+    const PtxModule *ptx = finding->is_unoptimised ? module_unoptimised(module) : module->ptx;
+    uint32_t kernel = ptx ? ptx_find_function(ptx, finding->kernel) : NO_INDEX;
     if (kernel == NO_INDEX) return;
     Progress *progress = &confirmer->progress;
     progress->share_done = (double)progress->kernels_done / confirmer->witness_count;
     if (confirmer->schedule->on_progress) confirmer->schedule->on_progress(confirmer->schedule->context, progress);
-    json_t *unpacked = finding_unpacked(finding);
-    const json_t *json = json_object_get(unpacked, "witness"), *access = json_object_get(json, "access");
-    Witness witness = {ptx,
-                       kernel,
-                       launch_from_json(arena, json),
-                       effect_from_json(json),
-                       get_text(access, "exact_place"),
-                       get_text(access, "actual_place"),
-                       effect_value_text};
+    const ReportedWitness *stored = finding->witness;
+    Witness witness = {ptx, kernel, stored->launch, stored->effect, stored->exact_place, stored->actual_place, effect_value_text};
     Confirmation confirmation;
     confirm_witness(&witness, confirmer->seconds, &confirmation);
-    put_confirmation(finding, &confirmation);
-    json_decref(unpacked);
+    set_confirmation(confirmer->results, finding, &confirmation);
     progress->kernels_done++;
 }
 
 // Returns false at the unit's end.
-static bool confirm_next_module(Confirmer *confirmer, Arena *arena, OpenUnit *open, json_t *findings, Error *error)
+static bool confirm_next_module(Confirmer *confirmer, Arena *arena, OpenUnit *open, FindingRefs findings, Error *error)
 {
     jmp_buf out_of_memory;
     if (setjmp(out_of_memory)) return error_set(error, "out of memory");
     arena->out_of_memory = &out_of_memory;
     LoadedModule module;
     NextModule next = unit_next_module(open, arena, &module, error);
-    FOR_EACH_ITEM (finding, findings) {
+    FOR_EACH_POINTER (finding, findings) {
         if (next != NEXT_MODULE || !module.ptx) break;
-        json_t *name = text_value(module.name);
-        bool is_here = json_equal(name, json_object_get(finding, "input")) &&
-                       (!module.has_other_targets || text_is(finding, "target", arch_name(arena, module.target)));
-        json_decref(name);
-        if (is_here) confirm_finding(confirmer, arena, &module, finding);
+        bool is_here = string_equals(finding->input, valid_text(arena, module.name)) &&
+                       (!module.has_other_targets || string_equals(finding->target, arch_name(arena, module.target)));
+        if (is_here) confirm_finding(confirmer, &module, finding);
     }
     return next != NEXT_END;
 }
 
-static void confirm_unit(Confirmer *confirmer, const Unit *unit, json_t *findings)
+static void confirm_unit(Confirmer *confirmer, const Unit *unit, FindingRefs findings)
 {
     Confirmation untried = {0};
     error_set(&untried.reason, "the input has changed since it was checked");
@@ -85,42 +70,42 @@ static void confirm_unit(Confirmer *confirmer, const Unit *unit, json_t *finding
     }
     unit_close(open);
     confirmer->progress.units_done++;
-    FOR_EACH_ITEM (finding, findings)
-        if (!has_text(finding, "gpu")) put_confirmation(finding, &untried);
+    FOR_EACH_POINTER (finding, findings)
+        if (!*finding->gpu) set_confirmation(confirmer->results, finding, &untried);
 }
 
-// A list for each unit. A report shares its findings with the entries.
-static json_t *find_shown_witnesses(UnitList units, json_t *entries, const Policy *policy, uint32_t *count)
+// Returns a list for each unit.
+static FindingRefs *find_shown_witnesses(Arena *arena, UnitList units, EntryList entries, const Policy *policy)
 {
-    json_t *report = report_build(entries, policy), *by_unit = json_array();
-    FOR_EACH_ITEM (finding, json_object_get(report, "findings"))
-        if (finding_has_witness(finding)) json_object_set_new(finding, "confirmation", json_null());
-    json_decref(report);
-    for (uint32_t i = 0; i < units.count; i++) json_array_append_new(by_unit, json_array());
-    FOR_EACH_ITEM (entry, entries)
-        FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) {
-            if (!json_object_get(finding, "confirmation")) continue;
-            json_array_append(json_array_get(by_unit, (size_t)get_number(entry, "unit")), finding);
-            ++*count;
-        }
+    Report report = report_build(arena, entries, policy);
+    NameTable *shown = NULL; // by their addresses, since a report points into the entries
+    FOR_EACH_POINTER (finding, report.findings)
+        if (finding->witness) *names_slot(arena, &shown, (const void *)&finding, sizeof(void *)) = 0;
+    FindingRefs *by_unit = ARENA_NEW(arena, FindingRefs, units.count);
+    FOR_EACH (entry, entries)
+        FOR_EACH (finding, entry->findings)
+            if (names_find(shown, (const void *)&finding, sizeof(void *)) != NO_INDEX) LIST_PUSH(arena, by_unit[entry->unit], finding);
     return by_unit;
 }
 
-void confirm_entries(UnitList units, json_t *entries, const Policy *policy, uint32_t seconds, const Schedule *schedule)
+void confirm_entries(Arena *arena, UnitList units, EntryList entries, const Policy *policy, uint32_t seconds, const Schedule *schedule)
 {
-    Arena arena = {0};
-    Confirmer confirmer = {.seconds = seconds,
+    Confirmer confirmer = {.results = arena,
+                           .seconds = seconds,
                            .schedule = schedule,
-                           .store = store_open(&arena, schedule->cache_folder),
+                           .store = store_open(arena, schedule->cache_folder),
                            .progress.may_pause = true};
-    json_t *by_unit = find_shown_witnesses(units, entries, policy, &confirmer.witness_count);
-    FOR_EACH_ITEM (findings, by_unit) confirmer.progress.unit_count += json_array_size(findings) != 0;
+    const FindingRefs *by_unit = find_shown_witnesses(arena, units, entries, policy);
+    for (uint32_t i = 0; i < units.count; i++) {
+        confirmer.witness_count += by_unit[i].count;
+        confirmer.progress.unit_count += by_unit[i].count != 0;
+    }
     Confirmation refusal = {0};
     bool is_possible = confirmer.witness_count && confirm_is_possible(&refusal);
-    FOR_EACH_ITEM (findings, by_unit) {
-        if (is_possible && json_array_size(findings)) confirm_unit(&confirmer, &units.items[findings_index], findings);
-        FOR_EACH_ITEM (finding, is_possible ? NULL : findings) put_confirmation(finding, &refusal);
+    for (uint32_t i = 0; i < units.count; i++) {
+        if (!is_possible)
+            FOR_EACH_POINTER (finding, by_unit[i]) set_confirmation(arena, finding, &refusal);
+        else if (by_unit[i].count)
+            confirm_unit(&confirmer, &units.items[i], by_unit[i]);
     }
-    json_decref(by_unit);
-    arena_release(&arena);
 }

@@ -29,11 +29,12 @@ typedef struct Task {
     uint32_t workers;
     bool is_reading; // one thread has the unit to itself
     bool is_read;    // to its end
-    json_t *entries;
-    json_t *files;   // the set of those that the entries depend on
-    json_t *targets; // for targets_plan
+    Arena results; // holds the entries; once the unit is open, it is used only with the lock held
+    EntryList entries;
+    Arena reading;     // holds the files; used only by the thread that is reading
+    NameCounter files; // those that the entries depend on
+    TargetPlan targets;
     Record record;
-    json_t *earlier; // the record's entries, by their steps
 } Task;
 
 typedef struct {
@@ -46,7 +47,8 @@ typedef struct {
     uint32_t started;
     Task *all_tasks; // one for each unit
     Task *tasks;     // those under way
-    json_t *entries;
+    Arena *results;
+    EntryList entries;
     Progress progress;
 } Driver;
 
@@ -64,19 +66,11 @@ static bool is_in_shard(const Driver *driver, const Task *task, uint32_t step)
     return !count || (task->unit->kind == UNIT_SOURCE ? 0 : step % count) == share_of(driver, task);
 }
 
-static void add_entry(Task *task, uint32_t step, json_t *entry)
+static void add_entry(Task *task, uint32_t step, const Entry *entry)
 {
-    put_number(entry, "step", step);
-    json_array_append_new(task->entries, entry);
-}
-
-// For an entry that is about no kernel, and may be NULL.
-static void add_unit_entry(Driver *driver, Task *task, uint32_t step, json_t *entry)
-{
-    if (json_object_size(entry) && is_in_shard(driver, task, step))
-        add_entry(task, step, entry);
-    else
-        json_decref(entry);
+    Entry *copy = entry_copy(&task->results, entry);
+    copy->step = step;
+    LIST_PUSH(&task->results, task->entries, *copy);
 }
 
 static void tell_progress(Driver *driver, const Task *latest, bool may_pause)
@@ -96,7 +90,7 @@ static void tell_progress(Driver *driver, const Task *latest, bool may_pause)
 
 static void free_batch(Batch *batch)
 {
-    json_decref(batch->memo.readings);
+    arena_release(&batch->memo.arena);
     arena_release(&batch->arena);
     free(batch);
 }
@@ -108,34 +102,34 @@ static void prepare_batch(const Driver *driver, Task *task, Batch *batch)
     subject->memo = &batch->memo;
     subject_prepare(&batch->arena, subject, module_unoptimised(&subject->module));
     batch->first_step = task->steps + 1;
-    batch->shard_steps = targets_plan(&batch->arena, subject, batch->first_step, task->targets);
+    batch->shard_steps = targets_plan(&batch->arena, subject, batch->first_step, &task->targets);
     if (driver->cache.store) batch->basis = basis_of_module(&batch->arena, subject);
     for (uint32_t i = 0; i < subject->file_count; i++) {
         const char *path = subject->files[i].source.path;
-        add_key(task->files, path);
+        counter_add(&task->reading, &task->files, path);
         if (driver->cache.store) dependencies_watch(&task->record.sources, DEPENDS_ON_CONTENTS, path);
     }
 }
 
 // Returns the entry for the module, for its damage, or NULL at the unit's end.
-static json_t *read_module(const Driver *driver, Task *task, Batch *batch)
+static const Entry *read_module(const Driver *driver, Task *task, Batch *batch)
 {
     Error error;
     jmp_buf out_of_memory;
     if (!batch || setjmp(out_of_memory)) {
         if (batch) batch->subject.module.kernel_count = 0;
         error_set(&error, "%s: out of memory", task->unit->path);
-        return error_entry(error.message);
+        return error_entry(&task->reading, error.message);
     }
     batch->arena.out_of_memory = &out_of_memory;
-    json_t *entry = NULL;
+    const Entry *entry = NULL;
     NextModule next = unit_next_module(task->open, &batch->arena, &batch->subject.module, &error);
     if (next == NEXT_MODULE) {
         prepare_batch(driver, task, batch);
         entry = examine_module(&batch->arena, &batch->subject);
     } else {
         batch->subject.module.kernel_count = 0;
-        if (next == NEXT_DAMAGED) entry = error_entry(error.message);
+        if (next == NEXT_DAMAGED) entry = error_entry(&batch->arena, error.message);
     }
     batch->arena.out_of_memory = NULL;
     return entry;
@@ -148,11 +142,12 @@ static void step_read(Driver *driver, Task *task)
     pthread_mutex_unlock(&driver->lock);
     Batch *batch = calloc(1, sizeof *batch);
     if (batch) batch->subject.options = driver->options;
-    json_t *entry = read_module(driver, task, batch);
+    const Entry *entry = read_module(driver, task, batch);
     pthread_mutex_lock(&driver->lock);
     task->is_reading = false;
     task->is_read = !entry || !batch;
-    add_unit_entry(driver, task, task->steps++, entry);
+    uint32_t step = task->steps++;
+    if (entry && !entry_is_empty(entry) && is_in_shard(driver, task, step)) add_entry(task, step, entry);
     if (batch && batch->subject.module.kernel_count) {
         task->steps += batch->subject.module.kernel_count;
         task->batch = batch;
@@ -162,6 +157,19 @@ static void step_read(Driver *driver, Task *task)
     pthread_cond_broadcast(&driver->changed);
 }
 
+static int compare_step(const void *step, const void *entry)
+{
+    uint32_t wanted = *(const uint32_t *)step, own = ((const Entry *)entry)->step;
+    return (wanted > own) - (wanted < own);
+}
+
+// From the unit's record, whose entries are sorted; or NULL.
+static const Entry *earlier_entry(const Task *task, uint32_t step)
+{
+    EntryList entries = task->record.entries;
+    return entries.count ? bsearch(&step, entries.items, entries.count, sizeof(Entry), compare_step) : NULL;
+}
+
 static void step_kernel(Driver *driver, Task *task)
 {
     Batch *batch = task->batch;
@@ -169,11 +177,11 @@ static void step_kernel(Driver *driver, Task *task)
     if (batch->taken == count) task->batch = NULL;
     if (batch->shard_steps[kernel] != NO_INDEX && is_in_shard(driver, task, batch->shard_steps[kernel])) {
         pthread_mutex_unlock(&driver->lock);
-        json_t *earlier = json_object_get(task->earlier, wide_text(step).text);
-        json_t *entry = batch->basis ? basis_examine(&batch->subject, batch->basis, kernel, earlier)
-                                     : examine_kernel(&batch->subject, kernel);
+        Arena arena = {0};
+        const Entry *entry = batch->basis ? basis_examine(&arena, &batch->subject, batch->basis, kernel, earlier_entry(task, step)) : examine_kernel(&arena, &batch->subject, kernel);
         pthread_mutex_lock(&driver->lock);
         add_entry(task, step, entry);
+        arena_release(&arena);
         driver->progress.kernels_done++;
     }
     if (++batch->finished == count) free_batch(batch);
@@ -186,7 +194,7 @@ static OpenUnit *open_unit(Driver *driver, Task *task)
     pthread_mutex_unlock(&driver->lock);
     Error error;
     OpenUnit *open = unit_open_with(task->unit, (UnitAccess){driver->cache.store, .wants_each_target = true}, &error);
-    if (!open) add_unit_entry(driver, task, 0, error_entry(error.message));
+    if (!open && is_in_shard(driver, task, 0)) add_entry(task, 0, &(Entry){.error = error.message});
     return open;
 }
 
@@ -195,16 +203,13 @@ static bool recall_unit(Driver *driver, Task *task)
 {
     Arena arena = {0};
     const Cache none = {0}, *cache = task->unit->kind == UNIT_UNREADABLE ? &none : &driver->cache;
-    record_open(&task->record, cache, cache->store ? record_name(&arena, task->unit, share_of(driver, task)) : "");
+    record_open(&task->record, &task->results, cache, cache->store ? record_name(&arena, task->unit, share_of(driver, task)) : "");
     arena_release(&arena);
     bool is_whole = task->record.is_whole;
-    FOR_EACH_ITEM (entry, task->record.entries) {
-        is_whole = is_whole && basis_holds_under(entry, driver->options);
-        json_object_set(task->earlier, wide_text(get_number(entry, "step")).text, entry);
-    }
+    FOR_EACH (entry, task->record.entries) is_whole = is_whole && basis_holds_under(entry, driver->options);
     if (!is_whole) return false;
-    json_array_extend(task->entries, task->record.entries);
-    record_files(&task->record, task->files);
+    task->entries = task->record.entries;
+    if (driver->schedule->files) record_files(&task->record, &task->reading, &task->files);
     return true;
 }
 
@@ -215,7 +220,7 @@ static void step_open(Driver *driver, Task *task)
     pthread_mutex_unlock(&driver->lock);
     if (is_wanted && !recall_unit(driver, task)) task->open = open_unit(driver, task);
     pthread_mutex_lock(&driver->lock);
-    FOR_EACH_ITEM (entry, task->entries) driver->progress.kernels_done += json_object_get(entry, "kernel") != NULL;
+    FOR_EACH (entry, task->entries) driver->progress.kernels_done += entry->kernel != NULL;
     task->is_reading = false;
     task->is_read = !task->open;
     pthread_cond_broadcast(&driver->changed);
@@ -223,29 +228,14 @@ static void step_open(Driver *driver, Task *task)
 
 static void close_unit(const Driver *driver, Task *task)
 {
-    StringList files = unit_files(&task->record.arena, task->open);
-    for (uint32_t i = 0; i < files.count; i++) add_key(task->files, files.items[i]);
+    counter_add_all(&task->reading, &task->files, unit_files(&task->reading, task->open));
     entries_sort(task->entries);
-    targets_attach(task->entries, task->targets);
+    targets_attach(&task->results, task->entries, &task->targets);
     if (driver->cache.store && unit_is_repeatable(task->open)) {
         unit_dependencies(task->open, &task->record.code);
         record_store(&task->record, &driver->cache, task->entries);
     }
     unit_close(task->open);
-}
-
-// Leaves out those that say nothing but their step.
-static json_t *entries_for_report(const Task *task)
-{
-    json_t *entries = json_array();
-    targets_merge(task->entries);
-    FOR_EACH_ITEM (entry, task->entries) {
-        basis_detach(entry);
-        if (json_object_size(entry) == 1) continue;
-        put_number(entry, "unit", task->index);
-        json_array_append(entries, entry);
-    }
-    return entries;
 }
 
 static void step_close(Driver *driver, Task *task)
@@ -256,15 +246,20 @@ static void step_close(Driver *driver, Task *task)
     pthread_mutex_unlock(&driver->lock);
     if (task->open) close_unit(driver, task);
     record_close(&task->record);
-    json_t *entries = entries_for_report(task);
-    json_decref(task->entries);
-    json_decref(task->earlier);
-    json_decref(task->targets);
+    arena_release(&task->targets.arena);
+    targets_merge(&task->results, task->entries);
     pthread_mutex_lock(&driver->lock);
-    json_array_extend(driver->entries, entries);
-    json_decref(entries);
-    if (driver->schedule->files) json_array_set(driver->schedule->files, task->index, task->files);
-    json_decref(task->files);
+    FOR_EACH (entry, task->entries) {
+        entry->unit = task->index;
+        entry->basis = NULL;
+        if (!entry_is_empty(entry)) LIST_PUSH(driver->results, driver->entries, *entry);
+    }
+    arena_adopt(driver->results, &task->results);
+    if (driver->schedule->files) {
+        driver->schedule->files[task->index] = task->files.names;
+        arena_adopt(driver->results, &task->reading);
+    }
+    arena_release(&task->reading);
     driver->progress.units_done++;
 }
 
@@ -279,13 +274,7 @@ static Task *find_task(Driver *driver)
     if (driver->started < driver->units.count) {
         uint32_t index = driver->started++;
         Task *task = &driver->all_tasks[index];
-        *task = (Task){.next = driver->tasks,
-                       .unit = &driver->units.items[index],
-                       .index = index,
-                       .entries = json_array(),
-                       .files = json_object(),
-                       .targets = json_object(),
-                       .earlier = json_object()};
+        *task = (Task){.next = driver->tasks, .unit = &driver->units.items[index], .index = index};
         return driver->tasks = task;
     }
     for (;;) {
@@ -315,43 +304,27 @@ static void *work(void *context)
     return NULL;
 }
 
-json_t *check_units(UnitList units, const CheckOptions *options, const Schedule *schedule)
+EntryList check_units(Arena *arena, UnitList units, const CheckOptions *options, const Schedule *schedule)
 {
-    Arena arena = {0};
+    // The threads do not use the caller's arena, whose `out_of_memory` belongs to this one.
+    Arena scratch = {0}, results = {0};
     Driver driver = {.units = units,
                      .options = options,
                      .schedule = schedule,
-                     .cache = cache_open(&arena, schedule->cache_folder, options),
+                     .cache = cache_open(&scratch, schedule->cache_folder, options),
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .changed = PTHREAD_COND_INITIALIZER,
-                     .all_tasks = ARENA_NEW(&arena, Task, units.count),
-                     .entries = json_array(),
+                     .all_tasks = ARENA_NEW(&scratch, Task, units.count),
+                     .results = &results,
                      .progress.unit_count = units.count};
-    pthread_t *helpers = ARENA_NEW(&arena, pthread_t, schedule->jobs);
+    pthread_t *helpers = ARENA_NEW(&scratch, pthread_t, schedule->jobs);
     uint32_t count = 0;
     while (count + 1 < schedule->jobs && pthread_create(&helpers[count], NULL, work, &driver) == 0) count++;
     work(&driver);
     while (count) pthread_join(helpers[--count], NULL);
     store_trim(driver.cache.store);
-    arena_release(&arena);
+    arena_release(&scratch);
+    arena_adopt(arena, &results);
     entries_sort(driver.entries);
     return driver.entries;
-}
-
-static int compare_positions(const void *a, const void *b)
-{
-    const json_t *left = *(json_t *const *)a, *right = *(json_t *const *)b;
-    const char *key = get_number(left, "unit") != get_number(right, "unit") ? "unit" : "step";
-    return (get_number(left, key) > get_number(right, key)) - (get_number(left, key) < get_number(right, key));
-}
-
-void entries_sort(json_t *entries)
-{
-    Arena arena = {0};
-    size_t count = json_array_size(entries);
-    json_t **sorted = ARENA_NEW(&arena, json_t *, count);
-    FOR_EACH_ITEM (entry, entries) sorted[entry_index] = json_incref(entry);
-    qsort(sorted, count, sizeof *sorted, compare_positions);
-    for (size_t i = 0; i < count; i++) json_array_set_new(entries, i, sorted[i]);
-    arena_release(&arena);
 }

@@ -18,13 +18,10 @@ typedef struct {
     const char *cache_folder;                                     // or NULL
     void (*on_progress)(void *context, const Progress *progress); // or NULL; called by one thread at a time
     void *context;
-    json_t *files; // or NULL; an array with an item for each unit, which becomes the set of the files that it reads
+    StringList *files; // NULL, or a list for each unit, which is given the files that the unit reads
 } Schedule;
 
 // Returns the entries that report_build takes, in the order of the units and of their kernels.
-json_t *check_units(UnitList units, const CheckOptions *options, const Schedule *schedule);
-
-// Puts entries in the order of their positions.
-void entries_sort(json_t *entries);
+EntryList check_units(Arena *arena, UnitList units, const CheckOptions *options, const Schedule *schedule);
 
 #endif

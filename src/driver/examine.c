@@ -8,12 +8,13 @@
 #include "check/rules/advice.h"
 #include "check/rules/build_rules.h"
 #include "driver/assumptions.h"
+#include "driver/unchecked.h"
 #include "front/load/triton_ranges.h"
 #include "front/ptx/module.h"
-#include "report/cost.h"
-#include "report/finding.h"
+#include "opt/cost/price.h"
 #include "report/names.h"
 #include "report/parameters.h"
+#include "report/phrases.h"
 #include "report/rules.h"
 
 typedef struct {
@@ -26,8 +27,10 @@ typedef struct {
     Span extent;
     bool has_best_signature;
     LIST(Assumption) assumptions; // as the checker takes them
-    StringList stated, remarks;   // as the user wrote them, and how each was changed, or NULL
-    json_t *entry, *used;
+    StringList stated; // as the user wrote them
+    NamedTextList remarks; // how some of those were changed
+    NameCounter used; // the origins of the patterns and comments that applied
+    Entry entry;
 } Examination;
 
 static const PtxFunction *kernel_function(const Examination *exam)
@@ -51,6 +54,13 @@ static void find_declaration(Examination *exam)
     if (exam->file) exam->extent = source_function(&exam->file->source, exam->line);
 }
 
+static Examination begin_examination(Arena *arena, const Subject *subject, uint32_t kernel)
+{
+    Examination exam = {arena, subject, kernel, .kernel = &subject->module.kernels[kernel]};
+    find_declaration(&exam);
+    return exam;
+}
+
 static bool is_named_by(const Examination *exam, const KernelPattern *pattern)
 {
     return kernel_matches(exam->arena, pattern->glob, exam->kernel->symbol, exam->kernel->name);
@@ -62,7 +72,7 @@ static bool is_selected(Examination *exam)
     bool selected = !patterns.count;
     for (uint32_t i = 0; i < patterns.count; i++) {
         if (!is_named_by(exam, &patterns.items[i])) continue;
-        add_key(exam->used, patterns.items[i].origin);
+        counter_add(exam->arena, &exam->used, patterns.items[i].origin);
         selected = true;
     }
     return selected && !(exam->file && exam->file->is_excluded);
@@ -84,9 +94,7 @@ static Signature with_names(const Examination *exam, Signature cheap)
 
 Signature subject_signature(Arena *arena, const Subject *subject, uint32_t kernel)
 {
-    Examination exam = {
-        .arena = arena, .subject = subject, .index = kernel, .kernel = &subject->module.kernels[kernel]};
-    find_declaration(&exam);
+    Examination exam = begin_examination(arena, subject, kernel);
     return with_names(&exam, module_signature(arena, &subject->module, kernel, SIGNATURE_CHEAP));
 }
 
@@ -106,19 +114,17 @@ static FittedAssumption fit_assumption(const Examination *exam, const char *expr
 
 const char *subject_lacking_name(Arena *arena, const Subject *subject, uint32_t kernel, const char *expression)
 {
-    Examination exam = {
-        .arena = arena, .subject = subject, .index = kernel, .kernel = &subject->module.kernels[kernel]};
-    find_declaration(&exam);
+    Examination exam = begin_examination(arena, subject, kernel);
     return fit_assumption(&exam, expression).lacking;
 }
 
 static void take_assumption(Examination *exam, Assumption stated, FittedAssumption fitted)
 {
-    if (!fitted.lacking) add_key(exam->used, stated.origin);
+    if (!fitted.lacking) counter_add(exam->arena, &exam->used, stated.origin);
     if (fitted.expression) LIST_PUSH(exam->arena, exam->assumptions, (Assumption){fitted.expression, stated.origin});
     if (!fitted.expression && fitted.lacking) return;
     LIST_PUSH(exam->arena, exam->stated, stated.expression);
-    LIST_PUSH(exam->arena, exam->remarks, fitted.remark);
+    if (fitted.remark) LIST_PUSH(exam->arena, exam->remarks, (NamedText){stated.expression, fitted.remark});
 }
 
 // An option may be meant for other kernels that its glob names, but a comment is about this one.
@@ -130,9 +136,8 @@ static void gather_assumptions(Examination *exam, CheckRequest *request)
         if (!is_named_by(exam, pattern)) continue;
         FittedAssumption fitted = fit_assumption(exam, pattern->expression);
         take_assumption(exam, (Assumption){pattern->expression, pattern->origin}, fitted);
-        if (fitted.lacking && exam->entry)
-            put_text(inner_object(exam->entry, "lacking"), pattern->origin,
-                     arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking));
+        if (fitted.lacking)
+            LIST_PUSH(exam->arena, exam->entry.lacking, (NamedText){pattern->origin, arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking)});
     }
     for (uint32_t i = 0; exam->file && i < subject->comments.count; i++) {
         const Comment *comment = &subject->comments.items[i];
@@ -147,22 +152,17 @@ static void gather_assumptions(Examination *exam, CheckRequest *request)
     request->assumption_count = exam->assumptions.count;
 }
 
-json_t *examine_assumptions(Arena *arena, const Subject *subject, uint32_t kernel, const char **assumed)
+NamedTextList examine_assumptions(Arena *arena, const Subject *subject, uint32_t kernel, const char **assumed)
 {
-    Examination exam = {
-        arena, subject, kernel, &subject->module.kernels[kernel], .entry = json_object(), .used = json_object()};
+    Examination exam = begin_examination(arena, subject, kernel);
     CheckRequest request = {0};
-    find_declaration(&exam);
     gather_assumptions(&exam, &request);
     StringList parts = exam.stated;
     for (uint32_t i = 0; i < request.assumption_count; i++)
         STRINGS_ADD(arena, parts, request.assumptions[i].origin, request.assumptions[i].expression);
-    const char *origin;
-    json_t *value;
-    json_object_foreach (exam.used, origin, value) LIST_PUSH(arena, parts, origin);
+    strings_append(arena, &parts, exam.used.names);
     *assumed = strings_join(arena, parts, "\n");
-    json_decref(exam.used);
-    return exam.entry;
+    return exam.entry.lacking;
 }
 
 // Returns whether the full signature says more than the one in the request.
@@ -261,49 +261,45 @@ static bool add_advice(Examination *exam, CheckRequest *request, KernelResult *r
     return true;
 }
 
-static json_t *location_json(const Examination *exam, Location location)
+static ReportedPlace *place_of(const Examination *exam, Location location)
 {
     const ModuleFile *file = subject_file(exam->subject, location.source.file);
-    json_t *json = json_object();
-    put_location(json, file ? &file->source : NULL, location);
-    return json;
+    ReportedPlace *place = ARENA_NEW(exam->arena, ReportedPlace, 1);
+    *place = reported_place(file ? &file->source : NULL, location);
+    return place;
 }
 
-static json_t *kernel_json(const Examination *exam, const CheckRequest *request, const KernelResult *result)
+static ReportedKernel *describe_kernel(const Examination *exam, const CheckRequest *request, const KernelResult *result)
 {
     Arena *arena = exam->arena;
     const LoadedModule *module = &exam->subject->module;
-    json_t *json = json_object();
-    put_text(json, "name", exam->kernel->name);
-    put_text(json, "symbol", exam->kernel->symbol);
-    put_text(json, "input", module->name);
-    if (module->target.number) put_text(json, "target", arch_name(arena, module->target));
-    put_text(json, "verdict", verdict_name(result->verdict));
+    ReportedKernel *kernel = ARENA_NEW(arena, ReportedKernel, 1);
+    *kernel = (ReportedKernel){.name = exam->kernel->name,
+                               .symbol = exam->kernel->symbol,
+                               .input = module->name,
+                               .target = module->target.number ? arch_name(arena, module->target) : NULL,
+                               .verdict = result->verdict,
+                               .lacks_ptx = !kernel_function(exam),
+                               .is_unoptimised = result->is_unoptimised,
+                               .assumptions = exam->stated,
+                               .assumption_remarks = exam->remarks};
     if (result->verdict == VERDICT_UNDECIDED || result->verdict == VERDICT_SKIPPED)
-        put_text(json, "reason", result->reason ? result->reason : verdict_name(result->verdict));
-    if (!kernel_function(exam)) json_object_set_new(json, "lacks_ptx", json_true());
-    if (result->is_unoptimised) json_object_set_new(json, "unoptimised", json_true());
+        kernel->reason = result->reason ? result->reason : verdict_name(result->verdict);
     if (kernel_function(exam))
-        put_text(json, "unoptimised_problem",
-                 result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module));
-    if (result->verdict == VERDICT_UNDECIDED) put_text(json, "settled_by", result->settled_by);
-    if (exam->file) put_location(json, &exam->file->source, (Location){.source.line = exam->line});
-    if (result->finding_count)
-        put_text(json, "declaration", kernel_declaration(arena, exam->kernel->name, request->signature));
+        kernel->unoptimised_problem = result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module);
+    if (result->verdict == VERDICT_UNDECIDED) {
+        kernel->settled_by = result->settled_by;
+        if (result->undecided_at.ptx_line) kernel->undecided_at = place_of(exam, result->undecided_at);
+    }
+    if (exam->file) kernel->place = place_of(exam, (Location){.source = {.file = exam->file->name, .line = exam->line}});
+    if (result->finding_count) kernel->declaration = kernel_declaration(arena, exam->kernel->name, request->signature);
     if (result->finding_count && exam->extent.end) {
         const char *code = source_squeezed(arena, &exam->file->source, exam->extent);
-        put_text(json, "digest", arena_format(arena, "%016llx", (unsigned long long)XXH3_64bits(code, strlen(code))));
-    }
-    if (result->verdict == VERDICT_UNDECIDED && result->undecided_at.ptx_line)
-        json_object_set_new(json, "undecided_at", location_json(exam, result->undecided_at));
-    for (uint32_t i = 0; i < exam->stated.count; i++) {
-        put_item(json, "assumptions", text_value(exam->stated.items[i]));
-        if (exam->remarks.items[i])
-            put_text(inner_object(json, "assumption_remarks"), exam->stated.items[i], exam->remarks.items[i]);
+        kernel->digest = arena_format(arena, "%016llx", (unsigned long long)XXH3_64bits(code, strlen(code)));
     }
     for (uint32_t i = 0; i < result->deliberate_wrap_count; i++)
-        put_item(json, "deliberate_wraps", location_json(exam, result->deliberate_wraps[i]));
-    return json;
+        LIST_PUSH(arena, kernel->deliberate_wraps, *place_of(exam, result->deliberate_wraps[i]));
+    return kernel;
 }
 
 static bool is_ignored_by(const Examination *exam, const Comment *comment, const Finding *finding,
@@ -328,9 +324,8 @@ static bool is_librarys_own(Arena *arena, const LoadedKernel *kernel, const Find
 
 void subject_drop_excused(const Subject *subject, uint32_t kernel, KernelResult *result)
 {
-    Examination exam = {.subject = subject, .index = kernel, .kernel = &subject->module.kernels[kernel]};
-    find_declaration(&exam);
     Arena arena = {0};
+    Examination exam = begin_examination(&arena, subject, kernel);
     uint32_t kept = 0;
     for (const Finding *finding = result->findings; finding < result->findings + result->finding_count; finding++) {
         const ModuleFile *file = subject_file(subject, finding->location.source.file);
@@ -346,12 +341,10 @@ void subject_drop_excused(const Subject *subject, uint32_t kernel, KernelResult 
 bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckRequest *request, KernelResult *result,
                    Error *error)
 {
-    Examination exam = {arena, subject, kernel, &subject->module.kernels[kernel], .used = json_object()};
+    Examination exam = begin_examination(arena, subject, kernel);
     *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .source = subject_mask_reader(subject),
                               .max_buffer = subject->options->max_buffer, .memory = subject->options->memory};
-    find_declaration(&exam);
     gather_assumptions(&exam, request);
-    json_decref(exam.used);
     return decide(&exam, request, result, error);
 }
 
@@ -360,20 +353,19 @@ static void add_finding(Examination *exam, const Finding *finding)
     const SourcePlace *place = &finding->location.source;
     const ModuleFile *file = subject_file(exam->subject, place->file);
     const SourceFile *source = file ? &file->source : NULL;
-    json_t *json =
-        finding_json(exam->arena, finding, json_object_get(exam->entry, "kernel"), source, exam->subject->memo);
-    put_item(exam->entry, "findings", json);
+    ReportedFinding reported = finding_describe(exam->arena, finding, exam->entry.kernel, source, exam->subject->memo);
     if (is_librarys_own(exam->arena, exam->kernel, finding))
-        put_text(json, "hidden", "toolkit");
+        reported.hidden = HIDDEN_IN_TOOLKIT;
     else if (place->in_toolkit)
-        put_text(json, "instantiated_with", kernel_chosen_types(exam->arena, exam->kernel->name));
-    if (file && file->is_excluded) put_text(json, "hidden", "excluded");
+        reported.instantiated_with = kernel_chosen_types(exam->arena, exam->kernel->name);
+    if (file && file->is_excluded) reported.hidden = HIDDEN_EXCLUDED;
     for (uint32_t i = 0; i < exam->subject->comments.count; i++) {
         const Comment *comment = &exam->subject->comments.items[i];
         if (!is_ignored_by(exam, comment, finding, source)) continue;
-        put_text(json, "ignored_because", comment->text);
-        add_key(exam->used, comment_origin(exam->arena, comment));
+        reported.ignored_because = comment->text;
+        counter_add(exam->arena, &exam->used, comment_origin(exam->arena, comment));
     }
+    LIST_PUSH(exam->arena, exam->entry.findings, reported);
 }
 
 // A price is that of repairing the optimised code, where the same fault has the same line or spoils the same access.
@@ -389,6 +381,23 @@ static uint32_t optimised_twin(const KernelResult *optimised, const Finding *fin
     return twin;
 }
 
+static const char *change_text(Arena *arena, uint32_t before, uint32_t after, const char *noun)
+{
+    if (before == after) return arena_format(arena, "no more %ss (%u)", noun, before);
+    uint32_t change = after > before ? after - before : before - after;
+    return arena_format(arena, "%u %s %s%s (%u to %u)", change, after > before ? "more" : "fewer", noun, plural(change),
+                        before, after);
+}
+
+static void set_price(Arena *arena, ReportedFinding *finding, Price price)
+{
+    finding->price = arena_format(arena, "widening it takes %s and %s",
+                                  change_text(arena, price.registers, price.widened_registers, "register"),
+                                  change_text(arena, price.instructions, price.widened_instructions, "instruction"));
+    finding->widening = ARENA_NEW(arena, WideningPrice, 1);
+    *finding->widening = (WideningPrice){price.registers, price.widened_registers, price.instructions, price.widened_instructions};
+}
+
 static void add_prices(Examination *exam, const CheckRequest *request, const KernelResult *result)
 {
     const Subject *subject = exam->subject;
@@ -400,13 +409,10 @@ static void add_prices(Examination *exam, const CheckRequest *request, const Ker
     Price *prices = ARENA_NEW(exam->arena, Price, optimised.finding_count);
     if (!is_checked || !price_findings(exam->arena, &subject->module, request, subject->options->load.arch, &optimised,
                                        prices, &error))
-        put_text(exam->entry, "error",
-                 arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name, exam->kernel->name,
-                              error.message));
-    FOR_EACH_ITEM (finding, json_object_get(exam->entry, "findings")) {
-        uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[finding_index])
-                                               : (uint32_t)finding_index;
-        if (twin != NO_INDEX) put_price(exam->arena, finding, prices[twin]);
+        exam->entry.error = arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name, exam->kernel->name, error.message);
+    for (uint32_t i = 0; i < result->finding_count; i++) {
+        uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[i]) : i;
+        if (twin != NO_INDEX && prices[twin].is_known) set_price(exam->arena, &exam->entry.findings.items[i], prices[twin]);
     }
 }
 
@@ -421,19 +427,18 @@ static void examine(Examination *exam)
                             .wants_notes = options->wants_notes,
                             .dump_after = options->dump_after,
                             .dump = options->dump};
-    find_declaration(exam);
     gather_assumptions(exam, &request);
     if (!is_selected(exam)) return;
     KernelResult result = {0};
     Error error;
     bool is_checked = decide_in_each_build(exam, &request, &result, &error);
     if (!is_checked || !add_advice(exam, &request, &result, &error)) {
-        put_text(exam->entry, "error", error.message);
+        exam->entry.error = arena_format(exam->arena, "%s", error.message);
         result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = "an error stopped its check"};
     }
     try_suggestion(exam, request, &result);
     add_build_findings(exam, &request, &result);
-    json_object_set_new(exam->entry, "kernel", kernel_json(exam, &request, &result));
+    exam->entry.kernel = describe_kernel(exam, &request, &result);
     for (uint32_t i = 0; i < result.finding_count; i++) add_finding(exam, &result.findings[i]);
     if (options->wants_prices && result.finding_count && kernel_function(exam)) add_prices(exam, &request, &result);
 }
@@ -451,20 +456,42 @@ static bool examine_in_memory(Examination *exam)
     return fitted;
 }
 
-json_t *examine_kernel(const Subject *subject, uint32_t kernel)
+Entry *examine_kernel(Arena *arena, const Subject *subject, uint32_t kernel)
 {
-    Arena arena = {0};
-    Examination exam = {
-        .arena = &arena, .subject = subject, .index = kernel, .entry = json_object(), .used = json_object()};
-    exam.kernel = &subject->module.kernels[kernel];
-    bool fitted = examine_in_memory(&exam);
-    arena_release(&arena);
-    if (!fitted) {
-        Error error;
-        error_set(&error, "%s: out of memory while checking %s", subject->module.name, exam.kernel->name);
-        put_text(exam.entry, "error", error.message);
+    Arena scratch = {0};
+    Examination exam = begin_examination(&scratch, subject, kernel);
+    // Taken beforehand, since a check that runs out of memory leaves none for its own error.
+    const char *failure = arena_format(arena, "%s: out of memory while checking %s", subject->module.name, exam.kernel->name);
+    if (!examine_in_memory(&exam)) exam.entry = (Entry){.error = failure};
+    exam.entry.used = exam.used.names;
+    Entry *entry = entry_copy(arena, &exam.entry);
+    arena_release(&scratch);
+    return entry;
+}
+
+static void add_comments(Arena *arena, CommentList comments, Entry *entry, NameCounter *origins, StringList *problems)
+{
+    FOR_EACH (comment, comments) {
+        const char *origin = comment_origin(arena, comment);
+        if (comment->problem) {
+            STRINGS_ADD(arena, *problems, arena_format(arena, "%s: %s", origin, comment->problem));
+            continue;
+        }
+        // Of two comments on one line, the later is reported.
+        uint32_t position = counter_add(arena, origins, origin);
+        if (position == entry->comments.count) LIST_PUSH(arena, entry->comments, (PendingComment){.origin = origin});
+        entry->comments.items[position].finding = unused_comment_finding(arena, comment);
     }
-    if (json_object_size(exam.used)) json_object_set(exam.entry, "used", exam.used);
-    json_decref(exam.used);
-    return exam.entry;
+}
+
+Entry *examine_module(Arena *arena, const Subject *subject)
+{
+    Entry entry = {0};
+    NameCounter origins = {0};
+    StringList problems = {0};
+    add_comments(arena, subject->comments, &entry, &origins, &problems);
+    add_comments(arena, subject->stray_comments, &entry, &origins, &problems);
+    entry.error = strings_join(arena, problems, "\n");
+    add_unchecked_parts(arena, subject, &entry);
+    return entry_copy(arena, &entry);
 }

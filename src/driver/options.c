@@ -38,16 +38,19 @@ bool options_exclude(Arena *arena, const CheckOptions *options, const char *path
     return false;
 }
 
-static void put_patterns(json_t *object, KernelPatternList patterns)
+static void add_patterns(Arena *arena, KernelPatternList patterns, NameCounter *origins, ExpectedPatternList *all)
 {
-    for (uint32_t i = 0; i < patterns.count; i++)
-        json_object_set_new_nocheck(object, patterns.items[i].origin, json_boolean(patterns.items[i].must_match));
+    FOR_EACH (pattern, patterns) {
+        const char *origin = valid_text(arena, pattern->origin); // as the entries have it
+        if (counter_next(arena, origins, origin) == 1) LIST_PUSH(arena, *all, (ExpectedPattern){origin, pattern->must_match});
+    }
 }
 
-json_t *options_patterns(const CheckOptions *options)
+ExpectedPatternList options_patterns(Arena *arena, const CheckOptions *options)
 {
-    json_t *patterns = json_object();
-    put_patterns(patterns, options->kernels);
-    put_patterns(patterns, options->assumptions);
-    return patterns;
+    NameCounter origins = {0};
+    ExpectedPatternList all = {0};
+    add_patterns(arena, options->kernels, &origins, &all);
+    add_patterns(arena, options->assumptions, &origins, &all);
+    return all;
 }

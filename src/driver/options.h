@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "front/load/load.h"
-#include "report/fields.h"
+#include "report/report.h"
 
 // Picks kernels by name, to check them or to assume something of them.
 typedef struct {
@@ -38,7 +38,6 @@ typedef struct {
 // Reads "KERNEL: EXPRESSION" into the glob and the expression.
 bool assumption_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error);
 bool options_exclude(Arena *arena, const CheckOptions *options, const char *path);
-// For Policy.patterns.
-json_t *options_patterns(const CheckOptions *options);
+ExpectedPatternList options_patterns(Arena *arena, const CheckOptions *options);
 
 #endif

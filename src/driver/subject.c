@@ -1,21 +1,12 @@
 #include "driver/subject.h"
 
 #include "base/file.h"
-#include "driver/unchecked.h"
 #include "front/ptx/module.h"
 #include "front/source/branches.h"
 #include "front/source/division.h"
 #include "front/source/masks.h"
 #include "ir/code/place.h"
-#include "report/finding.h"
 #include "report/rules.h"
-
-json_t *error_entry(const char *message)
-{
-    json_t *entry = json_object();
-    put_text(entry, "error", message);
-    return entry;
-}
 
 static bool is_rule_name(const char *name)
 {
@@ -109,28 +100,6 @@ void subject_prepare(Arena *arena, Subject *subject, const PtxModule *unoptimise
 const char *comment_origin(Arena *arena, const Comment *comment)
 {
     return arena_format(arena, "%s:%u", comment->file->path, comment->line);
-}
-
-static void put_comments(Arena *arena, CommentList comments, json_t *entry, StringList *problems)
-{
-    for (const Comment *comment = comments.items; comment && comment < comments.items + comments.count; comment++) {
-        const char *origin = comment_origin(arena, comment);
-        if (comment->problem)
-            STRINGS_ADD(arena, *problems, arena_format(arena, "%s: %s", origin, comment->problem));
-        else
-            json_object_set_new(inner_object(entry, "comments"), origin, unused_comment_json(arena, comment));
-    }
-}
-
-json_t *examine_module(Arena *arena, const Subject *subject)
-{
-    json_t *entry = json_object();
-    StringList problems = {0};
-    put_comments(arena, subject->comments, entry, &problems);
-    put_comments(arena, subject->stray_comments, entry, &problems);
-    if (problems.count) put_text(entry, "error", strings_join(arena, problems, "\n"));
-    put_unchecked(arena, subject, entry);
-    return entry;
 }
 
 const ModuleFile *subject_file(const Subject *subject, const char *name)

@@ -31,8 +31,5 @@ const ModuleFile *subject_file(const Subject *subject, const char *name);
 DivisionFinder subject_division_finder(const Subject *subject);
 MaskReader subject_mask_reader(const Subject *subject);
 const char *comment_origin(Arena *arena, const Comment *comment);
-// The report's entry for what concerns the module as a whole.
-json_t *examine_module(Arena *arena, const Subject *subject);
-json_t *error_entry(const char *message);
 
 #endif

@@ -19,7 +19,14 @@ static const char *counting_comments(Arena *arena, const Subject *subject)
     return digest_of_text(arena, strings_join(arena, origins, "\n"));
 }
 
-const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, json_t *seen)
+static uint32_t first_step_of(TargetPlan *plan, const char *key, uint32_t step)
+{
+    uint32_t *first = names_slot(&plan->arena, &plan->steps, key, strlen(key));
+    if (*first == NO_INDEX) *first = step;
+    return *first;
+}
+
+const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, TargetPlan *plan)
 {
     const LoadedModule *module = &subject->module;
     uint32_t *steps = ARENA_NEW(arena, uint32_t, module->kernel_count);
@@ -33,87 +40,99 @@ const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t firs
         const char *kernel = kernel_key(arena, module->name, symbol);
         const char *code = arena_format(arena, "%s %s %llx %llx", kernel, comments, (unsigned long long)optimised[i],
                                         (unsigned long long)unoptimised[i]);
-        if (!json_object_get(seen, kernel)) put_number(seen, kernel, steps[i]);
-        bool is_new = !json_object_get(seen, code);
-        if (is_new) put_number(seen, code, steps[i]);
-        put_item(seen, wide_text(get_number(seen, code)).text, text_value(arch_name(arena, module->target)));
-        steps[i] = is_new ? (uint32_t)get_number(seen, kernel) : NO_INDEX;
+        uint32_t of_kernel = first_step_of(plan, kernel, steps[i]), of_code = first_step_of(plan, code, steps[i]);
+        while (plan->targets.count <= of_code) LIST_PUSH(&plan->arena, plan->targets, (StringList){0});
+        LIST_PUSH(&plan->arena, plan->targets.items[of_code], arch_name(&plan->arena, module->target));
+        steps[i] = of_code == steps[i] ? of_kernel : NO_INDEX;
     }
     return steps;
 }
 
-void targets_attach(json_t *entries, const json_t *seen)
+void targets_attach(Arena *arena, EntryList entries, const TargetPlan *plan)
 {
-    FOR_EACH_ITEM (entry, entries) {
-        json_object_del(entry, "targets"); // of the run that it was recalled from
-        json_t *targets = json_object_get(seen, wide_text(get_number(entry, "step")).text);
-        if (targets) json_object_set(entry, "targets", targets);
+    FOR_EACH (entry, entries) {
+        entry->targets = (StringList){0}; // it may have those of the run that it was recalled from
+        if (entry->step < plan->targets.count)
+            entry->targets = *(StringList *)schema_copy(arena, &TEXTS_SCHEMA, &plan->targets.items[entry->step]);
     }
 }
 
 // Without lines, findings are told apart by what they say.
-static const char *finding_key(Arena *arena, const json_t *finding)
+static const char *finding_key(Arena *arena, const ReportedFinding *finding)
 {
-    return arena_format(arena, "%s %s %s:%lld:%lld %d %s", get_text(finding, "rule"), get_text(finding, "level"),
-                        get_text(finding, "file"), get_number(finding, "line"), get_number(finding, "column"),
-                        has_text(finding, "ignored_because"),
-                        has_text(finding, "file") ? "" : get_text(finding, "message"));
+    const ReportedPlace *place = &finding->place;
+    return arena_format(arena, "%d %d %s:%u:%u %d %s", finding->rule, finding->level, place->file, place->line,
+                        place->column, *finding->ignored_because != 0, *place->file ? "" : finding->message);
 }
 
-// `said` is the set of the kernel's verdicts and findings so far.
-static void drop_what_is_said(Arena *arena, json_t *entry, const json_t *said)
-{
-    json_t *findings = json_object_get(entry, "findings"), *kernel = json_object_get(entry, "kernel");
-    for (size_t i = json_array_size(findings); i-- > 0;)
-        if (json_object_get(said, finding_key(arena, json_array_get(findings, i)))) json_array_remove(findings, i);
-    // A kernel may be empty for the newest target, and so skipped there.
-    bool was_checked =
-        json_object_get(said, "proved") || json_object_get(said, "finding") || json_object_get(said, "undecided");
-    bool is_new = text_is(kernel, "verdict", "undecided") ? !json_object_get(said, "undecided")
-                                                          : !was_checked && !text_is(kernel, "verdict", "skipped");
-    if (json_array_size(findings) || is_new) return;
-    json_object_del(entry, "findings");
-    json_object_del(entry, "kernel");
-}
+// All that the targets so far have said of one kernel.
+typedef struct {
+    NameCounter entry_targets; // those of its entries
+    bool was_checked, was_undecided;
+    NameTable *reported; // the keys of the findings that stay
+    NameCounter targets;
+    NameCounter keys;                   // of all its findings
+    LIST(NameCounter) targets_with_key; // for each of those
+} KernelHistory;
 
-// All that have the same key share one list, which grows as later targets come.
-static void share_targets(json_t *lists, const char *key, json_t *holder, json_t *targets)
+static void note_targets(Arena *arena, KernelHistory *history, const Entry *entry)
 {
-    if (!json_object_get(lists, key)) json_object_set_new_nocheck(lists, key, json_array());
-    json_t *list = json_object_get(lists, key);
-    // Two findings of one entry can have one key.
-    if (!json_equal(json_array_get(list, json_array_size(list) - 1),
-                    json_array_get(targets, json_array_size(targets) - 1)))
-        json_array_extend(list, targets);
-    json_object_set(holder, "targets", list);
-}
-
-static void list_targets(Arena *arena, json_t *lists, const char *key, json_t *entry)
-{
-    json_t *targets = json_object_get(entry, "targets");
-    if (!targets) return;
-    share_targets(lists, key, json_object_get(entry, "kernel"), targets);
-    FOR_EACH_ITEM (finding, json_object_get(entry, "findings"))
-        share_targets(lists, arena_format(arena, "%s\n%s", key, finding_key(arena, finding)), finding, targets);
-    json_object_del(entry, "targets");
-}
-
-void targets_merge(json_t *entries)
-{
-    json_t *kernels = json_object(), *lists = json_object();
-    FOR_EACH_ITEM (entry, entries) {
-        const json_t *kernel = json_object_get(entry, "kernel");
-        if (!kernel) continue;
-        Arena arena = {0};
-        const char *key = kernel_key(&arena, get_text(kernel, "input"), get_text(kernel, "symbol"));
-        list_targets(&arena, lists, key, entry);
-        json_t *said = inner_object(kernels, key);
-        bool is_other_target = add_key(said, get_text(kernel, "target")) && json_object_size(said) > 1;
-        if (is_other_target) drop_what_is_said(&arena, entry, said);
-        add_key(said, get_text(json_object_get(entry, "kernel"), "verdict"));
-        FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) add_key(said, finding_key(&arena, finding));
-        arena_release(&arena);
+    counter_add_all(arena, &history->targets, entry->targets);
+    FOR_EACH (finding, entry->findings) {
+        uint32_t position = counter_add(arena, &history->keys, finding_key(arena, finding));
+        if (position == history->targets_with_key.count) LIST_PUSH(arena, history->targets_with_key, (NameCounter){0});
+        counter_add_all(arena, &history->targets_with_key.items[position], entry->targets);
     }
-    json_decref(lists);
-    json_decref(kernels);
+}
+
+static void drop_what_is_said(Arena *arena, Entry *entry, const KernelHistory *history)
+{
+    uint32_t kept = 0;
+    FOR_EACH (finding, entry->findings)
+        if (!names_has(history->reported, finding_key(arena, finding))) entry->findings.items[kept++] = *finding;
+    entry->findings.count = kept;
+    // A kernel may be empty for the newest target, and so skipped there.
+    Verdict verdict = entry->kernel->verdict;
+    bool is_new = verdict == VERDICT_UNDECIDED ? !history->was_undecided : !history->was_checked && verdict != VERDICT_SKIPPED;
+    if (!kept && !is_new) entry->kernel = NULL;
+}
+
+static void merge_entry(Arena *arena, KernelHistory *history, Entry *entry)
+{
+    note_targets(arena, history, entry);
+    bool is_new_target = counter_next(arena, &history->entry_targets, entry->kernel->target) == 1;
+    if (is_new_target && history->entry_targets.names.count > 1) drop_what_is_said(arena, entry, history);
+    if (!entry->kernel) return;
+    history->was_checked |= entry->kernel->verdict != VERDICT_SKIPPED;
+    history->was_undecided |= entry->kernel->verdict == VERDICT_UNDECIDED;
+    FOR_EACH (finding, entry->findings) names_add(arena, &history->reported, finding_key(arena, finding));
+}
+
+static void list_targets(Arena *arena, Arena *scratch, const KernelHistory *history, Entry *entry)
+{
+    entry->kernel->targets = *(StringList *)schema_copy(arena, &TEXTS_SCHEMA, &history->targets.names);
+    FOR_EACH (finding, entry->findings) {
+        uint32_t position = counter_find(&history->keys, finding_key(scratch, finding));
+        finding->targets = *(StringList *)schema_copy(arena, &TEXTS_SCHEMA, &history->targets_with_key.items[position].names);
+    }
+}
+
+void targets_merge(Arena *arena, EntryList entries)
+{
+    Arena scratch = {0};
+    NameCounter kernels = {0};
+    KernelHistory *histories = ARENA_NEW(&scratch, KernelHistory, entries.count);
+    uint32_t *history_of = ARENA_NEW(&scratch, uint32_t, entries.count);
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const ReportedKernel *kernel = entries.items[i].kernel;
+        if (!kernel) continue;
+        history_of[i] = counter_add(&scratch, &kernels, kernel_key(&scratch, kernel->input, kernel->symbol));
+        merge_entry(&scratch, &histories[history_of[i]], &entries.items[i]);
+    }
+    for (uint32_t i = 0; i < entries.count; i++) {
+        Entry *entry = &entries.items[i];
+        if (entry->kernel && entry->targets.count) list_targets(arena, &scratch, &histories[history_of[i]], entry);
+        entry->targets = (StringList){0};
+    }
+    arena_release(&scratch);
 }

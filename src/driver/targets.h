@@ -5,15 +5,22 @@
 
 #include "driver/subject.h"
 
+// What the earlier modules of a unit held. A zeroed one is empty.
+typedef struct {
+    Arena arena;
+    NameTable *steps;         // from a kernel, and from each version of its code, to the step at which it first came
+    LIST(StringList) targets; // for each step, the targets that its check stands for
+} TargetPlan;
+
 // Returns the step by which each kernel is given to a shard, which is the same for all of its targets; or NO_INDEX for
-// one that needs no check. `seen` is an object that lasts from one of a unit's modules to the next.
-const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, json_t *seen);
+// one that needs no check.
+const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t first_step, TargetPlan *plan);
 
 // Gives each entry the targets that its check stands for, once all of the unit's modules are planned.
-void targets_attach(json_t *entries, const json_t *seen);
+void targets_attach(Arena *arena, EntryList entries, const TargetPlan *plan);
 
-// Takes out of a unit's sorted entries what an earlier target has said. A kernel with several targets lists them in
-// "targets", and each of its findings those that have it, which a baseline goes by.
-void targets_merge(json_t *entries);
+// Takes out of a unit's sorted entries what an earlier target has said. A kernel with several targets lists them, and
+// each of its findings those that have it, which a baseline goes by.
+void targets_merge(Arena *arena, EntryList entries);
 
 #endif

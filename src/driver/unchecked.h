@@ -5,12 +5,19 @@
 
 #include "driver/subject.h"
 
-// Adds "unchecked" to the module's entry, and to its "used" what another unit may have listed as unchecked.
-void put_unchecked(Arena *arena, const Subject *subject, json_t *entry);
+// Adds them to the module's entry, and to its `used` what another unit may have listed as unchecked.
+void add_unchecked_parts(Arena *arena, const Subject *subject, Entry *entry);
 
-// The headers in the inputs' folders that define a kernel: an object from each one's real path to its first one's line.
-json_t *kernel_headers_find(StringList inputs, const CheckOptions *options);
-// Adds an entry that names those which no unit reads. `files` is what a Schedule has gathered.
-void add_unread_headers(json_t *headers, const json_t *files, json_t *entries);
+typedef struct {
+    const char *path; // the real one
+    uint32_t line;    // of its first kernel
+} KernelHeader;
+
+typedef LIST(KernelHeader) KernelHeaderList;
+
+// The headers in the inputs' folders that define a kernel.
+KernelHeaderList kernel_headers_find(Arena *arena, StringList inputs, const CheckOptions *options);
+// Adds an entry that names those which no unit reads. `files` is what a Schedule has gathered for so many units.
+void add_unread_headers(Arena *arena, KernelHeaderList headers, const StringList *files, uint32_t unit_count, EntryList *entries);
 
 #endif

@@ -274,7 +274,7 @@ static bool grow(Judge *judge, const Symptom *symptom, CandidateList *extended)
     bool is_new = !outcome_has(candidates->original, symptom);
     // Even a finding that the report would not show stands in the way, if it is new.
     bool is_wanted = symptom->finding ? symptom->is_shown || (is_new && symptom->level != LEVEL_NOTE &&
-                                                              !has_text(symptom->finding, "ignored_because"))
+                                                              !*symptom->finding->ignored_because)
                                       : is_being_repaired(judge, symptom->kernel);
     if (!is_wanted || !can_be_repaired(candidates, symptom)) return false;
     Candidate *candidate = candidate_for(candidates, symptom);

@@ -1,4 +1,4 @@
-// The verified edits as JSON. Edits to one function depend on each other, so a repair takes all of them.
+// The verified edits, as the report gives them. Edits to one function depend on each other, so a repair takes all of them.
 #include "fix/fix.h"
 #include "report/fix.h"
 
@@ -35,25 +35,21 @@ static uint32_t *group_candidates(Arena *arena, CandidateList kept)
     return groups;
 }
 
-static json_int_t character_column(const SourceFile *file, uint32_t offset)
+static uint32_t character_column(const SourceFile *file, uint32_t offset)
 {
-    json_int_t column = 1;
+    uint32_t column = 1;
     for (uint32_t at = source_line(file, source_line_at(file, offset)).start; at < offset; at++)
         column += (file->text[at] & 0xC0) != 0x80;
     return column;
 }
 
-static json_t *placed_edit_json(const SourceFile *file, TextEdit edit)
+static RepairEdit repair_edit(Arena *arena, const SourceFile *file, TextEdit edit)
 {
-    json_t *json = json_object();
-    put_text(json, "file", file->path);
-    json_object_update_new(json, edit_json(file, edit));
-    json_object_set_new(json, "region",
-                        json_pack("{sI sI sI sI}", "startLine", (json_int_t)source_line_at(file, edit.extent.start),
-                                  "startColumn", character_column(file, edit.extent.start), "endLine",
-                                  (json_int_t)source_line_at(file, edit.extent.end), "endColumn",
-                                  character_column(file, edit.extent.end)));
-    return json;
+    edit.text = valid_text(arena, edit.text);
+    return (RepairEdit){valid_text(arena, file->path),
+                        reported_edit(file, edit),
+                        {source_line_at(file, edit.extent.start), character_column(file, edit.extent.start),
+                         source_line_at(file, edit.extent.end), character_column(file, edit.extent.end)}};
 }
 
 // An edit that only several candidates together ask for lies in no function of any, and goes with the first.
@@ -64,7 +60,7 @@ static uint32_t owner_of(CandidateList kept, Extent edit)
     return 0;
 }
 
-static uint32_t curer_of(CandidateList kept, const Symptom *symptom)
+static uint32_t candidate_that_repairs(CandidateList kept, const Symptom *symptom)
 {
     uint32_t of_kernel = 0;
     for (uint32_t i = kept.count; i--;) {
@@ -74,23 +70,24 @@ static uint32_t curer_of(CandidateList kept, const Symptom *symptom)
     return of_kernel;
 }
 
-json_t *fix_describe(Arena *arena, const ProjectFiles *project, const FixResult *result)
+const ReportedRepairList *fix_describe(Arena *arena, const ProjectFiles *project, const FixResult *result)
 {
     CandidateList kept = result->kept;
     uint32_t *groups = group_candidates(arena, kept), *places = ARENA_NEW(arena, uint32_t, kept.count);
-    json_t *repairs = json_array();
+    ReportedRepairList *repairs = ARENA_NEW(arena, ReportedRepairList, 1);
     for (uint32_t i = 0; i < kept.count; i++) {
-        places[i] = groups[i] == i ? (uint32_t)json_array_size(repairs) : places[groups[i]];
-        if (groups[i] == i) json_array_append_new(repairs, json_pack("{s[]}", "edits"));
+        places[i] = groups[i] == i ? repairs->count : places[groups[i]];
+        if (groups[i] == i) LIST_PUSH(arena, *repairs, (ReportedRepair){0});
     }
-    for (const TextEdit *edit = result->edits.items; edit < result->edits.items + result->edits.count; edit++)
-        put_item(json_array_get(repairs, places[owner_of(kept, edit->extent)]), "edits",
-                 placed_edit_json(&project->files.items[edit->extent.file].source, *edit));
-    // A candidate that was dropped, or never made, may have been cured by the edits of another.
+    FOR_EACH (edit, result->edits) {
+        ReportedRepair *repair = &repairs->items[places[owner_of(kept, edit->extent)]];
+        LIST_PUSH(arena, repair->edits, repair_edit(arena, &project->files.items[edit->extent.file].source, *edit));
+    }
+    // A candidate that was dropped, or never made, may have been repaired by the edits of another.
     for (uint32_t s = 0; s < result->original->symptoms.count; s++) {
         const Symptom *symptom = &result->original->symptoms.items[s];
         if (symptom->is_shown && kept.count && !outcome_has(result->outcome, symptom))
-            put_number(symptom->finding, "repair", places[curer_of(kept, symptom)]);
+            symptom->finding->repair = places[candidate_that_repairs(kept, symptom)];
     }
     return repairs;
 }

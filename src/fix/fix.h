@@ -12,22 +12,22 @@ typedef struct {
     const CheckOptions *options;
     const Schedule *schedule;
     const Policy *policy; // the findings that it shows are the ones to repair
-    json_t *entries;      // of the units as they are
+    EntryList entries;      // of the units as they are
 } FixRequest;
 
 typedef struct {
     TextEditList edits;
     CandidateList kept;
     const Outcome *original, *outcome; // of the files without the edits, and with them
-    json_t *entries;                   // with them; the caller frees these
+    EntryList entries;                   // with them
 } FixResult;
 
 // Fails only for want of a temporary folder.
 bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error);
 
-// Parts the edits into repairs that share no function, and returns them for the report's "repairs". Each finding of
-// the request's entries that one of them cures gets its index as "repair".
-json_t *fix_describe(Arena *arena, const ProjectFiles *project, const FixResult *result);
+// Splits the edits into repairs that share no function. Each finding of the request's entries that one of them
+// removes gets its index as `repair`.
+const ReportedRepairList *fix_describe(Arena *arena, const ProjectFiles *project, const FixResult *result);
 // As a unified diff, with the paths that `git apply` and `patch -p1` take.
 void fix_write_patch(Arena *arena, FILE *stream, const ProjectFiles *project, TextEditList edits);
 

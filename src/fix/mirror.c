@@ -104,65 +104,35 @@ static CheckOptions mirrored_options(const Mirror *mirror, const CheckOptions *o
     return options;
 }
 
-static const char *replaced(Arena *arena, const char *text, const char *from, const char *to)
+// Takes the mirror's paths out of an entry.
+static Entry with_users_paths(const Mirror *mirror, const Entry *mirrored_entry, const Unit *copy, const Unit *original)
 {
-    StringList pieces = {0};
-    for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
-        STRINGS_ADD(arena, pieces, arena_text(arena, text, (size_t)(found - text)), to);
-    STRINGS_ADD(arena, pieces, text);
-    return pieces.count == 1 ? text : strings_join(arena, pieces, "");
+    Arena scratch = {0};
+    Entry entry = entry_replacing(&scratch, mirrored_entry, copy->path, original->path);
+    // The mirror itself may lie inside the current folder.
+    const char *roots[] = {mirror->root, path_for_user(&scratch, mirror->root)}, *here = path_resolve(&scratch, ".");
+    for (size_t i = 0; i < (*roots[1] == '/' ? 1 : COUNT_OF(roots)); i++) {
+        if (here) entry = entry_replacing(&scratch, &entry, arena_format(&scratch, "%s%s/", roots[i], here), "");
+        entry = entry_replacing(&scratch, &entry, roots[i], "");
+    }
+    entry = *entry_copy(mirror->arena, &entry);
+    arena_release(&scratch);
+    return entry;
 }
 
-static json_t *copy_replacing(Arena *arena, json_t *json, const char *from, const char *to)
-{
-    if (json_is_string(json)) return text_value(replaced(arena, json_string_value(json), from, to));
-    if (!json_is_array(json) && !json_is_object(json)) return json_incref(json);
-    json_t *copy = json_is_array(json) ? json_array() : json_object(), *value;
-    FOR_EACH_ITEM (item, json) json_array_append_new(copy, copy_replacing(arena, item, from, to));
-    const char *key;
-    json_object_foreach (json, key, value)
-        json_object_set_new_nocheck(copy, replaced(arena, key, from, to), copy_replacing(arena, value, from, to));
-    return copy;
-}
-
-json_t *json_with_replaced(json_t *json, const char *from, const char *to)
-{
-    Arena arena = {0};
-    json_t *copy = copy_replacing(&arena, json, from, to);
-    arena_release(&arena);
-    json_decref(json);
-    return copy;
-}
-
-// Takes the reference.
-static json_t *with_users_paths(const Mirror *mirror, json_t *entries, const Unit *copy, const Unit *original)
+static void add_escapes(const Mirror *mirror, TextEditList edits, StringList files, EntryList *entries)
 {
     Arena *arena = mirror->arena;
-    entries = json_with_replaced(entries, copy->path, original->path);
-    // The mirror itself may lie inside the current folder.
-    const char *roots[] = {mirror->root, path_for_user(arena, mirror->root)}, *here = path_resolve(arena, ".");
-    for (size_t i = 0; i < (*roots[1] == '/' ? 1 : COUNT_OF(roots)); i++) {
-        if (here) entries = json_with_replaced(entries, arena_format(arena, "%s%s/", roots[i], here), "");
-        entries = json_with_replaced(entries, roots[i], "");
-    }
-    return entries;
-}
-
-static void add_escapes(const Mirror *mirror, TextEditList edits, json_t *files, json_t *entries)
-{
-    const char *path;
-    json_t *ignored;
-    json_object_foreach (files, path, ignored) {
+    FOR_EACH_POINTER (path, files) {
         uint32_t file = project_file_index(mirror->project, path);
         if (file == NO_INDEX || !edits_touch_file(edits, file)) continue;
-        json_t *entry = json_object();
-        put_text(entry, "error", arena_format(mirror->arena, "%s was read in place of its copy", path));
-        put_number(entry, "escaped_file", file);
-        json_array_append_new(entries, entry);
+        Entry *entry = error_entry(arena, arena_format(arena, "%s was read in place of its copy", path));
+        entry->escaped_file = arena_copy(arena, &file, 1, sizeof file);
+        LIST_PUSH(arena, *entries, *entry);
     }
 }
 
-json_t *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
+EntryList *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
                      const CheckOptions *options, Schedule schedule, Error *error)
 {
     const ProjectFiles *project = mirror->project;
@@ -170,29 +140,20 @@ json_t *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, I
         if (!file_write(mirrored(mirror, project->files.items[i].path),
                         project_file_edited(mirror->arena, project, i, edits), error))
             return NULL;
+    Arena scratch = {0};
     UnitList copies = {0};
-    json_t *results = json_array();
+    FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &units.items[*index]));
     schedule.cache_folder = NULL;
-    schedule.files = json_array();
-    for (uint32_t i = 0; i < chosen.count; i++) {
-        LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &units.items[chosen.items[i]]));
-        json_array_append_new(schedule.files, json_null());
-        json_array_append_new(results, json_array());
-    }
+    schedule.files = ARENA_NEW(&scratch, StringList, chosen.count);
     CheckOptions own_options = mirrored_options(mirror, options);
-    json_t *entries = check_units(copies, &own_options, &schedule);
-    FOR_EACH_ITEM (entry, entries) {
-        size_t place = (size_t)get_number(entry, "unit");
-        put_number(entry, "unit", chosen.items[place]);
-        json_array_append(json_array_get(results, place), entry);
+    EntryList entries = check_units(&scratch, copies, &own_options, &schedule);
+    EntryList *results = ARENA_NEW(mirror->arena, EntryList, chosen.count);
+    FOR_EACH (entry, entries) {
+        uint32_t copy = entry->unit;
+        entry->unit = chosen.items[copy];
+        LIST_PUSH(mirror->arena, results[copy], with_users_paths(mirror, entry, &copies.items[copy], &units.items[entry->unit]));
     }
-    json_decref(entries);
-    for (uint32_t i = 0; i < chosen.count; i++) {
-        json_t *own = with_users_paths(mirror, json_incref(json_array_get(results, i)), &copies.items[i],
-                                       &units.items[chosen.items[i]]);
-        add_escapes(mirror, edits, json_array_get(schedule.files, i), own);
-        json_array_set_new(results, i, own);
-    }
-    json_decref(schedule.files);
+    for (uint32_t i = 0; i < chosen.count; i++) add_escapes(mirror, edits, schedule.files[i], &results[i]);
+    arena_release(&scratch);
     return results;
 }

@@ -15,13 +15,10 @@ typedef struct {
 } Mirror;
 
 bool mirror_open(Arena *arena, const ProjectFiles *project, UnitList units, Mirror *mirror, Error *error);
-// Returns an array with the entries of each chosen unit, which name the user's files. A unit that read an edited file
+// Returns a list of entries for each chosen unit, which name the user's files. A unit that read an edited file
 // past the mirror, as by its absolute path, gets an error. Returns NULL if the copies cannot be written.
-json_t *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
+EntryList *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
                      const CheckOptions *options, Schedule schedule, Error *error);
 void mirror_close(const Mirror *mirror);
-
-// A copy in which each string and key has `from` replaced. It takes the reference.
-json_t *json_with_replaced(json_t *json, const char *from, const char *to);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "report/finding.h"
+#include "report/rules.h"
 
 typedef struct {
     Arena *arena;
@@ -11,10 +11,10 @@ typedef struct {
 } OutcomeReader;
 
 // Edits keep every line. A column is no guide, since the compiler often gives that of the line's first statement.
-static Extent statement_at(const OutcomeReader *reader, const json_t *place)
+static Extent statement_at(const OutcomeReader *reader, const ReportedPlace *place)
 {
-    uint32_t file = project_file_index(reader->project, get_text(place, "file"));
-    uint32_t line = (uint32_t)get_number(place, "line");
+    uint32_t file = project_file_index(reader->project, place->file);
+    uint32_t line = place->line;
     if (file == NO_INDEX) return (Extent){NO_INDEX, line, line};
     Span code = source_line_code(&reader->project->files.items[file].source, line);
     return (Extent){file, code.start, code.end};
@@ -24,7 +24,7 @@ static void add_symptom(OutcomeReader *reader, Symptom symptom, const char *rule
 {
     Outcome *outcome = &reader->outcome;
     Extent place = symptom.statement;
-    const char *file = place.file == NO_INDEX ? get_text(symptom.finding, "file") : "";
+    const char *file = place.file == NO_INDEX && symptom.finding ? symptom.finding->place.file : "";
     symptom.expression = arena_format(reader->arena, "%s %s%u:%u", rule, file, place.file, place.start);
     symptom.key = arena_format(reader->arena, "%s %s", symptom.kernel, symptom.expression);
     const char *names[] = {symptom.key, symptom.expression};
@@ -36,7 +36,7 @@ static void add_symptom(OutcomeReader *reader, Symptom symptom, const char *rule
     LIST_PUSH(reader->arena, outcome->symptoms, symptom);
 }
 
-static void add_wrap(OutcomeReader *reader, Symptom wrap, const json_t *place)
+static void add_wrap(OutcomeReader *reader, Symptom wrap, const ReportedPlace *place)
 {
     wrap.statement = statement_at(reader, place);
     wrap.key = arena_format(reader->arena, "%s %u:%u", wrap.kernel, wrap.statement.file, wrap.statement.start);
@@ -44,74 +44,59 @@ static void add_wrap(OutcomeReader *reader, Symptom wrap, const json_t *place)
     LIST_PUSH(reader->arena, reader->outcome.wraps, wrap);
 }
 
-static Cause cause_named(const char *name)
+static const char *finding_identity(Arena *arena, const ReportedFinding *finding)
 {
-    int cause = 0;
-    while (cause < CAUSE_NONE && !string_equals(name, CAUSE_NAMES[cause])) cause++;
-    return (Cause)cause;
+    return arena_format(arena, "%s %s %d %s:%u:%u", finding->input, finding->kernel, finding->rule, finding->place.file,
+                        finding->place.line, finding->place.column);
 }
 
-static const char *finding_identity(Arena *arena, const json_t *finding)
-{
-    return arena_format(arena, "%s %s %s %s:%lld:%lld", get_text(finding, "input"), get_text(finding, "kernel"),
-                        get_text(finding, "rule"), get_text(finding, "file"), get_number(finding, "line"),
-                        get_number(finding, "column"));
-}
-
-static NameTable *shown_findings(Arena *arena, json_t *entries, const Policy *policy)
+static NameTable *shown_findings(Arena *arena, EntryList entries, const Policy *policy)
 {
     NameTable *shown = NULL;
-    json_t *report = report_build(entries, policy);
-    FOR_EACH_ITEM (finding, json_object_get(report, "findings"))
-        if (!has_text(finding, "hidden")) names_add(arena, &shown, finding_identity(arena, finding));
-    json_decref(report);
+    Report report = report_build(arena, entries, policy);
+    FOR_EACH_POINTER (finding, report.findings)
+        if (finding->hidden == HIDDEN_NOT) names_add(arena, &shown, finding_identity(arena, finding));
     return shown;
 }
 
-static void read_kernel(OutcomeReader *reader, const json_t *entry, const char *identity, const NameTable *shown)
+static void read_kernel(OutcomeReader *reader, const Entry *entry, const char *identity, const NameTable *shown)
 {
-    const json_t *kernel = json_object_get(entry, "kernel");
-    Symptom symptom = {.kernel = identity, .unit = (uint32_t)get_number(entry, "unit")};
-    if (text_is(kernel, "verdict", "proved")) names_add(reader->arena, &reader->outcome.proved, identity);
-    FOR_EACH_ITEM (wrap, json_object_get(kernel, "deliberate_wraps")) add_wrap(reader, symptom, wrap);
-    if (text_is(kernel, "verdict", "undecided") || text_is(kernel, "verdict", "skipped")) {
-        symptom.statement = statement_at(reader, json_object_get(kernel, "undecided_at"));
+    const ReportedKernel *kernel = entry->kernel;
+    Symptom symptom = {.kernel = identity, .unit = entry->unit};
+    if (kernel->verdict == VERDICT_PROVED) names_add(reader->arena, &reader->outcome.proved, identity);
+    FOR_EACH (wrap, kernel->deliberate_wraps) add_wrap(reader, symptom, wrap);
+    if (kernel->verdict == VERDICT_UNDECIDED || kernel->verdict == VERDICT_SKIPPED) {
+        symptom.statement = statement_at(reader, kernel->undecided_at ? kernel->undecided_at : &(ReportedPlace){.file = ""});
         symptom.cause = CAUSE_SUM;
         add_symptom(reader, symptom, "undecided");
     }
-    FOR_EACH_ITEM (finding, json_object_get(entry, "findings")) {
-        const char *name = finding_identity(reader->arena, finding);
-        symptom.statement = statement_at(reader, finding);
-        symptom.level = finding_level(finding);
-        symptom.cause = cause_named(get_text(finding, "cause"));
-        symptom.is_shown = names_has(shown, name);
+    FOR_EACH (finding, entry->findings) {
+        symptom.statement = statement_at(reader, &finding->place);
+        symptom.level = finding->level;
+        symptom.cause = finding->cause;
+        symptom.is_shown = names_has(shown, finding_identity(reader->arena, finding));
         symptom.finding = finding;
-        add_symptom(reader, symptom, get_text(finding, "rule"));
+        add_symptom(reader, symptom, rule_name(finding->rule));
     }
 }
 
-const char *kernel_identity(Arena *arena, const json_t *entry, json_t *seen)
+const char *kernel_identity(Arena *arena, const Entry *entry, NameCounter *seen)
 {
-    const json_t *kernel = json_object_get(entry, "kernel");
-    const char *name = arena_format(arena, "%lld %s %s", get_number(entry, "unit"), get_text(kernel, "target"),
-                                    get_text(kernel, "name"));
-    return arena_format(arena, "%s %lld", name, add_number(seen, name, 1));
+    const char *name = arena_format(arena, "%u %s %s", entry->unit, entry->kernel->target, entry->kernel->name);
+    return arena_format(arena, "%s %u", name, counter_next(arena, seen, name));
 }
 
-Outcome outcome_read(Arena *arena, const ProjectFiles *project, json_t *entries, const Policy *policy)
+Outcome outcome_read(Arena *arena, const ProjectFiles *project, EntryList entries, const Policy *policy)
 {
     OutcomeReader reader = {.arena = arena, .project = project};
     const NameTable *shown = shown_findings(arena, entries, policy);
-    json_t *seen = json_object();
-    FOR_EACH_ITEM (entry, entries) {
-        const json_t *escaped = json_object_get(entry, "escaped_file");
-        if (has_text(entry, "error"))
+    NameCounter seen = {0};
+    FOR_EACH (entry, entries) {
+        if (*entry->error)
             LIST_PUSH(arena, reader.outcome.failures,
-                      (Failure){get_text(entry, "error"), (uint32_t)get_number(entry, "unit"),
-                                escaped ? (uint32_t)json_integer_value(escaped) : NO_INDEX});
-        if (json_object_get(entry, "kernel")) read_kernel(&reader, entry, kernel_identity(arena, entry, seen), shown);
+                      (Failure){entry->error, entry->unit, entry->escaped_file ? *entry->escaped_file : NO_INDEX});
+        if (entry->kernel) read_kernel(&reader, entry, kernel_identity(arena, entry, &seen), shown);
     }
-    json_decref(seen);
     return reader.outcome;
 }
 

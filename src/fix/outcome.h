@@ -15,7 +15,7 @@ typedef struct {
     Level level;
     Cause cause;
     bool is_shown;   // by the report, so that it is to be repaired
-    json_t *finding; // NULL for an undecided kernel
+    ReportedFinding *finding; // NULL for an undecided kernel
 } Symptom;
 
 // An input that could not be compiled or checked.
@@ -35,16 +35,16 @@ typedef struct {
 } Outcome;
 
 // The entries may be those of edited files. They must outlive the result.
-Outcome outcome_read(Arena *arena, const ProjectFiles *project, json_t *entries, const Policy *policy);
+Outcome outcome_read(Arena *arena, const ProjectFiles *project, EntryList entries, const Policy *policy);
 // Whether it has that symptom, at that level or a graver one.
 bool outcome_has(const Outcome *outcome, const Symptom *symptom);
 // Likewise in any kernel. Which instances of a template show a fault can depend on where the search begins.
 bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom);
 bool outcome_has_wrap(const Outcome *outcome, const Symptom *wrap);
 bool outcome_proves(const Outcome *outcome, const char *kernel);
-// Names a kernel by what does not depend on its file's path, as its symbol may. `seen` must meet a unit's entries in
-// order.
-const char *kernel_identity(Arena *arena, const json_t *entry, json_t *seen);
+// Names an entry's kernel by what does not depend on its file's path, as its symbol may. `seen` must meet a
+// unit's kernels in order.
+const char *kernel_identity(Arena *arena, const Entry *entry, NameCounter *seen);
 // The statements that a compiler's messages name.
 ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const Failure *failure);
 

@@ -41,12 +41,10 @@ static bool is_in_any(const char *path, StringList folders)
     return false;
 }
 
-static StringList toolkit_folders(Arena *arena, json_t *files)
+static StringList toolkit_folders(Arena *arena, StringList files)
 {
     StringList folders = {0};
-    const char *path;
-    json_t *ignored;
-    json_object_foreach (files, path, ignored) {
+    FOR_EACH_POINTER (path, files) {
         const char *real = string_equals(path_name(path), "cuda_runtime_api.h") ? path_resolve(arena, path) : NULL;
         if (real) STRINGS_ADD(arena, folders, arena_format(arena, "%s/", path_folder(arena, real)));
     }
@@ -69,7 +67,7 @@ static uint32_t add_file(Arena *arena, ProjectFiles *project, const char *path, 
     return project->files.count - 1;
 }
 
-ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units, const json_t *files_read,
+ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units, const StringList *files_read,
                                 const CheckOptions *options, struct timespec checked_at)
 {
     ProjectFiles project = {.files_of_unit = ARENA_NEW(arena, IndexList, units.count), .checked_at = checked_at};
@@ -77,12 +75,10 @@ ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units,
     for (uint32_t u = 0; u < units.count; u++) {
         const char *source = units.items[u].kind == UNIT_SOURCE ? path_resolve(arena, units.items[u].path) : NULL;
         if (!source) continue;
-        json_t *files = json_array_get(files_read, u), *ignored;
-        StringList toolkits = toolkit_folders(arena, files), paths = {0};
-        const char *named;
+        StringList toolkits = toolkit_folders(arena, files_read[u]), paths = {0};
         char path[PATH_MAX];
         STRINGS_ADD(arena, paths, source);
-        json_object_foreach (files, named, ignored)
+        FOR_EACH_POINTER (named, files_read[u])
             if (realpath(named, path) && is_in_any(path, folders) && !is_installed(path, toolkits))
                 STRINGS_ADD(arena, paths, arena_format(arena, "%s", path));
         qsort(paths.items, paths.count, sizeof *paths.items, string_compare);

@@ -26,7 +26,7 @@ typedef struct {
 } ProjectFiles;
 
 // `inputs` are as the user named them. `files_read` is what Schedule.files received, in a check begun at `checked_at`.
-ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units, const json_t *files_read,
+ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units, const StringList *files_read,
                                 const CheckOptions *options, struct timespec checked_at);
 // Returns NO_INDEX for any other file.
 uint32_t project_file_index(const ProjectFiles *project, const char *path);

@@ -11,7 +11,8 @@ typedef struct {
     Arena *arena;
     const FixRequest *request;
     Mirror mirror;
-    json_t *known; // from what `describe_unit` gives to the unit's entries
+    NameCounter checked; // units with their edits, as `describe_unit` gives them
+    LIST(EntryList) entries; // for each of those
     uint32_t rounds;
 } FixSearch;
 
@@ -29,36 +30,41 @@ static const char *describe_unit(const FixSearch *search, uint32_t unit, TextEdi
     return strings_join(search->arena, parts, " ");
 }
 
-static json_t *entries_of_unit(const FixSearch *search, uint32_t unit, TextEditList edits)
+// Returns NULL if the unit has not been checked with these edits.
+static EntryList *entries_of_unit(const FixSearch *search, uint32_t unit, TextEditList edits)
 {
-    return json_object_get(search->known, describe_unit(search, unit, edits));
+    uint32_t position = counter_find(&search->checked, describe_unit(search, unit, edits));
+    return position == NO_INDEX ? NULL : &search->entries.items[position];
+}
+
+static void remember(FixSearch *search, uint32_t unit, TextEditList edits, EntryList entries)
+{
+    counter_add(search->arena, &search->checked, describe_unit(search, unit, edits));
+    LIST_PUSH(search->arena, search->entries, entries);
 }
 
 static void remember_originals(FixSearch *search)
 {
     const FixRequest *request = search->request;
-    for (uint32_t u = 0; u < request->units.count; u++)
-        json_object_set_new(search->known, describe_unit(search, u, (TextEditList){0}), json_array());
-    FOR_EACH_ITEM (entry, request->entries)
-        json_array_append(entries_of_unit(search, (uint32_t)get_number(entry, "unit"), (TextEditList){0}), entry);
+    for (uint32_t u = 0; u < request->units.count; u++) remember(search, u, (TextEditList){0}, (EntryList){0});
+    FOR_EACH (entry, request->entries) LIST_PUSH(search->arena, search->entries.items[entry->unit], *entry);
 }
 
 // The symbol of a kernel in an unnamed namespace holds a hash of its file's path.
-static void restore_symbols(const FixSearch *search, json_t *entries, const json_t *originals)
+static void restore_symbols(Arena *arena, EntryList entries, EntryList originals)
 {
-    json_t *symbols = json_object(), *seen = json_object();
-    FOR_EACH_ITEM (entry, originals)
-        put_text(symbols, kernel_identity(search->arena, entry, seen),
-                 get_text(json_object_get(entry, "kernel"), "symbol"));
-    json_object_clear(seen);
-    FOR_EACH_ITEM (entry, entries) {
-        const char *symbol = get_text(json_object_get(entry, "kernel"), "symbol");
-        const char *original = get_text(symbols, kernel_identity(search->arena, entry, seen));
-        if (*symbol && *original && !string_equals(symbol, original))
-            json_array_set_new(entries, entry_index, json_with_replaced(json_incref(entry), symbol, original));
+    NameCounter identities = {0}, seen = {0}, seen_again = {0};
+    StringList symbols = {0}; // one for each identity
+    FOR_EACH (entry, originals) {
+        if (!entry->kernel) continue;
+        counter_add(arena, &identities, kernel_identity(arena, entry, &seen));
+        LIST_PUSH(arena, symbols, entry->kernel->symbol);
     }
-    json_decref(symbols);
-    json_decref(seen);
+    FOR_EACH (entry, entries) {
+        uint32_t position = entry->kernel ? counter_find(&identities, kernel_identity(arena, entry, &seen_again)) : NO_INDEX;
+        if (position < symbols.count && !string_equals(entry->kernel->symbol, symbols.items[position]))
+            *entry = entry_replacing(arena, entry, entry->kernel->symbol, symbols.items[position]);
+    }
 }
 
 static bool check_units_anew(FixSearch *search, TextEditList edits, IndexList chosen, Error *error)
@@ -66,28 +72,30 @@ static bool check_units_anew(FixSearch *search, TextEditList edits, IndexList ch
     const FixRequest *request = search->request;
     if (!search->mirror.root && !mirror_open(search->arena, request->project, request->units, &search->mirror, error))
         return false;
-    json_t *results =
+    EntryList *results =
         mirror_check(&search->mirror, edits, request->units, chosen, request->options, *request->schedule, error);
-    FOR_EACH_ITEM (entries, results) {
-        restore_symbols(search, entries, entries_of_unit(search, chosen.items[entries_index], (TextEditList){0}));
-        json_object_set_nocheck(search->known, describe_unit(search, chosen.items[entries_index], edits), entries);
+    for (uint32_t i = 0; results && i < chosen.count; i++) {
+        restore_symbols(search->arena, results[i], *entries_of_unit(search, chosen.items[i], (TextEditList){0}));
+        remember(search, chosen.items[i], edits, results[i]);
     }
-    json_decref(results);
     search->rounds++;
     return results;
 }
 
-// Returns the entries of all units with the edits made.
-static json_t *check_with(FixSearch *search, TextEditList edits, Error *error)
+// Gives the entries of all units with the edits made.
+static bool check_with(FixSearch *search, TextEditList edits, EntryList *entries, Error *error)
 {
     uint32_t count = search->request->units.count;
     IndexList chosen = {0};
     for (uint32_t u = 0; u < count; u++)
         if (!entries_of_unit(search, u, edits)) LIST_PUSH(search->arena, chosen, u);
-    if (chosen.count && !check_units_anew(search, edits, chosen, error)) return NULL;
-    json_t *entries = json_array();
-    for (uint32_t u = 0; u < count; u++) json_array_extend(entries, entries_of_unit(search, u, edits));
-    return entries;
+    if (chosen.count && !check_units_anew(search, edits, chosen, error)) return false;
+    *entries = (EntryList){0};
+    for (uint32_t u = 0; u < count; u++) {
+        const EntryList *own = entries_of_unit(search, u, edits);
+        FOR_EACH (entry, *own) LIST_PUSH(search->arena, *entries, *entry);
+    }
+    return true;
 }
 
 static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
@@ -99,14 +107,13 @@ static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
     Candidates candidates = candidates_start(arena, request->project, original);
     for (uint32_t uncompiled = 0;;) {
         result->edits = candidates_edits(arena, &candidates);
-        if (!(result->entries = check_with(search, result->edits, error))) return false;
+        if (!check_with(search, result->edits, &result->entries, error)) return false;
         *outcome = outcome_read(arena, request->project, result->entries, request->policy);
         Strictness strictness = search->rounds > PATIENT_ROUNDS                ? JUDGE_HARSHLY
                                 : search->rounds > GROWING_ROUNDS + uncompiled ? JUDGE_SHRINKING
                                                                                : JUDGE_GROWING;
         if (!candidates_judge(&candidates, outcome, strictness)) break;
         uncompiled += outcome->failures.count > original->failures.count; // which is soon over, and shows little
-        json_decref(result->entries);
     }
     result->original = original;
     result->outcome = outcome;
@@ -116,11 +123,10 @@ static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
 
 bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error)
 {
-    FixSearch search = {arena, request, .known = json_object()};
+    FixSearch search = {.arena = arena, .request = request};
     *result = (FixResult){0};
     remember_originals(&search);
     bool is_done = run_rounds(&search, result, error);
     mirror_close(&search.mirror);
-    json_decref(search.known);
     return is_done;
 }

@@ -1,249 +1,249 @@
 // Reads a baseline, and tells which findings it accepts.
 #include "report/baseline.h"
 
-#include "base/names.h"
-#include "report/baseline_item.h"
 #include "report/baseline_v1.h"
-#include "report/finding.h"
+#include "report/fields.h"
 #include "report/names.h"
 
-static bool is_text_list(const json_t *list)
+// clang-format off
+const Schema BASELINE_SCHEMA = STRUCT(Baseline,
+    {"baseline", FIELD(Baseline, version)},
+    {"findings", FIELD_AS(Baseline, items, LIST_OF(&BASELINE_ITEM_SCHEMA)), KEY_REQUIRED},
+    {"undecided", FIELD(Baseline, undecided), KEY_ALWAYS});
+// clang-format on
+
+// As in `"targets": []`, which accepts nothing, whereas an item without the key accepts every target.
+static bool has_emptied_list(const BaselineItem *item)
 {
-    bool is_sound = !list || json_is_array(list);
-    FOR_EACH_ITEM (item, list) is_sound &= json_is_string(item);
-    return is_sound;
+    bool has_one = item->kernels.items && !item->kernels.count;
+    for (BuildTrait trait = 0; trait < BUILD_TRAITS; trait++)
+        has_one |= item->traits[trait].items && !item->traits[trait].count;
+    return has_one;
 }
 
-static bool is_sound_item(const json_t *item)
+const Baseline *baseline_read(Arena *arena, const char *path, Error *error)
 {
-    static const char *const LISTS[] = {"kernels", "statements", "wide"};
-    bool is_sound = has_text(item, "rule") && has_text(item, "level");
-    for (size_t i = 0; i < COUNT_OF(LISTS); i++) is_sound &= is_text_list(json_object_get(item, LISTS[i]));
-    for (Trait trait = 0; trait < TRAIT_COUNT; trait++)
-        is_sound &= is_text_list(json_object_get(item, TRAIT_KEYS[trait]));
-    return is_sound;
+    json_t *json = versioned_file_read(path, "baseline", "baseline", BASELINE_VERSION, error);
+    Baseline *baseline = ARENA_NEW(arena, Baseline, 1);
+    bool is_read = json && (schema_read(arena, &BASELINE_SCHEMA, json, baseline, error) ||
+                            error_set(error,
+                                      "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and "
+                                      "lists of names: %s",
+                                      path, error->message));
+    json_decref(json);
+    if (!is_read) return NULL;
+    uint32_t kept = 0;
+    FOR_EACH (item, baseline->items)
+        if (!has_emptied_list(item)) baseline->items.items[kept++] = *item;
+    baseline->items.count = kept;
+    return baseline;
 }
 
-json_t *baseline_read(const char *path, Error *error)
+static bool holds_text(StringList texts, const char *text)
 {
-    json_t *baseline = versioned_file_read(path, "baseline", "baseline", BASELINE_VERSION, error);
-    json_t *items = json_object_get(baseline, "findings");
-    bool is_sound = json_is_array(items);
-    FOR_EACH_ITEM (item, items) is_sound &= is_sound_item(item);
-    if (!baseline || is_sound) return baseline;
-    error_set(error, "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and lists of names",
-              path);
-    json_decref(baseline);
-    return NULL;
-}
-
-static bool holds_text(const json_t *texts, const char *text)
-{
-    FOR_EACH_ITEM (item, texts)
-        if (json_is_string(item) && string_equals(json_string_value(item), text)) return true;
+    FOR_EACH_POINTER (own, texts)
+        if (string_equals(own, text)) return true;
     return false;
 }
 
-static bool holds_all(const json_t *texts, const json_t *some)
+static bool holds_all(StringList texts, StringList some)
 {
-    FOR_EACH_ITEM (text, some)
-        if (!json_is_string(text) || !holds_text(texts, json_string_value(text))) return false;
+    FOR_EACH_POINTER (text, some)
+        if (!holds_text(texts, text)) return false;
     return true;
 }
+
+// A finding that an item has accepted.
+typedef struct {
+    const char *build;
+    const ReportedSite *site; // or NULL
+} Use;
 
 // An item, as it applies to one of its kernels.
 typedef struct {
-    const json_t *item;
+    const BaselineItem *item;
     const char *path; // of the file whose findings it has accepted, since others may have the same last name
-    json_t *sites;    // for each build in which it has accepted a finding, that one's site or null
+    LIST(Use) uses;   // at most one for each build
     uint32_t next;    // with the same key, or NO_INDEX
-} Permit;
+} KernelItem;
 
 typedef struct {
     Arena *arena;
-    LIST(Permit) permits;
-    NameTable *first; // from a key to the first of its permits
-} Permits;
+    LIST(KernelItem) items;
+    NameTable *first; // from a key to the first of its items
+} ItemIndex;
 
-// A finding that looks for a permit.
+// A finding in one build, for which an item is sought.
 typedef struct {
-    const json_t *finding, *site, *item;
-    const char *build;
-    uint32_t first; // of the permits with its key
-} Claim;
+    const ReportedFinding *finding;
+    const KernelBuild *build;
+    const ReportedSite *site; // as its own item would have it
+    uint32_t first;           // of the items with its key
+} Query;
 
-static uint32_t *first_permit(Permits *permits, Arena *scratch, const json_t *item, const char *kernel)
+static uint32_t *first_with_key(ItemIndex *index, const BaselineItem *item, const char *kernel)
 {
-    const char *key =
-        arena_format(scratch, "%s\n%s\n%s\n%s\n%s\n%lld", kernel, get_text(item, "file"), get_text(item, "function"),
-                     get_text(item, "rule"), get_text(item, "message"), get_number(item, "bits"));
-    return names_slot(permits->arena, &permits->first, key, strlen(key));
+    const char *key = arena_format(index->arena, "%s\n%s\n%s\n%s\n%s\n%u", kernel, item->file, item->site.function,
+                                   item->rule, item->message, item->site.bits);
+    return names_slot(index->arena, &index->first, key, strlen(key));
 }
 
-static void add_permit(Permits *permits, const json_t *item, const char *kernel)
+static void index_item(ItemIndex *index, const BaselineItem *item, const char *kernel)
 {
-    Arena scratch = {0};
-    uint32_t *first = first_permit(permits, &scratch, item, kernel);
-    LIST_PUSH(permits->arena, permits->permits, (Permit){.item = item, .sites = json_object(), .next = *first});
-    *first = permits->permits.count - 1;
-    arena_release(&scratch);
+    uint32_t *first = first_with_key(index, item, kernel);
+    LIST_PUSH(index->arena, index->items, (KernelItem){.item = item, .next = *first});
+    *first = index->items.count - 1;
 }
 
-static json_int_t number_or_one(const json_t *item, const char *key)
+// A site's `copy` and `copies` are left out where they are 1.
+static uint32_t or_one(uint32_t number)
 {
-    return json_object_get(item, key) ? get_number(item, key) : 1;
+    return number ? number : 1;
 }
 
-static bool have_equal_statements(const json_t *a, const json_t *b)
+static bool have_equal_statements(const ReportedSite *a, const ReportedSite *b)
 {
-    const json_t *left = json_object_get(a, "statements"), *right = json_object_get(b, "statements");
-    return left == right || json_equal(left, right);
+    bool are_equal = a->statements.count == b->statements.count;
+    for (uint32_t i = 0; are_equal && i < a->statements.count; i++)
+        are_equal = string_equals(a->statements.items[i], b->statements.items[i]);
+    return are_equal;
 }
 
-static const char *last_statement(const json_t *item)
+static const char *last_statement(const ReportedSite *site)
 {
-    const json_t *statements = json_object_get(item, "statements");
-    const char *last = json_string_value(json_array_get(statements, json_array_size(statements) - 1));
-    return last ? last : "";
+    return site->statements.count ? site->statements.items[site->statements.count - 1] : "";
 }
 
 // Whether each of the function's places with the statements of `part` had the fault.
-static bool had_all_copies(const Permits *permits, const Claim *claim, const json_t *part)
+static bool had_all_copies(const ItemIndex *index, const Query *query, const ReportedSite *part)
 {
     Arena arena = {0};
-    json_t *seen = json_object();
-    for (uint32_t i = claim->first; i != NO_INDEX; i = permits->permits.items[i].next) {
-        const json_t *other = permits->permits.items[i].item;
-        if (holds_all(json_object_get(other, "statements"), json_object_get(part, "statements")))
-            add_key(seen, arena_format(&arena, "%lld %s", number_or_one(other, "copy"), last_statement(other)));
+    NameTable *seen = NULL;
+    uint32_t count = 0;
+    for (uint32_t i = query->first; i != NO_INDEX; i = index->items.items[i].next) {
+        const ReportedSite *other = &index->items.items[i].item->site;
+        if (holds_all(other->statements, part->statements))
+            count += names_add(&arena, &seen, arena_format(&arena, "%u %s", or_one(other->copy), last_statement(other)));
     }
-    bool had_all = (json_int_t)json_object_size(seen) >= number_or_one(part, "copies");
-    json_decref(seen);
     arena_release(&arena);
-    return had_all;
+    return count >= or_one(part->copies);
 }
 
 // Once equal statements come or go, a number no longer tells which is which. That is harmless only if all were faulty.
-static bool is_same_copy(const Permits *permits, const Claim *claim, const json_t *item)
+static bool is_same_copy(const ItemIndex *index, const Query *query, const ReportedSite *old)
 {
-    return number_or_one(item, "copy") == number_or_one(claim->item, "copy") &&
-           (number_or_one(item, "copies") == number_or_one(claim->item, "copies") ||
-            had_all_copies(permits, claim, item));
+    return or_one(old->copy) == or_one(query->site->copy) &&
+           (or_one(old->copies) == or_one(query->site->copies) || had_all_copies(index, query, old));
 }
 
-typedef bool PlaceTest(const Permits *permits, const Claim *claim, const json_t *item);
+typedef bool PlaceTest(const ItemIndex *index, const Query *query, const ReportedSite *old);
 
-static bool is_same_place(const Permits *permits, const Claim *claim, const json_t *item)
+static bool is_same_place(const ItemIndex *index, const Query *query, const ReportedSite *old)
 {
-    return have_equal_statements(item, claim->item) && is_same_copy(permits, claim, item);
+    return have_equal_statements(old, query->site) && is_same_copy(index, query, old);
 }
 
-// A formatter may part `if (i < n) x[i] = 0;` into two lines, or join those.
-static bool is_parted_or_joined(const Permits *permits, const Claim *claim, const json_t *item)
+// A formatter may split `if (i < n) x[i] = 0;` into two lines, or join those.
+static bool is_split_or_joined(const ItemIndex *index, const Query *query, const ReportedSite *old)
 {
-    const json_t *old = json_object_get(item, "statements"), *now = json_object_get(claim->item, "statements");
-    if (!old || !now || json_equal(old, now) || !(holds_all(old, now) || holds_all(now, old))) return false;
+    const ReportedSite *now = query->site;
+    if (!old->statements.count || !now->statements.count || have_equal_statements(old, now)) return false;
+    bool is_split = holds_all(old->statements, now->statements);
+    if (!is_split && !holds_all(now->statements, old->statements)) return false;
     // Only lines that end alike have numbers that can be compared.
-    if (string_equals(last_statement(item), last_statement(claim->item))) return is_same_copy(permits, claim, item);
-    return had_all_copies(permits, claim, holds_all(old, now) ? claim->item : item);
+    if (string_equals(last_statement(old), last_statement(now))) return is_same_copy(index, query, old);
+    return had_all_copies(index, query, is_split ? now : old);
 }
 
-static bool covers(const json_t *item, const Claim *claim)
+static bool covers(const BaselineItem *item, const Query *query)
 {
     // A variable that was narrowed makes another fault of the same text.
-    FOR_EACH_ITEM (name, json_object_get(item, "wide"))
-        if (holds_text(json_object_get(claim->site, "narrow"), json_string_value(name))) return false;
-    for (Trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        const json_t *values = json_object_get(item, TRAIT_KEYS[trait]);
-        if (values && !has_trait(claim->finding, trait, values)) return false;
-    }
-    return finding_level(item) >= finding_level(claim->finding);
+    FOR_EACH_POINTER (name, item->site.wide)
+        if (query->finding->site && holds_text(query->finding->site->narrow, name)) return false;
+    for (BuildTrait trait = 0; trait < BUILD_TRAITS; trait++)
+        if (item->traits[trait].count && !build_has_trait(query->build, trait, item->traits[trait])) return false;
+    return item->level >= query->finding->level;
 }
 
-// The lines of a long statement share a permit. Findings without statements can only be counted: each needs its own.
-static bool is_free(const Permit *permit, const Claim *claim)
+static const Use *use_in_build(const KernelItem *item, const KernelBuild *build)
 {
-    if (permit->path && !string_equals(permit->path, get_text(claim->finding, "file"))) return false;
-    const json_t *holder = json_object_get(permit->sites, claim->build);
-    return !holder || (json_object_get(holder, "statements") && json_equal(holder, claim->site));
+    FOR_EACH (use, item->uses)
+        if (string_equals(use->build, build->key)) return use;
+    return NULL;
 }
 
-// Takes the mildest permit that will do.
-static bool take_permit(Permits *permits, Arena *scratch, const json_t *finding, PlaceTest *is_its_place)
+// The lines of a long statement share an item. Findings without statements can only be counted: each needs its own.
+static bool is_free(Arena *arena, const KernelItem *item, const Query *query)
 {
-    json_t *item = baseline_item(scratch, finding), *site = json_object_get(finding, "site");
-    Claim claim = {finding, site, item, build_key(scratch, finding),
-                   *first_permit(permits, scratch, item, get_text(finding, "kernel_name"))};
-    Permit *best = NULL;
-    for (uint32_t i = claim.first; i != NO_INDEX; i = permits->permits.items[i].next) {
-        Permit *permit = &permits->permits.items[i];
-        if (!is_its_place(permits, &claim, permit->item) || !covers(permit->item, &claim) || !is_free(permit, &claim))
-            continue;
-        if (!best || finding_level(permit->item) < finding_level(best->item)) best = permit;
+    if (item->path && !string_equals(item->path, query->finding->place.file)) return false;
+    const Use *use = use_in_build(item, query->build);
+    const ReportedSite *site = query->finding->site;
+    return !use || (use->site && site && site->statements.count &&
+                    string_equals(schema_text(arena, &SITE_SCHEMA, use->site), schema_text(arena, &SITE_SCHEMA, site)));
+}
+
+// Takes the item of the lowest level that will do.
+static bool take_item(ItemIndex *index, const Query *query, PlaceTest *is_its_place)
+{
+    KernelItem *best = NULL;
+    for (uint32_t i = query->first; i != NO_INDEX; i = index->items.items[i].next) {
+        KernelItem *own = &index->items.items[i];
+        if (!is_its_place(index, query, &own->item->site) || !covers(own->item, query)) continue;
+        if (is_free(index->arena, own, query) && (!best || own->item->level < best->item->level)) best = own;
     }
-    json_decref(item);
     if (!best) return false;
-    if (!best->path) best->path = arena_format(permits->arena, "%s", get_text(finding, "file"));
-    json_object_set(best->sites, claim.build, site ? site : json_null());
+    best->path = query->finding->place.file;
+    if (!use_in_build(best, query->build))
+        LIST_PUSH(index->arena, best->uses, (Use){query->build->key, query->finding->site});
     return true;
 }
 
-static void match_by(Permits *permits, const json_t *findings, PlaceTest *is_its_place, bool *is_accepted)
+static void match_by(ItemIndex *index, FindingRefs findings, PlaceTest *is_its_place, bool *is_accepted)
 {
-    Arena scratch = {0};
-    FOR_EACH_ITEM (finding, findings) {
-        if (is_accepted[finding_index]) continue;
-        json_t *whole = finding_unpacked(finding), *builds = builds_of(whole);
-        bool has_all = true;
-        FOR_EACH_ITEM (build, builds) has_all &= take_permit(permits, &scratch, build, is_its_place);
-        is_accepted[finding_index] = has_all;
-        json_decref(builds);
-        json_decref(whole);
-        arena_release(&scratch);
+    for (uint32_t i = 0; i < findings.count; i++) {
+        if (is_accepted[i]) continue;
+        const ReportedFinding *finding = findings.items[i];
+        BaselineItem item = baseline_item(index->arena, finding);
+        uint32_t first = *first_with_key(index, &item, finding->kernel_name);
+        KernelBuildList builds = builds_of_finding(index->arena, finding);
+        is_accepted[i] = true;
+        FOR_EACH (build, builds)
+            is_accepted[i] &= take_item(index, &(Query){finding, build, &item.site, first}, is_its_place);
     }
 }
 
-static void match(const json_t *items, const json_t *findings, bool *is_accepted)
+static void match(BaselineItemList items, FindingRefs findings, bool *is_accepted)
 {
     Arena arena = {0};
-    Permits permits = {.arena = &arena};
-    FOR_EACH_ITEM (item, items) {
-        const json_t *kernels = json_object_get(item, "kernels");
-        FOR_EACH_ITEM (kernel, kernels) add_permit(&permits, item, json_string_value(kernel));
-        if (!kernels) add_permit(&permits, item, "");
+    ItemIndex index = {.arena = &arena};
+    FOR_EACH (item, items) {
+        FOR_EACH_POINTER (kernel, item->kernels) index_item(&index, item, kernel);
+        if (!item->kernels.count) index_item(&index, item, "");
     }
-    match_by(&permits, findings, is_same_place, is_accepted);
-    match_by(&permits, findings, is_parted_or_joined, is_accepted);
-    for (uint32_t i = 0; i < permits.permits.count; i++) json_decref(permits.permits.items[i].sites);
+    match_by(&index, findings, is_same_place, is_accepted);
+    match_by(&index, findings, is_split_or_joined, is_accepted);
     arena_release(&arena);
 }
 
-static bool is_format_1(const json_t *baseline)
+void baseline_apply(Arena *arena, const Baseline *baseline, Report *report)
 {
-    return get_number(baseline, "baseline") == 1;
-}
-
-void baseline_apply(const json_t *baseline, json_t *report)
-{
-    Arena arena = {0};
-    json_t *items = json_object_get(baseline, "findings"), *findings = json_object_get(report, "findings");
-    bool *is_accepted = ARENA_NEW(&arena, bool, json_array_size(findings));
-    (is_format_1(baseline) ? baseline_v1_match : match)(items, findings, is_accepted);
-    json_t *fresh = json_array(), *summary = json_object_get(report, "summary");
-    FOR_EACH_ITEM (finding, findings) {
-        json_array_append(is_accepted[finding_index] ? json_object_get(report, "accepted") : fresh, finding);
-        add_number(summary, "in_baseline", is_accepted[finding_index]);
+    FindingRefs findings = report->findings;
+    bool *is_accepted = ARENA_NEW(arena, bool, findings.count);
+    (baseline->version == 1 ? baseline_v1_match : match)(baseline->items, findings, is_accepted);
+    report->findings = (FindingRefs){0};
+    for (uint32_t i = 0; i < findings.count; i++) {
+        FindingRefs *list = is_accepted[i] ? &report->accepted : &report->findings;
+        LIST_PUSH(arena, *list, findings.items[i]);
+        report->summary.in_baseline += is_accepted[i];
     }
-    json_object_set_new(report, "findings", fresh);
-    arena_release(&arena);
 }
 
-bool baseline_has_undecided(const json_t *baseline, const json_t *kernel)
+bool baseline_has_undecided(const Baseline *baseline, const ReportedKernel *kernel)
 {
+    if (!baseline) return false;
     Arena arena = {0};
-    const char *name = get_text(kernel, "name");
     bool is_there =
-        holds_text(json_object_get(baseline, "undecided"), is_format_1(baseline) ? kernel_stem(&arena, name) : name);
+        holds_text(baseline->undecided, baseline->version == 1 ? kernel_stem(&arena, kernel->name) : kernel->name);
     arena_release(&arena);
     return is_there;
 }

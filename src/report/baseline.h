@@ -3,18 +3,26 @@
 #ifndef CUWIDTH_REPORT_BASELINE_H
 #define CUWIDTH_REPORT_BASELINE_H
 
-#include "report/fields.h"
+#include "report/baseline_item.h"
 
-// Reads either format.
-json_t *baseline_read(const char *path, Error *error);
+enum { BASELINE_VERSION = 2 };
+
+typedef struct Baseline {
+    uint32_t version;
+    BaselineItemList items;
+    StringList undecided; // the names of kernels that were undecided or skipped
+} Baseline;
+
+extern const Schema BASELINE_SCHEMA;
+
+// Reads either format. Returns NULL if the file is bad.
+const Baseline *baseline_read(Arena *arena, const char *path, Error *error);
 // Accepts a report's findings, and the kernels that it did not decide.
-json_t *baseline_of_report(const json_t *report);
+const Baseline *baseline_of_report(Arena *arena, const Report *report);
 
 // Moves the report's findings that the baseline holds to its accepted ones, and counts them in its summary.
-void baseline_apply(const json_t *baseline, json_t *report);
-bool baseline_has_undecided(const json_t *baseline, const json_t *kernel);
-
-// What stays the same about a finding in all instances of a template, as text.
-const char *finding_fingerprint(Arena *arena, json_t *finding);
+void baseline_apply(Arena *arena, const Baseline *baseline, Report *report);
+// The baseline may be NULL.
+bool baseline_has_undecided(const Baseline *baseline, const ReportedKernel *kernel);
 
 #endif

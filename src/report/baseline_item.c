@@ -1,17 +1,63 @@
 #include "report/baseline_item.h"
 
-#include "base/file.h"
 #include "front/load/demangle.h"
 #include "report/rules.h"
 
-const char *const TRAIT_KEYS[] = {"targets", "inputs", "declarations"};
+// clang-format off
+const Schema BASELINE_ITEM_SCHEMA = STRUCT(BaselineItem,
+    {"file", FIELD(BaselineItem, file)},
+    {NULL, FIELD_AS(BaselineItem, site, &SITE_SCHEMA)},
+    {"message", FIELD(BaselineItem, message)},
+    {"rule", FIELD(BaselineItem, rule), KEY_REQUIRED},
+    {"level", FIELD_AS(BaselineItem, level, &LEVEL_SCHEMA), KEY_REQUIRED},
+    {"targets", FIELD(BaselineItem, traits[BUILD_TARGET])},
+    {"inputs", FIELD(BaselineItem, traits[BUILD_INPUT])},
+    {"declarations", FIELD(BaselineItem, traits[BUILD_DECLARATION])},
+    {"kernels", FIELD(BaselineItem, kernels)},
+    {"kernel", FIELD(BaselineItem, kernel)},
+    {"statement", FIELD(BaselineItem, statement)},
+    {"digest", FIELD(BaselineItem, digest)});
+// clang-format on
 
-const char *trait_of(const json_t *build, Trait trait)
+BaselineItem baseline_item(Arena *arena, const ReportedFinding *finding)
 {
-    if (trait != TRAIT_INPUT) return get_text(build, trait == TRAIT_TARGET ? "target" : "declaration");
+    BaselineItem item = {.file = path_name(finding->place.file),
+                         .site = finding->site ? *finding->site : (ReportedSite){.function = ""},
+                         .message = "",
+                         .rule = rule_name(finding->rule),
+                         .level = finding->level};
+    item.site.narrow = (StringList){0};
+    if (finding->rule == RULE_UNUSED_COMMENT && finding->source)
+        item.message = strings_join(arena, string_split(arena, finding->source->marked, " \t\r\n"), " ");
+    // It names the member that differs.
+    if (finding->rule == RULE_LAYOUT_MISMATCH) item.message = finding->message;
+    return item;
+}
+
+KernelBuildList builds_of_kernel(Arena *arena, const ReportedKernel *kernel)
+{
+    // An internal symbol can differ from one target to the next.
+    const char *name = demangle(arena, kernel->symbol), *input = kernel->input;
     // Triton's folders are named by hashes, and a binary's modules by numbers, which any change can shift.
-    const char *input = get_text(build, "input");
-    return path_has_extension(input, ".ptx") || strchr(path_name(input), '#') ? "" : input;
+    bool has_lasting_input = !path_has_extension(input, ".ptx") && !strchr(path_name(input), '#');
+    StringList targets = kernel->targets.count ? kernel->targets : (StringList){(const char *[]){kernel->target}, 1, 1};
+    KernelBuildList builds = {0};
+    FOR_EACH_POINTER (target, targets)
+        LIST_PUSH(arena, builds,
+                  (KernelBuild){arena_format(arena, "%s\n%s\n%s", name, input, target),
+                                {[BUILD_TARGET] = target,
+                                 [BUILD_INPUT] = has_lasting_input ? input : "",
+                                 [BUILD_DECLARATION] = kernel->declaration}});
+    return builds;
+}
+
+KernelBuildList builds_of_finding(Arena *arena, const ReportedFinding *finding)
+{
+    return builds_of_kernel(arena, &(ReportedKernel){.symbol = finding->kernel,
+                                                     .input = finding->input,
+                                                     .target = finding->target,
+                                                     .declaration = finding->declaration,
+                                                     .targets = finding->targets});
 }
 
 bool is_tail_of(const char *tail, const char *path)
@@ -20,46 +66,9 @@ bool is_tail_of(const char *tail, const char *path)
     return string_ends_with(path, tail) && (!before || path[before - 1] == '/');
 }
 
-bool has_trait(const json_t *build, Trait trait, const json_t *values)
+bool build_has_trait(const KernelBuild *build, BuildTrait trait, StringList values)
 {
-    FOR_EACH_ITEM (value, values)
-        if (is_tail_of(json_string_value(value), trait_of(build, trait))) return true;
+    FOR_EACH_POINTER (value, values)
+        if (is_tail_of(value, build->traits[trait])) return true;
     return false;
-}
-
-json_t *builds_of(json_t *kernel_or_finding)
-{
-    json_t *builds = json_array();
-    FOR_EACH_ITEM (target, json_object_get(kernel_or_finding, "targets")) {
-        json_t *build = json_copy(kernel_or_finding);
-        json_object_set(build, "target", target);
-        json_array_append_new(builds, build);
-    }
-    if (!json_array_size(builds)) json_array_append(builds, kernel_or_finding);
-    return builds;
-}
-
-// An internal symbol can differ from one target to the next.
-const char *build_key(Arena *arena, const json_t *build)
-{
-    const char *symbol = get_text(build, has_text(build, "symbol") ? "symbol" : "kernel");
-    return arena_format(arena, "%s\n%s\n%s", demangle(arena, symbol), get_text(build, "input"),
-                        get_text(build, "target"));
-}
-
-json_t *baseline_item(Arena *arena, const json_t *finding)
-{
-    json_t *item = json_object(), *site = json_object_get(finding, "site");
-    if (has_text(finding, "file")) put_text(item, "file", path_name(get_text(finding, "file")));
-    if (site) json_object_update(item, site);
-    json_object_del(item, "narrow");
-    if (text_is(finding, "rule", "unused-comment")) {
-        StringList words = string_split(arena, get_text(json_object_get(finding, "source"), "marked"), " \t\r\n");
-        put_text(item, "message", strings_join(arena, words, " "));
-    }
-    // It names the member that differs.
-    if (text_is(finding, "rule", rule_name(RULE_LAYOUT_MISMATCH))) put_shared(item, "message", finding, "message");
-    put_shared(item, "rule", finding, "rule");
-    put_shared(item, "level", finding, "level");
-    return item;
 }

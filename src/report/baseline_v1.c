@@ -1,98 +1,90 @@
 #include "report/baseline_v1.h"
 
-#include "base/file.h"
-#include "report/baseline.h"
-#include "report/finding.h"
+#include "report/groups.h"
 #include "report/names.h"
+#include "report/rules.h"
 
 // The item that format 1 has for a finding.
-static json_t *item_of(Arena *arena, json_t *finding)
+static BaselineItem item_of(Arena *arena, const ReportedFinding *finding)
 {
-    json_t *whole = finding_unpacked(finding), *item = json_object();
-    StringList words = string_split(arena, get_text(json_object_get(whole, "source"), "statement"), " ");
-    put_text(item, "file", path_name(get_text(finding, "file")));
-    put_text(item, "kernel", kernel_stem(arena, get_text(finding, "kernel_name")));
-    put_shared(item, "rule", finding, "rule");
-    put_text(item, "statement", strings_join(arena, words, ""));
-    put_shared(item, "digest", finding, "digest");
-    json_decref(whole);
-    return item;
+    StringList words = string_split(arena, finding->source ? finding->source->statement : "", " ");
+    return (BaselineItem){.file = path_name(finding->place.file),
+                          .kernel = kernel_stem(arena, finding->kernel_name),
+                          .rule = rule_name(finding->rule),
+                          .statement = strings_join(arena, words, ""),
+                          .digest = finding->digest};
 }
 
-static const char *statement_key(Arena *arena, const json_t *item)
+static const char *statement_key(Arena *arena, const BaselineItem *item)
 {
-    return arena_format(arena, "%s\n%s\n%s\n%s", get_text(item, "file"), get_text(item, "kernel"),
-                        get_text(item, "rule"), get_text(item, "statement"));
+    return arena_format(arena, "%s\n%s\n%s\n%s", item->file, item->kernel,
+                        item->rule, item->statement);
 }
 
 // The version that wrote the item may have blamed another statement, or another rule, for the same fault. A kernel
 // whose own text is unchanged may therefore trade a finding that has gone for one that is new.
-static const char *kernel_key(Arena *arena, const json_t *item)
+static const char *kernel_key(Arena *arena, const BaselineItem *item)
 {
-    if (!has_text(item, "digest")) return NULL;
-    return arena_format(arena, "%s\n%s", get_text(item, "kernel"), get_text(item, "digest"));
+    if (!*item->digest) return NULL;
+    return arena_format(arena, "%s\n%s", item->kernel, item->digest);
 }
 
-const char *finding_fingerprint(Arena *arena, json_t *finding)
+const char *finding_fingerprint(Arena *arena, const ReportedFinding *finding)
 {
-    json_t *item = item_of(arena, finding);
-    const char *key = statement_key(arena, item);
-    json_decref(item);
-    return key;
+    BaselineItem item = item_of(arena, finding);
+    return statement_key(arena, &item);
 }
 
 // The instances of a template share a place, and take one item between them, whatever their levels.
-static const char *place_key(Arena *arena, json_t *finding)
+static const char *place_key(Arena *arena, const ReportedFinding *finding)
 {
-    return arena_format(arena, "%s\n%s", kernel_stem(arena, get_text(finding, "kernel_name")),
+    return arena_format(arena, "%s\n%s", kernel_stem(arena, finding->kernel_name),
                         finding_group_key(arena, finding));
 }
 
-typedef const char *ItemKey(Arena *arena, const json_t *item);
+typedef const char *ItemKey(Arena *arena, const BaselineItem *item);
 
 typedef struct {
-    const json_t *items, *findings;
-    bool *is_taken; // for each item
-    json_t *places; // the set of those that took an item
+    Arena *arena;
+    BaselineItemList items;
+    FindingRefs findings;
+    bool *is_taken;    // for each item
+    NameTable *places; // the set of those that took an item
 } Matching;
 
-static bool take_item(Matching *matching, const json_t *candidates)
+static bool take_item(Matching *matching, IndexList candidates)
 {
-    FOR_EACH_ITEM (candidate, candidates) {
-        bool *is_taken = &matching->is_taken[json_integer_value(candidate)];
-        if (!*is_taken) return *is_taken = true;
-    }
+    FOR_EACH (candidate, candidates)
+        if (!matching->is_taken[*candidate]) return matching->is_taken[*candidate] = true;
     return false;
 }
 
 static void match_by(Matching *matching, ItemKey *key_of, bool *is_accepted)
 {
-    Arena arena = {0};
-    json_t *by_key = json_object();
-    FOR_EACH_ITEM (item, matching->items) {
-        const char *key = key_of(&arena, item);
-        if (key) put_item(by_key, key, json_integer((json_int_t)item_index));
+    Arena *arena = matching->arena;
+    NameCounter keys = {0};
+    IndexList *with_key = ARENA_NEW(arena, IndexList, matching->items.count);
+    for (uint32_t i = 0; i < matching->items.count; i++) {
+        const char *key = key_of(arena, &matching->items.items[i]);
+        IndexList *list = key ? &with_key[counter_add(arena, &keys, key)] : NULL;
+        if (list) LIST_PUSH(arena, *list, i);
     }
-    FOR_EACH_ITEM (finding, matching->findings) {
-        if (is_accepted[finding_index]) continue;
-        json_t *item = item_of(&arena, finding);
-        const char *place = place_key(&arena, finding), *key = key_of(&arena, item);
-        if (key && !json_object_get(matching->places, place) && take_item(matching, json_object_get(by_key, key)))
-            add_key(matching->places, place);
-        is_accepted[finding_index] = json_object_get(matching->places, place);
-        json_decref(item);
-        arena_release(&arena);
+    for (uint32_t i = 0; i < matching->findings.count; i++) {
+        if (is_accepted[i]) continue;
+        BaselineItem item = item_of(arena, matching->findings.items[i]);
+        const char *place = place_key(arena, matching->findings.items[i]), *key = key_of(arena, &item);
+        uint32_t position = key ? counter_find(&keys, key) : NO_INDEX;
+        if (position != NO_INDEX && !names_has(matching->places, place) && take_item(matching, with_key[position]))
+            names_add(arena, &matching->places, place);
+        is_accepted[i] = names_has(matching->places, place);
     }
-    json_decref(by_key);
-    arena_release(&arena);
 }
 
-void baseline_v1_match(const json_t *items, const json_t *findings, bool *is_accepted)
+void baseline_v1_match(BaselineItemList items, FindingRefs findings, bool *is_accepted)
 {
     Arena arena = {0};
-    Matching matching = {items, findings, ARENA_NEW(&arena, bool, json_array_size(items)), json_object()};
+    Matching matching = {&arena, items, findings, .is_taken = ARENA_NEW(&arena, bool, items.count)};
     match_by(&matching, statement_key, is_accepted);
     match_by(&matching, kernel_key, is_accepted);
-    json_decref(matching.places);
     arena_release(&arena);
 }

@@ -51,7 +51,8 @@ static json_t *line_json(Sources *sources, const LineCost *line)
 {
     const SourceFile *file = line->place.file ? source_named(sources, line->place.file) : NULL;
     json_t *json = json_object();
-    put_location(json, file, (Location){{.line = line->place.line}, file ? 0 : line->ptx_line});
+    ReportedPlace place = reported_place(file, (Location){{.line = line->place.line}, file ? 0 : line->ptx_line});
+    json_object_update_new(json, schema_json(&PLACE_SCHEMA, &place));
     if (file && line->place.line)
         put_text(json, "source", source_squeezed(sources->arena, file, source_line_code(file, line->place.line)));
     put_number(json, "loop_depth", line->loop_depth);
@@ -129,25 +130,4 @@ json_t *cost_report(json_t *kernels, json_t *errors)
     for (size_t i = 0; i < count; i++) json_array_set_new(kernels, i, ranks[i].kernel);
     arena_release(&arena);
     return json_pack("{si so so}", "schema", REPORT_SCHEMA, "kernels", kernels, "errors", errors);
-}
-
-static const char *change_text(Arena *arena, uint32_t before, uint32_t after, const char *noun)
-{
-    if (before == after) return arena_format(arena, "no more %ss (%u)", noun, before);
-    uint32_t change = after > before ? after - before : before - after;
-    return arena_format(arena, "%u %s %s%s (%u to %u)", change, after > before ? "more" : "fewer", noun, plural(change),
-                        before, after);
-}
-
-void put_price(Arena *arena, json_t *finding, Price price)
-{
-    if (!price.is_known) return;
-    put_text(finding, "price",
-             arena_format(arena, "widening it takes %s and %s",
-                          change_text(arena, price.registers, price.widened_registers, "register"),
-                          change_text(arena, price.instructions, price.widened_instructions, "instruction")));
-    json_object_set_new(finding, "widening",
-                        json_pack("{si si si si}", "registers", (int)price.registers, "registers_wide",
-                                  (int)price.widened_registers, "instructions", (int)price.instructions,
-                                  "instructions_wide", (int)price.widened_instructions));
 }

@@ -1,11 +1,10 @@
-// What `cost` found, as JSON and as text, and the price of a finding's repair. docs/cost.md describes them.
+// What `cost` found, as JSON and as text. docs/cost.md describes them.
 #ifndef CUWIDTH_REPORT_COST_H
 #define CUWIDTH_REPORT_COST_H
 
 #include <stdio.h>
 
 #include "opt/cost/cost.h"
-#include "opt/cost/price.h"
 #include "report/fields.h"
 
 // Appends the kernels of one module to an array.
@@ -14,6 +13,5 @@ void cost_add_kernels(Arena *arena, json_t *kernels, const CostRequest *request,
 json_t *cost_report(json_t *kernels, json_t *errors);
 void cost_write_text(FILE *stream, const json_t *report);
 
-void put_price(Arena *arena, json_t *finding, Price price);
 
 #endif

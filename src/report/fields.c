@@ -129,3 +129,19 @@ json_t *versioned_file_read(const char *path, const char *what, const char *vers
     json_decref(value);
     return NULL;
 }
+
+void report_write_json(FILE *stream, json_t *report)
+{
+    const char *key, *separator = "{";
+    json_t *value;
+    json_object_foreach (report, key, value) {
+        (void)fprintf(stream, "%s\n  \"%s\": ", separator, key);
+        separator = ",";
+        FOR_EACH_ITEM (item, value) {
+            (void)fputs(item_index ? ",\n    " : "[\n    ", stream);
+            (void)json_dumpf(item, stream, JSON_ENCODE_ANY);
+        }
+        (void)(json_array_size(value) ? fputs("\n  ]", stream) : json_dumpf(value, stream, JSON_ENCODE_ANY));
+    }
+    (void)fputs("\n}\n", stream);
+}

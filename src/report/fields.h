@@ -4,6 +4,7 @@
 #define CUWIDTH_REPORT_FIELDS_H
 
 #include <jansson.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -45,6 +46,9 @@ static inline bool text_is(const json_t *object, const char *key, const char *te
 #define FOR_EACH_ITEM(item, array)                                                                                     \
     for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++)                               \
         for (json_t * (item) = json_array_get(array, item##_index); item; (item) = NULL)
+
+// In the layout of schema_print.
+void report_write_json(FILE *stream, json_t *report);
 
 // Reads a file that holds an object whose `version_key` is 1 to `version`. `what` names its kind in messages.
 json_t *versioned_file_read(const char *path, const char *what, const char *version_key, int version, Error *error);

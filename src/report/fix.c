@@ -90,21 +90,9 @@ Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Sp
     return fix;
 }
 
-json_t *edit_json(const SourceFile *file, TextEdit edit)
+ReportedEdit reported_edit(const SourceFile *file, TextEdit edit)
 {
     uint32_t line = source_line_at(file, edit.extent.start);
-    json_t *json = json_object();
-    put_number(json, "line", line);
-    put_number(json, "column", edit.extent.start - source_line(file, line).start + 1);
-    put_number(json, "length", edit.extent.end - edit.extent.start);
-    put_text(json, "text", edit.text);
-    return json;
-}
-
-void put_fix(Arena *arena, json_t *json, const Finding *finding, const SourceFile *file, Span statement)
-{
-    Fix fix = fix_suggest(arena, finding, file, statement);
-    if (fix.cause != CAUSE_NONE) put_text(json, "cause", CAUSE_NAMES[fix.cause]);
-    put_text(json, "fix", fix.advice);
-    for (uint32_t i = 0; i < fix.edits.count; i++) put_item(json, "edits", edit_json(file, fix.edits.items[i]));
+    return (ReportedEdit){line, edit.extent.start - source_line(file, line).start + 1,
+                          edit.extent.end - edit.extent.start, edit.text};
 }

@@ -5,7 +5,7 @@
 #include "check/result/result.h"
 #include "fix/edit/propose.h"
 #include "front/source/source_file.h"
-#include "report/fields.h"
+#include "report/entry.h"
 
 typedef struct {
     Cause cause;
@@ -15,8 +15,6 @@ typedef struct {
 
 // The statement is empty where the source is not at hand.
 Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Span statement);
-// Gives a finding's JSON its "cause", "fix" and "edits".
-void put_fix(Arena *arena, json_t *json, const Finding *finding, const SourceFile *file, Span statement);
-json_t *edit_json(const SourceFile *file, TextEdit edit);
+ReportedEdit reported_edit(const SourceFile *file, TextEdit edit);
 
 #endif

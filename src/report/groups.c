@@ -2,21 +2,36 @@
 
 #include <stdlib.h>
 
-#include "report/finding.h"
+#include "report/names.h"
+#include "report/rules.h"
 
 enum { MOST_ENTRIES_WITHOUT_SUMMARY = 8, RANK_KEYS = 4 };
 
+const char *finding_group_key(Arena *arena, const ReportedFinding *finding)
+{
+    const char *rule = rule_name(finding->rule), *input = finding->input, *message = finding->message;
+    const ReportedPlace *place = &finding->place;
+    // This one is about a whole binary, whose modules are named "FILE#N".
+    if (finding->rule == RULE_ARCH_MISMATCH)
+        return arena_format(arena, "%.*s %s", (int)strcspn(input, "#"), input, message);
+    if (*finding->macro) return arena_format(arena, "%s %s %s %s", rule, place->file, finding->macro, message);
+    if (*place->file) return arena_format(arena, "%s %s:%u:%u", rule, place->file, place->line, place->column);
+    // Without lines, the instances of a template are told apart by what they say.
+    const char *stem = kernel_stem(arena, finding->kernel_name);
+    return arena_format(arena, "%s %s %s", rule, *stem ? stem : input, message);
+}
+
 typedef struct {
-    json_t *finding;
+    ReportedFinding *finding;
     const char *expression;
     Wide rank[RANK_KEYS];
 } RankedFinding;
 
 // An error that needs no workload, such as a cut pointer, is met by any launch. A warning's workload may be small only
 // because its arguments are absurd, so warnings go by the strangeness of their witnesses.
-static Wide memory_needed(const json_t *finding)
+static Wide memory_needed(const ReportedFinding *finding)
 {
-    return finding_level(finding) == LEVEL_ERROR ? get_wide(finding, "workload_bytes") : 0;
+    return finding->level == LEVEL_ERROR ? finding->workload_bytes : 0;
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -28,107 +43,94 @@ static int compare_ranks(const void *a, const void *b)
 }
 
 // Without lines, findings are known by what they say, so those of one kernel that say the same are numbered.
-static const char *expression_key(Arena *arena, const json_t *finding, json_t *repeats)
+static const char *expression_key(Arena *arena, const ReportedFinding *finding, NameCounter *repeats)
 {
     const char *key = finding_group_key(arena, finding);
-    if (has_text(finding, "file") || !finding_has_witness(finding)) return key;
-    const char *instance = arena_format(arena, "%s\n%s\n%s\n%s", key, get_text(finding, "kernel"),
-                                        get_text(finding, "input"), get_text(finding, "target"));
-    return arena_format(arena, "%s\n%lld", key, add_number(repeats, instance, 1));
+    if (*finding->place.file || !finding->witness) return key;
+    const char *instance = arena_format(arena, "%s\n%s\n%s\n%s", key, finding->kernel, finding->input, finding->target);
+    return arena_format(arena, "%s\n%u", key, counter_next(arena, repeats, instance));
 }
 
-json_t *report_expressions(const json_t *report)
+FindingGroups report_groups(Arena *arena, const Report *report)
 {
-    Arena arena = {0};
-    json_t *findings = json_object_get(report, "findings"), *repeats = json_object();
-    size_t count = json_array_size(findings);
-    RankedFinding *ranked = ARENA_NEW(&arena, RankedFinding, count);
-    FOR_EACH_ITEM (finding, findings)
-        ranked[finding_index] = (RankedFinding){
-            finding,
-            expression_key(&arena, finding, repeats),
-            {-(Wide)finding_level(finding), memory_needed(finding), get_number(finding, "strangeness"), finding_index}};
-    if (count) qsort(ranked, count, sizeof *ranked, compare_ranks);
-    json_t *by_expression = json_object(), *groups = json_array();
-    for (size_t i = 0; i < count; i++) {
-        put_item(by_expression, ranked[i].expression, json_incref(ranked[i].finding));
-        json_t *group = json_object_get(by_expression, ranked[i].expression);
-        if (json_array_size(group) == 1) json_array_append(groups, group);
+    NameCounter repeats = {0}, expressions = {0};
+    uint32_t count = report->findings.count;
+    RankedFinding *ranked = ARENA_NEW(arena, RankedFinding, count);
+    for (uint32_t i = 0; i < count; i++) {
+        ReportedFinding *finding = report->findings.items[i];
+        ranked[i] = (RankedFinding){finding,
+                                    expression_key(arena, finding, &repeats),
+                                    {-(Wide)finding->level, memory_needed(finding), finding->strangeness, i}};
     }
-    json_decref(by_expression);
-    json_decref(repeats);
-    arena_release(&arena);
+    if (count) qsort(ranked, count, sizeof *ranked, compare_ranks);
+    FindingGroups groups = {ARENA_NEW(arena, FindingRefs, count), .capacity = count};
+    for (uint32_t i = 0; i < count; i++) {
+        FindingRefs *group = &groups.items[counter_add(arena, &expressions, ranked[i].expression)];
+        LIST_PUSH(arena, *group, ranked[i].finding);
+    }
+    groups.count = expressions.names.count;
     return groups;
 }
 
-Level group_level(const json_t *group)
+void groups_count_levels(FindingGroups groups, size_t counts[LEVEL_ERROR + 1])
 {
-    return finding_level(json_array_get(group, 0));
+    FOR_EACH (group, groups) counts[group->items[0]->level]++;
 }
 
-size_t group_kernel_count(const json_t *group)
+FindingRefs group_kernels(Arena *arena, FindingRefs group)
 {
-    json_t *symbols = json_object();
-    FOR_EACH_ITEM (finding, group) add_key(symbols, get_text(finding, "kernel"));
-    size_t count = json_object_size(symbols);
-    json_decref(symbols);
-    return count;
+    NameTable *symbols = NULL;
+    FindingRefs firsts = {0};
+    FOR_EACH_POINTER (finding, group)
+        if (names_add(arena, &symbols, finding->kernel)) LIST_PUSH(arena, firsts, finding);
+    return firsts;
 }
 
-// Only what comes from a module with several targets lists them.
-static void add_targets(json_t *set, const json_t *item)
+InputTargets report_targets(Arena *arena, const Report *report)
 {
-    FOR_EACH_ITEM (target, json_object_get(item, "targets"))
-        if (json_is_string(target)) add_key(set, json_string_value(target));
+    InputTargets all = {.targets = ARENA_NEW(arena, NameCounter, report->kernels.count)};
+    FOR_EACH_POINTER (kernel, report->kernels)
+        counter_add_all(arena, &all.targets[counter_add(arena, &all.inputs, kernel->input)], kernel->targets);
+    return all;
 }
 
-json_t *report_targets(const json_t *report)
+StringList targets_of_input(const InputTargets *targets, const char *input)
 {
-    json_t *targets = json_object();
-    FOR_EACH_ITEM (kernel, json_object_get(report, "kernels")) {
-        const char *input = get_text(kernel, "input");
-        add_targets(inner_object(targets, input), kernel);
-    }
-    return targets;
+    uint32_t position = counter_find(&targets->inputs, input);
+    return position == NO_INDEX ? (StringList){0} : targets->targets[position].names;
 }
 
-const char *group_targets_text(Arena *arena, const json_t *group, const json_t *targets)
+const char *group_targets_text(Arena *arena, FindingRefs group, const InputTargets *targets)
 {
-    json_t *failing = json_object(), *checked = json_object(), *value;
-    FOR_EACH_ITEM (finding, group) {
-        add_targets(failing, finding);
-        json_object_update(checked, json_object_get(targets, get_text(finding, "input")));
+    NameCounter failing = {0}, checked = {0};
+    FOR_EACH_POINTER (finding, group) {
+        counter_add_all(arena, &failing, finding->targets);
+        counter_add_all(arena, &checked, targets_of_input(targets, finding->input));
     }
     StringList found = {0}, spared = {0};
-    const char *target;
-    json_object_foreach (checked, target, value)
-        strings_append_table(arena, json_object_get(failing, target) ? &found : &spared,
-                             (const char *[]){target, NULL});
-    const char *text = found.count && spared.count
-                           ? arena_format(arena, "%s, not %s", strings_join(arena, found, " and "),
-                                          strings_join(arena, spared, " or "))
-                           : "";
-    json_decref(failing);
-    json_decref(checked);
-    return text;
+    FOR_EACH_POINTER (target, checked.names) {
+        StringList *list = counter_find(&failing, target) == NO_INDEX ? &spared : &found;
+        LIST_PUSH(arena, *list, target);
+    }
+    if (!found.count || !spared.count) return "";
+    return arena_format(arena, "%s, not %s", strings_join(arena, found, " and "), strings_join(arena, spared, " or "));
 }
 
-FileSummaries groups_by_file(Arena *arena, const json_t *groups)
+FileSummaries groups_by_file(Arena *arena, FindingGroups groups)
 {
     FileSummaries files = {0};
-    json_t *numbers = json_object(); // of the files, from 1
-    FOR_EACH_ITEM (group, groups) {
-        const json_t *first = json_array_get(group, 0);
-        const char *path = get_text(first, "file"), *input = get_text(first, "input");
+    NameCounter paths = {0};
+    FOR_EACH (group, groups) {
+        const ReportedFinding *first = group->items[0];
+        const char *path = first->place.file, *input = first->input;
         if (!*path) path = arena_text(arena, input, strcspn(input, "#")); // a binary's modules are "FILE#N"
-        if (!get_number(numbers, path)) {
-            const char *workload = group_level(group) == LEVEL_ERROR ? get_text(first, "workload") : "";
+        uint32_t position = counter_add(arena, &paths, path);
+        if (position == files.count) {
+            const char *workload = first->level == LEVEL_ERROR ? first->workload : "";
             LIST_PUSH(arena, files,
                       (FileSummary){path, .least_memory = arena_text(arena, workload, strcspn(workload, ":"))});
-            add_number(numbers, path, files.count);
         }
-        files.items[get_number(numbers, path) - 1].counts[group_level(group)]++;
+        files.items[position].counts[first->level]++;
     }
-    json_decref(numbers);
-    return files.count > 1 && json_array_size(groups) > MOST_ENTRIES_WITHOUT_SUMMARY ? files : (FileSummaries){0};
+    return files.count > 1 && groups.count > MOST_ENTRIES_WITHOUT_SUMMARY ? files : (FileSummaries){0};
 }

@@ -20,11 +20,11 @@ void markup(FILE *stream, const char *format, ...)
             (void)fputc(*at, stream);
             continue;
         }
-        at += strspn(at, "lz");
+        bool is_size = *at == 'z';
+        at += is_size;
         switch (*at) {
         case 's': write_escaped(stream, va_arg(arguments, const char *)); break;
-        case 'u': (void)fprintf(stream, "%zu", va_arg(arguments, size_t)); break;
-        case 'd': (void)fprintf(stream, "%lld", va_arg(arguments, long long)); break;
+        case 'u': (void)fprintf(stream, "%zu", is_size ? va_arg(arguments, size_t) : va_arg(arguments, unsigned)); break;
         default: (void)fprintf(stream, "%.4g", va_arg(arguments, double));
         }
     }

@@ -4,12 +4,12 @@
 
 #include <stdio.h>
 
-#include "report/fields.h"
+#include "report/witness.h"
 
-// Like fprintf, but it knows only %s, which is escaped, and %zu, %lld, %g and %%.
+// Like fprintf, but it knows only %s, which is escaped, and %zu, %u, %g and %%.
 void markup(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // A figure of where a witness's access should land, and where it lands.
-void markup_picture(FILE *stream, Arena *arena, const json_t *witness);
+void markup_picture(FILE *stream, Arena *arena, const ReportedWitness *witness);
 
 #endif

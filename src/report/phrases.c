@@ -1,75 +1,78 @@
 #include "report/phrases.h"
 
 #include "base/file.h"
-
-#include "report/finding.h"
 #include "report/names.h"
 
-const char *place_text(Arena *arena, const json_t *place, const char *input)
+const char *place_text(Arena *arena, const ReportedPlace *place, const char *input)
 {
-    const char *file = get_text(place, "file");
-    json_int_t line = get_number(place, "line"), column = get_number(place, "column");
-    json_int_t ptx_line = get_number(place, "ptx_line");
-    if (*file) return arena_format(arena, column ? "%s:%lld:%lld" : "%s:%lld", file, line, column);
-    if (!ptx_line) return input;
-    return arena_format(arena, path_has_extension(input, ".ptx") ? "%s:%lld" : "%s, PTX line %lld", input, ptx_line);
+    if (place && *place->file)
+        return arena_format(arena, place->column ? "%s:%u:%u" : "%s:%u", place->file, place->line, place->column);
+    if (!place || !place->ptx_line) return input;
+    return arena_format(arena, path_has_extension(input, ".ptx") ? "%s:%u" : "%s, PTX line %u", input, place->ptx_line);
 }
 
-const char *assumption_option(Arena *arena, const json_t *finding)
+const char *assumption_option(Arena *arena, const ReportedFinding *finding)
 {
-    if (!has_text(finding, "assumption")) return "";
-    return arena_format(arena, "--assume '%s: %s'", kernel_bare_name(arena, get_text(finding, "kernel_name")),
-                        get_text(finding, "assumption"));
+    if (!*finding->assumption) return "";
+    return arena_format(arena, "--assume '%s: %s'", kernel_bare_name(arena, finding->kernel_name),
+                        finding->assumption);
 }
 
-StringList kernel_assumptions(Arena *arena, const json_t *kernel)
+StringList kernel_assumptions(Arena *arena, const ReportedKernel *kernel)
 {
     StringList texts = {0};
-    FOR_EACH_ITEM (assumption, json_object_get(kernel, "assumptions")) {
-        const char *expression = json_is_string(assumption) ? json_string_value(assumption) : "";
-        const char *remark = get_text(json_object_get(kernel, "assumption_remarks"), expression);
-        LIST_PUSH(arena, texts, *remark ? arena_format(arena, "%s (%s)", expression, remark) : expression);
+    FOR_EACH_POINTER (expression, kernel->assumptions) {
+        const char *text = expression;
+        FOR_EACH (remark, kernel->assumption_remarks)
+            if (string_equals(remark->name, expression)) text = arena_format(arena, "%s (%s)", expression, remark->text);
+        LIST_PUSH(arena, texts, text);
     }
     return texts;
 }
 
-const char *unchecked_text(Arena *arena, const json_t *unchecked)
+const char *unchecked_text(Arena *arena, const Unchecked *unchecked)
 {
-    const char *file = get_text(unchecked, "file"), *what = get_text(unchecked, "what");
-    return arena_format(arena, "%s: %s%s%s", get_number(unchecked, "line") ? place_text(arena, unchecked, file) : file,
-                        what, *what ? ": " : "", get_text(unchecked, "reason"));
+    const char *line = unchecked->line ? arena_format(arena, ":%u", unchecked->line) : "";
+    return arena_format(arena, "%s%s: %s%s%s", unchecked->file, line, unchecked->what, *unchecked->what ? ": " : "",
+                        unchecked->reason);
 }
 
-StringList report_hints(Arena *arena, const json_t *report)
+static const char *hidden_text(Arena *arena, const ReportSummary *summary)
 {
-    static const char *const HIDDEN[][2] = {
-        {"ignored", "ignored by comments"}, {"in_baseline", "in the baseline"},
-        {"excluded", "in excluded files"},  {"in_toolkit", "in the toolkit's headers (--show-toolkit)"},
-        {"below_level", "below --level"},
+    const struct {
+        uint32_t count;
+        const char *why;
+    } hidden[] = {
+        {summary->ignored, "ignored by comments"},
+        {summary->in_baseline, "in the baseline"},
+        {summary->excluded, "in excluded files"},
+        {summary->in_toolkit, "in the toolkit's headers (--show-toolkit)"},
+        {summary->below_level, "below --level"},
     };
+    StringList parts = {0};
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        if (hidden[i].count) STRINGS_ADD(arena, parts, arena_format(arena, "%u %s", hidden[i].count, hidden[i].why));
+    return strings_join(arena, parts, ", ");
+}
+
+StringList report_hints(Arena *arena, const Report *report)
+{
+    const ReportSummary *summary = &report->summary;
     StringList hints = {0};
     bool lacks_lines = false;
-    FOR_EACH_ITEM (finding, json_object_get(report, "findings"))
-        lacks_lines |= finding_has_witness(finding) && !has_text(finding, "file");
+    FOR_EACH_POINTER (finding, report->findings) lacks_lines |= finding->witness && !*finding->place.file;
     if (lacks_lines)
         STRINGS_ADD(arena, hints, "for source lines, build with -lineinfo; for names too, check the .cu files");
-    size_t unused = json_array_size(json_object_get(report, "unused_assumptions"));
+    uint32_t unused = report->unused_assumptions.count;
     if (unused)
+        STRINGS_ADD(arena, hints, arena_format(arena, "%u of the project's assumptions matched no kernel here", unused));
+    const char *hidden = hidden_text(arena, summary);
+    if (*hidden) STRINGS_ADD(arena, hints, arena_format(arena, "findings not shown: %s", hidden));
+    if (summary->confirmations.count)
         STRINGS_ADD(arena, hints,
-                    arena_format(arena, "%zu of the project's assumptions matched no kernel here", unused));
-    StringList hidden = {0};
-    for (size_t i = 0; i < COUNT_OF(HIDDEN); i++) {
-        json_int_t count = get_number(json_object_get(report, "summary"), HIDDEN[i][0]);
-        if (count) STRINGS_ADD(arena, hidden, arena_format(arena, "%lld %s", count, HIDDEN[i][1]));
-    }
-    if (hidden.count)
-        STRINGS_ADD(arena, hints, arena_format(arena, "findings not shown: %s", strings_join(arena, hidden, ", ")));
-    const json_t *summary = json_object_get(report, "summary");
-    json_int_t confirmed = get_number(summary, "confirmed"), refuted = get_number(summary, "not_confirmed");
-    json_int_t untried = get_number(summary, "not_tried");
-    if (confirmed || refuted || untried)
-        STRINGS_ADD(arena, hints,
-                    arena_format(arena, "witnesses on the GPU: %lld confirmed, %lld not confirmed, %lld not tried",
-                                 confirmed, refuted, untried));
+                    arena_format(arena, "witnesses on the GPU: %u confirmed, %u not confirmed, %u not tried",
+                                 summary_confirmations(summary, GPU_CONFIRMED),
+                                 summary_confirmations(summary, GPU_NOT_CONFIRMED),
+                                 summary_confirmations(summary, GPU_NOT_TRIED)));
     return hints;
 }

@@ -1,19 +1,12 @@
 // The page's picture of an access. Horizontal positions are percentages, so that it fits any width.
 #include <math.h>
-#include <stdlib.h>
 
 #include "report/markup.h"
-#include "report/witness.h"
 
 // The buffer is drawn to scale between two margins. What falls outside it is drawn in a margin, not to scale.
 static const double BUFFER_LEFT = 16, BUFFER_RIGHT = 84, OUTSIDE = 3;
 
 enum { MOST_ACCESS_BYTES = 128 };
-
-static double get_size(const json_t *object, const char *key)
-{
-    return strtod(get_text(object, key), NULL);
-}
 
 static double position(double offset, double bytes)
 {
@@ -37,24 +30,22 @@ static void draw_pin(FILE *stream, bool is_right, double x, const char *verb, co
            is_right ? "14" : "106", anchor_at(x), verb, place);
 }
 
-static const char *draw_buffer(FILE *stream, Arena *arena, const json_t *witness, const json_t *access)
+static const char *draw_buffer(FILE *stream, Arena *arena, const ReportedWitness *witness)
 {
-    const json_t *index = json_object_get(access, "buffer");
-    const json_t *buffer = json_is_integer(index)
-                               ? json_array_get(json_object_get(witness, "buffers"), (size_t)json_integer_value(index))
-                               : NULL;
-    double before = get_size(buffer, "bytes_before"), exact = get_size(access, "exact_offset") + before;
-    double actual = get_size(access, "actual_offset") + before, stated = get_size(witness, "buffer_bytes");
-    double bytes = buffer ? stated : fmax(stated, exact + (double)get_number(access, "bytes"));
-    bool has_exact = !text_is(access, "effect", "extra-access"),
-         has_actual = !text_is(access, "effect", "skipped-access");
+    const Effect *effect = &witness->effect;
+    const Launch *launch = &witness->launch;
+    const LaunchBuffer *buffer = effect->buffer < launch->buffer_count ? &launch->buffers[effect->buffer] : NULL;
+    double before = buffer ? (double)buffer->bytes_before : 0, stated = (double)witness->buffer_bytes;
+    double exact = (double)effect->exact_offset + before, actual = (double)effect->actual_offset + before;
+    double bytes = buffer ? stated : fmax(stated, exact + effect->access_bytes);
+    bool has_exact = effect->kind != EFFECT_EXTRA_ACCESS, has_actual = effect->kind != EFFECT_SKIPPED_ACCESS;
     markup(stream, "<line class=\"axis\" x1=\"0\" x2=\"100%%\" y1=\"56\" y2=\"56\"/>");
     markup(stream, "<rect class=\"buffer\" x=\"%g%%\" y=\"44\" width=\"%g%%\" height=\"24\" rx=\"4\"/>", BUFFER_LEFT,
            BUFFER_RIGHT - BUFFER_LEFT);
     markup(stream, "<text class=\"name\" x=\"50%%\" y=\"60\" text-anchor=\"middle\">%s%s%s</text>",
-           get_text(witness, "buffer"), buffer ? ", " : "", buffer ? bytes_text(arena, bytes) : "");
-    if (has_exact) draw_pin(stream, true, position(exact, bytes), "should land at", get_text(access, "exact_place"));
-    if (has_actual) draw_pin(stream, false, position(actual, bytes), "lands at", get_text(access, "actual_place"));
+           witness->buffer, buffer ? ", " : "", buffer ? bytes_text(arena, bytes) : "");
+    if (has_exact) draw_pin(stream, true, position(exact, bytes), "should land at", witness->exact_place);
+    if (has_actual) draw_pin(stream, false, position(actual, bytes), "lands at", witness->actual_place);
     if (!has_actual) return "The access never happens, and nothing says so.";
     if (!has_exact) return "With exact arithmetic there is no such access.";
     return arena_format(arena, "It lands %s too %s, %s.", bytes_text(arena, fabs(actual - exact)),
@@ -64,28 +55,27 @@ static const char *draw_buffer(FILE *stream, Arena *arena, const json_t *witness
 }
 
 // Three aligned slots, with the access across the second one's end.
-static const char *draw_misalignment(FILE *stream, Arena *arena, const json_t *witness, const json_t *access)
+static const char *draw_misalignment(FILE *stream, Arena *arena, const ReportedWitness *witness)
 {
-    json_int_t bytes = get_number(access, "bytes");
+    uint32_t bytes = witness->effect.access_bytes;
     if (bytes < 1 || bytes > MOST_ACCESS_BYTES) return "";
-    json_int_t past = (json_int_t)(strtoull(get_text(witness, "actual"), NULL, 10) % (unsigned long long)bytes);
+    uint64_t past = (uint64_t)witness->effect.actual % bytes;
     double slot = (BUFFER_RIGHT - BUFFER_LEFT) / 3, start = BUFFER_LEFT + slot * (1 + (double)past / (double)bytes);
     for (int i = 0; i < 3; i++)
         markup(stream, "<rect class=\"buffer\" x=\"%g%%\" y=\"44\" width=\"%g%%\" height=\"24\"/>",
                BUFFER_LEFT + i * slot, slot);
     markup(stream, "<rect class=\"span\" x=\"%g%%\" y=\"48\" width=\"%g%%\" height=\"16\" rx=\"3\"/>", start, slot);
-    draw_pin(stream, true, BUFFER_LEFT + slot, "must start at", arena_format(arena, "a multiple of %lld", bytes));
-    draw_pin(stream, false, start, "starts at", get_text(access, "actual_place"));
-    return arena_format(arena, "It starts %s past a %lld-byte boundary, so the launch fails.",
+    draw_pin(stream, true, BUFFER_LEFT + slot, "must start at", arena_format(arena, "a multiple of %u", bytes));
+    draw_pin(stream, false, start, "starts at", witness->actual_place);
+    return arena_format(arena, "It starts %s past a %u-byte boundary, so the launch fails.",
                         bytes_text(arena, (double)past), bytes);
 }
 
-void markup_picture(FILE *stream, Arena *arena, const json_t *witness)
+void markup_picture(FILE *stream, Arena *arena, const ReportedWitness *witness)
 {
-    const json_t *access = json_object_get(witness, "access");
-    if (!access || text_is(access, "effect", "endless-loop")) return;
+    if (!witness || witness->effect.kind == EFFECT_ENDLESS_LOOP) return;
     markup(stream, "<figure><svg width=\"100%%\" height=\"114\" role=\"img\" aria-label=\"Where the access lands\">");
     const char *caption =
-        (text_is(access, "effect", "misaligned") ? draw_misalignment : draw_buffer)(stream, arena, witness, access);
+        (witness->effect.kind == EFFECT_MISALIGNED ? draw_misalignment : draw_buffer)(stream, arena, witness);
     markup(stream, "</svg><figcaption>%s</figcaption></figure>\n", caption);
 }

@@ -1,148 +1,136 @@
 #include "report/report.h"
 
 #include "report/baseline.h"
-#include "report/finding.h"
-#include "report/rules.h"
 
 typedef struct {
+    Arena *arena;
     const Policy *policy;
-    json_t *report, *summary;
-    json_t *used;    // the origins of patterns and comments that applied
-    json_t *lacking; // for an assumption's origin, why it does not fit the first kernel that it names
-    json_t *said;    // errors and comments, which many kernels or modules can repeat
+    Report report;
+    NameTable *used; // the origins of patterns and comments that applied
+    NameTable *said; // errors and comments, which many kernels or modules can repeat
     bool fails;
 } Builder;
 
 static void add_error(Builder *builder, const char *message)
 {
-    if (add_key(builder->said, message)) put_item(builder->report, "errors", text_value(message));
+    if (names_add(builder->arena, &builder->said, message)) LIST_PUSH(builder->arena, builder->report.errors, message);
 }
 
-static void add_kernel(Builder *builder, json_t *kernel)
+static void add_kernel(Builder *builder, const ReportedKernel *kernel)
 {
-    put_item(builder->report, "kernels", json_incref(kernel));
-    add_number(builder->summary, get_text(kernel, "verdict"), 1);
-    bool is_unknown = text_is(kernel, "verdict", "undecided") || json_is_true(json_object_get(kernel, "lacks_ptx"));
+    LIST_PUSH(builder->arena, builder->report.kernels, kernel);
+    builder->report.summary.verdicts[kernel->verdict]++;
+    bool is_unknown = kernel->verdict == VERDICT_UNDECIDED || kernel->lacks_ptx;
     builder->fails |=
         builder->policy->fail_on_undecided && is_unknown && !baseline_has_undecided(builder->policy->baseline, kernel);
 }
 
-static void add_finding(Builder *builder, json_t *finding)
+static void add_finding(Builder *builder, ReportedFinding *finding)
 {
     const Policy *policy = builder->policy;
-    Level level = finding_level(finding);
+    ReportSummary *summary = &builder->report.summary;
     // What fails the run is shown, whatever its level.
-    if (level < policy->level && level < policy->fail_on) {
-        if (level > LEVEL_NOTE) add_number(builder->summary, "below_level", 1);
-    } else if (text_is(finding, "hidden", "excluded")) {
-        add_number(builder->summary, "excluded", 1);
-    } else if (text_is(finding, "hidden", "toolkit") && !policy->shows_toolkit) {
-        add_number(builder->summary, "in_toolkit", 1);
-    } else if (has_text(finding, "ignored_because")) {
-        add_number(builder->summary, "ignored", 1);
-        put_item(builder->report, "accepted", json_incref(finding));
+    if (finding->level < policy->level && finding->level < policy->fail_on) {
+        summary->below_level += finding->level != LEVEL_NOTE;
+    } else if (finding->hidden == HIDDEN_EXCLUDED) {
+        summary->excluded++;
+    } else if (finding->hidden == HIDDEN_IN_TOOLKIT && !policy->shows_toolkit) {
+        summary->in_toolkit++;
+    } else if (*finding->ignored_because) {
+        summary->ignored++;
+        LIST_PUSH(builder->arena, builder->report.accepted, finding);
     } else {
-        put_item(builder->report, "findings", json_incref(finding));
+        LIST_PUSH(builder->arena, builder->report.findings, finding);
     }
+}
+
+static ConfirmationCount *find_count(const ReportSummary *summary, GpuVerdict status)
+{
+    FOR_EACH (count, summary->confirmations)
+        if (count->status == status) return count;
+    return NULL;
+}
+
+uint32_t summary_confirmations(const ReportSummary *summary, GpuVerdict status)
+{
+    const ConfirmationCount *count = find_count(summary, status);
+    return count ? count->count : 0;
 }
 
 static void judge_findings(Builder *builder)
 {
-    FOR_EACH_ITEM (finding, json_object_get(builder->report, "findings")) {
-        builder->fails |= finding_level(finding) >= builder->policy->fail_on;
-        const char *confirmation = get_text(json_object_get(finding, "confirmation"), "status");
-        if (*confirmation) add_number(builder->summary, confirmation, 1);
+    ReportSummary *summary = &builder->report.summary;
+    FOR_EACH_POINTER (finding, builder->report.findings) {
+        builder->fails |= finding->level >= builder->policy->fail_on;
+        if (!finding->confirmation) continue;
+        ConfirmationCount *count = find_count(summary, finding->confirmation->status);
+        if (count)
+            count->count++;
+        else
+            LIST_PUSH(builder->arena, summary->confirmations, (ConfirmationCount){finding->confirmation->status, 1});
     }
 }
 
 // Whether nothing in the whole run used what has this origin, and it has not come up before.
 static bool is_newly_unused(Builder *builder, const char *origin)
 {
-    return !json_object_get(builder->used, origin) && add_key(builder->said, origin);
+    return !names_has(builder->used, origin) && names_add(builder->arena, &builder->said, origin);
 }
 
-static void add_entry(Builder *builder, json_t *entry)
+static void add_entry(Builder *builder, const Entry *entry)
 {
-    json_t *kernel = json_object_get(entry, "kernel"), *findings = json_object_get(entry, "findings");
-    if (has_text(entry, "error")) add_error(builder, get_text(entry, "error"));
-    if (kernel) add_kernel(builder, kernel);
-    FOR_EACH_ITEM (finding, findings) add_finding(builder, finding);
-    json_object_update_missing(builder->lacking, json_object_get(entry, "lacking"));
-    const char *origin;
-    json_t *item;
-    json_object_foreach (json_object_get(entry, "unchecked"), origin, item)
-        if (is_newly_unused(builder, origin)) put_item(builder->report, "unchecked", json_incref(item));
+    if (*entry->error) add_error(builder, entry->error);
+    if (entry->kernel) add_kernel(builder, entry->kernel);
+    FOR_EACH (finding, entry->findings) add_finding(builder, finding);
+    FOR_EACH (pending, entry->unchecked)
+        if (is_newly_unused(builder, pending->origin))
+            LIST_PUSH(builder->arena, builder->report.unchecked, pending->unchecked);
     if (!builder->policy->reports_unused_comments) return;
-    json_object_foreach (json_object_get(entry, "comments"), origin, item)
-        if (is_newly_unused(builder, origin)) add_finding(builder, item);
+    FOR_EACH (pending, entry->comments)
+        if (is_newly_unused(builder, pending->origin)) add_finding(builder, &pending->finding);
 }
 
-static void add_unmatched_patterns(Builder *builder)
+// An assumption that named a kernel but not its parameters gets the error of the first such kernel.
+static void add_unmatched_patterns(Builder *builder, EntryList entries)
 {
-    const char *origin;
-    json_t *must_match;
-    Error error;
-    json_object_foreach (builder->policy->patterns, origin, must_match) {
-        if (json_object_get(builder->used, origin)) continue;
-        error_set(&error, "%s: no kernel has that name", origin);
-        if (has_text(builder->lacking, origin))
-            add_error(builder, get_text(builder->lacking, origin));
-        else if (json_is_true(must_match))
-            add_error(builder, error.message);
+    Arena *arena = builder->arena;
+    NameCounter origins = {0};
+    StringList errors = {0}; // one for each of those
+    FOR_EACH (entry, entries)
+        FOR_EACH (lacking, entry->lacking)
+            if (counter_next(arena, &origins, lacking->name) == 1) LIST_PUSH(arena, errors, lacking->text);
+    FOR_EACH (pattern, builder->policy->patterns) {
+        if (names_has(builder->used, pattern->origin)) continue;
+        uint32_t lacking = counter_find(&origins, pattern->origin);
+        if (lacking < errors.count)
+            add_error(builder, errors.items[lacking]);
+        else if (pattern->must_match)
+            add_error(builder, arena_format(arena, "%s: no kernel has that name", pattern->origin));
         else
-            put_item(builder->report, "unused_assumptions", text_value(origin));
+            LIST_PUSH(arena, builder->report.unused_assumptions, pattern->origin);
     }
 }
 
 static Status conclude(Builder *builder)
 {
-    json_t *summary = builder->summary, *errors = json_object_get(builder->report, "errors");
-    bool has_result = json_array_size(json_object_get(builder->report, "findings")) ||
-                      json_array_size(json_object_get(builder->report, "accepted")) || get_number(summary, "proved") ||
-                      get_number(summary, "finding") || get_number(summary, "undecided");
-    if (!has_result && !builder->policy->is_shard && !json_array_size(errors))
-        add_error(builder, get_number(summary, "skipped") ? "nothing could be checked: every kernel was skipped"
-                                                          : "nothing could be checked: the inputs hold no kernel");
-    return json_array_size(errors) ? STATUS_TROUBLE : builder->fails ? STATUS_FINDINGS : STATUS_CLEAN;
+    const Report *report = &builder->report;
+    uint32_t skipped = report->summary.verdicts[VERDICT_SKIPPED];
+    bool has_result = report->findings.count || report->accepted.count || report->kernels.count > skipped;
+    if (!has_result && !builder->policy->is_shard && !report->errors.count)
+        add_error(builder, skipped ? "nothing could be checked: every kernel was skipped"
+                                   : "nothing could be checked: the inputs hold no kernel");
+    return report->errors.count ? STATUS_TROUBLE : builder->fails ? STATUS_FINDINGS : STATUS_CLEAN;
 }
 
-json_t *report_build(json_t *entries, const Policy *policy)
+Report report_build(Arena *arena, EntryList entries, const Policy *policy)
 {
-    static const char *const COUNTS[] = {"proved",      "finding",  "undecided",  "skipped",    "ignored",
-                                         "in_baseline", "excluded", "in_toolkit", "below_level"};
-    Builder builder = {.policy = policy,
-                       .summary = json_object(),
-                       .used = json_object(),
-                       .lacking = json_object(),
-                       .said = json_object()};
-    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) put_number(builder.summary, COUNTS[i], 0);
-    builder.report = json_pack("{si ss s[] s[] s[] s[] so}", "schema", REPORT_SCHEMA, "version", CUWIDTH_VERSION,
-                               "kernels", "findings", "accepted", "errors", "summary", builder.summary);
-    FOR_EACH_ITEM (entry, entries) json_object_update(builder.used, json_object_get(entry, "used"));
-    FOR_EACH_ITEM (entry, entries) add_entry(&builder, entry);
-    if (policy->baseline) baseline_apply(policy->baseline, builder.report);
+    Builder builder = {arena, policy, .report = {.schema = REPORT_SCHEMA, .version = CUWIDTH_VERSION}};
+    FOR_EACH (entry, entries)
+        FOR_EACH_POINTER (origin, entry->used) names_add(arena, &builder.used, origin);
+    FOR_EACH (entry, entries) add_entry(&builder, entry);
+    if (policy->baseline) baseline_apply(arena, policy->baseline, &builder.report);
     judge_findings(&builder);
-    add_unmatched_patterns(&builder);
-    put_number(builder.report, "status", conclude(&builder));
-    json_decref(builder.used);
-    json_decref(builder.lacking);
-    json_decref(builder.said);
+    add_unmatched_patterns(&builder, entries);
+    builder.report.status = conclude(&builder);
     return builder.report;
-}
-
-Status report_status(const json_t *report)
-{
-    return report ? (Status)get_number(report, "status") : STATUS_TROUBLE;
-}
-
-const char *const FORMAT_NAMES[] = {"text", "json", "sarif", "html", NULL};
-
-void report_write(FILE *stream, json_t *report, Format format, bool in_colour)
-{
-    switch (format) {
-    case FORMAT_TEXT: report_write_text(stream, report, in_colour); break;
-    case FORMAT_JSON: report_write_json(stream, report); break;
-    case FORMAT_SARIF: report_write_sarif(stream, report); break;
-    case FORMAT_HTML: report_write_html(stream, report); break;
-    }
 }

@@ -3,9 +3,11 @@
 #include <xxhash.h>
 
 #include "base/file.h"
-#include "report/baseline.h"
-#include "report/finding.h"
-#include "report/report.h"
+#include "report/baseline_v1.h"
+#include "report/fields.h"
+#include "report/formats.h"
+#include "report/groups.h"
+#include "report/json.h"
 #include "report/rules.h"
 
 enum { MOST_RESULTS = 25000 }; // GitHub refuses a run with more
@@ -80,89 +82,86 @@ static json_int_t code_points(const char *text)
     return count;
 }
 
-static json_t *location_json(Arena *arena, const json_t *finding)
+static json_t *location_json(Arena *arena, const ReportedFinding *finding)
 {
-    const char *input = get_text(finding, "input"), *file = get_text(finding, "file");
-    const json_t *source = json_object_get(finding, "source");
-    json_int_t line = get_number(finding, *file ? "line" : path_has_extension(input, ".ptx") ? "ptx_line" : "line");
+    const char *input = finding->input, *file = finding->place.file;
+    const Excerpt *source = finding->source;
+    json_int_t line = !*file && path_has_extension(input, ".ptx") ? finding->place.ptx_line : finding->place.line;
     json_t *region = json_pack("{sI}", "startLine", line > 0 ? line : 1);
     if (source) {
-        const char *before = get_text(source, "before"), *newline = strrchr(before, '\n');
+        const char *before = source->before, *newline = strrchr(before, '\n');
         json_int_t column = code_points(newline ? newline + 1 : before) + 1;
         put_number(region, "startColumn", column);
-        put_number(region, "endColumn", column + code_points(get_text(source, "marked")));
+        put_number(region, "endColumn", column + code_points(source->marked));
     }
     json_t *location = json_pack("{s{so so}}", "physicalLocation", "artifactLocation",
                                  artifact_json(arena, *file ? file : file_of_input(arena, input)), "region", region);
-    if (has_text(finding, "kernel_name"))
+    if (*finding->kernel_name)
         put_item(location, "logicalLocations",
-                 json_pack("{ss ss}", "fullyQualifiedName", get_text(finding, "kernel_name"), "kind", "function"));
+                 json_pack("{ss ss}", "fullyQualifiedName", finding->kernel_name, "kind", "function"));
     return location;
 }
 
-static const char *message_text(Arena *arena, const json_t *finding, size_t others)
+static const char *message_text(Arena *arena, const ReportedFinding *finding, size_t others)
 {
-    static const char *const REMARKS[] = {"value", "workload", "oddity", "limit", "launch",    "effect",
-                                          "gpu",   "details",  "fix",    "price", "assumption"};
+    const NamedText remarks[] = {{"value", finding->value}, {"workload", finding->workload}, {"oddity", finding->oddity}, {"limit", finding->limit}, {"launch", finding->launch}, {"effect", finding->effect}, {"gpu", finding->gpu}, {"details", finding->details}, {"fix", finding->fix}, {"price", finding->price}, {"assumption", finding->assumption},};
     StringList lines = {0};
-    STRINGS_ADD(arena, lines, get_text(finding, "message"));
-    if (has_text(finding, "kernel_name"))
+    STRINGS_ADD(arena, lines, finding->message);
+    if (*finding->kernel_name)
         STRINGS_ADD(arena, lines,
                     arena_format(arena, others ? "kernel: %s, and %zu more" : "kernel: %s",
-                                 get_text(finding, "kernel_name"), others));
-    for (size_t i = 0; i < COUNT_OF(REMARKS); i++)
-        if (has_text(finding, REMARKS[i]))
-            STRINGS_ADD(arena, lines, arena_format(arena, "%s: %s", REMARKS[i], get_text(finding, REMARKS[i])));
+                                 finding->kernel_name, others));
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        if (*remarks[i].text) STRINGS_ADD(arena, lines, arena_format(arena, "%s: %s", remarks[i].name, remarks[i].text));
     return strings_join(arena, lines, "\n");
 }
 
-// The repair's edits are in the order of their files.
-static json_t *fix_json(Arena *arena, const json_t *repair)
+static json_t *fix_json(Arena *arena, const ReportedRepair *repair)
 {
     json_t *fix = json_pack("{so}", "description", message_json(arena, "Compute it in 64 bits")), *change = NULL;
     const char *file = "";
-    FOR_EACH_ITEM (edit, json_object_get(repair, "edits")) {
-        if (!text_is(edit, "file", file)) {
-            file = get_text(edit, "file");
+    FOR_EACH (edit, repair->edits) {
+        if (!string_equals(edit->file, file)) {
+            file = edit->file;
             change = json_pack("{so}", "artifactLocation", artifact_json(arena, file));
             put_item(fix, "artifactChanges", change);
         }
         put_item(change, "replacements",
-                 json_pack("{sO s{ss}}", "deletedRegion", json_object_get(edit, "region"), "insertedContent", "text",
-                           get_text(edit, "text")));
+                 json_pack("{so s{ss}}", "deletedRegion", schema_json(&EDIT_REGION_SCHEMA, &edit->region), "insertedContent", "text",
+                           edit->edit.text));
     }
     return fix;
 }
 
 // `seen` counts the fingerprints so far, so that equal statements of one kernel get different ones.
-static json_t *result_json(Arena *arena, const json_t *group, const json_t *repairs, json_t *seen)
+static json_t *result_json(Arena *arena, FindingRefs group, const ReportedRepairList *repairs, NameCounter *seen)
 {
-    json_t *finding = finding_unpacked(json_array_get(group, 0));
+    const ReportedFinding *finding = group.items[0];
     const char *key = finding_fingerprint(arena, finding);
-    const char *fingerprint = arena_format(arena, "%016llx:%lld", (unsigned long long)XXH3_64bits(key, strlen(key)),
-                                           add_number(seen, key, 1));
+    const char *fingerprint = arena_format(arena, "%016llx:%u", (unsigned long long)XXH3_64bits(key, strlen(key)),
+                                           counter_next(arena, seen, key));
     json_t *result = json_pack(
-        "{ss ss so s[o] s{ss}}", "ruleId", get_text(finding, "rule"), "level", level_name(finding_level(finding)),
-        "message", message_json(arena, message_text(arena, finding, group_kernel_count(group) - 1)), "locations",
+        "{ss ss so s[o] s{ss}}", "ruleId", rule_name(finding->rule), "level", level_name(finding->level),
+        "message", message_json(arena, message_text(arena, finding, group_kernels(arena, group).count - 1)), "locations",
         location_json(arena, finding), "partialFingerprints", "cuwidth/v1", fingerprint);
     // A consumer finds a rule's description by its index, and not by its id (3.52.3).
-    const RuleGuide *guide = rule_guide(get_text(finding, "rule"));
-    if (guide) put_number(result, "ruleIndex", guide - RULE_GUIDES);
-    json_t *confirmation = json_object_get(finding, "confirmation");
-    if (confirmation) json_object_set_new(result, "properties", json_pack("{sO}", "confirmation", confirmation));
-    FOR_EACH_ITEM (instance, group) {
-        const json_t *index = json_object_get(instance, "repair");
-        const json_t *repair = index ? json_array_get(repairs, (size_t)json_integer_value(index)) : NULL;
-        if (repair && !json_object_get(result, "fixes")) put_item(result, "fixes", fix_json(arena, repair));
+    put_number(result, "ruleIndex", finding->rule);
+    if (finding->confirmation)
+        json_object_set_new(result, "properties",
+                            json_pack("{so}", "confirmation", schema_json(&CONFIRMATION_SCHEMA, finding->confirmation)));
+    FOR_EACH_POINTER (instance, group) {
+        if (!repairs || instance->repair >= repairs->count) continue;
+        put_item(result, "fixes", fix_json(arena, &repairs->items[instance->repair]));
+        break;
     }
-    json_decref(finding);
     return result;
 }
 
 static json_t *driver_json(Arena *arena)
 {
     json_t *driver = json_pack("{ss ss}", "name", "cuwidth", "semanticVersion", CUWIDTH_VERSION);
-    for (const RuleGuide *guide = RULE_GUIDES; guide->name; guide++) {
+    for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+        const RuleGuide *guide = rule_guide_of(rule);
         const char *cause = strings_join(arena, string_split(arena, guide->cause, "\n"), " ");
         const char *code = arena_format(arena, "\n\nExample:\n\n%s\nRepair:\n\n%s", guide->example, guide->repair);
         const char *help = plain_text(arena, arena_format(arena, "%s%s", cause, code), false);
@@ -181,50 +180,47 @@ static void add_notification(Arena *arena, json_t *invocation, const char *level
              json_pack("{ss so}", "level", level, "message", message_json(arena, text)));
 }
 
-static json_t *invocation_json(Arena *arena, const json_t *report)
+static json_t *invocation_json(Arena *arena, const Report *report)
 {
-    json_t *invocation = json_pack("{sb}", "executionSuccessful", report_status(report) != STATUS_TROUBLE);
-    FOR_EACH_ITEM (error, json_object_get(report, "errors"))
-        add_notification(arena, invocation, "error", json_string_value(error));
-    FOR_EACH_ITEM (kernel, json_object_get(report, "kernels"))
-        if (has_text(kernel, "reason"))
+    json_t *invocation = json_pack("{sb}", "executionSuccessful", report->status != STATUS_TROUBLE);
+    FOR_EACH_POINTER (error, report->errors)
+        add_notification(arena, invocation, "error", error);
+    FOR_EACH_POINTER (kernel, report->kernels)
+        if (*kernel->reason)
             add_notification(arena, invocation, "note",
-                             arena_format(arena, "%s: %s is %s: %s", get_text(kernel, "input"),
-                                          get_text(kernel, "name"), get_text(kernel, "verdict"),
-                                          get_text(kernel, "reason")));
-    FOR_EACH_ITEM (part, json_object_get(report, "unchecked"))
+                             arena_format(arena, "%s: %s is %s: %s", kernel->input,
+                                          kernel->name, verdict_name(kernel->verdict),
+                                          kernel->reason));
+    FOR_EACH (part, report->unchecked)
         add_notification(arena, invocation, "note",
-                         arena_format(arena, "%s: %s was not checked: %s", get_text(part, "file"),
-                                      get_text(part, "what"), get_text(part, "reason")));
+                         arena_format(arena, "%s: %s was not checked: %s", part->file,
+                                      part->what, part->reason));
     return invocation;
 }
 
-void report_write_sarif(FILE *stream, const json_t *report)
+void report_write_sarif(FILE *stream, const Report *report)
 {
     Arena arena = {0};
-    json_t *groups = report_expressions(report), *results = json_array(), *seen = json_object();
+    FindingGroups groups = report_groups(&arena, report);
+    NameCounter seen = {0};
+    json_t *results = json_array();
     // The groups come gravest first.
-    for (size_t i = 0; i < json_array_size(groups) && i < MOST_RESULTS; i++) {
-        json_array_append_new(results,
-                              result_json(&arena, json_array_get(groups, i), json_object_get(report, "repairs"), seen));
-        arena_release(&arena);
-    }
+    for (size_t i = 0; i < groups.count && i < MOST_RESULTS; i++)
+        json_array_append_new(results, result_json(&arena, groups.items[i], report->repairs, &seen));
     json_t *invocation = invocation_json(&arena, report);
-    if (json_array_size(results) < json_array_size(groups))
+    if (json_array_size(results) < groups.count)
         add_notification(&arena, invocation, "warning",
                          arena_format(&arena,
-                                      "only the gravest %d of %zu results are here, since code scanning takes no "
+                                      "only the gravest %d of %u results are here, since code scanning takes no "
                                       "more; the JSON report has them all",
-                                      MOST_RESULTS, json_array_size(groups)));
-    json_t *run = json_pack("{s{so} s[o] ss so s{sO}}", "tool", "driver", driver_json(&arena), "invocations",
+                                      MOST_RESULTS, groups.count));
+    json_t *run = json_pack("{s{so} s[o] ss so s{so}}", "tool", "driver", driver_json(&arena), "invocations",
                             invocation, "columnKind", "unicodeCodePoints", "results", results, "properties", "summary",
-                            json_object_get(report, "summary"));
+                            schema_json(&SUMMARY_SCHEMA, &report->summary));
     json_t *log = json_pack("{ss ss s[o]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version",
                             "2.1.0", "runs", run);
     (void)json_dumpf(log, stream, JSON_INDENT(2));
     (void)fputc('\n', stream);
     json_decref(log);
-    json_decref(seen);
-    json_decref(groups);
     arena_release(&arena);
 }

@@ -14,6 +14,8 @@ const Schema WIDE_DIGITS_SCHEMA = {SCHEMA_DIGITS, sizeof(Wide), .is_signed = tru
 const Schema REAL_SCHEMA = {SCHEMA_REAL, .size = sizeof(double)};
 const Schema TEXT_SCHEMA = {SCHEMA_TEXT, .size = sizeof(const char *)};
 const Schema TEXTS_SCHEMA = {SCHEMA_LIST, sizeof(StringList), .item = &TEXT_SCHEMA};
+const Schema NAMED_TEXT_SCHEMA =
+    STRUCT(NamedText, {"name", FIELD(NamedText, name)}, {"text", FIELD(NamedText, text)});
 
 SchemaItems schema_items(const Schema *schema, const void *value)
 {
@@ -21,17 +23,18 @@ SchemaItems schema_items(const Schema *schema, const void *value)
     SchemaItems items;
     memcpy(&items.items, value, sizeof items.items);
     items.count = items.items != NULL;
-    if (schema->kind != SCHEMA_POINTER)
-        memcpy(&items.count, (const char *)value + offsetof(IndexList, count), sizeof items.count);
+    ptrdiff_t count_offset = schema->kind == SCHEMA_SLICE ? schema->count_offset : (ptrdiff_t)offsetof(IndexList, count);
+    if (schema->kind != SCHEMA_POINTER) memcpy(&items.count, (const char *)value + count_offset, sizeof items.count);
     return items;
 }
 
 SchemaItems schema_make_items(Arena *arena, const Schema *schema, void *value, uint32_t count)
 {
     if (schema->kind == SCHEMA_ARRAY) return schema_items(schema, value);
+    // All lists are laid out alike, and start with their pointer.
     IndexList list = {arena_allocate(arena, count, schema->item->size), count, count};
-    // A pointer and a slice are laid out like the start of a list.
-    memcpy(value, &list, schema->kind == SCHEMA_SLICE ? offsetof(IndexList, capacity) : schema->size);
+    memcpy(value, &list, schema->size);
+    if (schema->kind == SCHEMA_SLICE) memcpy((char *)value + schema->count_offset, &count, sizeof count);
     return (SchemaItems){(char *)list.items, count};
 }
 
@@ -148,25 +151,37 @@ static void print_field(FILE *stream, const SchemaField *field, const char *owne
 {
     const Schema *schema = field->schema;
     SchemaItems items = {0};
-    if (schema->kind == SCHEMA_LIST || schema->kind == SCHEMA_ARRAY)
-        items = schema_items(schema, owner + field->offset);
-    if (!items.count) print_and_free(stream, field_json(field, owner));
-    for (uint32_t i = 0; i < items.count; i++) {
-        (void)fputs(i ? ",\n    " : "[\n    ", stream);
-        print_and_free(stream, schema_json(schema->item, items.items + i * schema->item->size));
+    if (schema->item) items = schema_items(schema, owner + field->offset);
+    if (schema->kind == SCHEMA_POINTER && items.count) {
+        print_field(stream, &(SchemaField){.schema = schema->item}, items.items);
+    } else if (schema->kind == SCHEMA_MAP || !items.count) {
+        print_and_free(stream, field_json(field, owner));
+    } else {
+        for (uint32_t i = 0; i < items.count; i++) {
+            (void)fputs(i ? ",\n    " : "[\n    ", stream);
+            print_and_free(stream, schema_json(schema->item, items.items + i * schema->item->size));
+        }
+        (void)fputs("\n  ]", stream);
     }
-    if (items.count) (void)fputs("\n  ]", stream);
+}
+
+static void print_fields(FILE *stream, const Schema *schema, const char *owner, const char **separator)
+{
+    for (const SchemaField *field = schema->fields; field->schema; field++) {
+        if (!field->key) {
+            print_fields(stream, field->schema, owner + field->offset, separator);
+        } else if (is_written(field, owner)) {
+            (void)fprintf(stream, "%s\n  \"%s\": ", *separator, field->key);
+            print_field(stream, field, owner);
+            *separator = ",";
+        }
+    }
 }
 
 void schema_print(FILE *stream, const Schema *schema, const void *value)
 {
     const char *separator = "{";
-    for (const SchemaField *field = schema->fields; field->schema; field++) {
-        if (!is_written(field, value)) continue;
-        (void)fprintf(stream, "%s\n  \"%s\": ", separator, field->key);
-        print_field(stream, field, value);
-        separator = ",";
-    }
+    print_fields(stream, schema, value, &separator);
     (void)fputs("\n}\n", stream);
 }
 
@@ -205,6 +220,10 @@ static bool read_struct(Arena *arena, const Schema *schema, const json_t *json, 
     if (!json_is_object(json)) return error_set(error, " must be an object");
     for (const SchemaField *field = schema->fields; field->schema; field++) {
         const json_t *own = field->key ? json_object_get(json, field->key) : json;
+        // An optional struct that has no key of its own is there if its first key is.
+        if (!field->key && field->schema->kind == SCHEMA_POINTER &&
+            !json_object_get(json, field->schema->item->fields[0].key))
+            continue;
         if (!own || json_is_null(own)) {
             if (field->presence == KEY_REQUIRED) return error_set(error, ".%s is missing", field->key);
             read_absent(field->schema, field->none, owner + field->offset);

@@ -28,7 +28,7 @@ typedef enum {
     SCHEMA_POINTER,
     SCHEMA_ARRAY, // of a fixed length
     SCHEMA_LIST,
-    SCHEMA_SLICE, // a pointer, and then a uint32_t that counts its items
+    SCHEMA_SLICE, // a pointer, whose items another field counts
     SCHEMA_MAP,   // a LIST of structs of two fields, which are an object's keys and values
 } SchemaKind;
 
@@ -38,6 +38,7 @@ typedef struct Schema {
     const struct SchemaField *fields; // a struct's; the last has no schema
     const struct Schema *item;        // of a pointer, an array, a list, a slice or a map
     uint32_t count;                   // of an array's items, or an enum's values
+    ptrdiff_t count_offset;           // from a slice's pointer to its count
     bool is_signed;
     // An enum's names, as one or the other. A value without a name is NULL.
     const char *const *names;
@@ -65,7 +66,7 @@ extern const Schema BOOL_SCHEMA, INT_SCHEMA, UINT32_SCHEMA, INT64_SCHEMA, UINT64
     TEXTS_SCHEMA, INT64_DIGITS_SCHEMA, UINT64_DIGITS_SCHEMA, WIDE_DIGITS_SCHEMA;
 
 // clang-format off
-#define FIELD_AS(Type, name, schema) offsetof(Type, name), (schema)
+#define FIELD_AS(Type, name, schema) .offset = offsetof(Type, name), (schema)
 // The field's C type picks its schema.
 #define FIELD(Type, name) FIELD_AS(Type, name, _Generic(((Type *)0)->name,                                             \
     bool: &BOOL_SCHEMA, int: &INT_SCHEMA, uint32_t: &UINT32_SCHEMA, int64_t: &INT64_SCHEMA, uint64_t: &UINT64_SCHEMA,  \
@@ -73,15 +74,30 @@ extern const Schema BOOL_SCHEMA, INT_SCHEMA, UINT32_SCHEMA, INT64_SCHEMA, UINT64
 #define DIGITS(Type, name) FIELD_AS(Type, name, _Generic(((Type *)0)->name,                                            \
     int64_t: &INT64_DIGITS_SCHEMA, uint64_t: &UINT64_DIGITS_SCHEMA, Wide: &WIDE_DIGITS_SCHEMA))
 
+// A pointer, and the field that counts its items.
+#define SLICE(Type, name, counter, schema) FIELD_AS(Type, name,                                                        \
+    (&(const Schema){SCHEMA_SLICE, sizeof(void *), .item = (schema),                                                   \
+                     .count_offset = offsetof(Type, counter) - offsetof(Type, name)}))
+// More fields of the same struct, as an inner object or to share them between two tables.
+#define SAME_STRUCT(schema) .offset = 0, (schema)
+
 #define STRUCT(Type, ...) {SCHEMA_STRUCT, sizeof(Type), .fields = (const SchemaField[]){__VA_ARGS__, {0}}}
 #define ENUM_BY_TABLE(Type, table) {SCHEMA_ENUM, sizeof(Type), .count = COUNT_OF(table), .names = (table)}
 #define ENUM_BY_FUNCTION(Type, function, values) {SCHEMA_ENUM, sizeof(Type), .count = (values), .name_of = (function)}
 #define POINTER_TO(schema) (&(const Schema){SCHEMA_POINTER, sizeof(void *), .item = (schema)})
 #define ARRAY_OF(schema, length) (&(const Schema){SCHEMA_ARRAY, .item = (schema), .count = (length)})
 #define LIST_OF(schema) (&(const Schema){SCHEMA_LIST, sizeof(IndexList), .item = (schema)})
-#define SLICE_OF(schema) (&(const Schema){SCHEMA_SLICE, .item = (schema)})
 #define MAP_OF(schema) (&(const Schema){SCHEMA_MAP, sizeof(IndexList), .item = (schema)})
 // clang-format on
+
+// The usual item of a map.
+typedef struct {
+    const char *name, *text;
+} NamedText;
+
+typedef LIST(NamedText) NamedTextList;
+
+extern const Schema NAMED_TEXT_SCHEMA;
 
 // Returns a new reference.
 json_t *schema_json(const Schema *schema, const void *value);

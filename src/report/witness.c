@@ -1,15 +1,7 @@
 #include "report/witness.h"
 
-#include "report/phrases.h"
 
 enum { MOST_VALUES_SHOWN = 24 };
-
-static const char *const EFFECT_NAMES[] = {
-    [EFFECT_OTHER_ADDRESS] = "other-address", [EFFECT_SKIPPED_ACCESS] = "skipped-access",
-    [EFFECT_EXTRA_ACCESS] = "extra-access",   [EFFECT_ENDLESS_LOOP] = "endless-loop",
-    [EFFECT_WRONG_POINTER] = "wrong-pointer", [EFFECT_MISALIGNED] = "misaligned",
-    [EFFECT_WRONG_VALUE] = "wrong-value",
-};
 
 static const LaunchBuffer *effect_buffer(const Finding *finding)
 {
@@ -42,90 +34,6 @@ static const char *actual_text(Arena *arena, const Finding *finding)
     return element_text(arena, finding, offset);
 }
 
-static json_t *triple_json(const uint32_t *triple)
-{
-    return json_pack("[III]", (json_int_t)triple[0], (json_int_t)triple[1], (json_int_t)triple[2]);
-}
-
-static const char *kind_name(SourceKind kind)
-{
-    return kind == SOURCE_POINTER  ? "pointer"
-           : kind == SOURCE_FLOAT  ? "float"
-           : kind == SOURCE_SIGNED ? "signed"
-                                   : "unsigned";
-}
-
-static json_t *field_json(const LaunchField *field, bool is_argument)
-{
-    json_t *json = json_object();
-    put_text(json, "name", field->name);
-    if (is_argument) put_number(json, "parameter", field->parameter);
-    put_wide(json, "offset", field->offset);
-    put_number(json, "bytes", field->bytes);
-    put_text(json, "kind", kind_name(field->kind));
-    put_wide(json, "value", field->value);
-    if (field->step) put_wide(json, "step", field->step);
-    if (field->step) put_wide(json, "limit", field->limit);
-    if (field->late_from) put_wide(json, "late_from", field->late_from);
-    if (field->late_from) put_wide(json, "late_value", field->late_value);
-    if (field->kind == SOURCE_POINTER && field->buffer != NO_INDEX) put_number(json, "buffer", field->buffer);
-    return json;
-}
-
-static json_t *buffer_json(const LaunchBuffer *buffer)
-{
-    json_t *json = json_object(), *fields = json_array();
-    put_text(json, "name", buffer->name);
-    put_wide(json, "address", buffer->address);
-    put_wide(json, "bytes", buffer->bytes);
-    put_wide(json, "bytes_before", buffer->bytes_before);
-    put_wide(json, "element_bytes", buffer->element_bytes);
-    put_wide(json, "record_bytes", buffer->record_bytes);
-    json_object_set_new(json, "variable", json_boolean(buffer->is_variable));
-    for (uint32_t i = 0; i < buffer->field_count; i++)
-        json_array_append_new(fields, field_json(&buffer->fields[i], false));
-    json_object_set_new(json, "fields", fields);
-    return json;
-}
-
-static json_t *place_json(StatementPlace place)
-{
-    json_t *json = json_object();
-    put_number(json, "ptx_line", place.ptx_line);
-    if (place.earlier_statements) put_number(json, "earlier_statements", place.earlier_statements);
-    return json;
-}
-
-static json_t *long_loop_json(const LongLoop *loop)
-{
-    json_t *json = json_object();
-    put_wide(json, "trip", loop->trip);
-    json_object_set_new(json, "header", place_json(loop->header));
-    for (uint32_t i = 0; i < loop->latch_count; i++) put_item(json, "latches", place_json(loop->latches[i]));
-    return json;
-}
-
-static json_t *access_json(Arena *arena, const Finding *finding)
-{
-    const Effect *effect = &finding->effect;
-    json_t *json = json_object();
-    put_text(json, "effect", EFFECT_NAMES[effect->kind]);
-    json_object_set_new(json, "buffer", effect_buffer(finding) ? json_integer(effect->buffer) : json_null());
-    json_object_set_new(json, "writes", json_boolean(effect->writes));
-    put_number(json, "bytes", effect->access_bytes);
-    put_wide(json, "exact_offset", effect->exact_offset);
-    put_wide(json, "actual_offset", effect->actual_offset);
-    put_text(json, "exact_place", element_text(arena, finding, effect->exact_offset));
-    put_text(json, "actual_place", actual_text(arena, finding));
-    put_number(json, "ptx_line", effect->access.ptx_line);
-    put_wide(json, "earlier_arrivals", effect->earlier_arrivals);
-    if (effect->kind != EFFECT_WRONG_VALUE) return json;
-    put_text(json, "value_type", TYPE_FACTS[effect->kept_type].spelling);
-    put_wide(json, "exact_value", effect->exact_kept);
-    put_wide(json, "actual_value", effect->actual_kept);
-    return json;
-}
-
 static const char *value_text(Arena *arena, const LaunchField *field)
 {
     union {
@@ -139,136 +47,24 @@ static const char *value_text(Arena *arena, const LaunchField *field)
     return arena_format(arena, "%#llx", (unsigned long long)pun.bits);
 }
 
-json_t *witness_json(Arena *arena, const Finding *finding)
+ReportedWitness witness_describe(Arena *arena, const Finding *finding)
 {
     const Launch *launch = &finding->launch;
     const LaunchBuffer *buffer = effect_buffer(finding);
-    json_t *params = json_object(), *arguments = json_array(), *buffers = json_array();
+    ReportedWitness witness = {.launch = *launch,
+                               .effect = finding->effect,
+                               .buffer = memory_name(finding),
+                               .buffer_bytes = buffer ? buffer->bytes : launch->dynamic_shared_bytes,
+                               .exact_place = element_text(arena, finding, finding->effect.exact_offset),
+                               .actual_place = actual_text(arena, finding),
+                               .is_replayed = true};
+    if (!buffer) witness.effect.buffer = NO_INDEX;
     for (uint32_t i = 0; i < launch->argument_count; i++) {
         const LaunchField *field = &launch->arguments[i];
-        if (field->kind != SOURCE_POINTER) put_text(params, field->name, value_text(arena, field));
-        json_array_append_new(arguments, field_json(field, true));
+        if (field->kind != SOURCE_POINTER)
+            LIST_PUSH(arena, witness.params, (NamedText){field->name, value_text(arena, field)});
     }
-    for (uint32_t i = 0; i < launch->buffer_count; i++)
-        json_array_append_new(buffers, buffer_json(&launch->buffers[i]));
-    json_t *json = json_pack("{so so so so so}", "grid", triple_json(launch->grid), "block", triple_json(launch->block),
-                             "block_index", triple_json(launch->block_index), "thread_index",
-                             triple_json(launch->thread_index), "params", params);
-    put_text(json, "buffer", memory_name(finding));
-    put_wide(json, "buffer_bytes", buffer ? buffer->bytes : launch->dynamic_shared_bytes);
-    put_wide(json, "exact", finding->effect.exact);
-    put_wide(json, "actual", finding->effect.actual);
-    json_object_set_new(json, "replayed", json_true());
-    if (finding->effect.entered_at_trip) put_wide(json, "entered_at_trip", finding->effect.entered_at_trip);
-    for (uint32_t i = 0; i < launch->long_loop_count; i++)
-        put_item(json, "long_loops", long_loop_json(&launch->long_loops[i]));
-    put_number(json, "dynamic_shared_bytes", (json_int_t)launch->dynamic_shared_bytes);
-    json_object_set_new(json, "arguments", arguments);
-    json_object_set_new(json, "buffers", buffers);
-    json_object_set_new(json, "access", access_json(arena, finding));
-    return json;
-}
-
-static uint32_t buffer_from_json(const json_t *object)
-{
-    return json_is_integer(json_object_get(object, "buffer")) ? (uint32_t)get_number(object, "buffer") : NO_INDEX;
-}
-
-static LaunchField *fields_from_json(Arena *arena, const json_t *array, uint32_t *count)
-{
-    *count = (uint32_t)json_array_size(array);
-    LaunchField *fields = ARENA_NEW(arena, LaunchField, *count);
-    FOR_EACH_ITEM (json, array) {
-        SourceKind kind = text_is(json, "kind", kind_name(SOURCE_POINTER))  ? SOURCE_POINTER
-                          : text_is(json, "kind", kind_name(SOURCE_FLOAT))  ? SOURCE_FLOAT
-                          : text_is(json, "kind", kind_name(SOURCE_SIGNED)) ? SOURCE_SIGNED
-                                                                            : SOURCE_UNSIGNED;
-        fields[json_index] = (LaunchField){.name = get_text(json, "name"),
-                                           .parameter = (uint32_t)get_number(json, "parameter"),
-                                           .offset = (uint64_t)get_wide(json, "offset"),
-                                           .bytes = (uint32_t)get_number(json, "bytes"),
-                                           .kind = kind,
-                                           .value = get_wide(json, "value"),
-                                           .step = (int64_t)get_wide(json, "step"),
-                                           .limit = get_wide(json, "limit"),
-                                           .late_from = get_wide(json, "late_from"),
-                                           .late_value = get_wide(json, "late_value"),
-                                           .buffer = buffer_from_json(json)};
-    }
-    return fields;
-}
-
-static void triple_from_json(const json_t *witness, const char *key, uint32_t *triple)
-{
-    for (size_t i = 0; i < 3; i++)
-        triple[i] = (uint32_t)json_integer_value(json_array_get(json_object_get(witness, key), i));
-}
-
-static StatementPlace place_from_json(const json_t *json)
-{
-    return (StatementPlace){(uint32_t)get_number(json, "ptx_line"), (uint32_t)get_number(json, "earlier_statements")};
-}
-
-static LongLoop *long_loops_from_json(Arena *arena, const json_t *array, uint32_t *count)
-{
-    *count = (uint32_t)json_array_size(array);
-    LongLoop *loops = ARENA_NEW(arena, LongLoop, *count);
-    FOR_EACH_ITEM (json, array) {
-        const json_t *latches = json_object_get(json, "latches");
-        LongLoop *loop = &loops[json_index];
-        *loop = (LongLoop){.header = place_from_json(json_object_get(json, "header")),
-                           .latches = ARENA_NEW(arena, StatementPlace, json_array_size(latches)),
-                           .trip = (uint64_t)get_wide(json, "trip")};
-        FOR_EACH_ITEM (latch, latches) loop->latches[loop->latch_count++] = place_from_json(latch);
-    }
-    return loops;
-}
-
-Launch launch_from_json(Arena *arena, const json_t *witness)
-{
-    const json_t *buffers = json_object_get(witness, "buffers");
-    Launch launch = {.dynamic_shared_bytes = (uint64_t)get_number(witness, "dynamic_shared_bytes"),
-                     .buffers = ARENA_NEW(arena, LaunchBuffer, json_array_size(buffers))};
-    triple_from_json(witness, "grid", launch.grid);
-    triple_from_json(witness, "block", launch.block);
-    triple_from_json(witness, "block_index", launch.block_index);
-    triple_from_json(witness, "thread_index", launch.thread_index);
-    launch.arguments = fields_from_json(arena, json_object_get(witness, "arguments"), &launch.argument_count);
-    launch.long_loops = long_loops_from_json(arena, json_object_get(witness, "long_loops"), &launch.long_loop_count);
-    FOR_EACH_ITEM (json, buffers) {
-        LaunchBuffer *buffer = &launch.buffers[launch.buffer_count++];
-        *buffer = (LaunchBuffer){.name = get_text(json, "name"),
-                                 .address = (uint64_t)get_wide(json, "address"),
-                                 .bytes = (uint64_t)wide_min(wide_max(get_wide(json, "bytes"), 0), INT64_MAX),
-                                 .bytes_before = (uint64_t)get_wide(json, "bytes_before"),
-                                 .element_bytes = (uint64_t)get_wide(json, "element_bytes"),
-                                 .record_bytes = (uint64_t)get_wide(json, "record_bytes"),
-                                 .is_variable = json_is_true(json_object_get(json, "variable"))};
-        buffer->fields = fields_from_json(arena, json_object_get(json, "fields"), &buffer->field_count);
-    }
-    return launch;
-}
-
-Effect effect_from_json(const json_t *witness)
-{
-    const json_t *access = json_object_get(witness, "access");
-    Effect effect = {.access.ptx_line = (uint32_t)get_number(access, "ptx_line"),
-                     .writes = json_is_true(json_object_get(access, "writes")),
-                     .access_bytes = (uint32_t)get_number(access, "bytes"),
-                     .buffer = buffer_from_json(access),
-                     .exact_offset = get_wide(access, "exact_offset"),
-                     .actual_offset = get_wide(access, "actual_offset"),
-                     .exact = get_wide(witness, "exact"),
-                     .actual = get_wide(witness, "actual"),
-                     .exact_kept = get_wide(access, "exact_value"),
-                     .actual_kept = get_wide(access, "actual_value"),
-                     .entered_at_trip = (uint64_t)get_wide(witness, "entered_at_trip"),
-                     .earlier_arrivals = (uint64_t)get_wide(access, "earlier_arrivals")};
-    for (size_t i = 0; i < COUNT_OF(EFFECT_NAMES); i++)
-        if (text_is(access, "effect", EFFECT_NAMES[i])) effect.kind = (EffectKind)i;
-    for (size_t i = 0; i < TYPE_COUNT; i++)
-        if (text_is(access, "value_type", TYPE_FACTS[i].spelling)) effect.kept_type = (Type)i;
-    return effect;
+    return witness;
 }
 
 // As many of the three numbers as `shape` has dimensions.
@@ -324,7 +120,7 @@ static const char *values_text(Arena *arena, const Launch *launch)
         values.items[MOST_VALUES_SHOWN] = arena_format(arena, "and %u more", values.count - MOST_VALUES_SHOWN);
         values.count = MOST_VALUES_SHOWN + 1;
     }
-    if (fillers) STRINGS_ADD(arena, values, arena_format(arena, "%u small value%s", fillers, plural(fillers)));
+    if (fillers) STRINGS_ADD(arena, values, arena_format(arena, "%u small value%s", fillers, fillers == 1 ? "" : "s"));
     return values.count ? arena_format(arena, " with %s", strings_join(arena, values, ", ")) : "";
 }
 

@@ -1,14 +1,24 @@
-// A finding's witness: as JSON that is enough to launch it again, and as sentences for people.
+// A finding's witness: all that it takes to launch it again, as `run --witness` and `--confirm` do, and the
+// sentences that describe it to people.
 #ifndef CUWIDTH_REPORT_WITNESS_H
 #define CUWIDTH_REPORT_WITNESS_H
 
 #include "check/result/result.h"
-#include "report/fields.h"
+#include "report/schema.h"
 
-json_t *witness_json(Arena *arena, const Finding *finding);
-// The way back. Names stay in the JSON.
-Launch launch_from_json(Arena *arena, const json_t *witness);
-Effect effect_from_json(const json_t *witness);
+typedef struct {
+    Launch launch;
+    Effect effect;
+    NamedTextList params; // the arguments that are not pointers, as they would be written in a call
+    const char *buffer;   // the memory that the access is in, and its size
+    uint64_t buffer_bytes;
+    const char *exact_place, *actual_place; // in words, such as "data[0]"; "" if the witness describes no access
+    bool is_replayed;
+} ReportedWitness;
+
+extern const Schema WITNESS_SCHEMA;
+
+ReportedWitness witness_describe(Arena *arena, const Finding *finding);
 
 // A wrong value, or the one that was meant: a float's bits are shown as the float.
 const char *effect_value_text(Arena *arena, const Effect *effect, Wide value);

@@ -1,6 +1,5 @@
 #include "run/effect.h"
 
-#include "report/witness.h"
 #include "run/watch.h"
 
 static DiagnosticKind diagnostic_of(EffectKind kind)
@@ -17,10 +16,10 @@ static DiagnosticKind diagnostic_of(EffectKind kind)
     return DIAGNOSTIC_WRONG_ACCESS;
 }
 
-static const char *course_text(Arena *arena, const Course *course, const Effect *effect, const json_t *access)
+static const char *course_text(Arena *arena, const Course *course, const ReportedWitness *witness)
 {
-    const char *exact = get_text(access, "exact_place");
-    const char *actual = get_text(access, "actual_place");
+    const Effect *effect = &witness->effect;
+    const char *exact = witness->exact_place, *actual = witness->actual_place;
     if (course->end == COURSE_PREDICTED)
         return arena_format(arena, "the thread %s", effect_action_text(arena, effect, exact, actual));
     if (course->end == COURSE_NO_INSTRUCTION)
@@ -55,13 +54,13 @@ static const char *assumed_text(Arena *arena, const Course *course, const Launch
         strings_join(arena, trips, ", "));
 }
 
-Course effect_show(SingleLaunch *single, const Program *program, const json_t *witness)
+Course effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness)
 {
     Arena *arena = single->arena;
-    Launch launch = launch_from_json(arena, witness);
-    Effect effect = effect_from_json(witness);
+    Launch launch = witness->launch;
+    Effect effect = witness->effect;
     Course course = course_follow(arena, program, &launch, &effect);
-    const char *message = course_text(arena, &course, &effect, json_object_get(witness, "access"));
+    const char *message = course_text(arena, &course, witness);
     const Focus *focus = single->launch.focus;
     ThreadPlace place = {.block_number = focus->block_number, .thread_number = focus->thread_number};
     Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};

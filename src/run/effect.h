@@ -3,10 +3,10 @@
 #define CUWIDTH_RUN_EFFECT_H
 
 #include "check/replay/course.h"
-#include "report/fields.h"
+#include "report/witness.h"
 #include "run/single.h"
 
 // Reports one diagnostic: the effect, or a note on why it was not seen.
-Course effect_show(SingleLaunch *single, const Program *program, const json_t *witness);
+Course effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness);
 
 #endif

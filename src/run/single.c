@@ -151,13 +151,13 @@ static const char *reason_not_to_launch(const SingleLaunch *single, const Single
     return "the rest of the block is not run, since its loop is long or endless; with --timeout it is";
 }
 
-static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t kernel, const json_t *witness,
+static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t kernel, const ReportedWitness *witness,
                            Progress *progress, Error *error)
 {
     if (!is_launchable(single, error)) return false;
     Program program;
     Course course = {0};
-    if (json_object_get(witness, "access")) {
+    if (*witness->exact_place) {
         if (!code_decode(single->arena, ptx, kernel, &program, error)) return false;
         course = effect_show(single, &program, witness);
         single->launch.setup.is_cooperative = program_syncs_grid(&program);
@@ -179,17 +179,17 @@ static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t 
 }
 
 // The build that the finding was made in, if the input is a source that has it.
-static const PtxModule *choose_build(const FoundKernel *found, const json_t *finding, uint32_t *function)
+static const PtxModule *choose_build(const FoundKernel *found, const ReportedFinding *finding, uint32_t *function)
 {
     const LoadedKernel *kernel = &found->module.kernels[found->kernel];
-    const PtxModule *plain = json_object_get(finding, "unoptimised") ? module_unoptimised(&found->module) : NULL;
+    const PtxModule *plain = finding && finding->is_unoptimised ? module_unoptimised(&found->module) : NULL;
     *function = plain ? ptx_find_function(plain, kernel->symbol) : NO_INDEX;
     if (*function != NO_INDEX) return plain;
     *function = kernel->function;
     return found->module.ptx;
 }
 
-static bool run_found(SingleLaunch *single, const FoundKernel *found, const json_t *finding, Progress *progress,
+static bool run_found(SingleLaunch *single, const FoundKernel *found, const ReportedFinding *finding, Progress *progress,
                       Error *error)
 {
     const SingleJob *job = progress->job;
@@ -213,8 +213,8 @@ static bool run_found(SingleLaunch *single, const FoundKernel *found, const json
                   .context = progress},
     };
     if (finding)
-        return witness_prepare(single, finding, job->runs_whole_grid, error) &&
-               launch_witness(single, ptx, function, json_object_get(finding, "witness"), progress, error);
+        return witness_prepare(single, finding->witness, job->runs_whole_grid, error) &&
+               launch_witness(single, ptx, function, finding->witness, progress, error);
     memcpy(single->launch.setup.grid, job->grid, sizeof job->grid);
     memcpy(single->launch.setup.block, job->block, sizeof job->block);
     BufferList buffers = {0};
@@ -228,12 +228,12 @@ static bool run_found(SingleLaunch *single, const FoundKernel *found, const json
 bool single_run(Arena *arena, const SingleJob *given, SingleResult *result, Error *error)
 {
     SingleJob job = *given;
-    json_t *finding = job.witness ? witness_read(job.witness, job.finding, error) : NULL;
+    const ReportedFinding *finding = job.witness ? witness_read(arena, job.witness, job.finding, error) : NULL;
     if (job.witness && !finding) return false;
-    if (finding && !job.input) job.input = get_text(finding, "input");
-    if (finding && !job.kernel) job.kernel = get_text(finding, "kernel");
+    if (finding && !job.input) job.input = finding->input;
+    if (finding && !job.kernel) job.kernel = finding->kernel;
     if (finding && !job.load.arch.number && path_has_extension(job.input, ".cu"))
-        arch_parse(get_text(finding, "target"), &job.load.arch);
+        arch_parse(finding->target, &job.load.arch);
     *result = (SingleResult){0};
     Progress progress = {.job = &job, .result = result, .seconds = job.seconds};
     if (finding && !job.runs_whole_grid && job.seconds <= 0) progress.seconds = WITNESS_SECONDS;
@@ -244,6 +244,5 @@ bool single_run(Arena *arena, const SingleJob *given, SingleResult *result, Erro
                    run_found(&(SingleLaunch){.arena = arena, .session = &session}, &found, finding, &progress, error);
     session_end(&session);
     if (found.unit) unit_close(found.unit);
-    json_decref(finding);
     return has_run;
 }

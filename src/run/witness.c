@@ -1,8 +1,7 @@
 #include "run/witness.h"
 
 #include "check/result/contents.h"
-#include "report/report.h"
-#include "report/witness.h"
+#include "report/json.h"
 #include "run/page_map.h"
 
 enum { ALLOCATION_ALIGNMENT = 512 };
@@ -15,21 +14,20 @@ typedef struct {
     PageMap filled;
 } Contents;
 
-json_t *witness_read(const char *path, uint32_t number, Error *error)
+const ReportedFinding *witness_read(Arena *arena, const char *path, uint32_t number, Error *error)
 {
-    json_t *report = versioned_file_read(path, "report", "schema", REPORT_SCHEMA, error), *found = NULL;
-    if (!report) return NULL;
+    Report report;
+    if (!report_read_findings(arena, path, &report, error)) return NULL;
     uint32_t count = 0;
-    FOR_EACH_ITEM (finding, json_object_get(report, "findings"))
-        if (json_object_get(finding, "witness") && ++count == number) found = json_incref(finding);
-    FOR_EACH_ITEM (kernel, found ? json_object_get(report, "kernels") : NULL)
-        if (text_is(kernel, "symbol", get_text(found, "kernel")) && text_is(kernel, "input", get_text(found, "input")))
-            put_shared(found, "target", kernel, "target");
-    json_decref(report);
-    if (!found)
-        error_set(error, "%s: has %u finding%s with a witness, and so no number %u", path, count, count == 1 ? "" : "s",
-                  number);
-    return found;
+    FOR_EACH_POINTER (finding, report.findings) {
+        if (!finding->witness || ++count != number) continue;
+        FOR_EACH_POINTER (kernel, report.kernels)
+            if (*kernel->target && string_equals(kernel->symbol, finding->kernel) && string_equals(kernel->input, finding->input))
+                finding->target = kernel->target;
+        return finding;
+    }
+    error_set(error, "%s: has %u finding%s with a witness, and so no number %u", path, count, count == 1 ? "" : "s", number);
+    return NULL;
 }
 
 static void fill_on_touch(void *context, const WatchedAccess *access)
@@ -67,28 +65,27 @@ static bool add_buffer(SingleLaunch *single, Contents *contents, uint32_t index,
     return true;
 }
 
-// Reads sizes and an index among them. Returns the index as one number, or -1 if it is not among them.
-static Wide read_shape(const json_t *witness, const char *sizes_key, const char *index_key, uint32_t sizes[3])
+// Returns the index as one number, or -1 if it is not within the sizes.
+static Wide linear_index(const uint32_t sizes[3], const uint32_t index[3])
 {
     Wide number = 0;
     for (size_t i = 3; i-- > 0;) {
-        json_int_t size = json_integer_value(json_array_get(json_object_get(witness, sizes_key), i));
-        json_int_t index = json_integer_value(json_array_get(json_object_get(witness, index_key), i));
-        if (size > INT32_MAX || index < 0 || index >= size) return -1;
-        sizes[i] = (uint32_t)size;
-        number = number * size + index;
+        if (sizes[i] > INT32_MAX || index[i] >= sizes[i]) return -1;
+        number = number * sizes[i] + index[i];
     }
     return number;
 }
 
-bool witness_prepare(SingleLaunch *single, const json_t *finding, bool runs_whole_grid, Error *error)
+bool witness_prepare(SingleLaunch *single, const ReportedWitness *witness, bool runs_whole_grid, Error *error)
 {
-    const json_t *witness = json_object_get(finding, "witness");
+    const Launch *launch = &witness->launch;
     GridSetup *setup = &single->launch.setup;
-    Wide block = read_shape(witness, "grid", "block_index", setup->grid),
-         thread = read_shape(witness, "block", "thread_index", setup->block);
+    Wide block = linear_index(launch->grid, launch->block_index),
+         thread = linear_index(launch->block, launch->thread_index);
     if (block < 0 || thread < 0) return error_set(error, "the witness's thread is not within its launch");
-    setup->dynamic_shared_bytes = (uint64_t)get_number(witness, "dynamic_shared_bytes");
+    memcpy(setup->grid, launch->grid, sizeof setup->grid);
+    memcpy(setup->block, launch->block, sizeof setup->block);
+    setup->dynamic_shared_bytes = launch->dynamic_shared_bytes;
     if (!runs_whole_grid) {
         setup->first_block = (uint64_t)block;
         setup->block_count = 1;
@@ -99,8 +96,7 @@ bool witness_prepare(SingleLaunch *single, const json_t *finding, bool runs_whol
 
     Contents *contents = ARENA_NEW(single->arena, Contents, 1);
     contents->filled = (PageMap){.arena = single->arena, .record_bytes = sizeof(bool)};
-    contents->launch = launch_from_json(single->arena, witness);
-    const Launch *launch = &contents->launch;
+    contents->launch = *launch;
     contents->allocations = ARENA_NEW(single->arena, const Allocation *, launch->buffer_count);
     contents->pointers = ARENA_NEW(single->arena, uint64_t, launch->buffer_count);
     for (uint32_t i = 0; i < launch->buffer_count; i++)

@@ -3,13 +3,13 @@
 #ifndef CUWIDTH_RUN_WITNESS_H
 #define CUWIDTH_RUN_WITNESS_H
 
-#include "report/fields.h"
+#include "report/entry.h"
 #include "run/single.h"
 
-// Returns a finding, where `number` counts those that have a witness from 1; or NULL. It gains its kernel's
-// "target".
-json_t *witness_read(const char *path, uint32_t number, Error *error);
-// The finding must outlive the launch.
-bool witness_prepare(SingleLaunch *single, const json_t *finding, bool runs_whole_grid, Error *error);
+// Returns a finding, where `number` counts those that have a witness from 1; or NULL. It has its kernel's
+// target, which older reports give only there.
+const ReportedFinding *witness_read(Arena *arena, const char *path, uint32_t number, Error *error);
+// The witness must outlive the launch.
+bool witness_prepare(SingleLaunch *single, const ReportedWitness *witness, bool runs_whole_grid, Error *error);
 
 #endif

@@ -1,0 +1,17 @@
+// The four formats of a check's report, and the way back from its JSON for the commands that take a report as input.
+#ifndef CUWIDTH_REPORT_FORMATS_H
+#define CUWIDTH_REPORT_FORMATS_H
+
+#include "report/report.h"
+
+typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF, FORMAT_HTML } Format;
+
+// In that order, then NULL.
+extern const char *const FORMAT_NAMES[];
+
+void report_write(FILE *stream, const Report *report, Format format, bool in_colour);
+void report_write_text(FILE *stream, const Report *report, bool in_colour);
+void report_write_sarif(FILE *stream, const Report *report);
+void report_write_html(FILE *stream, const Report *report);
+
+#endif
