@@ -61,38 +61,39 @@ static UnitList find_units(const Settings *settings, StringList inputs)
 
 static FirstCheck check_with_progress(const Settings *settings, StringList inputs, bool wants_files)
 {
-    FirstCheck check = {inputs, find_units(settings, inputs), .files = wants_files ? json_array() : NULL};
-    for (uint32_t i = 0; check.files && i < check.units.count; i++) json_array_append_new(check.files, json_null());
+    FirstCheck check = {inputs, .units = find_units(settings, inputs)};
+    if (wants_files) check.files = ARENA_NEW(settings->arena, StringList, check.units.count);
     clock_gettime(CLOCK_REALTIME, &check.started);
     ProgressBar bar = {0};
     Schedule schedule = settings->schedule;
     if (is_terminal(stderr) && !settings->options.dump_after) schedule.on_progress = progress_draw;
     schedule.context = &bar;
     schedule.files = check.files;
-    check.entries = check_units(check.units, &settings->options, &schedule);
+    check.entries = check_units(settings->arena, check.units, &settings->options, &schedule);
     progress_erase(&bar);
     return check;
 }
 
-static void confirm_with_progress(const Settings *settings, UnitList units, json_t *entries)
+static void confirm_with_progress(const Settings *settings, UnitList units, EntryList entries)
 {
     ProgressBar bar = {0};
     Schedule schedule = {.on_progress = is_terminal(stderr) ? progress_draw : NULL,
                          .context = &bar,
                          .cache_folder = settings->schedule.cache_folder};
-    confirm_entries(units, entries, &settings->policy, settings->confirm_seconds, &schedule);
+    confirm_entries(settings->arena, units, entries, &settings->policy, settings->confirm_seconds, &schedule);
     progress_erase(&bar);
 }
 
 // What no shard used can be told only after merging.
-static int deliver_shard(const Settings *settings, UnitList units, json_t *entries)
+static int deliver_shard(const Settings *settings, UnitList units, EntryList entries)
 {
     Policy partial = settings->policy;
     partial.is_shard = true;
-    partial.patterns = NULL;
+    partial.patterns.count = 0;
     partial.reports_unused_comments = false;
-    json_t *report = report_build(entries, &partial);
-    shard_attach(report, units, &settings->options, &settings->policy, entries);
+    Shard shard = shard_describe(settings->arena, units, &settings->options, &settings->policy, entries);
+    Report report = report_build(settings->arena, entries, &partial);
+    report.shard = &shard;
     return deliver_report(settings, report);
 }
 
@@ -102,26 +103,20 @@ static int run_check(Arena *arena, int argc, char **argv)
     Settings settings = settings_default(arena);
     Error error;
     if (!configure(&settings, &line, &error)) return complain("%s", error.message);
-    settings.policy.patterns = options_patterns(&settings.options);
+    settings.policy.patterns = options_patterns(arena, &settings.options);
     Scratch *scratch = scratch_begin(arena); // before the GPU's driver starts threads
     settings.options.gpu = settings.options.load.arch;
     if (!settings.options.gpu.number)
         settings.options.gpu.number = settings.confirms ? gpu_present_apart() : gpu_present();
-    json_t *headers = kernel_headers_find(line.operands, &settings.options);
-    FirstCheck check = check_with_progress(&settings, line.operands, settings.repair || json_object_size(headers));
+    KernelHeaderList headers = kernel_headers_find(arena, line.operands, &settings.options);
+    FirstCheck check = check_with_progress(&settings, line.operands, settings.repair || headers.count);
     bool has_failed = settings.repair && !fix_inputs(&settings, &check);
     if (settings.confirms) confirm_with_progress(&settings, check.units, check.entries);
     scratch_end(scratch);
-    add_unread_headers(headers, check.files, check.entries);
-    json_decref(headers);
-    int status = has_failed                     ? STATUS_TROUBLE
-                 : settings.options.shard_count ? deliver_shard(&settings, check.units, check.entries)
-                                                : deliver_entries(&settings, check.entries);
-    json_decref(check.entries);
-    json_decref(check.files);
-    json_decref(settings.policy.patterns);
-    settings_free(&settings);
-    return status;
+    if (has_failed) return STATUS_TROUBLE;
+    add_unread_headers(arena, headers, check.files, check.units.count, &check.entries);
+    return settings.options.shard_count ? deliver_shard(&settings, check.units, check.entries)
+                                        : deliver_entries(&settings, check.entries);
 }
 
 const Subcommand CHECK_COMMAND = {

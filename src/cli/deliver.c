@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/settings.h"
 #include "report/baseline.h"
+#include "report/fields.h"
 
 static bool wants_colour(const Settings *settings, FILE *stream)
 {
@@ -12,7 +13,7 @@ static bool wants_colour(const Settings *settings, FILE *stream)
     return is_terminal(stream) && !(refusal && *refusal);
 }
 
-static bool write_report(const Settings *settings, json_t *report, Error *error)
+static bool write_report(const Settings *settings, const Report *report, Error *error)
 {
     Output output;
     if (!output_open(&output, settings->output, error)) return false;
@@ -20,48 +21,55 @@ static bool write_report(const Settings *settings, json_t *report, Error *error)
     return output_commit(&output, error);
 }
 
-int deliver_report(const Settings *settings, json_t *report)
+int deliver_report(const Settings *settings, Report report)
 {
     Error error;
-    FOR_EACH_ITEM (message, json_object_get(report, "errors")) complain("%s", json_string_value(message));
-    if (settings->repairs) json_object_set(report, "repairs", settings->repairs);
-    bool is_written = settings_want_patch(settings) || write_report(settings, report, &error);
-    int status = is_written ? (int)report_status(report) : complain("%s", error.message);
-    json_decref(report);
-    return status;
+    FOR_EACH_POINTER (message, report.errors) complain("%s", message);
+    report.repairs = settings->repairs;
+    bool is_written = settings_want_patch(settings) || write_report(settings, &report, &error);
+    return is_written ? (int)report.status : complain("%s", error.message);
 }
 
-static bool write_baseline(const char *path, json_t *baseline, Error *error)
+static bool write_baseline(const char *path, const Baseline *baseline, Error *error)
 {
     Output output;
     if (!output_open(&output, path, error)) return false;
-    report_write_json(output.stream, baseline);
+    schema_print(output.stream, &BASELINE_SCHEMA, baseline);
     return output_commit(&output, error);
 }
 
 // Returns NULL if some input was bad, since the baseline would lack its findings.
-static json_t *accept_findings(json_t *entries, Policy policy)
+static const Baseline *accept_findings(Arena *arena, EntryList entries, Policy policy)
 {
     policy.baseline = NULL;
     policy.level = policy_wants_notes(&policy) ? LEVEL_NOTE : LEVEL_WARNING;
-    json_t *report = report_build(entries, &policy);
-    json_t *baseline = report_status(report) == STATUS_TROUBLE ? NULL : baseline_of_report(report);
-    json_decref(report);
-    return baseline;
+    Report report = report_build(arena, entries, &policy);
+    return report.status == STATUS_TROUBLE ? NULL : baseline_of_report(arena, &report);
 }
 
-int deliver_entries(const Settings *settings, json_t *entries)
+int deliver_entries(const Settings *settings, EntryList entries)
 {
     Policy policy = settings->policy;
-    if (!settings->new_baseline) return deliver_report(settings, report_build(entries, &policy));
+    if (!settings->new_baseline) return deliver_report(settings, report_build(settings->arena, entries, &policy));
     Error error;
-    policy.baseline = accept_findings(entries, policy);
+    policy.baseline = accept_findings(settings->arena, entries, policy);
     bool is_written = policy.baseline
                           ? write_baseline(settings->new_baseline, policy.baseline, &error)
                           : error_set(&error, "%s: not written, because of the errors above", settings->new_baseline);
-    int status = deliver_report(settings, report_build(entries, &policy));
-    json_decref(policy.baseline);
+    int status = deliver_report(settings, report_build(settings->arena, entries, &policy));
     return is_written ? status : complain("%s", error.message);
+}
+
+int deliver_document(const Settings *settings, const Schema *schema, const void *document, void (*write_text)(FILE *stream, const void *document))
+{
+    Output output;
+    Error error;
+    if (!output_open(&output, settings->output, &error)) return complain("%s", error.message);
+    if (settings->format == FORMAT_JSON)
+        schema_print(output.stream, schema, document);
+    else
+        write_text(output.stream, document);
+    return output_commit(&output, &error) ? STATUS_CLEAN : complain("%s", error.message);
 }
 
 int deliver_table(const Settings *settings, json_t *report, void (*write_text)(FILE *stream, const json_t *report))

@@ -9,17 +9,23 @@ static bool set_format(void *wants_json, const char *value, Error *error)
     return *(bool *)wants_json || string_equals(value, "text") || error_set(error, "expected text or json");
 }
 
-static void print_json(const RuleGuide *only)
-{
-    json_t *document = json_pack("{si}", "schema", REPORT_SCHEMA);
-    for (const RuleGuide *guide = RULE_GUIDES; guide->name; guide++)
-        if (!only || guide == only)
-            put_item(document, "rules",
-                     json_pack("{ss ss ss ss ss}", "name", guide->name, "summary", guide->summary, "cause",
-                               guide->cause, "example", guide->example, "repair", guide->repair));
-    report_write_json(stdout, document);
-    json_decref(document);
-}
+typedef struct {
+    uint32_t schema;
+    LIST(const RuleGuide *) rules;
+} Explanation;
+
+// clang-format off
+static const Schema GUIDE_SCHEMA = STRUCT(RuleGuide,
+    {"name", FIELD(RuleGuide, name)},
+    {"summary", FIELD(RuleGuide, summary)},
+    {"cause", FIELD(RuleGuide, cause)},
+    {"example", FIELD(RuleGuide, example)},
+    {"repair", FIELD(RuleGuide, repair)});
+
+static const Schema EXPLANATION_SCHEMA = STRUCT(Explanation,
+    {"schema", FIELD(Explanation, schema)},
+    {"rules", FIELD_AS(Explanation, rules, LIST_OF(POINTER_TO(&GUIDE_SCHEMA)))});
+// clang-format on
 
 static int run_explain(Arena *arena, int argc, char **argv)
 {
@@ -28,20 +34,22 @@ static int run_explain(Arena *arena, int argc, char **argv)
     Error error;
     if (!command_apply(&line, &wants_json, &error)) return complain("%s", error.message);
     if (line.operands.count > 1) return complain("explain takes one rule");
-    const RuleGuide *guide = line.operands.count ? rule_guide(line.operands.items[0]) : NULL;
-    if (line.operands.count && !guide) {
-        StringList names = {0};
-        for (guide = RULE_GUIDES; guide->name; guide++) STRINGS_ADD(arena, names, guide->name);
-        return complain("there is no rule `%s`; the rules are %s", line.operands.items[0],
-                        strings_join(arena, names, ", "));
+    const char *wanted = line.operands.count ? line.operands.items[0] : NULL;
+    Explanation explanation = {.schema = REPORT_SCHEMA};
+    StringList names = {0};
+    for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+        LIST_PUSH(arena, names, rule_name(rule));
+        if (!wanted || string_equals(wanted, rule_name(rule))) LIST_PUSH(arena, explanation.rules, rule_guide_of(rule));
     }
+    if (!explanation.rules.count)
+        return complain("there is no rule `%s`; the rules are %s", wanted, strings_join(arena, names, ", "));
+    const RuleGuide *first = explanation.rules.items[0];
     if (wants_json)
-        print_json(guide);
-    else if (guide)
-        printf("%s: %s\n\n%s\nExample:\n\n%s\nRepair:\n\n%s", guide->name, guide->summary, guide->cause, guide->example,
-               guide->repair);
+        schema_print(stdout, &EXPLANATION_SCHEMA, &explanation);
+    else if (wanted)
+        printf("%s: %s\n\n%s\nExample:\n\n%s\nRepair:\n\n%s", first->name, first->summary, first->cause, first->example, first->repair);
     else
-        for (guide = RULE_GUIDES; guide->name; guide++) printf("%-20s%s\n", guide->name, guide->summary);
+        FOR_EACH_POINTER (guide, explanation.rules) printf("%-20s%s\n", guide->name, guide->summary);
     return STATUS_CLEAN;
 }
 

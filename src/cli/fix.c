@@ -45,7 +45,7 @@ static void summarise(const Settings *settings, const FirstCheck *check, const P
         const Symptom *symptom = &result->original->symptoms.items[i];
         if (!symptom->is_shown || symptom->level == LEVEL_NOTE) continue;
         const char *place =
-            arena_format(arena, "%s:%lld", get_text(symptom->finding, "file"), get_number(symptom->finding, "line"));
+            arena_format(arena, "%s:%u", symptom->finding->place.file, symptom->finding->place.line);
         count += names_add(arena, &all, place);
         if (!outcome_has(result->outcome, symptom)) continue;
         left_count += names_add(arena, &left, place);
@@ -80,8 +80,6 @@ bool fix_inputs(Settings *settings, FirstCheck *check)
     } else {
         complain("%s", error.message);
     }
-    bool is_written = is_done && settings->repair == REPAIR_FILES;
-    json_decref(is_written ? check->entries : result.entries);
-    if (is_written) check->entries = result.entries;
+    if (is_done && settings->repair == REPAIR_FILES) check->entries = result.entries;
     return is_done;
 }

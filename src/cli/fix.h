@@ -11,8 +11,8 @@ typedef struct {
     StringList inputs;
     UnitList units;
     struct timespec started;
-    json_t *files;   // see Schedule
-    json_t *entries; // --fix replaces them by those of the repaired files
+    StringList *files;   // see Schedule
+    EntryList entries; // --fix replaces them by those of the repaired files
 } FirstCheck;
 
 // Finds the repairs, writes the files or the patch, and gives the settings their `repairs`. Says what it did on

@@ -2,30 +2,21 @@
 #include "cli/settings.h"
 #include "driver/shard.h"
 
-static int merge(Arena *arena, const CommandLine *line, Merged *merged)
-{
-    Error error;
-    if (!shards_merge(line->operands, merged, &error)) return complain("%s", error.message);
-    Settings settings = settings_default(arena);
-    settings.policy = merged->policy;
-    if (!command_apply(line, &settings, &error) || !settings_read_baseline(&settings, &error))
-        return complain("%s", error.message);
-    int status = policy_wants_notes(&settings.policy) && !merged->has_notes
-                     ? complain("the shards hold no notes; check them with --level note")
-                     : deliver_entries(&settings, merged->entries);
-    settings_free(&settings);
-    return status;
-}
-
 static int run_merge(Arena *arena, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &MERGE_COMMAND, argc, argv);
     strings_append(arena, &line.operands, line.passed_on);
     if (!line.operands.count) return complain("name the shards' reports; see `cuwidth merge --help`");
-    Merged merged;
-    int status = merge(arena, &line, &merged);
-    merged_free(&merged);
-    return status;
+    Shard merged;
+    Error error;
+    if (!shards_merge(arena, line.operands, &merged, &error)) return complain("%s", error.message);
+    Settings settings = settings_default(arena);
+    settings.policy = merged.run.policy;
+    if (!command_apply(&line, &settings, &error) || !settings_read_baseline(&settings, &error))
+        return complain("%s", error.message);
+    if (policy_wants_notes(&settings.policy) && !merged.run.has_notes)
+        return complain("the shards hold no notes; check them with --level note");
+    return deliver_entries(&settings, merged.entries);
 }
 
 const Subcommand MERGE_COMMAND = {

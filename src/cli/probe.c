@@ -55,7 +55,8 @@ static int run_probe(Arena *arena, int argc, char **argv)
     bool is_done = probe_run(arena, settings.archs, !settings.skips_gpu, settings.common.schedule.jobs, &probe, &error);
     scratch_end(scratch);
     if (!is_done) return complain("%s", error.message);
-    return deliver_table(&settings.common, probe_report(arena, &probe), probe_write_text);
+    ProbeReport report = probe_report(arena, &probe);
+    return deliver_document(&settings.common, &PROBE_REPORT_SCHEMA, &report, probe_write_text);
 }
 
 static const Option PROBE_OPTIONS[] = {

@@ -47,14 +47,8 @@ bool settings_apply_project(Settings *settings, const Subcommand *command, const
 bool settings_read_baseline(Settings *settings, Error *error)
 {
     if (!settings->baseline || settings->new_baseline) return true;
-    settings->policy.baseline = settings->read_baseline = baseline_read(settings->baseline, error);
-    return settings->read_baseline;
-}
-
-void settings_free(Settings *settings)
-{
-    json_decref(settings->read_baseline);
-    json_decref(settings->repairs);
+    settings->policy.baseline = baseline_read(settings->arena, settings->baseline, error);
+    return settings->policy.baseline;
 }
 
 static bool read_path(const Settings *settings, const char *value, const char **path, Error *error)

@@ -5,7 +5,7 @@
 
 #include "cli/project.h"
 #include "driver/driver.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 typedef enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
 typedef enum { REPAIR_NOTHING, REPAIR_FILES, REPAIR_AS_DIFF } RepairMode;
@@ -18,11 +18,10 @@ typedef struct {
     bool confirms;
     uint32_t confirm_seconds;
     RepairMode repair;
-    json_t *repairs; // for the report, once they have been found
+    const ReportedRepairList *repairs; // for the report, once they have been found
     Format format;
     Colour colour;
     const char *output, *baseline, *new_baseline;
-    json_t *read_baseline;
     const char *project_folder; // while a project file's options are applied, else NULL
 } Settings;
 
@@ -32,7 +31,6 @@ bool settings_apply_project(Settings *settings, const Subcommand *command, const
                             Error *error);
 // Reads the baseline that the options name, if any, into the policy.
 bool settings_read_baseline(Settings *settings, Error *error);
-void settings_free(Settings *settings);
 
 // With another format, --diff gives that report with the repairs in it.
 static inline bool settings_want_patch(const Settings *settings)
@@ -47,11 +45,13 @@ extern const Option TABLE_OPTIONS[];
 // The same without --jobs, which comes first.
 #define FORMAT_OPTIONS (TABLE_OPTIONS + 1)
 
-// Writes the report and frees it, prints its errors, and returns the exit status.
-int deliver_report(const Settings *settings, json_t *report);
+// Writes the report, prints its errors, and returns the exit status.
+int deliver_report(const Settings *settings, Report report);
 // Likewise for the report of the entries, after writing a new baseline if one is asked for.
-int deliver_entries(const Settings *settings, json_t *entries);
-// Writes a report of TABLE_OPTIONS and frees it, prints its errors, and returns the exit status.
+int deliver_entries(const Settings *settings, EntryList entries);
+// Writes a report of TABLE_OPTIONS, as JSON or as text, and returns the exit status.
+int deliver_document(const Settings *settings, const Schema *schema, const void *document, void (*write_text)(FILE *stream, const void *document));
+// The same for one that is JSON already, which it frees. It also prints its errors.
 int deliver_table(const Settings *settings, json_t *report, void (*write_text)(FILE *stream, const json_t *report));
 
 #endif

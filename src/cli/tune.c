@@ -95,7 +95,7 @@ static bool write_ptx(const char *path, Bytes ptx, Error *error)
     return output_commit(&output, error);
 }
 
-static bool tune_unit(Arena *arena, const TuneSettings *settings, const Unit *unit, OpenUnit *open, json_t **report,
+static bool tune_unit(Arena *arena, const TuneSettings *settings, const Unit *unit, OpenUnit *open, TuneReport *report,
                       Error *error)
 {
     LoadedModule module;
@@ -133,16 +133,15 @@ static int run_tune(Arena *arena, int argc, char **argv)
         return complain("%s: is not a .cu or .ptx file; `cuwidth nvcc` tunes a whole build", line.operands.items[0]);
     Scratch *scratch = scratch_begin(arena);
     OpenUnit *open = unit_open(units.items, &error);
-    json_t *report = NULL;
+    TuneReport report;
     bool is_tuned = open && tune_unit(arena, &settings, units.items, open, &report, &error);
     unit_close(open);
     scratch_end(scratch);
     if (is_tuned) {
-        bool has_findings = rework_leaves_findings(report);
-        int status = deliver_table(&settings.common, report, tune_write_text);
+        bool has_findings = rework_leaves_findings(report.reworked);
+        int status = deliver_document(&settings.common, &TUNE_REPORT_SCHEMA, &report, tune_write_text);
         return status == STATUS_CLEAN && has_findings ? STATUS_FINDINGS : status;
     }
-    json_decref(report);
     return complain("%s", error.message);
 }
 

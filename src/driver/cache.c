@@ -4,16 +4,8 @@
 
 #include "base/digest.h"
 
-// A record is the dependencies of the code, those of the sources, the name of the program, and these as
+// A record is the dependencies of the code, those of the sources, the name of the program, and the results as
 // schema_pack gives them. Another build may pack them in another way, so the name is compared first.
-typedef struct {
-    bool is_whole;
-    EntryList entries;
-} StoredEntries;
-
-static const Schema STORED_SCHEMA = STRUCT(StoredEntries, {"is_whole", FIELD(StoredEntries, is_whole)},
-                                           {"entries", FIELD_AS(StoredEntries, entries, LIST_OF(&ENTRY_SCHEMA))});
-
 enum { CACHE_VERSION = 3 };
 
 // All but the assumptions, which each entry answers for.
@@ -47,40 +39,38 @@ const char *record_name(Arena *arena, const Unit *unit, uint32_t share)
     return arena_format(arena, "%s\n%u %d\n%s", unit->path, share, unit->is_listed, unit_identity(arena, unit));
 }
 
-void record_open(Record *record, Arena *results, const Cache *cache, const char *name)
+void *record_open(Record *record, const Cache *cache, const char *name, Arena *arena, const Schema *schema)
 {
     *record = (Record){0};
-    Arena *arena = &record->arena;
-    record->code = dependencies_begin(arena);
-    record->sources = dependencies_begin(arena);
-    if (!cache->store) return;
-    record->key = arena_format(arena, "%s\n%s", cache->options, name);
+    Arena *own = &record->arena;
+    record->code = dependencies_begin(own);
+    record->sources = dependencies_begin(own);
+    if (!cache->store) return NULL;
+    record->key = arena_format(own, "%s\n%s", cache->options, name);
     Bytes kept;
-    if (!store_get(arena, cache->store, STORED_RECORD, record->key, &kept)) return;
-    Dependencies code = dependencies_read(arena, &kept), sources = dependencies_read(arena, &kept);
+    if (!store_get(own, cache->store, STORED_RECORD, record->key, &kept)) return NULL;
+    Dependencies code = dependencies_read(own, &kept), sources = dependencies_read(own, &kept);
     size_t name_bytes = strlen(cache->program) + 1;
-    if (kept.length < name_bytes || memcmp(kept.data, cache->program, name_bytes) != 0 || !dependencies_hold(&code)) return;
-    StoredEntries stored = {0};
+    if (kept.length < name_bytes || memcmp(kept.data, cache->program, name_bytes) != 0 || !dependencies_hold(&code))
+        return NULL;
     size_t length = kept.length - name_bytes;
-    if (!schema_unpack(results, &STORED_SCHEMA, (Bytes){arena_copy(results, kept.data + name_bytes, length, 1), length}, &stored)) return;
-    // An entry that is used again rests on these, though nothing may look at them this time.
+    void *results = arena_allocate(arena, 1, schema->size);
+    if (!schema_unpack(arena, schema, (Bytes){arena_copy(arena, kept.data + name_bytes, length, 1), length}, results))
+        return NULL;
+    // A result that is used again rests on these, though nothing may look at them this time.
     dependencies_merge(&record->code, &code);
-    record->entries = stored.entries;
-    record->is_whole = stored.is_whole && dependencies_hold(&sources);
-    if (record->is_whole) dependencies_merge(&record->sources, &sources);
+    record->sources_hold = dependencies_hold(&sources);
+    if (record->sources_hold) dependencies_merge(&record->sources, &sources);
+    return results;
 }
 
-void record_store(Record *record, const Cache *cache, EntryList entries)
+void record_store(Record *record, const Cache *cache, const Schema *schema, const void *results)
 {
     Arena *arena = &record->arena;
-    StoredEntries stored = {0};
-    FOR_EACH (entry, entries)
-        if (!*entry->error) LIST_PUSH(arena, stored.entries, *entry);
-    stored.is_whole = stored.entries.count == entries.count;
     Bytes pieces[] = {dependencies_write(arena, &record->code),
                       dependencies_write(arena, &record->sources),
                       {cache->program, strlen(cache->program) + 1},
-                      schema_pack(arena, &STORED_SCHEMA, &stored)};
+                      schema_pack(arena, schema, results)};
     store_put(cache->store, STORED_RECORD, record->key, pieces, COUNT_OF(pieces));
 }
 

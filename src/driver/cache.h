@@ -21,15 +21,13 @@ typedef struct {
     const char *key;
     Dependencies code;    // what the modules are made of
     Dependencies sources; // the files whose comments and lines the entries rest on
-    EntryList entries; // of an earlier run on the same code
-    bool is_whole;        // they are all there, and the sources are as they were
+    bool sources_hold;    // they are as they were when the results were stored
 } Record;
 
 // Call it before any of the files is read. It always gives a record to add dependencies to, and to close.
-// Its entries are put in `results`, so that they outlive it.
-void record_open(Record *record, Arena *results, const Cache *cache, const char *name);
-// Entries with an error are left out, since an interrupt or a full disk may be its cause.
-void record_store(Record *record, const Cache *cache, EntryList entries);
+// Returns the results of an earlier run on the same code, in `arena`; or NULL.
+void *record_open(Record *record, const Cache *cache, const char *name, Arena *arena, const Schema *schema);
+void record_store(Record *record, const Cache *cache, const Schema *schema, const void *results);
 void record_close(Record *record);
 
 // `share` tells apart the parts of a unit that shards take.

@@ -19,6 +19,15 @@ typedef struct {
     uint32_t taken, finished;
 } Batch;
 
+// What a unit's record holds. Entries with an error are left out, since an interrupt or a full disk may be its cause.
+typedef struct {
+    EntryList entries;
+    bool is_whole; // none was left out
+} StoredEntries;
+
+static const Schema STORED_SCHEMA = STRUCT(StoredEntries, {"entries", FIELD_AS(StoredEntries, entries, LIST_OF(&ENTRY_SCHEMA))},
+                                           {"is_whole", FIELD(StoredEntries, is_whole)});
+
 typedef struct Task {
     struct Task *next;
     const Unit *unit;
@@ -35,6 +44,7 @@ typedef struct Task {
     NameCounter files; // those that the entries depend on
     TargetPlan targets;
     Record record;
+    EntryList earlier; // from the record, sorted
 } Task;
 
 typedef struct {
@@ -163,10 +173,10 @@ static int compare_step(const void *step, const void *entry)
     return (wanted > own) - (wanted < own);
 }
 
-// From the unit's record, whose entries are sorted; or NULL.
+// Returns NULL if the record has none.
 static const Entry *earlier_entry(const Task *task, uint32_t step)
 {
-    EntryList entries = task->record.entries;
+    EntryList entries = task->earlier;
     return entries.count ? bsearch(&step, entries.items, entries.count, sizeof(Entry), compare_step) : NULL;
 }
 
@@ -203,12 +213,15 @@ static bool recall_unit(Driver *driver, Task *task)
 {
     Arena arena = {0};
     const Cache none = {0}, *cache = task->unit->kind == UNIT_UNREADABLE ? &none : &driver->cache;
-    record_open(&task->record, &task->results, cache, cache->store ? record_name(&arena, task->unit, share_of(driver, task)) : "");
+    const char *name = cache->store ? record_name(&arena, task->unit, share_of(driver, task)) : "";
+    const StoredEntries *stored = record_open(&task->record, cache, name, &task->results, &STORED_SCHEMA);
     arena_release(&arena);
-    bool is_whole = task->record.is_whole;
-    FOR_EACH (entry, task->record.entries) is_whole = is_whole && basis_holds_under(entry, driver->options);
+    if (!stored) return false;
+    task->earlier = stored->entries;
+    bool is_whole = stored->is_whole && task->record.sources_hold;
+    FOR_EACH (entry, task->earlier) is_whole = is_whole && basis_holds_under(entry, driver->options);
     if (!is_whole) return false;
-    task->entries = task->record.entries;
+    task->entries = task->earlier;
     if (driver->schedule->files) record_files(&task->record, &task->reading, &task->files);
     return true;
 }
@@ -233,7 +246,11 @@ static void close_unit(const Driver *driver, Task *task)
     targets_attach(&task->results, task->entries, &task->targets);
     if (driver->cache.store && unit_is_repeatable(task->open)) {
         unit_dependencies(task->open, &task->record.code);
-        record_store(&task->record, &driver->cache, task->entries);
+        StoredEntries stored = {0};
+        FOR_EACH (entry, task->entries)
+            if (!*entry->error) LIST_PUSH(&task->record.arena, stored.entries, *entry);
+        stored.is_whole = stored.entries.count == task->entries.count;
+        record_store(&task->record, &driver->cache, &STORED_SCHEMA, &stored);
     }
     unit_close(task->open);
 }

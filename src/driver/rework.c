@@ -5,11 +5,11 @@
 #include "base/names.h"
 #include "base/parallel.h"
 #include "check/repair.h"
+#include "front/load/demangle.h"
 #include "front/ptx/print.h"
 #include "opt/demote.h"
 #include "opt/vocabulary.h"
 #include "report/names.h"
-#include "report/rework.h"
 
 enum { MOST_ROUNDS = 24 };
 
@@ -20,7 +20,7 @@ typedef struct {
     CheckRequest request;
     KernelResult result; // of its latest check, with the original's lines of PTX
     bool needs_check;
-    json_t *entry;
+    ReworkedKernel *entry;
 } Candidate;
 
 typedef struct {
@@ -60,7 +60,7 @@ static bool find_obstacle(Rework *rework, Candidate *kernel)
         if (obstacle) kernel->left_because = arena_text(rework->arena, obstacle, strlen(obstacle));
         arena_release(&scratch);
     }
-    if (kernel->left_because) rework_add_obstacle(kernel->entry, kernel->left_because);
+    kernel->entry->left_alone = kernel->left_because;
     return is_parsed;
 }
 
@@ -94,11 +94,10 @@ static bool check_candidate(Arena *arena, void *context, uint32_t index, Error *
     return true;
 }
 
-static void report_finding(const Rework *rework, const Candidate *kernel, const char *key, const Finding *finding)
+static void report_finding(const Rework *rework, const Candidate *kernel, const Finding *finding, bool remains)
 {
     const char *file = finding->location.source.file;
-    rework_add_finding(kernel->entry, key, finding,
-                       file ? module_source_path(rework->arena, &rework->subject.module, file) : NULL);
+    rework_add_finding(rework->arena, kernel->entry, finding, file ? module_source_path(rework->arena, &rework->subject.module, file) : NULL, remains);
 }
 
 // Widens each function that has a new fault, and asks for a check of every kernel that reaches one.
@@ -111,7 +110,7 @@ static bool take_findings(Rework *rework, Repairs *repairs)
             const Finding *finding = &kernel->result.findings[i];
             uint32_t function = repairs_add(repairs, finding);
             if (function != NO_INDEX) has_changed[function] = any = true;
-            if (widening_repairs(finding)) report_finding(rework, kernel, "widened", finding);
+            if (widening_repairs(finding)) report_finding(rework, kernel, finding, false);
         }
     for (uint32_t f = 0; f < repairs->module->functions.count; f++) {
         if (has_changed[f]) rework->widened[f] = repairs_apply(repairs, f);
@@ -129,10 +128,17 @@ static bool take_findings(Rework *rework, Repairs *repairs)
 static void report_widening(const Rework *rework, const Candidate *kernel)
 {
     for (uint32_t i = 0; i < kernel->result.finding_count; i++)
-        report_finding(rework, kernel, "remaining", &kernel->result.findings[i]);
-    for (uint32_t i = 0; i < kernel->reached.count; i++)
-        rework_add_widened(rework->arena, kernel->entry, &rework->widened[kernel->reached.items[i]]);
-    rework_add_verdict(kernel->entry, &kernel->result);
+        report_finding(rework, kernel, &kernel->result.findings[i], true);
+    WideningOutcome *outcome = kernel->entry->widening = ARENA_NEW(rework->arena, WideningOutcome, 1);
+    FOR_EACH (function, kernel->reached) {
+        outcome->wide_operations += rework->widened[*function].statements;
+        FOR_EACH_POINTER (symbol, rework->widened[*function].arrays) {
+            const char *name = demangle(rework->arena, symbol), *scope = strrchr(name, ':');
+            LIST_PUSH(rework->arena, outcome->doubled_arrays, scope ? scope + 1 : name);
+        }
+    }
+    outcome->verdict = kernel->result.verdict;
+    if (outcome->verdict == VERDICT_UNDECIDED || outcome->verdict == VERDICT_SKIPPED) outcome->reason = kernel->result.reason;
 }
 
 static bool widen(Rework *rework, uint32_t jobs)
@@ -169,7 +175,9 @@ static bool demote(Rework *rework)
                 !demote_function(rework->arena, module, function, rework->edited,
                                  done[function] = ARENA_NEW(rework->arena, Demotion, 1), rework->error))
                 return false;
-            rework_add_demoted(kernel->entry, *done[function]);
+            if (!kernel->entry->demotion) kernel->entry->demotion = ARENA_NEW(rework->arena, DemotionOutcome, 1);
+            kernel->entry->demotion->demoted += done[function]->demoted;
+            kernel->entry->demotion->kept += done[function]->kept;
         }
     return true;
 }
@@ -195,7 +203,7 @@ static bool assumptions_match(Arena *arena, const Subject *subject, Error *error
 }
 
 bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
-                   Bytes *ptx, json_t *report, Error *error)
+                   Bytes *ptx, ReworkedList *report, Error *error)
 {
     static const CheckOptions DEFAULTS = {.max_buffer = DEFAULT_MAX_BUFFER, .memory = DEFAULT_MEMORY};
     if (!options.widens && !options.demotes_fp64) return true;
@@ -206,16 +214,18 @@ bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols,
                      .widened = ARENA_NEW(arena, Widened, functions),
                      .error = error};
     subject_prepare(arena, &rework.subject, NULL);
+    *report = (ReworkedList){ARENA_NEW(arena, ReworkedKernel, module->kernel_count), .capacity = module->kernel_count};
     NameTable *chosen = NULL;
     for (uint32_t i = 0; i < symbols.count; i++) names_add(arena, &chosen, symbols.items[i]);
     for (uint32_t i = 0; i < module->kernel_count; i++) {
         const LoadedKernel *loaded = &module->kernels[i];
         if (chosen && names_add(arena, &chosen, loaded->symbol)) continue;
-        Candidate kernel = {i, .needs_check = true, .entry = rework_add_kernel(report, loaded)};
+        Candidate kernel = {i, .needs_check = true, .entry = &report->items[report->count++]};
+        *kernel.entry = (ReworkedKernel){.name = loaded->name, .symbol = loaded->symbol};
         if (!find_reached(&rework, &kernel) || !find_obstacle(&rework, &kernel)) return false;
         LIST_PUSH(arena, rework.kernels, kernel);
     }
     return (!options.widens || (assumptions_match(arena, &rework.subject, error) && widen(&rework, jobs ? jobs : 1))) &&
            (!options.demotes_fp64 || demote(&rework)) &&
-           (!rework_has_changed(report) || ptx_text(arena, module->ptx, rework.edited, ptx, error));
+           (!rework_has_changed(*report) || ptx_text(arena, module->ptx, rework.edited, ptx, error));
 }

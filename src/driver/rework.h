@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "driver/examine.h"
+#include "report/rework.h"
 
 typedef struct {
     bool widens, demotes_fp64;
@@ -11,8 +12,8 @@ typedef struct {
 } ReworkOptions;
 
 // Replaces `ptx` if it changes anything. `symbols` are the kernels to take, or empty for all. What was done to each is
-// added to `report`, as report/rework.h describes.
+// added to `report`.
 bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
-                   Bytes *ptx, json_t *report, Error *error);
+                   Bytes *ptx, ReworkedList *report, Error *error);
 
 #endif

@@ -7,7 +7,6 @@
 #include "driver/examine.h"
 #include "front/ptx/module.h"
 #include "report/names.h"
-#include "report/tune.h"
 
 typedef struct {
     const char *name; // such as "cols", "shape.sizes[2]" or "arg3"
@@ -181,21 +180,21 @@ static bool resolve_kernels(Arena *arena, const LoadedModule *module, KernelPatt
     return true;
 }
 
-static json_t *describe(Arena *arena, const Subject *subject, const TunedModule *tuned)
+static TuneReport describe(Arena *arena, const Subject *subject, const TunedModule *tuned, ReworkedList reworked)
 {
-    json_t *report = tune_report(tuned);
+    TuneReport report = {REPORT_SCHEMA, tuned->changed, .reworked = reworked};
     const LoadedModule *module = &subject->module;
     for (uint32_t i = 0, k = 0; i < module->kernel_count && k < tuned->kernels.count; i++) {
         const TunedKernel *kernel = &tuned->kernels.items[k];
         if (!string_equals(kernel->symbol, module->kernels[i].symbol)) continue;
         Signature signature = kernel->left_because ? (Signature){0} : subject_signature(arena, subject, i);
-        tune_add_kernel(arena, report, kernel, module->kernels[i].name, signature);
+        LIST_PUSH(arena, report.kernels, tune_describe_kernel(arena, kernel, module->kernels[i].name, signature));
         k++;
     }
-    return report;
+    return *(TuneReport *)schema_copy(arena, &TUNE_REPORT_SCHEMA, &report);
 }
 
-static bool tune_named(Namer *namer, Bytes ptx, const TuneRequest *request, TunedModule *tuned, json_t **report,
+static bool tune_named(Namer *namer, Bytes ptx, const TuneRequest *request, TunedModule *tuned, TuneReport *report,
                        Error *error)
 {
     static const CheckOptions PLAIN = {0};
@@ -204,27 +203,25 @@ static bool tune_named(Namer *namer, Bytes ptx, const TuneRequest *request, Tune
     TuneOptions options = request->options;
     namer->subject.options = &PLAIN;
     if (report || request->expectations.count) subject_prepare(arena, &namer->subject, NULL);
-    json_t *changes = json_object();
+    ReworkedList reworked = {0};
     bool is_tuned =
         resolve_kernels(arena, module, request->kernels, &options, error) &&
         resolve_expectations(namer, request->expectations, &options, error) &&
-        rework_module(arena, module, options.symbols, request->rework, options.jobs, &ptx, changes, error) &&
+        rework_module(arena, module, options.symbols, request->rework, options.jobs, &ptx, &reworked, error) &&
         tune_module(arena, module->name, ptx, &options, tuned, error);
-    if (is_tuned && report) *report = describe(arena, &namer->subject, tuned);
-    if (is_tuned && report) json_object_update(*report, changes);
-    json_decref(changes);
+    if (is_tuned && report) *report = describe(arena, &namer->subject, tuned, reworked);
     unit_close(namer->open);
     return is_tuned;
 }
 
 bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const TuneRequest *request, TunedModule *tuned,
-                 json_t **report, Error *error)
+                 TuneReport *report, Error *error)
 {
     return tune_named(&(Namer){.arena = arena, .subject.module = *module}, ptx, request, tuned, report, error);
 }
 
 bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request,
-               TunedModule *tuned, json_t **report, Error *error)
+               TunedModule *tuned, TuneReport *report, Error *error)
 {
     Unit unit = {.kind = UNIT_PTX, .path = path, .ptx = ptx.data, .is_listed = true};
     OpenUnit *open = unit_open(&unit, error);

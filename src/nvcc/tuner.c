@@ -6,10 +6,7 @@
 #include "base/process.h"
 #include "driver/cache.h"
 #include "front/toolkit/toolkit.h"
-#include "report/report.h"
-#include "report/rework.h"
 #include "report/terminal.h"
-#include "report/tune.h"
 
 typedef struct {
     const Tuner *tuner;
@@ -65,8 +62,16 @@ static const char *describe_request(Arena *arena, const TuneRequest *request, By
     return strings_join(arena, parts, "\n");
 }
 
-// Returns the report and, if it differs from the input, the PTX.
-static json_t *tune_anew(Arena *arena, Job *job, Bytes ptx)
+// What the cache keeps of one tuning.
+typedef struct {
+    TuneReport report;
+    const char *ptx; // "" if it is the same as the input
+} TuneResult;
+
+static const Schema RESULT_SCHEMA = STRUCT(TuneResult, {"report", FIELD_AS(TuneResult, report, &TUNE_REPORT_SCHEMA)},
+                                           {"ptx", FIELD(TuneResult, ptx)});
+
+static const TuneResult *tune_anew(Arena *arena, Job *job, Bytes ptx)
 {
     StringList command = job->tuner->command;
     Unit source = {.kind = UNIT_SOURCE,
@@ -75,16 +80,15 @@ static json_t *tune_anew(Arena *arena, Job *job, Bytes ptx)
                    .flags = {command.items + 1, command.count - 1, command.count - 1},
                    .arch = job->request.options.arch};
     TunedModule tuned;
-    json_t *report;
-    if (!tune_text(arena, "its PTX", ptx, job->source ? &source : NULL, &job->request, &tuned, &report, &job->error))
+    TuneResult *result = ARENA_NEW(arena, TuneResult, 1);
+    if (!tune_text(arena, "its PTX", ptx, job->source ? &source : NULL, &job->request, &tuned, &result->report, &job->error))
         return NULL;
-    json_t *result = json_pack("[{so}]", "report", report);
-    if (tuned.ptx.data != ptx.data) put_text(json_array_get(result, 0), "ptx", tuned.ptx.data);
+    result->ptx = tuned.ptx.data == ptx.data ? "" : valid_text(arena, tuned.ptx.data);
     return result;
 }
 
 // The cache's record is named after the PTX, and holds for as long as the toolkit's programs stay the same.
-static json_t *tune_or_recall(Arena *arena, Job *job, Bytes ptx)
+static const TuneResult *tune_or_recall(Arena *arena, Job *job, Bytes ptx)
 {
     Cache cache = cache_open(arena, job->tuner->cache_folder, &(CheckOptions){0});
     cache.options = describe_request(arena, &job->request, ptx);
@@ -94,44 +98,47 @@ static json_t *tune_or_recall(Arena *arena, Job *job, Bytes ptx)
     // What is widened also depends on the comments in the sources.
     if (!assembler || !disassembler || job->request.rework.widens) return tune_anew(arena, job, ptx);
     Record record;
-    record_open(&record, &cache, assembler);
-    json_t *result = record.is_whole ? json_incref(record.entries) : tune_anew(arena, job, ptx);
-    if (result && !record.is_whole && cache.store) {
+    const TuneResult *recalled = record_open(&record, &cache, assembler, arena, &RESULT_SCHEMA);
+    const TuneResult *result = recalled ? recalled : tune_anew(arena, job, ptx);
+    if (result && !recalled && cache.store) {
         dependencies_watch(&record.code, DEPENDS_ON_CONTENTS, assembler);
         dependencies_watch(&record.code, DEPENDS_ON_CONTENTS, disassembler);
-        record_store(&record, &cache, result);
+        record_store(&record, &cache, &RESULT_SCHEMA, result);
         store_trim(cache.store);
     }
     record_close(&record);
     return result;
 }
 
-static bool write_report(Arena *arena, const Job *job, json_t *report, Error *error)
+static bool write_report(Arena *arena, const Job *job, TuneReport report, Error *error)
 {
     const char *input = job->source ? job->source : path_resolve(arena, job->input);
     const char *target = arch_name(arena, job->request.options.arch);
-    put_text(report, "input", input);
-    put_text(report, "target", target);
+    report.input = input;
+    report.target = target;
     // Sources in different folders may have one name.
     const char *name =
         arena_format(arena, "%s.%08x.%s.json", path_name(input), (uint32_t)XXH3_64bits(input, strlen(input)), target);
     folder_make(arena, job->tuner->report_folder);
     Output output;
     if (!output_open(&output, path_join(arena, job->tuner->report_folder, name), error)) return false;
-    report_write_json(output.stream, report);
+    schema_print(output.stream, &TUNE_REPORT_SCHEMA, &report);
     return output_commit(&output, error);
 }
 
-static void tell(Arena *arena, const Job *job, json_t *report)
+static void tell(Arena *arena, const Job *job, const TuneReport *report)
 {
     const Tuner *tuner = job->tuner;
     Error error;
-    if (tuner->is_verbose || rework_has_changed(report) || rework_leaves_findings(report)) {
+    if (tuner->is_verbose || rework_has_changed(report->reworked) || rework_leaves_findings(report->reworked)) {
         (void)fprintf(tuner->messages, "cuwidth: %s, for %s:\n", shown_name(tuner, job->input),
                       arch_name(arena, job->request.options.arch));
-        (tuner->is_verbose ? tune_write_text : rework_write_text)(tuner->messages, report);
+        if (tuner->is_verbose)
+            tune_write_text(tuner->messages, report);
+        else
+            rework_write_text(tuner->messages, report->reworked);
     }
-    if (tuner->report_folder && !write_report(arena, job, report, &error))
+    if (tuner->report_folder && !write_report(arena, job, *report, &error))
         (void)fprintf(tuner->messages, "cuwidth: warning: %s\n", terminal_text(arena, error.message));
     (void)fflush(tuner->messages);
 }
@@ -155,14 +162,14 @@ static Tuning tune_file(Arena *arena, Job *job)
     bool is_hopeless =
         !bytes_contain(ptx, ".entry") || (target.count && string_equals(target.items[target.count - 1], "debug"));
     if (is_hopeless && !rework->widens && !rework->demotes_fp64) return TUNING_UNCHANGED;
-    const json_t *result = json_array_get(tune_or_recall(arena, job, ptx), 0);
+    const TuneResult *result = tune_or_recall(arena, job, ptx);
     if (!result) return TUNING_FAILED;
-    tell(arena, job, json_object_get(result, "report"));
-    if (!has_text(result, "ptx")) return TUNING_UNCHANGED;
+    tell(arena, job, &result->report);
+    if (!*result->ptx) return TUNING_UNCHANGED;
     Output output;
     if (!output_open(&output, job->output, &job->error)) return TUNING_FAILED;
     output.is_disposable = true;
-    (void)fputs(get_text(result, "ptx"), output.stream); // committing checks the stream
+    (void)fputs(result->ptx, output.stream); // committing checks the stream
     return output_commit(&output, &job->error) ? TUNING_CHANGED : TUNING_FAILED;
 }
 

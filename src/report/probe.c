@@ -5,6 +5,52 @@
 #include "report/report.h"
 #include "report/table.h"
 
+static bool is_measured(const void *owner)
+{
+    const OperationAnswer *operation = owner;
+    bool has_figure = false;
+    for (ProbedFigure figure = 0; figure < FIGURE_COUNT; figure++) has_figure |= operation->figures[figure] > 0;
+    return has_figure;
+}
+
+// clang-format off
+static const Schema MEMORY_SCHEMA = STRUCT(ProbedMemory,
+    {"gpu", FIELD(ProbedMemory, gpu)},
+    {"address", FIELD(ProbedMemory, address)},
+    {"address_bits", FIELD(ProbedMemory, address_bits), KEY_ALWAYS});
+
+static const Schema TARGET_SCHEMA = STRUCT(TargetAnswer,
+    {"arch", FIELD(TargetAnswer, arch)},
+    {"register_bits", FIELD(TargetAnswer, register_bits), KEY_ALWAYS},
+    {"refuses_32_bit_pointers", FIELD(TargetAnswer, narrow_pointer_refusal)},
+    {"integers", FIELD(TargetAnswer, integers)},
+    {"floats", FIELD(TargetAnswer, floats)},
+    {"measured", FIELD_AS(TargetAnswer, measured, POINTER_TO(&MEMORY_SCHEMA))});
+
+static const Schema FIGURES_SCHEMA = STRUCT(OperationAnswer,
+    {"results_per_cycle", FIELD(OperationAnswer, figures[FIGURE_THROUGHPUT])},
+    {"latency_cycles", FIELD(OperationAnswer, figures[FIGURE_LATENCY])},
+    {"gigabytes_per_second", FIELD(OperationAnswer, figures[FIGURE_BANDWIDTH])});
+
+static const Schema OPERATION_SCHEMA = STRUCT(OperationAnswer,
+    {"name", FIELD(OperationAnswer, name)},
+    {"arch", FIELD(OperationAnswer, arch)},
+    {"native", FIELD(OperationAnswer, is_native), KEY_ALWAYS},
+    {"instructions", FIELD(OperationAnswer, instructions), KEY_ALWAYS},
+    {"in_routine", FIELD(OperationAnswer, in_routine)},
+    {"loops", FIELD(OperationAnswer, loops)},
+    {"opcodes", FIELD(OperationAnswer, opcodes)},
+    {"measured", SAME_STRUCT(&FIGURES_SCHEMA), .is_written = is_measured});
+
+const Schema PROBE_REPORT_SCHEMA = STRUCT(ProbeReport,
+    {"schema", FIELD(ProbeReport, schema)},
+    {"pointer_bits", FIELD(ProbeReport, pointer_bits)},
+    {"host", FIELD_AS(ProbeReport, host, &MEMORY_SCHEMA)},
+    {"not_measured", FIELD(ProbeReport, not_measured)},
+    {"targets", FIELD_AS(ProbeReport, targets, LIST_OF(&TARGET_SCHEMA))},
+    {"operations", FIELD_AS(ProbeReport, operations, LIST_OF(&OPERATION_SCHEMA))});
+// clang-format on
+
 static const ProbedOperation *find(const ProbedTarget *target, const char *operation, const char *type)
 {
     const ProbedOperation *found = target->operations.items;
@@ -40,172 +86,139 @@ static const char *float_advice(Arena *arena, const ProbedTarget *target)
                         count(target, "mad", "bf16") == 1 ? "native" : "emulated");
 }
 
-static void put_address(Arena *arena, json_t *object, uint64_t address)
+static ProbedMemory memory_at(Arena *arena, const char *gpu, uint64_t address)
 {
-    put_text(object, "address", arena_format(arena, "%#llx", (unsigned long long)address));
-    put_number(object, "address_bits", address ? 64 - __builtin_clzll(address) : 0);
+    return (ProbedMemory){gpu, arena_format(arena, "%#llx", (unsigned long long)address), wide_bit_length(address)};
 }
 
-static json_t *target_json(Arena *arena, const ProbedTarget *target)
+static TargetAnswer describe_target(Arena *arena, const ProbedTarget *target)
 {
-    json_t *json = json_object();
-    put_text(json, "arch", arch_name(arena, target->arch));
-    put_number(json, "register_bits", target->register_bits);
-    put_text(json, "refuses_32_bit_pointers", target->narrow_pointer_refusal);
-    put_text(json, "integers", integer_advice(arena, target));
-    put_text(json, "floats", float_advice(arena, target));
-    if (!target->gpu_name) return json;
-    json_t *measured = json_object();
-    put_text(measured, "gpu", target->gpu_name);
-    put_address(arena, measured, target->device_address);
-    json_object_set_new(json, "measured", measured);
-    return json;
+    ProbedMemory memory = memory_at(arena, target->gpu_name, target->device_address);
+    return (TargetAnswer){.arch = arch_name(arena, target->arch),
+                          .register_bits = target->register_bits,
+                          .narrow_pointer_refusal = target->narrow_pointer_refusal,
+                          .integers = integer_advice(arena, target),
+                          .floats = float_advice(arena, target),
+                          .measured = target->gpu_name ? arena_copy(arena, &memory, 1, sizeof memory) : NULL};
 }
 
-static void put_figure(json_t *operation, const char *key, double figure)
+// To a fraction that is short in decimal too.
+static double rounded(double figure)
 {
-    if (figure <= 0) return;
-    json_object_set_new(inner_object(operation, "measured"), key, json_real(round(figure * 64) / 64));
+    return figure > 0 ? round(figure * 64) / 64 : 0;
 }
 
-static json_t *operation_json(Arena *arena, const ProbedTarget *target, const ProbedOperation *operation)
+static OperationAnswer describe_operation(Arena *arena, const ProbedTarget *target, const ProbedOperation *operation)
 {
-    json_t *json = json_object();
-    put_text(json, "name", arena_format(arena, "%s.%s", operation->recipe.operation, operation->recipe.type));
-    put_text(json, "arch", arch_name(arena, target->arch));
-    json_object_set_new(json, "native", json_boolean(probed_instructions(operation) == 1));
-    put_number(json, "instructions", probed_instructions(operation));
-    if (operation->routine_instructions) put_number(json, "in_routine", operation->routine_instructions);
-    if (operation->loops) json_object_set_new(json, "loops", json_true());
-    for (uint32_t i = 0; i < operation->opcodes.count; i++)
-        put_item(json, "opcodes", text_value(operation->opcodes.items[i]));
-    put_figure(json, "results_per_cycle", operation->throughput);
-    put_figure(json, "latency_cycles", operation->latency);
-    put_figure(json, "gigabytes_per_second", operation->bandwidth / 1e9);
-    return json;
+    return (OperationAnswer){.name = arena_format(arena, "%s.%s", operation->recipe.operation, operation->recipe.type),
+                             .operation = operation->recipe.operation,
+                             .type = operation->recipe.type,
+                             .arch = arch_name(arena, target->arch),
+                             .is_native = probed_instructions(operation) == 1,
+                             .loops = operation->loops,
+                             .instructions = probed_instructions(operation),
+                             .in_routine = operation->routine_instructions,
+                             .opcodes = operation->opcodes,
+                             .figures = {[FIGURE_THROUGHPUT] = rounded(operation->throughput),
+                                         [FIGURE_LATENCY] = rounded(operation->latency),
+                                         [FIGURE_BANDWIDTH] = rounded(operation->bandwidth / 1e9)}};
 }
 
-json_t *probe_report(Arena *arena, const Probe *probe)
+ProbeReport probe_report(Arena *arena, const Probe *probe)
 {
-    json_t *report = json_object(), *host = json_object();
-    put_number(report, "schema", REPORT_SCHEMA);
-    put_number(report, "pointer_bits", probe->pointer_bits);
-    put_address(arena, host, probe->host_address);
-    json_object_set_new(report, "host", host);
-    put_text(report, "not_measured", probe->why_unmeasured);
-    const ProbedTarget *targets = probe->targets;
-    for (uint32_t t = 0; t < probe->target_count; t++) put_item(report, "targets", target_json(arena, &targets[t]));
-    for (uint32_t t = 0; t < probe->target_count; t++)
-        for (uint32_t i = 0; i < targets[t].operations.count; i++)
-            put_item(report, "operations", operation_json(arena, &targets[t], &targets[t].operations.items[i]));
+    ProbeReport report = {REPORT_SCHEMA, probe->pointer_bits, memory_at(arena, NULL, probe->host_address),
+                          .not_measured = probe->why_unmeasured};
+    for (const ProbedTarget *target = probe->targets; target < probe->targets + probe->target_count; target++) {
+        LIST_PUSH(arena, report.targets, describe_target(arena, target));
+        FOR_EACH (operation, target->operations) LIST_PUSH(arena, report.operations, describe_operation(arena, target, operation));
+    }
     return report;
 }
 
-static void write_answer(FILE *stream, const json_t *report, const json_t *target)
+static void write_answer(FILE *stream, const ProbeReport *report, const TargetAnswer *target)
 {
-    const json_t *measured = json_object_get(target, "measured");
-    const json_t *memory = measured ? measured : json_object_get(report, "host");
-    (void)fprintf(stream, "%s has %lld-bit registers and %lld-bit pointers\n", get_text(target, "arch"),
-                  get_number(target, "register_bits"), get_number(report, "pointer_bits"));
-    (void)fprintf(stream, "  addresses  use %lld bits %s (a buffer is at %s)\n", get_number(memory, "address_bits"),
-                  measured ? "on this GPU" : "on this host, whose address space a GPU shares",
-                  get_text(memory, "address"));
-    if (has_text(target, "refuses_32_bit_pointers"))
-        (void)fprintf(stream, "  pointers   cannot have 32 bits; ptxas says: %s\n",
-                      get_text(target, "refuses_32_bit_pointers"));
-    (void)fprintf(stream, "  integers   %s\n  floats     %s\n\n", get_text(target, "integers"),
-                  get_text(target, "floats"));
+    const ProbedMemory *memory = target->measured ? target->measured : &report->host;
+    (void)fprintf(stream, "%s has %u-bit registers and %u-bit pointers\n", target->arch, target->register_bits, report->pointer_bits);
+    (void)fprintf(stream, "  addresses  use %u bits %s (a buffer is at %s)\n", memory->address_bits,
+                  target->measured ? "on this GPU" : "on this host, whose address space a GPU shares", memory->address);
+    if (target->narrow_pointer_refusal && *target->narrow_pointer_refusal)
+        (void)fprintf(stream, "  pointers   cannot have 32 bits; ptxas says: %s\n", target->narrow_pointer_refusal);
+    (void)fprintf(stream, "  integers   %s\n  floats     %s\n\n", target->integers, target->floats);
 }
 
-// A figure that was measured, or with no key the instructions that were counted.
-static const char *cell_text(Arena *arena, const json_t *operation, const char *key)
-{
-    if (key) {
-        double figure = json_number_value(json_object_get(json_object_get(operation, "measured"), key));
-        return figure > 0 ? arena_format(arena, "%.*f", figure < 100, figure) : "?";
-    }
-    json_int_t routine = get_number(operation, "in_routine");
-    return arena_format(arena, "%lld%s%s", get_number(operation, "instructions") - routine,
-                        routine ? arena_format(arena, "+%lld", routine) : "",
-                        json_object_get(operation, "loops") ? "*" : "");
-}
-
+// A table has a row for each operation and target, and a column for each type.
 typedef struct {
-    Arena *arena;
-    const json_t *report;
-    json_t *by_name;        // "sm_90 add.i32" gives the operation
-    StringList rows, types; // in the order of their first use
+    bool is_of_loads; // or else of all other operations
+    bool is_measured; // its cells hold `figure`, and not counts of instructions
+    ProbedFigure figure;
 } Matrix;
 
-static Matrix gather(Arena *arena, const json_t *report, bool of_loads)
+static const char *cell_text(Arena *arena, const OperationAnswer *operation, Matrix matrix)
 {
-    Matrix matrix = {.arena = arena, .report = report, .by_name = json_object()};
-    FOR_EACH_ITEM (operation, json_object_get(report, "operations")) {
-        const char *name = get_text(operation, "name");
-        StringList parts = string_split(arena, name, ".");
-        if (string_equals(parts.items[0], "ld") != of_loads) continue;
-        json_object_set(matrix.by_name, arena_format(arena, "%s %s", get_text(operation, "arch"), name), operation);
-        if (add_key(matrix.by_name, parts.items[0])) LIST_PUSH(arena, matrix.rows, parts.items[0]);
-        if (add_key(matrix.by_name, parts.items[1])) LIST_PUSH(arena, matrix.types, parts.items[1]);
-    }
-    return matrix;
+    double figure = operation->figures[matrix.figure];
+    if (matrix.is_measured) return figure > 0 ? arena_format(arena, "%.*f", figure < 100, figure) : "?";
+    return arena_format(arena, "%u%s%s", operation->instructions - operation->in_routine,
+                        operation->in_routine ? arena_format(arena, "+%u", operation->in_routine) : "", operation->loops ? "*" : "");
 }
 
-static void add_row(const Matrix *matrix, Table *table, const char *row, const char *arch, const char *key)
+static const OperationAnswer *find_answer(const ProbeReport *report, const char *arch, const char *name, const char *type)
 {
-    Arena *arena = matrix->arena;
-    table_start_row(arena, table);
-    table_add(arena, table, row);
-    table_add(arena, table, !key && json_array_size(json_object_get(matrix->report, "targets")) > 1 ? arch : "");
-    for (uint32_t i = 0; i < matrix->types.count; i++) {
-        const json_t *operation =
-            json_object_get(matrix->by_name, arena_format(arena, "%s %s.%s", arch, row, matrix->types.items[i]));
-        table_add(arena, table, operation ? cell_text(arena, operation, key) : "-");
-    }
+    FOR_EACH (operation, report->operations)
+        if (string_equals(operation->operation, name) && string_equals(operation->type, type) && string_equals(operation->arch, arch))
+            return operation;
+    return NULL;
 }
 
-static void write_matrix(FILE *stream, Arena *arena, const json_t *report, bool of_loads, const char *key)
+static void write_matrix(FILE *stream, Arena *arena, const ProbeReport *report, Matrix matrix)
 {
-    Matrix matrix = gather(arena, report, of_loads);
+    NameCounter rows = {0}, types = {0};
+    FOR_EACH (operation, report->operations) {
+        if (string_equals(operation->operation, "ld") != matrix.is_of_loads) continue;
+        counter_add(arena, &rows, operation->operation);
+        counter_add(arena, &types, operation->type);
+    }
     Table table = {0};
     table_start_row(arena, &table);
     STRINGS_ADD(arena, table.items[0], "", "");
-    strings_append(arena, &table.items[0], matrix.types);
-    for (uint32_t i = 0; i < matrix.rows.count; i++)
-        FOR_EACH_ITEM (target, json_object_get(report, "targets"))
-            if (!key || json_object_get(target, "measured"))
-                add_row(&matrix, &table, matrix.rows.items[i], get_text(target, "arch"), key);
+    strings_append(arena, &table.items[0], types.names);
+    FOR_EACH_POINTER (row, rows.names)
+        FOR_EACH (target, report->targets) {
+            if (matrix.is_measured && !target->measured) continue;
+            table_start_row(arena, &table);
+            table_add(arena, &table, row);
+            table_add(arena, &table, !matrix.is_measured && report->targets.count > 1 ? target->arch : "");
+            FOR_EACH_POINTER (type, types.names) {
+                const OperationAnswer *operation = find_answer(report, target->arch, row, type);
+                table_add(arena, &table, operation ? cell_text(arena, operation, matrix) : "-");
+            }
+        }
     table_write(stream, arena, table, "  ", "<<>");
-    json_decref(matrix.by_name);
 }
 
-static void write_measurements(FILE *stream, Arena *arena, const json_t *report, const char *gpu)
+static void write_measurements(FILE *stream, Arena *arena, const ProbeReport *report, const char *gpu)
 {
     (void)fprintf(stream, "\nMeasured on %s: results a cycle on one multiprocessor\n", gpu);
-    write_matrix(stream, arena, report, false, "results_per_cycle");
+    write_matrix(stream, arena, report, (Matrix){.is_measured = true, .figure = FIGURE_THROUGHPUT});
     (void)fprintf(stream, "\nMeasured on %s: cycles until the result can be used\n", gpu);
-    write_matrix(stream, arena, report, false, "latency_cycles");
+    write_matrix(stream, arena, report, (Matrix){.is_measured = true, .figure = FIGURE_LATENCY});
     (void)fprintf(stream, "\nMeasured on %s: GB/s read and written, when each thread copies one element\n", gpu);
-    write_matrix(stream, arena, report, true, "gigabytes_per_second");
+    write_matrix(stream, arena, report, (Matrix){.is_of_loads = true, .is_measured = true, .figure = FIGURE_BANDWIDTH});
 }
 
-void probe_write_text(FILE *stream, const json_t *report)
+void probe_write_text(FILE *stream, const void *document)
 {
+    const ProbeReport *report = document;
     Arena arena = {0};
-    const json_t *targets = json_object_get(report, "targets");
-    FOR_EACH_ITEM (target, targets) write_answer(stream, report, target);
+    FOR_EACH (target, report->targets) write_answer(stream, report, target);
     (void)fputs("Derived from machine code: instructions for one operation. 1 is native, and more is emulated;\n"
                 "+N is a routine that may be called, and * is a loop.\n",
                 stream);
-    write_matrix(stream, &arena, report, false, NULL);
+    write_matrix(stream, &arena, report, (Matrix){.is_of_loads = false});
     (void)fputc('\n', stream);
-    write_matrix(stream, &arena, report, true, NULL);
-    FOR_EACH_ITEM (target, targets) {
-        const json_t *measured = json_object_get(target, "measured");
-        if (measured) write_measurements(stream, &arena, report, get_text(measured, "gpu"));
-    }
-    if (has_text(report, "not_measured"))
-        (void)fprintf(stream, "\nThroughput, latency and bandwidth were not measured: %s.\n",
-                      get_text(report, "not_measured"));
+    write_matrix(stream, &arena, report, (Matrix){.is_of_loads = true});
+    FOR_EACH (target, report->targets)
+        if (target->measured) write_measurements(stream, &arena, report, target->measured->gpu);
+    if (report->not_measured)
+        (void)fprintf(stream, "\nThroughput, latency and bandwidth were not measured: %s.\n", report->not_measured);
     arena_release(&arena);
 }

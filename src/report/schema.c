@@ -77,6 +77,7 @@ static bool is_empty(const SchemaField *field, const void *value)
 static bool is_written(const SchemaField *field, const char *owner)
 {
     if (field->is_written) return field->is_written(owner);
+    if (field->presence == KEY_NEVER) return false;
     return field->presence != KEY_OPTIONAL || !is_empty(field, owner + field->offset);
 }
 

@@ -2,13 +2,36 @@
 
 #include <stdlib.h>
 
-#include "report/rework.h"
 #include "report/terminal.h"
 
-json_t *tune_report(const TunedModule *module)
-{
-    return json_pack("{si sI s[]}", "schema", 1, "changed", (json_int_t)module->changed, "kernels");
-}
+// clang-format off
+static const Schema CHANGES_SCHEMA = STRUCT(TuneChanges,
+    {"narrowed", FIELD(TuneChanges, narrowed), KEY_ALWAYS},
+    {"divisions", FIELD(TuneChanges, divisions), KEY_ALWAYS},
+    {"merged", FIELD(TuneChanges, merged), KEY_ALWAYS},
+    {"merged_into", FIELD(TuneChanges, merged_into), KEY_ALWAYS},
+    {"pinned", FIELD(TuneChanges, pinned), KEY_ALWAYS},
+    {"registers", FIELD(TuneChanges, registers), KEY_ALWAYS},
+    {"registers_before", FIELD(TuneChanges, registers_before), KEY_ALWAYS},
+    {"expected", FIELD(TuneChanges, expected), KEY_ALWAYS},
+    {"test", FIELD(TuneChanges, test), KEY_ALWAYS},
+    {"second_test", FIELD(TuneChanges, second_test)});
+
+static const Schema TUNED_KERNEL_SCHEMA = STRUCT(TuneReportKernel,
+    {"name", FIELD(TuneReportKernel, name)},
+    {"symbol", FIELD(TuneReportKernel, symbol)},
+    {"changed", FIELD(TuneReportKernel, is_changed), KEY_ALWAYS},
+    {"reason", FIELD(TuneReportKernel, reason)},
+    {NULL, FIELD_AS(TuneReportKernel, changes, POINTER_TO(&CHANGES_SCHEMA))});
+
+const Schema TUNE_REPORT_SCHEMA = STRUCT(TuneReport,
+    {"schema", FIELD(TuneReport, schema)},
+    {"changed", FIELD(TuneReport, changed), KEY_ALWAYS},
+    {"kernels", FIELD_AS(TuneReport, kernels, LIST_OF(&TUNED_KERNEL_SCHEMA)), KEY_ALWAYS},
+    {"reworked", FIELD_AS(TuneReport, reworked, LIST_OF(&REWORKED_KERNEL_SCHEMA))},
+    {"input", FIELD(TuneReport, input)},
+    {"target", FIELD(TuneReport, target)});
+// clang-format on
 
 // Turns "arg2" and "arg2+8" into what the source calls them.
 static const char *with_names(Arena *arena, const char *text, Signature signature)
@@ -33,75 +56,61 @@ static const char *with_names(Arena *arena, const char *text, Signature signatur
     return arena_format(arena, "%s%s", named, text);
 }
 
-void tune_add_kernel(Arena *arena, json_t *report, const TunedKernel *kernel, const char *name, Signature signature)
+TuneReportKernel tune_describe_kernel(Arena *arena, const TunedKernel *kernel, const char *name, Signature signature)
 {
-    json_t *entry = json_object();
-    put_text(entry, "name", name);
-    put_text(entry, "symbol", kernel->symbol);
-    json_object_set_new(entry, "changed", json_boolean(!kernel->left_because));
-    put_text(entry, "reason", kernel->left_because);
-    put_item(report, "kernels", entry);
-    if (kernel->left_because) return;
-    put_number(entry, "narrowed", kernel->narrowed);
-    put_number(entry, "divisions", kernel->divisions);
-    put_number(entry, "merged", kernel->merged);
-    put_number(entry, "merged_into", kernel->merged_into);
-    put_number(entry, "pinned", kernel->pinned);
-    put_number(entry, "registers", kernel->registers);
-    put_number(entry, "registers_before", kernel->registers_before);
-    json_object_set_new(entry, "expected", json_array());
-    json_object_set_new(entry, "test", json_array());
-    for (uint32_t i = 0; i < kernel->expected.count; i++)
-        put_item(entry, "expected", text_value(kernel->expected.items[i]));
-    for (uint32_t i = 0; i < kernel->conditions.count; i++)
-        put_item(entry, "test", text_value(with_names(arena, kernel->conditions.items[i], signature)));
-    for (uint32_t i = 0; i < kernel->fallback.count; i++)
-        put_item(entry, "second_test", text_value(with_names(arena, kernel->fallback.items[i], signature)));
+    if (kernel->left_because) return (TuneReportKernel){name, kernel->symbol, .reason = kernel->left_because};
+    TuneChanges *changes = ARENA_NEW(arena, TuneChanges, 1);
+    *changes = (TuneChanges){.narrowed = kernel->narrowed,
+                             .divisions = kernel->divisions,
+                             .merged = kernel->merged,
+                             .merged_into = kernel->merged_into,
+                             .pinned = kernel->pinned,
+                             .registers = kernel->registers,
+                             .registers_before = kernel->registers_before,
+                             .expected = kernel->expected};
+    FOR_EACH_POINTER (test, kernel->conditions) LIST_PUSH(arena, changes->test, with_names(arena, test, signature));
+    FOR_EACH_POINTER (test, kernel->fallback) LIST_PUSH(arena, changes->second_test, with_names(arena, test, signature));
+    return (TuneReportKernel){name, kernel->symbol, .is_changed = true, .changes = changes};
 }
 
-static void write_count(FILE *stream, const json_t *kernel, const char *key, const char *label, const char *what)
+static void write_count(FILE *stream, uint32_t count, const char *label, const char *what)
 {
-    json_int_t count = get_number(kernel, key);
-    if (count) fprintf(stream, "  %-10s %lld %s%s\n", label, count, what, count == 1 ? "" : "s");
+    if (count) fprintf(stream, "  %-10s %u %s%s\n", label, count, what, count == 1 ? "" : "s");
 }
 
-static void write_list(FILE *stream, Arena *arena, const json_t *items, const char *label)
+static void write_list(FILE *stream, Arena *arena, StringList items, const char *label)
 {
-    FOR_EACH_ITEM (item, items) {
-        fprintf(stream, "  %-10s %s\n", item_index ? "" : label, terminal_text(arena, json_string_value(item)));
-    }
+    for (uint32_t i = 0; i < items.count; i++)
+        fprintf(stream, "  %-10s %s\n", i ? "" : label, terminal_text(arena, items.items[i]));
 }
 
-static void write_changes(FILE *stream, Arena *arena, const json_t *kernel)
+static void write_changes(FILE *stream, Arena *arena, const TuneChanges *changes)
 {
-    write_count(stream, kernel, "narrowed", "narrowed", "operation");
-    write_count(stream, kernel, "divisions", "cheapened", "division");
-    if (get_number(kernel, "merged"))
-        fprintf(stream, "  %-10s %lld accesses into %lld\n", "merged", get_number(kernel, "merged"),
-                get_number(kernel, "merged_into"));
-    write_count(stream, kernel, "pinned", "pinned", "addition");
-    write_list(stream, arena, json_object_get(kernel, "expected"), "expects");
-    fprintf(stream, "  %-10s %lld -> %lld\n", "registers", get_number(kernel, "registers_before"),
-            get_number(kernel, "registers"));
-    write_list(stream, arena, json_object_get(kernel, "test"), "fast if");
-    write_list(stream, arena, json_object_get(kernel, "second_test"), "or else if");
+    write_count(stream, changes->narrowed, "narrowed", "operation");
+    write_count(stream, changes->divisions, "cheapened", "division");
+    if (changes->merged) fprintf(stream, "  %-10s %u accesses into %u\n", "merged", changes->merged, changes->merged_into);
+    write_count(stream, changes->pinned, "pinned", "addition");
+    write_list(stream, arena, changes->expected, "expects");
+    fprintf(stream, "  %-10s %u -> %u\n", "registers", changes->registers_before, changes->registers);
+    write_list(stream, arena, changes->test, "fast if");
+    write_list(stream, arena, changes->second_test, "or else if");
 }
 
-void tune_write_text(FILE *stream, const json_t *report)
+void tune_write_text(FILE *stream, const void *document)
 {
+    const TuneReport *report = document;
     Arena arena = {0};
-    const json_t *kernels = json_object_get(report, "kernels");
-    rework_write_text(stream, report);
-    FOR_EACH_ITEM (kernel, kernels) {
-        const char *name = terminal_text(&arena, get_text(kernel, "name"));
-        if (has_text(kernel, "reason")) {
-            fprintf(stream, "%s: %s: %s\n", name, json_object_get(report, "reworked") ? "no faster body" : "left alone",
-                    terminal_text(&arena, get_text(kernel, "reason")));
+    rework_write_text(stream, report->reworked);
+    FOR_EACH (kernel, report->kernels) {
+        const char *name = terminal_text(&arena, kernel->name);
+        if (!kernel->changes) {
+            fprintf(stream, "%s: %s: %s\n", name, report->reworked.count ? "no faster body" : "left alone",
+                    terminal_text(&arena, kernel->reason));
             continue;
         }
         fprintf(stream, "%s: tuned\n", name);
-        write_changes(stream, &arena, kernel);
+        write_changes(stream, &arena, kernel->changes);
     }
-    fprintf(stream, "%lld of %zu kernels tuned\n", get_number(report, "changed"), json_array_size(kernels));
+    fprintf(stream, "%u of %u kernels tuned\n", report->changed, report->kernels.count);
     arena_release(&arena);
 }

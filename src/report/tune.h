@@ -6,12 +6,32 @@
 
 #include "front/ptx/signature.h"
 #include "opt/tune/tune.h"
-#include "report/fields.h"
+#include "report/rework.h"
 
-// Without its kernels.
-json_t *tune_report(const TunedModule *module);
+typedef struct {
+    uint32_t narrowed, divisions, merged, merged_into, pinned, registers, registers_before;
+    StringList expected, test, second_test;
+} TuneChanges;
+
+typedef struct {
+    const char *name, *symbol;
+    bool is_changed;
+    const char *reason;   // why it is not
+    TuneChanges *changes; // if it is
+} TuneReportKernel;
+
+typedef struct {
+    uint32_t schema, changed;
+    LIST(TuneReportKernel) kernels;
+    ReworkedList reworked;
+    const char *input, *target; // only in the reports of `cuwidth nvcc`
+} TuneReport;
+
+extern const Schema TUNE_REPORT_SCHEMA;
+
 // The signature gives names to the parameters in the test.
-void tune_add_kernel(Arena *arena, json_t *report, const TunedKernel *kernel, const char *name, Signature signature);
-void tune_write_text(FILE *stream, const json_t *report);
+TuneReportKernel tune_describe_kernel(Arena *arena, const TunedKernel *kernel, const char *name, Signature signature);
+// Takes a TuneReport that is a schema_copy.
+void tune_write_text(FILE *stream, const void *document);
 
 #endif
