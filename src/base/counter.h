@@ -24,7 +24,7 @@ uint32_t counter_find(const NameCounter *counter, const char *name);
 
 // `item` points to each of a LIST's items in turn.
 #define FOR_EACH(item, list)                                                                                           \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
 
 // For a LIST of pointers, such as a StringList: `item` is each of them in turn.
 #define FOR_EACH_POINTER(item, list)                                                                                   \

@@ -60,7 +60,8 @@ int deliver_entries(const Settings *settings, EntryList entries)
     return is_written ? status : complain("%s", error.message);
 }
 
-int deliver_document(const Settings *settings, const Schema *schema, const void *document, void (*write_text)(FILE *stream, const void *document))
+int deliver_document(const Settings *settings, const Schema *schema, const void *document,
+                     void (*write_text)(FILE *stream, const void *document))
 {
     Output output;
     Error error;

@@ -47,7 +47,8 @@ static int run_explain(Arena *arena, int argc, char **argv)
     if (wants_json)
         schema_print(stdout, &EXPLANATION_SCHEMA, &explanation);
     else if (wanted)
-        printf("%s: %s\n\n%s\nExample:\n\n%s\nRepair:\n\n%s", first->name, first->summary, first->cause, first->example, first->repair);
+        printf("%s: %s\n\n%s\nExample:\n\n%s\nRepair:\n\n%s", first->name, first->summary, first->cause, first->example,
+               first->repair);
     else
         FOR_EACH_POINTER (guide, explanation.rules) printf("%-20s%s\n", guide->name, guide->summary);
     return STATUS_CLEAN;

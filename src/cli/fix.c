@@ -44,8 +44,7 @@ static void summarise(const Settings *settings, const FirstCheck *check, const P
     for (uint32_t i = 0; i < result->original->symptoms.count; i++) {
         const Symptom *symptom = &result->original->symptoms.items[i];
         if (!symptom->is_shown || symptom->level == LEVEL_NOTE) continue;
-        const char *place =
-            arena_format(arena, "%s:%u", symptom->finding->place.file, symptom->finding->place.line);
+        const char *place = arena_format(arena, "%s:%u", symptom->finding->place.file, symptom->finding->place.line);
         count += names_add(arena, &all, place);
         if (!outcome_has(result->outcome, symptom)) continue;
         left_count += names_add(arena, &left, place);

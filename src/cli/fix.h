@@ -11,7 +11,7 @@ typedef struct {
     StringList inputs;
     UnitList units;
     struct timespec started;
-    StringList *files;   // see Schedule
+    StringList *files; // see Schedule
     EntryList entries; // --fix replaces them by those of the repaired files
 } FirstCheck;
 

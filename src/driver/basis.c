@@ -55,7 +55,8 @@ const char *basis_of_module(Arena *arena, const Subject *subject)
 static const SourceFile *file_of(Arena *arena, const Subject *subject, const ReportedFinding *finding)
 {
     for (const ModuleFile *file = subject->files; file < subject->files + subject->file_count; file++)
-        if (*finding->place.file && string_equals(valid_text(arena, file->source.path), finding->place.file)) return &file->source;
+        if (*finding->place.file && string_equals(valid_text(arena, file->source.path), finding->place.file))
+            return &file->source;
     return NULL;
 }
 
@@ -91,13 +92,15 @@ static const char *digest_patterns(Arena *arena, const EntryBasis *basis, const 
     return digest_of_text(arena, strings_join(arena, parts, "\n"));
 }
 
-Entry *basis_examine(Arena *arena, const Subject *subject, const char *module_basis, uint32_t kernel, const Entry *earlier)
+Entry *basis_examine(Arena *arena, const Subject *subject, const char *module_basis, uint32_t kernel,
+                     const Entry *earlier)
 {
     const char *assumed;
     NamedTextList lacking = examine_assumptions(arena, subject, kernel, &assumed);
     Entry *entry;
     if (earlier && earlier->basis &&
-        string_equals(earlier->basis->premises, digest_premises(arena, earlier, subject, module_basis, kernel, assumed))) {
+        string_equals(earlier->basis->premises,
+                      digest_premises(arena, earlier, subject, module_basis, kernel, assumed))) {
         entry = arena_copy(arena, earlier, 1, sizeof *entry);
         entry->lacking = lacking; // an assumption about names that the kernel lacks changes only this
     } else {

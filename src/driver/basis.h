@@ -9,7 +9,8 @@
 const char *basis_of_module(Arena *arena, const Subject *subject);
 
 // Like examine_kernel, but the entry has its basis. It is made of `earlier`, which may be NULL, if that has the same.
-Entry *basis_examine(Arena *arena, const Subject *subject, const char *module_basis, uint32_t kernel, const Entry *earlier);
+Entry *basis_examine(Arena *arena, const Subject *subject, const char *module_basis, uint32_t kernel,
+                     const Entry *earlier);
 
 // Whether an entry of any kind holds under these options, where the sources are known to be the same.
 bool basis_holds_under(const Entry *entry, const CheckOptions *options);

@@ -19,9 +19,11 @@ static void set_confirmation(Arena *arena, ReportedFinding *finding, const Confi
     } STATUSES[] = {[CONFIRM_NOT_TRIED] = {GPU_NOT_TRIED, "not tried"},
                     [CONFIRM_NOT_CONFIRMED] = {GPU_NOT_CONFIRMED, "not confirmed"},
                     [CONFIRM_CONFIRMED] = {GPU_CONFIRMED, "confirmed"}};
-    ReportedConfirmation given = {STATUSES[confirmation->status].verdict, confirmation->reason.message, confirmation->device, confirmation->ran_alone};
+    ReportedConfirmation given = {STATUSES[confirmation->status].verdict, confirmation->reason.message,
+                                  confirmation->device, confirmation->ran_alone};
     const ReportedConfirmation *kept = finding->confirmation = schema_copy(arena, &CONFIRMATION_SCHEMA, &given);
-    finding->gpu = arena_format(arena, "%s%s%s: %s", STATUSES[confirmation->status].words, *kept->device ? " on " : "", kept->device, kept->reason);
+    finding->gpu = arena_format(arena, "%s%s%s: %s", STATUSES[confirmation->status].words, *kept->device ? " on " : "",
+                                kept->device, kept->reason);
 }
 
 static void confirm_finding(Confirmer *confirmer, const LoadedModule *module, ReportedFinding *finding)
@@ -33,7 +35,8 @@ static void confirm_finding(Confirmer *confirmer, const LoadedModule *module, Re
     progress->share_done = (double)progress->kernels_done / confirmer->witness_count;
     if (confirmer->schedule->on_progress) confirmer->schedule->on_progress(confirmer->schedule->context, progress);
     const ReportedWitness *stored = finding->witness;
-    Witness witness = {ptx, kernel, stored->launch, stored->effect, stored->exact_place, stored->actual_place, effect_value_text};
+    Witness witness = {
+        ptx, kernel, stored->launch, stored->effect, stored->exact_place, stored->actual_place, effect_value_text};
     Confirmation confirmation;
     confirm_witness(&witness, confirmer->seconds, &confirmation);
     set_confirmation(confirmer->results, finding, &confirmation);
@@ -84,11 +87,13 @@ static FindingRefs *find_shown_witnesses(Arena *arena, UnitList units, EntryList
     FindingRefs *by_unit = ARENA_NEW(arena, FindingRefs, units.count);
     FOR_EACH (entry, entries)
         FOR_EACH (finding, entry->findings)
-            if (names_find(shown, (const void *)&finding, sizeof(void *)) != NO_INDEX) LIST_PUSH(arena, by_unit[entry->unit], finding);
+            if (names_find(shown, (const void *)&finding, sizeof(void *)) != NO_INDEX)
+                LIST_PUSH(arena, by_unit[entry->unit], finding);
     return by_unit;
 }
 
-void confirm_entries(Arena *arena, UnitList units, EntryList entries, const Policy *policy, uint32_t seconds, const Schedule *schedule)
+void confirm_entries(Arena *arena, UnitList units, EntryList entries, const Policy *policy, uint32_t seconds,
+                     const Schedule *schedule)
 {
     Confirmer confirmer = {.results = arena,
                            .seconds = seconds,

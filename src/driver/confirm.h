@@ -8,6 +8,7 @@
 
 // Gives those findings of the entries their `confirmation` and `gpu`. Witnesses run one at a time, each for at most
 // `seconds`; of the schedule, only the progress is used, and it counts them as kernels.
-void confirm_entries(Arena *arena, UnitList units, EntryList entries, const Policy *policy, uint32_t seconds, const Schedule *schedule);
+void confirm_entries(Arena *arena, UnitList units, EntryList entries, const Policy *policy, uint32_t seconds,
+                     const Schedule *schedule);
 
 #endif

@@ -25,8 +25,9 @@ typedef struct {
     bool is_whole; // none was left out
 } StoredEntries;
 
-static const Schema STORED_SCHEMA = STRUCT(StoredEntries, {"entries", FIELD_AS(StoredEntries, entries, LIST_OF(&ENTRY_SCHEMA))},
-                                           {"is_whole", FIELD(StoredEntries, is_whole)});
+static const Schema STORED_SCHEMA =
+    STRUCT(StoredEntries, {"entries", FIELD_AS(StoredEntries, entries, LIST_OF(&ENTRY_SCHEMA))},
+           {"is_whole", FIELD(StoredEntries, is_whole)});
 
 typedef struct Task {
     struct Task *next;
@@ -38,7 +39,7 @@ typedef struct Task {
     uint32_t workers;
     bool is_reading; // one thread has the unit to itself
     bool is_read;    // to its end
-    Arena results; // holds the entries; once the unit is open, it is used only with the lock held
+    Arena results;   // holds the entries; once the unit is open, it is used only with the lock held
     EntryList entries;
     Arena reading;     // holds the files; used only by the thread that is reading
     NameCounter files; // those that the entries depend on
@@ -188,7 +189,9 @@ static void step_kernel(Driver *driver, Task *task)
     if (batch->shard_steps[kernel] != NO_INDEX && is_in_shard(driver, task, batch->shard_steps[kernel])) {
         pthread_mutex_unlock(&driver->lock);
         Arena arena = {0};
-        const Entry *entry = batch->basis ? basis_examine(&arena, &batch->subject, batch->basis, kernel, earlier_entry(task, step)) : examine_kernel(&arena, &batch->subject, kernel);
+        const Entry *entry =
+            batch->basis ? basis_examine(&arena, &batch->subject, batch->basis, kernel, earlier_entry(task, step))
+                         : examine_kernel(&arena, &batch->subject, kernel);
         pthread_mutex_lock(&driver->lock);
         add_entry(task, step, entry);
         arena_release(&arena);

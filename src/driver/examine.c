@@ -27,9 +27,9 @@ typedef struct {
     Span extent;
     bool has_best_signature;
     LIST(Assumption) assumptions; // as the checker takes them
-    StringList stated; // as the user wrote them
-    NamedTextList remarks; // how some of those were changed
-    NameCounter used; // the origins of the patterns and comments that applied
+    StringList stated;            // as the user wrote them
+    NamedTextList remarks;        // how some of those were changed
+    NameCounter used;             // the origins of the patterns and comments that applied
     Entry entry;
 } Examination;
 
@@ -137,7 +137,9 @@ static void gather_assumptions(Examination *exam, CheckRequest *request)
         FittedAssumption fitted = fit_assumption(exam, pattern->expression);
         take_assumption(exam, (Assumption){pattern->expression, pattern->origin}, fitted);
         if (fitted.lacking)
-            LIST_PUSH(exam->arena, exam->entry.lacking, (NamedText){pattern->origin, arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking)});
+            LIST_PUSH(
+                exam->arena, exam->entry.lacking,
+                (NamedText){pattern->origin, arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking)});
     }
     for (uint32_t i = 0; exam->file && i < subject->comments.count; i++) {
         const Comment *comment = &subject->comments.items[i];
@@ -286,12 +288,14 @@ static ReportedKernel *describe_kernel(const Examination *exam, const CheckReque
     if (result->verdict == VERDICT_UNDECIDED || result->verdict == VERDICT_SKIPPED)
         kernel->reason = result->reason ? result->reason : verdict_name(result->verdict);
     if (kernel_function(exam))
-        kernel->unoptimised_problem = result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module);
+        kernel->unoptimised_problem =
+            result->unoptimised_problem ? result->unoptimised_problem : module_unoptimised_problem(module);
     if (result->verdict == VERDICT_UNDECIDED) {
         kernel->settled_by = result->settled_by;
         if (result->undecided_at.ptx_line) kernel->undecided_at = place_of(exam, result->undecided_at);
     }
-    if (exam->file) kernel->place = place_of(exam, (Location){.source = {.file = exam->file->name, .line = exam->line}});
+    if (exam->file)
+        kernel->place = place_of(exam, (Location){.source = {.file = exam->file->name, .line = exam->line}});
     if (result->finding_count) kernel->declaration = kernel_declaration(arena, exam->kernel->name, request->signature);
     if (result->finding_count && exam->extent.end) {
         const char *code = source_squeezed(arena, &exam->file->source, exam->extent);
@@ -395,7 +399,8 @@ static void set_price(Arena *arena, ReportedFinding *finding, Price price)
                                   change_text(arena, price.registers, price.widened_registers, "register"),
                                   change_text(arena, price.instructions, price.widened_instructions, "instruction"));
     finding->widening = ARENA_NEW(arena, WideningPrice, 1);
-    *finding->widening = (WideningPrice){price.registers, price.widened_registers, price.instructions, price.widened_instructions};
+    *finding->widening =
+        (WideningPrice){price.registers, price.widened_registers, price.instructions, price.widened_instructions};
 }
 
 static void add_prices(Examination *exam, const CheckRequest *request, const KernelResult *result)
@@ -409,10 +414,12 @@ static void add_prices(Examination *exam, const CheckRequest *request, const Ker
     Price *prices = ARENA_NEW(exam->arena, Price, optimised.finding_count);
     if (!is_checked || !price_findings(exam->arena, &subject->module, request, subject->options->load.arch, &optimised,
                                        prices, &error))
-        exam->entry.error = arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name, exam->kernel->name, error.message);
+        exam->entry.error = arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name,
+                                         exam->kernel->name, error.message);
     for (uint32_t i = 0; i < result->finding_count; i++) {
         uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[i]) : i;
-        if (twin != NO_INDEX && prices[twin].is_known) set_price(exam->arena, &exam->entry.findings.items[i], prices[twin]);
+        if (twin != NO_INDEX && prices[twin].is_known)
+            set_price(exam->arena, &exam->entry.findings.items[i], prices[twin]);
     }
 }
 
@@ -461,7 +468,8 @@ Entry *examine_kernel(Arena *arena, const Subject *subject, uint32_t kernel)
     Arena scratch = {0};
     Examination exam = begin_examination(&scratch, subject, kernel);
     // Taken beforehand, since a check that runs out of memory leaves none for its own error.
-    const char *failure = arena_format(arena, "%s: out of memory while checking %s", subject->module.name, exam.kernel->name);
+    const char *failure =
+        arena_format(arena, "%s: out of memory while checking %s", subject->module.name, exam.kernel->name);
     if (!examine_in_memory(&exam)) exam.entry = (Entry){.error = failure};
     exam.entry.used = exam.used.names;
     Entry *entry = entry_copy(arena, &exam.entry);

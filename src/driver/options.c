@@ -42,7 +42,8 @@ static void add_patterns(Arena *arena, KernelPatternList patterns, NameCounter *
 {
     FOR_EACH (pattern, patterns) {
         const char *origin = valid_text(arena, pattern->origin); // as the entries have it
-        if (counter_next(arena, origins, origin) == 1) LIST_PUSH(arena, *all, (ExpectedPattern){origin, pattern->must_match});
+        if (counter_next(arena, origins, origin) == 1)
+            LIST_PUSH(arena, *all, (ExpectedPattern){origin, pattern->must_match});
     }
 }
 

@@ -97,7 +97,8 @@ static bool check_candidate(Arena *arena, void *context, uint32_t index, Error *
 static void report_finding(const Rework *rework, const Candidate *kernel, const Finding *finding, bool remains)
 {
     const char *file = finding->location.source.file;
-    rework_add_finding(rework->arena, kernel->entry, finding, file ? module_source_path(rework->arena, &rework->subject.module, file) : NULL, remains);
+    rework_add_finding(rework->arena, kernel->entry, finding,
+                       file ? module_source_path(rework->arena, &rework->subject.module, file) : NULL, remains);
 }
 
 // Widens each function that has a new fault, and asks for a check of every kernel that reaches one.
@@ -138,7 +139,8 @@ static void report_widening(const Rework *rework, const Candidate *kernel)
         }
     }
     outcome->verdict = kernel->result.verdict;
-    if (outcome->verdict == VERDICT_UNDECIDED || outcome->verdict == VERDICT_SKIPPED) outcome->reason = kernel->result.reason;
+    if (outcome->verdict == VERDICT_UNDECIDED || outcome->verdict == VERDICT_SKIPPED)
+        outcome->reason = kernel->result.reason;
 }
 
 static bool widen(Rework *rework, uint32_t jobs)

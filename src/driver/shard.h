@@ -6,7 +6,8 @@
 #include "driver/options.h"
 
 // `policy` is that of the whole run.
-Shard shard_describe(Arena *arena, UnitList units, const CheckOptions *options, const Policy *policy, EntryList entries);
+Shard shard_describe(Arena *arena, UnitList units, const CheckOptions *options, const Policy *policy,
+                     EntryList entries);
 
 // Gives the entries of all, as one shard. Fails unless the files are all the shards of one run, each once.
 bool shards_merge(Arena *arena, StringList paths, Shard *merged, Error *error);

@@ -93,7 +93,8 @@ static void drop_what_is_said(Arena *arena, Entry *entry, const KernelHistory *h
     entry->findings.count = kept;
     // A kernel may be empty for the newest target, and so skipped there.
     Verdict verdict = entry->kernel->verdict;
-    bool is_new = verdict == VERDICT_UNDECIDED ? !history->was_undecided : !history->was_checked && verdict != VERDICT_SKIPPED;
+    bool is_new =
+        verdict == VERDICT_UNDECIDED ? !history->was_undecided : !history->was_checked && verdict != VERDICT_SKIPPED;
     if (!kept && !is_new) entry->kernel = NULL;
 }
 
@@ -113,7 +114,8 @@ static void list_targets(Arena *arena, Arena *scratch, const KernelHistory *hist
     entry->kernel->targets = *(StringList *)schema_copy(arena, &TEXTS_SCHEMA, &history->targets.names);
     FOR_EACH (finding, entry->findings) {
         uint32_t position = counter_find(&history->keys, finding_key(scratch, finding));
-        finding->targets = *(StringList *)schema_copy(arena, &TEXTS_SCHEMA, &history->targets_with_key.items[position].names);
+        finding->targets =
+            *(StringList *)schema_copy(arena, &TEXTS_SCHEMA, &history->targets_with_key.items[position].names);
     }
 }
 

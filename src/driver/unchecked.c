@@ -41,8 +41,11 @@ static void add_templates(Arena *arena, const Subject *subject, Entry *entry)
         } else if (is_the_projects(arena, subject, beside, path)) {
             // Overloads share a key, and the last one is named. No other part has been added yet.
             uint32_t position = counter_add(arena, &keys, key);
-            if (position == entry->unchecked.count) LIST_PUSH(arena, entry->unchecked, (PendingUnchecked){.origin = key});
-            entry->unchecked.items[position].unchecked = (Unchecked){path, arena_format(arena, "the template `%s`", definition.name), "no input instantiates it", definition.line};
+            if (position == entry->unchecked.count)
+                LIST_PUSH(arena, entry->unchecked, (PendingUnchecked){.origin = key});
+            entry->unchecked.items[position].unchecked =
+                (Unchecked){path, arena_format(arena, "the template `%s`", definition.name), "no input instantiates it",
+                            definition.line};
         }
     }
 }
@@ -64,7 +67,9 @@ static void add_kernels_behind_conditions(Arena *arena, const LoadedModule *modu
     for (const char *at = file.code; (at = strstr(at, "__global__")); at++) {
         uint32_t line = source_line_at(&file, (uint32_t)(at - file.code));
         if (branches_state(&branches, line) != LINE_PASSED_OVER) continue;
-        LIST_PUSH(arena, entry->unchecked, (PendingUnchecked){key, {module->name, "its kernels", "an #if leaves them out under these flags", line}});
+        LIST_PUSH(
+            arena, entry->unchecked,
+            (PendingUnchecked){key, {module->name, "its kernels", "an #if leaves them out under these flags", line}});
         return;
     }
 }
@@ -80,7 +85,8 @@ void add_unchecked_parts(Arena *arena, const Subject *subject, Entry *entry)
     for (uint32_t i = 0; i < module->omissions.count; i++) {
         Omission omission = module->omissions.items[i];
         const char *key = arena_format(arena, "%s: %s: %s", omission.input, omission.what, omission.reason);
-        LIST_PUSH(arena, entry->unchecked, (PendingUnchecked){digest_of_text(arena, key), {omission.input, omission.what, omission.reason, 0}});
+        LIST_PUSH(arena, entry->unchecked,
+                  (PendingUnchecked){digest_of_text(arena, key), {omission.input, omission.what, omission.reason, 0}});
     }
 }
 
@@ -112,7 +118,8 @@ static NameTable *real_paths(Arena *arena, const StringList *files, uint32_t uni
     return real;
 }
 
-void add_unread_headers(Arena *arena, KernelHeaderList headers, const StringList *files, uint32_t unit_count, EntryList *entries)
+void add_unread_headers(Arena *arena, KernelHeaderList headers, const StringList *files, uint32_t unit_count,
+                        EntryList *entries)
 {
     if (!headers.count) return;
     const NameTable *read = real_paths(arena, files, unit_count);
@@ -124,7 +131,8 @@ void add_unread_headers(Arena *arena, KernelHeaderList headers, const StringList
         if (names_has(read, header->path))
             LIST_PUSH(arena, entry.used, key);
         else
-            LIST_PUSH(arena, entry.unchecked, (PendingUnchecked){key, {shown, "its kernels", "no checked input includes it", header->line}});
+            LIST_PUSH(arena, entry.unchecked,
+                      (PendingUnchecked){key, {shown, "its kernels", "no checked input includes it", header->line}});
     }
     LIST_PUSH(arena, *entries, *entry_copy(arena, &entry));
 }

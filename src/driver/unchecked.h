@@ -18,6 +18,7 @@ typedef LIST(KernelHeader) KernelHeaderList;
 // The headers in the inputs' folders that define a kernel.
 KernelHeaderList kernel_headers_find(Arena *arena, StringList inputs, const CheckOptions *options);
 // Adds an entry that names those which no unit reads. `files` is what a Schedule has gathered for so many units.
-void add_unread_headers(Arena *arena, KernelHeaderList headers, const StringList *files, uint32_t unit_count, EntryList *entries);
+void add_unread_headers(Arena *arena, KernelHeaderList headers, const StringList *files, uint32_t unit_count,
+                        EntryList *entries);
 
 #endif

@@ -1,4 +1,5 @@
-// The verified edits, as the report gives them. Edits to one function depend on each other, so a repair takes all of them.
+// The verified edits, as the report gives them. Edits to one function depend on each other, so a repair takes all of
+// them.
 #include "fix/fix.h"
 #include "report/fix.h"
 

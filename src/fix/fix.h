@@ -12,14 +12,14 @@ typedef struct {
     const CheckOptions *options;
     const Schedule *schedule;
     const Policy *policy; // the findings that it shows are the ones to repair
-    EntryList entries;      // of the units as they are
+    EntryList entries;    // of the units as they are
 } FixRequest;
 
 typedef struct {
     TextEditList edits;
     CandidateList kept;
     const Outcome *original, *outcome; // of the files without the edits, and with them
-    EntryList entries;                   // with them
+    EntryList entries;                 // with them
 } FixResult;
 
 // Fails only for want of a temporary folder.

@@ -133,7 +133,7 @@ static void add_escapes(const Mirror *mirror, TextEditList edits, StringList fil
 }
 
 EntryList *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
-                     const CheckOptions *options, Schedule schedule, Error *error)
+                        const CheckOptions *options, Schedule schedule, Error *error)
 {
     const ProjectFiles *project = mirror->project;
     for (uint32_t i = 0; i < project->files.count; i++)
@@ -151,7 +151,8 @@ EntryList *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units
     FOR_EACH (entry, entries) {
         uint32_t copy = entry->unit;
         entry->unit = chosen.items[copy];
-        LIST_PUSH(mirror->arena, results[copy], with_users_paths(mirror, entry, &copies.items[copy], &units.items[entry->unit]));
+        LIST_PUSH(mirror->arena, results[copy],
+                  with_users_paths(mirror, entry, &copies.items[copy], &units.items[entry->unit]));
     }
     for (uint32_t i = 0; i < chosen.count; i++) add_escapes(mirror, edits, schedule.files[i], &results[i]);
     arena_release(&scratch);

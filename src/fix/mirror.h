@@ -18,7 +18,7 @@ bool mirror_open(Arena *arena, const ProjectFiles *project, UnitList units, Mirr
 // Returns a list of entries for each chosen unit, which name the user's files. A unit that read an edited file
 // past the mirror, as by its absolute path, gets an error. Returns NULL if the copies cannot be written.
 EntryList *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
-                     const CheckOptions *options, Schedule schedule, Error *error);
+                        const CheckOptions *options, Schedule schedule, Error *error);
 void mirror_close(const Mirror *mirror);
 
 #endif

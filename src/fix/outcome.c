@@ -66,7 +66,8 @@ static void read_kernel(OutcomeReader *reader, const Entry *entry, const char *i
     if (kernel->verdict == VERDICT_PROVED) names_add(reader->arena, &reader->outcome.proved, identity);
     FOR_EACH (wrap, kernel->deliberate_wraps) add_wrap(reader, symptom, wrap);
     if (kernel->verdict == VERDICT_UNDECIDED || kernel->verdict == VERDICT_SKIPPED) {
-        symptom.statement = statement_at(reader, kernel->undecided_at ? kernel->undecided_at : &(ReportedPlace){.file = ""});
+        symptom.statement =
+            statement_at(reader, kernel->undecided_at ? kernel->undecided_at : &(ReportedPlace){.file = ""});
         symptom.cause = CAUSE_SUM;
         add_symptom(reader, symptom, "undecided");
     }

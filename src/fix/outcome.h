@@ -14,7 +14,7 @@ typedef struct {
     Extent statement; // that line's code; its file is NO_INDEX outside the project
     Level level;
     Cause cause;
-    bool is_shown;   // by the report, so that it is to be repaired
+    bool is_shown;            // by the report, so that it is to be repaired
     ReportedFinding *finding; // NULL for an undecided kernel
 } Symptom;
 

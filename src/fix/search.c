@@ -11,7 +11,7 @@ typedef struct {
     Arena *arena;
     const FixRequest *request;
     Mirror mirror;
-    NameCounter checked; // units with their edits, as `describe_unit` gives them
+    NameCounter checked;     // units with their edits, as `describe_unit` gives them
     LIST(EntryList) entries; // for each of those
     uint32_t rounds;
 } FixSearch;
@@ -61,7 +61,8 @@ static void restore_symbols(Arena *arena, EntryList entries, EntryList originals
         LIST_PUSH(arena, symbols, entry->kernel->symbol);
     }
     FOR_EACH (entry, entries) {
-        uint32_t position = entry->kernel ? counter_find(&identities, kernel_identity(arena, entry, &seen_again)) : NO_INDEX;
+        uint32_t position =
+            entry->kernel ? counter_find(&identities, kernel_identity(arena, entry, &seen_again)) : NO_INDEX;
         if (position < symbols.count && !string_equals(entry->kernel->symbol, symbols.items[position]))
             *entry = entry_replacing(arena, entry, entry->kernel->symbol, symbols.items[position]);
     }

@@ -4,16 +4,13 @@
 #include "check/check.h"
 #include "cuwidth/cuwidth.h"
 #include "driver/driver.h"
-#include "driver/examine.h"
 #include "lib/guard.h"
-#include "report/finding.h"
-#include "report/report.h"
+#include "report/formats.h"
 #include "report/rules.h"
 
 struct CuwidthReport {
     Arena arena;
-    json_t *document;
-    json_t *unpacked; // its findings, which the public ones point into
+    Report document; // which the public kernels and findings point into
     const char *error;
     LIST(CuwidthKernel) kernels;
     LIST(CuwidthFinding) findings;
@@ -46,48 +43,42 @@ static bool read_options(Arena *arena, const CuwidthOptions *given, CheckOptions
     return true;
 }
 
-static json_t *check_text(Arena *arena, const char *ptx, const CuwidthOptions *given)
+static Report check_text(Arena *arena, const char *ptx, const CuwidthOptions *given)
 {
     CheckOptions options = {0};
     Policy policy = {.level = LEVEL_WARNING, .fail_on = LEVEL_ERROR, .reports_unused_comments = true};
     Error error;
-    json_t *entries;
+    EntryList entries = {0};
     if (read_options(arena, given, &options, &error)) {
         Unit unit = {.kind = UNIT_PTX, .path = "<ptx>", .ptx = ptx ? ptx : ""};
-        entries = check_units((UnitList){&unit, 1, 1}, &options, &(Schedule){.jobs = 1});
-        policy.patterns = options_patterns(&options);
+        entries = check_units(arena, (UnitList){&unit, 1, 1}, &options, &(Schedule){.jobs = 1});
+        policy.patterns = options_patterns(arena, &options);
     } else {
-        entries = json_pack("[o]", error_entry(error.message));
+        LIST_PUSH(arena, entries, *error_entry(arena, error.message));
     }
     if (options.wants_notes) policy.level = LEVEL_NOTE;
-    json_t *document = report_build(entries, &policy);
-    json_decref(policy.patterns);
-    json_decref(entries);
-    return document;
+    return report_build(arena, entries, &policy);
 }
 
-static CuwidthKernel public_kernel(const json_t *kernel)
+static CuwidthKernel public_kernel(const ReportedKernel *kernel)
 {
-    Verdict verdict = VERDICT_PROVED;
-    while (verdict < VERDICT_SKIPPED && !text_is(kernel, "verdict", verdict_name(verdict))) verdict++;
-    return (CuwidthKernel){get_text(kernel, "symbol"), get_text(kernel, "name"), (CuwidthVerdict)verdict,
-                           get_text(kernel, "reason")};
+    return (CuwidthKernel){kernel->symbol, kernel->name, (CuwidthVerdict)kernel->verdict, kernel->reason};
 }
 
-static CuwidthFinding public_finding(const json_t *finding)
+static CuwidthFinding public_finding(const ReportedFinding *finding)
 {
     return (CuwidthFinding){
-        .rule = get_text(finding, "rule"),
-        .level = (CuwidthLevel)finding_level(finding),
-        .kernel = get_text(finding, "kernel"),
-        .file = get_text(finding, "file"),
-        .line = (unsigned)get_number(finding, "line"),
-        .column = (unsigned)get_number(finding, "column"),
-        .ptx_line = (unsigned)get_number(finding, "ptx_line"),
-        .message = get_text(finding, "message"),
-        .launch = get_text(finding, "launch"),
-        .effect = get_text(finding, "effect"),
-        .fix = get_text(finding, "fix"),
+        .rule = rule_name(finding->rule),
+        .level = (CuwidthLevel)finding->level,
+        .kernel = finding->kernel,
+        .file = finding->place.file,
+        .line = finding->place.line,
+        .column = finding->place.column,
+        .ptx_line = finding->place.ptx_line,
+        .message = finding->message,
+        .launch = finding->launch,
+        .effect = finding->effect,
+        .fix = finding->fix,
     };
 }
 
@@ -102,18 +93,11 @@ static void make_report(void *context)
     CheckCall *call = context;
     CuwidthReport *report = call->report = calloc(1, sizeof *report); // guarded, so never NULL
     Arena *arena = &report->arena;
-    const json_t *document = report->document = check_text(arena, call->ptx, call->options);
-    report->unpacked = json_array();
-    StringList errors = {0};
-    FOR_EACH_ITEM (error, json_object_get(document, "errors")) STRINGS_ADD(arena, errors, json_string_value(error));
-    if (errors.count) report->error = strings_join(arena, errors, "\n");
-    FOR_EACH_ITEM (kernel, json_object_get(document, "kernels"))
-        LIST_PUSH(arena, report->kernels, public_kernel(kernel));
-    FOR_EACH_ITEM (finding, json_object_get(document, "findings")) {
-        json_t *whole = finding_unpacked(finding);
-        json_array_append_new(report->unpacked, whole);
-        LIST_PUSH(arena, report->findings, public_finding(whole));
-    }
+    report->document = check_text(arena, call->ptx, call->options);
+    const Report *document = &report->document;
+    if (document->errors.count) report->error = strings_join(arena, document->errors, "\n");
+    FOR_EACH_POINTER (kernel, document->kernels) LIST_PUSH(arena, report->kernels, public_kernel(kernel));
+    FOR_EACH_POINTER (finding, document->findings) LIST_PUSH(arena, report->findings, public_finding(finding));
 }
 
 CuwidthReport *cuwidth_check_ptx(const char *ptx, const CuwidthOptions *options)
@@ -125,8 +109,6 @@ CuwidthReport *cuwidth_check_ptx(const char *ptx, const CuwidthOptions *options)
 void cuwidth_free(CuwidthReport *report)
 {
     if (!report) return;
-    json_decref(report->document);
-    json_decref(report->unpacked);
     arena_release(&report->arena);
     free(report);
 }
@@ -174,7 +156,7 @@ static ssize_t append_text(void *context, const char *bytes, size_t count)
 static void write_report(void *context)
 {
     const RenderCall *call = context;
-    report_write(call->stream, call->report->document, call->format, false);
+    report_write(call->stream, &call->report->document, call->format, false);
 }
 
 char *cuwidth_render(const CuwidthReport *report, const char *format)

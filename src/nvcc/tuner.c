@@ -68,8 +68,8 @@ typedef struct {
     const char *ptx; // "" if it is the same as the input
 } TuneResult;
 
-static const Schema RESULT_SCHEMA = STRUCT(TuneResult, {"report", FIELD_AS(TuneResult, report, &TUNE_REPORT_SCHEMA)},
-                                           {"ptx", FIELD(TuneResult, ptx)});
+static const Schema RESULT_SCHEMA =
+    STRUCT(TuneResult, {"report", FIELD_AS(TuneResult, report, &TUNE_REPORT_SCHEMA)}, {"ptx", FIELD(TuneResult, ptx)});
 
 static const TuneResult *tune_anew(Arena *arena, Job *job, Bytes ptx)
 {
@@ -81,7 +81,8 @@ static const TuneResult *tune_anew(Arena *arena, Job *job, Bytes ptx)
                    .arch = job->request.options.arch};
     TunedModule tuned;
     TuneResult *result = ARENA_NEW(arena, TuneResult, 1);
-    if (!tune_text(arena, "its PTX", ptx, job->source ? &source : NULL, &job->request, &tuned, &result->report, &job->error))
+    if (!tune_text(arena, "its PTX", ptx, job->source ? &source : NULL, &job->request, &tuned, &result->report,
+                   &job->error))
         return NULL;
     result->ptx = tuned.ptx.data == ptx.data ? "" : valid_text(arena, tuned.ptx.data);
     return result;

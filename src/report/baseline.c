@@ -25,11 +25,12 @@ const Baseline *baseline_read(Arena *arena, const char *path, Error *error)
 {
     json_t *json = versioned_file_read(path, "baseline", "baseline", BASELINE_VERSION, error);
     Baseline *baseline = ARENA_NEW(arena, Baseline, 1);
-    bool is_read = json && (schema_read(arena, &BASELINE_SCHEMA, json, baseline, error) ||
-                            error_set(error,
-                                      "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and "
-                                      "lists of names: %s",
-                                      path, error->message));
+    bool is_read =
+        json && (schema_read(arena, &BASELINE_SCHEMA, json, baseline, error) ||
+                 error_set(error,
+                           "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and "
+                           "lists of names: %s",
+                           path, error->message));
     json_decref(json);
     if (!is_read) return NULL;
     uint32_t kept = 0;
@@ -123,7 +124,8 @@ static bool had_all_copies(const ItemIndex *index, const Query *query, const Rep
     for (uint32_t i = query->first; i != NO_INDEX; i = index->items.items[i].next) {
         const ReportedSite *other = &index->items.items[i].item->site;
         if (holds_all(other->statements, part->statements))
-            count += names_add(&arena, &seen, arena_format(&arena, "%u %s", or_one(other->copy), last_statement(other)));
+            count +=
+                names_add(&arena, &seen, arena_format(&arena, "%u %s", or_one(other->copy), last_statement(other)));
     }
     arena_release(&arena);
     return count >= or_one(part->copies);

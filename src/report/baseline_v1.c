@@ -17,8 +17,7 @@ static BaselineItem item_of(Arena *arena, const ReportedFinding *finding)
 
 static const char *statement_key(Arena *arena, const BaselineItem *item)
 {
-    return arena_format(arena, "%s\n%s\n%s\n%s", item->file, item->kernel,
-                        item->rule, item->statement);
+    return arena_format(arena, "%s\n%s\n%s\n%s", item->file, item->kernel, item->rule, item->statement);
 }
 
 // The version that wrote the item may have blamed another statement, or another rule, for the same fault. A kernel
@@ -38,8 +37,7 @@ const char *finding_fingerprint(Arena *arena, const ReportedFinding *finding)
 // The instances of a template share a place, and take one item between them, whatever their levels.
 static const char *place_key(Arena *arena, const ReportedFinding *finding)
 {
-    return arena_format(arena, "%s\n%s", kernel_stem(arena, finding->kernel_name),
-                        finding_group_key(arena, finding));
+    return arena_format(arena, "%s\n%s", kernel_stem(arena, finding->kernel_name), finding_group_key(arena, finding));
 }
 
 typedef const char *ItemKey(Arena *arena, const BaselineItem *item);

@@ -28,13 +28,15 @@ typedef struct {
 static void add_fault(Arena *arena, KernelFaults *faults, const ReportedFinding *finding, const KernelBuild *build)
 {
     BaselineItem item = baseline_item(arena, finding);
-    const char *place = arena_format(arena, "%s\n%s", schema_text(arena, &BASELINE_ITEM_SCHEMA, &item), finding->place.file);
+    const char *place =
+        arena_format(arena, "%s\n%s", schema_text(arena, &BASELINE_ITEM_SCHEMA, &item), finding->place.file);
     if (!item.site.statements.count) {
         uint32_t number = counter_next(arena, &faults->repeats, arena_format(arena, "%s\n%s", place, build->key));
         place = arena_format(arena, "%s\n%u", place, number);
     }
     uint32_t position = counter_add(arena, &faults->keys, arena_format(arena, "%s\n%s", place, finding->kernel_name));
-    if (position == faults->list.count) LIST_PUSH(arena, faults->list, (KernelFault){item, finding->kernel_name, place, NULL});
+    if (position == faults->list.count)
+        LIST_PUSH(arena, faults->list, (KernelFault){item, finding->kernel_name, place, NULL});
     names_add(arena, &faults->list.items[position].builds, build->key);
 }
 
@@ -51,11 +53,13 @@ static const char *telling_tail(const char *input, KernelBuildList others)
 }
 
 // Lists the trait of the builds that have the fault, if that rules out any of the others. Those are then removed.
-static void limit_by_trait(Arena *arena, BaselineItem *item, BuildTrait trait, KernelBuildList faulty, KernelBuildList *others)
+static void limit_by_trait(Arena *arena, BaselineItem *item, BuildTrait trait, KernelBuildList faulty,
+                           KernelBuildList *others)
 {
     NameCounter set = {0};
     FOR_EACH (build, faulty)
-        counter_add(arena, &set, trait == BUILD_INPUT ? telling_tail(build->traits[trait], *others) : build->traits[trait]);
+        counter_add(arena, &set,
+                    trait == BUILD_INPUT ? telling_tail(build->traits[trait], *others) : build->traits[trait]);
     StringList values = sorted_names(arena, &set);
     uint32_t kept = 0;
     FOR_EACH (other, *others)
@@ -80,7 +84,8 @@ static void limit_all_to_builds(Arena *arena, KernelFaults *faults, const Report
     NameCounter names = {0};
     KernelBuildList *with_name = ARENA_NEW(arena, KernelBuildList, report->kernels.count);
     FOR_EACH_POINTER (kernel, report->kernels) {
-        KernelBuildList own = builds_of_kernel(arena, kernel), *all = &with_name[counter_add(arena, &names, kernel->name)];
+        KernelBuildList own = builds_of_kernel(arena, kernel),
+                        *all = &with_name[counter_add(arena, &names, kernel->name)];
         FOR_EACH (build, own) LIST_PUSH(arena, *all, *build);
     }
     FOR_EACH (fault, faults->list) {

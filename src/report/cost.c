@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/names.h"
+#include "report/fields.h"
 #include "report/finding.h"
 #include "report/phrases.h"
 #include "report/report.h"

@@ -13,5 +13,4 @@ void cost_add_kernels(Arena *arena, json_t *kernels, const CostRequest *request,
 json_t *cost_report(json_t *kernels, json_t *errors);
 void cost_write_text(FILE *stream, const json_t *report);
 
-
 #endif

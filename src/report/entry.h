@@ -18,9 +18,9 @@ typedef struct {
     const char *reason; // why it is undecided or skipped
     bool lacks_ptx, is_unoptimised;
     const char *unoptimised_problem, *settled_by;
-    ReportedPlace *place;            // of its declaration, or NULL
+    ReportedPlace *place;             // of its declaration, or NULL
     const char *declaration, *digest; // of a kernel with findings: its parameters, and a hash of its source text
-    ReportedPlace *undecided_at;     // or NULL
+    ReportedPlace *undecided_at;      // or NULL
     StringList assumptions;
     NamedTextList assumption_remarks; // how an assumption was changed to fit the kernel, by its expression
     LIST(ReportedPlace) deliberate_wraps;
@@ -128,8 +128,8 @@ typedef struct {
 typedef struct {
     uint32_t unit, step; // its position: the input, and the module or kernel within that
     const char *error;
-    const uint32_t *escaped_file; // for an error of mirror_check, the project's file that it is about; else NULL
-    ReportedKernel *kernel; // or NULL
+    const uint32_t *escaped_file;   // for an error of mirror_check, the project's file that it is about; else NULL
+    ReportedKernel *kernel;         // or NULL
     LIST(ReportedFinding) findings; // of every level
     LIST(PendingComment) comments;
     LIST(PendingUnchecked) unchecked;

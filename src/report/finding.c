@@ -1,6 +1,5 @@
 #include "report/finding.h"
 
-
 #include "front/source/site.h"
 #include "report/fix.h"
 

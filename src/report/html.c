@@ -46,13 +46,12 @@ static void write_summary(FILE *stream, Arena *arena, const Report *report)
                    counts[VERDICTS[i].verdict]);
     markup(stream, "</div>\n<ul class=\"legend\">");
     for (size_t i = 0; i < COUNT_OF(VERDICTS); i++)
-        markup(stream, "<li class=\"is-%s\"><b>%u</b> %s</li>", verdict_name(VERDICTS[i].verdict), counts[VERDICTS[i].verdict],
-               VERDICTS[i].label);
+        markup(stream, "<li class=\"is-%s\"><b>%u</b> %s</li>", verdict_name(VERDICTS[i].verdict),
+               counts[VERDICTS[i].verdict], VERDICTS[i].label);
     markup(stream, "</ul>\n");
     StringList hints = report_hints(arena, report);
     for (uint32_t i = 0; i < hints.count; i++) markup(stream, "<p class=\"hint\">Note: %s.</p>\n", hints.items[i]);
-    FOR_EACH_POINTER (error, report->errors)
-        markup(stream, "<pre class=\"trouble\">%s</pre>\n", error);
+    FOR_EACH_POINTER (error, report->errors) markup(stream, "<pre class=\"trouble\">%s</pre>\n", error);
     markup(stream, "</header>\n");
 }
 
@@ -99,8 +98,8 @@ static void write_source(FILE *stream, Arena *arena, const ReportedFinding *find
     markup(stream, "<pre class=\"source\">");
     before = write_lines(stream, arena, before, &line);
     size_t rest = strcspn(after, "\n");
-    markup(stream, "<span class=\"here\" data-line=\"%u\">%s<mark>%s</mark>%s</span>", line++, before,
-           source->marked, arena_text(arena, after, rest));
+    markup(stream, "<span class=\"here\" data-line=\"%u\">%s<mark>%s</mark>%s</span>", line++, before, source->marked,
+           arena_text(arena, after, rest));
     if (after[rest]) write_lines(stream, arena, arena_format(arena, "%s\n", after + rest + 1), &line);
     markup(stream, "</pre>\n");
 }
@@ -124,15 +123,14 @@ static void write_finding(FILE *stream, Arena *arena, FindingRefs group, const I
     const ReportedFinding *finding = group.items[0];
     const char *level = level_name(finding->level), *rule = rule_name(finding->rule);
     markup(stream, "<article class=\"%s\" data-level=\"%s\" data-rule=\"%s\">\n", level, level, rule);
-    markup(stream, "<h3><span class=\"level\">%s</span> %s <a href=\"#%s\">%s</a></h3>\n", level,
-           finding->message, rule, rule);
+    markup(stream, "<h3><span class=\"level\">%s</span> %s <a href=\"#%s\">%s</a></h3>\n", level, finding->message,
+           rule, rule);
     markup(stream, "<p class=\"place\"><b>%s</b>", place_text(arena, &finding->place, finding->input));
     if (*finding->declaration) markup(stream, " in <code>%s</code>", finding->declaration);
     const char *own_targets = group_targets_text(arena, group, targets);
     if (*own_targets) markup(stream, ", for %s", own_targets);
     markup(stream, "</p>\n");
-    if (*finding->workload)
-        markup(stream, "<p class=\"workload\">Fails from %s</p>\n", finding->workload);
+    if (*finding->workload) markup(stream, "<p class=\"workload\">Fails from %s</p>\n", finding->workload);
     write_source(stream, arena, finding);
     markup_picture(stream, arena, finding->witness);
     markup(stream, "<dl>");

@@ -24,7 +24,9 @@ void markup(FILE *stream, const char *format, ...)
         at += is_size;
         switch (*at) {
         case 's': write_escaped(stream, va_arg(arguments, const char *)); break;
-        case 'u': (void)fprintf(stream, "%zu", is_size ? va_arg(arguments, size_t) : va_arg(arguments, unsigned)); break;
+        case 'u':
+            (void)fprintf(stream, "%zu", is_size ? va_arg(arguments, size_t) : va_arg(arguments, unsigned));
+            break;
         default: (void)fprintf(stream, "%.4g", va_arg(arguments, double));
         }
     }

@@ -14,8 +14,7 @@ const char *place_text(Arena *arena, const ReportedPlace *place, const char *inp
 const char *assumption_option(Arena *arena, const ReportedFinding *finding)
 {
     if (!*finding->assumption) return "";
-    return arena_format(arena, "--assume '%s: %s'", kernel_bare_name(arena, finding->kernel_name),
-                        finding->assumption);
+    return arena_format(arena, "--assume '%s: %s'", kernel_bare_name(arena, finding->kernel_name), finding->assumption);
 }
 
 StringList kernel_assumptions(Arena *arena, const ReportedKernel *kernel)
@@ -24,7 +23,8 @@ StringList kernel_assumptions(Arena *arena, const ReportedKernel *kernel)
     FOR_EACH_POINTER (expression, kernel->assumptions) {
         const char *text = expression;
         FOR_EACH (remark, kernel->assumption_remarks)
-            if (string_equals(remark->name, expression)) text = arena_format(arena, "%s (%s)", expression, remark->text);
+            if (string_equals(remark->name, expression))
+                text = arena_format(arena, "%s (%s)", expression, remark->text);
         LIST_PUSH(arena, texts, text);
     }
     return texts;
@@ -43,10 +43,8 @@ static const char *hidden_text(Arena *arena, const ReportSummary *summary)
         uint32_t count;
         const char *why;
     } hidden[] = {
-        {summary->ignored, "ignored by comments"},
-        {summary->in_baseline, "in the baseline"},
-        {summary->excluded, "in excluded files"},
-        {summary->in_toolkit, "in the toolkit's headers (--show-toolkit)"},
+        {summary->ignored, "ignored by comments"}, {summary->in_baseline, "in the baseline"},
+        {summary->excluded, "in excluded files"},  {summary->in_toolkit, "in the toolkit's headers (--show-toolkit)"},
         {summary->below_level, "below --level"},
     };
     StringList parts = {0};
@@ -65,7 +63,8 @@ StringList report_hints(Arena *arena, const Report *report)
         STRINGS_ADD(arena, hints, "for source lines, build with -lineinfo; for names too, check the .cu files");
     uint32_t unused = report->unused_assumptions.count;
     if (unused)
-        STRINGS_ADD(arena, hints, arena_format(arena, "%u of the project's assumptions matched no kernel here", unused));
+        STRINGS_ADD(arena, hints,
+                    arena_format(arena, "%u of the project's assumptions matched no kernel here", unused));
     const char *hidden = hidden_text(arena, summary);
     if (*hidden) STRINGS_ADD(arena, hints, arena_format(arena, "findings not shown: %s", hidden));
     if (summary->confirmations.count)

@@ -42,8 +42,8 @@ static const char *draw_buffer(FILE *stream, Arena *arena, const ReportedWitness
     markup(stream, "<line class=\"axis\" x1=\"0\" x2=\"100%%\" y1=\"56\" y2=\"56\"/>");
     markup(stream, "<rect class=\"buffer\" x=\"%g%%\" y=\"44\" width=\"%g%%\" height=\"24\" rx=\"4\"/>", BUFFER_LEFT,
            BUFFER_RIGHT - BUFFER_LEFT);
-    markup(stream, "<text class=\"name\" x=\"50%%\" y=\"60\" text-anchor=\"middle\">%s%s%s</text>",
-           witness->buffer, buffer ? ", " : "", buffer ? bytes_text(arena, bytes) : "");
+    markup(stream, "<text class=\"name\" x=\"50%%\" y=\"60\" text-anchor=\"middle\">%s%s%s</text>", witness->buffer,
+           buffer ? ", " : "", buffer ? bytes_text(arena, bytes) : "");
     if (has_exact) draw_pin(stream, true, position(exact, bytes), "should land at", witness->exact_place);
     if (has_actual) draw_pin(stream, false, position(actual, bytes), "lands at", witness->actual_place);
     if (!has_actual) return "The access never happens, and nothing says so.";

@@ -130,7 +130,8 @@ ProbeReport probe_report(Arena *arena, const Probe *probe)
                           .not_measured = probe->why_unmeasured};
     for (const ProbedTarget *target = probe->targets; target < probe->targets + probe->target_count; target++) {
         LIST_PUSH(arena, report.targets, describe_target(arena, target));
-        FOR_EACH (operation, target->operations) LIST_PUSH(arena, report.operations, describe_operation(arena, target, operation));
+        FOR_EACH (operation, target->operations)
+            LIST_PUSH(arena, report.operations, describe_operation(arena, target, operation));
     }
     return report;
 }
@@ -138,7 +139,8 @@ ProbeReport probe_report(Arena *arena, const Probe *probe)
 static void write_answer(FILE *stream, const ProbeReport *report, const TargetAnswer *target)
 {
     const ProbedMemory *memory = target->measured ? target->measured : &report->host;
-    (void)fprintf(stream, "%s has %u-bit registers and %u-bit pointers\n", target->arch, target->register_bits, report->pointer_bits);
+    (void)fprintf(stream, "%s has %u-bit registers and %u-bit pointers\n", target->arch, target->register_bits,
+                  report->pointer_bits);
     (void)fprintf(stream, "  addresses  use %u bits %s (a buffer is at %s)\n", memory->address_bits,
                   target->measured ? "on this GPU" : "on this host, whose address space a GPU shares", memory->address);
     if (target->narrow_pointer_refusal && *target->narrow_pointer_refusal)
@@ -158,13 +160,16 @@ static const char *cell_text(Arena *arena, const OperationAnswer *operation, Mat
     double figure = operation->figures[matrix.figure];
     if (matrix.is_measured) return figure > 0 ? arena_format(arena, "%.*f", figure < 100, figure) : "?";
     return arena_format(arena, "%u%s%s", operation->instructions - operation->in_routine,
-                        operation->in_routine ? arena_format(arena, "+%u", operation->in_routine) : "", operation->loops ? "*" : "");
+                        operation->in_routine ? arena_format(arena, "+%u", operation->in_routine) : "",
+                        operation->loops ? "*" : "");
 }
 
-static const OperationAnswer *find_answer(const ProbeReport *report, const char *arch, const char *name, const char *type)
+static const OperationAnswer *find_answer(const ProbeReport *report, const char *arch, const char *name,
+                                          const char *type)
 {
     FOR_EACH (operation, report->operations)
-        if (string_equals(operation->operation, name) && string_equals(operation->type, type) && string_equals(operation->arch, arch))
+        if (string_equals(operation->operation, name) && string_equals(operation->type, type) &&
+            string_equals(operation->arch, arch))
             return operation;
     return NULL;
 }

@@ -93,8 +93,7 @@ static void write_row(FILE *stream, Arena *arena, const char *label, const char 
 
 static void write_count(FILE *stream, Arena *arena, const char *label, uint32_t count, const char *rest)
 {
-    if (count)
-        write_row(stream, arena, label, arena_format(arena, "%u operation%s%s", count, plural(count), rest));
+    if (count) write_row(stream, arena, label, arena_format(arena, "%u operation%s%s", count, plural(count), rest));
 }
 
 static void write_findings(FILE *stream, Arena *arena, ReworkFindingList findings, const char *label)
@@ -102,7 +101,8 @@ static void write_findings(FILE *stream, Arena *arena, ReworkFindingList finding
     FOR_EACH (finding, findings) {
         const char *place = *finding->file ? arena_format(arena, "%s:%u", finding->file, finding->line)
                                            : arena_format(arena, "PTX line %u", finding->ptx_line);
-        write_row(stream, arena, label, arena_format(arena, "%s: %s [%s]", place, finding->message, rule_name(finding->rule)));
+        write_row(stream, arena, label,
+                  arena_format(arena, "%s: %s [%s]", place, finding->message, rule_name(finding->rule)));
     }
 }
 

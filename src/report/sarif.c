@@ -104,15 +104,21 @@ static json_t *location_json(Arena *arena, const ReportedFinding *finding)
 
 static const char *message_text(Arena *arena, const ReportedFinding *finding, size_t others)
 {
-    const NamedText remarks[] = {{"value", finding->value}, {"workload", finding->workload}, {"oddity", finding->oddity}, {"limit", finding->limit}, {"launch", finding->launch}, {"effect", finding->effect}, {"gpu", finding->gpu}, {"details", finding->details}, {"fix", finding->fix}, {"price", finding->price}, {"assumption", finding->assumption},};
+    const NamedText remarks[] = {
+        {"value", finding->value}, {"workload", finding->workload},     {"oddity", finding->oddity},
+        {"limit", finding->limit}, {"launch", finding->launch},         {"effect", finding->effect},
+        {"gpu", finding->gpu},     {"details", finding->details},       {"fix", finding->fix},
+        {"price", finding->price}, {"assumption", finding->assumption},
+    };
     StringList lines = {0};
     STRINGS_ADD(arena, lines, finding->message);
     if (*finding->kernel_name)
-        STRINGS_ADD(arena, lines,
-                    arena_format(arena, others ? "kernel: %s, and %zu more" : "kernel: %s",
-                                 finding->kernel_name, others));
+        STRINGS_ADD(
+            arena, lines,
+            arena_format(arena, others ? "kernel: %s, and %zu more" : "kernel: %s", finding->kernel_name, others));
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
-        if (*remarks[i].text) STRINGS_ADD(arena, lines, arena_format(arena, "%s: %s", remarks[i].name, remarks[i].text));
+        if (*remarks[i].text)
+            STRINGS_ADD(arena, lines, arena_format(arena, "%s: %s", remarks[i].name, remarks[i].text));
     return strings_join(arena, lines, "\n");
 }
 
@@ -127,8 +133,8 @@ static json_t *fix_json(Arena *arena, const ReportedRepair *repair)
             put_item(fix, "artifactChanges", change);
         }
         put_item(change, "replacements",
-                 json_pack("{so s{ss}}", "deletedRegion", schema_json(&EDIT_REGION_SCHEMA, &edit->region), "insertedContent", "text",
-                           edit->edit.text));
+                 json_pack("{so s{ss}}", "deletedRegion", schema_json(&EDIT_REGION_SCHEMA, &edit->region),
+                           "insertedContent", "text", edit->edit.text));
     }
     return fix;
 }
@@ -140,15 +146,16 @@ static json_t *result_json(Arena *arena, FindingRefs group, const ReportedRepair
     const char *key = finding_fingerprint(arena, finding);
     const char *fingerprint = arena_format(arena, "%016llx:%u", (unsigned long long)XXH3_64bits(key, strlen(key)),
                                            counter_next(arena, seen, key));
-    json_t *result = json_pack(
-        "{ss ss so s[o] s{ss}}", "ruleId", rule_name(finding->rule), "level", level_name(finding->level),
-        "message", message_json(arena, message_text(arena, finding, group_kernels(arena, group).count - 1)), "locations",
-        location_json(arena, finding), "partialFingerprints", "cuwidth/v1", fingerprint);
+    json_t *result =
+        json_pack("{ss ss so s[o] s{ss}}", "ruleId", rule_name(finding->rule), "level", level_name(finding->level),
+                  "message", message_json(arena, message_text(arena, finding, group_kernels(arena, group).count - 1)),
+                  "locations", location_json(arena, finding), "partialFingerprints", "cuwidth/v1", fingerprint);
     // A consumer finds a rule's description by its index, and not by its id (3.52.3).
     put_number(result, "ruleIndex", finding->rule);
     if (finding->confirmation)
-        json_object_set_new(result, "properties",
-                            json_pack("{so}", "confirmation", schema_json(&CONFIRMATION_SCHEMA, finding->confirmation)));
+        json_object_set_new(
+            result, "properties",
+            json_pack("{so}", "confirmation", schema_json(&CONFIRMATION_SCHEMA, finding->confirmation)));
     FOR_EACH_POINTER (instance, group) {
         if (!repairs || instance->repair >= repairs->count) continue;
         put_item(result, "fixes", fix_json(arena, &repairs->items[instance->repair]));
@@ -183,18 +190,15 @@ static void add_notification(Arena *arena, json_t *invocation, const char *level
 static json_t *invocation_json(Arena *arena, const Report *report)
 {
     json_t *invocation = json_pack("{sb}", "executionSuccessful", report->status != STATUS_TROUBLE);
-    FOR_EACH_POINTER (error, report->errors)
-        add_notification(arena, invocation, "error", error);
+    FOR_EACH_POINTER (error, report->errors) add_notification(arena, invocation, "error", error);
     FOR_EACH_POINTER (kernel, report->kernels)
         if (*kernel->reason)
             add_notification(arena, invocation, "note",
-                             arena_format(arena, "%s: %s is %s: %s", kernel->input,
-                                          kernel->name, verdict_name(kernel->verdict),
-                                          kernel->reason));
+                             arena_format(arena, "%s: %s is %s: %s", kernel->input, kernel->name,
+                                          verdict_name(kernel->verdict), kernel->reason));
     FOR_EACH (part, report->unchecked)
         add_notification(arena, invocation, "note",
-                         arena_format(arena, "%s: %s was not checked: %s", part->file,
-                                      part->what, part->reason));
+                         arena_format(arena, "%s: %s was not checked: %s", part->file, part->what, part->reason));
     return invocation;
 }
 

@@ -1,6 +1,8 @@
 // The schemas of C's own types, and the two walks between a value and its JSON.
 #include "report/schema.h"
 
+#include <stdlib.h>
+
 #include "report/fields.h"
 
 const Schema BOOL_SCHEMA = {SCHEMA_BOOL, .size = sizeof(bool)};
@@ -14,8 +16,7 @@ const Schema WIDE_DIGITS_SCHEMA = {SCHEMA_DIGITS, sizeof(Wide), .is_signed = tru
 const Schema REAL_SCHEMA = {SCHEMA_REAL, .size = sizeof(double)};
 const Schema TEXT_SCHEMA = {SCHEMA_TEXT, .size = sizeof(const char *)};
 const Schema TEXTS_SCHEMA = {SCHEMA_LIST, sizeof(StringList), .item = &TEXT_SCHEMA};
-const Schema NAMED_TEXT_SCHEMA =
-    STRUCT(NamedText, {"name", FIELD(NamedText, name)}, {"text", FIELD(NamedText, text)});
+const Schema NAMED_TEXT_SCHEMA = STRUCT(NamedText, {"name", FIELD(NamedText, name)}, {"text", FIELD(NamedText, text)});
 
 SchemaItems schema_items(const Schema *schema, const void *value)
 {
@@ -23,7 +24,8 @@ SchemaItems schema_items(const Schema *schema, const void *value)
     SchemaItems items;
     memcpy(&items.items, value, sizeof items.items);
     items.count = items.items != NULL;
-    ptrdiff_t count_offset = schema->kind == SCHEMA_SLICE ? schema->count_offset : (ptrdiff_t)offsetof(IndexList, count);
+    ptrdiff_t count_offset =
+        schema->kind == SCHEMA_SLICE ? schema->count_offset : (ptrdiff_t)offsetof(IndexList, count);
     if (schema->kind != SCHEMA_POINTER) memcpy(&items.count, (const char *)value + count_offset, sizeof items.count);
     return items;
 }
@@ -121,7 +123,7 @@ json_t *schema_json(const Schema *schema, const void *value)
     switch (schema->kind) {
     case SCHEMA_BOOL: return json_boolean(*(const bool *)value);
     case SCHEMA_NUMBER: return json_integer((json_int_t)load_integer(schema, value));
-    case SCHEMA_DIGITS: return json_string_nocheck(wide_text(load_integer(schema, value)).text);
+    case SCHEMA_DIGITS: return json_string(wide_text(load_integer(schema, value)).text);
     case SCHEMA_REAL: return json_real(*(const double *)value);
     case SCHEMA_TEXT: return text_value(*(const char *const *)value ? *(const char *const *)value : "");
     case SCHEMA_ENUM: return text_value(enum_name(schema, load_integer(schema, value)));
@@ -134,11 +136,11 @@ json_t *schema_json(const Schema *schema, const void *value)
 const char *schema_text(Arena *arena, const Schema *schema, const void *value)
 {
     json_t *json = schema_json(schema, value);
-    size_t length = json_dumpb(json, NULL, 0, JSON_COMPACT);
-    char *text = arena_allocate(arena, length + 1, 1);
-    json_dumpb(json, text, length, JSON_COMPACT);
+    char *text = json_dumps(json, JSON_COMPACT);
     json_decref(json);
-    return text;
+    const char *copy = arena_format(arena, "%s", text ? text : "");
+    free(text);
+    return copy;
 }
 
 static void print_and_free(FILE *stream, json_t *json)

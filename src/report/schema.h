@@ -51,7 +51,7 @@ typedef enum {
     KEY_NULLABLE, // it is null
     KEY_ALWAYS,   // it is written like any other value
     KEY_REQUIRED, // likewise, and the reader refuses an object without it
-    KEY_NEVER, // the field is copied and packed, but is no part of the JSON
+    KEY_NEVER,    // the field is copied and packed, but is no part of the JSON
 } KeyPresence;
 
 typedef struct SchemaField {

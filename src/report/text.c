@@ -28,7 +28,7 @@ typedef struct {
     bool in_colour;
     Arena arena; // released after each finding
     InputTargets targets;
-    int gutter;      // the width of the line number
+    int gutter; // the width of the line number
 } Printer;
 
 __attribute__((format(printf, 3, 4))) static void print(Printer *printer, const char *style, const char *format, ...)
@@ -72,8 +72,7 @@ static void print_heading(Printer *printer, const ReportedFinding *finding)
     const char *kernel = finding->declaration;
     if (!*kernel || strlen(kernel) > LONGEST_DECLARATION) kernel = finding->kernel_name;
     if (strlen(kernel) > LONGEST_DECLARATION) kernel = arena_format(arena, "%s<...>", kernel_stem(arena, kernel));
-    print(printer, LEVEL_STYLES[finding->level], "%s[%s]", level_name(finding->level),
-          rule_name(finding->rule));
+    print(printer, LEVEL_STYLES[finding->level], "%s[%s]", level_name(finding->level), rule_name(finding->rule));
     print(printer, BOLD, ": %s", finding->message);
     print(printer, PLAIN, "\n%*s", printer->gutter, "");
     print(printer, BLUE, "-->");
@@ -156,14 +155,11 @@ static void print_in_one_line(Printer *printer, FindingRefs group)
     const char *name = kernel_bare_name(arena, finding->kernel_name);
     size_t count = group_kernels(arena, group).count;
     const char *targets = group_targets_text(arena, group, &printer->targets);
-    print(printer, LEVEL_STYLES[finding->level], "%s[%s]", level_name(finding->level),
-          rule_name(finding->rule));
-    print(printer, PLAIN, " %s%s%s", place_text(arena, &finding->place, finding->input), *name ? ", in " : "",
-          name);
+    print(printer, LEVEL_STYLES[finding->level], "%s[%s]", level_name(finding->level), rule_name(finding->rule));
+    print(printer, PLAIN, " %s%s%s", place_text(arena, &finding->place, finding->input), *name ? ", in " : "", name);
     if (count > 1) print(printer, PLAIN, " (%zu instances)", count);
     if (*targets) print(printer, PLAIN, ", for %s", targets);
-    if (*finding->instantiated_with)
-        print(printer, PLAIN, ", with %s", finding->instantiated_with);
+    if (*finding->instantiated_with) print(printer, PLAIN, ", with %s", finding->instantiated_with);
     print(printer, PLAIN, ": %s", finding->message);
     if (*finding->oddity) print(printer, PLAIN, "; %s", finding->oddity);
     print(printer, PLAIN, "\n");
@@ -231,8 +227,9 @@ static void print_remarks(Printer *printer, const char *label, const KernelRemar
         StringList names = {0};
         for (uint32_t i = 0; i < stems->names.count; i++) {
             uint32_t instances = stems->counts.items[i];
-            LIST_PUSH(arena, names,
-                      arena_format(arena, instances > 1 ? "%s (%u instances)" : "%s", stems->names.items[i], instances));
+            LIST_PUSH(
+                arena, names,
+                arena_format(arena, instances > 1 ? "%s (%u instances)" : "%s", stems->names.items[i], instances));
         }
         print(printer, CYAN, "%s", label);
         print(printer, PLAIN, ": %s, in %s\n", remarks->texts.names.items[r], listed(arena, names));

@@ -69,7 +69,8 @@ TuneReportKernel tune_describe_kernel(Arena *arena, const TunedKernel *kernel, c
                              .registers_before = kernel->registers_before,
                              .expected = kernel->expected};
     FOR_EACH_POINTER (test, kernel->conditions) LIST_PUSH(arena, changes->test, with_names(arena, test, signature));
-    FOR_EACH_POINTER (test, kernel->fallback) LIST_PUSH(arena, changes->second_test, with_names(arena, test, signature));
+    FOR_EACH_POINTER (test, kernel->fallback)
+        LIST_PUSH(arena, changes->second_test, with_names(arena, test, signature));
     return (TuneReportKernel){name, kernel->symbol, .is_changed = true, .changes = changes};
 }
 
@@ -88,7 +89,8 @@ static void write_changes(FILE *stream, Arena *arena, const TuneChanges *changes
 {
     write_count(stream, changes->narrowed, "narrowed", "operation");
     write_count(stream, changes->divisions, "cheapened", "division");
-    if (changes->merged) fprintf(stream, "  %-10s %u accesses into %u\n", "merged", changes->merged, changes->merged_into);
+    if (changes->merged)
+        fprintf(stream, "  %-10s %u accesses into %u\n", "merged", changes->merged, changes->merged_into);
     write_count(stream, changes->pinned, "pinned", "addition");
     write_list(stream, arena, changes->expected, "expects");
     fprintf(stream, "  %-10s %u -> %u\n", "registers", changes->registers_before, changes->registers);

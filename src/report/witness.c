@@ -1,6 +1,5 @@
 #include "report/witness.h"
 
-
 enum { MOST_VALUES_SHOWN = 24 };
 
 static const LaunchBuffer *effect_buffer(const Finding *finding)

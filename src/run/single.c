@@ -189,8 +189,8 @@ static const PtxModule *choose_build(const FoundKernel *found, const ReportedFin
     return found->module.ptx;
 }
 
-static bool run_found(SingleLaunch *single, const FoundKernel *found, const ReportedFinding *finding, Progress *progress,
-                      Error *error)
+static bool run_found(SingleLaunch *single, const FoundKernel *found, const ReportedFinding *finding,
+                      Progress *progress, Error *error)
 {
     const SingleJob *job = progress->job;
     const LoadedKernel *kernel = &found->module.kernels[found->kernel];

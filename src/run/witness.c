@@ -22,11 +22,13 @@ const ReportedFinding *witness_read(Arena *arena, const char *path, uint32_t num
     FOR_EACH_POINTER (finding, report.findings) {
         if (!finding->witness || ++count != number) continue;
         FOR_EACH_POINTER (kernel, report.kernels)
-            if (*kernel->target && string_equals(kernel->symbol, finding->kernel) && string_equals(kernel->input, finding->input))
+            if (*kernel->target && string_equals(kernel->symbol, finding->kernel) &&
+                string_equals(kernel->input, finding->input))
                 finding->target = kernel->target;
         return finding;
     }
-    error_set(error, "%s: has %u finding%s with a witness, and so no number %u", path, count, count == 1 ? "" : "s", number);
+    error_set(error, "%s: has %u finding%s with a witness, and so no number %u", path, count, count == 1 ? "" : "s",
+              number);
     return NULL;
 }
 
