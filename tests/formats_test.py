@@ -139,7 +139,7 @@ class SarifTest(Workspace):
         report = self.report("--shard=1/1", ONLY_CLEAR_FAILS)
         entries = [entry for entry in report["shard"]["entries"] if entry.get("findings")]
         by_level = {entry["findings"][0]["level"]: entry for entry in entries}
-        warning = {key: value for key, value in by_level["warning"]["findings"][0].items() if key != "packed"}
+        warning = {key: by_level["warning"]["findings"][0][key] for key in ("rule", "level", "file", "message")}
         by_level["warning"]["findings"] = [{**warning, "line": line} for line in range(1, 25_001)]
         report["shard"]["entries"] = [by_level["warning"], by_level["error"]]
         self.write("many.json", json.dumps(report))

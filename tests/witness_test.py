@@ -144,12 +144,26 @@ class LongLoopsTest(Replaying):
         self.assertEqual(loop["header"], {"ptx_line": latch["ptx_line"], "earlier_statements": 1})
         self.assertEqual(latch["earlier_statements"], 7)
 
+    def write_with_loops(self, loops):
+        report = json.loads(self.path.read_text())
+        report["findings"][0]["witness"]["long_loops"] = loops
+        self.write("damaged.json", json.dumps(report))
+
     def test_a_loop_that_is_not_in_the_input_is_not_skipped(self):
-        for loops in ([{"trip": "99", "header": {"ptx_line": 10**6}}], [{"header": 1, "latches": [[]]}, None]):
-            report = json.loads(self.path.read_text())
-            report["findings"][0]["witness"]["long_loops"] = loops
-            self.write("damaged.json", json.dumps(report))
-            self.assertIn("could not be followed as far as the effect", self.replay("damaged.json", 1, statuses=[0]))
+        self.write_with_loops([{"trip": "99", "header": {"ptx_line": 10**6}}])
+        self.assertIn("could not be followed as far as the effect", self.replay("damaged.json", 1, statuses=[0]))
+
+    def test_a_field_of_the_wrong_type_is_named(self):
+        faults = {
+            "[0].header must be an object": [{"header": 1}],
+            "[0].latches[0] must be an object": [{"latches": [[]]}],
+            "[1] must be an object": [{}, None],
+            "[0].trip must be a string with a whole number that is in range": [{"trip": str(2**64)}],
+        }
+        for fault, loops in faults.items():
+            self.write_with_loops(loops)
+            text = self.replay("damaged.json", 1, statuses=[125])
+            self.assertIn(f"damaged.json: the report is damaged: findings[0].witness.long_loops{fault}", text)
 
 
 class ChangedInputTest(Replaying):
