@@ -16,7 +16,12 @@ struct CuwidthReport {
     LIST(CuwidthFinding) findings;
 };
 
-_Static_assert((int)CUWIDTH_ERROR == LEVEL_ERROR && (int)CUWIDTH_SKIPPED == VERDICT_SKIPPED, "the enums must agree");
+static const CuwidthLevel PUBLIC_LEVELS[] = {
+    [LEVEL_NOTE] = CUWIDTH_NOTE, [LEVEL_WARNING] = CUWIDTH_WARNING, [LEVEL_ERROR] = CUWIDTH_ERROR};
+static const CuwidthVerdict PUBLIC_VERDICTS[] = {[VERDICT_PROVED] = CUWIDTH_PROVED,
+                                                 [VERDICT_FINDING] = CUWIDTH_FINDING,
+                                                 [VERDICT_UNDECIDED] = CUWIDTH_UNDECIDED,
+                                                 [VERDICT_SKIPPED] = CUWIDTH_SKIPPED};
 
 static bool read_options(Arena *arena, const CuwidthOptions *given, CheckOptions *options, Error *error)
 {
@@ -62,14 +67,14 @@ static Report check_text(Arena *arena, const char *ptx, const CuwidthOptions *gi
 
 static CuwidthKernel public_kernel(const ReportedKernel *kernel)
 {
-    return (CuwidthKernel){kernel->symbol, kernel->name, (CuwidthVerdict)kernel->verdict, kernel->reason};
+    return (CuwidthKernel){kernel->symbol, kernel->name, PUBLIC_VERDICTS[kernel->verdict], kernel->reason};
 }
 
 static CuwidthFinding public_finding(const ReportedFinding *finding)
 {
     return (CuwidthFinding){
         .rule = rule_name(finding->rule),
-        .level = (CuwidthLevel)finding->level,
+        .level = PUBLIC_LEVELS[finding->level],
         .kernel = finding->kernel,
         .file = finding->place.file,
         .line = finding->place.line,

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -95,8 +96,8 @@ int wrapped_close(int descriptor)
     return real_close(descriptor);
 }
 
-// jansson, whose allocator is the process's and may be the host's own. Its functions fail in the same way for bad
-// arguments, such as text that is not UTF-8, so errno tells the two apart.
+// jansson, which renders JSON and SARIF, and whose allocator is the process's and may be the host's own. Its functions
+// fail in the same way for bad arguments, such as text that is not UTF-8, so errno tells the two apart.
 
 static json_t *new_json(json_t *value)
 {
@@ -127,17 +128,12 @@ static int json_status(int status)
 WRAP_MAKER(json_object, (void), ())
 WRAP_MAKER(json_array, (void), ())
 WRAP_MAKER(json_string, (const char *text), (text))
-WRAP_MAKER(json_stringn, (const char *text, size_t length), (text, length))
 WRAP_MAKER(json_integer, (json_int_t number), (number))
 WRAP_MAKER(json_real, (double number), (number))
-WRAP_MAKER(json_copy, (json_t * value), (value))
-WRAP_MAKER(json_deep_copy, (const json_t *value), (value))
 WRAP_UPDATE(json_array_append_new, (json_t * array, json_t *item), (array, item))
-WRAP_UPDATE(json_array_extend, (json_t * array, json_t *more), (array, more))
 WRAP_UPDATE(json_object_set_new, (json_t * object, const char *key, json_t *value), (object, key, value))
 WRAP_UPDATE(json_object_set_new_nocheck, (json_t * object, const char *key, json_t *value), (object, key, value))
 WRAP_UPDATE(json_object_update, (json_t * object, json_t *more), (object, more))
-WRAP_UPDATE(json_object_update_missing, (json_t * object, json_t *more), (object, more))
 WRAP_UPDATE(json_dumpf, (const json_t *value, FILE *stream, size_t flags), (value, stream, flags))
 
 WRAP(json_pack);
@@ -148,42 +144,22 @@ json_t *wrapped_json_pack(const char *format, ...)
     errno = 0;
     json_t *value = json_vpack_ex(NULL, 0, format, arguments);
     va_end(arguments);
-    return new_json(value);
-}
-
-// jansson's own can leave a key out when its buffer cannot grow, and takes the text from an allocator that free() may
-// not match.
-WRAP(json_dumps);
-char *wrapped_json_dumps(const json_t *value, size_t flags)
-{
-    errno = 0;
-    size_t length = json_dumpb(value, NULL, 0, flags);
-    guard_fail_if(!length && errno == ENOMEM);
-    char *text = length ? wrapped_calloc(length + 1, 1) : NULL;
-    guard_fail_if(text && json_dumpb(value, text, length, flags) != length);
-    return text;
-}
-
-// The parser, too, can drop characters when its buffer cannot grow.
-static json_t *parsed_json(json_t *value)
-{
-    bool is_short_of_memory = errno == ENOMEM;
+    // It can leave out a member for which there was no memory, and still return the rest.
+    bool may_lack_a_member = errno == ENOMEM;
     new_json(value);
-    guard_fail_if(is_short_of_memory);
+    guard_fail_if(may_lack_a_member);
     return value;
 }
-
-WRAP_JSON(json_loads, json_t *, parsed_json, (const char *text, size_t flags, json_error_t *error),
-          (text, flags, error))
 
 // Z3 and libdw end the process when some of their allocations fail, and have no way to be told otherwise. So they are
 // entered only if far more memory can be had than they take: a context of Z3's starts at 17 MiB, and a query's limit on
 // steps bounds what it adds.
 
-static void require_headroom(void)
+enum { HEADROOM_BYTES = 64 << 20, LOCALE_HEADROOM_BYTES = 1 << 20 };
+
+static void require_headroom(size_t bytes)
 {
-    enum { HEADROOM_BYTES = 64 << 20 };
-    void *probe = real_malloc(HEADROOM_BYTES); // never touched, so it costs no pages
+    void *probe = real_malloc(bytes); // never touched, so it costs no pages
     guard_fail_if(!probe);
     real_free(probe);
 }
@@ -191,7 +167,7 @@ static void require_headroom(void)
 WRAP(Z3_mk_config);
 Z3_config wrapped_Z3_mk_config(void)
 {
-    require_headroom();
+    require_headroom(HEADROOM_BYTES);
     return real_Z3_mk_config();
 }
 
@@ -207,7 +183,7 @@ void wrapped_Z3_set_error_handler(Z3_context context, Z3_error_handler *handler)
 WRAP(Z3_mk_int_sort);
 Z3_sort wrapped_Z3_mk_int_sort(Z3_context context)
 {
-    require_headroom();
+    require_headroom(HEADROOM_BYTES);
     return real_Z3_mk_int_sort(context);
 }
 
@@ -221,7 +197,7 @@ void wrapped_Z3_del_context(Z3_context context)
 WRAP(dwfl_begin);
 Dwfl *wrapped_dwfl_begin(const Dwfl_Callbacks *callbacks)
 {
-    require_headroom();
+    require_headroom(HEADROOM_BYTES);
     Dwfl *session = real_dwfl_begin(callbacks);
     guard_fail_if(!session);
     guard_add(RESOURCE_DWARF, (uintptr_t)session);
@@ -241,4 +217,12 @@ void wrapped_dwfl_end(Dwfl *session)
 {
     guard_remove((uintptr_t)session);
     real_dwfl_end(session);
+}
+
+// glibc remembers that a locale could not be loaded, for the host too. "C" is built in.
+WRAP(newlocale);
+locale_t wrapped_newlocale(int categories, const char *name, locale_t base)
+{
+    if (strcmp(name, "C") != 0) require_headroom(LOCALE_HEADROOM_BYTES);
+    return real_newlocale(categories, name, base);
 }
