@@ -50,6 +50,11 @@ class LinksTest(unittest.TestCase):
         pages = [page for page in DOCS if page.stem not in ("tutorial", "install", "inputs")]  # which name users' files
         self.assert_none_broken([(path, page, ROOT) for page in pages for path in named.findall(prose(page))])
 
+    def test_the_architecture_maps_every_folder(self):
+        folders = {str(path.parent.relative_to(ROOT / "src")) for path in ROOT.glob("src/**/*.[ch]")}
+        mapped = re.findall(r"`([\w/]+)`", prose(ROOT / "docs" / "architecture.md"))
+        self.assertEqual(folders - set(mapped), set())
+
     def test_the_readme_lists_every_page(self):
         listed = {ROOT / link for link in links(ROOT / "README.md")}
         self.assertEqual([page.name for page in DOCS if page not in listed], [])
