@@ -62,12 +62,12 @@ static int run_compare(Arena *arena, int argc, char **argv)
     if (!command_apply(&line, &settings, &error)) return complain("%s", error.message);
     Scratch *scratch = scratch_begin(arena);
     CompareJob job;
-    json_t *report = plan(&settings, line.passed_on, &job, &error) ? compare_run(arena, &job, &error) : NULL;
+    const CompareReport *report =
+        plan(&settings, line.passed_on, &job, &error) ? compare_run(arena, &job, &error) : NULL;
     scratch_end(scratch);
     if (!report) return complain("%s", error.message);
-    bool differs = !json_is_null(json_object_get(report, "difference"));
-    int status = deliver_table(&settings.shared.common, report, compare_write_text);
-    return status == STATUS_CLEAN && differs ? STATUS_FINDINGS : status;
+    int status = deliver_document(&settings.shared.common, &COMPARE_REPORT_SCHEMA, report, compare_write_text);
+    return status == STATUS_CLEAN && report->difference ? STATUS_FINDINGS : status;
 }
 
 static const Option COMPARE_OPTIONS[] = {

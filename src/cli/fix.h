@@ -1,4 +1,5 @@
 // `check --fix` and `check --diff`: what comes between the check and its report.
+// The search for repairs itself is in src/fix.
 #ifndef CUWIDTH_CLI_FIX_H
 #define CUWIDTH_CLI_FIX_H
 

@@ -1,35 +1,35 @@
 // No switch turns __sinf into sinf, nor the emulator's approximations into the GPU's, so these causes are inferred from
 // which lines have approximate instructions.
 #include "compare/inquiry.h"
-#include "compare/tracer.h"
 
 static bool has_flag(const Side *side, const char *flag)
 {
     return strstr(side->name, flag);
 }
 
-static const json_t *float_lines(Inquiry *inquiry, int side)
+static FloatLineList float_lines(Inquiry *inquiry, int side)
 {
-    return json_object_get(inquiry_trial(inquiry, side, json_pack("{si}", "changes", CHANGE_LIST_ALL)), "lines");
+    return inquiry_trial(inquiry, side, (TrialRequest){.changes = CHANGE_LIST_ALL})->lines;
 }
 
 // Lines that lead up to the store come first, from the nearest back; then the user's others; then libraries'.
-static json_int_t remoteness(const json_t *line, const json_t *writer)
+static uint64_t remoteness(const FloatLine *line, const TracedWriter *writer)
 {
-    json_int_t number = get_number(line, "line"), distance = get_number(writer, "line") - number;
-    if (distance >= 0 && text_is(line, "file", get_text(writer, "file"))) return distance;
-    return number + (json_int_t)UINT32_MAX * (1 + json_is_true(json_object_get(line, "in_toolkit")));
+    FileLine store = writer ? writer->place : (FileLine){"", 0};
+    if (store.line >= line->place.line && string_equals(line->place.file, store.file))
+        return store.line - line->place.line;
+    return line->place.line + (uint64_t)UINT32_MAX * (line->in_toolkit ? 2 : 1);
 }
 
 // With `others`, only a line counts at which the other build computes nothing, or more, as an accurate function does.
-static const json_t *nearest_approximation(const json_t *lines, const json_t *others, const json_t *writer)
+static const FloatLine *nearest_approximation(FloatLineList lines, FloatLineList others, const TracedWriter *writer)
 {
-    const char *key;
-    const json_t *line, *nearest = NULL;
-    json_object_foreach ((json_t *)lines, key, line) {
-        json_int_t other_count = get_number(json_object_get(others, key), "count");
-        if (!get_number(line, "approximate") || (other_count && other_count <= get_number(line, "count"))) continue;
-        if (!nearest || remoteness(line, writer) < remoteness(nearest, writer)) nearest = line;
+    const FloatLine *nearest = NULL;
+    FOR_EACH (line, lines) {
+        bool counts = line->approximate;
+        FOR_EACH (other, others)
+            counts = counts && (other->count > line->count || !string_equals(other->key, line->key));
+        if (counts && (!nearest || remoteness(line, writer) < remoteness(nearest, writer))) nearest = line;
     }
     return nearest;
 }
@@ -41,10 +41,11 @@ bool cause_by_approximation(Inquiry *inquiry)
     if (!inquiry->is_float || (!is_gpu && has_flag(&sides[0], "fast_math") == has_flag(&sides[1], "fast_math")))
         return false;
     int side = !is_gpu && has_flag(&sides[1], "fast_math");
-    const json_t *nearest = nearest_approximation(float_lines(inquiry, side), NULL, inquiry->writers[side]);
+    const FloatLine *nearest =
+        nearest_approximation(float_lines(inquiry, side), (FloatLineList){0}, inquiry->writers[side]);
     if (!nearest) return false;
     inquiry_conclude(
-        inquiry, "approximate-instruction", nearest,
+        inquiry, "approximate-instruction", &nearest->place,
         is_gpu ? "the kernel uses approximate instructions, whose last bits the emulator does not copy"
                : "fast math replaces functions such as sinf and expf with approximate instructions",
         is_gpu ? "compare such results within a tolerance"
@@ -58,12 +59,13 @@ bool cause_by_intrinsic(Inquiry *inquiry)
     const Side *sides = inquiry->sides;
     if (!inquiry->is_float || side_is_gpu(&sides[1]) || has_flag(&sides[0], "-G") != has_flag(&sides[1], "-G"))
         return false;
-    const json_t *lines[] = {float_lines(inquiry, 0), float_lines(inquiry, 1)}, *found[2];
+    FloatLineList lines[] = {float_lines(inquiry, 0), float_lines(inquiry, 1)};
+    const FloatLine *found[2];
     for (int side = 0; side < 2; side++)
         found[side] = nearest_approximation(lines[side], lines[!side], inquiry->writers[side]);
-    int side = !found[0] || (found[1] && get_number(found[1], "count") < get_number(found[0], "count"));
+    int side = !found[0] || (found[1] && found[1]->count < found[0]->count);
     if (!found[side]) return false;
-    inquiry_conclude(inquiry, "approximate-instruction", found[side],
+    inquiry_conclude(inquiry, "approximate-instruction", &found[side]->place,
                      arena_format(inquiry->arena,
                                   "with %s, this line takes an approximate shortcut, such as __expf for expf",
                                   sides[side].name),

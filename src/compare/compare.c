@@ -15,31 +15,15 @@ enum { MOST_FALSE_LEADS = 16 };
 
 typedef enum { LEAD_FAILED, LEAD_FALSE, LEAD_TRUE } Lead;
 
-const json_t *inquiry_trial(Inquiry *inquiry, int side, json_t *request)
+static const LaunchRecord *launch_at(LaunchRecordList launches, size_t index)
 {
-    json_t *answer = side_trial(&inquiry->sides[side], request);
-    json_array_append_new(inquiry->kept, answer);
-    return answer;
+    return index < launches.count ? &launches.items[index] : NULL;
 }
 
-static void put_place(Arena *arena, json_t *object, const json_t *place)
+static bool launches_agree(LaunchRecordList first, LaunchRecordList second, size_t index)
 {
-    if (!has_text(place, "file")) return;
-    put_text(object, "file", path_for_user(arena, get_text(place, "file")));
-    put_shared(object, "line", place, "line");
-}
-
-void inquiry_conclude(Inquiry *inquiry, const char *cause, const json_t *place, const char *message, const char *fix)
-{
-    put_text(inquiry->difference, "cause", cause);
-    put_place(inquiry->arena, inquiry->difference, place);
-    put_text(inquiry->difference, "message", message);
-    put_text(inquiry->difference, "fix", fix);
-}
-
-static bool launches_agree(const json_t *a, const json_t *b)
-{
-    return text_is(a, "digest", get_text(b, "digest"));
+    const LaunchRecord *a = launch_at(first, index), *b = launch_at(second, index);
+    return a && b ? string_equals(a->digest, b->digest) : a == b;
 }
 
 static bool varies(const Side *side, const char *where, Error *error)
@@ -56,21 +40,19 @@ static bool repeat(Inquiry *inquiry, int index, size_t launch, Error *error)
 {
     Arena *arena = inquiry->arena;
     Side *side = &inquiry->sides[index];
-    json_t *again;
+    LaunchRecordList again;
     if (!side_pause(arena, side, launch + 1, &again, error)) return false;
-    json_array_append_new(inquiry->kept, again);
     if (side->paused) {
         double start = seconds_now();
         inquiry->plain[index] =
-            inquiry_trial(inquiry, index, json_pack("{ss}", "images", path_join(arena, side->folder, "images")));
+            inquiry_trial(inquiry, index, (TrialRequest){.images = path_join(arena, side->folder, "images")});
         inquiry->seconds += 5 + (unsigned)(10 * (seconds_now() - start));
-        if (has_text(inquiry->plain[index], "failure"))
-            return error_set(error, "%s", get_text(inquiry->plain[index], "failure"));
-        json_array_append(again, (json_t *)inquiry->plain[index]);
+        if (*inquiry->plain[index]->failure) return error_set(error, "%s", inquiry->plain[index]->failure);
+        LIST_PUSH(arena, again, *inquiry->plain[index]);
     }
-    // A GPU has a right to vary.
+    // A GPU may run its threads in another order each time.
     for (size_t i = 0; i <= launch && !side_is_gpu(side); i++)
-        if (!launches_agree(json_array_get(again, i), json_array_get(side->first.launches, i)))
+        if (!launches_agree(again, side->first.launches, i))
             return varies(side, arena_format(arena, "at launch %zu", i + 1), error);
     return true;
 }
@@ -105,40 +87,35 @@ static void scan_images(Inquiry *inquiry, const PageImages images[2])
     }
 }
 
-static const json_t *any_writer(const Inquiry *inquiry)
+static const TracedWriter *any_writer(const Inquiry *inquiry)
 {
-    const json_t *first = inquiry->writers[0], *second = inquiry->writers[1];
-    return !first || (second && json_is_true(json_object_get(first, "in_toolkit"))) ? second : first;
+    const TracedWriter *first = inquiry->writers[0], *second = inquiry->writers[1];
+    return !first || (second && first->in_toolkit) ? second : first;
 }
 
 // Asks who wrote the byte, and widens it to the value that was stored.
 static void find_writers(Inquiry *inquiry)
 {
+    Arena *arena = inquiry->arena;
     for (int side = 0; side < 2; side++) {
-        const json_t *answer = inquiry_trial(inquiry, side, json_pack("{sI}", "probe", (json_int_t)inquiry->position));
-        inquiry->writers[side] = json_object_get(answer, "writer");
-        inquiry->is_float |= json_is_true(json_object_get(inquiry->writers[side], "is_float"));
+        inquiry->writers[side] = inquiry_trial(inquiry, side, (TrialRequest){.probe = inquiry->position})->writer;
+        inquiry->is_float |= inquiry->writers[side] && inquiry->writers[side]->is_float;
     }
-    const json_t *writer = any_writer(inquiry);
-    inquiry->bytes = writer ? (uint32_t)wide_min(8, get_number(writer, "bytes")) : 4;
+    const TracedWriter *writer = any_writer(inquiry);
+    inquiry->bytes = writer ? (uint32_t)wide_min(8, writer->bytes) : 4;
     uint64_t inside = inquiry->position % inquiry->bytes;
     inquiry->position -= inside;
     for (int side = 0; side < 2; side++)
         inquiry->values[side] = inquiry->values[side] >> inquiry->position % 8 * 8 & low_mask(8 * inquiry->bytes);
-    if (side_is_gpu(&inquiry->sides[1])) {
-        json_t *plain = json_copy((json_t *)inquiry->plain[1]);
-        put_wide(plain, "value", inquiry->values[1]);
-        json_array_append_new(inquiry->kept, plain);
+    if (side_is_gpu(&inquiry->sides[1]) && inquiry->plain[1]) {
+        LaunchRecord *plain = arena_copy(arena, inquiry->plain[1], 1, sizeof *plain);
+        plain->value = arena_format(arena, "%" PRIu64, inquiry->values[1]);
         inquiry->plain[1] = plain;
     }
     if (!writer) return;
-    json_t *store = json_object();
-    put_place(inquiry->arena, store, writer);
-    put_shared(store, "by", writer, "by");
-    put_shared(store, "allocation", writer, "allocation");
-    put_wide(store, "offset", strtoull(get_text(writer, "offset"), NULL, 10) - inside);
-    put_number(store, "bytes", inquiry->bytes);
-    json_object_set_new(inquiry->difference, "store", store);
+    DifferingStore store = {shown_place(arena, writer->place), writer->by, writer->allocation, writer->offset - inside,
+                            inquiry->bytes};
+    inquiry->difference.store = arena_copy(arena, &store, 1, sizeof store);
 }
 
 static bool find_value(Inquiry *inquiry, Error *error)
@@ -169,110 +146,114 @@ static const char *value_text(const Inquiry *inquiry, uint64_t bits)
     return arena_format(inquiry->arena, "%" PRId64, sign_extend(bits, 8 * inquiry->bytes));
 }
 
-static void put_values(Inquiry *inquiry, const char *first, const char *second)
-{
-    json_object_set_new(inquiry->difference, "values", json_pack("[oo]", text_value(first), text_value(second)));
-}
-
 static void explain_results(Inquiry *inquiry)
 {
-    const json_t *writer = any_writer(inquiry);
-    bool is_found = cause_in_host(inquiry) || cause_in_demotion(inquiry, writer, true) ||
+    const TracedWriter *writer = any_writer(inquiry);
+    const FileLine *store = writer ? &writer->place : NULL;
+    bool is_found = cause_in_host(inquiry) || cause_in_demotion(inquiry, store, true) ||
                     cause_by_intervention(inquiry) || cause_by_watching(inquiry, true) ||
                     cause_by_approximation(inquiry) || cause_by_watching(inquiry, false) ||
-                    cause_in_demotion(inquiry, writer, false) || cause_by_intrinsic(inquiry);
+                    cause_in_demotion(inquiry, store, false) || cause_by_intrinsic(inquiry);
     if (!is_found) {
         const char *message = !inquiry->position ? "the kernel prints something else"
-                              : json_is_true(json_object_get(writer, "is_atomic"))
+                              : writer && writer->is_atomic
                                   ? "atomic operations give another result, perhaps because they come in another order"
                                   : "another value is stored, and no experiment tells why";
-        inquiry_conclude(inquiry, "unknown", writer, message, NULL);
+        inquiry_conclude(inquiry, "unknown", store, message, NULL);
     }
     if (inquiry->position)
-        put_values(inquiry, value_text(inquiry, inquiry->values[0]), value_text(inquiry, inquiry->values[1]));
+        STRINGS_ADD(inquiry->arena, inquiry->difference.values, value_text(inquiry, inquiry->values[0]),
+                    value_text(inquiry, inquiry->values[1]));
 }
 
-static const char *outcome_text(const json_t *launch)
+static const char *outcome_text(const LaunchRecord *launch)
 {
     if (!launch) return "no launch";
-    return has_text(launch, "refusal") ? "does not run" : json_object_get(launch, "faulted") ? "fails" : "runs";
+    return *launch->refusal ? "does not run" : launch->has_faulted ? "fails" : "runs";
+}
+
+static bool is_bad_access(DiagnosticKind kind)
+{
+    return kind == DIAGNOSTIC_OUT_OF_BOUNDS || kind == DIAGNOSTIC_FREED || kind == DIAGNOSTIC_MISALIGNED ||
+           kind == DIAGNOSTIC_BAD_ADDRESS;
+}
+
+// A race or an uninitialised read before the fault is the better explanation.
+static void explain_fault(Inquiry *inquiry, const LaunchRecord *launch, const char *side_name)
+{
+    Arena *arena = inquiry->arena;
+    TracedDiagnostic fault =
+        launch->diagnostics.count ? launch->diagnostics.items[0] : (TracedDiagnostic){.message = "", .place.file = ""};
+    bool is_access = is_bad_access(fault.kind);
+    const char *message = arena_format(arena, "with %s, %s", side_name, fault.message);
+    inquiry_conclude(inquiry, is_access ? "invalid-access" : "unknown", &fault.place, message,
+                     is_access ? "keep the access inside its allocation" : NULL);
+    Difference *difference = &inquiry->difference;
+    difference->notes = fault.notes;
+    if (!cause_by_watching(inquiry, false)) return;
+    STRINGS_ADD(arena, difference->notes, arena_format(arena, "then: %s", message));
+    if (is_access || !fault.notes.count) return;
+    difference->fault_fix = difference->fix; // which the JSON gives after the notes
+    difference->fix = NULL;
 }
 
 // One side makes no such launch, or it is refused, or it ends in a fault.
-static bool explain_outcomes(Inquiry *inquiry, const json_t *const launches[2])
+static bool explain_outcomes(Inquiry *inquiry, const LaunchRecord *const launches[2])
 {
     Arena *arena = inquiry->arena;
     for (int side = 0; side < 2; side++) {
-        const json_t *launch = launches[side], *fault = json_array_get(json_object_get(launch, "diagnostics"), 0);
+        const LaunchRecord *launch = launches[side];
         const char *name = inquiry->sides[side].name;
         if (!launch) {
             inquiry_conclude(inquiry, "unknown", NULL,
                              arena_format(arena, "with %s, the host's code ends without making this launch", name),
                              NULL);
-        } else if (has_text(launch, "refusal")) {
+        } else if (*launch->refusal) {
             inquiry_conclude(
-                inquiry, "failed-launch", launch,
-                arena_format(arena, "with %s, the launch fails: %s", name, get_text(launch, "refusal")),
+                inquiry, "failed-launch", &launch->place,
+                arena_format(arena, "with %s, the launch fails: %s", name, launch->refusal),
                 "build for this GPU and keep to its limits, and call cudaGetLastError() after each launch");
-        } else if (json_object_get(launch, "faulted")) {
-            bool is_access = get_number(fault, "kind") <= DIAGNOSTIC_BAD_ADDRESS;
-            const char *message = arena_format(arena, "with %s, %s", name, get_text(fault, "message"));
-            inquiry_conclude(inquiry, is_access ? "invalid-access" : "unknown", fault, message,
-                             is_access ? "keep the access inside its allocation" : NULL);
-            put_shared(inquiry->difference, "notes", fault, "notes");
-            if (cause_by_watching(inquiry, false))
-                put_item(inquiry->difference, "notes", text_value(arena_format(arena, "then: %s", message)));
+        } else if (launch->has_faulted) {
+            explain_fault(inquiry, launch, name);
         } else {
             continue;
         }
-        put_values(inquiry, outcome_text(launches[0]), outcome_text(launches[1]));
+        STRINGS_ADD(inquiry->arena, inquiry->difference.values, outcome_text(launches[0]), outcome_text(launches[1]));
         return true;
     }
     return false;
 }
 
-static json_t *new_difference(Arena *arena, const json_t *launch)
-{
-    json_t *difference = json_pack("{sn sn sn sn sn}", "launch", "kernel", "file", "line", "values");
-    put_shared(difference, "launch", launch, "launch");
-    put_shared(difference, "kernel", launch, "kernel");
-    put_shared(difference, "kernel_name", launch, "name");
-    put_place(arena, difference, launch);
-    return difference;
-}
-
 static Lead follow_lead(Inquiry *inquiry, size_t index, Error *error)
 {
-    const json_t *launches[] = {json_array_get(inquiry->sides[0].first.launches, index),
-                                json_array_get(inquiry->sides[1].first.launches, index)};
-    inquiry->difference = new_difference(inquiry->arena, launches[0] ? launches[0] : launches[1]);
+    const LaunchRecord *launches[] = {launch_at(inquiry->sides[0].first.launches, index),
+                                      launch_at(inquiry->sides[1].first.launches, index)};
+    const LaunchRecord *any = launches[0] ? launches[0] : launches[1];
+    inquiry->difference =
+        (Difference){any->number, any->symbol, any->name, .place = shown_place(inquiry->arena, any->place)};
     if (!repeat(inquiry, 0, index, error) || !repeat(inquiry, 1, index, error)) return LEAD_FAILED;
     if (explain_outcomes(inquiry, launches)) return LEAD_TRUE;
     if (!find_value(inquiry, error)) return LEAD_FAILED;
-    if (!inquiry->position && text_is(launches[0], "printed", get_text(launches[1], "printed"))) return LEAD_FALSE;
+    if (!inquiry->position && launches[0]->printed == launches[1]->printed) return LEAD_FALSE;
     explain_results(inquiry);
     return LEAD_TRUE;
 }
 
-static bool compare_launches(Arena *arena, Side *sides, json_t *report, Error *error)
+static bool compare_launches(Arena *arena, Side *sides, CompareReport *report, Error *error)
 {
-    size_t count = (size_t)wide_max(json_array_size(sides[0].first.launches), json_array_size(sides[1].first.launches));
-    put_number(report, "launches", (json_int_t)count);
-    for (size_t i = 0, false_leads = 0; i < count; i++) {
-        if (launches_agree(json_array_get(sides[0].first.launches, i), json_array_get(sides[1].first.launches, i)))
-            continue;
+    report->launches = (uint32_t)wide_max(sides[0].first.launches.count, sides[1].first.launches.count);
+    for (size_t i = 0, false_leads = 0; i < report->launches; i++) {
+        if (launches_agree(sides[0].first.launches, sides[1].first.launches, i)) continue;
         if (false_leads++ == MOST_FALSE_LEADS)
             return error_set(error,
                              "the builds' memory differs before the kernels overwrite it, too often to go on; launches "
                              "1 to %zu agree",
                              i);
-        Inquiry inquiry = {.arena = arena, .sides = sides, .kept = json_array()};
+        Inquiry inquiry = {.arena = arena, .sides = sides};
         Lead lead = follow_lead(&inquiry, i, error);
-        if (lead == LEAD_TRUE) json_object_set(report, "difference", inquiry.difference);
+        if (lead == LEAD_TRUE) report->difference = arena_copy(arena, &inquiry.difference, 1, sizeof(Difference));
         side_release(&sides[0]);
         side_release(&sides[1]);
-        json_decref(inquiry.difference);
-        json_decref(inquiry.kept);
         if (lead != LEAD_FALSE) return lead == LEAD_TRUE;
     }
     return true;
@@ -284,44 +265,41 @@ static bool outputs_agree(const SideRun *a, const SideRun *b)
            memcmp(a->output.data, b->output.data, a->output.length) == 0;
 }
 
-static json_t *first_other_line(Arena *arena, const SideRun *run, const SideRun *other)
+static const char *first_other_line(Arena *arena, const SideRun *run, const SideRun *other)
 {
     const char *text = run->output.data, *line = text;
     for (size_t i = 0; text[i] && text[i] == other->output.data[i]; i++)
         if (text[i] == '\n') line = text + i + 1;
-    if (string_equals(text, other->output.data)) return json_sprintf("exit status %d", run->status);
-    return text_value(arena_text(arena, line, strcspn(line, "\n")));
+    if (string_equals(text, other->output.data)) return arena_format(arena, "exit status %d", run->status);
+    return arena_text(arena, line, strcspn(line, "\n"));
 }
 
 // Every launch agrees, so output that differs is the host's doing, and is most often a timing.
-static bool compare_outputs(Arena *arena, const Side *sides, json_t *report, Error *error)
+static bool compare_outputs(Arena *arena, const Side *sides, CompareReport *report, Error *error)
 {
     for (int side = 0; side < 2; side++) {
         SideRun again = {0};
-        bool has_run = side_run(arena, &sides[side], &again, error);
-        json_decref(again.launches);
-        if (!has_run) return false;
+        if (!side_run(arena, &sides[side], &again, error)) return false;
         if (outputs_agree(&again, &sides[side].first)) continue;
-        put_item(report, "notes", json_string("the program's output changes from run to run, and was not compared"));
+        STRINGS_ADD(arena, report->notes, "the program's output changes from run to run, and was not compared");
         return true;
     }
-    json_t *difference = new_difference(arena, NULL);
-    put_text(difference, "cause", "unknown");
-    put_text(difference, "message", "every launch agrees, but the host's code gives another output");
-    json_object_set_new(difference, "values",
-                        json_pack("[oo]", first_other_line(arena, &sides[0].first, &sides[1].first),
-                                  first_other_line(arena, &sides[1].first, &sides[0].first)));
-    json_object_set_new(report, "difference", difference);
+    Difference *difference = report->difference = ARENA_NEW(arena, Difference, 1);
+    difference->cause = "unknown";
+    difference->message = "every launch agrees, but the host's code gives another output";
+    STRINGS_ADD(arena, difference->values, first_other_line(arena, &sides[0].first, &sides[1].first),
+                first_other_line(arena, &sides[1].first, &sides[0].first));
     return true;
 }
 
-static void note_shared_failure(Arena *arena, const json_t *launches, json_t *report)
+static void note_shared_failure(Arena *arena, LaunchRecordList launches, CompareReport *report)
 {
-    FOR_EACH_ITEM (launch, launches) {
-        if (string_equals(outcome_text(launch), "runs")) continue;
-        put_item(report, "notes",
-                 text_value(arena_format(arena, "launch %zu (%s) %s on either side; `cuwidth run` says why",
-                                         launch_index + 1, get_text(launch, "name"), outcome_text(launch))));
+    for (uint32_t i = 0; i < launches.count; i++) {
+        const LaunchRecord *launch = &launches.items[i];
+        if (!*launch->refusal && !launch->has_faulted) continue;
+        STRINGS_ADD(arena, report->notes,
+                    arena_format(arena, "launch %u (%s) %s on either side; `cuwidth run` says why", i + 1, launch->name,
+                                 outcome_text(launch)));
         return;
     }
 }
@@ -344,59 +322,50 @@ static bool prepare_side(Arena *arena, const CompareJob *job, Side *sides, int i
     return program_build(arena, job->source, job->builds[index], job->uses_gpu, side->folder, &side->program, error);
 }
 
-static bool run_and_compare(Arena *arena, Side *sides, json_t *report, Error *error)
+static bool run_and_compare(Arena *arena, Side *sides, CompareReport *report, Error *error)
 {
     for (int side = 0; side < 2; side++) {
-        json_decref(sides[side].first.launches);
         sides[side].first = (SideRun){0};
         if (!side_run(arena, &sides[side], &sides[side].first, error)) return false;
     }
     return compare_launches(arena, sides, report, error);
 }
 
-static bool has_difference(const json_t *report)
-{
-    return !json_is_null(json_object_get(report, "difference"));
-}
-
 // The emulator's approximations are closer than a GPU's, so builds that agree here need not agree there.
-static bool compare_at_worst(Arena *arena, Side *sides, json_t *report, Error *error)
+static bool compare_at_worst(Arena *arena, Side *sides, CompareReport *report, Error *error)
 {
     const char *flags = arena_format(arena, "%s %s", sides[0].name, sides[1].name);
-    if (has_difference(report) || (!strstr(flags, "fast_math") && !strstr(flags, "-prec-"))) return true;
+    if (report->difference || (!strstr(flags, "fast_math") && !strstr(flags, "-prec-"))) return true;
     sides[0].program.options.errs_most = sides[1].program.options.errs_most = true;
     if (!run_and_compare(arena, sides, report, error)) return false;
-    if (has_difference(report))
-        put_item(report, "notes",
-                 json_string("approximate results were taken to be one bit off, as PTX allows; a GPU's may be closer"));
+    if (report->difference)
+        STRINGS_ADD(arena, report->notes,
+                    "approximate results were taken to be one bit off, as PTX allows; a GPU's may be closer");
     return true;
 }
 
-static bool compare_sides(Arena *arena, const CompareJob *job, Side *sides, json_t *report, Error *error)
+static bool compare_sides(Arena *arena, const CompareJob *job, Side *sides, CompareReport *report, Error *error)
 {
     if (!prepare_side(arena, job, sides, 0, error) || !prepare_side(arena, job, sides, 1, error)) return false;
-    for (int side = 0; side < 2; side++) put_item(report, "builds", text_value(sides[side].name));
+    for (int side = 0; side < 2; side++) report->builds[side] = sides[side].name;
     if (!run_and_compare(arena, sides, report, error) || !compare_at_worst(arena, sides, report, error)) return false;
     // On the GPU's side, kernels print twice.
     bool is_same_output = outputs_agree(&sides[0].first, &sides[1].first);
-    if (has_difference(report)) {
-        if (is_same_output) put_item(report, "notes", json_string("this does not show in what the program prints"));
+    if (report->difference) {
+        if (is_same_output) STRINGS_ADD(arena, report->notes, "this does not show in what the program prints");
         return true;
     }
-    if (!get_number(report, "launches"))
+    if (!report->launches)
         return error_set(error, "%s launches no kernel, and exits with status %d; there is nothing to compare",
                          job->source, sides[0].first.status);
     note_shared_failure(arena, sides[0].first.launches, report);
     return is_same_output || job->uses_gpu || compare_outputs(arena, sides, report, error);
 }
 
-json_t *compare_run(Arena *arena, const CompareJob *job, Error *error)
+const CompareReport *compare_run(Arena *arena, const CompareJob *job, Error *error)
 {
     Side sides[2] = {0};
-    json_t *report = json_pack("{si ss sn}", "schema", REPORT_SCHEMA, "version", CUWIDTH_VERSION, "difference");
-    bool is_done = compare_sides(arena, job, sides, report, error);
-    json_decref(sides[0].first.launches);
-    json_decref(sides[1].first.launches);
-    if (!is_done) json_decref(report);
-    return is_done ? report : NULL;
+    CompareReport report = {.schema = REPORT_SCHEMA, .version = CUWIDTH_VERSION};
+    return compare_sides(arena, job, sides, &report, error) ? schema_copy(arena, &COMPARE_REPORT_SCHEMA, &report)
+                                                            : NULL;
 }

@@ -3,9 +3,7 @@
 #ifndef CUWIDTH_COMPARE_COMPARE_H
 #define CUWIDTH_COMPARE_COMPARE_H
 
-#include <stdio.h>
-
-#include "report/fields.h"
+#include "compare/report.h"
 #include "target/arch.h"
 
 typedef struct {
@@ -19,7 +17,6 @@ typedef struct {
 } CompareJob;
 
 // Returns the report, or NULL.
-json_t *compare_run(Arena *arena, const CompareJob *job, Error *error);
-void compare_write_text(FILE *stream, const json_t *report);
+const CompareReport *compare_run(Arena *arena, const CompareJob *job, Error *error);
 
 #endif

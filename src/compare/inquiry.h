@@ -1,25 +1,26 @@
-// The search for why one launch differs, while both sides are paused before it.
+// The search for why one launch differs, while both sides are paused before it. Each cause_* function tries one
+// explanation, by trials of that launch.
 #ifndef CUWIDTH_COMPARE_INQUIRY_H
 #define CUWIDTH_COMPARE_INQUIRY_H
 
 #include "compare/recorder.h"
+#include "compare/report.h"
 #include "compare/side.h"
 
 typedef struct {
     Arena *arena;
-    Side *sides;            // two of them
-    json_t *difference;     // what is known so far
-    json_t *kept;           // answers, which live as long as the inquiry
-    const json_t *plain[2]; // the answers to a trial that changes nothing
-    unsigned seconds;       // for a trial that might never end
+    Side *sides;                  // two of them
+    Difference difference;        // what is known so far
+    const LaunchRecord *plain[2]; // the answers to a trial that changes nothing
+    unsigned seconds;             // for a trial that might never end
     bool inputs_differ;
     // The first value that differs; its position is 0 if memory is the same.
     uint64_t position, values[2];
     uint32_t bytes;
     bool is_float;
-    const json_t *writers[2]; // either may be NULL
+    const TracedWriter *writers[2]; // either may be NULL
     bool has_watched;
-    const json_t *seen[2]; // the diagnostics of a watched trial
+    TracedDiagnosticList seen[2]; // the diagnostics of a watched trial
 } Inquiry;
 
 static inline bool side_is_gpu(const Side *side)
@@ -27,10 +28,11 @@ static inline bool side_is_gpu(const Side *side)
     return side->program.options.uses_gpu;
 }
 
-// Takes the request's reference.
-const json_t *inquiry_trial(Inquiry *inquiry, int side, json_t *request);
-// `place` is any object with "file" and "line", or NULL. The fix may be NULL.
-void inquiry_conclude(Inquiry *inquiry, const char *cause, const json_t *place, const char *message, const char *fix);
+const LaunchRecord *inquiry_trial(Inquiry *inquiry, int side, TrialRequest request);
+// With its path as the user would write it.
+FileLine shown_place(Arena *arena, FileLine place);
+// The place and the fix may be NULL. Without a place, the difference stays at the host's launch.
+void inquiry_conclude(Inquiry *inquiry, const char *cause, const FileLine *place, const char *message, const char *fix);
 
 // Each returns true if it has found the cause.
 bool cause_by_intervention(Inquiry *inquiry);
@@ -40,12 +42,10 @@ bool cause_by_intrinsic(Inquiry *inquiry);
 bool cause_by_watching(Inquiry *inquiry, bool only_races);
 bool cause_in_host(Inquiry *inquiry);
 // It is certain if the builds' other flags are the same.
-bool cause_in_demotion(Inquiry *inquiry, const json_t *place, bool only_if_certain);
+bool cause_in_demotion(Inquiry *inquiry, const FileLine *place, bool only_if_certain);
 
-// If one side demotes its doubles, gives the difference an "error": over the allocation of the first value that
+// If one side demotes its doubles, gives the difference an `error`, over the allocation of the first value that
 // differs.
 void measure_demotion(Inquiry *inquiry, const PageImages images[2]);
-// Gives NULL for NULL.
-const char *demotion_error_text(Arena *arena, const json_t *error);
 
 #endif

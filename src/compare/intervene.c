@@ -1,9 +1,8 @@
-// Finds a cause in float arithmetic by experiment: it switches one liberty off in both builds, and if they then agree,
-// bisects for the lines at which that is needed.
+// Finds a cause in float arithmetic by experiment: it switches one optimisation off in both builds, and if they then
+// agree, bisects for the lines at which that is needed.
 #include <stdlib.h>
 
 #include "compare/inquiry.h"
-#include "compare/tracer.h"
 
 enum { MOST_CULPRITS = 8, MOST_SINGLES = 16 };
 
@@ -11,7 +10,7 @@ typedef struct {
     unsigned changes;
     bool is_for_gpu;
     const char *cause, *message, *experiment, *fix;
-} Suspect;
+} Hypothesis;
 
 #define FUSING                                                                                                         \
     "fma-contraction", "a multiplication and an addition are fused on one side, and rounded apart on the other"
@@ -19,7 +18,7 @@ typedef struct {
     "build with -fmad=false, or choose at this line: fmaf(a, b, c) always fuses, and __fmul_rn(a, b) + c never does"
 #define FLUSHING "flush-to-zero", "a subnormal number becomes zero in one build"
 
-static const Suspect SUSPECTS[] = {
+static const Hypothesis HYPOTHESES[] = {
     {CHANGE_ROUND_CORRECTLY, false, "approximate-instruction", "a division or a root is approximate in one build",
      "rounded correctly",
      "add -prec-div=true -prec-sqrt=true after --use_fast_math, or write __fdiv_rn or __fsqrt_rn here"},
@@ -34,72 +33,56 @@ static const Suspect SUSPECTS[] = {
 };
 
 typedef struct {
-    const char *key;
-    const json_t *place;
-} Line;
-
-typedef LIST(Line) LineList;
-
-typedef struct {
     Inquiry *inquiry;
-    const Suspect *suspect;
-    const char *goal; // the field of the answers that must agree: "digest" or "value"
+    const Hypothesis *hypothesis;
+    bool is_for_value; // only the first value that differs must agree, and not the whole launch
 } Experiment;
 
-// Takes the reference to `lines`, which is NULL for all of them.
-static bool try_lines(const Experiment *experiment, json_t *lines, const json_t *answers[2])
+// Returns whether the sides agree with the changes made at these lines, or at all if there are none.
+static bool try_lines(const Experiment *experiment, StringList lines, const LaunchRecord *answers[2])
 {
     Inquiry *inquiry = experiment->inquiry;
+    TrialRequest request = {experiment->hypothesis->changes, lines, .probe = inquiry->position, .bytes = inquiry->bytes,
+                            .seconds = inquiry->seconds};
+    const char *results[2];
     for (int side = 0; side < 2; side++) {
-        if (side_is_gpu(&inquiry->sides[side])) {
-            answers[side] = inquiry->plain[side];
-            continue;
-        }
-        json_t *request = json_pack("{si sI si si sO*}", "changes", experiment->suspect->changes, "probe",
-                                    (json_int_t)inquiry->position, "bytes", inquiry->bytes, "seconds", inquiry->seconds,
-                                    "lines", lines);
-        answers[side] = inquiry_trial(inquiry, side, request);
+        answers[side] =
+            side_is_gpu(&inquiry->sides[side]) ? inquiry->plain[side] : inquiry_trial(inquiry, side, request);
+        results[side] = experiment->is_for_value ? answers[side]->value : answers[side]->digest;
     }
-    json_decref(lines);
-    return has_text(answers[0], experiment->goal) && !json_object_get(answers[0], "faulted") &&
-           text_is(answers[1], experiment->goal, get_text(answers[0], experiment->goal));
+    return *results[0] && !answers[0]->has_faulted && string_equals(results[0], results[1]);
 }
 
-static bool agree_with(const Experiment *experiment, LineList culprits, const Line *more, uint32_t count)
+static bool agree_with(const Experiment *experiment, FloatLineList culprits, const FloatLine *more, uint32_t count)
 {
-    json_t *lines = json_object();
-    for (uint32_t i = 0; i < culprits.count; i++) add_key(lines, culprits.items[i].key);
-    for (uint32_t i = 0; i < count; i++) add_key(lines, more[i].key);
-    const json_t *answers[2];
-    return try_lines(experiment, lines, answers);
+    StringList keys = {0};
+    FOR_EACH (culprit, culprits) LIST_PUSH(experiment->inquiry->arena, keys, culprit->key);
+    for (uint32_t i = 0; i < count; i++) LIST_PUSH(experiment->inquiry->arena, keys, more[i].key);
+    const LaunchRecord *answers[2];
+    return try_lines(experiment, keys, answers);
 }
 
 // Libraries' lines come first and the user's earliest line last, since bisection finds the last that is needed first.
 static int compare_lines(const void *a, const void *b)
 {
-    const json_t *first = ((const Line *)a)->place, *second = ((const Line *)b)->place;
-    int by_owner =
-        json_is_true(json_object_get(second, "in_toolkit")) - json_is_true(json_object_get(first, "in_toolkit"));
-    int by_file = strcmp(get_text(second, "file"), get_text(first, "file"));
-    return by_owner ? by_owner : by_file ? by_file : (int)(get_number(second, "line") - get_number(first, "line"));
+    const FloatLine *first = a, *second = b;
+    int by_owner = second->in_toolkit - first->in_toolkit, by_file = strcmp(second->place.file, first->place.file);
+    return by_owner ? by_owner : by_file ? by_file : (int)second->place.line - (int)first->place.line;
 }
 
-static LineList lines_of(Arena *arena, const json_t *const *answers, int count)
+static FloatLineList lines_of(Arena *arena, const LaunchRecord *const answers[2])
 {
-    LineList lines = {0};
+    FloatLineList lines = {0};
     NameTable *seen = NULL;
-    for (int side = 0; side < count; side++) {
-        const char *key;
-        json_t *place;
-        json_object_foreach (json_object_get(answers[side], "lines"), key, place)
-            if (names_add(arena, &seen, key)) LIST_PUSH(arena, lines, (Line){key, place});
-    }
-    if (lines.count) qsort(lines.items, lines.count, sizeof(Line), compare_lines);
+    for (int side = 0; side < 2; side++)
+        FOR_EACH (line, answers[side]->lines)
+            if (names_add(arena, &seen, line->key)) LIST_PUSH(arena, lines, *line);
+    if (lines.count) qsort(lines.items, lines.count, sizeof(FloatLine), compare_lines);
     return lines;
 }
 
 // All of `lines` together make the builds agree. Returns whether the culprits do.
-static bool bisect(const Experiment *experiment, LineList lines, LineList *culprits)
+static bool bisect(const Experiment *experiment, FloatLineList lines, FloatLineList *culprits)
 {
     while (lines.count && culprits->count < MOST_CULPRITS) {
         uint32_t failing = 0, agreeing = lines.count;
@@ -115,39 +98,34 @@ static bool bisect(const Experiment *experiment, LineList lines, LineList *culpr
 }
 
 // Changing a library function can spoil the agreement that one line would bring, or drag in all its callers.
-static bool find_single(const Experiment *experiment, LineList lines, LineList *culprits)
+static bool find_single(const Experiment *experiment, FloatLineList lines, FloatLineList *culprits)
 {
     for (uint32_t i = 0; lines.count > 1 && lines.count <= MOST_SINGLES && i < lines.count; i++) {
-        if (!agree_with(experiment, (LineList){0}, &lines.items[i], 1)) continue;
-        *culprits = (LineList){&lines.items[i], 1, 1};
+        if (!agree_with(experiment, (FloatLineList){0}, &lines.items[i], 1)) continue;
+        *culprits = (FloatLineList){&lines.items[i], 1, 1};
         return true;
     }
     return false;
 }
 
-static void conclude(const Experiment *experiment, LineList culprits, bool is_complete)
+static void conclude(const Experiment *experiment, FloatLineList culprits, bool is_complete)
 {
     Inquiry *inquiry = experiment->inquiry;
-    const Suspect *suspect = experiment->suspect;
-    inquiry_conclude(inquiry, suspect->cause, culprits.items[0].place, suspect->message, suspect->fix);
-    for (uint32_t i = 1; i < culprits.count; i++) {
-        json_t *other = json_object();
-        put_shared(other, "file", culprits.items[i].place, "file");
-        put_shared(other, "line", culprits.items[i].place, "line");
-        put_item(inquiry->difference, "other_lines", other);
-    }
+    const Hypothesis *hypothesis = experiment->hypothesis;
+    inquiry_conclude(inquiry, hypothesis->cause, &culprits.items[0].place, hypothesis->message, hypothesis->fix);
+    for (uint32_t i = 1; i < culprits.count; i++)
+        LIST_PUSH(inquiry->arena, inquiry->difference.other_lines, culprits.items[i].place);
     const char *where = !is_complete ? "these lines and more" : culprits.count > 1 ? "these lines" : "this line";
-    put_text(inquiry->difference, "proof",
-             arena_format(inquiry->arena, "with %s at %s, %s", suspect->experiment, where,
-                          string_equals(experiment->goal, "digest") ? "the whole launch agrees"
-                                                                    : "this value agrees, though others still differ"));
+    inquiry->difference.proof = arena_format(inquiry->arena, "with %s at %s, %s", hypothesis->experiment, where,
+                                             experiment->is_for_value ? "this value agrees, though others still differ"
+                                                                      : "the whole launch agrees");
 }
 
 static bool run_experiment(const Experiment *experiment, bool *has_lines)
 {
-    const json_t *answers[2];
-    bool all_agree = try_lines(experiment, NULL, answers), is_complete = true;
-    LineList lines = lines_of(experiment->inquiry->arena, answers, 2), culprits = {0};
+    const LaunchRecord *answers[2];
+    bool all_agree = try_lines(experiment, (StringList){0}, answers), is_complete = true;
+    FloatLineList lines = lines_of(experiment->inquiry->arena, answers), culprits = {0};
     *has_lines = lines.count;
     if (all_agree) is_complete = bisect(experiment, lines, &culprits);
     if (culprits.count != 1 && find_single(experiment, all_agree ? culprits : lines, &culprits)) is_complete = true;
@@ -157,13 +135,14 @@ static bool run_experiment(const Experiment *experiment, bool *has_lines)
 
 bool cause_by_intervention(Inquiry *inquiry)
 {
-    static const char *const GOALS[] = {"digest", "value"};
-    bool is_pointless[COUNT_OF(SUSPECTS)] = {0};
-    for (size_t goal = 0; goal < (inquiry->position ? 2 : 1); goal++) {
-        for (size_t i = 0; i < COUNT_OF(SUSPECTS); i++) {
-            if (is_pointless[i] || SUSPECTS[i].is_for_gpu != side_is_gpu(&inquiry->sides[1])) continue;
+    bool is_pointless[COUNT_OF(HYPOTHESES)] = {0};
+    // First the whole launch must agree. Failing that, the first value that differs will do.
+    for (int pass = 0; pass < (inquiry->position ? 2 : 1); pass++) {
+        for (size_t i = 0; i < COUNT_OF(HYPOTHESES); i++) {
+            if (is_pointless[i] || HYPOTHESES[i].is_for_gpu != side_is_gpu(&inquiry->sides[1])) continue;
             bool has_lines;
-            if (run_experiment(&(Experiment){inquiry, &SUSPECTS[i], GOALS[goal]}, &has_lines)) return true;
+            if (run_experiment(&(Experiment){inquiry, &HYPOTHESES[i], .is_for_value = pass == 1}, &has_lines))
+                return true;
             is_pointless[i] = !has_lines;
         }
     }

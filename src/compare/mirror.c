@@ -7,50 +7,51 @@ typedef struct Mirror {
     const char *loaded; // the fat binary
 } Mirror;
 
-// An allocation and its double on the GPU. A variable that the GPU's module does not show, such as a string, has none.
+// An allocation and the address of its copy on the GPU. A variable that the GPU's module does not show, such as a
+// string, has none.
 typedef struct {
     const Allocation *allocation;
     uint64_t address;
-} Twin;
+} GpuCopy;
 
 typedef struct {
     Gpu *gpu;
     Arena *arena;
     const Device *device;
-    LIST(Twin) twins;
+    LIST(GpuCopy) copies;
     Error *error;
 } Transfer;
 
-static const Twin *find_twin(const Transfer *transfer, const Allocation *allocation)
+static const GpuCopy *find_copy(const Transfer *transfer, const Allocation *allocation)
 {
-    for (uint32_t i = 0; i < transfer->twins.count; i++)
-        if (transfer->twins.items[i].allocation == allocation) return &transfer->twins.items[i];
+    for (uint32_t i = 0; i < transfer->copies.count; i++)
+        if (transfer->copies.items[i].allocation == allocation) return &transfer->copies.items[i];
     return NULL;
 }
 
-static bool add_twin(Transfer *transfer, const Allocation *allocation)
+static bool add_copy(Transfer *transfer, const Allocation *allocation)
 {
     // The driver has its own workspace for a cooperative launch.
-    if (!allocation || !allocation->host || allocation->kind == ALLOCATION_HEAP || find_twin(transfer, allocation))
+    if (!allocation || !allocation->host || allocation->kind == ALLOCATION_HEAP || find_copy(transfer, allocation))
         return true;
-    Twin twin = {allocation, allocation->name ? gpu_variable(transfer->gpu, allocation->name) : 0};
-    if (!allocation->name && !gpu_allocate(transfer->gpu, allocation->bytes, &twin.address, transfer->error))
+    GpuCopy copy = {allocation, allocation->name ? gpu_variable(transfer->gpu, allocation->name) : 0};
+    if (!allocation->name && !gpu_allocate(transfer->gpu, allocation->bytes, &copy.address, transfer->error))
         return false;
-    if (twin.address) LIST_PUSH(transfer->arena, transfer->twins, twin);
+    if (copy.address) LIST_PUSH(transfer->arena, transfer->copies, copy);
     return true;
 }
 
 // What the launch touches, and what its parameters and its code point to.
-static bool add_twins(Transfer *transfer, const Program *program, const uint8_t *parameters, const PageMap *pages)
+static bool add_copies(Transfer *transfer, const Program *program, const uint8_t *parameters, const PageMap *pages)
 {
     bool are_added = true;
     for (uint32_t i = 0; are_added && i < pages->pages.count; i++)
-        are_added = add_twin(transfer, ((const RecordedPage *)pages->pages.items[i].record)->allocation);
+        are_added = add_copy(transfer, ((const RecordedPage *)pages->pages.items[i].record)->allocation);
     for (uint32_t i = 0; are_added && i < program->variable_count; i++)
-        are_added = add_twin(transfer, device_find(transfer->device, program->variables[i].address));
+        are_added = add_copy(transfer, device_find(transfer->device, program->variables[i].address));
     for (uint64_t at = 0, word; are_added && at + 8 <= program->parameter_bytes; at += 8) {
         memcpy(&word, parameters + at, 8);
-        are_added = add_twin(transfer, device_find(transfer->device, word));
+        are_added = add_copy(transfer, device_find(transfer->device, word));
     }
     return are_added;
 }
@@ -63,33 +64,34 @@ static void relocate(const Transfer *transfer, uint8_t *bytes, size_t length, co
         if (is_whole && !is_whole[at / 8]) continue;
         uint64_t word;
         memcpy(&word, bytes + at, 8);
-        for (const Twin *twin = transfer->twins.items; twin < transfer->twins.items + transfer->twins.count; twin++) {
-            uint64_t own = twin->allocation->address, offset = word - (goes_to_gpu ? own : twin->address);
-            if (offset > twin->allocation->bytes) continue;
-            memcpy(bytes + at, &(uint64_t){offset + (goes_to_gpu ? twin->address : own)}, 8);
-            if (offset < twin->allocation->bytes) break;
+        for (const GpuCopy *copy = transfer->copies.items; copy < transfer->copies.items + transfer->copies.count;
+             copy++) {
+            uint64_t own = copy->allocation->address, offset = word - (goes_to_gpu ? own : copy->address);
+            if (offset > copy->allocation->bytes) continue;
+            memcpy(bytes + at, &(uint64_t){offset + (goes_to_gpu ? copy->address : own)}, 8);
+            if (offset < copy->allocation->bytes) break;
         }
     }
 }
 
 static bool upload(Transfer *transfer, const RecordedPage *page)
 {
-    const Twin *twin = find_twin(transfer, page->allocation);
-    if (!twin)
+    const GpuCopy *copy = find_copy(transfer, page->allocation);
+    if (!copy)
         return !page->is_written || !page->allocation->name ||
                error_set(transfer->error, "the GPU does not show the variable %s", page->allocation->name);
     uint8_t bytes[PAGE_BYTES];
     memcpy(bytes, page->before, page->bytes);
     relocate(transfer, bytes, page->bytes, page->is_whole, true);
-    return gpu_write(transfer->gpu, twin->address + page->offset, bytes, page->bytes, transfer->error);
+    return gpu_write(transfer->gpu, copy->address + page->offset, bytes, page->bytes, transfer->error);
 }
 
 static bool download(Transfer *transfer, RecordedPage *page)
 {
-    const Twin *twin = find_twin(transfer, page->allocation);
-    if (!twin) return true;
+    const GpuCopy *copy = find_copy(transfer, page->allocation);
+    if (!copy) return true;
     uint8_t *bytes = page->allocation->host + page->offset;
-    if (!gpu_read(transfer->gpu, twin->address + page->offset, bytes, page->bytes, transfer->error)) return false;
+    if (!gpu_read(transfer->gpu, copy->address + page->offset, bytes, page->bytes, transfer->error)) return false;
     relocate(transfer, bytes, page->bytes, page->is_whole, false);
     for (uint32_t i = 0; i < page->bytes; i++) {
         if (bytes[i] == page->before[i]) continue;
@@ -101,9 +103,8 @@ static bool download(Transfer *transfer, RecordedPage *page)
 
 static const char *obstacle_in(const Instruction *instruction)
 {
-    const char *mnemonic = instruction->mnemonic;
-    if (string_after(mnemonic, "tex.") || string_after(mnemonic, "tld4.")) return "textures";
-    if (string_after(mnemonic, "suld.") || string_after(mnemonic, "sust.")) return "surfaces";
+    if (instruction->traits & TRAIT_TEXTURE) return "textures";
+    if (instruction->traits & TRAIT_SURFACE) return "surfaces";
     for (unsigned i = 0; i < instruction->source_count; i++) {
         bool is_callee = instruction->operation.op == OP_CALL && i == 0;
         if (is_callee != (instruction->sources[i].kind == OPERAND_FUNCTION)) return "function pointers";
@@ -111,7 +112,7 @@ static const char *obstacle_in(const Instruction *instruction)
     return NULL;
 }
 
-// What has no twin on the GPU, or NULL.
+// What cannot be copied to the GPU, or NULL.
 static const char *find_obstacle(const Program *program)
 {
     const char *obstacle = NULL;
@@ -144,7 +145,7 @@ static FaultKind run_on_gpu(const TracedLaunch *traced, Transfer *transfer, cons
     const GridSetup *setup = &traced->launch.setup;
     const Program *program = grid_program(traced->launch.kernel);
     uint8_t *parameters = arena_copy(transfer->arena, setup->parameters, program->parameter_bytes, 1);
-    if (!add_twins(transfer, program, parameters, pages)) return FAULT_UNSUPPORTED;
+    if (!add_copies(transfer, program, parameters, pages)) return FAULT_UNSUPPORTED;
     relocate(transfer, parameters, program->parameter_bytes, NULL, true);
     const Function *kernel = &program->functions[0];
     void **arguments = ARENA_NEW(transfer->arena, void *, kernel->parameter_count);
@@ -168,7 +169,7 @@ FaultKind mirror_launch(const TracedLaunch *traced, Recorder *recorder, Error *e
     Transfer transfer = {
         .gpu = &(*traced->mirror)->gpu, .arena = recorder->pages.arena, .device = recorder->device, .error = error};
     FaultKind fault = run_on_gpu(traced, &transfer, &recorder->pages);
-    for (uint32_t i = 0; i < transfer.twins.count; i++)
-        if (!transfer.twins.items[i].allocation->name) gpu_free(transfer.gpu, transfer.twins.items[i].address);
+    for (uint32_t i = 0; i < transfer.copies.count; i++)
+        if (!transfer.copies.items[i].allocation->name) gpu_free(transfer.gpu, transfer.copies.items[i].address);
     return fault;
 }

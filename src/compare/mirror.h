@@ -1,4 +1,5 @@
 // Repeats an emulated launch on the real GPU, from the same inputs, and puts the GPU's results in place of its own.
+// This is what `compare --gpu` runs on its second side.
 #ifndef CUWIDTH_COMPARE_MIRROR_H
 #define CUWIDTH_COMPARE_MIRROR_H
 

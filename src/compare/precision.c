@@ -1,6 +1,5 @@
 // The cause `demoted-fp64`: one build computes its doubles as floats. It also measures the error that this brings.
 #include <math.h>
-#include <stdlib.h>
 
 #include "compare/inquiry.h"
 
@@ -30,15 +29,15 @@ static double number_at(const uint64_t *page, uint32_t offset, uint32_t bytes)
 void measure_demotion(Inquiry *inquiry, const PageImages images[2])
 {
     int full = inquiry->sides[0].program.options.demotes_fp64;
-    const json_t *writer = inquiry->writers[full], *store = json_object_get(inquiry->difference, "store");
+    const TracedWriter *writer = inquiry->writers[full];
     if (!one_demotes(inquiry) || !writer || !inquiry->is_float) return;
-    uint64_t start = inquiry->position - strtoull(get_text(store, "offset"), NULL, 10);
+    uint64_t start = inquiry->position - inquiry->difference.store->offset;
     double largest = 0, absolute = 0, relative = 0;
-    json_int_t differing = 0, not_finite = 0;
+    int64_t differing = 0, not_finite = 0;
     for (const PageImage *page = images[full].items; page < images[full].items + images[full].count; page++) {
         const PageImage *other = images_find(images[!full], page->position);
         for (uint32_t at = 0; other && at < PAGE_BYTES; at += inquiry->bytes) {
-            if (page->position + at - start >= (uint64_t)get_number(writer, "allocation_bytes")) continue;
+            if (page->position + at - start >= writer->allocation_bytes) continue;
             double wanted = number_at(page->after, at, inquiry->bytes),
                    got = number_at(other->after, at, inquiry->bytes);
             if (isfinite(wanted)) largest = fmax(largest, fabs(wanted));
@@ -52,31 +51,17 @@ void measure_demotion(Inquiry *inquiry, const PageImages images[2])
             if (isfinite((wanted - got) / wanted)) relative = fmax(relative, fabs((wanted - got) / wanted));
         }
     }
-    json_object_set_new(inquiry->difference, "error",
-                        json_pack("{sI sI sf sf sf}", "values", differing, "not_finite", not_finite, "absolute",
-                                  absolute, "relative", relative, "largest_value", largest));
+    inquiry->difference.error = ARENA_NEW(inquiry->arena, DemotionError, 1);
+    *inquiry->difference.error = (DemotionError){differing, not_finite, absolute, relative, largest};
 }
 
-const char *demotion_error_text(Arena *arena, const json_t *error)
-{
-    if (!error) return NULL;
-    json_int_t count = get_number(error, "values"), not_finite = get_number(error, "not_finite");
-    return arena_format(
-        arena,
-        "%lld value%s in that allocation, by up to %.3g where the largest is %.3g, and by up to %.3g of a value%s",
-        count, count == 1 ? " differs" : "s differ", json_number_value(json_object_get(error, "absolute")),
-        json_number_value(json_object_get(error, "largest_value")),
-        json_number_value(json_object_get(error, "relative")),
-        not_finite ? arena_format(arena, "; for %lld of them one side is not finite", not_finite) : "");
-}
-
-bool cause_in_demotion(Inquiry *inquiry, const json_t *place, bool only_if_certain)
+bool cause_in_demotion(Inquiry *inquiry, const FileLine *place, bool only_if_certain)
 {
     Arena *arena = inquiry->arena;
     bool is_certain =
         string_equals(flags_but_demotion(arena, &inquiry->sides[0]), flags_but_demotion(arena, &inquiry->sides[1]));
     if (!one_demotes(inquiry) || (only_if_certain && !is_certain)) return false;
     inquiry_conclude(inquiry, "demoted-fp64", place, "doubles are computed as floats on one side", NULL);
-    if (is_certain) put_text(inquiry->difference, "proof", "the builds differ in nothing else");
+    if (is_certain) inquiry->difference.proof = "the builds differ in nothing else";
     return true;
 }

@@ -10,6 +10,7 @@
 
 #include "base/strings.h"
 #include "front/load/demangle.h"
+#include "target/limits.h"
 
 #define NAMED_POSITIONS (UINT64_C(1) << 63)
 #define REGISTERED_POSITIONS (UINT64_C(1) << 62)
@@ -24,7 +25,6 @@ Recorder recorder_make(Arena *arena, const Device *device)
 
 static uint64_t position_of(const Device *device, const Allocation *allocation)
 {
-
     if (allocation->kind == ALLOCATION_VARIABLE) {
         Arena arena = {0};
         // String literals are numbered as they come.
@@ -43,7 +43,7 @@ static uint64_t position_of(const Device *device, const Allocation *allocation)
 
 static uint64_t portable(const Device *device, uint64_t word)
 {
-    if (word >> 40 == 0 || word >> 47) return word;
+    if (word >> 40 == 0 || word >> POINTER_BITS) return word;
     if (word - FUNCTION_ADDRESSES < WINDOW_BYTES) return FUNCTION_ADDRESSES;
     if (word - SHARED_WINDOW < WINDOW_BYTES) return SHARED_WINDOW;
     if (word - LOCAL_WINDOW < WINDOW_BYTES) return LOCAL_WINDOW;

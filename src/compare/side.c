@@ -4,9 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "compare/message.h"
-#include "run/diagnostic.h"
-
 enum { MOST_QUOTED_BYTES = 2000 };
 
 static bool prepare(Arena *arena, const Side *side, ProgramRun *program, Error *error)
@@ -18,14 +15,17 @@ static bool prepare(Arena *arena, const Side *side, ProgramRun *program, Error *
     return file_write(program->options.trace, (Bytes){"", 0}, error);
 }
 
-static json_t *read_trace(Arena *arena, const ProgramRun *program, Error *error)
+static bool read_trace(Arena *arena, const ProgramRun *program, LaunchRecordList *launches, Error *error)
 {
     Bytes text;
-    if (!file_read(arena, program->options.trace, &text, error)) return NULL;
-    json_t *lines = json_array();
-    for (const char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1)
-        json_array_append_new(lines, json_loadb(line, (size_t)(end - line), 0, NULL));
-    return lines;
+    if (!file_read(arena, program->options.trace, &text, error)) return false;
+    *launches = (LaunchRecordList){0};
+    for (const char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        LaunchRecord record = {0};
+        if (schema_parse(arena, &LAUNCH_RECORD_SCHEMA, (Bytes){line, (size_t)(end - line)}, &record))
+            LIST_PUSH(arena, *launches, record);
+    }
+    return true;
 }
 
 static bool explain_stop(Arena *arena, const Side *side, const ProgramRun *program, Error *error)
@@ -46,17 +46,16 @@ bool side_run(Arena *arena, const Side *side, SideRun *run, Error *error)
     if (side->seconds > 0) program.options.deadline = seconds_now() + side->seconds;
     if (!program_start(arena, &program, &child, error)) return false;
     run->status = program_wait(child);
-    if (!file_read(arena, program.output, &run->output, error) || !(run->launches = read_trace(arena, &program, error)))
+    if (!file_read(arena, program.output, &run->output, error) || !read_trace(arena, &program, &run->launches, error))
         return false;
-    size_t count = json_array_size(run->launches);
-    if (!get_number(json_array_get(run->launches, count - 1), "stopped")) return true;
-    json_array_remove(run->launches, count - 1);
-    const json_t *diagnostics = json_object_get(json_array_get(run->launches, count - 2), "diagnostics");
-    return get_number(json_array_get(diagnostics, 0), "kind") == DIAGNOSTIC_DEADLOCK ||
+    LaunchRecordList *launches = &run->launches;
+    if (!launches->count || !launches->items[launches->count - 1].stopped) return true;
+    const LaunchRecord *last = --launches->count ? &launches->items[launches->count - 1] : NULL;
+    return (last && last->diagnostics.count && last->diagnostics.items[0].kind == DIAGNOSTIC_DEADLOCK) ||
            explain_stop(arena, side, &program, error);
 }
 
-bool side_pause(Arena *arena, Side *side, uint64_t launch, json_t **launches, Error *error)
+bool side_pause(Arena *arena, Side *side, uint64_t launch, LaunchRecordList *launches, Error *error)
 {
     ProgramRun program;
     int ends[2];
@@ -69,18 +68,20 @@ bool side_pause(Arena *arena, Side *side, uint64_t launch, json_t **launches, Er
     program.options.checks = true;
     bool has_started = program_start(arena, &program, &side->paused, error);
     close(ends[1]);
-    json_t *greeting = has_started ? message_read(side->socket) : NULL;
+    bool is_paused = has_started && message_read(arena, side->socket, &LAUNCH_RECORD_SCHEMA, &(LaunchRecord){0});
     if (!has_started) close(side->socket);
-    if (!greeting) side_release(side);
-    json_decref(greeting);
-    return has_started && (*launches = read_trace(arena, &program, error));
+    if (!is_paused) side_release(side);
+    return has_started && read_trace(arena, &program, launches, error);
 }
 
-json_t *side_trial(const Side *side, json_t *request)
+const LaunchRecord *side_trial(Arena *arena, const Side *side, TrialRequest request)
 {
-    json_t *answer = side->paused && message_write(side->socket, request) ? message_read(side->socket) : NULL;
-    json_decref(request);
-    return answer ? answer : json_pack("{ss}", "failure", "the program ended while it was paused");
+    LaunchRecord *answer = ARENA_NEW(arena, LaunchRecord, 1);
+    if (side->paused && message_write(side->socket, &TRIAL_REQUEST_SCHEMA, &request) &&
+        message_read(arena, side->socket, &LAUNCH_RECORD_SCHEMA, answer))
+        return answer;
+    return schema_copy(arena, &LAUNCH_RECORD_SCHEMA,
+                       &(LaunchRecord){.failure = "the program ended while it was paused"});
 }
 
 void side_release(Side *side)

@@ -8,36 +8,31 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "compare/message.h"
 #include "compare/mirror.h"
+#include "compare/trace.h"
 
 // One run of a launch.
 typedef struct {
     const TracedLaunch *traced;
-    const json_t *request; // NULL for the program's own
-    json_t *answer;
+    const TrialRequest *request; // NULL for the program's own
+    LaunchRecord answer;
+    NameCounter wanted_lines, changed_lines; // the keys of the request's lines, and of the answer's
     Arena arena;
     Recorder recorder;
-    uint64_t printed; // a hash
-    Session outer;    // as it was
+    Session outer; // as it was
 } Attempt;
 
-static void put_place(json_t *object, SourcePlace place, uint32_t ptx_line)
+static FileLine file_line(SourcePlace place)
 {
-    if (place.line) put_text(object, "file", place.file);
-    if (place.line) put_number(object, "line", place.line);
-    if (ptx_line) put_number(object, "ptx_line", ptx_line);
+    return (FileLine){place.line ? place.file : "", place.line};
 }
 
 static void collect(void *context, const Diagnostic *diagnostic)
 {
     Attempt *attempt = context;
-    json_t *json = json_pack("{si}", "kind", diagnostic->kind);
-    put_text(json, "message", diagnostic->message);
-    put_place(json, diagnostic->place, diagnostic->ptx_line);
-    for (uint32_t i = 0; i < diagnostic->notes.count; i++)
-        put_item(json, "notes", text_value(diagnostic->notes.items[i]));
-    put_item(attempt->answer, "diagnostics", json);
+    TracedDiagnostic traced = {diagnostic->kind, diagnostic->message, file_line(diagnostic->place), diagnostic->notes};
+    const TracedDiagnostic *copy = schema_copy(&attempt->arena, &TRACED_DIAGNOSTIC_SCHEMA, &traced);
+    LIST_PUSH(&attempt->arena, attempt->answer.diagnostics, *copy);
     if (!attempt->request) attempt->outer.report(attempt->outer.context, diagnostic);
 }
 
@@ -46,7 +41,7 @@ static void hash_printed(void *context, bool is_assertion, const char *text, siz
 {
     Attempt *attempt = context;
     const GridSetup *setup = &attempt->traced->launch.setup;
-    if (!is_assertion) attempt->printed = XXH3_64bits_withSeed(text, length, attempt->printed);
+    if (!is_assertion) attempt->answer.printed = XXH3_64bits_withSeed(text, length, attempt->answer.printed);
     if (!attempt->request) setup->print(setup->context, is_assertion, text, length);
 }
 
@@ -57,7 +52,7 @@ static bool clear(bool *setting)
     return was_set;
 }
 
-static bool apply_changes(json_int_t changes, Operation operation, bool has_product, Arithmetic *arithmetic)
+static bool apply_changes(uint32_t changes, Operation operation, bool has_product, Arithmetic *arithmetic)
 {
     bool can_be_exact =
         operation.op == OP_DIV || operation.op == OP_RECIPROCAL || operation.op == OP_SQRT || operation.op == OP_RSQRT;
@@ -76,37 +71,39 @@ static void adjust(void *context, const Function *function, const Instruction *i
     (void)function;
     Attempt *attempt = context;
     SourcePlace place = instruction->place;
-    json_t *key = text_value(arena_format(&attempt->arena, "%s:%u", place.line ? place.file : "", place.line));
-    const json_t *wanted = json_object_get(attempt->request, "lines");
-    if ((!wanted || json_object_get(wanted, json_string_value(key))) &&
-        apply_changes(get_number(attempt->request, "changes"), instruction->operation, product, arithmetic)) {
-        const json_t *before = json_object_get(json_object_get(attempt->answer, "lines"), json_string_value(key));
-        json_t *line = json_pack("{sb sI sI}", "in_toolkit", place.in_toolkit || !place.line, "count",
-                                 get_number(before, "count") + 1, "approximate",
-                                 get_number(before, "approximate") + arithmetic->approximates);
-        put_place(line, place, instruction->ptx_line);
-        json_object_set_new(json_object_get(attempt->answer, "lines"), json_string_value(key), line);
-    }
-    json_decref(key);
+    Arena *arena = &attempt->arena;
+    const char *key = valid_text(arena, arena_format(arena, "%s:%u", place.line ? place.file : "", place.line));
+    if (attempt->request->lines.count && counter_find(&attempt->wanted_lines, key) == NO_INDEX) return;
+    if (!apply_changes(attempt->request->changes, instruction->operation, product, arithmetic)) return;
+    FloatLineList *lines = &attempt->answer.lines;
+    uint32_t position = counter_add(arena, &attempt->changed_lines, key);
+    if (position == lines->count) LIST_PUSH(arena, *lines, (FloatLine){key, .place = file_line(place)});
+    FloatLine *line = &lines->items[position];
+    line->in_toolkit = place.in_toolkit || !place.line;
+    line->count++;
+    line->approximate += arithmetic->approximates;
 }
 
-static json_t *writer_json(Attempt *attempt, const Writer *writer)
+static TracedWriter *describe_writer(Attempt *attempt, const Writer *writer)
 {
-    Type type = writer->instruction->operation.type;
-    json_t *json =
-        json_pack("{sI si si sb sb sb}", "block", (json_int_t)writer->place.block_number, "thread",
-                  writer->place.thread_number, "bytes", type_bits(type) < 8 ? 4 : type_bits(type) / 8, "is_float",
-                  type == TYPE_F32 || type == TYPE_F64, "is_atomic", writer->instruction->operation.op == OP_ATOMIC,
-                  "in_toolkit", writer->instruction->place.in_toolkit);
     Arena *arena = &attempt->arena;
-    put_place(json, writer->instruction->place, writer->instruction->ptx_line);
-    put_text(json, "by",
-             arena_format(arena, "thread %s of block %s", triple_text(arena, writer->place.thread, 0),
-                          triple_text(arena, writer->place.block, 0)));
-    put_text(json, "allocation", session_allocation_text(attempt->traced->session, arena, writer->allocation));
-    put_wide(json, "offset", writer->offset);
-    put_number(json, "allocation_bytes", (json_int_t)writer->allocation->bytes);
-    return json;
+    Type type = writer->instruction->operation.type;
+    TracedWriter *traced = ARENA_NEW(arena, TracedWriter, 1);
+    *traced = (TracedWriter){
+        .block = writer->place.block_number,
+        .thread = writer->place.thread_number,
+        .bytes = type_bits(type) < 8 ? 4 : type_bits(type) / 8,
+        .is_float = type == TYPE_F32 || type == TYPE_F64,
+        .is_atomic = writer->instruction->operation.op == OP_ATOMIC,
+        .in_toolkit = writer->instruction->place.in_toolkit,
+        .place = file_line(writer->instruction->place),
+        .by = arena_format(arena, "thread %s of block %s", triple_text(arena, writer->place.thread, 0),
+                           triple_text(arena, writer->place.block, 0)),
+        .allocation = session_allocation_text(attempt->traced->session, arena, writer->allocation),
+        .offset = writer->offset,
+        .allocation_bytes = writer->allocation->bytes,
+    };
+    return traced;
 }
 
 static FaultKind run(Attempt *attempt, KernelLaunch launch, bool uses_gpu)
@@ -129,98 +126,101 @@ static FaultKind run(Attempt *attempt, KernelLaunch launch, bool uses_gpu)
     session->report = attempt->outer.report;
     session->context = attempt->outer.context;
     // What a launch wrote before its fault depends on the schedule.
-    uint64_t digest = fault ? fault : recorder_digest(&attempt->recorder) + attempt->printed;
-    put_wide(attempt->answer, "digest", digest);
-    put_wide(attempt->answer, "printed", attempt->printed);
-    if (fault) json_object_set_new(attempt->answer, "faulted", json_true());
+    uint64_t digest = fault ? fault : recorder_digest(&attempt->recorder) + attempt->answer.printed;
+    attempt->answer.digest = arena_format(&attempt->arena, "%s", wide_text(digest).text);
+    attempt->answer.has_faulted = fault != FAULT_NONE;
     return fault;
 }
 
 static bool run_trial(Attempt *attempt, Error *error)
 {
     const TracedLaunch *traced = attempt->traced;
-    const json_t *request = attempt->request, *watch = json_object_get(request, "watch");
+    const TrialRequest *request = attempt->request;
     Recorder *recorder = &attempt->recorder;
     KernelLaunch launch = traced->launch;
-    json_object_set_new(attempt->answer, "lines", json_object());
+    counter_add_all(&attempt->arena, &attempt->wanted_lines, request->lines);
     KernelOptions options = {traced->never_fuses, traced->options->errs_most, adjust, attempt};
     if (!(launch.kernel = grid_load_kernel(traced->module, traced->function, &options, error))) return false;
 
-    Focus focus = {(uint64_t)get_number(watch, "block"), (uint32_t)get_number(watch, "thread"), true, traced->is_debug};
-    if (watch) launch.watches = WATCH_ALL;
-    if (json_object_get(watch, "thread")) launch.focus = &focus;
+    Focus focus = {request->block, request->thread, true, traced->is_debug};
+    if (request->watches) launch.watches = WATCH_ALL;
+    if (request->has_focus) launch.focus = &focus;
     traced->session->reported = NULL;
 
-    recorder->keeps_reads = has_text(request, "images") || has_text(request, "adopt");
-    recorder->probe = (uint64_t)get_number(request, "probe");
-    if (has_text(request, "adopt") && !images_map(get_text(request, "adopt"), &recorder->adopted, error)) return false;
+    recorder->keeps_reads = *request->images || *request->adopt;
+    recorder->probe = request->probe;
+    if (*request->adopt && !images_map(request->adopt, &recorder->adopted, error)) return false;
     Allocation parameters = {.host = (uint8_t *)launch.setup.parameters,
                              .bytes = grid_program(launch.kernel)->parameter_bytes};
     if (!traced->options->uses_gpu) recorder_take_parameters(recorder, &parameters);
 
     run(attempt, launch, traced->options->uses_gpu);
     uint64_t value;
-    if (recorder_value(recorder, recorder->probe, (uint32_t)get_number(request, "bytes"), &value))
-        put_wide(attempt->answer, "value", value);
-    if (recorder->writer.instruction)
-        json_object_set_new(attempt->answer, "writer", writer_json(attempt, &recorder->writer));
-    return !has_text(request, "images") || recorder_write_images(recorder, get_text(request, "images"), error);
+    if (recorder_value(recorder, recorder->probe, request->bytes, &value))
+        attempt->answer.value = arena_format(&attempt->arena, "%s", wide_text(value).text);
+    if (recorder->writer.instruction) attempt->answer.writer = describe_writer(attempt, &recorder->writer);
+    return !*request->images || recorder_write_images(recorder, request->images, error);
 }
 
 static _Noreturn void answer_in_child(Attempt *attempt, int socket)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     (void)signal(SIGALRM, SIG_DFL);
-    alarm((unsigned)get_number(attempt->request, "seconds"));
+    alarm(attempt->request->seconds);
     Error error;
-    if (!run_trial(attempt, &error)) attempt->answer = json_pack("{so}", "failure", text_value(error.message));
+    if (!run_trial(attempt, &error)) attempt->answer = (LaunchRecord){.failure = error.message};
     alarm(0);
-    _exit(!message_write(socket, attempt->answer));
+    _exit(!message_write(socket, &LAUNCH_RECORD_SCHEMA, &attempt->answer));
 }
 
 static _Noreturn void serve_trials(Attempt *attempt)
 {
     int socket = attempt->traced->options->trial_socket;
     (void)signal(SIGCHLD, SIG_DFL);
-    message_write(socket, attempt->answer);
-    for (json_t *request; (attempt->request = request = message_read(socket)); json_decref(request)) {
+    message_write(socket, &LAUNCH_RECORD_SCHEMA, &attempt->answer);
+    for (Arena arena = {0};; arena_release(&arena)) {
+        TrialRequest request = {0};
+        if (!message_read(&arena, socket, &TRIAL_REQUEST_SCHEMA, &request)) _exit(0);
+        attempt->request = &request;
         pid_t child = fork();
         if (child == 0) answer_in_child(attempt, socket);
         int status = 1;
         if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-        json_t *failure = json_pack("{ss}", "failure", "a trial of the launch did not finish");
-        if (status) message_write(socket, failure);
-        json_decref(failure);
+        if (status)
+            message_write(socket, &LAUNCH_RECORD_SCHEMA,
+                          &(LaunchRecord){.failure = "a trial of the launch did not finish"});
     }
-    _exit(0);
 }
 
-static void append_line(const RuntimeOptions *options, json_t *line)
+static void append_line(const RuntimeOptions *options, const LaunchRecord *record)
 {
+    Arena arena = {0};
     FILE *trace = fopen(options->trace, "ae");
-    bool is_written = trace && json_dumpf(line, trace, JSON_COMPACT) == 0 && fputc('\n', trace) != EOF;
+    bool is_written = trace && fprintf(trace, "%s\n", schema_text(&arena, &LAUNCH_RECORD_SCHEMA, record)) > 0;
     if (!trace || fclose(trace) != 0 || !is_written) {
         perror(options->trace);
         _exit(RUN_STATUS_FAILED);
     }
-    json_decref(line);
+    arena_release(&arena);
 }
 
 void trace_stop(const RuntimeOptions *options, int status)
 {
-    append_line(options, json_pack("{si}", "stopped", status));
+    append_line(options, &(LaunchRecord){.stopped = status});
 }
 
 FaultKind trace_launch(const TracedLaunch *traced, const char *refusal)
 {
     const RuntimeOptions *options = traced->options;
-    Attempt attempt = {.traced = traced, .answer = json_object()};
+    Attempt attempt = {
+        .traced = traced,
+        .answer = {traced->launch.number, traced->symbol, traced->launch.name, .place = file_line(traced->place)}};
     attempt.recorder = recorder_make(&attempt.arena, traced->session->device);
     KernelLaunch launch = traced->launch;
     FaultKind fault = FAULT_NONE;
     if (refusal) {
-        put_text(attempt.answer, "refusal", refusal);
-        put_text(attempt.answer, "digest", "refused");
+        attempt.answer.refusal = refusal;
+        attempt.answer.digest = "refused";
     } else if (launch.number == options->pause_at) {
         serve_trials(&attempt);
     } else {
@@ -228,11 +228,7 @@ FaultKind trace_launch(const TracedLaunch *traced, const char *refusal)
         if (options->pause_at) launch.watches = WATCH_UNINITIALISED;
         fault = run(&attempt, launch, options->uses_gpu && !options->pause_at);
     }
-    put_number(attempt.answer, "launch", (json_int_t)launch.number);
-    put_text(attempt.answer, "kernel", traced->symbol);
-    put_text(attempt.answer, "name", launch.name);
-    put_place(attempt.answer, traced->place, 0);
-    append_line(options, attempt.answer);
+    append_line(options, &attempt.answer);
     arena_release(&attempt.arena);
     return fault;
 }

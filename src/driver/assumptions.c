@@ -1,21 +1,15 @@
 #include "driver/assumptions.h"
 
+#include "base/counter.h"
 #include "check/assume/assume_names.h"
 
 typedef struct {
     Arena *arena;
     const AssumedKernel *kernel;
     Expression expression;
-    StringList remarks;
+    NameCounter remarks; // each once
     const char *lacking;
 } Fitter;
-
-static void add_remark(Fitter *fitter, const char *remark)
-{
-    for (uint32_t i = 0; i < fitter->remarks.count; i++)
-        if (string_equals(fitter->remarks.items[i], remark)) return;
-    LIST_PUSH(fitter->arena, fitter->remarks, remark);
-}
 
 // NULL for a name that is the kernel's own, or that is plainly wrong.
 static const FoldedParameter *find_folded(Fitter *fitter, const char *name)
@@ -67,8 +61,9 @@ static const char *fit_condition(Fitter *fitter, uint32_t condition)
         has_input |= node->kind == EXPRESSION_NAME && !folded && !is_named_number(fitter, node->name);
         if (!folded) continue;
         if (!folded->value || (folded->is_specialised && !is_plain_comparison(nodes, condition))) {
-            add_remark(fitter, arena_format(arena, "without `%.*s`, as Triton's cache does not hold the value of %s",
-                                            (int)(end - nodes[condition].start), nodes[condition].start, node->name));
+            counter_add(arena, &fitter->remarks,
+                        arena_format(arena, "without `%.*s`, as Triton's cache does not hold the value of %s",
+                                     (int)(end - nodes[condition].start), nodes[condition].start, node->name));
             return NULL;
         }
         STRINGS_ADD(arena, parts, arena_format(arena, "%.*s%u", (int)(node->start - copied), copied, folded->value));
@@ -77,7 +72,7 @@ static const char *fit_condition(Fitter *fitter, uint32_t condition)
     }
     // Such as `BLOCK <= 1024`, which says nothing about a launch.
     if (values.count && !has_input) return NULL;
-    for (uint32_t i = 0; i < values.count; i++) add_remark(fitter, values.items[i]);
+    counter_add_all(arena, &fitter->remarks, values);
     return arena_format(arena, "(%s%.*s)", strings_join(arena, parts, ""), (int)(end - copied), copied);
 }
 
@@ -92,7 +87,7 @@ FittedAssumption assumption_fit(Arena *arena, const AssumedKernel *kernel, const
         if (condition) LIST_PUSH(arena, conditions, condition);
     }
     FittedAssumption fitted = {.expression = text, .lacking = fitter.lacking};
-    if (fitter.remarks.count) fitted.remark = strings_join(arena, fitter.remarks, "; ");
+    if (fitter.remarks.names.count) fitted.remark = strings_join(arena, fitter.remarks.names, "; ");
     if (fitted.remark || conditions.count < fitter.expression.conditions.count)
         fitted.expression = conditions.count ? strings_join(arena, conditions, " && ") : NULL;
     if (fitted.expression && !(expression_parse(arena, fitted.expression, &fitter.expression, &error) &&

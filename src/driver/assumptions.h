@@ -1,4 +1,5 @@
 // Fits what a user has assumed to one kernel, which may lack some of its names.
+// For Triton, a constexpr parameter is replaced by the value that the kernel was built with.
 #ifndef CUWIDTH_DRIVER_ASSUMPTIONS_H
 #define CUWIDTH_DRIVER_ASSUMPTIONS_H
 

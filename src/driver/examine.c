@@ -4,17 +4,15 @@
 #include <xxhash.h>
 
 #include "check/builds.h"
-#include "check/repair.h"
 #include "check/rules/advice.h"
 #include "check/rules/build_rules.h"
 #include "driver/assumptions.h"
+#include "driver/prices.h"
 #include "driver/unchecked.h"
 #include "front/load/triton_ranges.h"
 #include "front/ptx/module.h"
-#include "opt/cost/price.h"
 #include "report/names.h"
 #include "report/parameters.h"
-#include "report/phrases.h"
 #include "report/rules.h"
 
 typedef struct {
@@ -98,7 +96,7 @@ Signature subject_signature(Arena *arena, const Subject *subject, uint32_t kerne
     return with_names(&exam, module_signature(arena, &subject->module, kernel, SIGNATURE_CHEAP));
 }
 
-// Nothing tells the names of a kernel without PTX, so it may have any.
+// A kernel without PTX has no known parameters, so any assumption is taken to fit it.
 static FittedAssumption fit_assumption(const Examination *exam, const char *expression)
 {
     const LoadedModule *module = &exam->subject->module;
@@ -205,7 +203,7 @@ static bool decide_in_each_build(Examination *exam, CheckRequest *request, Kerne
     return check_both_builds(exam->arena, request, unoptimised, result, error);
 }
 
-// A suggestion stands only if the kernel is proved under it.
+// The assumption that the checker suggests for an undecided kernel is kept only if the kernel is proved under it.
 static void try_suggestion(Examination *exam, CheckRequest request, KernelResult *result)
 {
     if (result->verdict != VERDICT_UNDECIDED || !result->settled_by) return;
@@ -246,7 +244,7 @@ static void add_build_findings(Examination *exam, CheckRequest *request, KernelR
     result->finding_count = count;
 }
 
-// Like a finding, a note is worth the full signature.
+// Notes name parameters too, so a kernel that has any is advised on again with the full signature.
 static bool add_advice(Examination *exam, CheckRequest *request, KernelResult *result, Error *error)
 {
     FindingList notes, all = {0};
@@ -372,57 +370,6 @@ static void add_finding(Examination *exam, const Finding *finding)
     LIST_PUSH(exam->arena, exam->entry.findings, reported);
 }
 
-// A price is that of repairing the optimised code, where the same fault has the same line or spoils the same access.
-static uint32_t optimised_twin(const KernelResult *optimised, const Finding *finding)
-{
-    uint32_t twin = NO_INDEX;
-    for (uint32_t i = 0; widening_repairs(finding) && i < optimised->finding_count; i++) {
-        const Finding *other = &optimised->findings[i];
-        if (!widening_repairs(other)) continue;
-        if (location_shares_line(other->location, finding->location)) return i;
-        if (twin == NO_INDEX && location_shares_line(other->effect.access, finding->effect.access)) twin = i;
-    }
-    return twin;
-}
-
-static const char *change_text(Arena *arena, uint32_t before, uint32_t after, const char *noun)
-{
-    if (before == after) return arena_format(arena, "no more %ss (%u)", noun, before);
-    uint32_t change = after > before ? after - before : before - after;
-    return arena_format(arena, "%u %s %s%s (%u to %u)", change, after > before ? "more" : "fewer", noun, plural(change),
-                        before, after);
-}
-
-static void set_price(Arena *arena, ReportedFinding *finding, Price price)
-{
-    finding->price = arena_format(arena, "widening it takes %s and %s",
-                                  change_text(arena, price.registers, price.widened_registers, "register"),
-                                  change_text(arena, price.instructions, price.widened_instructions, "instruction"));
-    finding->widening = ARENA_NEW(arena, WideningPrice, 1);
-    *finding->widening =
-        (WideningPrice){price.registers, price.widened_registers, price.instructions, price.widened_instructions};
-}
-
-static void add_prices(Examination *exam, const CheckRequest *request, const KernelResult *result)
-{
-    const Subject *subject = exam->subject;
-    KernelResult optimised = *result;
-    CheckRequest quiet = *request;
-    quiet.dump_after = NULL;
-    Error error;
-    bool is_checked = !result->is_unoptimised || check_kernel(exam->arena, &quiet, &optimised, &error);
-    Price *prices = ARENA_NEW(exam->arena, Price, optimised.finding_count);
-    if (!is_checked || !price_findings(exam->arena, &subject->module, request, subject->options->load.arch, &optimised,
-                                       prices, &error))
-        exam->entry.error = arena_format(exam->arena, "%s: no price for %s: %s", subject->module.name,
-                                         exam->kernel->name, error.message);
-    for (uint32_t i = 0; i < result->finding_count; i++) {
-        uint32_t twin = result->is_unoptimised ? optimised_twin(&optimised, &result->findings[i]) : i;
-        if (twin != NO_INDEX && prices[twin].is_known)
-            set_price(exam->arena, &exam->entry.findings.items[i], prices[twin]);
-    }
-}
-
 static void examine(Examination *exam)
 {
     const CheckOptions *options = exam->subject->options;
@@ -447,7 +394,8 @@ static void examine(Examination *exam)
     add_build_findings(exam, &request, &result);
     exam->entry.kernel = describe_kernel(exam, &request, &result);
     for (uint32_t i = 0; i < result.finding_count; i++) add_finding(exam, &result.findings[i]);
-    if (options->wants_prices && result.finding_count && kernel_function(exam)) add_prices(exam, &request, &result);
+    if (options->wants_prices && result.finding_count && kernel_function(exam))
+        prices_add(exam->arena, exam->subject, &request, &result, &exam->entry);
 }
 
 static bool examine_in_memory(Examination *exam)

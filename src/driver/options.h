@@ -1,4 +1,5 @@
 // What to check and how. All of it can change the entries, so all of it is part of a cache's key.
+// What only changes how they are shown is in the Policy of report/report.h.
 #ifndef CUWIDTH_DRIVER_OPTIONS_H
 #define CUWIDTH_DRIVER_OPTIONS_H
 

@@ -1,4 +1,4 @@
-// One repair can lay bare the next fault, so widening goes in rounds, each of which checks what the last one wrote. A
+// One repair can expose the next fault, so widening goes in rounds, each of which checks what the last one wrote. A
 // round widens the original anew, with all the faults that are known by then.
 #include "driver/rework.h"
 

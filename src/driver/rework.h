@@ -1,4 +1,5 @@
 // The two rewrites that change results: widening what `check` finds, and computing doubles as floats.
+// They run on request, before the rewrites of `tune` that keep every bit.
 #ifndef CUWIDTH_DRIVER_REWORK_H
 #define CUWIDTH_DRIVER_REWORK_H
 

@@ -1,4 +1,5 @@
 // A module together with its source files and the comments in them.
+// It is what checking, costing and tuning take as their input.
 #ifndef CUWIDTH_DRIVER_SUBJECT_H
 #define CUWIDTH_DRIVER_SUBJECT_H
 

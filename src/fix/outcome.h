@@ -1,4 +1,5 @@
 // What a check found, in terms that hold from one set of edits to the next: places are those of the unedited files.
+// Two outcomes can then be compared, to tell what a set of edits has removed and what it has added.
 #ifndef CUWIDTH_FIX_OUTCOME_H
 #define CUWIDTH_FIX_OUTCOME_H
 

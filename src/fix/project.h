@@ -1,4 +1,5 @@
 // The user's own files that some units read, as they were before any repair, and which of them may be edited.
+// It also writes the edited files, all or none.
 #ifndef CUWIDTH_FIX_PROJECT_H
 #define CUWIDTH_FIX_PROJECT_H
 

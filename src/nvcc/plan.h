@@ -1,4 +1,5 @@
 // What a call of nvcc is going to do, as its --dryrun tells.
+// The launcher needs to know which PTX files there will be, and which environment the steps expect.
 #ifndef CUWIDTH_NVCC_PLAN_H
 #define CUWIDTH_NVCC_PLAN_H
 

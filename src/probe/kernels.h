@@ -1,11 +1,13 @@
 // Writes the small kernels that probe assembles: some to be read, and some to be timed.
+// Each is PTX text around one recipe.
 #ifndef CUWIDTH_PROBE_KERNELS_H
 #define CUWIDTH_PROBE_KERNELS_H
 
 #include "base/file.h"
 #include "probe/recipes.h"
+#include "target/limits.h"
 
-enum { TIMED_THREADS = 1024, THREAD_BYTES = 8 };
+enum { TIMED_THREADS = MAX_BLOCK_THREADS, THREAD_BYTES = 8 };
 
 typedef struct {
     Arena *arena;

@@ -8,7 +8,6 @@ enum {
     STEP_MULTIPLE = 8,
     TRIPS = 256,
     REPEATS = 5,
-    WARP_THREADS = 32,
     COPY_THREADS = 256,
 };
 

@@ -120,7 +120,7 @@ static const char *through_float(Arena *arena, Probed operation, bool is_bfloat,
                         operation == COMPARE ? "" : rounding);
 }
 
-// Addition, multiplication and their union, on a GPU whose PTX does not have them all for bf16.
+// Addition, multiplication and multiply-add, on a GPU whose PTX does not have them all for bf16.
 static const char *spell_early_bfloat(Arena *arena, Probed operation, const ProbedType *type, Arch arch)
 {
     if (arch.number >= BFLOAT_FMA_SINCE) {
@@ -140,13 +140,14 @@ static const char *spell_early_bfloat(Arena *arena, Probed operation, const Prob
 
 static const char *spell_half(Arena *arena, Probed operation, const ProbedType *type, Arch arch)
 {
-    if (type->kind == HALF_PAIR && operation > MAD) return NULL;
+    bool is_add_or_multiply = operation == ADD || operation == MUL || operation == MAD;
+    if (type->kind == HALF_PAIR && !is_add_or_multiply) return NULL;
     if (operation == DIV || operation == SQRT) return through_float(arena, operation, type->is_bfloat, arch);
     if (!type->is_bfloat || arch.number >= BFLOAT_SINCE) return spell_float(arena, operation, type->name);
-    if (operation <= MAD) return spell_early_bfloat(arena, operation, type, arch);
+    if (is_add_or_multiply) return spell_early_bfloat(arena, operation, type, arch);
     if (operation == COMPARE) return through_float(arena, operation, true, arch);
     if (operation == CONVERT) return half_to_float(arena, true, "%word", "$a");
-    if (operation < ATOMIC) return NULL;
+    if (operation != ATOMIC && operation != SHARED_ATOMIC) return NULL;
     const char *sum = recipe_expand(arena, spell_early_bfloat(arena, ADD, type, arch),
                                     (const char *const[]){"low", "$a", "$a", "low", ""});
     sum = arena_format(arena, "{ .reg .b16 low, high; mov.b32 {low, high}, old; %s mov.b32 new, {low, high}; }", sum);

@@ -1,4 +1,5 @@
 // How each probed operation is spelled in PTX for each type. What it costs is never stated here: the assembler says.
+// A type that PTX lacks for an operation gets the sequence that a compiler would write.
 #ifndef CUWIDTH_PROBE_RECIPES_H
 #define CUWIDTH_PROBE_RECIPES_H
 

@@ -28,34 +28,10 @@ void put_number(json_t *object, const char *key, json_int_t number)
     json_object_set_new(object, key, json_integer(number));
 }
 
-void put_wide(json_t *object, const char *key, Wide number)
-{
-    put_text(object, key, wide_text(number).text);
-}
-
-void put_shared(json_t *object, const char *key, const json_t *from, const char *from_key)
-{
-    json_t *value = json_object_get(from, from_key);
-    if (value) json_object_set(object, key, value);
-}
-
 void put_item(json_t *object, const char *key, json_t *item)
 {
     if (!json_object_get(object, key)) json_object_set_new(object, key, json_array());
     json_array_append_new(json_object_get(object, key), item);
-}
-
-json_t *inner_object(json_t *object, const char *key)
-{
-    if (!json_object_get(object, key)) json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
-}
-
-json_int_t add_number(json_t *object, const char *key, json_int_t more)
-{
-    json_int_t sum = get_number(object, key) + more;
-    json_object_set_new_nocheck(object, key, json_integer(sum));
-    return sum;
 }
 
 bool add_key(json_t *set, const char *key)
@@ -105,16 +81,6 @@ static json_t *read_json(const char *path, const char *what, Error *error)
     }
     arena_release(&arena);
     return value;
-}
-
-Wide get_wide(const json_t *object, const char *key)
-{
-    enum { MOST_DIGITS = 24 };
-    const char *text = get_text(object, key), *digits = text + (*text == '-');
-    Wide value = 0;
-    for (int i = 0; i < MOST_DIGITS && digits[i] >= '0' && digits[i] <= '9'; i++)
-        value = 10 * value + (digits[i] - '0');
-    return *text == '-' ? -value : value;
 }
 
 json_t *versioned_file_read(const char *path, const char *what, const char *version_key, int version, Error *error)

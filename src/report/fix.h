@@ -1,4 +1,5 @@
 // A finding's advice: the edits that its own file suggests, and otherwise what to widen.
+// These edits are not verified; src/fix does that for --fix.
 #ifndef CUWIDTH_REPORT_FIX_H
 #define CUWIDTH_REPORT_FIX_H
 

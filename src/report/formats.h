@@ -1,4 +1,5 @@
-// The four formats of a check's report, and the way back from its JSON for the commands that take a report as input.
+// The four formats of a check's report. Each is rendered from the same Report, by a file of its own:
+// text.c, json.c, sarif.c and html.c.
 #ifndef CUWIDTH_REPORT_FORMATS_H
 #define CUWIDTH_REPORT_FORMATS_H
 

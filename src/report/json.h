@@ -1,4 +1,5 @@
 // The JSON form of a check's report, and the readers for `run --witness` and `merge`, which take one as input.
+// The tables for its kernels and findings are in entry.c.
 #ifndef CUWIDTH_REPORT_JSON_H
 #define CUWIDTH_REPORT_JSON_H
 

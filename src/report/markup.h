@@ -1,4 +1,5 @@
 // Writes HTML in which the user's text stays text.
+// Only the format is markup, and every string that goes into it is escaped.
 #ifndef CUWIDTH_REPORT_MARKUP_H
 #define CUWIDTH_REPORT_MARKUP_H
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "base/strings.h"
+#include "base/counter.h"
 
 const char *kernel_stem(Arena *arena, const char *name)
 {
@@ -63,7 +63,7 @@ static bool is_chosen_type(Arena *arena, const char *word)
 
 const char *kernel_chosen_types(Arena *arena, const char *name)
 {
-    StringList types = {0};
+    NameCounter types = {0};
     for (const char *at = name + strcspn(name, "<"); (at = strpbrk(at, QUALIFIED_NAME));) {
         const char *word = arena_text(arena, at, strspn(at, QUALIFIED_NAME)), *type = kernel_bare_name(arena, word);
         at += strlen(word);
@@ -71,11 +71,9 @@ const char *kernel_chosen_types(Arena *arena, const char *name)
         // A first argument that is a plain type is often the index's.
         size_t length = *at == '<' ? strcspn(at + 1, "<>,:*") : 0;
         if (length && strchr(">,", at[1 + length])) type = arena_format(arena, "%s<%.*s>", type, (int)length, at + 1);
-        bool is_new = true;
-        for (uint32_t i = 0; i < types.count; i++) is_new &= !string_equals(types.items[i], type);
-        if (is_new) LIST_PUSH(arena, types, type);
+        counter_add(arena, &types, type);
     }
-    return strings_join(arena, types, ", ");
+    return strings_join(arena, types.names, ", ");
 }
 
 bool kernel_matches(Arena *arena, const char *glob, const char *symbol, const char *name)

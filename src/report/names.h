@@ -1,4 +1,5 @@
 // The shorter names that a kernel goes by, given its demangled one, such as "ns::scale<float>".
+// Reports group by them, and the globs of --kernel and --assume match any of them.
 #ifndef CUWIDTH_REPORT_NAMES_H
 #define CUWIDTH_REPORT_NAMES_H
 

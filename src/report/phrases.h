@@ -1,4 +1,5 @@
 // The wording that the text report and the HTML page share.
+// Each function returns plain text, which its caller escapes for its own format.
 #ifndef CUWIDTH_REPORT_PHRASES_H
 #define CUWIDTH_REPORT_PHRASES_H
 

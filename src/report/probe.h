@@ -1,4 +1,5 @@
 // What `probe` found, with its JSON and its text. docs/probe.md describes both.
+// Instructions are counted for every target, and figures are measured only on the GPU that is present.
 #ifndef CUWIDTH_REPORT_PROBE_H
 #define CUWIDTH_REPORT_PROBE_H
 

@@ -1,4 +1,5 @@
 // Rows of text, printed in columns.
+// Each column is as wide as its widest cell in a terminal.
 #ifndef CUWIDTH_REPORT_TABLE_H
 #define CUWIDTH_REPORT_TABLE_H
 

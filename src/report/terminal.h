@@ -1,4 +1,5 @@
 // Text from the user's files, made safe to print and measured in a terminal's columns.
+// Every text report prints names and source lines through it.
 #ifndef CUWIDTH_REPORT_TERMINAL_H
 #define CUWIDTH_REPORT_TERMINAL_H
 

@@ -1,4 +1,5 @@
 // What `tune` changed, as JSON and as text. docs/tune.md describes them.
+// It includes what --widen and --demote-fp64 did, from report/rework.h.
 #ifndef CUWIDTH_REPORT_TUNE_H
 #define CUWIDTH_REPORT_TUNE_H
 

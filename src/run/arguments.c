@@ -35,9 +35,11 @@ static unsigned bytes_of(Type type)
 // Takes a type's name off the front of the text, if a colon or a bracket follows it.
 static Type take_type(const char **text)
 {
-    for (Type type = TYPE_U8; type < TYPE_COUNT; type++) {
+    for (Type type = 0; type < TYPE_COUNT; type++) {
+        bool is_number = TYPE_FACTS[type].class == CLASS_UNSIGNED || type_is_signed(type) || type_is_float(type);
+        if (!is_number || type == TYPE_F16X2 || type == TYPE_BF16X2) continue;
         const char *rest = string_after(*text, TYPE_FACTS[type].spelling);
-        if (!rest || (*rest != ':' && *rest != '[') || type == TYPE_F16X2 || type == TYPE_BF16X2) continue;
+        if (!rest || (*rest != ':' && *rest != '[')) continue;
         *text = rest;
         return type;
     }

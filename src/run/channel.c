@@ -4,50 +4,46 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "report/fields.h"
+#include "report/schema.h"
 
 #define VARIABLE "CUWIDTH_RUNTIME"
 
+typedef struct {
+    const char *gpu; // by its name
+    RuntimeOptions options;
+} Setting;
+
+// clang-format off
+static const Schema SETTING_SCHEMA = STRUCT(Setting,
+    {"gpu", FIELD(Setting, gpu)},
+    {"checks", FIELD(Setting, options.checks)},
+    {"demotes_fp64", FIELD(Setting, options.demotes_fp64)},
+    {"workers", FIELD(Setting, options.workers)},
+    {"deadline", FIELD(Setting, options.deadline)},
+    {"notice", FIELD(Setting, options.notice)},
+    {"trace", FIELD(Setting, options.trace)},
+    {"pause_at", FIELD(Setting, options.pause_at)},
+    {"trial_socket", FIELD(Setting, options.trial_socket)},
+    {"uses_gpu", FIELD(Setting, options.uses_gpu)},
+    {"errs_most", FIELD(Setting, options.errs_most)});
+// clang-format on
+
 const char *runtime_options_setting(Arena *arena, const RuntimeOptions *options)
 {
-    json_t *json =
-        json_pack("{ss sb si sf sI si sb}", "gpu", arch_name(arena, options->gpu), "checks", options->checks, "workers",
-                  (int)options->workers, "deadline", options->deadline, "pause_at", (json_int_t)options->pause_at,
-                  "trial_socket", options->trial_socket, "uses_gpu", options->uses_gpu);
-    json_object_set_new(json, "demotes_fp64", json_boolean(options->demotes_fp64));
-    json_object_set_new(json, "errs_most", json_boolean(options->errs_most));
-    put_text(json, "notice", options->notice);
-    put_text(json, "trace", options->trace);
-    char *text = json_dumps(json, JSON_COMPACT);
-    const char *setting = arena_format(arena, VARIABLE "=%s", text);
-    free(text);
-    json_decref(json);
-    return setting;
-}
-
-static const char *path_field(Arena *arena, const json_t *json, const char *key)
-{
-    return has_text(json, key) ? arena_format(arena, "%s", get_text(json, key)) : NULL;
+    Setting setting = {arch_name(arena, options->gpu), *options};
+    return arena_format(arena, VARIABLE "=%s", schema_text(arena, &SETTING_SCHEMA, &setting));
 }
 
 RuntimeOptions runtime_options_read(Arena *arena)
 {
     const char *text = getenv(VARIABLE);
-    json_t *json = text ? json_loads(text, 0, NULL) : NULL;
-    RuntimeOptions options = {
-        .checks = json_is_true(json_object_get(json, "checks")),
-        .demotes_fp64 = json_is_true(json_object_get(json, "demotes_fp64")),
-        .workers = (uint32_t)get_number(json, "workers"),
-        .deadline = json_number_value(json_object_get(json, "deadline")),
-        .notice = path_field(arena, json, "notice"),
-        .trace = path_field(arena, json, "trace"),
-        .pause_at = (uint64_t)get_number(json, "pause_at"),
-        .trial_socket = (int)get_number(json, "trial_socket"),
-        .uses_gpu = json_is_true(json_object_get(json, "uses_gpu")),
-        .errs_most = json_is_true(json_object_get(json, "errs_most")),
-    };
-    if (!arch_parse(get_text(json, "gpu"), &options.gpu)) options.gpu = (Arch){DEFAULT_GPU, 0};
-    json_decref(json);
+    Setting setting = {0};
+    if (!text || !schema_parse(arena, &SETTING_SCHEMA, (Bytes){text, strlen(text)}, &setting))
+        return (RuntimeOptions){.gpu = {DEFAULT_GPU, 0}};
+    RuntimeOptions options = setting.options;
+    if (!*options.notice) options.notice = NULL;
+    if (!*options.trace) options.trace = NULL;
+    if (!arch_parse(setting.gpu, &options.gpu)) options.gpu = (Arch){DEFAULT_GPU, 0};
     return options;
 }
 

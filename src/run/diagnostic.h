@@ -1,4 +1,5 @@
 // Something that went wrong while a program ran, and its text.
+// It is printed as soon as it is found, so it has no JSON form; compare keeps its own in compare/trace.h.
 #ifndef CUWIDTH_RUN_DIAGNOSTIC_H
 #define CUWIDTH_RUN_DIAGNOSTIC_H
 

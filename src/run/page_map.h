@@ -1,4 +1,5 @@
 // Keeps a record beside each page of device memory that is in use, so that a buffer's size costs nothing.
+// The watches for races and uninitialised reads keep their shadow memory in one.
 #ifndef CUWIDTH_RUN_PAGE_MAP_H
 #define CUWIDTH_RUN_PAGE_MAP_H
 

@@ -1,4 +1,5 @@
 // Builds a CUDA program, or makes sure that one which is built can run, and starts it on the runtime library.
+// That library stands in for CUDA's, and runs each launch on the emulator.
 #ifndef CUWIDTH_RUN_PROGRAM_H
 #define CUWIDTH_RUN_PROGRAM_H
 

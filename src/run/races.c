@@ -21,7 +21,7 @@ typedef struct {
     Visit write, first_read, last_read;
 } Word;
 
-// What only a running block needs. It is used again for a later one, to which all its times lie in the past.
+// What only a running block needs. A later block takes it over as it is: all its times are then before `started`.
 typedef struct {
     uint64_t number;
     uint32_t block; // NO_INDEX while it is spare
@@ -87,7 +87,7 @@ void races_sync(Watch *watch, const WatchedSync *sync)
     case SYNC_BARRIER: block->barrier = now; break;
     case SYNC_FENCE: races->blocks.items[block->block].released = now; break;
     case SYNC_WARP:
-        for (unsigned warp = 0; warp < MAX_BLOCK_THREADS / WARP_THREADS; warp++)
+        for (unsigned warp = 0; warp < MAX_BLOCK_WARPS; warp++)
             for (uint32_t lanes = sync->lanes[warp]; lanes; lanes &= lanes - 1)
                 block->met[warp * WARP_THREADS + (unsigned)__builtin_ctz(lanes)] = now;
     }
@@ -157,12 +157,6 @@ static void visit_word(Watch *watch, const WatchedAccess *access, Word *word, co
     }
 }
 
-static bool releases(const Instruction *instruction)
-{
-    const char *mnemonic = instruction->mnemonic;
-    return strstr(mnemonic, ".release") || strstr(mnemonic, ".acq_rel") || strstr(mnemonic, "mbarrier");
-}
-
 void races_access(Watch *watch, const WatchedAccess *access)
 {
     // A store of what is there already, such as every thread's `found = 1`, can change nothing.
@@ -181,6 +175,6 @@ void races_access(Watch *watch, const WatchedAccess *access)
         Word *word = word_at(watch, access, at);
         if (word) visit_word(watch, access, word, &visit);
     }
-    if (access->is_synchronising && releases(access->instruction))
+    if (access->is_synchronising && access->instruction->traits & (TRAIT_RELEASES | TRAIT_MBARRIER))
         races->blocks.items[block->block].released = ++races->now;
 }

@@ -1,4 +1,5 @@
 // Launches on one emulated device, with diagnostics: of the faults that end a launch, and of what watching it finds.
+// Both the runtime library and `run --kernel` launch through a session.
 #ifndef CUWIDTH_RUN_SESSION_H
 #define CUWIDTH_RUN_SESSION_H
 

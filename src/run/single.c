@@ -1,7 +1,6 @@
 #include "run/single.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -41,18 +40,6 @@ static const char *describe(Arena *arena, const Allocation *allocation)
 {
     (void)arena;
     return allocation->tag;
-}
-
-Allocation *single_allocate(SingleLaunch *single, const char *name, uint64_t bytes, Error *error)
-{
-    Allocation *allocation = device_allocate(single->session->device, ALLOCATION_DEVICE, bytes);
-    if (!allocation) {
-        error_set(error, "there is no room for the %" PRIu64 " bytes of %s", bytes, name);
-        return NULL;
-    }
-    allocation->tag = (void *)name;
-    session_note_written(single->session, allocation->address, bytes);
-    return allocation;
 }
 
 typedef struct {
@@ -100,7 +87,7 @@ static bool find_kernel(Arena *arena, const SingleJob *job, FoundKernel *found, 
                      job->input);
 }
 
-static void *watch_the_time(void *context)
+static void *keep_deadline(void *context)
 {
     Progress *progress = context;
     struct timespec deadline = time_at(seconds_now() + progress->seconds);
@@ -121,15 +108,15 @@ static bool is_launchable(const SingleLaunch *single, Error *error)
 
 static bool launch(SingleLaunch *single, Progress *progress, Error *error)
 {
-    pthread_t watcher;
+    pthread_t timer;
     sem_init(&progress->launch_ended, 0, 0);
     bool has_limit = progress->seconds > 0;
-    if (has_limit && pthread_create(&watcher, NULL, watch_the_time, progress) != 0)
+    if (has_limit && pthread_create(&timer, NULL, keep_deadline, progress) != 0)
         return error_set(error, "cannot start a thread to keep the time");
     progress->result->fault = session_launch(single->session, &single->launch).kind;
     if (has_limit) {
         sem_post(&progress->launch_ended);
-        pthread_join(watcher, NULL);
+        pthread_join(timer, NULL);
     }
     sem_destroy(&progress->launch_ended);
     return true;

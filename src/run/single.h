@@ -1,4 +1,5 @@
 // Runs one kernel with no host program: with arguments from the command line, or with those of a finding's witness.
+// This is `run --kernel` and `run --witness`.
 #ifndef CUWIDTH_RUN_SINGLE_H
 #define CUWIDTH_RUN_SINGLE_H
 
@@ -28,18 +29,5 @@ typedef struct {
 } SingleResult;
 
 bool single_run(Arena *arena, const SingleJob *job, SingleResult *result, Error *error);
-
-// What arguments.c and witness.c fill in.
-typedef struct {
-    Arena *arena;
-    Session *session;
-    GridModule *module;
-    Signature signature;
-    KernelLaunch launch;
-    uint8_t *parameters;
-} SingleLaunch;
-
-// Tags the allocation with its name. Returns NULL if there is no room.
-Allocation *single_allocate(SingleLaunch *single, const char *name, uint64_t bytes, Error *error);
 
 #endif

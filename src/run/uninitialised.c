@@ -7,11 +7,11 @@ enum { LARGE_WRITE = 1 << 20 };
 
 typedef struct {
     uint64_t start, end;
-} Stretch;
+} ByteRange;
 
 typedef struct WrittenBytes {
     PageMap bits;
-    LIST(Stretch) large; // the host's large writes, which get bits only where they are read
+    LIST(ByteRange) large; // the host's large writes, which get bits only where they are read
 } WrittenBytes;
 
 typedef struct {
@@ -64,7 +64,7 @@ void session_note_written(Session *session, uint64_t address, uint64_t bytes)
     }
     for (uint32_t i = 0; i < written->large.count; i++)
         if (written->large.items[i].start <= address && address + bytes <= written->large.items[i].end) return;
-    LIST_PUSH(&session->arena, written->large, (Stretch){address, address + bytes});
+    LIST_PUSH(&session->arena, written->large, (ByteRange){address, address + bytes});
 }
 
 static uint8_t *global_bits(Session *session, const WatchedAccess *access)

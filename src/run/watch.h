@@ -1,4 +1,5 @@
 // One launch under watch, and what the files that watch it need from each other.
+// Each kind of watch has a file: races.c, uninitialised.c, unset_registers.c and wraps.c.
 #ifndef CUWIDTH_RUN_WATCH_H
 #define CUWIDTH_RUN_WATCH_H
 

@@ -4,7 +4,7 @@
 #define CUWIDTH_RUN_WITNESS_H
 
 #include "report/entry.h"
-#include "run/single.h"
+#include "run/single_launch.h"
 
 // Returns a finding, where `number` counts those that have a witness from 1; or NULL. It has its kernel's
 // target, which older reports give only there.
