@@ -66,7 +66,7 @@ class EffectsTest(Replaying):
         return self.replay(self.path, number, *arguments, **options)
 
     def test_each_finding_shows_its_effect(self):
-        names = re.findall(r'\[EFFECT_\w+\] = "(.+?)"', (ROOT / "src" / "report" / "witness.c").read_text())
+        names = re.findall(r'\[EFFECT_\w+\] = "(.+?)"', (ROOT / "src" / "report" / "witness_schema.c").read_text())
         self.assertEqual({finding["witness"]["access"]["effect"] for finding in self.findings}, set(names))
         self.assertTrue(any(finding.get("unoptimised") for finding in self.findings))
         for number, finding in enumerate(self.findings, 1):
