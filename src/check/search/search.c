@@ -12,7 +12,7 @@ static uint8_t reversed_axis(const Model *model, const Value *value)
     if (value_is(subtracted, OP_ADD) && ssa_argument(ssa, subtracted, 1)->kind == VALUE_CONSTANT)
         subtracted = ssa_argument(ssa, subtracted, 0);
     uint32_t input = model_input_of(model, subtracted);
-    return special_family(input) == FAMILY_BLOCK_INDEX ? (uint8_t)(1 << special_axis(input)) : 0;
+    return (uint8_t)(special_family(input) == FAMILY_BLOCK_INDEX ? 1U << special_axis(input) : 0);
 }
 
 void search_create(Search *search, const Model *model, const Guards *guards, const Loops *loops,
