@@ -300,7 +300,7 @@ def function(rng, name, callees):
     return body.text(f".func (.param .b32 result) {name}(.param .b64 buffer, .param .b32 seed)")
 
 
-def clear_shared(body, name, size):
+def fill_shared(body, name, size):
     at, start = body.compute("r", "mul.lo.u32", "%thread", 4), body.label()
     body.emit(f"{start}:")
     inside = body.compute("p", "setp.lt.u32", at, size)
@@ -315,8 +315,8 @@ def kernel(rng, callees):
     body.start()
     lanes_left = body.compute("r", "sub.u32", "%threads", body.compute("r", "and.b32", "%thread", -32))
     body.emit(f"bmsk.clamp.b32 %members, 0, {lanes_left};")
-    clear_shared(body, "tile", SHARED_BYTES)
-    clear_shared(body, "cells", 512)
+    fill_shared(body, "tile", SHARED_BYTES)
+    fill_shared(body, "cells", 512)
     body.emit("bar.sync 0;")
     body.statements(0, is_uniform=True, count=40)
     body.emit("bar.sync 0;")

@@ -1,4 +1,4 @@
-"""The pure instructions that generated kernels choose from: each a mnemonic, and the kinds of its result and sources."""
+"""The pure instructions that generated kernels choose from: each a mnemonic, and the kinds of its operands."""
 
 import itertools
 

@@ -29,14 +29,20 @@
 
 #include "cuwidth/cuwidth.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #define UNSANITIZED __attribute__((no_sanitize("address", "undefined", "thread")))
 
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 // Every piece of an arena is an allocation there, and forking is slow.
-enum { IS_SANITIZED = true, STRIDE = 23 };
+enum { IS_SANITIZED = true, STRIDE = 47 };
 size_t sanitizer_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes");
+#define ALLOCATOR_PREFIX "__interceptor_"
 #else
 enum { IS_SANITIZED = false, STRIDE = 1 };
+#define ALLOCATOR_PREFIX "__libc_"
 #endif
 
 // A child's exit status.
@@ -153,7 +159,13 @@ UNSANITIZED static void *counted(void *block)
     return block;
 }
 
-// The function of that name in the C library, or in a sanitizer's.
+// The allocator that this program's stands in front of. dlsym cannot find it, since dlsym itself allocates and frees.
+#define REAL(name) extern __typeof__(name) real_##name __asm__(ALLOCATOR_PREFIX #name)
+REAL(malloc);
+REAL(calloc);
+REAL(realloc);
+REAL(free);
+
 #define NEXT(name)                                                                                                     \
     static __typeof__(name) *next;                                                                                     \
     if (!next) next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
@@ -161,28 +173,24 @@ UNSANITIZED static void *counted(void *block)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 UNSANITIZED void *malloc(size_t bytes)
 {
-    NEXT(malloc);
-    return must_fail(__builtin_return_address(0)) ? NULL : counted(next(bytes));
+    return must_fail(__builtin_return_address(0)) ? NULL : counted(real_malloc(bytes));
 }
 
 UNSANITIZED void *calloc(size_t count, size_t size)
 {
-    NEXT(calloc);
-    return must_fail(__builtin_return_address(0)) ? NULL : counted(next(count, size));
+    return must_fail(__builtin_return_address(0)) ? NULL : counted(real_calloc(count, size));
 }
 
 UNSANITIZED void *realloc(void *block, size_t bytes)
 {
-    NEXT(realloc);
     if (must_fail(__builtin_return_address(0))) return NULL;
-    return block ? next(block, bytes) : counted(next(block, bytes));
+    return block ? real_realloc(block, bytes) : counted(real_realloc(block, bytes));
 }
 
 UNSANITIZED void free(void *block)
 {
-    NEXT(free);
     heap.live_blocks -= block != NULL;
-    next(block);
+    real_free(block);
 }
 
 // Nothing fails while a locale is open. glibc allocates for it under a lock, which a forked child could not release.
@@ -205,6 +213,7 @@ void freelocale(locale_t locale)
     heap.mode = mode_before_locale;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): as pthread.h declares it
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *context)
 {
     (void)thread, (void)attributes, (void)start, (void)context;
@@ -395,7 +404,8 @@ static long host_blocks;
 static void *host_allocate(size_t bytes)
 {
     host_blocks++;
-    return (char *)malloc(HOST_HEADER_BYTES + bytes) + HOST_HEADER_BYTES;
+    char *block = malloc(HOST_HEADER_BYTES + bytes);
+    return block + HOST_HEADER_BYTES;
 }
 
 static void host_free(void *block)
@@ -443,12 +453,24 @@ static void real_limits_end_a_call_cleanly(void **state)
     assert_in_range(heap.refusals, 1, MOST_MIB - 1);
 }
 
+// The first backtrace loads a library. LeakSanitizer overlooks the loader's blocks only if it calls malloc directly.
+static void load_unwinder(void)
+{
+    void *frame;
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable();
+    backtrace(&frame, 1);
+    __lsan_enable();
+#else
+    backtrace(&frame, 1);
+#endif
+}
+
 // An argument chooses tests by a pattern of their names.
 int main(int count, char **arguments)
 {
     if (count > 1) cmocka_set_test_filter(arguments[1]);
-    void *first_call_allocates[1];
-    backtrace(first_call_allocates, 1);
+    load_unwinder();
     dl_iterate_phdr(locate_library, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(checking_with_a_source_and_assumptions),
