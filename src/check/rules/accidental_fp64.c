@@ -70,7 +70,7 @@ static const char *promoting_constant(const Advisor *advisor, const Value *value
     return has_promoted ? constant : NULL;
 }
 
-void advise_accidental_fp64(Advisor *advisor)
+static void advise(Advisor *advisor)
 {
     const Ssa *ssa = advisor->ssa;
     bool *is_chosen = ARENA_NEW(advisor->arena, bool, ssa->values.count);
@@ -88,10 +88,22 @@ void advise_accidental_fp64(Advisor *advisor)
         if (!computes_with_doubles(value) || is_chosen[v] || !is_rounded[v]) continue;
         const char *constant = promoting_constant(advisor, value);
         if (!constant) continue;
-        advisor_note(advisor, RULE_ACCIDENTAL_FP64, location_of_instruction(value->shown_at),
+        advisor_note(advisor, RULE_ACCIDENTAL_FP64, instruction_location(value->shown_at),
                      "a double constant makes float arithmetic double",
                      "the operands are converted to double and the result is not kept as one; most GPUs do either\n"
                      "many times slower than float arithmetic",
                      arena_format(advisor->arena, "make the constants floats, such as %sf for %s", constant, constant));
     }
 }
+
+const RuleDefinition ACCIDENTAL_FP64 = {
+    .name = "accidental-fp64",
+    .summary = "A double constant makes float arithmetic double",
+    .cause = "0.1 is a double, so the float that meets it is converted, computed with as a\n"
+             "double, and converted back. Most GPUs do each of these many times slower than\n"
+             "float arithmetic. The repair changes the result's last bits.\n",
+    .example = "    x[i] = x[i] * 0.1 + 0.3;\n",
+    .repair = "    x[i] = x[i] * 0.1f + 0.3f;\n",
+    .advise = advise,
+    .advice_order = 2,
+};

@@ -1,22 +1,7 @@
+// What the advice rules share: making a note, and following values to their sources and users.
 #include "check/rules/advice.h"
 
 #include "base/names.h"
-#include "front/ptx/module.h"
-
-static void (*const ADVICE_RULES[])(Advisor *advisor) = {advise_fma_contraction, advise_accidental_fp64,
-                                                         advise_emulated_int64, advise_unmerged_access};
-
-bool advise_kernel(Arena *arena, const CheckRequest *request, DivisionFinder finder, FindingList *notes, Error *error)
-{
-    *notes = (FindingList){0};
-    if (request->module->is_debug) return true;
-    KernelView view;
-    if (!view_kernel(arena, request->module, request->kernel, request->signature, &view, error)) return false;
-    Advisor advisor = {.arena = arena, .module = request->module, .view = &view, .ssa = &view.ssa, .finder = finder};
-    for (size_t i = 0; i < COUNT_OF(ADVICE_RULES); i++) ADVICE_RULES[i](&advisor);
-    *notes = advisor.notes;
-    return true;
-}
 
 void advisor_note(Advisor *advisor, Rule rule, Location at, const char *message, const char *details, const char *fix)
 {

@@ -28,7 +28,7 @@ static void unmark_trip_count(const Ssa *ssa, const Value *value, bool *is_marke
     }
 }
 
-void advise_emulated_int64(Advisor *advisor)
+static void advise(Advisor *advisor)
 {
     const Ssa *ssa = advisor->ssa;
     DivisionList divisions = divisions_find(advisor->arena, advisor->view, advisor->finder);
@@ -56,3 +56,16 @@ void advise_emulated_int64(Advisor *advisor)
                 ";\nthe divisor is fixed for the launch, so the host could also turn it into a multiplier and a shift");
     }
 }
+
+const RuleDefinition EMULATED_INT64 = {
+    .name = "emulated-int64",
+    .summary = "An index comes from a 64-bit division",
+    .cause = "No GPU divides integers in one instruction, and for 64 bits it calls a routine.\n"
+             "The compiler adds a short cut for small operands, but the test and the routine's\n"
+             "registers remain. `cuwidth cost` says what the kernel stands to gain.\n",
+    .example = "    int64_t row = i / cols, col = i % cols;\n",
+    .repair = "    // the host has checked that rows * cols <= UINT32_MAX\n"
+              "    uint32_t row = (uint32_t)i / (uint32_t)cols, col = (uint32_t)i % (uint32_t)cols;\n",
+    .advise = advise,
+    .advice_order = 3,
+};

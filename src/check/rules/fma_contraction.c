@@ -64,7 +64,7 @@ static const char *consequence(const Ssa *ssa, const Value *user)
                                                                     : NULL;
 }
 
-void advise_fma_contraction(Advisor *advisor)
+static void advise(Advisor *advisor)
 {
     const Ssa *ssa = advisor->ssa;
     Finder finder = {advisor, ARENA_NEW(advisor->arena, const Fusion *, advisor->view->program.function_count)};
@@ -72,7 +72,7 @@ void advise_fma_contraction(Advisor *advisor)
         const char *harm = consequence(ssa, ssa_value(ssa, v));
         const Value *difference = harm ? ssa_argument(ssa, ssa_value(ssa, v), 0) : NULL;
         if (!difference || !is_lopsided_difference(&finder, difference)) continue;
-        advisor_note(advisor, RULE_FMA_CONTRACTION, location_of_instruction(difference->shown_at),
+        advisor_note(advisor, RULE_FMA_CONTRACTION, instruction_location(difference->shown_at),
                      "one product of a difference is fused, and the other is rounded",
                      arena_format(advisor->arena, "equal products leave a rounding error instead of zero: %s", harm),
                      arena_format(advisor->arena, "round both products with %s, or build with --fmad=false",
@@ -81,3 +81,15 @@ void advise_fma_contraction(Advisor *advisor)
                                                            : "__hmul_rn"));
     }
 }
+
+const RuleDefinition FMA_CONTRACTION = {
+    .name = "fma-contraction",
+    .summary = "A difference of equal products is not zero",
+    .cause = "An optimised build fuses one product of a * b - c * d into the subtraction, and\n"
+             "rounds only the other. Equal products leave that rounding error, of either sign.\n"
+             "A -G build fuses nothing, so it behaves differently.\n",
+    .example = "    float other = sqrtf(h * h - s * s);\n",
+    .repair = "    float other = sqrtf(__fmul_rn(h, h) - __fmul_rn(s, s));\n",
+    .advise = advise,
+    .advice_order = 1,
+};

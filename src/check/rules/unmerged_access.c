@@ -67,7 +67,7 @@ static void note_run(Advisor *advisor, const Run *run)
         STRINGS_ADD(arena, fixes, "if the buffers never overlap, mark the pointers __restrict__");
     }
     if (!reasons.count) return;
-    advisor_note(advisor, RULE_UNMERGED_ACCESS, location_of_instruction(run->members.items[0].instruction),
+    advisor_note(advisor, RULE_UNMERGED_ACCESS, instruction_location(run->members.items[0].instruction),
                  arena_format(arena, "%u neighbouring %s could be one of %u bytes", run->members.count,
                               run->is_store ? "stores" : "loads", run->bytes),
                  strings_join(arena, reasons, ",\nand "), strings_join(arena, fixes, ";\n"));
@@ -123,7 +123,7 @@ static const bool *find_library_code(const Advisor *advisor)
     return is_library;
 }
 
-void advise_unmerged_access(Advisor *advisor)
+static void advise(Advisor *advisor)
 {
     RunList all = neighbours_find(advisor->arena, advisor->view), runs = {0};
     const bool *varies = all.count ? advisor_find_varying(advisor) : NULL;
@@ -141,3 +141,15 @@ void advise_unmerged_access(Advisor *advisor)
         for (uint32_t i = 0; i < runs.count; i++)
             if (runs.items[i].bytes == bytes) note_run(advisor, &runs.items[i]);
 }
+
+const RuleDefinition UNMERGED_ACCESS = {
+    .name = "unmerged-access",
+    .summary = "Neighbouring accesses are made one by one",
+    .cause = "One instruction moves up to 16 bytes, but only at a multiple of its size. The\n"
+             "compiler merges neighbours when their type promises that alignment, and when no\n"
+             "access between them may touch the same bytes.\n",
+    .example = "    struct Pair { float x, y; };\n",
+    .repair = "    struct __align__(8) Pair { float x, y; };\n",
+    .advise = advise,
+    .advice_order = 4,
+};
