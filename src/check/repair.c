@@ -1,7 +1,8 @@
 #include "check/repair.h"
 
+#include "check/model/dividers.h"
+#include "ir/code/mnemonic.h"
 #include "check/passes.h"
-#include "opt/view.h"
 #include "target/limits.h"
 
 typedef struct {
@@ -49,11 +50,27 @@ static const char *growable_array(const Study *study, Arena *arena, const Value 
     return can_grow ? arena_format(arena, "%s", region->variable->name) : NULL;
 }
 
+// The rewrite needs the product's operands, so it must be a statement of the same function, of two 32-bit factors.
+static void study_divider(const Study *study, const Value *shift, StatementFacts *facts)
+{
+    const Program *program = &study->kernel->program;
+    Divider divider;
+    if (!model_match_divider(&study->kernel->model, shift, &divider)) return;
+    const Instruction *product = ssa_value(&study->kernel->ssa, divider.product)->instruction;
+    Operation operation = product->operation;
+    if (program_function_of(program, product) != program_function_of(program, shift->instruction) ||
+        (operation.op != OP_MUL_HIGH && operation.op != OP_MUL_WIDE) || operation.from != TYPE_U32)
+        return;
+    facts->divider_product = product->statement;
+    facts->divider_adds = divider.adds;
+}
+
 static void study_value(const Study *study, Arena *arena, const Value *value)
 {
     const Ssa *ssa = &study->kernel->ssa;
     StatementFacts *facts = facts_of(study, value->instruction);
     facts->matters = true;
+    study_divider(study, value, facts);
     uint64_t mask;
     if (value_is_with_constant(ssa, value, OP_AND, &mask)) facts->keeps_top = sign_extend(mask, value->bits) < 0;
     if (value->kind == VALUE_ACCESS) facts->array = growable_array(study, arena, value);
@@ -85,6 +102,9 @@ static bool study_prepared(Repairs *repairs, const PreparedKernel *kernel, Error
         if (ssa_value(&kernel->ssa, v)->instruction) study_value(&study, repairs->arena, ssa_value(&kernel->ssa, v));
     for (uint32_t i = 0; i < kernel->ssa.wrapping.count; i++)
         facts_of(&study, kernel->ssa.wrapping.items[i])->wraps = true;
+    for (uint32_t i = 0; i < kernel->ssa.bypasses.count; i++)
+        for (const Instruction *at = kernel->ssa.bypasses.items[i].first; at <= kernel->ssa.bypasses.items[i].last; at++)
+            facts_of(&study, at)->is_in_bypass = true;
     return true;
 }
 
@@ -110,6 +130,7 @@ bool widening_repairs(const Finding *finding)
 
 uint32_t repairs_add(Repairs *repairs, const Finding *finding)
 {
+    MnemonicReader reader = {.arena = repairs->arena};
     uint32_t added_to = NO_INDEX, ptx_line = finding->location.ptx_line;
     for (uint32_t f = 0; f < repairs->module->functions.count && widening_repairs(finding); f++) {
         const StudiedFunction *function = &repairs->functions[f];
@@ -122,7 +143,7 @@ uint32_t repairs_add(Repairs *repairs, const Finding *finding)
             facts->is_negative = finding->rule == RULE_NEGATIVE_OFFSET;
             facts->is_signed = finding->is_signed || facts->is_negative;
             facts->loads_half |=
-                finding->culprit == CULPRIT_NARROWING && string_after(body.items[i].instruction.mnemonic, "ld.");
+                finding->culprit == CULPRIT_NARROWING && mnemonic_read(&reader, body.items[i].instruction.mnemonic)->op == OP_LOAD;
             added_to = f;
         }
     }

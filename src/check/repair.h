@@ -4,7 +4,7 @@
 #define CUWIDTH_CHECK_REPAIR_H
 
 #include "check/check.h"
-#include "opt/widen.h"
+#include "opt/widen/widen.h"
 
 typedef struct {
     PtxBody body;

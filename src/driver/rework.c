@@ -8,7 +8,7 @@
 #include "front/load/demangle.h"
 #include "front/ptx/print.h"
 #include "opt/demote.h"
-#include "opt/vocabulary.h"
+#include "opt/obstacle.h"
 #include "report/names.h"
 
 enum { MOST_ROUNDS = 24 };

@@ -3,9 +3,9 @@
 #ifndef CUWIDTH_DRIVER_SUBJECT_H
 #define CUWIDTH_DRIVER_SUBJECT_H
 
+#include "check/advice/divisions.h"
 #include "driver/options.h"
 #include "ir/code/narrowings.h"
-#include "opt/divisions.h"
 #include "report/finding.h"
 
 typedef struct {

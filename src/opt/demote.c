@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "base/strings.h"
 #include "front/ptx/print.h"
+#include "ir/code/mnemonic.h"
 #include "opt/editor.h"
 
 typedef enum {
@@ -18,7 +18,7 @@ typedef enum {
 } Use;
 
 typedef struct {
-    const PtxInstruction *definition; // NULL if there are several
+    const PtxOperand *moved; // what its only write moves into it, or NULL
     bool is_written, is_computed_with, stays_double;
     PtxOperand stand_in; // nameless if it has none
 } Holder;
@@ -28,6 +28,7 @@ typedef struct {
     Registers registers;
     Holder *holders; // for each register
     Use *uses;       // for each statement
+    const Mnemonic **mnemonics; // likewise
 } Demoter;
 
 static Holder *holder_of(const Demoter *demoter, const PtxOperand *operand)
@@ -46,9 +47,7 @@ static const PtxOperand *stand_in(const Demoter *demoter, const PtxOperand *oper
 static const PtxOperand *origin_of(const Demoter *demoter, const PtxOperand *operand)
 {
     const Holder *holder = holder_of(demoter, operand);
-    const PtxInstruction *definition = holder ? holder->definition : NULL;
-    bool moves = definition && definition->operand_count == 2 && string_after(definition->mnemonic, "mov.");
-    return moves ? &definition->operands[1] : operand;
+    return holder && holder->moved ? holder->moved : operand;
 }
 
 static bool read_constant(const Demoter *demoter, const PtxOperand *operand, double *constant)
@@ -61,7 +60,7 @@ static bool read_constant(const Demoter *demoter, const PtxOperand *operand, dou
 // The maths library rounds by adding a constant near 2^52, normalises bits by multiplying with 2^54, and converts an
 // integer by subtracting two doubles that it has put together from words. None of that survives in a float, and nor
 // does a constant outside a float's range.
-static bool relies_on_double(const Demoter *demoter, const PtxInstruction *instruction)
+static bool relies_on_double(const Demoter *demoter, const PtxInstruction *instruction, Op op)
 {
     uint32_t assembled = 0;
     for (uint32_t i = 1; i < instruction->operand_count; i++) {
@@ -71,25 +70,23 @@ static bool relies_on_double(const Demoter *demoter, const PtxInstruction *instr
             continue;
         if (!isnormal((float)constant) || (fabs(constant) >= 0x1p52 && fabs(constant) <= 0x1p54)) return true;
     }
-    return assembled == 2 && string_after(instruction->mnemonic, "sub.");
+    return assembled == 2 && op == OP_SUB;
 }
 
-static Use use_of(const Demoter *demoter, const PtxInstruction *instruction)
+static Use use_of(const Demoter *demoter, const PtxInstruction *instruction, const Mnemonic *mnemonic)
 {
-    static const char *const COPIES[] = {"mov.f64", "mov.b64", "selp.f64", "selp.b64", NULL};
-    static const char *const ARITHMETIC[] = {"add",  "sub",   "mul", "fma", "mad", "div",      "rcp", "abs",
-                                             "sqrt", "rsqrt", "neg", "min", "max", "copysign", NULL};
-    const char *mnemonic = instruction->mnemonic, *first = strstr(mnemonic, ".f64");
-    if (instruction->operand_count < 2) return USE_NONE;
-    if (string_is_among(mnemonic, COPIES))
+    static const bool IS_ARITHMETIC[OP_COUNT] = {
+        [OP_ADD] = true, [OP_SUB] = true, [OP_MUL] = true, [OP_MAD] = true, [OP_DIV] = true, [OP_RECIPROCAL] = true, [OP_ABS] = true,
+        [OP_SQRT] = true, [OP_RSQRT] = true, [OP_NEG] = true, [OP_MIN] = true, [OP_MAX] = true, [OP_COPY_SIGN] = true, [OP_CONVERT] = true};
+    Operation named = mnemonic->operation;
+    if (instruction->operand_count < 2 || mnemonic->lanes != 1) return USE_NONE;
+    if ((mnemonic->op == OP_MOV || mnemonic->op == OP_SELECT) && (named.type == TYPE_F64 || named.type == TYPE_B64))
         return instruction->operands[0].part_count || instruction->operands[1].part_count ? USE_NONE : USE_COPY;
-    if (!first) return USE_NONE;
-    const char *name = arena_text(demoter->editor.arena, mnemonic, strcspn(mnemonic, "."));
-    bool converts = string_equals(name, "cvt");
-    if (converts && !string_ends_with(mnemonic, ".f64")) return USE_ENTRY;
-    bool computes = converts ? first[strlen(".f64")] != '\0' : string_is_among(name, ARITHMETIC);
-    if (!computes && !converts && !string_equals(name, "setp")) return USE_NONE;
-    return relies_on_double(demoter, instruction) ? USE_KEPT : computes ? USE_ARITHMETIC : USE_EXIT;
+    if (named.from != TYPE_F64) return named.op == OP_CONVERT && named.type == TYPE_F64 ? USE_ENTRY : USE_NONE;
+    bool gives_double = named.type == TYPE_F64, computes = gives_double && IS_ARITHMETIC[named.op];
+    bool sets_predicate = named.op == OP_COMPARE && gives_double; // `set` names its result's type too
+    if (!computes && !sets_predicate && named.op != OP_CONVERT) return USE_NONE;
+    return relies_on_double(demoter, instruction, named.op) ? USE_KEPT : computes ? USE_ARITHMETIC : USE_EXIT;
 }
 
 static const PtxInstruction *instruction_at(const Demoter *demoter, uint32_t position)
@@ -106,13 +103,14 @@ static void classify(Demoter *demoter)
              k++) {
             Holder *holder = holder_of(demoter, operand_part(instruction->operands, k));
             if (!holder) continue;
-            holder->definition = holder->is_written ? NULL : instruction;
+            bool moves = demoter->mnemonics[i]->op == OP_MOV && instruction->operand_count == 2;
+            holder->moved = moves && !holder->is_written ? &instruction->operands[1] : NULL;
             holder->is_written = true;
         }
     }
     for (uint32_t i = 0; i < demoter->editor.source.count; i++) {
         const PtxInstruction *instruction = instruction_at(demoter, i);
-        demoter->uses[i] = instruction ? use_of(demoter, instruction) : USE_NONE;
+        demoter->uses[i] = instruction ? use_of(demoter, instruction, demoter->mnemonics[i]) : USE_NONE;
         Holder *result = demoter->uses[i] == USE_KEPT ? holder_of(demoter, instruction->operands) : NULL;
         if (result) result->stays_double = true;
     }
@@ -152,14 +150,13 @@ static PtxOperand as_float(Demoter *demoter, const PtxOperand *operand)
     return rounded;
 }
 
-static const char *float_mnemonic(Arena *arena, const char *mnemonic, Use use)
+static const char *float_mnemonic(const Demoter *demoter, const char *text, Use use)
 {
-    if (use == USE_COPY) return string_after(mnemonic, "mov") ? "mov.f32" : "selp.f32";
+    Operation named = demoter->mnemonics[editor_position(&demoter->editor)]->operation;
+    if (use == USE_COPY) return named.op == OP_MOV ? "mov.f32" : "selp.f32";
     // Between a float and a double, a conversion has nothing left to round.
-    if (strstr(mnemonic, ".f32")) return strstr(mnemonic, ".sat") ? "cvt.sat.f32.f32" : "mov.f32";
-    char *spelled = arena_format(arena, "%s", mnemonic);
-    for (char *type; (type = strstr(spelled, ".f64"));) type[2] = '3', type[3] = '2';
-    return spelled;
+    if (named.type == TYPE_F32 || named.from == TYPE_F32) return named.flags & FLAG_SATURATE ? "cvt.sat.f32.f32" : "mov.f32";
+    return mnemonic_retyped(demoter->editor.arena, text, named.type == TYPE_F64 ? TYPE_F32 : named.type, named.from == TYPE_F64 ? TYPE_F32 : named.from);
 }
 
 static void demote(Demoter *demoter, const PtxInstruction *instruction, Use use)
@@ -172,7 +169,7 @@ static void demote(Demoter *demoter, const PtxInstruction *instruction, Use use)
         operands[i] = as_float(demoter, &operands[i]);
     const PtxOperand *result = stand_in(demoter, operands);
     if (use != USE_EXIT) operands[0] = result ? *result : editor_temporary(editor, 32);
-    editor_add_guarded(editor, float_mnemonic(editor->arena, instruction->mnemonic, use), operands,
+    editor_add_guarded(editor, float_mnemonic(demoter, instruction->mnemonic, use), operands,
                        instruction->operand_count);
     if (use != USE_EXIT && !result) EMIT_GUARDED(editor, "cvt.f64.f32", instruction->operands[0], operands[0]);
 }
@@ -205,7 +202,7 @@ Demotion demote_doubles(Arena *arena, PtxBody *body)
 {
     Demoter demoter = {{.arena = arena, .tag = "float", .source = *body},
                        registers_of(arena, *body),
-                       .uses = ARENA_NEW(arena, Use, body->count)};
+                       .uses = ARENA_NEW(arena, Use, body->count), .mnemonics = mnemonics_of_body(arena, *body)};
     demoter.holders = ARENA_NEW(arena, Holder, demoter.registers.all.count);
     classify(&demoter);
     for (bool has_changed = true, is_backwards = true; has_changed; is_backwards = !is_backwards) {
@@ -218,13 +215,14 @@ Demotion demote_doubles(Arena *arena, PtxBody *body)
     }
     Demotion demotion = {0};
     for (const PtxInstruction *instruction; (instruction = editor_next(&demoter.editor));) {
-        Use use = demoter.uses[editor_position(&demoter.editor)];
+        uint32_t position = editor_position(&demoter.editor);
+        Use use = demoter.uses[position];
         bool demotes = is_demoted(&demoter, instruction, use);
         if (demotes)
             demote(&demoter, instruction, use);
         else
             keep_double(&demoter, instruction);
-        demotion.demoted += demotes && (use == USE_ARITHMETIC || string_after(instruction->mnemonic, "setp."));
+        demotion.demoted += demotes && (use == USE_ARITHMETIC || demoter.mnemonics[position]->operation.op == OP_COMPARE);
         demotion.kept += use == USE_KEPT;
     }
     if (demotion.demoted) *body = editor_finish(&demoter.editor);

@@ -23,11 +23,6 @@ static uint32_t find_declaration(const Registers *registers, const char *name)
     return found;
 }
 
-bool registers_declare(const Registers *registers, const char *name)
-{
-    return find_declaration(registers, name) != NO_INDEX;
-}
-
 static void number(Registers *registers, const PtxOperand *operand)
 {
     for (uint32_t i = 0; i < operand->part_count; i++) number(registers, &operand->parts[i]);
@@ -66,6 +61,19 @@ const Register *register_at(const Registers *registers, const PtxOperand *operan
 {
     uint32_t number = register_number(registers, operand);
     return number == NO_INDEX ? NULL : &registers->all.items[number];
+}
+
+static void add_registers(Arena *arena, const Registers *registers, const PtxOperand *operand, IndexList *found)
+{
+    uint32_t number = register_number(registers, operand);
+    if (number != NO_INDEX) LIST_PUSH(arena, *found, number);
+    for (uint32_t i = 0; i < operand->part_count; i++) add_registers(arena, registers, &operand->parts[i], found);
+}
+
+void registers_written(Arena *arena, const Registers *registers, const PtxInstruction *instruction, IndexList *written)
+{
+    if (instruction->operand_count && may_write(instruction, 0))
+        add_registers(arena, registers, instruction->operands, written);
 }
 
 const PtxInstruction *editor_next(Editor *editor)

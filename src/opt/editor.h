@@ -23,12 +23,12 @@ typedef struct {
 
 // Numbers every register that the body mentions.
 Registers registers_of(Arena *arena, PtxBody body);
-// Whether any scope of the body declares the name, as a register or as anything else.
-bool registers_declare(const Registers *registers, const char *name);
 // Returns NO_INDEX for an operand that is not one of those.
 uint32_t register_number(const Registers *registers, const PtxOperand *operand);
 // Likewise NULL.
 const Register *register_at(const Registers *registers, const PtxOperand *operand);
+// Appends those that the instruction may write.
+void registers_written(Arena *arena, const Registers *registers, const PtxInstruction *instruction, IndexList *written);
 
 typedef struct {
     Arena *arena;

@@ -1,33 +1,11 @@
 #include "opt/integer.h"
 
-#include <stdlib.h>
-
-#include "base/strings.h"
-
-typedef struct {
-    const char *stem;
-    Op op;
-    uint32_t sources, operands;
-} Spelling;
-
-static const Spelling SPELLINGS[] = {
-    {"mov", OP_MOV, 1, 2},         {"add", OP_ADD, 2, 3},           {"sub", OP_SUB, 2, 3},
-    {"mul.lo", OP_MUL, 2, 3},      {"mad.lo", OP_MAD, 3, 4},        {"mul.wide", OP_MUL_WIDE, 2, 3},
-    {"mul.hi", OP_MUL_HIGH, 2, 3}, {"mad.wide", OP_MAD_WIDE, 3, 4}, {"div", OP_DIV, 2, 3},
-    {"rem", OP_REM, 2, 3},         {"neg", OP_NEG, 1, 2},           {"abs", OP_ABS, 1, 2},
-    {"min", OP_MIN, 2, 3},         {"max", OP_MAX, 2, 3},           {"and", OP_AND, 2, 3},
-    {"or", OP_OR, 2, 3},           {"xor", OP_XOR, 2, 3},           {"not", OP_NOT, 1, 2},
-    {"shl", OP_SHL, 1, 3},         {"shr", OP_SHR, 1, 3},           {"selp", OP_SELECT, 2, 4},
-};
-
-// The width of a type such as "s64" that `end` follows, or 0.
-static unsigned integer_width(const char *type, const char *end)
-{
-    char *rest;
-    if (!*type || !strchr("sub", *type)) return 0;
-    unsigned long bits = strtoul(type + 1, &rest, 10);
-    return rest == end && bits <= 64 ? (unsigned)bits : 0;
-}
+// IntegerStatement.sources, or 0 for an operation that no rewrite respells.
+static const uint8_t SOURCES[OP_COUNT] = {
+    [OP_MOV] = 1, [OP_CONVERT] = 1, [OP_NEG] = 1,     [OP_ABS] = 1, [OP_NOT] = 1,      [OP_SHL] = 1,
+    [OP_SHR] = 1, [OP_ADD] = 2,     [OP_SUB] = 2,     [OP_MUL] = 2, [OP_MUL_WIDE] = 2, [OP_MUL_HIGH] = 2,
+    [OP_DIV] = 2, [OP_REM] = 2,     [OP_MIN] = 2,     [OP_MAX] = 2, [OP_AND] = 2,      [OP_OR] = 2,
+    [OP_XOR] = 2, [OP_SELECT] = 2,  [OP_COMPARE] = 2, [OP_MAD] = 3, [OP_MAD_WIDE] = 3};
 
 static bool has_plain_operands(const PtxInstruction *instruction)
 {
@@ -38,27 +16,25 @@ static bool has_plain_operands(const PtxInstruction *instruction)
     return true;
 }
 
-IntegerStatement integer_statement(const PtxInstruction *instruction)
+IntegerStatement integer_statement(const PtxInstruction *instruction, const Mnemonic *mnemonic)
 {
-    const char *mnemonic = instruction->mnemonic, *dot = strrchr(mnemonic, '.');
-    IntegerStatement statement = {.op = OP_UNKNOWN, .stem = mnemonic};
-    unsigned bits = dot ? integer_width(dot + 1, dot + strlen(dot)) : 0;
-    if (!bits || !has_plain_operands(instruction)) return statement;
-    size_t length = (size_t)(dot - mnemonic);
-    Spelling found = {.op = OP_UNKNOWN};
-    for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++)
-        if (string_after(mnemonic, SPELLINGS[i].stem) == dot) found = SPELLINGS[i];
-    unsigned result_bits = found.op == OP_MUL_WIDE || found.op == OP_MAD_WIDE ? 2 * bits : bits;
-    if (string_after(mnemonic, "setp.")) found = (Spelling){NULL, OP_COMPARE, 2, 3}, result_bits = 1;
-    const char *target = string_after(mnemonic, "cvt.");
-    if (target && (result_bits = integer_width(target, dot))) found = (Spelling){NULL, OP_CONVERT, 1, 2};
-    if (found.op == OP_UNKNOWN || instruction->operand_count != found.operands) return statement;
-    return (IntegerStatement){found.op, mnemonic, (int)length, dot[1], bits, result_bits, found.sources};
+    Operation named = mnemonic->operation;
+    Op op = mnemonic->op;
+    if (!SOURCES[op] || !type_is_integer(named.type) || !type_is_integer(named.from) || named.flags ||
+        mnemonic->lanes != 1 || instruction->operand_count != 1U + (uint32_t)OP_FACTS[op].sources ||
+        !has_plain_operands(instruction))
+        return (IntegerStatement){.op = OP_UNKNOWN};
+    Type result = named.type;
+    if (op == OP_COMPARE) result = TYPE_PRED;
+    if (op == OP_MUL_WIDE || op == OP_MAD_WIDE) result = type_resized(result, 2 * type_bits(result));
+    return (IntegerStatement){
+        op,         instruction->mnemonic, named.from, result, type_bits(named.from), type_bits(result), named.mode,
+        SOURCES[op]};
 }
 
 const char *integer_mnemonic(Arena *arena, IntegerStatement statement, unsigned bits)
 {
-    return arena_format(arena, "%.*s.%c%u", statement.stem_length, statement.stem, statement.kind, bits);
+    return mnemonic_retyped(arena, statement.mnemonic, statement.result_type, type_resized(statement.type, bits));
 }
 
 bool integer_is_modular(IntegerStatement statement)

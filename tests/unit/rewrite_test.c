@@ -12,11 +12,11 @@
 #include "front/ptx/print.h"
 #include "front/toolkit/assemble.h"
 #include "opt/narrow.h"
-#include "opt/widen.h"
+#include "opt/widen/widen.h"
 
 // The emulator and the SSA form each have a type of this name.
 #define EmulatedBlock SsaBlock
-#include "opt/merge.h"
+#include "opt/tune/merge.h"
 #undef EmulatedBlock
 
 #define FIRST UINT64_C(0x7f0000000000)

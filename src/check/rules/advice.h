@@ -3,9 +3,9 @@
 #ifndef CUWIDTH_CHECK_RULES_ADVICE_H
 #define CUWIDTH_CHECK_RULES_ADVICE_H
 
+#include "check/advice/divisions.h"
 #include "check/result/request.h"
 #include "check/rules/definition.h"
-#include "opt/divisions.h"
 
 typedef LIST(Finding) FindingList;
 

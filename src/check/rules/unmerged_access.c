@@ -2,11 +2,11 @@
 // The compiler needs to know that the buffer is aligned, and that nothing between them touches the same bytes.
 #include "base/file.h"
 #include "base/strings.h"
+#include "check/advice/copy_loops.h"
+#include "check/advice/neighbours.h"
 #include "check/rules/advice.h"
 #include "front/load/demangle.h"
 #include "ir/code/place.h"
-#include "opt/copy_loops.h"
-#include "opt/neighbours.h"
 
 // How to spell the wide access. nvcc may take a struct apart again however it is aligned: nearly always one of halves,
 // an int2 included, and now and then a store of any.
@@ -16,7 +16,7 @@ static const char *wide_types(Arena *arena, const Run *run)
     const Instruction *first = run->members.items[0].instruction;
     bool is_float = element ? element->kind == SOURCE_FLOAT && element->bytes == 4 : first->operation.type == TYPE_F32;
     bool has_halves = first->access_bytes == 2;
-    if (has_halves && run->bytes == WIDEST_ACCESS) return run->is_store ? "int4, with __stwb" : "int4";
+    if (has_halves && run->bytes == WIDEST_ACCESS_BYTES) return run->is_store ? "int4, with __stwb" : "int4";
     if (has_halves) return arena_format(arena, "uint%u_t", 8 * run->bytes);
     if (run->bytes == 4) return "uint32_t, or as a struct declared with __align__(4)";
     return arena_format(arena, "%s%u, or as a struct declared with __align__(%u)%s", is_float ? "float" : "int",
@@ -137,7 +137,7 @@ static void advise(Advisor *advisor)
     }
     CopyLoopList copies = copy_loops_find(advisor->arena, advisor->view);
     for (uint32_t i = 0; i < copies.count; i++) note_copy(advisor, &copies.items[i]);
-    for (unsigned bytes = WIDEST_ACCESS; bytes; bytes /= 2)
+    for (unsigned bytes = WIDEST_ACCESS_BYTES; bytes; bytes /= 2)
         for (uint32_t i = 0; i < runs.count; i++)
             if (runs.items[i].bytes == bytes) note_run(advisor, &runs.items[i]);
 }

@@ -13,6 +13,8 @@ bool ptx_print(FILE *stream, Arena *arena, const PtxModule *module, const PtxBod
 // The same into the arena, with a NUL after it. Statement N of a body is N lines below the line where that body starts.
 bool ptx_text(Arena *arena, const PtxModule *module, const PtxBody *const *edited, Bytes *text, Error *error);
 
+// Writes the statements of a body, for people to read.
+void ptx_print_body(FILE *stream, Arena *arena, const PtxModule *module, PtxBody body);
 // Writes one instruction, with its semicolon and no newline.
 void ptx_print_instruction(FILE *stream, const PtxInstruction *instruction);
 

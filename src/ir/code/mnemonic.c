@@ -286,6 +286,14 @@ static void read_unsigned_comparison(Operation *operation, const char *text)
     }
 }
 
+static uint32_t traits_of_word(const char *word)
+{
+    uint32_t traits = 0;
+    for (size_t i = 0; i < COUNT_OF(TRAITS); i++)
+        if (words_have(TRAITS[i].words, word)) traits |= TRAITS[i].trait;
+    return traits;
+}
+
 static Mnemonic take_apart(Arena *arena, const char *text)
 {
     const Opcode *opcode = find_opcode(text);
@@ -310,8 +318,9 @@ static Mnemonic take_apart(Arena *arena, const char *text)
     mnemonic.lowering = is_understood && (fits || opcode->op == OP_NOP) ? opcode->lowering : LOWER_NOTHING;
     mnemonic.op = is_one_operation(&mnemonic, text) ? opcode->op : OP_UNKNOWN;
     if (opcode->op == OP_COMPARE) read_unsigned_comparison(operation, text);
-    for (size_t i = 0; i < COUNT_OF(TRAITS); i++)
-        if (words_first_shared(TRAITS[i].words, text)) mnemonic.traits |= TRAITS[i].trait;
+    for (uint32_t i = 0; i < words.count; i++) mnemonic.traits |= traits_of_word(words.items[i]);
+    bool adds = opcode->op == OP_ADD || opcode->op == OP_SUB || opcode->op == OP_MAD || opcode->op == OP_MUL;
+    if (adds && type_count > 1) mnemonic.traits |= TRAIT_MIXED_PRECISION;
     return mnemonic;
 }
 

@@ -4,7 +4,9 @@
 
 static size_t word_length(const char *text)
 {
-    return strcspn(text, ". ");
+    size_t length = 0;
+    while (text[length] && text[length] != '.' && text[length] != ' ') length++;
+    return length;
 }
 
 static const char *next_word(const char *text)
@@ -17,6 +19,7 @@ uint32_t words_position(const char *list, const char *word)
 {
     size_t length = word_length(word);
     for (uint32_t position = 0; *list; position++, list = next_word(list)) {
+        if (*list != *word) continue;
         size_t own = word_length(list);
         bool is_prefix = own && list[own - 1] == '*' && length >= own - 1;
         if ((is_prefix || own == length) && !memcmp(list, word, own - is_prefix)) return position;

@@ -1,15 +1,13 @@
 #include "opt/cost/cost.h"
 
+#include "base/counter.h"
 #include "base/parallel.h"
+#include "check/advice/copy_loops.h"
 #include "ir/code/place.h"
-#include "opt/copy_loops.h"
 #include "opt/cost/ledger.h"
-#include "opt/merge.h"
-#include "opt/narrow.h"
+#include "opt/tune/tune.h"
 #include "target/limits.h"
 #include "target/occupancy.h"
-
-enum { SHORT_CUT_BEFORE = 4, SHORT_CUT_AFTER = 12 };
 
 typedef struct {
     Arena *arena;
@@ -42,7 +40,7 @@ static bool read_body(Costing *costing, uint32_t function)
     return true;
 }
 
-// A block that the form has dropped, such as a division's short cut, is as deep as the code before it.
+// A block that the form has dropped, such as the 32-bit way of a division's bypass, is as deep as the code before it.
 static void mark_loops(Arena *scratch, const KernelView *view, PtxLine *lines)
 {
     const Ssa *ssa = &view->ssa;
@@ -60,20 +58,26 @@ static void mark_loops(Arena *scratch, const KernelView *view, PtxLine *lines)
     }
 }
 
-// The short cut around a division starts a few statements before it, and none of it has a line of its own.
+// No part of a division's bypass has a line of its own.
 static void place_divisions(Arena *scratch, const KernelView *view, const Costing *costing)
 {
     DivisionList divisions = divisions_find(scratch, view, costing->request->finder);
-    for (const Division *division = divisions.items; division < divisions.items + divisions.count; division++) {
-        const Instruction *at = ssa_value(&view->ssa, division->value)->instruction, *first = at, *end = at;
-        const Function *function = view_function_of(view, at);
-        const Instruction *last = &function->instructions[function->instruction_count - 1];
-        uint32_t line = at->place.line;
-        if (line == division->place.line) continue;
-        while (first > function->instructions && at - first < SHORT_CUT_BEFORE && first[-1].place.line == line) first--;
-        while (end < last && end - at < SHORT_CUT_AFTER && end->place.line == line) end++;
-        for (; first < end; first++) costing->lines[first->ptx_line].place = division->place;
+    FOR_EACH (division, divisions) {
+        const Instruction *divides = ssa_value(&view->ssa, division->value)->instruction;
+        InstructionSpan span = {divides, divides};
+        FOR_EACH (bypass, view->ssa.bypasses)
+            if (bypass->first->ptx_line <= divides->ptx_line && divides->ptx_line <= bypass->last->ptx_line) span = *bypass;
+        for (const Instruction *at = span.first; at <= span.last; at++) costing->lines[at->ptx_line].place = division->place;
     }
+}
+
+// Nor has the loop that copies a struct, and the assembler unrolls it.
+static void place_copy_loops(Arena *scratch, const KernelView *view, PtxLine *lines)
+{
+    CopyLoopList copies = copy_loops_find(scratch, view);
+    FOR_EACH (copy, copies)
+        for (const Instruction *at = copy->load; at <= copy->branch; at++)
+            lines[at->ptx_line] = (PtxLine){copy->place, .loop_depth = lines[at->ptx_line].loop_depth - 1};
 }
 
 static uint32_t block_threads_of(const Program *program, uint32_t otherwise)
@@ -83,63 +87,57 @@ static uint32_t block_threads_of(const Program *program, uint32_t otherwise)
     return !threads ? otherwise : threads < MAX_BLOCK_THREADS ? (uint32_t)threads : MAX_BLOCK_THREADS;
 }
 
-static bool rewrite_kernel(Costing *costing, uint32_t index, Arena *scratch, KernelCost *cost)
+static bool describe_kernel(Costing *costing, uint32_t index, KernelCost *cost)
 {
-    const LoadedModule *module = costing->request->module;
-    uint32_t function = cost->kernel->function;
+    Arena scratch = {.out_of_memory = costing->arena->out_of_memory};
     KernelView view;
-    if (!view_kernel(scratch, module->ptx, function, costing->request->signatures[index], &view, costing->error))
-        return false;
-    cost->block_threads = block_threads_of(&view.program, costing->request->block_threads);
-    mark_loops(scratch, &view, costing->lines);
-    place_divisions(scratch, &view, costing);
-    RunList runs = neighbours_find(scratch, &view);
-    for (const Run *run = runs.items; run < runs.items + runs.count; run++)
-        for (uint32_t i = 0; i < run->members.count; i++)
-            costing->lines[run->members.items[i].instruction->ptx_line].could_merge = true;
-    PtxBody *body = arena_copy(costing->arena, costing->variants[AS_IT_IS].bodies[function], 1, sizeof *body);
-    cost->is_merged = merge_runs(costing->arena, body, runs);
-    CopyLoopList copies = copy_loops_find(scratch, &view);
-    for (const CopyLoop *copy = copies.items; copy < copies.items + copies.count; copy++) {
-        for (const Instruction *at = copy->load; at <= copy->branch; at++)
-            costing->lines[at->ptx_line] = (PtxLine){copy->place, costing->lines[at->ptx_line].loop_depth - 1, true};
-        cost->is_merged = true;
+    bool is_read = read_body(costing, cost->kernel->function) &&
+                   view_kernel(&scratch, costing->module, cost->kernel->function, costing->request->signatures[index], &view, costing->error);
+    if (is_read) {
+        cost->block_threads = block_threads_of(&view.program, costing->request->block_threads);
+        mark_loops(&scratch, &view, costing->lines);
+        place_divisions(&scratch, &view, costing);
+        place_copy_loops(&scratch, &view, costing->lines);
     }
-    copy_loops_widen(costing->arena, body, copies);
-    cost->is_narrowed = narrow_indices(costing->arena, body);
-    for (uint32_t i = 1; i < view.program.function_count; i++) {
-        uint32_t callee = ptx_find_function(costing->module, view.program.functions[i].name);
-        cost->is_narrowed |= !costing->module->functions.items[callee].is_kernel &&
-                             costing->variants[REWRITTEN].bodies[callee] != costing->variants[AS_IT_IS].bodies[callee];
-    }
-    if (cost->is_merged || cost->is_narrowed) costing->variants[REWRITTEN].bodies[function] = body;
-    return true;
+    arena_release(&scratch);
+    return is_read;
 }
 
-static bool rewrite_device_functions(Costing *costing)
+static bool describe_functions(Costing *costing, KernelCostList *costs)
 {
+    const LoadedModule *module = costing->request->module;
     for (uint32_t i = 0; i < costing->module->functions.count; i++) {
         const PtxFunction *function = &costing->module->functions.items[i];
         if (function->is_kernel || !function->is_defined) continue;
         if (!read_body(costing, i)) return false;
-        const PtxBody *original = costing->variants[AS_IT_IS].bodies[i];
-        PtxBody *body = arena_copy(costing->arena, original, 1, sizeof *body);
-        costing->variants[REWRITTEN].bodies[i] = narrow_indices(costing->arena, body) ? body : original;
+        costing->variants[REWRITTEN].bodies[i] = costing->variants[AS_IT_IS].bodies[i];
+    }
+    for (uint32_t i = 0; i < module->kernel_count; i++) {
+        KernelCost cost = {.kernel = &module->kernels[i]};
+        if (!costing->request->is_wanted[i] || cost.kernel->function == NO_INDEX) continue;
+        if (!describe_kernel(costing, i, &cost)) return false;
+        LIST_PUSH(costing->arena, *costs, cost);
     }
     return true;
 }
 
-static bool rewrite_kernels(Costing *costing, KernelCostList *costs)
+// The rewritten kernel is the first fast body that `tune` gives it, alone.
+static bool tune_kernels(Costing *costing, KernelCostList costs, TunedModule *tuned)
 {
-    const LoadedModule *module = costing->request->module;
-    for (uint32_t i = 0; i < module->kernel_count; i++) {
-        KernelCost cost = {.kernel = &module->kernels[i]};
-        if (!costing->request->is_wanted[i] || cost.kernel->function == NO_INDEX) continue;
-        Arena scratch = {.out_of_memory = costing->arena->out_of_memory};
-        bool is_rewritten = read_body(costing, cost.kernel->function) && rewrite_kernel(costing, i, &scratch, &cost);
-        arena_release(&scratch);
-        if (!is_rewritten) return false;
-        LIST_PUSH(costing->arena, *costs, cost);
+    const CostRequest *request = costing->request;
+    TuneOptions options = {request->assembler.arch, request->assembler.flags, .jobs = request->jobs};
+    FOR_EACH (cost, costs) STRINGS_ADD(costing->arena, options.symbols, cost->kernel->symbol);
+    if (!tune_parsed(costing->arena, costing->module, &options, tuned, costing->error)) return false;
+    costing->variants[REWRITTEN].module = &tuned->module;
+    // Both lists are in the module's order.
+    for (uint32_t i = 0; i < costs.count; i++) {
+        const TunedKernel *kernel = &tuned->kernels.items[i];
+        KernelCost *cost = &costs.items[i];
+        if ((cost->left_because = kernel->left_because)) continue;
+        cost->is_narrowed = kernel->narrowed || kernel->divisions;
+        cost->is_merged = kernel->merged;
+        FOR_EACH (line, kernel->merged_lines) costing->lines[*line].could_merge = true;
+        costing->variants[REWRITTEN].bodies[cost->kernel->function] = &kernel->fast_body;
     }
     return true;
 }
@@ -155,7 +153,7 @@ static bool add_up(const Costing *costing, const Ledger ledgers[VERSIONS], Kerne
 {
     LineIndex index = {0};
     for (Version version = AS_IT_IS; version < VERSIONS; version++) {
-        const Ledger *ledger = &ledgers[cost->is_merged || cost->is_narrowed ? version : AS_IT_IS];
+        const Ledger *ledger = &ledgers[cost->left_because ? AS_IT_IS : version];
         const KernelResources *resources = assembly_find(&ledger->variant->assembly, cost->kernel->symbol);
         const MachineFunction *function = machine_code_find(&ledger->variant->code, cost->kernel->symbol);
         if (!resources || !function) return error_set(costing->error, "ptxas wrote no code for %s", cost->kernel->name);
@@ -181,13 +179,15 @@ bool cost_module(Arena *arena, const CostRequest *request, KernelCostList *costs
         costing.variants[version] =
             (Variant){.module = module, .bodies = ARENA_NEW(arena, const PtxBody *, module->functions.count)};
     *costs = (KernelCostList){0};
-    if (!rewrite_device_functions(&costing) || !rewrite_kernels(&costing, costs)) return false;
-    uint32_t needed = costs->count ? 1 : 0;
-    for (uint32_t i = 0; i < costs->count; i++)
-        if (costs->items[i].is_merged || costs->items[i].is_narrowed) needed = VERSIONS;
+    if (!describe_functions(&costing, costs)) return false;
+    if (!costs->count) return true;
+    TunedModule tuned;
+    if (!tune_kernels(&costing, *costs, &tuned)) return false;
+    uint32_t needed = tuned.changed ? VERSIONS : 1;
     if (!parallel_for(arena, needed, request->jobs, build_version, &costing, error)) return false;
     Ledger ledgers[VERSIONS] = {0};
-    for (uint32_t i = 0; i < needed; i++) ledgers[i] = ledger_open(arena, &costing.variants[i], costing.lines);
+    for (uint32_t i = 0; i < needed; i++)
+        if (!ledger_open(arena, &costing.variants[i], costing.lines, &ledgers[i], error)) return false;
     for (uint32_t i = 0; i < costs->count; i++)
         if (!add_up(&costing, ledgers, &costs->items[i])) return false;
     return true;

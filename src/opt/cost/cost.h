@@ -1,9 +1,9 @@
-// What width costs each kernel of a module: its machine code as it is, and with 32-bit indices and merged accesses.
+// What width costs each kernel of a module: its machine code as it is, and that of the fast body that `tune` gives it.
 #ifndef CUWIDTH_OPT_COST_COST_H
 #define CUWIDTH_OPT_COST_COST_H
 
-#include "opt/cost/variant.h"
-#include "opt/divisions.h"
+#include "check/advice/divisions.h"
+#include "opt/variant.h"
 
 typedef enum {
     SPENT_ELSEWHERE,
@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     const LoadedKernel *kernel;
     uint32_t block_threads;
+    const char *left_because; // why `tune` would leave it alone, or NULL
     bool is_narrowed, is_merged;
     Figures figures[VERSIONS];
     LIST(LineCost) lines;

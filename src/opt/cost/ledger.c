@@ -2,51 +2,80 @@
 
 #include <math.h>
 
-#include "opt/integer.h"
-#include "opt/purposes.h"
+#include "ir/idioms/pointers.h"
 
 // Trip counts are not known, so each loop is taken to run this often.
 enum { LOOP_WEIGHT = 8, DEEPEST_WEIGHED_LOOP = 3 };
 
-static Spending spending_of(const PtxInstruction *instruction, const Registers *registers, const Purpose *purposes)
+static Spending spending_of(Operation operation)
 {
-    static const char *const MOVES[] = {"ld", "st", "mov", "selp", NULL};
-    const char *mnemonic = instruction->mnemonic;
-    if (strstr(mnemonic, ".f64")) {
-        for (const char *const *move = MOVES; *move; move++)
-            if (string_after(mnemonic, *move) == strchr(mnemonic, '.')) return SPENT_ELSEWHERE;
-        return SPENT_ON_FP64;
-    }
-    IntegerStatement statement = integer_statement(instruction);
-    if (statement.bits < 64 || statement.op == OP_CONVERT || statement.op == OP_MOV) return SPENT_ELSEWHERE;
-    uint32_t result = register_number(registers, &instruction->operands[0]);
-    bool forms_address =
-        result != NO_INDEX && (purposes[result] == PURPOSE_POINTER || purposes[result] == PURPOSE_OFFSET);
-    return forms_address ? SPENT_ELSEWHERE : SPENT_ON_INT64;
+    static const bool ONLY_MOVES[OP_COUNT] = {[OP_MOV] = true, [OP_LOAD] = true, [OP_STORE] = true, [OP_NARROW] = true,
+                                              [OP_UNPACK] = true, [OP_TO_GENERIC] = true, [OP_FROM_GENERIC] = true};
+    if (ONLY_MOVES[operation.op]) return SPENT_ELSEWHERE;
+    if (operation.type == TYPE_F64 || operation.from == TYPE_F64) return operation.op == OP_SELECT ? SPENT_ELSEWHERE : SPENT_ON_FP64;
+    bool is_arithmetic = OP_FACTS[operation.op].role == ROLE_PURE && operation.op != OP_CONVERT;
+    return is_arithmetic && type_bits(operation.from) == 64 ? SPENT_ON_INT64 : SPENT_ELSEWHERE;
 }
 
-static void book_body(Arena *arena, Ledger *ledger, PtxBody body, uint32_t first_line)
+static void excuse(Ledger *ledger, const Value *value)
 {
-    Arena scratch = {.out_of_memory = arena->out_of_memory};
-    Registers registers = registers_of(&scratch, body);
-    const Purpose *purposes = purposes_find(&scratch, body, &registers);
-    while (ledger->bookings.count < first_line + body.count) LIST_PUSH(arena, ledger->bookings, (Booking){0});
-    for (uint32_t i = 0; i < body.count; i++)
-        if (body.items[i].kind == PTX_INSTRUCTION)
-            ledger->bookings.items[first_line + i] =
-                (Booking){body.items[i].line, spending_of(&body.items[i].instruction, &registers, purposes)};
+    Booking *booking = value->instruction ? &ledger->bookings.items[value->instruction->ptx_line] : NULL;
+    if (booking && booking->spending == SPENT_ON_INT64) booking->spending = SPENT_ELSEWHERE;
+}
+
+// Scaling an index by a constant and adding it to a pointer takes 64 bits whatever the index's type.
+static void excuse_addresses(Ledger *ledger, const Ssa *ssa)
+{
+    Pointers pointers = pointers_estimate(ssa->arena, ssa, NULL, NULL);
+    pointers_mark_addresses(&pointers);
+    while (pointers_next_source(&pointers)) continue;
+    for (uint32_t v = 0; v < ssa->values.count; v++) {
+        const Value *value = ssa_value(ssa, v);
+        if (!pointers.is_pointer[v] && pointers.likelihood[v] != SURE_POINTER) continue;
+        excuse(ledger, value);
+        for (uint32_t i = 0; (value_is(value, OP_ADD) || value_is(value, OP_SUB)) && i < 2; i++) {
+            const Value *offset = ssa_argument(ssa, value, i);
+            uint64_t scale;
+            if (value_is_with_constant(ssa, offset, OP_SHL, &scale) || value_is_with_constant(ssa, offset, OP_MUL, &scale)) excuse(ledger, offset);
+        }
+    }
+}
+
+static bool book_kernel(Arena *arena, Ledger *ledger, uint32_t kernel, Error *error)
+{
+    Arena own = {.out_of_memory = arena->out_of_memory}, scratch = own;
+    Program program = {0};
+    Ssa ssa = {.arena = &own, .scratch = &scratch, .program = &program};
+    bool is_decoded = code_decode(&own, &ledger->variant->printed, kernel, &program, error);
+    for (const Function *function = program.functions; is_decoded && function < program.functions + program.function_count; function++)
+        for (const Instruction *at = function->instructions; at < function->instructions + function->instruction_count; at++)
+            if (spending_of(at->operation) != SPENT_ELSEWHERE) ledger->bookings.items[at->ptx_line].spending = spending_of(at->operation);
+    if (is_decoded && ssa_build(&ssa, SSA_MAX_VALUES)) {
+        ssa_promote_variables(&ssa);
+        excuse_addresses(ledger, &ssa);
+    }
+    arena_release(&own);
     arena_release(&scratch);
+    return is_decoded;
 }
 
-Ledger ledger_open(Arena *arena, const Variant *built, const PtxLine *lines)
+bool ledger_open(Arena *arena, const Variant *built, const PtxLine *lines, Ledger *ledger, Error *error)
 {
-    Ledger ledger = {.variant = built, .lines = lines};
+    *ledger = (Ledger){.variant = built, .lines = lines};
+    IndexList kernels = {0};
     for (uint32_t i = 0; i < built->module->functions.count; i++) {
-        if (!built->bodies[i]) continue;
+        const PtxBody *body = built->bodies[i];
+        if (!body) continue;
         uint32_t printed = ptx_find_function(&built->printed, built->module->functions.items[i].name);
-        book_body(arena, &ledger, *built->bodies[i], built->printed.functions.items[printed].body.line);
+        uint32_t first_line = built->printed.functions.items[printed].body.line;
+        while (ledger->bookings.count < first_line + body->count) LIST_PUSH(arena, ledger->bookings, (Booking){0});
+        for (uint32_t k = 0; k < body->count; k++)
+            if (body->items[k].kind == PTX_INSTRUCTION) ledger->bookings.items[first_line + k].origin = body->items[k].line;
+        if (built->module->functions.items[i].is_kernel) LIST_PUSH(arena, kernels, printed);
     }
-    return ledger;
+    for (uint32_t i = 0; i < kernels.count; i++)
+        if (!book_kernel(arena, ledger, kernels.items[i], error)) return false;
+    return true;
 }
 
 static bool moves_data(const MachineInstruction *instruction)

@@ -27,7 +27,7 @@ typedef struct {
     struct NameTable *places;
 } LineIndex;
 
-Ledger ledger_open(Arena *arena, const Variant *built, const PtxLine *lines);
+bool ledger_open(Arena *arena, const Variant *built, const PtxLine *lines, Ledger *ledger, Error *error);
 // Adds a kernel's instructions to that version of its tallies and weights.
 void ledger_count(Arena *arena, const Ledger *ledger, const MachineFunction *function, Version version,
                   LineIndex *index, KernelCost *cost);

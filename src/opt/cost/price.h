@@ -3,7 +3,7 @@
 #define CUWIDTH_OPT_COST_PRICE_H
 
 #include "check/check.h"
-#include "opt/cost/variant.h"
+#include "opt/variant.h"
 
 typedef struct {
     bool is_known; // false for a finding that widening within the kernel does not repair

@@ -1,88 +1,72 @@
 #include "opt/tune/accesses.h"
 
-#include "base/strings.h"
-#include "opt/tune/meaning.h"
+// Looking for chains takes time in the square of this.
+enum { LONGEST_WINDOW = 512 };
 
-enum { LONGEST_STRETCH = 512 };
-
-static const char *const PURE[] = {
-    "add", "sub",  "mul",  "mad",  "fma",   "div",      "rem",  "neg",  "abs",  "min",   "max", "and",  "or",
-    "xor", "not",  "shl",  "shr",  "shf",   "bfe",      "bfi",  "prmt", "lop3", "popc",  "clz", "brev", "bfind",
-    "mov", "cvt",  "cvta", "setp", "set",   "selp",     "slct", "rcp",  "sqrt", "rsqrt", "ex2", "lg2",  "sin",
-    "cos", "tanh", "dp4a", "dp2a", "testp", "copysign", "sad",  "addc", "subc", "madc",  "bra", NULL};
-
-// How many lanes a mnemonic has, if only they and a type follow the prefix; else 0.
-static unsigned plain_lanes(const char *mnemonic, const char *prefix)
+static bool is_plain_access(const Mnemonic *mnemonic)
 {
-    const char *rest = string_after(mnemonic, prefix);
-    if (!rest) return 0;
-    unsigned lanes = string_after(rest, "v2.") ? 2 : string_after(rest, "v4.") ? 4 : 1;
-    return strchr(lanes > 1 ? rest + strlen("v2.") : rest, '.') ? 0 : lanes;
+    return (mnemonic->op == OP_LOAD || mnemonic->op == OP_STORE) &&
+           !(mnemonic->traits & (TRAIT_ORDERED | TRAIT_CACHE_POLICY | TRAIT_OTHER_BLOCK));
 }
 
-bool access_at(const Trace *trace, uint32_t statement, Access *access)
+bool access_at(const KernelForm *form, uint32_t statement, Access *access)
 {
-    static const char *const PREFIXES[] = {"st.global.", "ld.global.nc.", "ld.global."};
-    const PtxInstruction *instruction = trace_instruction(trace, statement);
-    uint32_t address = trace_address(trace, statement);
-    if (address == NO_INDEX || node_at(&trace->nodes, address)->bits != 64 || instruction->operand_count != 2)
+    const StatementValues *known = &form->statements[statement];
+    const Mnemonic *mnemonic = known->mnemonic;
+    if (!is_plain_access(mnemonic) || mnemonic->operation.space != SPACE_GLOBAL || known->address == NO_INDEX)
         return false;
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
-        unsigned lanes = plain_lanes(instruction->mnemonic, PREFIXES[i]);
-        Type type = lanes ? mnemonic_type(instruction->mnemonic) : TYPE_NONE;
-        if (type_bits(type) < 8) continue;
-        *access = (Access){statement, address, type, lanes * type_bits(type) / 8, i == 0, i == 1, instruction->guard};
-        return true;
-    }
-    return false;
+    *access = (Access){.statement = statement,
+                       .address = known->address,
+                       .type = mnemonic->operation.type,
+                       .bytes = mnemonic->lanes * type_bits(mnemonic->operation.type) / 8,
+                       .is_store = mnemonic->op == OP_STORE,
+                       .is_read_only = mnemonic->traits & TRAIT_READ_ONLY,
+                       .is_guarded = form_instruction(form, statement)->guard};
+    return true;
 }
 
-static bool can_be_passed(const PtxInstruction *instruction)
+// Whether an access to global memory may move across the statement. A generic address could be a global one.
+static bool can_be_passed(const Mnemonic *mnemonic)
 {
-    static const char *const ELSEWHERE[] = {"ld.param.", "ld.const.",  "ld.shared.",
-                                            "ld.local.", "st.shared.", "st.local."};
-    for (size_t i = 0; i < COUNT_OF(ELSEWHERE); i++)
-        if (plain_lanes(instruction->mnemonic, ELSEWHERE[i])) return true;
-    return opcode_is_among(instruction, PURE);
+    Operation operation = mnemonic->operation;
+    if (is_plain_access(mnemonic)) return operation.space != SPACE_GENERIC && operation.space != SPACE_GLOBAL;
+    return OP_FACTS[operation.op].role == ROLE_PURE || operation.op == OP_BRANCH;
 }
 
 // Whether the two always run one after the other.
 static bool continues(const Ranges *ranges, uint32_t before, uint32_t block)
 {
-    const Flow *flow = &ranges->trace->flow;
-    IndexList predecessors = flow_block(flow, block)->predecessors;
+    const Ssa *ssa = &ranges->form->ssa;
+    IndexList predecessors = ssa_block(ssa, block)->predecessors;
     for (uint32_t i = 0; i < predecessors.count; i++) {
         uint32_t from = predecessors.items[i];
-        if (from != before && ranges->takes[from][way_between(flow, from, block)]) return false;
+        if (from != before && ranges->takes[from][edge_between(ssa, from, block)]) return false;
     }
-    return ranges->takes[before][FALLS_THROUGH] != ranges->takes[before][JUMPS];
+    return !goes_both_ways(ranges, before);
 }
 
-static void end_stretch(Arena *arena, Stretches *stretches, Stretch *stretch)
+static void end_window(Arena *arena, AccessWindows *windows, AccessWindow *window)
 {
-    if (stretch->count > 1) LIST_PUSH(arena, *stretches, *stretch);
-    *stretch = (Stretch){0};
+    if (window->count > 1) LIST_PUSH(arena, *windows, *window);
+    *window = (AccessWindow){0};
 }
 
-Stretches stretches_find(Arena *arena, const Ranges *ranges)
+AccessWindows access_windows_find(Arena *arena, const Ranges *ranges)
 {
-    const Trace *trace = ranges->trace;
-    Stretches stretches = {0};
-    Stretch stretch = {0};
-    for (uint32_t block = 0, before = 0; block < trace->flow.blocks.count; block++) {
-        if (!ranges->is_live[block]) continue;
-        if (!continues(ranges, before, block)) end_stretch(arena, &stretches, &stretch);
-        before = block;
-        for (uint32_t i = flow_block(&trace->flow, block)->first; i < flow_block(&trace->flow, block)->end; i++) {
-            const PtxInstruction *instruction = trace_instruction(trace, i);
-            if (!instruction || trace->statements[i].integer.op != OP_UNKNOWN) continue;
-            Access access;
-            bool is_access = access_at(trace, i, &access);
-            if (is_access ? stretch.count == LONGEST_STRETCH : !can_be_passed(instruction))
-                end_stretch(arena, &stretches, &stretch);
-            if (is_access) LIST_PUSH(arena, stretch, access);
-        }
+    const KernelForm *form = ranges->form;
+    AccessWindows windows = {0};
+    AccessWindow window = {0};
+    for (uint32_t i = 0, block = 0; i < form->body.count; i++) {
+        if (!form_instruction(form, i) || !statement_is_live(ranges, i)) continue;
+        const StatementValues *known = &form->statements[i];
+        if (known->block != block && !continues(ranges, block, known->block)) end_window(arena, &windows, &window);
+        block = known->block;
+        Access access;
+        bool is_access = access_at(form, i, &access);
+        if (is_access ? window.count == LONGEST_WINDOW : !can_be_passed(known->mnemonic))
+            end_window(arena, &windows, &window);
+        if (is_access) LIST_PUSH(arena, window, access);
     }
-    end_stretch(arena, &stretches, &stretch);
-    return stretches;
+    end_window(arena, &windows, &window);
+    return windows;
 }

@@ -1,8 +1,10 @@
-// The plain accesses to global memory, in stretches within which they may be moved as far as other threads can tell.
+// The plain loads and stores of global memory, in windows of straight code. Within a window no other thread can tell in
+// which order they are made.
 #ifndef CUWIDTH_OPT_TUNE_ACCESSES_H
 #define CUWIDTH_OPT_TUNE_ACCESSES_H
 
 #include "opt/tune/ranges.h"
+#include "target/limits.h"
 
 typedef struct {
     uint32_t statement, address;
@@ -14,12 +16,12 @@ typedef struct {
 } Access;
 
 // It has no branch that can go two ways, and no barrier, fence, atomic operation, call or unknown instruction.
-typedef LIST(Access) Stretch;
-typedef LIST(Stretch) Stretches;
+typedef LIST(Access) AccessWindow;
+typedef LIST(AccessWindow) AccessWindows;
 
 // Fails for any other statement, and for an access that says anything about ordering or caches.
-bool access_at(const Trace *trace, uint32_t statement, Access *access);
+bool access_at(const KernelForm *form, uint32_t statement, Access *access);
 // Only those with several accesses.
-Stretches stretches_find(Arena *arena, const Ranges *ranges);
+AccessWindows access_windows_find(Arena *arena, const Ranges *ranges);
 
 #endif

@@ -1,7 +1,7 @@
 // Each body is a scope, so it keeps its own names for registers and labels. Memory is declared once, for all.
 #include "opt/tune/compose.h"
 
-#include "base/strings.h"
+#include "ir/code/tuned.h"
 
 static bool declares_memory(const PtxStatement *statement)
 {
@@ -21,6 +21,11 @@ const char *compose_obstacle(PtxBody body)
     return NULL;
 }
 
+const char *compose_label(Arena *arena, uint32_t body, uint32_t count)
+{
+    return body + 1 == count ? ORIGINAL_BODY_LABEL : arena_format(arena, "$cuwidth_test_%u", body + 2);
+}
+
 static void append_scope(Arena *arena, PtxBody *whole, PtxBody scope)
 {
     for (uint32_t i = 0; i < scope.count; i++)
@@ -29,7 +34,7 @@ static void append_scope(Arena *arena, PtxBody *whole, PtxBody scope)
 
 PtxBody compose(Arena *arena, const Fusing *fusing, FastBodies bodies)
 {
-    PtxBody original = fusing->trace->body, whole = {0};
+    PtxBody original = fusing->form->body, whole = {0};
     LIST_PUSH(arena, whole, original.items[0]);
     for (uint32_t i = 0; i < original.count; i++)
         if (declares_memory(&original.items[i])) LIST_PUSH(arena, whole, original.items[i]);
@@ -41,7 +46,7 @@ PtxBody compose(Arena *arena, const Fusing *fusing, FastBodies bodies)
         append_scope(arena, &whole, bodies.items[i].test);
         append_scope(arena, &whole, fusing_pin(arena, fusing, bodies.items[i].body));
         LIST_PUSH(arena, whole, (PtxStatement){.kind = PTX_INSTRUCTION, .instruction.mnemonic = "ret"});
-        LIST_PUSH(arena, whole, (PtxStatement){.kind = PTX_LABEL, .label = plan_label(arena, i, bodies.count)});
+        LIST_PUSH(arena, whole, (PtxStatement){.kind = PTX_LABEL, .label = compose_label(arena, i, bodies.count)});
     }
     if (!bodies.items[bodies.count - 1].serves_all) append_scope(arena, &whole, fusing_pin(arena, fusing, original));
     LIST_PUSH(arena, whole, original.items[original.count - 1]);

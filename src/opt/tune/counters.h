@@ -6,17 +6,17 @@
 
 typedef struct {
     uint32_t entry, latch; // the only blocks that lead to its header
-    uint32_t start;        // a node
+    uint32_t start;        // a value
     Sum step;              // of values that the loop does not change
 } Counter;
 
-// Whether the node is a phi of that kind.
-bool counter_of(Nodes *nodes, uint32_t phi, Counter *counter);
+// Whether the value is a phi of that kind.
+bool counter_of(Numbering *values, uint32_t phi, Counter *counter);
 
-// The loop goes round again only while `distance` is not zero. That starts as a multiple of `step`, and then moves by
-// it.
+// An unrolled loop often ends like `do { i += 4; } while (i != n);`. It goes round again only while a distance, here
+// i + 4 - n, is not zero. That starts as a multiple of `step` and then moves by it, so the trips can be counted.
 typedef struct {
-    uint32_t start; // a node
+    uint32_t start; // a value
     int64_t factor;
     Sum rest;
     Sum distance; // at first: the sum of the two above, with the start multiplied by the factor
@@ -25,6 +25,6 @@ typedef struct {
 } Countdown;
 
 // One for each block. Only a loop's header can have one.
-Countdown *countdowns_find(Arena *arena, Trace *trace, const Guards *guards);
+Countdown *countdowns_find(Arena *arena, KernelForm *form, const PathGuards *guards);
 
 #endif

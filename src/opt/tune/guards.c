@@ -2,101 +2,81 @@
 
 enum { DEEPEST_LOGIC = 8, MOST_PER_BRANCH = 32, MOST_LOOKED_AT = 96, MOST_APPLIED = 12 };
 
-static GuardPlace add_comparison(Guards *guards, Nodes *nodes, GuardPlace place, const Node *node, bool holds)
+static GuardPlace add_comparison(PathGuards *guards, Numbering *values, GuardPlace place, const Value *value,
+                                 bool holds)
 {
-    static const struct {
-        Comparison comparison;
-        bool swaps;
-    } FORMS[][2] = {
-        [COMPARE_EQ] = {{COMPARE_NE, false}, {COMPARE_EQ, false}},
-        [COMPARE_NE] = {{COMPARE_EQ, false}, {COMPARE_NE, false}},
-        [COMPARE_LT] = {{COMPARE_LE, true}, {COMPARE_LT, false}},
-        [COMPARE_LE] = {{COMPARE_LT, true}, {COMPARE_LE, false}},
-        [COMPARE_GT] = {{COMPARE_LE, false}, {COMPARE_LT, true}},
-        [COMPARE_GE] = {{COMPARE_LT, false}, {COMPARE_LE, true}},
-    };
-    bool swaps = FORMS[node->operation.mode][holds].swaps;
-    Guard guard = {.sides = {node->arguments[swaps], node->arguments[!swaps]},
-                   .comparison = FORMS[node->operation.mode][holds].comparison,
-                   .is_signed = node_is_signed(node),
-                   .before = place};
+    Comparison comparison = holds ? value->operation.mode : comparison_opposite(value->operation.mode);
+    bool swaps = comparison == COMPARE_GT || comparison == COMPARE_GE;
+    if (swaps) comparison = comparison == COMPARE_GT ? COMPARE_LT : COMPARE_LE;
+    PathGuard guard = {.sides = {value->arguments[swaps], value->arguments[!swaps]},
+                       .comparison = comparison,
+                       .is_signed = value_reads_signed(value),
+                       .before = place};
     for (int i = 0; i < 2; i++)
-        guard.differences[i] = sum_combine(&nodes->sums, node_at(nodes, guard.sides[i])->sum, -1,
-                                           node_at(nodes, guard.sides[!i])->sum, type_bits(node->operation.from));
-    LIST_PUSH(nodes->arena, guards->all, guard);
+        guard.differences[i] = sum_combine(&values->sums, sum_at(values, guard.sides[i]), -1,
+                                           sum_at(values, guard.sides[!i]), type_bits(value->operation.from));
+    LIST_PUSH(values->ssa->arena, guards->all, guard);
     return guards->all.count - 1;
 }
 
 typedef struct {
-    Guards *guards;
-    Nodes *nodes;
+    PathGuards *guards;
+    Numbering *values;
     GuardPlace place;
     unsigned room;
 } Edge;
 
 static void add_predicate(Edge *edge, uint32_t predicate, bool holds, unsigned depth)
 {
-    const Node *node = node_at(edge->nodes, predicate);
+    const Value *value = value_at(edge->values, predicate);
     uint64_t flips;
     if (depth > DEEPEST_LOGIC || !edge->room) return;
-    if (node_is(node, OP_COMPARE)) {
-        edge->place = add_comparison(edge->guards, edge->nodes, edge->place, node, holds);
+    if (value_is(value, OP_COMPARE)) {
+        edge->place = add_comparison(edge->guards, edge->values, edge->place, value, holds);
         edge->room--;
-    } else if (node_is_with_constant(edge->nodes, node, OP_XOR, &flips)) {
-        add_predicate(edge, node->arguments[0], holds != flips, depth + 1);
-    } else if (node_is(node, holds ? OP_AND : OP_OR)) {
-        for (int i = 0; i < 2; i++) add_predicate(edge, node->arguments[i], holds, depth + 1);
+    } else if (value_is_with_constant(edge->values->ssa, value, OP_XOR, &flips)) {
+        add_predicate(edge, value->arguments[0], holds != flips, depth + 1);
+    } else if (value_is(value, holds ? OP_AND : OP_OR)) {
+        for (int i = 0; i < 2; i++) add_predicate(edge, value->arguments[i], holds, depth + 1);
     }
 }
 
 // The edge by which a block is first entered, if there is only one; else what holds in its dominator.
-static GuardPlace place_of_block(const Guards *guards, uint32_t index)
+static GuardPlace place_of_block(const PathGuards *guards, uint32_t index)
 {
-    const Flow *flow = &guards->trace->flow;
-    const BasicBlock *block = flow_block(flow, index);
+    const Ssa *ssa = &guards->form->ssa;
+    const Block *block = ssa_block(ssa, index);
     uint32_t entries = 0;
     for (uint32_t i = 0; i < block->predecessors.count; i++)
-        entries += !flow_dominates(flow, index, block->predecessors.items[i]);
+        entries += !ssa_dominates(ssa, index, block->predecessors.items[i]);
     if (!entries) return 0;
     return entries == 1 ? guards_between(guards, block->dominator, index) : guards->in_block[block->dominator];
 }
 
-Guards guards_of_trace(Arena *arena, Trace *trace)
+PathGuards path_guards_find(Arena *arena, KernelForm *form)
 {
-    const Flow *flow = &trace->flow;
-    Guards guards = {.trace = trace,
-                     .in_block = ARENA_NEW(arena, GuardPlace, flow->blocks.count),
-                     .on_edge = arena_allocate(arena, flow->blocks.count, sizeof *guards.on_edge)};
-    LIST_PUSH(arena, guards.all, (Guard){0});
-    for (const uint32_t *block = flow->order.items; block < flow->order.items + flow->order.count; block++) {
-        guards.in_block[*block] = place_of_block(&guards, *block);
-        for (int way = FALLS_THROUGH; way <= JUMPS; way++) {
-            Edge edge = {&guards, &trace->nodes, guards.in_block[*block], MOST_PER_BRANCH};
-            const TracedBlock *traced = &trace->blocks[*block];
-            if (block_is_conditional(flow_block(flow, *block)))
-                add_predicate(&edge, traced->condition, traced->jumps_if == (way == JUMPS), 0);
-            guards.on_edge[*block][way] = edge.place;
+    const Ssa *ssa = &form->ssa;
+    PathGuards guards = {.form = form,
+                         .in_block = ARENA_NEW(arena, GuardPlace, ssa->blocks.count),
+                         .on_edge = arena_allocate(arena, ssa->blocks.count, sizeof *guards.on_edge)};
+    LIST_PUSH(arena, guards.all, (PathGuard){0});
+    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
+        const Block *block = ssa_block(ssa, b);
+        guards.in_block[b] = place_of_block(&guards, b);
+        for (unsigned successor = 0; successor < block_successor_count(block); successor++) {
+            Edge edge = {&guards, &form->values, guards.in_block[b], MOST_PER_BRANCH};
+            if (block->ending == END_BRANCH) add_predicate(&edge, block->condition, successor == 0, 0);
+            guards.on_edge[b][successor] = edge.place;
         }
     }
-    guards.shape_count = trace->nodes.sums.shapes.count + 1;
+    guards.shape_count = form->values.sums.shapes.count + 1;
     guards.speaks_of = ARENA_NEW(arena, bool, guards.shape_count);
-    for (const Guard *guard = guards.all.items + 1; guard < guards.all.items + guards.all.count; guard++)
+    for (const PathGuard *guard = guards.all.items + 1; guard < guards.all.items + guards.all.count; guard++)
         for (int i = 0; i < 2; i++) {
-            guards.speaks_of[node_at(&trace->nodes, guard->sides[i])->sum.shape] = true;
+            guards.speaks_of[sum_at(&form->values, guard->sides[i]).shape] = true;
             if (guard->differences[i].shape != NO_INDEX) guards.speaks_of[guard->differences[i].shape] = true;
         }
     return guards;
-}
-
-// What is left of `own`, which is on that side of the comparison.
-static Range compared(Comparison comparison, int side, Range own, Range other)
-{
-    Wide gap = comparison == COMPARE_LT;
-    if (comparison == COMPARE_EQ) return range_meet(own, other);
-    if (comparison != COMPARE_NE)
-        return range_meet(own, side ? (Range){other.low + gap, own.high} : (Range){own.low, other.high - gap});
-    if (!range_is_constant(other)) return own;
-    return range_meet(own, (Range){own.low + (own.low == other.low), own.high - (own.high == other.low)});
 }
 
 static Range shifted(Range range, Wide by)
@@ -104,19 +84,22 @@ static Range shifted(Range range, Wide by)
     return (Range){range.low + by, range.high + by};
 }
 
-static Range apply(const Guards *guards, const Range *ranges, const Guard *guard, Sum sum, unsigned bits, Range range)
+static Range apply(const PathGuards *guards, const Range *ranges, const PathGuard *guard, Sum sum, unsigned bits,
+                   Range range)
 {
     for (int side = 0; side < 2; side++) {
-        Sum own_sum = node_at(&guards->trace->nodes, guard->sides[side])->sum;
+        Sum own_sum = sum_at(&guards->form->values, guard->sides[side]);
         Range other = modular_read(ranges[guard->sides[!side]], bits, guard->is_signed);
         if (own_sum.shape == sum.shape) {
             Wide distance = (Wide)sum.constant - own_sum.constant;
             Range own = modular_read(shifted(range, -distance), bits, guard->is_signed);
-            range = modular_meet(range, shifted(compared(guard->comparison, side, own, other), distance), bits);
+            range = modular_meet(range, shifted(range_under_comparison(guard->comparison, side, own, other), distance),
+                                 bits);
         }
         if (guard->differences[side].shape == sum.shape) {
             Range own = modular_read(ranges[guard->sides[side]], bits, guard->is_signed);
-            Range difference = compared(guard->comparison, side, range_add(own, range_negate(other)), (Range){0, 0});
+            Range difference =
+                range_under_comparison(guard->comparison, side, range_add(own, range_negate(other)), (Range){0, 0});
             range =
                 modular_meet(range, shifted(difference, (Wide)sum.constant - guard->differences[side].constant), bits);
         }
@@ -124,18 +107,18 @@ static Range apply(const Guards *guards, const Range *ranges, const Guard *guard
     return range;
 }
 
-Range guards_refine(const Guards *guards, const Range *ranges, GuardPlace place, Sum sum, unsigned bits, Range range)
+Range guards_refine(const PathGuards *guards, const Range *ranges, GuardPlace place, Sum sum, unsigned bits,
+                    Range range)
 {
     if (!sum.shape || sum.shape >= guards->shape_count || !guards->speaks_of[sum.shape]) return range;
-    const Nodes *nodes = &guards->trace->nodes;
-    const Guard *found[MOST_APPLIED];
+    const Numbering *values = &guards->form->values;
+    const PathGuard *found[MOST_APPLIED];
     unsigned count = 0;
     for (unsigned steps = 0; place && steps < MOST_LOOKED_AT && count < MOST_APPLIED; steps++) {
-        const Guard *guard = &guards->all.items[place];
+        const PathGuard *guard = &guards->all.items[place];
         bool applies = false;
         for (int i = 0; i < 2; i++)
-            applies |=
-                node_at(nodes, guard->sides[i])->sum.shape == sum.shape || guard->differences[i].shape == sum.shape;
+            applies |= sum_at(values, guard->sides[i]).shape == sum.shape || guard->differences[i].shape == sum.shape;
         if (applies) found[count++] = guard;
         place = guard->before;
     }

@@ -2,8 +2,8 @@
 #ifndef CUWIDTH_OPT_TUNE_GUARDS_H
 #define CUWIDTH_OPT_TUNE_GUARDS_H
 
-#include "opt/tune/modular.h"
-#include "opt/tune/trace.h"
+#include "domain/modular.h"
+#include "opt/tune/form.h"
 
 // A place is known by the latest of its guards, each of which names the one before. 0 has none.
 typedef uint32_t GuardPlace;
@@ -14,29 +14,25 @@ typedef struct {
     bool is_signed;
     Sum differences[2]; // each side less the other
     GuardPlace before;
-} Guard;
+} PathGuard;
 
 typedef struct {
-    const Trace *trace;
-    LIST(Guard) all;
+    const KernelForm *form;
+    LIST(PathGuard) all;
     GuardPlace *in_block;
-    GuardPlace (*on_edge)[2]; // by block, and by FALLS_THROUGH or JUMPS
-    bool *speaks_of;          // for each shape of a sum that there was then
+    GuardPlace (*on_edge)[2]; // by block, and by successor
+    bool *speaks_of;          // for each shape of a sum so far: whether any guard has it
     uint32_t shape_count;
-} Guards;
+} PathGuards;
 
-Guards guards_of_trace(Arena *arena, Trace *trace);
-// Narrows the range of a sum by the guards at a place. `ranges` has one for each node.
-Range guards_refine(const Guards *guards, const Range *ranges, GuardPlace place, Sum sum, unsigned bits, Range range);
+PathGuards path_guards_find(Arena *arena, KernelForm *form);
+// Narrows the range of a sum by the guards at a place. `ranges` has one for each value.
+Range guards_refine(const PathGuards *guards, const Range *ranges, GuardPlace place, Sum sum, unsigned bits,
+                    Range range);
 
-static inline int way_between(const Flow *flow, uint32_t from, uint32_t to)
+static inline GuardPlace guards_between(const PathGuards *guards, uint32_t from, uint32_t to)
 {
-    return flow_block(flow, from)->successors[JUMPS] == to ? JUMPS : FALLS_THROUGH;
-}
-
-static inline GuardPlace guards_between(const Guards *guards, uint32_t from, uint32_t to)
-{
-    return guards->on_edge[from][way_between(&guards->trace->flow, from, to)];
+    return guards->on_edge[from][edge_between(&guards->form->ssa, from, to)];
 }
 
 #endif

@@ -2,24 +2,24 @@
 
 Halves halves_create(Editor *editor, const Ranges *ranges)
 {
-    const Trace *trace = ranges->trace;
-    uint32_t count = trace->registers.all.count;
+    const KernelForm *form = ranges->form;
+    uint32_t count = form->registers.all.count;
     Halves halves = {editor, ranges, ARENA_NEW(editor->arena, Half, count)};
     Range *held = ARENA_NEW(editor->arena, Range, count);
     IndexList written = {0};
-    for (uint32_t i = 0; i < trace->body.count; i++) {
-        if (!trace_instruction(trace, i) || !statement_is_live(ranges, i)) continue;
+    for (uint32_t i = 0; i < form->body.count; i++) {
+        if (!form_instruction(form, i) || !statement_is_live(ranges, i)) continue;
         written.count = 0;
-        registers_written(editor->arena, &trace->registers, trace_instruction(trace, i), &written);
+        registers_written(editor->arena, &form->registers, form_instruction(form, i), &written);
         for (const uint32_t *at = written.items; at < written.items + written.count; at++) {
-            bool is_known = trace->statements[i].operands[0] != NO_INDEX;
+            bool is_known = form->statements[i].operands[0] != NO_INDEX;
             held[*at] =
                 range_join(held[*at], is_known ? modular_read(operand_range(ranges, i, 0), 64, true) : RANGE_ALL);
             halves.all[*at].writes++;
         }
     }
     for (uint32_t i = 0; i < count; i++) {
-        const Register *original = &trace->registers.all.items[i];
+        const Register *original = &form->registers.all.items[i];
         Half *half = &halves.all[i];
         half->is_signed = held[i].low < 0;
         if (original->bits == 64 && !original->is_float && half->writes && modular_fits(held[i], half->is_signed))
@@ -30,7 +30,7 @@ Halves halves_create(Editor *editor, const Ranges *ranges)
 
 Half *half_of(const Halves *halves, const PtxOperand *operand)
 {
-    uint32_t number = register_number(&halves->ranges->trace->registers, operand);
+    uint32_t number = register_number(&halves->ranges->form->registers, operand);
     return number != NO_INDEX && halves->all[number].stand_in.name ? &halves->all[number] : NULL;
 }
 
@@ -41,8 +41,8 @@ static const PtxOperand *operand_at(const Halves *halves, uint32_t index)
 
 static unsigned bits_at(const Halves *halves, uint32_t index)
 {
-    const Trace *trace = halves->ranges->trace;
-    return node_at(&trace->nodes, trace->statements[editor_position(halves->editor)].operands[index])->bits;
+    const KernelForm *form = halves->ranges->form;
+    return value_at(&form->values, form->statements[editor_position(halves->editor)].operands[index])->bits;
 }
 
 static bool is_known(const Halves *halves, uint32_t index, unsigned bits, PtxOperand *constant)
@@ -98,8 +98,7 @@ void halves_read_back(Halves *halves, const PtxOperand *result)
     if (half) EMIT(halves->editor, "cvt.u32.u64", half->stand_in, name_operand(result->name));
 }
 
-// A statement that may leave its result as it was, or whose first operand is no result, gives an unknown value; so
-// that operand has no stand-in.
+// A guarded statement may leave its result as it was. That result is an unknown value, and so has no stand-in.
 uint32_t halves_keep(Halves *halves)
 {
     const PtxInstruction *instruction = &halves->editor->current->instruction;

@@ -8,6 +8,8 @@
 
 // Every thread waits for the test before it does anything else, so its instructions weigh more than others.
 static const double WAITING = 1.25;
+// A 32-bit operation often shares an instruction with another, and a 64-bit one often takes two.
+static const double BITS_PER_INSTRUCTION = 48;
 
 typedef LIST(PtxOperand) Operands;
 
@@ -86,18 +88,18 @@ static void require_word(Tester *tester, PtxOperand word, uint32_t low, uint32_t
 static void require_condition(Tester *tester, Condition condition)
 {
     Editor *editor = &tester->editor;
-    unsigned bits = node_at(&tester->emitter.trace->nodes, condition.node)->bits;
+    unsigned bits = value_at(&tester->emitter.form->values, condition.value)->bits;
     if (bits == 1) {
-        require(tester, uniform_emit(&tester->emitter, condition.node));
+        require(tester, uniform_emit(&tester->emitter, condition.value));
         return;
     }
     if (bits < 64) {
         uint32_t high = condition.high > UINT32_MAX ? UINT32_MAX : (uint32_t)condition.high;
-        require_word(tester, uniform_emit_word(&tester->emitter, condition.node), (uint32_t)condition.low, high,
+        require_word(tester, uniform_emit_word(&tester->emitter, condition.value), (uint32_t)condition.low, high,
                      condition.zeros);
         return;
     }
-    PtxOperand whole = uniform_emit(&tester->emitter, condition.node);
+    PtxOperand whole = uniform_emit(&tester->emitter, condition.value);
     PtxOperand halves[] = {editor_temporary(editor, 32), editor_temporary(editor, 32)};
     EMIT(editor, "mov.b64",
          (PtxOperand){
@@ -113,10 +115,10 @@ static void require_condition(Tester *tester, Condition condition)
     require_word(tester, halves[0], 0, UINT32_MAX, condition.zeros);
 }
 
-PtxBody launch_test_build(Arena *arena, const Trace *trace, Conditions conditions, const char *otherwise)
+PtxBody launch_test_build(Arena *arena, const KernelForm *form, Conditions conditions, const char *otherwise)
 {
-    Tester tester = {.editor = {.arena = arena, .tag = "test", .source = trace->body, .current = trace->body.items},
-                     .emitter = {&tester.editor, trace, conditions, {0}}};
+    Tester tester = {.editor = {.arena = arena, .tag = "test", .source = form->body, .current = form->body.items},
+                     .emitter = {&tester.editor, form, conditions, {0}}};
     Editor *editor = &tester.editor;
     editor_keep(editor);
     for (uint32_t i = 0; i < conditions.count; i++) require_condition(&tester, conditions.items[i]);
@@ -137,27 +139,27 @@ PtxBody launch_test_build(Arena *arena, const Trace *trace, Conditions condition
 }
 
 // A part that has a condition of its own is computed for that.
-static double cost_of_computing(const Nodes *nodes, uint32_t index, Conditions conditions)
+static double cost_of_computing(const Numbering *values, uint32_t index, Conditions conditions)
 {
-    const Node *node = node_at(nodes, index);
-    double cost = node->kind == NODE_CONSTANT || node_is(node, OP_WIDEN) ? 0
-                  : node->kind == NODE_PURE                              ? node->bits / 48.0
-                                                                         : 0.5;
-    for (unsigned i = 0; i < COUNT_OF(node->arguments) && node->arguments[i] != NO_INDEX; i++) {
+    const Value *value = value_at(values, index);
+    double cost = value->kind == VALUE_CONSTANT || value_is(value, OP_WIDEN) ? 0
+                  : value->kind == VALUE_PURE                                ? value->bits / BITS_PER_INSTRUCTION
+                                                                             : 0.5;
+    for (unsigned i = 0; i < value->argument_count; i++) {
         bool is_tested = false;
-        for (uint32_t k = 0; k < conditions.count; k++) is_tested |= conditions.items[k].node == node->arguments[i];
-        if (!is_tested) cost += cost_of_computing(nodes, node->arguments[i], conditions);
+        for (uint32_t k = 0; k < conditions.count; k++) is_tested |= conditions.items[k].value == value->arguments[i];
+        if (!is_tested) cost += cost_of_computing(values, value->arguments[i], conditions);
     }
     return cost;
 }
 
-double launch_test_cost(const Nodes *nodes, Conditions conditions)
+double launch_test_cost(const Numbering *values, Conditions conditions)
 {
     double cost = conditions.count ? 1 : 0;
     for (const Condition *condition = conditions.items; condition < conditions.items + conditions.count; condition++) {
         bool is_limited = condition->high < UINT32_MAX;
-        cost += cost_of_computing(nodes, condition->node, conditions);
-        cost += (node_at(nodes, condition->node)->bits == 64 && condition->high != UINT64_MAX) * 0.5;
+        cost += cost_of_computing(values, condition->value, conditions);
+        cost += (value_at(values, condition->value)->bits == 64 && condition->high != UINT64_MAX) * 0.5;
         cost += condition->low ? 1 + (is_limited && condition->high != INT32_MAX && condition->low != condition->high)
                                : (is_limited || condition->zeros) * (is_mask(condition->high) ? 0.5 : 1);
     }
@@ -170,7 +172,7 @@ static const char *limit_words(Arena *arena, uint64_t high)
     return arena_format(arena, "<= %" PRIu64, high);
 }
 
-StringList launch_test_words(Arena *arena, const Trace *trace, Conditions conditions)
+StringList launch_test_words(Arena *arena, const KernelForm *form, Conditions conditions)
 {
     StringList words = {0};
     for (const Condition *condition = conditions.items; condition < conditions.items + conditions.count; condition++) {
@@ -178,8 +180,8 @@ StringList launch_test_words(Arena *arena, const Trace *trace, Conditions condit
             LIST_PUSH(arena, words, condition->words);
             continue;
         }
-        const char *subject = uniform_words(arena, trace, condition->node);
-        unsigned bits = node_at(&trace->nodes, condition->node)->bits;
+        const char *subject = uniform_words(arena, form, condition->value);
+        unsigned bits = value_at(&form->values, condition->value)->bits;
         if (condition->low == condition->high)
             LIST_PUSH(arena, words, arena_format(arena, "%s == %" PRId64, subject, sign_extend(condition->low, bits)));
         else if (condition->high != UINT64_MAX)

@@ -4,12 +4,12 @@
 
 #include "base/strings.h"
 #include "opt/tune/conditions.h"
-#include "opt/tune/trace.h"
+#include "opt/tune/form.h"
 
 // A scope that jumps to the label unless all the conditions hold.
-PtxBody launch_test_build(Arena *arena, const Trace *trace, Conditions conditions, const char *otherwise);
+PtxBody launch_test_build(Arena *arena, const KernelForm *form, Conditions conditions, const char *otherwise);
 // In the units of estimate_cost.
-double launch_test_cost(const Nodes *nodes, Conditions conditions);
-StringList launch_test_words(Arena *arena, const Trace *trace, Conditions conditions);
+double launch_test_cost(const Numbering *values, Conditions conditions);
+StringList launch_test_words(Arena *arena, const KernelForm *form, Conditions conditions);
 
 #endif

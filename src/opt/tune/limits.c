@@ -1,5 +1,6 @@
 #include "opt/tune/limits.h"
 
+#include "ir/idioms/pointers.h"
 #include "opt/tune/launch_test.h"
 #include "opt/tune/methods.h"
 
@@ -16,47 +17,47 @@ static const struct {
 
 enum { UNLIMITED = COUNT_OF(LEVELS) };
 
-typedef enum { UNSEEN, AS_POINTER, AS_INDEX } Use;
-
 typedef struct {
     Arena *arena;
-    Nodes *nodes;
-    uint8_t *uses;
-    IndexList pending[3]; // by Use
+    Numbering *values;
+    Pointers pointers;
+    bool *is_index;
+    IndexList indices; // in the order in which they were found
+    IndexList offsets; // what is added to a pointer; they become indices last
     Limits limits;
 } Finder;
 
-static void note(Finder *finder, uint32_t node, Use use)
+static void note_index(Finder *finder, uint32_t value)
 {
-    if (finder->uses[node]) return;
-    finder->uses[node] = (uint8_t)use;
-    LIST_PUSH(finder->arena, finder->pending[use], node);
+    if (finder->is_index[value] || finder->pointers.is_pointer[value]) return;
+    finder->is_index[value] = true;
+    LIST_PUSH(finder->arena, finder->indices, value);
 }
 
-static void note_arguments(Finder *finder, const Node *node, Use use)
+static void note_arguments(Finder *finder, const Value *value)
 {
-    uint32_t inputs = node->kind == NODE_PHI ? flow_block(finder->nodes->flow, node->block)->predecessors.count : 0;
-    for (uint32_t i = 0; i < inputs; i++) note(finder, node->inputs[i], use);
-    for (unsigned i = 0; i < 2 && node->arguments[i] != NO_INDEX; i++) note(finder, node->arguments[i], use);
+    uint32_t count = value->kind == VALUE_PHI || value->argument_count < 2 ? value->argument_count : 2;
+    for (uint32_t i = 0; i < count; i++) note_index(finder, value->arguments[i]);
 }
 
-// Beside a converted pointer, every other part of an address is an index. Without one, any may be the pointer.
+// A limit on a pointer would turn every launch away. So where two terms of an address are equally likely to be its
+// base, as with untyped parameters, both are taken for pointers.
 static void follow_pointer(Finder *finder, uint32_t index)
 {
-    const Node *node = node_at(finder->nodes, index);
-    if (node->kind == NODE_PHI || node_is(node, OP_SELECT) || node_is(node, OP_FROM_GENERIC))
-        note_arguments(finder, node, AS_POINTER);
-    Addends addends = sum_addends(&finder->nodes->sums, node->sum);
-    bool has_base = false;
-    for (uint32_t i = 0; i < addends.count; i++)
-        has_base |= node_is(node_at(finder->nodes, (uint32_t)addends.items[i].atom), OP_FROM_GENERIC);
-    for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
-        const Node *atom = node_at(finder->nodes, (uint32_t)addend->atom);
-        bool may_point = addend->factor == 1 && !has_base && (atom->kind != NODE_PURE || node_is(atom, OP_SELECT));
-        if (may_point || node_is(atom, OP_FROM_GENERIC))
-            note(finder, (uint32_t)addend->atom, AS_POINTER);
+    const Value *value = value_at(finder->values, index);
+    const Likelihood *likelihood = finder->pointers.likelihood;
+    bool passes_on = value->kind == VALUE_PHI || value_is(value, OP_SELECT) || value_is(value, OP_FROM_GENERIC);
+    for (uint32_t i = 0; passes_on && i < pointer_arguments(finder->values->ssa, value); i++)
+        pointers_mark(&finder->pointers, value->arguments[i]);
+    Addends terms = sum_addends(&finder->values->sums, sum_at(finder->values, index));
+    Likelihood of_base = UNTYPED;
+    for (const Addend *term = terms.items; term < terms.items + terms.count; term++)
+        if (term->factor == 1 && likelihood[term->atom] > of_base) of_base = likelihood[term->atom];
+    for (const Addend *term = terms.items; term < terms.items + terms.count; term++) {
+        if (term->factor == 1 && likelihood[term->atom] == of_base)
+            pointers_mark(&finder->pointers, (uint32_t)term->atom);
         else
-            LIST_PUSH(finder->arena, finder->pending[UNSEEN], (uint32_t)addend->atom);
+            LIST_PUSH(finder->arena, finder->offsets, (uint32_t)term->atom);
     }
 }
 
@@ -64,78 +65,85 @@ static Limit *limit_on(Finder *finder, uint32_t subject)
 {
     for (uint32_t i = 0; i < finder->limits.count; i++)
         if (finder->limits.items[i].subject == subject) return &finder->limits.items[i];
-    if (finder->limits.count == MOST_LIMITS || node_at(finder->nodes, subject)->kind == NODE_CONSTANT) return NULL;
+    if (finder->limits.count == MOST_LIMITS || value_at(finder->values, subject)->kind == VALUE_CONSTANT) return NULL;
     LIST_PUSH(finder->arena, finder->limits, (Limit){.subject = subject});
     return &finder->limits.items[finder->limits.count - 1];
 }
 
-static void limit_by_ceiling(Finder *finder, uint32_t node)
+static void limit_by_ceiling(Finder *finder, uint32_t value)
 {
     Conditions needs = {0};
-    uint32_t ceiling = ceiling_of(finder->nodes, node, &needs);
+    uint32_t ceiling = ceiling_of(finder->values, value, &needs);
     Limit *limit = ceiling == NO_INDEX ? NULL : limit_on(finder, ceiling);
     if (!limit) return;
-    LIST_PUSH(finder->arena, limit->below, node);
+    LIST_PUSH(finder->arena, limit->below, value);
     conditions_add_all(finder->arena, &limit->needs, needs);
 }
 
 // It stops at what mixes bits, since the input of a hash is seldom small.
 static void follow_index(Finder *finder, uint32_t index)
 {
-    Node node = *node_at(finder->nodes, index);
-    uint64_t constant;
-    bool is_hash =
-        node_is_with_constant(finder->nodes, &node, OP_MUL, &constant) && !fits_32_bits(constant) && node.bits == 64;
-    if (is_hash || node_is(&node, OP_XOR) || node_is(&node, OP_FROM_GENERIC) || node_is(&node, OP_NARROW)) return;
-    note_arguments(finder, &node, AS_INDEX);
-    if (node.bits < 32 || (node.kind != NODE_PARAMETER && !node_is(&node, OP_MUL))) return;
-    if (node.is_uniform)
+    Value value = *value_at(finder->values, index);
+    uint64_t factor;
+    bool is_hash = value.bits == 64 && is_with_constant(finder->values, index, OP_MUL, &factor) &&
+                   (int64_t)factor != (int32_t)factor;
+    if (is_hash || value_is(&value, OP_XOR) || value_is(&value, OP_FROM_GENERIC) || value_is(&value, OP_NARROW)) return;
+    note_arguments(finder, &value);
+    if (value.bits < 32 || (value_parameter(&value) == NO_INDEX && !value_is(&value, OP_MUL))) return;
+    if (is_uniform(finder->values, index))
         limit_on(finder, index);
     else
         limit_by_ceiling(finder, index);
 }
 
-static bool holds_pointer(const Finder *finder, const Node *node)
+static bool holds_pointer(const Finder *finder, uint32_t value)
 {
-    Addends addends = sum_addends(&finder->nodes->sums, node->sum);
+    Addends addends = sum_addends(&finder->values->sums, sum_at(finder->values, value));
     for (uint32_t i = 0; i < addends.count; i++)
-        if (finder->uses[addends.items[i].atom] == AS_POINTER) return true;
+        if (finder->pointers.is_pointer[addends.items[i].atom]) return true;
     return false;
 }
 
-static void note_division(Finder *finder, const Node *division)
+static bool compares_sizes(const Finder *finder, const Value *value)
 {
-    note_arguments(finder, division, AS_INDEX);
+    return value_is(value, OP_COMPARE) && !comparison_is_equality(value->operation.mode) &&
+           type_bits(value->operation.from) >= 32 && !holds_pointer(finder, value->arguments[0]) &&
+           !holds_pointer(finder, value->arguments[1]);
+}
+
+static void note_division(Finder *finder, const Value *division)
+{
+    note_arguments(finder, division);
     uint32_t divisor = division->arguments[1];
-    const Node *node = node_at(finder->nodes, divisor);
-    if (node_is(node, OP_WIDEN) || (node_is(node, OP_NARROW) && finder->uses[node->arguments[0]] == AS_INDEX))
-        divisor = node->arguments[0];
-    Limit *limit = node->is_uniform ? limit_on(finder, divisor) : NULL;
+    if (!is_uniform(finder->values, divisor)) return;
+    const Value *value = value_at(finder->values, divisor);
+    if (value_is(value, OP_WIDEN) || (value_is(value, OP_NARROW) && finder->is_index[value->arguments[0]]))
+        divisor = value->arguments[0];
+    Limit *limit = limit_on(finder, divisor);
     if (limit) limit->is_divisor = true;
 }
 
-Limits limits_find(Arena *arena, Trace *trace)
+// The indices are what is divided, compared with a size or added to a pointer, and all that those are made of.
+Limits limits_find(Arena *arena, KernelForm *form)
 {
-    Nodes *nodes = &trace->nodes;
-    uint32_t count = nodes->all.count;
-    Finder finder = {.arena = arena, .nodes = nodes, .uses = ARENA_NEW(arena, uint8_t, count)};
-    IndexList *pointers = &finder.pending[AS_POINTER], *indices = &finder.pending[AS_INDEX];
-    for (uint32_t i = 0; i < trace->body.count; i++) {
-        uint32_t address = trace_address(trace, i);
-        if (address != NO_INDEX && node_at(nodes, address)->bits == 64) note(&finder, address, AS_POINTER);
+    const Ssa *ssa = &form->ssa;
+    uint32_t count = ssa->values.count;
+    Finder finder = {arena, &form->values, pointers_estimate(arena, ssa, NULL, NULL),
+                     .is_index = ARENA_NEW(arena, bool, count)};
+    for (uint32_t i = 0; i < form->body.count; i++) {
+        uint32_t address = form->statements[i].address;
+        if (address != NO_INDEX && ssa_value(ssa, address)->bits == 64) pointers_mark(&finder.pointers, address);
     }
-    while (pointers->count) follow_pointer(&finder, pointers->items[--pointers->count]);
-    for (int bits = 64; bits >= 32; bits /= 2)
-        for (const Node *node = nodes->all.items; node < nodes->all.items + count; node++)
-            if ((node_is(node, OP_DIV) || node_is(node, OP_REM)) && node->bits == bits) note_division(&finder, node);
-    for (const Node *node = nodes->all.items; node < nodes->all.items + count; node++)
-        if (node_is(node, OP_COMPARE) && node->operation.mode > COMPARE_NE && type_bits(node->operation.from) >= 32 &&
-            !holds_pointer(&finder, node_argument(nodes, node, 0)) &&
-            !holds_pointer(&finder, node_argument(nodes, node, 1)))
-            note_arguments(&finder, node, AS_INDEX);
-    for (uint32_t i = 0; i < finder.pending[UNSEEN].count; i++)
-        note(&finder, finder.pending[UNSEEN].items[i], AS_INDEX);
-    for (uint32_t i = 0; i < indices->count; i++) follow_index(&finder, indices->items[i]);
+    for (IndexList *pending = &finder.pointers.pending; pending->count;)
+        follow_pointer(&finder, pending->items[--pending->count]);
+    for (unsigned bits = 64; bits >= 32; bits /= 2)
+        for (uint32_t v = 0; v < count; v++)
+            if (value_divides(ssa_value(ssa, v)) && ssa_value(ssa, v)->bits == bits)
+                note_division(&finder, ssa_value(ssa, v));
+    for (uint32_t v = 0; v < count; v++)
+        if (compares_sizes(&finder, ssa_value(ssa, v))) note_arguments(&finder, ssa_value(ssa, v));
+    for (uint32_t i = 0; i < finder.offsets.count; i++) note_index(&finder, finder.offsets.items[i]);
+    for (uint32_t i = 0; i < finder.indices.count; i++) follow_index(&finder, finder.indices.items[i]);
     return finder.limits;
 }
 
@@ -145,7 +153,7 @@ typedef struct {
     Ranges *ranges;
     Conditions given, conditions;
     uint8_t levels[MOST_LIMITS];
-    double stake;       // what a launch beyond a limit loses
+    double gain;        // which a launch beyond a limit loses
     double body, score; // of the current choice
 } Search;
 
@@ -163,15 +171,15 @@ static bool solve(Search *search)
         for (uint32_t k = 0; k < limit->below.count; k++) ranges_assume(search->ranges, limit->below.items[k], 0, high);
     }
     for (const Condition *at = search->conditions.items; at < search->conditions.items + search->conditions.count; at++)
-        ranges_assume(search->ranges, at->node, at->low, at->high);
+        ranges_assume(search->ranges, at->value, at->low, at->high);
     return ranges_solve(search->ranges);
 }
 
 static double score_of(const Search *search, double body)
 {
-    double score = body + launch_test_cost(&search->ranges->trace->nodes, search->conditions);
+    double score = body + launch_test_cost(&search->ranges->form->values, search->conditions);
     for (uint32_t i = 0; i < search->limits.count; i++)
-        if (search->levels[i] != UNLIMITED) score += search->stake * LEVELS[search->levels[i]].risk;
+        if (search->levels[i] != UNLIMITED) score += search->gain * LEVELS[search->levels[i]].risk;
     return score;
 }
 
@@ -195,7 +203,7 @@ static void loosen(Search *search, double gain)
 {
     search->score = score_of(search, search->body);
     for (uint32_t i = search->limits.count; i-- > 0;) try_level(search, i, UNLIMITED);
-    search->stake = gain;
+    search->gain = gain;
     (void)solve(search); // it settled before, and gives the conditions that are left
     search->score = score_of(search, search->body);
     for (unsigned level = 1; level <= UNLIMITED; level++)

@@ -10,14 +10,14 @@
 typedef struct {
     uint32_t subject;
     bool is_divisor;
-    IndexList below;  // nodes whose ceiling it is
+    IndexList below;  // values whose ceiling it is
     Conditions needs; // for that to be so
 } Limit;
 
 typedef LIST(Limit) Limits;
 
-// It adds nodes, so call it before making ranges.
-Limits limits_find(Arena *arena, Trace *trace);
+// It adds values, so call it before making ranges.
+Limits limits_find(Arena *arena, KernelForm *form);
 
 // Adds the best limits to the conditions, and solves the ranges for all of those. If no choice can cost less than
 // `bar`, it stops early and chooses none. Returns false if the ranges do not settle.

@@ -1,8 +1,9 @@
 #include "opt/tune/methods.h"
 
-#include "base/strings.h"
-
-enum { LOOP_TRIPS = 8, ACCESS_COST = 4, UNROLLING_COST = 8, RECIPROCAL_COST = 7 };
+// Trip counts are seldom known, so a loop is taken to run this often.
+enum { LOOP_TRIPS = 8 };
+// In machine instructions. A branch that splits a warp costs what it takes for the threads to meet again.
+enum { ACCESS_COST = 4, DIVERGENCE_COST = 3, UNROLLING_COST = 8, RECIPROCAL_COST = 7 };
 
 static bool all_fit(const Range *ranges, uint32_t count, bool is_signed)
 {
@@ -11,10 +12,10 @@ static bool all_fit(const Range *ranges, uint32_t count, bool is_signed)
     return true;
 }
 
-static Method method_for_division(const Ranges *ranges, const Traced *traced, const Range *sources)
+static Method method_for_division(const Ranges *ranges, const StatementValues *known, const Range *sources)
 {
-    unsigned bits = traced->integer.bits;
-    bool is_signed = traced->integer.kind == 's';
+    unsigned bits = known->integer.bits;
+    bool is_signed = integer_is_signed(known->integer);
     Range dividend = modular_read(sources[0], bits, is_signed), divisor = modular_read(sources[1], bits, is_signed);
     Method method = {.is_large = dividend.high > INT32_MAX, .is_signed = dividend.low < 0};
     Range type = range_of_type(32, method.is_signed);
@@ -22,7 +23,7 @@ static Method method_for_division(const Ranges *ranges, const Traced *traced, co
         return (Method){METHOD_KEEP, false, false, false};
     // The assembler divides well by a constant, but does not know when a dividend is small.
     bool is_cheaper = range_is_constant(divisor) ? !method.is_signed && !method.is_large
-                                                 : node_at(&ranges->trace->nodes, traced->operands[2])->is_uniform;
+                                                 : is_uniform(&ranges->form->values, known->operands[2]);
     method.kind = is_cheaper && divisor.high <= INT32_MAX       ? METHOD_DIVIDE
                   : bits == 64 || is_signed != method.is_signed ? METHOD_NARROW
                                                                 : METHOD_KEEP;
@@ -36,7 +37,7 @@ static Method method_for_product(IntegerStatement statement, Range result, Range
         sources[1] = is_small ? range_of_constant(0) : RANGE_ALL;
     }
     bool is_wide = statement.bits == 32;
-    Method method = {.is_signed = is_wide ? statement.kind == 's' : !all_fit(sources, 2, false)};
+    Method method = {.is_signed = is_wide ? integer_is_signed(statement) : !all_fit(sources, 2, false)};
     method.factors_fit = is_wide || all_fit(sources, 2, method.is_signed);
     if (modular_fits(result, false) || modular_fits(result, true))
         method.kind = METHOD_NARROW;
@@ -51,28 +52,28 @@ static Method method_for_reading(IntegerStatement statement, const Range *source
     Method method = {.is_signed = !all_fit(sources, statement.sources, false)};
     if (!all_fit(sources, statement.sources, method.is_signed)) return method;
     // Extending signs keeps the unsigned order of two numbers, but does not keep what shifts in.
-    bool is_right = statement.op == OP_SHR ? !method.is_signed || statement.kind == 's' : statement.op != OP_ABS;
+    bool is_right = statement.op == OP_SHR ? !method.is_signed || integer_is_signed(statement) : statement.op != OP_ABS;
     method.kind = is_right ? METHOD_NARROW : METHOD_KEEP;
-    method.is_signed &= statement.kind == 's';
+    method.is_signed &= integer_is_signed(statement);
     return method;
 }
 
 Method method_for(const Ranges *ranges, uint32_t statement)
 {
-    const Traced *traced = &ranges->trace->statements[statement];
-    IntegerStatement integer = traced->integer;
+    const StatementValues *known = &ranges->form->statements[statement];
+    IntegerStatement integer = known->integer;
     Method method = {METHOD_KEEP, false, false, false};
     if (integer.op == OP_UNKNOWN) return method;
     Range result = operand_range(ranges, statement, 0), sources[2] = {0};
-    bool divides = integer.op == OP_DIV || integer.op == OP_REM;
+    bool divides = op_divides(integer.op);
     if (range_is_constant(result)) return (Method){.kind = METHOD_FOLD};
     if (integer.bits < 64 && integer.result_bits < 64 && !divides) return method;
-    for (uint32_t i = 0; i < COUNT_OF(sources) && traced->operands[i + 1] != NO_INDEX; i++)
+    for (uint32_t i = 0; i < COUNT_OF(sources) && known->operands[i + 1] != NO_INDEX; i++)
         sources[i] = operand_range(ranges, statement, i + 1);
     bool fits = integer.result_bits < 64 || modular_fits(result, false) || modular_fits(result, true);
     switch (integer.op) {
     case OP_DIV:
-    case OP_REM: return fits ? method_for_division(ranges, traced, sources) : method;
+    case OP_REM: return fits ? method_for_division(ranges, known, sources) : method;
     case OP_MUL:
     case OP_MAD:
     case OP_SHL:
@@ -90,40 +91,40 @@ Method method_for(const Ranges *ranges, uint32_t statement)
 
 double block_weight(const Ranges *ranges, uint32_t block)
 {
-    const Flow *flow = &ranges->trace->flow;
-    double weight = ranges->is_live[block] && !ranges->trace->blocks[block].is_bypassed;
+    const Ssa *ssa = &ranges->form->ssa;
+    double weight = ranges->is_live[block] && !ssa_block(ssa, block)->is_bypassed;
     // What is left over from an unrolled loop runs about once.
-    for (uint32_t loop = flow_block(flow, block)->loop; loop != NO_INDEX; loop = flow_block(flow, loop)->outer_loop)
+    for (uint32_t loop = ssa_block(ssa, block)->loop; loop != NO_INDEX; loop = ssa_block(ssa, loop)->outer_loop)
         weight *= ranges->repeats[loop] >= 0 && ranges->repeats[loop] < LOOP_TRIPS / 2 ? 1 : LOOP_TRIPS;
     return weight;
 }
 
 static double cost_of_division(const Ranges *ranges, uint32_t statement, Method method)
 {
-    IntegerStatement integer = ranges->trace->statements[statement].integer;
+    IntegerStatement integer = ranges->form->statements[statement].integer;
     bool is_constant = range_is_constant(operand_range(ranges, statement, 2));
     if (method.kind == METHOD_DIVIDE) return is_constant ? 2 : 4 + 2 * method.is_large + 3 * method.is_signed;
     if (method.kind == METHOD_KEEP && integer.bits == 64) return 24;
-    bool is_signed = method.kind == METHOD_KEEP ? integer.kind == 's' : method.is_signed;
+    bool is_signed = method.kind == METHOD_KEEP ? integer_is_signed(integer) : method.is_signed;
     return is_constant ? 4 : is_signed ? 15 : 10;
 }
 
 // The assembler unrolls such a loop only if its counter has 32 bits.
 static bool ends_counted_loop(const Ranges *ranges, uint32_t statement)
 {
-    const Trace *trace = ranges->trace;
-    uint32_t block = trace->flow.block_of[statement];
-    return flow_block(&trace->flow, block)->successors[JUMPS] == block && ranges->countdowns[block].step &&
-           trace->blocks[block].condition == trace->statements[statement].operands[0];
+    const KernelForm *form = ranges->form;
+    uint32_t block = form->statements[statement].block;
+    return block_loops_alone(&form->ssa, block) && ranges->countdowns[block].step &&
+           ssa_block(&form->ssa, block)->condition == form->statements[statement].operands[0];
 }
 
 static double cost_of_integer(const Ranges *ranges, uint32_t statement, Method method)
 {
-    const Trace *trace = ranges->trace;
-    const Traced *traced = &trace->statements[statement];
-    bool is_long = traced->integer.bits == 64 && method.kind == METHOD_KEEP;
+    const KernelForm *form = ranges->form;
+    const StatementValues *known = &form->statements[statement];
+    bool is_long = known->integer.bits == 64 && method.kind == METHOD_KEEP;
     if (method.kind == METHOD_FOLD) return 0;
-    switch (traced->integer.op) {
+    switch (known->integer.op) {
     case OP_MOV:
     case OP_CONVERT: return 0;
     case OP_DIV:
@@ -131,10 +132,10 @@ static double cost_of_integer(const Ranges *ranges, uint32_t statement, Method m
     case OP_MUL_HIGH: return is_long ? 8 : 2;
     case OP_COMPARE: return is_long ? 2 + UNROLLING_COST * ends_counted_loop(ranges, statement) : 1;
     case OP_ADD: // goes into the multiplication before it
-        for (int i = 1; i <= 2; i++) {
-            const Node *source = node_at(&trace->nodes, traced->operands[i]);
-            if (node_is(source, OP_MUL) && !source->is_uniform) return 0;
-        }
+        for (int i = 1; i <= 2; i++)
+            if (value_is(value_at(&form->values, known->operands[i]), OP_MUL) &&
+                !is_uniform(&form->values, known->operands[i]))
+                return 0;
         break;
     case OP_MUL:
     case OP_MAD:
@@ -146,43 +147,39 @@ static double cost_of_integer(const Ranges *ranges, uint32_t statement, Method m
     return is_long ? 2 : 1;
 }
 
-static double cost_of_other(const Ranges *ranges, uint32_t statement)
+// The assembler folds these into the instructions that use them.
+static bool is_free(const Mnemonic *mnemonic)
 {
-    static const char *const FREE[] = {"mov", "cvta", "ld.param", "ret", NULL};
-    const PtxInstruction *instruction = trace_instruction(ranges->trace, statement);
-    uint32_t block = ranges->trace->flow.block_of[statement];
-    if (statement == flow_block(&ranges->trace->flow, block)->branch)
-        return 3 * (ranges->takes[block][FALLS_THROUGH] && ranges->takes[block][JUMPS]); // threads must meet again
-    if (opcode_is_among(instruction, FREE) || string_ends_with(instruction->mnemonic, ".pred")) return 0;
-    return trace_address(ranges->trace, statement) == NO_INDEX ? 1 : ACCESS_COST;
+    Op op = mnemonic->op;
+    return op == OP_MOV || op == OP_TO_GENERIC || op == OP_FROM_GENERIC || op == OP_RETURN ||
+           (op == OP_LOAD && mnemonic->traits & TRAIT_PARAMETER) || mnemonic->operation.from == TYPE_PRED;
 }
 
-// The assembler takes what is uniform out of loops.
-static double cost_of_block(const Ranges *ranges, uint32_t index, double weight)
+static double cost_of_other(const Ranges *ranges, const StatementValues *known)
 {
-    const Trace *trace = ranges->trace;
-    double cost = 0;
-    for (uint32_t i = flow_block(&trace->flow, index)->first; i < flow_block(&trace->flow, index)->end; i++) {
-        const Traced *traced = &trace->statements[i];
-        if (traced->integer.op == OP_UNKNOWN) {
-            cost += trace_instruction(trace, i) ? weight * cost_of_other(ranges, i) : 0;
-            continue;
-        }
-        const Node *result = node_at(&trace->nodes, traced->operands[0]);
-        cost += (result->is_uniform ? 1 : weight) * cost_of_integer(ranges, i, method_for(ranges, i));
-        if ((traced->integer.op == OP_DIV || traced->integer.op == OP_REM) &&
-            !range_is_constant(operand_range(ranges, i, 2)))
-            cost += RECIPROCAL_COST;
-    }
-    return cost;
+    if (known->mnemonic->op == OP_BRANCH) return goes_both_ways(ranges, known->block) ? DIVERGENCE_COST : 0;
+    if (is_free(known->mnemonic)) return 0;
+    return known->address == NO_INDEX ? 1 : ACCESS_COST;
+}
+
+static double cost_of_statement(const Ranges *ranges, uint32_t statement, double weight)
+{
+    const StatementValues *known = &ranges->form->statements[statement];
+    if (known->integer.op == OP_UNKNOWN) return weight * cost_of_other(ranges, known);
+    // The assembler takes what is uniform out of loops, as `tune` does a divisor's reciprocal.
+    if (is_uniform(&ranges->form->values, known->operands[0])) weight = 1;
+    bool needs_reciprocal = op_divides(known->integer.op) && !range_is_constant(operand_range(ranges, statement, 2));
+    return weight * cost_of_integer(ranges, statement, method_for(ranges, statement)) +
+           (needs_reciprocal ? RECIPROCAL_COST : 0);
 }
 
 double estimate_cost(const Ranges *ranges)
 {
     double cost = 0;
-    for (uint32_t i = 0; i < ranges->trace->flow.blocks.count; i++) {
-        double weight = block_weight(ranges, i);
-        if (weight > 0) cost += cost_of_block(ranges, i, weight);
+    for (uint32_t i = 0; i < ranges->form->body.count; i++) {
+        if (!form_instruction(ranges->form, i) || !statement_is_live(ranges, i)) continue;
+        double weight = block_weight(ranges, ranges->form->statements[i].block);
+        if (weight > 0) cost += cost_of_statement(ranges, i, weight);
     }
     return cost;
 }

@@ -1,14 +1,15 @@
 // Passes over the blocks start from "nothing runs", and only let edges and loops' phis grow. Once a pass changes
 // neither, each such phi holds all that can come to it, so the ranges are true by induction.
 #include "opt/tune/ranges.h"
+
 #include "target/limits.h"
 
 enum { MOST_PASSES = 48, MOST_GROWTHS = 5 };
 
-Ranges ranges_create(Arena *arena, Trace *trace, const Guards *guards, const Countdown *countdowns)
+Ranges ranges_create(Arena *arena, KernelForm *form, const PathGuards *guards, const Countdown *countdowns)
 {
-    uint32_t count = trace->nodes.all.count, blocks = trace->flow.blocks.count;
-    Ranges ranges = {trace,
+    uint32_t count = form->ssa.values.count, blocks = form->ssa.blocks.count;
+    Ranges ranges = {form,
                      guards,
                      countdowns,
                      count,
@@ -27,27 +28,28 @@ void ranges_forget(Ranges *ranges)
     for (uint32_t i = 0; i < ranges->count; i++) ranges->assumed[i] = RANGE_ALL;
 }
 
-void ranges_assume(Ranges *ranges, uint32_t node, uint64_t low, uint64_t high)
+void ranges_assume(Ranges *ranges, uint32_t value, uint64_t low, uint64_t high)
 {
-    ranges->assumed[node] = range_meet(ranges->assumed[node], (Range){low, high});
+    ranges->assumed[value] = range_meet(ranges->assumed[value], (Range){low, high});
 }
 
-Range range_at(const Ranges *ranges, uint32_t node, GuardPlace place)
+Range range_at(const Ranges *ranges, uint32_t value, GuardPlace place)
 {
-    const Node *value = node_at(&ranges->trace->nodes, node);
-    return guards_refine(ranges->guards, ranges->of, place, value->sum, value->bits, ranges->of[node]);
+    const Numbering *values = &ranges->form->values;
+    return guards_refine(ranges->guards, ranges->of, place, sum_at(values, value), value_at(values, value)->bits,
+                         ranges->of[value]);
 }
 
 Range operand_range(const Ranges *ranges, uint32_t statement, uint32_t index)
 {
-    const Trace *trace = ranges->trace;
-    return range_at(ranges, trace->statements[statement].operands[index],
-                    ranges->guards->in_block[trace->flow.block_of[statement]]);
+    const KernelForm *form = ranges->form;
+    return range_at(ranges, form->statements[statement].operands[index],
+                    ranges->guards->in_block[form->statements[statement].block]);
 }
 
 static Range range_of_sum(const Ranges *ranges, Sum sum, unsigned bits, GuardPlace place)
 {
-    Addends addends = sum_addends(&ranges->trace->nodes.sums, sum);
+    Addends addends = sum_addends(&ranges->form->values.sums, sum);
     Range range = range_of_constant(sum.constant);
     for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
         Range atom = range_at(ranges, (uint32_t)addend->atom, place);
@@ -56,43 +58,48 @@ static Range range_of_sum(const Ranges *ranges, Sum sum, unsigned bits, GuardPla
     return guards_refine(ranges->guards, ranges->of, place, sum, bits, range);
 }
 
-// The limits are those of every GPU since sm_30.
 static Range range_of_special(Special special)
 {
-    Wide blocks = special == SPECIAL_CTAID_X || special == SPECIAL_NCTAID_X ? INT32_MAX : MAX_GRID_YZ;
-    if (special <= SPECIAL_TID_Z) return (Range){0, MAX_BLOCK_THREADS - 1};
-    if (special <= SPECIAL_NTID_Z) return (Range){1, MAX_BLOCK_THREADS};
-    if (special <= SPECIAL_CTAID_Z) return (Range){0, blocks - 1};
-    return special <= SPECIAL_NCTAID_Z ? (Range){1, blocks} : (Range){0, WARP_THREADS - 1};
+    Wide blocks = max_grid_size(special_axis(special));
+    switch (special_family(special)) {
+    case FAMILY_THREAD_INDEX: return (Range){0, MAX_BLOCK_THREADS - 1};
+    case FAMILY_BLOCK_SIZE: return (Range){1, MAX_BLOCK_THREADS};
+    case FAMILY_BLOCK_INDEX: return (Range){0, blocks - 1};
+    case FAMILY_GRID_SIZE: return (Range){1, blocks};
+    default: return (Range){0, WARP_THREADS - 1};
+    }
 }
 
 static Range range_of_pure(const Ranges *ranges, uint32_t index, GuardPlace place)
 {
-    const Nodes *nodes = &ranges->trace->nodes;
-    const Node *node = node_at(nodes, index);
-    Range arguments[COUNT_OF(node->arguments)] = {0};
-    for (unsigned i = 0; i < COUNT_OF(arguments) && node->arguments[i] != NO_INDEX; i++)
-        arguments[i] = range_at(ranges, node->arguments[i], place);
-    Range range = modular_transfer(node, arguments);
-    if (sum_as_atom(&nodes->sums, node->sum) == index) return range;
-    return modular_meet(range, range_of_sum(ranges, node->sum, node->bits, place), node->bits);
+    const Numbering *values = &ranges->form->values;
+    const Value *value = value_at(values, index);
+    Range arguments[MAX_PURE_SOURCES] = {0};
+    for (unsigned i = 0; i < value->argument_count; i++) arguments[i] = range_at(ranges, value->arguments[i], place);
+    Range range = modular_transfer(value->operation, arguments);
+    // Whatever a divisor of zero gives, the 32-bit way gives 32 bits of it.
+    if (values->facts.items[index].is_bypassed && modular_is_any(range, 64) && modular_fits(arguments[0], false) &&
+        modular_fits(arguments[1], false))
+        range = range_of_type(32, false);
+    if (sum_as_atom(&values->sums, sum_at(values, index)) == index) return range;
+    return modular_meet(range, range_of_sum(ranges, sum_at(values, index), value->bits, place), value->bits);
 }
 
 static void evaluate(Ranges *ranges, uint32_t index, GuardPlace place)
 {
-    const Node *node = node_at(&ranges->trace->nodes, index);
-    Range range = node->kind == NODE_CONSTANT  ? range_of_constant(node->sum.constant)
-                  : node->kind == NODE_SPECIAL ? range_of_special(node->index)
-                  : node->kind == NODE_PURE    ? range_of_pure(ranges, index, place)
-                                               : range_of_type(node->bits, true);
+    const Value *value = value_at(&ranges->form->values, index);
+    Range range = value->kind == VALUE_CONSTANT ? range_of_constant(sign_extend(value->constant, value->bits))
+                  : value_is_special(value)     ? range_of_special(value->index)
+                  : value->kind == VALUE_PURE   ? range_of_pure(ranges, index, place)
+                                                : range_of_type(value->bits, true);
     ranges->of[index] =
-        ranges->assumed[index].low < 0 ? range : modular_meet(ranges->assumed[index], range, node->bits);
+        ranges->assumed[index].low < 0 ? range : modular_meet(ranges->assumed[index], range, value->bits);
 }
 
 static Wide count_repeats(const Ranges *ranges, const Countdown *countdown)
 {
     if (!countdown->step) return -1;
-    unsigned bits = node_at(&ranges->trace->nodes, countdown->start)->bits;
+    unsigned bits = value_at(&ranges->form->values, countdown->start)->bits;
     Range start = range_at(ranges, countdown->start, countdown->entry);
     Range apart = range_add(range_multiply(start, range_of_constant(countdown->factor)),
                             range_of_sum(ranges, countdown->rest, bits, countdown->entry));
@@ -103,16 +110,16 @@ static Wide count_repeats(const Ranges *ranges, const Countdown *countdown)
     return to_go.low > -step && to_go.high >= 0 ? to_go.high / step : -1;
 }
 
-static Range range_of_inputs(const Ranges *ranges, const Node *phi)
+static Range range_of_inputs(const Ranges *ranges, const Value *phi)
 {
-    const Flow *flow = &ranges->trace->flow;
-    IndexList predecessors = flow_block(flow, phi->block)->predecessors;
+    const Ssa *ssa = &ranges->form->ssa;
+    IndexList predecessors = ssa_block(ssa, phi->block)->predecessors;
     Range range = {RANGE_INFINITY, -RANGE_INFINITY};
     for (uint32_t i = 0; i < predecessors.count; i++) {
         uint32_t from = predecessors.items[i];
-        if (ranges->takes[from][way_between(flow, from, phi->block)])
-            range =
-                range_join(range, range_at(ranges, phi->inputs[i], guards_between(ranges->guards, from, phi->block)));
+        if (ranges->takes[from][edge_between(ssa, from, phi->block)])
+            range = range_join(range,
+                               range_at(ranges, phi->arguments[i], guards_between(ranges->guards, from, phi->block)));
     }
     return modular_reduce(range, phi->bits);
 }
@@ -120,17 +127,17 @@ static Range range_of_inputs(const Ranges *ranges, const Node *phi)
 // A guess at how far the guards of a loop let a phi go. Later passes check it.
 static Range likely_limits(const Ranges *ranges, uint32_t index)
 {
-    Nodes *nodes = &ranges->trace->nodes;
-    const Node *phi = node_at(nodes, index);
-    IndexList predecessors = flow_block(nodes->flow, phi->block)->predecessors;
+    Numbering *values = &ranges->form->values;
+    const Value *phi = value_at(values, index);
+    IndexList predecessors = ssa_block(values->ssa, phi->block)->predecessors;
     Range any = range_of_type(phi->bits, true), limits = any;
     Counter counter;
     for (uint32_t i = 0; i < predecessors.count; i++) {
-        if (!flow_dominates(nodes->flow, phi->block, predecessors.items[i])) continue;
+        if (!ssa_dominates(values->ssa, phi->block, predecessors.items[i])) continue;
         GuardPlace place = guards_between(ranges->guards, predecessors.items[i], phi->block);
-        limits = guards_refine(ranges->guards, ranges->of, place, node_at(nodes, phi->inputs[i])->sum, phi->bits, any);
-        if (!counter_of(nodes, index, &counter)) continue;
-        Range before = guards_refine(ranges->guards, ranges->of, place, phi->sum, phi->bits, any);
+        limits = guards_refine(ranges->guards, ranges->of, place, sum_at(values, phi->arguments[i]), phi->bits, any);
+        if (!counter_of(values, index, &counter)) continue;
+        Range before = guards_refine(ranges->guards, ranges->of, place, sum_at(values, index), phi->bits, any);
         limits = range_meet(limits, range_add(before, range_of_sum(ranges, counter.step, phi->bits, place)));
     }
     return limits;
@@ -138,9 +145,9 @@ static Range likely_limits(const Ranges *ranges, uint32_t index)
 
 static bool range_of_counter(const Ranges *ranges, uint32_t index, Range *range)
 {
-    const Node *phi = node_at(&ranges->trace->nodes, index);
+    const Value *phi = value_at(&ranges->form->values, index);
     Counter counter;
-    if (ranges->repeats[phi->block] < 0 || !counter_of(&ranges->trace->nodes, index, &counter)) return false;
+    if (ranges->repeats[phi->block] < 0 || !counter_of(&ranges->form->values, index, &counter)) return false;
     GuardPlace entry = guards_between(ranges->guards, counter.entry, phi->block);
     Range travel =
         range_multiply(range_of_sum(ranges, counter.step, phi->bits, entry), (Range){0, ranges->repeats[phi->block]});
@@ -151,7 +158,7 @@ static bool range_of_counter(const Ranges *ranges, uint32_t index, Range *range)
 // Returns whether it grew.
 static bool grow_loop_phi(Ranges *ranges, uint32_t index)
 {
-    const Node *phi = node_at(&ranges->trace->nodes, index);
+    const Value *phi = value_at(&ranges->form->values, index);
     Range old = ranges->of[index], range;
     bool is_counted = range_of_counter(ranges, index, &range);
     if (!is_counted) range = range_of_inputs(ranges, phi);
@@ -165,53 +172,52 @@ static bool grow_loop_phi(Ranges *ranges, uint32_t index)
     return true;
 }
 
+// Returns whether an edge or a loop's phi has grown.
 static bool visit_block(Ranges *ranges, uint32_t index)
 {
-    const Trace *trace = ranges->trace;
-    const BasicBlock *block = flow_block(&trace->flow, index);
-    const TracedBlock *traced = &trace->blocks[index];
-    GuardPlace place = ranges->guards->in_block[index];
+    const Numbering *values = &ranges->form->values;
+    const Block *block = ssa_block(values->ssa, index);
     bool has_changed = false;
     ranges->repeats[index] = count_repeats(ranges, &ranges->countdowns[index]);
-    for (const uint32_t *node = traced->nodes.items; node < traced->nodes.items + traced->nodes.count; node++) {
-        if (node_at(&trace->nodes, *node)->kind != NODE_PHI)
-            evaluate(ranges, *node, place);
+    for (uint32_t v = block->first; v < block->end; v++) {
+        const Value *value = value_at(values, v);
+        if (value->block != index || is_uniform(values, v)) continue;
+        if (value->kind != VALUE_PHI)
+            evaluate(ranges, v, ranges->guards->in_block[index]);
         else if (block->loop == index)
-            has_changed |= grow_loop_phi(ranges, *node);
+            has_changed |= grow_loop_phi(ranges, v);
         else
-            ranges->of[*node] = range_of_inputs(ranges, node_at(&trace->nodes, *node));
+            ranges->of[v] = range_of_inputs(ranges, value);
     }
     Range condition =
-        block_is_conditional(block) ? modular_read(ranges->of[traced->condition], 1, false) : (Range){0, 1};
-    for (int way = FALLS_THROUGH; way <= JUMPS; way++) {
-        bool is_possible = range_contains(condition, range_of_constant(traced->jumps_if == (way == JUMPS)));
-        if (block->successors[way] == NO_INDEX || !is_possible || ranges->takes[index][way]) continue;
-        ranges->takes[index][way] = ranges->is_live[block->successors[way]] = has_changed = true;
+        block->ending == END_BRANCH ? modular_read(ranges->of[block->condition], 1, false) : (Range){1, 1};
+    for (unsigned edge = 0; edge < block_successor_count(block); edge++) {
+        if (ranges->takes[index][edge] || !range_contains(condition, range_of_constant(edge == 0))) continue;
+        ranges->takes[index][edge] = ranges->is_live[block->successors[edge]] = has_changed = true;
     }
     return has_changed;
 }
 
 bool ranges_solve(Ranges *ranges)
 {
-    const Flow *flow = &ranges->trace->flow;
+    const Ssa *ssa = &ranges->form->ssa;
     bool has_loops = false;
-    for (uint32_t i = 0; i < flow->blocks.count; i++) {
-        ranges->is_live[i] = !i;
-        ranges->takes[i][FALLS_THROUGH] = ranges->takes[i][JUMPS] = false;
-        has_loops |= flow_block(flow, i)->loop == i;
+    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
+        ranges->is_live[b] = b == 0;
+        ranges->takes[b][0] = ranges->takes[b][1] = false;
+        has_loops |= ssa_block(ssa, b)->loop == b;
     }
-    for (uint32_t i = 0; i < ranges->count; i++) {
-        const Node *node = node_at(&ranges->trace->nodes, i);
-        ranges->growths[i] = 0;
-        if (node->is_uniform)
-            evaluate(ranges, i, 0);
+    for (uint32_t v = 0; v < ranges->count; v++) {
+        ranges->growths[v] = 0;
+        if (is_uniform(&ranges->form->values, v))
+            evaluate(ranges, v, 0);
         else
-            ranges->of[i] = range_of_type(node->bits, true);
+            ranges->of[v] = range_of_type(ssa_value(ssa, v)->bits, true);
     }
     for (unsigned pass = 0; pass < MOST_PASSES; pass++) {
         bool has_changed = false;
-        for (uint32_t i = 0; i < flow->order.count; i++)
-            if (ranges->is_live[flow->order.items[i]]) has_changed |= visit_block(ranges, flow->order.items[i]);
+        for (uint32_t b = 0; b < ssa->blocks.count; b++)
+            if (ranges->is_live[b]) has_changed |= visit_block(ranges, b);
         if (!has_changed || !has_loops) return true;
     }
     return false;

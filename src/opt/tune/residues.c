@@ -2,20 +2,20 @@
 
 enum { MOST_STEPS = 1000, DEEPEST = 64 };
 
-// What a phi is taken to be, while its inputs are checked.
+// What a phi is taken to be, while its arguments are checked.
 typedef struct Guess {
     uint32_t phi;
     unsigned count;
     uint64_t residue;
 } Guess;
 
-static bool of_node(Residues *residues, uint32_t index, unsigned count, uint64_t *residue);
+static bool of_value(Residues *residues, uint32_t index, unsigned count, uint64_t *residue);
 
-static bool surely_of_node(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
+static bool surely_of_value(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
     Assuming assuming = residues->assuming;
     residues->assuming = ASSUME_NOTHING;
-    bool is_known = of_node(residues, index, count, residue);
+    bool is_known = of_value(residues, index, count, residue);
     residues->assuming = assuming;
     return is_known;
 }
@@ -24,24 +24,27 @@ static bool is_multiple(Residues *residues, uint32_t index, unsigned count)
 {
     uint32_t before = residues->conditions.count;
     uint64_t residue;
-    if (of_node(residues, index, count, &residue) && !residue) return true;
+    if (of_value(residues, index, count, &residue) && !residue) return true;
     residues->conditions.count = before;
     return false;
 }
 
-static bool of_product(Residues *residues, const Node *node, unsigned count, uint64_t *residue)
+// If one factor surely has some of the zeros, the other need only have the rest.
+static bool of_product(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
+    const uint32_t *factors = value_at(residues->values, index)->arguments;
     *residue = 0;
     for (int i = 0; i < 2; i++) {
         unsigned zeros = count;
         uint64_t low = 1;
-        while (zeros && !(surely_of_node(residues, node->arguments[i], zeros, &low) && !low)) zeros--;
-        if (zeros && is_multiple(residues, node->arguments[!i], count - zeros)) return true;
+        while (zeros && !(surely_of_value(residues, factors[i], zeros, &low) && !low)) zeros--;
+        if (zeros && is_multiple(residues, factors[!i], count - zeros)) return true;
     }
-    return !node->is_uniform &&
-           (is_multiple(residues, node->arguments[0], count) || is_multiple(residues, node->arguments[1], count));
+    return !is_uniform(residues->values, index) &&
+           (is_multiple(residues, factors[0], count) || is_multiple(residues, factors[1], count));
 }
 
+// By induction: it takes the residue of the phi's earliest argument, and checks the others under that guess.
 static bool of_phi(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
     for (const Guess *guess = residues->guesses.items; guess < residues->guesses.items + residues->guesses.count;
@@ -50,43 +53,44 @@ static bool of_phi(Residues *residues, uint32_t index, unsigned count, uint64_t 
             *residue = guess->residue & low_mask(count);
             return count <= guess->count;
         }
-    const Node *phi = node_at(residues->nodes, index);
-    uint32_t inputs = flow_block(residues->nodes->flow, phi->block)->predecessors.count, first = 0;
-    for (uint32_t i = 1; i < inputs; i++)
-        if (phi->inputs[i] < phi->inputs[first]) first = i;
-    if (!of_node(residues, phi->inputs[first], count, residue)) return false;
-    LIST_PUSH(residues->nodes->arena, residues->guesses, (Guess){index, count, *residue});
+    const Value *phi = value_at(residues->values, index);
+    uint32_t first = 0;
+    for (uint32_t i = 1; i < phi->argument_count; i++)
+        if (phi->arguments[i] < phi->arguments[first]) first = i;
+    if (!of_value(residues, phi->arguments[first], count, residue)) return false;
+    LIST_PUSH(residues->values->ssa->arena, residues->guesses, (Guess){index, count, *residue});
     bool holds = true;
-    for (uint32_t i = 0; holds && i < inputs; i++) {
+    for (uint32_t i = 0; holds && i < phi->argument_count; i++) {
         uint64_t other;
-        holds = i == first || (of_node(residues, phi->inputs[i], count, &other) && other == *residue);
+        holds = i == first || (of_value(residues, phi->arguments[i], count, &other) && other == *residue);
     }
     residues->guesses.count--;
     return holds;
 }
 
 // Windows of generic addresses are aligned far beyond any access.
-static bool of_pointer(Residues *residues, const Node *node, unsigned count, uint64_t *residue)
+static bool of_pointer(Residues *residues, const Value *value, unsigned count, uint64_t *residue)
 {
     Assuming assuming = residues->assuming;
-    Sum sum = node_argument(residues->nodes, node, 0)->sum;
-    uint32_t atom = sum_as_atom(&residues->nodes->sums, sum);
-    if (assuming && atom != NO_INDEX && node_at(residues->nodes, atom)->kind == NODE_PARAMETER)
+    Sum sum = sum_at(residues->values, value->arguments[0]);
+    uint32_t atom = sum_as_atom(&residues->values->sums, sum);
+    if (assuming != ASSUME_NOTHING && atom != NO_INDEX && value_parameter(value_at(residues->values, atom)) != NO_INDEX)
         residues->assuming = ASSUME_SIZES;
-    bool is_known = of_node(residues, node->arguments[0], count, residue);
+    bool is_known = of_value(residues, value->arguments[0], count, residue);
     residues->assuming = assuming;
     return is_known;
 }
 
-static bool of_operation(Residues *residues, const Node *node, unsigned count, uint64_t *residue)
+static bool of_operation(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
-    const uint32_t *arguments = node->arguments;
+    const Value *value = value_at(residues->values, index);
+    const uint32_t *arguments = value->arguments;
     uint64_t a, b;
-    switch (node->operation.op) {
-    case OP_FROM_GENERIC: return of_pointer(residues, node, count, residue);
+    switch (value->operation.op) {
+    case OP_FROM_GENERIC: return of_pointer(residues, value, count, residue);
     case OP_WIDEN:
-    case OP_NARROW: return of_node(residues, arguments[0], count, residue);
-    case OP_MUL: return of_product(residues, node, count, residue);
+    case OP_NARROW: return of_value(residues, arguments[0], count, residue);
+    case OP_MUL: return of_product(residues, index, count, residue);
     case OP_SHL: *residue = 0; return is_multiple(residues, arguments[0], count);
     case OP_AND:
         *residue = 0;
@@ -98,55 +102,59 @@ static bool of_operation(Residues *residues, const Node *node, unsigned count, u
     case OP_MAX: break;
     default: return false;
     }
-    if (!of_node(residues, arguments[0], count, &a) || !of_node(residues, arguments[1], count, &b)) return false;
-    *residue = node_is(node, OP_AND) ? a & b : a | b;
-    return node_is(node, OP_AND) || node_is(node, OP_OR) || a == b;
+    if (!of_value(residues, arguments[0], count, &a) || !of_value(residues, arguments[1], count, &b)) return false;
+    *residue = value_is(value, OP_AND) ? a & b : a | b;
+    return value_is(value, OP_AND) || value_is(value, OP_OR) || a == b;
 }
 
+// What is not known of a uniform value can be left to the test of the launch.
 static bool of_uniform(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
-    const Node *node = node_at(residues->nodes, index);
+    const Value *value = value_at(residues->values, index);
     Assuming assuming = residues->assuming;
-    bool is_passed_on = node_is(node, OP_FROM_GENERIC) || node_is(node, OP_WIDEN) || node_is(node, OP_NARROW);
+    bool is_passed_on = value_is(value, OP_FROM_GENERIC) || value_is(value, OP_WIDEN) || value_is(value, OP_NARROW);
     if (!is_passed_on) residues->assuming = ASSUME_NOTHING;
-    bool is_known = node->kind == NODE_PURE && of_operation(residues, node, count, residue);
+    bool is_known = value->kind == VALUE_PURE && of_operation(residues, index, count, residue);
     residues->assuming = assuming;
-    if (is_known || assuming != ASSUME_SIZES) return is_known;
-    LIST_PUSH(residues->nodes->arena, residues->conditions, (Condition){index, 0, UINT64_MAX, count, NULL});
+    bool may_assume = assuming == ASSUME_SIZES || (assuming == ASSUME_POINTERS && value->kind == VALUE_ADDRESS);
+    if (is_known || !may_assume) return is_known;
+    LIST_PUSH(residues->values->ssa->arena, residues->conditions, (Condition){index, 0, UINT64_MAX, count, NULL});
     *residue = 0;
     return true;
 }
 
 static bool of_atom(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
-    const Node *node = node_at(residues->nodes, index);
+    const Value *value = value_at(residues->values, index);
     *residue = 0;
     if (!count) return true;
-    if (count > node->bits || residues->steps++ > MOST_STEPS || residues->depth > DEEPEST) return false;
-    if (node->is_uniform && residues->ranges && residues->ranges[index].low == residues->ranges[index].high) {
+    if (count > value->bits || residues->steps++ > MOST_STEPS || residues->depth > DEEPEST) return false;
+    if (is_uniform(residues->values, index) && residues->ranges &&
+        residues->ranges[index].low == residues->ranges[index].high) {
         *residue = (uint64_t)residues->ranges[index].low & low_mask(count);
         return true;
     }
     residues->depth++;
-    bool is_known = node->is_uniform         ? of_uniform(residues, index, count, residue)
-                    : node->kind == NODE_PHI ? of_phi(residues, index, count, residue)
-                                             : node->kind == NODE_PURE && of_operation(residues, node, count, residue);
+    bool is_known = is_uniform(residues->values, index) ? of_uniform(residues, index, count, residue)
+                    : value->kind == VALUE_PHI
+                        ? of_phi(residues, index, count, residue)
+                        : value->kind == VALUE_PURE && of_operation(residues, index, count, residue);
     residues->depth--;
     return is_known;
 }
 
 // A mask that keeps all the bits in question changes nothing, and may cancel against its argument.
-static Sum without_masks(Nodes *nodes, Sum sum, unsigned bits, unsigned count)
+static Sum without_masks(Numbering *values, Sum sum, unsigned bits, unsigned count)
 {
-    Addends addends = sum_addends(&nodes->sums, sum);
+    Addends addends = sum_addends(&values->sums, sum);
     for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
-        const Node *atom = node_at(nodes, (uint32_t)addend->atom);
+        uint32_t atom = (uint32_t)addend->atom;
         uint64_t mask;
-        if (!node_is_with_constant(nodes, atom, OP_AND, &mask) ||
-            ~mask & low_mask(bits_that_count(count, addend->factor)))
+        if (!is_with_constant(values, atom, OP_AND, &mask) || ~mask & low_mask(bits_that_count(count, addend->factor)))
             continue;
-        Sum change = sum_combine(&nodes->sums, node_argument(nodes, atom, 0)->sum, -1, atom->sum, bits);
-        Sum changed = sum_combine(&nodes->sums, sum, addend->factor, change, bits);
+        Sum change = sum_combine(&values->sums, sum_at(values, value_at(values, atom)->arguments[0]), -1,
+                                 sum_at(values, atom), bits);
+        Sum changed = sum_combine(&values->sums, sum, addend->factor, change, bits);
         if (changed.shape != NO_INDEX) sum = changed;
     }
     return sum;
@@ -154,8 +162,8 @@ static Sum without_masks(Nodes *nodes, Sum sum, unsigned bits, unsigned count)
 
 static bool of_sum(Residues *residues, Sum sum, unsigned bits, unsigned count, uint64_t *residue)
 {
-    sum = without_masks(residues->nodes, sum, bits, count);
-    Addends addends = sum_addends(&residues->nodes->sums, sum);
+    sum = without_masks(residues->values, sum, bits, count);
+    Addends addends = sum_addends(&residues->values->sums, sum);
     uint32_t before = residues->conditions.count;
     uint64_t total = (uint64_t)sum.constant;
     for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
@@ -170,10 +178,9 @@ static bool of_sum(Residues *residues, Sum sum, unsigned bits, unsigned count, u
     return count <= bits;
 }
 
-static bool of_node(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
+static bool of_value(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
-    const Node *node = node_at(residues->nodes, index);
-    return of_sum(residues, node->sum, node->bits, count, residue);
+    return of_sum(residues, sum_at(residues->values, index), value_at(residues->values, index)->bits, count, residue);
 }
 
 bool residue_of_sum(Residues *residues, Sum sum, unsigned bits, unsigned count, uint64_t *residue)
@@ -182,8 +189,8 @@ bool residue_of_sum(Residues *residues, Sum sum, unsigned bits, unsigned count, 
     return of_sum(residues, sum, bits, count, residue);
 }
 
-bool residue_of_node(Residues *residues, uint32_t node, unsigned count, uint64_t *residue)
+bool residue_of_value(Residues *residues, uint32_t value, unsigned count, uint64_t *residue)
 {
     residues->steps = 0;
-    return of_node(residues, node, count, residue);
+    return of_value(residues, value, count, residue);
 }

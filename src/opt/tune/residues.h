@@ -13,8 +13,8 @@ typedef enum {
 
 // Starts zeroed, but for the first three members.
 typedef struct {
-    Nodes *nodes;
-    const Range *ranges; // for each node, or NULL
+    Numbering *values;
+    const Range *ranges; // for each value, or NULL
     Assuming assuming;
     Conditions conditions; // that the answers so far need
     LIST(struct Guess) guesses;
@@ -23,7 +23,7 @@ typedef struct {
 
 // Finds the value modulo 2^count. If that fails, it adds no condition.
 bool residue_of_sum(Residues *residues, Sum sum, unsigned bits, unsigned count, uint64_t *residue);
-bool residue_of_node(Residues *residues, uint32_t node, unsigned count, uint64_t *residue);
+bool residue_of_value(Residues *residues, uint32_t value, unsigned count, uint64_t *residue);
 
 // How many of an atom's low bits decide `count` low bits of its multiple.
 static inline unsigned bits_that_count(unsigned count, int64_t factor)

@@ -2,11 +2,11 @@
 // the tuned ones, and then again those that took too many registers.
 #include "opt/tune/tune.h"
 
+#include "base/counter.h"
 #include "base/parallel.h"
 #include "front/ptx/print.h"
-#include "opt/cost/variant.h"
-#include "opt/tune/compose.h"
-#include "opt/tune/draft.h"
+#include "opt/tune/passes.h"
+#include "opt/variant.h"
 #include "target/limits.h"
 #include "target/occupancy.h"
 
@@ -17,7 +17,6 @@ typedef struct {
     KernelResources before;
     PtxBody body; // as it is to be assembled next
     bool is_pending, is_capped;
-    PtxFunction uncapped;
 } Kernel;
 
 typedef struct {
@@ -28,17 +27,13 @@ typedef struct {
     LIST(Kernel) kernels;
 } Tuner;
 
-#define FOR_EACH_KERNEL(kernel, tuner)                                                                                 \
-    for (Kernel * (kernel) = (tuner)->kernels.items; (kernel) < (tuner)->kernels.items + (tuner)->kernels.count;       \
-         (kernel)++)
-
 static bool draft_job(Arena *arena, void *context, uint32_t index, Error *error)
 {
     Tuner *tuner = context;
     Kernel *kernel = &tuner->kernels.items[index];
     if (!draft_kernel(arena, &tuner->module, tuner->options, &kernel->draft, error)) return false;
     kernel->is_pending = !kernel->draft.report.left_because;
-    if (kernel->is_pending) kernel->body = kernel->draft.trace->body;
+    if (kernel->is_pending) kernel->body = kernel->draft.original->body;
     return true;
 }
 
@@ -50,7 +45,8 @@ static void leave(Kernel *kernel, const char *reason)
 
 static bool any_is_pending(const Tuner *tuner)
 {
-    FOR_EACH_KERNEL(kernel, tuner) if (kernel->is_pending) return true;
+    FOR_EACH (kernel, tuner->kernels)
+        if (kernel->is_pending) return true;
     return false;
 }
 
@@ -59,16 +55,14 @@ static bool assemble_pending(Tuner *tuner, Variant *variant, Error *error)
     *variant = (Variant){.module = &tuner->module,
                          .bodies = ARENA_NEW(tuner->arena, const PtxBody *, tuner->module.functions.count)};
     bool needs_reading = false;
-    FOR_EACH_KERNEL(kernel, tuner)
-    {
+    FOR_EACH (kernel, tuner->kernels) {
         if (!kernel->is_pending) continue;
         variant->bodies[kernel->draft.function] = &kernel->body;
         needs_reading |= kernel->draft.fusing.needs_reading;
     }
     if (!(needs_reading ? variant_build : variant_assemble)(tuner->arena, variant, &tuner->assembler, error))
         return false;
-    FOR_EACH_KERNEL(kernel, tuner)
-    {
+    FOR_EACH (kernel, tuner->kernels) {
         const char *symbol = kernel->draft.report.symbol;
         if (kernel->is_pending && (!assembly_find(&variant->assembly, symbol) ||
                                    (needs_reading && !machine_code_find(&variant->code, symbol))))
@@ -121,11 +115,11 @@ static void cap_registers(Tuner *tuner, Kernel *kernel)
     PtxDirective cap = {.name = "maxnreg"};
     LIST_PUSH(tuner->arena, cap.words, arena_format(tuner->arena, "%u", most));
     PtxFunction *function = &tuner->module.functions.items[kernel->draft.function];
-    kernel->uncapped = *function;
+    PtxFunction uncapped = *function;
     function->directives = (__typeof__(function->directives)){0};
-    for (uint32_t i = 0; i < kernel->uncapped.directives.count; i++)
-        if (!string_equals(kernel->uncapped.directives.items[i].name, cap.name))
-            LIST_PUSH(tuner->arena, function->directives, kernel->uncapped.directives.items[i]);
+    for (uint32_t i = 0; i < uncapped.directives.count; i++)
+        if (!string_equals(uncapped.directives.items[i].name, cap.name))
+            LIST_PUSH(tuner->arena, function->directives, uncapped.directives.items[i]);
     LIST_PUSH(tuner->arena, function->directives, cap);
     kernel->is_capped = true;
 }
@@ -174,11 +168,11 @@ static bool try_kernels(Tuner *tuner, Error *error)
 {
     Variant variant;
     if (!choose_assembler(tuner, error) || !assemble_pending(tuner, &variant, error)) return false;
-    FOR_EACH_KERNEL(kernel, tuner) if (kernel->is_pending) read_original(tuner, &variant, kernel);
+    FOR_EACH (kernel, tuner->kernels)
+        if (kernel->is_pending) read_original(tuner, &variant, kernel);
     while (any_is_pending(tuner)) {
         bool is_assembled = assemble_pending(tuner, &variant, error);
-        FOR_EACH_KERNEL(kernel, tuner)
-        {
+        FOR_EACH (kernel, tuner->kernels) {
             if (kernel->is_pending && !is_assembled)
                 leave(kernel, arena_format(tuner->arena, "the tuned PTX does not assemble: %s", error->message));
             if (kernel->is_pending) judge(tuner, &variant, kernel);
@@ -195,27 +189,49 @@ static bool is_wanted(const TuneOptions *options, const PtxFunction *function)
     return function->is_kernel && function->is_defined && is_named;
 }
 
+static PtxBody first_fast_body(Arena *arena, const Draft *draft)
+{
+    PtxBody body = fusing_pin(arena, &draft->fusing, draft->bodies.items->body);
+    body.items = arena_copy(arena, body.items, body.count, sizeof *body.items);
+    for (uint32_t i = 0; i < body.count; i++) body.items[i].line = draft->lines[body.items[i].line];
+    return body;
+}
+
+bool tune_parsed(Arena *arena, const PtxModule *module, const TuneOptions *options, TunedModule *tuned, Error *error)
+{
+    Tuner tuner = {arena, options, .module = *module};
+    // A kernel may get a limit on its registers.
+    PtxFunction *functions = tuner.module.functions.items =
+        arena_copy(arena, module->functions.items, module->functions.count, sizeof *functions);
+    for (uint32_t i = 0; i < module->functions.count; i++)
+        if (is_wanted(options, &functions[i])) LIST_PUSH(arena, tuner.kernels, (Kernel){.draft.function = i});
+    uint32_t jobs = options->jobs && !options->dump_after ? options->jobs : 1;
+    if (!parallel_for(arena, tuner.kernels.count, jobs, draft_job, &tuner, error) ||
+        (any_is_pending(&tuner) && !try_kernels(&tuner, error)))
+        return false;
+    *tuned =
+        (TunedModule){.module = tuner.module, .bodies = ARENA_NEW(arena, const PtxBody *, module->functions.count)};
+    FOR_EACH (kernel, tuner.kernels) {
+        Draft *draft = &kernel->draft;
+        if (draft->report.left_because) {
+            functions[draft->function] = module->functions.items[draft->function];
+        } else {
+            tuned->changed++;
+            tuned->bodies[draft->function] = &kernel->body;
+            draft->report.fast_body = first_fast_body(arena, draft);
+        }
+        LIST_PUSH(arena, tuned->kernels, draft->report);
+    }
+    return true;
+}
+
 bool tune_module(Arena *arena, const char *path, Bytes ptx, const TuneOptions *options, TunedModule *tuned,
                  Error *error)
 {
-    Tuner tuner = {.arena = arena, .options = options};
-    PtxModule *module = &tuner.module;
-    *tuned = (TunedModule){.ptx = ptx};
-    if (!ptx_parse(arena, path, ptx.data, ptx.length, module, error)) return false;
-    for (uint32_t i = 0; i < module->functions.count; i++)
-        if (is_wanted(options, &module->functions.items[i]))
-            LIST_PUSH(arena, tuner.kernels, (Kernel){.draft.function = i});
-    if (!parallel_for(arena, tuner.kernels.count, options->jobs ? options->jobs : 1, draft_job, &tuner, error) ||
-        (any_is_pending(&tuner) && !try_kernels(&tuner, error)))
+    PtxModule module;
+    if (!ptx_parse(arena, path, ptx.data, ptx.length, &module, error) ||
+        !tune_parsed(arena, &module, options, tuned, error))
         return false;
-    const PtxBody **bodies = ARENA_NEW(arena, const PtxBody *, module->functions.count);
-    FOR_EACH_KERNEL(kernel, &tuner)
-    {
-        bool is_changed = !kernel->draft.report.left_because;
-        LIST_PUSH(arena, tuned->kernels, kernel->draft.report);
-        tuned->changed += is_changed;
-        if (is_changed) bodies[kernel->draft.function] = &kernel->body;
-        if (!is_changed && kernel->is_capped) module->functions.items[kernel->draft.function] = kernel->uncapped;
-    }
-    return !tuned->changed || ptx_text(arena, module, bodies, &tuned->ptx, error);
+    tuned->ptx = ptx;
+    return !tuned->changed || ptx_text(arena, &tuned->module, tuned->bodies, &tuned->ptx, error);
 }

@@ -3,8 +3,11 @@
 #ifndef CUWIDTH_OPT_TUNE_TUNE_H
 #define CUWIDTH_OPT_TUNE_TUNE_H
 
+#include <stdio.h>
+
 #include "base/file.h"
 #include "base/strings.h"
+#include "front/ptx/body.h"
 #include "target/arch.h"
 
 // A likely value of a parameter, or of a member of one.
@@ -22,8 +25,13 @@ typedef struct {
     bool is_relocatable;        // -rdc
     StringList symbols;         // the kernels to look at; empty for all
     LIST(Expectation) expectations;
-    uint32_t jobs; // threads; 0 is 1
+    uint32_t jobs;          // threads; 0 is 1
+    const char *dump_after; // one of TUNE_PASS_NAMES, or NULL
+    FILE *dump;
 } TuneOptions;
+
+// In their order, and then NULL.
+extern const char *const TUNE_PASS_NAMES[];
 
 typedef struct {
     const char *symbol;
@@ -36,17 +44,24 @@ typedef struct {
     StringList conditions;                // of the test, in words; a parameter is "arg2", a member "arg2+8"
     StringList fallback;                  // the same for a second fast body that asks for less, if there is one
     uint32_t registers, registers_before; // 0 if it was not assembled
+    // For `cost`, in the lines of the original PTX:
+    PtxBody fast_body; // the first, without its test
+    IndexList merged_lines;
 } TunedKernel;
 
 typedef struct {
     Bytes ptx;                 // the input itself if no kernel was changed
     LIST(TunedKernel) kernels; // in the module's order
     uint32_t changed;
+    PtxModule module;       // what that text is printed from, with
+    const PtxBody **bodies; // the body of each function that was changed
 } TunedModule;
 
 // `path` is for messages. A kernel that cannot be tuned is left as it was, which is no error. It fails if the text is
 // not PTX, the original does not assemble, or a program of the toolkit is missing. Temporary files go under $TMPDIR.
 bool tune_module(Arena *arena, const char *path, Bytes ptx, const TuneOptions *options, TunedModule *tuned,
                  Error *error);
+// The same without printing: it leaves `ptx` empty.
+bool tune_parsed(Arena *arena, const PtxModule *module, const TuneOptions *options, TunedModule *tuned, Error *error);
 
 #endif

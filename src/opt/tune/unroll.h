@@ -2,9 +2,9 @@
 #ifndef CUWIDTH_OPT_TUNE_UNROLL_H
 #define CUWIDTH_OPT_TUNE_UNROLL_H
 
-#include "opt/tune/trace.h"
+#include "opt/tune/form.h"
 
 // Returns false if the kernel has no such loop.
-bool unroll_copies(Arena *arena, Trace *trace, PtxBody *unrolled);
+bool unroll_copies(Arena *arena, KernelForm *form, PtxBody *unrolled);
 
 #endif
