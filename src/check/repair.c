@@ -1,8 +1,8 @@
 #include "check/repair.h"
 
 #include "check/model/dividers.h"
-#include "ir/code/mnemonic.h"
 #include "check/passes.h"
+#include "ir/code/mnemonic.h"
 #include "target/limits.h"
 
 typedef struct {
@@ -103,7 +103,8 @@ static bool study_prepared(Repairs *repairs, const PreparedKernel *kernel, Error
     for (uint32_t i = 0; i < kernel->ssa.wrapping.count; i++)
         facts_of(&study, kernel->ssa.wrapping.items[i])->wraps = true;
     for (uint32_t i = 0; i < kernel->ssa.bypasses.count; i++)
-        for (const Instruction *at = kernel->ssa.bypasses.items[i].first; at <= kernel->ssa.bypasses.items[i].last; at++)
+        for (const Instruction *at = kernel->ssa.bypasses.items[i].first; at <= kernel->ssa.bypasses.items[i].last;
+             at++)
             facts_of(&study, at)->is_in_bypass = true;
     return true;
 }
@@ -142,8 +143,8 @@ uint32_t repairs_add(Repairs *repairs, const Finding *finding)
             facts->is_faulty = true;
             facts->is_negative = finding->rule == RULE_NEGATIVE_OFFSET;
             facts->is_signed = finding->is_signed || facts->is_negative;
-            facts->loads_half |=
-                finding->culprit == CULPRIT_NARROWING && mnemonic_read(&reader, body.items[i].instruction.mnemonic)->op == OP_LOAD;
+            facts->loads_half |= finding->culprit == CULPRIT_NARROWING &&
+                                 mnemonic_read(&reader, body.items[i].instruction.mnemonic)->op == OP_LOAD;
             added_to = f;
         }
     }

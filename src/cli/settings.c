@@ -58,7 +58,7 @@ static bool read_path(const Settings *settings, const char *value, const char **
 }
 
 // Returns the value's place in a table that ends with NULL, or -1.
-static int choose(const Settings *settings, const char *value, const char *const *choices, Error *error)
+int settings_choose(const Settings *settings, const char *value, const char *const *choices, Error *error)
 {
     for (int i = 0; choices[i]; i++)
         if (string_equals(value, choices[i])) return i;
@@ -222,7 +222,7 @@ static bool set_dump(void *context, const char *value, Error *error)
     Settings *settings = context;
     settings->options.dump_after = value;
     settings->options.dump = stderr;
-    return choose(settings, value, CHECK_PASS_NAMES, error) >= 0;
+    return settings_choose(settings, value, CHECK_PASS_NAMES, error) >= 0;
 }
 
 static bool set_level(void *context, const char *value, Error *error)
@@ -268,7 +268,7 @@ static bool set_new_baseline(void *context, const char *value, Error *error)
 static bool set_format(void *context, const char *value, Error *error)
 {
     Settings *settings = context;
-    int choice = choose(settings, value, FORMAT_NAMES, error);
+    int choice = settings_choose(settings, value, FORMAT_NAMES, error);
     settings->format = (Format)choice;
     return choice >= 0;
 }
@@ -278,7 +278,7 @@ static bool set_colour(void *context, const char *value, Error *error)
     Settings *settings = context;
     static const char *const NAMES[] = {
         [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never", NULL};
-    int choice = choose(settings, value, NAMES, error);
+    int choice = settings_choose(settings, value, NAMES, error);
     settings->colour = (Colour)choice;
     return choice >= 0;
 }
@@ -293,7 +293,7 @@ static bool set_output(void *context, const char *value, Error *error)
 static bool set_text_or_json(void *context, const char *value, Error *error)
 {
     Settings *settings = context;
-    int choice = choose(settings, value, (const char *const[]){"text", "json", NULL}, error);
+    int choice = settings_choose(settings, value, (const char *const[]){"text", "json", NULL}, error);
     settings->format = choice ? FORMAT_JSON : FORMAT_TEXT;
     return choice >= 0;
 }

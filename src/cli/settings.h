@@ -26,6 +26,8 @@ typedef struct {
 } Settings;
 
 Settings settings_default(Arena *arena);
+// The place of an option's value in a table that ends with NULL, or -1 with an error that lists the choices.
+int settings_choose(const Settings *settings, const char *value, const char *const *choices, Error *error);
 // Reads a command's section of the project file, and applies it. The command's own settings must start with these.
 bool settings_apply_project(Settings *settings, const Subcommand *command, const CommandLine *line, Project *project,
                             Error *error);

@@ -15,6 +15,7 @@ typedef struct {
     KernelPatternList expectations;
     const char *ptx_path;
     ReworkOptions rework;
+    const char *dump_after;
 } TuneSettings;
 
 static bool set_arch(void *context, const char *value, Error *error)
@@ -60,6 +61,13 @@ static bool add_expectation(void *context, const char *value, Error *error)
     return true;
 }
 
+static bool set_dump(void *context, const char *value, Error *error)
+{
+    TuneSettings *settings = context;
+    settings->dump_after = value;
+    return settings_choose(&settings->common, value, TUNE_PASS_NAMES, error) >= 0;
+}
+
 static bool widen(void *context, const char *value, Error *error)
 {
     (void)value, (void)error;
@@ -101,7 +109,10 @@ static bool tune_unit(Arena *arena, const TuneSettings *settings, const Unit *un
     LoadedModule module;
     if (unit_next_module(open, arena, &module, error) != NEXT_MODULE) return false;
     const CheckOptions *options = &settings->common.options;
-    TuneRequest request = {{.arch = options->load.arch, .jobs = settings->common.schedule.jobs},
+    TuneRequest request = {{.arch = options->load.arch,
+                            .jobs = settings->common.schedule.jobs,
+                            .dump_after = settings->dump_after,
+                            .dump = stderr},
                            options->kernels,
                            settings->expectations,
                            settings->rework};
@@ -156,6 +167,7 @@ static const Option TUNE_OPTIONS[] = {
     {"jobs", "N", "threads to use (default: one for each core)", set_jobs, 'j'},
     {"format", "FORMAT", "of the report: text (default) or json", set_format, 0},
     {"report", "FILE", "write the report there", set_report, 0},
+    {"dump", "PASS", "print each kernel to standard error after that pass", set_dump, 0},
     {0},
 };
 

@@ -40,28 +40,16 @@ static bool find_reached(Rework *rework, Candidate *kernel)
     Program program;
     bool is_decoded =
         code_decode(&scratch, module->ptx, module->kernels[kernel->index].function, &program, rework->error);
-    for (uint32_t i = 0; is_decoded && i < program.function_count; i++)
-        if (program.functions[i].is_defined)
-            LIST_PUSH(rework->arena, kernel->reached, ptx_find_function(module->ptx, program.functions[i].name));
+    for (uint32_t i = 0; is_decoded && i < program.function_count; i++) {
+        const Function *function = &program.functions[i];
+        if (!function->is_defined) continue;
+        LIST_PUSH(rework->arena, kernel->reached, ptx_find_function(module->ptx, function->name));
+        const char *obstacle = kernel->left_because ? NULL : rewriting_obstacle(&scratch, module->ptx, function);
+        if (obstacle)
+            kernel->entry->left_alone = kernel->left_because = arena_text(rework->arena, obstacle, strlen(obstacle));
+    }
     arena_release(&scratch);
     return is_decoded;
-}
-
-static bool find_obstacle(Rework *rework, Candidate *kernel)
-{
-    const PtxModule *module = rework->subject.module.ptx;
-    bool is_parsed = true;
-    for (uint32_t i = 0; is_parsed && !kernel->left_because && i < kernel->reached.count; i++) {
-        const PtxFunction *function = &module->functions.items[kernel->reached.items[i]];
-        Arena scratch = {.out_of_memory = rework->arena->out_of_memory};
-        PtxBody body;
-        is_parsed = ptx_parse_body(&scratch, module, function, &body, rework->error);
-        const char *obstacle = is_parsed ? vocabulary_obstacle(&scratch, module, function, body) : NULL;
-        if (obstacle) kernel->left_because = arena_text(rework->arena, obstacle, strlen(obstacle));
-        arena_release(&scratch);
-    }
-    kernel->entry->left_alone = kernel->left_because;
-    return is_parsed;
 }
 
 static uint32_t original_line(const Rework *rework, const Candidate *kernel, uint32_t printed_line)
@@ -224,7 +212,7 @@ bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols,
         if (chosen && names_add(arena, &chosen, loaded->symbol)) continue;
         Candidate kernel = {i, .needs_check = true, .entry = &report->items[report->count++]};
         *kernel.entry = (ReworkedKernel){.name = loaded->name, .symbol = loaded->symbol};
-        if (!find_reached(&rework, &kernel) || !find_obstacle(&rework, &kernel)) return false;
+        if (!find_reached(&rework, &kernel)) return false;
         LIST_PUSH(arena, rework.kernels, kernel);
     }
     return (!options.widens || (assumptions_match(arena, &rework.subject, error) && widen(&rework, jobs ? jobs : 1))) &&

@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     Editor editor;
     Registers registers;
-    Holder *holders; // for each register
-    Use *uses;       // for each statement
+    Holder *holders;            // for each register
+    Use *uses;                  // for each statement
     const Mnemonic **mnemonics; // likewise
 } Demoter;
 
@@ -76,8 +76,9 @@ static bool relies_on_double(const Demoter *demoter, const PtxInstruction *instr
 static Use use_of(const Demoter *demoter, const PtxInstruction *instruction, const Mnemonic *mnemonic)
 {
     static const bool IS_ARITHMETIC[OP_COUNT] = {
-        [OP_ADD] = true, [OP_SUB] = true, [OP_MUL] = true, [OP_MAD] = true, [OP_DIV] = true, [OP_RECIPROCAL] = true, [OP_ABS] = true,
-        [OP_SQRT] = true, [OP_RSQRT] = true, [OP_NEG] = true, [OP_MIN] = true, [OP_MAX] = true, [OP_COPY_SIGN] = true, [OP_CONVERT] = true};
+        [OP_ADD] = true,        [OP_SUB] = true, [OP_MUL] = true,       [OP_MAD] = true,    [OP_DIV] = true,
+        [OP_RECIPROCAL] = true, [OP_ABS] = true, [OP_SQRT] = true,      [OP_RSQRT] = true,  [OP_NEG] = true,
+        [OP_MIN] = true,        [OP_MAX] = true, [OP_COPY_SIGN] = true, [OP_CONVERT] = true};
     Operation named = mnemonic->operation;
     if (instruction->operand_count < 2 || mnemonic->lanes != 1) return USE_NONE;
     if ((mnemonic->op == OP_MOV || mnemonic->op == OP_SELECT) && (named.type == TYPE_F64 || named.type == TYPE_B64))
@@ -155,8 +156,10 @@ static const char *float_mnemonic(const Demoter *demoter, const char *text, Use 
     Operation named = demoter->mnemonics[editor_position(&demoter->editor)]->operation;
     if (use == USE_COPY) return named.op == OP_MOV ? "mov.f32" : "selp.f32";
     // Between a float and a double, a conversion has nothing left to round.
-    if (named.type == TYPE_F32 || named.from == TYPE_F32) return named.flags & FLAG_SATURATE ? "cvt.sat.f32.f32" : "mov.f32";
-    return mnemonic_retyped(demoter->editor.arena, text, named.type == TYPE_F64 ? TYPE_F32 : named.type, named.from == TYPE_F64 ? TYPE_F32 : named.from);
+    if (named.type == TYPE_F32 || named.from == TYPE_F32)
+        return named.flags & FLAG_SATURATE ? "cvt.sat.f32.f32" : "mov.f32";
+    return mnemonic_retyped(demoter->editor.arena, text, named.type == TYPE_F64 ? TYPE_F32 : named.type,
+                            named.from == TYPE_F64 ? TYPE_F32 : named.from);
 }
 
 static void demote(Demoter *demoter, const PtxInstruction *instruction, Use use)
@@ -202,7 +205,8 @@ Demotion demote_doubles(Arena *arena, PtxBody *body)
 {
     Demoter demoter = {{.arena = arena, .tag = "float", .source = *body},
                        registers_of(arena, *body),
-                       .uses = ARENA_NEW(arena, Use, body->count), .mnemonics = mnemonics_of_body(arena, *body)};
+                       .uses = ARENA_NEW(arena, Use, body->count),
+                       .mnemonics = mnemonics_of_body(arena, *body)};
     demoter.holders = ARENA_NEW(arena, Holder, demoter.registers.all.count);
     classify(&demoter);
     for (bool has_changed = true, is_backwards = true; has_changed; is_backwards = !is_backwards) {
@@ -222,7 +226,8 @@ Demotion demote_doubles(Arena *arena, PtxBody *body)
             demote(&demoter, instruction, use);
         else
             keep_double(&demoter, instruction);
-        demotion.demoted += demotes && (use == USE_ARITHMETIC || demoter.mnemonics[position]->operation.op == OP_COMPARE);
+        demotion.demoted +=
+            demotes && (use == USE_ARITHMETIC || demoter.mnemonics[position]->operation.op == OP_COMPARE);
         demotion.kept += use == USE_KEPT;
     }
     if (demotion.demoted) *body = editor_finish(&demoter.editor);

@@ -58,13 +58,14 @@ static LinearForm opaque(uint64_t identity, unsigned zeros)
 
 static LinearForm sum(LinearForm a, LinearForm b)
 {
-    return (LinearForm){a.key + b.key, (int64_t)((uint64_t)a.constant + (uint64_t)b.constant), lesser(a.zeros, b.zeros)};
+    return (LinearForm){a.key + b.key, (int64_t)((uint64_t)a.constant + (uint64_t)b.constant),
+                        lesser(a.zeros, b.zeros)};
 }
 
 static LinearForm scaled(LinearForm a, int64_t factor)
 {
     return (LinearForm){a.key * (uint64_t)factor, (int64_t)((uint64_t)a.constant * (uint64_t)factor),
-                  lesser(a.zeros + zeros_in(factor), ALIGNED_ZEROS)};
+                        lesser(a.zeros + zeros_in(factor), ALIGNED_ZEROS)};
 }
 
 // Only a constant that fits into the rest's low zeros cannot carry, and so passes through a change of width.
@@ -142,22 +143,26 @@ static bool find_forms(Finder *finder)
 static bool is_plain_access(const Instruction *instruction)
 {
     Operation operation = instruction->operation;
-    return (operation.op == OP_LOAD || operation.op == OP_STORE) && (operation.space == SPACE_GENERIC || operation.space == SPACE_GLOBAL) &&
+    return (operation.op == OP_LOAD || operation.op == OP_STORE) &&
+           (operation.space == SPACE_GENERIC || operation.space == SPACE_GLOBAL) &&
            !(instruction->traits & (TRAIT_ORDERED | TRAIT_CACHE_POLICY | TRAIT_PARAMETER));
 }
 
 // A number that differs between loads and stores, between generic and global addresses, and with `.nc`.
 static unsigned family_of(const Instruction *access)
 {
-    return (access->traits & TRAIT_READ_ONLY ? 4U : 0) | (access->operation.space == SPACE_GLOBAL ? 2U : 0) | (access->operation.op == OP_STORE);
+    return (access->traits & TRAIT_READ_ONLY ? 4U : 0) | (access->operation.space == SPACE_GLOBAL ? 2U : 0) |
+           (access->operation.op == OP_STORE);
 }
 
 static bool ends_stretch(const Instruction *instruction)
 {
     Op op = instruction->operation.op;
     Space space = instruction->operation.space;
-    if (op == OP_LOAD || op == OP_STORE) return (space == SPACE_GENERIC || space == SPACE_GLOBAL) && !is_plain_access(instruction);
-    return OP_FACTS[op].role == ROLE_MEMORY || OP_FACTS[op].role == ROLE_CONTROL || op == OP_BARRIER || op == OP_UNKNOWN;
+    if (op == OP_LOAD || op == OP_STORE)
+        return (space == SPACE_GENERIC || space == SPACE_GLOBAL) && !is_plain_access(instruction);
+    return OP_FACTS[op].role == ROLE_MEMORY || OP_FACTS[op].role == ROLE_CONTROL || op == OP_BARRIER ||
+           op == OP_UNKNOWN;
 }
 
 static uint32_t *number_stretches(Arena *arena, const Function *function)
@@ -204,7 +209,8 @@ static Candidates find_candidates(const Finder *finder)
             !is_plain_access(instruction) || view_function_of(finder->view, instruction) != kernel)
             continue;
         LIST_PUSH(finder->arena, candidates,
-                  (Candidate){v, stretches[instruction - kernel->instructions], family_of(instruction), finder->forms[access->arguments[0]]});
+                  (Candidate){v, stretches[instruction - kernel->instructions], family_of(instruction),
+                              finder->forms[access->arguments[0]]});
     }
     if (candidates.count) qsort(candidates.items, candidates.count, sizeof(Candidate), compare_candidates);
     return candidates;

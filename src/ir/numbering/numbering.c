@@ -100,10 +100,10 @@ uint32_t number_fresh(Numbering *numbering, ValueKind kind, unsigned bits)
 
 uint32_t number_bypassed(Numbering *numbering, uint32_t wide)
 {
-    const Value *division = value_at(numbering, wide);
-    return append(
-        numbering,
-        (Candidate){*division, {division->arguments[0], division->arguments[1]}, {NO_SUM, .is_bypassed = true}});
+    Value division = *value_at(numbering, wide);
+    division.argument_count = 2; // without the quotient of a remainder, which belongs to one of the ways
+    return append(numbering,
+                  (Candidate){division, {division.arguments[0], division.arguments[1]}, {NO_SUM, .is_bypassed = true}});
 }
 
 // `x / d * d` is written as `x - x % d`, times the factor. Ranges can bound a remainder, where they could not tell that

@@ -66,8 +66,10 @@ static void place_divisions(Arena *scratch, const KernelView *view, const Costin
         const Instruction *divides = ssa_value(&view->ssa, division->value)->instruction;
         InstructionSpan span = {divides, divides};
         FOR_EACH (bypass, view->ssa.bypasses)
-            if (bypass->first->ptx_line <= divides->ptx_line && divides->ptx_line <= bypass->last->ptx_line) span = *bypass;
-        for (const Instruction *at = span.first; at <= span.last; at++) costing->lines[at->ptx_line].place = division->place;
+            if (bypass->first->ptx_line <= divides->ptx_line && divides->ptx_line <= bypass->last->ptx_line)
+                span = *bypass;
+        for (const Instruction *at = span.first; at <= span.last; at++)
+            costing->lines[at->ptx_line].place = division->place;
     }
 }
 
@@ -92,7 +94,8 @@ static bool describe_kernel(Costing *costing, uint32_t index, KernelCost *cost)
     Arena scratch = {.out_of_memory = costing->arena->out_of_memory};
     KernelView view;
     bool is_read = read_body(costing, cost->kernel->function) &&
-                   view_kernel(&scratch, costing->module, cost->kernel->function, costing->request->signatures[index], &view, costing->error);
+                   view_kernel(&scratch, costing->module, cost->kernel->function, costing->request->signatures[index],
+                               &view, costing->error);
     if (is_read) {
         cost->block_threads = block_threads_of(&view.program, costing->request->block_threads);
         mark_loops(&scratch, &view, costing->lines);

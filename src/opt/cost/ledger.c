@@ -9,10 +9,12 @@ enum { LOOP_WEIGHT = 8, DEEPEST_WEIGHED_LOOP = 3 };
 
 static Spending spending_of(Operation operation)
 {
-    static const bool ONLY_MOVES[OP_COUNT] = {[OP_MOV] = true, [OP_LOAD] = true, [OP_STORE] = true, [OP_NARROW] = true,
-                                              [OP_UNPACK] = true, [OP_TO_GENERIC] = true, [OP_FROM_GENERIC] = true};
+    static const bool ONLY_MOVES[OP_COUNT] = {
+        [OP_MOV] = true,    [OP_LOAD] = true,       [OP_STORE] = true,       [OP_NARROW] = true,
+        [OP_UNPACK] = true, [OP_TO_GENERIC] = true, [OP_FROM_GENERIC] = true};
     if (ONLY_MOVES[operation.op]) return SPENT_ELSEWHERE;
-    if (operation.type == TYPE_F64 || operation.from == TYPE_F64) return operation.op == OP_SELECT ? SPENT_ELSEWHERE : SPENT_ON_FP64;
+    if (operation.type == TYPE_F64 || operation.from == TYPE_F64)
+        return operation.op == OP_SELECT ? SPENT_ELSEWHERE : SPENT_ON_FP64;
     bool is_arithmetic = OP_FACTS[operation.op].role == ROLE_PURE && operation.op != OP_CONVERT;
     return is_arithmetic && type_bits(operation.from) == 64 ? SPENT_ON_INT64 : SPENT_ELSEWHERE;
 }
@@ -36,7 +38,9 @@ static void excuse_addresses(Ledger *ledger, const Ssa *ssa)
         for (uint32_t i = 0; (value_is(value, OP_ADD) || value_is(value, OP_SUB)) && i < 2; i++) {
             const Value *offset = ssa_argument(ssa, value, i);
             uint64_t scale;
-            if (value_is_with_constant(ssa, offset, OP_SHL, &scale) || value_is_with_constant(ssa, offset, OP_MUL, &scale)) excuse(ledger, offset);
+            if (value_is_with_constant(ssa, offset, OP_SHL, &scale) ||
+                value_is_with_constant(ssa, offset, OP_MUL, &scale))
+                excuse(ledger, offset);
         }
     }
 }
@@ -47,9 +51,12 @@ static bool book_kernel(Arena *arena, Ledger *ledger, uint32_t kernel, Error *er
     Program program = {0};
     Ssa ssa = {.arena = &own, .scratch = &scratch, .program = &program};
     bool is_decoded = code_decode(&own, &ledger->variant->printed, kernel, &program, error);
-    for (const Function *function = program.functions; is_decoded && function < program.functions + program.function_count; function++)
-        for (const Instruction *at = function->instructions; at < function->instructions + function->instruction_count; at++)
-            if (spending_of(at->operation) != SPENT_ELSEWHERE) ledger->bookings.items[at->ptx_line].spending = spending_of(at->operation);
+    for (const Function *function = program.functions;
+         is_decoded && function < program.functions + program.function_count; function++)
+        for (const Instruction *at = function->instructions; at < function->instructions + function->instruction_count;
+             at++)
+            if (spending_of(at->operation) != SPENT_ELSEWHERE)
+                ledger->bookings.items[at->ptx_line].spending = spending_of(at->operation);
     if (is_decoded && ssa_build(&ssa, SSA_MAX_VALUES)) {
         ssa_promote_variables(&ssa);
         excuse_addresses(ledger, &ssa);
@@ -70,7 +77,8 @@ bool ledger_open(Arena *arena, const Variant *built, const PtxLine *lines, Ledge
         uint32_t first_line = built->printed.functions.items[printed].body.line;
         while (ledger->bookings.count < first_line + body->count) LIST_PUSH(arena, ledger->bookings, (Booking){0});
         for (uint32_t k = 0; k < body->count; k++)
-            if (body->items[k].kind == PTX_INSTRUCTION) ledger->bookings.items[first_line + k].origin = body->items[k].line;
+            if (body->items[k].kind == PTX_INSTRUCTION)
+                ledger->bookings.items[first_line + k].origin = body->items[k].line;
         if (built->module->functions.items[i].is_kernel) LIST_PUSH(arena, kernels, printed);
     }
     for (uint32_t i = 0; i < kernels.count; i++)

@@ -27,8 +27,10 @@ static const char *mnemonic_of(Arena *arena, const Value *value)
 {
     Operation operation = value->operation;
     const char *from = TYPE_FACTS[operation.from].spelling;
-    if (value_is(value, OP_WIDEN) || value_is(value, OP_NARROW)) return arena_format(arena, "cvt.u%u.%s", value->bits, from);
-    if (value_is(value, OP_COMPARE)) return arena_format(arena, "setp.%s.%s", COMPARISONS[operation.mode].modifier, from);
+    if (value_is(value, OP_WIDEN) || value_is(value, OP_NARROW))
+        return arena_format(arena, "cvt.u%u.%s", value->bits, from);
+    if (value_is(value, OP_COMPARE))
+        return arena_format(arena, "setp.%s.%s", COMPARISONS[operation.mode].modifier, from);
     if (value->bits == 1 || !SPELLINGS[operation.op].kind)
         return arena_format(arena, "%s.%s", SPELLINGS[operation.op].stem, from);
     return arena_format(arena, "%s.%c%u", SPELLINGS[operation.op].stem, SPELLINGS[operation.op].kind, value->bits);
@@ -40,7 +42,7 @@ static bool is_known_to_fit(const Numbering *values, uint32_t index, Conditions 
     for (uint32_t i = 0; i < conditions.count; i++)
         if (conditions.items[i].value == index && conditions.items[i].high <= UINT32_MAX) return true;
     return value->kind == VALUE_CONSTANT ? value->constant <= UINT32_MAX
-                                       : value_is(value, OP_WIDEN) && !value_reads_signed(value);
+                                         : value_is(value, OP_WIDEN) && !value_reads_signed(value);
 }
 
 static void emit_leaf(Editor *editor, const KernelForm *form, const Value *value, PtxOperand result)
@@ -56,7 +58,8 @@ static void emit_leaf(Editor *editor, const KernelForm *form, const Value *value
         EMIT(editor, arena_format(arena, "ld.param.u%u", value->bits), result,
              (PtxOperand){.kind = PTX_ADDRESS, .part_count = 1, .parts = arena_copy(arena, &place, 1, sizeof place)});
     } else {
-        EMIT(editor, value->bits == 1 ? "mov.pred" : arena_format(arena, "mov.b%u", value->bits < 16 ? 16 : value->bits),
+        EMIT(editor,
+             value->bits == 1 ? "mov.pred" : arena_format(arena, "mov.b%u", value->bits < 16 ? 16 : value->bits),
              result, integer_operand(value->constant));
     }
 }
@@ -100,7 +103,8 @@ PtxOperand uniform_emit_word(Emitter *emitter, uint32_t index)
 
 static const char *leaf_words(Arena *arena, const KernelForm *form, const Value *value)
 {
-    if (value->kind == VALUE_CONSTANT) return arena_format(arena, "%" PRId64, sign_extend(value->constant, value->bits));
+    if (value->kind == VALUE_CONSTANT)
+        return arena_format(arena, "%" PRId64, sign_extend(value->constant, value->bits));
     if (value->kind == VALUE_ADDRESS) return demangle(arena, form->ssa.objects.items[value->index].variable->name);
     if (value_is_special(value))
         return arena_format(arena, "%sDim.%c", special_family(value->index) == FAMILY_BLOCK_SIZE ? "block" : "grid",

@@ -56,9 +56,12 @@ static unsigned insertion_place(const WebStep *step)
     uint32_t count = step->instruction->operand_count;
     for (uint32_t i = 3; i < count; i++)
         if (operands[i].kind != PTX_INTEGER) return 0;
-    if (count == 4 && operation.op == OP_PERMUTE && operation.mode == PERMUTE_GENERIC) return permute_insertion_place(operands[3].value);
+    if (count == 4 && operation.op == OP_PERMUTE && operation.mode == PERMUTE_GENERIC)
+        return permute_insertion_place(operands[3].value);
     bool inserts = count == 5 && operation.op == OP_INSERT_BITS && type_bits(operation.type) == 32;
-    return inserts && operands[3].value < 32 && operands[4].value == 32 - operands[3].value ? (unsigned)operands[3].value : 0;
+    return inserts && operands[3].value < 32 && operands[4].value == 32 - operands[3].value
+               ? (unsigned)operands[3].value
+               : 0;
 }
 
 static StepKind kind_of_other(const Web *web, WebStep *step)
@@ -71,12 +74,13 @@ static StepKind kind_of_other(const Web *web, WebStep *step)
     step->sources[0] = register_number(&web->registers, &operands[1]);
     step->place = insertion_place(step);
     if (step->place) return STEP_MODULAR;
-    if (op == OP_MOV && named.type == TYPE_B64 && step->mnemonic->lanes == 1 && operands[0].part_count == 2) return STEP_NARROW;
+    if (op == OP_MOV && named.type == TYPE_B64 && step->mnemonic->lanes == 1 && operands[0].part_count == 2)
+        return STEP_NARROW;
     if (op == OP_SHUFFLE) return STEP_SHUFFLE;
     unsigned bits = type_bits(named.from);
     if (op == OP_CONVERT && type_is_float(named.type) && type_is_integer(named.from) && bits > 8) {
-        step->integer = (IntegerStatement){OP_CONVERT, instruction->mnemonic, named.from, named.type,
-                                           web_bits(web, step->sources[0]), .sources = 1};
+        step->integer = (IntegerStatement){OP_CONVERT, instruction->mnemonic,           named.from,
+                                           named.type, web_bits(web, step->sources[0]), .sources = 1};
         return step->integer.bits == bits || (!step->integer.bits && bits == 64) ? STEP_TO_FLOAT : STEP_OTHER;
     }
     step->sources[0] = NO_INDEX;
@@ -176,7 +180,8 @@ static bool narrows(const WebStep *step)
 static bool passes_exact_value(const WebStep *step)
 {
     if (step->facts->wraps) return false;
-    return step->kind != STEP_NARROW || (step->integer.bits != 16 && step->integer.result_bits != 16 && !step->facts->is_in_bypass);
+    return step->kind != STEP_NARROW ||
+           (step->integer.bits != 16 && step->integer.result_bits != 16 && !step->facts->is_in_bypass);
 }
 
 // Whether it hands its source's value on, rather than reading it as a number.
@@ -196,8 +201,8 @@ static void spread_forwards(Web *web, WebStep *step)
     bool carries = carries_value(step);
     if (carries && !goes_on && step->kind != STEP_ARRAY_LOAD) return;
     step->is_widened = true;
-    step->wants_sources |=
-        step->is_start || (carries && (narrows(step) || has_narrow_result(web, step))) || integer_tests_equality(step->integer);
+    step->wants_sources |= step->is_start || (carries && (narrows(step) || has_narrow_result(web, step))) ||
+                           integer_tests_equality(step->integer);
     if (step->is_start && (narrows(step) || step->kind == STEP_ARRAY_STORE)) mark_sources(web, step, MARK_CUT);
     if (!goes_on || step->kind == STEP_COMPARE || step->kind == STEP_TO_FLOAT) return;
     mark(web, step->result,
@@ -287,8 +292,8 @@ Web web_find(Arena *arena, PtxBody body, const StatementFacts *facts)
     const Mnemonic **mnemonics = mnemonics_of_body(arena, body);
     for (uint32_t i = 0; i < body.count; i++) {
         bool has_operands = body.items[i].kind == PTX_INSTRUCTION && body.items[i].instruction.operand_count;
-        web.steps[i] = (WebStep){has_operands ? &body.items[i].instruction : NULL, mnemonics[i], &facts[i], .result = NO_INDEX,
-                                 .sources = {NO_INDEX, NO_INDEX, NO_INDEX}};
+        web.steps[i] = (WebStep){has_operands ? &body.items[i].instruction : NULL, mnemonics[i], &facts[i],
+                                 .result = NO_INDEX, .sources = {NO_INDEX, NO_INDEX, NO_INDEX}};
     }
     for (WebStep *step = web.steps; step < web.steps + web.step_count; step++)
         if (step->instruction) classify(&web, step);

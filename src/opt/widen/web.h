@@ -34,7 +34,7 @@ typedef struct {
     uint32_t result, sources[3]; // registers, or NO_INDEX
     uint64_t reciprocal;         // with 32 more bits
     unsigned raise;              // of its result, if the twin of that can be computed
-    unsigned place; // of a bfi or prmt: how far it shifts its first source, over the low bits of its second
+    unsigned place;            // of a bfi or prmt: how far it shifts its first source, over the low bits of its second
     const PtxOperand *factors; // of a divider: its dividend and its multiplier, in either order
     bool is_start, is_widened;
     bool wants_sources; // it takes their exact values, and not their bits as it would read them
@@ -47,7 +47,7 @@ enum {
     MARK_NEGATIVE = 8, // comes of a negative value that was zero-extended
     MARK_CUT = 16,     // a fault narrows it
     MARK_TWINNED = 32, // has a 64-bit twin that holds its exact value
-    MARK_SIGNED = 64, // is compared as a signed number, so it fits one or is a fault of its own
+    MARK_SIGNED = 64,  // is compared as a signed number, so it fits one or is a fault of its own
 };
 
 typedef struct {

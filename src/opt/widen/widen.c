@@ -43,7 +43,9 @@ static PtxOperand extended(Widener *widener, PtxOperand operand, unsigned bits, 
 // An unsigned operation takes a negative value for one near the top of its type.
 static bool reinterprets(const Widener *widener, const WebStep *step)
 {
-    if (TYPE_FACTS[step->integer.type].class != CLASS_UNSIGNED || step->kind == STEP_MODULAR || step->kind == STEP_COMPARE) return false;
+    if (TYPE_FACTS[step->integer.type].class != CLASS_UNSIGNED || step->kind == STEP_MODULAR ||
+        step->kind == STEP_COMPARE)
+        return false;
     bool passes_value = step->wants_sources || web_has(&widener->web, step->result, MARK_FED);
     return step->kind != STEP_EXTEND || !passes_value;
 }
@@ -106,7 +108,8 @@ static void widen_arithmetic(Widener *widener, const WebStep *step)
     IntegerStatement integer = step->integer;
     uint64_t constant = 0;
     has_constant_source(step->instruction, &constant);
-    if (step->kind == STEP_COMPARE && has_negative_bound(widener, step)) integer.type = integer_type(integer.bits, true);
+    if (step->kind == STEP_COMPARE && has_negative_bound(widener, step))
+        integer.type = integer_type(integer.bits, true);
     const char *mnemonic = integer_mnemonic(widener->editor.arena, integer, 64);
     bool rounds = integer.op == OP_AND && integer.bits == 32 && !(constant & 1) && constant && constant <= INT32_MAX &&
                   (step->facts->keeps_top || exact_narrowing_mask(2 * constant));
@@ -131,12 +134,15 @@ static void widen_origin(Widener *widener, const WebStep *step)
 {
     Operation named = step->mnemonic->operation;
     Type wide = type_is_float(named.type) ? TYPE_F64 : type_resized(named.type, 64);
-    respell(widener, step, mnemonic_retyped(widener->editor.arena, step->instruction->mnemonic, wide, named.op == OP_CONVERT ? named.from : wide));
+    respell(widener, step,
+            mnemonic_retyped(widener->editor.arena, step->instruction->mnemonic, wide,
+                             named.op == OP_CONVERT ? named.from : wide));
 }
 
-// The host's multiplier is exact only up to 2^31, so beyond that it takes a division. The divisor is the least dividend whose quotient is 1: 2^(32 + shift) over the whole multiplier, rounded up.
-static void divide_large(Editor *editor, PtxOperand quotient, PtxOperand dividend, PtxOperand multiplier, PtxOperand shift,
-                  bool adds)
+// The host's multiplier is exact only up to 2^31, so beyond that it takes a division. The divisor is the least dividend
+// whose quotient is 1: 2^(32 + shift) over the whole multiplier, rounded up.
+static void divide_large(Editor *editor, PtxOperand quotient, PtxOperand dividend, PtxOperand multiplier,
+                         PtxOperand shift, bool adds)
 {
     PtxOperand whole = editor_temporary(editor, 64), divisor = editor_temporary(editor, 64);
     PtxOperand is_large = editor_temporary(editor, 1);
@@ -157,7 +163,8 @@ static void widen_divider(Widener *widener, const WebStep *step)
     editor_keep(&widener->editor);
     if (has_twin(widener, step->result)) emit(widener, step, "cvt.u64.u32", operands, 1);
     if (has_twin(widener, step->sources[dividend]))
-        divide_large(&widener->editor, target(widener, step), widener->twins[step->sources[dividend]], step->factors[!dividend], operands[2], step->facts->divider_adds);
+        divide_large(&widener->editor, target(widener, step), widener->twins[step->sources[dividend]],
+                     step->factors[!dividend], operands[2], step->facts->divider_adds);
 }
 
 static void widen_shuffle(Widener *widener, const WebStep *step)
@@ -210,8 +217,8 @@ static bool follow_raised(Widener *widener, const WebStep *step)
         lowered.value = (uint64_t)((int64_t)operands[2].value >> raise);
     if (step->raise != raise) return false;
     if (step->reciprocal)
-        EMIT_GUARDED(editor, integer_is_signed(step->integer) ? "mul.hi.s64" : "mul.hi.u64", twin, source(widener, step, 0),
-                     integer_operand(step->reciprocal));
+        EMIT_GUARDED(editor, integer_is_signed(step->integer) ? "mul.hi.s64" : "mul.hi.u64", twin,
+                     source(widener, step, 0), integer_operand(step->reciprocal));
     else if (step->integer.op == OP_SHL)
         EMIT_GUARDED(editor, "shl.b64", twin, operands[1], integer_operand(operands[2].value - raise));
     else if (step->integer.op == OP_MOV)

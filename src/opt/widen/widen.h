@@ -8,13 +8,13 @@
 
 // What PTX does not say about a statement, and the checker knows.
 typedef struct {
-    bool is_faulty;                       // a value first leaves its range here
-    bool is_signed;                       // how that value is read, and so how one of unknown type is extended
-    bool is_negative;                     // that value is a small negative, which gets zero-extended
-    bool matters;                         // to an address or a guard
-    bool wraps;                           // on purpose, or to no effect
-    bool keeps_top;                       // a mask that leaves out only upper bits that nothing reads
-    bool loads_half;                      // of a 64-bit integer
+    bool is_faulty;    // a value first leaves its range here
+    bool is_signed;    // how that value is read, and so how one of unknown type is extended
+    bool is_negative;  // that value is a small negative, which gets zero-extended
+    bool matters;      // to an address or a guard
+    bool wraps;        // on purpose, or to no effect
+    bool keeps_top;    // a mask that leaves out only upper bits that nothing reads
+    bool loads_half;   // of a 64-bit integer
     bool is_in_bypass; // of a division, which narrows its operands only if they fit
     // Of the shift that ends a division by a multiplier from the host, `(high(x * m) + x) >> s` or `high(x * m) >> s`:
     // the statement of the product, or else 0, and whether x is added.
