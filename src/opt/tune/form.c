@@ -32,11 +32,11 @@ static const char *obstacle_in_names(Arena *arena, const KernelForm *form)
 
 const char *form_decode(Arena *arena, const PtxModule *module, uint32_t kernel, PtxBody body, KernelForm *form)
 {
-    if (body.count > MOST_FORM_STATEMENTS) return "it is too large";
     *form = (KernelForm){&module->functions.items[kernel], body, .registers = registers_of(arena, body)};
     Error error;
     if (!code_decode_edited(arena, module, kernel, body, &form->program, &error))
         return arena_text(arena, error.message, strlen(error.message));
+    if (body.count > MOST_FORM_STATEMENTS) return "it is too large";
     const char *obstacle = rewriting_obstacle(arena, module, form->program.functions);
     return obstacle ? obstacle : obstacle_in_names(arena, form);
 }

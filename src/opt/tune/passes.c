@@ -261,7 +261,7 @@ bool draft_kernel(Arena *arena, const PtxModule *module, const TuneOptions *opti
     // Most kernels are left alone, so their memory is given back at once.
     if (report->left_because) {
         const char *reason = arena_text(arena, report->left_because, strlen(report->left_because));
-        *draft = (Draft){draft->function, .report = {function->name, .left_because = reason}};
+        *draft = (Draft){draft->function, {function->name, .left_because = reason}, .is_undecoded = !draft->original->program.functions};
         arena_release(&own);
     }
     arena_release(&scratch);

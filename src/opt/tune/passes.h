@@ -9,6 +9,7 @@
 typedef struct {
     uint32_t function;
     TunedKernel report;   // the rest is set only while this gives no reason to leave the kernel
+    bool is_undecoded;    // the reason is that the decoder has refused it, so it may not be PTX at all
     KernelForm *original; // only to be read, since the arena that it names is gone
     uint32_t *lines;      // of its statements, in the text; their own `line` is now their index
     FastBodies bodies;

@@ -32,7 +32,10 @@ static bool draft_job(Arena *arena, void *context, uint32_t index, Error *error)
     Tuner *tuner = context;
     Kernel *kernel = &tuner->kernels.items[index];
     if (!draft_kernel(arena, &tuner->module, tuner->options, &kernel->draft, error)) return false;
-    kernel->is_pending = !kernel->draft.report.left_because;
+    // The assembler tells bad input, which is an error, from PTX that is only beyond the decoder.
+    kernel->is_pending = !kernel->draft.report.left_because || kernel->draft.is_undecoded;
+    if (kernel->draft.is_undecoded)
+        return ptx_parse_body(arena, &tuner->module, &tuner->module.functions.items[kernel->draft.function], &kernel->body, error);
     if (kernel->is_pending) kernel->body = kernel->draft.original->body;
     return true;
 }
@@ -168,8 +171,10 @@ static bool try_kernels(Tuner *tuner, Error *error)
 {
     Variant variant;
     if (!choose_assembler(tuner, error) || !assemble_pending(tuner, &variant, error)) return false;
-    FOR_EACH (kernel, tuner->kernels)
+    FOR_EACH (kernel, tuner->kernels) {
+        if (kernel->draft.is_undecoded) kernel->is_pending = false;
         if (kernel->is_pending) read_original(tuner, &variant, kernel);
+    }
     while (any_is_pending(tuner)) {
         bool is_assembled = assemble_pending(tuner, &variant, error);
         FOR_EACH (kernel, tuner->kernels) {
