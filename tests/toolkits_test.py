@@ -173,8 +173,8 @@ class UnknownFormsTest(ToolkitCase):
                 self.assertEqual(self.read("out.ptx"), original)
 
     def test_so_is_a_new_special_register(self):
-        self.write("d.ptx", dividing(body="mov.u32 q1, %frob;"))
-        self.assertEqual(self.tune("d.ptx")["kernels"][0]["reason"], "the operand `%frob` is not known")
+        self.write("d.ptx", re.sub(r"\.version \S+", ".version 99.0", dividing(body="mov.u32 q1, %frob;")))
+        self.assertEqual(self.tune("d.ptx")["kernels"][0]["reason"], "the special register `%frob` is not known")
 
     def test_a_fault_beside_an_unknown_form_is_not_widened(self):
         self.write("d.ptx", dividing(body='.pragma "frob";'))

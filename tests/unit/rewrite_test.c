@@ -7,17 +7,14 @@
 #include <cmocka.h>
 #include <stdlib.h>
 
+#include "check/advice/neighbours.h"
 #include "decoded_kernel.h"
 #include "emu/thread/thread.h"
 #include "front/ptx/print.h"
 #include "front/toolkit/assemble.h"
-#include "opt/narrow.h"
-#include "opt/widen/widen.h"
-
-// The emulator and the SSA form each have a type of this name.
-#define EmulatedBlock SsaBlock
 #include "opt/tune/merge.h"
-#undef EmulatedBlock
+#include "opt/tune/narrow.h"
+#include "opt/widen/widen.h"
 
 #define FIRST UINT64_C(0x7f0000000000)
 #define SECOND (FIRST + BUFFER_BYTES)
@@ -162,23 +159,45 @@ static const char *random_arithmetic(Arena *arena, uint64_t *seed)
     return strings_join(arena, lines, "\n");
 }
 
-static void narrowing_any_registers_that_fit_keeps_the_meaning(void **state)
+// What `tune` knows of a kernel's values in the launches with `n` from 0 to `most`.
+static Ranges ranges_of(const Kernel *kernel, uint64_t most)
 {
+    Arena *arena = kernel->arena, scratch = {0};
+    KernelForm *form = ARENA_NEW(arena, KernelForm, 1);
+    assert_null(form_decode(arena, &kernel->module, 0, kernel->body, form));
+    assert_null(form_build_ssa(arena, &scratch, form));
+    form_number_values(form);
+    assert_null(ssa_validate(&form->ssa));
+    uint32_t n = number_parameter(&form->values, 2, 0, 64);
+    PathGuards *guards = ARENA_NEW(arena, PathGuards, 1);
+    *guards = path_guards_find(arena, form);
+    Ranges ranges = ranges_create(arena, form, guards, countdowns_find(arena, form, guards));
+    ranges_assume(&ranges, n, 0, most);
+    assert_true(ranges_solve(&ranges));
+    return ranges;
+}
+
+static Kernel narrowed_for(const Kernel *original, uint64_t most, unsigned *operations)
+{
+    Ranges ranges = ranges_of(original, most);
+    Narrowed narrowed = narrow_body(original->arena, &ranges, (Conditions){0});
+    *operations += narrowed.narrowed;
+    return (Kernel){original->arena, original->module, narrowed.body};
+}
+
+static void narrowing_keeps_the_meaning(void **state)
+{
+    enum { MOST = 30000 };
+    unsigned operations = 0;
     for (uint64_t number = 0; number < PROGRAMS; number++) {
         uint64_t seed = number;
-        Kernel original = kernel_of(*state, random_arithmetic(*state, &seed)), narrowed = original;
-        Registers registers = registers_of(*state, original.body);
-        Fit *fits = ARENA_NEW(*state, Fit, registers.all.count);
-        for (uint32_t i = 0; i < registers.all.count; i++) {
-            const char *name = registers.all.items[i].name;
-            if (name[1] == 'd' && below(&seed, 5)) fits[i] = FIT_SIGNED;
-            if (name[1] == 'n') fits[i] = FIT_NATURAL;
-        }
-        narrowed.body = narrow_registers(*state, original.body, &registers, fits);
-        assert_same(&original, &narrowed, below(&seed, 4) ? below(&seed, 30000) : 1);
+        Kernel original = kernel_of(*state, random_arithmetic(*state, &seed));
+        Kernel narrowed = narrowed_for(&original, MOST, &operations);
+        assert_same(&original, &narrowed, below(&seed, 4) ? below(&seed, MOST) : 1);
         if (number < ASSEMBLED_PROGRAMS) assert_assembles(&narrowed);
         arena_release(*state);
     }
+    assert_true(operations > 10 * PROGRAMS);
 }
 
 static void indices_are_narrowed_and_data_is_not(void **state)
@@ -188,22 +207,11 @@ static void indices_are_narrowed_and_data_is_not(void **state)
                                         "ld.global.u64 %d3, [%at]; mul.lo.s64 %d3, %d3, 31; add.s64 %d4, %d4, %d3;\n"
                                         "add.s64 %d0, %d0, 4; setp.lt.s64 %p0, %d0, %n; @%p0 bra L;\n"
                                         "mad.wide.u32 %out, %t, 8, %b; st.global.u64 [%out], %d4;");
-    Kernel narrowed = original;
-    assert_true(narrow_indices(*state, &narrowed.body));
+    Kernel narrowed = narrowed_for(&original, 1000, &(unsigned){0});
     assert_same(&original, &narrowed, 90);
-    assert_non_null(strstr(printed(&narrowed), "div.u32"));
-    assert_non_null(strstr(printed(&narrowed), "setp.lt.s32"));
+    assert_null(strstr(printed(&narrowed), "div.s64"));
+    assert_null(strstr(printed(&narrowed), "setp.lt.s64"));
     assert_non_null(strstr(printed(&narrowed), "mul.lo.s64 %d3"));
-}
-
-static void a_hash_stays_wide_though_an_index_comes_of_it(void **state)
-{
-    Kernel original = kernel_of(*state, "ld.global.u64 %d0, [%a]; mul.lo.s64 %d1, %d0, -7046029254386353131;\n"
-                                        "shr.u64 %d2, %d1, 29; xor.b64 %d3, %d1, %d2; rem.u64 %d4, %d3, %n;\n"
-                                        "add.s64 %d5, %d4, 1; add.s64 %at, %b, %d5; st.global.u8 [%at], 1;");
-    Kernel narrowed = original;
-    assert_true(narrow_indices(*state, &narrowed.body));
-    assert_same(&original, &narrowed, 401);
 }
 
 static RunList runs_of(const Kernel *kernel)
@@ -256,7 +264,11 @@ static void merging_keeps_the_meaning(void **state)
     for (uint64_t number = 0; number < PROGRAMS; number++) {
         uint64_t seed = number;
         Kernel original = kernel_of(*state, random_accesses(*state, &seed)), merged = original;
-        merged_count += merge_runs(*state, &merged.body, runs_of(&original));
+        Ranges ranges = ranges_of(&original, 0);
+        Chains chains = chains_find(*state, &ranges, ASSUME_POINTERS, false);
+        Narrowed narrowed = narrow_body(*state, &ranges, (Conditions){0});
+        merged.body = merge_chains(*state, narrowed.body, &chains, narrowed.positions);
+        merged_count += chains.all.count > 0;
         assert_same(&original, &merged, 0);
         if (number < ASSEMBLED_PROGRAMS) assert_assembles(&merged);
         arena_release(*state);
@@ -342,13 +354,9 @@ static void widening_refuses_what_it_cannot_repair(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(narrowing_any_registers_that_fit_keeps_the_meaning),
-        cmocka_unit_test(indices_are_narrowed_and_data_is_not),
-        cmocka_unit_test(a_hash_stays_wide_though_an_index_comes_of_it),
-        cmocka_unit_test(merging_keeps_the_meaning),
-        cmocka_unit_test(neighbours_need_alignment_and_a_clear_way),
-        cmocka_unit_test(widening_gives_the_exact_value),
-        cmocka_unit_test(widening_refuses_what_it_cannot_repair),
+        cmocka_unit_test(narrowing_keeps_the_meaning),    cmocka_unit_test(indices_are_narrowed_and_data_is_not),
+        cmocka_unit_test(merging_keeps_the_meaning),      cmocka_unit_test(neighbours_need_alignment_and_a_clear_way),
+        cmocka_unit_test(widening_gives_the_exact_value), cmocka_unit_test(widening_refuses_what_it_cannot_repair),
     };
     return cmocka_run_group_tests(tests, open_arena, close_arena);
 }

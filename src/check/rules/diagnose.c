@@ -22,7 +22,7 @@ Location diagnose_location(const Ssa *ssa, uint32_t v)
 {
     const Value *first = ssa_value(ssa, v), *value = first;
     for (uint32_t user = v + 1; user < ssa->values.count; user++) {
-        bool loads_parameter = value->instruction && value->instruction->operation.op == OP_LOAD &&
+        bool loads_parameter = value->instruction && value->instruction->traits & TRAIT_LOAD &&
                                value->instruction->traits & TRAIT_PARAMETER;
         if (has_line_in_user_code(value) && !loads_parameter) break;
         if (uses(ssa_value(ssa, user), v)) value = ssa_value(ssa, v = user);

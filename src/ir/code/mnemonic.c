@@ -190,6 +190,7 @@ static const struct {
     StatementTrait trait;
     const char *words; // opcodes and modifiers alike
 } TRAITS[] = {
+    {TRAIT_LOAD, "ld"},
     {TRAIT_ORDERED, ORDERS},
     {TRAIT_ACQUIRES, "acquire acq_rel"},
     {TRAIT_RELEASES, "release acq_rel"},

@@ -23,8 +23,9 @@ typedef enum {
     TRAIT_FLOAT_PAIR = 1 << 16,      // .f32x2
     TRAIT_RECENT = 1 << 17,          // of a family, such as tcgen05, that no rewrite has been tried with on a GPU
     TRAIT_MIXED_PRECISION = 1 << 18, // a sum or a multiply-add of two float types, as in add.f32.f16
+    TRAIT_LOAD = 1 << 19,            // ld; an instruction of it may also be one that widens what was loaded
     // Only of an Instruction: its statement also writes an operand other than the first.
-    TRAIT_SECOND_RESULT = 1 << 19,
+    TRAIT_SECOND_RESULT = 1 << 20,
 } StatementTrait;
 
 #endif

@@ -196,9 +196,11 @@ static void search_window(Finder *finder, AccessWindow window)
     }
 }
 
-Chains chains_find(Arena *arena, const Ranges *ranges, Assuming assuming)
+Chains chains_find(Arena *arena, const Ranges *ranges, Assuming assuming, bool ignores_variables)
 {
-    Finder finder = {arena, ranges, .splitter.residues = {&ranges->form->values, ranges->of, .assuming = assuming}};
+    Finder finder = {
+        arena, ranges,
+        .splitter.residues = {&ranges->form->values, ranges->of, assuming, .ignores_variables = ignores_variables}};
     AccessWindows windows = access_windows_find(arena, ranges);
     FOR_EACH (window, windows) search_window(&finder, *window);
     return finder.chains;

@@ -25,6 +25,6 @@ typedef struct {
     double saving;         // in the units of estimate_cost
 } Chains;
 
-Chains chains_find(Arena *arena, const Ranges *ranges, Assuming assuming);
+Chains chains_find(Arena *arena, const Ranges *ranges, Assuming assuming, bool ignores_variables);
 
 #endif

@@ -75,11 +75,11 @@ static const char *unroll(Tuning *tuning)
 
 static const char *plan(Tuning *tuning)
 {
-    tuning->plans = plans_make(tuning->arena, tuning->form, tuning->options);
+    tuning->plans = plans_make(tuning->arena, tuning->form, tuning->options, tuning->draft->ignores_variables);
     // Unrolling is worth its room only if something can then be merged.
     if (tuning->form != tuning->draft->original && !(tuning->plans.count && tuning->plans.items->chains.links)) {
         tuning->form = tuning->draft->original;
-        tuning->plans = plans_make(tuning->arena, tuning->form, tuning->options);
+        tuning->plans = plans_make(tuning->arena, tuning->form, tuning->options, tuning->draft->ignores_variables);
     }
     tuning->draft->bodies.count = tuning->plans.count;
     tuning->draft->report.expected = tuning->plans.items->expected;
@@ -121,6 +121,8 @@ static const char *build_tests(Tuning *tuning)
         Conditions conditions = tuning->plans.items[i].conditions;
         const char *otherwise = compose_label(tuning->arena, i, tuning->plans.count);
         draft->bodies.items[i].test = launch_test_build(tuning->arena, tuning->form, conditions, otherwise);
+        FOR_EACH (condition, conditions)
+            draft->tests_variables |= ssa_value(&tuning->form->ssa, condition->value)->kind == VALUE_ADDRESS;
         draft->bodies.items[i].serves_all = !conditions.count;
         *(i ? &draft->report.fallback : &draft->report.conditions) =
             launch_test_words(tuning->arena, tuning->form, conditions);
@@ -261,7 +263,9 @@ bool draft_kernel(Arena *arena, const PtxModule *module, const TuneOptions *opti
     // Most kernels are left alone, so their memory is given back at once.
     if (report->left_because) {
         const char *reason = arena_text(arena, report->left_because, strlen(report->left_because));
-        *draft = (Draft){draft->function, {function->name, .left_because = reason}, .is_undecoded = !draft->original->program.functions};
+        *draft = (Draft){.function = draft->function,
+                         .report = {function->name, .left_because = reason},
+                         .is_undecoded = !draft->original->program.functions};
         arena_release(&own);
     }
     arena_release(&scratch);

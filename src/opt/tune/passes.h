@@ -8,15 +8,17 @@
 
 typedef struct {
     uint32_t function;
-    TunedKernel report;   // the rest is set only while this gives no reason to leave the kernel
-    bool is_undecoded;    // the reason is that the decoder has refused it, so it may not be PTX at all
-    KernelForm *original; // only to be read, since the arena that it names is gone
-    uint32_t *lines;      // of its statements, in the text; their own `line` is now their index
+    bool ignores_variables; // it is not to merge the accesses to `__device__` variables
+    TunedKernel report;     // the rest is set only while this gives no reason to leave the kernel
+    bool is_undecoded;      // the reason is that the decoder has refused it, so it may not be PTX at all
+    KernelForm *original;   // only to be read, since the arena that it names is gone
+    uint32_t *lines;        // of its statements, in the text; their own `line` is now their index
     FastBodies bodies;
     Fusing fusing;
+    bool tests_variables; // it has merged some
 } Draft;
 
-// Given its function. Fails on a body that does not parse.
+// Given the first two members. Fails on a body that does not parse.
 bool draft_kernel(Arena *arena, const PtxModule *module, const TuneOptions *options, Draft *draft, Error *error);
 
 #endif

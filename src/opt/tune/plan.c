@@ -15,6 +15,7 @@ typedef struct {
     const Countdown *countdowns;
     Limits limits;
     double cost; // of the original
+    bool ignores_variables;
 } Study;
 
 static Ranges new_ranges(Study *study)
@@ -67,7 +68,7 @@ static Plan with_chains(const Study *study, Plan plan, Assuming assuming)
 {
     if (!plan.ranges.form) return plan;
     Plan merged = plan;
-    merged.chains = chains_find(study->arena, &plan.ranges, assuming);
+    merged.chains = chains_find(study->arena, &plan.ranges, assuming, study->ignores_variables);
     merged.conditions = (Conditions){0};
     conditions_add_all(study->arena, &merged.conditions, plan.conditions);
     conditions_add_all(study->arena, &merged.conditions, merged.chains.conditions);
@@ -76,10 +77,11 @@ static Plan with_chains(const Study *study, Plan plan, Assuming assuming)
     return merged.cost < WORTH_MERGING * plan.cost ? merged : plan;
 }
 
-Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options)
+Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, bool ignores_variables)
 {
     Study *study = ARENA_NEW(arena, Study, 1); // the ranges point into it
     if (!begin_study(arena, form, study)) return (Plans){0};
+    study->ignores_variables = ignores_variables;
     Plan limited = {0}, expecting = {0};
     choose_limits(study, &limited);
     for (uint32_t i = 0; i < options->expectations.count; i++)

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t count; // 0 if there is too little to gain
 } Plans;
 
-Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options);
+// With `ignores_variables`, accesses to `__device__` variables are not merged.
+Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, bool ignores_variables);
 
 #endif

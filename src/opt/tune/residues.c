@@ -116,7 +116,8 @@ static bool of_uniform(Residues *residues, uint32_t index, unsigned count, uint6
     if (!is_passed_on) residues->assuming = ASSUME_NOTHING;
     bool is_known = value->kind == VALUE_PURE && of_operation(residues, index, count, residue);
     residues->assuming = assuming;
-    bool may_assume = assuming == ASSUME_SIZES || (assuming == ASSUME_POINTERS && value->kind == VALUE_ADDRESS);
+    bool may_assume = value->kind == VALUE_ADDRESS ? assuming != ASSUME_NOTHING && !residues->ignores_variables
+                                                   : assuming == ASSUME_SIZES;
     if (is_known || !may_assume) return is_known;
     LIST_PUSH(residues->values->ssa->arena, residues->conditions, (Condition){index, 0, UINT64_MAX, count, NULL});
     *residue = 0;

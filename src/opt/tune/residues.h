@@ -11,12 +11,13 @@ typedef enum {
     ASSUME_SIZES,    // also that sizes and strides are multiples, as many are
 } Assuming;
 
-// Starts zeroed, but for the first three members.
+// Starts zeroed, but for the first four members.
 typedef struct {
     Numbering *values;
     const Range *ranges; // for each value, or NULL
     Assuming assuming;
-    Conditions conditions; // that the answers so far need
+    bool ignores_variables; // it takes the address of none as aligned
+    Conditions conditions;  // that the answers so far need
     LIST(struct Guess) guesses;
     unsigned steps, depth;
 } Residues;

@@ -35,7 +35,8 @@ static bool draft_job(Arena *arena, void *context, uint32_t index, Error *error)
     // The assembler tells bad input, which is an error, from PTX that is only beyond the decoder.
     kernel->is_pending = !kernel->draft.report.left_because || kernel->draft.is_undecoded;
     if (kernel->draft.is_undecoded)
-        return ptx_parse_body(arena, &tuner->module, &tuner->module.functions.items[kernel->draft.function], &kernel->body, error);
+        return ptx_parse_body(arena, &tuner->module, &tuner->module.functions.items[kernel->draft.function],
+                              &kernel->body, error);
     if (kernel->is_pending) kernel->body = kernel->draft.original->body;
     return true;
 }
@@ -170,6 +171,7 @@ static bool choose_assembler(Tuner *tuner, Error *error)
 static bool try_kernels(Tuner *tuner, Error *error)
 {
     Variant variant;
+    if (!any_is_pending(tuner)) return true;
     if (!choose_assembler(tuner, error) || !assemble_pending(tuner, &variant, error)) return false;
     FOR_EACH (kernel, tuner->kernels) {
         if (kernel->draft.is_undecoded) kernel->is_pending = false;
@@ -184,6 +186,20 @@ static bool try_kernels(Tuner *tuner, Error *error)
         }
     }
     return true;
+}
+
+// Merging the loads of a table too may be what took a kernel's last registers. So it gets a second try without that.
+static bool try_again_without_variables(Tuner *tuner, const PtxModule *original, Error *error)
+{
+    for (uint32_t i = 0; i < tuner->kernels.count; i++) {
+        Kernel *kernel = &tuner->kernels.items[i];
+        uint32_t function = kernel->draft.function;
+        if (!kernel->draft.report.left_because || !kernel->draft.tests_variables) continue;
+        tuner->module.functions.items[function] = original->functions.items[function];
+        *kernel = (Kernel){.draft = {function, .ignores_variables = true}};
+        if (!draft_job(tuner->arena, tuner, i, error)) return false;
+    }
+    return try_kernels(tuner, error);
 }
 
 static bool is_wanted(const TuneOptions *options, const PtxFunction *function)
@@ -211,8 +227,8 @@ bool tune_parsed(Arena *arena, const PtxModule *module, const TuneOptions *optio
     for (uint32_t i = 0; i < module->functions.count; i++)
         if (is_wanted(options, &functions[i])) LIST_PUSH(arena, tuner.kernels, (Kernel){.draft.function = i});
     uint32_t jobs = options->jobs && !options->dump_after ? options->jobs : 1;
-    if (!parallel_for(arena, tuner.kernels.count, jobs, draft_job, &tuner, error) ||
-        (any_is_pending(&tuner) && !try_kernels(&tuner, error)))
+    if (!parallel_for(arena, tuner.kernels.count, jobs, draft_job, &tuner, error) || !try_kernels(&tuner, error) ||
+        !try_again_without_variables(&tuner, module, error))
         return false;
     *tuned =
         (TunedModule){.module = tuner.module, .bodies = ARENA_NEW(arena, const PtxBody *, module->functions.count)};

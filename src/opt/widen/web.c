@@ -44,8 +44,8 @@ static bool accesses_shared_word(const WebStep *step, Op op)
 {
     const Mnemonic *mnemonic = step->mnemonic;
     Operation operation = mnemonic->operation;
-    return mnemonic->op == op && operation.space == SPACE_SHARED && !mnemonic->traits && mnemonic->lanes == 1 &&
-           type_is_integer(operation.type) && type_bits(operation.type) == 32;
+    return mnemonic->op == op && operation.space == SPACE_SHARED && !(mnemonic->traits & ~(uint32_t)TRAIT_LOAD) &&
+           mnemonic->lanes == 1 && type_is_integer(operation.type) && type_bits(operation.type) == 32;
 }
 
 // Returns 0 unless the statement stands for `a * 2^place + b % 2^place`.
