@@ -46,10 +46,12 @@ static int run_cost(Arena *arena, int argc, char **argv)
         return complain("%s", error.message);
     options->load.flags = line.passed_on;
     Scratch *scratch = scratch_begin(arena);
-    json_t *report = cost_units(arena, units_expand(arena, line.operands, &options->load), options,
-                                settings.block_threads, settings.common.schedule.jobs);
+    CostReport report = cost_units(arena, units_expand(arena, line.operands, &options->load), options,
+                                   settings.block_threads, settings.common.schedule.jobs);
     scratch_end(scratch);
-    return deliver_table(&settings.common, report, cost_write_text);
+    FOR_EACH_POINTER (message, report.errors) complain("%s", message);
+    int status = deliver_document(&settings.common, &COST_REPORT_SCHEMA, &report, cost_write_text);
+    return report.errors.count ? STATUS_TROUBLE : status;
 }
 
 static const Option COST_OPTIONS[] = {

@@ -4,7 +4,6 @@
 #include "base/output.h"
 #include "cli/settings.h"
 #include "report/baseline.h"
-#include "report/fields.h"
 
 static bool wants_colour(const Settings *settings, FILE *stream)
 {
@@ -71,17 +70,4 @@ int deliver_document(const Settings *settings, const Schema *schema, const void 
     else
         write_text(output.stream, document);
     return output_commit(&output, &error) ? STATUS_CLEAN : complain("%s", error.message);
-}
-
-int deliver_table(const Settings *settings, json_t *report, void (*write_text)(FILE *stream, const json_t *report))
-{
-    int status = STATUS_CLEAN;
-    FOR_EACH_ITEM (message, json_object_get(report, "errors")) status = complain("%s", json_string_value(message));
-    Output output;
-    Error error;
-    bool is_open = output_open(&output, settings->output, &error);
-    if (is_open && settings->format == FORMAT_JSON) report_write_json(output.stream, report);
-    if (is_open && settings->format == FORMAT_TEXT) write_text(output.stream, report);
-    json_decref(report);
-    return is_open && output_commit(&output, &error) ? status : complain("%s", error.message);
 }

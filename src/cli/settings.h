@@ -54,7 +54,5 @@ int deliver_entries(const Settings *settings, EntryList entries);
 // Writes a report of TABLE_OPTIONS, as JSON or as text, and returns the exit status.
 int deliver_document(const Settings *settings, const Schema *schema, const void *document,
                      void (*write_text)(FILE *stream, const void *document));
-// The same for one that is JSON already, which it frees. It also prints its errors.
-int deliver_table(const Settings *settings, json_t *report, void (*write_text)(FILE *stream, const json_t *report));
 
 #endif

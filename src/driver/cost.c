@@ -2,11 +2,12 @@
 
 #include "base/parallel.h"
 #include "driver/examine.h"
-#include "report/cost.h"
 #include "report/names.h"
 
 typedef struct {
-    json_t *kernels, *errors, *used;
+    Arena *arena; // of the thread that works on the unit
+    CostKernelList kernels;
+    StringList errors, used; // the latter are the origins of the patterns that matched
 } Outcome;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 } Survey;
 
 // Returns NULL if none is.
-static bool *find_wanted(Arena *arena, const LoadedModule *module, KernelPatternList patterns, json_t *used)
+static bool *find_wanted(Arena *arena, const LoadedModule *module, KernelPatternList patterns, Outcome *outcome)
 {
     bool *is_wanted = ARENA_NEW(arena, bool, module->kernel_count), wants_any = false;
     for (uint32_t i = 0; i < module->kernel_count; i++) {
@@ -26,7 +27,7 @@ static bool *find_wanted(Arena *arena, const LoadedModule *module, KernelPattern
             if (!kernel_matches(arena, patterns.items[k].glob, module->kernels[i].symbol, module->kernels[i].name))
                 continue;
             is_wanted[i] = true;
-            add_key(used, patterns.items[k].origin);
+            LIST_PUSH(outcome->arena, outcome->used, patterns.items[k].origin);
         }
         wants_any |= is_wanted[i];
     }
@@ -37,7 +38,7 @@ static bool survey_module(Arena *arena, const Survey *survey, const LoadedModule
                           Error *error)
 {
     CostRequest request = {.module = module,
-                           .is_wanted = find_wanted(arena, module, survey->options->kernels, outcome->used),
+                           .is_wanted = find_wanted(arena, module, survey->options->kernels, outcome),
                            .block_threads = survey->block_threads,
                            .jobs = survey->jobs_for_each};
     if (!request.is_wanted || !module->ptx) return true;
@@ -53,7 +54,7 @@ static bool survey_module(Arena *arena, const Survey *survey, const LoadedModule
         !cost_module(arena, &request, &costs, error))
         return string_after(error->message, module->name) ? false
                                                           : error_set(error, "%s: %s", module->name, error->message);
-    cost_add_kernels(arena, outcome->kernels, &request, costs);
+    cost_add_kernels(outcome->arena, &outcome->kernels, &request, costs);
     return true;
 }
 
@@ -61,43 +62,40 @@ static bool survey_unit(Arena *arena, void *context, uint32_t index, Error *erro
 {
     const Survey *survey = context;
     Outcome *outcome = &survey->outcomes[index];
+    outcome->arena = arena;
     OpenUnit *unit = unit_open(&survey->units.items[index], error);
-    if (!unit) json_array_append_new(outcome->errors, text_value(error->message));
+    if (!unit) LIST_PUSH(arena, outcome->errors, arena_format(arena, "%s", error->message));
     for (NextModule next = unit ? NEXT_MODULE : NEXT_END; next != NEXT_END;) {
         Arena scratch = {.out_of_memory = arena->out_of_memory};
         LoadedModule module;
         next = unit_next_module(unit, &scratch, &module, error);
         if (next == NEXT_DAMAGED || (next == NEXT_MODULE && !survey_module(&scratch, survey, &module, outcome, error)))
-            json_array_append_new(outcome->errors, text_value(error->message));
+            LIST_PUSH(arena, outcome->errors, arena_format(arena, "%s", error->message));
         arena_release(&scratch);
     }
     if (unit) unit_close(unit);
     return true;
 }
 
-json_t *cost_units(Arena *arena, UnitList units, const CheckOptions *options, uint32_t block_threads, uint32_t jobs)
+CostReport cost_units(Arena *arena, UnitList units, const CheckOptions *options, uint32_t block_threads, uint32_t jobs)
 {
     Survey survey = {units, options, block_threads, units.count && units.count < jobs ? jobs / units.count : 1,
                      ARENA_NEW(arena, Outcome, units.count)};
-    for (uint32_t i = 0; i < units.count; i++)
-        survey.outcomes[i] = (Outcome){json_array(), json_array(), json_object()};
-    Outcome all = {json_array(), json_array(), json_object()};
+    CostReport report = {.schema = REPORT_SCHEMA};
     Error error;
     if (!parallel_for(arena, units.count, jobs, survey_unit, &survey, &error))
-        json_array_append_new(all.errors, text_value(error.message));
+        LIST_PUSH(arena, report.errors, arena_format(arena, "%s", error.message));
+    NameTable *used = NULL;
     for (const Outcome *outcome = survey.outcomes; outcome < survey.outcomes + units.count; outcome++) {
-        json_array_extend(all.kernels, outcome->kernels);
-        json_array_extend(all.errors, outcome->errors);
-        json_object_update_new(all.used, outcome->used);
-        json_decref(outcome->kernels);
-        json_decref(outcome->errors);
+        FOR_EACH (kernel, outcome->kernels) LIST_PUSH(arena, report.kernels, *kernel);
+        strings_append(arena, &report.errors, outcome->errors);
+        FOR_EACH_POINTER (origin, outcome->used) names_add(arena, &used, origin);
     }
-    for (uint32_t i = 0; i < options->kernels.count; i++)
-        if (!json_object_get(all.used, options->kernels.items[i].origin))
-            json_array_append_new(
-                all.errors, text_value(arena_format(arena, "%s matches no kernel", options->kernels.items[i].origin)));
-    if (!json_array_size(all.kernels) && !json_array_size(all.errors))
-        json_array_append_new(all.errors, text_value("the inputs have no kernel with PTX"));
-    json_decref(all.used);
-    return cost_report(all.kernels, all.errors);
+    FOR_EACH (pattern, options->kernels)
+        if (!names_has(used, pattern->origin))
+            LIST_PUSH(arena, report.errors, arena_format(arena, "%s matches no kernel", pattern->origin));
+    if (!report.kernels.count && !report.errors.count)
+        LIST_PUSH(arena, report.errors, "the inputs have no kernel with PTX");
+    cost_rank(arena, &report.kernels);
+    return report;
 }

@@ -3,15 +3,58 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/names.h"
-#include "report/fields.h"
 #include "report/finding.h"
-#include "report/phrases.h"
-#include "report/report.h"
-#include "report/source.h"
 
-static const char *const SPENDING_KEYS[SPENDINGS] = {
-    [SPENT_ON_INT64] = "int64", [SPENT_ON_FP64] = "fp64", [SPENT_ON_NARROW_ACCESS] = "mergeable_accesses"};
+static bool has_line(const void *owner)
+{
+    const CostLine *line = owner;
+    return line->place.line;
+}
+
+// clang-format off
+static const Schema COUNTS_SCHEMA = STRUCT(InstructionCounts,
+    {"instructions", FIELD(InstructionCounts, instructions), KEY_ALWAYS},
+    {"int64", FIELD(InstructionCounts, int64), KEY_ALWAYS},
+    {"fp64", FIELD(InstructionCounts, fp64), KEY_ALWAYS},
+    {"mergeable_accesses", FIELD(InstructionCounts, mergeable_accesses), KEY_ALWAYS});
+
+static const Schema NARROW_COUNTS_SCHEMA = STRUCT(InstructionCounts,
+    {"instructions_narrow", FIELD(InstructionCounts, instructions), KEY_ALWAYS},
+    {"int64_narrow", FIELD(InstructionCounts, int64), KEY_ALWAYS},
+    {"fp64_narrow", FIELD(InstructionCounts, fp64), KEY_ALWAYS},
+    {"mergeable_accesses_narrow", FIELD(InstructionCounts, mergeable_accesses), KEY_ALWAYS});
+
+static const Schema LINE_SCHEMA = STRUCT(CostLine,
+    {NULL, FIELD_AS(CostLine, place, &PLACE_SCHEMA)},
+    {"source", FIELD(CostLine, source), .is_written = has_line},
+    {"loop_depth", FIELD(CostLine, loop_depth), KEY_ALWAYS},
+    {NULL, FIELD_AS(CostLine, counts[AS_IT_IS], &COUNTS_SCHEMA)},
+    {NULL, FIELD_AS(CostLine, counts[REWRITTEN], &NARROW_COUNTS_SCHEMA)});
+
+static const Schema COST_KERNEL_SCHEMA = STRUCT(CostKernel,
+    {"name", FIELD(CostKernel, name)},
+    {"symbol", FIELD(CostKernel, symbol)},
+    {"input", FIELD(CostKernel, input)},
+    {"target", FIELD(CostKernel, target)},
+    {"block_threads", FIELD(CostKernel, block_threads), KEY_ALWAYS},
+    {"gain_percent", FIELD(CostKernel, gain_percent), .none = NO_INDEX},
+    {"narrowed", FIELD(CostKernel, is_narrowed), KEY_ALWAYS},
+    {"merged", FIELD(CostKernel, is_merged), KEY_ALWAYS},
+    {"registers", FIELD(CostKernel, registers[AS_IT_IS]), KEY_ALWAYS},
+    {"spill_bytes", FIELD(CostKernel, spill_bytes[AS_IT_IS]), KEY_ALWAYS},
+    {"occupancy_percent", FIELD(CostKernel, occupancy_percent[AS_IT_IS]), .none = NO_INDEX},
+    {NULL, FIELD_AS(CostKernel, counts[AS_IT_IS], &COUNTS_SCHEMA)},
+    {"registers_narrow", FIELD(CostKernel, registers[REWRITTEN]), KEY_ALWAYS},
+    {"spill_bytes_narrow", FIELD(CostKernel, spill_bytes[REWRITTEN]), KEY_ALWAYS},
+    {"occupancy_percent_narrow", FIELD(CostKernel, occupancy_percent[REWRITTEN]), .none = NO_INDEX},
+    {NULL, FIELD_AS(CostKernel, counts[REWRITTEN], &NARROW_COUNTS_SCHEMA)},
+    {"lines", FIELD_AS(CostKernel, lines, LIST_OF(&LINE_SCHEMA)), KEY_ALWAYS});
+
+const Schema COST_REPORT_SCHEMA = STRUCT(CostReport,
+    {"schema", FIELD(CostReport, schema)},
+    {"kernels", FIELD_AS(CostReport, kernels, LIST_OF(&COST_KERNEL_SCHEMA)), KEY_ALWAYS},
+    {"errors", FIELD(CostReport, errors), KEY_ALWAYS});
+// clang-format on
 
 typedef struct {
     Arena *arena;
@@ -31,35 +74,27 @@ static const SourceFile *source_named(Sources *sources, const char *name)
     return &sources->files.items[*index];
 }
 
-static const char *key_for(Arena *arena, const char *figure, Version version)
+static uint32_t percent_of(double share)
 {
-    return version == REWRITTEN ? arena_format(arena, "%s_narrow", figure) : figure;
+    return share >= 0 ? (uint32_t)lround(100 * share) : NO_INDEX;
 }
 
-static void put_share(json_t *object, const char *key, double share)
+static InstructionCounts counts_of(Tally tally)
 {
-    if (share >= 0) put_number(object, key, lround(100 * share));
+    return (InstructionCounts){tally_total(tally), tally.on[SPENT_ON_INT64], tally.on[SPENT_ON_FP64],
+                               tally.on[SPENT_ON_NARROW_ACCESS]};
 }
 
-static void put_tally(Arena *arena, json_t *object, Tally tally, Version version)
-{
-    put_number(object, key_for(arena, "instructions", version), tally_total(tally));
-    for (int i = SPENT_ON_INT64; i < SPENDINGS; i++)
-        put_number(object, key_for(arena, SPENDING_KEYS[i], version), tally.on[i]);
-}
-
-static json_t *line_json(Sources *sources, const LineCost *line)
+static CostLine describe_line(Sources *sources, const LineCost *line)
 {
     const SourceFile *file = line->place.file ? source_named(sources, line->place.file) : NULL;
-    json_t *json = json_object();
-    ReportedPlace place = reported_place(file, (Location){{.line = line->place.line}, file ? 0 : line->ptx_line});
-    json_object_update_new(json, schema_json(&PLACE_SCHEMA, &place));
+    CostLine described = {reported_place(file, (Location){{.line = line->place.line}, file ? 0 : line->ptx_line}),
+                          .loop_depth = line->loop_depth};
     if (file && line->place.line)
-        put_text(json, "source", source_squeezed(sources->arena, file, source_line_code(file, line->place.line)));
-    put_number(json, "loop_depth", line->loop_depth);
-    for (Version version = AS_IT_IS; version < VERSIONS; version++)
-        put_tally(sources->arena, json, line->tallies[version], version);
-    return json;
+        described.source = source_squeezed(sources->arena, file, source_line_code(file, line->place.line));
+    for (Version version = 0; version < VERSIONS; version++)
+        described.counts[version] = counts_of(line->tallies[version]);
+    return described;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -70,65 +105,66 @@ static int compare_lines(const void *left, const void *right)
     return order ? order : (a->ptx_line > b->ptx_line) - (a->ptx_line < b->ptx_line);
 }
 
-static json_t *kernel_json(Sources *sources, const CostRequest *request, const KernelCost *cost)
+static CostKernel describe_kernel(Sources *sources, const CostRequest *request, const KernelCost *cost)
 {
-    Arena *arena = sources->arena;
-    json_t *json = json_object(), *lines = json_array();
-    put_text(json, "name", cost->kernel->name);
-    put_text(json, "symbol", cost->kernel->symbol);
-    put_text(json, "input", request->module->name);
-    put_text(json, "target", arch_name(arena, request->assembler.arch));
-    put_number(json, "block_threads", cost->block_threads);
-    put_share(json, "gain_percent", cost_gain(cost));
-    json_object_set_new(json, "narrowed", json_boolean(cost->is_narrowed));
-    json_object_set_new(json, "merged", json_boolean(cost->is_merged));
-    for (Version version = AS_IT_IS; version < VERSIONS; version++) {
+    CostKernel kernel = {.name = cost->kernel->name,
+                         .symbol = cost->kernel->symbol,
+                         .input = request->module->name,
+                         .target = arch_name(sources->arena, request->assembler.arch),
+                         .block_threads = cost->block_threads,
+                         .gain_percent = percent_of(cost_gain(cost)),
+                         .is_narrowed = cost->is_narrowed,
+                         .is_merged = cost->is_merged};
+    for (Version version = 0; version < VERSIONS; version++) {
         const Figures *figures = &cost->figures[version];
-        put_number(json, key_for(arena, "registers", version), figures->resources.registers);
-        put_number(json, key_for(arena, "spill_bytes", version), figures->resources.spill_store_bytes);
-        put_share(json, key_for(arena, "occupancy_percent", version), figures->occupancy);
-        put_tally(arena, json, figures->tally, version);
+        kernel.registers[version] = figures->resources.registers;
+        kernel.spill_bytes[version] = figures->resources.spill_store_bytes;
+        kernel.occupancy_percent[version] = percent_of(figures->occupancy);
+        kernel.counts[version] = counts_of(figures->tally);
     }
     if (cost->lines.count) qsort(cost->lines.items, cost->lines.count, sizeof(LineCost), compare_lines);
-    for (const LineCost *line = cost->lines.items; line < cost->lines.items + cost->lines.count; line++)
+    FOR_EACH (line, cost->lines)
         if (tally_total(line->tallies[AS_IT_IS]) > line->tallies[AS_IT_IS].on[SPENT_ELSEWHERE])
-            json_array_append_new(lines, line_json(sources, line));
-    json_object_set_new(json, "lines", lines);
-    return json;
+            LIST_PUSH(sources->arena, kernel.lines, describe_line(sources, line));
+    return kernel;
 }
 
-void cost_add_kernels(Arena *arena, json_t *kernels, const CostRequest *request, KernelCostList costs)
+void cost_add_kernels(Arena *arena, CostKernelList *kernels, const CostRequest *request, KernelCostList costs)
 {
-    Sources sources = {.arena = arena, .module = request->module};
-    for (uint32_t i = 0; i < costs.count; i++)
-        json_array_append_new(kernels, kernel_json(&sources, request, &costs.items[i]));
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    Sources sources = {.arena = &scratch, .module = request->module};
+    FOR_EACH (cost, costs) {
+        CostKernel kernel = describe_kernel(&sources, request, cost);
+        LIST_PUSH(arena, *kernels, *(CostKernel *)schema_copy(arena, &COST_KERNEL_SCHEMA, &kernel));
+    }
+    arena_release(&scratch);
 }
 
-typedef struct {
-    json_int_t score;
-    size_t position;
-    json_t *kernel;
-} Ranked;
+static int64_t known_or_zero(uint32_t percent)
+{
+    return percent == NO_INDEX ? 0 : percent;
+}
 
+static int64_t score_of(const CostKernel *kernel)
+{
+    int64_t rise =
+        known_or_zero(kernel->occupancy_percent[REWRITTEN]) - known_or_zero(kernel->occupancy_percent[AS_IT_IS]);
+    return known_or_zero(kernel->gain_percent) + (rise > 0 ? rise : 0);
+}
+
+// Of pointers into one list, so that kernels with equal scores keep their order.
 static int compare_ranks(const void *left, const void *right)
 {
-    const Ranked *a = left, *b = right;
-    if (a->score != b->score) return a->score > b->score ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+    const CostKernel *a = *(const CostKernel *const *)left, *b = *(const CostKernel *const *)right;
+    if (score_of(a) != score_of(b)) return score_of(a) > score_of(b) ? -1 : 1;
+    return (a > b) - (a < b);
 }
 
-json_t *cost_report(json_t *kernels, json_t *errors)
+void cost_rank(Arena *arena, CostKernelList *kernels)
 {
-    Arena arena = {0};
-    size_t count = json_array_size(kernels);
-    Ranked *ranks = ARENA_NEW(&arena, Ranked, count);
-    FOR_EACH_ITEM (kernel, kernels) {
-        json_int_t rise = get_number(kernel, "occupancy_percent_narrow") - get_number(kernel, "occupancy_percent");
-        ranks[kernel_index] =
-            (Ranked){get_number(kernel, "gain_percent") + (rise > 0 ? rise : 0), kernel_index, json_incref(kernel)};
-    }
-    qsort(ranks, count, sizeof *ranks, compare_ranks);
-    for (size_t i = 0; i < count; i++) json_array_set_new(kernels, i, ranks[i].kernel);
-    arena_release(&arena);
-    return json_pack("{si so so}", "schema", REPORT_SCHEMA, "kernels", kernels, "errors", errors);
+    LIST(const CostKernel *) order = {0};
+    FOR_EACH (kernel, *kernels) LIST_PUSH(arena, order, kernel);
+    if (order.count) qsort((void *)order.items, order.count, sizeof *order.items, compare_ranks);
+    *kernels = (CostKernelList){0};
+    FOR_EACH_POINTER (kernel, order) LIST_PUSH(arena, *kernels, *kernel);
 }

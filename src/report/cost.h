@@ -1,16 +1,49 @@
-// What `cost` found, as JSON and as text. docs/cost.md describes them.
+// What `cost` found, with its JSON and its text. docs/cost.md describes them.
+// Each pair of figures is for the kernel as it is, and as rewritten; the JSON's key for the second ends in "_narrow".
 #ifndef CUWIDTH_REPORT_COST_H
 #define CUWIDTH_REPORT_COST_H
 
 #include <stdio.h>
 
 #include "opt/cost/cost.h"
-#include "report/fields.h"
+#include "report/entry.h"
 
-// Appends the kernels of one module to an array.
-void cost_add_kernels(Arena *arena, json_t *kernels, const CostRequest *request, KernelCostList costs);
-// Ranks the kernels, and takes both references.
-json_t *cost_report(json_t *kernels, json_t *errors);
-void cost_write_text(FILE *stream, const json_t *report);
+typedef struct {
+    uint32_t instructions, int64, fp64, mergeable_accesses;
+} InstructionCounts;
+
+typedef struct {
+    ReportedPlace place;
+    const char *source;
+    uint32_t loop_depth;
+    InstructionCounts counts[VERSIONS];
+} CostLine;
+
+typedef struct {
+    const char *name, *symbol, *input, *target;
+    uint32_t block_threads;
+    uint32_t gain_percent; // this and the occupancies are NO_INDEX if they are unknown
+    bool is_narrowed, is_merged;
+    uint32_t registers[VERSIONS], spill_bytes[VERSIONS], occupancy_percent[VERSIONS];
+    InstructionCounts counts[VERSIONS];
+    LIST(CostLine) lines; // those that spend anything on width
+} CostKernel;
+
+typedef LIST(CostKernel) CostKernelList;
+
+typedef struct {
+    uint32_t schema;
+    CostKernelList kernels;
+    StringList errors;
+} CostReport;
+
+extern const Schema COST_REPORT_SCHEMA;
+
+// Appends the kernels of one module, as copies in `arena`.
+void cost_add_kernels(Arena *arena, CostKernelList *kernels, const CostRequest *request, KernelCostList costs);
+// Puts the kernels with the most to gain first.
+void cost_rank(Arena *arena, CostKernelList *kernels);
+// Takes a CostReport.
+void cost_write_text(FILE *stream, const void *document);
 
 #endif

@@ -18,38 +18,6 @@ json_t *text_value(const char *text)
     return value;
 }
 
-void put_text(json_t *object, const char *key, const char *text)
-{
-    if (text) json_object_set_new(object, key, text_value(text));
-}
-
-void put_number(json_t *object, const char *key, json_int_t number)
-{
-    json_object_set_new(object, key, json_integer(number));
-}
-
-void put_item(json_t *object, const char *key, json_t *item)
-{
-    if (!json_object_get(object, key)) json_object_set_new(object, key, json_array());
-    json_array_append_new(json_object_get(object, key), item);
-}
-
-bool add_key(json_t *set, const char *key)
-{
-    return !json_object_get(set, key) && json_object_set_nocheck(set, key, json_true()) == 0;
-}
-
-const char *get_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-json_int_t get_number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 // What editors and shells commonly do to a JSON file, in plainer words than the parser's; else NULL.
 static const char *common_slip(Bytes text, const json_error_t *problem)
 {
@@ -86,7 +54,7 @@ static json_t *read_json(const char *path, const char *what, Error *error)
 json_t *versioned_file_read(const char *path, const char *what, const char *version_key, int version, Error *error)
 {
     json_t *value = read_json(path, what, error);
-    json_int_t found = get_number(value, version_key);
+    json_int_t found = json_integer_value(json_object_get(value, version_key));
     if (!value || (found >= 1 && found <= version)) return value;
     if (found)
         error_set(error, "%s: the %s has %s %lld, and this cuwidth reads %d", path, what, version_key, found, version);
@@ -94,20 +62,4 @@ json_t *versioned_file_read(const char *path, const char *what, const char *vers
         error_set(error, "%s: a %s must be an object with \"%s\": %d", path, what, version_key, version);
     json_decref(value);
     return NULL;
-}
-
-void report_write_json(FILE *stream, json_t *report)
-{
-    const char *key, *separator = "{";
-    json_t *value;
-    json_object_foreach (report, key, value) {
-        (void)fprintf(stream, "%s\n  \"%s\": ", separator, key);
-        separator = ",";
-        FOR_EACH_ITEM (item, value) {
-            (void)fputs(item_index ? ",\n    " : "[\n    ", stream);
-            (void)json_dumpf(item, stream, JSON_ENCODE_ANY);
-        }
-        (void)(json_array_size(value) ? fputs("\n  ]", stream) : json_dumpf(value, stream, JSON_ENCODE_ANY));
-    }
-    (void)fputs("\n}\n", stream);
 }

@@ -4,13 +4,24 @@
 
 #include "base/file.h"
 #include "report/baseline_v1.h"
-#include "report/fields.h"
 #include "report/formats.h"
 #include "report/groups.h"
 #include "report/json.h"
 #include "report/rules.h"
 
 enum { MOST_RESULTS = 25000 }; // GitHub refuses a run with more
+
+static void put_number(json_t *object, const char *key, json_int_t number)
+{
+    json_object_set_new(object, key, json_integer(number));
+}
+
+// Appends to an array, which is made on first use, and takes the reference.
+static void put_item(json_t *object, const char *key, json_t *item)
+{
+    if (!json_object_get(object, key)) json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), item);
+}
 
 // Plain text is not laid out with blanks (SARIF 3.11.3), and "](" would make a link (3.11.6).
 static const char *plain_text(Arena *arena, const char *text, bool doubles_braces)
