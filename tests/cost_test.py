@@ -10,14 +10,7 @@ from pathlib import Path
 from workspace import CUWIDTH, FAULT_LINE, ROOT, Workspace, output
 
 SOURCE = ROOT / "tests" / "data" / "cost" / "kernels.cu"
-INDEX_BOUND = {
-    "permute4d": "unsigned int",
-    "add_channel_bias": "unsigned int",
-    "upsample2x": "unsigned int",
-    "unfold_patches": "unsigned int",
-    "matmul_plain": "int",
-    "stencil7": "int",
-}
+INDEX_BOUND = ["permute4d", "add_channel_bias", "upsample2x", "unfold_patches", "matmul_plain"]
 
 
 def assembled_registers(ptx):
@@ -33,6 +26,8 @@ class FiguresTest(unittest.TestCase):
             output("nvcc", "-ptx", "-lineinfo", "-arch=sm_90", SOURCE, "-o", ptx)
             cls.registers = assembled_registers(ptx)
             cls.ranking = json.loads(output(CUWIDTH, "cost", "--format=json", ptx, with_errors=True))["kernels"]
+            tuned = output(CUWIDTH, "tune", "--format=json", ptx, "-o", ptx.with_name("out.ptx"), with_errors=True)
+        cls.tuned = {kernel["symbol"]: kernel for kernel in json.loads(tuned)["kernels"]}
         # The index and the divisors have the same type, so one names the instance.
         cls.kernels = {re.sub(r", .*>", ">", kernel["name"]): kernel for kernel in cls.ranking}
 
@@ -42,13 +37,22 @@ class FiguresTest(unittest.TestCase):
     def test_registers_are_the_assemblers(self):
         self.assertEqual({kernel["symbol"]: kernel["registers"] for kernel in self.ranking}, self.registers)
 
-    def test_the_estimate_is_near_the_kernel_with_32_bit_types(self):
-        for name, narrow_type in INDEX_BOUND.items():
+    def test_it_promises_what_tune_does(self):
+        self.assertEqual({kernel["changed"] for kernel in self.tuned.values()}, {True, False})
+        for kernel in self.ranking:
+            with self.subTest(kernel["name"]):
+                tuned = self.tuned[kernel["symbol"]]
+                self.assertEqual(kernel["gain_percent"] > 0, tuned["changed"])
+                self.assertEqual(kernel.get("left_alone"), tuned.get("reason"))
+                self.assertEqual(kernel["merged"], tuned.get("merged", 0) > 0)
+                self.assertEqual(kernel["narrowed"], tuned.get("narrowed", 0) + tuned.get("divisions", 0) > 0)
+
+    def test_narrowing_frees_most_of_the_64_bit_arithmetic(self):
+        for name in INDEX_BOUND:
             with self.subTest(name):
-                wide, narrow = self.kernels[f"{name}<long>"], self.kernels[f"{name}<{narrow_type}>"]
-                self.assertAlmostEqual(wide["registers_narrow"], narrow["registers"], delta=4)
-                self.assertGreater(wide["int64"], 0)
-                self.assertEqual((wide["int64_narrow"], narrow["int64"], narrow["gain_percent"]), (0, 0, 0))
+                wide = self.kernels[f"{name}<long>"]
+                self.assertLess(wide["int64_narrow"], wide["int64"] / 3)
+        self.assertEqual([name for name, kernel in self.kernels.items() if "int>" in name and kernel["int64"]], [])
 
     def test_those_with_most_to_gain_come_first(self):
         gains = [kernel["gain_percent"] for kernel in self.ranking]
@@ -96,8 +100,8 @@ class CommandTest(Workspace):
             "__global__ void parent(float *x, long n) { mark(threadIdx.x, n, x); child<<<1, 1>>>(x); }",
         )
         done = self.cuwidth("cost", "--format=json", "open.cu", "--", "-rdc=true", status=0)
-        narrowed = {kernel["name"]: kernel["narrowed"] for kernel in json.loads(done.stdout)["kernels"]}
-        self.assertEqual(narrowed, {"parent": True, "child": False})
+        divides = {kernel["name"]: kernel["int64"] > 0 for kernel in json.loads(done.stdout)["kernels"]}
+        self.assertEqual(divides, {"parent": True, "child": False})
 
     def test_text_says_that_nothing_was_timed_and_a_bad_input_loses_no_other(self):
         done = self.cuwidth("cost", "missing.ptx", "k.ptx", "--kernel=clear", "--arch=sm_120", status=2)

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from tuning.launching import Tuned
-from workspace import ROOT, Workspace, output
+from workspace import CUWIDTH, ROOT, Workspace, output
 
 SOURCE = ROOT / "tests" / "data" / "tune" / "kernels.cu"
 WORKLOADS = ROOT / "bench" / "gpu" / "workloads.cu"
@@ -78,6 +78,31 @@ class RewritesTest(LaunchingTest):
             fast=[f"reversed 1 1 4 0 0 @256 @{at} 4" for at in [192, 320]],
             original=[f"reversed 1 1 1 0 0 @256 @{at} 4" for at in [208, 256, 304]],
         )
+
+    def test_loads_of_a_device_array_are_merged(self):
+        kernel = self.module.kernels["from_table"]
+        self.assertEqual((kernel["merged"], kernel["merged_into"]), (8, 2))
+        self.assertEqual(kernel["test"], ["targets % 16 == 0", "out % 16 == 0"])
+        self.assert_bodies(fast=["from_table 1 1 32 0 0 @64"], original=["from_table 1 1 32 0 0 @68"])
+
+    def test_dump_shows_each_pass(self):
+        shown = {"code": "load.global", "ssa": "operands", "number": "MUL", "unroll": "MUL", "plan": "8 accesses"}
+        shown |= {
+            "narrow": "ld.global.f32",
+            "merge": "ld.global.v4",
+            "fusing": "st.global.v4",
+            "test": "$cuwidth_original",
+        }
+        for name, text in shown.items():
+            with self.subTest(name):
+                command = [
+                    "tune",
+                    self.module.original,
+                    "--kernel=from_table",
+                    "-o",
+                    self.module.tuned.with_name("d.ptx"),
+                ]
+                self.assertIn(text, output(CUWIDTH, *command, "--dump", name, with_errors=True))
 
     def test_the_bodies_share_their_shared_memory(self):
         self.assertEqual(len(re.findall(r"^\s*\.shared", self.body("tiled"), re.MULTILINE)), 1)

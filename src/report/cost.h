@@ -22,9 +22,11 @@ typedef struct {
 typedef struct {
     const char *name, *symbol, *input, *target;
     uint32_t block_threads;
-    uint32_t gain_percent; // this and the occupancies are NO_INDEX if they are unknown
+    uint32_t gain_percent;
+    const char *left_alone; // why `tune` would leave it as it is, or NULL
     bool is_narrowed, is_merged;
-    uint32_t registers[VERSIONS], spill_bytes[VERSIONS], occupancy_percent[VERSIONS];
+    uint32_t registers[VERSIONS], spill_bytes[VERSIONS];
+    uint32_t occupancy_percent[VERSIONS]; // NO_INDEX if it is unknown
     InstructionCounts counts[VERSIONS];
     LIST(CostLine) lines; // those that spend anything on width
 } CostKernel;

@@ -46,8 +46,7 @@ static void write_ranking(FILE *stream, Arena *arena, CostKernelList kernels)
     STRINGS_ADD(arena, table.items[0], "kernel");
     FOR_EACH (kernel, kernels) {
         table_start_row(arena, &table);
-        table_add(arena, &table,
-                  arena_format(arena, "%u%%", kernel->gain_percent == NO_INDEX ? 0 : kernel->gain_percent));
+        table_add(arena, &table, arena_format(arena, "%u%%", kernel->gain_percent));
         add_change(arena, &table, kernel->registers[AS_IT_IS], kernel->registers[REWRITTEN], "");
         add_change(arena, &table, kernel->spill_bytes[AS_IT_IS], kernel->spill_bytes[REWRITTEN], " B");
         add_change(arena, &table, kernel->occupancy_percent[AS_IT_IS], kernel->occupancy_percent[REWRITTEN], "%");
@@ -67,6 +66,8 @@ static void write_lines(FILE *stream, Arena *arena, const CostKernel *kernel)
 {
     (void)fprintf(stream, "\n%s, in %s for %s\n", terminal_text(arena, kernel->name),
                   terminal_text(arena, kernel->input), kernel->target);
+    if (kernel->left_alone)
+        (void)fprintf(stream, "  `tune` leaves it alone: %s\n", terminal_text(arena, kernel->left_alone));
     Table table = {0};
     table_start_row(arena, &table);
     STRINGS_ADD(arena, table.items[0], "", "");
@@ -87,10 +88,10 @@ void cost_write_text(FILE *stream, const void *document)
     CostKernelList kernels = ((const CostReport *)document)->kernels;
     if (!kernels.count) return;
     Arena arena = {0};
-    (void)fputs(
-        "Derived from machine code, and not timed. After `->` comes the estimate with 32-bit indices and merged\n"
-        "accesses, which holds only if the indices fit and the buffers are aligned and apart.\n\n",
-        stream);
+    (void)fputs("Derived from machine code, and not timed. After `->` comes the fast body that `cuwidth tune` would "
+                "give the kernel,\n"
+                "for the launches that pass its test.\n\n",
+                stream);
     write_ranking(stream, &arena, kernels);
     size_t with_lines = 0;
     FOR_EACH (kernel, kernels)

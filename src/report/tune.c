@@ -33,11 +33,21 @@ const Schema TUNE_REPORT_SCHEMA = STRUCT(TuneReport,
     {"target", FIELD(TuneReport, target)});
 // clang-format on
 
+// The first "arg2" or the like that is not part of a variable's name, or NULL.
+static const char *find_parameter(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "arg")); at++) {
+        const char *number = at + strlen("arg"), *end = number + strspn(number, "0123456789");
+        if (end > number && !is_in_name(*end) && (at == text || !is_in_name(at[-1]))) return at;
+    }
+    return NULL;
+}
+
 // Turns "arg2" and "arg2+8" into what the source calls them.
 static const char *with_names(Arena *arena, const char *text, Signature signature)
 {
     const char *named = "";
-    for (const char *at; (at = strstr(text, "arg"));) {
+    for (const char *at; (at = find_parameter(text));) {
         char *end;
         unsigned long number = strtoul(at + strlen("arg"), &end, 10);
         const SourceParameter *parameter = number < signature.parameter_count ? &signature.parameters[number] : NULL;

@@ -1,5 +1,7 @@
 #include "opt/cost/cost.h"
 
+#include <math.h>
+
 #include "base/counter.h"
 #include "base/parallel.h"
 #include "check/advice/copy_loops.h"
@@ -139,6 +141,7 @@ static bool tune_kernels(Costing *costing, KernelCostList costs, TunedModule *tu
         if ((cost->left_because = kernel->left_because)) continue;
         cost->is_narrowed = kernel->narrowed || kernel->divisions;
         cost->is_merged = kernel->merged;
+        cost->gain = fmin(kernel->saving, 1);
         FOR_EACH (line, kernel->merged_lines) costing->lines[*line].could_merge = true;
         costing->variants[REWRITTEN].bodies[cost->kernel->function] = &kernel->fast_body;
     }
@@ -194,18 +197,4 @@ bool cost_module(Arena *arena, const CostRequest *request, KernelCostList *costs
     for (uint32_t i = 0; i < costs->count; i++)
         if (!add_up(&costing, ledgers, &costs->items[i])) return false;
     return true;
-}
-
-// Shares, unlike counts, do not change when the assembler unrolls one version further than the other.
-static double share_at_stake(const Figures *figures)
-{
-    double all = 0;
-    for (int i = 0; i < SPENDINGS; i++) all += figures->weights[i];
-    return all > 0 ? (figures->weights[SPENT_ON_INT64] + figures->weights[SPENT_ON_NARROW_ACCESS]) / all : 0;
-}
-
-double cost_gain(const KernelCost *cost)
-{
-    double before = share_at_stake(&cost->figures[AS_IT_IS]), after = share_at_stake(&cost->figures[REWRITTEN]);
-    return before > after ? (before - after) / (1 - after) : 0;
 }

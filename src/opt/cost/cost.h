@@ -29,15 +29,15 @@ typedef struct {
 
 typedef struct {
     KernelResources resources;
-    double occupancy;          // negative if unknown
-    Tally tally;               // with the routines that the assembler adds
-    double weights[SPENDINGS]; // the same, with more weight on what is in loops
+    double occupancy; // negative if unknown
+    Tally tally;      // with the routines that the assembler adds
 } Figures;
 
 typedef struct {
     const LoadedKernel *kernel;
     uint32_t block_threads;
     const char *left_because; // why `tune` would leave it alone, or NULL
+    double gain;              // the share of its instructions that `tune` expects to save
     bool is_narrowed, is_merged;
     Figures figures[VERSIONS];
     LIST(LineCost) lines;
@@ -56,9 +56,6 @@ typedef struct {
 } CostRequest;
 
 bool cost_module(Arena *arena, const CostRequest *request, KernelCostList *costs, Error *error);
-
-// The share of the kernel's weighted instructions that the rewrites free from 64-bit integers and narrow accesses.
-double cost_gain(const KernelCost *cost);
 
 static inline uint32_t tally_total(Tally tally)
 {

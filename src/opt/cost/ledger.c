@@ -1,11 +1,6 @@
 #include "opt/cost/ledger.h"
 
-#include <math.h>
-
 #include "ir/idioms/pointers.h"
-
-// Trip counts are not known, so each loop is taken to run this often.
-enum { LOOP_WEIGHT = 8, DEEPEST_WEIGHED_LOOP = 3 };
 
 static Spending spending_of(Operation operation)
 {
@@ -129,7 +124,6 @@ void ledger_count(Arena *arena, const Ledger *ledger, const MachineFunction *fun
         for (uint32_t k = machine_callee_length(function, instruction); k-- > 0;)
             inherited[instruction->target + k] = booking.spending;
         figures->tally.on[booking.spending]++;
-        figures->weights[booking.spending] += pow(LOOP_WEIGHT, fmin(line->loop_depth, DEEPEST_WEIGHED_LOOP));
         if (booking.origin)
             line_cost(arena, index, cost, line, booking.origin)->tallies[version].on[booking.spending]++;
     }

@@ -28,7 +28,7 @@ typedef struct {
 } LineIndex;
 
 bool ledger_open(Arena *arena, const Variant *built, const PtxLine *lines, Ledger *ledger, Error *error);
-// Adds a kernel's instructions to that version of its tallies and weights.
+// Adds a kernel's instructions to that version of its tallies.
 void ledger_count(Arena *arena, const Ledger *ledger, const MachineFunction *function, Version version,
                   LineIndex *index, KernelCost *cost);
 

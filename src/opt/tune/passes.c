@@ -83,6 +83,7 @@ static const char *plan(Tuning *tuning)
     }
     tuning->draft->bodies.count = tuning->plans.count;
     tuning->draft->report.expected = tuning->plans.items->expected;
+    tuning->draft->report.saving = tuning->plans.items->saving;
     return tuning->plans.count ? NULL : "there is nothing to gain";
 }
 
@@ -188,7 +189,7 @@ static const struct {
 
 static void dump_plan(FILE *stream, const Tuning *tuning, const Plan *chosen)
 {
-    (void)fprintf(stream, "a fast body of about %.0f instructions, with %u accesses merged into %u\n", chosen->cost,
+    (void)fprintf(stream, "a fast body that saves %.0f%%, with %u accesses merged into %u\n", 100 * chosen->saving,
                   chosen->chains.links, chosen->chains.all.count);
     StringList conditions = launch_test_words(tuning->arena, tuning->form, chosen->conditions);
     FOR_EACH (condition, conditions) (void)fprintf(stream, "    if %s\n", *condition);

@@ -97,5 +97,6 @@ Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, boo
     if (differs && special.cost < share * (has_general ? general.cost : study->cost))
         plans.items[plans.count++] = special;
     if (has_general) plans.items[plans.count++] = general;
+    for (uint32_t i = 0; i < plans.count; i++) plans.items[i].saving = 1 - plans.items[i].cost / study->cost;
     return plans;
 }

@@ -11,7 +11,8 @@ typedef struct {
     Conditions conditions;
     Chains chains;
     StringList expected; // the texts of the expectations that it uses
-    double cost;
+    double cost;         // with its test, by estimate_cost
+    double saving;       // as a share of the original's cost
 } Plan;
 
 // The first may count on expected values and on aligned strides; the second then serves launches that lack those.

@@ -44,9 +44,10 @@ typedef struct {
     StringList conditions;                // of the test, in words; a parameter is "arg2", a member "arg2+8"
     StringList fallback;                  // the same for a second fast body that asks for less, if there is one
     uint32_t registers, registers_before; // 0 if it was not assembled
-    // For `cost`, in the lines of the original PTX:
-    PtxBody fast_body; // the first, without its test
-    IndexList merged_lines;
+    // For `cost`, of the first fast body:
+    double saving;          // the share of a thread's instructions that it is estimated to save, less its test
+    PtxBody fast_body;      // without that test, and with the lines of the original PTX
+    IndexList merged_lines; // of the original PTX
 } TunedKernel;
 
 typedef struct {

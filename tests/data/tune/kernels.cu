@@ -107,3 +107,13 @@ KERNEL calling(const float *x, float *y, int64_t n, int64_t d, int64_t e)
     int64_t i = INDEX;
     if (i < n) y[i] = blend(x[i], x[i / d % e], x[i % e]);
 }
+
+// Its name has "arg" in it, as the report's names of parameters have.
+__device__ float targets[128] = {1, 2, 3, 4, 5, 6, 7, 8};
+
+extern "C" __global__ void from_table(float *out)
+{
+    float row[4];
+    for (int i = 0; i < 4; i++) row[i] = targets[threadIdx.x * 4 + i];
+    for (int i = 0; i < 4; i++) out[threadIdx.x * 4 + i] = row[i];
+}
