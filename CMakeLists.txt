@@ -61,8 +61,7 @@ file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|cudart|lib)/[^/]*$")
 
 # The lists of passes are a target of their own, so that switching the validator compiles only them again.
-set(PASS_LISTS ${CORE_SOURCES})
-list(FILTER PASS_LISTS INCLUDE REGEX "/passes\\.c$")
+find_sources(PASS_LISTS src/check/passes.c src/opt/tune/passes.c)
 list(REMOVE_ITEM CORE_SOURCES ${PASS_LISTS})
 add_library(pass_lists OBJECT ${PASS_LISTS})
 target_include_directories(pass_lists PRIVATE src)

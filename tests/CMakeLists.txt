@@ -39,6 +39,9 @@ set(TEST_ENVIRONMENT
     PATH=${NVCC_FOLDER}:$ENV{PATH}:${PROJECT_BINARY_DIR}/cuda-tools/bin:${PROJECT_BINARY_DIR}/../cuda-tools/bin
     XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
     PYTHONDONTWRITEBYTECODE=1)
+if(CUWIDTH_SANITIZE) # whose usual status, 1, would pass for that of a check with findings
+  list(APPEND TEST_ENVIRONMENT ASAN_OPTIONS=exitcode=86 UBSAN_OPTIONS=exitcode=86)
+endif()
 
 # Adds a test that runs the rest of the arguments from the project's root.
 function(add_test_of source)

@@ -198,7 +198,8 @@ static void put_leading_size_first(Grower *grower)
     Wide most = 0;
     for (uint32_t i = 0; i < grower->sizes.count; i++) {
         bool is_grid = special_family(sizes[i].variable) == FAMILY_GRID_SIZE;
-        Wide growth = sizes[i].value <= 2 * sizes[i].least ? 0 : sizes[i].value << (is_grid ? GRID_ALLOWANCE : 0);
+        Wide growth =
+            sizes[i].value <= 2 * sizes[i].least ? 0 : sizes[i].value * wide_power(is_grid ? GRID_ALLOWANCE : 0);
         if (growth > most) leading = i, most = growth;
     }
     FreeSize first = sizes[leading];
