@@ -185,12 +185,12 @@ static bool assumptions_can_hold(Checker *checker, const CheckRequest *request, 
     if (!request->assumption_count || search_meets_assumptions(&checker->falsifier.search)) return true;
     find_obligations(checker, true);
     Claim nothing_runs = {.guard = checker->guards.of_block[0], .allowed = {1, 1}};
-    bool is_absurd = lacks_a_multiple(&checker->prepared.model);
+    bool is_contradictory = lacks_a_multiple(&checker->prepared.model);
     const Ssa *ssa = &checker->prepared.ssa;
     for (uint32_t v = 0; v < ssa_block(ssa, 0)->end; v++)
-        is_absurd |=
+        is_contradictory |=
             ssa_value(ssa, v)->kind == VALUE_ASSUME && value_is_constant(ssa_argument(ssa, ssa_value(ssa, v), 0), 0);
-    if (!is_absurd && solver_decide(&checker->solver, &checker->symbolic, &nothing_runs, NULL) != CLAIM_HOLDS)
+    if (!is_contradictory && solver_decide(&checker->solver, &checker->symbolic, &nothing_runs, NULL) != CLAIM_HOLDS)
         return true;
     const char *origins = request->assumptions[0].origin;
     for (uint32_t i = 1; i < request->assumption_count; i++)

@@ -2,8 +2,14 @@
 
 #include <string.h>
 
+#include "check/assume/assume.h"
 #include "check/lower/abstract.h"
 #include "check/model/assumed.h"
+#include "check/model/bounds.h"
+#include "check/model/parameters.h"
+#include "check/model/records.h"
+#include "check/model/slice.h"
+#include "check/model/wraps.h"
 #include "front/ptx/module.h"
 #include "ir/code/narrowings.h"
 #include "ir/code/print.h"
@@ -30,7 +36,7 @@
     X(memory, (model_bind_memory(model), true))                                                                        \
     X(entries, assume_of_entries(model, request, error))                                                               \
     X(bounds, (model_bound_inputs(model), true))                                                                       \
-    X(wraps, (model_mark_wraps(model), model_level_assumed_tables(model), true))                                       \
+    X(wraps, (model_mark_wraps(model), model_equalise_assumed_tables(model), true))                                    \
     X(unroll, (kernel->is_unrolled = request->unrolls_loops && ssa_unroll_loops(ssa), true))
 
 #define X(name, action) #name,

@@ -20,9 +20,4 @@ typedef struct {
 // `scratch` is emptied between passes. Fails on a body that does not decode, and on a bad assumption.
 bool prepare_kernel(Arena *arena, Arena *scratch, const CheckRequest *request, PreparedKernel *kernel, Error *error);
 
-// These add the conditions of the request's assumptions to the form, as predicates that hold. Those that speak of
-// entries must wait until the loads have their inputs.
-bool assume_of_arguments(Model *model, const CheckRequest *request, Error *error);
-bool assume_of_entries(Model *model, const CheckRequest *request, Error *error);
-
 #endif

@@ -69,7 +69,7 @@ static void offer_for_command(Arena *arena, const Subcommand *command, const cha
             offer(typed, arena_format(arena, "--%s", options.items[i]->name), options.items[i]->help);
     } else if (command == &EXPLAIN_COMMAND) {
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
-            offer(typed, rule_guide_of(rule)->name, rule_guide_of(rule)->summary);
+            offer(typed, rule_definition(rule)->name, rule_definition(rule)->summary);
     } else if (command == &COMPLETION_COMMAND) {
         for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++) offer(typed, SCRIPTS[i].shell, NULL);
     }

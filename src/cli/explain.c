@@ -11,16 +11,16 @@ static bool set_format(void *wants_json, const char *value, Error *error)
 
 typedef struct {
     uint32_t schema;
-    LIST(const RuleGuide *) rules;
+    LIST(const RuleDefinition *) rules;
 } Explanation;
 
 // clang-format off
-static const Schema GUIDE_SCHEMA = STRUCT(RuleGuide,
-    {"name", FIELD(RuleGuide, name)},
-    {"summary", FIELD(RuleGuide, summary)},
-    {"cause", FIELD(RuleGuide, cause)},
-    {"example", FIELD(RuleGuide, example)},
-    {"repair", FIELD(RuleGuide, repair)});
+static const Schema GUIDE_SCHEMA = STRUCT(RuleDefinition,
+    {"name", FIELD(RuleDefinition, name)},
+    {"summary", FIELD(RuleDefinition, summary)},
+    {"cause", FIELD(RuleDefinition, cause)},
+    {"example", FIELD(RuleDefinition, example)},
+    {"repair", FIELD(RuleDefinition, repair)});
 
 static const Schema EXPLANATION_SCHEMA = STRUCT(Explanation,
     {"schema", FIELD(Explanation, schema)},
@@ -39,11 +39,12 @@ static int run_explain(Arena *arena, int argc, char **argv)
     StringList names = {0};
     for (Rule rule = 0; rule < RULE_COUNT; rule++) {
         LIST_PUSH(arena, names, rule_name(rule));
-        if (!wanted || string_equals(wanted, rule_name(rule))) LIST_PUSH(arena, explanation.rules, rule_guide_of(rule));
+        if (!wanted || string_equals(wanted, rule_name(rule)))
+            LIST_PUSH(arena, explanation.rules, rule_definition(rule));
     }
     if (!explanation.rules.count)
         return complain("there is no rule `%s`; the rules are %s", wanted, strings_join(arena, names, ", "));
-    const RuleGuide *first = explanation.rules.items[0];
+    const RuleDefinition *first = explanation.rules.items[0];
     if (wants_json)
         schema_print(stdout, &EXPLANATION_SCHEMA, &explanation);
     else if (wanted)

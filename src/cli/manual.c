@@ -79,7 +79,8 @@ static int run_manual(Arena *arena, const Subcommand *const *commands, int argc,
     puts(".SH COMMANDS");
     for (size_t i = 0; commands[i]; i++) put_command(arena, commands[i]);
     puts(".SH RULES");
-    for (Rule rule = 0; rule < RULE_COUNT; rule++) put_term(rule_guide_of(rule)->name, rule_guide_of(rule)->summary);
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        put_term(rule_definition(rule)->name, rule_definition(rule)->summary);
     puts(".SH ENVIRONMENT");
     for (size_t i = 0; i < COUNT_OF(ENVIRONMENT); i++) put_term(ENVIRONMENT[i].name, ENVIRONMENT[i].meaning);
     puts(".SH FILES");

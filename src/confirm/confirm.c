@@ -38,13 +38,13 @@ static double now(void)
 static double seconds_for_loop(const GpuOutcome *outcome, double spent)
 {
     uint64_t trips = outcome->seen.trips;
-    return trips && spent > PACING_SECONDS ? spent * (double)outcome->course->long_loop_trips / (double)trips : 0;
+    return trips && spent > PACING_SECONDS ? spent * (double)outcome->playback->long_loop_trips / (double)trips : 0;
 }
 
 static void follow(Gpu *gpu, const volatile Sighting *sighting, GpuOutcome *outcome)
 {
     const Sighting *seen = &outcome->seen;
-    bool has_counter = outcome->course->counter.total; // which only the whole grid can reach
+    bool has_counter = outcome->playback->counter.total; // which only the whole grid can reach
     double seconds = outcome->seconds, start = now(), own_start = start, end = start + seconds;
     for (bool is_settled = false;; usleep(POLL_MICROSECONDS)) {
         outcome->progress = gpu_progress(gpu, &outcome->fault);
@@ -66,7 +66,7 @@ static bool is_crowded_out(const GpuOutcome *outcome)
 {
     const Sighting *seen = &outcome->seen;
     bool has_shown = seen->strayed || seen->finished || seen->did_exact || seen->has_values;
-    return !outcome->course->counter.total && (!seen->started || (outcome_has_faulted(outcome) && !has_shown));
+    return !outcome->playback->counter.total && (!seen->started || (outcome_has_faulted(outcome) && !has_shown));
 }
 
 static bool can_run_on(Arena *arena, const PtxModule *module, const Gpu *gpu, Error *error)
@@ -100,17 +100,17 @@ static bool launch_witness(Arena *arena, Attempt *attempt, Gpu *gpu, Error *erro
     if (!can_run_on(arena, witness->module, gpu, error) ||
         !code_decode(arena, witness->module, witness->kernel, &program, error))
         return false;
-    Course course = course_follow(arena, &program, &witness->launch, &witness->effect);
-    if (!course.instruction) return error_set(error, "the input has changed since it was checked");
+    Playback playback = playback_follow(arena, &program, &witness->launch, &witness->effect);
+    if (!playback.instruction) return error_set(error, "the input has changed since it was checked");
     Buffers buffers = {.arena = arena, .gpu = gpu, .witness = witness, .program = &program};
-    Instrumentation setup = {.course = &course, .runs_alone = attempt->confirmation.ran_alone};
+    Instrumentation setup = {.playback = &playback, .runs_alone = attempt->confirmation.ran_alone};
     void *sighting;
     Bytes ptx;
     if (!buffers_reserve(&buffers, error) || !gpu_share(gpu, sizeof(Sighting), &sighting, &setup.sighting, error) ||
         !gpu_allocate(gpu, sizeof(Notes), &setup.notes, error) || !instrument(&buffers, setup, &ptx, error) ||
         !gpu_compile(gpu, ptx, error) || !buffers_fill(&buffers, error) || !start_grid(gpu, &buffers, error))
         return false;
-    GpuOutcome outcome = {.witness = witness, .course = &course, .seconds = attempt->seconds};
+    GpuOutcome outcome = {.witness = witness, .playback = &playback, .seconds = attempt->seconds};
     follow(gpu, sighting, &outcome);
     outcome_judge(arena, &outcome, &attempt->confirmation);
     attempt->was_crowded_out = attempt->confirmation.status != CONFIRM_CONFIRMED && is_crowded_out(&outcome);

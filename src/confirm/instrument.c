@@ -45,9 +45,9 @@ static void add_epilogue(Instrumenter *it, const PtxInstruction *statement, cons
     if (it->holds_long_loop) add_ptx(it, "@#test st.global.u64 [#notes+%zu], #trips;", offsetof(Notes, trips));
 }
 
-static const Variable *find_anchor(const Program *program, const Effect *effect, const Course *course)
+static const Variable *find_anchor(const Program *program, const Effect *effect, const Playback *playback)
 {
-    if (effect->buffer != NO_INDEX || course->local) return course->local;
+    if (effect->buffer != NO_INDEX || playback->local) return playback->local;
     const Variable *anchor = NULL;
     for (const Variable *variable = program->variables; variable < program->variables + program->variable_count;
          variable++)
@@ -100,7 +100,7 @@ static Plan *plan_statements(Instrumenter *it)
             plan->access_count++;
         }
         if (op == OP_RETURN || op == OP_EXIT) plan->leaving = at;
-        plan->starts_long_loop |= at == it->course->long_loop;
+        plan->starts_long_loop |= at == it->playback->long_loop;
         it->holds_long_loop |= plan->starts_long_loop;
         if (!is_probed(it, at)) continue;
         plans[probe_position(it, at)].probed = at;
@@ -204,9 +204,9 @@ bool instrument(const Buffers *buffers, Instrumentation setup, Bytes *ptx, Error
     const Effect *effect = &buffers->witness->effect;
     Instrumenter it = {.buffers = buffers,
                        .effect = effect,
-                       .course = setup.course,
+                       .playback = setup.playback,
                        .setup = setup,
-                       .anchor = find_anchor(program, effect, setup.course),
+                       .anchor = find_anchor(program, effect, setup.playback),
                        .syncs_grid = program_syncs_grid(program),
                        .error = error};
     PtxModule module = *buffers->witness->module;

@@ -4,7 +4,7 @@
 #ifndef CUWIDTH_CONFIRM_INSTRUMENT_H
 #define CUWIDTH_CONFIRM_INSTRUMENT_H
 
-#include "check/replay/course.h"
+#include "check/replay/playback.h"
 #include "confirm/buffers.h"
 
 enum { MOST_SEEN_VALUES = 8 };
@@ -20,7 +20,7 @@ typedef struct {
     uint32_t counter_is_reached; // by the other threads' additions
     uint32_t has_values;         // came to the place of a wrong value, and the bits that it had there follow
     uint64_t values[MOST_SEEN_VALUES]; // the one that it stored, or all that it handed on
-    uint64_t trips;                    // of the course's long loop
+    uint64_t trips;                    // of the playback's long loop
 } Sighting;
 
 // What the additions keep in the GPU's own memory. It starts as zeros.
@@ -32,7 +32,7 @@ typedef struct {
 } Notes;
 
 typedef struct {
-    const Course *course;     // which must have found the predicted instruction
+    const Playback *playback; // which must have found the predicted instruction
     uint64_t sighting, notes; // where the GPU reaches them
     bool runs_alone;          // every other block returns at once
 } Instrumentation;

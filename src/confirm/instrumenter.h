@@ -14,7 +14,7 @@
 typedef struct {
     const Buffers *buffers;
     const Effect *effect;
-    const Course *course;
+    const Playback *playback;
     Instrumentation setup;
     const Variable *anchor; // that the effect's offsets count from, if it is in shared or local memory
     bool syncs_grid, has_failed;

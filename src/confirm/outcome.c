@@ -33,10 +33,10 @@ static bool is_predicted_value(const Effect *effect, Wide value)
 static Wide seen_value(const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
-    uint32_t positions = effect->access_bytes || !outcome->course->has_value ? 1 : outcome->course->value_positions;
+    uint32_t positions = effect->access_bytes || !outcome->playback->has_value ? 1 : outcome->playback->value_positions;
     Wide value = 0;
     for (uint32_t i = 0; i < MOST_SEEN_VALUES; i++)
-        if (positions >> i & 1 && !is_predicted_value(effect, value = course_value(effect, outcome->seen.values[i])))
+        if (positions >> i & 1 && !is_predicted_value(effect, value = playback_value(effect, outcome->seen.values[i])))
             break;
     return value;
 }
@@ -45,7 +45,7 @@ static bool shows_prediction(const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
     const Sighting *seen = &outcome->seen;
-    if (outcome->course->counter.total && !seen->counter_is_reached) return false;
+    if (outcome->playback->counter.total && !seen->counter_is_reached) return false;
     switch (effect->kind) {
     case EFFECT_SKIPPED_ACCESS:
         return !seen->did_exact &&
@@ -102,7 +102,7 @@ static const char *thread_text(Arena *arena, const GpuOutcome *outcome)
     if (is_running && outcome->loop_seconds > outcome->seconds)
         return arena_format(
             arena, "needs about %.0f s for the %" PRIu64 " iterations of its loop, and has %u s (--confirm-timeout)",
-            ceil(outcome->loop_seconds), outcome->course->long_loop_trips, outcome->seconds);
+            ceil(outcome->loop_seconds), outcome->playback->long_loop_trips, outcome->seconds);
     if (is_running) return arena_format(arena, "had shown nothing after %u s (--confirm-timeout)", outcome->seconds);
     if (effect->kind == EFFECT_ENDLESS_LOOP) return "did not stay in the loop";
     return arena_format(arena, "never %s", deed_text(arena, outcome, false));
@@ -113,9 +113,9 @@ static const char *counter_text(Arena *arena, const GpuOutcome *outcome)
     static const struct Words {
         const char *verb, *past, *place, *found;
     } WORDS[] = {{"add", "added", "to", "in"}, {"subtract", "subtracted", "from", "gone from"}};
-    uint64_t total = outcome->course->counter.total;
+    uint64_t total = outcome->playback->counter.total;
     if (!total) return "";
-    const struct Words *words = &WORDS[outcome->course->counter.counts_down];
+    const struct Words *words = &WORDS[outcome->playback->counter.counts_down];
     if (outcome->seen.counter_is_reached)
         return arena_format(arena, "; the other threads %s the %" PRIu64 " that it found %s the counter", words->past,
                             total, words->found);

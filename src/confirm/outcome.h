@@ -6,7 +6,7 @@
 
 typedef struct {
     const Witness *witness;
-    const Course *course;
+    const Playback *playback;
     uint32_t seconds; // that the launch was given
     Sighting seen;
     GpuProgress progress;
@@ -22,8 +22,8 @@ static inline bool outcome_has_faulted(const GpuOutcome *outcome)
 // Whether the thread is held up, on its way to an access that it skips, by the loop that held it on the emulator.
 static inline bool outcome_is_stuck(const GpuOutcome *outcome)
 {
-    const Course *course = outcome->course;
-    return course->stays_in_loop && outcome->seen.trips >= endless_trips(course->long_loop_trips) &&
+    const Playback *playback = outcome->playback;
+    return playback->stays_in_loop && outcome->seen.trips >= endless_trips(playback->long_loop_trips) &&
            !outcome->seen.finished && outcome->progress == GPU_RUNNING;
 }
 

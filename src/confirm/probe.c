@@ -14,7 +14,7 @@ bool is_probed(const Instrumenter *it, const Instruction *instruction)
     // The emulator cannot tell which statement of a line a thread fails to come to, or goes round.
     bool is_by_line = it->effect->kind == EFFECT_SKIPPED_ACCESS || it->effect->kind == EFFECT_ENDLESS_LOOP;
     return is_by_line ? instruction_fits_effect(it->buffers->program, instruction, it->effect)
-                      : instruction == it->course->instruction;
+                      : instruction == it->playback->instruction;
 }
 
 static const PtxInstruction *statement_at(const Instrumenter *it, uint32_t position)
@@ -123,8 +123,8 @@ static void look_at_handed_values(Instrumenter *it, Values values)
 static void look_at_stored_values(Instrumenter *it, Values values, Space space)
 {
     for (uint32_t i = 0; i < values.count; i++) {
-        if (it->course->has_value && !(it->course->value_positions >> i & 1)) continue;
-        find_place(it, it->effect->buffer, course_access_start(it->effect, i), space);
+        if (it->playback->has_value && !(it->playback->value_positions >> i & 1)) continue;
+        find_place(it, it->effect->buffer, playback_access_start(it->effect, i), space);
         add_ptx(it, "setp.eq.and.u64 #test, #address, #a, #due;");
         report_value(it, values.items[i], 0);
         finish_values(it);

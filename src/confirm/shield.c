@@ -49,7 +49,7 @@ static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const
         const char *expected = is_skipped ? "#own" : "#awaited";
         add_ptx(it, "and.pred #due, #test, %s; xor.pred #test, #test, #due;", expected);
         report_if(it, "#due", offsetof(Sighting, strayed));
-        if (!it->course->counter.total || it->effect->kind == EFFECT_MISALIGNED)
+        if (!it->playback->counter.total || it->effect->kind == EFFECT_MISALIGNED)
             add_ptx(it, "or.pred #safe, #safe, %s;", expected);
     }
     if (!is_skipped) report_if(it, "#test", offsetof(Sighting, was_shielded));
@@ -59,7 +59,7 @@ static void skip_faults(Instrumenter *it, const PtxInstruction *statement, const
 // Sets #b to how far the statement takes the counter in the counter's own direction. Clears #due if it does not count.
 static void find_step(Instrumenter *it, const char *operand, AtomicMode mode)
 {
-    PresetCounter counter = it->course->counter;
+    PresetCounter counter = it->playback->counter;
     add_ptx(it, "mov.b32 #word, %s;", operand);
     if (mode != ATOMIC_ADD)
         add_ptx(it, "setp.eq.and.u32 #due, #word, 0xffffffff, #due; mov.b32 #word, %d;",
@@ -73,7 +73,7 @@ static void find_step(Instrumenter *it, const char *operand, AtomicMode mode)
 static void divert_additions(Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
                              AddressOperand side)
 {
-    PresetCounter counter = it->course->counter;
+    PresetCounter counter = it->playback->counter;
     uint32_t address = first_address(statement);
     find_address(it, side);
     find_place(it, counter.buffer, counter.offset, side.space);
@@ -100,8 +100,8 @@ static bool can_be_skipped(const Instruction *access, AddressOperand side)
 void add_shielded(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
 {
     AddressOperand side = side_of(it, statement, access, false);
-    bool is_private = it->course->local && is_probed(it, access);
-    bool counts = it->course->counter.total && is_counting(access) && side.space != SPACE_SHARED;
+    bool is_private = it->playback->local && is_probed(it, access);
+    bool counts = it->playback->counter.total && is_counting(access) && side.space != SPACE_SHARED;
     if (!side.base || !(is_private || counts || can_be_skipped(access, side))) {
         editor_keep(&it->editor);
         return;

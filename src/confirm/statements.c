@@ -97,7 +97,7 @@ void find_address(Instrumenter *it, AddressOperand side)
 static void find_from_anchor(Instrumenter *it, Wide offset, Space space)
 {
     Wide distance =
-        it->course->local ? offset - it->course->local_address : offset - (it->anchor ? it->anchor->address : 0);
+        it->playback->local ? offset - it->playback->local_address : offset - (it->anchor ? it->anchor->address : 0);
     add_ptx(it, "ld.global.u64 #a, [#notes+%zu]; add.s64 #a, #a, %" PRId64 ";",
             space == SPACE_GENERIC ? offsetof(Notes, generic_anchor) : offsetof(Notes, anchor), (int64_t)distance);
 }

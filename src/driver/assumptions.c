@@ -1,7 +1,7 @@
 #include "driver/assumptions.h"
 
 #include "base/counter.h"
-#include "check/assume/assume_names.h"
+#include "check/assume/names.h"
 
 typedef struct {
     Arena *arena;

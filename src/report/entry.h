@@ -1,5 +1,5 @@
 // What checking yields, and what the cache and shards store: an entry for each kernel, with its findings.
-// A finding holds all that any format shows, so that no format needs the sources again. docs/check.md gives the JSON.
+// A finding holds all that any format shows, so that no format needs the sources again. docs/json.md gives the JSON.
 // An entry that has left the function that made it is a schema_copy, so its texts are "" and never NULL.
 #ifndef CUWIDTH_REPORT_ENTRY_H
 #define CUWIDTH_REPORT_ENTRY_H

@@ -222,7 +222,7 @@ static void write_rules(FILE *stream, FindingGroups groups)
         Rule rule = group->items[0]->rule;
         if (is_written[rule]) continue;
         is_written[rule] = true;
-        const RuleGuide *guide = rule_guide_of(rule);
+        const RuleDefinition *guide = rule_definition(rule);
         markup(stream, "<section class=\"panel\" id=\"%s\"><h3>%s <code>%s</code></h3><p>%s</p>", guide->name,
                guide->summary, guide->name, guide->cause);
         markup(stream, "<pre class=\"example\">%s</pre><pre class=\"repair\">%s</pre></section>\n", guide->example,

@@ -1,5 +1,5 @@
 // The report of `check`, which every format is rendered from. It is built from the entries and a policy, which says
-// what is shown and what fails the run. docs/check.md describes its JSON.
+// what is shown and what fails the run. docs/json.md describes its JSON.
 #ifndef CUWIDTH_REPORT_REPORT_H
 #define CUWIDTH_REPORT_REPORT_H
 

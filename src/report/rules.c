@@ -5,18 +5,6 @@
 static const char *const LEVEL_NAMES[] = {
     [LEVEL_NOTE] = "note", [LEVEL_WARNING] = "warning", [LEVEL_ERROR] = "error", [LEVEL_NEVER] = "never"};
 
-const RuleGuide *rule_guides(void)
-{
-    static _Thread_local RuleGuide all[RULE_COUNT + 1];
-    for (Rule rule = 0; rule < RULE_COUNT; rule++) all[rule] = *rule_definition(rule);
-    return all;
-}
-
-const RuleGuide *rule_guide_of(Rule rule)
-{
-    return rule_definition(rule);
-}
-
 bool rule_parse(const char *name, Rule *rule)
 {
     for (Rule known = 0; known < RULE_COUNT; known++) {
@@ -27,10 +15,10 @@ bool rule_parse(const char *name, Rule *rule)
     return false;
 }
 
-const RuleGuide *rule_guide(const char *name)
+const RuleDefinition *rule_guide(const char *name)
 {
     Rule rule;
-    return rule_parse(name, &rule) ? &rule_guides()[rule] : NULL;
+    return rule_parse(name, &rule) ? rule_definition(rule) : NULL;
 }
 
 const char *rule_name(Rule rule)

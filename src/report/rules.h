@@ -5,13 +5,8 @@
 
 #include "check/rules/definition.h"
 
-typedef RuleDefinition RuleGuide;
-
-#define RULE_GUIDES rule_guides()
-const RuleGuide *rule_guides(void);
-const RuleGuide *rule_guide_of(Rule rule);
 // Returns NULL for an unknown name.
-const RuleGuide *rule_guide(const char *name);
+const RuleDefinition *rule_guide(const char *name);
 bool rule_parse(const char *name, Rule *rule);
 
 // Above every level, so that nothing reaches it.

@@ -179,7 +179,7 @@ static json_t *driver_json(Arena *arena)
 {
     json_t *driver = json_pack("{ss ss}", "name", "cuwidth", "semanticVersion", CUWIDTH_VERSION);
     for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-        const RuleGuide *guide = rule_guide_of(rule);
+        const RuleDefinition *guide = rule_definition(rule);
         const char *cause = strings_join(arena, string_split(arena, guide->cause, "\n"), " ");
         const char *code = arena_format(arena, "\n\nExample:\n\n%s\nRepair:\n\n%s", guide->example, guide->repair);
         const char *help = plain_text(arena, arena_format(arena, "%s%s", cause, code), false);

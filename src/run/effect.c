@@ -16,59 +16,59 @@ static DiagnosticKind diagnostic_of(EffectKind kind)
     return DIAGNOSTIC_WRONG_ACCESS;
 }
 
-static const char *course_text(Arena *arena, const Course *course, const ReportedWitness *witness)
+static const char *playback_text(Arena *arena, const Playback *playback, const ReportedWitness *witness)
 {
     const Effect *effect = &witness->effect;
     const char *exact = witness->exact_place, *actual = witness->actual_place;
-    if (course->end == COURSE_PREDICTED)
+    if (playback->end == PLAYBACK_PREDICTED)
         return arena_format(arena, "the thread %s", effect_action_text(arena, effect, exact, actual));
-    if (course->end == COURSE_NO_INSTRUCTION)
+    if (playback->end == PLAYBACK_NO_INSTRUCTION)
         return arena_format(arena,
                             "line %u of the PTX is not what was checked, so the effect is not looked for; if the code "
                             "is the same, give its flags with --nvcc",
                             effect->access.ptx_line);
-    if (course->end == COURSE_UNFINISHED) return "the thread could not be followed as far as the effect";
-    const char *instead = course->end == COURSE_EXACT ? "it does as it should" : "it does something else";
-    if (course->has_value)
+    if (playback->end == PLAYBACK_UNFINISHED) return "the thread could not be followed as far as the effect";
+    const char *instead = playback->end == PLAYBACK_EXACT ? "it does as it should" : "it does something else";
+    if (playback->has_value)
         instead = arena_format(arena, "the value is %s",
-                               effect_value_text(arena, effect, course_value(effect, course->value)));
+                               effect_value_text(arena, effect, playback_value(effect, playback->value)));
     return arena_format(arena, "the report says that the thread %s, but here %s",
                         effect_action_text(arena, effect, exact, actual), instead);
 }
 
-static const char *assumed_text(Arena *arena, const Course *course, const Launch *launch)
+static const char *assumed_text(Arena *arena, const Playback *playback, const Launch *launch)
 {
-    const PresetCounter *counter = &course->counter;
+    const PresetCounter *counter = &playback->counter;
     if (counter->total)
         return arena_format(arena,
                             counter->counts_down ? "counter: %s starts without the %s that the other threads take"
                                                  : "counter: %s starts with the %s that the other threads add",
                             launch->buffers[counter->buffer].name, wide_text(counter->total).text);
-    if (course->stays_in_loop) return "loop: the thread never leaves one that comes before the access";
+    if (playback->stays_in_loop) return "loop: the thread never leaves one that comes before the access";
     StringList trips = {0};
-    for (uint32_t i = 0; i < course->late_trips.count; i++)
-        STRINGS_ADD(arena, trips, arena_format(arena, "%s", wide_text(course->late_trips.items[i]).text));
+    for (uint32_t i = 0; i < playback->late_trips.count; i++)
+        STRINGS_ADD(arena, trips, arena_format(arena, "%s", wide_text(playback->late_trips.items[i]).text));
     if (!trips.count) return NULL;
     return arena_format(
         arena, trips.count == 1 ? "loop: entered just before iteration %s" : "loops: entered just before iterations %s",
         strings_join(arena, trips, ", "));
 }
 
-Course effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness)
+Playback effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness)
 {
     Arena *arena = single->arena;
     Launch launch = witness->launch;
     Effect effect = witness->effect;
-    Course course = course_follow(arena, program, &launch, &effect);
-    const char *message = course_text(arena, &course, witness);
+    Playback playback = playback_follow(arena, program, &launch, &effect);
+    const char *message = playback_text(arena, &playback, witness);
     const Focus *focus = single->launch.focus;
     ThreadPlace place = {.block_number = focus->block_number, .thread_number = focus->thread_number};
     Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};
-    Instruction placed = {.place = course.place, .ptx_line = effect.access.ptx_line};
-    if (course.end == COURSE_PREDICTED)
+    Instruction placed = {.place = playback.place, .ptx_line = effect.access.ptx_line};
+    if (playback.end == PLAYBACK_PREDICTED)
         watch_report(&watch, diagnostic_of(effect.kind), &placed, &place, NULL, message,
-                     assumed_text(arena, &course, &launch));
+                     assumed_text(arena, &playback, &launch));
     else
         watch_report(&watch, DIAGNOSTIC_NOTE, NULL, NULL, NULL, message, NULL);
-    return course;
+    return playback;
 }

@@ -3,11 +3,11 @@
 #ifndef CUWIDTH_RUN_EFFECT_H
 #define CUWIDTH_RUN_EFFECT_H
 
-#include "check/replay/course.h"
+#include "check/replay/playback.h"
 #include "report/witness.h"
 #include "run/single_launch.h"
 
 // Reports one diagnostic: the effect, or a note on why it was not seen.
-Course effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness);
+Playback effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness);
 
 #endif

@@ -93,12 +93,13 @@ static bool examine(Arena *arena, const char *path, Executable *executable, Erro
     file.bytes = (uint64_t)lseek(file.descriptor, 0, SEEK_END);
     Elf64_Ehdr header;
     Elf64_Phdr segment;
-    *executable = (Executable){.is_elf = extent_read(file, 0, &header, sizeof header) &&
+    *executable = (Executable){.is_elf = file_range_read(file, 0, &header, sizeof header) &&
                                          memcmp(header.e_ident, ELFMAG, SELFMAG) == 0};
     for (unsigned i = 0; executable->is_elf && i < header.e_phnum; i++)
-        executable->is_dynamic |= extent_read(file, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
-                                  segment.p_type == PT_INTERP;
-    executable->has_device_code = executable->is_elf && object_deposits(arena, file, path).count;
+        executable->is_dynamic |=
+            file_range_read(file, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
+            segment.p_type == PT_INTERP;
+    executable->has_device_code = executable->is_elf && object_code_regions(arena, file, path).count;
     close(file.descriptor);
     return true;
 }

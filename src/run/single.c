@@ -128,13 +128,13 @@ static void report_note(Progress *progress, const char *message)
 }
 
 // Why the witness's block would not end, or NULL. Whoever gives a time limit, or asks for the whole grid, gets the run.
-static const char *reason_not_to_launch(const SingleLaunch *single, const SingleJob *job, const Course *course)
+static const char *reason_not_to_launch(const SingleLaunch *single, const SingleJob *job, const Playback *playback)
 {
     const uint32_t *grid = single->launch.setup.grid;
     if (job->runs_whole_grid) return NULL;
     if (single->launch.setup.is_cooperative && (grid[0] > 1 || grid[1] > 1 || grid[2] > 1))
         return "the rest of the block is not run, since it waits for the whole grid; --whole-grid runs that";
-    if (job->seconds > 0 || !course->may_not_end) return NULL;
+    if (job->seconds > 0 || !playback->may_not_end) return NULL;
     return "the rest of the block is not run, since its loop is long or endless; with --timeout it is";
 }
 
@@ -143,13 +143,13 @@ static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t 
 {
     if (!is_launchable(single, error)) return false;
     Program program;
-    Course course = {0};
+    Playback playback = {0};
     if (*witness->exact_place) {
         if (!code_decode(single->arena, ptx, kernel, &program, error)) return false;
-        course = effect_show(single, &program, witness);
+        playback = effect_show(single, &program, witness);
         single->launch.setup.is_cooperative = program_syncs_grid(&program);
     }
-    const char *reason = reason_not_to_launch(single, progress->job, &course);
+    const char *reason = reason_not_to_launch(single, progress->job, &playback);
     if (reason) {
         report_note(progress, reason);
         return true;
@@ -157,7 +157,7 @@ static bool launch_witness(SingleLaunch *single, const PtxModule *ptx, uint32_t 
     if (!launch(single, progress, error)) return false;
     // An effect that has been shown loses nothing by what the emulator lacks, or by the witness's having no surface.
     FaultKind *fault = &progress->result->fault;
-    if (course.end == COURSE_PREDICTED && (*fault == FAULT_UNSUPPORTED || *fault == FAULT_BAD_TEXTURE))
+    if (playback.end == PLAYBACK_PREDICTED && (*fault == FAULT_UNSUPPORTED || *fault == FAULT_BAD_TEXTURE))
         *fault = FAULT_NONE;
     if (!progress->result->has_diagnostics)
         report_note(progress, "the launch ends with no fault, which does not clear it: a wrap that stays inside its "

@@ -1,4 +1,4 @@
-// Sets a launch up from a witness in the JSON of `check`, with its buffers at their true size. docs/check.md has the
+// Sets a launch up from a witness in the JSON of `check`, with its buffers at their true size. docs/json.md has the
 // form.
 #ifndef CUWIDTH_RUN_WITNESS_H
 #define CUWIDTH_RUN_WITNESS_H

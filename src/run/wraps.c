@@ -63,15 +63,15 @@ static const Instruction *origin_instruction(const Watch *watch, const Dual *val
 static void watch_focus(Watch *watch, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
 {
     Operation operation = instruction->operation;
-    Parting parting;
-    if (watch->has_focus_wrapped || !exact_parting(operation, sources, &parting)) return;
-    if (watch->launch->focus->only_undefined && exact_reading(operation, parting.source) != READ_SIGNED) return;
+    Divergence divergence;
+    if (watch->has_focus_wrapped || !exact_divergence(operation, sources, &divergence)) return;
+    if (watch->launch->focus->only_undefined && exact_reading(operation, divergence.source) != READ_SIGNED) return;
     watch->has_focus_wrapped = true;
-    const Instruction *origin = origin_instruction(watch, &sources[parting.source], instruction);
+    const Instruction *origin = origin_instruction(watch, &sources[divergence.source], instruction);
     if (!watch_is_new(watch, DIAGNOSTIC_WRAP, origin)) return;
     watch_report(watch, DIAGNOSTIC_WRAP, origin, place, NULL,
-                 arena_format(watch->arena, "a value is %s, and should be %s", wide_text(parting.actual).text,
-                              wide_text(parting.exact).text),
+                 arena_format(watch->arena, "a value is %s, and should be %s", wide_text(divergence.actual).text,
+                              wide_text(divergence.exact).text),
                  NULL);
 }
 

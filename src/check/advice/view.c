@@ -1,6 +1,8 @@
 #include "check/advice/view.h"
 
 #include "check/lower/abstract.h"
+#include "check/model/parameters.h"
+#include "check/model/pointers.h"
 
 bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, Signature signature, KernelView *view,
                  Error *error)

@@ -1,7 +1,7 @@
 #include "check/assume/assume.h"
 
-#include "check/assume/assume_entries.h"
-#include "check/assume/assume_names.h"
+#include "check/assume/entries.h"
+#include "check/assume/names.h"
 #include "check/model/parameters.h"
 #include "check/model/pointers.h"
 

@@ -1,5 +1,5 @@
 // The syntax of an assumption: a C expression over names and whole numbers, which may also have `**`, as in
-// `rows * columns < 2**31 && row[] < rows`. It is parsed without a kernel; assume_names.h resolves the names.
+// `rows * columns < 2**31 && row[] < rows`. It is parsed without a kernel; names.h resolves the names.
 #ifndef CUWIDTH_CHECK_ASSUME_EXPRESSION_H
 #define CUWIDTH_CHECK_ASSUME_EXPRESSION_H
 

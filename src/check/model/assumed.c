@@ -95,7 +95,7 @@ static bool is_in_range(const Model *model, const Value *condition)
     return false;
 }
 
-void model_level_assumed_tables(Model *model)
+void model_equalise_assumed_tables(Model *model)
 {
     const Ssa *ssa = model->ssa;
     bool *is_beyond_range = ARENA_NEW(ssa->scratch, bool, ssa_block(ssa, 0)->end);
@@ -105,7 +105,7 @@ void model_level_assumed_tables(Model *model)
         if (!is_beyond_range[v]) continue;
         for (uint32_t i = 0; i < value->argument_count; i++) is_beyond_range[value->arguments[i]] = true;
         if (value_is_any_entry(model, value))
-            model_input(model, value->index)->may_rise = model_input(model, value->index)->is_data = false;
+            model_input(model, value->index)->entries_may_differ = model_input(model, value->index)->is_data = false;
     }
 }
 

@@ -9,7 +9,7 @@
 void model_apply_assumptions(Model *model);
 // The search lets a table's entries rise or change within their range. Where more than a range is assumed of them, it
 // must keep them all equal to the first, which is the one that it tests.
-void model_level_assumed_tables(Model *model);
+void model_equalise_assumed_tables(Model *model);
 // Why a proof could not use what is assumed of some buffer's entries, or NULL.
 const char *model_unusable_assumption(Arena *arena, const Model *model);
 

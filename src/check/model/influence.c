@@ -17,7 +17,7 @@ uint32_t influences_buffer_of(const Influences *influences, const Model *model, 
     return access->region < MANY_REGIONS ? influences->buffer_of_region[access->region] : OTHER_BUFFER;
 }
 
-BufferSet influences_buffers_in_question(const Influences *influences, uint32_t value)
+BufferSet influences_covered_buffers(const Influences *influences, uint32_t value)
 {
     const Influence *influence = &influences->of_value[value];
     BufferSet following = 0;
@@ -82,7 +82,7 @@ static void find_sources(Finder *finder, uint32_t v)
         Influence from = all[value->arguments[i]];
         if (value_is(value, OP_SELECT) && i == 2) from.block_axes = 0;
         // A witness gives all entries of a table one value unless they may rise, so the address has no effect.
-        if (is_input && !model_input(finder->model, value->index)->may_rise) from.steering = 0;
+        if (is_input && !model_input(finder->model, value->index)->entries_may_differ) from.steering = 0;
         take_sources(finder, own, &from, is_data);
     }
     if (value->kind == VALUE_PHI) add_control_dependences(finder, own, value);

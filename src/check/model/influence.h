@@ -33,6 +33,6 @@ Influences influences_find(const Model *model);
 uint32_t influences_buffer_of(const Influences *influences, const Model *model, const Value *access);
 // A fault in this value counts only if the grid is no larger than the work on one of these buffers needs; see
 // "The grid just covers the work" in docs/launches.md.
-BufferSet influences_buffers_in_question(const Influences *influences, uint32_t value);
+BufferSet influences_covered_buffers(const Influences *influences, uint32_t value);
 
 #endif

@@ -29,7 +29,7 @@ typedef struct {
     bool has_negative_sentinel; // the kernel tests it for one, as in `i == -1`, which is the low end of its range
     bool is_data;               // it is loaded, and reaches no address
     bool is_offset_table;       // the kernel subtracts two entries, as in `start[i + 1] - start[i]`, so they are sorted
-    bool may_rise;              // the kernel subtracts or compares two entries, so the search lets them differ
+    bool entries_may_differ;    // the kernel subtracts or compares two entries, so the search lets them differ
     Range range;                // its plausible values, less the last EDGE_MARGIN of a 32-bit type
     Range full_range;           // with those; a fault that needs them is only a note
     Wide search_limit;          // lower than range.high where its signedness is a guess
@@ -81,15 +81,6 @@ typedef struct {
     uint32_t predicate;
     bool holds;
 } PredicateResult;
-
-// The passes, in order.
-void model_bind_parameters(Model *model);
-void model_slice(Model *model);
-void model_bind_memory(Model *model);
-void model_bound_inputs(Model *model);
-void model_mark_wraps(Model *model);
-void model_find_pointers(Model *model);
-Wide model_magic_value(const Input *part, Wide divisor);
 
 void model_print(FILE *out, const Model *model);
 

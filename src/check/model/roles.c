@@ -154,12 +154,12 @@ static InputSet sizes_in(const Finder *finder, const Value *test)
     return sizes;
 }
 
-static void add_bounding(Finder *finder, Bounding bounding)
+static void add_index_bound(Finder *finder, IndexBound bounding)
 {
     // A trial run keeps only the last trip's value, and by then a loop such as `i /= size[d]` has left nothing of i.
     if (finder->is_divided[bounding.index] && finder->roles->varies[bounding.index] & WITH_TRIP) return;
     if (bounding.bound == NO_INDEX || data_of(finder, bounding.bound))
-        LIST_PUSH(finder->ssa->arena, finder->roles->boundings, bounding);
+        LIST_PUSH(finder->ssa->arena, finder->roles->index_bounds, bounding);
 }
 
 static void note_test(Finder *finder, const Value *test, bool ends_loop)
@@ -175,7 +175,7 @@ static void note_test(Finder *finder, const Value *test, bool ends_loop)
             finder->large |= data_of(finder, index);
         if (varies[index] & (WITH_BLOCK | WITH_DATA) || ends_loop) finder->totals |= sizes;
         if (varies[index] && !(varies[index] & WITH_DATA) && !varies[other])
-            add_bounding(finder, (Bounding){index, other, NO_INDEX, false});
+            add_index_bound(finder, (IndexBound){index, other, NO_INDEX, false});
     }
 }
 
@@ -194,15 +194,15 @@ static void note_division(Finder *finder, const Value *value)
         if (!varies[value->arguments[0]] || varies[value->arguments[1]] & ~WITH_DATA) return;
         finder->sizes |= data_of(finder, value->arguments[1]);
         if (!((varies[value->arguments[0]] | varies[value->arguments[1]]) & WITH_DATA))
-            add_bounding(finder, (Bounding){value->arguments[0], value->arguments[1], NO_INDEX,
-                                            !finder->is_divided[value->arguments[0]]});
+            add_index_bound(finder, (IndexBound){value->arguments[0], value->arguments[1], NO_INDEX,
+                                                 !finder->is_divided[value->arguments[0]]});
     } else if (model_match_divider(finder->model, value, &divider) &&
                model_input(finder->model, divider.multiplier)->magic) {
         uint32_t divisor = model_input(finder->model, divider.multiplier)->divisor;
         finder->sizes |= finder->influences->of_input[divisor];
         if (!(varies[divider.dividend] & WITH_DATA))
-            add_bounding(finder,
-                         (Bounding){divider.dividend, NO_INDEX, divisor, !finder->is_divided[divider.dividend]});
+            add_index_bound(finder,
+                            (IndexBound){divider.dividend, NO_INDEX, divisor, !finder->is_divided[divider.dividend]});
     }
 }
 
@@ -260,7 +260,7 @@ static InputRole role_of(const Finder *finder, uint32_t number)
         return INPUT_SETTING;
     if (!input->is_loaded && has_input(finder, finder->ranks, number)) return INPUT_SETTING;
     if (has_input(finder, finder->exponents, number)) return input->is_loaded ? INPUT_SETTING : INPUT_EXPONENT;
-    if (has_input(finder, finder->sizes, number) || input->may_rise) return INPUT_SIZE;
+    if (has_input(finder, finder->sizes, number) || input->entries_may_differ) return INPUT_SIZE;
     // A convolution's step multiplies an index too, as in `x * step < width`, but no stride's product is tested.
     if (has_input(finder, finder->scaling & ~finder->compared, number)) {
         if (finder->roles->of_input[number].buffers) return INPUT_STRIDE;
@@ -272,7 +272,7 @@ static InputRole role_of(const Finder *finder, uint32_t number)
 static void find_values_that_scale_with_work(Finder *finder)
 {
     const Ssa *ssa = finder->ssa;
-    bool *meets = finder->roles->meets_work, *follows = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
+    bool *meets = finder->roles->scales_with_work, *follows = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
     InputSet growing = 0;
     for (uint32_t i = 0; i < finder->model->inputs.count; i++)
         if (model_input(finder->model, i)->is_loaded || special_family(i) == FAMILY_GRID_SIZE)
@@ -293,7 +293,7 @@ Roles roles_find(const Model *model, const Loops *loops, const Influences *influ
     const Ssa *ssa = model->ssa;
     Roles roles = {.of_input = ARENA_NEW(ssa->arena, InputUse, model->inputs.count),
                    .varies = ARENA_NEW(ssa->arena, uint8_t, ssa->values.count),
-                   .meets_work = ARENA_NEW(ssa->arena, bool, ssa->values.count)};
+                   .scales_with_work = ARENA_NEW(ssa->arena, bool, ssa->values.count)};
     Finder finder = {&roles,
                      model,
                      ssa,

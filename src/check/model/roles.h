@@ -24,7 +24,7 @@ typedef struct {
     uint32_t bound;     // NO_INDEX where a multiplication stands for the division
     uint32_t divisor;   // the input that such a multiplication divides by
     bool divides_whole; // the bound divides an index that is no quotient or remainder itself
-} Bounding;
+} IndexBound;
 
 typedef struct {
     InputRole role;
@@ -41,8 +41,8 @@ typedef struct {
     InputUse *of_input;
     uint8_t *varies; // for each value
     // For each value: it depends on the grid, a loop or a load, or is compared with or multiplied by a value that does.
-    bool *meets_work;
-    LIST(Bounding) boundings;
+    bool *scales_with_work;
+    LIST(IndexBound) index_bounds;
     uint8_t strided_axes; // those of the grid that a loop strides by
 } Roles;
 

@@ -13,7 +13,7 @@ static void note_offset_table(Model *model, const Value *user)
     }
     if (negations != 1 || inputs[0] == NO_INDEX || inputs[0] != inputs[1]) return;
     Input *table = model_input(model, inputs[0]);
-    table->may_rise = true;
+    table->entries_may_differ = true;
     table->is_offset_table = table->bytes > 1; // bytes are pixels or text
 }
 
@@ -34,7 +34,7 @@ static void note_compared_entries(Model *model, const Value *test)
         if (table == NO_INDEX || !model_input(model, table)->is_loaded) continue;
         const Value *other = ssa_unresized(ssa, ssa_argument(ssa, test, !side));
         const Value *counter = value_is(other, OP_ADD) ? ssa_unresized(ssa, ssa_argument(ssa, other, 0)) : other;
-        model_input(model, table)->may_rise |=
+        model_input(model, table)->entries_may_differ |=
             value_input(other) == table ||
             (ssa_is_loop_phi(ssa, counter) &&
              starts_from(model, ssa_unresized(ssa, ssa_argument(ssa, counter, 0)), table));

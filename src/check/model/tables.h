@@ -6,7 +6,7 @@
 
 #include "check/model/model.h"
 
-// Sets the inputs' `is_offset_table`, `may_rise` and `sought`, and the regions' `is_shape_table`.
+// Sets the inputs' `is_offset_table`, `entries_may_differ` and `sought`, and the regions' `is_shape_table`.
 void model_classify_tables(Model *model);
 
 #endif

@@ -62,7 +62,7 @@ static bool prove(Prover *prover, Polynomial a, Wide alignment, uint32_t *split,
 {
     PolynomialBuffer goal;
     prover_define(prover, a);
-    if (prover->is_absurd) return true;
+    if (prover->is_contradictory) return true;
     prover->budget = STEPS;
     for (int depth = 1; depth <= MAX_DEPTH; depth += 2)
         if (derive(prover, a, alignment, depth)) return true;

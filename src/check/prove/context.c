@@ -31,7 +31,7 @@ static bool narrow(Prover *prover, uint32_t atom, Range range)
     Range *own = &prover->ranges.items[atom];
     if (range_contains(range, *own)) return false;
     remember(prover, atom);
-    prover->is_absurd |= range.low > own->high || range.high < own->low;
+    prover->is_contradictory |= range.low > own->high || range.high < own->low;
     *own = range_meet(*own, range);
     return true;
 }
@@ -72,9 +72,9 @@ static bool narrow_by(Prover *prover, Polynomial a, Wide sign)
         else
             largest += terms[i].high = wide_max(terms[i].high, -(RANGE_INFINITY >> 8));
     }
-    prover->is_absurd |= !unbounded && largest < 0;
+    prover->is_contradictory |= !unbounded && largest < 0;
     bool changed = false;
-    for (uint32_t i = 0; i < a.count && a.terms[i].monomial && !prover->is_absurd; i++) {
+    for (uint32_t i = 0; i < a.count && a.terms[i].monomial && !prover->is_contradictory; i++) {
         bool is_unbounded = terms[i].high == RANGE_INFINITY;
         Wide least = (is_unbounded ? 0 : terms[i].high) - largest;
         if (unbounded == is_unbounded && least > terms[i].low)
@@ -101,7 +101,7 @@ static void narrow_ranges(Prover *prover, uint32_t first)
     bool changed = true;
     for (int round = 0; changed && round < NARROWING_ROUNDS; round++) {
         changed = false;
-        for (uint32_t i = first; i < prover->facts.count && !prover->is_absurd; i++) {
+        for (uint32_t i = first; i < prover->facts.count && !prover->is_contradictory; i++) {
             if (prover->facts.items[i].fact.kind == FACT_NOT_ZERO) sharpen_inequation(prover, i);
             Fact fact = prover->facts.items[i].fact;
             if (fact.kind != FACT_NOT_ZERO) changed |= narrow_by(prover, fact.polynomial, 1);
@@ -172,13 +172,13 @@ void prover_enter(Prover *prover, uint32_t guard)
 
 ProverMark prover_mark(const Prover *prover)
 {
-    return (ProverMark){prover->facts.count, prover->undo.count, prover->is_absurd};
+    return (ProverMark){prover->facts.count, prover->undo.count, prover->is_contradictory};
 }
 
 void prover_restore(Prover *prover, ProverMark mark)
 {
     prover->facts.count = mark.facts;
-    prover->is_absurd = mark.is_absurd;
+    prover->is_contradictory = mark.is_contradictory;
     while (prover->undo.count > mark.undo) {
         AtomUndo undo = prover->undo.items[--prover->undo.count];
         prover->ranges.items[undo.atom] = undo.range;

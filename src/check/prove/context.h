@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint32_t facts, undo;
-    bool is_absurd;
+    bool is_contradictory;
 } ProverMark;
 
 typedef struct Prover {
@@ -29,9 +29,9 @@ typedef struct Prover {
     LIST(Range) ranges;    // of the atoms, narrowed by the facts
     LIST(bool) is_defined; // the atom's own facts are among them
     LIST(AtomUndo) undo;
-    bool is_absurd; // the facts contradict each other, so anything follows
-    int budget;     // steps left for the current goal
-    uint64_t steps; // in all
+    bool is_contradictory; // the facts contradict each other, so anything follows
+    int budget;            // steps left for the current goal
+    uint64_t steps;        // in all
 } Prover;
 
 Prover *prover_create(Symbolic *symbolic);

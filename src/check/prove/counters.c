@@ -74,7 +74,7 @@ Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool is_
     const Ssa *ssa = symbolic->ssa;
     const Value *value = ssa_value(ssa, counter);
     symbolic->current = counter;
-    prover_enter(symbolic->prover, guards_when_needed(symbolic->guards, value->arguments[0]));
+    prover_enter(symbolic->prover, guards_at_uses(symbolic->guards, value->arguments[0]));
     Polynomial most = largest_addend(symbolic, value);
     if (is_work_queue) return most;
     Numbering numbering =

@@ -130,7 +130,7 @@ static Alternatives find_alternatives(Symbolic *symbolic, const Influences *infl
             continue;
         Facts facts = {0};
         const Guard *nodes = symbolic->guards->nodes.items;
-        uint32_t made = guards_when_needed(symbolic->guards, v);
+        uint32_t made = guards_at_uses(symbolic->guards, v);
         for (uint32_t at = with_sizes ? made : nodes[made].parent; at; at = nodes[at].parent) {
             const Facts *own = block_facts(symbolic, influences, at, kind);
             for (uint32_t i = 0; i < own->count; i++) LIST_PUSH(symbolic->arena, facts, own->items[i]);

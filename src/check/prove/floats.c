@@ -236,7 +236,7 @@ static Wide bound_as_integer(double bound)
 Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion)
 {
     Operation operation = conversion->operation;
-    FloatAnalysis analysis = {symbolic, guards_when_needed(symbolic->guards, symbolic->current),
+    FloatAnalysis analysis = {symbolic, guards_at_uses(symbolic->guards, symbolic->current),
                               .must_be_exact = operation.mode == FLOAT_OF_INTEGERS};
     note_guards(&analysis, analysis.guard, 0, MAX_GUARDS);
     Interval interval = interval_of(&analysis, conversion->arguments[0], operation.from);

@@ -47,19 +47,19 @@ uint32_t guards_common(const Guards *guards, uint32_t a, uint32_t b)
     return a;
 }
 
-uint32_t guards_when_needed(const Guards *guards, uint32_t value)
+uint32_t guards_at_uses(const Guards *guards, uint32_t value)
 {
-    const Need *need = &guards->needs[value];
+    const UseGuards *need = &guards->needs[value];
     uint32_t common = need->guards[0];
     for (uint32_t i = 1; i < need->count; i++) common = guards_common(guards, common, need->guards[i]);
     return common;
 }
 
 // When the list is full, the new guard is merged with the one that it has most in common with.
-static void add_need(Guards *guards, uint32_t value, uint32_t guard)
+static void add_use(Guards *guards, uint32_t value, uint32_t guard)
 {
     if (value < guards->ssa->first_computed || ssa_value(guards->ssa, value)->kind == VALUE_ACCESS) return;
-    Need *need = &guards->needs[value];
+    UseGuards *need = &guards->needs[value];
     uint32_t closest = 0, closest_common = 0;
     for (uint32_t i = 0; i < need->count; i++) {
         uint32_t common = guards_common(guards, need->guards[i], guard);
@@ -71,7 +71,7 @@ static void add_need(Guards *guards, uint32_t value, uint32_t guard)
             closest_common = common;
         }
     }
-    if (need->count < MAX_NEEDS)
+    if (need->count < MAX_USE_GUARDS)
         need->guards[need->count++] = guard;
     else
         need->guards[closest] = closest_common;
@@ -82,7 +82,7 @@ static void guard_blocks(Guards *guards)
     const Ssa *ssa = guards->ssa;
     for (uint32_t v = 0; v < ssa_block(ssa, 0)->end; v++)
         if (ssa_value(ssa, v)->kind == VALUE_ASSUME) {
-            add_need(guards, ssa_value(ssa, v)->arguments[0], guards->of_block[0]);
+            add_use(guards, ssa_value(ssa, v)->arguments[0], guards->of_block[0]);
             guards->of_block[0] = given(guards, guards->of_block[0], ssa_value(ssa, v)->arguments[0], true);
         }
     guard_edges(guards, 0);
@@ -117,40 +117,40 @@ static uint32_t guard_before_access(Guards *guards, uint32_t v, uint32_t *first_
 }
 
 // The uses that take place whether or not the user's own result is used.
-static void add_fixed_needs(Guards *guards, uint32_t v, uint32_t *first_at)
+static void add_fixed_uses(Guards *guards, uint32_t v, uint32_t *first_at)
 {
     const Ssa *ssa = guards->ssa;
     const Value *user = ssa_value(ssa, v);
     uint32_t here = guards->of_block[user->block];
     if (user->kind == VALUE_PHI) {
         for (uint32_t i = 0; i < user->argument_count; i++)
-            add_need(guards, user->arguments[i], guards_of_phi_argument(guards, user, i));
+            add_use(guards, user->arguments[i], guards_of_phi_argument(guards, user, i));
     } else if (user->kind == VALUE_ACCESS) {
         uint32_t made = child(guards, guard_before_access(guards, v, first_at), GUARD_ACCESS, v);
-        guards->needs[v] = (Need){{made}, 1};
-        add_need(guards, user->arguments[0], made);
-        add_need(guards, user->arguments[1], here);
+        guards->needs[v] = (UseGuards){{made}, 1};
+        add_use(guards, user->arguments[0], made);
+        add_use(guards, user->arguments[1], here);
     } else if (user->kind == VALUE_STORE || value_is_atomic_sum(user)) {
-        add_need(guards, user->arguments[1], guards->needs[user->arguments[0]].guards[0]);
+        add_use(guards, user->arguments[1], guards->needs[user->arguments[0]].guards[0]);
         // An addition counts whether or not this thread goes on to use the sum.
-        if (user->is_counter) add_need(guards, v, guards->needs[user->arguments[0]].guards[0]);
+        if (user->is_counter) add_use(guards, v, guards->needs[user->arguments[0]].guards[0]);
     } else if (user->kind == VALUE_OBSERVED) {
-        add_need(guards, user->arguments[0], given(guards, here, user->arguments[1], true));
-        add_need(guards, user->arguments[1], here);
+        add_use(guards, user->arguments[0], given(guards, here, user->arguments[1], true));
+        add_use(guards, user->arguments[1], here);
     } else if (user->kind == VALUE_SHUFFLE || (user->kind == VALUE_UNKNOWN && user->argument_count)) {
-        add_need(guards, user->arguments[0], here);
+        add_use(guards, user->arguments[0], here);
     }
 }
 
 // A pure operation uses its arguments wherever it is used itself, and a select each side only if it chooses that one.
-static void pass_needs_on(Guards *guards, uint32_t v)
+static void pass_uses_on(Guards *guards, uint32_t v)
 {
     const Value *user = ssa_value(guards->ssa, v);
     for (uint32_t k = 0; k < guards->needs[v].count; k++)
         for (uint32_t i = 0; i < user->argument_count; i++) {
             uint32_t guard = guards->needs[v].guards[k];
             if (value_is(user, OP_SELECT) && i < 2) guard = given(guards, guard, user->arguments[2], i == 0);
-            add_need(guards, user->arguments[i], guard);
+            add_use(guards, user->arguments[i], guard);
         }
 }
 
@@ -159,16 +159,15 @@ Guards guards_find(const Ssa *ssa)
     Guards guards = {.ssa = ssa,
                      .of_block = ARENA_NEW(ssa->arena, uint32_t, ssa->blocks.count),
                      .of_edge = arena_allocate(ssa->arena, ssa->blocks.count, sizeof *guards.of_edge),
-                     .needs = ARENA_NEW(ssa->arena, Need, ssa->values.count)};
+                     .needs = ARENA_NEW(ssa->arena, UseGuards, ssa->values.count)};
     LIST_PUSH(ssa->arena, guards.nodes, (Guard){.kind = GUARD_ROOT});
     guard_blocks(&guards);
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
-        if (ssa_block(ssa, b)->ending == END_BRANCH)
-            add_need(&guards, ssa_block(ssa, b)->condition, guards.of_block[b]);
+        if (ssa_block(ssa, b)->ending == END_BRANCH) add_use(&guards, ssa_block(ssa, b)->condition, guards.of_block[b]);
     uint32_t *first_at = ARENA_NEW(ssa->arena, uint32_t, ssa->values.count);
-    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) add_fixed_needs(&guards, v, first_at);
+    for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) add_fixed_uses(&guards, v, first_at);
     for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;)
-        if (ssa_value(ssa, v)->kind == VALUE_PURE) pass_needs_on(&guards, v);
+        if (ssa_value(ssa, v)->kind == VALUE_PURE) pass_uses_on(&guards, v);
     return guards;
 }
 
@@ -188,6 +187,6 @@ uint32_t guards_of_phi_argument(const Guards *guards, const Value *phi, uint32_t
 
 uint32_t guards_before_access(const Guards *guards, uint32_t value)
 {
-    uint32_t guard = guards_when_needed(guards, value);
+    uint32_t guard = guards_at_uses(guards, value);
     return guards->nodes.items[guard].kind == GUARD_ACCESS ? guards->nodes.items[guard].parent : guard;
 }

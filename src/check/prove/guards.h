@@ -22,27 +22,27 @@ typedef struct {
     uint32_t first_child, next_sibling; // 0 for none
 } Guard;
 
-enum { MAX_NEEDS = 4 };
+enum { MAX_USE_GUARDS = 4 };
 
 // The guards of a value's uses: it has an effect only if at least one of them holds.
 typedef struct {
-    uint32_t guards[MAX_NEEDS];
+    uint32_t guards[MAX_USE_GUARDS];
     uint32_t count;
-} Need;
+} UseGuards;
 
 typedef struct {
     const Ssa *ssa;
     LIST(Guard) nodes; // the root is the first
     uint32_t *of_block;
     uint32_t (*of_edge)[2]; // from each block to its successors
-    Need *needs;            // of each value; an access has just its own guard
+    UseGuards *needs;       // of each value; an access has just its own guard
 } Guards;
 
 Guards guards_find(const Ssa *ssa);
 // The nearest common ancestor.
 uint32_t guards_common(const Guards *guards, uint32_t a, uint32_t b);
 // What holds at every use of the value.
-uint32_t guards_when_needed(const Guards *guards, uint32_t value);
+uint32_t guards_at_uses(const Guards *guards, uint32_t value);
 // The same, less a last GUARD_ACCESS, which says only that the address lies within its buffer.
 uint32_t guards_before_access(const Guards *guards, uint32_t value);
 // What holds on the edge by which a phi takes this argument.

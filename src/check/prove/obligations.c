@@ -96,7 +96,7 @@ static BufferSet covering_buffers(const Obligations *all, const Obligation *obli
     if (value_is(value, OP_COMPARE) && !value_reads_signed(value) && obligation->demand == NOT_TOO_SMALL) return 0;
     // An access whose address comes from the counter says nothing of the grid; only one that is indexed by thread does.
     return value->is_counter ? all->influences->per_thread
-                             : influences_buffers_in_question(all->influences, obligation->value);
+                             : influences_covered_buffers(all->influences, obligation->value);
 }
 
 static const Cover *cover_for(Obligations *all, const Obligation *obligation)
@@ -152,8 +152,7 @@ static bool is_copy(const Guards *guards, const Copies *copies, const Obligation
         return false;
     Wide offset = polynomial_constant_term(first->subject) - polynomial_constant_term(other->subject);
     *range = range_add(other->allowed, range_of_constant(offset));
-    return guards_common(guards, copies->hardest.guard, guards_when_needed(guards, other->value)) ==
-           copies->hardest.guard;
+    return guards_common(guards, copies->hardest.guard, guards_at_uses(guards, other->value)) == copies->hardest.guard;
 }
 
 static Copies find_copies(const Obligations *all, Obligation *first)
@@ -181,7 +180,7 @@ static void mark_proved(const Obligations *all, const Copies *copies)
 void obligation_prove(Obligations *all, Obligation *obligation, Effort effort)
 {
     const Guards *guards = all->symbolic->guards;
-    const Need *need = &guards->needs[obligation->value];
+    const UseGuards *need = &guards->needs[obligation->value];
     all->symbolic->current = obligation->value;
     Copies copies = find_copies(all, obligation);
     if (copies.count >= MIN_COPIES) {
@@ -190,7 +189,7 @@ void obligation_prove(Obligations *all, Obligation *obligation, Effort effort)
             mark_proved(all, &copies);
         if (obligation->is_proved) return;
     }
-    obligation->is_proved = holds_under(all, obligation, guards_when_needed(guards, obligation->value), effort);
+    obligation->is_proved = holds_under(all, obligation, guards_at_uses(guards, obligation->value), effort);
     if (obligation->is_proved || need->count < 2) return;
     obligation->is_proved = true;
     for (uint32_t i = 0; obligation->is_proved && i < need->count; i++)
@@ -204,7 +203,7 @@ Answer obligation_ask_solver(Obligations *all, Obligation *obligation, Solver *s
         mark_proved(all, &copies);
         return CLAIM_HOLDS;
     }
-    const Need *need = &all->symbolic->guards->needs[obligation->value];
+    const UseGuards *need = &all->symbolic->guards->needs[obligation->value];
     bool is_alignment = obligation->demand == ALIGNED;
     Claim claim = {.cover = is_alignment ? NULL : cover_for(all, obligation),
                    .subject = obligation->subject,

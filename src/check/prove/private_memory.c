@@ -40,7 +40,7 @@ static const Writes *writes_before(Symbolic *symbolic, uint32_t end)
         if (store->kind != VALUE_STORE) continue;
         symbolic->current = v;
         Invariant value = invariant_of(symbolic, symbolic->symbols[store->arguments[1]].value,
-                                       guards_when_needed(symbolic->guards, store->arguments[0]), (Range){0, 0});
+                                       guards_at_uses(symbolic->guards, store->arguments[0]), (Range){0, 0});
         Written written = {store, ssa_argument(symbolic->ssa, store, 0)->region, bytes_touched(symbolic, store), value};
         LIST_PUSH(symbolic->arena, writes->list, written);
     }

@@ -5,7 +5,7 @@ enum { MAX_SPLITS = 4, MAX_CASES = 6, REFUTATION_DEPTH = 4, REFUTED_FACTS = 6 };
 static const struct {
     int steps, depth;
     unsigned splits;
-} EFFORTS[] = {[EFFORT_GLANCE] = {24, 3, 0}, [EFFORT_QUICK] = {100, 5, 1}, [EFFORT_FULL] = {2500, 9, MAX_SPLITS}};
+} EFFORTS[] = {[EFFORT_MINIMAL] = {24, 3, 0}, [EFFORT_QUICK] = {100, 5, 1}, [EFFORT_FULL] = {2500, 9, MAX_SPLITS}};
 
 static bool derive(Prover *prover, Polynomial goal, int depth);
 
@@ -147,13 +147,13 @@ static bool shows_not_negative(Prover *prover, Polynomial a, Wide sign, Wide gap
 bool prover_refutes(Prover *prover, ProverMark mark)
 {
     int steps = EFFORTS[EFFORT_QUICK].steps;
-    for (uint32_t i = mark.facts; !prover->is_absurd && i < prover->facts.count && i < mark.facts + REFUTED_FACTS;
-         i++) {
+    for (uint32_t i = mark.facts;
+         !prover->is_contradictory && i < prover->facts.count && i < mark.facts + REFUTED_FACTS; i++) {
         Fact fact = prover->facts.items[i].fact;
         if (fact.kind != FACT_NOT_ZERO && shows_not_negative(prover, fact.polynomial, -1, 1, steps)) return true;
         if (fact.kind == FACT_ZERO && shows_not_negative(prover, fact.polynomial, 1, 1, steps)) return true;
     }
-    return prover->is_absurd;
+    return prover->is_contradictory;
 }
 
 // Turns `a != 0` into `a >= 1` where more than intervals are needed to see that a is not negative.
@@ -164,7 +164,7 @@ static void sharpen_inequations(Prover *prover, Polynomial goal)
     for (uint32_t i = 0; i < prover->facts.count; i++) {
         KnownFact known = prover->facts.items[i];
         for (Wide sign = 1; known.fact.kind == FACT_NOT_ZERO && known.atoms & atoms && sign >= -1; sign -= 2) {
-            if (!shows_not_negative(prover, known.fact.polynomial, sign, 0, EFFORTS[EFFORT_GLANCE].steps)) continue;
+            if (!shows_not_negative(prover, known.fact.polynomial, sign, 0, EFFORTS[EFFORT_MINIMAL].steps)) continue;
             Polynomial zero = {0};
             symbolic_state_order(prover->symbolic, &sharper, sign > 0 ? known.fact.polynomial : zero,
                                  sign > 0 ? zero : known.fact.polynomial, 1);
@@ -184,9 +184,9 @@ typedef struct {
 static bool prove(Prover *prover, Polynomial goal, Attempt attempt)
 {
     prover_define(prover, goal);
-    if (attempt.effort != EFFORT_GLANCE) sharpen_inequations(prover, goal);
+    if (attempt.effort != EFFORT_MINIMAL) sharpen_inequations(prover, goal);
     int steps = EFFORTS[attempt.effort].steps / (int)(1 + attempt.split_count);
-    if (prover->is_absurd || derive_deepening(prover, goal, EFFORTS[attempt.effort].depth, steps)) return true;
+    if (prover->is_contradictory || derive_deepening(prover, goal, EFFORTS[attempt.effort].depth, steps)) return true;
     if (attempt.split_count == EFFORTS[attempt.effort].splits) return false;
     uint32_t atom = prover_atom_to_split(prover, goal, attempt.split, attempt.split_count);
     if (atom == NO_INDEX || prover->symbolic->atoms.items[atom].cases.count > MAX_CASES) return false;

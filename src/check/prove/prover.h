@@ -7,7 +7,7 @@
 #include "check/prove/context.h"
 
 // How many steps and case splits a proof may take.
-typedef enum { EFFORT_GLANCE, EFFORT_QUICK, EFFORT_FULL } Effort;
+typedef enum { EFFORT_MINIMAL, EFFORT_QUICK, EFFORT_FULL } Effort;
 
 bool prover_shows_within(Prover *prover, Polynomial a, Range range, Effort effort);
 // Whether the facts from the mark on can be shown to contradict the others.

@@ -13,8 +13,8 @@ static bool at_least(Symbolic *symbolic, Polynomial a, Wide b)
 {
     Range range = symbolic_range(symbolic, a);
     if (range.low >= b || range.high < b) return range.low >= b;
-    prover_enter(symbolic->prover, guards_when_needed(symbolic->guards, symbolic->current));
-    return prover_shows_within(symbolic->prover, a, (Range){b, RANGE_INFINITY}, EFFORT_GLANCE);
+    prover_enter(symbolic->prover, guards_at_uses(symbolic->guards, symbolic->current));
+    return prover_shows_within(symbolic->prover, a, (Range){b, RANGE_INFINITY}, EFFORT_MINIMAL);
 }
 
 static bool at_most(Symbolic *symbolic, Polynomial a, Wide b)

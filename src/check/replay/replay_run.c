@@ -41,9 +41,9 @@ static Dual evaluate_site(ReplayRun *run, Operation operation, const Dual *sourc
     uint32_t index = next_divergence(run);
     Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_DIVERGENCE + index);
     if (result.cause != CAUSE_FIRST_DIVERGENCE + index) return result;
-    Parting divergence;
-    if (!exact_parting(operation, sources, &divergence))
-        divergence = (Parting){.exact = result.exact, .actual = result.bits};
+    Divergence divergence;
+    if (!exact_divergence(operation, sources, &divergence))
+        divergence = (Divergence){.exact = result.exact, .actual = result.bits};
     run->divergences.count = index;
     LIST_PUSH(run->arena, run->divergences, (DivergedValue){divergence.exact, divergence.actual, is_own});
     return result;

@@ -114,8 +114,8 @@ bool replay_converts_wrong_number(const ReplayRun *exact, Effect *misfit)
         return false;
     unsigned bits = type_bits(operation.from);
     Dual value = thread_read_dual(exact->thread, next->sources, bits);
-    Parting divergence;
-    if (next == exact->request->site && exact_parting(operation, &value, &divergence)) {
+    Divergence divergence;
+    if (next == exact->request->site && exact_divergence(operation, &value, &divergence)) {
         *misfit = misfit_effect(operation.from, divergence.exact, divergence.actual);
         return true;
     }
@@ -137,8 +137,8 @@ bool replay_number_misfits(const ReplayRun *exact, Effect *misfit)
     for (unsigned i = 0, offset = 0; sources >> i; i++) {
         if (!(sources >> i & 1)) continue;
         Dual value = thread_read_dual(exact->thread, &request->site->sources[i], type_bits(type));
-        Parting divergence;
-        if (exact_parting(request->site_operation, &value, &divergence)) {
+        Divergence divergence;
+        if (exact_divergence(request->site_operation, &value, &divergence)) {
             *misfit = misfit_effect(type, divergence.exact, divergence.actual);
             misfit->exact_offset = offset;
             return true;

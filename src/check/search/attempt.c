@@ -117,10 +117,10 @@ static void start_from_seed(Search *search, const Wide *seed)
 // The guard of an access that the site bears on, or NO_INDEX. If the thread makes it, its block covers that buffer.
 static uint32_t choose_access(Search *search, uint32_t site, uint32_t use, const Strategy *strategy)
 {
-    BufferSet buffers = influences_buffers_in_question(search->influences, site);
+    BufferSet buffers = influences_covered_buffers(search->influences, site);
     uint32_t chosen = NO_INDEX, candidates = 0;
     for (uint32_t i = 0; i < search->accesses.count; i++) {
-        uint32_t v = search->accesses.items[i], guard = guards_when_needed(search->guards, v);
+        uint32_t v = search->accesses.items[i], guard = guards_at_uses(search->guards, v);
         uint32_t buffer = influences_buffer_of(search->influences, search->model, search_value(search, v));
         if (buffer == NO_INDEX || !(buffers >> buffer & 1)) continue;
         if (strategy->targets_inner_access && guards_common(search->guards, guard, use) != use) continue;
@@ -131,7 +131,7 @@ static uint32_t choose_access(Search *search, uint32_t site, uint32_t use, const
 
 static void choose_targets(Search *search, const Obligation *obligation, const Attempt *attempt)
 {
-    const Need *need = &search->guards->needs[obligation->value];
+    const UseGuards *need = &search->guards->needs[obligation->value];
     uint32_t uses = need->count ? need->count : 1;
     uint32_t use = need->guards[random_or(search, attempt->strategy, uses, uses - 1)];
     uint32_t access = choose_access(search, obligation->value, use, attempt->strategy);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "check/model/dividers.h"
 #include "check/model/plausible.h"
 #include "ir/code/rounding.h"
 
@@ -31,7 +32,7 @@ static Range plausible_range(const Choice *choice, uint32_t variable)
     if (input->kind == SOURCE_FLOAT) return (Range){0, is_step ? 0 : floats - 1};
     Range range = choice->with_edges ? input->full_range : input->range;
     range.high = wide_max(range.low, wide_min(range.high, input->search_limit));
-    if (is_step) return (Range){0, input->may_rise ? range.high : 0};
+    if (is_step) return (Range){0, input->entries_may_differ ? range.high : 0};
     if (!choice->with_negatives && !input->has_negative_sentinel && range.high >= 0) range.low = wide_max(range.low, 0);
     return range;
 }

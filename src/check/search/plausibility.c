@@ -63,7 +63,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     for (int k = 0; k < CORNERS; k++)
         if (!blocks.repeats[k] && !block_fits(search, &threads, blocks.at[k], &accesses[k])) return false;
     BufferSet all = covered_buffers(search, &accesses[CHOSEN], &accesses[blocks.repeats[LAST] ? CHOSEN : LAST]);
-    BufferSet in_question = influences_buffers_in_question(search->influences, site);
+    BufferSet in_question = influences_covered_buffers(search->influences, site);
     const Wide *grid = choice_grid_size(&search->choice);
     uint32_t watched = search->trial.watched;
     // A grid of one block cannot be too large, even if a wrapped bound such as `i < n - k` leaves that block no work.

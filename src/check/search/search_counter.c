@@ -11,7 +11,7 @@ InputSet counter_inputs(const Search *search)
     const Value *counter = search_value(search, search->trial.watched);
     InputSet inputs = influences->of_value[counter->arguments[1]].steering | search->queue_bounds;
     for (uint32_t axis = 0; axis < 3; axis++) inputs |= influences->of_input[special_on_axis(FAMILY_BLOCK_INDEX, axis)];
-    inputs |= search_guard_inputs(search, guards_when_needed(search->guards, counter->arguments[0]));
+    inputs |= search_guard_inputs(search, guards_at_uses(search->guards, counter->arguments[0]));
     return inputs & ~(counter->index == NO_INDEX ? 0 : influences->of_input[counter->index]);
 }
 

@@ -229,7 +229,7 @@ void shrink_witness(Search *search, uint32_t site)
     const Event *event = trial_event(&search->trial, site);
     Shrinker shrinker = {.search = search, .site = site, .is_negative = event_is_negative_offset(event)};
     shrinker.factors = search->influences->of_value[value->arguments[event->divergence.source]].data;
-    shrinker.buffers = search->trial.touched & influences_buffers_in_question(search->influences, site);
+    shrinker.buffers = search->trial.touched & influences_covered_buffers(search->influences, site);
     shrinker.count = search_variables(search, ~(InputSet)0, shrinker.variables);
     search_allow(search, MAX_RUNS);
     make_plain(&shrinker);

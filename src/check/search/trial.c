@@ -133,7 +133,7 @@ static void compute(Trial *trial, uint32_t v, const Value *value)
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
     Dual result = trial->values[v] = exact_evaluate(value->operation, sources, wraps_in_trial(value), v + 1);
     if (result.cause == v + 1 && result.flags & DUAL_WRAPPED &&
-        exact_parting(value->operation, sources, &record->divergence))
+        exact_divergence(value->operation, sources, &record->divergence))
         record->diverged_at = trial->tick;
 }
 

@@ -12,14 +12,14 @@
 // The machine treats memory differently because of a site, or an access is misaligned.
 typedef struct {
     uint32_t site; // the operation at which exact and machine values diverge, or the access
-    Parting divergence;
+    Divergence divergence;
     uint64_t diverged_at; // the tick
     bool cuts_pointer;
 } Event;
 
 typedef struct {
-    uint32_t event_run; // the latest in which the value had an event
-    Parting divergence; // the latest
+    uint32_t event_run;    // the latest in which the value had an event
+    Divergence divergence; // the latest
     uint64_t diverged_at;
 } ValueHistory;
 

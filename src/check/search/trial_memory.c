@@ -138,7 +138,7 @@ static uint32_t input_at(const Trial *trial, const Value *load, const Region *re
 static bool is_late(const Trial *trial, const Value *load, const Input *input, Wide record)
 {
     uint32_t loop = ssa_block(trial->ssa, load->block)->loop;
-    return trial->choice->late_data && input->is_data && input->kind != SOURCE_POINTER && !input->may_rise &&
+    return trial->choice->late_data && input->is_data && input->kind != SOURCE_POINTER && !input->entries_may_differ &&
            record > 0 && loop != NO_INDEX && trial->loop_states[loop].trip >= SAMPLED_TRIPS;
 }
 

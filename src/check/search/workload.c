@@ -7,7 +7,7 @@ enum { MAX_ENLARGEMENTS = 4 };
 // A sample of threads may miss the furthest index, so it need come only within this factor of its bound.
 enum { REACH_SLACK = 4 };
 
-Wide workload_bound(const Workloads *all, Bounding bounding)
+Wide workload_bound(const Workloads *all, IndexBound bounding)
 {
     return bounding.bound == NO_INDEX ? all->search->choice.values[bounding.divisor]
                                       : all->search->trial.values[bounding.bound].exact;
@@ -20,7 +20,7 @@ static bool enlarge(Workloads *all, uint32_t variable, Wide factor)
 }
 
 // A host that passes `i / (w * h)` a larger plane also passes a larger count. So this grows what bounds the index.
-static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
+static bool enlarge_index(Workloads *all, IndexBound bounding, Wide factor)
 {
     const Search *search = all->search;
     const Influence *index = influence_of(all, bounding.index);
@@ -41,8 +41,8 @@ static bool enlarge_index(Workloads *all, Bounding bounding, Wide factor)
 // The first bound that has grown far past the index that it is for, or NO_INDEX.
 static uint32_t find_unreached_bound(const Workloads *all, Wide *shortfall)
 {
-    for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) {
-        Bounding bounding = all->search->roles->boundings.items[i];
+    for (uint32_t i = 0; i < all->search->roles->index_bounds.count; i++) {
+        IndexBound bounding = all->search->roles->index_bounds.items[i];
         Wide bound = workload_bound(all, bounding), reach = all->furthest_indices[i] + 1;
         Wide allowed = bounding.divides_whole ? reach + WIDE_ROW : REACH_SLACK * reach;
         if (!reach || bound <= all->least_bounds[i] || bound <= allowed) continue;
@@ -187,7 +187,7 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, WorkloadOutcome *out
         if (!workload_complete(all)) return false;
         uint32_t unreached = find_unreached_bound(all, &shortfall);
         if (unreached == NO_INDEX) break;
-        if (round == MAX_ENLARGEMENTS || !enlarge_index(all, search->roles->boundings.items[unreached], shortfall))
+        if (round == MAX_ENLARGEMENTS || !enlarge_index(all, search->roles->index_bounds.items[unreached], shortfall))
             return false;
     }
     *outcome = judge_chosen_block(all);

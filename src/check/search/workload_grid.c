@@ -44,7 +44,7 @@ void workload_study_grid(Workloads *all)
 {
     Search *search = all->search;
     Choice *choice = &search->choice;
-    BufferSet in_question = influences_buffers_in_question(search->influences, all->site);
+    BufferSet in_question = influences_covered_buffers(search->influences, all->site);
     all->free_axes = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         BufferSet following = search->trial.follows_block[axis];

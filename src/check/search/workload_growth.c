@@ -290,7 +290,7 @@ bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_
     Grower grower = {.all = all};
     const Value *value = search_value(search, obligation->value);
     all->obstacle = OBSTACLE_SIZES_ALONE;
-    if (!value->is_counter && !search->roles->meets_work[value->arguments[obligation->argument]]) return false;
+    if (!value->is_counter && !search->roles->scales_with_work[value->arguments[obligation->argument]]) return false;
     search_allow(search, MAX_RUNS);
     bool fails = workloads_begin(all, obligation, site, witness, &grower.sizes, &grower.outcome) && grow(&grower);
     all->obstacle = grower.obstacle;

@@ -24,7 +24,7 @@ bool workload_compute_strides(Workloads *all);
 bool workload_complete(Workloads *all);
 // These two are of the latest measurement.
 Wide workload_bytes_touched(const Workloads *all);
-Wide workload_bound(const Workloads *all, Bounding bounding);
+Wide workload_bound(const Workloads *all, IndexBound bounding);
 
 static inline bool has_role(const Workloads *all, uint32_t variable, InputRole role)
 {
@@ -45,7 +45,7 @@ static inline const Influence *influence_of(const Workloads *all, uint32_t value
 // The size in a table of offsets is the distance between its entries.
 static inline uint32_t size_variable(const Choice *choice, uint32_t input)
 {
-    return model_input(choice->model, input)->may_rise ? choice_step_variable(choice, input) : input;
+    return model_input(choice->model, input)->entries_may_differ ? choice_step_variable(choice, input) : input;
 }
 
 #endif

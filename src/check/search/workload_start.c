@@ -8,8 +8,8 @@ Workloads workloads_create(Search *search)
     return (Workloads){.search = search,
                        .smallest = choice_create(arena, model),
                        .limits = ARENA_NEW(arena, Range, choice_variable_count(&search->choice)),
-                       .least_bounds = ARENA_NEW(arena, Wide, search->roles->boundings.count),
-                       .furthest_indices = ARENA_NEW(arena, Wide, search->roles->boundings.count),
+                       .least_bounds = ARENA_NEW(arena, Wide, search->roles->index_bounds.count),
+                       .furthest_indices = ARENA_NEW(arena, Wide, search->roles->index_bounds.count),
                        .extents = ARENA_NEW(arena, TouchedBytes, model->regions.count),
                        .strides = ARENA_NEW(arena, uint32_t, model->inputs.count),
                        .slopes = ARENA_NEW(arena, double, model->ssa->values.count)};
@@ -169,7 +169,7 @@ static void make_thread_store(Search *search)
     for (uint32_t i = 0, tried = 0; i < search->accesses.count && tried < STORES_TRIED; i++) {
         if (!stores_to_buffer(search, search->accesses.items[i])) continue;
         tried++;
-        search->targets.guards[search->targets.count++] = guards_when_needed(search->guards, search->accesses.items[i]);
+        search->targets.guards[search->targets.count++] = guards_at_uses(search->guards, search->accesses.items[i]);
         bool stores = steer_to_targets(search, NO_INDEX);
         search->targets.count--;
         if (stores) return;
@@ -196,11 +196,11 @@ bool workloads_begin(Workloads *all, const Obligation *obligation, uint32_t site
     choice_copy(&all->smallest, &search->choice);
     raise_all_sizes(all);
     raise_entries(all);
-    for (uint32_t i = 0; i < search->roles->boundings.count; i++) all->least_bounds[i] = RANGE_INFINITY;
+    for (uint32_t i = 0; i < search->roles->index_bounds.count; i++) all->least_bounds[i] = RANGE_INFINITY;
     sizes->count = 0;
     if (!workload_build(all, sizes, outcome) || !launch_is_plausible(search, site, NULL)) return false;
-    for (uint32_t i = 0; i < search->roles->boundings.count; i++)
-        all->least_bounds[i] = wide_max(workload_bound(all, search->roles->boundings.items[i]), ORDINARY_SIZE);
+    for (uint32_t i = 0; i < search->roles->index_bounds.count; i++)
+        all->least_bounds[i] = wide_max(workload_bound(all, search->roles->index_bounds.items[i]), ORDINARY_SIZE);
     list_free_sizes(all, sizes);
     return true;
 }

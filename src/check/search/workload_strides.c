@@ -8,8 +8,8 @@ static void run_sample(Workloads *all, const Wide *thread, const Wide *block)
 {
     Trial *trial = &all->search->trial;
     trial_run(trial, &all->search->choice, thread, block);
-    for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) {
-        uint32_t index = all->search->roles->boundings.items[i].index;
+    for (uint32_t i = 0; i < all->search->roles->index_bounds.count; i++) {
+        uint32_t index = all->search->roles->index_bounds.items[i].index;
         if (trial_computed(trial, index))
             all->furthest_indices[i] = wide_max(all->furthest_indices[i], wide_abs(trial->values[index].exact));
     }
@@ -23,7 +23,7 @@ static bool measure_far_corner(Workloads *all)
     const Wide *sides = choice_block_size(choice), *grid = choice_grid_size(choice);
     Wide block[3], thread[3] = {sides[0] > 1};
     trial->extents = memset(all->extents, 0, trial->model->regions.count * sizeof *all->extents);
-    for (uint32_t i = 0; i < all->search->roles->boundings.count; i++) all->furthest_indices[i] = -1;
+    for (uint32_t i = 0; i < all->search->roles->index_bounds.count; i++) all->furthest_indices[i] = -1;
     // Sizes are powers of two, or just past one. In an odd grid the last block only starts a new row, so take the one
     // before it.
     for (uint32_t axis = 0; axis < 3; axis++) block[axis] = (grid[axis] - 1) - (grid[axis] > 1 && grid[axis] % 2);

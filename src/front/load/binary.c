@@ -89,7 +89,7 @@ static bool open_input(BinaryReader *reader, Error *error)
     reader->wheel_bytes = (uint64_t)status.st_size;
     if (is_zip(read_start(reader->descriptor, magic))) return open_wheel(reader, error);
     FileRange file = {reader->descriptor, 0, (uint64_t)status.st_size};
-    reader->regions = object_deposits(&reader->arena, file, reader->path);
+    reader->regions = object_code_regions(&reader->arena, file, reader->path);
     return true;
 }
 
@@ -150,7 +150,7 @@ static bool open_next_member(BinaryReader *reader, Error *error)
     zip_fclose(member);
     if (!is_unpacked) return error_set(error, "%s: %s", name, error->message);
     if (reader->descriptor >= 0)
-        reader->regions = object_deposits(&reader->arena, (FileRange){reader->descriptor, 0, status.size}, name);
+        reader->regions = object_code_regions(&reader->arena, (FileRange){reader->descriptor, 0, status.size}, name);
     return true;
 }
 

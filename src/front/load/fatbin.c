@@ -43,7 +43,7 @@ typedef struct {
 
 _Static_assert(sizeof(FatbinHeader) == 16 && sizeof(EntryHeader) == 64, "these mirror the file");
 
-bool extent_read(FileRange range, uint64_t offset, void *into, size_t bytes)
+bool file_range_read(FileRange range, uint64_t offset, void *into, size_t bytes)
 {
     if (offset > range.bytes || bytes > range.bytes - offset) return false;
     for (size_t done = 0; done < bytes;) {
@@ -69,7 +69,7 @@ bool fatbin_seek(FileRange *run)
     while (run->bytes) {
         char block[512];
         size_t bytes = run->bytes < sizeof block ? run->bytes : sizeof block, zeros = 0;
-        if (!extent_read(*run, 0, block, bytes)) return true;
+        if (!file_range_read(*run, 0, block, bytes)) return true;
         while (zeros < bytes && !block[zeros]) zeros++;
         take(run, zeros);
         if (zeros < bytes) return true;
@@ -81,7 +81,7 @@ bool fatbin_seek(FileRange *run)
 static bool read_extra(FileRange place, const EntryHeader *header, HeaderText *extra)
 {
     *extra = (HeaderText){0};
-    return !header->extra_offset || (extent_read(place, header->extra_offset, extra, sizeof *extra) &&
+    return !header->extra_offset || (file_range_read(place, header->extra_offset, extra, sizeof *extra) &&
                                      (uint64_t)extra->offset + extra->bytes <= place.bytes);
 }
 
@@ -90,7 +90,7 @@ static const char *read_flags(Arena *arena, FileRange place, const EntryHeader *
     HeaderText span;
     if (!read_extra(place, header, &span) || span.bytes > LONGEST_FLAGS) return "";
     char *flags = ARENA_NEW(arena, char, span.bytes + 1);
-    return extent_read(place, span.offset, flags, span.bytes) ? flags : "";
+    return file_range_read(place, span.offset, flags, span.bytes) ? flags : "";
 }
 
 // `entry` says where the payload is.
@@ -124,13 +124,13 @@ static uint64_t header_length(const EntryHeader *header, HeaderText extra)
 static bool add_concatenated(Arena *arena, Fatbin *fatbin, FileRange place, uint32_t table_offset, FatbinEntry entry)
 {
     Table table;
-    if (!extent_read(place, table_offset, &table, sizeof table) || table.bytes != place.bytes - table_offset)
+    if (!file_range_read(place, table_offset, &table, sizeof table) || table.bytes != place.bytes - table_offset)
         return false;
     take(&place, (uint64_t)table_offset + sizeof table);
     for (uint32_t i = 0; i < table.count; i++) {
         EntryHeader header;
         HeaderText extra;
-        if (!extent_read(place, 0, &header, sizeof header) || !read_extra(place, &header, &extra) ||
+        if (!file_range_read(place, 0, &header, sizeof header) || !read_extra(place, &header, &extra) ||
             header_length(&header, extra) > place.bytes || header.flags & (FLAG_LZ4 | FLAG_ZSTD) ||
             header.payload_offset > entry.unpacked_bytes ||
             header.padded_bytes > entry.unpacked_bytes - header.payload_offset)
@@ -145,7 +145,7 @@ static bool add_concatenated(Arena *arena, Fatbin *fatbin, FileRange place, uint
 static bool take_entry(Arena *arena, FileRange *rest, Fatbin *fatbin, Error *error)
 {
     EntryHeader header;
-    if (!extent_read(*rest, 0, &header, sizeof header) || header.payload_offset < sizeof header ||
+    if (!file_range_read(*rest, 0, &header, sizeof header) || header.payload_offset < sizeof header ||
         header.payload_offset > rest->bytes)
         return error_set(error, "the fat binary is damaged: an image has no whole header");
     FileRange place = take(rest, header.payload_offset);
@@ -178,7 +178,7 @@ bool fatbin_take(Arena *arena, FileRange *run, Fatbin *fatbin, Error *error)
     FileRange rest = *run;
     run->bytes = 0;
     FatbinHeader header;
-    if (!extent_read(rest, 0, &header, sizeof header))
+    if (!file_range_read(rest, 0, &header, sizeof header))
         return error_set(error, "the fat binary is cut off in its header");
     if (memcmp(header.magic, FATBIN_MAGIC, sizeof header.magic) != 0 || header.header_bytes < sizeof header)
         return error_set(error, "the fat binary is damaged: it has no valid header at byte %" PRIu64, rest.offset);
@@ -223,7 +223,7 @@ bool fatbin_unpack(Arena *arena, const FatbinEntry *entry, Bytes *payload, Error
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     char *stored = ARENA_NEW(entry->packing ? &scratch : arena, char, entry->stored.bytes + 1);
     *payload = (Bytes){stored, entry->stored.bytes};
-    bool is_whole = extent_read(entry->stored, 0, stored, entry->stored.bytes) &&
+    bool is_whole = file_range_read(entry->stored, 0, stored, entry->stored.bytes) &&
                     (!entry->packing || decompress(arena, entry, stored, payload));
     arena_release(&scratch);
     if (is_whole) {

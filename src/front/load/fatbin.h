@@ -40,7 +40,7 @@ typedef struct {
     LIST(UnknownEntry) unknown;
 } Fatbin;
 
-bool extent_read(FileRange range, uint64_t offset, void *into, size_t bytes);
+bool file_range_read(FileRange range, uint64_t offset, void *into, size_t bytes);
 
 // Takes padding off the front of a run of fat binaries. Returns false if nothing else is left.
 bool fatbin_seek(FileRange *run);

@@ -119,7 +119,7 @@ static void scan_archive(Scan *scan, Elf *archive, const char *name)
         FileRange range = {scan->file.descriptor, (uint64_t)elf_getbase(member), (uint64_t)header->ar_size};
         const char *member_name = arena_format(scan->arena, "%s(%s)", name, header->ar_name);
         char magic[SELFMAG];
-        Bytes start = {magic, extent_read(range, 0, magic, sizeof magic) ? sizeof magic : 0};
+        Bytes start = {magic, file_range_read(range, 0, magic, sizeof magic) ? sizeof magic : 0};
         if (starts_with(start, ELFMAG)) scan_elf(scan, member, range, member_name);
         if (starts_with(start, FATBIN_MAGIC)) add_region(scan, (CodeRegion){REGION_LINKED, member_name, range, {0}});
         end = range.offset + range.bytes;
@@ -130,11 +130,11 @@ static void scan_archive(Scan *scan, Elf *archive, const char *name)
         add_damage(scan, name, "the archive is cut off, or a member's header is damaged");
 }
 
-CodeRegionList object_deposits(Arena *arena, FileRange file, const char *name)
+CodeRegionList object_code_regions(Arena *arena, FileRange file, const char *name)
 {
     Scan scan = {.arena = arena, .file = file};
     char magic[SARMAG];
-    Bytes start = {magic, extent_read(file, 0, magic, sizeof magic) ? sizeof magic : 0};
+    Bytes start = {magic, file_range_read(file, 0, magic, sizeof magic) ? sizeof magic : 0};
     (void)elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file.descriptor, ELF_C_READ, NULL);
     if (starts_with(start, FATBIN_MAGIC))

@@ -26,7 +26,7 @@ typedef LIST(CodeRegion) CodeRegionList;
 // Whether a file that starts with these bytes is an ELF file, an archive or a fat binary.
 bool object_is_recognised(Bytes start);
 // Lists the regions of such a file, the relocatable ones first.
-CodeRegionList object_deposits(Arena *arena, FileRange file, const char *name);
+CodeRegionList object_code_regions(Arena *arena, FileRange file, const char *name);
 // The error does not name the file.
 bool cubin_kernels(Arena *arena, Bytes cubin, StringList *symbols, Error *error);
 

@@ -368,7 +368,7 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
     return settle_cause(result, operation.type);
 }
 
-bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
+bool exact_divergence(Operation operation, const Dual *sources, Divergence *divergence)
 {
     if (converts_float_to_integer(operation)) {
         uint64_t bits[MAX_PURE_SOURCES] = {sources[0].bits};
@@ -377,10 +377,10 @@ bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
         Wide exact = convert_float_unbounded(operation, &sources[0]);
         Wide actual = interpret(operation_evaluate(operation, bits), width, is_signed);
         bool fits = exact == interpret(exact, width, is_signed);
-        *parting = (Parting){0,      exact,
-                             actual, wide_abs(exact - actual),
-                             false,  fits ? rounded_significand_bits(operation.from) : width,
-                             fits};
+        *divergence = (Divergence){0,      exact,
+                                   actual, wide_abs(exact - actual),
+                                   false,  fits ? rounded_significand_bits(operation.from) : width,
+                                   fits};
         return exact != actual;
     }
     Dual half;
@@ -390,8 +390,8 @@ bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
         // Show the index that was narrowed, not its multiple or its quotient.
         uint32_t flags = 0;
         Wide exact = kept < 32 ? shift_left(sources[0].exact, 32 - kept, &flags) : sources[0].exact >> (kept - 32);
-        *parting = (Parting){0, exact, (uint32_t)exact, exact < 0 ? -exact : exact - UINT32_MAX, true, 32, false};
-        return exact != parting->actual;
+        *divergence = (Divergence){0, exact, (uint32_t)exact, exact < 0 ? -exact : exact - UINT32_MAX, true, 32, false};
+        return exact != divergence->actual;
     }
     for (unsigned i = 0; i < (unsigned)OP_FACTS[operation.op].sources; i++) {
         Reading reading = exact_reading(operation, i);
@@ -401,13 +401,13 @@ bool exact_parting(Operation operation, const Dual *sources, Parting *parting)
         if (!read.overshoot) continue;
         unsigned scale = bits < 64 || !(sources[i].flags & DUAL_RAISED) ? 0 : sources[i].flags & DUAL_SHORT ? 48 : 32;
         Wide actual = interpret(sources[i].bits, bits, reading == READ_SIGNED);
-        *parting = (Parting){i,
-                             sources[i].exact >> scale,
-                             actual >> scale,
-                             ((read.overshoot - 1) >> scale) + 1,
-                             reading == READ_ZERO_EXTENDED,
-                             bits - scale,
-                             false};
+        *divergence = (Divergence){i,
+                                   sources[i].exact >> scale,
+                                   actual >> scale,
+                                   ((read.overshoot - 1) >> scale) + 1,
+                                   reading == READ_ZERO_EXTENDED,
+                                   bits - scale,
+                                   false};
         return true;
     }
     return false;

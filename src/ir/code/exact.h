@@ -84,10 +84,10 @@ typedef struct {
     bool zero_extended;
     unsigned bits; // of the type that it does not fit, or of a float's significand
     bool is_rounded;
-} Parting;
+} Divergence;
 
 // Returns false if every source fits.
-bool exact_parting(Operation operation, const Dual *sources, Parting *parting);
+bool exact_divergence(Operation operation, const Dual *sources, Divergence *divergence);
 
 // The mode of a left shift, a product, a mask or a bit field; see ir/code/narrowings.h.
 typedef enum {

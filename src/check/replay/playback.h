@@ -1,21 +1,21 @@
 // Follows the thread of a finished witness on the emulator, as the machine runs it, up to the predicted effect.
 // `run --witness` shows what it does there, and `check --confirm` learns from it what to watch on the GPU.
-#ifndef CUWIDTH_CHECK_REPLAY_COURSE_H
-#define CUWIDTH_CHECK_REPLAY_COURSE_H
+#ifndef CUWIDTH_CHECK_REPLAY_PLAYBACK_H
+#define CUWIDTH_CHECK_REPLAY_PLAYBACK_H
 
 #include "check/replay/counter.h"
 #include "check/result/result.h"
 
 typedef enum {
-    COURSE_NO_INSTRUCTION, // the program has none that fits the effect, so it is not the one that was checked
-    COURSE_UNFINISHED,     // the thread ran out of steps, or could not go on
-    COURSE_NEITHER,        // it ended without doing either of the following
-    COURSE_EXACT,          // it did what exact arithmetic does
-    COURSE_PREDICTED,
-} CourseEnd;
+    PLAYBACK_NO_INSTRUCTION, // the program has none that fits the effect, so it is not the one that was checked
+    PLAYBACK_UNFINISHED,     // the thread ran out of steps, or could not go on
+    PLAYBACK_NEITHER,        // it ended without doing either of the following
+    PLAYBACK_EXACT,          // it did what exact arithmetic does
+    PLAYBACK_PREDICTED,
+} PlaybackEnd;
 
 typedef struct {
-    CourseEnd end;
+    PlaybackEnd end;
     const Instruction *instruction; // at which the effect is predicted
     SourcePlace place;              // of that, or of the innermost call to it that is outside the toolkit's headers
     // Of a wrong value: whether the thread came to keep one, its bits, and which of the instruction's values it is.
@@ -35,16 +35,16 @@ typedef struct {
     // are those after which it was seen to repeat.
     bool stays_in_loop;
     bool may_not_end; // the thread makes millions of steps, before the effect or after it
-} Course;
+} Playback;
 
-Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect);
+Playback playback_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect);
 
 // Whether the effect could be this instruction's. A statement may become several, and a line may hold several of those.
 bool instruction_fits_effect(const Program *program, const Instruction *instruction, const Effect *effect);
 // What the bits of a wrong value stand for, read as the effect reads its own.
-Wide course_value(const Effect *effect, uint64_t bits);
+Wide playback_value(const Effect *effect, uint64_t bits);
 // The offset at which an access starts, if its value at this position goes to the place of the wrong one.
-Wide course_access_start(const Effect *effect, uint32_t position);
+Wide playback_access_start(const Effect *effect, uint32_t position);
 // Whether the kernel calls `grid.sync()`, and so needs a cooperative launch.
 bool program_syncs_grid(const Program *program);
 

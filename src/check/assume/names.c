@@ -1,4 +1,4 @@
-#include "check/assume/assume_names.h"
+#include "check/assume/names.h"
 
 #include "base/strings.h"
 

@@ -1,7 +1,7 @@
 // Finds the inputs that a name such as `row[]`, `items[].count` or `view.index[]` stands for. A buffer may have
 // several, one for each field of its records that the kernel reads.
-#ifndef CUWIDTH_CHECK_ASSUME_ASSUME_ENTRIES_H
-#define CUWIDTH_CHECK_ASSUME_ASSUME_ENTRIES_H
+#ifndef CUWIDTH_CHECK_ASSUME_ENTRIES_H
+#define CUWIDTH_CHECK_ASSUME_ENTRIES_H
 
 #include "base/error.h"
 #include "check/model/model.h"

@@ -1,7 +1,7 @@
-#include "check/assume/assume_entries.h"
+#include "check/assume/entries.h"
 
 #include "base/strings.h"
-#include "check/assume/assume_names.h"
+#include "check/assume/names.h"
 
 enum { MAX_FILLED_RECORD_BYTES = 4096 };
 

@@ -1,4 +1,4 @@
-#include "check/replay/course.h"
+#include "check/replay/playback.h"
 
 #include "check/replay/guessed_loops.h"
 #include "check/replay/long_loops.h"
@@ -13,10 +13,10 @@ typedef struct {
     const Effect *effect;
     ReplayRun run;
     bool has_strayed; // outside the buffers, where a GPU would have ended the thread
-    Course course;
+    Playback playback;
 } Follower;
 
-Wide course_value(const Effect *effect, uint64_t bits)
+Wide playback_value(const Effect *effect, uint64_t bits)
 {
     unsigned width = type_bits(effect->kept_type);
     if (!width) return bits;
@@ -27,7 +27,7 @@ Wide course_value(const Effect *effect, uint64_t bits)
 }
 
 // The remainder is for a compare-and-swap, which has two values for one place.
-Wide course_access_start(const Effect *effect, uint32_t position)
+Wide playback_access_start(const Effect *effect, uint32_t position)
 {
     return effect->exact_offset - position * type_bits(effect->kept_type) / 8 % effect->access_bytes;
 }
@@ -97,20 +97,20 @@ static void note_local(Follower *it, const ThreadAccess *access)
     const Program *program = it->run.request->program;
     bool has_left_shared = offset_of(it, access->address) - SHARED_WINDOW == it->effect->actual_offset;
     if (it->effect->buffer != NO_INDEX || access->space == SPACE_SHARED || has_left_shared) return;
-    Course *course = &it->course;
-    for (const ThreadFrame *frame = it->run.thread->frame; frame && !course->local; frame = frame->caller)
+    Playback *playback = &it->playback;
+    for (const ThreadFrame *frame = it->run.thread->frame; frame && !playback->local; frame = frame->caller)
         for (const Variable *variable = program->variables; variable < program->variables + program->variable_count;
              variable++) {
             uint64_t start = frame->base + variable->address;
             if (variable->space != SPACE_LOCAL || variable->function != frame->function - program->functions ||
                 it->effect->exact_offset < start || it->effect->exact_offset >= start + variable->bytes)
                 continue;
-            course->local = variable;
-            course->local_address = start;
+            playback->local = variable;
+            playback->local_address = start;
         }
 }
 
-static CourseEnd look_at_accesses(Follower *it)
+static PlaybackEnd look_at_accesses(Follower *it)
 {
     const Effect *effect = it->effect;
     const Thread *thread = it->run.thread;
@@ -118,19 +118,19 @@ static CourseEnd look_at_accesses(Follower *it)
         bool is_actual = effect->kind != EFFECT_SKIPPED_ACCESS && is_at(it, access, effect->actual_offset);
         if (access->writes != effect->writes || !(is_actual || is_at(it, access, effect->exact_offset))) continue;
         note_local(it, access);
-        return is_actual ? COURSE_PREDICTED : COURSE_EXACT;
+        return is_actual ? PLAYBACK_PREDICTED : PLAYBACK_EXACT;
     }
-    return COURSE_NEITHER;
+    return PLAYBACK_NEITHER;
 }
 
-static CourseEnd look_at_pointers(const Follower *it)
+static PlaybackEnd look_at_pointers(const Follower *it)
 {
     KeptValues kept = run_kept_values(&it->run);
     for (uint32_t i = 0; i < kept.count; i++) {
-        if (offset_of(it, kept.bits[i]) == it->effect->actual_offset) return COURSE_PREDICTED;
-        if (offset_of(it, kept.bits[i]) == it->effect->exact_offset) return COURSE_EXACT;
+        if (offset_of(it, kept.bits[i]) == it->effect->actual_offset) return PLAYBACK_PREDICTED;
+        if (offset_of(it, kept.bits[i]) == it->effect->exact_offset) return PLAYBACK_EXACT;
     }
-    return COURSE_NEITHER;
+    return PLAYBACK_NEITHER;
 }
 
 // Among the values that go to the predicted place, those that are as predicted or as meant, or else all of them.
@@ -139,8 +139,8 @@ static uint32_t find_positions(const Follower *it, const KeptValues *kept)
     const Effect *effect = it->effect;
     uint32_t placed = 0, actual = 0, exact = 0;
     for (uint32_t i = 0; i < kept->count; i++) {
-        if (effect->access_bytes && !is_at(it, it->run.thread->accesses, course_access_start(effect, i))) continue;
-        Wide value = course_value(effect, kept->bits[i]);
+        if (effect->access_bytes && !is_at(it, it->run.thread->accesses, playback_access_start(effect, i))) continue;
+        Wide value = playback_value(effect, kept->bits[i]);
         placed |= 1U << i;
         actual |= (uint32_t)(value == effect->actual_kept) << i;
         exact |= (uint32_t)(value == effect->exact_kept) << i;
@@ -148,20 +148,20 @@ static uint32_t find_positions(const Follower *it, const KeptValues *kept)
     return actual ? actual : exact ? exact : placed;
 }
 
-static CourseEnd look_at_values(Follower *it)
+static PlaybackEnd look_at_values(Follower *it)
 {
     KeptValues kept = run_kept_values(&it->run);
-    Course *course = &it->course;
-    if (!(course->value_positions = find_positions(it, &kept))) return COURSE_NEITHER;
-    course->has_value = true;
-    course->value = kept.bits[__builtin_ctz(course->value_positions)];
-    Wide value = course_value(it->effect, course->value);
-    return value == it->effect->actual_kept  ? COURSE_PREDICTED
-           : value == it->effect->exact_kept ? COURSE_EXACT
-                                             : COURSE_NEITHER;
+    Playback *playback = &it->playback;
+    if (!(playback->value_positions = find_positions(it, &kept))) return PLAYBACK_NEITHER;
+    playback->has_value = true;
+    playback->value = kept.bits[__builtin_ctz(playback->value_positions)];
+    Wide value = playback_value(it->effect, playback->value);
+    return value == it->effect->actual_kept  ? PLAYBACK_PREDICTED
+           : value == it->effect->exact_kept ? PLAYBACK_EXACT
+                                             : PLAYBACK_NEITHER;
 }
 
-static CourseEnd look(Follower *it)
+static PlaybackEnd look(Follower *it)
 {
     switch (it->effect->kind) {
     case EFFECT_OTHER_ADDRESS:
@@ -172,7 +172,7 @@ static CourseEnd look(Follower *it)
     case EFFECT_WRONG_VALUE: return look_at_values(it);
     case EFFECT_ENDLESS_LOOP: break;
     }
-    return COURSE_NEITHER;
+    return PLAYBACK_NEITHER;
 }
 
 static SourcePlace user_place(const ThreadFrame *frame, const Instruction *instruction)
@@ -189,7 +189,7 @@ static bool is_stuck(const ReplayRun *run)
            thread_warp(run->thread)->spinning & thread_lane_bit(run->thread);
 }
 
-static CourseEnd follow(Follower *it)
+static PlaybackEnd follow(Follower *it)
 {
     ReplayRun *run = &it->run;
     const Effect *effect = it->effect;
@@ -197,40 +197,40 @@ static CourseEnd follow(Follower *it)
         const Function *function = run->thread->frame->function;
         const Instruction *instruction = run->thread->frame->next;
         if (!run_step(run)) break;
-        if (!it->course.counter.total) it->course.counter = counter_stepped(run);
+        if (!it->playback.counter.total) it->playback.counter = counter_stepped(run);
         note_straying(it);
         if (*run->latest_arrivals <= effect->earlier_arrivals ||
             !instruction_fits_effect(run->request->program, instruction, effect) ||
             run->thread->frame->function != function)
             continue;
-        CourseEnd end = look(it);
-        if (end == COURSE_NEITHER && !it->course.has_value) continue;
-        it->course.instruction = instruction;
-        it->course.place = user_place(run->thread->frame, instruction);
+        PlaybackEnd end = look(it);
+        if (end == PLAYBACK_NEITHER && !it->playback.has_value) continue;
+        it->playback.instruction = instruction;
+        it->playback.place = user_place(run->thread->frame, instruction);
         return end;
     }
-    if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return COURSE_PREDICTED;
-    if (effect->kind == EFFECT_SKIPPED_ACCESS && (it->has_strayed || is_stuck(run))) return COURSE_PREDICTED;
-    if (run->status != RUN_FINISHED || run->overshot) return COURSE_UNFINISHED;
-    return effect->kind == EFFECT_SKIPPED_ACCESS ? COURSE_PREDICTED
-           : effect->kind == EFFECT_ENDLESS_LOOP ? COURSE_EXACT
-                                                 : COURSE_NEITHER;
+    if (run->status == RUN_ENDLESS && effect->kind == EFFECT_ENDLESS_LOOP) return PLAYBACK_PREDICTED;
+    if (effect->kind == EFFECT_SKIPPED_ACCESS && (it->has_strayed || is_stuck(run))) return PLAYBACK_PREDICTED;
+    if (run->status != RUN_FINISHED || run->overshot) return PLAYBACK_UNFINISHED;
+    return effect->kind == EFFECT_SKIPPED_ACCESS ? PLAYBACK_PREDICTED
+           : effect->kind == EFFECT_ENDLESS_LOOP ? PLAYBACK_EXACT
+                                                 : PLAYBACK_NEITHER;
 }
 
 static void note_late_loops(Follower *it)
 {
     const ReplayRun *run = &it->run;
     const Program *program = run->request->program;
-    Course *course = &it->course;
+    Playback *playback = &it->playback;
     for (uint32_t i = 0; i < run->request->skip_count; i++) {
         if (!run_has_skipped(run, i)) continue;
         const LoopSkip *skip = &run->request->skips[i];
         const Function *function = program_function_of(program, skip->header);
         uint64_t trips = run->arrivals[run_instruction_number(run, function, skip->header)];
-        LIST_PUSH(run->arena, course->late_trips, skip->trip);
-        if (trips <= course->long_loop_trips) continue;
-        course->long_loop = skip->header;
-        course->long_loop_trips = trips;
+        LIST_PUSH(run->arena, playback->late_trips, skip->trip);
+        if (trips <= playback->long_loop_trips) continue;
+        playback->long_loop = skip->header;
+        playback->long_loop_trips = trips;
     }
 }
 
@@ -239,9 +239,9 @@ static void note_endless_loop(Follower *it)
     const ReplayRun *run = &it->run;
     const ThreadFrame *frame = run->thread->frame;
     if (it->effect->kind != EFFECT_SKIPPED_ACCESS || it->has_strayed || !is_stuck(run)) return;
-    it->course.stays_in_loop = true;
-    it->course.long_loop = frame->next;
-    it->course.long_loop_trips = run->arrivals[run_instruction_number(run, frame->function, frame->next)];
+    it->playback.stays_in_loop = true;
+    it->playback.long_loop = frame->next;
+    it->playback.long_loop_trips = run->arrivals[run_instruction_number(run, frame->function, frame->next)];
 }
 
 // The arrivals include those of the trips that were skipped.
@@ -253,30 +253,31 @@ static bool runs_long(ReplayRun *run)
     return steps > MOST_QUICK_STEPS || (run->status != RUN_FINISHED && run->status != RUN_FAULTED);
 }
 
-Course course_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
+Playback playback_follow(Arena *arena, const Program *program, const Launch *launch, const Effect *effect)
 {
     const Instruction *instruction = find_instruction(program, effect);
-    if (!instruction) return (Course){.end = COURSE_NO_INSTRUCTION};
+    if (!instruction) return (Playback){.end = PLAYBACK_NO_INSTRUCTION};
     const Layout *layouts = layout_program(arena, program);
     ReplayRequest request = {.program = program, .launch = launch};
     request_long_loops(arena, &request);
     bool lacks_loops = effect->entered_at_trip && !launch->long_loop_count;
     for (;;) {
-        Follower it = {.effect = effect,
-                       .course = {.end = COURSE_UNFINISHED, .instruction = instruction, .place = instruction->place}};
-        if (!run_start(&it.run, arena, &request, layouts, false)) return it.course;
-        it.course.end = follow(&it);
+        Follower it = {
+            .effect = effect,
+            .playback = {.end = PLAYBACK_UNFINISHED, .instruction = instruction, .place = instruction->place}};
+        if (!run_start(&it.run, arena, &request, layouts, false)) return it.playback;
+        it.playback.end = follow(&it);
         if (lacks_loops && it.run.status == RUN_OUT_OF_STEPS &&
             guess_long_loop(arena, &request, layouts, effect->entered_at_trip))
             continue;
-        if (it.course.end == COURSE_UNFINISHED && it.run.status == RUN_OUT_OF_STEPS &&
+        if (it.playback.end == PLAYBACK_UNFINISHED && it.run.status == RUN_OUT_OF_STEPS &&
             effect->kind == EFFECT_SKIPPED_ACCESS) {
             it.run.block->setup.steps = REPEATING_STEPS;
-            it.course.end = follow(&it);
+            it.playback.end = follow(&it);
         }
         note_late_loops(&it);
         note_endless_loop(&it);
-        it.course.may_not_end = runs_long(&it.run);
-        return it.course;
+        it.playback.may_not_end = runs_long(&it.run);
+        return it.playback;
     }
 }

@@ -1,7 +1,7 @@
 // What the names in an assumption mean for one kernel, as far as its signature tells: `n`, `view.stride[2]`,
 // `items[].count`, `gridDim.x` or `INT_MAX`. This needs no analysis, so the driver uses it to check assumptions early.
-#ifndef CUWIDTH_CHECK_ASSUME_ASSUME_NAMES_H
-#define CUWIDTH_CHECK_ASSUME_ASSUME_NAMES_H
+#ifndef CUWIDTH_CHECK_ASSUME_NAMES_H
+#define CUWIDTH_CHECK_ASSUME_NAMES_H
 
 #include "check/assume/expression.h"
 #include "front/ptx/module.h"

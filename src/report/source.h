@@ -1,1 +1,0 @@
-#include "front/source/source_file.h"
