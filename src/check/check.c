@@ -45,7 +45,7 @@ static const char *reason_to_skip(const Ssa *ssa)
     }
     for (uint32_t b = 0; b < ssa->blocks.count; b++) returns |= ssa_block(ssa, b)->ending == END_EXIT;
     if (!returns) return "its body only traps on this target";
-    return ssa->doubt ? NULL : "its body is empty on this target, or makes no access to memory";
+    return ssa->unmodelled ? NULL : "its body is empty on this target, or makes no access to memory";
 }
 
 static void find_obligations(Checker *checker, bool with_edges)
@@ -143,12 +143,12 @@ static void give_verdict(Checker *checker, KernelResult *result)
         result->reason = reason_for(checker, obligation);
         result->undecided_at = keep_location(checker, diagnose_location(ssa, obligation->value));
     }
-    if (result->verdict == VERDICT_UNDECIDED && !ssa->doubt)
+    if (result->verdict == VERDICT_UNDECIDED && !ssa->unmodelled)
         result->settled_by = suggest_for_undecided(checker->results, &checker->obligations);
-    if (result->verdict == VERDICT_FINDING || !ssa->doubt) return;
+    if (result->verdict == VERDICT_FINDING || !ssa->unmodelled) return;
     result->verdict = VERDICT_UNDECIDED;
-    result->reason = arena_format(checker->results, "%s", ssa->doubt);
-    result->undecided_at = ssa->doubt_at ? keep_location(checker, instruction_location(ssa->doubt_at)) : (Location){0};
+    result->reason = arena_format(checker->results, "%s", ssa->unmodelled);
+    result->undecided_at = ssa->unmodelled_at ? keep_location(checker, instruction_location(ssa->unmodelled_at)) : (Location){0};
 }
 
 static void list_deliberate_wraps(Checker *checker, KernelResult *result)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "check/assume/assume.h"
-#include "check/lower/abstract.h"
+#include "check/lower/lower.h"
 #include "check/model/assumed.h"
 #include "check/model/bounds.h"
 #include "check/model/parameters.h"
@@ -63,11 +63,11 @@ static bool finish_pass(const char *name, const CheckRequest *request, const Pre
     return true;
 }
 
-static void doubt_irreducible_loops(Ssa *ssa)
+static void note_irreducible_loops(Ssa *ssa)
 {
     uint32_t entry = ssa_find_irreducible_entry(ssa);
     if (entry != NO_INDEX)
-        ssa_doubt(ssa, ssa_block(ssa, entry)->first_instruction, "it has a loop with more than one way in");
+        ssa_note_unmodelled(ssa, ssa_block(ssa, entry)->first_instruction, "it has a loop with more than one way in");
 }
 
 bool prepare_kernel(Arena *arena, Arena *scratch, const CheckRequest *request, PreparedKernel *kernel, Error *error)
@@ -85,6 +85,6 @@ bool prepare_kernel(Arena *arena, Arena *scratch, const CheckRequest *request, P
     if (!kernel->is_too_large && !((action) && finish_pass(#name, request, kernel, error))) return false;
     PASSES(X)
 #undef X
-    if (!kernel->is_too_large) doubt_irreducible_loops(ssa);
+    if (!kernel->is_too_large) note_irreducible_loops(ssa);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "driver/prices.h"
 
-#include "check/repair.h"
 #include "opt/cost/price.h"
+#include "opt/widen/repair.h"
 #include "report/phrases.h"
 
 // A price is that of repairing the optimised code, where the same fault has the same line or spoils the same access.

@@ -4,11 +4,11 @@
 
 #include "base/names.h"
 #include "base/parallel.h"
-#include "check/repair.h"
 #include "front/load/demangle.h"
 #include "front/ptx/print.h"
 #include "opt/demote.h"
 #include "opt/obstacle.h"
+#include "opt/widen/repair.h"
 #include "report/names.h"
 
 enum { MOST_ROUNDS = 24 };

@@ -49,8 +49,8 @@ static void the_short_cut_changes_no_result(void **state)
                                         : *op == OP_AND   ? CUT_WRITTEN + 1
                                                           : 1);
                  i++) {
-                Operation operation = {(uint8_t)*op, (uint8_t)type, (uint8_t)from,
-                                       .mode = (uint8_t)(i / edges / edges / 2)};
+                Operation operation = converting_operation(*op, type, from);
+                *(*op == OP_COMPARE ? &operation.mode : &operation.mark) = (uint8_t)(i / edges / edges / 2);
                 taken += takes_short_cut(operation, EDGES[i % edges], EDGES[i / edges % edges], i / edges / edges % 2);
             }
         }

@@ -1,6 +1,6 @@
 #include "check/advice/view.h"
 
-#include "check/lower/abstract.h"
+#include "check/lower/lower.h"
 #include "check/model/parameters.h"
 #include "check/model/pointers.h"
 

@@ -4,6 +4,7 @@
 #include "check/assume/names.h"
 #include "check/model/parameters.h"
 #include "check/model/pointers.h"
+#include "check/lower/lower.h"
 
 typedef struct {
     Model *model;

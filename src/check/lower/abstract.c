@@ -1,4 +1,4 @@
-#include "check/lower/abstract.h"
+#include "check/lower/lower.h"
 
 #include "ir/code/grid_barrier.h"
 #include "ir/code/unread_bits.h"

@@ -199,7 +199,7 @@ static void note_possible_half(Model *model, const Input *input)
     if (!holder->variable->is_array || holder->variable->alignment < 8 || !input_is_integer(input)) return;
     for (uint32_t i = 0; i < holder->inputs.count; i++)
         if (model_input(model, holder->inputs.items[i])->offset == input->offset + 4) return;
-    ssa_doubt(model->ssa, NULL,
+    ssa_note_unmodelled(model->ssa, NULL,
               arena_format(model->ssa->arena, "without types, `%s` cannot be told from half of a 64-bit member",
                            input->name));
 }

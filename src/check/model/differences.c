@@ -71,5 +71,5 @@ void differences_mark(const Flows *flows, Value *value)
     for (unsigned i = 0; i < value->argument_count && i < 2; i++)
         if (exact_reading(value->operation, i) == READ_UNSIGNED && is_difference(flows, ssa_argument(ssa, value, i)) &&
             must_not_be_negative(flows, value, i))
-            value->operation.flags |= (uint16_t)(FLAG_NATURAL << i);
+            value->operation.natural_sources |= (uint8_t)(1U << i);
 }

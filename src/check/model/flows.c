@@ -206,7 +206,7 @@ static unsigned origin_of(const void *context, const Value *value)
 bool flows_truncates_plain_byte(const Flows *flows, const Value *value)
 {
     unsigned origin = flows_origin(flows, value);
-    return value_is(value, OP_AND) && value->operation.mode == CUT_SHORT && !(origin & (FROM_WORD | FROM_ARITHMETIC)) &&
+    return value_is(value, OP_AND) && value->operation.mark == CUT_SHORT && !(origin & (FROM_WORD | FROM_ARITHMETIC)) &&
            (origin & FROM_DATA || ssa_unresized(flows->ssa, value)->bits <= 16);
 }
 
@@ -217,7 +217,7 @@ unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t arg
     bool is_unsigned = !value_reads_signed(user);
     uint64_t constant;
     if (value_is_with_constant(ssa, user, OP_AND, &constant) && pattern_is_mask(ssa, user) &&
-        !(user->operation.mode == CUT_MAY_NARROW && constant >> WIDEST_FIELD))
+        !(user->operation.mark == CUT_MAY_NARROW && constant >> WIDEST_FIELD))
         return own < wide_bit_length(constant) ? own : wide_bit_length(constant);
     if (flows_truncates_plain_byte(flows, user)) return own < 8 ? own : 8;
     // A signed `x % 4` depends on the sign of x too, but `x % 4 == 0` does not.

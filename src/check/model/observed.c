@@ -2,6 +2,7 @@
 
 #include "check/model/patterns.h"
 #include "check/model/value_flags.h"
+#include "check/lower/lower.h"
 
 enum {
     FROM_SIZES = 1 << 0,     // on some path it is made only of sizes, indices, counters and constants
@@ -34,8 +35,8 @@ static bool may_wrap_itself(const Ssa *ssa, const Value *value)
     uint64_t mask;
     if (value->wraps || value->bits == 1) return false;
     if (value_is_with_constant(ssa, value, OP_AND, &mask))
-        return exact_bits_kept(value->operation, mask) || value->operation.mode == CUT_MAY_NARROW ||
-               value->operation.mode == CUT_SHORT;
+        return exact_bits_kept(value->operation, mask) || value->operation.mark == CUT_MAY_NARROW ||
+               value->operation.mark == CUT_SHORT;
     if (value->bits == 64) return value_raises(ssa, value);
     return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
            value_is(value, OP_SHL) || value_is(value, OP_NARROW) || exact_cuts_short(value->operation);
@@ -109,7 +110,7 @@ static bool widens_wrap(const ValueFlags *origins, const Value *value)
     uint64_t mask;
     if (value->bits != 64 || value->wraps || first & FROM_FLOAT_BITS) return false;
     if (value_is(value, OP_WIDEN))
-        return value->operation.mode == WIDEN_LOW_HALF || first & MAY_WRAP ||
+        return value->operation.mark == WIDEN_LOW_HALF || first & MAY_WRAP ||
                reads_unsigned_as_signed(origins->model, value);
     // The optimiser narrows and widens again in one step.
     if (value_is_with_constant(ssa, value, OP_AND, &mask)) return may_wrap_itself(ssa, value);

@@ -1,5 +1,7 @@
 #include "check/model/parameters.h"
 
+#include "check/lower/lower.h"
+
 #include <inttypes.h>
 
 static const char *const SPECIAL_NAMES[SPECIAL_INPUTS] = {

@@ -176,7 +176,7 @@ bool pattern_counts_trips(const Ssa *ssa, const Value *phi)
 unsigned pattern_truncated_width(const Ssa *ssa, const Value *value)
 {
     uint64_t mask;
-    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW)
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mark == CUT_MAY_NARROW)
         return wide_bit_length(mask);
     unsigned bits = exact_read_bits(value->operation, 0);
     return exact_reading(value->operation, 0) != READ_LOW_BITS && bits < 32 ? bits : 0;
@@ -185,7 +185,7 @@ unsigned pattern_truncated_width(const Ssa *ssa, const Value *value)
 const Value *pattern_truncated_source(const Ssa *ssa, const Value *truncation, uint64_t *scale)
 {
     const Value *source = ssa_unresized(ssa, ssa_argument(ssa, truncation, 0));
-    bool is_scaled = value_is(truncation, OP_AND) && truncation->operation.mode == CUT_MAY_NARROW &&
+    bool is_scaled = value_is(truncation, OP_AND) && truncation->operation.mark == CUT_MAY_NARROW &&
                      value_is_with_constant(ssa, source, OP_SHL, scale);
     return is_scaled ? ssa_unresized(ssa, ssa_argument(ssa, source, 0)) : source;
 }

@@ -2,6 +2,7 @@
 
 #include "check/model/induction.h"
 #include "check/model/patterns.h"
+#include "check/lower/lower.h"
 
 enum { MAX_DEPTH = 4 };
 
@@ -140,7 +141,7 @@ Dropped truncation_classify(const Flows *flows, const Value *value, bool is_coun
         if (by_truncation != DROPS_NUMBER) return by_truncation;
     }
     if (dropped != DROPS_NUMBER) return dropped;
-    if ((value_is(value, OP_AND) || value_is(value, OP_OR)) && value->operation.mode == CUT_MAY_NARROW)
+    if ((value_is(value, OP_AND) || value_is(value, OP_OR)) && value->operation.mark == CUT_MAY_NARROW)
         return DROPS_OPTIMISED;
     // A mask of 8 or 16 ones is also written as a narrowing and a widening.
     bool may_be_mask = bits == 8 || (bits == 16 && exact_reading(value->operation, 0) != READ_SIGNED);

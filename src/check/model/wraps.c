@@ -188,7 +188,7 @@ static void mark_float_index(Wraps *wraps, Value *value)
     unsigned flags = flows_origin(&wraps->flows, ssa_argument(wraps->ssa, value, 0));
     if (!flows_go(&wraps->flows, value, GOES_AS_INTEGER | GOES_TO_BOUND)) ssa_let_wrap(wraps->ssa, value);
     bool is_whole = !(flags & FROM_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER);
-    value->operation.mode = is_whole ? FLOAT_OF_INTEGERS : flags & FROM_SIZE ? FLOAT_OF_SCALED_INDEX : FLOAT_OF_DATA;
+    value->operation.mark = is_whole ? FLOAT_OF_INTEGERS : flags & FROM_SIZE ? FLOAT_OF_SCALED_INDEX : NO_MARK;
 }
 
 // `llroundf` converts with shifts, which have no bound that the prover could follow.
@@ -198,7 +198,7 @@ static void refuse_index_from_float_bits(const Wraps *wraps, const Value *value)
     const Value *source = ssa_argument(wraps->ssa, value, 0);
     if (source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
         !(flows_origin(&wraps->flows, source) & FROM_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
-        ssa_doubt(wraps->ssa, value->shown_at,
+        ssa_note_unmodelled(wraps->ssa, value->shown_at,
                   "an index is put together from the bits of a float, which may have rounded it");
 }
 
@@ -224,19 +224,19 @@ static void mark_integer_operation(Wraps *wraps, Value *value)
 {
     Ssa *ssa = wraps->ssa;
     uint64_t mask;
-    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_ANYHOW) return;
-    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF) {
+    if (value_is(value, OP_WIDEN) && value->operation.mark == WIDEN_ANYHOW) return;
+    if (value_is(value, OP_WIDEN) && value->operation.mark == WIDEN_LOW_HALF) {
         widen_range_of_low_half(wraps, value);
         if (value_flags_of(&wraps->uses, value) & IS_OBSERVABLE) return;
     }
     // `pointer & 0xffffffff` is a truncation, since a pointer has no fields.
     if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->bits == 64 && value->region != NO_REGION &&
         exact_narrowing_mask(mask))
-        value->operation.mode = CUT_NARROWS;
+        value->operation.mark = CUT_NARROWS;
     // A mask on threadIdx alone is the programmer's, since no cast to a short would change it.
-    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mode == CUT_MAY_NARROW &&
+    if (value_is_with_constant(ssa, value, OP_AND, &mask) && value->operation.mark == CUT_MAY_NARROW &&
         mask != UINT8_MAX && !(flows_origin(&wraps->flows, value) & FROM_GROWING))
-        value->operation.mode = CUT_WRITTEN;
+        value->operation.mark = CUT_WRITTEN;
     Dropped dropped = truncation_classify(&wraps->flows, value, value_flags_of(&wraps->uses, value) & IS_COUNTED);
     bool is_harmless = is_word_of_chain(value) || differences_wrap_on_purpose(ssa, value) ||
                        widens_table_entry(wraps, value) || loses_only_unread_bits(wraps, value) ||

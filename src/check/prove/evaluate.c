@@ -8,6 +8,7 @@
 #include "check/prove/private_memory.h"
 #include "check/prove/recurrences.h"
 #include "check/prove/transfer.h"
+#include "check/lower/lower.h"
 
 enum { MAX_WIDENING_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
 

@@ -237,7 +237,7 @@ Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion)
 {
     Operation operation = conversion->operation;
     FloatAnalysis analysis = {symbolic, guards_at_uses(symbolic->guards, symbolic->current),
-                              .must_be_exact = operation.mode == FLOAT_OF_INTEGERS};
+                              .must_be_exact = operation.mark == FLOAT_OF_INTEGERS};
     note_guards(&analysis, analysis.guard, 0, MAX_GUARDS);
     Interval interval = interval_of(&analysis, conversion->arguments[0], operation.from);
     if (interval.may_be_nan) interval = join(interval, (Interval){0, 0, true});
@@ -246,7 +246,7 @@ Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion)
     range = range_max(range, range_of_constant(type.low ? range.low : 0));
     // A float that is data is taken like a loaded index, which fits its type.
     Wide margin = conversion->bits == 32 ? EDGE_MARGIN : 0;
-    if (operation.mode == FLOAT_OF_DATA || conversion->bits == 64)
+    if (operation.mark == NO_MARK || conversion->bits == 64)
         range = range_min(range_max(range, range_of_constant(type.low ? type.low + margin : 0)),
                           range_of_constant(type.high - margin));
     Polynomial result = symbolic_atom(symbolic, range, false);

@@ -107,7 +107,7 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
     }
     if (source->is_saturated && keeps_order && reading == READ_SIGNED) return operand;
     // In `high << 32 | low`, a `low` with its top bit set would be sign-extended over `high`.
-    if (value_is(value, OP_WIDEN) && value->operation.mode == WIDEN_LOW_HALF && source->nature == NATURE_BITS &&
+    if (value_is(value, OP_WIDEN) && value->operation.mark == WIDEN_LOW_HALF && source->nature == NATURE_BITS &&
         !value->wraps) {
         operand = wrapped(symbolic, operand, bits, false);
         symbolic_require(symbolic, argument, operand, range_of_type(bits, true), 1, false);
@@ -150,7 +150,7 @@ static Polynomial mask_by_constant(Symbolic *symbolic, const Value *value, Polyn
 {
     const Symbol *source = &symbolic->symbols[value->arguments[0]];
     bool narrows = exact_bits_kept(value->operation, (uint64_t)mask);
-    if (source->nature == NATURE_NUMBER && !value->wraps && (narrows || value->operation.mode == CUT_MAY_NARROW)) {
+    if (source->nature == NATURE_NUMBER && !value->wraps && (narrows || value->operation.mark == CUT_MAY_NARROW)) {
         unsigned kept = wide_bit_length(mask);
         symbolic_require(symbolic, 0, a, range_of_type(kept, false), wide_max(EDGE_OVERSHOOT << kept >> 32, 1), true);
         if (narrows) mask |= -wide_power(kept);

@@ -63,9 +63,9 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
     ReplayRun *run = context;
     bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
     // Only the analysis knows what a float is made of, whether a mask is on a pointer, and what must not be negative.
-    if (is_site) operation.flags |= run->request->site_operation.flags & FLAGS_NATURAL;
+    if (is_site) operation.natural_sources = run->request->site_operation.natural_sources;
     if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND))
-        operation.mode = run->request->site_operation.mode;
+        operation.mark = run->request->site_operation.mark;
     Dual result;
     if (!wraps && evaluate_ordinary(operation, sources, &sources[OP_FACTS[operation.op].sources - 1], &result))
         return result;

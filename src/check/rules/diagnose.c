@@ -1,6 +1,7 @@
 // Traces a witness back from the site, where wrong bits are first read, to the culprit, where a value first left its
 // range. In `(size_t)(a * b + c)` the site is the widening, and the culprit may be the product.
 #include "check/rules/rule.h"
+#include "check/lower/lower.h"
 
 enum { MAX_WALK = 256, ORDINARY_BITS = 24 };
 
@@ -103,7 +104,7 @@ static bool has_narrowed_source(const Evidence *evidence, uint32_t first)
 
 static bool joins_halves(const Value *site)
 {
-    return value_is(site, OP_WIDEN) && site->operation.mode == WIDEN_LOW_HALF;
+    return value_is(site, OP_WIDEN) && site->operation.mark == WIDEN_LOW_HALF;
 }
 
 // Whether it is a loop's phi plus something, to be the phi on the next trip. C adds to a short as an int.
@@ -205,7 +206,7 @@ static Culprit kind_of_culprit(const Evidence *evidence)
     const Value *value = ssa_value(ssa, evidence->culprit);
     if (value->kind == VALUE_ACCESS) return CULPRIT_ACCESS;
     if (event_is_negative_offset(&evidence->event) &&
-        ssa_value(ssa, evidence->event.site)->operation.flags & FLAG_NATURAL << evidence->event.divergence.source)
+        ssa_value(ssa, evidence->event.site)->operation.natural_sources >> evidence->event.divergence.source & 1)
         return CULPRIT_BORROW;
     if (evidence->is_given) return evidence->event.divergence.exact < 0 ? CULPRIT_ARGUMENT : CULPRIT_SIGN;
     if (value->kind == VALUE_PHI) return ssa_is_loop_phi(ssa, value) ? CULPRIT_COUNTER : CULPRIT_SUM;

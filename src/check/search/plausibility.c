@@ -68,7 +68,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     uint32_t watched = search->trial.watched;
     // A grid of one block cannot be too large, even if a wrapped bound such as `i < n - k` leaves that block no work.
     const Value *value = search_value(search, site);
-    bool tests_difference = value_is(value, OP_COMPARE) && value->operation.flags & FLAGS_NATURAL;
+    bool tests_difference = value_is(value, OP_COMPARE) && value->operation.natural_sources;
     bool is_lone =
         grid[0] * grid[1] * grid[2] == 1 && (!search->influences->of_value[site].block_axes || tests_difference);
     // In `out[atomicAdd(&count, 1)] = in[i]` it is `in` that the grid covers, and that will do.

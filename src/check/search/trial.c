@@ -49,7 +49,7 @@ static bool may_take_fast_path(const Value *value)
 {
     Op op = value->operation.op;
     return !wraps_in_trial(value) || op == OP_COMPARE || op == OP_SHR || op == OP_DIV || op == OP_REM ||
-           (op == OP_WIDEN && !value->operation.mode);
+           (op == OP_WIDEN && !value->operation.mark);
 }
 
 // Signs are left out, since the fast path takes only what is read alike with either.
@@ -57,7 +57,7 @@ static Form form_of(const Value *value)
 {
     Operation operation = value->operation;
     if (value->kind == VALUE_PHI) return FORM_PHI;
-    if (!value_is(value, operation.op) || !may_take_fast_path(value) || operation.flags ||
+    if (!value_is(value, operation.op) || !may_take_fast_path(value) || operation.flags || operation.mark || operation.natural_sources ||
         (operation.mode && operation.op != OP_COMPARE))
         return FORM_OTHER;
 #define X(name, to, from_bits)                                                                                         \

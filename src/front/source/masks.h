@@ -4,7 +4,7 @@
 #define CUWIDTH_FRONT_SOURCE_MASKS_H
 
 #include "front/source/source_file.h"
-#include "ir/code/narrowings.h"
+#include "front/source/statement_masks.h"
 
 StatementMasks source_find_masks(const SourceFile *file, uint32_t line, uint32_t column);
 

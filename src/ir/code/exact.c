@@ -24,14 +24,14 @@ bool exact_narrowing_mask(uint64_t mask)
 unsigned exact_bits_kept(Operation operation, uint64_t mask)
 {
     bool masks = operation.op == OP_AND && type_bits(operation.type) == 64;
-    bool narrows = operation.mode == CUT_NARROWS || (operation.mode == CUT_NOTHING && exact_narrowing_mask(mask));
+    bool narrows = operation.mark == CUT_NARROWS || (operation.mark == NO_MARK && exact_narrowing_mask(mask));
     return masks && narrows ? wide_bit_length(mask) : 0;
 }
 
 bool exact_raises(Operation operation, uint64_t constant)
 {
     if (type_bits(operation.type) != 64) return false;
-    bool is_marked = operation.mode == CUT_NARROWS;
+    bool is_marked = operation.mark == CUT_NARROWS;
     if (operation.op == OP_SHL) return is_marked || constant >= 32;
     return (operation.op == OP_MUL || operation.op == OP_MAD) && (is_marked || (constant && !(uint32_t)constant));
 }
@@ -41,18 +41,18 @@ Reading exact_reading(Operation operation, unsigned index)
     if (!type_is_integer(operation.from)) return READ_LOW_BITS;
     bool is_signed = type_is_signed(operation.from);
     Reading number = is_signed                                 ? READ_SIGNED
-                     : operation.flags & FLAG_NATURAL << index ? READ_ZERO_EXTENDED
+                     : operation.natural_sources >> index & 1 ? READ_ZERO_EXTENDED
                                                                : READ_UNSIGNED;
     switch (operation.op) {
     case OP_WIDEN:
     case OP_MUL_WIDE:
     case OP_MAD_WIDE:
-        return index == 2 || operation.mode == WIDEN_ANYHOW ? READ_LOW_BITS
+        return index == 2 || operation.mark == WIDEN_ANYHOW ? READ_LOW_BITS
                : is_signed                                  ? READ_SIGNED
                                                             : READ_ZERO_EXTENDED;
     case OP_AND:
     case OP_EXTRACT_BITS:
-        return index || operation.mode != CUT_SHORT ? READ_LOW_BITS : is_signed ? READ_SIGNED : READ_ZERO_EXTENDED;
+        return index || operation.mark != CUT_SHORT ? READ_LOW_BITS : is_signed ? READ_SIGNED : READ_ZERO_EXTENDED;
     case OP_COMPARE: return operation.mode == COMPARE_EQ || operation.mode == COMPARE_NE ? READ_EITHER : number;
     case OP_SHL: return index ? READ_UNSIGNED : READ_LOW_BITS;
     case OP_SHR: return index ? READ_UNSIGNED : number;
@@ -158,7 +158,7 @@ static Wide convert_float_unbounded(Operation operation, const Dual *source)
     bool is_signed = type_is_signed(operation.type);
     operation.type = (uint8_t)integer_type(64, is_signed);
     uint64_t bits[MAX_PURE_SOURCES] = {(uint64_t)source->exact & low_mask(type_bits(operation.from))};
-    if (operation.mode == FLOAT_OF_INTEGERS && source->flags & DUAL_ROUNDED) {
+    if (operation.mark == FLOAT_OF_INTEGERS && source->flags & DUAL_ROUNDED) {
         operation.from = TYPE_F64;
         bits[0] = rounded_double_bits(source);
     }
@@ -313,7 +313,7 @@ static Dual widen_anyhow(Operation operation, Dual source)
 // Bits take the sign of whatever reads them, but those of a low half have none.
 static const Dual *as_low_half(Operation operation, const Dual *sources, Dual *half)
 {
-    if (operation.op != OP_WIDEN || operation.mode != WIDEN_LOW_HALF ||
+    if (operation.op != OP_WIDEN || operation.mark != WIDEN_LOW_HALF ||
         (sources->flags & (DUAL_RAW | DUAL_CONSTANT)) != DUAL_RAW)
         return sources;
     *half = (Dual){(uint32_t)sources->exact, sources->bits, sources->cause, sources->flags & DUAL_BLOCK};
@@ -325,7 +325,7 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
     Dual half;
     if (!wraps) sources = as_low_half(operation, sources, &half);
     if (operation.op == OP_MOV) return sources[0];
-    if (operation.op == OP_WIDEN && operation.mode == WIDEN_ANYHOW && !wraps)
+    if (operation.op == OP_WIDEN && operation.mark == WIDEN_ANYHOW && !wraps)
         return widen_anyhow(operation, sources[0]);
     if (operation.op == OP_SELECT) return settle_cause(select_source(sources), operation.type);
     uint64_t bits[MAX_PURE_SOURCES] = {0};

@@ -45,14 +45,21 @@ static inline Dual dual_constant(uint64_t value, unsigned bits)
     return (Dual){.exact = exact, .bits = value, .flags = DUAL_RAW | DUAL_CONSTANT};
 }
 
-// The mode of an OP_WIDEN.
-enum {
-    WIDEN_ANYHOW = 1, // nothing reads its new bits, so it interprets nothing and keeps the exact value
-    WIDEN_LOW_HALF,   // it extends the sign of what is then joined to an upper half, so its source is meant unsigned
-};
-
-// The mode of an OP_CONVERT from a float to an integer: what the float is made of.
-typedef enum { FLOAT_OF_DATA, FLOAT_OF_SCALED_INDEX, FLOAT_OF_INTEGERS } FloatOrigin;
+// What the checker has found out about an operation, and exact arithmetic must know. See ir/code/narrowings.h.
+typedef enum {
+    NO_MARK,
+    // Of a left shift, a product, a mask or a bit field:
+    CUT_NARROWS,    // 64 bits to 32
+    CUT_SHORT,      // a mask that is a cast to 8 bits, or the 24 bits that `mul24` takes
+    CUT_MAY_NARROW, // a mask that may be the programmer's own: neither reported nor proved
+    CUT_WRITTEN,    // a mask that is
+    // Of an OP_WIDEN:
+    WIDEN_ANYHOW,   // nothing reads its new bits, so it interprets nothing and keeps the exact value
+    WIDEN_LOW_HALF, // it extends the sign of what is then joined to an upper half, so its source is meant unsigned
+    // Of an OP_CONVERT from a float to an integer, unless the float is made of data:
+    FLOAT_OF_SCALED_INDEX,
+    FLOAT_OF_INTEGERS,
+} Mark;
 
 // How an operation reads one of its sources.
 typedef enum {
@@ -89,18 +96,9 @@ typedef struct {
 // Returns false if every source fits.
 bool exact_divergence(Operation operation, const Dual *sources, Divergence *divergence);
 
-// The mode of a left shift, a product, a mask or a bit field; see ir/code/narrowings.h.
-typedef enum {
-    CUT_NOTHING,
-    CUT_NARROWS = WORD_OF_CHAIN + 1, // 64 bits to 32
-    CUT_SHORT,                       // a mask that is a cast to 8 bits, or the 24 bits that `mul24` takes
-    CUT_MAY_NARROW,                  // a mask that may be the programmer's own: neither reported nor proved
-    CUT_WRITTEN,                     // a mask that is
-} CutMode;
-
 static inline bool exact_cuts_short(Operation operation)
 {
-    return operation.mode == CUT_SHORT && (operation.op == OP_AND || operation.op == OP_EXTRACT_BITS);
+    return operation.mark == CUT_SHORT && (operation.op == OP_AND || operation.op == OP_EXTRACT_BITS);
 }
 
 enum {

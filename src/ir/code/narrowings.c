@@ -64,7 +64,7 @@ static void mark_raisers(const Marker *marker, const Instruction *down)
     for (unsigned next = 0, count = 1; next < count; next++) {
         Instruction *writer = writer_of(marker, pending[next]);
         if (shifts_far_up(writer)) {
-            writer->operation.mode = CUT_NARROWS;
+            writer->operation.mark = CUT_NARROWS;
         } else if (count < MAX_VISITS && keeps_raised(writer)) {
             for (unsigned i = 0; i < writer->source_count; i++) pending[count++] = writer->sources[i];
         }
@@ -101,7 +101,7 @@ static bool may_be_short_cast(const Instruction *before, uint64_t mask)
     return false;
 }
 
-static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
+static Mark cut_by_optimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
 {
     const Instruction *before = writer_of(marker, instruction->sources[0]);
     unsigned bits = type_bits(instruction->operation.type), width = exact_mask_width(mask), top = wide_bit_length(mask);
@@ -112,7 +112,7 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     if (top < bits && may_be_short_cast(before, mask)) return CUT_MAY_NARROW;
     // Bits that are known to be zero leave gaps anywhere in a cast's mask.
     if (!width && bits == 64 && top >= 32 && top <= 32 + LARGEST_CUT_SCALE) return CUT_MAY_NARROW;
-    if (width < 2 || width > 32 || top == bits) return CUT_NOTHING;
+    if (width < 2 || width > 32 || top == bits) return NO_MARK;
     if (bits == 64 && width > WIDEST_PLAIN_MASK && (exact_narrowing_mask(mask) || top_before_shift == 32)) {
         StatementMasks source = mask_reader_read(marker->source, instruction);
         bool is_complement =
@@ -124,7 +124,7 @@ static CutMode cut_by_optimised_mask(const Marker *marker, const Instruction *in
     bool is_solid = __builtin_popcountll(mask) == (int)width;
     bool is_rest_of_short = top_before_shift != top && (top_before_shift == 8 || top_before_shift == 16);
     return is_rest_of_short || width > WIDEST_PLAIN_MASK || (is_solid && width >= NARROWEST_CAST) ? CUT_MAY_NARROW
-                                                                                                  : CUT_NOTHING;
+                                                                                                  : NO_MARK;
 }
 
 // The `and` instructions that one statement compiled to.
@@ -166,7 +166,7 @@ static CompiledMasks masks_of_statement(const Marker *marker, const Instruction 
 }
 
 // Each `&` of the source is one instruction, so any beyond those are casts.
-static CutMode cut_by_byte_mask(const Marker *marker, const Instruction *instruction)
+static Mark cut_by_byte_mask(const Marker *marker, const Instruction *instruction)
 {
     StatementMasks source = mask_reader_read(marker->source, instruction);
     if (!source.is_known) return CUT_MAY_NARROW;
@@ -184,9 +184,9 @@ static CutMode cut_by_byte_mask(const Marker *marker, const Instruction *instruc
     return !written ? CUT_SHORT : written >= compiled.with_255 ? CUT_WRITTEN : CUT_MAY_NARROW;
 }
 
-static CutMode cut_by_unoptimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
+static Mark cut_by_unoptimised_mask(const Marker *marker, const Instruction *instruction, uint64_t mask)
 {
-    if (is_complement_of_word(mask)) return CUT_NOTHING;
+    if (is_complement_of_word(mask)) return NO_MARK;
     // The toolkit's casts to bytes take fields.
     if (mask != UINT8_MAX || !instruction->place.file || instruction->place.in_toolkit) return CUT_WRITTEN;
     return cut_by_byte_mask(marker, instruction);
@@ -207,8 +207,8 @@ static void mark_low_half(const Marker *marker, const Instruction *join)
         const Instruction *high = writer_past_moves(marker, join->sources[i]);
         Instruction *low = writer_past_moves(marker, join->sources[!i]);
         if (is_wide_with_constant(high, OP_SHL) && high->sources[1].value == 32 && is_wide(low, OP_WIDEN) &&
-            low->operation.from == TYPE_S32 && !low->operation.mode)
-            low->operation.mode = WIDEN_LOW_HALF;
+            low->operation.from == TYPE_S32 && !low->operation.mark)
+            low->operation.mark = WIDEN_LOW_HALF;
     }
 }
 
@@ -221,7 +221,7 @@ static void spell_out_24_bits(const Marker *marker, Instruction *down)
     down->sources = arena_copy(marker->arena, sources, COUNT_OF(sources), sizeof *sources);
     down->source_count = COUNT_OF(sources);
     down->operation.op = OP_EXTRACT_BITS;
-    down->operation.mode = CUT_SHORT;
+    down->operation.mark = CUT_SHORT;
 }
 
 static void mark(const Marker *marker, Instruction *instruction)
@@ -229,14 +229,14 @@ static void mark(const Marker *marker, Instruction *instruction)
     Operation *operation = &instruction->operation;
     if (marker->is_optimised && is_wide(instruction, OP_SHR)) mark_raisers(marker, instruction);
     if (is_wide(instruction, OP_OR) || is_wide(instruction, OP_ADD)) mark_low_half(marker, instruction);
-    if (operation->op == OP_EXTRACT_BITS && instruction->traits & TRAIT_24_BITS) operation->mode = CUT_SHORT;
+    if (operation->op == OP_EXTRACT_BITS && instruction->traits & TRAIT_24_BITS) operation->mark = CUT_SHORT;
     if (marker->multiplies_24_bits) spell_out_24_bits(marker, instruction);
     // The complement of a cast sets the upper bits that the cast had cleared.
     uint64_t unset =
         has_constant(instruction, OP_OR) ? ~instruction->sources[1].value & low_mask(type_bits(operation->type)) : 0;
     if (marker->is_optimised && (unset == UINT8_MAX || unset == UINT16_MAX || unset == UINT32_MAX) &&
         instruction->sources[1].value)
-        operation->mode = CUT_MAY_NARROW;
+        operation->mark = CUT_MAY_NARROW;
     if (operation->op != OP_AND || !type_is_integer(operation->type)) return;
     // The newer optimiser may first move a mask into a register, and narrow it there.
     Operand operand = instruction->sources[1];
@@ -247,7 +247,7 @@ static void mark(const Marker *marker, Instruction *instruction)
     uint64_t mask = operand.value & low_mask(type_bits(operation->type));
     // The analysis restores a constant's unread bits only where the instruction itself holds it.
     if (!writer) mask = code_meant_constant(instruction, mask);
-    operation->mode =
+    operation->mark =
         (uint8_t)(marker->is_optimised ? cut_by_optimised_mask : cut_by_unoptimised_mask)(marker, instruction, mask);
 }
 

@@ -4,17 +4,8 @@
 #ifndef CUWIDTH_IR_CODE_NARROWINGS_H
 #define CUWIDTH_IR_CODE_NARROWINGS_H
 
+#include "front/source/statement_masks.h"
 #include "ir/code/code.h"
-
-// What the source's statement has that may compile to a mask.
-typedef struct {
-    bool is_known; // it was read, and calls no macro that could hide one
-    bool has_remainder;
-    bool casts_to_byte; // by a type whose name says so
-    uint32_t count;     // of its `&`
-    uint32_t with_255;  // of those that say 255
-    uint32_t with_any;  // of those with anything but a plain number, which may come to 255
-} StatementMasks;
 
 typedef struct {
     StatementMasks (*read)(const void *context, SourcePlace place); // may be NULL
@@ -31,7 +22,7 @@ static inline bool statement_may_mask(StatementMasks statement)
     return !statement.is_known || statement.count || statement.has_remainder;
 }
 
-// Gives each such instruction its CutMode, or WIDEN_LOW_HALF. The machine pays no heed to the marks.
+// Gives each such instruction its Mark, or WIDEN_LOW_HALF. The machine pays no heed to the marks.
 void code_mark_narrowings(Arena *arena, Arena *scratch, Program *program, bool is_optimised, MaskReader source);
 
 #endif

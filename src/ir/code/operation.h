@@ -291,9 +291,6 @@ enum {
     FLAG_XOR_SIGN = 256,    // .xorsign.abs
     FLAG_TIES_AWAY = 512,   // .rna
     FLAG_FULL_RANGE = 1024, // .full
-    // The checker's own: source number i of an unsigned operation is not meant to be negative if it has this << i.
-    FLAG_NATURAL = 2048,
-    FLAGS_NATURAL = FLAG_NATURAL | FLAG_NATURAL << 1,
 };
 
 typedef struct {
@@ -304,6 +301,9 @@ typedef struct {
     uint8_t rounding; // Rounding
     uint8_t space;    // Space
     uint16_t flags;
+    // What the checker has noted, for exact arithmetic. The machine pays no heed to these two.
+    uint8_t mark;            // Mark; see ir/code/exact.h
+    uint8_t natural_sources; // a bit for each source of an unsigned operation that is not meant to be negative
 } Operation;
 
 static inline Operation plain_operation(Op op, Type type)

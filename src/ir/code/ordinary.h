@@ -26,8 +26,9 @@ static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, 
     uint32_t flags = a->flags | b->flags;
     int64_t x = (int64_t)a->exact, y = (int64_t)b->exact;
     if (a->cause | b->cause | (a->flags & DUAL_RAW) | (flags & ~(uint32_t)(DUAL_RAW | DUAL_CONSTANT | DUAL_BLOCK)) ||
-        x != a->exact || y != b->exact || !type_is_integer(operation.from) || operation.flags & ~FLAGS_NATURAL ||
-        (operation.mode && operation.op != OP_COMPARE && operation.mode < CUT_MAY_NARROW))
+        x != a->exact || y != b->exact || !type_is_integer(operation.from) || operation.flags ||
+        (operation.mode && operation.op != OP_COMPARE) ||
+(operation.mark && operation.mark != CUT_MAY_NARROW && operation.mark != CUT_WRITTEN))
         return false;
     unsigned bits = type_bits(operation.from);
     bool both_fit = !((uint64_t)(x | y) >> (bits - 1)); // whichever way they are read
@@ -44,7 +45,7 @@ static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, 
         exact = (Wide)x * (INT64_C(1) << y);
     } else if (operation.op == OP_SUB) {
         exact = (Wide)x - y;
-    } else if (operation.op == OP_AND && (bits < 64 || operation.mode)) {
+    } else if (operation.op == OP_AND && (bits < 64 || operation.mark)) {
         exact = x & y;
     } else if (operation.op == OP_OR) {
         exact = x | y;

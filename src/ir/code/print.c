@@ -41,6 +41,7 @@ static void print_operation(FILE *stream, Operation operation)
         fprintf(stream, ".%s", COMPARISONS[operation.mode]);
     else if (operation.mode)
         fprintf(stream, ".mode%u", operation.mode);
+    if (operation.mark) fprintf(stream, ".mark%u", operation.mark);
     fputs(ROUNDINGS[operation.rounding], stream);
     for (unsigned i = 0; i < COUNT_OF(FLAGS); i++)
         if (operation.flags >> i & 1) fprintf(stream, ".%s", FLAGS[i]);

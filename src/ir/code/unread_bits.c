@@ -76,7 +76,7 @@ void code_disregard_unread_bits(Arena *scratch, Program *program, bool is_optimi
             bool is_half_read = type_bits(operation->type) == ALL_BITS && bits >= 32 && bits < ALL_BITS;
             // Bytes live in 16-bit registers, so any build widens one twice and then reads only the byte.
             if (operation->op == OP_WIDEN && bits && bits <= type_bits(operation->from) && (is_half_read || bits < 32))
-                operation->mode = WIDEN_ANYHOW;
+                operation->mark = WIDEN_ANYHOW;
             if (operation->op == OP_AND ? bits >= WIDEST_FIELD : is_half_read && is_ring_arithmetic(*operation))
                 instruction->sign_bits = is_optimised ? (uint8_t)bits : 0;
         }

@@ -149,7 +149,7 @@ static void lower_call(Builder *builder, uint32_t next)
     }
     for (size_t i = 0; i < COUNT_OF(HARMLESS_EXTERNS); i++)
         if (calls(builder, call, HARMLESS_EXTERNS[i])) reason = NULL;
-    if (reason) ssa_doubt(builder->ssa, builder->here.shown_at, reason);
+    if (reason) ssa_note_unmodelled(builder->ssa, builder->here.shown_at, reason);
     if (calls(builder, call, "malloc") && call->source_count == 2)
         builder_observe(builder, builder_argument(builder, call->sources[1], 64), OBSERVER_COORDINATE);
     builder_write_unknown(builder, 0);

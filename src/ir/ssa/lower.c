@@ -129,6 +129,7 @@ static uint32_t lower_multiply(Builder *builder, Operation operation, uint32_t *
             in[i] = add_pure(builder, converting_operation(OP_WIDEN, operation.type, operation.from), in[i], 0, 0);
     Operation multiply = plain_operation(OP_MUL, operation.type);
     multiply.mode = operation.mode;
+    multiply.mark = operation.mark;
     uint32_t product = add_pure(builder, multiply, in[0], in[1], 0);
     if (operation.op == OP_MUL_WIDE) return product;
     return add_pure(builder, plain_operation(OP_ADD, operation.type), product, in[2], 0);
@@ -337,9 +338,9 @@ void builder_lower(Builder *builder)
         for (unsigned i = 0; instruction->number_sources >> i; i++)
             if (instruction->number_sources >> i & 1)
                 builder_observe(builder, builder_read(builder, instruction->sources[i], 32), OBSERVER_COORDINATE);
-        if (instruction->not_known) ssa_doubt(builder->ssa, builder->here.shown_at, instruction->not_known);
+        if (instruction->not_known) ssa_note_unmodelled(builder->ssa, builder->here.shown_at, instruction->not_known);
         if (instruction->touches_memory)
-            ssa_doubt(
+            ssa_note_unmodelled(
                 builder->ssa, builder->here.shown_at,
                 arena_format(builder->ssa->arena, "the accesses of `%s` are not modelled", instruction->mnemonic));
         builder->ssa->has_unseen_store |= instruction->writes_shared;

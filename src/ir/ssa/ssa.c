@@ -51,11 +51,11 @@ void ssa_leave_ambiguous(Ssa *ssa, Value *value, Ambiguity ambiguity)
     if (value->instruction) LIST_PUSH(ssa->arena, ssa->wrapping, value->instruction);
 }
 
-void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason)
+void ssa_note_unmodelled(Ssa *ssa, const Instruction *at, const char *reason)
 {
-    if (ssa->doubt) return;
-    ssa->doubt = reason;
-    ssa->doubt_at = at;
+    if (ssa->unmodelled) return;
+    ssa->unmodelled = reason;
+    ssa->unmodelled_at = at;
 }
 
 void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target)

@@ -1,5 +1,6 @@
-// The form of a kernel that is analysed: every call inlined, every register and most frame slots a value.
-// It is a derived view, in which each value points back to its instruction; nothing is ever printed from it as PTX.
+// A kernel in static single assignment form, in which each value points back to its instruction. As it is built, it is
+// faithful: a value is what the machine computes, or is unknown. `tune` and `cost` read it so. `check` goes on with the
+// passes of check/lower, and fills in the marks of each value.
 #ifndef CUWIDTH_IR_SSA_SSA_H
 #define CUWIDTH_IR_SSA_SSA_H
 
@@ -123,29 +124,17 @@ typedef struct {
     bool has_unseen_store;              // to shared memory, by an instruction that is not modelled
 
     // Why no proof about this form would hold for the kernel, or NULL.
-    const char *doubt;
-    const Instruction *doubt_at;
+    const char *unmodelled;
+    const Instruction *unmodelled_at;
 } Ssa;
 
-// The passes, in order. Each leaves the form tidy. Building fails if inlining makes the kernel too large.
+// Building leaves registers as variables, which promoting turns into values. Both leave the form tidy.
+// Building inlines every call that it can, and fails if that makes the kernel too large.
 enum { SSA_MAX_VALUES = 1 << 21 };
 bool ssa_build(Ssa *ssa, uint32_t max_values);
 // Leaves calls as they are, and keeps every operand of every instruction, so that each statement can be looked up.
 bool ssa_build_for_rewriting(Ssa *ssa, uint32_t max_values);
 void ssa_promote_variables(Ssa *ssa);
-void ssa_simplify(Ssa *ssa);
-void ssa_promote_frames(Ssa *ssa);
-void ssa_undo_idioms(Ssa *ssa);
-// Doubts a generic pointer into shared memory that is cut short. A part of ssa_undo_idioms.
-void ssa_follow_generic_pointers(Ssa *ssa);
-// Lets wrap the narrowings that take a field. A part of ssa_undo_idioms.
-void ssa_mark_fields(Ssa *ssa);
-// Keeps only the roots and what they need. A load needs each store whose access has the same class, unless that is
-// NO_INDEX. Both arrays have an entry for each value.
-void ssa_slice(Ssa *ssa, const bool *is_root, const uint32_t *memory_class, uint32_t class_count);
-void ssa_hoist_invariants(Ssa *ssa);
-// Returns whether it found any loop to write out.
-bool ssa_unroll_loops(Ssa *ssa);
 
 // Drops what is unreachable or unused, puts the rest in order, and finds dominators and loops.
 void ssa_tidy(Ssa *ssa);
@@ -163,12 +152,10 @@ uint32_t ssa_add_pure(Ssa *ssa, const Value *like, Operation operation, const ui
 void ssa_replace(Ssa *ssa, uint32_t value, uint32_t replacement);
 void ssa_let_wrap(Ssa *ssa, Value *value);
 void ssa_leave_ambiguous(Ssa *ssa, Value *value, Ambiguity ambiguity);
-void ssa_doubt(Ssa *ssa, const Instruction *at, const char *reason);
+void ssa_note_unmodelled(Ssa *ssa, const Instruction *at, const char *reason);
 void ssa_jump(Ssa *ssa, uint32_t block, uint32_t target);
 // Whether the same expression gives both, which unoptimised code computes and loads anew wherever it stands.
 bool ssa_computed_alike(const Ssa *ssa, uint32_t a, uint32_t b);
-// Whether it moves its first argument into the upper half of 64 bits, to narrow it.
-bool value_raises(const Ssa *ssa, const Value *value);
 
 static inline Value *ssa_value(const Ssa *ssa, uint32_t value)
 {

@@ -1,7 +1,7 @@
 // Each repair is a copy of the kernel under another name, so that one module holds them all.
 #include "opt/cost/price.h"
 
-#include "check/repair.h"
+#include "opt/widen/repair.h"
 
 static PtxModule growable_copy(Arena *arena, const PtxModule *module)
 {

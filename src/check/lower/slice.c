@@ -1,4 +1,5 @@
 #include "ir/ssa/control.h"
+#include "check/lower/lower.h"
 
 typedef struct {
     Ssa *ssa;

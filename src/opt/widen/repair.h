@@ -1,7 +1,7 @@
 // Turns findings into widened functions. It tells the rewrite what the checker knows of each statement, so that the
 // result is the exact arithmetic that the findings were measured against.
-#ifndef CUWIDTH_CHECK_REPAIR_H
-#define CUWIDTH_CHECK_REPAIR_H
+#ifndef CUWIDTH_OPT_WIDEN_REPAIR_H
+#define CUWIDTH_OPT_WIDEN_REPAIR_H
 
 #include "check/check.h"
 #include "opt/widen/widen.h"

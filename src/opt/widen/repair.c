@@ -1,4 +1,4 @@
-#include "check/repair.h"
+#include "opt/widen/repair.h"
 
 #include "check/model/dividers.h"
 #include "check/passes.h"

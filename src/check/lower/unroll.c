@@ -3,7 +3,7 @@
 // its value and nothing is folded, so that every wrap which counted in the loop counts in each trip.
 #include <string.h>
 
-#include "ir/ssa/ssa.h"
+#include "check/lower/lower.h"
 
 enum { MAX_TRIPS = 64, MAX_VALUES = 1 << 14, MAX_DEPTH = 3 };
 

@@ -1,6 +1,6 @@
 // What is known of the uses of local memory, for the passes that take values out of it.
-#ifndef CUWIDTH_IR_SSA_FRAMES_H
-#define CUWIDTH_IR_SSA_FRAMES_H
+#ifndef CUWIDTH_CHECK_LOWER_FRAMES_H
+#define CUWIDTH_CHECK_LOWER_FRAMES_H
 
 #include "ir/ssa/ssa.h"
 

@@ -1,6 +1,6 @@
 // The analysis gives a place in shared memory one address, which fits 32 bits, though its generic one does not. That
 // hides a generic pointer that is cut to 32 bits and then used, so this pass looks for one before the two are merged.
-#include "ir/ssa/ssa.h"
+#include "check/lower/lower.h"
 
 typedef enum { NOT_GENERIC, GENERIC, GENERIC_AND_CUT } Reach;
 
@@ -35,7 +35,7 @@ void ssa_follow_generic_pointers(Ssa *ssa)
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ACCESS && value->operation.space == SPACE_GENERIC &&
             reaches[value->arguments[0]] == GENERIC_AND_CUT)
-            ssa_doubt(ssa, value->shown_at,
+            ssa_note_unmodelled(ssa, value->shown_at,
                       "a pointer into shared memory is cut to 32 bits, and then used as a whole pointer");
         if (value_is(value, OP_TO_GENERIC)) ssa_replace(ssa, v, value->arguments[0]);
     }

@@ -1,6 +1,8 @@
 // Turns slots of local memory into values: call arguments, and the variables that a -G build keeps in its frame.
 // A slot qualifies once every access that could reach it is at a known offset.
-#include "ir/ssa/frames.h"
+#include "check/lower/frames.h"
+
+#include "check/lower/lower.h"
 
 #include <stdlib.h>
 
@@ -186,7 +188,7 @@ static void check_bets(Frames *frames, const Slot *slot)
 {
     for (uint32_t i = 0; slot->stores > 1 && i < frames->bets.count; i++)
         if (frames->bets.items[i].object == slot->first->object && frames->bets.items[i].offset == slot->first->offset)
-            ssa_doubt(frames->ssa, ssa_value(frames->ssa, slot->store->value)->shown_at,
+            ssa_note_unmodelled(frames->ssa, ssa_value(frames->ssa, slot->store->value)->shown_at,
                       "a local pointer is changed through another pointer");
 }
 

@@ -1,7 +1,7 @@
 // Folds constants and removes what only copies, so that a -G build looks much like an optimised one.
 // No rule here may change where the machine and exact arithmetic part.
 #include "base/wide.h"
-#include "ir/ssa/ssa.h"
+#include "check/lower/lower.h"
 
 enum { MAX_ROUNDS = 8 };
 

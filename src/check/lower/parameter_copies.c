@@ -1,6 +1,6 @@
 // A struct that is passed by value and indexed at run time is first copied into the frame. If nothing else writes to
 // the copy, its loads read the parameter, where each member has a name and a range of its own.
-#include "ir/ssa/frames.h"
+#include "check/lower/frames.h"
 
 typedef struct {
     uint32_t parameter; // an object, or NO_INDEX

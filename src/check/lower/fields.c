@@ -1,5 +1,5 @@
 // Narrowing a value whose upper part is also extracted takes a field, and loses nothing.
-#include "ir/ssa/ssa.h"
+#include "check/lower/lower.h"
 
 // A value that takes some higher part of another.
 typedef struct {
@@ -37,8 +37,8 @@ static unsigned lower_part(const Ssa *ssa, const Value *value, uint32_t *whole)
     if (value_is(value, OP_NARROW)) return value->bits;
     if (value_is_with_constant(ssa, value, OP_SHL, &constant))
         return constant <= 32 && exact_raises(value->operation, constant) ? 64 - (unsigned)constant : 0;
-    if (!value_is_with_constant(ssa, value, OP_AND, &constant) || value->operation.mode == CUT_WRITTEN ||
-        (!value->operation.mode && !exact_bits_kept(value->operation, constant)))
+    if (!value_is_with_constant(ssa, value, OP_AND, &constant) || value->operation.mark == CUT_WRITTEN ||
+        (!value->operation.mark && !exact_bits_kept(value->operation, constant)))
         return 0;
     const Value *shift = ssa_value(ssa, *whole);
     Wide top = wide_bit_length(constant);
@@ -129,7 +129,7 @@ static const bool *find_sources_of_addresses(const Ssa *ssa)
 }
 
 // The optimiser's form of `(int64_t)high << 32 | low`, where `low` has kept its sign.
-static void doubt_signed_low_half(Ssa *ssa, const Value *join)
+static void note_signed_low_half(Ssa *ssa, const Value *join)
 {
     for (unsigned i = 0; (value_is(join, OP_OR) || value_is(join, OP_ADD)) && join->bits == 64 && i < 2; i++) {
         Value *low = ssa_argument(ssa, join, !i);
@@ -160,6 +160,6 @@ void ssa_mark_fields(Ssa *ssa)
             value->argument_count = 1;
         }
         if (takes_field(&parts, value)) ssa_let_wrap(ssa, value);
-        if (!ssa->is_unoptimised) doubt_signed_low_half(ssa, value);
+        if (!ssa->is_unoptimised) note_signed_low_half(ssa, value);
     }
 }

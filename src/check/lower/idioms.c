@@ -2,6 +2,7 @@
 // takes out the barrier of `grid.sync()`.
 #include "ir/code/grid_barrier.h"
 #include "ir/idioms/bypass.h"
+#include "check/lower/lower.h"
 
 // The 64-bit way serves for all operands, and so the branch goes.
 static void undo_division_bypass(Ssa *ssa, uint32_t block)
