@@ -236,7 +236,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 static Scalar read_mapped(const void *context, uint64_t address)
 {
     const uint8_t *host = host_at(address, 1);
-    return (Scalar){dual_raw(host ? *host : 0), address, 1};
+    return (Scalar){shadowed_raw(host ? *host : 0), address, 1};
 }
 
 // The emulator's memory has no holes, and keeps what is written to itself.

@@ -148,7 +148,8 @@ static void give_verdict(Checker *checker, KernelResult *result)
     if (result->verdict == VERDICT_FINDING || !ssa->unmodelled) return;
     result->verdict = VERDICT_UNDECIDED;
     result->reason = arena_format(checker->results, "%s", ssa->unmodelled);
-    result->undecided_at = ssa->unmodelled_at ? keep_location(checker, instruction_location(ssa->unmodelled_at)) : (Location){0};
+    result->undecided_at =
+        ssa->unmodelled_at ? keep_location(checker, instruction_location(ssa->unmodelled_at)) : (Location){0};
 }
 
 static void list_deliberate_wraps(Checker *checker, KernelResult *result)

@@ -5,7 +5,7 @@
 typedef struct {
     Arena *arena;
     const Function *function;
-    LiveRange *tenancies;
+    LiveRange *live_ranges;
     bool *crosses_blocks; // by register
     bool *starts_block;   // by instruction
     LiveRange *loops;     // by instruction: control cannot leave this range and come back to it
@@ -37,7 +37,7 @@ static void find_blocks_and_loops(Scan *scan)
 // `block` is where the basic block starts that holds instruction `at`.
 static void mention(Scan *scan, uint32_t reg, uint32_t at, uint32_t block, bool sets)
 {
-    LiveRange *range = &scan->tenancies[reg];
+    LiveRange *range = &scan->live_ranges[reg];
     if (range->first == NO_INDEX) {
         range->first = at;
         scan->crosses_blocks[reg] = !sets;
@@ -55,7 +55,7 @@ static void mention_all(Scan *scan, const Operand *operands, uint32_t count, uin
 static void find_live_ranges(Scan *scan)
 {
     const Function *function = scan->function;
-    for (uint32_t i = 0; i < function->register_count; i++) scan->tenancies[i].first = NO_INDEX;
+    for (uint32_t i = 0; i < function->register_count; i++) scan->live_ranges[i].first = NO_INDEX;
     mention_all(scan, function->parameters, function->parameter_count, 0, 0, false);
     for (uint32_t i = 0, block = 0; i < function->instruction_count; i++) {
         const Instruction *instruction = &function->instructions[i];
@@ -66,7 +66,7 @@ static void find_live_ranges(Scan *scan)
     }
     mention_all(scan, function->results, function->result_count, function->instruction_count - 1, 0, false);
     for (uint32_t i = 0; i < function->register_count; i++) {
-        LiveRange *range = &scan->tenancies[i];
+        LiveRange *range = &scan->live_ranges[i];
         if (scan->crosses_blocks[i])
             *range = (LiveRange){scan->loops[range->first].first, scan->loops[range->last].last};
     }
@@ -92,12 +92,13 @@ static void chain(Chains chains, uint32_t at, uint32_t reg)
 static Layout assign_slots(const Scan *scan)
 {
     const Function *function = scan->function;
-    Layout layout = {.slots = ARENA_NEW(scan->arena, uint32_t, function->register_count), .tenancies = scan->tenancies};
+    Layout layout = {.slots = ARENA_NEW(scan->arena, uint32_t, function->register_count),
+                     .live_ranges = scan->live_ranges};
     Chains starting = make_chains(scan), ending = make_chains(scan);
     for (uint32_t i = 0; i < function->register_count; i++) {
-        if (scan->tenancies[i].first == NO_INDEX) continue;
-        chain(starting, scan->tenancies[i].first, i);
-        chain(ending, scan->tenancies[i].last, i);
+        if (scan->live_ranges[i].first == NO_INDEX) continue;
+        chain(starting, scan->live_ranges[i].first, i);
+        chain(ending, scan->live_ranges[i].last, i);
     }
     IndexList vacant = {0};
     for (uint32_t i = 0; i < function->instruction_count; i++) {
@@ -133,7 +134,7 @@ const Layout *layout_program(Arena *arena, const Program *program)
         if (!function->is_defined) continue;
         Scan scan = {.arena = arena,
                      .function = function,
-                     .tenancies = ARENA_NEW(arena, LiveRange, function->register_count),
+                     .live_ranges = ARENA_NEW(arena, LiveRange, function->register_count),
                      .crosses_blocks = ARENA_NEW(arena, bool, function->register_count),
                      .starts_block = ARENA_NEW(arena, bool, function->instruction_count),
                      .loops = ARENA_NEW(arena, LiveRange, function->instruction_count)};

@@ -139,7 +139,7 @@ static Sector *write_in_sector(Memory *memory, uint64_t address, unsigned bytes,
     return sector;
 }
 
-bool memory_write(Memory *memory, uint64_t address, unsigned bytes, uint64_t value, const Dual *shadow)
+bool memory_write(Memory *memory, uint64_t address, unsigned bytes, uint64_t value, const Shadowed *shadow)
 {
     unsigned first = bytes_to_sector_end(address);
     if (bytes > first)

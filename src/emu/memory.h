@@ -8,7 +8,7 @@
 
 // Up to eight bytes of memory that make one value.
 typedef struct {
-    Dual value;
+    Shadowed value;
     uint64_t address;
     unsigned bytes;
 } Scalar;
@@ -31,7 +31,7 @@ typedef struct {
 // `bytes` is from 1 to 8.
 uint64_t memory_read(const Memory *memory, uint64_t address, unsigned bytes);
 // Returns false if there is no more room. A `shadow`, if given, is kept until any of these bytes is written again.
-bool memory_write(Memory *memory, uint64_t address, unsigned bytes, uint64_t value, const Dual *shadow);
+bool memory_write(Memory *memory, uint64_t address, unsigned bytes, uint64_t value, const Shadowed *shadow);
 // Finds the shadow, or the intact scalar of the background, that starts at `address`.
 bool memory_scalar(const Memory *memory, uint64_t address, Scalar *scalar);
 

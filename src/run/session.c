@@ -61,7 +61,8 @@ static void on_sync(void *context, const WatchedSync *sync)
     if (watch->launch->watches & WATCH_UNINITIALISED) uninitialised_sync(watch, sync);
 }
 
-static Dual on_evaluate(void *context, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
+static Shadowed on_evaluate(void *context, const ThreadPlace *place, const Instruction *instruction,
+                            const Shadowed *sources)
 {
     unset_registers_step(context, place, instruction);
     return wraps_evaluate(context, place, instruction, sources);

@@ -51,7 +51,8 @@ void uninitialised_sync(Watch *watch, const WatchedSync *sync);
 
 void unset_registers_step(Watch *watch, const ThreadPlace *place, const Instruction *instruction);
 
-Dual wraps_evaluate(Watch *watch, const ThreadPlace *place, const Instruction *instruction, const Dual *sources);
+Shadowed wraps_evaluate(Watch *watch, const ThreadPlace *place, const Instruction *instruction,
+                        const Shadowed *sources);
 void wraps_access(Watch *watch, const WatchedAccess *access);
 
 #endif

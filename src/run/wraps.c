@@ -7,9 +7,9 @@
 
 // The upper flags of a shadow hold the line of PTX at which its value left its range.
 enum { ORIGIN_SHIFT = 12, MOST_NEGATIVE_INDEX = 1 << 24 };
-_Static_assert(DUAL_ROUNDED < 1 << ORIGIN_SHIFT, "a line must not overlap the flags");
+_Static_assert(SHADOW_ROUNDED < 1 << ORIGIN_SHIFT, "a line must not overlap the flags");
 
-static uint32_t origin_of(const Dual *value)
+static uint32_t origin_of(const Shadowed *value)
 {
     return value->flags >> ORIGIN_SHIFT;
 }
@@ -22,12 +22,12 @@ static int excess(Wide value, unsigned bits)
 }
 
 // Arithmetic needs a number, and what was loaded is only bits.
-static Dual as_number(Dual value, unsigned bits, bool is_signed)
+static Shadowed as_number(Shadowed value, unsigned bits, bool is_signed)
 {
-    if (!(value.flags & DUAL_RAW) || value.flags & DUAL_CONSTANT || value.cause) return value;
+    if (!(value.flags & SHADOW_RAW) || value.flags & SHADOW_CONSTANT || value.cause) return value;
     int64_t extended = sign_extend(value.bits, bits);
     bool is_negative = is_signed || bits == 64 || (bits == 32 && extended >= -MOST_NEGATIVE_INDEX);
-    return dual_number(is_negative ? (Wide)extended : (Wide)value.bits, bits);
+    return shadowed_number(is_negative ? (Wide)extended : (Wide)value.bits, bits);
 }
 
 static bool does_arithmetic(Op op)
@@ -37,7 +37,7 @@ static bool does_arithmetic(Op op)
 }
 
 // Whether it is what brings a hash or a random number into range.
-static bool takes_machine_value(Operation operation, const Dual *sources)
+static bool takes_machine_value(Operation operation, const Shadowed *sources)
 {
     switch (operation.op) {
     case OP_SHR:
@@ -54,13 +54,13 @@ static bool takes_machine_value(Operation operation, const Dual *sources)
     }
 }
 
-static const Instruction *origin_instruction(const Watch *watch, const Dual *value, const Instruction *otherwise)
+static const Instruction *origin_instruction(const Watch *watch, const Shadowed *value, const Instruction *otherwise)
 {
     const Instruction *origin = watch_instruction_at(watch, origin_of(value));
     return origin ? origin : otherwise;
 }
 
-static void watch_focus(Watch *watch, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
+static void watch_focus(Watch *watch, const ThreadPlace *place, const Instruction *instruction, const Shadowed *sources)
 {
     Operation operation = instruction->operation;
     Divergence divergence;
@@ -75,7 +75,7 @@ static void watch_focus(Watch *watch, const ThreadPlace *place, const Instructio
                  NULL);
 }
 
-static uint32_t choose_origin(const Instruction *instruction, const Dual *sources, const Dual *result)
+static uint32_t choose_origin(const Instruction *instruction, const Shadowed *sources, const Shadowed *result)
 {
     Operation operation = instruction->operation;
     int worst = 0, own = excess(result->exact, type_bits(operation.type));
@@ -91,14 +91,14 @@ static uint32_t choose_origin(const Instruction *instruction, const Dual *source
     return inherited && own <= worst ? inherited : instruction->ptx_line;
 }
 
-Dual wraps_evaluate(Watch *watch, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
+Shadowed wraps_evaluate(Watch *watch, const ThreadPlace *place, const Instruction *instruction, const Shadowed *sources)
 {
     Operation operation = instruction->operation;
     if (operation.op == OP_MOV) return sources[0];
     if (operation.op == OP_SELECT) return sources[sources[2].bits ? 0 : 1];
     bool is_focus = watch_is_focus(watch, place), is_signed = is_focus && watch->launch->focus->only_undefined;
     bool is_integer = type_is_integer(operation.from);
-    Dual numbers[MAX_PURE_SOURCES] = {0};
+    Shadowed numbers[MAX_PURE_SOURCES] = {0};
     uint64_t bits[MAX_PURE_SOURCES] = {0};
     for (unsigned i = 0; i < (unsigned)OP_FACTS[operation.op].sources; i++) {
         bits[i] = sources[i].bits;
@@ -107,19 +107,20 @@ Dual wraps_evaluate(Watch *watch, const ThreadPlace *place, const Instruction *i
             numbers[i] = as_number(sources[i], type_bits(operation_source_type(operation, i)), is_signed);
     }
     if (is_focus) watch_focus(watch, place, instruction, numbers);
-    if (!is_integer || takes_machine_value(operation, sources)) return dual_raw(operation_evaluate(operation, bits));
-    Dual result;
+    if (!is_integer || takes_machine_value(operation, sources))
+        return shadowed_raw(operation_evaluate(operation, bits));
+    Shadowed result;
     if (!evaluate_ordinary(operation, numbers, &numbers[OP_FACTS[operation.op].sources - 1], &result))
         result = exact_evaluate(operation, numbers, false, 1);
-    if (!(result.flags & DUAL_RAW) || result.cause)
+    if (!(result.flags & SHADOW_RAW) || result.cause)
         result.flags |= choose_origin(instruction, numbers, &result) << ORIGIN_SHIFT;
     return result;
 }
 
 void wraps_access(Watch *watch, const WatchedAccess *access)
 {
-    const Dual *pointer = &access->pointer;
-    if (access->space != SPACE_GLOBAL || !pointer->cause || pointer->flags & DUAL_HUGE) return;
+    const Shadowed *pointer = &access->pointer;
+    if (access->space != SPACE_GLOBAL || !pointer->cause || pointer->flags & SHADOW_HUGE) return;
     Wide exact = pointer->exact - pointer->bits + access->address;
     const Allocation *meant = exact == (uint64_t)exact ? device_find(watch->session->device, (uint64_t)exact) : NULL;
     if (!meant || !meant->host || exact == access->address || (access->before && access->allocation != meant)) return;

@@ -17,7 +17,7 @@ enum {
     MAX_STATIC_SHARED_BYTES = 48 * 1024,
     MAX_SHARED_BYTES = 227 * 1024, // of one block, on the GPUs that have most
     RESERVED_SHARED_BYTES = 1024,  // what the system adds to each block's, since sm_80
-    WIDEST_ACCESS_BYTES = 16, // of one thread's load or store
+    WIDEST_ACCESS_BYTES = 16,      // of one thread's load or store
     POINTER_BITS = 47,
     POINTER_ALIGNMENT = 256, // of what cudaMalloc returns
 };

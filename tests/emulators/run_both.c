@@ -65,12 +65,13 @@ static bool run_threads(Trial *trial, Error *error)
     return true;
 }
 
-static Dual evaluate(void *context, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
+static Shadowed evaluate(void *context, const ThreadPlace *place, const Instruction *instruction,
+                         const Shadowed *sources)
 {
     (void)context, (void)place;
     uint64_t bits[MAX_PURE_SOURCES] = {0};
     for (unsigned i = 0; i < instruction->source_count; i++) bits[i] = sources[i].bits;
-    return dual_raw(operation_evaluate(instruction->operation, bits));
+    return shadowed_raw(operation_evaluate(instruction->operation, bits));
 }
 
 static const struct {

@@ -51,7 +51,7 @@ static FaultKind fault_of(Arena *arena, const char *before, const char *body)
 static Scalar own_address(const void *context, uint64_t address)
 {
     (void)context;
-    return (Scalar){dual_number(address / 4 * 4, 32), address / 4 * 4, 4};
+    return (Scalar){shadowed_number(address / 4 * 4, 32), address / 4 * 4, 4};
 }
 
 static void memory_lays_writes_over_its_background(void **state)
@@ -64,7 +64,7 @@ static void memory_lays_writes_over_its_background(void **state)
     assert_true(memory_scalar(&memory, 24, &scalar));
     assert_false(memory_scalar(&memory, 28, &scalar));
 
-    Dual shadow = dual_number(wide_power(70), 64);
+    Shadowed shadow = shadowed_number(wide_power(70), 64);
     assert_true(memory_write(&memory, 64, 8, 0, &shadow));
     assert_true(memory_scalar(&memory, 64, &scalar) && scalar.value.exact == shadow.exact);
     assert_true(memory_write(&memory, 71, 1, 0, NULL));

@@ -506,7 +506,8 @@ static void note_sync(void *context, const WatchedSync *sync)
     bench->printed = arena_format(&bench->arena, "%s%c%x ", bench->printed, "SEBWF"[sync->kind], sync -> lanes[0]);
 }
 
-static Dual evaluate(void *context, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
+static Shadowed evaluate(void *context, const ThreadPlace *place, const Instruction *instruction,
+                         const Shadowed *sources)
 {
     (void)context, (void)place;
     return exact_evaluate(instruction->operation, sources, false, instruction->ptx_line);

@@ -21,11 +21,12 @@ static const int64_t EDGES[] = {0,          1,
 static bool takes_short_cut(Operation operation, int64_t x, int64_t y, bool is_constant)
 {
     unsigned last = (unsigned)OP_FACTS[operation.op].sources - 1, bits = type_bits(operation_source_type(operation, 1));
-    Dual sources[MAX_PURE_SOURCES] = {dual_number(x, type_bits(operation.from))}, quick;
-    sources[0].flags = DUAL_BLOCK_X;
-    if (last) sources[1] = is_constant ? dual_constant((uint64_t)y & low_mask(bits), bits) : dual_number(y, bits);
+    Shadowed sources[MAX_PURE_SOURCES] = {shadowed_number(x, type_bits(operation.from))}, quick;
+    sources[0].flags = SHADOW_BLOCK_X;
+    if (last)
+        sources[1] = is_constant ? shadowed_constant((uint64_t)y & low_mask(bits), bits) : shadowed_number(y, bits);
     if (!evaluate_ordinary(operation, sources, &sources[last], &quick)) return false;
-    Dual full = exact_evaluate(operation, sources, false, 1);
+    Shadowed full = exact_evaluate(operation, sources, false, 1);
     if (quick.exact != full.exact || quick.bits != full.bits || quick.cause != full.cause || quick.flags != full.flags)
         fail_msg("%s.%s of %ld and %ld", OP_FACTS[operation.op].name, TYPE_FACTS[operation.from].spelling, x, y);
     return true;

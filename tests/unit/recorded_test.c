@@ -12,7 +12,8 @@
 #include "recorded_forms.h"
 
 // The machine's side of this is operation_evaluate, which the constant folder and replay use.
-static Dual evaluate(void *context, const ThreadPlace *place, const Instruction *instruction, const Dual *sources)
+static Shadowed evaluate(void *context, const ThreadPlace *place, const Instruction *instruction,
+                         const Shadowed *sources)
 {
     (void)context, (void)place;
     return exact_evaluate(instruction->operation, sources, true, 1);

@@ -143,8 +143,7 @@ static bool find_forms(Finder *finder)
 static bool is_plain_access(const Instruction *instruction)
 {
     Operation operation = instruction->operation;
-    return (operation.op == OP_LOAD || operation.op == OP_STORE) &&
-           (operation.space == SPACE_GENERIC || operation.space == SPACE_GLOBAL) &&
+    return (operation.op == OP_LOAD || operation.op == OP_STORE) && space_may_be_global(operation.space) &&
            !(instruction->traits & (TRAIT_ORDERED | TRAIT_CACHE_POLICY | TRAIT_PARAMETER));
 }
 
@@ -159,8 +158,7 @@ static bool ends_stretch(const Instruction *instruction)
 {
     Op op = instruction->operation.op;
     Space space = instruction->operation.space;
-    if (op == OP_LOAD || op == OP_STORE)
-        return (space == SPACE_GENERIC || space == SPACE_GLOBAL) && !is_plain_access(instruction);
+    if (op == OP_LOAD || op == OP_STORE) return space_may_be_global(space) && !is_plain_access(instruction);
     return OP_FACTS[op].role == ROLE_MEMORY || OP_FACTS[op].role == ROLE_CONTROL || op == OP_BARRIER ||
            op == OP_UNKNOWN;
 }

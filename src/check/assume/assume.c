@@ -2,9 +2,9 @@
 
 #include "check/assume/entries.h"
 #include "check/assume/names.h"
+#include "check/lower/lower.h"
 #include "check/model/parameters.h"
 #include "check/model/pointers.h"
-#include "check/lower/lower.h"
 
 typedef struct {
     Model *model;

@@ -189,7 +189,7 @@ static void check_bets(Frames *frames, const Slot *slot)
     for (uint32_t i = 0; slot->stores > 1 && i < frames->bets.count; i++)
         if (frames->bets.items[i].object == slot->first->object && frames->bets.items[i].offset == slot->first->offset)
             ssa_note_unmodelled(frames->ssa, ssa_value(frames->ssa, slot->store->value)->shown_at,
-                      "a local pointer is changed through another pointer");
+                                "a local pointer is changed through another pointer");
 }
 
 // With `bet`, promotes the slots that are written once with a local address, such as a struct's reference to its

@@ -36,7 +36,7 @@ void ssa_follow_generic_pointers(Ssa *ssa)
         if (value->kind == VALUE_ACCESS && value->operation.space == SPACE_GENERIC &&
             reaches[value->arguments[0]] == GENERIC_AND_CUT)
             ssa_note_unmodelled(ssa, value->shown_at,
-                      "a pointer into shared memory is cut to 32 bits, and then used as a whole pointer");
+                                "a pointer into shared memory is cut to 32 bits, and then used as a whole pointer");
         if (value_is(value, OP_TO_GENERIC)) ssa_replace(ssa, v, value->arguments[0]);
     }
 }

@@ -1,8 +1,8 @@
 // Undoes the ways in which compilers and libraries take a 64-bit value apart without losing any of it, and
 // takes out the barrier of `grid.sync()`.
+#include "check/lower/lower.h"
 #include "ir/code/grid_barrier.h"
 #include "ir/idioms/bypass.h"
-#include "check/lower/lower.h"
 
 // The 64-bit way serves for all operands, and so the branch goes.
 static void undo_division_bypass(Ssa *ssa, uint32_t block)

@@ -1,5 +1,5 @@
-#include "ir/ssa/control.h"
 #include "check/lower/lower.h"
+#include "ir/ssa/control.h"
 
 typedef struct {
     Ssa *ssa;

@@ -57,16 +57,16 @@ static Wide as_number(uint64_t bits, unsigned width)
 static void evaluate(const Unroller *unroller, uint32_t v)
 {
     const Value *value = ssa_value(unroller->ssa, v);
-    Dual sources[MAX_PURE_SOURCES] = {0};
+    Shadowed sources[MAX_PURE_SOURCES] = {0};
     unroller->is_known[v] = false;
     if (value->kind != VALUE_PURE) return;
     for (uint32_t i = 0; i < value->argument_count; i++) {
         if (!unroller->is_known[value->arguments[i]]) return;
         unsigned width = ssa_argument(unroller->ssa, value, i)->bits;
-        sources[i] = dual_number(as_number(unroller->bits[value->arguments[i]], width), width);
+        sources[i] = shadowed_number(as_number(unroller->bits[value->arguments[i]], width), width);
     }
-    Dual result = exact_evaluate(value->operation, sources, false, 1);
-    unroller->is_known[v] = !(result.flags & DUAL_WRAPPED) && result.exact == as_number(result.bits, value->bits);
+    Shadowed result = exact_evaluate(value->operation, sources, false, 1);
+    unroller->is_known[v] = !(result.flags & SHADOW_WRAPPED) && result.exact == as_number(result.bits, value->bits);
     unroller->bits[v] = result.bits;
 }
 

@@ -200,8 +200,8 @@ static void note_possible_half(Model *model, const Input *input)
     for (uint32_t i = 0; i < holder->inputs.count; i++)
         if (model_input(model, holder->inputs.items[i])->offset == input->offset + 4) return;
     ssa_note_unmodelled(model->ssa, NULL,
-              arena_format(model->ssa->arena, "without types, `%s` cannot be told from half of a 64-bit member",
-                           input->name));
+                        arena_format(model->ssa->arena,
+                                     "without types, `%s` cannot be told from half of a 64-bit member", input->name));
 }
 
 void model_bound_inputs(Model *model)

@@ -1,8 +1,8 @@
 #include "check/model/observed.h"
 
+#include "check/lower/lower.h"
 #include "check/model/patterns.h"
 #include "check/model/value_flags.h"
-#include "check/lower/lower.h"
 
 enum {
     FROM_SIZES = 1 << 0,     // on some path it is made only of sizes, indices, counters and constants

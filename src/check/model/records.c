@@ -178,10 +178,12 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
     } else if (!is_typed && bytes == 4 && stride && stride % 8 == 0 && offset % 8 == 0 &&
                (!region->type || region->kind == REGION_PARAMETER) && !is_read(binder, offset + 4) &&
                !type_is_float(load->operation.type)) {
-        ssa_note_unmodelled(model->ssa, load->shown_at, "without types, a 32-bit load cannot be told from half of a 64-bit one");
+        ssa_note_unmodelled(model->ssa, load->shown_at,
+                            "without types, a 32-bit load cannot be told from half of a 64-bit one");
     } else if (!is_typed && !region->type && bytes < 4 && (stride == 4 || stride == 8) && !offset &&
                !reads_past_start(binder) && !type_is_float(load->operation.type)) {
-        ssa_note_unmodelled(model->ssa, load->shown_at, "without types, a short load cannot be told from part of a longer one");
+        ssa_note_unmodelled(model->ssa, load->shown_at,
+                            "without types, a short load cannot be told from part of a longer one");
     }
     if (is_typed && region->kind == REGION_BUFFER && offset >= region->type->bytes)
         scalar.path = arena_format(model->ssa->arena, "+%u", (unsigned)offset);

@@ -1,8 +1,8 @@
 #include "check/model/slice.h"
 
+#include "check/lower/lower.h"
 #include "check/model/observed.h"
 #include "check/model/pointers.h"
-#include "check/lower/lower.h"
 
 // Returns the address whose window is tested, or NULL if the value is no such test.
 static const Value *tested_address(const Ssa *ssa, const Value *test, uint64_t *window)

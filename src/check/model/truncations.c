@@ -1,8 +1,8 @@
 #include "check/model/truncations.h"
 
+#include "check/lower/lower.h"
 #include "check/model/induction.h"
 #include "check/model/patterns.h"
-#include "check/lower/lower.h"
 
 enum { MAX_DEPTH = 4 };
 

@@ -199,7 +199,7 @@ static void refuse_index_from_float_bits(const Wraps *wraps, const Value *value)
     if (source->kind == VALUE_PURE && type_is_float(source->operation.type) &&
         !(flows_origin(&wraps->flows, source) & FROM_FLOAT) && flows_go(&wraps->flows, value, GOES_AS_INTEGER))
         ssa_note_unmodelled(wraps->ssa, value->shown_at,
-                  "an index is put together from the bits of a float, which may have rounded it");
+                            "an index is put together from the bits of a float, which may have rounded it");
 }
 
 // `image[i + 1] - image[i]` is a gradient and not a length, so it does not show that the table is sorted.

@@ -1,5 +1,6 @@
 #include "check/prove/evaluate.h"
 
+#include "check/lower/lower.h"
 #include "check/model/comparisons.h"
 #include "check/model/plausible.h"
 #include "check/prove/assumed_entries.h"
@@ -8,7 +9,6 @@
 #include "check/prove/private_memory.h"
 #include "check/prove/recurrences.h"
 #include "check/prove/transfer.h"
-#include "check/lower/lower.h"
 
 enum { MAX_WIDENING_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
 

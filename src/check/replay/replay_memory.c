@@ -11,13 +11,13 @@ static bool is_scalar_size(uint64_t bytes)
 // The widest scalar that has at most this many bytes.
 static Scalar zeros(uint64_t address, uint64_t bytes)
 {
-    return (Scalar){dual_raw(0), address, bytes >= 8 ? 8 : bytes >= 4 ? 4 : bytes >= 2 ? 2 : 1};
+    return (Scalar){shadowed_raw(0), address, bytes >= 8 ? 8 : bytes >= 4 ? 4 : bytes >= 2 ? 2 : 1};
 }
 
 static Scalar field_scalar(const LaunchField *field, uint64_t address, Wide record)
 {
-    Dual number = dual_number(launch_field_value(field, record), 8 * field->bytes);
-    return (Scalar){field->kind == SOURCE_FLOAT ? dual_raw(number.bits) : number, address, field->bytes};
+    Shadowed number = shadowed_number(launch_field_value(field, record), 8 * field->bytes);
+    return (Scalar){field->kind == SOURCE_FLOAT ? shadowed_raw(number.bits) : number, address, field->bytes};
 }
 
 static Scalar parameter_scalar(const ReplayRequest *request, uint64_t address)
@@ -65,7 +65,7 @@ static Scalar initializer_scalar(const Variable *variable, uint64_t address)
     Scalar scalar = zeros(address, variable->address + variable->bytes - address);
     uint64_t bits = 0;
     memcpy(&bits, variable->initializer + (address - variable->address), scalar.bytes);
-    scalar.value = dual_raw(bits);
+    scalar.value = shadowed_raw(bits);
     return scalar;
 }
 

@@ -36,10 +36,10 @@ static uint32_t next_divergence(const ReplayRun *run)
     return run->divergences.count - (run->divergences.count == MAX_DIVERGENCES);
 }
 
-static Dual evaluate_site(ReplayRun *run, Operation operation, const Dual *sources, bool wraps, bool is_own)
+static Shadowed evaluate_site(ReplayRun *run, Operation operation, const Shadowed *sources, bool wraps, bool is_own)
 {
     uint32_t index = next_divergence(run);
-    Dual result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_DIVERGENCE + index);
+    Shadowed result = exact_evaluate(operation, sources, wraps, CAUSE_FIRST_DIVERGENCE + index);
     if (result.cause != CAUSE_FIRST_DIVERGENCE + index) return result;
     Divergence divergence;
     if (!exact_divergence(operation, sources, &divergence))
@@ -58,7 +58,7 @@ static bool sets_variable(const ReplayRun *run, const Thread *thread)
                .is_reassigned[instruction->results[0].index];
 }
 
-static Dual evaluate(void *context, const Thread *thread, Operation operation, const Dual *sources)
+static Shadowed evaluate(void *context, const Thread *thread, Operation operation, const Shadowed *sources)
 {
     ReplayRun *run = context;
     bool wraps = wraps_on_purpose(run, thread), is_site = thread->instruction == run->request->site;
@@ -66,13 +66,13 @@ static Dual evaluate(void *context, const Thread *thread, Operation operation, c
     if (is_site) operation.natural_sources = run->request->site_operation.natural_sources;
     if (is_site && (converts_float_to_integer(operation) || operation.op == OP_AND))
         operation.mark = run->request->site_operation.mark;
-    Dual result;
+    Shadowed result;
     if (!wraps && evaluate_ordinary(operation, sources, &sources[OP_FACTS[operation.op].sources - 1], &result))
         return result;
     result = run->request->any_site || is_site ? evaluate_site(run, operation, sources, wraps, is_site)
                                                : exact_evaluate(operation, sources, wraps, CAUSE_ELSEWHERE);
     // After `i = 0` a loop counter must not count as a constant, or `i + 1` would be one too, and could never wrap.
-    if (result.flags & DUAL_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)DUAL_CONSTANT;
+    if (result.flags & SHADOW_CONSTANT && sets_variable(run, thread)) result.flags &= ~(uint32_t)SHADOW_CONSTANT;
     // A value that is wrong for two reasons keeps only one cause, and it had better be the one in question.
     for (int i = 0; result.cause == CAUSE_ELSEWHERE && operation.op != OP_SELECT && i < OP_FACTS[operation.op].sources;
          i++)

@@ -32,8 +32,8 @@ static IndexList find_carried_registers(Arena *arena, const Function *function, 
     uint32_t at = (uint32_t)(header - function->instructions);
     IndexList carried = {0};
     for (uint32_t r = 0; r < function->register_count; r++)
-        if (layout->is_reassigned[r] && function->register_bits[r] > 1 && layout->tenancies[r].first <= at &&
-            at <= layout->tenancies[r].last)
+        if (layout->is_reassigned[r] && function->register_bits[r] > 1 && layout->live_ranges[r].first <= at &&
+            at <= layout->live_ranges[r].last)
             LIST_PUSH(arena, carried, r);
     return carried;
 }
@@ -56,7 +56,7 @@ static void take_samples(const SkippedLoop *loop, Visit *visit, const Thread *th
     for (uint32_t i = 0; i < loop->carried.count; i++) {
         Operand reg = {.kind = OPERAND_REGISTER, .index = loop->carried.items[i]};
         unsigned width = thread->frame->function->register_bits[reg.index];
-        Dual value = thread_read_dual(thread, &reg, width);
+        Shadowed value = thread_read_shadowed(thread, &reg, width);
         Sample *last = &visit->samples[i];
         Sample now = {
             .exact = value.exact, .bits = value.bits, .bits_stride = (value.bits - last->bits) & low_mask(width)};
@@ -75,10 +75,10 @@ static void extrapolate(const SkippedLoop *loop, const Visit *visit, Thread *thr
         if (!sample->steady) continue;
         Operand reg = {.kind = OPERAND_REGISTER, .index = loop->carried.items[i]};
         unsigned width = thread->frame->function->register_bits[reg.index];
-        Dual value = thread_read_dual(thread, &reg, width);
+        Shadowed value = thread_read_shadowed(thread, &reg, width);
         Wide advance;
-        if (__builtin_mul_overflow(sample->exact_stride, (Wide)trips, &advance)) value.flags |= DUAL_HUGE;
-        if (__builtin_add_overflow(value.exact, advance, &value.exact)) value.flags |= DUAL_HUGE;
+        if (__builtin_mul_overflow(sample->exact_stride, (Wide)trips, &advance)) value.flags |= SHADOW_HUGE;
+        if (__builtin_add_overflow(value.exact, advance, &value.exact)) value.flags |= SHADOW_HUGE;
         value.bits = (value.bits + sample->bits_stride * trips) & low_mask(width);
         thread_write(thread, &reg, value);
     }

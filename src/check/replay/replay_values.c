@@ -55,9 +55,9 @@ void run_read_kept_values(ReplayRun *run)
     for (unsigned i = 0; sources >> i && kept->count < MAX_KEPT_VALUES; i++) {
         const Operand *source = &instruction->sources[i];
         if (!(sources >> i & 1)) continue;
-        Dual value = source->kind == OPERAND_VARIABLE && instruction->operation.op == OP_CALL
-                         ? thread_load(thread, SPACE_LOCAL, thread_read_fixed(thread, source), bits / 8)
-                         : thread_read_dual(thread, source, bits);
+        Shadowed value = source->kind == OPERAND_VARIABLE && instruction->operation.op == OP_CALL
+                             ? thread_load(thread, SPACE_LOCAL, thread_read_fixed(thread, source), bits / 8)
+                             : thread_read_shadowed(thread, source, bits);
         kept->bits[kept->count] = (uint64_t)value.exact & low_mask(bits);
         kept->causes[kept->count++] = value.cause;
     }
@@ -113,7 +113,7 @@ bool replay_converts_wrong_number(const ReplayRun *exact, Effect *misfit)
         !is_next_to_run(exact->thread, next))
         return false;
     unsigned bits = type_bits(operation.from);
-    Dual value = thread_read_dual(exact->thread, next->sources, bits);
+    Shadowed value = thread_read_shadowed(exact->thread, next->sources, bits);
     Divergence divergence;
     if (next == exact->request->site && exact_divergence(operation, &value, &divergence)) {
         *misfit = misfit_effect(operation.from, divergence.exact, divergence.actual);
@@ -136,7 +136,7 @@ bool replay_number_misfits(const ReplayRun *exact, Effect *misfit)
     Type type = request->site_operation.from;
     for (unsigned i = 0, offset = 0; sources >> i; i++) {
         if (!(sources >> i & 1)) continue;
-        Dual value = thread_read_dual(exact->thread, &request->site->sources[i], type_bits(type));
+        Shadowed value = thread_read_shadowed(exact->thread, &request->site->sources[i], type_bits(type));
         Divergence divergence;
         if (exact_divergence(request->site_operation, &value, &divergence)) {
             *misfit = misfit_effect(type, divergence.exact, divergence.actual);

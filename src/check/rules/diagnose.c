@@ -1,7 +1,7 @@
 // Traces a witness back from the site, where wrong bits are first read, to the culprit, where a value first left its
 // range. In `(size_t)(a * b + c)` the site is the widening, and the culprit may be the product.
-#include "check/rules/rule.h"
 #include "check/lower/lower.h"
+#include "check/rules/rule.h"
 
 enum { MAX_WALK = 256, ORDINARY_BITS = 24 };
 
@@ -35,8 +35,8 @@ Location diagnose_location(const Ssa *ssa, uint32_t v)
 
 static bool is_outside(const Trial *trial, uint32_t v, Range range)
 {
-    const Dual *value = &trial->values[v];
-    return trial_computed(trial, v) && !(value->flags & DUAL_RAW) &&
+    const Shadowed *value = &trial->values[v];
+    return trial_computed(trial, v) && !(value->flags & SHADOW_RAW) &&
            !range_contains(range, range_of_constant(value->exact));
 }
 

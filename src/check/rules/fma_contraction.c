@@ -60,8 +60,9 @@ static const char *consequence(const Ssa *ssa, const Value *user)
     if (is_float_operation(user, OP_SQRT) || is_float_operation(user, OP_RSQRT))
         return "it can be negative, and its square root is then NaN";
     bool compares_with_zero = is_float_operation(user, OP_COMPARE) && value_is_constant(ssa_argument(ssa, user, 1), 0);
-    return compares_with_zero && user->operation.mode < COMPARE_NUM ? "the comparison with zero can go either way"
-                                                                    : NULL;
+    return compares_with_zero && user->operation.mode != COMPARE_NUM && user->operation.mode != COMPARE_NAN
+               ? "the comparison with zero can go either way"
+               : NULL;
 }
 
 static void advise(Advisor *advisor)

@@ -106,9 +106,9 @@ static bool measure(const Trial *trial, Condition wanted, Wide *distance)
     bool is_unsigned = exact_reading(comparison->operation, 0) == READ_UNSIGNED;
     Wide sides[2];
     for (unsigned i = 0; i < 2; i++) {
-        const Dual *side = &trial->values[comparison->arguments[i]];
+        const Shadowed *side = &trial->values[comparison->arguments[i]];
         sides[i] = compared_number(side, is_unsigned);
-        if (side->flags & DUAL_HUGE || wide_abs(sides[i]) >> 64) return false;
+        if (side->flags & SHADOW_HUGE || wide_abs(sides[i]) >> 64) return false;
     }
     bool left_is_greater = mode == COMPARE_GT || mode == COMPARE_GE,
          is_strict = mode == COMPARE_LT || mode == COMPARE_GT;

@@ -57,8 +57,8 @@ static Form form_of(const Value *value)
 {
     Operation operation = value->operation;
     if (value->kind == VALUE_PHI) return FORM_PHI;
-    if (!value_is(value, operation.op) || !may_take_fast_path(value) || operation.flags || operation.mark || operation.natural_sources ||
-        (operation.mode && operation.op != OP_COMPARE))
+    if (!value_is(value, operation.op) || !may_take_fast_path(value) || operation.flags || operation.mark ||
+        operation.natural_sources || (operation.mode && operation.op != OP_COMPARE))
         return FORM_OTHER;
 #define X(name, to, from_bits)                                                                                         \
     if (operation.op == OP_##name && type_bits(operation.type) == (to) && type_bits(operation.from) == (from_bits))    \
@@ -88,8 +88,8 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
                      .loops = loops,
                      .influences = influences,
                      .watched = NO_INDEX,
-                     .values = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
-                     .incoming = ARENA_NEW(ssa->arena, Dual, ssa->values.count),
+                     .values = ARENA_NEW(ssa->arena, Shadowed, ssa->values.count),
+                     .incoming = ARENA_NEW(ssa->arena, Shadowed, ssa->values.count),
                      .steps = plan_steps(ssa),
                      .records = ARENA_NEW(ssa->arena, ValueHistory, ssa->values.count),
                      .late_from = ARENA_NEW(ssa->arena, Wide, model->inputs.count),
@@ -98,9 +98,10 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
     for (uint32_t v = 0; v < ssa->first_computed; v++) {
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_INPUT) LIST_PUSH(ssa->arena, trial->input_values, v);
-        if (value->kind == VALUE_CONSTANT) trial->values[v] = dual_constant(value->constant, value->bits);
+        if (value->kind == VALUE_CONSTANT) trial->values[v] = shadowed_constant(value->constant, value->bits);
         if (value->kind == VALUE_ADDRESS)
-            trial->values[v] = dual_number(trial->region_starts[value->region] + (int64_t)value->constant, value->bits);
+            trial->values[v] =
+                shadowed_number(trial->region_starts[value->region] + (int64_t)value->constant, value->bits);
     }
 }
 
@@ -110,14 +111,14 @@ static void set_inputs(Trial *trial, const Wide *thread, const Wide *block)
     Wide lane = (thread[0] + size[0] * (thread[1] + size[1] * thread[2])) & (WARP_THREADS - 1);
     for (uint32_t i = 0; i < trial->input_values.count; i++) {
         uint32_t v = trial->input_values.items[i], input = ssa_value(trial->ssa, v)->index;
-        Dual *value = &trial->values[v];
+        Shadowed *value = &trial->values[v];
         switch (special_family(input)) {
-        case FAMILY_THREAD_INDEX: *value = dual_number(thread[special_axis(input)], 32); break;
+        case FAMILY_THREAD_INDEX: *value = shadowed_number(thread[special_axis(input)], 32); break;
         case FAMILY_BLOCK_INDEX:
-            *value = dual_number(block[special_axis(input)], 32);
+            *value = shadowed_number(block[special_axis(input)], 32);
             value->flags = flag_of_block_axis(special_axis(input));
             break;
-        default: *value = input == SPECIAL_LANEID ? dual_number(lane, 32) : trial_input(trial, input, 0); break;
+        default: *value = input == SPECIAL_LANEID ? shadowed_number(lane, 32) : trial_input(trial, input, 0); break;
         }
     }
 }
@@ -129,10 +130,10 @@ static void compute(Trial *trial, uint32_t v, const Value *value)
     if (step->form == FORM_OTHER && may_take_fast_path(value) &&
         evaluate_ordinary(value->operation, &trial->values[step->first], &trial->values[step->last], &trial->values[v]))
         return;
-    Dual sources[MAX_PURE_SOURCES];
+    Shadowed sources[MAX_PURE_SOURCES];
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
-    Dual result = trial->values[v] = exact_evaluate(value->operation, sources, wraps_in_trial(value), v + 1);
-    if (result.cause == v + 1 && result.flags & DUAL_WRAPPED &&
+    Shadowed result = trial->values[v] = exact_evaluate(value->operation, sources, wraps_in_trial(value), v + 1);
+    if (result.cause == v + 1 && result.flags & SHADOW_WRAPPED &&
         exact_divergence(value->operation, sources, &record->divergence))
         record->diverged_at = trial->tick;
 }
@@ -141,26 +142,27 @@ static void compute(Trial *trial, uint32_t v, const Value *value)
 static __attribute__((noinline)) void step_in_full(Trial *trial, uint32_t v)
 {
     const Value *value = ssa_value(trial->ssa, v);
-    Dual *values = trial->values;
+    Shadowed *values = trial->values;
     switch (value->kind) {
     case VALUE_PURE: compute(trial, v, value); break;
     case VALUE_ACCESS: trial_access(trial, v); break;
     case VALUE_LOAD: values[v] = trial_load(trial, value); break;
     case VALUE_STORE: trial_store(trial, v); break;
     case VALUE_SHUFFLE: values[v] = values[value->arguments[0]]; break;
-    case VALUE_UNKNOWN: values[v] = dual_raw(value->constant); break;
+    case VALUE_UNKNOWN: values[v] = shadowed_raw(value->constant); break;
     case VALUE_OBSERVED:
         if (values[value->arguments[1]].exact && values[value->arguments[0]].cause)
             trial_note_divergence(trial, &values[value->arguments[0]], false);
         break;
     case VALUE_ASSUME:
-        trial->is_plausible &= values[value->arguments[0]].exact && !(values[value->arguments[0]].flags & DUAL_POISON);
+        trial->is_plausible &=
+            values[value->arguments[0]].exact && !(values[value->arguments[0]].flags & SHADOW_POISON);
         break;
     default: break;
     }
 }
 
-static bool step_quickly(const TrialStep *step, Dual *values, Dual *result)
+static bool step_quickly(const TrialStep *step, Shadowed *values, Shadowed *result)
 {
     switch ((Form)step->form) {
     case FORM_OTHER: break;
@@ -180,7 +182,7 @@ static bool step_quickly(const TrialStep *step, Dual *values, Dual *result)
 static bool run_values(Trial *trial, uint32_t first, uint32_t end)
 {
     TrialStep *steps = trial->steps;
-    Dual *values = trial->values;
+    Shadowed *values = trial->values;
     uint64_t start = trial->tick;
     uint32_t run = trial->run;
     bool stops = trial->stop_at > start && trial->stop_at <= start + (end - first);
@@ -207,8 +209,8 @@ static uint32_t leave_block(Trial *trial, uint32_t b)
         trial->is_plausible = false;
     }
     if (block->ending != END_BRANCH) return block->ending == END_JUMP ? block->successors[0] : NO_INDEX;
-    const Dual *condition = &trial->values[block->condition];
-    trial->is_plausible &= !(condition->flags & DUAL_POISON);
+    const Shadowed *condition = &trial->values[block->condition];
+    trial->is_plausible &= !(condition->flags & SHADOW_POISON);
     if (condition->cause) {
         trial_note_divergence(trial, condition, false);
         if (!trial->split_by) trial->split_by = condition->cause;

@@ -32,7 +32,7 @@ typedef struct {
 
 // What the thread has stored in shared or local memory.
 typedef struct {
-    Dual value;
+    Shadowed value;
     uint64_t address;
     uint32_t store, region, bits;
 } Cell;
@@ -44,7 +44,7 @@ typedef struct {
     uint32_t trips_run; // not counting those that were jumped over
     uint64_t longest;   // the highest trip number in this run
     Wide *first_sides;  // of its tests, on the first trip
-    Dual *before;       // its phis, a trip ago
+    Shadowed *before;   // its phis, a trip ago
     Wide added_before;  // to the watched counter, likewise
     uint32_t run;       // the latest that entered the loop
 } LoopState;
@@ -61,7 +61,7 @@ typedef struct {
     const Choice *choice;
     IndexList outside_frames; // the regions in global and shared memory
     Wide *region_starts;
-    Dual *values, *incoming; // by value, and by phi of the block being entered
+    Shadowed *values, *incoming; // by value, and by phi of the block being entered
     TrialStep *steps;
     ValueHistory *records;
     LoopState *loop_states;
@@ -112,9 +112,9 @@ static inline uint64_t trial_trips(const Trial *trial, uint32_t header)
 }
 
 // The number that a comparison takes an operand for. A constant or loaded bits have no sign of their own.
-static inline Wide compared_number(const Dual *operand, bool is_unsigned)
+static inline Wide compared_number(const Shadowed *operand, bool is_unsigned)
 {
-    return operand->flags & DUAL_RAW && is_unsigned ? (Wide)operand->bits : operand->exact;
+    return operand->flags & SHADOW_RAW && is_unsigned ? (Wide)operand->bits : operand->exact;
 }
 
 // What holds between the sides of an integer comparison that has this result.
@@ -125,20 +125,20 @@ static inline Comparison comparison_with_result(const Value *comparison, bool re
 
 static inline uint32_t flag_of_block_axis(uint32_t axis)
 {
-    return (uint32_t)DUAL_BLOCK_X << axis;
+    return (uint32_t)SHADOW_BLOCK_X << axis;
 }
 
 // trial_events.c
 // NULL if the latest run did not go wrong at that site.
 const Event *trial_event(const Trial *trial, uint32_t site);
 // A value that the machine has wrong has reached an address, a branch or a result. Its cause gets an event.
-void trial_note_divergence(Trial *trial, const Dual *differing, bool is_address);
+void trial_note_divergence(Trial *trial, const Shadowed *differing, bool is_address);
 
 // trial_memory.c
 void trial_place_regions(Trial *trial);
-Dual trial_input(const Trial *trial, uint32_t number, Wide record);
+Shadowed trial_input(const Trial *trial, uint32_t number, Wide record);
 void trial_access(Trial *trial, uint32_t value);
-Dual trial_load(Trial *trial, const Value *load);
+Shadowed trial_load(Trial *trial, const Value *load);
 void trial_store(Trial *trial, uint32_t value);
 
 // trial_loops.c

@@ -9,13 +9,13 @@ const Event *trial_event(const Trial *trial, uint32_t site)
 }
 
 // The exact address lies in a buffer, above 2^40, and the machine's is within a few times 2^32 of zero.
-static bool has_lost_upper_half(const Dual *address)
+static bool has_lost_upper_half(const Shadowed *address)
 {
     uint64_t upper = address->bits >> 32;
     return address->exact >> 40 > 0 && (upper < 16 || upper > UINT32_MAX - 16);
 }
 
-void trial_note_divergence(Trial *trial, const Dual *differing, bool is_address)
+void trial_note_divergence(Trial *trial, const Shadowed *differing, bool is_address)
 {
     // Once the runs have gone separate ways, nothing else can be compared.
     if (trial->split_by && trial->split_by != differing->cause) return;

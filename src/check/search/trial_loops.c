@@ -48,9 +48,9 @@ static void jump_ahead(Trial *trial, uint32_t header, uint32_t phi_count)
     Wide distance = last - SAMPLED_TRIPS - (loop->recomputes || loop->tests_early) - loop->draining_trips;
     if (last >= NEVER || distance <= 0 || (last < MAX_UNCOUNTED_TRIPS && loop->multiplies)) return;
     for (uint32_t i = 0, first = ssa_block(trial->ssa, header)->first; i < phi_count; i++) {
-        Dual *phi = &trial->values[first + i];
+        Shadowed *phi = &trial->values[first + i];
         Wide change;
-        if (!(trial->loops->is_linear[first + i] || trial->loops->accumulates[first + i]) || phi->flags & DUAL_HUGE)
+        if (!(trial->loops->is_linear[first + i] || trial->loops->accumulates[first + i]) || phi->flags & SHADOW_HUGE)
             continue;
         if (__builtin_mul_overflow(phi->exact - state->before[i].exact, distance, &change) ||
             wide_abs(change) > NEVER << 40) {
@@ -72,7 +72,7 @@ static bool start_trip(Trial *trial, uint32_t header, uint32_t phi_count, bool i
     const Loop *loop = &trial->loops->of_header[header];
     LoopState *state = &trial->loop_states[header];
     if (!state->before) {
-        state->before = ARENA_NEW(trial->ssa->arena, Dual, phi_count);
+        state->before = ARENA_NEW(trial->ssa->arena, Shadowed, phi_count);
         state->first_sides = ARENA_NEW(trial->ssa->arena, Wide, 2 * (size_t)loop->tests.count);
     }
     if (state->run != trial->run) state->run = trial->run, state->longest = 0;
@@ -101,7 +101,7 @@ bool trial_enter_block(Trial *trial, uint32_t from, uint32_t to)
     }
     for (uint32_t i = 0; i < count; i++) {
         trial->values[block->first + i] = trial->incoming[i];
-        trial->values[block->first + i].flags &= ~(uint32_t)(DUAL_CONSTANT | DUAL_WRAPPED);
+        trial->values[block->first + i].flags &= ~(uint32_t)(SHADOW_CONSTANT | SHADOW_WRAPPED);
     }
     return block->loop != to || start_trip(trial, to, count, from < to);
 }

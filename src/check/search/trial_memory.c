@@ -59,7 +59,7 @@ static Range allowed_offsets(const Trial *trial, const Region *region)
                                                     : (Wide)trial->model->max_buffer};
 }
 
-static void touch(Trial *trial, uint32_t r, const Dual *address, Wide bytes)
+static void touch(Trial *trial, uint32_t r, const Shadowed *address, Wide bytes)
 {
     const Region *region = &trial->model->regions.items[r];
     Range touched = {address->exact - trial->region_starts[r], address->exact - trial->region_starts[r] + bytes};
@@ -74,14 +74,14 @@ static void touch(Trial *trial, uint32_t r, const Dual *address, Wide bytes)
 void trial_access(Trial *trial, uint32_t v)
 {
     const Value *access = ssa_value(trial->ssa, v);
-    const Dual *address = &trial->values[access->arguments[0]], *predicate = &trial->values[access->arguments[1]];
+    const Shadowed *address = &trial->values[access->arguments[0]], *predicate = &trial->values[access->arguments[1]];
     bool is_global = region_is_global(model_access_kind(trial->model, access));
     trial->values[v].exact = predicate->exact;
     if (predicate->cause) trial_note_divergence(trial, predicate, false);
-    trial->is_plausible &= !(predicate->flags & DUAL_POISON);
+    trial->is_plausible &= !(predicate->flags & SHADOW_POISON);
     // An address that another thread was to supply says nothing about the launch.
-    if (!predicate->exact || (address->flags & DUAL_GUESSED && access->region >= MANY_REGIONS)) return;
-    uint32_t r = address->flags & (DUAL_POISON | DUAL_HUGE) ? NO_REGION : region_at(trial, access, address->exact);
+    if (!predicate->exact || (address->flags & SHADOW_GUESSED && access->region >= MANY_REGIONS)) return;
+    uint32_t r = address->flags & (SHADOW_POISON | SHADOW_HUGE) ? NO_REGION : region_at(trial, access, address->exact);
     if (r == NO_REGION) {
         trial->is_plausible = false;
         return;
@@ -102,16 +102,16 @@ void trial_access(Trial *trial, uint32_t v)
         if (address->flags & flag_of_block_axis(axis)) trial->follows_block[axis] |= buffer;
 }
 
-Dual trial_input(const Trial *trial, uint32_t number, Wide record)
+Shadowed trial_input(const Trial *trial, uint32_t number, Wide record)
 {
     const Input *input = model_input(trial->model, number);
     Wide value = choice_value(trial->choice, number),
          step = trial->choice->values[choice_step_variable(trial->choice, number)];
-    if (input->kind == SOURCE_FLOAT) return dual_raw((uint64_t)value);
+    if (input->kind == SOURCE_FLOAT) return shadowed_raw((uint64_t)value);
     if (input->kind == SOURCE_POINTER)
         value = value && input->pointee != NO_INDEX ? trial->region_starts[input->pointee] : 0;
     if (step) value = wide_min(value + wide_max(record, 0) * step, choice_range(trial->choice, number).high);
-    return dual_number(value, input->bytes * 8);
+    return shadowed_number(value, input->bytes * 8);
 }
 
 // The input that a load reads: a member at that offset of the record, or else an array that has an element there.
@@ -142,17 +142,17 @@ static bool is_late(const Trial *trial, const Value *load, const Input *input, W
            record > 0 && loop != NO_INDEX && trial->loop_states[loop].trip >= SAMPLED_TRIPS;
 }
 
-static Dual load_input(Trial *trial, const Value *load, uint32_t number, Wide record)
+static Shadowed load_input(Trial *trial, const Value *load, uint32_t number, Wide record)
 {
     const Input *input = model_input(trial->model, number);
     Wide *late_from = &trial->late_from[number];
     if (is_late(trial, load, input, record) && !*late_from) *late_from = record;
     if (!trial->choice->late_data || !*late_from || record < *late_from) return trial_input(trial, number, record);
     Wide late = choice_late_value(trial->choice, number);
-    return input->kind == SOURCE_FLOAT ? dual_raw((uint64_t)late) : dual_number(late, input->bytes * 8);
+    return input->kind == SOURCE_FLOAT ? shadowed_raw((uint64_t)late) : shadowed_number(late, input->bytes * 8);
 }
 
-static Dual load_given(Trial *trial, const Value *load, const Region *region, Wide offset)
+static Shadowed load_given(Trial *trial, const Value *load, const Region *region, Wide offset)
 {
     unsigned bytes = load->bits / 8U;
     uint32_t input = input_at(trial, load, region, offset);
@@ -161,7 +161,7 @@ static Dual load_given(Trial *trial, const Value *load, const Region *region, Wi
     uint64_t bits = 0;
     if (region->variable && region->variable->initializer && offset >= 0 && offset + bytes <= region->variable->bytes)
         for (unsigned i = 0; i < bytes; i++) bits |= (uint64_t)region->variable->initializer[offset + i] << 8 * i;
-    return dual_raw(bits);
+    return shadowed_raw(bits);
 }
 
 static size_t written_word(Wide address)
@@ -171,7 +171,7 @@ static size_t written_word(Wide address)
 
 // A shared cell that this thread has not written is taken to hold what the thread last stored in the same array,
 // since its neighbours run the same code.
-static Dual load_private(const Trial *trial, const Value *load, Wide address, bool is_shared)
+static Shadowed load_private(const Trial *trial, const Value *load, Wide address, bool is_shared)
 {
     bool may_be_written = trial->written_words[written_word(address)] == trial->run;
     for (uint32_t i = may_be_written ? trial->cells.count : 0; i-- > 0;) {
@@ -179,7 +179,7 @@ static Dual load_private(const Trial *trial, const Value *load, Wide address, bo
         uint64_t distance = (uint64_t)address - cell->address;
         if (distance >= sizeof(uint64_t) || distance * 8 + load->bits > cell->bits) continue;
         if (cell->bits == load->bits) return cell->value;
-        Dual part[] = {cell->value, dual_constant(distance * 8 / load->bits, 32)};
+        Shadowed part[] = {cell->value, shadowed_constant(distance * 8 / load->bits, 32)};
         return exact_evaluate(converting_operation(OP_UNPACK, type_of_width(load->bits), type_of_width(cell->bits)),
                               part, false, 1);
     }
@@ -187,16 +187,16 @@ static Dual load_private(const Trial *trial, const Value *load, Wide address, bo
     for (uint32_t i = is_shared ? trial->cells.count : 0; i-- > 0;)
         if (trial->cells.items[i].bits == load->bits && trial->cells.items[i].region == region)
             return trial->cells.items[i].value;
-    return (Dual){.flags = is_shared ? DUAL_RAW | DUAL_GUESSED : DUAL_RAW};
+    return (Shadowed){.flags = is_shared ? SHADOW_RAW | SHADOW_GUESSED : SHADOW_RAW};
 }
 
-Dual trial_load(Trial *trial, const Value *load)
+Shadowed trial_load(Trial *trial, const Value *load)
 {
     const Value *access = ssa_argument(trial->ssa, load, 0);
-    const Dual *address = &trial->values[access->arguments[0]];
-    bool is_made = trial->values[load->arguments[0]].exact && !(address->flags & (DUAL_POISON | DUAL_HUGE));
+    const Shadowed *address = &trial->values[access->arguments[0]];
+    bool is_made = trial->values[load->arguments[0]].exact && !(address->flags & (SHADOW_POISON | SHADOW_HUGE));
     uint32_t r = is_made ? region_at(trial, access, address->exact) : NO_REGION;
-    if (r == NO_REGION) return dual_raw(0);
+    if (r == NO_REGION) return shadowed_raw(0);
     const Region *region = &trial->model->regions.items[r];
     Wide at = address->exact + load->constant;
     if (load->is_counter && trial->watched == (uint32_t)(load - trial->ssa->values.items)) {
@@ -206,15 +206,15 @@ Dual trial_load(Trial *trial, const Value *load)
         if (trial->added_at == at) trial->added += wide_min(wide_abs(addend), UINT32_MAX);
     }
     if (region_is_private(region->kind)) return load_private(trial, load, at, region->kind == REGION_SHARED);
-    Dual loaded = load_given(trial, load, region, at - trial->region_starts[r]);
-    loaded.flags |= address->flags & DUAL_BLOCK;
+    Shadowed loaded = load_given(trial, load, region, at - trial->region_starts[r]);
+    loaded.flags |= address->flags & SHADOW_BLOCK;
     return loaded;
 }
 
 void trial_store(Trial *trial, uint32_t v)
 {
     const Value *store = ssa_value(trial->ssa, v), *access = ssa_argument(trial->ssa, store, 0);
-    const Dual *stored = &trial->values[store->arguments[1]];
+    const Shadowed *stored = &trial->values[store->arguments[1]];
     if (!trial->values[store->arguments[0]].exact) return;
     uint32_t pointee = ssa_argument(trial->ssa, store, 1)->region;
     if (region_is_global(model_access_kind(trial->model, access)) && pointee < MANY_REGIONS) {

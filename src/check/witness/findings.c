@@ -38,7 +38,7 @@ bool findings_may_gain(const Falsifier *falsifier, const Evidence *evidence)
 static bool is_broken(const Trial *trial, const Obligation *obligation)
 {
     const Value *site = ssa_value(trial->ssa, obligation->value);
-    const Dual *operand = &trial->values[site->arguments[obligation->argument]];
+    const Shadowed *operand = &trial->values[site->arguments[obligation->argument]];
     if (site->is_counter) return false;
     if (obligation->demand == ALIGNED) return trial_event(trial, obligation->value) != NULL;
     return trial_computed(trial, obligation->value) &&

@@ -17,7 +17,7 @@ static uint64_t place_of(const Thread *thread, Space space, uint64_t address)
 }
 
 // `reach` is how many bytes from `address` the access takes in all. Reading only the low part of a scalar narrows it.
-static Dual load(Thread *thread, Space space, uint64_t address, unsigned bytes, uint64_t reach)
+static Shadowed load(Thread *thread, Space space, uint64_t address, unsigned bytes, uint64_t reach)
 {
     const Memory *memory = memory_of(thread, space);
     uint64_t place = place_of(thread, space, address);
@@ -31,21 +31,21 @@ static Dual load(Thread *thread, Space space, uint64_t address, unsigned bytes, 
             return thread_evaluate(thread, narrow, &scalar.value);
         }
     }
-    return dual_raw(memory_read(memory, place, bytes));
+    return shadowed_raw(memory_read(memory, place, bytes));
 }
 
-Dual thread_load(Thread *thread, Space space, uint64_t address, unsigned bytes)
+Shadowed thread_load(Thread *thread, Space space, uint64_t address, unsigned bytes)
 {
     return load(thread, space, address, bytes, bytes);
 }
 
-void thread_store(Thread *thread, Space space, uint64_t address, unsigned bytes, Dual value)
+void thread_store(Thread *thread, Space space, uint64_t address, unsigned bytes, Shadowed value)
 {
     Memory *memory = memory_of(thread, space);
     // Bits that are the same in both runs load as they are, and need no shadow.
-    bool is_data = value.flags & DUAL_RAW && !value.cause && value.exact == value.bits;
+    bool is_data = value.flags & SHADOW_RAW && !value.cause && value.exact == value.bits;
     bool shadowed = thread->frame->shadows && memory == &thread->block->scratch && !is_data;
-    value.flags &= ~(uint32_t)DUAL_CONSTANT;
+    value.flags &= ~(uint32_t)SHADOW_CONSTANT;
     if (!memory_write(memory, place_of(thread, space, address), bytes, (uint64_t)value.exact, shadowed ? &value : NULL))
         thread_fault(thread, FAULT_NO_ROOM);
 }
@@ -57,7 +57,7 @@ void thread_copy_local(Thread *thread, uint64_t to, uint64_t from, uint64_t byte
         bool is_scalar = memory_scalar(&thread->block->scratch, place_of(thread, SPACE_LOCAL, from + done), &scalar);
         size = is_scalar ? scalar.bytes : WORD_BYTES;
         while (size > bytes - done || (!is_scalar && done % size)) size /= 2;
-        Dual value = thread_load(thread, SPACE_LOCAL, from + done, (unsigned)size);
+        Shadowed value = thread_load(thread, SPACE_LOCAL, from + done, (unsigned)size);
         thread_store(thread, SPACE_LOCAL, to + done, (unsigned)size, value);
     }
 }
@@ -97,9 +97,10 @@ static void run_load(Thread *thread, const ThreadAccess *access, unsigned bytes)
 {
     const Instruction *instruction = thread->instruction;
     for (unsigned i = 0, at = 0; i < instruction->result_count; i++, at += bytes) {
-        Dual value = load(thread, access->space, access->address + at, bytes, instruction->result_count * bytes - at);
-        if (type_is_float(instruction->operation.type) && !value.cause && !(value.flags & DUAL_ROUNDED))
-            thread_write(thread, &instruction->results[i], dual_raw(value.bits));
+        Shadowed value =
+            load(thread, access->space, access->address + at, bytes, instruction->result_count * bytes - at);
+        if (type_is_float(instruction->operation.type) && !value.cause && !(value.flags & SHADOW_ROUNDED))
+            thread_write(thread, &instruction->results[i], shadowed_raw(value.bits));
         else
             thread_write(thread, &instruction->results[i], value);
     }
@@ -110,7 +111,7 @@ static void run_store(Thread *thread, const ThreadAccess *access, unsigned bytes
     const Instruction *instruction = thread->instruction;
     for (unsigned i = 1, at = 0; i < instruction->source_count; i++, at += bytes) {
         if (instruction->sources[i].kind == OPERAND_NONE) continue;
-        Dual value = thread_read_dual(thread, &instruction->sources[i], 8 * bytes);
+        Shadowed value = thread_read_shadowed(thread, &instruction->sources[i], 8 * bytes);
         thread_store(thread, access->space, access->address + at, bytes, value);
     }
 }
@@ -123,7 +124,7 @@ static void run_atomic(Thread *thread, const ThreadAccess *access, unsigned byte
     operation.space = (uint8_t)access->space;
     bool swaps = operation.mode == ATOMIC_COMPARE_SWAP;
     unsigned count = 0;
-    Dual old[MAX_ELEMENTS];
+    Shadowed old[MAX_ELEMENTS];
     for (uint64_t address = access->address; count + 1 + swaps < instruction->source_count && count < MAX_ELEMENTS;
          count++, address += bytes) {
         const Operand *operand = &instruction->sources[count + 1];
@@ -132,9 +133,10 @@ static void run_atomic(Thread *thread, const ThreadAccess *access, unsigned byte
                                             thread_read(thread, operand), thread_read(thread, operand + swaps));
         // A counter that is past its range stays so for the next thread.
         bool counts = thread->frame->shadows && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) &&
-                      !(old[count].flags & DUAL_RAW);
+                      !(old[count].flags & SHADOW_RAW);
         Wide sum = old[count].exact + sign_extend(thread_read(thread, operand), 8 * bytes);
-        thread_store(thread, access->space, address, bytes, counts ? dual_number(sum, 8 * bytes) : dual_raw(updated));
+        thread_store(thread, access->space, address, bytes,
+                     counts ? shadowed_number(sum, 8 * bytes) : shadowed_raw(updated));
     }
     for (unsigned i = 0; i < count && i < instruction->result_count; i++)
         thread_write(thread, &instruction->results[i], old[i]);
@@ -150,14 +152,14 @@ static void run_copy(Thread *thread)
     for (unsigned at = 0, size; to && at < instruction->access_bytes; at += size) {
         Scalar scalar;
         size = WORD_BYTES;
-        Dual value = dual_raw(0);
+        Shadowed value = shadowed_raw(0);
         if (from && at + size <= read) {
             bool is_scalar =
                 thread->frame->shadows && memory_scalar(memory_of(thread, from->space), from->address + at, &scalar);
             if (is_scalar && scalar.bytes > size && at + scalar.bytes <= read) size = scalar.bytes;
             value = load(thread, SPACE_GLOBAL, from->address + at, size, sizeof(uint64_t));
         } else if (from && at < read) {
-            value = dual_raw(memory_read(memory_of(thread, from->space), from->address + at, read - at));
+            value = shadowed_raw(memory_read(memory_of(thread, from->space), from->address + at, read - at));
         }
         thread_store(thread, SPACE_SHARED, to->address + at, size, value);
     }
@@ -177,7 +179,7 @@ void thread_access(Thread *thread)
     if (!access || !bytes || operation.op == OP_UNKNOWN) return;
     if (thread->block->setup.forgiving && grid_barrier_holds(access->address)) {
         if (instruction->result_count)
-            thread_write(thread, instruction->results, dual_raw(grid_barrier_value(operation.op)));
+            thread_write(thread, instruction->results, shadowed_raw(grid_barrier_value(operation.op)));
         thread->access_count = 0;
         return;
     }

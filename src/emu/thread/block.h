@@ -23,9 +23,10 @@ typedef struct {
     // only its own thread.
     bool forgiving;
 
-    // With this the block runs in exact arithmetic. A Dual shadows each register and each scalar in shared and local
-    // memory, and what they hold is the low bits of its `exact`, which control flow and addresses therefore follow.
-    Dual (*evaluate)(void *context, const Thread *thread, Operation operation, const Dual *sources);
+    // With this the block runs in exact arithmetic. A Shadowed shadows each register and each scalar in shared and
+    // local memory, and what they hold is the low bits of its `exact`, which control flow and addresses therefore
+    // follow.
+    Shadowed (*evaluate)(void *context, const Thread *thread, Operation operation, const Shadowed *sources);
     void (*before_step)(void *context, Thread *thread); // may be NULL, and may change registers
     void *context;
 } BlockSetup;

@@ -6,7 +6,7 @@
 typedef struct {
     uint32_t lanes;
     Thread *const *threads; // by lane
-    Dual values[WARP_THREADS];
+    Shadowed values[WARP_THREADS];
 } Rendezvous;
 
 static uint64_t source(const Thread *thread, unsigned index)
@@ -14,7 +14,7 @@ static uint64_t source(const Thread *thread, unsigned index)
     return thread_read(thread, &thread->instruction->sources[index]);
 }
 
-static void give_result(Thread *thread, unsigned index, Dual value)
+static void give_result(Thread *thread, unsigned index, Shadowed value)
 {
     if (index < thread->instruction->result_count) thread_write(thread, &thread->instruction->results[index], value);
 }
@@ -41,9 +41,9 @@ static void try_barrier(EmulatedBlock *block, uint32_t barrier)
         if (!thread || thread->barrier != barrier) continue;
         BarrierMode mode = thread->instruction->operation.mode;
         give_result(thread, 0,
-                    dual_raw(mode == BARRIER_COUNT ? votes
-                             : mode == BARRIER_ALL ? votes == voters
-                                                   : votes > 0));
+                    shadowed_raw(mode == BARRIER_COUNT ? votes
+                                 : mode == BARRIER_ALL ? votes == voters
+                                                       : votes > 0));
         thread->barrier = NO_INDEX;
         thread_warp(thread)->ready |= thread_lane_bit(thread);
     }
@@ -57,15 +57,15 @@ static void shuffle(const Rendezvous *rendezvous, uint32_t lane)
         shuffle_lane(thread->instruction->operation.mode, lane, source(thread, 1), source(thread, 2), &other);
     // What a lane that takes no part gives is undefined.
     give_result(thread, 0, rendezvous->values[in_range && rendezvous->lanes >> other & 1 ? other : lane]);
-    give_result(thread, 1, dual_raw(in_range));
+    give_result(thread, 1, shadowed_raw(in_range));
 }
 
 // The lanes whose value is `wanted`: in the run itself, and on the machine.
-static Dual lanes_with(const Rendezvous *rendezvous, Dual wanted, unsigned bits)
+static Shadowed lanes_with(const Rendezvous *rendezvous, Shadowed wanted, unsigned bits)
 {
-    Dual lanes = dual_raw(0);
+    Shadowed lanes = shadowed_raw(0);
     FOR_EACH_LANE (lane, rendezvous->lanes) {
-        const Dual *value = &rendezvous->values[lane];
+        const Shadowed *value = &rendezvous->values[lane];
         lanes.exact |= (Wide)(((uint64_t)(value->exact ^ wanted.exact) & low_mask(bits)) == 0) << lane;
         lanes.bits |= (uint64_t)(value->bits == wanted.bits) << lane;
         if (!lanes.cause) lanes.cause = value->cause;
@@ -77,20 +77,21 @@ static void vote_or_match(const Rendezvous *rendezvous, uint32_t lane)
 {
     Thread *thread = rendezvous->threads[lane];
     Operation operation = thread->instruction->operation;
-    Dual result = operation.op == OP_VOTE ? lanes_with(rendezvous, dual_raw(1), 1)
-                                          : lanes_with(rendezvous, rendezvous->values[lane], type_bits(operation.from));
+    Shadowed result = operation.op == OP_VOTE
+                          ? lanes_with(rendezvous, shadowed_raw(1), 1)
+                          : lanes_with(rendezvous, rendezvous->values[lane], type_bits(operation.from));
     result.exact = tally_lanes(operation, (uint64_t)result.exact, rendezvous->lanes);
     result.bits = tally_lanes(operation, result.bits, rendezvous->lanes);
     if (result.exact == result.bits) result.cause = 0;
     give_result(thread, 0, result);
-    give_result(thread, 1, dual_raw(result.exact != 0));
+    give_result(thread, 1, shadowed_raw(result.exact != 0));
 }
 
 static void reduce(const Rendezvous *rendezvous, const Thread *first)
 {
     Operation combine = first->instruction->operation;
     combine.op = combine.mode;
-    Dual pair[MAX_PURE_SOURCES] = {rendezvous->values[first->index % WARP_THREADS]};
+    Shadowed pair[MAX_PURE_SOURCES] = {rendezvous->values[first->index % WARP_THREADS]};
     FOR_EACH_LANE (lane, rendezvous->lanes & ~thread_lane_bit(first)) {
         pair[1] = rendezvous->values[lane];
         pair[0] = thread_evaluate(first, combine, pair);
@@ -109,12 +110,12 @@ static void complete(Thread *const *threads, uint32_t lanes)
     thread_warp(first)->ready |= lanes;
     if (operation.op == OP_BARRIER) return;
     if (operation.op == OP_ACTIVE_MASK) {
-        FOR_EACH_LANE (lane, lanes) give_result(threads[lane], 0, dual_raw(lanes));
+        FOR_EACH_LANE (lane, lanes) give_result(threads[lane], 0, shadowed_raw(lanes));
         return;
     }
     unsigned bits = operation.op == OP_VOTE ? 1 : type_bits(operation.from);
     FOR_EACH_LANE (lane, lanes)
-        rendezvous.values[lane] = thread_read_dual(threads[lane], threads[lane]->instruction->sources, bits);
+        rendezvous.values[lane] = thread_read_shadowed(threads[lane], threads[lane]->instruction->sources, bits);
     if (operation.op == OP_REDUCE) {
         reduce(&rendezvous, first);
         return;

@@ -9,7 +9,7 @@ enum { FIRST_SNAPSHOT = 16 };
 
 static const char *state_of(const ThreadFrame *frame, size_t *words)
 {
-    *words = frame->slot_count * (frame->shadows ? sizeof(Dual) / sizeof(uint64_t) : 1);
+    *words = frame->slot_count * (frame->shadows ? sizeof(Shadowed) / sizeof(uint64_t) : 1);
     return frame->shadows ? (const char *)frame->shadows : (const char *)frame->registers;
 }
 

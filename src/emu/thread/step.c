@@ -13,7 +13,8 @@ static ThreadFrame *make_frame(Thread *thread, const Function *function, ThreadF
     uint32_t count = layout->slot_count;
     ThreadFrame *frame = spare;
     if (!frame || frame->capacity < count) {
-        uint64_t bytes = sizeof(ThreadFrame) + count * (sizeof(uint64_t) + (block->setup.evaluate ? sizeof(Dual) : 0));
+        uint64_t bytes =
+            sizeof(ThreadFrame) + count * (sizeof(uint64_t) + (block->setup.evaluate ? sizeof(Shadowed) : 0));
         if (bytes > block->setup.room) {
             thread_fault(thread, FAULT_NO_ROOM);
             return NULL;
@@ -22,7 +23,7 @@ static ThreadFrame *make_frame(Thread *thread, const Function *function, ThreadF
         frame = ARENA_NEW(block->arena, ThreadFrame, 1);
         frame->capacity = count;
         frame->registers = ARENA_NEW(block->arena, uint64_t, count);
-        frame->shadows = block->setup.evaluate ? ARENA_NEW(block->arena, Dual, count) : NULL;
+        frame->shadows = block->setup.evaluate ? ARENA_NEW(block->arena, Shadowed, count) : NULL;
         frame->spare = spare ? spare->spare : NULL;
     }
     frame->function = function;
@@ -62,10 +63,10 @@ static void run_unknown(Thread *thread)
     thread->block->watch.looked_outside = true;
     for (unsigned i = 0; i < instruction->result_count; i++) {
         const Operand *result = &instruction->results[i];
-        thread_write(thread, result, dual_raw(0));
+        thread_write(thread, result, shadowed_raw(0));
         if (result->kind != OPERAND_VARIABLE) continue;
         for (uint64_t at = 0; at < variable_of(thread, result)->bytes && !thread->block->fault.kind; at++)
-            thread_store(thread, SPACE_LOCAL, thread_read_fixed(thread, result) + at, 1, dual_raw(0));
+            thread_store(thread, SPACE_LOCAL, thread_read_fixed(thread, result) + at, 1, shadowed_raw(0));
     }
 }
 
@@ -88,8 +89,8 @@ static void pass(Thread *thread, ThreadFrame *to, const Operand *receiver, Threa
     if (bytes == 0) return;
     ThreadFrame *current = thread->frame;
     thread->frame = from;
-    Dual value = from_memory ? thread_load(thread, SPACE_LOCAL, thread_read_fixed(thread, sender), (unsigned)bytes)
-                             : thread_read_dual(thread, sender, 8 * (unsigned)bytes);
+    Shadowed value = from_memory ? thread_load(thread, SPACE_LOCAL, thread_read_fixed(thread, sender), (unsigned)bytes)
+                                 : thread_read_shadowed(thread, sender, 8 * (unsigned)bytes);
     thread->frame = to;
     if (to_memory) thread_store(thread, SPACE_LOCAL, thread_read_fixed(thread, receiver), (unsigned)bytes, value);
     thread_write(thread, receiver, value);
@@ -183,27 +184,28 @@ static void run_control(Thread *thread)
 }
 
 // Builds the value where it is wanted: copying one that was just built stalls on store forwarding.
-static __attribute__((noinline)) void read_fixed_dual(const Thread *thread, const Operand *operand, unsigned bits,
-                                                      Dual *value)
+static __attribute__((noinline)) void read_fixed_shadowed(const Thread *thread, const Operand *operand, unsigned bits,
+                                                          Shadowed *value)
 {
     if (operand->kind == OPERAND_CONSTANT) {
-        *value = dual_constant(code_meant_constant(thread->instruction, operand->value), bits);
+        *value = shadowed_constant(code_meant_constant(thread->instruction, operand->value), bits);
     } else {
-        *value = thread_read_dual(thread, operand, bits);
+        *value = thread_read_shadowed(thread, operand, bits);
     }
 }
 
-static Dual evaluate_exactly(const Thread *thread)
+static Shadowed evaluate_exactly(const Thread *thread)
 {
     const BlockSetup *setup = &thread->block->setup;
     const Instruction *instruction = thread->instruction;
-    Dual sources[MAX_PURE_SOURCES];
+    Shadowed sources[MAX_PURE_SOURCES];
     for (unsigned i = 0; i < instruction->source_count; i++) {
         const Operand *source = &instruction->sources[i];
         if (source->kind == OPERAND_REGISTER) {
             sources[i] = *frame_shadow(thread->frame, source->index);
         } else {
-            read_fixed_dual(thread, source, type_bits(operation_source_type(instruction->operation, i)), &sources[i]);
+            read_fixed_shadowed(thread, source, type_bits(operation_source_type(instruction->operation, i)),
+                                &sources[i]);
         }
     }
     return setup->evaluate(setup->context, thread, instruction->operation, sources);
@@ -230,9 +232,9 @@ static void run_pure_under_diverged_guard(Thread *thread)
 {
     const Instruction *instruction = thread->instruction;
     uint8_t type = instruction->operation.type;
-    Dual sources[MAX_PURE_SOURCES] = {[2] = *frame_shadow(thread->frame, instruction->guard)};
+    Shadowed sources[MAX_PURE_SOURCES] = {[2] = *frame_shadow(thread->frame, instruction->guard)};
     sources[instruction->guard_negated] = evaluate_exactly(thread);
-    sources[!instruction->guard_negated] = thread_read_dual(thread, instruction->results, type_bits(type));
+    sources[!instruction->guard_negated] = thread_read_shadowed(thread, instruction->results, type_bits(type));
     Operation select = {.op = OP_SELECT, .type = type, .from = type};
     thread_write(thread, instruction->results, thread_evaluate(thread, select, sources));
 }

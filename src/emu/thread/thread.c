@@ -30,11 +30,11 @@ uint64_t thread_read_fixed(const Thread *thread, const Operand *operand)
     }
 }
 
-Dual thread_evaluate(const Thread *thread, Operation operation, const Dual *sources)
+Shadowed thread_evaluate(const Thread *thread, Operation operation, const Shadowed *sources)
 {
     const BlockSetup *setup = &thread->block->setup;
     if (setup->evaluate) return setup->evaluate(setup->context, thread, operation, sources);
     uint64_t bits[MAX_PURE_SOURCES] = {0};
     for (int i = 0; i < OP_FACTS[operation.op].sources; i++) bits[i] = sources[i].bits;
-    return dual_raw(operation_evaluate(operation, bits));
+    return shadowed_raw(operation_evaluate(operation, bits));
 }

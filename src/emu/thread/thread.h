@@ -11,7 +11,7 @@ typedef struct ThreadFrame {
     const uint32_t *slots; // where each register is in the next two
     uint32_t slot_count;
     uint64_t *registers;
-    Dual *shadows;                      // NULL unless the block runs in exact arithmetic
+    Shadowed *shadows;                  // NULL unless the block runs in exact arithmetic
     uint32_t capacity;                  // of those two
     uint64_t base;                      // of its variables, in local memory
     struct ThreadFrame *caller, *spare; // `spare` served its last callee, and will serve the next
@@ -58,7 +58,7 @@ static inline uint64_t block_version(const EmulatedBlock *block)
     return block->setup.global->changes + block->scratch.changes + block->meetings;
 }
 
-static inline Dual *frame_shadow(const ThreadFrame *frame, uint32_t reg)
+static inline Shadowed *frame_shadow(const ThreadFrame *frame, uint32_t reg)
 {
     return &frame->shadows[frame->slots[reg]];
 }
@@ -77,7 +77,7 @@ static inline uint64_t variable_address(const Thread *thread, const ThreadFrame 
 // thread.c
 // Reads an operand that is neither a register nor a constant: a special register, or an address.
 uint64_t thread_read_fixed(const Thread *thread, const Operand *operand);
-Dual thread_evaluate(const Thread *thread, Operation operation, const Dual *sources);
+Shadowed thread_evaluate(const Thread *thread, Operation operation, const Shadowed *sources);
 void thread_fault(Thread *thread, FaultKind kind);
 
 static inline uint64_t thread_read(const Thread *thread, const Operand *operand)
@@ -87,13 +87,13 @@ static inline uint64_t thread_read(const Thread *thread, const Operand *operand)
 }
 
 // `bits` is the operand's width. On the machine, a register is raw bits.
-static inline Dual thread_read_dual(const Thread *thread, const Operand *operand, unsigned bits)
+static inline Shadowed thread_read_shadowed(const Thread *thread, const Operand *operand, unsigned bits)
 {
     const ThreadFrame *frame = thread->frame;
     if (operand->kind == OPERAND_REGISTER)
-        return frame->shadows ? *frame_shadow(frame, operand->index) : dual_raw(thread_read(thread, operand));
-    if (operand->kind == OPERAND_CONSTANT) return dual_constant(operand->value, bits);
-    return dual_number((int64_t)thread_read_fixed(thread, operand), bits);
+        return frame->shadows ? *frame_shadow(frame, operand->index) : shadowed_raw(thread_read(thread, operand));
+    if (operand->kind == OPERAND_CONSTANT) return shadowed_constant(operand->value, bits);
+    return shadowed_number((int64_t)thread_read_fixed(thread, operand), bits);
 }
 
 // The cause of an operand, which is 0 on the machine.
@@ -103,14 +103,14 @@ static inline uint32_t thread_cause(const Thread *thread, const Operand *operand
     return frame->shadows && operand->kind == OPERAND_REGISTER ? frame_shadow(frame, operand->index)->cause : 0;
 }
 
-static inline void thread_write(Thread *thread, const Operand *result, Dual value)
+static inline void thread_write(Thread *thread, const Operand *result, Shadowed value)
 {
     if (result->kind != OPERAND_REGISTER) return;
     ThreadFrame *frame = thread->frame;
     uint32_t slot = frame->slots[result->index];
     frame->registers[slot] = (uint64_t)value.exact & low_mask(frame->function->register_bits[result->index]);
     // Field by field, so that a value that was just built need not pass through the stack.
-    if (frame->shadows) frame->shadows[slot] = (Dual){value.exact, value.bits, value.cause, value.flags};
+    if (frame->shadows) frame->shadows[slot] = (Shadowed){value.exact, value.bits, value.cause, value.flags};
 }
 
 // step.c
@@ -119,8 +119,8 @@ void thread_step(Thread *thread);
 
 // access.c
 void thread_access(Thread *thread);
-Dual thread_load(Thread *thread, Space space, uint64_t address, unsigned bytes);
-void thread_store(Thread *thread, Space space, uint64_t address, unsigned bytes, Dual value);
+Shadowed thread_load(Thread *thread, Space space, uint64_t address, unsigned bytes);
+void thread_store(Thread *thread, Space space, uint64_t address, unsigned bytes, Shadowed value);
 void thread_copy_local(Thread *thread, uint64_t to, uint64_t from, uint64_t bytes);
 
 // collective.c

@@ -50,7 +50,7 @@ static void show_access(const Warp *warp, const Step *step, uint32_t lane, const
         .allocation = access->space == SPACE_GLOBAL ? device_find(grid->device, access->address) : NULL,
         .before = host,
         .stored = access->stored,
-        .pointer = access->pointer ? read_shadow(warp, *access->pointer, NULL, lane) : dual_raw(access->address),
+        .pointer = access->pointer ? read_shadow(warp, *access->pointer, NULL, lane) : shadowed_raw(access->address),
     };
     watcher->access(watcher->context, &watched);
 }
@@ -178,7 +178,7 @@ const Step *run_store(Warp *warp, const Step *step)
         if (!host) return NULL;
         lock_or_unlock_vector(warp, step, &access, pthread_mutex_lock);
         for (unsigned i = 1, at = 0; i < instruction->source_count; i++, at += bytes) {
-            Dual value = read_shadow(warp, step->sources[i], &instruction->sources[i], lane);
+            Shadowed value = read_shadow(warp, step->sources[i], &instruction->sources[i], lane);
             store_bits(host + at, bytes, value.bits);
             store_shadow(warp, lane, access.space, access.address + at, bytes, value);
         }

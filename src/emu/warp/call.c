@@ -27,7 +27,7 @@ static uint64_t port_address(const Warp *warp, Port port)
 }
 
 // These two take up to 8 bytes, and leave the warp in the port's frame.
-static Dual read_port(Warp *warp, Port port, uint32_t lane, uint64_t offset, unsigned bytes)
+static Shadowed read_port(Warp *warp, Port port, uint32_t lane, uint64_t offset, unsigned bytes)
 {
     enter_frame(warp, port.frame);
     if (!port_variable(warp, port)) return read_shadow(warp, port.place, port.operand, lane);
@@ -36,7 +36,7 @@ static Dual read_port(Warp *warp, Port port, uint32_t lane, uint64_t offset, uns
     return load_shadow(warp, lane, SPACE_LOCAL, address, bytes, bits);
 }
 
-static void write_port(Warp *warp, Port port, uint32_t lane, uint64_t offset, unsigned bytes, Dual value)
+static void write_port(Warp *warp, Port port, uint32_t lane, uint64_t offset, unsigned bytes, Shadowed value)
 {
     enter_frame(warp, port.frame);
     if (!port_variable(warp, port)) {
@@ -95,7 +95,7 @@ void write_result(Warp *warp, const Step *step, uint32_t lane, uint64_t value)
     if (!step->instruction->result_count) return;
     Port port = result_port(warp->frame, step, 0);
     unsigned bytes = (unsigned)wide_min(port_bytes(warp, port), sizeof(uint64_t));
-    if (bytes) write_port(warp, port, lane, 0, bytes, dual_raw(value & low_mask(8 * bytes)));
+    if (bytes) write_port(warp, port, lane, 0, bytes, shadowed_raw(value & low_mask(8 * bytes)));
 }
 
 static WarpFrame **spare_frames(const Warp *warp, const PlannedFunction *routine)

@@ -63,7 +63,7 @@ typedef struct {
     const Allocation *allocation; // for global memory; NULL if the access is about to fault outside all of them
     const uint8_t *before;        // the bytes that are there now; NULL if it is about to fault
     const uint8_t *stored;        // by a plain store; otherwise NULL
-    Dual pointer;                 // with Watcher.evaluate: the address operand, before the instruction's offset
+    Shadowed pointer;             // with Watcher.evaluate: the address operand, before the instruction's offset
 } WatchedAccess;
 
 typedef enum {
@@ -85,9 +85,10 @@ typedef struct {
 typedef struct {
     void (*access)(void *context, const WatchedAccess *access); // before each thread's access; not for parameters
     void (*sync)(void *context, const WatchedSync *sync);
-    // With this a Dual shadows each integer register, and each scalar in shared and local memory. It is called for
+    // With this a Shadowed shadows each integer register, and each scalar in shared and local memory. It is called for
     // each thread's pure instruction, and should call exact_evaluate. Control flow and addresses stay the machine's.
-    Dual (*evaluate)(void *context, const ThreadPlace *place, const Instruction *instruction, const Dual *sources);
+    Shadowed (*evaluate)(void *context, const ThreadPlace *place, const Instruction *instruction,
+                         const Shadowed *sources);
     void *context;
 } Watcher;
 

@@ -37,7 +37,8 @@ static Place new_place(Planner *planner, Bank bank, unsigned bits, bool has_shad
     uint32_t alignment = bits == 1 && !has_shadows ? sizeof(uint32_t) : PLACE_ALIGNMENT;
     Place place = {(*used + alignment - 1) & -alignment, (uint8_t)bank, (uint8_t)bits, has_shadows};
     if (place.offset > INT32_MAX) longjmp(*planner->arena->out_of_memory, 1);
-    *used = place.offset + (has_shadows ? SHADOW_OFFSET + WARP_THREADS * (uint32_t)sizeof(Dual) : place_bytes(bits));
+    *used =
+        place.offset + (has_shadows ? SHADOW_OFFSET + WARP_THREADS * (uint32_t)sizeof(Shadowed) : place_bytes(bits));
     return place;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     uint32_t offset;
     uint8_t bank; // Bank
     uint8_t bits;
-    bool has_shadows; // then 32 Dual follow at SHADOW_OFFSET
+    bool has_shadows; // then 32 Shadowed follow at SHADOW_OFFSET
 } Place;
 
 enum { PLACE_ALIGNMENT = 64, SHADOW_OFFSET = WARP_THREADS * sizeof(uint64_t), HINTS = 128, INLINE_SOURCES = 3 };

@@ -104,7 +104,7 @@ enum {
 #define NAME(op, type, from, mode, rounding, flags) op##_##type##_##from##_##mode##_##rounding##_##flags
 #define OPERATION(op, type, from, mode, rounding, flags)                                                               \
     {                                                                                                                  \
-        OP_##op, TYPE_##type, TYPE_##from, mode, rounding, 0, flags                                                    \
+        OP_##op, TYPE_##type, TYPE_##from, mode, rounding, 0, flags, NO_MARK, 0                                        \
     }
 
 // Inactive lanes are computed too, which is harmless: no operation can trap. No store can change the step's copy.
@@ -174,6 +174,7 @@ static Operation plain_form(Operation operation)
     if (op == OP_MOV) operation.flags = 0;
     if (op != OP_DIV) operation.flags &= (uint16_t)~FLAG_APPROXIMATE;
     if (IGNORES_SIGN[op]) operation.mode = 0;
+    operation.mark = NO_MARK;
     if (op == OP_MOV || operation.rounding == ROUND_NEAREST) operation.rounding = ROUND_UNSTATED;
     return operation;
 }

@@ -166,9 +166,9 @@ static inline uint32_t *mask_at(const Warp *warp, Place place)
     return place_at(warp, place);
 }
 
-static inline Dual *shadows_at(const Warp *warp, Place place)
+static inline Shadowed *shadows_at(const Warp *warp, Place place)
 {
-    return (Dual *)((uint8_t *)place_at(warp, place) + SHADOW_OFFSET);
+    return (Shadowed *)((uint8_t *)place_at(warp, place) + SHADOW_OFFSET);
 }
 
 static inline uint64_t read_lane(const Warp *warp, Place place, uint32_t lane)
@@ -189,7 +189,7 @@ static inline void write_lane(Warp *warp, Place place, uint32_t lane, uint64_t v
     } else {
         ((uint32_t *)lanes)[lane] = (uint32_t)value;
     }
-    if (place.has_shadows) shadows_at(warp, place)[lane] = dual_raw(value);
+    if (place.has_shadows) shadows_at(warp, place)[lane] = shadowed_raw(value);
 }
 
 static inline void fill_lanes(void *lanes, unsigned bits, uint64_t value)
@@ -329,11 +329,11 @@ StepFunction run_load, run_store, run_atomic;
 StepFunction run_copy, run_bulk_copy, run_memory_barrier, run_texture, run_matrix;
 
 // watch.c
-Dual read_shadow(const Warp *warp, Place place, const Operand *operand, uint32_t lane);
-void write_shadowed(Warp *warp, Place place, uint32_t lane, Dual value);
+Shadowed read_shadow(const Warp *warp, Place place, const Operand *operand, uint32_t lane);
+void write_shadowed(Warp *warp, Place place, uint32_t lane, Shadowed value);
 // The shadow of a scalar in shared or local memory, given the bits that are there.
-Dual load_shadow(const Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, uint64_t bits);
-void store_shadow(Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, Dual value);
+Shadowed load_shadow(const Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, uint64_t bits);
+void store_shadow(Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, Shadowed value);
 void watch_warp(const Warp *warp, SyncKind kind, const Step *step, uint32_t lanes);
 void watch_block(const ResidentBlock *block, SyncKind kind, const Step *step, uint32_t warps);
 StepFunction run_shadowed;

@@ -7,16 +7,17 @@ static const Watcher *watcher_of(const Warp *warp)
 }
 
 // `operand` may be NULL.
-Dual read_shadow(const Warp *warp, Place place, const Operand *operand, uint32_t lane)
+Shadowed read_shadow(const Warp *warp, Place place, const Operand *operand, uint32_t lane)
 {
     uint64_t bits = read_lane(warp, place, lane);
     if (place.has_shadows)
-        return shadows_at(warp, place)[lane].bits == bits ? shadows_at(warp, place)[lane] : dual_raw(bits);
-    if (!operand || operand->kind == OPERAND_REGISTER) return dual_raw(bits);
-    return operand->kind == OPERAND_CONSTANT ? dual_constant(bits, place.bits) : dual_number((int64_t)bits, place.bits);
+        return shadows_at(warp, place)[lane].bits == bits ? shadows_at(warp, place)[lane] : shadowed_raw(bits);
+    if (!operand || operand->kind == OPERAND_REGISTER) return shadowed_raw(bits);
+    return operand->kind == OPERAND_CONSTANT ? shadowed_constant(bits, place.bits)
+                                             : shadowed_number((int64_t)bits, place.bits);
 }
 
-void write_shadowed(Warp *warp, Place place, uint32_t lane, Dual value)
+void write_shadowed(Warp *warp, Place place, uint32_t lane, Shadowed value)
 {
     write_lane(warp, place, lane, value.bits);
     if (place.has_shadows) shadows_at(warp, place)[lane] = value;
@@ -33,20 +34,20 @@ static uint64_t shadow_address(const Warp *warp, uint32_t lane, Space space, uin
     return space == SPACE_LOCAL ? address + ((uint64_t)(warp->index * WARP_THREADS + lane + 1) << 32) : address;
 }
 
-Dual load_shadow(const Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, uint64_t bits)
+Shadowed load_shadow(const Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, uint64_t bits)
 {
     Scalar scalar;
     bool is_known = has_shadows(warp, space) &&
                     memory_scalar(&warp->block->shadows, shadow_address(warp, lane, space, address), &scalar);
-    return is_known && scalar.bytes == bytes && scalar.value.bits == bits ? scalar.value : dual_raw(bits);
+    return is_known && scalar.bytes == bytes && scalar.value.bits == bits ? scalar.value : shadowed_raw(bits);
 }
 
 // If the shadows run out of room, values that are stored after that load as plain bits.
-void store_shadow(Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, Dual value)
+void store_shadow(Warp *warp, uint32_t lane, Space space, uint64_t address, unsigned bytes, Shadowed value)
 {
     if (!has_shadows(warp, space)) return;
-    bool is_data = value.flags & DUAL_RAW && !value.cause && value.exact == value.bits;
-    value.flags &= ~(uint32_t)DUAL_CONSTANT;
+    bool is_data = value.flags & SHADOW_RAW && !value.cause && value.exact == value.bits;
+    value.flags &= ~(uint32_t)SHADOW_CONSTANT;
     memory_write(&warp->block->shadows, shadow_address(warp, lane, space, address), bytes, value.bits,
                  is_data ? NULL : &value);
 }
@@ -56,7 +57,7 @@ const Step *run_shadowed(Warp *warp, const Step *step)
     const Watcher *watcher = watcher_of(warp);
     const Instruction *instruction = step->instruction;
     FOR_EACH_LANE (lane, warp->active) {
-        Dual sources[MAX_PURE_SOURCES] = {0};
+        Shadowed sources[MAX_PURE_SOURCES] = {0};
         for (unsigned i = 0; i < instruction->source_count; i++)
             sources[i] = read_shadow(warp, step->sources[i], &instruction->sources[i], lane);
         ThreadPlace place = thread_place(warp, lane);

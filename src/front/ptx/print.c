@@ -185,7 +185,8 @@ static bool print_body(Printer *printer, const PtxBody *body)
 void ptx_print_body(FILE *stream, Arena *arena, const PtxModule *module, PtxBody body)
 {
     Error error;
-    bool is_whole = print_body(&(Printer){.stream = stream, .scratch = arena, .module = module, .error = &error}, &body);
+    bool is_whole =
+        print_body(&(Printer){.stream = stream, .scratch = arena, .module = module, .error = &error}, &body);
     fprintf(stream, "%s\n", is_whole ? "" : error.message);
 }
 

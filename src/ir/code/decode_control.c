@@ -123,7 +123,7 @@ bool lower_call(Decoder *decoder)
 bool lower_barrier(Decoder *decoder)
 {
     Operation operation = decoder->mnemonic.operation;
-    uint32_t reduces = operation.mode >= BARRIER_COUNT;
+    uint32_t reduces = operation.mode != BARRIER_SYNC && operation.mode != BARRIER_ARRIVE;
     if (reduces != (operation.type != TYPE_NONE)) return false;
     bool has_threads = decoder->statement->operand_count > 1 + 2 * reduces;
     Operand result = {0}, sources[3];

@@ -126,9 +126,9 @@ static void add_access(Decoder *decoder, const Form *form, char letter, PtxOpera
     Space space = access->operation.space;
     bool is_anywhere = letter == 'A' || letter == 'F';
     effects->writes_shared |= letter == 'S' || letter == 'L' || (is_anywhere && space != SPACE_GLOBAL);
-    effects->writes_global |= letter == 'G' || letter == 'M' || (is_anywhere && space <= SPACE_GLOBAL);
+    effects->writes_global |= letter == 'G' || letter == 'M' || (is_anywhere && space_may_be_global(space));
     // The assembler chooses the width in which the offsets of a fragment's later rows are computed.
-    effects->touches_memory |= tolower(letter) == 'f' && space <= SPACE_GLOBAL;
+    effects->touches_memory |= tolower(letter) == 'f' && space_may_be_global(space);
 }
 
 // Of a texture's coordinates in floating point, only the first of an array's is an integer: its layer.

@@ -40,9 +40,9 @@ Reading exact_reading(Operation operation, unsigned index)
 {
     if (!type_is_integer(operation.from)) return READ_LOW_BITS;
     bool is_signed = type_is_signed(operation.from);
-    Reading number = is_signed                                 ? READ_SIGNED
+    Reading number = is_signed                                ? READ_SIGNED
                      : operation.natural_sources >> index & 1 ? READ_ZERO_EXTENDED
-                                                               : READ_UNSIGNED;
+                                                              : READ_UNSIGNED;
     switch (operation.op) {
     case OP_WIDEN:
     case OP_MUL_WIDE:
@@ -78,11 +78,11 @@ static Wide interpret(Wide value, unsigned bits, bool is_signed)
     return is_signed ? (Wide)sign_extend((uint64_t)value, bits) : (Wide)((uint64_t)value & low_mask(bits));
 }
 
-static Read read_source(const Dual *source, unsigned bits, Reading reading, bool wraps)
+static Read read_source(const Shadowed *source, unsigned bits, Reading reading, bool wraps)
 {
     Wide value = source->exact, half = wide_power(bits - 1);
-    if (wraps || source->flags & DUAL_RAW) return (Read){interpret(value, bits, reading == READ_SIGNED), 0};
-    if (source->flags & DUAL_HUGE) return (Read){0, wide_power(126)};
+    if (wraps || source->flags & SHADOW_RAW) return (Read){interpret(value, bits, reading == READ_SIGNED), 0};
+    if (source->flags & SHADOW_HUGE) return (Read){0, wide_power(126)};
     Wide low = reading == READ_ZERO_EXTENDED ? 0 : -half, high = reading == READ_SIGNED ? half - 1 : 2 * half - 1;
     if (value < low) return (Read){value, low - value};
     if (value > high) return (Read){value, value - high};
@@ -91,31 +91,31 @@ static Read read_source(const Dual *source, unsigned bits, Reading reading, bool
     return (Read){reinterprets ? value + 2 * half : value, 0};
 }
 
-static bool passes_2_to_63(const Dual *source)
+static bool passes_2_to_63(const Shadowed *source)
 {
-    Wide limit = wide_power(source->flags & DUAL_RAISED ? 95 : 63);
-    return source->flags & DUAL_HUGE || source->exact >= limit || source->exact < -limit;
+    Wide limit = wide_power(source->flags & SHADOW_RAISED ? 95 : 63);
+    return source->flags & SHADOW_HUGE || source->exact >= limit || source->exact < -limit;
 }
 
 static Wide multiply(Wide a, Wide b, uint32_t *flags)
 {
     if (a == (int64_t)a && b == (int64_t)b) return (Wide)(int64_t)a * (int64_t)b;
     Wide product;
-    if (__builtin_mul_overflow(a, b, &product)) *flags |= DUAL_HUGE;
+    if (__builtin_mul_overflow(a, b, &product)) *flags |= SHADOW_HUGE;
     return product;
 }
 
 static Wide add(Wide a, Wide b, uint32_t *flags)
 {
     Wide sum;
-    if (__builtin_add_overflow(a, b, &sum)) *flags |= DUAL_HUGE;
+    if (__builtin_add_overflow(a, b, &sum)) *flags |= SHADOW_HUGE;
     return sum;
 }
 
 static Wide shift_left(Wide value, Wide count, uint32_t *flags)
 {
     if (count >= 0 && count < 127) return multiply(value, wide_power((unsigned)count), flags);
-    if (value) *flags |= DUAL_HUGE;
+    if (value) *flags |= SHADOW_HUGE;
     return 0;
 }
 
@@ -140,7 +140,7 @@ static Wide number_from_bits(uint64_t bits, Type type)
 }
 
 // For an operation with no meaning on unbounded integers, the exact run computes as the machine does.
-static Wide evaluate_on_bits(Operation operation, const Dual *sources, Dual *result)
+static Wide evaluate_on_bits(Operation operation, const Shadowed *sources, Shadowed *result)
 {
     uint64_t bits[MAX_PURE_SOURCES] = {0};
     bool differs = false;
@@ -148,17 +148,17 @@ static Wide evaluate_on_bits(Operation operation, const Dual *sources, Dual *res
         bits[i] = (uint64_t)sources[i].exact & low_mask(type_bits(operation_source_type(operation, (unsigned)i)));
         differs |= sources[i].cause != 0;
     }
-    result->flags = (result->flags & ~(uint32_t)(DUAL_HUGE | DUAL_RAISED)) | DUAL_RAW;
+    result->flags = (result->flags & ~(uint32_t)(SHADOW_HUGE | SHADOW_RAISED)) | SHADOW_RAW;
     return number_from_bits(differs ? operation_evaluate(operation, bits) : result->bits, operation.type);
 }
 
 // What a float comes to as an integer of any size.
-static Wide convert_float_unbounded(Operation operation, const Dual *source)
+static Wide convert_float_unbounded(Operation operation, const Shadowed *source)
 {
     bool is_signed = type_is_signed(operation.type);
     operation.type = (uint8_t)integer_type(64, is_signed);
     uint64_t bits[MAX_PURE_SOURCES] = {(uint64_t)source->exact & low_mask(type_bits(operation.from))};
-    if (operation.mark == FLOAT_OF_INTEGERS && source->flags & DUAL_ROUNDED) {
+    if (operation.mark == FLOAT_OF_INTEGERS && source->flags & SHADOW_ROUNDED) {
         operation.from = TYPE_F64;
         bits[0] = rounded_double_bits(source);
     }
@@ -172,42 +172,43 @@ static Wide convert_integer(Operation operation, Wide value)
     return interpret(operation_evaluate(operation, bits), type_bits(operation.type), type_is_signed(operation.type));
 }
 
-static unsigned narrowing_of(Operation operation, const Dual *sources)
+static unsigned narrowing_of(Operation operation, const Shadowed *sources)
 {
-    bool masks = operation.op == OP_AND && sources[1].flags & DUAL_CONSTANT && !(sources[0].flags & DUAL_RAW);
+    bool masks = operation.op == OP_AND && sources[1].flags & SHADOW_CONSTANT && !(sources[0].flags & SHADOW_RAW);
     return masks ? exact_bits_kept(operation, sources[1].bits) : 0;
 }
 
-static Wide evaluate_and(Operation operation, const Dual *sources, uint32_t *flags)
+static Wide evaluate_and(Operation operation, const Shadowed *sources, uint32_t *flags)
 {
     Wide a = sources[0].exact, b = sources[1].exact;
     unsigned kept = narrowing_of(operation, sources);
     if (kept) {
-        if (a >> kept || *flags & DUAL_HUGE) *flags |= DUAL_WRAPPED;
+        if (a >> kept || *flags & SHADOW_HUGE) *flags |= SHADOW_WRAPPED;
         return a & (b | -wide_power(kept));
     }
     for (int i = 0; i < 2; i++)
-        if (sources[i].exact >= 0 && !(sources[i].flags & DUAL_HUGE)) *flags &= ~(uint32_t)DUAL_HUGE;
+        if (sources[i].exact >= 0 && !(sources[i].flags & SHADOW_HUGE)) *flags &= ~(uint32_t)SHADOW_HUGE;
     return a & b;
 }
 
-static bool fits_either_way(const Dual *source, unsigned bits)
+static bool fits_either_way(const Shadowed *source, unsigned bits)
 {
     return !read_source(source, bits, READ_EITHER, false).overshoot;
 }
 
-static bool is_bit_pattern(const Dual *source)
+static bool is_bit_pattern(const Shadowed *source)
 {
-    return (source->flags & (DUAL_RAW | DUAL_CONSTANT)) == DUAL_RAW && !source->cause;
+    return (source->flags & (SHADOW_RAW | SHADOW_CONSTANT)) == SHADOW_RAW && !source->cause;
 }
 
-static bool raises(Operation operation, const Dual *factor)
+static bool raises(Operation operation, const Shadowed *factor)
 {
-    return factor->flags & DUAL_CONSTANT && exact_raises(operation, factor->bits);
+    return factor->flags & SHADOW_CONSTANT && exact_raises(operation, factor->bits);
 }
 
 // `in` holds the sources as the operation reads them.
-static Wide evaluate_integers(Operation operation, const Dual *sources, const Wide *in, bool wraps, Dual *result)
+static Wide evaluate_integers(Operation operation, const Shadowed *sources, const Wide *in, bool wraps,
+                              Shadowed *result)
 {
     uint32_t *flags = &result->flags;
     unsigned bits = type_bits(operation.from);
@@ -220,28 +221,28 @@ static Wide evaluate_integers(Operation operation, const Dual *sources, const Wi
     case OP_NEG: return add(~in[0], 1, flags);
     case OP_MUL:
     case OP_MAD:
-        if (raises(operation, &sources[1])) *flags |= DUAL_RAISED;
+        if (raises(operation, &sources[1])) *flags |= SHADOW_RAISED;
         __attribute__((fallthrough));
     case OP_MUL_WIDE:
     case OP_MAD_WIDE: return add(multiply(in[0], in[1], flags), in[2], flags);
     case OP_MUL_HIGH:
-        if (!(*flags & DUAL_WRAPPED) && !sources[0].cause && !sources[1].cause)
+        if (!(*flags & SHADOW_WRAPPED) && !sources[0].cause && !sources[1].cause)
             return interpret(result->bits, bits, type_is_signed(operation.from));
         return multiply(in[0], in[1], flags) >> bits;
     case OP_SHL:
-        if (raises(operation, &sources[1])) *flags |= in[1] >= 48 ? DUAL_RAISED | DUAL_SHORT : DUAL_RAISED;
+        if (raises(operation, &sources[1])) *flags |= in[1] >= 48 ? SHADOW_RAISED | SHADOW_SHORT : SHADOW_RAISED;
         return shift_left(in[0], in[1], flags);
     case OP_SHR: return in[0] >> (unsigned)wide_min(wide_max(in[1], 0), 127);
     case OP_DIV:
     case OP_REM:
         if (in[1]) return operation.op == OP_DIV ? in[0] / in[1] : in[0] % in[1];
-        *flags |= DUAL_POISON;
+        *flags |= SHADOW_POISON;
         return result->bits;
     case OP_ABS: return wide_abs(in[0]);
     case OP_MIN:
     case OP_MAX: {
         unsigned chosen = (in[1] < in[0]) == (operation.op == OP_MIN);
-        *flags = (*flags & ~(uint32_t)DUAL_BLOCK) | (sources[chosen].flags & DUAL_BLOCK);
+        *flags = (*flags & ~(uint32_t)SHADOW_BLOCK) | (sources[chosen].flags & SHADOW_BLOCK);
         return in[chosen];
     }
     case OP_AND: return evaluate_and(operation, sources, flags);
@@ -264,23 +265,23 @@ static Wide evaluate_integers(Operation operation, const Dual *sources, const Wi
     case OP_CONVERT: return convert_integer(operation, in[0]);
     case OP_UNPACK:
     case OP_NARROW:
-        if (in[1] || sources[0].flags & DUAL_RAW) return evaluate_on_bits(operation, sources, result);
+        if (in[1] || sources[0].flags & SHADOW_RAW) return evaluate_on_bits(operation, sources, result);
         return in[0];
     case OP_PACK:
     case OP_INSERT_BITS: {
         // Two halves joined are a number again, such as an address that went through a shuffle.
         Wide joined = evaluate_on_bits(operation, sources, result);
-        if (type_bits(operation.type) == 64) *flags &= ~(uint32_t)DUAL_RAW;
+        if (type_bits(operation.type) == 64) *flags &= ~(uint32_t)SHADOW_RAW;
         return joined;
     }
     default: return evaluate_on_bits(operation, sources, result);
     }
 }
 
-static Dual select_source(const Dual *sources)
+static Shadowed select_source(const Shadowed *sources)
 {
-    Dual result = sources[sources[2].exact ? 0 : 1];
-    result.flags = (result.flags & ~(uint32_t)(DUAL_CONSTANT | DUAL_WRAPPED)) | (sources[2].flags & DUAL_POISON);
+    Shadowed result = sources[sources[2].exact ? 0 : 1];
+    result.flags = (result.flags & ~(uint32_t)(SHADOW_CONSTANT | SHADOW_WRAPPED)) | (sources[2].flags & SHADOW_POISON);
     if (sources[2].cause) {
         result.bits = sources[sources[2].bits ? 0 : 1].bits;
         result.cause = sources[2].cause;
@@ -289,40 +290,40 @@ static Dual select_source(const Dual *sources)
 }
 
 // `false and x` is false whatever x is, so x's poison does not spread.
-static void stop_unused_poison(Operation operation, const Dual *sources, Dual *result)
+static void stop_unused_poison(Operation operation, const Shadowed *sources, Shadowed *result)
 {
     if (operation.op != OP_AND && operation.op != OP_OR) return;
     for (int i = 0; i < 2; i++)
-        if (sources[i].exact == (operation.op == OP_OR) && !(sources[i].flags & DUAL_POISON))
-            result->flags &= ~(uint32_t)DUAL_POISON;
+        if (sources[i].exact == (operation.op == OP_OR) && !(sources[i].flags & SHADOW_POISON))
+            result->flags &= ~(uint32_t)SHADOW_POISON;
 }
 
-static Dual settle_cause(Dual result, Type type)
+static Shadowed settle_cause(Shadowed result, Type type)
 {
     if (((uint64_t)result.exact & low_mask(type_bits(type))) == result.bits) result.cause = 0;
     return result;
 }
 
-static Dual widen_anyhow(Operation operation, Dual source)
+static Shadowed widen_anyhow(Operation operation, Shadowed source)
 {
     source.bits |= (uint64_t)source.exact & ~low_mask(type_bits(operation.from));
-    source.flags &= ~(uint32_t)(DUAL_CONSTANT | DUAL_WRAPPED);
+    source.flags &= ~(uint32_t)(SHADOW_CONSTANT | SHADOW_WRAPPED);
     return source;
 }
 
 // Bits take the sign of whatever reads them, but those of a low half have none.
-static const Dual *as_low_half(Operation operation, const Dual *sources, Dual *half)
+static const Shadowed *as_low_half(Operation operation, const Shadowed *sources, Shadowed *half)
 {
     if (operation.op != OP_WIDEN || operation.mark != WIDEN_LOW_HALF ||
-        (sources->flags & (DUAL_RAW | DUAL_CONSTANT)) != DUAL_RAW)
+        (sources->flags & (SHADOW_RAW | SHADOW_CONSTANT)) != SHADOW_RAW)
         return sources;
-    *half = (Dual){(uint32_t)sources->exact, sources->bits, sources->cause, sources->flags & DUAL_BLOCK};
+    *half = (Shadowed){(uint32_t)sources->exact, sources->bits, sources->cause, sources->flags & SHADOW_BLOCK};
     return half;
 }
 
-Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32_t site)
+Shadowed exact_evaluate(Operation operation, const Shadowed *sources, bool wraps, uint32_t site)
 {
-    Dual half;
+    Shadowed half;
     if (!wraps) sources = as_low_half(operation, sources, &half);
     if (operation.op == OP_MOV) return sources[0];
     if (operation.op == OP_WIDEN && operation.mark == WIDEN_ANYHOW && !wraps)
@@ -330,26 +331,26 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
     if (operation.op == OP_SELECT) return settle_cause(select_source(sources), operation.type);
     uint64_t bits[MAX_PURE_SOURCES] = {0};
     Wide in[MAX_PURE_SOURCES] = {0};
-    Dual result = {.cause = site};
-    uint32_t common_flags = DUAL_CONSTANT;
+    Shadowed result = {.cause = site};
+    uint32_t common_flags = SHADOW_CONSTANT;
     for (unsigned i = (unsigned)OP_FACTS[operation.op].sources; i-- > 0;) {
-        const Dual *source = &sources[i];
+        const Shadowed *source = &sources[i];
         bits[i] = source->bits;
         common_flags &= source->flags;
         if (source->cause) result.cause = source->cause;
-        result.flags |= source->flags & (DUAL_POISON | DUAL_BLOCK | DUAL_GUESSED);
+        result.flags |= source->flags & (SHADOW_POISON | SHADOW_BLOCK | SHADOW_GUESSED);
         Reading reading = exact_reading(operation, i);
         if (reading == READ_LOW_BITS) {
-            in[i] = source->flags & DUAL_ROUNDED ? (Wide)(uint64_t)source->exact : source->exact;
-            result.flags |= source->flags & (DUAL_HUGE | DUAL_RAISED | DUAL_SHORT);
+            in[i] = source->flags & SHADOW_ROUNDED ? (Wide)(uint64_t)source->exact : source->exact;
+            result.flags |= source->flags & (SHADOW_HUGE | SHADOW_RAISED | SHADOW_SHORT);
             continue;
         }
         Read read = read_source(source, exact_read_bits(operation, i), reading, wraps);
         in[i] = read.value;
-        if (read.overshoot) result.flags |= DUAL_WRAPPED | (passes_2_to_63(source) ? DUAL_POISON : 0);
+        if (read.overshoot) result.flags |= SHADOW_WRAPPED | (passes_2_to_63(source) ? SHADOW_POISON : 0);
     }
     result.bits = operation_evaluate(operation, bits);
-    if (common_flags) return dual_constant(result.bits, type_bits(operation.type));
+    if (common_flags) return shadowed_constant(result.bits, type_bits(operation.type));
     if (type_is_integer(operation.from) && operation.op != OP_TO_GENERIC && operation.op != OP_FROM_GENERIC) {
         result.exact = evaluate_integers(operation, sources, in, wraps, &result);
     } else if (type_is_integer(operation.from)) {
@@ -358,8 +359,8 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
     } else if (converts_float_to_integer(operation) && !wraps) {
         result.exact = convert_float_unbounded(operation, &sources[0]);
         if (result.exact != interpret(result.bits, type_bits(operation.type), type_is_signed(operation.type)))
-            result.flags |= DUAL_WRAPPED;
-        if (wide_abs(result.exact) >= INT64_MAX) result.flags |= DUAL_POISON;
+            result.flags |= SHADOW_WRAPPED;
+        if (wide_abs(result.exact) >= INT64_MAX) result.flags |= SHADOW_POISON;
     } else {
         result.exact = evaluate_on_bits(operation, sources, &result);
         if (operation.type == TYPE_PRED) stop_unused_poison(operation, sources, &result);
@@ -368,7 +369,7 @@ Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32
     return settle_cause(result, operation.type);
 }
 
-bool exact_divergence(Operation operation, const Dual *sources, Divergence *divergence)
+bool exact_divergence(Operation operation, const Shadowed *sources, Divergence *divergence)
 {
     if (converts_float_to_integer(operation)) {
         uint64_t bits[MAX_PURE_SOURCES] = {sources[0].bits};
@@ -383,7 +384,7 @@ bool exact_divergence(Operation operation, const Dual *sources, Divergence *dive
                                    fits};
         return exact != actual;
     }
-    Dual half;
+    Shadowed half;
     sources = as_low_half(operation, sources, &half);
     unsigned kept = narrowing_of(operation, sources);
     if (kept) {
@@ -399,7 +400,9 @@ bool exact_divergence(Operation operation, const Dual *sources, Divergence *dive
         unsigned bits = exact_read_bits(operation, i);
         Read read = read_source(&sources[i], bits, reading, false);
         if (!read.overshoot) continue;
-        unsigned scale = bits < 64 || !(sources[i].flags & DUAL_RAISED) ? 0 : sources[i].flags & DUAL_SHORT ? 48 : 32;
+        unsigned scale = bits < 64 || !(sources[i].flags & SHADOW_RAISED) ? 0
+                         : sources[i].flags & SHADOW_SHORT                ? 48
+                                                                          : 32;
         Wide actual = interpret(sources[i].bits, bits, reading == READ_SIGNED);
         *divergence = (Divergence){i,
                                    sources[i].exact >> scale,

@@ -7,17 +7,17 @@
 #include "ir/code/operation.h"
 
 enum {
-    DUAL_RAW = 1,      // a bit pattern, such as a constant: it takes the signedness of whatever interprets it
-    DUAL_CONSTANT = 2, // written in the instruction
-    DUAL_RAISED = 4,   // shifted into the upper half of 64 bits, which is how compilers narrow
-    DUAL_HUGE = 8,     // passed 128 bits, so that only the low ones of `exact` are right
-    DUAL_POISON = 16,  // passed 2^63 or was divided by zero: no plausible launch addresses or branches on it
-    DUAL_WRAPPED = 32, // a source of the operation that made this value did not fit
-    DUAL_BLOCK_X = 64, // depends on the block's index; the next two bits are y and z
-    DUAL_BLOCK = 7 * DUAL_BLOCK_X,
-    DUAL_GUESSED = 512,  // made from what another thread would have stored
-    DUAL_SHORT = 1024,   // raised by 48 bits, to narrow it to 16
-    DUAL_ROUNDED = 2048, // a float that was too short for a whole number; see ir/code/rounded.h
+    SHADOW_RAW = 1,      // a bit pattern, such as a constant: it takes the signedness of whatever interprets it
+    SHADOW_CONSTANT = 2, // written in the instruction
+    SHADOW_RAISED = 4,   // shifted into the upper half of 64 bits, which is how compilers narrow
+    SHADOW_HUGE = 8,     // passed 128 bits, so that only the low ones of `exact` are right
+    SHADOW_POISON = 16,  // passed 2^63 or was divided by zero: no plausible launch addresses or branches on it
+    SHADOW_WRAPPED = 32, // a source of the operation that made this value did not fit
+    SHADOW_BLOCK_X = 64, // depends on the block's index; the next two bits are y and z
+    SHADOW_BLOCK = 7 * SHADOW_BLOCK_X,
+    SHADOW_GUESSED = 512,  // made from what another thread would have stored
+    SHADOW_SHORT = 1024,   // raised by 48 bits, to narrow it to 16
+    SHADOW_ROUNDED = 2048, // a float that was too short for a whole number; see ir/code/rounded.h
 };
 
 typedef struct {
@@ -25,24 +25,24 @@ typedef struct {
     uint64_t bits;  // what the machine has, had it come the same way
     uint32_t cause; // 0 while the low bits of `exact` equal `bits`; then the `site` at which they parted
     uint32_t flags;
-} Dual;
+} Shadowed;
 
-static inline Dual dual_number(Wide value, unsigned bits)
+static inline Shadowed shadowed_number(Wide value, unsigned bits)
 {
-    return (Dual){.exact = value, .bits = (uint64_t)value & low_mask(bits)};
+    return (Shadowed){.exact = value, .bits = (uint64_t)value & low_mask(bits)};
 }
 
 // Bits of unknown signedness: the result of an operation with no exact meaning, or data.
-static inline Dual dual_raw(uint64_t bits)
+static inline Shadowed shadowed_raw(uint64_t bits)
 {
-    return (Dual){.exact = bits, .bits = bits, .flags = DUAL_RAW};
+    return (Shadowed){.exact = bits, .bits = bits, .flags = SHADOW_RAW};
 }
 
 // `bits` is the width of the operand that the constant stands for.
-static inline Dual dual_constant(uint64_t value, unsigned bits)
+static inline Shadowed shadowed_constant(uint64_t value, unsigned bits)
 {
     Wide exact = bits > 1 ? sign_extend(value, bits) : (int64_t)value;
-    return (Dual){.exact = exact, .bits = value, .flags = DUAL_RAW | DUAL_CONSTANT};
+    return (Shadowed){.exact = exact, .bits = value, .flags = SHADOW_RAW | SHADOW_CONSTANT};
 }
 
 // What the checker has found out about an operation, and exact arithmetic must know. See ir/code/narrowings.h.
@@ -81,7 +81,7 @@ static inline bool converts_float_to_integer(Operation operation)
 
 // Evaluates a pure operation both ways. `site` is any number but 0, and becomes the cause if the runs part here.
 // With `wraps`, the operation is one that wraps on purpose or takes a field, and does so in the exact run too.
-Dual exact_evaluate(Operation operation, const Dual *sources, bool wraps, uint32_t site);
+Shadowed exact_evaluate(Operation operation, const Shadowed *sources, bool wraps, uint32_t site);
 
 // The source that did not fit at an operation where the runs parted.
 typedef struct {
@@ -94,7 +94,7 @@ typedef struct {
 } Divergence;
 
 // Returns false if every source fits.
-bool exact_divergence(Operation operation, const Dual *sources, Divergence *divergence);
+bool exact_divergence(Operation operation, const Shadowed *sources, Divergence *divergence);
 
 static inline bool exact_cuts_short(Operation operation)
 {

@@ -31,7 +31,7 @@ static ALWAYS_INLINE double float_value(Type type, uint64_t bits)
 
 static inline bool float_is_native(Operation operation)
 {
-    return operation.rounding <= ROUND_NEAREST;
+    return rounds_to_nearest(operation.rounding);
 }
 
 static ALWAYS_INLINE uint64_t float_round(Operation operation, double value)

@@ -87,7 +87,7 @@ static void survey_registers(Scan *scan)
 
 static bool rounds_to_nearest(Operation operation, Op op)
 {
-    return operation.op == op && type_is_float(operation.type) && operation.rounding <= ROUND_NEAREST;
+    return operation.op == op && type_is_float(operation.type) && rounds_to_nearest(operation.rounding);
 }
 
 // A register that is set in several places may hold something else on the way into a block.

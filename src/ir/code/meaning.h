@@ -9,7 +9,7 @@
 // Operations that only move bits about are integer ones, whatever their type.
 static inline bool operation_computes_floats(Operation operation)
 {
-    if (operation.type < TYPE_F16 && operation.from < TYPE_F16) return false;
+    if (!type_is_float(operation.type) && !type_is_float(operation.from)) return false;
     return operation.op != OP_MOV && operation.op != OP_SELECT && operation.op != OP_PACK && operation.op != OP_UNPACK;
 }
 

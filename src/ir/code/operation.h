@@ -229,6 +229,12 @@ static inline Comparison comparison_opposite(Comparison comparison)
 enum { WORD_OF_CHAIN = 1 };
 
 typedef enum { ROUND_UNSTATED, ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP } Rounding;
+
+static inline bool rounds_to_nearest(Rounding rounding)
+{
+    return rounding == ROUND_UNSTATED || rounding == ROUND_NEAREST;
+}
+
 typedef enum { SHUFFLE_INDEX, SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY } ShuffleMode;
 typedef enum { VOTE_ALL, VOTE_ANY, VOTE_UNIFORM, VOTE_BALLOT } VoteMode;
 typedef enum { MATCH_ANY, MATCH_ALL } MatchMode;
@@ -278,6 +284,11 @@ typedef enum {
     SPACE_LOCAL,  // also a call's arguments and results, which live in the frame
     SPACE_KERNEL, // the kernel's parameters
 } Space;
+
+static inline bool space_may_be_global(Space space)
+{
+    return space == SPACE_GENERIC || space == SPACE_GLOBAL;
+}
 
 enum {
     FLAG_SATURATE = 1,      // .sat

@@ -6,29 +6,30 @@
 #include "ir/code/exact.h"
 #include "ir/code/integer.h"
 
-static ALWAYS_INLINE bool evaluate_ordinary_logic(Op op, const Dual *a, const Dual *b, Dual *result)
+static ALWAYS_INLINE bool evaluate_ordinary_logic(Op op, const Shadowed *a, const Shadowed *b, Shadowed *result)
 {
     uint32_t flags = a->flags | b->flags;
-    if (a->cause | b->cause | (flags & ~(uint32_t)(DUAL_RAW | DUAL_BLOCK)) ||
+    if (a->cause | b->cause | (flags & ~(uint32_t)(SHADOW_RAW | SHADOW_BLOCK)) ||
         (op != OP_NOT && op != OP_AND && op != OP_OR))
         return false;
     result->exact = result->bits = op == OP_NOT ? !a->bits : op == OP_AND ? a->bits & b->bits : a->bits | b->bits;
     result->cause = 0;
-    result->flags = flags | DUAL_RAW;
+    result->flags = flags | SHADOW_RAW;
     return true;
 }
 
 // Returns false unless it gives what exact_evaluate would for an operation that does not wrap on purpose. `b` is `a`
 // again if there is one source.
-static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, const Dual *b, Dual *result)
+static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Shadowed *a, const Shadowed *b, Shadowed *result)
 {
     if (operation.from == TYPE_PRED) return evaluate_ordinary_logic(operation.op, a, b, result);
     uint32_t flags = a->flags | b->flags;
     int64_t x = (int64_t)a->exact, y = (int64_t)b->exact;
-    if (a->cause | b->cause | (a->flags & DUAL_RAW) | (flags & ~(uint32_t)(DUAL_RAW | DUAL_CONSTANT | DUAL_BLOCK)) ||
+    if (a->cause | b->cause | (a->flags & SHADOW_RAW) |
+            (flags & ~(uint32_t)(SHADOW_RAW | SHADOW_CONSTANT | SHADOW_BLOCK)) ||
         x != a->exact || y != b->exact || !type_is_integer(operation.from) || operation.flags ||
         (operation.mode && operation.op != OP_COMPARE) ||
-(operation.mark && operation.mark != CUT_MAY_NARROW && operation.mark != CUT_WRITTEN))
+        (operation.mark && operation.mark != CUT_MAY_NARROW && operation.mark != CUT_WRITTEN))
         return false;
     unsigned bits = type_bits(operation.from);
     bool both_fit = !((uint64_t)(x | y) >> (bits - 1)); // whichever way they are read
@@ -63,7 +64,7 @@ static ALWAYS_INLINE bool evaluate_ordinary(Operation operation, const Dual *a, 
     result->exact = exact;
     result->bits = (uint64_t)exact & low_mask(type_bits(operation.type));
     result->cause = 0;
-    result->flags = flags & DUAL_BLOCK;
+    result->flags = flags & SHADOW_BLOCK;
     return true;
 }
 

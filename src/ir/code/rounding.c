@@ -59,7 +59,7 @@ static uint64_t pack(FloatFormat format, Rounding rounding, Real a)
     if (last_place < least) last_place = least;
     // Two more bits are kept: the half, and whether anything lies below it.
     uint64_t kept = (uint64_t)with_exponent(a, last_place - 2).significand;
-    bool to_nearest = rounding <= ROUND_NEAREST, away = rounding == (a.negative ? ROUND_DOWN : ROUND_UP);
+    bool to_nearest = rounds_to_nearest(rounding), away = rounding == (a.negative ? ROUND_DOWN : ROUND_UP);
     kept += to_nearest ? 1 + (kept >> 2 & 1) : away ? 3 : 0;
     // The leading one, and any carry out of it, add to the exponent's field.
     UnsignedWide magnitude = ((UnsignedWide)(last_place - least) << format.fraction_bits) + (kept >> 2);

@@ -29,7 +29,7 @@ bool access_at(const KernelForm *form, uint32_t statement, Access *access)
 static bool can_be_passed(const Mnemonic *mnemonic)
 {
     Operation operation = mnemonic->operation;
-    if (is_plain_access(mnemonic)) return operation.space != SPACE_GENERIC && operation.space != SPACE_GLOBAL;
+    if (is_plain_access(mnemonic)) return !space_may_be_global(operation.space);
     return OP_FACTS[operation.op].role == ROLE_PURE || operation.op == OP_BRANCH;
 }
 
