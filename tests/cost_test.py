@@ -108,6 +108,7 @@ class CommandTest(Workspace):
         self.assertIn("missing.ptx", done.stderr)
         self.assertRegex(done.stdout, r"(?s)not timed.*clear, in k.ptx for sm_120.*k.cu:7")
         self.assertNotIn("rows", done.stdout)
+        self.assertEqual(re.findall("leaves it alone: (.*)", done.stdout), ["there is nothing to gain"])
 
     def test_refusals_name_their_cause(self):
         self.write("debug.ptx", (self.folder / "k.ptx").read_text().replace(".target sm_90", ".target sm_90, debug"))

@@ -23,7 +23,7 @@ typedef struct {
     const char *name, *symbol, *input, *target;
     uint32_t block_threads;
     uint32_t gain_percent;
-    const char *left_alone; // why `tune` would leave it as it is, or NULL
+    const char *left_alone; // why `tune` would leave it as it is, if it would
     bool is_narrowed, is_merged;
     uint32_t registers[VERSIONS], spill_bytes[VERSIONS];
     uint32_t occupancy_percent[VERSIONS]; // NO_INDEX if it is unknown

@@ -66,7 +66,7 @@ static void write_lines(FILE *stream, Arena *arena, const CostKernel *kernel)
 {
     (void)fprintf(stream, "\n%s, in %s for %s\n", terminal_text(arena, kernel->name),
                   terminal_text(arena, kernel->input), kernel->target);
-    if (kernel->left_alone)
+    if (*kernel->left_alone)
         (void)fprintf(stream, "  `tune` leaves it alone: %s\n", terminal_text(arena, kernel->left_alone));
     Table table = {0};
     table_start_row(arena, &table);

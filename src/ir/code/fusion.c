@@ -85,7 +85,7 @@ static void survey_registers(Scan *scan)
     }
 }
 
-static bool rounds_to_nearest(Operation operation, Op op)
+static bool is_nearest_float(Operation operation, Op op)
 {
     return operation.op == op && type_is_float(operation.type) && rounds_to_nearest(operation.rounding);
 }
@@ -103,7 +103,7 @@ static void note_use(Scan *scan, uint32_t at, unsigned source, Holding held)
     const Instruction *instruction = &scan->function->instructions[at];
     Operation use = instruction->operation, multiplication = scan->function->instructions[held.product].operation;
     Product *product = &scan->products[held.product];
-    bool adds = (rounds_to_nearest(use, OP_ADD) || rounds_to_nearest(use, OP_SUB)) && use.type == multiplication.type;
+    bool adds = (is_nearest_float(use, OP_ADD) || is_nearest_float(use, OP_SUB)) && use.type == multiplication.type;
     bool is_second_use = adds && source == 1 && scan->offers[at][0].product == held.product;
     product->is_needed |= !adds || is_second_use || use.rounding || (use.flags ^ multiplication.flags) & FLAG_FLUSH;
     if (!adds) return;
@@ -128,7 +128,7 @@ static Holding follow_instruction(Scan *scan, uint32_t at)
             return (Holding){held.product, held.is_negated != negates};
         note_use(scan, at, i, held);
     }
-    if (!is_certain || !rounds_to_nearest(operation, OP_MUL) || operation.flags & FLAG_SATURATE)
+    if (!is_certain || !is_nearest_float(operation, OP_MUL) || operation.flags & FLAG_SATURATE)
         return (Holding){.product = NO_INDEX};
     scan->products[at].is_needed = operation.rounding;
     return (Holding){.product = at};

@@ -1,7 +1,5 @@
 #include "opt/cost/cost.h"
 
-#include <math.h>
-
 #include "base/counter.h"
 #include "base/parallel.h"
 #include "check/advice/copy_loops.h"
@@ -141,7 +139,7 @@ static bool tune_kernels(Costing *costing, KernelCostList costs, TunedModule *tu
         if ((cost->left_because = kernel->left_because)) continue;
         cost->is_narrowed = kernel->narrowed || kernel->divisions;
         cost->is_merged = kernel->merged;
-        cost->gain = fmin(kernel->saving, 1);
+        cost->gain = kernel->saving;
         FOR_EACH (line, kernel->merged_lines) costing->lines[*line].could_merge = true;
         costing->variants[REWRITTEN].bodies[cost->kernel->function] = &kernel->fast_body;
     }

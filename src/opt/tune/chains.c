@@ -176,8 +176,9 @@ static void try_chain(Finder *finder, Candidate *lowest)
     }
     LIST_PUSH(finder->arena, chains->all, chain);
     chains->links += links.count;
-    chains->saving += (links.count - 1) * (is_store ? STORE_SAVING : LOAD_SAVING) *
-                      block_weight(finder->ranges, finder->ranges->form->statements[to].block);
+    double accesses_gone = (links.count - 1) * block_weight(finder->ranges, finder->ranges->form->statements[to].block);
+    chains->saving += accesses_gone * (is_store ? STORE_SAVING : LOAD_SAVING);
+    if (is_store) chains->surcharge += accesses_gone * (STORE_SAVING - LOAD_SAVING);
 }
 
 static void search_window(Finder *finder, AccessWindow window)

@@ -23,6 +23,7 @@ typedef struct {
     Conditions conditions; // that they need
     uint32_t links;        // of them all
     double saving;         // in the units of estimate_cost
+    double surcharge;      // the part of that which estimate_cost does not charge, since it takes a store for a load
 } Chains;
 
 Chains chains_find(Arena *arena, const Ranges *ranges, Assuming assuming, bool ignores_variables);

@@ -18,7 +18,7 @@ typedef struct {
     Draft *draft;
     PtxBody body;
     KernelForm *form; // the original, or that with its copying loops unrolled
-    Plans plans;
+    BodyPlans plans;
     Narrowed narrowed[2]; // for each plan
 } Tuning;
 
@@ -187,7 +187,7 @@ static const struct {
 #undef X
 };
 
-static void dump_plan(FILE *stream, const Tuning *tuning, const Plan *chosen)
+static void dump_plan(FILE *stream, const Tuning *tuning, const BodyPlan *chosen)
 {
     (void)fprintf(stream, "a fast body that saves %.0f%%, with %u accesses merged into %u\n", 100 * chosen->saving,
                   chosen->chains.links, chosen->chains.all.count);

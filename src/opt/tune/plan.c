@@ -35,7 +35,7 @@ static bool begin_study(Arena *arena, KernelForm *form, Study *study)
 }
 
 // The kernel may load a parameter in several pieces, or not at all.
-static void expect(const Study *study, const Expectation *expectation, Plan *plan)
+static void expect(const Study *study, const Expectation *expectation, BodyPlan *plan)
 {
     const Numbering *values = &study->form->values;
     bool is_used = false;
@@ -52,7 +52,7 @@ static void expect(const Study *study, const Expectation *expectation, Plan *pla
 }
 
 // Starts from the plan's conditions. A plan that fails costs as much as the original.
-static void choose_limits(Study *study, Plan *plan)
+static void choose_limits(Study *study, BodyPlan *plan)
 {
     plan->ranges = new_ranges(study);
     plan->cost = study->cost;
@@ -64,10 +64,10 @@ static void choose_limits(Study *study, Plan *plan)
 }
 
 // Chains that save little are not worth the launches that their conditions would turn away.
-static Plan with_chains(const Study *study, Plan plan, Assuming assuming)
+static BodyPlan with_chains(const Study *study, BodyPlan plan, Assuming assuming)
 {
     if (!plan.ranges.form) return plan;
-    Plan merged = plan;
+    BodyPlan merged = plan;
     merged.chains = chains_find(study->arena, &plan.ranges, assuming, study->ignores_variables);
     merged.conditions = (Conditions){0};
     conditions_add_all(study->arena, &merged.conditions, plan.conditions);
@@ -77,26 +77,27 @@ static Plan with_chains(const Study *study, Plan plan, Assuming assuming)
     return merged.cost < WORTH_MERGING * plan.cost ? merged : plan;
 }
 
-Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, bool ignores_variables)
+BodyPlans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, bool ignores_variables)
 {
     Study *study = ARENA_NEW(arena, Study, 1); // the ranges point into it
-    if (!begin_study(arena, form, study)) return (Plans){0};
+    if (!begin_study(arena, form, study)) return (BodyPlans){0};
     study->ignores_variables = ignores_variables;
-    Plan limited = {0}, expecting = {0};
+    BodyPlan limited = {0}, expecting = {0};
     choose_limits(study, &limited);
     for (uint32_t i = 0; i < options->expectations.count; i++)
         if (string_equals(options->expectations.items[i].symbol, study->form->function->name))
             expect(study, &options->expectations.items[i], &expecting);
     if (expecting.expected.count) choose_limits(study, &expecting);
-    Plan general = with_chains(study, limited, ASSUME_POINTERS);
-    Plan special = with_chains(study, expecting.expected.count ? expecting : limited, ASSUME_SIZES);
+    BodyPlan general = with_chains(study, limited, ASSUME_POINTERS);
+    BodyPlan special = with_chains(study, expecting.expected.count ? expecting : limited, ASSUME_SIZES);
     bool has_general = general.cost < WORTHWHILE * study->cost;
     double share = special.expected.count ? WORTH_EXPECTING : WORTHWHILE;
-    Plans plans = {0};
+    BodyPlans plans = {0};
     bool differs = special.expected.count || special.chains.links > general.chains.links;
     if (differs && special.cost < share * (has_general ? general.cost : study->cost))
         plans.items[plans.count++] = special;
     if (has_general) plans.items[plans.count++] = general;
-    for (uint32_t i = 0; i < plans.count; i++) plans.items[i].saving = 1 - plans.items[i].cost / study->cost;
+    for (uint32_t i = 0; i < plans.count; i++)
+        plans.items[i].saving = (study->cost - plans.items[i].cost) / (study->cost + plans.items[i].chains.surcharge);
     return plans;
 }

@@ -13,15 +13,15 @@ typedef struct {
     StringList expected; // the texts of the expectations that it uses
     double cost;         // with its test, by estimate_cost
     double saving;       // as a share of the original's cost
-} Plan;
+} BodyPlan;
 
 // The first may count on expected values and on aligned strides; the second then serves launches that lack those.
 typedef struct {
-    Plan items[2];
+    BodyPlan items[2];
     uint32_t count; // 0 if there is too little to gain
-} Plans;
+} BodyPlans;
 
 // With `ignores_variables`, accesses to `__device__` variables are not merged.
-Plans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, bool ignores_variables);
+BodyPlans plans_make(Arena *arena, KernelForm *form, const TuneOptions *options, bool ignores_variables);
 
 #endif
