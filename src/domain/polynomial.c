@@ -75,15 +75,6 @@ FLATTEN Range polynomial_range(Polynomial a, const Range *atom_ranges)
     return sum;
 }
 
-// The greatest common divisor of the coefficients, leaving out the constant term.
-static Wide polynomial_content(Polynomial a)
-{
-    Wide content = 0;
-    for (uint32_t i = 0; i < a.count && a.terms[i].monomial && content != 1; i++)
-        content = wide_abs(a.terms[i].coefficient) == 1 ? 1 : wide_gcd(a.terms[i].coefficient, content);
-    return content;
-}
-
 static bool scale_coefficient(Wide a, Wide b, Wide *product)
 {
     return wide_multiply(a, b, product) && -MAX_COEFFICIENT < *product && *product < MAX_COEFFICIENT;
@@ -167,7 +158,9 @@ bool polynomial_add_constant(PolynomialBuffer *a, Wide constant)
 
 void polynomial_reduce(PolynomialBuffer *a)
 {
-    Wide content = polynomial_content(polynomial_view(a));
+    Wide content = 0; // the greatest common divisor of the coefficients, leaving out the constant term
+    for (uint32_t i = 0; i < a->count && a->terms[i].monomial && content != 1; i++)
+        content = wide_abs(a->terms[i].coefficient) == 1 ? 1 : wide_gcd(a->terms[i].coefficient, content);
     if (content <= 1) return;
     for (uint32_t i = 0; i < a->count; i++)
         a->terms[i].coefficient = wide_floor_divide(a->terms[i].coefficient, content);

@@ -1,18 +1,15 @@
 #include "check/assume/assume.h"
 
-#include "check/assume/entries.h"
 #include "check/assume/names.h"
 #include "check/lower/lower.h"
-#include "check/model/parameters.h"
-#include "check/model/pointers.h"
+#include "check/model/passes.h"
 
 typedef struct {
     Model *model;
-    const CheckRequest *request;
     uint32_t number; // of the assumption
     Expression expression;
-    uint32_t *values; // of its nodes
-    Error *error;
+    const NameMeaning *meanings; // of its nodes
+    uint32_t *values;            // likewise
 } Lowering;
 
 static uint32_t apply(Lowering *lowering, Operation operation, uint32_t a, uint32_t b, uint32_t c)
@@ -48,20 +45,6 @@ static uint32_t input_as_number(Lowering *lowering, uint32_t input)
                  value, 0, 0);
 }
 
-static const PtxFunction *kernel_of(const Lowering *lowering)
-{
-    return &lowering->request->module->functions.items[lowering->request->kernel];
-}
-
-// The expression is known to fit the kernel.
-static NameMeaning meaning_of(const Lowering *lowering, const ExpressionNode *node)
-{
-    NameMeaning meaning = {0};
-    name_meaning(lowering->model->ssa->arena, kernel_of(lowering), lowering->request->signature, node->name, &meaning,
-                 lowering->error);
-    return meaning;
-}
-
 // Each parameter has one, whether or not the kernel reads it.
 static uint32_t parameter_region(const Model *model, int64_t parameter)
 {
@@ -70,10 +53,9 @@ static uint32_t parameter_region(const Model *model, int64_t parameter)
     return r;
 }
 
-static uint32_t name_value(Lowering *lowering, const ExpressionNode *node, uint32_t entry)
+static uint32_t name_value(Lowering *lowering, NameMeaning meaning, uint32_t entry)
 {
     Model *model = lowering->model;
-    NameMeaning meaning = meaning_of(lowering, node);
     switch (meaning.kind) {
     case MEANS_NUMBER: return constant(lowering, meaning.number);
     case MEANS_LAUNCH_SIZE:
@@ -113,7 +95,7 @@ static void add_condition(Lowering *lowering, uint32_t condition, uint32_t entry
     const ExpressionNode *nodes = lowering->expression.nodes.items;
     for (uint32_t i = nodes[condition].first; i <= condition; i++) switch (nodes[i].kind) {
         case EXPRESSION_NUMBER: lowering->values[i] = constant(lowering, nodes[i].number); break;
-        case EXPRESSION_NAME: lowering->values[i] = name_value(lowering, &nodes[i], entry); break;
+        case EXPRESSION_NAME: lowering->values[i] = name_value(lowering, lowering->meanings[i], entry); break;
         case EXPRESSION_POWER: lowering->values[i] = power_value(lowering, &nodes[i]); break;
         case EXPRESSION_OPERATION: lowering->values[i] = operation_value(lowering, &nodes[i]); break;
         }
@@ -122,38 +104,32 @@ static void add_condition(Lowering *lowering, uint32_t condition, uint32_t entry
             &holds);
 }
 
-static const ExpressionNode *entries_in(const Expression *expression, uint32_t condition)
+// The name of entries that the condition has, or NULL.
+static const NameMeaning *entries_in(const Lowering *lowering, uint32_t condition)
 {
-    for (uint32_t i = expression->nodes.items[condition].first; i <= condition; i++)
-        if (node_is_entries(&expression->nodes.items[i])) return &expression->nodes.items[i];
+    for (uint32_t i = lowering->expression.nodes.items[condition].first; i <= condition; i++)
+        if (lowering->meanings[i].kind == MEANS_ENTRIES) return &lowering->meanings[i];
     return NULL;
 }
 
-static bool add_for_each_entry(Lowering *lowering, uint32_t condition, const ExpressionNode *entries)
+static bool add_assumption(Model *model, const CheckRequest *request, uint32_t number, bool of_entries, Error *error)
 {
-    NameMeaning meaning = meaning_of(lowering, entries);
-    IndexList inputs = {0};
-    if (!entries_find(lowering->model, parameter_region(lowering->model, meaning.number), meaning.path, &inputs,
-                      lowering->error))
-        return false;
-    for (uint32_t i = 0; i < inputs.count; i++) add_condition(lowering, condition, inputs.items[i]);
-    return true;
-}
-
-static bool add_assumption(Lowering *lowering, bool of_entries)
-{
-    Arena *arena = lowering->model->ssa->arena;
-    const Expression *expression = &lowering->expression;
-    if (!expression_parse(arena, lowering->request->assumptions[lowering->number].expression, &lowering->expression,
-                          lowering->error) ||
-        !expression_fits(arena, expression, kernel_of(lowering), lowering->request->signature, lowering->error))
-        return false;
-    lowering->values = ARENA_NEW(arena, uint32_t, expression->nodes.count);
-    for (uint32_t i = 0; i < expression->conditions.count; i++) {
-        uint32_t condition = expression->conditions.items[i];
-        const ExpressionNode *entries = entries_in(expression, condition);
-        if (!of_entries && !entries) add_condition(lowering, condition, NO_INDEX);
-        if (of_entries && entries && !add_for_each_entry(lowering, condition, entries)) return false;
+    Arena *arena = model->ssa->arena;
+    const PtxFunction *kernel = &request->module->functions.items[request->kernel];
+    Expression expression;
+    if (!expression_parse(arena, request->assumptions[number].expression, &expression, error)) return false;
+    Lowering lowering = {model, number, expression,
+                         expression_fits(arena, &expression, kernel, request->signature, error),
+                         ARENA_NEW(arena, uint32_t, expression.nodes.count)};
+    if (!lowering.meanings) return false;
+    for (uint32_t i = 0; i < expression.conditions.count; i++) {
+        uint32_t condition = expression.conditions.items[i];
+        const NameMeaning *entries = entries_in(&lowering, condition);
+        if (!of_entries && !entries) add_condition(&lowering, condition, NO_INDEX);
+        if (!of_entries || !entries) continue;
+        IndexList inputs = {0};
+        if (!entries_find(model, parameter_region(model, entries->number), entries->path, &inputs, error)) return false;
+        for (uint32_t k = 0; k < inputs.count; k++) add_condition(&lowering, condition, inputs.items[k]);
     }
     return true;
 }
@@ -161,7 +137,7 @@ static bool add_assumption(Lowering *lowering, bool of_entries)
 static bool add_assumptions(Model *model, const CheckRequest *request, bool of_entries, Error *error)
 {
     for (uint32_t i = 0; i < request->assumption_count; i++)
-        if (!add_assumption(&(Lowering){model, request, i, .error = error}, of_entries))
+        if (!add_assumption(model, request, i, of_entries, error))
             return error_set(error, "%s: %s", request->assumptions[i].origin, error->message);
     return true;
 }

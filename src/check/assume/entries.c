@@ -1,6 +1,7 @@
-#include "check/assume/entries.h"
-
+// Finds the inputs that a name such as `row[]`, `items[].count` or `view.index[]` stands for. A buffer may have
+// several, one for each field of its records that the kernel reads.
 #include "base/strings.h"
+#include "check/assume/assume.h"
 #include "check/assume/names.h"
 
 enum { MAX_FILLED_RECORD_BYTES = 4096 };

@@ -263,18 +263,13 @@ static void list_conditions(Arena *arena, Expression *expression)
     }
 }
 
-bool node_is_entries(const ExpressionNode *node)
-{
-    return node->kind == EXPRESSION_NAME && strstr(node->name, "[]");
-}
-
 // `a[] < b[]` could compare entries in the same place or in any two, and a proof needs to know which.
 static bool has_one_kind_of_entry(const Expression *expression, uint32_t condition, Error *error)
 {
     const char *name = NULL;
     for (uint32_t i = expression->nodes.items[condition].first; i <= condition; i++) {
         const ExpressionNode *node = &expression->nodes.items[i];
-        if (!node_is_entries(node)) continue;
+        if (node->kind != EXPRESSION_NAME || !strstr(node->name, "[]")) continue;
         if (name && !string_equals(name, node->name))
             return error_set(error,
                              "one condition speaks of both '%s' and '%s'; bound each by itself, and join them with &&",

@@ -27,7 +27,4 @@ typedef struct {
 
 bool expression_parse(Arena *arena, const char *text, Expression *expression, Error *error);
 
-// Whether it speaks of all of a buffer's or an array's entries.
-bool node_is_entries(const ExpressionNode *node);
-
 #endif

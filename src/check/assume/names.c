@@ -121,23 +121,25 @@ bool name_meaning(Arena *arena, const PtxFunction *kernel, Signature signature, 
     return true;
 }
 
-bool expression_fits(Arena *arena, const Expression *expression, const PtxFunction *kernel, Signature signature,
-                     Error *error)
+const NameMeaning *expression_fits(Arena *arena, const Expression *expression, const PtxFunction *kernel,
+                                   Signature signature, Error *error)
 {
     const ExpressionNode *nodes = expression->nodes.items;
     NameMeaning *meanings = ARENA_NEW(arena, NameMeaning, expression->nodes.count);
     for (uint32_t i = 0; i < expression->nodes.count; i++) {
         if (nodes[i].kind == EXPRESSION_NAME &&
             !name_meaning(arena, kernel, signature, nodes[i].name, &meanings[i], error))
-            return false;
+            return NULL;
         // No launch has a pointer below a small number, so anything at all would be proved under `row < 65536`.
         bool orders = nodes[i].kind == EXPRESSION_OPERATION && nodes[i].op == OP_COMPARE &&
                       !comparison_is_equality(nodes[i].comparison);
         for (unsigned side = 0; orders && side < 2; side++) {
             const ExpressionNode *subject = &nodes[nodes[i].operands[side]], *bound = &nodes[nodes[i].operands[!side]];
-            if (meanings[nodes[i].operands[side]].is_pointer && bound->kind == EXPRESSION_NUMBER && bound->number)
-                return error_set(error, "'%s' is a pointer; its entries are '%s[]'", subject->name, subject->name);
+            if (!meanings[nodes[i].operands[side]].is_pointer || bound->kind != EXPRESSION_NUMBER || !bound->number)
+                continue;
+            error_set(error, "'%s' is a pointer; its entries are '%s[]'", subject->name, subject->name);
+            return NULL;
         }
     }
-    return true;
+    return meanings;
 }

@@ -20,9 +20,9 @@ typedef struct {
 // Fails on a name that the kernel lacks, or that is no integer or pointer there.
 bool name_meaning(Arena *arena, const PtxFunction *kernel, Signature signature, const char *name, NameMeaning *meaning,
                   Error *error);
-// Whether the kernel has all of the expression's names, in types that suit their use.
-bool expression_fits(Arena *arena, const Expression *expression, const PtxFunction *kernel, Signature signature,
-                     Error *error);
+// Gives the meaning of each node that is a name, or NULL unless the kernel has all names in types that suit their use.
+const NameMeaning *expression_fits(Arena *arena, const Expression *expression, const PtxFunction *kernel,
+                                   Signature signature, Error *error);
 
 // What is left of `pattern` if it starts with a scalar's path, where "[]" matches any subscript; else NULL.
 const char *path_match(const char *pattern, const char *path);

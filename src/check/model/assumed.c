@@ -1,6 +1,6 @@
-#include "check/model/assumed.h"
-
-#include "check/model/comparisons.h"
+// What the model takes from assumptions, which check/assume has added as VALUE_ASSUME. In one such as `row[] < n`, a
+// VALUE_INPUT of a loaded input stands for any entry: the search tests the first, and the prover covers each load.
+#include "check/model/passes.h"
 
 static Range range_where(Comparison comparison, Wide constant)
 {
@@ -43,13 +43,14 @@ static void apply_comparison(Model *model, const Value *comparison)
     const Ssa *ssa = model->ssa;
     for (unsigned side = 0; side < 2; side++) {
         const Value *subject = ssa_argument(ssa, comparison, side), *bound = ssa_argument(ssa, comparison, !side);
-        Comparison mode = side ? comparison_swapped(comparison->operation.mode) : comparison->operation.mode;
+        Comparison mode = comparison->operation.mode;
         uint64_t divisor;
         if (bound->kind != VALUE_CONSTANT) continue;
         Input *input = integer_input_of(model, subject);
-        if (input)
-            restrict_input(input, range_where(mode, (int64_t)bound->constant),
-                           !input_is_passed(model_input_of(model, subject)));
+        Wide constant = (int64_t)bound->constant;
+        // `8 < n` is `-n < -8`.
+        Range allowed = side ? range_negate(range_where(mode, -constant)) : range_where(mode, constant);
+        if (input) restrict_input(input, allowed, !input_is_passed(model_input_of(model, subject)));
         if (mode != COMPARE_EQ || bound->constant || !value_is_with_constant(ssa, subject, OP_REM, &divisor)) continue;
         input = integer_input_of(model, ssa_argument(ssa, subject, 0));
         if (input && divisor && divisor <= UINT32_MAX && input->multiple_of <= UINT32_MAX)
@@ -66,6 +67,7 @@ static void keep_below_size(const Model *model, Special special)
     index->full_range.high = size->full_range.high - 1;
 }
 
+// Narrows inputs by the conditions that need no proof to use: `n <= 4096` and `n % 16 == 0`.
 void model_apply_assumptions(Model *model)
 {
     const Ssa *ssa = model->ssa;
@@ -95,6 +97,8 @@ static bool is_in_range(const Model *model, const Value *condition)
     return false;
 }
 
+// The search lets a table's entries rise or change within their range. Where more than a range is assumed of them, it
+// must keep them all equal to the first, which is the one that it tests.
 void model_equalise_assumed_tables(Model *model)
 {
     const Ssa *ssa = model->ssa;

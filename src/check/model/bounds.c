@@ -1,12 +1,9 @@
-#include "check/model/bounds.h"
-
-#include "check/model/assumed.h"
+// The `bounds` pass. It gives each input its plausible range, from its type, from how the kernel uses it, and from the
+// hardware. docs/launches.md lists these premises.
 #include "check/model/dividers.h"
+#include "check/model/passes.h"
 #include "check/model/plausible.h"
-#include "check/model/sentinels.h"
-#include "check/model/strides.h"
-#include "check/model/tables.h"
-#include "ir/code/exact.h"
+#include "check/model/value_flags.h"
 
 enum {
     USE_SIGNED = 1, // it reaches, through arithmetic, an operation that reads it so
@@ -35,10 +32,12 @@ static unsigned uses_of_test(const Value *bound, unsigned uses)
     return (is_zero ? USE_NULL_TEST : 0U) | (uses & USE_SIGNED && (is_zero || is_minus_one) ? USE_SIGN_TEST : 0U);
 }
 
-static unsigned uses_of_argument(const Ssa *ssa, const Value *user, unsigned argument, unsigned own)
+static unsigned uses_of_argument(const void *context, const Value *user, uint32_t argument)
 {
-    if (user->kind == VALUE_PHI || user->kind == VALUE_SHUFFLE || value_is(user, OP_SELECT))
-        return own & ~(unsigned)USE_AT_LEAST_ONE;
+    const ValueFlags *all = context;
+    const Ssa *ssa = all->model->ssa;
+    unsigned own = value_flags_of(all, user);
+    if (value_merges(user)) return own & ~(unsigned)USE_AT_LEAST_ONE;
     if (user->kind != VALUE_PURE) return 0;
     unsigned uses = uses_by_reading(user, argument);
     uint64_t constant;
@@ -60,24 +59,6 @@ static unsigned uses_of_argument(const Ssa *ssa, const Value *user, unsigned arg
     case OP_COMPARE: return uses | USE_AS_SIZE | uses_of_test(ssa_argument(ssa, user, !argument), uses);
     default: return uses | USE_AS_SIZE;
     }
-}
-
-static uint8_t *find_uses(const Ssa *ssa)
-{
-    uint8_t *uses = ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count);
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t v = ssa->values.count; v-- > 0;) {
-            const Value *user = ssa_value(ssa, v);
-            for (uint32_t i = 0; i < user->argument_count; i++) {
-                uint32_t argument = user->arguments[i];
-                uint8_t more = (uint8_t)(uses[argument] | uses_of_argument(ssa, user, i, uses[v]));
-                changed |= argument >= v && more != uses[argument];
-                uses[argument] = more;
-            }
-        }
-    }
-    return uses;
 }
 
 // `n - 1` suggests that n is not 0. But compilers also compute it to count a loop's trips, behind a test for 0.
@@ -208,7 +189,8 @@ void model_bound_inputs(Model *model)
 {
     const Ssa *ssa = model->ssa;
     model_link_dividers(model);
-    const uint8_t *uses = find_uses(ssa);
+    ValueFlags uses = value_flags_create(model);
+    value_flags_backward(&uses, uses_of_argument, &uses, 0);
     unsigned *input_uses = ARENA_NEW(ssa->scratch, unsigned, model->inputs.count);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
@@ -216,7 +198,7 @@ void model_bound_inputs(Model *model)
         model->converts_floats |=
             value->kind == VALUE_PURE && type_is_float(value->operation.from) && type_is_integer(value->operation.type);
         if (value_input(value) == NO_INDEX) continue;
-        input_uses[value->index] |= uses[v];
+        input_uses[value->index] |= uses.of_value[v];
         model_input(model, value->index)->matters |= !value_is_any_entry(model, value);
     }
     bound_launch(model);

@@ -1,6 +1,7 @@
-#include "check/model/differences.h"
-
-#include "check/model/comparisons.h"
+// An unsigned operation takes a negative difference for a huge number. A range test counts on that, as in
+// `(unsigned)(i - low) < n`. Elsewhere it is a fault: `(i - 1) % n` is not the last element, and `j < length - k` holds
+// for billions of trips.
+#include "check/model/flows.h"
 
 // `blockDim.x - 4` does not count: a block and a grid are taken to be as large as the kernel's constants need.
 static bool is_difference(const Flows *flows, const Value *value)

@@ -1,6 +1,6 @@
 #include "check/model/dividers.h"
 
-#include "check/model/parameters.h"
+#include "check/model/passes.h"
 
 // Finds the high half of the product of a 32-bit value and an input.
 static bool match_high_product(const Model *model, const Value *high, Divider *divider)

@@ -58,7 +58,7 @@ static unsigned destinations_of_argument(const void *context, const Value *user,
     if (ssa_argument(ssa, user, argument)->bits <= 1) return 0;
     if (value_is(user, OP_COMPARE)) return destinations_of_tested(ssa, user, argument);
     if (user->kind == VALUE_ACCESS)
-        flags = destinations_of_address(flows->destinations.model, user);
+        flags = destinations_of_address(flows->model, user);
     else if (user->kind == VALUE_STORE || (user->kind == VALUE_OBSERVED && user->constant == OBSERVER_COORDINATE))
         flags = GOES_TO_ANY_ADDRESS | GOES_AS_INTEGER;
     else if (user->kind == VALUE_OBSERVED || user->kind == VALUE_LOAD)
@@ -80,7 +80,7 @@ static unsigned destinations_of_argument(const void *context, const Value *user,
 
 static unsigned origin_of_input(const Flows *flows, const Value *value)
 {
-    const Model *model = flows->destinations.model;
+    const Model *model = flows->model;
     const Input *input = model_input(model, value->index);
     unsigned destinations = flows->of_input[value->index];
     if (value->index < SPECIAL_INPUTS) {
@@ -120,8 +120,7 @@ static bool is_loaded(const ValueFlags *origins, const Value *value, const Value
 static bool is_rolling_hash(const ValueFlags *origins, const Value *phi)
 {
     const Ssa *ssa = origins->model->ssa;
-    uint32_t next =
-        ssa_is_loop_phi(ssa, phi) && value_flags_of(origins, phi) & FROM_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
+    uint32_t next = value_flags_of(origins, phi) & FROM_DATA ? loops_next_value(ssa, phi) : NO_INDEX;
     if (next == NO_INDEX) return false;
     Step pending[ROLLING_VISITS] = {{ssa_value(ssa, next), false, false}};
     for (uint32_t first = 0, count = 1; first < count; first++) {
@@ -174,9 +173,8 @@ static unsigned origin_of_computed(const Flows *flows, const Value *value)
                                                      flags & IS_SCRAMBLED && !flows_go(flows, value, GOES_WHOLE));
     if (!keeps_mixed) flags &= ~mixing;
     if ((value_is(value, OP_MUL) || value_is(value, OP_SHL)) && flags & FROM_FREE_INPUT) flags |= FROM_SCALED_INPUT;
-    if (value->kind == VALUE_PHI && pattern_counts_trips(ssa, value))
-        flags |= FROM_SIZE | FROM_INDEX | FROM_WORD | FROM_POSITION;
-    if (value->kind == VALUE_PHI && ssa_is_loop_phi(ssa, value)) flags |= FROM_GROWING;
+    if (pattern_counts_trips(ssa, value)) flags |= FROM_SIZE | FROM_INDEX | FROM_WORD | FROM_POSITION;
+    if (ssa_is_loop_phi(ssa, value)) flags |= FROM_GROWING;
     Mixing step = pattern_mixing(ssa, value);
     if (step == MIXING_WEAK) flags |= IS_MIXED;
     if (step == MIXING_STRONG || (!(value_flags_of(origins, value) & IS_MIXED) && is_rolling_hash(origins, value)))
@@ -191,7 +189,7 @@ static unsigned origin_of(const void *context, const Value *value)
     case VALUE_INPUT: return origin_of_input(flows, value);
     case VALUE_LOAD:
         if (value->index != NO_INDEX) return origin_of_input(flows, value);
-        if (element_is_private(flows->destinations.model, value)) return value_is_atomic_sum(value) ? FROM_INDEX : 0;
+        if (element_is_private(flows->model, value)) return value_is_atomic_sum(value) ? FROM_INDEX : 0;
         __attribute__((fallthrough));
     case VALUE_UNKNOWN:
         return FROM_DATA | FROM_GROWING | (value->bits > 8 ? FROM_WORD : 0) |
@@ -285,20 +283,21 @@ static void stop_at_truncated_hashes(Flows *flows)
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++)
         has_any |= flows->truncates_hash[v] = truncates_hash(flows, ssa_value(ssa, v));
     if (!has_any) return;
-    flows->destinations = value_flags_create(flows->destinations.model);
-    value_flags_backward(&flows->destinations, destinations_of_argument, flows);
+    flows->destinations = value_flags_create(flows->model);
+    value_flags_backward(&flows->destinations, destinations_of_argument, flows, ~0U);
 }
 
 Flows flows_find(const Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Flows flows = {ssa,
+    Flows flows = {model,
+                   model->ssa,
                    value_flags_create(model),
                    value_flags_create(model),
                    ARENA_NEW(ssa->scratch, uint8_t, ssa->values.count),
                    ARENA_NEW(ssa->scratch, bool, ssa->values.count),
                    ARENA_NEW(ssa->scratch, uint32_t, model->inputs.count)};
-    value_flags_backward(&flows.destinations, destinations_of_argument, &flows);
+    value_flags_backward(&flows.destinations, destinations_of_argument, &flows, ~0U);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         uint32_t input = value_input(ssa_value(ssa, v));
         if (input != NO_INDEX) flows.of_input[input] |= flows.destinations.of_value[v];

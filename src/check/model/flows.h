@@ -16,6 +16,10 @@ enum {
     GOES_PAST_ZERO = 1 << 6,  // anywhere but straight to a test for zero
     IS_SIZE = 1 << 7,         // it is itself compared, or is a divisor
     GOES_PLAINLY = 1 << 8,    // to an address, through nothing but sums, products and widenings
+    // wraps.c adds these three, which depend on the origins.
+    IS_OBSERVABLE = 1 << 9,     // it reaches an address, a test or a result without passing through a hash
+    IS_COUNTED = 1 << 10,       // it reaches an address, a result or an index, and so is more than data
+    IS_RING_POSITION = 1 << 11, // it is the dividend of a remainder that may index a ring buffer
 };
 
 // Origins.
@@ -42,7 +46,8 @@ enum {
 };
 
 typedef struct {
-    const Ssa *ssa;
+    const Model *model;
+    Ssa *ssa;
     ValueFlags destinations, origins;
     uint8_t *demanded;    // how many low bits of each value have any effect; UINT8_MAX for all
     bool *truncates_hash; // whether it truncates a hash to a byte or a short
@@ -55,6 +60,22 @@ Flows flows_find(const Model *model);
 unsigned flows_bits_demanded(const Flows *flows, const Value *user, uint32_t argument);
 // Whether it truncates to a byte what is made of bytes by logic and selects alone, and so can lose only a sign.
 bool flows_truncates_plain_byte(const Flows *flows, const Value *value);
+
+// What an operation that drops upper bits is for; see truncations.c.
+typedef enum {
+    DROPS_NUMBER,    // the bits belong to a number, or none are dropped
+    DROPS_FIELDS,    // they are other fields, or are data that no index is made of
+    DROPS_HASH,      // they are the rest of a hash
+    DROPS_EITHER,    // the same source code is written for a field and for an index
+    DROPS_OPTIMISED, // the optimiser writes a mask and a cast alike
+} Dropped;
+
+Dropped truncation_classify(const Flows *flows, const Value *value);
+
+// Marks the sources that an unsigned operation must not be given negative; see differences.c.
+void differences_mark(const Flows *flows, Value *value);
+// Whether it is such as `UINT_MAX - n` or `-n % n`, which count down from the top of their type on purpose.
+bool differences_wrap_on_purpose(const Ssa *ssa, const Value *value);
 
 static inline unsigned flows_origin(const Flows *flows, const Value *value)
 {

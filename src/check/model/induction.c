@@ -9,6 +9,7 @@ static bool varies(const Ssa *ssa, uint32_t v, uint32_t header)
 
 uint32_t loops_next_value(const Ssa *ssa, const Value *phi)
 {
+    if (!ssa_is_loop_phi(ssa, phi)) return NO_INDEX;
     uint32_t next = NO_INDEX;
     for (uint32_t i = 0; i < phi->argument_count; i++) {
         if (ssa_block(ssa, phi->block)->predecessors.items[i] < phi->block) continue;

@@ -35,7 +35,7 @@ typedef struct {
 } Loops;
 
 Loops loops_find(const Ssa *ssa);
-// The value that a loop's phi takes from every latch, or NO_INDEX if they differ.
+// The value that a loop's phi takes from every latch, or NO_INDEX if they differ or it is no such phi.
 uint32_t loops_next_value(const Ssa *ssa, const Value *phi);
 // Which argument of a link varies in the loop.
 unsigned loops_varying_argument(const Ssa *ssa, const Value *link, uint32_t header);

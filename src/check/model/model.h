@@ -55,7 +55,7 @@ typedef struct {
     bool is_scratch;       // a buffer that Triton adds
     bool is_written;
     bool is_bound;       // its loads have their inputs
-    bool is_shape_table; // see tables.h
+    bool is_shape_table; // see tables.c
 } Region;
 
 // A value's region is one of these, or a number below both.
@@ -92,6 +92,8 @@ uint32_t model_add_input_value(Model *model, uint32_t input);
 Wide model_buffer_limit(const Model *model, const Region *region);
 // The input that a value is, looking through changes of width, or NO_INDEX.
 uint32_t model_input_of(const Model *model, const Value *value);
+// Why a proof could not use what is assumed of some buffer's entries, or NULL.
+const char *model_unusable_assumption(Arena *arena, const Model *model);
 
 // The input that this very value is or loads, or NO_INDEX.
 static inline uint32_t value_input(const Value *value)
@@ -114,6 +116,12 @@ static inline bool input_is_passed(uint32_t input)
 static inline Input *model_input(const Model *model, uint32_t input)
 {
     return &model->inputs.items[input];
+}
+
+// Whether it stands for every entry of a buffer, as `row[]` does in an assumption.
+static inline bool value_is_any_entry(const Model *model, const Value *value)
+{
+    return value->kind == VALUE_INPUT && model_input(model, value->index)->is_loaded;
 }
 
 // The parameter or buffer that holds the input, or NULL.
@@ -163,6 +171,19 @@ static inline bool input_is_integer(const Input *input)
 static inline bool input_can_be_assumed(const Input *input)
 {
     return input_is_integer(input) && input->has_source_name && !input->is_loaded && !input->magic;
+}
+
+// Those that end in U compare floats, and also hold if a side is NaN.
+static inline bool comparison_is_less(Comparison comparison)
+{
+    return comparison == COMPARE_LT || comparison == COMPARE_LE || comparison == COMPARE_LTU ||
+           comparison == COMPARE_LEU;
+}
+
+static inline bool comparison_is_greater(Comparison comparison)
+{
+    return comparison == COMPARE_GT || comparison == COMPARE_GE || comparison == COMPARE_GTU ||
+           comparison == COMPARE_GEU;
 }
 
 #endif

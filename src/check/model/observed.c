@@ -1,6 +1,8 @@
-#include "check/model/observed.h"
-
+// A wrap is a fault even where every address is right, if the kernel goes on to use the wrong value. That is so for any
+// value that is widened to 64 bits after the wrap, and for one made only of sizes, indices and counters that is stored,
+// compared or converted to a float, as in `out[i] = row * n`.
 #include "check/lower/lower.h"
+#include "check/model/passes.h"
 #include "check/model/patterns.h"
 #include "check/model/value_flags.h"
 
@@ -71,7 +73,7 @@ static unsigned ingredients_of(const void *context, const Value *value)
     if (value_is(value, OP_COUNT_ONES) || value_is(value, OP_LEADING_ZEROS)) return 0;
     for (uint32_t i = 0; i < value->argument_count; i++) any |= origins->of_value[value->arguments[i]];
     return (any & INGREDIENTS) | (pattern_mixing(model->ssa, value) == MIXING_STRONG ? HAS_HASH : 0) |
-           (value->kind == VALUE_PHI && pattern_counts_trips(model->ssa, value) ? HAS_SIZES : 0);
+           (pattern_counts_trips(model->ssa, value) ? HAS_SIZES : 0);
 }
 
 // The origins, less those of sizes if it is data. An array that holds a cipher's state is data, though a counter is
@@ -168,7 +170,7 @@ static unsigned origin_of(const void *context, const Value *value)
     const ValueFlags *origins = context;
     unsigned any = 0;
     if (value->bits <= 1 || value->region != NO_REGION) return 0;
-    if (value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT)) {
+    if (value_merges(value)) {
         for (uint32_t i = 0; i < value->argument_count; i++)
             // In `valid ? x[i] : 0` or `sum = 0; sum += x[i]`, the constant is no size.
             if (!(value_flags_of(origins, value) & HAS_DATA) ||
@@ -435,6 +437,8 @@ static void observe_operand(Model *model, const ValueFlags *origins, uint32_t v)
     observe_as_number(ssa, consumer, operand, use, kind, is_coordinate ? OBSERVER_COORDINATE : OBSERVER_RESULT);
 }
 
+// Gives each value that must be right a VALUE_OBSERVED at the place where it is used, so that the slice can leave out
+// the floats and the data that lie between it and the store.
 void model_observe_values(Model *model)
 {
     Ssa *ssa = model->ssa;

@@ -1,8 +1,9 @@
-#include "check/model/parameters.h"
+// The `parameters` pass. It gives the model its first regions and inputs, and replaces each load from a parameter by
+// the input for that scalar, so that a struct's members are separate inputs.
+#include <inttypes.h>
 
 #include "check/lower/lower.h"
-
-#include <inttypes.h>
+#include "check/model/passes.h"
 
 static const char *const SPECIAL_NAMES[SPECIAL_INPUTS] = {
     [SPECIAL_TID_X] = "threadIdx.x",  [SPECIAL_TID_Y] = "threadIdx.y",  [SPECIAL_TID_Z] = "threadIdx.z",

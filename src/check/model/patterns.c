@@ -13,8 +13,7 @@ bool pattern_keeps_bits(const Value *value)
 {
     return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
            value_is(value, OP_SHL) || value_is(value, OP_OR) || value_is(value, OP_XOR) || value_is(value, OP_NOT) ||
-           value_is(value, OP_SELECT) || value_resizes(value) || value->kind == VALUE_PHI ||
-           value->kind == VALUE_SHUFFLE;
+           value_resizes(value) || value_merges(value);
 }
 
 bool pattern_subtracts(const Ssa *ssa, const Value *value)
@@ -164,8 +163,9 @@ Mixing pattern_mixing(const Ssa *ssa, const Value *value)
 
 bool pattern_counts_trips(const Ssa *ssa, const Value *phi)
 {
-    uint32_t next = ssa_is_loop_phi(ssa, phi) ? loops_next_value(ssa, phi) : NO_INDEX;
-    const Value *sum = next == NO_INDEX ? phi : ssa_unresized(ssa, ssa_value(ssa, next));
+    uint32_t next = loops_next_value(ssa, phi);
+    if (next == NO_INDEX) return false;
+    const Value *sum = ssa_unresized(ssa, ssa_value(ssa, next));
     for (unsigned i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_SUB)) && i < 2; i++)
         if (ssa_unresized(ssa, ssa_argument(ssa, sum, i)) == phi &&
             !ssa_in_loop(ssa, ssa_argument(ssa, sum, !i)->block, phi->block))

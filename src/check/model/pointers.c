@@ -1,6 +1,7 @@
-#include "check/model/pointers.h"
-
+// Finds the region that each pointer points into. ir/idioms/pointers.h tells which inputs are pointers, by their types
+// and their uses, and each of those gets a buffer of its own.
 #include "ir/idioms/pointers.h"
+#include "check/model/passes.h"
 
 static Likelihood declared_likelihood(const void *context, const Value *value)
 {

@@ -1,6 +1,7 @@
-#include "check/model/records.h"
-
-#include "check/model/pointers.h"
+// The `memory` pass. It gives each load from global memory an input. A buffer is taken as an array of records, whose
+// size and fields follow from its type and from the strides and offsets at which the kernel reads it: loads of `p[2 *
+// i]` and `p[2 * i + 1]` make two inputs.
+#include "check/model/passes.h"
 
 enum { MAX_POINTER_DEPTH = 3, MAX_RECORD_BYTES = 1 << 20 };
 
@@ -87,16 +88,12 @@ static Congruence *find_congruences(const Ssa *ssa)
 
 typedef struct {
     Model *model;
-    uint32_t region;
+    uint32_t number; // of the region
+    Region *region;
     const Congruence *known;
     IndexList loads, accesses; // in the region
     bool is_typed;             // its type agrees with how it is read
 } Binder;
-
-static Region *region_of(const Binder *binder)
-{
-    return &binder->model->regions.items[binder->region];
-}
 
 static Congruence place_of_access(const Binder *binder, const Value *access)
 {
@@ -112,7 +109,7 @@ static uint64_t within(Wide offset, uint64_t period)
 static void choose_record_size(Binder *binder)
 {
     const Ssa *ssa = binder->model->ssa;
-    Region *region = region_of(binder);
+    Region *region = binder->region;
     Wide period = 0, widest = 1;
     for (uint32_t i = 0; i < binder->loads.count; i++) {
         const Value *load = ssa_value(ssa, binder->loads.items[i]);
@@ -133,7 +130,7 @@ static void choose_record_size(Binder *binder)
 // Whether the kernel uses the word at this offset of a record, in the slice or outside it.
 static bool is_read(const Binder *binder, uint64_t offset)
 {
-    uint64_t period = region_of(binder)->record_bytes;
+    uint64_t period = binder->region->record_bytes;
     for (uint32_t i = 0; i < binder->accesses.count; i++) {
         const Value *access = ssa_value(binder->model->ssa, binder->accesses.items[i]);
         for (unsigned word = 0; access->words_read >> word; word++)
@@ -146,7 +143,7 @@ static bool is_read(const Binder *binder, uint64_t offset)
 
 static bool reads_past_start(const Binder *binder)
 {
-    uint64_t period = region_of(binder)->record_bytes;
+    uint64_t period = binder->region->record_bytes;
     for (uint32_t i = 0; i < binder->accesses.count; i++)
         if (within(place_of_access(binder, ssa_value(binder->model->ssa, binder->accesses.items[i])).offset, period))
             return true;
@@ -155,7 +152,7 @@ static bool reads_past_start(const Binder *binder)
 
 static bool find_scalar(const Binder *binder, uint64_t offset, SourceScalar *scalar)
 {
-    const Region *region = region_of(binder);
+    const Region *region = binder->region;
     if (!binder->is_typed || !region->type) return false;
     uint64_t in_element = region->kind == REGION_PARAMETER ? offset : within((int64_t)offset, region->type->bytes);
     return source_scalar_at(binder->model->ssa->arena, region->type, in_element, scalar) &&
@@ -165,7 +162,7 @@ static bool find_scalar(const Binder *binder, uint64_t offset, SourceScalar *sca
 static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, uint64_t stride)
 {
     Model *model = binder->model;
-    const Region *region = region_of(binder);
+    const Region *region = binder->region;
     uint32_t bytes = load->bits / 8U;
     SourceScalar scalar;
     bool is_typed = find_scalar(binder, offset, &scalar) && scalar.type->bytes >= bytes && scalar.type->bytes <= 8;
@@ -187,7 +184,7 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
     }
     if (is_typed && region->kind == REGION_BUFFER && offset >= region->type->bytes)
         scalar.path = arena_format(model->ssa->arena, "+%u", (unsigned)offset);
-    uint32_t added = model_add_input(model, binder->region, offset, bytes, is_typed ? &scalar : NULL);
+    uint32_t added = model_add_input(model, binder->number, offset, bytes, is_typed ? &scalar : NULL);
     Input *input = model_input(model, added);
     if (!is_typed && type_is_float(load->operation.type)) input->kind = SOURCE_FLOAT;
     if (region->kind == REGION_PARAMETER) {
@@ -205,7 +202,7 @@ static uint32_t add_field(Binder *binder, const Value *load, uint64_t offset, ui
 static uint32_t field_for(Binder *binder, const Value *load)
 {
     Model *model = binder->model;
-    const Region *region = region_of(binder);
+    const Region *region = binder->region;
     Congruence place = place_of_access(binder, ssa_argument(model->ssa, load, 0));
     uint64_t bytes = load->bits / 8U, offset = within((Wide)place.offset + load->constant, region->record_bytes);
     if (region->record_bytes) offset -= offset % bytes;
@@ -286,7 +283,7 @@ static bool bind_known_regions(Model *model)
     const Congruence *known = find_congruences(ssa);
     for (uint32_t r = 0; r < model->regions.count; r++) {
         if (!binders[r].loads.count) continue;
-        bind_region(&(Binder){model, r, known, binders[r].loads, binders[r].accesses, false});
+        bind_region(&(Binder){model, r, &model->regions.items[r], known, binders[r].loads, binders[r].accesses, false});
         model->regions.items[r].is_bound = true;
     }
     ssa_tidy(ssa);

@@ -1,5 +1,7 @@
-#include "check/model/sentinels.h"
-
+// The premises about inputs must not prove code by calling it dead: a kernel that tests for -1, or for a pointer that
+// is not aligned, expects one. A plain sentinel joins its input's range, so that a witness can have it. Any other test
+// is marked, and the prover leaves out those of its facts that the premises refute.
+#include "check/model/passes.h"
 #include "check/model/value_flags.h"
 
 // A lower sentinel, such as INT_MIN, would bring every negative value into the range with it.
@@ -55,39 +57,38 @@ static void admit_both_outcomes(Model *model, const Value *test)
     admit_to_sources(model, tested, constant);
 }
 
-typedef struct {
-    ValueFlags sets;
-    bool *is_assumed; // for each input
-} Sources;
-
 static unsigned sources_of(const void *context, const Value *value)
 {
-    const Sources *sources = context;
+    const ValueFlags *sources = context;
     unsigned flags = 0;
     // The host can overwrite what an initializer put in a variable.
     if (value->kind == VALUE_LOAD && value->index == NO_INDEX)
-        return element_is_private(sources->sets.model, value) ? 0 : FROM_INPUT;
-    if (value->kind == VALUE_INPUT || value->kind == VALUE_LOAD)
-        return value->index < SPECIAL_INPUTS ? 0 : sources->is_assumed[value->index] ? FROM_ASSUMED : FROM_INPUT;
-    for (uint32_t i = 0; i < value->argument_count; i++) flags |= sources->sets.of_value[value->arguments[i]];
+        return element_is_private(sources->model, value) ? 0 : FROM_INPUT;
+    if (value_input(value) != NO_INDEX) return input_is_passed(value->index) ? FROM_INPUT : 0;
+    for (uint32_t i = 0; i < value->argument_count; i++) flags |= sources->of_value[value->arguments[i]];
     return flags;
 }
 
 void model_admit_sentinels(Model *model)
 {
     const Ssa *ssa = model->ssa;
-    Sources sources = {value_flags_create(model), ARENA_NEW(ssa->scratch, bool, model->inputs.count)};
+    bool *is_assumed = ARENA_NEW(ssa->scratch, bool, model->inputs.count);
     // Code that an assumption rules out is dead indeed. An assumption's own operations have no instruction.
     for (uint32_t v = ssa->first_computed; v < ssa_block(ssa, 0)->end; v++)
         for (uint32_t i = 0; !ssa_value(ssa, v)->instruction && i < ssa_value(ssa, v)->argument_count; i++) {
             uint32_t input = model_input_of(model, ssa_argument(ssa, ssa_value(ssa, v), i));
-            if (input_is_passed(input)) sources.is_assumed[input] = true;
+            if (input_is_passed(input)) is_assumed[input] = true;
         }
-    value_flags_forward(&sources.sets, sources_of, &sources, FROM_INPUT | FROM_ASSUMED);
+    ValueFlags sources = value_flags_create(model);
+    for (uint32_t v = 0; v < ssa->values.count; v++) {
+        uint32_t input = value_input(ssa_value(ssa, v));
+        if (input != NO_INDEX && is_assumed[input]) sources.of_value[v] = FROM_ASSUMED;
+    }
+    value_flags_forward(&sources, sources_of, &sources, FROM_INPUT | FROM_ASSUMED);
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *test = ssa_value(ssa, v);
         if (!value_is(test, OP_COMPARE) || !test->instruction) continue;
-        test->may_defy_premises = sources.sets.of_value[v] == FROM_INPUT;
+        test->may_defy_premises = sources.of_value[v] == FROM_INPUT;
         admit_both_outcomes(model, test);
     }
 }

@@ -1,8 +1,7 @@
-#include "check/model/slice.h"
-
+// The `slice` pass. It keeps only what addresses, assumptions and observed values depend on, through data and control.
+// Most of a kernel's float arithmetic goes.
 #include "check/lower/lower.h"
-#include "check/model/observed.h"
-#include "check/model/pointers.h"
+#include "check/model/passes.h"
 
 // Returns the address whose window is tested, or NULL if the value is no such test.
 static const Value *tested_address(const Ssa *ssa, const Value *test, uint64_t *window)

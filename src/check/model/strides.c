@@ -1,6 +1,7 @@
-#include "check/model/strides.h"
-
+// A scalar access such as `*(float *)(bytes + row * pitch)` is not called misaligned: whoever passes the pitch of an
+// array of floats passes a multiple of four. An offset that is only added is no stride, and gets no such premise.
 #include "check/model/induction.h"
+#include "check/model/passes.h"
 
 // A part of an address, on the way back from an access.
 typedef struct {
@@ -56,7 +57,7 @@ static bool is_step(const Ssa *ssa, uint32_t sum, uint32_t argument)
     if (!value_is(value, OP_ADD) && !value_is(value, OP_SUB)) return false;
     const Value *other = ssa_argument(ssa, value, !argument);
     const Value *step = ssa_unresized(ssa, ssa_argument(ssa, value, argument));
-    if (!ssa_is_loop_phi(ssa, other) || loops_next_value(ssa, other) != sum) return false;
+    if (loops_next_value(ssa, other) != sum) return false;
     return step->kind != VALUE_LOAD || !ssa_in_loop(ssa, step->block, other->block) ||
            !ssa_in_loop(ssa, ssa_argument(ssa, ssa_argument(ssa, step, 0), 0)->block, other->block);
 }
@@ -93,6 +94,7 @@ static const bool *find_masked_regions(const Model *model)
     return is_masked;
 }
 
+// Makes the inputs that serve as byte strides multiples of the size of what they address.
 void model_align_strides(Model *model)
 {
     const Ssa *ssa = model->ssa;

@@ -1,4 +1,7 @@
-#include "check/model/tables.h"
+// Tells what kind of table a buffer is from how the kernel reads it. The row starts of a sparse matrix are sorted. A
+// shape table, which holds sizes or strides, is one that every thread walks in a loop from the same start; it has an
+// entry for each dimension or tensor, so no plausible launch makes it huge.
+#include "check/model/passes.h"
 
 // `start[i + 1] - start[i]`. The optimiser writes `a - b - 1` as `a + ~b`.
 static void note_offset_table(Model *model, const Value *user)

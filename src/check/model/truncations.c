@@ -1,6 +1,7 @@
-#include "check/model/truncations.h"
-
+// Tells what an operation that drops upper bits is for. `(uint8_t)(pixel >> 8)` takes a field, `(uint8_t)hash` picks a
+// bucket, and `(short)(row * n)` truncates an index. Only the last is a fault.
 #include "check/lower/lower.h"
+#include "check/model/flows.h"
 #include "check/model/induction.h"
 #include "check/model/patterns.h"
 
@@ -46,7 +47,7 @@ static bool counts_whole_bytes(const Ssa *ssa, const Value *count, int depth)
     if (count->kind == VALUE_CONSTANT) return count->constant % 8 == 0;
     if (value_is_with_constant(ssa, count, OP_SHL, &constant)) return constant >= 3;
     if (value_is_with_constant(ssa, count, OP_MUL, &constant)) return constant % 8 == 0;
-    if (ssa_is_loop_phi(ssa, count) && loops_next_value(ssa, count) != NO_INDEX) {
+    if (loops_next_value(ssa, count) != NO_INDEX) {
         const Value *next = ssa_value(ssa, loops_next_value(ssa, count));
         return (value_is_with_constant(ssa, next, OP_ADD, &constant) ||
                 value_is_with_constant(ssa, next, OP_SUB, &constant)) &&
@@ -79,7 +80,7 @@ static bool may_be_bits_of_data(const Flows *flows, const Value *source, unsigne
     return mixes && !(flows_origin(flows, source) & FROM_POSITION);
 }
 
-static Dropped dropped_by_truncation(const Flows *flows, const Value *value, unsigned bits, bool is_counted)
+static Dropped dropped_by_truncation(const Flows *flows, const Value *value, unsigned bits)
 {
     const Ssa *ssa = flows->ssa;
     uint64_t scale = 0;
@@ -90,7 +91,7 @@ static Dropped dropped_by_truncation(const Flows *flows, const Value *value, uns
     if (takes_each_byte(flows, value, source)) return DROPS_FIELDS;
     unsigned origin = flows_origin(flows, value);
     if (!(origin & (FROM_DATA | FROM_MIXING))) return DROPS_NUMBER;
-    if (!flows_go(flows, value, GOES_TO_ADDRESS | (is_counted ? GOES_TO_BOUND : 0)))
+    if (!flows_go(flows, value, GOES_TO_ADDRESS | (flows_go(flows, value, IS_COUNTED) ? GOES_TO_BOUND : 0)))
         return !(origin & FROM_SIZE) || origin & FROM_MIXING || bits == 8 ? DROPS_FIELDS : DROPS_NUMBER;
     // The kernel's own store to shared or local memory may have truncated it.
     if (source->kind == VALUE_LOAD && origin & FROM_SHORTENING)
@@ -128,7 +129,7 @@ static bool counts_bits_of_half(const Flows *flows, const Value *value)
            source->bits == 32 && !source->wraps;
 }
 
-Dropped truncation_classify(const Flows *flows, const Value *value, bool is_counted)
+Dropped truncation_classify(const Flows *flows, const Value *value)
 {
     const Ssa *ssa = flows->ssa;
     if (pattern_picks_fields(ssa, value) || tests_one_bit(ssa, value) || flows_truncates_plain_byte(flows, value))
@@ -137,7 +138,7 @@ Dropped truncation_classify(const Flows *flows, const Value *value, bool is_coun
     unsigned bits = pattern_truncated_width(ssa, value);
     Dropped dropped = dropped_by_shifts(flows, value);
     if (dropped != DROPS_FIELDS && bits) {
-        Dropped by_truncation = dropped_by_truncation(flows, value, bits, is_counted);
+        Dropped by_truncation = dropped_by_truncation(flows, value, bits);
         if (by_truncation != DROPS_NUMBER) return by_truncation;
     }
     if (dropped != DROPS_NUMBER) return dropped;
@@ -145,6 +146,6 @@ Dropped truncation_classify(const Flows *flows, const Value *value, bool is_coun
         return DROPS_OPTIMISED;
     // A mask of 8 or 16 ones is also written as a narrowing and a widening.
     bool may_be_mask = bits == 8 || (bits == 16 && exact_reading(value->operation, 0) != READ_SIGNED);
-    return !ssa->is_unoptimised && (may_be_mask || may_mask_loaded(flows->destinations.model, value)) ? DROPS_OPTIMISED
-                                                                                                      : DROPS_NUMBER;
+    return !ssa->is_unoptimised && (may_be_mask || may_mask_loaded(flows->model, value)) ? DROPS_OPTIMISED
+                                                                                         : DROPS_NUMBER;
 }

@@ -42,7 +42,7 @@ void value_flags_forward(const ValueFlags *sets, ForwardRule *rule, const void *
     }
 }
 
-void value_flags_backward(const ValueFlags *sets, BackwardRule *rule, const void *context)
+void value_flags_backward(const ValueFlags *sets, BackwardRule *rule, const void *context, unsigned through_memory)
 {
     const Model *model = sets->model;
     const Ssa *ssa = model->ssa;
@@ -52,7 +52,7 @@ void value_flags_backward(const ValueFlags *sets, BackwardRule *rule, const void
         for (uint32_t v = ssa->values.count; v-- > ssa->first_computed;) {
             const Value *user = ssa_value(ssa, v);
             uint32_t *memory = memory_of(model, of_region, user);
-            if (memory && user->kind == VALUE_LOAD) changed |= add(memory, sets->of_value[v]);
+            if (memory && user->kind == VALUE_LOAD) changed |= add(memory, sets->of_value[v] & through_memory);
             for (uint32_t i = 0; i < user->argument_count; i++) {
                 bool is_stored = memory && user->kind == VALUE_STORE && i == 1;
                 bool is_new = add(&sets->of_value[user->arguments[i]], is_stored ? *memory : rule(context, user, i));

@@ -20,8 +20,8 @@ typedef unsigned BackwardRule(const void *context, const Value *user, uint32_t a
 
 // A load also gets those of `through_memory` from all that is stored in its region.
 void value_flags_forward(const ValueFlags *sets, ForwardRule *rule, const void *context, unsigned through_memory);
-// What is stored also gets the flags of its region's loads.
-void value_flags_backward(const ValueFlags *sets, BackwardRule *rule, const void *context);
+// What is stored also gets those of `through_memory` from its region's loads.
+void value_flags_backward(const ValueFlags *sets, BackwardRule *rule, const void *context, unsigned through_memory);
 
 static inline unsigned value_flags_of(const ValueFlags *sets, const Value *value)
 {

@@ -1,6 +1,8 @@
-#include "check/prove/alignment.h"
+// Proves that a polynomial is a multiple of a power of two, by cancelling its terms against the equations in the
+// context. Under `n % 4 == 0`, that is `n == 4 * q`, the offset `4 * n * row` is `16 * q * row`.
+#include "check/prove/prover.h"
 
-enum { MAX_DEPTH = 5, MAX_SPLITS = 4, STEPS = 200 };
+enum { MAX_DEPTH = 5, STEPS = 200 };
 
 // `a` modulo the alignment: drops the terms that are multiples already, and folds those that have only one value.
 static bool reduce(const Prover *prover, Polynomial a, Wide alignment, PolynomialBuffer *rest)
@@ -57,8 +59,7 @@ static bool derive(Prover *prover, Polynomial a, Wide alignment, int depth)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_SPLITS
-static bool prove(Prover *prover, Polynomial a, Wide alignment, uint32_t *split, unsigned split_count,
-                  unsigned max_splits)
+static bool prove(Prover *prover, Polynomial a, Wide alignment, Splits split, unsigned max_splits)
 {
     PolynomialBuffer goal;
     prover_define(prover, a);
@@ -66,19 +67,19 @@ static bool prove(Prover *prover, Polynomial a, Wide alignment, uint32_t *split,
     prover->budget = STEPS;
     for (int depth = 1; depth <= MAX_DEPTH; depth += 2)
         if (derive(prover, a, alignment, depth)) return true;
-    if (split_count == max_splits || !reduce(prover, a, alignment, &goal)) return false;
-    uint32_t atom = prover_atom_to_split(prover, polynomial_view(&goal), split, split_count);
+    if (split.count == max_splits || !reduce(prover, a, alignment, &goal)) return false;
+    uint32_t atom = prover_atom_to_split(prover, polynomial_view(&goal), split);
     // A guard's atom may settle it too: in `n = is_aligned ? count : 0; if (i < n)`, the unaligned case is refuted.
     for (uint32_t i = 0; atom == NO_INDEX && i < prover->facts.count; i++)
-        atom = prover_atom_to_split(prover, prover->facts.items[i].fact.polynomial, split, split_count);
+        atom = prover_atom_to_split(prover, prover->facts.items[i].fact.polynomial, split);
     if (atom == NO_INDEX) return false;
-    split[split_count] = atom;
+    split.atoms[split.count++] = atom;
     bool shown = true;
     for (uint32_t i = 0; shown && i < prover->symbolic->atoms.items[atom].cases.count; i++) {
         ProverMark mark = prover_mark(prover);
         PolynomialBuffer in_case;
         Polynomial next = prover_assume_case(prover, atom, i, polynomial_view(&goal), &in_case);
-        shown = prover_refutes(prover, mark) || prove(prover, next, alignment, split, split_count + 1, max_splits);
+        shown = prover_refutes(prover, mark) || prove(prover, next, alignment, split, max_splits);
         prover_restore(prover, mark);
     }
     return shown;
@@ -86,9 +87,8 @@ static bool prove(Prover *prover, Polynomial a, Wide alignment, uint32_t *split,
 
 bool prover_shows_multiple(Prover *prover, Polynomial a, unsigned alignment, Effort effort)
 {
-    uint32_t split[MAX_SPLITS];
     ProverMark mark = prover_mark(prover);
-    bool shown = prove(prover, a, alignment, split, 0, effort == EFFORT_FULL ? MAX_SPLITS : 0);
+    bool shown = prove(prover, a, alignment, (Splits){0}, effort == EFFORT_FULL ? MAX_SPLITS : 0);
     prover_restore(prover, mark);
     return shown;
 }

@@ -1,6 +1,7 @@
-#include "check/prove/assumed_entries.h"
-
+// Gives each load from a buffer the facts that assumptions state of the buffer's entries. Under `row[] < n`, the atom
+// of `row[i]` gains `n - atom - 1 >= 0`.
 #include "check/prove/context.h"
+#include "check/prove/evaluate.h"
 #include "check/prove/facts.h"
 
 enum { MAX_NESTED_DIVISIONS = 4 };

@@ -218,26 +218,25 @@ void prover_define(Prover *prover, Polynomial a)
     propagate(prover, first);
 }
 
-static uint32_t latest_with_cases(const Prover *prover, Polynomial a, const uint32_t *split, unsigned split_count,
-                                  uint32_t best)
+static uint32_t latest_with_cases(const Prover *prover, Polynomial a, Splits split, uint32_t best)
 {
     for (uint32_t i = 0; i < a.count; i++)
         for (Monomial rest = a.terms[i].monomial; rest; rest = monomial_rest(rest)) {
             uint32_t atom = monomial_first(rest);
             bool is_open = prover->symbolic->atoms.items[atom].cases.count && (best == NO_INDEX || atom > best);
-            for (unsigned k = 0; k < split_count; k++) is_open &= split[k] != atom;
+            for (unsigned k = 0; k < split.count; k++) is_open &= split.atoms[k] != atom;
             if (is_open) best = atom;
         }
     return best;
 }
 
-uint32_t prover_atom_to_split(const Prover *prover, Polynomial goal, const uint32_t *split, unsigned split_count)
+uint32_t prover_atom_to_split(const Prover *prover, Polynomial goal, Splits split)
 {
-    uint32_t best = latest_with_cases(prover, goal, split, split_count, NO_INDEX);
+    uint32_t best = latest_with_cases(prover, goal, split, NO_INDEX);
     if (best != NO_INDEX) return best;
     uint64_t atoms = polynomial_atom_bits(goal);
     for (uint32_t i = 0; i < prover->facts.count; i++)
         if (prover->facts.items[i].atoms & atoms)
-            best = latest_with_cases(prover, prover->facts.items[i].fact.polynomial, split, split_count, best);
+            best = latest_with_cases(prover, prover->facts.items[i].fact.polynomial, split, best);
     return best;
 }

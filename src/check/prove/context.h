@@ -22,6 +22,14 @@ typedef struct {
     bool is_contradictory;
 } ProverMark;
 
+enum { MAX_SPLITS = 4 };
+
+// The atoms that a proof has split into their cases, on the way to the current goal.
+typedef struct {
+    uint32_t atoms[MAX_SPLITS];
+    unsigned count;
+} Splits;
+
 typedef struct Prover {
     Symbolic *symbolic;
     uint32_t guard; // whose facts it holds, or NO_INDEX if they are stale
@@ -49,6 +57,6 @@ Polynomial prover_assume_case(Prover *prover, uint32_t atom, uint32_t number, Po
 // Adds the facts that define the polynomial's atoms.
 void prover_define(Prover *prover, Polynomial a);
 // An atom of the goal, or of a fact about it, that has cases and is not among `split`; or NO_INDEX.
-uint32_t prover_atom_to_split(const Prover *prover, Polynomial goal, const uint32_t *split, unsigned split_count);
+uint32_t prover_atom_to_split(const Prover *prover, Polynomial goal, Splits split);
 
 #endif

@@ -1,6 +1,6 @@
-#include "check/prove/counters.h"
-
-#include "check/prove/alignment.h"
+// Bounds what a launch adds to an atomic counter. Each addition gets a distinct number, from the thread that makes it
+// and the trip of its loop, so there are no more additions than the largest number that can pass their guard.
+#include "check/prove/obligations.h"
 #include "target/limits.h"
 
 static const Wide THRESHOLDS[] = {1, 2, 4, 8, 16, WARP_THREADS, 256, MAX_BLOCK_THREADS, 65536};

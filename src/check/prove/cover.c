@@ -1,7 +1,7 @@
 #include "check/prove/cover.h"
 
-#include "check/prove/elimination.h"
 #include "check/prove/facts.h"
+#include "check/prove/prover.h"
 
 enum { MAX_ALTERNATIVES = 24 };
 
@@ -36,21 +36,17 @@ static void state_for_block(Symbolic *symbolic, Polynomial fact, CoverKind kind,
         symbolic_state_order(symbolic, facts, polynomial_view(&weaker), (Polynomial){0}, 0);
 }
 
-typedef struct {
-    Symbolic *symbolic;
-    const Influences *influences;
-    Facts facts;
-} Tests;
-
 // A test that all blocks take alike says nothing of how many there are, and may well fail for all. Nor does one of
 // equality, which picks a thread out of any number.
-static void note_test_of_block(void *context, const Value *comparison, bool holds)
+static void state_tests_of_block(Symbolic *symbolic, const Influences *influences, const Guard *guard, Facts *facts)
 {
-    Tests *tests = context;
-    ptrdiff_t v = comparison - tests->symbolic->ssa->values.items;
-    if (value_is(comparison, OP_COMPARE) && !comparison_is_equality(comparison->operation.mode) &&
-        tests->influences->of_value[v].block_axes)
-        symbolic_comparison_facts(tests->symbolic, &tests->facts, comparison, &tests->symbolic->symbols[v], holds);
+    ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, guard->subject, guard->kind == GUARD_TRUE);
+    for (const PredicateResult *test = implied.items; test < implied.items + implied.count; test++) {
+        const Value *comparison = ssa_value(symbolic->ssa, test->predicate);
+        if (value_is(comparison, OP_COMPARE) && !comparison_is_equality(comparison->operation.mode) &&
+            influences->of_value[test->predicate].block_axes)
+            symbolic_comparison_facts(symbolic, facts, comparison, &symbolic->symbols[test->predicate], test->holds);
+    }
 }
 
 // Whether a loop's exit tests depend on blockIdx. Otherwise its facts say nothing of the grid either.
@@ -70,24 +66,18 @@ static bool loop_follows_block(const Symbolic *symbolic, const Influences *influ
 static const Facts *block_facts(Symbolic *symbolic, const Influences *influences, uint32_t guard, CoverKind kind)
 {
     GuardFacts *known = &symbolic->of_guard[guard];
-    if (!known->for_blocks) {
-        Facts *found = ARENA_NEW(symbolic->arena, Facts, COVER_KINDS);
-        const Guard *node = &symbolic->guards->nodes.items[guard];
-        bool is_test = guard_is_test(node);
-        Tests tests = {symbolic, influences, {0}};
-        if (is_test)
-            symbolic_visit_comparisons(symbolic, node->subject, node->kind == GUARD_TRUE, note_test_of_block, &tests);
-        const Facts *own =
-            is_test || (node->kind == GUARD_LOOP && !loop_follows_block(symbolic, influences, node->subject))
-                ? &tests.facts
-                : symbolic_guard_facts(symbolic, guard);
-        for (uint32_t i = 0; i < own->count; i++)
-            for (CoverKind k = 0;
-                 own->items[i].kind != FACT_NOT_ZERO && !own->items[i].is_implausible && k < COVER_KINDS; k++)
-                state_for_block(symbolic, own->items[i].polynomial, k, &found[k]);
-        known->for_blocks = found;
-    }
-    return &known->for_blocks[kind];
+    if (known->for_blocks) return &known->for_blocks[kind];
+    const Guard *node = &symbolic->guards->nodes.items[guard];
+    Facts own = {0}, *found = ARENA_NEW(symbolic->arena, Facts, COVER_KINDS);
+    if (guard_is_test(node))
+        state_tests_of_block(symbolic, influences, node, &own);
+    else if (node->kind != GUARD_LOOP || loop_follows_block(symbolic, influences, node->subject))
+        own = *symbolic_guard_facts(symbolic, guard);
+    for (const Fact *fact = own.items; fact < own.items + own.count; fact++)
+        for (CoverKind k = 0; fact->kind != FACT_NOT_ZERO && !fact->is_implausible && k < COVER_KINDS; k++)
+            state_for_block(symbolic, fact->polynomial, k, &found[k]);
+    known->for_blocks = found;
+    return &found[kind];
 }
 
 static bool implies_fact(Fact strong, Fact weak)

@@ -1,4 +1,6 @@
-#include "check/prove/elimination.h"
+// Eliminates atoms from a polynomial, as Fourier-Motzkin does, to bound it by those that a whole block shares or that a
+// user can name. Under `i < n`, eliminating `i` from `i * k` gives `n * k - k`.
+#include "check/prove/prover.h"
 
 enum { MAX_STEPS = 24 };
 

@@ -1,16 +1,13 @@
 #include "check/prove/evaluate.h"
 
 #include "check/lower/lower.h"
-#include "check/model/comparisons.h"
 #include "check/model/plausible.h"
-#include "check/prove/assumed_entries.h"
+#include "check/model/value_flags.h"
 #include "check/prove/context.h"
-#include "check/prove/invariants.h"
-#include "check/prove/private_memory.h"
-#include "check/prove/recurrences.h"
-#include "check/prove/transfer.h"
 
 enum { MAX_WIDENING_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
+// The traits of a value, which become the members of its Symbol that are named alike.
+enum { IS_BITS = 1, IS_NUMBER = 2, IS_RAISED = 4, IS_SATURATED = 8 };
 
 static bool has_exact_meaning(const Value *value)
 {
@@ -29,74 +26,46 @@ static bool is_atomic_total(const Value *value)
            type_is_integer(value->operation.type);
 }
 
-static Nature nature_join(Nature a, Nature b)
+static Nature nature_in(unsigned traits)
 {
-    return a == NATURE_CONSTANT || b == NATURE_NUMBER ? b : a;
+    return traits & IS_NUMBER ? NATURE_NUMBER : traits & IS_BITS ? NATURE_BITS : NATURE_CONSTANT;
 }
 
-static Nature nature_of(const Symbolic *symbolic, const Value *value)
+// IS_NUMBER, IS_BITS or neither, for a value that is no phi, select or shuffle.
+static unsigned nature_of(const ValueFlags *traits, const Value *value)
 {
-    const Symbol *symbols = symbolic->symbols;
+    const Ssa *ssa = traits->model->ssa;
     uint64_t factor;
-    if (value_merges(value)) {
-        Nature all = NATURE_CONSTANT;
-        for (uint32_t i = 0; i < (value->kind == VALUE_PURE ? 2 : value->argument_count); i++)
-            all = nature_join(all, symbols[value->arguments[i]].nature);
-        return all;
-    }
-    if (value->kind == VALUE_CONSTANT || value->kind == VALUE_UNDEFINED) return NATURE_CONSTANT;
-    if (value->is_unbounded || is_atomic_total(value)) return NATURE_NUMBER;
-    if (value->kind == VALUE_UNKNOWN) return NATURE_BITS;
-    if (value->kind != VALUE_PURE) {
-        bool is_input = value_input(value) != NO_INDEX;
-        return is_input && model_input(symbolic->model, value->index)->kind == SOURCE_FLOAT ? NATURE_BITS
-                                                                                            : NATURE_NUMBER;
-    }
+    if (value->kind == VALUE_CONSTANT || value->kind == VALUE_UNDEFINED) return 0;
+    if (value->is_unbounded || is_atomic_total(value)) return IS_NUMBER;
+    if (value_input(value) != NO_INDEX && model_input(traits->model, value->index)->kind == SOURCE_FLOAT)
+        return IS_BITS;
+    if (value->kind != VALUE_PURE) return value->kind == VALUE_UNKNOWN ? IS_BITS : IS_NUMBER;
     if (!has_exact_meaning(value) || (value->wraps && exact_reading(value->operation, 0) == READ_LOW_BITS))
-        return NATURE_BITS;
+        return IS_BITS;
     // No plausible index passes 2^63, but a product with so large a constant nearly always does: it is a hash.
-    if (value->bits == 64 && !value_raises(symbolic->ssa, value) &&
-        value_is_with_constant(symbolic->ssa, value, OP_MUL, &factor) && wide_abs((int64_t)factor) >> HUGE_FACTOR_BITS)
-        return NATURE_BITS;
+    if (value->bits == 64 && !value_raises(ssa, value) && value_is_with_constant(ssa, value, OP_MUL, &factor) &&
+        wide_abs((int64_t)factor) >> HUGE_FACTOR_BITS)
+        return IS_BITS;
     bool keeps_bits = value_is(value, OP_NARROW) || value_is(value, OP_XOR) || value_is(value, OP_NOT);
     for (uint32_t i = 0; keeps_bits && i < value->argument_count; i++)
-        if (symbols[value->arguments[i]].nature == NATURE_BITS) return NATURE_BITS;
-    return NATURE_NUMBER;
+        if (nature_in(traits->of_value[value->arguments[i]]) == NATURE_BITS) return IS_BITS;
+    return IS_NUMBER;
 }
 
-static bool is_raised(const Symbolic *symbolic, const Value *value)
+static unsigned traits_of(const void *context, const Value *value)
 {
-    bool passes_on =
-        value_merges(value) || (value->kind == VALUE_PURE && exact_reading(value->operation, 0) == READ_LOW_BITS);
-    for (uint32_t i = 0; passes_on && value->bits == 64 && i < value->argument_count; i++)
-        if (symbolic->symbols[value->arguments[i]].is_raised) return true;
-    return value_raises(symbolic->ssa, value);
-}
-
-static bool is_saturated(const Symbolic *symbolic, const Value *value)
-{
-    bool passes_on = value_merges(value) || value_is(value, OP_MIN) || value_is(value, OP_MAX);
-    for (uint32_t i = 0; passes_on && i < value->argument_count; i++)
-        if (symbolic->symbols[value->arguments[i]].is_saturated) return true;
-    return value_converts_float(value) && value->operation.type == TYPE_S32 && !value->wraps;
-}
-
-static void classify_values(Symbolic *symbolic)
-{
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t v = 0; v < symbolic->ssa->values.count; v++) {
-            const Value *value = ssa_value(symbolic->ssa, v);
-            Symbol *symbol = &symbolic->symbols[v];
-            Nature nature = nature_join(symbol->nature, nature_of(symbolic, value));
-            bool raised = is_raised(symbolic, value);
-            bool saturated = is_saturated(symbolic, value);
-            changed |= nature != symbol->nature || raised != symbol->is_raised || saturated != symbol->is_saturated;
-            symbol->is_saturated = saturated;
-            symbol->nature = (uint8_t)nature;
-            symbol->is_raised = raised;
-        }
-    }
+    const ValueFlags *traits = context;
+    unsigned any = 0;
+    for (uint32_t i = 0; i < (value_is(value, OP_SELECT) ? 2 : value->argument_count); i++)
+        any |= traits->of_value[value->arguments[i]];
+    if (value_merges(value)) return value->bits == 64 ? any : any & ~(unsigned)IS_RAISED;
+    bool keeps_raised =
+        value->kind == VALUE_PURE && value->bits == 64 && exact_reading(value->operation, 0) == READ_LOW_BITS;
+    bool saturates = value_converts_float(value) && value->operation.type == TYPE_S32 && !value->wraps;
+    unsigned own = nature_of(traits, value) | (saturates ? IS_SATURATED : 0U);
+    if (value_raises(traits->model->ssa, value) || (keeps_raised && any & IS_RAISED)) own |= IS_RAISED;
+    return value_is(value, OP_MIN) || value_is(value, OP_MAX) ? own | (any & IS_SATURATED) : own;
 }
 
 // Unoptimised code branches for `a < b ? a : b`.
@@ -242,7 +211,7 @@ static void evaluate_block(Symbolic *symbolic, uint32_t b)
     }
 }
 
-static void evaluate_once(Symbolic *symbolic)
+static void evaluate_once(Symbolic *symbolic, const uint32_t *traits)
 {
     const Ssa *ssa = symbolic->ssa;
     Arena *arena = symbolic->arena;
@@ -258,11 +227,14 @@ static void evaluate_once(Symbolic *symbolic)
                            .buckets = ARENA_NEW(arena, uint32_t, symbolic_bucket_count(ssa)),
                            .of_region = ARENA_NEW(arena, Polynomial, symbolic->model->regions.count),
                            .trip_of_header = ARENA_NEW(arena, uint32_t, ssa->blocks.count),
-                           .firsts = ARENA_NEW(arena, Polynomial *, ssa->blocks.count),
+
                            .of_guard = ARENA_NEW(arena, GuardFacts, symbolic->guards->nodes.count)};
     symbolic->prover = prover_create(symbolic);
     if (!ssa->values.count) return;
-    classify_values(symbolic);
+    for (uint32_t v = 0; v < ssa->values.count; v++)
+        symbolic->symbols[v] = (Symbol){.nature = (uint8_t)nature_in(traits[v]),
+                                        .is_raised = traits[v] & IS_RAISED,
+                                        .is_saturated = traits[v] & IS_SATURATED};
     symbolic_add_inputs(symbolic);
     for (uint32_t b = 0; b < ssa->blocks.count; b++) evaluate_block(symbolic, b);
     for (uint32_t b = 0; b < ssa->blocks.count; b++)
@@ -310,7 +282,9 @@ static bool check_invariants(Symbolic *symbolic, bool is_last_round)
 void symbolic_evaluate(Symbolic *symbolic)
 {
     symbolic->invariants = ARENA_NEW(symbolic->ssa->arena, Invariant, symbolic->ssa->values.count);
+    ValueFlags traits = value_flags_create(symbolic->model);
+    value_flags_forward(&traits, traits_of, &traits, 0);
     int round = 0;
-    do evaluate_once(symbolic);
+    do evaluate_once(symbolic, traits.of_value);
     while (!check_invariants(symbolic, ++round >= MAX_WIDENING_ROUNDS));
 }

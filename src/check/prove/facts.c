@@ -146,15 +146,15 @@ static unsigned push_edge(const Symbolic *symbolic, const Value *phi, bool holds
     return count;
 }
 
-void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
-                                void *context)
+ImpliedComparisons symbolic_implied_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds)
 {
+    ImpliedComparisons implied = {.count = 0};
     PredicateResult parts[MAX_CONDITION_PARTS] = {{predicate, holds}};
-    for (unsigned count = 1, visits = 0; count && visits < 4 * MAX_CONDITION_PARTS; visits++) {
+    for (unsigned count = 1, visits = 0; count && visits < MAX_IMPLIED_COMPARISONS; visits++) {
         PredicateResult part = parts[--count];
         const Value *value = ssa_value(symbolic->ssa, part.predicate);
         if (value->kind == VALUE_PURE && value->operation.op == OP_COMPARE)
-            visit(context, value, part.holds);
+            implied.items[implied.count++] = part;
         else if (value_is(value, OP_NOT))
             parts[count++] = (PredicateResult){value->arguments[0], !part.holds};
         else if (value->kind == VALUE_PHI)
@@ -162,25 +162,25 @@ void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bo
         else if (value_is(value, part.holds ? OP_AND : OP_OR) && count + 2 <= MAX_CONDITION_PARTS)
             for (unsigned i = 0; i < 2; i++) parts[count++] = (PredicateResult){value->arguments[i], part.holds};
     }
+    return implied;
 }
 
-typedef struct {
-    Symbolic *symbolic;
-    Facts *facts;
-} FactSink;
-
-static void state_comparison(void *context, const Value *comparison, bool holds)
+void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
+                                void *context)
 {
-    const FactSink *sink = context;
-    Symbolic *symbolic = sink->symbolic;
-    if (value_is(comparison, OP_COMPARE))
-        symbolic_comparison_facts(symbolic, sink->facts, comparison,
-                                  &symbolic->symbols[comparison - symbolic->ssa->values.items], holds);
+    ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, predicate, holds);
+    for (unsigned i = 0; i < implied.count; i++)
+        visit(context, ssa_value(symbolic->ssa, implied.items[i].predicate), implied.items[i].holds);
 }
 
 void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds)
 {
-    symbolic_visit_comparisons(symbolic, predicate, holds, state_comparison, &(FactSink){symbolic, facts});
+    ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, predicate, holds);
+    for (const PredicateResult *test = implied.items; test < implied.items + implied.count; test++) {
+        const Value *comparison = ssa_value(symbolic->ssa, test->predicate);
+        if (value_is(comparison, OP_COMPARE))
+            symbolic_comparison_facts(symbolic, facts, comparison, &symbolic->symbols[test->predicate], test->holds);
+    }
 }
 
 // A plausible launch keeps each access near the start of its region.

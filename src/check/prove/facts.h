@@ -5,8 +5,16 @@
 
 #include "check/prove/symbolic.h"
 
+enum { MAX_IMPLIED_COMPARISONS = 128 };
+
+typedef struct {
+    PredicateResult items[MAX_IMPLIED_COMPARISONS];
+    unsigned count;
+} ImpliedComparisons;
+
+// The comparisons, of integers or floats, whose results follow from the predicate's.
+ImpliedComparisons symbolic_implied_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds);
 typedef void ComparisonVisitor(void *context, const Value *comparison, bool holds);
-// Visits the comparisons whose results follow from the predicate's.
 void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
                                 void *context);
 // Adds what a comparison of integers says of `sides`, which need not be its own: a loop's test serves other trips.

@@ -1,11 +1,10 @@
-#include "check/prove/floats.h"
-
+// Bounds a float that becomes an index, by interval arithmetic: through its operations, its clamps and the tests before
+// its use. So `(int)fminf(x, 255.0f)` is at most 255.
 #include <math.h>
 
-#include "check/model/comparisons.h"
 #include "check/model/plausible.h"
+#include "check/prove/evaluate.h"
 #include "check/prove/facts.h"
-#include "check/prove/invariants.h"
 #include "ir/code/floating.h"
 #include "ir/code/rounded.h"
 
@@ -33,16 +32,19 @@ typedef struct {
     bool may_round;     // some step may pass 2^24, or wherever its type stops holding every integer
 } FloatAnalysis;
 
-static void note_test(void *context, const Value *comparison, bool holds)
+static void note_tests(FloatAnalysis *analysis, uint32_t predicate, bool holds)
 {
-    FloatAnalysis *analysis = context;
-    Comparison mode = comparison->operation.mode;
-    bool is_order = comparison_is_less(mode) || comparison_is_greater(mode);
-    if (!type_is_float(comparison->operation.from) || !is_order || analysis->test_count == MAX_TESTS) return;
-    bool is_unordered = mode == COMPARE_LTU || mode == COMPARE_LEU || mode == COMPARE_GTU || mode == COMPARE_GEU;
-    unsigned greater = comparison_is_less(mode) == holds;
-    analysis->tests[analysis->test_count++] =
-        (Test){comparison->arguments[!greater], comparison->arguments[greater], is_unordered != holds};
+    ImpliedComparisons implied = symbolic_implied_comparisons(analysis->symbolic, predicate, holds);
+    for (const PredicateResult *test = implied.items; test < implied.items + implied.count; test++) {
+        const Value *comparison = ssa_value(analysis->symbolic->ssa, test->predicate);
+        Comparison mode = comparison->operation.mode;
+        bool is_order = comparison_is_less(mode) || comparison_is_greater(mode);
+        if (!type_is_float(comparison->operation.from) || !is_order || analysis->test_count == MAX_TESTS) continue;
+        bool is_unordered = mode == COMPARE_LTU || mode == COMPARE_LEU || mode == COMPARE_GTU || mode == COMPARE_GEU;
+        unsigned greater = comparison_is_less(mode) == test->holds;
+        analysis->tests[analysis->test_count++] =
+            (Test){comparison->arguments[!greater], comparison->arguments[greater], is_unordered != test->holds};
+    }
 }
 
 // Notes the tests of the guards from `guard` up to, but without, `above`; at most `limit` guards.
@@ -50,9 +52,7 @@ static void note_guards(FloatAnalysis *analysis, uint32_t guard, uint32_t above,
 {
     const Guard *nodes = analysis->symbolic->guards->nodes.items;
     for (uint32_t at = guard; at > above && limit--; at = nodes[at].parent)
-        if (guard_is_test(&nodes[at]))
-            symbolic_visit_comparisons(analysis->symbolic, nodes[at].subject, nodes[at].kind == GUARD_TRUE, note_test,
-                                       analysis);
+        if (guard_is_test(&nodes[at])) note_tests(analysis, nodes[at].subject, nodes[at].kind == GUARD_TRUE);
 }
 
 static Interval join(Interval a, Interval b)
@@ -181,7 +181,7 @@ static Interval of_choice(FloatAnalysis *analysis, const Value *value, Type type
     for (uint32_t i = 0; i < (value->kind == VALUE_PHI ? value->argument_count : 2); i++) {
         unsigned tests = analysis->test_count;
         if (value->kind == VALUE_PURE)
-            symbolic_visit_comparisons(symbolic, value->arguments[2], i == 0, note_test, analysis);
+            note_tests(analysis, value->arguments[2], i == 0);
         else
             note_guards(analysis, guards_of_phi_argument(symbolic->guards, value, i),
                         symbolic->guards->of_block[ssa_block(symbolic->ssa, value->block)->dominator], UINT32_MAX);

@@ -1,6 +1,8 @@
-#include "check/prove/invariants.h"
-
+// Candidate invariants for values that depend on themselves: a loop's phi that is no counter, and a load from shared or
+// local memory. Evaluation assumes a range and an alignment for each, then checks them against all that can flow into
+// the value. One that fails is widened to the next of a few thresholds, and the kernel is evaluated again.
 #include "check/model/plausible.h"
+#include "check/prove/evaluate.h"
 #include "check/prove/prover.h"
 
 enum { MAX_BOUNDED_CASES = 40 };

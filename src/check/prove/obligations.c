@@ -1,8 +1,6 @@
 #include "check/prove/obligations.h"
 
 #include "check/model/plausible.h"
-#include "check/prove/alignment.h"
-#include "check/prove/counters.h"
 
 enum { MIN_COPIES = 4, MAX_COPIES = 128 };
 
@@ -29,7 +27,9 @@ static void add_access(Obligations *all, uint32_t v)
     const Value *access = ssa_value(symbolic->ssa, v);
     const Symbol *address = &symbolic->symbols[access->arguments[0]];
     if (wide_power(known_trailing_zeros(address->known)) >= access->constant) return;
-    LIST_PUSH(symbolic->arena, all->list, (Obligation){.demand = ALIGNED, .value = v, .subject = address->value});
+    LIST_PUSH(symbolic->arena, all->list,
+              (Obligation){
+                  .demand = ALIGNED, .value = v, .subject = address->value, .alignment = (unsigned)access->constant});
 }
 
 // As in `while ((i = atomicAdd(next, 1)) < n)`. `bounds` gets the inputs that end that loop.
@@ -126,8 +126,7 @@ static bool holds_under(Obligations *all, const Obligation *obligation, uint32_t
     Prover *prover = all->symbolic->prover;
     prover_enter(prover, guard);
     if (obligation->demand == ALIGNED)
-        return prover_shows_multiple(prover, obligation->subject,
-                                     (unsigned)ssa_value(all->symbolic->ssa, obligation->value)->constant, effort);
+        return prover_shows_multiple(prover, obligation->subject, obligation->alignment, effort);
     if (prover_shows_within(prover, obligation->subject, obligation->allowed, effort)) return true;
     const Cover *cover = cover_for(all, obligation);
     prover_enter(prover, guard);
@@ -204,12 +203,8 @@ Answer obligation_ask_solver(Obligations *all, Obligation *obligation, Solver *s
         return CLAIM_HOLDS;
     }
     const UseGuards *need = &all->symbolic->guards->needs[obligation->value];
-    bool is_alignment = obligation->demand == ALIGNED;
-    Claim claim = {.cover = is_alignment ? NULL : cover_for(all, obligation),
-                   .subject = obligation->subject,
-                   .allowed = obligation->allowed,
-                   .alignment =
-                       is_alignment ? (unsigned)ssa_value(all->symbolic->ssa, obligation->value)->constant : 0};
+    const Cover *cover = obligation->demand == ALIGNED ? NULL : cover_for(all, obligation);
+    Claim claim = {0, cover, obligation->subject, obligation->allowed, obligation->alignment};
     Answer answer = CLAIM_HOLDS;
     for (uint32_t i = 0; answer == CLAIM_HOLDS && i < need->count; i++) {
         claim.guard = need->guards[i];

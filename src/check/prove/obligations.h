@@ -16,6 +16,7 @@ typedef struct {
     uint32_t value, argument; // the operation or access, and which of its arguments
     Polynomial subject;
     Range allowed;
+    unsigned alignment;  // that the subject must have, for ALIGNED; otherwise 0
     Ambiguity ambiguity; // if it has any, it blocks a proof but is never reported
     bool is_proved;
     bool is_settled;       // a finding accounts for it
@@ -34,6 +35,10 @@ static inline Wide obligation_limit(const Obligation *obligation)
 {
     return obligation->demand == NOT_TOO_LARGE ? obligation->allowed.high : -obligation->allowed.low;
 }
+
+// A bound on what a launch adds to an atomic counter; see counters.c. With `is_work_queue`, threads stop adding once
+// the counter passes the amount of work, so one addend is the bound.
+Polynomial symbolic_counter_total(Symbolic *symbolic, uint32_t counter, bool is_work_queue);
 
 // Needs symbolic_evaluate.
 Obligations obligations_find(Symbolic *symbolic, const Influences *influences);

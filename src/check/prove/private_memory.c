@@ -1,7 +1,7 @@
-#include "check/prove/private_memory.h"
-
+// What a load from shared or local memory can read, by the kernel's own stores. It is the one value that a block
+// broadcasts there, or what the earlier steps of a scan stored, or else any value that satisfies a candidate invariant.
 #include "check/model/patterns.h"
-#include "check/prove/invariants.h"
+#include "check/prove/evaluate.h"
 
 // Telling a scan's step takes time in proportion to the kernel for each load, so a longer kernel gets only invariants.
 enum { MAX_BROADCASTS = 32, LONGEST_SCANNED = 4096 };
@@ -13,9 +13,12 @@ typedef struct {
     Invariant value;
 } Written;
 
+typedef LIST(Written) WrittenList;
+
 typedef struct Writes {
-    LIST(Written) list;
-    uint32_t end; // the first value that has not been looked at
+    WrittenList list;
+    WrittenList reaching; // the latest result of writes_reaching
+    uint32_t end;         // the first value that has not been looked at
 } Writes;
 
 static Range bytes_touched(Symbolic *symbolic, const Value *element)
@@ -30,7 +33,7 @@ static Range bytes_touched(Symbolic *symbolic, const Value *element)
         (Range){element->constant, is_unknown_bulk ? access->constant : element->constant + element->bits / 8U - 1});
 }
 
-static const Writes *writes_before(Symbolic *symbolic, uint32_t end)
+static Writes *writes_before(Symbolic *symbolic, uint32_t end)
 {
     if (!symbolic->writes) symbolic->writes = ARENA_NEW(symbolic->arena, Writes, 1);
     Writes *writes = symbolic->writes;
@@ -48,42 +51,42 @@ static const Writes *writes_before(Symbolic *symbolic, uint32_t end)
     return writes;
 }
 
-static bool may_reach(const Written *written, uint32_t region, Range bytes)
+// The stores before `end` that may write what the load reads. The list lasts until the next call.
+static WrittenList writes_reaching(Symbolic *symbolic, const Value *load, uint32_t end)
 {
-    return region >= MANY_REGIONS || written->region >= MANY_REGIONS ||
-           (region == written->region && bytes.high >= written->bytes.low && written->bytes.high >= bytes.low);
+    Writes *writes = writes_before(symbolic, end);
+    uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
+    Range bytes = bytes_touched(symbolic, load);
+    writes->reaching.count = 0;
+    for (const Written *written = writes->list.items; written < writes->list.items + writes->list.count; written++)
+        if (region >= MANY_REGIONS || written->region >= MANY_REGIONS ||
+            (region == written->region && bytes.high >= written->bytes.low && written->bytes.high >= bytes.low))
+            LIST_PUSH(symbolic->arena, writes->reaching, *written);
+    return writes->reaching;
 }
 
 bool private_reads_only(Symbolic *symbolic, const Value *load, const Value *store)
 {
-    const Writes *writes = writes_before(symbolic, symbolic->ssa->values.count);
-    uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
-    Range bytes = bytes_touched(symbolic, load);
-    for (uint32_t i = 0; i < writes->list.count; i++)
-        if (writes->list.items[i].store != store && may_reach(&writes->list.items[i], region, bytes)) return false;
+    WrittenList writes = writes_reaching(symbolic, load, symbolic->ssa->values.count);
+    for (uint32_t i = 0; i < writes.count; i++)
+        if (writes.items[i].store != store) return false;
     return !symbolic->model->has_stray_access && !symbolic->ssa->has_unseen_store;
 }
 
 Invariant private_check_load(Symbolic *symbolic, const Value *load, Invariant invariant)
 {
-    const Writes *writes = writes_before(symbolic, symbolic->ssa->values.count);
-    uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
-    Range bytes = bytes_touched(symbolic, load);
-    for (uint32_t i = 0; i < writes->list.count; i++) {
-        const Written *written = &writes->list.items[i];
-        if (!may_reach(written, region, bytes)) continue;
-        invariant_widen(&invariant, written->value, load->bits);
-        if (written->store->bits != load->bits)
-            invariant_widen(&invariant, (Invariant){range_of_type(load->bits, false), 0, true}, load->bits);
+    WrittenList writes = writes_reaching(symbolic, load, symbolic->ssa->values.count);
+    Invariant any_bits = {range_of_type(load->bits, false), 0, true};
+    for (uint32_t i = 0; i < writes.count; i++) {
+        invariant_widen(&invariant, writes.items[i].value, load->bits);
+        if (writes.items[i].store->bits != load->bits) invariant_widen(&invariant, any_bits, load->bits);
     }
     // What no store in the kernel writes, such as a call's result, can be anything.
-    if (symbolic->model->has_stray_access)
-        invariant_widen(&invariant, (Invariant){range_of_type(load->bits, false), 0, true}, load->bits);
+    if (symbolic->model->has_stray_access) invariant_widen(&invariant, any_bits, load->bits);
+    Invariant any_number = {range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true};
     if (symbolic->ssa->has_unseen_store &&
         model_access_kind(symbolic->model, ssa_argument(symbolic->ssa, load, 0)) == REGION_SHARED)
-        invariant_widen(&invariant,
-                        (Invariant){range_of_type(load->bits == 32 ? 64 : load->bits, load->bits >= 32), 0, true},
-                        load->bits);
+        invariant_widen(&invariant, any_number, load->bits);
     return invariant;
 }
 
@@ -94,7 +97,7 @@ static bool may_wait_before(const Ssa *ssa, uint32_t end)
         const Block *block = ssa_block(ssa, b);
         bool counts = false;
         for (uint32_t v = block->first; block->loop == b && v < block->end; v++)
-            counts |= ssa_value(ssa, v)->kind == VALUE_PHI && pattern_counts_trips(ssa, ssa_value(ssa, v));
+            counts |= pattern_counts_trips(ssa, ssa_value(ssa, v));
         if (block->loop == b && !counts) return true;
     }
     return false;
@@ -147,12 +150,9 @@ static bool is_step_of_scan(const Symbolic *symbolic, uint32_t v)
 static bool read_earlier_stores(Symbolic *symbolic, uint32_t v, Polynomial *read)
 {
     const Value *load = ssa_value(symbolic->ssa, v);
-    const Writes *writes = writes_before(symbolic, v);
-    uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
-    Range bytes = bytes_touched(symbolic, load);
+    WrittenList writes = writes_reaching(symbolic, load, v);
     Invariant all = {.zeros = load->bits};
-    for (const Written *written = writes->list.items; written < writes->list.items + writes->list.count; written++) {
-        if (!may_reach(written, region, bytes)) continue;
+    for (const Written *written = writes.items; written < writes.items + writes.count; written++) {
         if (written->store->bits != load->bits) return false;
         all.range = range_join(all.range, written->value.range);
         if (written->value.zeros < all.zeros) all.zeros = written->value.zeros;

@@ -1,6 +1,6 @@
 #include "check/prove/prover.h"
 
-enum { MAX_SPLITS = 4, MAX_CASES = 6, REFUTATION_DEPTH = 4, REFUTED_FACTS = 6 };
+enum { MAX_CASES = 6, REFUTATION_DEPTH = 4, REFUTED_FACTS = 6 };
 
 static const struct {
     int steps, depth;
@@ -174,29 +174,23 @@ static void sharpen_inequations(Prover *prover, Polynomial goal)
     prover_assume(prover, &sharper);
 }
 
-typedef struct {
-    Effort effort;
-    uint32_t split[MAX_SPLITS];
-    unsigned split_count;
-} Attempt;
-
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_SPLITS
-static bool prove(Prover *prover, Polynomial goal, Attempt attempt)
+static bool prove(Prover *prover, Polynomial goal, Effort effort, Splits split)
 {
     prover_define(prover, goal);
-    if (attempt.effort != EFFORT_MINIMAL) sharpen_inequations(prover, goal);
-    int steps = EFFORTS[attempt.effort].steps / (int)(1 + attempt.split_count);
-    if (prover->is_contradictory || derive_deepening(prover, goal, EFFORTS[attempt.effort].depth, steps)) return true;
-    if (attempt.split_count == EFFORTS[attempt.effort].splits) return false;
-    uint32_t atom = prover_atom_to_split(prover, goal, attempt.split, attempt.split_count);
+    if (effort != EFFORT_MINIMAL) sharpen_inequations(prover, goal);
+    int steps = EFFORTS[effort].steps / (int)(1 + split.count);
+    if (prover->is_contradictory || derive_deepening(prover, goal, EFFORTS[effort].depth, steps)) return true;
+    if (split.count == EFFORTS[effort].splits) return false;
+    uint32_t atom = prover_atom_to_split(prover, goal, split);
     if (atom == NO_INDEX || prover->symbolic->atoms.items[atom].cases.count > MAX_CASES) return false;
-    attempt.split[attempt.split_count++] = atom;
+    split.atoms[split.count++] = atom;
     bool shown = true;
     for (uint32_t i = 0; shown && i < prover->symbolic->atoms.items[atom].cases.count; i++) {
         ProverMark mark = prover_mark(prover);
         PolynomialBuffer in_case;
-        shown = prove(prover, prover_assume_case(prover, atom, i, goal, &in_case), attempt) ||
-                (attempt.effort == EFFORT_FULL && prover_refutes(prover, mark));
+        shown = prove(prover, prover_assume_case(prover, atom, i, goal, &in_case), effort, split) ||
+                (effort == EFFORT_FULL && prover_refutes(prover, mark));
         prover_restore(prover, mark);
     }
     return shown;
@@ -213,7 +207,7 @@ bool prover_shows_within(Prover *prover, Polynomial a, Range range, Effort effor
         shown = polynomial_affine(&goal, sign, a, -bound);
         if (shown) polynomial_reduce(&goal);
         shown = shown && (symbolic_range(prover->symbolic, polynomial_view(&goal)).low >= 0 ||
-                          prove(prover, polynomial_view(&goal), (Attempt){.effort = effort}));
+                          prove(prover, polynomial_view(&goal), effort, (Splits){0}));
         prover_restore(prover, mark);
     }
     return shown;

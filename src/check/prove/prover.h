@@ -13,4 +13,12 @@ bool prover_shows_within(Prover *prover, Polynomial a, Range range, Effort effor
 // Whether the facts from the mark on can be shown to contradict the others.
 bool prover_refutes(Prover *prover, ProverMark mark);
 
+// Whether it is a multiple of a power of two; see alignment.c.
+bool prover_shows_multiple(Prover *prover, Polynomial a, unsigned alignment, Effort effort);
+
+typedef bool AtomFilter(const Symbolic *symbolic, uint32_t atom);
+// Gives a bound that has only wanted atoms and is at least `a`, or with `may_scale` at least some positive multiple of
+// `a`. Fails if an atom has no bound. See elimination.c.
+bool prover_bound_above(Prover *prover, Polynomial a, AtomFilter *is_wanted, bool may_scale, PolynomialBuffer *bound);
+
 #endif

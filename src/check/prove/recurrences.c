@@ -1,7 +1,7 @@
-#include "check/prove/recurrences.h"
-
+// Evaluates the phis of a loop. A counter gets the closed form `first + trip * step`, and the loop's exit tests become
+// facts that bound the trip number. Any other phi gets a candidate invariant.
+#include "check/prove/evaluate.h"
 #include "check/prove/facts.h"
-#include "check/prove/invariants.h"
 #include "check/prove/prover.h"
 
 static Polynomial apply_chain(Symbolic *symbolic, const Induction *induction, uint32_t header, Polynomial a)
@@ -29,19 +29,20 @@ static bool chain_is_exact(const Symbolic *symbolic, const Induction *induction)
     return induction->root != NO_INDEX;
 }
 
-// `firsts` holds the phis' values on entry. Returns whether the phi has a closed form.
-static bool find_closed_form(Symbolic *symbolic, uint32_t v, const Polynomial *firsts, Polynomial trip)
+// Returns whether the phi has a closed form.
+static bool find_closed_form(Symbolic *symbolic, uint32_t v, Polynomial trip)
 {
     const Induction *induction = &symbolic->loops->of_value[v];
-    uint32_t header = ssa_value(symbolic->ssa, v)->block, first_phi = ssa_block(symbolic->ssa, header)->first;
+    uint32_t header = ssa_value(symbolic->ssa, v)->block;
     if (!chain_is_exact(symbolic, induction) || !chain_is_exact(symbolic, &symbolic->loops->of_value[induction->root]))
         return false;
-    Polynomial start = firsts[induction->root - first_phi];
+    Polynomial start = symbolic->symbols[induction->root].first;
     Polynomial step = apply_chain(symbolic, &symbolic->loops->of_value[induction->root], header, (Polynomial){0});
     if (induction->root != v) {
         // A derived phi follows the counter of the trip before, so its first value must fit that pattern too.
         start = symbolic_add(symbolic, start, -1, step);
-        if (!polynomial_equal(apply_chain(symbolic, induction, header, start), firsts[v - first_phi])) return false;
+        if (!polynomial_equal(apply_chain(symbolic, induction, header, start), symbolic->symbols[v].first))
+            return false;
     }
     Polynomial closed = symbolic_add(symbolic, start, 1, symbolic_multiply(symbolic, trip, step));
     symbolic->symbols[v].value = induction->root == v ? closed : apply_chain(symbolic, induction, header, closed);
@@ -61,7 +62,7 @@ static bool shows_all(Symbolic *symbolic, const Facts *facts, uint32_t guard)
 
 // A loop that is entered with `low < high`, and goes on while their next values compare so, has `low < high` at its top
 // on every trip. This needs no closed form, so it serves a binary search.
-static void hoist_exit_test(Symbolic *symbolic, uint32_t header, const Guard *guard, const Polynomial *firsts)
+static void hoist_exit_test(Symbolic *symbolic, uint32_t header, const Guard *guard)
 {
     const Ssa *ssa = symbolic->ssa;
     const Block *block = ssa_block(ssa, header);
@@ -74,7 +75,7 @@ static void hoist_exit_test(Symbolic *symbolic, uint32_t header, const Guard *gu
         while (phi < end && loops_next_value(ssa, ssa_value(ssa, phi)) != operand) phi++;
         if (varies && phi == end) return;
         at_top[side] = symbolic->symbols[varies ? phi : operand].value;
-        at_entry[side] = varies ? firsts[phi - block->first] : at_top[side];
+        at_entry[side] = varies ? symbolic->symbols[phi].first : at_top[side];
         if (symbolic->symbols[operand].nature == NATURE_BITS) return;
         if (!value_reads_signed(test) && symbolic_range(symbolic, at_top[side]).low < 0) return;
     }
@@ -91,28 +92,27 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
 {
     const Ssa *ssa = symbolic->ssa;
     const Block *block = ssa_block(ssa, header);
-    uint32_t count = block_end_of_phis(ssa, block) - block->first;
+    uint32_t end = block_end_of_phis(ssa, block);
     symbolic->trip_of_header[header] = NO_INDEX;
-    if (!count) return;
-    Polynomial *firsts = symbolic->firsts[header] = ARENA_NEW(symbolic->arena, Polynomial, count);
-    for (uint32_t i = 0; i < count; i++) {
-        firsts[i] = symbolic->symbols[block->first + i].value;
+    if (end == block->first) return;
+    for (uint32_t v = block->first; v < end; v++) {
+        symbolic->symbols[v].first = symbolic->symbols[v].value;
         // A choice among the ways into the loop is made before it.
-        uint32_t atom = polynomial_as_atom(firsts[i]);
+        uint32_t atom = polynomial_as_atom(symbolic->symbols[v].first);
         if (atom != NO_INDEX && symbolic->atoms.items[atom].block == header)
             symbolic->atoms.items[atom].block = block->dominator;
     }
     Polynomial trip = symbolic_atom(symbolic, (Range){0, RANGE_INFINITY}, false);
     symbolic->trip_of_header[header] = polynomial_as_atom(trip);
-    for (uint32_t v = block->first; v < block->first + count; v++) {
+    for (uint32_t v = block->first; v < end; v++) {
         symbolic->current = v;
-        if (ssa_value(ssa, v)->bits > 1 && !find_closed_form(symbolic, v, firsts, trip))
-            symbolic->symbols[v].value = invariant_assume(symbolic, v, firsts[v - block->first]);
+        if (ssa_value(ssa, v)->bits > 1 && !find_closed_form(symbolic, v, trip))
+            symbolic->symbols[v].value = invariant_assume(symbolic, v, symbolic->symbols[v].first);
     }
     const Guard *nodes = symbolic->guards->nodes.items;
     for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
          at > symbolic->guards->of_block[header]; at = nodes[at].parent)
-        if (guard_is_test(&nodes[at])) hoist_exit_test(symbolic, header, &nodes[at], firsts);
+        if (guard_is_test(&nodes[at])) hoist_exit_test(symbolic, header, &nodes[at]);
     prover_forget(symbolic->prover);
 }
 
@@ -202,11 +202,10 @@ static Range distance_from(Symbolic *symbolic, Polynomial a, Polynomial base)
 static void bound_total(Symbolic *symbolic, uint32_t v, Polynomial trip)
 {
     const Value *phi = ssa_value(symbolic->ssa, v);
-    Polynomial total = symbolic->symbols[v].value;
+    Polynomial total = symbolic->symbols[v].value, first = symbolic->symbols[v].first;
     uint32_t atom = polynomial_as_atom(total);
     if (!symbolic->loops->accumulates[v] || !symbolic->invariants[v].is_set || atom == NO_INDEX) return;
     Range step = distance_from(symbolic, symbolic->symbols[loops_next_value(symbolic->ssa, phi)].value, total);
-    Polynomial first = symbolic->firsts[phi->block][v - ssa_block(symbolic->ssa, phi->block)->first];
     Facts facts = {0};
     if (step.high <= UINT32_MAX)
         symbolic_state_order(symbolic, &facts, symbolic_add(symbolic, first, step.high, trip), total, 0);

@@ -4,7 +4,6 @@
 
 #include "base/strings.h"
 #include "check/model/plausible.h"
-#include "check/prove/elimination.h"
 
 enum { MAX_COEFFICIENT_BITS = 24, MAX_CONDITIONS = 3, MAX_OPEN = 64 };
 

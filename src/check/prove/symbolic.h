@@ -57,7 +57,7 @@ typedef struct {
     Range allowed;
 } RangeCheck;
 
-// A candidate invariant of a loop's phi or of a load from shared or local memory; see invariants.h.
+// A candidate invariant of a loop's phi or of a load from shared or local memory; see invariants.c.
 typedef struct {
     Range range;
     uint8_t zeros;
@@ -82,6 +82,7 @@ typedef enum {
 typedef struct {
     Polynomial value; // for a comparison, its left side as read
     Polynomial right; // and its right side
+    Polynomial first; // for a loop's phi, its value on entry
     KnownBits known;
     const MagicProduct *magic;
     const Value *broadcast; // of a load: the one store that it is supposed to read, until that has been checked
@@ -114,7 +115,6 @@ typedef struct {
     uint32_t *buckets;  // of the atoms; see symbolic_bucket_count
     Polynomial *of_input, *of_region;
     uint32_t *trip_of_header; // the atom that numbers a loop's trips from 0, or NO_INDEX if the loop has no phi
-    Polynomial **firsts;      // by header: what its phis hold on entry
     GuardFacts *of_guard;
     LIST(RangeCheck) checks;
     struct Writes *writes; // to shared and local memory, once they are asked for

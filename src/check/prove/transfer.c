@@ -1,9 +1,9 @@
-#include "check/prove/transfer.h"
-
+// The transfer function of each pure operation: its polynomial and known bits from those of its arguments, and a
+// RangeCheck for each argument whose bits it interprets. An operation that is not listed gives any value of its type.
 #include "check/model/dividers.h"
 #include "check/model/plausible.h"
+#include "check/prove/evaluate.h"
 #include "check/prove/facts.h"
-#include "check/prove/floats.h"
 #include "check/prove/prover.h"
 #include "ir/code/exact.h"
 #include "ir/idioms/division.h"
