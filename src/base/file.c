@@ -59,6 +59,13 @@ bool file_read_text(Arena *arena, const char *path, Bytes *text, Error *error)
     return true;
 }
 
+Bytes file_contents(Arena *arena, const char *path)
+{
+    Bytes contents;
+    Error ignored;
+    return file_exists(path) && file_read(arena, path, &contents, &ignored) ? contents : (Bytes){0};
+}
+
 bool file_write(const char *path, Bytes contents, Error *error)
 {
     FILE *file = fopen(path, "wbe");
@@ -80,8 +87,12 @@ bool file_is_program(const char *path)
 
 Bytes bytes_without_bom(Bytes text)
 {
-    bool has_bom = text.length >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0;
-    return has_bom ? (Bytes){text.data + 3, text.length - 3} : text;
+    return bytes_start_with(text, "\xEF\xBB\xBF") ? (Bytes){text.data + 3, text.length - 3} : text;
+}
+
+bool bytes_start_with(Bytes bytes, const char *text)
+{
+    return bytes.length >= strlen(text) && memcmp(bytes.data, text, strlen(text)) == 0;
 }
 
 bool bytes_contain(Bytes bytes, const char *text)

@@ -17,12 +17,15 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error);
 bool file_read_descriptor(Arena *arena, int descriptor, const char *name, Bytes *contents, Error *error);
 // Like file_read, but drops a byte order mark, and makes an LF of a CR that stands alone, as compilers do.
 bool file_read_text(Arena *arena, const char *path, Bytes *text, Error *error);
+// For a file that may well be missing: the data is NULL for what is not a readable, regular file.
+Bytes file_contents(Arena *arena, const char *path);
 bool file_write(const char *path, Bytes contents, Error *error);
 bool file_exists(const char *path);
 bool file_is_program(const char *path);
 
 // Drops a UTF-8 byte order mark.
 Bytes bytes_without_bom(Bytes text);
+bool bytes_start_with(Bytes bytes, const char *text);
 bool bytes_contain(Bytes bytes, const char *text);
 
 // `path` itself if it is absolute or `folder` is NULL.

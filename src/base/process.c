@@ -99,7 +99,7 @@ bool process_call(Arena *arena, const Command *command, int *status, Error *erro
     return run_into(arena, command, -1, status, error);
 }
 
-static _Noreturn void be_apart(void (*job)(void *state), void *state, bool *has_returned, unsigned seconds)
+static _Noreturn void run_as_child(void (*job)(void *state), void *state, bool *has_returned, unsigned seconds)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -119,7 +119,7 @@ bool process_apart(void (*job)(void *state), void *state, size_t bytes, unsigned
     bool *has_returned = (bool *)&shared[bytes];
     memcpy(shared, state, bytes);
     pid_t child = fork();
-    if (child == 0) be_apart(job, shared, has_returned, seconds);
+    if (child == 0) run_as_child(job, shared, has_returned, seconds);
     int waited = 0, failure = child < 0 ? errno : await(child, &waited);
     bool is_done = *has_returned;
     if (is_done) memcpy(state, shared, bytes);

@@ -47,9 +47,7 @@ bool store_get(Arena *arena, const Store *store, StoredKind kind, const char *ke
     if (!store) return false;
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     const char *path = value_path(&scratch, store, kind, key);
-    Bytes file;
-    Error unread;
-    bool is_found = file_exists(path) && file_read(&scratch, path, &file, &unread) && unpack(arena, file, value);
+    bool is_found = unpack(arena, file_contents(&scratch, path), value);
     if (is_found) (void)utimensat(AT_FDCWD, path, NULL, 0);
     arena_release(&scratch);
     return is_found;

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
+#include "base/digest.h"
 #include "base/process.h"
 #include "front/toolkit/assemble.h"
 
@@ -51,17 +51,17 @@ static Command redirected(Arena *arena, StringList original, const BuildPlan *pl
 {
     Command command = {0};
     LIST_PUSH(arena, command.arguments, original.items[0]);
-    if (plan->libdevice)
-        STRINGS_ADD(arena, command.arguments, "--dont-use-profile", "--libdevice-directory", plan->libdevice);
-    for (uint32_t i = 1; i < original.count; i++) LIST_PUSH(arena, command.arguments, original.items[i]);
     const char *path = getenv("PATH");
     for (uint32_t i = 0; i < plan->environment.count; i++) {
-        const char *setting = plan->environment.items[i];
-        if (string_after(setting, "PATH="))
+        const char *setting = plan->environment.items[i], *libdevice = string_after(setting, "NVVMIR_LIBRARY_DIR=");
+        if (libdevice) // nvcc has read a profile
+            STRINGS_ADD(arena, command.arguments, "--dont-use-profile", "--libdevice-directory", libdevice);
+        else if (string_after(setting, "PATH="))
             path = string_after(setting, "PATH=");
         else
             LIST_PUSH(arena, command.environment, setting);
     }
+    for (uint32_t i = 1; i < original.count; i++) LIST_PUSH(arena, command.arguments, original.items[i]);
     STRINGS_ADD(arena, command.environment, arena_format(arena, "PATH=%s:%s", folder, path ? path : ""),
                 arena_format(arena, "%s=%s", FOLDER_VARIABLE, folder));
     return command;
@@ -128,7 +128,7 @@ bool launcher_recall(Arena *arena, StringList *invocation, StringList *sources, 
 // that the original was used.
 static const char *tuned_name(Arena *arena, const char *ptx, const char *ending)
 {
-    return arena_format(arena, "%016llx.%s.ptx", (unsigned long long)XXH3_64bits(ptx, strlen(ptx)), ending);
+    return arena_format(arena, "%s.%s.ptx", digest_of_text(arena, ptx), ending);
 }
 
 // Returns the place of the input among the step's words, or 0 if there is nothing to tune.

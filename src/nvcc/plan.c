@@ -40,20 +40,6 @@ bool plan_command(Arena *arena, StringList arguments, StringList *command, Error
     return true;
 }
 
-static void read_setting(Arena *arena, const char *setting, BuildPlan *plan)
-{
-    const char *libdevice = string_after(setting, "NVVMIR_LIBRARY_DIR=");
-    if (libdevice) {
-        plan->libdevice = libdevice;
-        return;
-    }
-    size_t name_length = strcspn(setting, "=") + 1;
-    for (uint32_t i = 0; i < plan->environment.count; i++)
-        if (strncmp(plan->environment.items[i], setting, name_length) == 0)
-            plan->environment.items[i] = plan->environment.items[--plan->environment.count];
-    LIST_PUSH(arena, plan->environment, setting);
-}
-
 static bool has_word(StringList words, const char *word)
 {
     for (uint32_t i = 0; i < words.count; i++)
@@ -87,12 +73,8 @@ BuildPlan plan_build(Arena *arena, StringList command)
     ProcessResult result;
     Error unused; // the real call will fail in the same way, and say so
     if (!process_run(arena, &asking, &result, &unused) || result.status) return plan;
-    NvccStepList steps = steps_read(arena, result.output.data);
-    for (uint32_t i = 0; i < steps.count; i++) {
-        if (steps.items[i].setting)
-            read_setting(arena, steps.items[i].setting, &plan);
-        else
-            read_step(arena, steps.items[i].words, &plan);
-    }
+    NvccSteps steps = steps_read(arena, result.output.data);
+    plan.environment = steps.settings;
+    for (uint32_t i = 0; i < steps.commands.count; i++) read_step(arena, steps.commands.items[i], &plan);
     return plan;
 }

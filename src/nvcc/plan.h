@@ -8,7 +8,6 @@
 
 typedef struct {
     StringList environment; // "NAME=value": what nvcc's profile sets for its steps
-    const char *libdevice;  // the folder that the profile names for it, or NULL if no profile is read
     StringList sources;     // that become PTX
     StringList ptx;         // the files that they become
     bool uses_ptx;          // some step assembles or embeds PTX; otherwise those files are the output

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "base/digest.h"
 #include "base/output.h"
 #include "base/process.h"
 #include "driver/cache.h"
@@ -50,11 +51,9 @@ void tuner_warn(const Tuner *tuner, const char *ptx, const char *reason)
 static const char *describe_request(Arena *arena, const TuneRequest *request, Bytes ptx)
 {
     const TuneOptions *options = &request->options;
-    XXH128_hash_t hash = XXH3_128bits(ptx.data, ptx.length);
     StringList parts = {0};
-    STRINGS_ADD(arena, parts, "tune", wide_text(hash.high64).text, wide_text(hash.low64).text,
-                arch_name(arena, options->arch), options->is_relocatable ? "relocatable" : "whole",
-                request->rework.demotes_fp64 ? "floats" : "doubles");
+    STRINGS_ADD(arena, parts, "tune", digest_of_bytes(arena, ptx), arch_name(arena, options->arch),
+                options->is_relocatable ? "relocatable" : "whole", request->rework.demotes_fp64 ? "floats" : "doubles");
     strings_append(arena, &parts, options->assembler_flags);
     for (uint32_t i = 0; i < request->kernels.count; i++) LIST_PUSH(arena, parts, request->kernels.items[i].origin);
     for (uint32_t i = 0; i < request->expectations.count; i++)
@@ -127,7 +126,7 @@ static bool write_report(Arena *arena, const Job *job, TuneReport report, Error 
     return output_commit(&output, error);
 }
 
-static void tell(Arena *arena, const Job *job, const TuneReport *report)
+static void show_report(Arena *arena, const Job *job, const TuneReport *report)
 {
     const Tuner *tuner = job->tuner;
     Error error;
@@ -160,12 +159,12 @@ static Tuning tune_file(Arena *arena, Job *job)
     const ReworkOptions *rework = &job->request.rework;
     StringList target = target_words(arena, ptx);
     if (target.count && !job->request.options.arch.number) arch_parse(target.items[0], &job->request.options.arch);
-    bool is_hopeless =
+    bool is_untunable =
         !bytes_contain(ptx, ".entry") || (target.count && string_equals(target.items[target.count - 1], "debug"));
-    if (is_hopeless && !rework->widens && !rework->demotes_fp64) return TUNING_UNCHANGED;
+    if (is_untunable && !rework->widens && !rework->demotes_fp64) return TUNING_UNCHANGED;
     const TuneResult *result = tune_or_recall(arena, job, ptx);
     if (!result) return TUNING_FAILED;
-    tell(arena, job, &result->report);
+    show_report(arena, job, &result->report);
     if (!*result->ptx) return TUNING_UNCHANGED;
     Output output;
     if (!output_open(&output, job->output, &job->error)) return TUNING_FAILED;

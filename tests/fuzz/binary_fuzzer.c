@@ -10,8 +10,9 @@ void fuzz(Arena *arena, Bytes input)
     NextModule next = reader ? NEXT_MODULE : NEXT_END;
     while (next != NEXT_END) {
         Arena scratch = {0};
-        ShippedModule module;
-        next = binary_next(reader, &scratch, (Arch){90, 0}, true, &module, &error);
+        LoadedModule module = {0};
+        Bytes ptx;
+        next = binary_next(reader, &scratch, (Arch){90, 0}, true, &module, &ptx, &error);
         if (next == NEXT_DAMAGED) require(string_after(error.message, path), error.message);
         arena_release(&scratch);
     }

@@ -26,7 +26,7 @@ static const char *reprinted(Arena *arena, Bytes text, PtxModule *module, Error 
 
 static void read_kernels(Arena *arena, const PtxModule *module)
 {
-    DebugInfo *info = debug_info_of_ptx(arena, module);
+    DebugInfo *info = debug_info_of_ptx(arena, module, false);
     for (uint32_t i = 0; i < module->functions.count; i++) {
         const PtxFunction *function = &module->functions.items[i];
         if (!function->is_kernel || !function->is_defined) continue;

@@ -7,7 +7,6 @@
 #include "front/load/demangle.h"
 #include "front/load/load.h"
 #include "front/load/triton.h"
-#include "front/load/triton_signs.h"
 #include "front/source/declarations.h"
 #include "front/toolkit/steps.h"
 

@@ -8,6 +8,7 @@
 #include <zip.h>
 
 #include "base/names.h"
+#include "front/load/demangle.h"
 #include "front/load/object.h"
 
 #define ZIP_MAGIC "PK\3\4"
@@ -15,26 +16,27 @@
 
 enum { MAGIC_BYTES = 8, COPY_BYTES = 1 << 16, DEFLATE_BEST_RATIO = 1032 };
 
+// The file that is being read: the input, or a member of the wheel.
+typedef struct {
+    Arena arena;
+    int descriptor;
+    CodeRegionList regions;
+    uint32_t next_region, fatbin_count;
+    NameTable *relocatable_kernels;
+    // The latest fat binary, and what it still has to yield.
+    const char *name;
+    ImageList images;
+    FatbinEntryList other_ptx;
+    const UnknownEntry *unknown;
+} OpenFile;
+
 struct BinaryReader {
     const char *path;
     zip_t *wheel; // or NULL
     uint64_t wheel_bytes;
     zip_int64_t next_member;
-    // The file that is being read: the input, or a member of the wheel.
-    Arena arena;
-    int descriptor;
-    CodeRegionList regions;
-    uint32_t next_region, module_count;
-    NameTable *relocatable_kernels;
-    FatbinEntryList other_ptx; // the last fat binary's images that are still to be read
-    ShippedModule last;        // its name and its images
-    ShippedModule unread;      // what is left of the last fat binary, to be given next if its `unread` is set
+    OpenFile file;
 };
-
-static bool is_zip(Bytes start)
-{
-    return start.length >= strlen(ZIP_MAGIC) && memcmp(start.data, ZIP_MAGIC, strlen(ZIP_MAGIC)) == 0;
-}
 
 static Bytes read_start(int descriptor, char magic[MAGIC_BYTES])
 {
@@ -50,26 +52,22 @@ bool binary_is_recognised(const char *path)
     char magic[MAGIC_BYTES];
     Bytes start = read_start(descriptor, magic);
     close(descriptor);
-    return object_is_recognised(start) || is_zip(start);
+    return object_is_recognised(start) || bytes_start_with(start, ZIP_MAGIC);
 }
 
-static void close_file(BinaryReader *reader)
+static void close_file(OpenFile *file)
 {
-    if (reader->descriptor >= 0) close(reader->descriptor);
-    arena_release(&reader->arena);
-    reader->descriptor = -1;
-    reader->regions = (CodeRegionList){0};
-    reader->next_region = reader->module_count = 0;
-    reader->relocatable_kernels = NULL;
-    reader->other_ptx = (FatbinEntryList){0};
+    if (file->descriptor >= 0) close(file->descriptor);
+    arena_release(&file->arena);
+    *file = (OpenFile){.descriptor = -1};
 }
 
 static bool open_wheel(BinaryReader *reader, Error *error)
 {
     int code;
-    reader->wheel = zip_fdopen(reader->descriptor, 0, &code);
+    reader->wheel = zip_fdopen(reader->file.descriptor, 0, &code);
     if (reader->wheel) {
-        reader->descriptor = -1;
+        reader->file.descriptor = -1;
         return true;
     }
     zip_error_t cause;
@@ -82,14 +80,14 @@ static bool open_wheel(BinaryReader *reader, Error *error)
 static bool open_input(BinaryReader *reader, Error *error)
 {
     struct stat status;
-    reader->descriptor = open(reader->path, O_RDONLY | O_CLOEXEC);
-    if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
+    reader->file.descriptor = open(reader->path, O_RDONLY | O_CLOEXEC);
+    if (reader->file.descriptor < 0 || fstat(reader->file.descriptor, &status) != 0)
         return error_set(error, "%s: %s", reader->path, strerror(errno));
     char magic[MAGIC_BYTES];
     reader->wheel_bytes = (uint64_t)status.st_size;
-    if (is_zip(read_start(reader->descriptor, magic))) return open_wheel(reader, error);
-    FileRange file = {reader->descriptor, 0, (uint64_t)status.st_size};
-    reader->regions = object_code_regions(&reader->arena, file, reader->path);
+    if (bytes_start_with(read_start(reader->file.descriptor, magic), ZIP_MAGIC)) return open_wheel(reader, error);
+    FileRange file = {reader->file.descriptor, 0, (uint64_t)status.st_size};
+    reader->file.regions = object_code_regions(&reader->file.arena, file, reader->path);
     return true;
 }
 
@@ -105,32 +103,32 @@ BinaryReader *binary_open(Arena *arena, const char *path, Error *error)
 void binary_close(BinaryReader *reader)
 {
     if (!reader) return;
-    close_file(reader);
+    close_file(&reader->file);
     if (reader->wheel) zip_discard(reader->wheel);
 }
 
-static bool open_nameless_file(BinaryReader *reader, Error *error)
+static bool open_nameless_file(OpenFile *file, Error *error)
 {
-    const char *folder = folder_make_temporary(&reader->arena, error);
+    const char *folder = folder_make_temporary(&file->arena, error);
     if (!folder) return false;
-    reader->descriptor = open(path_join(&reader->arena, folder, "member"), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR);
-    if (reader->descriptor < 0) error_set(error, "cannot write in %s: %s", folder, strerror(errno));
+    file->descriptor = open(path_join(&file->arena, folder, "member"), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR);
+    if (file->descriptor < 0) error_set(error, "cannot write in %s: %s", folder, strerror(errno));
     folder_remove(folder);
-    return reader->descriptor >= 0;
+    return file->descriptor >= 0;
 }
 
 // Leaves no file open if the member is of no interest.
 static bool unpack_member(BinaryReader *reader, zip_file_t *member, uint64_t claimed, Error *error)
 {
-    char *block = ARENA_NEW(&reader->arena, char, COPY_BYTES);
+    char *block = ARENA_NEW(&reader->file.arena, char, COPY_BYTES);
     zip_int64_t count = zip_fread(member, block, MAGIC_BYTES);
     if (count >= 0 && !object_is_recognised((Bytes){block, (size_t)count})) return true;
     if (claimed > LARGEST_MEMBER || claimed / DEFLATE_BEST_RATIO > reader->wheel_bytes)
         return error_set(error, "claims an absurd size: %" PRIu64 " bytes", claimed);
-    if (!open_nameless_file(reader, error)) return false;
+    if (!open_nameless_file(&reader->file, error)) return false;
     uint64_t bytes = 0;
     for (; count > 0 && (bytes += (uint64_t)count) <= claimed; count = zip_fread(member, block, COPY_BYTES))
-        if (write(reader->descriptor, block, (size_t)count) != count)
+        if (write(reader->file.descriptor, block, (size_t)count) != count)
             return error_set(error, "there is no room to unpack it; set TMPDIR to a folder with more");
     if (count < 0) return error_set(error, "is damaged: %s", zip_file_strerror(member));
     return bytes == claimed || error_set(error, "is damaged: it does not have the size that it claims");
@@ -138,19 +136,20 @@ static bool unpack_member(BinaryReader *reader, zip_file_t *member, uint64_t cla
 
 static bool open_next_member(BinaryReader *reader, Error *error)
 {
-    close_file(reader);
+    close_file(&reader->file);
     zip_uint64_t index = (zip_uint64_t)reader->next_member++;
     zip_stat_t status;
     if (zip_stat_index(reader->wheel, index, 0, &status) != 0)
         return error_set(error, "%s: %s", reader->path, zip_strerror(reader->wheel));
-    const char *name = arena_format(&reader->arena, "%s(%s)", reader->path, status.name);
+    const char *name = arena_format(&reader->file.arena, "%s(%s)", reader->path, status.name);
     zip_file_t *member = zip_fopen_index(reader->wheel, index, 0);
     if (!member) return error_set(error, "%s: %s", name, zip_strerror(reader->wheel));
     bool is_unpacked = unpack_member(reader, member, status.size, error);
     zip_fclose(member);
     if (!is_unpacked) return error_set(error, "%s: %s", name, error->message);
-    if (reader->descriptor >= 0)
-        reader->regions = object_code_regions(&reader->arena, (FileRange){reader->descriptor, 0, status.size}, name);
+    if (reader->file.descriptor >= 0)
+        reader->file.regions =
+            object_code_regions(&reader->file.arena, (FileRange){reader->file.descriptor, 0, status.size}, name);
     return true;
 }
 
@@ -162,157 +161,157 @@ static const FatbinEntry *best_entry(FatbinEntryList entries, bool is_ptx, Arch 
     return best;
 }
 
-// The device linker's image repeats the kernels of the relocatable ones.
-static void drop_repeated_kernels(const BinaryReader *reader, StringList *symbols)
+// Link-time IR beside an image that is read holds the same kernels. Any other unknown entry may hold other kernels.
+static const UnknownEntry *find_unknown(const Fatbin *fatbin)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < symbols->count; i++)
-        if (!names_has(reader->relocatable_kernels, symbols->items[i])) symbols->items[kept++] = symbols->items[i];
-    symbols->count = kept;
+    for (uint32_t i = fatbin->unknown.count; i-- > 0;)
+        if (fatbin->unknown.items[i].kind != FATBIN_KIND_LINK_TIME_IR || !fatbin->entries.count)
+            return &fatbin->unknown.items[i];
+    return NULL;
 }
 
-static bool read_machine_code(Arena *arena, const FatbinEntry *entry, StringList *symbols, Error *error)
+static LoadedKernel kernel_without_ptx(Arena *arena, const char *symbol)
+{
+    return (LoadedKernel){symbol, demangle_name(arena, symbol), NO_INDEX};
+}
+
+// One kernel stands for all that the entry may hold.
+static void describe_unknown(Arena *arena, const UnknownEntry *entry, LoadedModule *module)
+{
+    LoadedKernel kernel = kernel_without_ptx(arena, "(unread kernels)");
+    module->kernels = arena_copy(arena, &kernel, 1, sizeof kernel);
+    module->kernel_count = 1;
+    module->target = entry->arch;
+    module->unread =
+        entry->kind == FATBIN_KIND_LINK_TIME_IR
+            ? "it ships only as link-time IR; add code=compute_NN to ship PTX as well"
+            : arena_format(arena, "its fat binary has an entry of kind %u, which is not understood", entry->kind);
+}
+
+// The device linker's image repeats the kernels of the relocatable ones, which come first.
+static bool read_machine_code(OpenFile *file, Arena *arena, const FatbinEntry *entry, bool is_relocatable,
+                              LoadedModule *module, Error *error)
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     Bytes cubin;
-    bool is_read = fatbin_unpack(&scratch, entry, &cubin, error) && cubin_kernels(arena, cubin, symbols, error);
+    StringList symbols = {0};
+    bool is_read = fatbin_unpack(&scratch, entry, &cubin, error) && cubin_kernels(arena, cubin, &symbols, error);
     arena_release(&scratch);
-    return is_read;
-}
-
-static void note_relocatable_kernels(BinaryReader *reader, Arena *arena, const ShippedModule *module)
-{
-    for (uint32_t i = 0; i < module->symbols.count; i++)
-        names_add(&reader->arena, &reader->relocatable_kernels, module->symbols.items[i]);
-    for (const char *text = module->ptx.data; text && (text = strstr(text, ".entry"));) {
-        text += strlen(".entry");
-        text += strspn(text, " \t\r\n");
-        names_add(&reader->arena, &reader->relocatable_kernels, arena_text(arena, text, strcspn(text, "( \t\r\n")));
+    if (!is_read) return false;
+    LoadedKernel *kernels = ARENA_NEW(arena, LoadedKernel, symbols.count);
+    for (uint32_t i = 0; i < symbols.count; i++) {
+        if (is_relocatable) names_add(&file->arena, &file->relocatable_kernels, symbols.items[i]);
+        if (is_relocatable || !names_has(file->relocatable_kernels, symbols.items[i]))
+            kernels[module->kernel_count++] = kernel_without_ptx(arena, symbols.items[i]);
     }
-}
-
-// Link-time IR beside an image that is read holds the same kernels. Any other entry may hold others.
-static void note_unread(BinaryReader *reader, const char *name, const Fatbin *fatbin)
-{
-    Arena *arena = &reader->arena;
-    for (uint32_t i = 0; i < fatbin->unknown.count; i++) {
-        UnknownEntry entry = fatbin->unknown.items[i];
-        bool is_ir = entry.kind == FATBIN_KIND_LINK_TIME_IR;
-        if (is_ir && fatbin->entries.count) continue;
-        reader->unread = (ShippedModule){
-            .name = arena_format(arena, "%s", name),
-            .target = entry.arch,
-            .unread = is_ir ? "it ships only as link-time IR; add code=compute_NN to ship PTX as well"
-                            : arena_format(arena, "its fat binary has an entry of kind %u, which is not understood",
-                                           entry.kind)};
-    }
-}
-
-// The caller may keep the module after the reader has moved on to another file.
-static ShippedModule take_unread(BinaryReader *reader, Arena *arena)
-{
-    ShippedModule module = {.name = arena_format(arena, "%s", reader->unread.name),
-                            .target = reader->unread.target,
-                            .unread = arena_format(arena, "%s", reader->unread.unread)};
-    STRINGS_ADD(arena, module.symbols, "(unread kernels)");
-    reader->unread.unread = NULL;
-    return module;
-}
-
-static bool read_ptx(Arena *arena, const FatbinEntry *entry, ShippedModule *module, Error *error)
-{
-    if (!fatbin_unpack(arena, entry, &module->ptx, error)) return false;
-    module->ptx.length = strlen(module->ptx.data);
+    module->kernels = kernels;
+    module->target = entry->image.arch;
     return true;
 }
 
-// The caller may release a module before it asks for the next, and keep it after the reader has left the file.
-static ShippedModule copy_name_and_images(Arena *arena, const ShippedModule *module)
+static void note_relocatable_ptx(OpenFile *file, Arena *arena, const char *ptx)
 {
-    ShippedModule copy = {.name = arena_format(arena, "%s", module->name), .has_other_targets = true};
-    for (uint32_t i = 0; i < module->images.count; i++) LIST_PUSH(arena, copy.images, module->images.items[i]);
-    return copy;
-}
-
-static void note_other_ptx(BinaryReader *reader, FatbinEntryList entries, ShippedModule *module)
-{
-    for (uint32_t i = 0; i < entries.count; i++) {
-        FatbinEntry entry = entries.items[i];
-        entry.assembler_flags = "";
-        if (entry.image.is_ptx && !arch_equals(entry.image.arch, module->target))
-            LIST_PUSH(&reader->arena, reader->other_ptx, entry);
+    while ((ptx = strstr(ptx, ".entry"))) {
+        ptx += strlen(".entry");
+        ptx += strspn(ptx, " \t\r\n");
+        names_add(&file->arena, &file->relocatable_kernels, arena_text(arena, ptx, strcspn(ptx, "( \t\r\n")));
     }
-    if ((module->has_other_targets = reader->other_ptx.count))
-        reader->last = copy_name_and_images(&reader->arena, module);
 }
 
-static NextModule read_other_ptx(BinaryReader *reader, Arena *arena, ShippedModule *module, Error *error)
+static bool read_ptx(Arena *arena, const FatbinEntry *entry, LoadedModule *module, Bytes *ptx, Error *error)
 {
-    FatbinEntryList *others = &reader->other_ptx;
+    if (!fatbin_unpack(arena, entry, ptx, error)) return false;
+    ptx->length = strlen(ptx->data);
+    module->target = entry->image.arch;
+    return true;
+}
+
+static bool read_other_ptx(OpenFile *file, Arena *arena, LoadedModule *module, Bytes *ptx, Error *error)
+{
+    FatbinEntryList *others = &file->other_ptx;
     ptrdiff_t place = best_entry(*others, true, (Arch){0}) - others->items;
     FatbinEntry entry = others->items[place];
     others->items[place] = others->items[--others->count];
-    *module = copy_name_and_images(arena, &reader->last);
-    module->target = entry.image.arch;
-    if (read_ptx(arena, &entry, module, error)) return NEXT_MODULE;
-    error_set(error, "%s: %s", module->name, error->message);
-    return NEXT_DAMAGED;
+    module->has_other_targets = true;
+    return read_ptx(arena, &entry, module, ptx, error);
 }
 
-static bool read_module(BinaryReader *reader, Arena *arena, CodeRegion *region, Arch gpu, bool wants_each,
-                        ShippedModule *module, Error *error)
+// A cubin is read as a fat binary of one image.
+static bool take_fatbin(Arena *arena, CodeRegion *region, Fatbin *fatbin, Error *error)
 {
-    Fatbin fatbin = {0};
-    if (region->kind == REGION_CUBIN) {
-        uint64_t bytes = region->range.bytes;
-        LIST_PUSH(arena, fatbin.entries,
-                  (FatbinEntry){{region->arch, false}, PACKING_NONE, region->range, bytes, 0, bytes, ""});
-        region->range.bytes = 0;
-    } else if (!fatbin_take(arena, &region->range, &fatbin, error)) {
-        return false;
-    }
-    note_unread(reader, module->name, &fatbin);
-    FatbinEntryList entries = fatbin.entries;
-    for (uint32_t i = 0; i < entries.count; i++) LIST_PUSH(arena, module->images, entries.items[i].image);
-    const FatbinEntry *ptx = best_entry(entries, true, gpu), *code = best_entry(entries, false, gpu);
-    if (ptx ? !read_ptx(arena, ptx, module, error) : code && !read_machine_code(arena, code, &module->symbols, error))
-        return false;
-    if (ptx || code) module->target = (ptx ? ptx : code)->image.arch;
-    if (wants_each) note_other_ptx(reader, entries, module);
-    if (region->kind == REGION_RELOCATABLE)
-        note_relocatable_kernels(reader, arena, module);
-    else
-        drop_repeated_kernels(reader, &module->symbols);
+    if (region->kind != REGION_CUBIN) return fatbin_take(arena, &region->range, fatbin, error);
+    uint64_t bytes = region->range.bytes;
+    LIST_PUSH(arena, fatbin->entries,
+              (FatbinEntry){{region->arch, false}, PACKING_NONE, region->range, bytes, 0, bytes, ""});
+    region->range.bytes = 0;
     return true;
 }
 
-NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_each, ShippedModule *module,
-                       Error *error)
+// Reads the best image of the region's next fat binary.
+static bool read_fatbin(OpenFile *file, Arena *arena, Arch gpu, bool wants_each, LoadedModule *module, Bytes *ptx,
+                        Error *error)
 {
-    if (reader->other_ptx.count) return read_other_ptx(reader, arena, module, error);
-    if (reader->unread.unread) {
-        *module = take_unread(reader, arena);
-        return NEXT_MODULE;
-    }
-    for (;;) {
-        if (reader->next_region == reader->regions.count) {
+    CodeRegion *region = &file->regions.items[file->next_region];
+    file->name = arena_format(&file->arena, "%s#%u", region->name, ++file->fatbin_count);
+    file->images.count = 0;
+    Fatbin fatbin = {0};
+    if (!take_fatbin(&file->arena, region, &fatbin, error)) return false;
+    file->unknown = find_unknown(&fatbin);
+    FatbinEntryList entries = fatbin.entries;
+    for (uint32_t i = 0; i < entries.count; i++) LIST_PUSH(&file->arena, file->images, entries.items[i].image);
+    bool is_relocatable = region->kind == REGION_RELOCATABLE;
+    const FatbinEntry *best = best_entry(entries, true, gpu), *code = best_entry(entries, false, gpu);
+    if (!best) return !code || read_machine_code(file, arena, code, is_relocatable, module, error);
+    if (!read_ptx(arena, best, module, ptx, error)) return false;
+    if (is_relocatable) note_relocatable_ptx(file, arena, ptx->data);
+    for (uint32_t i = 0; wants_each && i < entries.count; i++)
+        if (entries.items[i].image.is_ptx && !arch_equals(entries.items[i].image.arch, module->target))
+            LIST_PUSH(&file->arena, file->other_ptx, entries.items[i]);
+    module->has_other_targets = file->other_ptx.count;
+    return true;
+}
+
+// Moves on to a region that starts with a fat binary.
+static NextModule seek_fatbin(BinaryReader *reader, Error *error)
+{
+    for (OpenFile *file = &reader->file;; file->next_region++) {
+        while (file->next_region == file->regions.count) {
             if (!reader->wheel || reader->next_member >= zip_get_num_entries(reader->wheel, 0)) return NEXT_END;
             if (!open_next_member(reader, error)) return NEXT_DAMAGED;
-            continue;
         }
-        CodeRegion *region = &reader->regions.items[reader->next_region];
+        CodeRegion *region = &file->regions.items[file->next_region];
         if (region->kind == REGION_DAMAGED) {
-            reader->next_region++;
+            file->next_region++;
             error_set(error, "%s", region->name);
             return NEXT_DAMAGED;
         }
-        if (!fatbin_seek(&region->range)) {
-            reader->next_region++;
-            continue;
-        }
-        *module = (ShippedModule){.name = arena_format(arena, "%s#%u", region->name, ++reader->module_count)};
-        if (read_module(reader, arena, region, gpu, wants_each, module, error)) return NEXT_MODULE;
-        error_set(error, "%s: %s", module->name, error->message);
+        if (fatbin_seek(&region->range)) return NEXT_MODULE;
+    }
+}
+
+NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_each, LoadedModule *module, Bytes *ptx,
+                       Error *error)
+{
+    OpenFile *file = &reader->file;
+    bool is_read = true;
+    *ptx = (Bytes){0};
+    if (file->other_ptx.count) {
+        is_read = read_other_ptx(file, arena, module, ptx, error);
+    } else if (file->unknown) {
+        describe_unknown(arena, file->unknown, module);
+        file->unknown = NULL;
+        file->images.count = 0;
+    } else {
+        NextModule next = seek_fatbin(reader, error);
+        if (next != NEXT_MODULE) return next;
+        is_read = read_fatbin(file, arena, gpu, wants_each, module, ptx, error);
+    }
+    if (!is_read) {
+        error_set(error, "%s: %s", file->name, error->message);
         return NEXT_DAMAGED;
     }
+    // The caller may keep the module after the reader has left the file.
+    module->name = arena_format(arena, "%s", file->name);
+    for (uint32_t i = 0; i < file->images.count; i++) LIST_PUSH(arena, module->images, file->images.items[i]);
+    return NEXT_MODULE;
 }

@@ -8,24 +8,15 @@
 
 typedef struct BinaryReader BinaryReader;
 
-typedef struct {
-    const char *name;
-    ImageList images;
-    Arch target;        // of the image that was read
-    Bytes ptx;          // its data is NULL if the module ships none
-    StringList symbols; // then, its kernels
-    const char *unread; // for entries that are not understood, why; then the one symbol stands for all their kernels
-    bool has_other_targets; // whose images are read as modules of the same name
-} ShippedModule;
-
 bool binary_is_recognised(const char *path);
 
 BinaryReader *binary_open(Arena *arena, const char *path, Error *error);
 void binary_close(BinaryReader *reader);
 
 // Of several PTX images, reads the one that `gpu` would run, or else the newest; and the others after it, if each is
-// wanted. The module lives in the arena.
-NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_each, ShippedModule *module,
+// wanted. It sets the module's name, target and images, and gives its PTX unparsed. If it ships none, the PTX's data is
+// NULL and the module has its kernels' names. The module starts empty, and lives in the arena.
+NextModule binary_next(BinaryReader *reader, Arena *arena, Arch gpu, bool wants_each, LoadedModule *module, Bytes *ptx,
                        Error *error);
 
 #endif

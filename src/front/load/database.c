@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/process.h"
 #include "front/load/source.h"
 
 static const char *copy_string(Arena *arena, const json_t *value)
@@ -126,14 +127,10 @@ static bool read_entry(Arena *arena, const char *path, const json_t *entry, Unit
     return true;
 }
 
-Unit unit_unreadable(Arena *arena, const char *path, const char *problem)
+void units_add_unreadable(Arena *arena, const char *path, const char *problem, UnitList *units)
 {
-    return (Unit){.kind = UNIT_UNREADABLE, .path = path, .problem = arena_format(arena, "%s", problem)};
-}
-
-static void add_problem(Arena *arena, const char *path, const char *problem, UnitList *units)
-{
-    LIST_PUSH(arena, *units, unit_unreadable(arena, path, problem));
+    LIST_PUSH(arena, *units,
+              (Unit){.kind = UNIT_UNREADABLE, .path = path, .problem = arena_format(arena, "%s", problem)});
 }
 
 static void read_entries(Arena *arena, const char *path, const json_t *entries, UnitList *units)
@@ -142,33 +139,57 @@ static void read_entries(Arena *arena, const char *path, const json_t *entries, 
     Error error;
     for (size_t i = 0; i < json_array_size(entries); i++)
         if (!read_entry(arena, path, json_array_get(entries, i), units, &error))
-            add_problem(arena, path, arena_format(arena, "entry %zu %s", i + 1, error.message), units);
+            units_add_unreadable(arena, path, arena_format(arena, "entry %zu %s", i + 1, error.message), units);
     if (units->count > count_before) return;
-    add_problem(arena, path,
-                json_is_array(entries) ? "has no entry that compiles CUDA"
-                                       : "is not a compilation database, which is a list of commands",
-                units);
+    units_add_unreadable(arena, path,
+                         json_is_array(entries) ? "has no entry that compiles CUDA"
+                                                : "is not a compilation database, which is a list of commands",
+                         units);
 }
 
-void database_parse(Arena *arena, const char *path, Bytes text, UnitList *units)
+static bool ask_ninja(Arena *arena, const char *path, Bytes *database, Error *error)
 {
+    const char *ninja = process_find_program(arena, "ninja");
+    if (!ninja)
+        return error_set(error, "only ninja can list its commands, and there is none on PATH; activate the environment "
+                                "that it was built in, or install ninja");
+    Command command = {.directory = path_folder(arena, path)};
+    STRINGS_ADD(arena, command.arguments, ninja, "-f", path_name(path), "-t", "compdb", "-x");
+    ProcessResult result;
+    if (!process_run(arena, &command, &result, error)) return false;
+    const char *text = result.output.data;
+    if (result.status) return error_set(error, "ninja cannot read it: %.*s", (int)strcspn(text, "\n"), text);
+    while (string_after(text, "ninja: ") && strchr(text, '\n')) text = strchr(text, '\n') + 1; // its warnings
+    *database = (Bytes){text, strlen(text)};
+    return true;
+}
+
+// The error does not name the file.
+static json_t *load_entries(Arena *arena, const char *path, Error *error)
+{
+    Bytes text = {0};
+    if (path_has_extension(path, ".ninja")) {
+        if (!ask_ninja(arena, path, &text, error)) return NULL;
+    } else if (!file_read(arena, path, &text, error)) {
+        error_set(error, "%s", error->message + strlen(path) + strlen(": "));
+        return NULL;
+    }
+    text = bytes_without_bom(text);
     json_error_t fault;
     json_t *entries = json_loadb(text.data, text.length, 0, &fault);
-    if (entries)
-        read_entries(arena, path, entries, units);
-    else
-        add_problem(arena, path, arena_format(arena, "line %d is not valid JSON: %s", fault.line, fault.text), units);
-    json_decref(entries);
+    if (!entries) error_set(error, "line %d is not valid JSON: %s", fault.line, fault.text);
+    return entries;
 }
 
 void database_read(Arena *arena, const char *path, UnitList *units)
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
-    Bytes text;
     Error error;
-    if (file_read(&scratch, path, &text, &error))
-        database_parse(arena, path, bytes_without_bom(text), units);
-    else
-        add_problem(arena, path, error.message + strlen(path) + strlen(": "), units);
+    json_t *entries = load_entries(&scratch, path, &error);
     arena_release(&scratch);
+    if (entries)
+        read_entries(arena, path, entries, units);
+    else
+        units_add_unreadable(arena, path, error.message, units);
+    json_decref(entries);
 }

@@ -1,4 +1,4 @@
-// Reads compile_commands.json, as CMake, Meson, bear and ninja write it.
+// Reads compile_commands.json, as CMake, Meson and bear write it, or has ninja list the same for a build.ninja.
 // Each entry that compiles CUDA becomes a unit with that entry's compiler, folder and flags.
 #ifndef CUWIDTH_FRONT_LOAD_DATABASE_H
 #define CUWIDTH_FRONT_LOAD_DATABASE_H
@@ -7,14 +7,13 @@
 #include "front/load/load.h"
 
 #define DATABASE_NAME "compile_commands.json"
+#define NINJA_NAME "build.ninja"
 
 // Appends a unit for each entry that compiles CUDA, with the entry's flags alone. An entry that is damaged becomes an
-// unreadable unit, and so does a database that is damaged or has no CUDA in it.
+// unreadable unit, and so does a database that is damaged or has no CUDA in it. Nothing is built.
 void database_read(Arena *arena, const char *path, UnitList *units);
-// Likewise from its text. Messages name `path`.
-void database_parse(Arena *arena, const char *path, Bytes text, UnitList *units);
 
 // Copies the problem.
-Unit unit_unreadable(Arena *arena, const char *path, const char *problem);
+void units_add_unreadable(Arena *arena, const char *path, const char *problem, UnitList *units);
 
 #endif

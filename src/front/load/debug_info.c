@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/strings.h"
-#include "front/load/debug_image.h"
 #include "front/load/demangle.h"
 #include "front/load/dwarf_types.h"
+#include "front/ptx/body.h"
 
 #define STUB_MARK "__device_stub_"
 
@@ -112,11 +112,63 @@ DebugInfo *debug_info_of_object(Arena *arena, Bytes object)
     return NULL;
 }
 
-DebugInfo *debug_info_of_ptx(Arena *arena, const PtxModule *module)
+// The compilers write DWARF's strings in place, so these sections are enough.
+#define SECTION_NAMES "\0.shstrtab\0.debug_info\0.debug_abbrev"
+
+enum { NAMES_SECTION = 1, SECTION_COUNT = 4 };
+
+typedef struct {
+    Elf64_Ehdr file;
+    Elf64_Shdr sections[SECTION_COUNT];
+    char names[sizeof SECTION_NAMES];
+} ImageHead;
+
+static const ImageHead EMPTY_HEAD = {
+    .file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+             .e_type = ET_EXEC,
+             .e_machine = EM_X86_64,
+             .e_version = EV_CURRENT,
+             .e_shoff = offsetof(ImageHead, sections),
+             .e_ehsize = sizeof(Elf64_Ehdr),
+             .e_shentsize = sizeof(Elf64_Shdr),
+             .e_shnum = SECTION_COUNT,
+             .e_shstrndx = NAMES_SECTION},
+    .sections[NAMES_SECTION] = {.sh_name = 1,
+                                .sh_type = SHT_STRTAB,
+                                .sh_offset = offsetof(ImageHead, names),
+                                .sh_size = sizeof SECTION_NAMES},
+    .names = SECTION_NAMES,
+};
+
+// Wraps the DWARF that a module spells out in an ELF file, whose addresses are meaningless. Having ptxas do that would
+// take as long again as the compile, and would need a toolkit. Returns false if there is no DWARF that parses.
+static bool assemble_image(Arena *arena, const PtxModule *module, Bytes *image)
+{
+    ImageHead head = EMPTY_HEAD;
+    PtxSectionBytes bytes = {ARENA_NEW(arena, uint8_t, sizeof head), sizeof head, sizeof head};
+    for (int i = NAMES_SECTION + 1; i < SECTION_COUNT; i++) {
+        uint32_t name = head.sections[i - 1].sh_name, start = bytes.count;
+        name += (uint32_t)strlen(head.names + name) + 1;
+        for (uint32_t j = 0; j < module->sections.count; j++) {
+            const PtxSection *section = &module->sections.items[j];
+            Error ignored;
+            if (!string_equals(section->name, head.names + name)) continue;
+            if (!ptx_append_section(arena, module, section, &bytes, &ignored)) return false;
+        }
+        if (bytes.count == start) return false;
+        head.sections[i] =
+            (Elf64_Shdr){.sh_name = name, .sh_type = SHT_PROGBITS, .sh_offset = start, .sh_size = bytes.count - start};
+    }
+    *image = (Bytes){memcpy(bytes.items, &head, sizeof head), bytes.count};
+    return true;
+}
+
+DebugInfo *debug_info_of_ptx(Arena *arena, const PtxModule *module, bool has_unsigned_char)
 {
     Arena scratch = {0};
     Bytes image;
-    DebugInfo *info = debug_image_assemble(&scratch, module, &image) ? debug_info_of_object(arena, image) : NULL;
+    DebugInfo *info = assemble_image(&scratch, module, &image) ? debug_info_of_object(arena, image) : NULL;
+    if (info) info->types.has_unsigned_char = has_unsigned_char;
     arena_release(&scratch);
     return info;
 }
@@ -126,11 +178,6 @@ void debug_info_close(DebugInfo *info)
     if (!info) return;
     dwfl_end(info->session);
     arena_release(&info->index);
-}
-
-void debug_info_take_char_as_unsigned(DebugInfo *info)
-{
-    info->types.has_unsigned_char = true;
 }
 
 static SourceParameter read_parameter(DebugInfo *info, const Function *function, Dwarf_Die *entry)

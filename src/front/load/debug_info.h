@@ -10,12 +10,10 @@
 typedef struct DebugInfo DebugInfo;
 
 // These return NULL if there is no DWARF to read. The signatures live in the arena, and outlive debug_info_close.
-DebugInfo *debug_info_of_ptx(Arena *arena, const PtxModule *module);
+DebugInfo *debug_info_of_ptx(Arena *arena, const PtxModule *module, bool has_unsigned_char);
 DebugInfo *debug_info_of_object(Arena *arena, Bytes object);
 DebugInfo *debug_info_of_file(Arena *arena, const char *path);
 void debug_info_close(DebugInfo *info);
-// Call it before any signature is read.
-void debug_info_take_char_as_unsigned(DebugInfo *info);
 
 // The parameters that DWARF lists, which can be fewer than the kernel has.
 Signature debug_info_signature(DebugInfo *info, const char *symbol);

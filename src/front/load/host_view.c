@@ -4,20 +4,6 @@
 #include "front/source/declarations.h"
 #include "front/source/lexer.h"
 
-struct HostView {
-    Arena *arena;
-    const CompiledSource *source;
-    SourceText *text;
-    bool is_compared, everything_differs;
-    NameTable *differing;
-};
-
-HostView *host_view_new(Arena *arena, const CompiledSource *source, SourceText *text)
-{
-    HostView view = {.arena = arena, .source = source, .text = text};
-    return arena_copy(arena, &view, 1, sizeof view);
-}
-
 static bool is_built_in(const SourceType *type)
 {
     while (type->kind == SOURCE_POINTER) type = type->target;
@@ -34,37 +20,37 @@ static bool takes_only_built_in_types(Arena *arena, const PtxFunction *kernel)
     return signature.parameter_count == kernel->parameters.count;
 }
 
-static bool asks_which_side(Arena *arena, StringList files, const char *toolkit)
+// Only a file that mentions __CUDA_ARCH__ can declare something differently for the host.
+static bool tests_cuda_arch(Arena *arena, StringList files, const char *toolkit)
 {
     bool asks = false;
     for (uint32_t i = 0; i < files.count && !asks; i++) {
         if (toolkit && path_is_inside(arena, files.items[i], toolkit)) continue;
         Arena scratch = {0};
-        Bytes text;
-        Error ignored;
-        asks = !file_read(&scratch, files.items[i], &text, &ignored) || bytes_contain(text, "__CUDA_ARCH");
+        Bytes text = file_contents(&scratch, files.items[i]);
+        asks = !text.data || bytes_contain(text, "__CUDA_ARCH");
         arena_release(&scratch);
     }
     return asks;
 }
 
-bool host_view_preprocess(HostView *view)
+bool host_view_preprocess(Arena *arena, HostView *view, const CompiledSource *source)
 {
     Error ignored;
-    return view->text->parts.files.count || product_preprocess(view->arena, view->source->store, &view->source->build,
-                                                               PRODUCT_HOST_TEXT, view->text, &ignored);
+    return view->text.parts.files.count ||
+           product_preprocess(arena, source->store, &source->build, PRODUCT_HOST_TEXT, &view->text, &ignored);
 }
 
-static void compare_sides(HostView *view, Arena *scratch)
+static void compare_sides(Arena *arena, Arena *scratch, HostView *view, const CompiledSource *source)
 {
-    const CompiledSource *source = view->source;
     const char *toolkit = preprocessed_toolkit_folder(scratch, &source->preprocessed.parts);
     view->everything_differs = source->build.flags.changes_host_layout;
-    bool asks = strstr(strings_join(scratch, source->build.flags.kept, " "), "__CUDA_ARCH");
-    if (view->everything_differs || (!asks && !asks_which_side(scratch, source->files, toolkit))) return;
+    bool flags_test = strstr(strings_join(scratch, source->build.flags.kept, " "), "__CUDA_ARCH");
+    if (view->everything_differs || (!flags_test && !tests_cuda_arch(scratch, source->preprocessed.files, toolkit)))
+        return;
     view->everything_differs =
-        !host_view_preprocess(view) || !declarations_compare(view->arena, source->preprocessed.text.data,
-                                                             view->text->text.data, toolkit, &view->differing);
+        !host_view_preprocess(arena, view, source) ||
+        !declarations_compare(arena, source->preprocessed.text.data, view->text.text.data, toolkit, &view->differing);
 }
 
 static bool mentions_differing_name(const HostView *view, const char *text)
@@ -74,12 +60,12 @@ static bool mentions_differing_name(const HostView *view, const char *text)
     return false;
 }
 
-bool host_view_may_differ(HostView *view, const PtxFunction *kernel)
+bool host_view_may_differ(Arena *arena, HostView *view, const CompiledSource *source, const PtxFunction *kernel)
 {
     Arena scratch = {0};
     bool may_differ = !takes_only_built_in_types(&scratch, kernel);
     if (may_differ && !view->is_compared) {
-        compare_sides(view, &scratch);
+        compare_sides(arena, &scratch, view, source);
         view->is_compared = true;
     }
     may_differ &= view->everything_differs || mentions_differing_name(view, demangle(&scratch, kernel->name));

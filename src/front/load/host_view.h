@@ -6,13 +6,16 @@
 #include "front/load/source.h"
 #include "front/ptx/module.h"
 
-typedef struct HostView HostView;
+// It starts zeroed, and is filled in on first use, in the arena that both functions must be given.
+typedef struct {
+    SourceText text;
+    bool is_compared, everything_differs;
+    NameTable *differing; // the names that the two sides declare differently
+} HostView;
 
-// `text` starts zeroed, and receives the host's text on first use.
-HostView *host_view_new(Arena *arena, const CompiledSource *source, SourceText *text);
 // Returns false if the preprocessor fails.
-bool host_view_preprocess(HostView *view);
+bool host_view_preprocess(Arena *arena, HostView *view, const CompiledSource *source);
 // Errs toward true. It may run the preprocessor, once.
-bool host_view_may_differ(HostView *view, const PtxFunction *kernel);
+bool host_view_may_differ(Arena *arena, HostView *view, const CompiledSource *source, const PtxFunction *kernel);
 
 #endif

@@ -7,7 +7,6 @@
 #include "base/names.h"
 #include "front/load/binary.h"
 #include "front/load/database.h"
-#include "front/load/ninja.h"
 #include "front/load/torch.h"
 
 static const char *const SOURCE_EXTENSIONS[] = {".cu", ".cuh", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", NULL};
@@ -24,25 +23,17 @@ static bool has_binary_name(const char *path)
 
 static void add_named_file(Arena *arena, const char *path, bool is_pipe, UnitList *units)
 {
-    Unit unit = {.kind = UNIT_PTX, .path = path};
-    if (path_has_extension(path, ".json")) {
+    if (path_has_extension(path, ".json") || path_has_extension(path, ".ninja"))
         database_read(arena, path, units);
-        return;
-    }
-    if (path_has_extension(path, ".ninja")) {
-        ninja_read(arena, path, units);
-        return;
-    }
-    if (path_has_any_extension(path, SOURCE_EXTENSIONS))
-        unit.kind = UNIT_SOURCE;
+    else if (path_has_any_extension(path, SOURCE_EXTENSIONS))
+        LIST_PUSH(arena, *units, (Unit){.kind = UNIT_SOURCE, .path = path});
     else if (is_pipe || path_has_extension(path, ".ptx"))
-        unit.kind = UNIT_PTX;
+        LIST_PUSH(arena, *units, (Unit){.kind = UNIT_PTX, .path = path});
     else if (has_binary_name(path) || binary_is_recognised(path))
-        unit.kind = UNIT_BINARY;
+        LIST_PUSH(arena, *units, (Unit){.kind = UNIT_BINARY, .path = path});
     else
-        unit = unit_unreadable(arena, path,
-                               "is not a .cu or .ptx file, a compilation database, or a binary with CUDA code");
-    LIST_PUSH(arena, *units, unit);
+        units_add_unreadable(arena, path,
+                             "is not a .cu or .ptx file, a compilation database, or a binary with CUDA code", units);
 }
 
 static void add_listed_file(Arena *arena, const char *path, UnitList *units)
@@ -76,7 +67,7 @@ static void push_entries(Arena *arena, const char *folder, StringList *pending, 
     struct dirent **entries;
     int count = scandir(folder, &entries, is_wanted, compare_entries);
     if (count < 0) {
-        LIST_PUSH(arena, *units, unit_unreadable(arena, folder, strerror(errno)));
+        units_add_unreadable(arena, folder, strerror(errno), units);
         return;
     }
     for (int i = 0; i < count; i++) {
@@ -122,32 +113,31 @@ static void add_folder(Arena *arena, const char *folder, UnitList *units)
     StringList pending = {0}, torch_builds = {0};
     push_entries(arena, folder, &pending, &found);
     for (const char *path; (path = next_file(arena, &pending, &found));) {
-        if (string_equals(path_name(path), NINJA_NAME) && ninja_is_torch_build(arena, path))
+        if (string_equals(path_name(path), NINJA_NAME) && torch_is_build(arena, path))
             LIST_PUSH(arena, torch_builds, path);
         else if (file_exists(path))
             add_listed_file(arena, path, &found);
     }
-    if (torch_builds.count) found = ninja_prefer_builds(arena, torch_builds, found);
+    if (torch_builds.count) found = torch_prefer_builds(arena, torch_builds, found);
     const char *other_build = path_join(arena, folder, NINJA_NAME);
-    if (!found.count && file_exists(other_build)) ninja_read(arena, other_build, &found);
+    if (!found.count && file_exists(other_build)) database_read(arena, other_build, &found);
     for (uint32_t i = 0; i < found.count; i++) LIST_PUSH(arena, *units, found.items[i]);
     if (!found.count)
-        LIST_PUSH(
-            arena, *units,
-            unit_unreadable(arena, folder, "holds no .cu or .ptx file, library, " NINJA_NAME " or " DATABASE_NAME));
+        units_add_unreadable(arena, folder, "holds no .cu or .ptx file, library, " NINJA_NAME " or " DATABASE_NAME,
+                             units);
 }
 
 static void add_input(Arena *arena, const char *path, UnitList *units)
 {
     struct stat status;
     if (stat(path, &status) != 0)
-        LIST_PUSH(arena, *units, unit_unreadable(arena, path, strerror(errno)));
+        units_add_unreadable(arena, path, strerror(errno), units);
     else if (S_ISDIR(status.st_mode))
         add_folder(arena, path, units);
     else if (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))
         add_named_file(arena, path, S_ISFIFO(status.st_mode), units);
     else
-        LIST_PUSH(arena, *units, unit_unreadable(arena, path, "is not a file or a folder"));
+        units_add_unreadable(arena, path, "is not a file or a folder", units);
 }
 
 // A build may compile one file twice with different macros, and then both count.
@@ -159,12 +149,6 @@ static const char *unit_key(Arena *arena, const Unit *unit)
     return arena_format(arena, "%s\n%s", resolved ? resolved : unit->path, variant);
 }
 
-// A source that a build lists has its flags already.
-static bool lacks_build(const Unit *unit)
-{
-    return unit->kind == UNIT_SOURCE && !unit->compiler;
-}
-
 // If torch cannot be asked, each source that needs it gives way to the same error, which is then shown once.
 static void add_torch_flags(Arena *arena, UnitList *units, const LoadOptions *options)
 {
@@ -172,13 +156,13 @@ static void add_torch_flags(Arena *arena, UnitList *units, const LoadOptions *op
     Error error;
     bool is_asked = false, is_answered = false;
     for (Unit *unit = units->items; unit < units->items + units->count; unit++) {
-        if (!lacks_build(unit)) continue;
+        if (unit->kind != UNIT_SOURCE || unit->compiler) continue; // a source that a build lists has its flags already
         if (!is_asked) is_answered = torch_flags(arena, options, &flags, &error);
         is_asked = true;
         if (is_answered)
             strings_append(arena, &unit->flags, flags);
         else
-            *unit = unit_unreadable(arena, "--torch", error.message);
+            *unit = (Unit){UNIT_UNREADABLE, "--torch", .problem = arena_format(arena, "%s", error.message)};
     }
 }
 

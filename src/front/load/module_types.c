@@ -1,8 +1,5 @@
 // The three grades of a kernel's signature.
-#include <stdlib.h>
-
 #include "front/load/demangle.h"
-#include "front/load/host_view.h"
 #include "front/load/open_unit.h"
 #include "front/load/triton.h"
 
@@ -75,38 +72,31 @@ static const char *short_complaint(Arena *arena, const char *message)
     return arena_text(arena, line, length < MOST_BYTES ? length : MOST_BYTES);
 }
 
-static void note_failed_build(UnitTypes *types, const Error *error)
+// The build whose DWARF describes the module's kernels, or NULL. An optimised source is compiled again for it, once for
+// all the targets that share its code.
+static const PtxModule *debug_build(OpenUnit *unit, const LoadedModule *module)
 {
-    types->has_failed_compile = true;
-    types->unoptimised_problem = short_complaint(&types->arena, error->message);
-}
-
-static DebugInfo *open_device_info(OpenUnit *unit, Arena *arena, const LoadedModule *module)
-{
-    if (unit->unit->kind != UNIT_SOURCE || unit->source.build.flags.is_debug)
-        return unit->triton_ir ? NULL : debug_info_of_ptx(arena, module->ptx);
-    UnitTypes *types = &unit->types;
     const CompiledSource *source = &unit->source;
-    PtxModule *debug = ARENA_NEW(arena, PtxModule, 1);
+    if (unit->unit->kind != UNIT_SOURCE || source->build.flags.is_debug) return unit->triton_ir ? NULL : module->ptx;
+    UnitTypes *types = &unit->types;
+    if (types->unoptimised || types->unoptimised_problem) return types->unoptimised;
+    PtxModule *debug = ARENA_NEW(&types->arena, PtxModule, 1);
+    Bytes text;
     Error error;
-    // Targets that share their code share this build too.
-    if (!types->unoptimised.data && !types->unoptimised_problem &&
-        !product_compile(arena, source->store, &source->build, PRODUCT_DEBUG_PTX, &source->preprocessed, source->ptx,
-                         &types->unoptimised, &error))
-        note_failed_build(types, &error);
-    if (!types->unoptimised_problem &&
-        !ptx_parse(arena, module->name, types->unoptimised.data, types->unoptimised.length, debug, &error))
-        note_failed_build(types, &error);
-    if ((module->types->unoptimised_problem = types->unoptimised_problem)) return NULL;
-    module->types->unoptimised = debug;
-    return debug_info_of_ptx(arena, debug);
+    if (product_compile(&types->arena, source->store, &source->build, PRODUCT_DEBUG_PTX, &source->preprocessed,
+                        source->ptx, &text, &error) &&
+        ptx_parse(&types->arena, module->name, text.data, text.length, debug, &error))
+        return types->unoptimised = debug;
+    types->has_failed_compile = true;
+    types->unoptimised_problem = short_complaint(&types->arena, error.message);
+    return NULL;
 }
 
 static const Signature *read_full_signatures(OpenUnit *unit, const LoadedModule *module)
 {
     Arena *arena = &unit->types.arena;
-    DebugInfo *info = open_device_info(unit, arena, module);
-    if (info && unit->has_unsigned_char) debug_info_take_char_as_unsigned(info);
+    const PtxModule *build = debug_build(unit, module);
+    DebugInfo *info = build ? debug_info_of_ptx(arena, build, unit->has_unsigned_char) : NULL;
     Signature *signatures = ARENA_NEW(arena, Signature, module->kernel_count);
     for (uint32_t i = 0; info && i < module->kernel_count; i++)
         signatures[i] = complete_signature(arena, debug_info_signature(info, module->kernels[i].symbol),
@@ -132,9 +122,9 @@ static DebugInfo *open_host_info(OpenUnit *unit, Arena *arena)
     Error ignored;
     const CompiledSource *source = &unit->source;
     // The compiler makes the device's code on the way, so the object depends on that too.
-    bool is_built = host_view_preprocess(unit->types.host_view) &&
+    bool is_built = host_view_preprocess(arena, &unit->types.host_view, source) &&
                     product_compile(&scratch, source->store, &source->build, PRODUCT_HOST_OBJECT,
-                                    &unit->types.host_text, source->ptx, &object, &ignored);
+                                    &unit->types.host_view.text, source->ptx, &object, &ignored);
     unit->types.has_failed_compile |= !is_built;
     DebugInfo *info = is_built ? debug_info_of_object(arena, object) : NULL;
     arena_release(&scratch);
@@ -144,9 +134,8 @@ static DebugInfo *open_host_info(OpenUnit *unit, Arena *arena)
 static bool host_may_differ(OpenUnit *unit, const LoadedModule *module, uint32_t kernel)
 {
     if (unit->unit->kind != UNIT_SOURCE) return unit->unit->kind == UNIT_BINARY && module->ptx->is_debug;
-    UnitTypes *types = &unit->types;
-    if (!types->host_view) types->host_view = host_view_new(&types->arena, &unit->source, &types->host_text);
-    return host_view_may_differ(types->host_view, kernel_function(module, kernel));
+    return host_view_may_differ(&unit->types.arena, &unit->types.host_view, &unit->source,
+                                kernel_function(module, kernel));
 }
 
 static Signature host_signature(OpenUnit *unit, const LoadedModule *module, uint32_t kernel)
@@ -179,10 +168,10 @@ const struct PtxModule *module_unoptimised(const LoadedModule *module)
 {
     if (module->types->unit->unit->kind != UNIT_SOURCE || !module->ptx) return NULL;
     full_signatures(module); // which makes that build
-    return module->types->unoptimised;
+    return module->types->unit->types.unoptimised;
 }
 
 const char *module_unoptimised_problem(const LoadedModule *module)
 {
-    return module_unoptimised(module) ? NULL : module->types->unoptimised_problem;
+    return !module->ptx || module_unoptimised(module) ? NULL : module->types->unit->types.unoptimised_problem;
 }

@@ -23,15 +23,10 @@ typedef struct {
     CodeRegionList relocatable, others;
 } Scan;
 
-static bool starts_with(Bytes bytes, const char *magic)
-{
-    return bytes.length >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 bool object_is_recognised(Bytes start)
 {
-    return starts_with(start, ELFMAG) || starts_with(start, ARMAG) || starts_with(start, THIN_ARCHIVE_MAGIC) ||
-           starts_with(start, FATBIN_MAGIC);
+    return bytes_start_with(start, ELFMAG) || bytes_start_with(start, ARMAG) ||
+           bytes_start_with(start, THIN_ARCHIVE_MAGIC) || bytes_start_with(start, FATBIN_MAGIC);
 }
 
 static void add_region(Scan *scan, CodeRegion region)
@@ -120,8 +115,9 @@ static void scan_archive(Scan *scan, Elf *archive, const char *name)
         const char *member_name = arena_format(scan->arena, "%s(%s)", name, header->ar_name);
         char magic[SELFMAG];
         Bytes start = {magic, file_range_read(range, 0, magic, sizeof magic) ? sizeof magic : 0};
-        if (starts_with(start, ELFMAG)) scan_elf(scan, member, range, member_name);
-        if (starts_with(start, FATBIN_MAGIC)) add_region(scan, (CodeRegion){REGION_LINKED, member_name, range, {0}});
+        if (bytes_start_with(start, ELFMAG)) scan_elf(scan, member, range, member_name);
+        if (bytes_start_with(start, FATBIN_MAGIC))
+            add_region(scan, (CodeRegion){REGION_LINKED, member_name, range, {0}});
         end = range.offset + range.bytes;
         command = elf_next(member);
     }
@@ -137,13 +133,13 @@ CodeRegionList object_code_regions(Arena *arena, FileRange file, const char *nam
     Bytes start = {magic, file_range_read(file, 0, magic, sizeof magic) ? sizeof magic : 0};
     (void)elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file.descriptor, ELF_C_READ, NULL);
-    if (starts_with(start, FATBIN_MAGIC))
+    if (bytes_start_with(start, FATBIN_MAGIC))
         add_region(&scan, (CodeRegion){REGION_LINKED, name, file, {0}});
-    else if (starts_with(start, ELFMAG))
+    else if (bytes_start_with(start, ELFMAG))
         scan_elf(&scan, elf, file, name);
-    else if (starts_with(start, ARMAG))
+    else if (bytes_start_with(start, ARMAG))
         scan_archive(&scan, elf, name);
-    else if (starts_with(start, THIN_ARCHIVE_MAGIC))
+    else if (bytes_start_with(start, THIN_ARCHIVE_MAGIC))
         add_damage(&scan, name, "is a thin archive; name its object files instead");
     else
         add_damage(&scan, name, file.bytes ? "is not an ELF file, an archive, a fat binary or a wheel" : "is empty");

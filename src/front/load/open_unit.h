@@ -7,19 +7,18 @@
 
 #include "front/load/binary.h"
 #include "front/load/debug_info.h"
-#include "front/load/load.h"
-#include "front/load/source.h"
+#include "front/load/host_view.h"
 
 // What is learnt on first use, by whichever thread holds the lock.
 typedef struct {
     pthread_mutex_t lock;
     Arena arena;
     bool has_sought_host, has_failed_compile;
-    Bytes unoptimised;               // the PTX of a source's second build
+    const PtxModule *unoptimised;    // a source's second build
     const char *unoptimised_problem; // or why there is none
-    SourceText commented, host_text;
+    SourceText commented;
+    HostView host_view;
     DebugInfo *host;
-    struct HostView *host_view;
 } UnitTypes;
 
 struct OpenUnit {
@@ -28,27 +27,22 @@ struct OpenUnit {
     Arena arena;
     StringList files; // of one that is no source
     CompiledSource source;
-    Bytes ptx;
+    Bytes ptx;             // of a UNIT_PTX
     const char *triton_ir; // or NULL
     BinaryReader *binary;
     bool has_unsigned_char;
     bool has_yielded, may_lack_kernels, is_finished;
     UnitTypes types;
-    // A source has a further unit for each further target. One whose text an earlier one had has no PTX.
+    // A source has a further unit for each further target. It has no PTX if an earlier one has the same text.
     ImageList other_targets; // that are still to come
     OpenUnit *next_target;
     const char *own_digest; // of the text from outside the toolkit
 };
 
 struct ModuleTypes {
-    OpenUnit *unit;                      // whose code the module has
-    OpenUnit *preprocessed_by;           // the one for the module's own target
-    const Signature *full;               // one for each kernel; NULL until first use
-    const struct PtxModule *unoptimised; // made along with them
-    const char *unoptimised_problem;     // or why it was not
+    OpenUnit *unit;            // whose code the module has
+    OpenUnit *preprocessed_by; // the one for the module's own target
+    const Signature *full;     // one for each kernel; NULL until first use
 };
-
-// NULL if there is no memory.
-OpenUnit *unit_new(const Unit *unit, UnitAccess access);
 
 #endif

@@ -61,17 +61,10 @@ static bool check_text(Bytes text, Error *error)
     return !memchr(text.data, '\0', text.length) || error_set(error, "is a binary file, not CUDA source");
 }
 
-bool source_preprocess(Arena *arena, CompiledSource *source, Error *error)
+static bool make_ptx(Arena *arena, CompiledSource *source, Error *error)
 {
-    if (!product_preprocess(arena, source->store, &source->build, PRODUCT_TEXT, &source->preprocessed, error))
-        return false;
-    source->files = preprocessed_files(arena, &source->preprocessed.parts);
-    return true;
-}
-
-bool source_make_ptx(Arena *arena, CompiledSource *source, Error *error)
-{
-    return product_compile(arena, source->store, &source->build, PRODUCT_PTX, &source->preprocessed, (Bytes){0},
+    return product_preprocess(arena, source->store, &source->build, PRODUCT_TEXT, &source->preprocessed, error) &&
+           product_compile(arena, source->store, &source->build, PRODUCT_PTX, &source->preprocessed, (Bytes){0},
                            &source->ptx, error);
 }
 
@@ -80,11 +73,10 @@ static bool compile(Arena *arena, const Unit *unit, CompiledSource *source, Erro
     Build *build = &source->build;
     if (!check_text(source->text, error) || !plan_build(arena, unit, build, error)) return false;
     if (!build->source) return error_set(error, "is not a file that the compiler can open");
-    if (source_preprocess(arena, source, error) && source_make_ptx(arena, source, error)) return true;
+    if (make_ptx(arena, source, error)) return true;
     // An old clang cannot read a newer toolkit's headers. If nvcc fails too, clang's complaint is the one to show.
     Error second;
-    return build->is_clang && switch_to_nvcc(arena, build, &second) && source_preprocess(arena, source, &second) &&
-           source_make_ptx(arena, source, &second);
+    return build->is_clang && switch_to_nvcc(arena, build, &second) && make_ptx(arena, source, &second);
 }
 
 // As gcc says it, and as clang does.

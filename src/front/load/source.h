@@ -11,7 +11,6 @@ typedef struct {
     Build build;
     Bytes text, ptx;
     SourceText preprocessed;
-    StringList files; // the source and its headers
 } CompiledSource;
 
 // Whether a compiler, which may be NULL, takes clang's flags rather than nvcc's.
@@ -19,9 +18,6 @@ bool compiler_takes_clang_flags(const char *compiler);
 
 // For the best of its targets. `source` starts zeroed, but for its store.
 bool source_compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error);
-// The two stages of that, for a source that has its build.
-bool source_preprocess(Arena *arena, CompiledSource *source, Error *error);
-bool source_make_ptx(Arena *arena, CompiledSource *source, Error *error);
 const char *source_identity(Arena *arena, const Unit *unit);
 // Says why a source that compiled has no kernel.
 void source_explain_no_kernel(Arena *arena, const Unit *unit, const CompiledSource *source, Error *error);

@@ -2,9 +2,10 @@
 
 #include <jansson.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
+#include "base/digest.h"
 #include "base/process.h"
+#include "front/load/database.h"
 #include "front/toolkit/flags.h"
 
 static const char SCRIPT[] = {
@@ -41,7 +42,7 @@ static bool ask_python(Arena *arena, const LoadOptions *options, StringList *wor
     if (!python) return false;
     Command command = {0};
     STRINGS_ADD(arena, command.arguments, python, "-c", SCRIPT, options->cache_folder ? options->cache_folder : "",
-                arena_format(arena, "%llx", (unsigned long long)XXH3_64bits(SCRIPT, sizeof SCRIPT)));
+                digest_of_text(arena, SCRIPT));
     ProcessResult result;
     if (!process_run(arena, &command, &result, error)) return false;
     // Importing torch may print warnings, before the answer or after it.
@@ -83,4 +84,73 @@ bool torch_flags(Arena *arena, const LoadOptions *options, StringList *flags, Er
         else if (!strchr(words.items[i], '='))
             i++; // its value
     return true;
+}
+
+// setup.py compiles in build/temp.PLATFORM, and links in build/lib.PLATFORM.
+static bool is_setup_folder(const char *folder)
+{
+    return folder && string_after(path_name(folder), "temp.");
+}
+
+static const char *build_folder(Arena *arena, const char *build)
+{
+    return path_resolve(arena, path_folder(arena, build));
+}
+
+bool torch_is_build(Arena *arena, const char *path)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    Bytes text = file_contents(&scratch, path);
+    bool is_torch = bytes_contain(text, "cuda_post_cflags =") ||
+                    (bytes_contain(text, ": CUDA_COMPILER_") && is_setup_folder(build_folder(&scratch, path)));
+    arena_release(&scratch);
+    return is_torch;
+}
+
+static void add_path(Arena *arena, NameTable **set, const char *path)
+{
+    const char *resolved = path_resolve(arena, path);
+    if (resolved) names_add(arena, set, resolved);
+}
+
+static bool holds(const NameTable *set, const char *name)
+{
+    return name && names_has(set, name);
+}
+
+static bool is_linked_in(Arena *arena, const char *library, const char *folder)
+{
+    const char *resolved = path_resolve(arena, library);
+    if (!resolved || !path_has_extension(library, ".so")) return false;
+    return path_is_inside(arena, library, folder) ||
+           (is_setup_folder(folder) && string_after(resolved, path_join(arena, path_folder(arena, folder), "lib.")));
+}
+
+UnitList torch_prefer_builds(Arena *arena, StringList builds, UnitList walked)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    UnitList units = {0};
+    NameTable *covered = NULL, *libraries = NULL; // the latter by name, since `--inplace` copies them
+    for (uint32_t i = 0; i < builds.count; i++) {
+        database_read(arena, builds.items[i], &units);
+        const char *folder = build_folder(&scratch, builds.items[i]);
+        for (const Unit *unit = walked.items; folder && unit < walked.items + walked.count; unit++) {
+            if (is_linked_in(&scratch, unit->path, folder)) names_add(&scratch, &libraries, path_name(unit->path));
+            // A source in there counts only if the build compiles it: CMake fetches whole projects.
+            if (unit->kind == UNIT_SOURCE && path_is_inside(&scratch, unit->path, folder))
+                add_path(&scratch, &covered, unit->path);
+        }
+    }
+    for (const Unit *unit = units.items; unit < units.items + units.count; unit++) {
+        add_path(&scratch, &covered, unit->path);
+        for (uint32_t i = 1; i < unit->flags.count; i++)
+            if (string_equals(unit->flags.items[i - 1], "-o"))
+                add_path(&scratch, &covered, path_join(&scratch, unit->directory, unit->flags.items[i]));
+    }
+    // setup.py writes build.ninja anew for each extension, so all but the last are left only as objects. Those stay.
+    for (const Unit *unit = walked.items; unit < walked.items + walked.count; unit++)
+        if (!holds(covered, path_resolve(&scratch, unit->path)) && !holds(libraries, path_name(unit->path)))
+            LIST_PUSH(arena, units, *unit);
+    arena_release(&scratch);
+    return units;
 }

@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/strings.h"
 #include "front/load/demangle.h"
-#include "front/load/triton_signs.h"
 
 // The pointers that Triton appends, of which older versions have fewer.
 static const char *const SCRATCH_NAMES[] = {"global_scratch", "profile_scratch"};

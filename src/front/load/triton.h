@@ -3,10 +3,15 @@
 #ifndef CUWIDTH_FRONT_LOAD_TRITON_H
 #define CUWIDTH_FRONT_LOAD_TRITON_H
 
+#include "base/strings.h"
 #include "front/ptx/module.h"
 #include "front/ptx/signature.h"
 
 // Gives nothing if the IR has no such kernel, or one with other parameters than the PTX.
 Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kernel);
+
+// For each of a function's parameters, such as "%n: i32": whether it, or what it points to, reaches an operation on
+// unsigned integers and none on signed ones. `body` starts after the parameters.
+const bool *triton_find_unsigned(Arena *arena, const char *body, StringList parameters);
 
 #endif

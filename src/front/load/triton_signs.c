@@ -1,6 +1,7 @@
-#include "front/load/triton_signs.h"
-
+// Triton's IR gives its integers no sign: a uint8 is an i8. Only the operations on them tell.
+// So each parameter is followed through the IR to its uses, such as `arith.extui` or `arith.extsi`.
 #include "base/names.h"
+#include "front/load/triton.h"
 
 // Their results are their first operands, what those point to, or the same in another shape.
 static const char *const PASS_FIRST[] = {"tt.addptr",

@@ -1,6 +1,9 @@
 // Opens a unit of each kind, and yields its modules.
+#include <limits.h>
+#include <stdlib.h>
+
 #include "front/load/demangle.h"
-#include "front/load/targets.h"
+#include "front/load/open_unit.h"
 
 // NULL if there is none. Gluon starts from the second of these, and leaves no file of the first.
 static const char *find_triton_ir(Arena *arena, const char *ptx_path)
@@ -20,6 +23,31 @@ const char *unit_identity(Arena *arena, const Unit *unit)
     if (unit->kind != UNIT_PTX) return arch_name(arena, unit->arch);
     const char *ir_path = find_triton_ir(arena, unit->path);
     return ir_path ? path_extension(ir_path) : "PTX";
+}
+
+// NULL if there is no memory.
+static OpenUnit *unit_new(const Unit *unit, UnitAccess access)
+{
+    OpenUnit *open = calloc(1, sizeof *open);
+    if (!open) return NULL;
+    open->unit = unit;
+    open->access = access;
+    open->has_unsigned_char = CHAR_MIN == 0; // what is compiled already was most likely compiled for this machine
+    pthread_mutex_init(&open->types.lock, NULL);
+    return open;
+}
+
+void unit_close(OpenUnit *unit)
+{
+    for (OpenUnit *next; unit; unit = next) {
+        next = unit->next_target;
+        binary_close(unit->binary);
+        debug_info_close(unit->types.host);
+        pthread_mutex_destroy(&unit->types.lock);
+        arena_release(&unit->types.arena);
+        arena_release(&unit->arena);
+        free(unit);
+    }
 }
 
 static bool open_ptx(OpenUnit *open, Error *error)
@@ -45,7 +73,6 @@ static bool open_source(OpenUnit *open, Error *error)
     source->store = open->access.store;
     if (!source_compile(&open->arena, open->unit, source, error)) return false;
     open->has_unsigned_char = source->preprocessed.has_unsigned_char;
-    open->ptx = source->ptx;
     ImageList passes = source->build.flags.passes;
     for (uint32_t i = 0; open->access.wants_each_target && i < passes.count; i++)
         if (!arch_equals(passes.items[i].arch, source->build.target))
@@ -68,7 +95,7 @@ static bool open_by_kind(OpenUnit *open, Error *error)
     return error_set(error, "%s: %s", unit->path, unit->problem);
 }
 
-static bool open_in_memory(OpenUnit *open, Error *error)
+static bool open_catching_no_memory(OpenUnit *open, Error *error)
 {
     jmp_buf out_of_memory;
     if (setjmp(out_of_memory)) return error_set(error, "%s: there is not enough memory to read it", open->unit->path);
@@ -82,7 +109,7 @@ OpenUnit *unit_open_with(const Unit *unit, UnitAccess access, Error *error)
 {
     OpenUnit *open = unit_new(unit, access);
     if (!open) error_set(error, "%s: out of memory", unit->path);
-    if (open && open_in_memory(open, error)) return open;
+    if (open && open_catching_no_memory(open, error)) return open;
     unit_close(open);
     return NULL;
 }
@@ -96,7 +123,7 @@ StringList unit_files(Arena *arena, const OpenUnit *unit)
 {
     StringList files = {0};
     strings_append(arena, &files, unit->files);
-    for (; unit; unit = unit->next_target) strings_append(arena, &files, unit->source.files);
+    for (; unit; unit = unit->next_target) strings_append(arena, &files, unit->source.preprocessed.files);
     return files;
 }
 
@@ -106,7 +133,7 @@ void unit_dependencies(const OpenUnit *unit, Dependencies *dependencies)
         dependencies_watch(dependencies, DEPENDS_ON_CONTENTS, unit->files.items[i]);
     for (; unit; unit = unit->next_target) {
         dependencies_merge(dependencies, &unit->source.preprocessed.dependencies);
-        dependencies_merge(dependencies, &unit->types.host_text.dependencies);
+        dependencies_merge(dependencies, &unit->types.host_view.text.dependencies);
     }
 }
 
@@ -129,11 +156,20 @@ static bool parse_module(Arena *arena, const char *path, Bytes text, LoadedModul
     module->ptx = ptx;
     module->kernels = kernels.items;
     module->kernel_count = kernels.count;
-    if (!ptx->target || !arch_parse(ptx->target, &module->target)) module->target = (Arch){ptx->architecture, 0};
+    if (!arch_parse(ptx->target, &module->target)) module->target = (Arch){ptx->architecture, 0};
     return true;
 }
 
 static const char PICKED_BY_ARCH[] = "--arch picks one target";
+
+// Adds an omission for some targets, unless there are none.
+static void omit_targets(Arena *arena, LoadedModule *module, ImageList targets, const char *reason)
+{
+    const char *input = module->types->unit->unit->path;
+    StringList names = {0};
+    for (uint32_t i = 0; i < targets.count; i++) LIST_PUSH(arena, names, arch_name(arena, targets.items[i].arch));
+    if (names.count) LIST_PUSH(arena, module->omissions, (Omission){input, strings_join(arena, names, ", "), reason});
+}
 
 static NextModule next_of_ptx(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
 {
@@ -144,23 +180,90 @@ static NextModule next_of_ptx(OpenUnit *unit, Arena *arena, LoadedModule *module
     return NEXT_MODULE;
 }
 
+// `code` holds the PTX for the target that `preprocessed_by` is for.
+static NextModule read_source_module(OpenUnit *code, OpenUnit *preprocessed_by, Arena *arena, LoadedModule *module,
+                                     Error *error)
+{
+    const Build *build = &preprocessed_by->source.build;
+    *module->types = (struct ModuleTypes){.unit = code, .preprocessed_by = preprocessed_by};
+    const char *path = arena_format(arena, "%s (its PTX)", module->name);
+    if (!parse_module(arena, path, code->source.ptx, module, error)) return NEXT_DAMAGED;
+    module->target = build->target;
+    module->assembler_flags = build->flags.assembler;
+    module->images = build->flags.images;
+    return NEXT_MODULE;
+}
+
+static OpenUnit *add_target(OpenUnit *first, Arch target)
+{
+    OpenUnit *other = unit_new(first->unit, first->access), *last = first;
+    if (!other) return NULL;
+    while (last->next_target) last = last->next_target;
+    last->next_target = other;
+    other->has_unsigned_char = first->has_unsigned_char;
+    other->source = (CompiledSource){first->source.store, first->source.build, .text = first->source.text};
+    other->source.build.target = target;
+    return other;
+}
+
+// A further target is compiled only if its text is new. So `-gencode` for five GPUs costs one compile, unless the
+// source tests __CUDA_ARCH__ in a way that tells them apart. Returns the unit that holds the target's code, or NULL.
+static OpenUnit *compile_target(OpenUnit *first, OpenUnit *other, Error *error)
+{
+    Arena *arena = &other->arena;
+    CompiledSource *source = &other->source;
+    SourceText *text = &source->preprocessed;
+    if (!product_preprocess(arena, source->store, &source->build, PRODUCT_TEXT, text, error)) return NULL;
+    if (!first->own_digest) first->own_digest = preprocessed_own_digest(arena, &first->source.preprocessed.parts);
+    other->own_digest = preprocessed_own_digest(arena, &text->parts);
+    for (OpenUnit *earlier = first; earlier != other; earlier = earlier->next_target)
+        if (earlier->source.ptx.data && string_equals(earlier->own_digest, other->own_digest)) return earlier;
+    bool is_compiled =
+        product_compile(arena, source->store, &source->build, PRODUCT_PTX, text, (Bytes){0}, &source->ptx, error);
+    return is_compiled ? other : NULL;
+}
+
+// As nvcc says it of a target that it has dropped and of one that it never knew, and as clang does.
+static bool refuses_target(const char *complaint)
+{
+    return strstr(complaint, "Unsupported gpu architecture") || strstr(complaint, "is not defined for option 'gpu-") ||
+           strstr(complaint, "unsupported CUDA gpu architecture");
+}
+
+// If the compiler does not know the target, the module has an omission and no code.
+static NextModule next_of_other_target(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
+{
+    Image target;
+    if (!images_take_best(&unit->other_targets, &target)) return NEXT_END;
+    OpenUnit *other = add_target(unit, target.arch);
+    if (!other) {
+        error_set(error, "%s: out of memory", unit->unit->path);
+        return NEXT_DAMAGED;
+    }
+    other->arena.out_of_memory = arena->out_of_memory;
+    OpenUnit *code = compile_target(unit, other, error);
+    other->arena.out_of_memory = NULL;
+    module->target = target.arch;
+    if (code) return read_source_module(code, other, arena, module, error);
+    if (refuses_target(error->message)) {
+        omit_targets(arena, module, (ImageList){&target, 1, 1}, "the compiler does not support that target");
+        return NEXT_MODULE;
+    }
+    other->types.has_failed_compile = true;
+    error_set(error, "%s: for %s, %s", unit->unit->path, arch_name(arena, target.arch), error->message);
+    return NEXT_DAMAGED;
+}
+
 static NextModule next_of_source(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
 {
     if (unit->unit->arch.number) {
-        targets_omit(arena, module, unit->other_targets, PICKED_BY_ARCH);
+        omit_targets(arena, module, unit->other_targets, PICKED_BY_ARCH);
         unit->other_targets.count = 0;
     }
     module->has_other_targets = unit->has_yielded || unit->other_targets.count;
-    NextModule next = unit->has_yielded ? targets_next(unit, arena, module, error) : NEXT_MODULE;
-    bool has_code = !unit->has_yielded || (next == NEXT_MODULE && !module->omissions.count);
+    if (unit->has_yielded) return next_of_other_target(unit, arena, module, error);
     unit->has_yielded = true;
-    if (!has_code) return next;
-    const char *path = arena_format(arena, "%s (its PTX)", module->name);
-    if (!parse_module(arena, path, module->types->unit->ptx, module, error)) return NEXT_DAMAGED;
-    module->target = module->types->preprocessed_by->source.build.target;
-    module->assembler_flags = unit->source.build.flags.assembler;
-    module->images = unit->source.build.flags.images;
-    return NEXT_MODULE;
+    return read_source_module(unit, unit, arena, module, error);
 }
 
 static bool has_target(ImageList images, Arch target, bool as_ptx)
@@ -180,30 +283,19 @@ static void omit_unread_images(const OpenUnit *unit, Arena *arena, LoadedModule 
         if (!has_target(module->images, image.arch, true) && !has_target(without_ptx, image.arch, false))
             LIST_PUSH(arena, without_ptx, image);
     }
-    targets_omit(arena, module, unpicked, PICKED_BY_ARCH);
-    targets_omit(arena, module, without_ptx, "there is only machine code, so another target's PTX was checked");
+    omit_targets(arena, module, unpicked, PICKED_BY_ARCH);
+    omit_targets(arena, module, without_ptx, "there is only machine code, so another target's PTX was checked");
 }
 
 static NextModule next_of_binary(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error)
 {
-    ShippedModule shipped;
     Arch gpu = unit->unit->arch;
+    Bytes ptx;
     NextModule next =
-        binary_next(unit->binary, arena, gpu, unit->access.wants_each_target && !gpu.number, &shipped, error);
-    if (next != NEXT_MODULE) return next;
-    module->name = shipped.name;
-    module->images = shipped.images;
-    module->target = shipped.target;
-    module->has_other_targets = shipped.has_other_targets;
-    if (shipped.ptx.data && bytes_contain(shipped.ptx, ".entry")) omit_unread_images(unit, arena, module);
-    module->unread = shipped.unread;
-    if (shipped.ptx.data) return parse_module(arena, shipped.name, shipped.ptx, module, error) ? next : NEXT_DAMAGED;
-    LoadedKernel *kernels = ARENA_NEW(arena, LoadedKernel, shipped.symbols.count);
-    for (uint32_t i = 0; i < shipped.symbols.count; i++)
-        kernels[i] = (LoadedKernel){shipped.symbols.items[i], demangle_name(arena, shipped.symbols.items[i]), NO_INDEX};
-    module->kernels = kernels;
-    module->kernel_count = shipped.symbols.count;
-    return next;
+        binary_next(unit->binary, arena, gpu, unit->access.wants_each_target && !gpu.number, module, &ptx, error);
+    if (next != NEXT_MODULE || !ptx.data) return next;
+    if (bytes_contain(ptx, ".entry")) omit_unread_images(unit, arena, module);
+    return parse_module(arena, module->name, ptx, module, error) ? NEXT_MODULE : NEXT_DAMAGED;
 }
 
 static void explain_no_kernel(const OpenUnit *open, Arena *arena, Error *error)

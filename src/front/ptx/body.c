@@ -7,12 +7,12 @@ enum { LARGEST_BODY_MEBIBYTES = 128 };
 typedef struct {
     Lexer lexer;
     PtxBody *body;
-    LIST(PtxOperand) operands; // of the lists that are still open
+    LIST(PtxOperand) operands; // a stack, for the lists that are still open
     PtxVariableList variables; // of the current declaration
     bool is_call;              // parentheses then hold lists, and not expressions
 } BodyParser;
 
-static void add(BodyParser *parser, PtxStatement statement)
+static void add_statement(BodyParser *parser, PtxStatement statement)
 {
     LIST_PUSH(parser->lexer.arena, *parser->body, statement);
 }
@@ -28,17 +28,17 @@ static const char *with_modifiers(Lexer *lexer, const char *word)
     return arena_text(lexer->arena, text.items, text.count);
 }
 
-static PtxOperand operand(BodyParser *parser);
+static PtxOperand parse_operand(BodyParser *parser);
 
 // operands = (operand ("," operand)*)? closer
-static PtxOperand operands(BodyParser *parser, PtxOperandKind kind, char closer)
+static PtxOperand parse_operands(BodyParser *parser, PtxOperandKind kind, char closer)
 {
     Lexer *lexer = &parser->lexer;
     uint32_t first = parser->operands.count;
     grammar_descend(lexer);
     if (lexer->token.kind != closer || kind != PTX_LIST) {
         do {
-            PtxOperand part = operand(parser);
+            PtxOperand part = parse_operand(parser);
             LIST_PUSH(lexer->arena, parser->operands, part);
         } while (lexer_accept(lexer, ','));
     }
@@ -52,12 +52,12 @@ static PtxOperand operands(BodyParser *parser, PtxOperandKind kind, char closer)
 }
 
 // named = name modifier* ("[" operand "]" | offset)
-static PtxOperand named(BodyParser *parser)
+static PtxOperand parse_named(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
     const char *name = with_modifiers(lexer, lexer_take(lexer, TOKEN_WORD, "a name"));
     if (!lexer_accept(lexer, '[')) return grammar_offset(lexer, name);
-    PtxOperand element = operands(parser, PTX_ELEMENT, ']');
+    PtxOperand element = parse_operands(parser, PTX_ELEMENT, ']');
     element.name = name;
     return element;
 }
@@ -75,36 +75,37 @@ static char accept_prefix(Lexer *lexer)
     return 0;
 }
 
-// single = "[" operands "]" ".unified"? | "{" operands "}" | "(" operands ")" | ("!" | "-")? named | constant
-static PtxOperand single(BodyParser *parser)
+// simple-operand = "[" operands "]" ".unified"? | "{" operands "}" | "(" operands ")"
+//                | ("!" | "-")? named | constant
+static PtxOperand parse_simple_operand(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
     if (lexer_accept(lexer, '[')) {
-        PtxOperand address = operands(parser, PTX_ADDRESS, ']');
+        PtxOperand address = parse_operands(parser, PTX_ADDRESS, ']');
         address.is_unified = lexer_accept_text(lexer, ".unified");
         return address;
     }
-    if (lexer_accept(lexer, '{')) return operands(parser, PTX_VECTOR, '}');
-    if (parser->is_call && lexer->depth == 1 && lexer_accept(lexer, '(')) return operands(parser, PTX_LIST, ')');
+    if (lexer_accept(lexer, '{')) return parse_operands(parser, PTX_VECTOR, '}');
+    if (parser->is_call && lexer->depth == 1 && lexer_accept(lexer, '(')) return parse_operands(parser, PTX_LIST, ')');
     char prefix = accept_prefix(lexer);
-    PtxOperand result = grammar_at_name(lexer) ? named(parser) : grammar_constant(lexer);
+    PtxOperand result = grammar_at_name(lexer) ? parse_named(parser) : grammar_constant(lexer);
     result.prefix = prefix;
     return result;
 }
 
-// operand = single ("|" named)?
-static PtxOperand operand(BodyParser *parser)
+// operand = simple-operand ("|" named)?
+static PtxOperand parse_operand(BodyParser *parser)
 {
-    PtxOperand first = single(parser);
+    PtxOperand first = parse_simple_operand(parser);
     if (!lexer_accept(&parser->lexer, '|')) return first;
-    PtxOperand parts[] = {first, named(parser)};
+    PtxOperand parts[] = {first, parse_named(parser)};
     return (PtxOperand){
         .kind = PTX_PAIR, .part_count = 2, .parts = arena_copy(parser->lexer.arena, parts, 2, sizeof first)};
 }
 
 // label = name ":"
 // instruction = ("@" "!"? name)? mnemonic modifier* operands ";"
-static void label_or_instruction(BodyParser *parser)
+static void parse_label_or_instruction(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
     PtxStatement statement = {.kind = PTX_INSTRUCTION, .line = lexer->token.line};
@@ -115,19 +116,19 @@ static void label_or_instruction(BodyParser *parser)
     }
     const char *word = lexer_take(lexer, TOKEN_WORD, "a statement");
     if (!instruction->guard && lexer_accept(lexer, ':')) {
-        add(parser, (PtxStatement){.kind = PTX_LABEL, .line = statement.line, .label = word});
+        add_statement(parser, (PtxStatement){.kind = PTX_LABEL, .line = statement.line, .label = word});
         return;
     }
     instruction->mnemonic = with_modifiers(lexer, word);
     parser->is_call = !strncmp(word, "call", 4);
-    PtxOperand list = operands(parser, PTX_LIST, ';');
+    PtxOperand list = parse_operands(parser, PTX_LIST, ';');
     instruction->operands = list.parts;
     instruction->operand_count = list.part_count;
-    add(parser, statement);
+    add_statement(parser, statement);
 }
 
 // position = file line column
-static PtxPosition position(Lexer *lexer)
+static PtxPosition parse_position(Lexer *lexer)
 {
     PtxPosition position;
     position.file = (uint32_t)lexer_take_integer(lexer, UINT32_MAX);
@@ -143,16 +144,16 @@ static void expect_field(Lexer *lexer, const char *name)
 }
 
 // location = ".loc" position ("," "function_name" label offset "," "inlined_at" position)?
-static PtxLocation *location(Lexer *lexer)
+static PtxLocation *parse_location(Lexer *lexer)
 {
     PtxLocation *location = ARENA_NEW(lexer->arena, PtxLocation, 1);
-    location->position = position(lexer);
+    location->position = parse_position(lexer);
     if (lexer->token.kind == ',') {
         expect_field(lexer, "function_name");
         int kind = lexer->token.kind == TOKEN_DOTTED ? TOKEN_DOTTED : TOKEN_WORD; // the section's own name will do
         location->function = grammar_offset(lexer, lexer_take(lexer, kind, "a label"));
         expect_field(lexer, "inlined_at");
-        location->inlined_at = position(lexer);
+        location->inlined_at = parse_position(lexer);
     }
     PtxSpan comment = lexer_trailing_comment(lexer);
     if (comment.text && memmem(comment.text, comment.length, "@[", 2))
@@ -163,16 +164,16 @@ static PtxLocation *location(Lexer *lexer)
 static void add_directive(BodyParser *parser, uint32_t line, PtxDirective directive)
 {
     PtxDirective *copy = arena_copy(parser->lexer.arena, &directive, 1, sizeof directive);
-    add(parser, (PtxStatement){.kind = PTX_DIRECTIVE, .line = line, .directive = copy});
+    add_statement(parser, (PtxStatement){.kind = PTX_DIRECTIVE, .line = line, .directive = copy});
 }
 
 // dotted = location | linkage variables | directive
-static void dotted(BodyParser *parser)
+static void parse_dotted(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
     uint32_t line = lexer->token.line;
     if (lexer_accept_text(lexer, ".loc")) {
-        add(parser, (PtxStatement){.kind = PTX_LOCATION, .line = line, .location = location(lexer)});
+        add_statement(parser, (PtxStatement){.kind = PTX_LOCATION, .line = line, .location = parse_location(lexer)});
         return;
     }
     PtxLinkage linkage = grammar_linkage(lexer);
@@ -186,12 +187,13 @@ static void dotted(BodyParser *parser)
     grammar_variables(lexer, linkage, &parser->variables);
     for (uint32_t i = 0; i < parser->variables.count; i++) {
         PtxVariable *variable = arena_copy(lexer->arena, &parser->variables.items[i], 1, sizeof *variable);
-        add(parser, (PtxStatement){.kind = PTX_DECLARATION, .line = line, .variable = variable});
+        add_statement(parser, (PtxStatement){.kind = PTX_DECLARATION, .line = line, .variable = variable});
     }
 }
 
+// A line of a debug section, such as `.b32 .debug_abbrev+12`.
 // data = directive term (("," | "+" | "-") term)*, where term = "-"? token
-static void data(BodyParser *parser)
+static void parse_data(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
     uint32_t line = lexer->token.line;
@@ -206,7 +208,7 @@ static void data(BodyParser *parser)
 }
 
 // statements = ("{" | "}" | ";" | label | instruction | dotted-rule)*, whose braces are known to match
-static void statements(BodyParser *parser, void (*dotted_rule)(BodyParser *))
+static void parse_statements(BodyParser *parser, void (*dotted_rule)(BodyParser *))
 {
     Lexer *lexer = &parser->lexer;
     while (lexer->token.kind != TOKEN_END) {
@@ -214,11 +216,11 @@ static void statements(BodyParser *parser, void (*dotted_rule)(BodyParser *))
         if (lexer->token.kind == TOKEN_DOTTED)
             dotted_rule(parser);
         else if (lexer_accept(lexer, '{'))
-            add(parser, (PtxStatement){.kind = PTX_OPEN_SCOPE, .line = line});
+            add_statement(parser, (PtxStatement){.kind = PTX_OPEN_SCOPE, .line = line});
         else if (lexer_accept(lexer, '}'))
-            add(parser, (PtxStatement){.kind = PTX_CLOSE_SCOPE, .line = line});
+            add_statement(parser, (PtxStatement){.kind = PTX_CLOSE_SCOPE, .line = line});
         else if (!lexer_accept(lexer, ';'))
-            label_or_instruction(parser);
+            parse_label_or_instruction(parser);
     }
 }
 
@@ -226,10 +228,10 @@ static bool parse_span(Arena *arena, const PtxModule *module, PtxSpan span, void
                        PtxBody *body, Error *error)
 {
     *body = (PtxBody){0};
-    BodyParser parser = {.body = body};
+    BodyParser parser = {lexer_new(arena, module->path, span, error), .body = body};
     if (setjmp(parser.lexer.failure)) return false;
-    lexer_start(&parser.lexer, arena, module->path, span, error);
-    statements(&parser, dotted_rule);
+    lexer_advance(&parser.lexer);
+    parse_statements(&parser, dotted_rule);
     return true;
 }
 
@@ -238,10 +240,10 @@ bool ptx_parse_body(Arena *arena, const PtxModule *module, const PtxFunction *fu
     if (function->body.length > (size_t)LARGEST_BODY_MEBIBYTES << 20)
         return error_set(error, "%s:%u: '%.200s' passes the limit of %d MiB of PTX; unroll or inline less in it",
                          module->path, function->line, function->name, LARGEST_BODY_MEBIBYTES);
-    return parse_span(arena, module, function->body, dotted, body, error);
+    return parse_span(arena, module, function->body, parse_dotted, body, error);
 }
 
 bool ptx_parse_section(Arena *arena, const PtxModule *module, const PtxSection *section, PtxBody *body, Error *error)
 {
-    return parse_span(arena, module, section->body, data, body, error);
+    return parse_span(arena, module, section->body, parse_data, body, error);
 }

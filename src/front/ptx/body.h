@@ -20,7 +20,7 @@ typedef enum {
 typedef struct PtxOperand {
     uint8_t kind;    // PtxOperandKind
     char prefix;     // '!' or '-' before a name, or 0
-    bool has_offset; // even of 0, for which a -G build has an addition
+    bool has_offset; // even "+0", which becomes an addition in a -G build
     bool is_unified; // an address marked .unified
     uint32_t part_count;
     struct PtxOperand *parts;
@@ -70,12 +70,18 @@ typedef struct {
     };
 } PtxStatement;
 
-// Flat: it starts by opening the outermost scope, and ends by closing it.
+// Scopes are not nested lists: each brace is a statement, and so are the two around the whole body.
 typedef LIST(PtxStatement) PtxBody;
 
 // The function must be defined.
 bool ptx_parse_body(Arena *arena, const PtxModule *module, const PtxFunction *function, PtxBody *body, Error *error);
 bool ptx_parse_section(Arena *arena, const PtxModule *module, const PtxSection *section, PtxBody *body, Error *error);
+
+typedef LIST(uint8_t) PtxSectionBytes;
+
+// Appends the bytes that a debug section spells. Names count as 0, since only the assembler knows their addresses.
+bool ptx_append_section(Arena *arena, const PtxModule *module, const PtxSection *section, PtxSectionBytes *bytes,
+                        Error *error);
 
 // One step through an initializer: a brace, or a value.
 typedef struct {

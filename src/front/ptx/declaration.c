@@ -1,4 +1,4 @@
-// Declarations of variables and parameters, their initializers, and the directives that are kept as words.
+// Declarations of variables and parameters, and their initializers.
 #include "front/ptx/grammar.h"
 
 const char *const PTX_LINKAGES[] = {"", ".extern", ".visible", ".weak", ".common"};
@@ -32,8 +32,8 @@ PtxDirective *grammar_attribute(Lexer *lexer)
 
 PtxLinkage grammar_linkage(Lexer *lexer)
 {
-    for (PtxLinkage linkage = PTX_EXTERN; linkage <= PTX_COMMON; linkage++)
-        if (lexer_accept_text(lexer, PTX_LINKAGES[linkage])) return linkage;
+    for (uint32_t linkage = 0; linkage < COUNT_OF(PTX_LINKAGES); linkage++)
+        if (linkage != PTX_INTERNAL && lexer_accept_text(lexer, PTX_LINKAGES[linkage])) return (PtxLinkage)linkage;
     return PTX_INTERNAL;
 }
 
@@ -77,7 +77,7 @@ static bool accept_type(Lexer *lexer, PtxVariable *variable)
 }
 
 // qualifier = alignment | type | ".v2" | ".v4" | attribute | ".ptr" space? alignment?
-static void qualifier(Lexer *lexer, PtxVariable *variable)
+static void parse_qualifier(Lexer *lexer, PtxVariable *variable)
 {
     if (accept_alignment(lexer, &variable->alignment) || accept_type(lexer, variable)) return;
     if (lexer_accept_text(lexer, ".v2")) {
@@ -96,15 +96,16 @@ static void qualifier(Lexer *lexer, PtxVariable *variable)
 }
 
 // specifiers = alignment? space qualifier+
-static PtxVariable specifiers(Lexer *lexer, PtxLinkage linkage)
+static PtxVariable parse_specifiers(Lexer *lexer, PtxLinkage linkage)
 {
     PtxVariable variable = {.linkage = linkage, .lanes = 1};
     accept_alignment(lexer, &variable.alignment);
     if (!accept_space(lexer, &variable.space)) lexer_fail_expecting(lexer, "a state space, such as .param");
-    while (lexer->token.kind == TOKEN_DOTTED || !variable.type) qualifier(lexer, &variable);
+    while (lexer->token.kind == TOKEN_DOTTED || !variable.type) parse_qualifier(lexer, &variable);
     return variable;
 }
 
+// `open_dimension` is the length of a first dimension that is written `[]`.
 static void count_bytes(Lexer *lexer, PtxVariable *variable, uint64_t open_dimension)
 {
     variable->bytes = (uint64_t)variable->type_bytes * variable->lanes;
@@ -116,7 +117,7 @@ static void count_bytes(Lexer *lexer, PtxVariable *variable, uint64_t open_dimen
 }
 
 // declarator = name ("<" integer ">")? ("[" constant? "]")*
-static PtxVariable declarator(Lexer *lexer, PtxVariable variable)
+static PtxVariable parse_declarator(Lexer *lexer, PtxVariable variable)
 {
     variable.line = lexer->token.line;
     variable.name = lexer_take(lexer, TOKEN_WORD, "a name");
@@ -137,11 +138,11 @@ static PtxVariable declarator(Lexer *lexer, PtxVariable variable)
 // parameter = specifiers declarator
 PtxVariable grammar_parameter(Lexer *lexer)
 {
-    return declarator(lexer, specifiers(lexer, PTX_INTERNAL));
+    return parse_declarator(lexer, parse_specifiers(lexer, PTX_INTERNAL));
 }
 
 // plain-value = constant | "generic(" name ")" offset | name offset
-static void plain_value(Lexer *lexer, PtxInitial *initial)
+static void parse_plain_value(Lexer *lexer, PtxInitial *initial)
 {
     if (!grammar_at_name(lexer)) {
         initial->value = grammar_constant(lexer);
@@ -157,55 +158,54 @@ static void plain_value(Lexer *lexer, PtxInitial *initial)
 }
 
 // value = plain-value | name "=" plain-value | integer "(" plain-value ")"
-static PtxInitial initial_value(Lexer *lexer)
+static PtxInitial parse_initial_value(Lexer *lexer)
 {
     PtxInitial initial = {0};
-    plain_value(lexer, &initial);
+    parse_plain_value(lexer, &initial);
     if (initial.value.kind == PTX_NAME && lexer_accept(lexer, '=')) {
         initial.field = initial.value.name;
-        plain_value(lexer, &initial);
+        parse_plain_value(lexer, &initial);
     } else if (initial.value.kind == PTX_INTEGER && initial.value.value && lexer_accept(lexer, '(')) {
         initial.mask = initial.value.value;
-        plain_value(lexer, &initial);
+        parse_plain_value(lexer, &initial);
         lexer_expect(lexer, ')');
     }
     return initial;
 }
 
 // initializer = value | "{" (initializer ("," initializer)*)? "}"
-void grammar_initializer(Lexer *lexer, PtxInitialVisitor *visit, void *context)
+// Returns the number of items in the outermost braces.
+static uint64_t parse_initializer(Lexer *lexer, PtxInitialVisitor *visit, void *context)
 {
+    uint64_t items = 0;
     for (size_t depth = 0;; lexer_expect(lexer, ',')) {
-        for (; lexer_accept(lexer, '{'); depth++) visit(context, &(PtxInitial){.brace = '{'});
+        for (; lexer_accept(lexer, '{'); depth++) {
+            items += depth == 1;
+            visit(context, &(PtxInitial){.brace = '{'});
+        }
         if (lexer->token.kind != '}') {
-            PtxInitial initial = initial_value(lexer);
+            items += depth == 1;
+            PtxInitial initial = parse_initial_value(lexer);
             visit(context, &initial);
         }
         for (; depth && lexer_accept(lexer, '}'); depth--) visit(context, &(PtxInitial){.brace = '}'});
-        if (!depth) return;
+        if (!depth) return items;
     }
 }
 
 bool ptx_walk_initializer(Arena *arena, const PtxModule *module, const PtxVariable *variable, PtxInitialVisitor *visit,
                           void *context, Error *error)
 {
-    Lexer lexer;
+    Lexer lexer = lexer_new(arena, module->path, variable->initializer, error);
     if (setjmp(lexer.failure)) return false;
-    lexer_start(&lexer, arena, module->path, variable->initializer, error);
-    grammar_initializer(&lexer, visit, context);
+    lexer_advance(&lexer);
+    parse_initializer(&lexer, visit, context);
     return true;
 }
 
-typedef struct {
-    uint64_t depth, rows;
-} RowCount;
-
-static void count_row(void *context, const PtxInitial *initial)
+static void ignore_initial(void *context, const PtxInitial *initial)
 {
-    RowCount *count = context;
-    count->rows += count->depth == 1 && initial->brace != '}';
-    count->depth += initial->brace == '{';
-    count->depth -= initial->brace == '}';
+    (void)context, (void)initial;
 }
 
 // An initializer is read now only if it decides the variable's size, or has no braces to delimit it.
@@ -216,18 +216,17 @@ static void delimit_initializer(Lexer *lexer, PtxVariable *variable)
         return;
     }
     Token first = lexer->token;
-    RowCount count = {0};
-    grammar_initializer(lexer, count_row, &count);
+    uint64_t items = parse_initializer(lexer, ignore_initial, NULL);
     variable->initializer = (PtxSpan){first.text, (size_t)(lexer->previous_end - first.text), first.line};
-    count_bytes(lexer, variable, count.rows);
+    count_bytes(lexer, variable, items);
 }
 
 // variables = specifiers declarator ("=" initializer)? ("," declarator ("=" initializer)?)* ";"
 void grammar_variables(Lexer *lexer, PtxLinkage linkage, PtxVariableList *variables)
 {
-    PtxVariable shared_part = specifiers(lexer, linkage);
+    PtxVariable shared_part = parse_specifiers(lexer, linkage);
     do {
-        PtxVariable variable = declarator(lexer, shared_part);
+        PtxVariable variable = parse_declarator(lexer, shared_part);
         if (lexer_accept(lexer, '=')) delimit_initializer(lexer, &variable);
         LIST_PUSH(lexer->arena, *variables, variable);
     } while (lexer_accept(lexer, ','));

@@ -3,7 +3,7 @@
 #include "front/ptx/grammar.h"
 
 static const char *const WITH_SEMICOLON[] = {"pragma", "alias", "callprototype", "calltargets", "branchtargets", NULL};
-// These take numbers or strings, or nothing, and no mark ends them.
+// These take numbers or strings, or nothing, and have no semicolon.
 static const char *const WITH_CONSTANTS[] = {"maxnreg",
                                              "local_maxnreg",
                                              "maxntid",

@@ -134,24 +134,24 @@ static Constant negate(Constant constant)
     return constant;
 }
 
-static Constant conditional(Lexer *lexer);
-static Constant unary(Lexer *lexer);
+static Constant parse_conditional(Lexer *lexer);
+static Constant parse_unary(Lexer *lexer);
 
 // parenthesised = ("(.s64)" | "(.u64)") unary | "(" conditional ")"
-static Constant parenthesised(Lexer *lexer)
+static Constant parse_parenthesised(Lexer *lexer)
 {
     bool is_unsigned = lexer_at(lexer, ".u64");
     if (lexer_accept_text(lexer, ".u64") || lexer_accept_text(lexer, ".s64")) {
         lexer_expect(lexer, ')');
-        return integer(integer_bits(lexer, unary(lexer)), is_unsigned);
+        return integer(integer_bits(lexer, parse_unary(lexer)), is_unsigned);
     }
-    Constant value = conditional(lexer);
+    Constant value = parse_conditional(lexer);
     lexer_expect(lexer, ')');
     return value;
 }
 
 // unary = number | "WARP_SZ" | ("+" | "-" | "!" | "~") unary | parenthesised
-static Constant unary(Lexer *lexer)
+static Constant parse_unary(Lexer *lexer)
 {
     Token token = lexer->token;
     if (lexer_accept(lexer, TOKEN_INTEGER)) return integer(token.value, token.is_unsigned);
@@ -161,7 +161,7 @@ static Constant unary(Lexer *lexer)
     if (token.kind >= TOKEN_END || !strchr("(+-!~", token.kind)) lexer_fail_expecting(lexer, "an operand");
     lexer_advance(lexer);
     grammar_descend(lexer);
-    Constant value = token.kind == '(' ? parenthesised(lexer) : unary(lexer);
+    Constant value = token.kind == '(' ? parse_parenthesised(lexer) : parse_unary(lexer);
     grammar_ascend(lexer);
     switch (token.kind) {
     case '-': return negate(value);
@@ -172,13 +172,13 @@ static Constant unary(Lexer *lexer)
 }
 
 // binary = unary (operator unary)*, with operators that bind tighter than `floor`
-static Constant binary(Lexer *lexer, int floor)
+static Constant parse_binary(Lexer *lexer, int floor)
 {
-    Constant left = unary(lexer);
+    Constant left = parse_unary(lexer);
     while (precedence(lexer->token.kind) > floor) {
         int kind = lexer->token.kind;
         lexer_advance(lexer);
-        Constant right = binary(lexer, precedence(kind));
+        Constant right = parse_binary(lexer, precedence(kind));
         left = left.kind == PTX_INTEGER && right.kind == PTX_INTEGER
                    ? combine_integers(lexer, kind, left, right)
                    : combine_floats(lexer, kind, to_double(left), to_double(right));
@@ -187,14 +187,14 @@ static Constant binary(Lexer *lexer, int floor)
 }
 
 // conditional = binary ("?" conditional ":" conditional)?
-static Constant conditional(Lexer *lexer)
+static Constant parse_conditional(Lexer *lexer)
 {
-    Constant condition = binary(lexer, 0);
+    Constant condition = parse_binary(lexer, 0);
     if (!lexer_accept(lexer, '?')) return condition;
     grammar_descend(lexer);
-    Constant first = conditional(lexer);
+    Constant first = parse_conditional(lexer);
     lexer_expect(lexer, ':');
-    Constant second = conditional(lexer);
+    Constant second = parse_conditional(lexer);
     grammar_ascend(lexer);
     Constant chosen = integer_bits(lexer, condition) ? first : second;
     chosen.is_unsigned = first.is_unsigned || second.is_unsigned;
@@ -203,7 +203,7 @@ static Constant conditional(Lexer *lexer)
 
 PtxOperand grammar_constant(Lexer *lexer)
 {
-    Constant constant = conditional(lexer);
+    Constant constant = parse_conditional(lexer);
     return (PtxOperand){.kind = (uint8_t)constant.kind, .value = constant.bits};
 }
 
@@ -212,6 +212,6 @@ PtxOperand grammar_offset(Lexer *lexer, const char *name)
 {
     PtxOperand operand = {.kind = PTX_NAME, .name = name};
     operand.has_offset = lexer->token.kind == '+' || lexer->token.kind == '-';
-    if (operand.has_offset) operand.value = integer_bits(lexer, conditional(lexer));
+    if (operand.has_offset) operand.value = integer_bits(lexer, parse_conditional(lexer));
     return operand;
 }

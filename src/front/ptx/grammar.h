@@ -1,4 +1,4 @@
-// The rules of the grammar that modules and bodies share. Private to src/ptx.
+// The rules of the grammar that modules and bodies share. Private to src/front/ptx.
 #ifndef CUWIDTH_FRONT_PTX_GRAMMAR_H
 #define CUWIDTH_FRONT_PTX_GRAMMAR_H
 
@@ -32,7 +32,5 @@ void grammar_directive_word(Lexer *lexer, PtxDirective *directive);
 // Any directive that needs no structure of its own. A known one ends where its kind does. Any other ends with its line,
 // or before a brace, a semicolon or another directive.
 PtxDirective grammar_directive(Lexer *lexer);
-
-void grammar_initializer(Lexer *lexer, PtxInitialVisitor *visit, void *context);
 
 #endif

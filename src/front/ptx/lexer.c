@@ -147,17 +147,18 @@ static const char *read_decimal_float(Lexer *lexer, const char *start)
     return at;
 }
 
+// 0x1F, 0b101, 017 and 15, each perhaps with a U; the bits of a float, as 0f3F800000 or 0d and 16 digits; or 1.5e3.
 static const char *read_number(Lexer *lexer, const char *start)
 {
     Token *token = &lexer->token;
     int prefix = *start == '0' ? peek(lexer, start + 1) | 0x20 : 0;
     const char *at = start;
     token->kind = prefix == 'f' ? TOKEN_SINGLE : prefix == 'd' ? TOKEN_DOUBLE : TOKEN_INTEGER;
-    bool is_whole = true;
+    bool has_its_digits = true;
     if (prefix == 'x' || prefix == 'b' || token->kind != TOKEN_INTEGER) {
         at = read_digits(lexer, start + 2, prefix == 'b' ? 2 : 16);
         ptrdiff_t digits = at - start - 2;
-        is_whole = prefix == 'f' ? digits == 8 : prefix == 'd' ? digits == 16 : digits > 0;
+        has_its_digits = prefix == 'f' ? digits == 8 : prefix == 'd' ? digits == 16 : digits > 0;
     } else {
         while (is_digit(peek(lexer, at))) at++;
         bool is_float = peek(lexer, at) == '.' || (peek(lexer, at) | 0x20) == 'e';
@@ -166,18 +167,18 @@ static const char *read_number(Lexer *lexer, const char *start)
     bool has_suffix = token->kind == TOKEN_INTEGER && peek(lexer, at) == 'U';
     at += has_suffix;
     token->is_unsigned = has_suffix || token->value > INT64_MAX;
-    if (!is_whole || is_name_character(peek(lexer, at))) lexer_fail(lexer, "this number is malformed");
+    if (!has_its_digits || is_name_character(peek(lexer, at))) lexer_fail(lexer, "this number is malformed");
     return at;
 }
 
 static const char *read_punctuation(Lexer *lexer, const char *at)
 {
-    static const char PAIRS[][3] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"}; // in the order of their kinds
+    static const char PAIRS[][3] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
     lexer->token.kind = (unsigned char)*at;
-    if (*at == ',' || *at == ';') return at + 1;
+    if (*at == ',' || *at == ';') return at + 1; // the commonest, and in no pair
     for (unsigned i = 0; i < COUNT_OF(PAIRS); i++) {
         if (*at != PAIRS[i][0] || peek(lexer, at + 1) != PAIRS[i][1]) continue;
-        lexer->token.kind = TOKEN_SHIFT_LEFT + (int)i;
+        lexer->token.kind = TOKEN_PAIR(at[0], at[1]);
         return at + 2;
     }
     if (!*at || !strchr("[]{}()<>+-*/%&|^~!?:=@", *at)) fail_at_byte(lexer, *at);
@@ -215,17 +216,9 @@ void lexer_advance(Lexer *lexer)
     lexer->token.length = (size_t)(lexer->next - at);
 }
 
-void lexer_start(Lexer *lexer, Arena *arena, const char *path, PtxSpan span, Error *error)
+Lexer lexer_new(Arena *arena, const char *path, PtxSpan span, Error *error)
 {
-    lexer->arena = arena;
-    lexer->path = path;
-    lexer->error = error;
-    lexer->next = span.text;
-    lexer->end = span.text + span.length;
-    lexer->line = span.line;
-    lexer->depth = 0;
-    lexer->has_skipped_location = false;
-    lexer_advance(lexer);
+    return (Lexer){arena, path, error, .next = span.text, .end = span.text + span.length, .line = span.line};
 }
 
 // In .nv_intermediate_source_section, any text at all stands between these two marks. Returns `at` if none starts
@@ -241,13 +234,19 @@ static const char *skip_source(Lexer *lexer, const char *at)
     return end;
 }
 
+// A tab or a printable character that starts nothing which matters to lexer_skip_braces. Ranges make this quick.
+static bool is_skipped_at_once(char c)
+{
+    return (c > '/' && c < '{') || (c >= ' ' && c < '.' && c != '"') || c == '\t';
+}
+
 PtxSpan lexer_skip_braces(Lexer *lexer)
 {
     if (lexer->token.kind != '{') lexer_fail_expecting(lexer, "'{'");
     PtxSpan span = {.text = lexer->token.text, .line = lexer->token.line};
     const char *at = lexer->next, *end = lexer->end;
     for (size_t depth = 1; depth;) {
-        while (at < end && ((*at > '/' && *at < '{') || (*at >= ' ' && *at < '.' && *at != '"') || *at == '\t')) at++;
+        while (at < end && is_skipped_at_once(*at)) at++;
         if (at == end) {
             lexer->token.line = lexer->line - (at[-1] == '\n');
             lexer_fail(lexer, "the file is cut off: the '{' on line %u is never closed", span.line);

@@ -1,4 +1,4 @@
-// Turns PTX text into tokens, with one token of lookahead. Private to src/ptx.
+// Turns PTX text into tokens, with one token of lookahead. Private to src/front/ptx.
 // A syntax error fills in the Error and jumps to `failure`, which each entry point sets.
 #ifndef CUWIDTH_FRONT_PTX_LEXER_H
 #define CUWIDTH_FRONT_PTX_LEXER_H
@@ -7,7 +7,9 @@
 
 #include <string.h>
 
-// Punctuation of one character is its own kind.
+// The kind of a punctuator is its character, or its two characters side by side.
+#define TOKEN_PAIR(first, second) ((first) << 8 | (second))
+
 enum {
     TOKEN_END = 256,
     TOKEN_WORD,   // a name or a mnemonic, with the dots inside it
@@ -16,14 +18,14 @@ enum {
     TOKEN_SINGLE,
     TOKEN_DOUBLE,
     TOKEN_STRING,
-    TOKEN_SHIFT_LEFT,
-    TOKEN_SHIFT_RIGHT,
-    TOKEN_LESS_EQUAL,
-    TOKEN_GREATER_EQUAL,
-    TOKEN_EQUAL,
-    TOKEN_NOT_EQUAL,
-    TOKEN_AND,
-    TOKEN_OR,
+    TOKEN_SHIFT_LEFT = TOKEN_PAIR('<', '<'),
+    TOKEN_SHIFT_RIGHT = TOKEN_PAIR('>', '>'),
+    TOKEN_LESS_EQUAL = TOKEN_PAIR('<', '='),
+    TOKEN_GREATER_EQUAL = TOKEN_PAIR('>', '='),
+    TOKEN_EQUAL = TOKEN_PAIR('=', '='),
+    TOKEN_NOT_EQUAL = TOKEN_PAIR('!', '='),
+    TOKEN_AND = TOKEN_PAIR('&', '&'),
+    TOKEN_OR = TOKEN_PAIR('|', '|'),
 };
 
 typedef struct {
@@ -43,13 +45,13 @@ typedef struct {
     const char *next, *end;
     uint32_t line;
     Token token;
-    const char *previous_end; // of the token before
-    unsigned depth;           // of the operand or expression being parsed
-    bool has_skipped_location;
+    const char *previous_end;  // of the token before
+    unsigned depth;            // of the operand or expression being parsed
+    bool has_skipped_location; // lexer_skip_braces has passed a .loc
 } Lexer;
 
-// Reads the first token, so `failure` must be set before.
-void lexer_start(Lexer *lexer, Arena *arena, const char *path, PtxSpan span, Error *error);
+// It stands before the first token. Set `failure`, and then advance.
+Lexer lexer_new(Arena *arena, const char *path, PtxSpan span, Error *error);
 void lexer_advance(Lexer *lexer);
 // Passes over the braces that open at the current token, much faster than token by token.
 PtxSpan lexer_skip_braces(Lexer *lexer);

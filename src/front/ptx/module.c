@@ -1,6 +1,8 @@
 #include "front/ptx/module.h"
 
+#include "base/file.h"
 #include "base/names.h"
+#include "base/strings.h"
 #include "front/ptx/grammar.h"
 
 #include <stdlib.h>
@@ -16,7 +18,7 @@ static void add_directive(Lexer *lexer, PtxModule *module, PtxDirective directiv
     LIST_PUSH(lexer->arena, module->directives, directive);
 }
 
-// A symbol stands for the index of an item.
+// The symbol table gives an index into `items`.
 static uint32_t *symbol_slot(Lexer *lexer, PtxModule *module, const char *name)
 {
     return names_slot(lexer->arena, &module->symbols, name, strlen(name));
@@ -51,7 +53,7 @@ bool ptx_is_newer_than_known(const PtxModule *module)
 }
 
 // list-directive = directive (word ("," word)*)?, where each word is of one kind
-static PtxDirective list_directive(Lexer *lexer, int kind)
+static PtxDirective parse_list_directive(Lexer *lexer, int kind)
 {
     PtxDirective directive = grammar_directive_name(lexer);
     while (lexer->token.kind == kind) {
@@ -63,11 +65,11 @@ static PtxDirective list_directive(Lexer *lexer, int kind)
 }
 
 // version = ".version" major "." minor
-static void version(Lexer *lexer, PtxModule *module)
+static void parse_version(Lexer *lexer, PtxModule *module)
 {
     if (lexer->token.kind == TOKEN_END) lexer_fail(lexer, "the file is empty: it holds no PTX");
     if (!lexer_at(lexer, ".version")) lexer_fail(lexer, "this is not PTX, which starts with .version");
-    PtxDirective directive = list_directive(lexer, TOKEN_DOUBLE);
+    PtxDirective directive = parse_list_directive(lexer, TOKEN_DOUBLE);
     if (!directive.words.count) lexer_fail_expecting(lexer, "a version such as 9.0");
     char *dot;
     module->version_major = (uint32_t)strtoul(directive.words.items[0], &dot, 10);
@@ -76,14 +78,14 @@ static void version(Lexer *lexer, PtxModule *module)
 }
 
 // target = ".target" word ("," word)*
-static void target(Lexer *lexer, PtxModule *module)
+static void parse_target(Lexer *lexer, PtxModule *module)
 {
     if (!lexer_at(lexer, ".target")) lexer_fail_expecting(lexer, ".target");
-    PtxDirective directive = list_directive(lexer, TOKEN_WORD);
+    PtxDirective directive = parse_list_directive(lexer, TOKEN_WORD);
     for (uint32_t i = 0; i < directive.words.count; i++) {
         const char *word = directive.words.items[i];
-        module->is_debug |= !strcmp(word, "debug");
-        if (strncmp(word, "sm_", 3) != 0 && strncmp(word, "compute_", 8) != 0) continue;
+        module->is_debug |= string_equals(word, "debug");
+        if (!string_after(word, "sm_") && !string_after(word, "compute_")) continue;
         module->target = word;
         module->architecture = (uint32_t)strtoul(strchr(word, '_') + 1, NULL, 10);
     }
@@ -92,7 +94,7 @@ static void target(Lexer *lexer, PtxModule *module)
 }
 
 // address-size = ".address_size" integer
-static void address_size(Lexer *lexer, PtxModule *module)
+static void parse_address_size(Lexer *lexer, PtxModule *module)
 {
     PtxDirective directive = grammar_directive_name(lexer);
     if (!lexer_at(lexer, "32") && !lexer_at(lexer, "64")) lexer_fail_expecting(lexer, "32 or 64");
@@ -101,25 +103,18 @@ static void address_size(Lexer *lexer, PtxModule *module)
     add_directive(lexer, module, directive);
 }
 
-// alias = ".alias" name "," name ";"
-static void alias(Lexer *lexer, PtxModule *module)
-{
-    PtxDirective directive = grammar_directive(lexer);
-    if (directive.words.count != 3) lexer_fail(lexer, ".alias takes two names");
-    add_directive(lexer, module, directive);
-}
-
 // Done last, since the function that an alias stands for may be defined after it.
 static void resolve_aliases(Lexer *lexer, PtxModule *module)
 {
     for (uint32_t i = 0; i < module->directives.count; i++) {
         const PtxDirective *directive = &module->directives.items[i];
-        if (strcmp(directive->name, "alias") != 0) continue;
+        if (!string_equals(directive->name, "alias")) continue;
         uint32_t item = *symbol_slot(lexer, module, directive->words.items[2]);
         *symbol_slot(lexer, module, directive->words.items[0]) = item;
     }
 }
 
+// Decodes C's escapes, with which compilers write bytes beyond ASCII.
 static const char *take_path(Lexer *lexer)
 {
     static const char LETTERS[] = "bfnrt", CONTROLS[] = "\b\f\n\r\t";
@@ -142,7 +137,7 @@ static const char *take_path(Lexer *lexer)
 }
 
 // file = ".file" integer string string? ("," timestamp ("," size)?)?
-static void file(Lexer *lexer, PtxModule *module)
+static void parse_file(Lexer *lexer, PtxModule *module)
 {
     PtxFile file = {.number = (uint32_t)lexer_take_integer(lexer, UINT32_MAX)};
     file.path = take_path(lexer);
@@ -158,7 +153,7 @@ static void file(Lexer *lexer, PtxModule *module)
 }
 
 // section = ".section" name "{" ... "}"
-static void section(Lexer *lexer, PtxModule *module)
+static void parse_section(Lexer *lexer, PtxModule *module)
 {
     PtxSection section = {.name = lexer_take(lexer, TOKEN_DOTTED, "a section's name")};
     section.body = lexer_skip_braces(lexer);
@@ -166,8 +161,9 @@ static void section(Lexer *lexer, PtxModule *module)
     LIST_PUSH(lexer->arena, module->sections, section);
 }
 
+// They are gathered in `scratch`, so that no function keeps the spare room of a growing list.
 // parameters = ("(" (parameter ("," parameter)*)? ")")?
-static PtxVariableList parameters(Lexer *lexer, PtxVariableList *scratch)
+static PtxVariableList parse_parameters(Lexer *lexer, PtxVariableList *scratch)
 {
     scratch->count = 0;
     if (!lexer_accept(lexer, '(') || lexer_accept(lexer, ')')) return (PtxVariableList){0};
@@ -186,6 +182,7 @@ static void add_prototype(Lexer *lexer, PtxModule *module, PtxFunction prototype
     LIST_PUSH(lexer->arena, module->prototypes, prototype);
 }
 
+// `functions` has one entry for each name: the definition, or else the first declaration. The others are prototypes.
 static void add_function(Lexer *lexer, PtxModule *module, PtxFunction function)
 {
     uint32_t known = ptx_find_function(module, function.name), item = module->items.count;
@@ -212,14 +209,14 @@ static bool at_function(const Lexer *lexer)
 }
 
 // function = (".entry" | ".func" attribute parameters) name parameters directive* (";" | "{" ... "}")
-static void function(Lexer *lexer, PtxModule *module, PtxLinkage linkage, PtxVariableList *scratch)
+static void parse_function(Lexer *lexer, PtxModule *module, PtxLinkage linkage, PtxVariableList *scratch)
 {
     PtxFunction function = {.line = lexer->token.line, .linkage = linkage, .is_kernel = lexer_at(lexer, ".entry")};
     lexer_advance(lexer);
     function.attribute = grammar_attribute(lexer);
-    function.results = parameters(lexer, scratch);
+    function.results = parse_parameters(lexer, scratch);
     function.name = lexer_take(lexer, TOKEN_WORD, "a function's name");
-    function.parameters = parameters(lexer, scratch);
+    function.parameters = parse_parameters(lexer, scratch);
     while (lexer->token.kind == TOKEN_DOTTED && !at_function(lexer)) {
         PtxDirective directive = grammar_directive(lexer);
         LIST_PUSH(lexer->arena, function.directives, directive);
@@ -229,7 +226,7 @@ static void function(Lexer *lexer, PtxModule *module, PtxLinkage linkage, PtxVar
     add_function(lexer, module, function);
 }
 
-static void variables(Lexer *lexer, PtxModule *module, PtxLinkage linkage)
+static void parse_variables(Lexer *lexer, PtxModule *module, PtxLinkage linkage)
 {
     uint32_t first = module->variables.count;
     grammar_variables(lexer, linkage, &module->variables);
@@ -241,10 +238,12 @@ static void variables(Lexer *lexer, PtxModule *module, PtxLinkage linkage)
 }
 
 // module-directive = directive (";" | "{" ... "}")?
-static void module_directive(Lexer *lexer, PtxModule *module)
+static void parse_module_directive(Lexer *lexer, PtxModule *module)
 {
     uint32_t line = lexer->token.line;
     PtxDirective directive = grammar_directive(lexer);
+    if (string_equals(directive.name, "alias") && directive.words.count != 3) // NAME , NAME
+        lexer_fail(lexer, ".alias takes two names");
     if (lexer->token.kind == TOKEN_END && lexer->line == line && !ptx_directive_is_known(&directive))
         lexer_fail(lexer, "the file is cut off, or ends with '.%.100s', which is not known", directive.name);
     if (!directive.has_semicolon) directive.has_semicolon = lexer_accept(lexer, ';');
@@ -253,38 +252,36 @@ static void module_directive(Lexer *lexer, PtxModule *module)
 }
 
 // declaration = linkage (function | variables) | module-directive
-static void declaration(Lexer *lexer, PtxModule *module, PtxVariableList *scratch)
+static void parse_declaration(Lexer *lexer, PtxModule *module, PtxVariableList *scratch)
 {
     PtxLinkage linkage = grammar_linkage(lexer);
     if (at_function(lexer))
-        function(lexer, module, linkage, scratch);
+        parse_function(lexer, module, linkage, scratch);
     else if (grammar_at_space(lexer))
-        variables(lexer, module, linkage);
+        parse_variables(lexer, module, linkage);
     else if (linkage == PTX_INTERNAL && lexer->token.kind == TOKEN_DOTTED)
-        module_directive(lexer, module);
+        parse_module_directive(lexer, module);
     else
         lexer_fail_expecting(lexer, "a function, a variable or a directive");
 }
 
-// module = version target (target | address-size | file | section | alias | declaration)*
-static void items(Lexer *lexer, PtxModule *module)
+// module = version target (target | address-size | file | section | declaration)*
+static void parse_module(Lexer *lexer, PtxModule *module)
 {
     PtxVariableList scratch = {0};
-    version(lexer, module);
-    target(lexer, module);
+    parse_version(lexer, module);
+    parse_target(lexer, module);
     while (lexer->token.kind != TOKEN_END) {
         if (lexer_at(lexer, ".target"))
-            target(lexer, module);
+            parse_target(lexer, module);
         else if (lexer_at(lexer, ".address_size"))
-            address_size(lexer, module);
+            parse_address_size(lexer, module);
         else if (lexer_accept_text(lexer, ".file"))
-            file(lexer, module);
+            parse_file(lexer, module);
         else if (lexer_accept_text(lexer, ".section"))
-            section(lexer, module);
-        else if (lexer_at(lexer, ".alias"))
-            alias(lexer, module);
+            parse_section(lexer, module);
         else
-            declaration(lexer, module, &scratch);
+            parse_declaration(lexer, module, &scratch);
     }
     // Compilers write the table of files last, so its absence shows a cut that fell between two functions.
     if (lexer->has_skipped_location && !module->files.count)
@@ -293,27 +290,22 @@ static void items(Lexer *lexer, PtxModule *module)
 }
 
 // Drops a byte order mark, and the NULs that end a C string or pad a fat binary's payload.
-static PtxSpan trim(const char *text, size_t length)
+static PtxSpan trim(Bytes text)
 {
-    size_t start = length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
-    while (length > start + 1 && !text[length - 1]) length--;
-    return (PtxSpan){length ? text + start : "", length - start, 1};
-}
-
-static bool parse_text(Arena *arena, const PtxSpan *text, PtxModule *module, Error *error)
-{
-    Lexer lexer;
-    if (setjmp(lexer.failure)) return false;
-    lexer_start(&lexer, arena, module->path, *text, error);
-    items(&lexer, module);
-    return true;
+    text = bytes_without_bom(text);
+    while (text.length > 1 && !text.data[text.length - 1]) text.length--;
+    return (PtxSpan){text.length ? text.data : "", text.length, 1};
 }
 
 bool ptx_parse(Arena *arena, const char *path, const char *text, size_t length, PtxModule *module, Error *error)
 {
     *module = (PtxModule){.path = arena_text(arena, path, strlen(path)), .address_bits = 64};
-    if (length >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))
+    Bytes bytes = {text, length};
+    if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
         return error_set(error, "%s:1: the file is UTF-16, which PTX cannot be; save it as UTF-8", path);
-    PtxSpan trimmed = trim(text, length);
-    return parse_text(arena, &trimmed, module, error);
+    Lexer lexer = lexer_new(arena, module->path, trim(bytes), error);
+    if (setjmp(lexer.failure)) return false;
+    lexer_advance(&lexer);
+    parse_module(&lexer, module);
+    return true;
 }

@@ -38,7 +38,7 @@ typedef struct PtxVariable {
     bool is_pointer;            // marked .ptr
     PtxSpace pointer_space;     // PTX_REG if none is stated
     uint32_t pointer_alignment; // as stated, or 0
-    bool is_run;
+    bool is_run;                // `%r<8>` declares %r0 to %r7
     uint32_t run_length;
     LIST(uint64_t) dimensions; // 0 for `[]`
     uint64_t bytes;            // of the whole; 0 if a dimension is left open
@@ -108,7 +108,7 @@ bool ptx_parse(Arena *arena, const char *path, const char *text, size_t length, 
 uint32_t ptx_find_function(const PtxModule *module, const char *name);
 uint32_t ptx_find_variable(const PtxModule *module, const char *name);
 
-// One that is not known is read as far as its line goes, and may mean anything.
+// A directive that is not known is kept up to the end of its line, and may mean anything.
 bool ptx_directive_is_known(const PtxDirective *directive);
 // Whether the module's version of PTX may have special registers that are not known.
 bool ptx_is_newer_than_known(const PtxModule *module);

@@ -63,7 +63,7 @@ static void print_operand(FILE *stream, const PtxOperand *operand)
     if (operand->is_unified) fputs(".unified", stream);
 }
 
-void ptx_print_instruction(FILE *stream, const PtxInstruction *instruction)
+static void print_instruction(FILE *stream, const PtxInstruction *instruction)
 {
     if (instruction->guard) fprintf(stream, "@%s%s ", instruction->guard_negated ? "!" : "", instruction->guard);
     fputs(instruction->mnemonic, stream);
@@ -169,7 +169,7 @@ static bool print_body(Printer *printer, const PtxBody *body)
         bool is_outermost_brace = i == 0 || i + 1 == body->count;
         fputs(statement->kind == PTX_LABEL || is_outermost_brace ? "\n" : "\n\t", stream);
         switch (statement->kind) {
-        case PTX_INSTRUCTION: ptx_print_instruction(stream, &statement->instruction); break;
+        case PTX_INSTRUCTION: print_instruction(stream, &statement->instruction); break;
         case PTX_LABEL: fprintf(stream, "%s:", statement->label); break;
         case PTX_LOCATION: print_location(stream, statement->location); break;
         case PTX_DIRECTIVE: print_directive(stream, statement->directive); break;

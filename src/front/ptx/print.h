@@ -15,7 +15,5 @@ bool ptx_text(Arena *arena, const PtxModule *module, const PtxBody *const *edite
 
 // Writes the statements of a body, for people to read.
 void ptx_print_body(FILE *stream, Arena *arena, const PtxModule *module, PtxBody body);
-// Writes one instruction, with its semicolon and no newline.
-void ptx_print_instruction(FILE *stream, const PtxInstruction *instruction);
 
 #endif

@@ -1,8 +1,7 @@
-#include "front/ptx/section.h"
+// The bytes that a debug section's .b8, .b16, .b32 and .b64 directives spell.
+#include "front/ptx/grammar.h"
 
-#include "front/ptx/lexer.h"
-
-// value: ['-'] term (('+' | '-') term)*
+// value = "-"? term (("+" | "-") term)*
 static uint64_t parse_value(Lexer *lexer)
 {
     uint64_t sum = 0;
@@ -26,7 +25,7 @@ static unsigned parse_width(Lexer *lexer)
     lexer_fail_expecting(lexer, ".b8, .b16, .b32 or .b64");
 }
 
-// section: '{' (label ':' | width value (',' value)*)* '}'
+// section = "{" (label ":" | width value ("," value)*)* "}"
 static void parse_section(Lexer *lexer, PtxSectionBytes *bytes)
 {
     lexer_expect(lexer, '{');
@@ -46,9 +45,9 @@ static void parse_section(Lexer *lexer, PtxSectionBytes *bytes)
 bool ptx_append_section(Arena *arena, const PtxModule *module, const PtxSection *section, PtxSectionBytes *bytes,
                         Error *error)
 {
-    Lexer lexer;
+    Lexer lexer = lexer_new(arena, module->path, section->body, error);
     if (setjmp(lexer.failure)) return false;
-    lexer_start(&lexer, arena, module->path, section->body, error);
+    lexer_advance(&lexer);
     parse_section(&lexer, bytes);
     return true;
 }

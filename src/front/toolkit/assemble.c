@@ -38,17 +38,6 @@ static void read_report(Arena *arena, const char *report, Assembly *assembly)
     }
 }
 
-static bool assemble_in(Arena *arena, const char *folder, Bytes ptx, StringList arguments, Assembly *assembly,
-                        Error *error)
-{
-    Bytes report;
-    if (!file_write(path_join(arena, folder, "module.ptx"), ptx, error)) return false;
-    STRINGS_ADD(arena, arguments, "-v", "-w", "-lineinfo", "module.ptx", "-o", "module.cubin");
-    if (!toolkit_run(arena, "ptxas", arguments, folder, &report, error)) return false;
-    read_report(arena, report.data, assembly);
-    return file_read(arena, path_join(arena, folder, "module.cubin"), &assembly->cubin, error);
-}
-
 bool assemble(Arena *arena, Bytes ptx, Arch arch, StringList flags, Assembly *assembly, Error *error)
 {
     *assembly = (Assembly){0};
@@ -57,8 +46,13 @@ bool assemble(Arena *arena, Bytes ptx, Arch arch, StringList flags, Assembly *as
     StringList arguments = {0};
     STRINGS_ADD(arena, arguments, "-arch", arch_name(arena, arch));
     strings_append(arena, &arguments, flags);
-    bool is_assembled = assemble_in(arena, folder, ptx, arguments, assembly, error);
+    STRINGS_ADD(arena, arguments, "-v", "-w", "-lineinfo", "module.ptx", "-o", "module.cubin");
+    Bytes report;
+    bool is_assembled = file_write(path_join(arena, folder, "module.ptx"), ptx, error) &&
+                        toolkit_run(arena, "ptxas", arguments, folder, &report, error) &&
+                        file_read(arena, path_join(arena, folder, "module.cubin"), &assembly->cubin, error);
     folder_remove(folder);
+    if (is_assembled) read_report(arena, report.data, assembly);
     return is_assembled;
 }
 

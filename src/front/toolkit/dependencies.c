@@ -19,10 +19,9 @@ Dependencies dependencies_begin(Arena *arena)
 static const char *code_state(Arena *arena, const char *path)
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
-    Bytes text;
-    Error unread;
+    Bytes text = file_contents(&scratch, path);
     const char *state = "";
-    if (file_exists(path) && file_read(&scratch, path, &text, &unread))
+    if (text.data)
         state = arena_format(arena, "%s%s", digest_of_bytes(&scratch, text),
                              digest_of_bytes(&scratch, code_without_comments(&scratch, text)));
     arena_release(&scratch);

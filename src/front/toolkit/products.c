@@ -1,8 +1,7 @@
 #include "front/toolkit/products.h"
 
 #include "base/digest.h"
-#include "front/toolkit/watch_compiler.h"
-#include "front/toolkit/watch_headers.h"
+#include "front/toolkit/watch.h"
 
 // A kept text is its dependencies, its identity, 'u' or 's' for the sign of `char`, and then the text itself.
 enum { FORMAT_VERSION = 1, HEAD_LENGTH = DIGEST_LENGTH + 1 };
@@ -39,28 +38,29 @@ static const char *identify(Arena *arena, const SourceText *text)
 
 static void watch_text(Arena *arena, const Build *build, Product product, Bytes steps, Bytes log, SourceText *text)
 {
-    StringList files = preprocessed_files(arena, &text->parts);
     watch_compiler(&text->dependencies, build, steps.data, log.data);
     // nvcc's compiler sees only the text. clang reads the files again, whose columns the text does not keep.
     if (!build->is_clang) text->identity = identify(arena, text);
-    watch_headers(&text->dependencies, build, files, log.data);
-    for (uint32_t i = 0; product == PRODUCT_COMMENTED_TEXT && i < files.count; i++)
-        dependencies_watch(&text->dependencies, DEPENDS_ON_CONTENTS, files.items[i]);
+    watch_headers(&text->dependencies, build, text->files, log.data);
+    for (uint32_t i = 0; product == PRODUCT_COMMENTED_TEXT && i < text->files.count; i++)
+        dependencies_watch(&text->dependencies, DEPENDS_ON_CONTENTS, text->files.items[i]);
     if (build->is_clang) text->identity = identify(arena, text);
 }
 
 bool product_preprocess(Arena *arena, Store *store, const Build *build, Product product, SourceText *text, Error *error)
 {
     const char *key = product_key(arena, build, product, "");
-    if (recall_text(arena, store, key, text)) {
-        text->parts = preprocessed_read(arena, text->text, build->directory);
-        return true;
+    bool is_recalled = recall_text(arena, store, key, text);
+    Bytes steps = {0}, log = {0};
+    if (!is_recalled) {
+        *text = (SourceText){.dependencies = dependencies_begin(arena), .identity = ""};
+        if (!build_preprocess(arena, build, product, &text->text, &log, error) ||
+            !build_steps(arena, build, &steps, error))
+            return false;
     }
-    *text = (SourceText){.dependencies = dependencies_begin(arena), .identity = ""};
-    Bytes steps, log;
-    if (!build_preprocess(arena, build, product, &text->text, &log, error) || !build_steps(arena, build, &steps, error))
-        return false;
     text->parts = preprocessed_read(arena, text->text, build->directory);
+    text->files = preprocessed_files(arena, &text->parts);
+    if (is_recalled) return true;
     // nvcc follows the host compiler's default, but no flag that it passes on. Its steps tell which that is.
     text->has_unsigned_char = build->flags.has_unsigned_char ||
                               bytes_contain(steps, build->is_clang ? "\"-fno-signed-char\"" : " --unsigned_chars ");

@@ -11,6 +11,7 @@
 typedef struct {
     Bytes text;
     Preprocessed parts;
+    StringList files;          // the source and its headers
     Dependencies dependencies; // none without a store
     const char *identity;      // a digest of all that a compile of the text depends on, apart from its arguments
     bool has_unsigned_char;    // whether a plain `char` can hold 128 and more, on the host or on the device

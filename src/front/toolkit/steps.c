@@ -5,43 +5,51 @@
 
 #include "front/toolkit/flags.h"
 
-NvccStepList steps_read(Arena *arena, const char *printed)
+static void add_setting(Arena *arena, StringList *settings, const char *setting)
 {
-    NvccStepList steps = {0};
-    for (const char *line = printed, *end; *line; line = end + (*end != '\0')) {
-        end = strchrnul(line, '\n');
-        const char *step = string_after(arena_text(arena, line, (size_t)(end - line)), "#$ ");
+    size_t name_length = strcspn(setting, "=") + 1;
+    for (uint32_t i = 0; i < settings->count; i++)
+        if (strncmp(settings->items[i], setting, name_length) == 0)
+            settings->items[i] = settings->items[--settings->count];
+    LIST_PUSH(arena, *settings, setting);
+}
+
+NvccSteps steps_read(Arena *arena, const char *printed)
+{
+    NvccSteps steps = {0};
+    StringList lines = string_split(arena, printed, "\n");
+    for (uint32_t i = 0; i < lines.count; i++) {
+        const char *step = string_after(lines.items[i], "#$ ");
         StringList words = {0};
         if (step && step[strspn(step, VARIABLE_CHARACTERS)] == '=')
-            LIST_PUSH(arena, steps, (NvccStep){.setting = step});
+            add_setting(arena, &steps.settings, step);
         else if (step && flags_split(arena, step, &words) && words.count)
-            LIST_PUSH(arena, steps, (NvccStep){.words = words});
+            LIST_PUSH(arena, steps.commands, words);
     }
     return steps;
 }
 
-const char *steps_value(NvccStepList steps, const char *prefix)
+const char *steps_value(NvccSteps steps, const char *prefix)
 {
-    for (uint32_t i = steps.count; i-- > 0;) {
-        const char *value = steps.items[i].setting ? string_after(steps.items[i].setting, prefix) : NULL;
+    for (uint32_t i = 0; i < steps.settings.count; i++) {
+        const char *value = string_after(steps.settings.items[i], prefix);
         if (value) return value;
     }
     return "";
 }
 
-static const NvccStep *find_cicc_step(NvccStepList steps)
+static const StringList *find_cicc_step(NvccSteps steps)
 {
-    for (uint32_t i = 0; i < steps.count; i++)
-        if (!steps.items[i].setting && string_equals(path_name(steps.items[i].words.items[0]), "cicc"))
-            return &steps.items[i];
+    for (uint32_t i = 0; i < steps.commands.count; i++)
+        if (string_equals(path_name(steps.commands.items[i].items[0]), "cicc")) return &steps.commands.items[i];
     return NULL;
 }
 
 // Newer toolkits call it "$CICC_PATH/cicc", and older ones leave it to the PATH that they set.
-const char *steps_cicc_program(Arena *arena, NvccStepList steps)
+const char *steps_cicc_program(Arena *arena, NvccSteps steps)
 {
-    const NvccStep *step = find_cicc_step(steps);
-    const char *spelt = step ? step->words.items[0] : "";
+    const StringList *step = find_cicc_step(steps);
+    const char *spelt = step ? step->items[0] : "";
     StringList folders = {0};
     if (string_equals(spelt, "$CICC_PATH/cicc")) STRINGS_ADD(arena, folders, steps_value(steps, "CICC_PATH="));
     if (string_equals(spelt, "cicc")) folders = string_split(arena, steps_value(steps, "PATH="), ":");
@@ -68,7 +76,7 @@ static bool copy_arguments(Arena *arena, StringList words, const char *input, co
     return inputs == 1;
 }
 
-bool steps_find_cicc(Arena *arena, NvccStepList steps, const char *input, const char *module_id_file, Command *command)
+bool steps_find_cicc(Arena *arena, NvccSteps steps, const char *input, const char *module_id_file, Command *command)
 {
     static const char *const NEEDED[] = {"NVVMIR_LIBRARY_DIR=", "LD_LIBRARY_PATH="};
     const char *program = steps_cicc_program(arena, steps);
@@ -79,7 +87,7 @@ bool steps_find_cicc(Arena *arena, NvccStepList steps, const char *input, const 
         if (*value) LIST_PUSH(arena, command->environment, arena_format(arena, "%s%s", NEEDED[i], value));
     }
     LIST_PUSH(arena, command->arguments, program);
-    return copy_arguments(arena, find_cicc_step(steps)->words, input, module_id_file, &command->arguments);
+    return copy_arguments(arena, *find_cicc_step(steps), input, module_id_file, &command->arguments);
 }
 
 // An id is a hash, the length of the file's name, that name, and more: "_d34491ab_5_an_cu_489ccc4c_19402".

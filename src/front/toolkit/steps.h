@@ -8,22 +8,20 @@
 #define VARIABLE_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 typedef struct {
-    const char *setting; // "NAME=value" for the steps that follow, or NULL
-    StringList words;    // or else a command, with nothing expanded
-} NvccStep;
+    StringList settings;       // "NAME=value": the last that it gives each variable of the environment
+    LIST(StringList) commands; // the words of each, with nothing expanded
+} NvccSteps;
 
-typedef LIST(NvccStep) NvccStepList;
-
-NvccStepList steps_read(Arena *arena, const char *printed);
-// The value that the steps last give a variable, or an empty one. `prefix` is such as "PATH=".
-const char *steps_value(NvccStepList steps, const char *prefix);
+NvccSteps steps_read(Arena *arena, const char *printed);
+// The value of a variable, or an empty one. `prefix` is such as "PATH=".
+const char *steps_value(NvccSteps steps, const char *prefix);
 // The path of cicc, or NULL.
-const char *steps_cicc_program(Arena *arena, NvccStepList steps);
+const char *steps_cicc_program(Arena *arena, NvccSteps steps);
 
 // The call of cicc, which turns preprocessed text into PTX, with `input` in place of the text that nvcc would make.
 // `module_id_file`, unless NULL, holds the part of internal symbols that cicc would otherwise make up. Returns false if
 // there is no such call that can be made without a shell.
-bool steps_find_cicc(Arena *arena, NvccStepList steps, const char *input, const char *module_id_file, Command *command);
+bool steps_find_cicc(Arena *arena, NvccSteps steps, const char *input, const char *module_id_file, Command *command);
 
 // That part of the internal symbols in some PTX, or NULL if it has none. Before CUDA 12.9 it can end with the
 // compiler's process id, so that two builds agree on it only if the second is told.

@@ -41,13 +41,11 @@ const char *toolkit_find(Arena *arena, const char *program, Error *error)
                          "nvidia-cuda-nvdisasm, and put its bin folder on PATH; `tools/setup build` in cuwidth's "
                          "source folder installs it for cuwidth alone");
     else
-        error_set(
-            error,
-            "%s was not found. Install the CUDA toolkit (no GPU is needed) and put its bin folder on PATH, or set "
-            "CUDA_HOME or CUWIDTH_NVCC. For cuwidth alone, its wheel's extra [cuda] brings one, and so does `make "
-            "demo` "
-            "in its source folder",
-            program);
+        error_set(error,
+                  "%s was not found. Install the CUDA toolkit (no GPU is needed) and put its bin folder on PATH, or "
+                  "set CUDA_HOME or CUWIDTH_NVCC. For cuwidth alone, its wheel's extra [cuda] brings one, and so does "
+                  "`make demo` in its source folder",
+                  program);
     return NULL;
 }
 

@@ -1,8 +1,8 @@
-#include "front/toolkit/watch_compiler.h"
-
+// Watches what decides, beside its arguments and the sources, what a compiler makes.
 #include <sys/stat.h>
 
 #include "front/toolkit/steps.h"
+#include "front/toolkit/watch.h"
 
 enum { LARGEST_SCRIPT_BYTES = 1 << 16 };
 
@@ -24,11 +24,9 @@ typedef struct {
 static void watch_script(Watch *watch, const char *path)
 {
     struct stat status;
-    Bytes text;
-    Error unread;
-    if (!path || !file_exists(path) || stat(path, &status) != 0 || status.st_size > LARGEST_SCRIPT_BYTES ||
-        !file_read(watch->arena, path, &text, &unread) || !string_after(text.data, "#!"))
-        return;
+    if (!path || stat(path, &status) != 0 || status.st_size > LARGEST_SCRIPT_BYTES) return;
+    Bytes text = file_contents(watch->arena, path);
+    if (!bytes_start_with(text, "#!")) return;
     dependencies_watch(watch->dependencies, DEPENDS_ON_CONTENTS, path);
     dependencies_watch(watch->dependencies, DEPENDS_ON_VARIABLE, "PATH");
     for (const char *at = text.data; (at = strchr(at, '$'));) {
@@ -48,7 +46,7 @@ static void watch_program(Watch *watch, const char *name)
     watch_script(watch, process_find_program(watch->arena, name));
 }
 
-static void watch_nvcc_steps(Watch *watch, NvccStepList steps)
+static void watch_nvcc_steps(Watch *watch, NvccSteps steps)
 {
     Arena *arena = watch->arena;
     const char *folder = steps_value(steps, "_HERE_="), *cicc = steps_cicc_program(arena, steps);
@@ -57,11 +55,10 @@ static void watch_nvcc_steps(Watch *watch, NvccStepList steps)
     watch_program(watch, path_join(arena, steps_value(steps, "NVVMIR_LIBRARY_DIR="), "libdevice.10.bc"));
     if (cicc) watch_program(watch, cicc);
     // The first command is the host compiler's, which nvcc looks for in its own folder before the rest of PATH.
-    const NvccStep *step = steps.items, *end = steps.items + steps.count;
-    while (step < end && step->setting) step++;
-    if (step == end) return;
-    watch_program(watch, step->words.items[0]);
-    watch_program(watch, path_join(arena, folder, step->words.items[0]));
+    if (!steps.commands.count) return;
+    const char *host_compiler = steps.commands.items[0].items[0];
+    watch_program(watch, host_compiler);
+    watch_program(watch, path_join(arena, folder, host_compiler));
 }
 
 // A driver shows each program that it starts, such as cc1plus, on a line that opens with a space and has -E.
@@ -97,11 +94,9 @@ static void watch_option_files(Watch *watch, const char *flags)
             if (string_equals(before, "-optf") || string_equals(before, "--options-file")) name = words.items[i];
             if (!name || !names_add(arena, &seen, name)) continue;
             const char *path = path_join(arena, watch->directory, name);
-            Bytes more;
-            Error unread;
-            if (*dependencies_watch(watch->dependencies, DEPENDS_ON_CONTENTS, path) &&
-                file_read(arena, path, &more, &unread))
-                LIST_PUSH(arena, texts, more.data);
+            dependencies_watch(watch->dependencies, DEPENDS_ON_CONTENTS, path);
+            Bytes more = file_contents(arena, path);
+            if (more.data) LIST_PUSH(arena, texts, more.data);
         }
     }
 }

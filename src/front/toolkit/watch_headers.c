@@ -1,31 +1,22 @@
-#include "front/toolkit/watch_headers.h"
-
+// Watches the headers that were read, and the places where a new file would take the place of one.
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/counter.h"
 #include "front/source/lexer.h"
-
-typedef struct {
-    StringList list;
-    NameTable *members;
-} StringSet;
+#include "front/toolkit/watch.h"
 
 // It errs toward too many names and places, since each costs only a look at a path.
 typedef struct {
     Arena *arena;
     Dependencies *dependencies;
-    StringSet folders;            // on the search path
-    StringSet names;              // that any directive has, in whichever branch
-    StringSet tested_names;       // those of __has_include, which a macro can carry into any file
-    StringSet source_folders;     // of the files that were read
-    StringSet computed_includers; // the folders of files whose #include takes its name from a macro
-    NameTable *read;              // the files that were read
+    NameCounter folders;            // on the search path
+    NameCounter included;           // the names that any #include has, in whichever branch
+    NameCounter tested;             // those of __has_include, which a macro can carry into any file
+    NameCounter source_folders;     // of the files that were read
+    NameCounter computed_includers; // the folders of files whose #include takes its name from a macro
+    NameTable *read;                // the files that were read
 } Search;
-
-static void set_add(Arena *arena, StringSet *set, const char *text)
-{
-    if (names_add(arena, &set->members, text)) LIST_PUSH(arena, set->list, arena_text(arena, text, strlen(text)));
-}
 
 // Where a folder on the way is missing, that stands for every name below it.
 static void watch_candidate(Search *search, const char *folder, const char *name)
@@ -58,7 +49,7 @@ static bool read_search_path(Search *search, const char *directory, const char *
         if (folder) {
             folder = path_join(search->arena, directory, folder);
             if (*dependencies_watch(search->dependencies, DEPENDS_ON_TARGET, folder))
-                set_add(search->arena, &search->folders, folder);
+                counter_add(search->arena, &search->folders, folder);
         }
         if (string_ends_with(line, "search starts here:")) is_listing = has_listed = true;
         if (string_equals(line, "End of search list.")) is_listing = false;
@@ -92,7 +83,7 @@ static void read_tests(Search *search, Arena *scratch, CppDirective directive)
         next = lexeme_next_joined(at);
         if (!lexeme_is(next, "(") || !names_has_include(at)) continue;
         const char *name = read_header_name(scratch, lexeme_next_joined(next));
-        if (name) set_add(search->arena, &search->tested_names, name);
+        if (name) counter_add(search->arena, &search->tested, name);
         if (!name && !defines_wrapper) dependencies_watch(search->dependencies, DEPENDS_ON_UNKNOWN, "");
     }
 }
@@ -100,7 +91,7 @@ static void read_tests(Search *search, Arena *scratch, CppDirective directive)
 static void read_include(Search *search, Arena *scratch, const char *folder, Lexeme operand)
 {
     const char *name = read_header_name(scratch, operand);
-    set_add(search->arena, name ? &search->names : &search->computed_includers, name ? name : folder);
+    counter_add(search->arena, name ? &search->included : &search->computed_includers, name ? name : folder);
     if (name && lexeme_is(operand, "\"")) watch_candidate(search, folder, name);
 }
 
@@ -108,10 +99,9 @@ static void read_file(Search *search, const char *path)
 {
     Arena scratch = {.out_of_memory = search->arena->out_of_memory};
     const char *folder = path_folder(&scratch, path);
-    set_add(search->arena, &search->source_folders, folder);
-    Bytes text;
-    Error unread;
-    if (!file_read(&scratch, path, &text, &unread)) text = (Bytes){"", 0};
+    counter_add(search->arena, &search->source_folders, folder);
+    Bytes text = file_contents(&scratch, path);
+    if (!text.data) text.data = "";
     Bytes code = code_without_comments(&scratch, bytes_without_bom(text));
     CppDirective directive;
     for (const char *at = code.data; cpp_directive_find(at, code.data + code.length, &directive);
@@ -125,11 +115,11 @@ static void read_file(Search *search, const char *path)
 }
 
 // The names by which a file may have been found, which covers those that macros make.
-static void add_possible_names(Search *search, StringList folders, const char *path, StringSet *names)
+static void add_possible_names(Search *search, StringList folders, const char *path, NameCounter *names)
 {
     for (uint32_t i = 0; i < folders.count; i++) {
         const char *name = string_after(path, folders.items[i]);
-        if (name && (*name == '/' || name[-1] == '/')) set_add(search->arena, names, name + strspn(name, "/"));
+        if (name && (*name == '/' || name[-1] == '/')) counter_add(search->arena, names, name + strspn(name, "/"));
     }
 }
 
@@ -157,24 +147,24 @@ void watch_headers(Dependencies *dependencies, const Build *build, StringList fi
     if (!read_search_path(&search, build->directory, log) ||
         strcasestr(strings_join(&arena, build->flags.kept, " "), "has_include"))
         dependencies_watch(dependencies, DEPENDS_ON_UNKNOWN, "");
-    StringSet found_names = {0};
+    NameCounter found = {0};
     StringList real_folders = {0}, own_folder = {0};
-    for (uint32_t i = 0; i < search.folders.list.count; i++)
-        STRINGS_ADD(&arena, real_folders, path_resolve(&arena, search.folders.list.items[i]));
+    for (uint32_t i = 0; i < search.folders.names.count; i++)
+        STRINGS_ADD(&arena, real_folders, path_resolve(&arena, search.folders.names.items[i]));
     for (uint32_t i = 0; i < files.count; i++) {
         dependencies_watch(dependencies, DEPENDS_ON_CODE, files.items[i]);
         names_add(&arena, &search.read, files.items[i]);
-        add_possible_names(&search, search.folders.list, files.items[i], &found_names);
-        add_possible_names(&search, real_folders, files.items[i], &found_names);
+        add_possible_names(&search, search.folders.names, files.items[i], &found);
+        add_possible_names(&search, real_folders, files.items[i], &found);
     }
     for (uint32_t i = 0; i < files.count; i++) read_file(&search, files.items[i]);
     STRINGS_ADD(&arena, own_folder, build->directory ? build->directory : ".");
     watch_candidates(&search, own_folder, preincluded_names(&arena, build->flags.kept));
     watch_candidates(&search, own_folder, preincluded_names(&arena, build->flags.include_folders));
-    watch_candidates(&search, search.folders.list, search.names.list);
-    watch_candidates(&search, search.folders.list, search.tested_names.list);
-    watch_candidates(&search, search.folders.list, found_names.list);
-    watch_candidates(&search, search.source_folders.list, search.tested_names.list);
-    watch_candidates(&search, search.computed_includers.list, found_names.list);
+    watch_candidates(&search, search.folders.names, search.included.names);
+    watch_candidates(&search, search.folders.names, search.tested.names);
+    watch_candidates(&search, search.folders.names, found.names);
+    watch_candidates(&search, search.source_folders.names, search.tested.names);
+    watch_candidates(&search, search.computed_includers.names, found.names);
     arena_release(&arena);
 }
