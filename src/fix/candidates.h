@@ -4,26 +4,30 @@
 #define CUWIDTH_FIX_CANDIDATES_H
 
 #include "fix/outcome.h"
+#include "front/source/tree.h"
 
 typedef struct Candidate Candidate;
 typedef LIST(Candidate *) CandidateList;
 
 struct Candidate {
     Fault fault;
-    Proposal alone;                 // what it asks for by itself
+    Proposal alone;                 // the edits for its fault, without the other candidates
     LIST(Symptom) symptoms;         // that it is to fix
-    CandidateList causes;           // whose edits brought those out; empty if the unedited files have them
+    CandidateList causes;           // whose edits caused its symptoms; empty if the unedited files have them
     uint32_t fixed_before_thorough; // how many of them were gone before it became thorough
-    bool is_optional;               // its causes can stay without it
+    bool is_optional;               // dropping it does not drop its causes
     bool is_final;                  // it is as thorough as it will be
     bool is_dropped;
+    // It got edits after the latest check: cautious ones for a compiler's error, or its first or its thorough ones.
+    bool is_retried, is_extended;
 };
 
 typedef struct {
     Arena *arena;
     const ProjectFiles *project;
-    const Proposer *proposer;
     const Outcome *original;
+    Syntax syntax;
+    ExtentList wrapping; // the statements that wrap on purpose
     CandidateList all;
 } Candidates;
 
@@ -34,7 +38,7 @@ CandidateList candidates_standing(Arena *arena, const Candidates *candidates);
 TextEditList candidates_edits(Arena *arena, const Candidates *candidates);
 
 typedef enum {
-    JUDGE_GROWING,   // what is left or new gets further edits
+    JUDGE_GROWING,   // findings that are left or new get further edits
     JUDGE_SHRINKING, // edits are only taken back
     JUDGE_HARSHLY,   // a unit with a regression loses all of them
 } Strictness;

@@ -3,9 +3,9 @@
 #include "fix/fix.h"
 #include "report/fix.h"
 
-static bool touches(ExtentList functions, Extent extent)
+static bool any_contains(ExtentList functions, Extent extent)
 {
-    for (const Extent *function = functions.items; function < functions.items + functions.count; function++)
+    FOR_EACH (function, functions)
         if (function->file == extent.file && function->start <= extent.start && extent.end <= function->end)
             return true;
     return false;
@@ -14,7 +14,7 @@ static bool touches(ExtentList functions, Extent extent)
 static bool belong_together(const Candidate *a, const Candidate *b)
 {
     for (uint32_t i = 0; i < b->alone.functions.count; i++)
-        if (touches(a->alone.functions, b->alone.functions.items[i])) return true;
+        if (any_contains(a->alone.functions, b->alone.functions.items[i])) return true;
     for (uint32_t i = 0; i < b->causes.count; i++)
         if (b->causes.items[i] == a) return true;
     return false;
@@ -57,7 +57,7 @@ static RepairEdit repair_edit(Arena *arena, const SourceFile *file, TextEdit edi
 static uint32_t owner_of(CandidateList kept, Extent edit)
 {
     for (uint32_t i = 0; i < kept.count; i++)
-        if (touches(kept.items[i]->alone.functions, edit)) return i;
+        if (any_contains(kept.items[i]->alone.functions, edit)) return i;
     return 0;
 }
 
@@ -65,7 +65,7 @@ static uint32_t candidate_that_repairs(CandidateList kept, const Symptom *sympto
 {
     uint32_t of_kernel = 0;
     for (uint32_t i = kept.count; i--;) {
-        if (touches(kept.items[i]->alone.functions, symptom->statement)) return i;
+        if (any_contains(kept.items[i]->alone.functions, symptom->statement)) return i;
         if (candidate_is_for(kept.items[i], symptom->kernel)) of_kernel = i;
     }
     return of_kernel;
@@ -85,10 +85,8 @@ const ReportedRepairList *fix_describe(Arena *arena, const ProjectFiles *project
         LIST_PUSH(arena, repair->edits, repair_edit(arena, &project->files.items[edit->extent.file].source, *edit));
     }
     // A candidate that was dropped, or never made, may have been repaired by the edits of another.
-    for (uint32_t s = 0; s < result->original->symptoms.count; s++) {
-        const Symptom *symptom = &result->original->symptoms.items[s];
+    FOR_EACH (symptom, result->original->symptoms)
         if (symptom->is_shown && kept.count && !outcome_has(result->outcome, symptom))
             symptom->finding->repair = places[candidate_that_repairs(kept, symptom)];
-    }
     return repairs;
 }

@@ -43,18 +43,18 @@ static const char *compile_folder(Arena *arena, const Unit *unit)
     return path_resolve(arena, unit->directory ? unit->directory : ".");
 }
 
-bool mirror_open(Arena *arena, const ProjectFiles *project, UnitList units, Mirror *mirror, Error *error)
+static bool mirror_open(Mirror *mirror, Error *error)
 {
-    *mirror = (Mirror){arena, project, folder_make_temporary(arena, error), NULL};
-    if (!mirror->root) return false;
+    Arena *arena = mirror->arena;
+    if (!(mirror->root = folder_make_temporary(arena, error))) return false;
     StringList folders = {0};
-    for (uint32_t i = 0; i < units.count; i++)
-        if (units.items[i].kind == UNIT_SOURCE) add_folder(mirror, compile_folder(arena, &units.items[i]), &folders);
-    for (uint32_t i = 0; i < project->files.count; i++) {
-        names_add(arena, &mirror->own, project->files.items[i].path);
-        add_folder(mirror, path_folder(arena, project->files.items[i].path), &folders);
+    FOR_EACH (unit, mirror->request->units)
+        if (unit->kind == UNIT_SOURCE) add_folder(mirror, compile_folder(arena, unit), &folders);
+    FOR_EACH (file, mirror->request->project->files) {
+        names_add(arena, &mirror->own, file->path);
+        add_folder(mirror, path_folder(arena, file->path), &folders);
     }
-    for (uint32_t i = 0; i < folders.count; i++) link_the_rest(mirror, folders.items[i]);
+    FOR_EACH_POINTER (folder, folders) link_the_rest(mirror, folder);
     return true;
 }
 
@@ -74,8 +74,8 @@ static StringList mirrored_flags(const Mirror *mirror, const Unit *unit)
     strings_append(arena, &flags, read.include_folders);
     strings_append(arena, &flags, unit->flags);
     for (uint32_t i = 0; i < flags.count; i++)
-        if (*flags.items[i] == '/' &&
-            (i < read.include_folders.count || project_file_index(mirror->project, flags.items[i]) != NO_INDEX))
+        if (*flags.items[i] == '/' && (i < read.include_folders.count ||
+                                       project_file_index(mirror->request->project, flags.items[i]) != NO_INDEX))
             flags.items[i] = redirected(mirror, flags.items[i]);
     return flags;
 }
@@ -95,11 +95,10 @@ static CheckOptions mirrored_options(const Mirror *mirror, const CheckOptions *o
     CheckOptions options = *original;
     options.dump_after = NULL;
     options.exclusions.capacity = options.exclusions.count; // so that it grows into a list of its own
-    for (uint32_t i = 0; i < original->exclusions.count; i++) {
-        Exclusion old = original->exclusions.items[i];
-        const char *root = string_equals(old.root, "/") ? mirror->root : mirrored(mirror, old.root);
+    FOR_EACH (old, original->exclusions) {
+        const char *root = string_equals(old->root, "/") ? mirror->root : mirrored(mirror, old->root);
         LIST_PUSH(mirror->arena, options.exclusions,
-                  (Exclusion){root, *old.glob == '/' ? mirrored(mirror, old.glob) : old.glob});
+                  (Exclusion){root, *old->glob == '/' ? mirrored(mirror, old->glob) : old->glob});
     }
     return options;
 }
@@ -124,7 +123,7 @@ static void add_escapes(const Mirror *mirror, TextEditList edits, StringList fil
 {
     Arena *arena = mirror->arena;
     FOR_EACH_POINTER (path, files) {
-        uint32_t file = project_file_index(mirror->project, path);
+        uint32_t file = project_file_index(mirror->request->project, path);
         if (file == NO_INDEX || !edits_touch_file(edits, file)) continue;
         Entry *entry = error_entry(arena, arena_format(arena, "%s was read in place of its copy", path));
         entry->escaped_file = arena_copy(arena, &file, 1, sizeof file);
@@ -132,27 +131,29 @@ static void add_escapes(const Mirror *mirror, TextEditList edits, StringList fil
     }
 }
 
-EntryList *mirror_check(const Mirror *mirror, TextEditList edits, UnitList units, IndexList chosen,
-                        const CheckOptions *options, Schedule schedule, Error *error)
+EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Error *error)
 {
-    const ProjectFiles *project = mirror->project;
+    if (!mirror->root && !mirror_open(mirror, error)) return NULL;
+    const FixRequest *request = mirror->request;
+    const ProjectFiles *project = request->project;
     for (uint32_t i = 0; i < project->files.count; i++)
         if (!file_write(mirrored(mirror, project->files.items[i].path),
                         project_file_edited(mirror->arena, project, i, edits), error))
             return NULL;
     Arena scratch = {0};
     UnitList copies = {0};
-    FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &units.items[*index]));
+    FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &request->units.items[*index]));
+    Schedule schedule = *request->schedule;
     schedule.cache_folder = NULL;
     schedule.files = ARENA_NEW(&scratch, StringList, chosen.count);
-    CheckOptions own_options = mirrored_options(mirror, options);
+    CheckOptions own_options = mirrored_options(mirror, request->options);
     EntryList entries = check_units(&scratch, copies, &own_options, &schedule);
     EntryList *results = ARENA_NEW(mirror->arena, EntryList, chosen.count);
     FOR_EACH (entry, entries) {
         uint32_t copy = entry->unit;
         entry->unit = chosen.items[copy];
         LIST_PUSH(mirror->arena, results[copy],
-                  with_users_paths(mirror, entry, &copies.items[copy], &units.items[entry->unit]));
+                  with_users_paths(mirror, entry, &copies.items[copy], &request->units.items[entry->unit]));
     }
     for (uint32_t i = 0; i < chosen.count; i++) add_escapes(mirror, edits, schedule.files[i], &results[i]);
     arena_release(&scratch);

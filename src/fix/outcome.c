@@ -20,28 +20,19 @@ static Extent statement_at(const OutcomeReader *reader, const ReportedPlace *pla
     return (Extent){file, code.start, code.end};
 }
 
-static void add_symptom(OutcomeReader *reader, Symptom symptom, const char *rule)
+static void add_symptom(OutcomeReader *reader, SymptomList *list, Symptom symptom, const char *rule,
+                        const ReportedPlace *place)
 {
-    Outcome *outcome = &reader->outcome;
-    Extent place = symptom.statement;
-    const char *file = place.file == NO_INDEX && symptom.finding ? symptom.finding->place.file : "";
-    symptom.expression = arena_format(reader->arena, "%s %s%u:%u", rule, file, place.file, place.start);
+    Extent code = symptom.statement = statement_at(reader, place);
+    const char *file = code.file == NO_INDEX && symptom.finding ? place->file : "";
+    symptom.expression = arena_format(reader->arena, "%s %s%u:%u", rule, file, code.file, code.start);
     symptom.key = arena_format(reader->arena, "%s %s", symptom.kernel, symptom.expression);
     const char *names[] = {symptom.key, symptom.expression};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        uint32_t *gravest = names_slot(reader->arena, &outcome->gravest, names[i], strlen(names[i]));
-        if (*gravest == NO_INDEX || outcome->symptoms.items[*gravest].level < symptom.level)
-            *gravest = outcome->symptoms.count;
+        uint32_t *level = names_slot(reader->arena, &reader->outcome.levels, names[i], strlen(names[i]));
+        if (*level == NO_INDEX || *level < symptom.level) *level = symptom.level;
     }
-    LIST_PUSH(reader->arena, outcome->symptoms, symptom);
-}
-
-static void add_wrap(OutcomeReader *reader, Symptom wrap, const ReportedPlace *place)
-{
-    wrap.statement = statement_at(reader, place);
-    wrap.key = arena_format(reader->arena, "%s %u:%u", wrap.kernel, wrap.statement.file, wrap.statement.start);
-    names_add(reader->arena, &reader->outcome.wrap_keys, wrap.key);
-    LIST_PUSH(reader->arena, reader->outcome.wraps, wrap);
+    LIST_PUSH(reader->arena, *list, symptom);
 }
 
 static const char *finding_identity(Arena *arena, const ReportedFinding *finding)
@@ -62,22 +53,21 @@ static NameTable *shown_findings(Arena *arena, EntryList entries, const Policy *
 static void read_kernel(OutcomeReader *reader, const Entry *entry, const char *identity, const NameTable *shown)
 {
     const ReportedKernel *kernel = entry->kernel;
+    Outcome *outcome = &reader->outcome;
     Symptom symptom = {.kernel = identity, .unit = entry->unit};
-    if (kernel->verdict == VERDICT_PROVED) names_add(reader->arena, &reader->outcome.proved, identity);
-    FOR_EACH (wrap, kernel->deliberate_wraps) add_wrap(reader, symptom, wrap);
+    if (kernel->verdict == VERDICT_PROVED) names_add(reader->arena, &outcome->proved, identity);
+    FOR_EACH (wrap, kernel->deliberate_wraps) add_symptom(reader, &outcome->wraps, symptom, "wrap", wrap);
     if (kernel->verdict == VERDICT_UNDECIDED || kernel->verdict == VERDICT_SKIPPED) {
-        symptom.statement =
-            statement_at(reader, kernel->undecided_at ? kernel->undecided_at : &(ReportedPlace){.file = ""});
+        const ReportedPlace *place = kernel->undecided_at ? kernel->undecided_at : &(ReportedPlace){.file = ""};
         symptom.cause = CAUSE_SUM;
-        add_symptom(reader, symptom, "undecided");
+        add_symptom(reader, &outcome->symptoms, symptom, "undecided", place);
     }
     FOR_EACH (finding, entry->findings) {
-        symptom.statement = statement_at(reader, &finding->place);
         symptom.level = finding->level;
         symptom.cause = finding->cause;
         symptom.is_shown = names_has(shown, finding_identity(reader->arena, finding));
         symptom.finding = finding;
-        add_symptom(reader, symptom, rule_name(finding->rule));
+        add_symptom(reader, &outcome->symptoms, symptom, rule_name(finding->rule), &finding->place);
     }
 }
 
@@ -93,9 +83,7 @@ Outcome outcome_read(Arena *arena, const ProjectFiles *project, EntryList entrie
     const NameTable *shown = shown_findings(arena, entries, policy);
     NameCounter seen = {0};
     FOR_EACH (entry, entries) {
-        if (*entry->error)
-            LIST_PUSH(arena, reader.outcome.failures,
-                      (Failure){entry->error, entry->unit, entry->escaped_file ? *entry->escaped_file : NO_INDEX});
+        if (*entry->error) LIST_PUSH(arena, reader.outcome.failures, *entry);
         if (entry->kernel) read_kernel(&reader, entry, kernel_identity(arena, entry, &seen), shown);
     }
     return reader.outcome;
@@ -103,8 +91,8 @@ Outcome outcome_read(Arena *arena, const ProjectFiles *project, EntryList entrie
 
 static bool has_at_level(const Outcome *outcome, const char *name, Level level)
 {
-    uint32_t index = names_find(outcome->gravest, name, strlen(name));
-    return index != NO_INDEX && outcome->symptoms.items[index].level >= level;
+    uint32_t highest = names_find(outcome->levels, name, strlen(name));
+    return highest != NO_INDEX && highest >= level;
 }
 
 bool outcome_has(const Outcome *outcome, const Symptom *symptom)
@@ -117,21 +105,16 @@ bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom)
     return has_at_level(outcome, symptom->expression, symptom->level);
 }
 
-bool outcome_has_wrap(const Outcome *outcome, const Symptom *wrap)
-{
-    return names_has(outcome->wrap_keys, wrap->key);
-}
-
 bool outcome_proves(const Outcome *outcome, const char *kernel)
 {
     return names_has(outcome->proved, kernel);
 }
 
 // nvcc writes "a.cu(12): error", and gcc and clang "a.cu:12:5: error". The path may be relative to another folder.
-ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const Failure *failure)
+ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const Entry *failure)
 {
     ExtentList statements = {0};
-    StringList lines = string_split(arena, failure->message, "\n");
+    StringList lines = string_split(arena, failure->error, "\n");
     IndexList files = project->files_of_unit[failure->unit];
     for (uint32_t i = 0; i < lines.count; i++) {
         for (uint32_t f = 0; f < files.count && strstr(lines.items[i], "error"); f++) {

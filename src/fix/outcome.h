@@ -19,34 +19,27 @@ typedef struct {
     ReportedFinding *finding; // NULL for an undecided kernel
 } Symptom;
 
-// An input that could not be compiled or checked.
-typedef struct {
-    const char *message;
-    uint32_t unit;
-    uint32_t escaped_file; // see mirror_check; or NO_INDEX
-} Failure;
+typedef LIST(Symptom) SymptomList;
 
 typedef struct {
-    LIST(Symptom) symptoms;
-    LIST(Failure) failures;
-    NameTable *gravest;  // from a key or an expression to its symptom
-    NameTable *proved;   // the set of those kernels
-    LIST(Symptom) wraps; // on purpose; these have only a key, a kernel, a unit and a statement
-    NameTable *wrap_keys;
+    SymptomList symptoms;
+    SymptomList wraps;  // those on purpose, which have no level, cause or finding
+    EntryList failures; // of the inputs that could not be compiled or checked
+    NameTable *levels;  // the highest for each key and each expression of both lists
+    NameTable *proved;  // the set of those kernels
 } Outcome;
 
 // The entries may be those of edited files. They must outlive the result.
 Outcome outcome_read(Arena *arena, const ProjectFiles *project, EntryList entries, const Policy *policy);
-// Whether it has that symptom, at that level or a graver one.
+// Whether it has that symptom or wrap, at that level or a higher one.
 bool outcome_has(const Outcome *outcome, const Symptom *symptom);
 // Likewise in any kernel. Which instances of a template show a fault can depend on where the search begins.
 bool outcome_has_expression(const Outcome *outcome, const Symptom *symptom);
-bool outcome_has_wrap(const Outcome *outcome, const Symptom *wrap);
 bool outcome_proves(const Outcome *outcome, const char *kernel);
 // Names an entry's kernel by what does not depend on its file's path, as its symbol may. `seen` must meet a
 // unit's kernels in order.
 const char *kernel_identity(Arena *arena, const Entry *entry, NameCounter *seen);
 // The statements that a compiler's messages name.
-ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const Failure *failure);
+ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const Entry *failure);
 
 #endif

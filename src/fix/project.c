@@ -24,14 +24,6 @@ static StringList editable_folders(Arena *arena, StringList inputs)
     return folders;
 }
 
-// A virtual environment, with torch's headers or a whole toolkit in it, often lies inside a project's folder.
-static bool is_installed(const char *path, StringList toolkits)
-{
-    for (uint32_t i = 0; i < toolkits.count; i++)
-        if (string_after(path, toolkits.items[i])) return true;
-    return place_is_in_toolkit(path) || fnmatch("*/lib*/python*/*-packages/*", path, 0) == 0;
-}
-
 static bool is_in_any(const char *path, StringList folders)
 {
     for (uint32_t i = 0; i < folders.count; i++) {
@@ -41,12 +33,19 @@ static bool is_in_any(const char *path, StringList folders)
     return false;
 }
 
+// A virtual environment, with torch's headers or a whole toolkit in it, often lies inside a project's folder.
+static bool is_users_own(const char *path, StringList folders, StringList toolkits)
+{
+    return is_in_any(path, folders) && !is_in_any(path, toolkits) && !place_is_in_toolkit(path) &&
+           fnmatch("*/lib*/python*/*-packages/*", path, 0) != 0;
+}
+
 static StringList toolkit_folders(Arena *arena, StringList files)
 {
     StringList folders = {0};
     FOR_EACH_POINTER (path, files) {
         const char *real = string_equals(path_name(path), "cuda_runtime_api.h") ? path_resolve(arena, path) : NULL;
-        if (real) STRINGS_ADD(arena, folders, arena_format(arena, "%s/", path_folder(arena, real)));
+        if (real) STRINGS_ADD(arena, folders, path_folder(arena, real));
     }
     return folders;
 }
@@ -54,7 +53,7 @@ static StringList toolkit_folders(Arena *arena, StringList files)
 static uint32_t add_file(Arena *arena, ProjectFiles *project, const char *path, bool is_editable)
 {
     uint32_t index = names_find(project->paths, path, strlen(path));
-    ProjectFile file = {.path = arena_format(arena, "%s", path), .is_editable = is_editable && access(path, W_OK) == 0};
+    ProjectFile file = {.path = path, .is_editable = is_editable && access(path, W_OK) == 0};
     Error unread;
     if (index != NO_INDEX || !file_exists(path) || !file_read(arena, path, &file.bytes, &unread)) return index;
     file.text_start = (uint32_t)(bytes_without_bom(file.bytes).data - file.bytes.data);
@@ -79,14 +78,13 @@ ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units,
         char path[PATH_MAX];
         STRINGS_ADD(arena, paths, source);
         FOR_EACH_POINTER (named, files_read[u])
-            if (realpath(named, path) && is_in_any(path, folders) && !is_installed(path, toolkits))
+            if (realpath(named, path) && is_users_own(path, folders, toolkits))
                 STRINGS_ADD(arena, paths, arena_format(arena, "%s", path));
         qsort(paths.items, paths.count, sizeof *paths.items, string_compare);
         for (uint32_t i = 0; i < paths.count; i++) {
             const char *own = paths.items[i];
             if (i && string_equals(own, paths.items[i - 1])) continue;
-            bool is_editable =
-                is_in_any(own, folders) && !is_installed(own, toolkits) && !options_exclude(arena, options, own);
+            bool is_editable = is_users_own(own, folders, toolkits) && !options_exclude(arena, options, own);
             uint32_t index = add_file(arena, &project, own, is_editable);
             if (index != NO_INDEX) LIST_PUSH(arena, project.files_of_unit[u], index);
         }
@@ -108,13 +106,6 @@ Bytes project_file_edited(Arena *arena, const ProjectFiles *project, uint32_t fi
         edits_apply(arena, edits, own->bytes.data + own->text_start, (Extent){file, 0, own->source.length});
     text = arena_format(arena, "%.*s%s", (int)own->text_start, own->bytes.data, text);
     return (Bytes){text, strlen(text)};
-}
-
-bool edits_touch_file(TextEditList edits, uint32_t file)
-{
-    for (uint32_t i = 0; i < edits.count; i++)
-        if (edits.items[i].extent.file == file) return true;
-    return false;
 }
 
 static bool is_later(struct timespec a, struct timespec b)

@@ -5,11 +5,8 @@
 
 #include <time.h>
 
-#include "base/file.h"
-#include "base/names.h"
 #include "driver/options.h"
 #include "fix/edit/propose.h"
-#include "front/source/source_file.h"
 
 typedef struct {
     const char *path; // resolved
@@ -33,7 +30,6 @@ ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units,
 uint32_t project_file_index(const ProjectFiles *project, const char *path);
 // The whole of a file's bytes, with its edits made.
 Bytes project_file_edited(Arena *arena, const ProjectFiles *project, uint32_t file, TextEditList edits);
-bool edits_touch_file(TextEditList edits, uint32_t file);
 // Writes all the edited files, or none if one has changed since it was checked or cannot be written.
 bool project_files_write(Arena *arena, const ProjectFiles *project, TextEditList edits, Error *error);
 

@@ -1,10 +1,9 @@
 // Rounds of proposing, compiling and judging. All candidates share each compile, and a unit is checked again only if
 // its files have edits that it has not been checked with.
-#include "fix/fix.h"
 #include "fix/mirror.h"
 
-// A round costs as much as a check. Those that may add edits are few, so that one more can verify what is taken back,
-// and the whole stays within five checks. More are needed only where taking edits back uncovers further harm.
+// A round costs as much as a check. Only the first two may add edits, and later ones take edits back, so five checks
+// are usually enough. After the seventh round, a unit that still has a regression loses all of its edits.
 enum { GROWING_ROUNDS = 2, PATIENT_ROUNDS = 7 };
 
 typedef struct {
@@ -22,7 +21,7 @@ static const char *describe_unit(const FixSearch *search, uint32_t unit, TextEdi
     StringList parts = {0};
     STRINGS_ADD(search->arena, parts, arena_format(search->arena, "%u", unit));
     for (uint32_t f = 0; f < files.count; f++)
-        for (const TextEdit *edit = edits.items; edit < edits.items + edits.count; edit++)
+        FOR_EACH (edit, edits)
             if (edit->extent.file == files.items[f])
                 STRINGS_ADD(
                     search->arena, parts,
@@ -43,13 +42,6 @@ static void remember(FixSearch *search, uint32_t unit, TextEditList edits, Entry
     LIST_PUSH(search->arena, search->entries, entries);
 }
 
-static void remember_originals(FixSearch *search)
-{
-    const FixRequest *request = search->request;
-    for (uint32_t u = 0; u < request->units.count; u++) remember(search, u, (TextEditList){0}, (EntryList){0});
-    FOR_EACH (entry, request->entries) LIST_PUSH(search->arena, search->entries.items[entry->unit], *entry);
-}
-
 // The symbol of a kernel in an unnamed namespace holds a hash of its file's path.
 static void restore_symbols(Arena *arena, EntryList entries, EntryList originals)
 {
@@ -68,21 +60,6 @@ static void restore_symbols(Arena *arena, EntryList entries, EntryList originals
     }
 }
 
-static bool check_units_anew(FixSearch *search, TextEditList edits, IndexList chosen, Error *error)
-{
-    const FixRequest *request = search->request;
-    if (!search->mirror.root && !mirror_open(search->arena, request->project, request->units, &search->mirror, error))
-        return false;
-    EntryList *results =
-        mirror_check(&search->mirror, edits, request->units, chosen, request->options, *request->schedule, error);
-    for (uint32_t i = 0; results && i < chosen.count; i++) {
-        restore_symbols(search->arena, results[i], *entries_of_unit(search, chosen.items[i], (TextEditList){0}));
-        remember(search, chosen.items[i], edits, results[i]);
-    }
-    search->rounds++;
-    return results;
-}
-
 // Gives the entries of all units with the edits made.
 static bool check_with(FixSearch *search, TextEditList edits, EntryList *entries, Error *error)
 {
@@ -90,7 +67,15 @@ static bool check_with(FixSearch *search, TextEditList edits, EntryList *entries
     IndexList chosen = {0};
     for (uint32_t u = 0; u < count; u++)
         if (!entries_of_unit(search, u, edits)) LIST_PUSH(search->arena, chosen, u);
-    if (chosen.count && !check_units_anew(search, edits, chosen, error)) return false;
+    if (chosen.count) {
+        EntryList *results = mirror_check(&search->mirror, edits, chosen, error);
+        if (!results) return false;
+        search->rounds++;
+        for (uint32_t i = 0; i < chosen.count; i++) {
+            restore_symbols(search->arena, results[i], *entries_of_unit(search, chosen.items[i], (TextEditList){0}));
+            remember(search, chosen.items[i], edits, results[i]);
+        }
+    }
     *entries = (EntryList){0};
     for (uint32_t u = 0; u < count; u++) {
         const EntryList *own = entries_of_unit(search, u, edits);
@@ -105,6 +90,7 @@ static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
     const FixRequest *request = search->request;
     Outcome *original = ARENA_NEW(arena, Outcome, 1), *outcome = ARENA_NEW(arena, Outcome, 1);
     *original = outcome_read(arena, request->project, request->entries, request->policy);
+    *result = (FixResult){.original = original, .outcome = outcome};
     Candidates candidates = candidates_start(arena, request->project, original);
     for (uint32_t uncompiled = 0;;) {
         result->edits = candidates_edits(arena, &candidates);
@@ -114,19 +100,18 @@ static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
                                 : search->rounds > GROWING_ROUNDS + uncompiled ? JUDGE_SHRINKING
                                                                                : JUDGE_GROWING;
         if (!candidates_judge(&candidates, outcome, strictness)) break;
-        uncompiled += outcome->failures.count > original->failures.count; // which is soon over, and shows little
+        // A round in which something no longer compiles is quick and tells little, so it does not count.
+        uncompiled += outcome->failures.count > original->failures.count;
     }
-    result->original = original;
-    result->outcome = outcome;
     result->kept = candidates_standing(arena, &candidates);
     return true;
 }
 
 bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error)
 {
-    FixSearch search = {.arena = arena, .request = request};
-    *result = (FixResult){0};
-    remember_originals(&search);
+    FixSearch search = {arena, request, .mirror = {.arena = arena, .request = request}};
+    for (uint32_t u = 0; u < request->units.count; u++) remember(&search, u, (TextEditList){0}, (EntryList){0});
+    FOR_EACH (entry, request->entries) LIST_PUSH(arena, search.entries.items[entry->unit], *entry);
     bool is_done = run_rounds(&search, result, error);
     mirror_close(&search.mirror);
     return is_done;

@@ -1,4 +1,4 @@
-// Chooses how each operation comes by its 64 bits, and adds the casts that the code around a wider value needs.
+// Chooses the operand that makes each operation 64-bit, and adds the casts that the code around a wider value needs.
 #include "fix/edit/widening.h"
 
 // A variable as small as `threadIdx.x + 1` is not widened: it is in most of a kernel's sums, which would all slow down.
@@ -7,13 +7,6 @@ enum { SMALL_MAGNITUDE = THREAD_MAGNITUDE + 1 };
 static bool is_wide_now(Widening *widening, const Node *node)
 {
     return type_is_wide(node->type) || node_marks(widening, node)->is_widened;
-}
-
-static bool lacks_wide_operand(Widening *widening, const Node *operation)
-{
-    for (const Node *operand = operation->first; operand; operand = operand->next)
-        if (arithmetic_parent(operand) && is_wide_now(widening, operand)) return false;
-    return node_marks(widening, operation)->must_be_wide;
 }
 
 // The operand whose cast makes an operation wide, or NULL. The first that varies is best, since a reader looks there,
@@ -32,8 +25,12 @@ static const Node *operand_to_cast(const Node *node, bool takes_any)
     return NULL;
 }
 
-static const Node *best_operand(const Node *operation)
+// NULL unless the operation must be wide and no operand is wide yet.
+static const Node *operand_to_widen(Widening *widening, const Node *operation)
 {
+    if (!node_marks(widening, operation)->must_be_wide) return NULL;
+    for (const Node *operand = operation->first; operand; operand = operand->next)
+        if (arithmetic_parent(operand) && is_wide_now(widening, operand)) return NULL;
     const Node *varying = operand_to_cast(operation, false);
     return varying ? varying : operand_to_cast(operation, true);
 }
@@ -72,8 +69,8 @@ static bool widen_definition(Widening *widening, const Node *operand)
         routine_marks(widening, symbol->routine)->is_cautious || symbol_marks(widening, symbol)->is_widened ||
         symbol->type.is_unsigned || !is_computed_in_place(symbol->values.items[0]))
         return false;
-    for (uint32_t i = 0; i < symbol->uses.count; i++)
-        if (!is_plain_use(symbol->uses.items[i]) || depends_on_wrapping(symbol->uses.items[i])) return false;
+    FOR_EACH_POINTER (use, symbol->uses)
+        if (!is_plain_use(use) || depends_on_wrapping(use)) return false;
     return widen_symbol(widening, symbol, false);
 }
 
@@ -105,7 +102,7 @@ static bool is_unsigned_now(Widening *widening, const Node *node)
     return marks->is_unsigned;
 }
 
-// As those of `min(a, b)`, or of `template <class T> T ceil_div(T a, T b)`.
+// Whether two arguments need one type, as in `min(a, b)` or `template <class T> T ceil_div(T a, T b)`.
 static bool must_match(const Node *argument, const Node *other)
 {
     const Node *call = argument->parent;
@@ -166,9 +163,7 @@ static void adapt_context(Widening *widening, const Node *node)
         const Node *other = node_sibling(node);
         bool was_unsigned = !type_is_wide(other->type) && (other->type.is_unsigned || node->type.is_unsigned);
         const CSymbol *variable = node_variable(node);
-        bool may_be_negative =
-            node->may_be_negative || node_is(node_without_parentheses((Node *)node), NODE_BINARY, "-");
-        if (was_unsigned && may_be_negative && !is_unsigned_now(widening, node) && !marks->must_be_signed &&
+        if (was_unsigned && node->may_be_negative && !is_unsigned_now(widening, node) && !marks->must_be_signed &&
             !(variable && symbol_marks(widening, variable)->must_be_signed))
             marks->cast = CAST_UNSIGNED;
     }
@@ -178,9 +173,8 @@ static bool widen_definitions(Widening *widening)
 {
     bool is_any = false;
     for (uint32_t r = 0; r < widening->touched.count; r++) {
-        NodeList nodes = widening->touched.items[r]->nodes;
-        for (uint32_t i = 0; i < nodes.count; i++) {
-            const Node *operand = lacks_wide_operand(widening, nodes.items[i]) ? best_operand(nodes.items[i]) : NULL;
+        FOR_EACH_POINTER (node, widening->touched.items[r]->nodes) {
+            const Node *operand = operand_to_widen(widening, node);
             is_any |= operand && widen_definition(widening, operand);
         }
     }
@@ -192,11 +186,10 @@ void choose_casts(Widening *widening)
     while (widen_definitions(widening)) propagate_widths(widening);
     for (uint32_t r = 0; r < widening->touched.count; r++) {
         const Routine *routine = widening->touched.items[r];
-        NodeList nodes = routine->nodes;
-        for (uint32_t i = 0; i < nodes.count; i++) {
-            const Node *operand = lacks_wide_operand(widening, nodes.items[i]) ? best_operand(nodes.items[i]) : NULL;
+        FOR_EACH_POINTER (node, routine->nodes) {
+            const Node *operand = operand_to_widen(widening, node);
             if (operand) cast_operand(widening, operand);
         }
-        for (uint32_t i = 0; i < nodes.count; i++) adapt_context(widening, nodes.items[i]);
+        FOR_EACH_POINTER (node, routine->nodes) adapt_context(widening, node);
     }
 }

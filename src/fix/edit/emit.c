@@ -2,6 +2,7 @@
 #include "fix/edit/widening.h"
 
 typedef struct {
+    Arena *arena; // of the edits
     Widening *widening;
     const Routine *routine;
     const char *code;
@@ -11,11 +12,11 @@ typedef struct {
 
 static void replace(const Emitter *emitter, uint32_t start, uint32_t end, const char *text)
 {
+    text = arena_format(emitter->arena, "%s", text);
     // `unsigned` and `int` may stand on two lines.
     for (uint32_t at = start; at < end; at++)
-        if (strchr("\\\r\n", emitter->code[at]))
-            text = arena_format(emitter->widening->arena, "%s%c", text, emitter->code[at]);
-    LIST_PUSH(emitter->widening->arena, *emitter->edits, (TextEdit){{emitter->routine->file, start, end}, text});
+        if (strchr("\\\r\n", emitter->code[at])) text = arena_format(emitter->arena, "%s%c", text, emitter->code[at]);
+    LIST_PUSH(emitter->arena, *emitter->edits, (TextEdit){{emitter->routine->file, start, end}, text});
 }
 
 // On one line.
@@ -106,26 +107,24 @@ static void emit_declaration(const Emitter *emitter, const CSymbol *symbol)
 static bool has_named_casts(const Routine *routine, const char *code)
 {
     int balance = 0;
-    for (uint32_t i = 0; i < routine->nodes.count; i++) {
-        const Node *node = routine->nodes.items[i];
+    FOR_EACH_POINTER (node, routine->nodes)
         if (node->kind == NODE_CAST && !node->type.pointers)
             balance += (string_after(code + node->start, "static_cast") != NULL) - (code[node->start] == '(');
-    }
     return balance > 0;
 }
 
-TextEditList emit_edits(Widening *widening)
+TextEditList emit_edits(Arena *arena, Widening *widening)
 {
     TextEditList edits = {0};
     for (uint32_t r = 0; r < widening->touched.count; r++) {
         const Routine *routine = widening->touched.items[r];
-        if (!is_editable(widening, routine)) continue;
-        const char *code = widening->proposer->files[routine->file].code;
-        Emitter emitter = {widening, routine, code, has_named_casts(routine, code), &edits};
-        for (uint32_t i = 0; i < routine->symbols.count; i++) emit_declaration(&emitter, routine->symbols.items[i]);
-        for (uint32_t i = 0; i < routine->nodes.count; i++)
-            if (!routine->nodes.items[i]->parent) emit_tree(&emitter, routine->nodes.items[i]);
+        if (routine->source->is_read_only) continue;
+        const char *code = routine->source->code;
+        Emitter emitter = {arena, widening, routine, code, has_named_casts(routine, code), &edits};
+        FOR_EACH_POINTER (symbol, routine->symbols) emit_declaration(&emitter, symbol);
+        FOR_EACH_POINTER (node, routine->nodes)
+            if (!node->parent) emit_tree(&emitter, node);
     }
-    edits_normalise(widening->arena, &edits);
+    edits_normalise(arena, &edits);
     return edits;
 }

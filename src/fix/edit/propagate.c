@@ -29,11 +29,6 @@ Extent node_extent(const Node *node)
     return (Extent){node->routine->file, node->start, node->end};
 }
 
-bool is_editable(const Widening *widening, const Routine *routine)
-{
-    return !widening->proposer->files[routine->file].is_read_only;
-}
-
 static void set(Widening *widening, bool *mark)
 {
     widening->has_changed |= !*mark;
@@ -51,20 +46,20 @@ static bool has_integer_operand(const Node *node)
 
 void require_wide(Widening *widening, const Node *operation)
 {
-    if (is_editable(widening, operation->routine) && has_integer_operand(operation))
+    if (!operation->routine->source->is_read_only && has_integer_operand(operation))
         set(widening, &node_marks(widening, operation)->must_be_wide);
 }
 
 void retype_cast(Widening *widening, const Node *cast)
 {
-    if (is_editable(widening, cast->routine) && cast->spelling.end && !expands_loosely(cast))
+    if (!cast->routine->source->is_read_only && cast->spelling.end && !expands_loosely(cast))
         set(widening, &node_marks(widening, cast)->is_retyped);
 }
 
 // The same parameter or result of each declaration and overload of its function; or else only the symbol itself.
-static const CSymbol *counterpart(const Widening *widening, const CSymbol *symbol, uint32_t routine)
+static const CSymbol *counterpart(const CSymbol *symbol, const Routine *other)
 {
-    const Routine *own = symbol->routine, *other = widening->proposer->syntax.routines.items[routine];
+    const Routine *own = symbol->routine;
     if (other == own) return symbol;
     // A routine's first symbols are its result and its parameters.
     if (symbol->index > own->parameters.count) return NULL;
@@ -79,7 +74,7 @@ static void mark_symbol(Widening *widening, const CSymbol *symbol, bool is_large
     SymbolMarks *marks = symbol_marks(widening, symbol);
     set(widening, &marks->is_widened);
     if (is_large) set(widening, &marks->is_large);
-    for (uint32_t i = 0; i < symbol->uses.count; i++) routine_marks(widening, symbol->uses.items[i]->routine);
+    FOR_EACH_POINTER (use, symbol->uses) routine_marks(widening, use->routine);
 }
 
 static const CSymbol *first_declarator(const CSymbol *symbol)
@@ -92,18 +87,17 @@ bool widen_symbol(Widening *widening, const CSymbol *symbol, bool is_large)
 {
     SymbolMarks *marks = symbol_marks(widening, symbol);
     if (marks->is_widened && (marks->is_large || !is_large)) return true;
-    uint32_t routines = widening->proposer->syntax.routines.count;
-    for (uint32_t i = 0; i < routines; i++) {
-        const CSymbol *same = counterpart(widening, symbol, i);
-        if (same && !(is_editable(widening, same->routine) && can_be_widened(same))) return false;
+    FOR_EACH_POINTER (routine, widening->syntax->routines) {
+        const CSymbol *same = counterpart(symbol, routine);
+        if (same && (same->routine->source->is_read_only || !can_be_widened(same))) return false;
     }
     // The declarations in a loop's head cannot be split.
     const CSymbol *first = symbol->is_in_loop_head ? first_declarator(symbol) : NULL;
     for (const CSymbol *other = first; other; other = other->next)
         if (!can_be_widened(other)) return false;
     for (const CSymbol *other = first; other; other = other->next) mark_symbol(widening, other, false);
-    for (uint32_t i = 0; i < routines; i++)
-        if (counterpart(widening, symbol, i)) mark_symbol(widening, counterpart(widening, symbol, i), is_large);
+    FOR_EACH_POINTER (routine, widening->syntax->routines)
+        if (counterpart(symbol, routine)) mark_symbol(widening, counterpart(symbol, routine), is_large);
     return true;
 }
 
@@ -149,14 +143,6 @@ static bool is_bounded(Widening *widening, const Node *use)
     return false;
 }
 
-bool wraps_on_purpose(const Widening *widening, const Node *node)
-{
-    ExtentList wrapping = widening->proposer->wrapping;
-    for (uint32_t i = 0; i < wrapping.count; i++)
-        if (extents_overlap(wrapping.items[i], node_extent(node))) return true;
-    return false;
-}
-
 // Unsigned data may be meant to wrap: `out[i] = i * seed >> 8`.
 static bool makes_wrapping_data(const Node *node)
 {
@@ -173,9 +159,9 @@ static void read_variable(Widening *widening, const Node *node, const CSymbol *s
 {
     if (!widening->routines[symbol->routine->index].nodes || !symbol_marks(widening, symbol)->is_widened) return;
     NodeMarks *marks = node_marks(widening, node);
-    if (depends_on_wrapping(node) ||
-        (arithmetic_parent(node) && !type_is_wide(node->parent->type) && wraps_on_purpose(widening, node)) ||
-        makes_wrapping_data(node)) {
+    bool is_in_narrow_arithmetic = arithmetic_parent(node) && !type_is_wide(node->parent->type);
+    if (depends_on_wrapping(node) || makes_wrapping_data(node) ||
+        (is_in_narrow_arithmetic && extents_overlap_any(widening->wrapping, node_extent(node)))) {
         if (ctype_is_integer(node->type)) marks->cast = CAST_BACK;
         return;
     }
@@ -325,8 +311,8 @@ void propagate_widths(Widening *widening)
         widening->has_changed = false;
         for (uint32_t r = 0; r < widening->touched.count; r++) {
             const Routine *routine = widening->touched.items[r];
-            for (uint32_t i = 0; i < routine->symbols.count; i++) propagate_into(widening, routine->symbols.items[i]);
-            for (uint32_t i = 0; i < routine->nodes.count; i++) propagate_from(widening, routine->nodes.items[i]);
+            FOR_EACH_POINTER (symbol, routine->symbols) propagate_into(widening, symbol);
+            FOR_EACH_POINTER (node, routine->nodes) propagate_from(widening, node);
         }
     } while (widening->has_changed);
 }

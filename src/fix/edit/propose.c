@@ -3,28 +3,17 @@
 #include "fix/edit/widening.h"
 
 const char *const CAUSE_NAMES[CAUSE_NONE] = {
-#define X(name, spelling) spelling,
-    CAUSES(X)
-#undef X
+    [CAUSE_PRODUCT] = "product",     [CAUSE_SUM] = "sum",
+    [CAUSE_SIGN] = "sign",           [CAUSE_COUNTER] = "counter",
+    [CAUSE_NARROWING] = "narrowing", [CAUSE_CONVERSION] = "conversion",
+    [CAUSE_MASK] = "mask",           [CAUSE_HALVES] = "halves",
 };
-
-Proposer *proposer_new(Arena *arena, const SyntaxFile *files, uint32_t count)
-{
-    Proposer proposer = {.arena = arena, .files = files, .syntax = syntax_read(arena, files, count)};
-    return arena_copy(arena, &proposer, 1, sizeof proposer);
-}
-
-void proposer_keep_wrapping(Proposer *proposer, Extent statement)
-{
-    LIST_PUSH(proposer->arena, proposer->wrapping, statement);
-}
 
 static void add_affected_code(Arena *arena, Widening *widening, const Routine *routine, Proposal *proposal)
 {
     uint32_t earlier = proposal->statements.count;
     const Node *latest = NULL;
-    for (uint32_t i = 0; i < routine->nodes.count; i++) {
-        const Node *node = routine->nodes.items[i];
+    FOR_EACH_POINTER (node, routine->nodes) {
         const NodeMarks *marks = node_marks(widening, node);
         bool declares =
             node->kind == NODE_INITIALISE && node->symbol && symbol_marks(widening, node->symbol)->is_widened;
@@ -39,19 +28,15 @@ static void add_affected_code(Arena *arena, Widening *widening, const Routine *r
     if (is_reached) LIST_PUSH(arena, proposal->functions, whole);
 }
 
-Proposal propose_edits(Arena *arena, const Proposer *proposer, const Fault *faults, uint32_t count)
+Proposal propose_edits(Arena *arena, const Syntax *syntax, ExtentList wrapping, const Fault *faults, uint32_t count)
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
-    Widening widening = {&scratch, proposer,
-                         .routines = ARENA_NEW(&scratch, RoutineMarks, proposer->syntax.routines.count)};
+    Widening widening = {&scratch, syntax, wrapping,
+                         .routines = ARENA_NEW(&scratch, RoutineMarks, syntax->routines.count)};
     for (uint32_t i = 0; i < count; i++) seed_fault(&widening, &faults[i]);
     propagate_widths(&widening);
     choose_casts(&widening);
-    Proposal proposal = {0};
-    TextEditList edits = emit_edits(&widening);
-    for (uint32_t i = 0; i < edits.count; i++)
-        LIST_PUSH(arena, proposal.edits,
-                  (TextEdit){edits.items[i].extent, arena_format(arena, "%s", edits.items[i].text)});
+    Proposal proposal = {.edits = emit_edits(arena, &widening)};
     for (uint32_t i = 0; i < widening.touched.count; i++)
         add_affected_code(arena, &widening, widening.touched.items[i], &proposal);
     arena_release(&scratch);

@@ -5,32 +5,26 @@
 
 #include "fix/edit/text_edit.h"
 
-// X(name, spelling): what to look for in a faulty statement.
-#define CAUSES(X)                                                                                                      \
-    X(PRODUCT, "product")                                                                                              \
-    X(SUM, "sum")                                                                                                      \
-    X(SIGN, "sign")                                                                                                    \
-    X(COUNTER, "counter")                                                                                              \
-    X(NARROWING, "narrowing")                                                                                          \
-    X(CONVERSION, "conversion")                                                                                        \
-    X(MASK, "mask")                                                                                                    \
-    X(HALVES, "halves")
-
+// What to look for in a faulty statement.
 typedef enum {
-#define X(name, spelling) CAUSE_##name,
-    CAUSES(X)
-#undef X
-        CAUSE_NONE // no wider type repairs it
+    CAUSE_PRODUCT,
+    CAUSE_SUM,
+    CAUSE_SIGN,
+    CAUSE_COUNTER,
+    CAUSE_NARROWING,
+    CAUSE_CONVERSION,
+    CAUSE_MASK,
+    CAUSE_HALVES,
+    CAUSE_NONE // no wider type repairs it
 } Cause;
 
-// In that order.
 extern const char *const CAUSE_NAMES[CAUSE_NONE];
 
 typedef struct {
     Extent statement;
     Cause cause;
     bool is_thorough; // all of its index arithmetic is widened, and that of the variables and functions behind it
-    bool is_sweeping; // the like is widened all through its function, since one finding often hides the next
+    bool is_sweeping; // similar operations in its function are widened too, since one finding often hides the next
     bool is_cautious; // calls keep the types of their arguments, for when overloads and templates did not compile
 } Fault;
 
@@ -40,14 +34,11 @@ typedef struct {
     ExtentList functions;  // that hold them
 } Proposal;
 
-typedef struct Proposer Proposer;
-struct SyntaxFile;
+struct Syntax;
 
-// The files must outlive it.
-Proposer *proposer_new(Arena *arena, const struct SyntaxFile *files, uint32_t count);
-// Arithmetic in this statement wraps on purpose, and must go on doing so.
-void proposer_keep_wrapping(Proposer *proposer, Extent statement);
-Proposal propose_edits(Arena *arena, const Proposer *proposer, const Fault *faults, uint32_t count);
+// Arithmetic in the statements of `wrapping` wraps on purpose, and must go on doing so.
+Proposal propose_edits(Arena *arena, const struct Syntax *syntax, ExtentList wrapping, const Fault *faults,
+                       uint32_t count);
 
 // The same for a statement in a Triton function, in the same file. `operands` are the names of the faulty
 // operation's, or NULL.

@@ -75,12 +75,10 @@ bool may_expand(const Node *node)
 static bool has_loose_value(const CSymbol *symbol, int macros)
 {
     if (!macros) return true;
-    for (uint32_t i = 0; i < symbol->values.count; i++) {
-        const Node *value = symbol->values.items[i];
+    FOR_EACH_POINTER (value, symbol->values)
         if (value->kind == NODE_BINARY || value->kind == NODE_CHOICE || value->kind == NODE_ASSIGNMENT ||
             (may_expand(value) && has_loose_value(replaced_by(value), macros - 1)))
             return true;
-    }
     return false;
 }
 
@@ -111,10 +109,8 @@ static bool is_integer_place(const Node *node, int macros)
 
 static bool is_used_as_integer(const CSymbol *symbol)
 {
-    for (uint32_t i = 0; i < symbol->uses.count; i++)
-        if (is_offset(arithmetic_top(symbol->uses.items[i])) ||
-            node_is(symbol->uses.items[i]->parent, NODE_BINARY, "% << >>"))
-            return true;
+    FOR_EACH_POINTER (use, symbol->uses)
+        if (is_offset(arithmetic_top(use)) || node_is(use->parent, NODE_BINARY, "% << >>")) return true;
     // Such as `SizeT row = blockIdx.x`.
     const Node *value = symbol->values.count ? symbol->values.items[0] : NULL;
     return value && value->kind == NODE_MEMBER && node_is(value->first, NODE_NAME, "threadIdx blockIdx");
@@ -129,12 +125,19 @@ bool is_surely_integer(const Node *node)
     if (node->kind != NODE_NAME || !node->symbol) return false;
     // One variable tells what a template's type is for all.
     const char *type = node->symbol->is_auto ? NULL : node->type.name;
-    for (uint32_t i = 0; i < node->routine->symbols.count; i++) {
-        const CSymbol *symbol = node->routine->symbols.items[i];
+    FOR_EACH_POINTER (symbol, node->routine->symbols) {
         bool is_alike = type && symbol->type.name && !symbol->type.pointers && string_equals(symbol->type.name, type);
         if ((symbol == node->symbol || is_alike) && is_used_as_integer(symbol)) return true;
     }
     return false;
+}
+
+// The whole of `x[i][j]` for a use of a local array, and otherwise the use itself.
+static const Node *with_subscripts(const CSymbol *symbol, const Node *use)
+{
+    while (symbol->is_array && use->parent && use->parent->kind == NODE_SUBSCRIPT && use == use->parent->first)
+        use = use->parent;
+    return use;
 }
 
 static bool reaches_index(const Node *node, Followed *followed);
@@ -148,12 +151,8 @@ static bool variable_reaches_index(const CSymbol *symbol, Followed *followed)
         if (followed->items[i] == symbol) return false;
     if (followed->count == MOST_FOLLOWED) return true;
     followed->items[followed->count++] = symbol;
-    for (uint32_t i = 0; i < symbol->uses.count; i++) {
-        const Node *use = symbol->uses.items[i];
-        while (symbol->is_array && use->parent && use->parent->kind == NODE_SUBSCRIPT && use == use->parent->first)
-            use = use->parent;
-        if (reaches_index(use, followed)) return true;
-    }
+    FOR_EACH_POINTER (use, symbol->uses)
+        if (reaches_index(with_subscripts(symbol, use), followed)) return true;
     // A method or an operator has callers that are not known, and a macro's variable has such users.
     return !symbol->uses.count || symbol->routine->is_macro;
 }
@@ -167,15 +166,14 @@ static bool reaches_index(const Node *node, Followed *followed)
         if (!parent) return false;
         if (is_offset(node) || node_is(parent, NODE_BINARY, COMPARISONS)) return true;
         if (parent->kind == NODE_CAST && parent->type.pointers) return true;
-        // So is a count or an offset that is handed on in 64 bits.
+        // What is stored in 64 bits of memory is taken for a count or an offset.
         if (parent->kind == NODE_ASSIGNMENT && node != parent->first && type_is_wide(parent->type) &&
             !node_variable(parent->first))
             return true;
         const CSymbol *receiver = node_receiver(node);
         if (receiver)
-            return receiver->type.kind != TYPE_FLOAT || receiver->type.pointers
-                       ? variable_reaches_index(receiver, followed)
-                       : false;
+            return (receiver->type.kind != TYPE_FLOAT || receiver->type.pointers) &&
+                   variable_reaches_index(receiver, followed);
         if (parent->kind != NODE_CAST && !node_is(parent, NODE_UNARY, "++ --") &&
             !(parent->kind == NODE_CALL && string_after(parent->text, "__shfl")))
             return false;
@@ -257,9 +255,6 @@ bool depends_on_wrapping(const Node *node)
 // Whether something takes the variable itself, and not just its value.
 static bool type_matters_at(const Node *use)
 {
-    const CSymbol *symbol = use->symbol;
-    while (symbol->is_array && use->parent && use->parent->kind == NODE_SUBSCRIPT && use == use->parent->first)
-        use = use->parent;
     const CSymbol *receiver = node_receiver(use);
     const Node *parent = use->parent;
     if (!node_variable(use) || node_is(parent, NODE_UNARY, "&") || node_is(parent, NODE_CALL, "sizeof decltype swap"))
@@ -279,6 +274,6 @@ bool can_be_widened(const CSymbol *symbol)
         return false;
     bool is_result = symbol == symbol->routine->result;
     for (uint32_t i = 0; !is_result && i < symbol->uses.count; i++)
-        if (type_matters_at(symbol->uses.items[i])) return false;
+        if (type_matters_at(with_subscripts(symbol, symbol->uses.items[i]))) return false;
     return true;
 }

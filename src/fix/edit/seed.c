@@ -64,7 +64,7 @@ static bool at_product_of_variables(const Seeder *seeder, const Node *node)
            at_index_product(seeder, node);
 }
 
-// Such as a count that a sum is divided by.
+// A product that reaches no address, such as a count that a sum is divided by.
 static bool at_any_product(const Seeder *seeder, const Node *node)
 {
     if (!is_integer_product(node) || !seed_operation(seeder, node)) return false;
@@ -80,7 +80,7 @@ static bool at_arithmetic(const Seeder *seeder, const Node *node)
            seed_operation(seeder, node);
 }
 
-// Such as a bound that is kept in a struct.
+// Arithmetic that reaches no address, such as that of a bound which is kept in a struct.
 static bool at_any_arithmetic(const Seeder *seeder, const Node *node)
 {
     return is_narrow_arithmetic(node) && ctype_is_integer(node->type) && node->magnitude > INT_BITS &&
@@ -125,7 +125,7 @@ static bool at_mask(const Seeder *seeder, const Node *node)
     if (masks ? ctype_is_integer(node_sibling(top)->type) && !type_is_wide(node_sibling(top)->type)
               : !receiver || *node->text == '-')
         return false;
-    if (!is_editable(seeder->widening, node->routine) || expands_loosely(node)) return false;
+    if (node->routine->source->is_read_only || expands_loosely(node)) return false;
     node_marks(seeder->widening, node->first)->cast = CAST_UNSIGNED;
     if (top->parent->kind == NODE_INITIALISE) seed_variable(seeder, receiver);
     return true;
@@ -137,7 +137,7 @@ static bool narrows(const Seeder *seeder, const Node *node, bool is_wide)
     const Node *parent = node->parent;
     if (!is_wide || !parent || node->is_constant || depends_on_wrapping(node)) return false;
     if (node_is(node, NODE_BINARY, "& %") && node_second(node)->is_constant && node->magnitude < INT_BITS) return false;
-    if (seeder->depth && wraps_on_purpose(seeder->widening, node)) return false;
+    if (seeder->depth && extents_overlap_any(seeder->widening->wrapping, node_extent(node))) return false;
     if (parent->kind == NODE_CAST && type_may_be_narrow(parent->type) && parent->type.bits != 1) {
         if (!ctype_is_integer(parent->type) && !is_index(parent)) return false;
         retype_cast(seeder->widening, parent);
@@ -151,10 +151,9 @@ static bool narrows(const Seeder *seeder, const Node *node, bool is_wide)
 static CType destination_type(const Node *node)
 {
     const CSymbol *receiver = node_receiver(node);
-    CType type = receiver                                          ? receiver->type
-                 : node->parent && node->parent->kind == NODE_CAST ? node->parent->type
-                                                                   : (CType){0};
-    if (receiver && receiver->is_array) type.pointers = 0;
+    if (!receiver) return node->parent && node->parent->kind == NODE_CAST ? node->parent->type : (CType){0};
+    CType type = receiver->type;
+    if (receiver->is_array) type.pointers = 0;
     return type;
 }
 
@@ -212,32 +211,21 @@ static bool at_lambda_argument(const Seeder *seeder, const Node *node)
         return false;
     if (!node->parent->symbol->is_parameter) return at_lambdas_of(seeder, node->routine, argument_place(node));
     bool is_found = false;
-    NodeList calls = node->routine->result->uses;
-    for (uint32_t i = 0; i < calls.count; i++)
-        is_found |= at_lambdas_of(seeder, calls.items[i]->routine, argument_place(node));
+    FOR_EACH_POINTER (call, node->routine->result->uses)
+        is_found |= at_lambdas_of(seeder, call->routine, argument_place(node));
     return is_found;
 }
 
 // `(int64_t)high << 32 | low`
 static bool at_low_half(const Seeder *seeder, const Node *node)
 {
-    if (!node_is(node->parent, NODE_BINARY, "| +") || !is_editable(seeder->widening, node->routine)) return false;
+    if (!node_is(node->parent, NODE_BINARY, "| +") || node->routine->source->is_read_only) return false;
     const Node *high = node_without_parentheses(node_sibling(node));
     if (!node_is(high, NODE_BINARY, "<<") || !node_is(node_second(high), NODE_NUMBER, "32")) return false;
     while (node->kind == NODE_GROUP || (node->kind == NODE_CAST && type_is_wide(node->type))) node = node->first;
     if (expands_loosely(node) && node->parent->kind != NODE_GROUP) return false;
     node_marks(seeder->widening, node)->cast = CAST_LOW_HALF;
     return true;
-}
-
-// In the order of their nodes.
-static NodeList nodes_within(const Seeder *seeder, const Routine *routine, Extent extent)
-{
-    NodeList nodes = {0};
-    for (uint32_t i = 0; i < routine->nodes.count; i++)
-        if (extents_overlap(node_extent(node_root(routine->nodes.items[i])), extent))
-            LIST_PUSH(seeder->widening->arena, nodes, routine->nodes.items[i]);
-    return nodes;
 }
 
 static void list_tree(Arena *arena, Node *node, NodeList *nodes)
@@ -310,7 +298,7 @@ static Heuristic *const *const HEURISTICS[] = {
 static bool try_on_all(const Seeder *seeder, NodeList nodes, Heuristic *heuristic)
 {
     bool is_found = false;
-    for (uint32_t i = 0; i < nodes.count; i++) is_found |= heuristic(seeder, nodes.items[i]);
+    FOR_EACH_POINTER (node, nodes) is_found |= heuristic(seeder, node);
     return is_found;
 }
 
@@ -330,11 +318,14 @@ static bool seed_nodes(Seeder seeder, NodeList nodes)
 void seed_fault(Widening *widening, const Fault *fault)
 {
     Seeder seeder = {widening, fault, 0};
-    for (uint32_t i = 0; i < widening->proposer->syntax.routines.count; i++) {
-        const Routine *routine = widening->proposer->syntax.routines.items[i];
+    FOR_EACH_POINTER (routine, widening->syntax->routines) {
         if (!extents_overlap((Extent){routine->file, routine->start, routine->end}, fault->statement)) continue;
         routine_marks(widening, routine)->is_cautious |= fault->is_cautious;
-        seed_nodes(seeder, nodes_within(&seeder, routine, fault->statement));
+        NodeList nodes = {0};
+        FOR_EACH_POINTER (node, routine->nodes)
+            if (extents_overlap(node_extent(node_root(node)), fault->statement))
+                LIST_PUSH(widening->arena, nodes, node);
+        seed_nodes(seeder, nodes);
         if (fault->is_sweeping)
             try_on_all(&seeder, routine->nodes,
                        fault->cause == CAUSE_CONVERSION ? at_conversion : at_product_of_variables);

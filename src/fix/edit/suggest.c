@@ -1,16 +1,15 @@
 #include "fix/edit/suggest.h"
 
-#include "front/source/function.h"
 #include "front/source/tree.h"
 
 // Each finding parses its file anew. Of a longer file it parses only its own function, unless that is longer still.
 enum { LONGEST_WHOLE_FILE_BYTES = 16 << 10, LONGEST_FUNCTION_BYTES = 64 << 10 };
 enum { MOST_SHOWN_STATEMENTS = 3 };
 
-static Span python_part(Arena *arena, const SourceFile *file, Span statement)
+static Span python_part(const SourceFile *file, Span statement)
 {
-    SourceFunction function = function_around(arena, file, source_line_at(file, statement.start));
-    return (Span){function.def, function.span.end > statement.end ? function.span.end : statement.end};
+    uint32_t def = source_def_line(file, source_line_at(file, statement.start)), end = source_function(file, def).end;
+    return (Span){source_line_code(file, def).start, end > statement.end ? end : statement.end};
 }
 
 static bool follows_brace_at_margin(const SourceFile *file, uint32_t at)
@@ -36,12 +35,13 @@ TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement,
     // The compiler often gives the column of a line's first statement, so the fault may be in any that follows.
     statement.end = source_line_code(file, source_line_at(file, statement.start)).end;
     Fault fault = {.statement = {0, statement.start, statement.end}, .cause = cause};
-    Span part = file->is_python ? python_part(arena, file, statement) : cpp_part(file, statement);
+    Span part = file->is_python ? python_part(file, statement) : cpp_part(file, statement);
     if (part.end - part.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
     if (file->is_python) return propose_triton_edits(arena, file->code, part, fault, operands);
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     SyntaxFile parsed = {.code = file->code, .part = part};
-    TextEditList edits = propose_edits(arena, proposer_new(&scratch, &parsed, 1), &fault, 1).edits;
+    Syntax syntax = syntax_read(&scratch, &parsed, 1);
+    TextEditList edits = propose_edits(arena, &syntax, (ExtentList){0}, &fault, 1).edits;
     arena_release(&scratch);
     return edits;
 }
@@ -66,7 +66,7 @@ const char *edited_statements(Arena *arena, const SourceFile *file, TextEditList
 {
     StringList shown = {0};
     uint32_t count = 0, done = 0;
-    for (const TextEdit *edit = edits.items; edit < edits.items + edits.count; edit++) {
+    FOR_EACH (edit, edits) {
         if (count && edit->extent.end <= done) continue;
         uint32_t line = source_line_at(file, edit->extent.start);
         bool is_own = edit->extent.start >= statement.start && edit->extent.end <= statement.end;

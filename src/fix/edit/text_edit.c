@@ -1,5 +1,19 @@
 #include "fix/edit/text_edit.h"
 
+bool extents_overlap_any(ExtentList extents, Extent extent)
+{
+    for (uint32_t i = 0; i < extents.count; i++)
+        if (extents_overlap(extents.items[i], extent)) return true;
+    return false;
+}
+
+bool edits_touch_file(TextEditList edits, uint32_t file)
+{
+    for (uint32_t i = 0; i < edits.count; i++)
+        if (edits.items[i].extent.file == file) return true;
+    return false;
+}
+
 static bool comes_before(Extent a, Extent b)
 {
     return a.file != b.file ? a.file < b.file : a.start != b.start ? a.start < b.start : a.end < b.end;

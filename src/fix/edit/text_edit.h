@@ -17,6 +17,8 @@ static inline bool extents_overlap(Extent a, Extent b)
     return a.file == b.file && a.start < b.end && b.start < a.end;
 }
 
+bool extents_overlap_any(ExtentList extents, Extent extent);
+
 // Replaces some text, or none. It never adds or removes a line.
 typedef struct {
     Extent extent;
@@ -25,6 +27,7 @@ typedef struct {
 
 typedef LIST(TextEdit) TextEditList;
 
+bool edits_touch_file(TextEditList edits, uint32_t file);
 // Sorts them, and joins those that touch. Insertions at one offset keep their order.
 void edits_normalise(Arena *arena, TextEditList *edits);
 // A part of a file's text, after those of the sorted edits that lie inside it.

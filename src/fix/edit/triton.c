@@ -1,7 +1,5 @@
 // Edits for a Triton function. Python has no declarations, so a value is widened where it is made: a program's id where
 // it is read, and anything else where it is multiplied.
-#include <ctype.h>
-
 #include "fix/edit/propose.h"
 #include "front/source/tree.h"
 
@@ -10,6 +8,9 @@ enum { MOST_DEFINITIONS = 6, MOST_STEPS = 400 };
 
 #define NARROW_TYPES "int32 uint32 int16 uint16"
 
+// A node of Python has no type until an edit gives it this one.
+static const CType INT64 = {.kind = TYPE_INTEGER, .bits = 64};
+
 typedef struct {
     Arena *arena;
     const char *code;
@@ -17,7 +18,6 @@ typedef struct {
     Fault fault;
     const char *const *operands;
     bool needs_narrow_ids; // as the offsets of a block pointer do
-    bool *is_widened;      // for each node: by an edit
     TextEditList edits;
 } TritonEditor;
 
@@ -65,13 +65,13 @@ static bool passes_width_on(const Node *operand)
            (node_is(node, NODE_CALL, "minimum maximum min max multiple_of max_contiguous") && operand != node->first);
 }
 
-typedef bool NodeTest(const TritonEditor *editor, const Node *node);
+typedef bool NodeTest(const Node *node);
 
 static const Node *search_sources(const TritonEditor *editor, const Node *node, NodeTest *test, int definitions,
                                   int *steps)
 {
     if (--*steps < 0) return NULL;
-    if (test(editor, node)) return node;
+    if (test(node)) return node;
     const Node *found = definitions ? definition(editor, node) : NULL;
     if (found) return search_sources(editor, found, test, definitions - 1, steps);
     for (const Node *operand = node->first; operand && !found; operand = operand->next)
@@ -85,9 +85,8 @@ static const Node *find_source(const TritonEditor *editor, const Node *node, Nod
     return search_sources(editor, node, test, MOST_DEFINITIONS, &(int){MOST_STEPS});
 }
 
-static bool reads_id(const TritonEditor *editor, const Node *node)
+static bool reads_id(const Node *node)
 {
-    (void)editor;
     return node_is(node, NODE_CALL, "program_id");
 }
 
@@ -101,54 +100,43 @@ static const Node *type_argument(const Node *node, const char *names)
     return NULL;
 }
 
-static bool widens(const TritonEditor *editor, const Node *node)
+static bool widens(const Node *node)
 {
-    return editor->is_widened[node->index] || type_argument(node, "int64 uint64");
+    return type_is_wide(node->type) || type_argument(node, "int64 uint64");
 }
 
-static bool narrows(const TritonEditor *editor, const Node *node)
+static bool narrows(const Node *node)
 {
-    return !editor->is_widened[node->index] && type_argument(node, NARROW_TYPES);
+    return !type_is_wide(node->type) && type_argument(node, NARROW_TYPES);
 }
 
-static bool is_no_integer(const TritonEditor *editor, const Node *node)
+static bool is_no_integer(const Node *node)
 {
-    (void)editor;
     return (node->kind == NODE_NUMBER && strchr(node->text, '.')) || node_is(node, NODE_BINARY, "/") ||
            type_argument(node, "float16 bfloat16 float32 float64");
 }
 
-static bool is_tensor(const TritonEditor *editor, const Node *node)
+static bool is_tensor(const Node *node)
 {
-    (void)editor;
     return node_is(node, NODE_CALL, "program_id num_programs arange load to");
 }
 
 // A number, or a name in capitals, which by custom is a constexpr.
 static bool is_constant(const Node *node)
 {
-    if (node->kind != NODE_NUMBER && node->kind != NODE_NAME) return false;
-    for (const char *c = node->text; *c && node->kind == NODE_NAME; c++)
-        if (islower((unsigned char)*c)) return false;
-    return true;
+    return node->kind == NODE_NUMBER || (node->kind == NODE_NAME && !strpbrk(node->text, LOWER_CASE_LETTERS));
 }
 
 // A constexpr has no `.to`, and an argument that equals 1 is compiled as one. `tl.cast` takes both.
 static void cast(TritonEditor *editor, const Node *node)
 {
-    editor->is_widened[node->index] = true;
+    editor->nodes.items[node->index]->type = INT64;
     if (node->kind != NODE_BINARY && node->kind != NODE_UNARY && find_source(editor, node, is_tensor)) {
         add_edit(editor, node->end, node->end, ".to(tl.int64)");
     } else {
         add_edit(editor, node->start, node->start, "tl.cast(");
         add_edit(editor, node->end, node->end, ", tl.int64)");
     }
-}
-
-static bool is_operation(const TritonEditor *editor, const Node *node)
-{
-    bool is_product = editor->fault.cause == CAUSE_PRODUCT;
-    return node_is(node, NODE_BINARY, is_product ? "* <<" : "+ - * <<");
 }
 
 static void widen_operation(TritonEditor *editor, const Node *node)
@@ -190,15 +178,15 @@ static bool is_in_statement(const TritonEditor *editor, const Node *node)
     return extents_overlap((Extent){statement.file, node_root(node)->start, node_root(node)->end}, statement);
 }
 
-static void widen_arithmetic(TritonEditor *editor, NodeTest *is_suspect)
+static void widen_arithmetic(TritonEditor *editor, bool (*is_suspect)(const TritonEditor *, const Node *))
 {
-    for (uint32_t i = 0; i < editor->nodes.count; i++) {
-        const Node *node = editor->nodes.items[i];
-        if (!is_suspect(editor, node) || !is_operation(editor, node) || may_be_data(editor, node) ||
+    FOR_EACH_POINTER (node, editor->nodes) {
+        bool is_product = node_is(node, NODE_BINARY, "* <<");
+        bool is_sum = editor->fault.cause != CAUSE_PRODUCT && node_is(node, NODE_BINARY, "+ -");
+        if (!(is_product || is_sum) || !is_suspect(editor, node) || may_be_data(editor, node) ||
             find_source(editor, node, widens) || (is_constant(node->first) && is_constant(node_second(node))))
             continue;
         // The first term of a sum may be a pointer, so a sum is widened only through a program's id.
-        bool is_product = node_is(node, NODE_BINARY, "* <<");
         if (is_product || (!editor->needs_narrow_ids && find_source(editor, node, reads_id)))
             widen_operation(editor, node);
     }
@@ -207,12 +195,11 @@ static void widen_arithmetic(TritonEditor *editor, NodeTest *is_suspect)
 // Triton narrows only where it is told to.
 static void undo_narrowing(TritonEditor *editor)
 {
-    for (uint32_t i = 0; i < editor->nodes.count; i++) {
-        const Node *node = editor->nodes.items[i];
+    FOR_EACH_POINTER (node, editor->nodes) {
         for (const Node *call; is_in_statement(editor, node) && (call = find_source(editor, node, narrows));) {
             const Node *type = type_argument(call, NARROW_TYPES);
             add_edit(editor, type->end - (uint32_t)strlen(type->text), type->end, "int64");
-            editor->is_widened[call->index] = true;
+            editor->nodes.items[call->index]->type = INT64;
         }
     }
 }
@@ -221,10 +208,8 @@ TextEditList propose_triton_edits(Arena *arena, const char *code, Span function,
                                   const char *const operands[2])
 {
     TritonEditor editor = {arena, code, syntax_read_python(arena, code, function), fault, .operands = operands};
-    editor.is_widened = ARENA_NEW(arena, bool, editor.nodes.count);
-    for (uint32_t i = 0; i < editor.nodes.count; i++)
-        editor.needs_narrow_ids |=
-            node_is(editor.nodes.items[i], NODE_CALL, "make_block_ptr advance make_tensor_descriptor");
+    FOR_EACH_POINTER (node, editor.nodes)
+        editor.needs_narrow_ids |= node_is(node, NODE_CALL, "make_block_ptr advance make_tensor_descriptor");
     if (fault.cause == CAUSE_NARROWING || fault.cause == CAUSE_CONVERSION)
         undo_narrowing(&editor);
     else if (fault.cause != CAUSE_MASK && fault.cause != CAUSE_HALVES)

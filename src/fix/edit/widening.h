@@ -10,26 +10,19 @@
 #include "fix/edit/propose.h"
 #include "fix/edit/roles.h"
 
-struct Proposer {
-    Arena *arena;
-    const SyntaxFile *files;
-    Syntax syntax;
-    ExtentList wrapping;
-};
-
 typedef enum { CAST_NONE, CAST_SIGNED, CAST_UNSIGNED, CAST_BACK, CAST_LOW_HALF } NewCast;
 
 typedef struct {
     bool must_be_wide;   // this operation must be done in 64 bits
-    bool is_seed;        // a fault points at it, so its value is known to need them
-    bool must_be_signed; // and as a signed one
+    bool is_seed;        // a fault points at it, so its value is known to need 64 bits
+    bool must_be_signed; // it must be done in a signed type
     bool is_retyped;     // this cast gets a 64-bit type
     NewCast cast;        // to put around it
     bool is_searched[2]; // by require_wide_inside, indexed by its `is_large`
     // What follows from all the marks:
-    bool is_widened;  // it has 64 bits, and had not
+    bool is_widened;  // the edits give it 64 bits
     bool is_unsigned; // once it is widened
-    bool is_large;    // its value may need them
+    bool is_large;    // its value may need 64 bits
 } NodeMarks;
 
 typedef struct {
@@ -46,7 +39,8 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const Proposer *proposer;
+    const Syntax *syntax;
+    ExtentList wrapping; // the statements that wrap on purpose
     RoutineMarks *routines;
     LIST(const Routine *) touched;
     bool has_changed;
@@ -57,8 +51,6 @@ RoutineMarks *routine_marks(Widening *widening, const Routine *routine);
 NodeMarks *node_marks(Widening *widening, const Node *node);
 SymbolMarks *symbol_marks(Widening *widening, const CSymbol *symbol);
 Extent node_extent(const Node *node);
-bool is_editable(const Widening *widening, const Routine *routine);
-bool wraps_on_purpose(const Widening *widening, const Node *node);
 void require_wide(Widening *widening, const Node *operation);
 void retype_cast(Widening *widening, const Node *cast);
 // Returns false if it must keep its type.
@@ -71,6 +63,6 @@ void propagate_widths(Widening *widening);
 
 void seed_fault(Widening *widening, const Fault *fault);
 void choose_casts(Widening *widening);
-TextEditList emit_edits(Widening *widening);
+TextEditList emit_edits(Arena *arena, Widening *widening);
 
 #endif

@@ -1,7 +1,5 @@
 // Parses a function's body by recursive descent: first expressions, by the precedence of their operators, and then
 // statements, for their expressions and the scopes of their variables. The flow of control is not kept.
-#include <ctype.h>
-
 #include "front/source/reader.h"
 
 // These bound the depth of a tree, and so of every walk over one.
@@ -45,30 +43,32 @@ Node *reader_add_node(Reader *reader, NodeKind kind, const char *text, uint32_t 
     return node;
 }
 
-static const char *next_text(const Reader *reader)
-{
-    return reader->at < reader->end ? tokens_text(reader->tokens, reader->at) : "";
-}
-
 static Node *pair(Node *first, Node *second)
 {
     first->next = second;
     return first;
 }
 
+// Of the bracket that starts here, within what is being read.
+static uint32_t closing_token(const Reader *reader)
+{
+    uint32_t closing = tokens_after(reader->tokens, reader->at) - 1;
+    return closing < reader->end ? closing : reader->end;
+}
+
 // The expressions inside the bracket that starts here, linked to each other.
 static Node *read_bracket(Reader *reader)
 {
-    uint32_t outer_end = reader->end, after = tokens_after(reader->tokens, reader->at);
+    uint32_t outer_end = reader->end, closing = closing_token(reader);
     Node *first = NULL, **link = &first;
-    reader->end = after - 1 < outer_end ? after - 1 : outer_end;
+    reader->end = closing;
     for (reader->at++; reader->at < reader->end;) {
         uint32_t start = reader->at;
         if ((*link = read_expression(reader))) link = &(*link)->next;
-        if (reader->at == start) reader->at = tokens_after(reader->tokens, start);
+        if (reader->at == start) reader_skip(reader);
     }
     reader->end = outer_end;
-    reader->at = after < outer_end ? after : outer_end;
+    reader->at = closing < outer_end ? closing + 1 : outer_end;
     return first;
 }
 
@@ -85,7 +85,7 @@ static Node *add_cast(Reader *reader, const CSymbol *type, uint32_t first_token,
 static Node *read_named_cast(Reader *reader)
 {
     uint32_t first = reader->at, after = tokens_after_angles(reader->tokens, first + 1);
-    bool has_angles = string_ends_with(next_text(reader), "_cast") && after < reader->end;
+    bool has_angles = string_ends_with(reader_text(reader), "_cast") && after < reader->end;
     CSymbol type = {0};
     CType named;
     uint32_t name = first + (reader_sees(reader, "std") ? 2 : 0);
@@ -115,14 +115,14 @@ static bool skip_template_arguments(Reader *reader)
 static Node *read_name(Reader *reader)
 {
     uint32_t first = reader->at;
-    const char *name = next_text(reader);
+    const char *name = reader_text(reader);
     CSymbol *symbol = reader_find(reader, name);
     Node *cast = symbol || reader->is_python ? NULL : read_named_cast(reader);
     if (cast) return cast;
     for (reader->at++; !symbol; reader->at++) {
         skip_template_arguments(reader);
         if (!reader_takes(reader, "::") || reader->at >= reader->end) break;
-        name = next_text(reader);
+        name = reader_text(reader);
     }
     bool is_assembly = string_equals(name, "asm") || string_equals(name, "__asm__");
     if (is_assembly && !reader_takes(reader, "volatile")) reader_takes(reader, "__volatile__");
@@ -136,7 +136,7 @@ static Node *read_name(Reader *reader)
 static Node *read_primary(Reader *reader)
 {
     uint32_t first = reader->at;
-    const char *text = next_text(reader);
+    const char *text = reader_text(reader);
     if (!*text) return NULL;
     if (tokens_match_name(reader->tokens, first)) return read_name(reader);
     if (reader->tokens->list.items[first].kind == LEXEME_NUMBER) {
@@ -160,7 +160,7 @@ static Node *read_primary(Reader *reader)
 static Node *read_member(Reader *reader, Node *object, uint32_t first)
 {
     reader_takes(reader, "template");
-    const char *name = next_text(reader);
+    const char *name = reader_text(reader);
     reader->at++;
     if (reader->is_python || !reader_sees(reader, "("))
         return reader_add_node(reader, NODE_MEMBER, name, first, object);
@@ -173,7 +173,7 @@ static Node *read_postfix(Reader *reader)
     uint32_t first = reader->at;
     Node *node = read_primary(reader);
     while (node && reader->operators++ < MOST_OPERATORS) {
-        const char *text = next_text(reader);
+        const char *text = reader_text(reader);
         if (reader_takes(reader, ".") || reader_takes(reader, "->")) {
             node = read_member(reader, node, first);
         } else if (reader_takes(reader, "++") || reader_takes(reader, "--")) {
@@ -206,7 +206,7 @@ static bool read_cast_type(Reader *reader, CSymbol *type)
         bool is_surely_type = type->type.kind != TYPE_UNKNOWN || type->type.pointers || type->is_reference;
         if (!*type->name && reader_takes(reader, ")") && reader->at < reader->end &&
             (is_surely_type || tokens_match_name(tokens, reader->at) || reader_sees(reader, "(") ||
-             isdigit((unsigned char)*next_text(reader))))
+             isdigit((unsigned char)*reader_text(reader))))
             return true;
     }
     reader->at = first;
@@ -216,7 +216,7 @@ static bool read_cast_type(Reader *reader, CSymbol *type)
 static Node *read_prefixed(Reader *reader)
 {
     uint32_t first = reader->at;
-    const char *text = next_text(reader);
+    const char *text = reader_text(reader);
     CSymbol type = {0};
     if (*text == '(' && !reader->is_python && read_cast_type(reader, &type))
         return add_cast(reader, &type, first, read_unary(reader));
@@ -248,8 +248,8 @@ static Node *read_binary(Reader *reader, size_t looser)
     uint32_t first = reader->at;
     Node *node = read_unary(reader);
     for (size_t level;
-         node && (level = precedence(next_text(reader))) > looser && reader->operators++ < MOST_OPERATORS;) {
-        const char *text = next_text(reader);
+         node && (level = precedence(reader_text(reader))) > looser && reader->operators++ < MOST_OPERATORS;) {
+        const char *text = reader_text(reader);
         reader->at++;
         Node *right = read_binary(reader, level);
         node = reader_add_node(reader, right ? NODE_BINARY : NODE_OTHER, text, first, pair(node, right));
@@ -262,7 +262,7 @@ static Node *read_expression(Reader *reader)
 {
     uint32_t first = reader->at;
     Node *node = read_binary(reader, 0);
-    const char *text = next_text(reader);
+    const char *text = reader_text(reader);
     bool is_choice = string_equals(text, "?");
     if (!node || !(is_choice || string_is_among(text, ASSIGNMENTS)) || reader->operators++ >= MOST_OPERATORS)
         return node;
@@ -283,13 +283,6 @@ CSymbol *reader_declare(Reader *reader, CSymbol symbol)
     return kept;
 }
 
-// Of the bracket that starts here, within what is being read.
-static uint32_t closing_token(const Reader *reader)
-{
-    uint32_t closing = tokens_after(reader->tokens, reader->at) - 1;
-    return closing < reader->end ? closing : reader->end;
-}
-
 void read_parameters(Reader *reader, bool are_own)
 {
     uint32_t outer_end = reader->end;
@@ -303,8 +296,7 @@ void read_parameters(Reader *reader, bool are_own)
         parameter.is_array = false;
         CSymbol *declared = reader_declare(reader, parameter);
         if (are_own) LIST_PUSH(reader->arena, reader->routine->parameters, declared);
-        while (reader->at < reader->end && !reader_sees(reader, ","))
-            reader->at = tokens_after(reader->tokens, reader->at);
+        while (reader->at < reader->end && !reader_sees(reader, ",")) reader_skip(reader);
     }
     reader->at = reader->end + 1;
     reader->end = outer_end;
@@ -357,7 +349,7 @@ static void read_simple_statement(Reader *reader, bool is_in_loop_head)
     } else if (!read_declaration(reader, is_in_loop_head)) {
         while (read_expression(reader) && reader_takes(reader, ",")) continue;
     }
-    if (!reader_takes(reader, ";") && reader->at == first) reader->at = tokens_after(reader->tokens, first);
+    if (!reader_takes(reader, ";") && reader->at == first) reader_skip(reader);
 }
 
 // What follows `if`, `for`, `while` or `switch`.
@@ -386,7 +378,7 @@ static void read_statement(Reader *reader)
 {
     if (reader->at >= reader->end) return;
     if (++reader->depth > DEEPEST_BLOCK)
-        reader->at = tokens_after(reader->tokens, reader->at);
+        reader_skip(reader);
     else if (reader_sees(reader, "{"))
         read_block(reader);
     else if (reader_takes(reader, "if") || reader_takes(reader, "for") || reader_takes(reader, "while") ||
@@ -411,7 +403,7 @@ static void read_lambda(Reader *reader)
     uint32_t outer_scope = reader->scope.count, operators = reader->operators;
     CSymbol *outer_result = reader->result;
     reader->result = NULL;
-    reader->at = tokens_after(reader->tokens, reader->at);
+    reader_skip(reader);
     while (reader->at < reader->end && !tokens_match_any(reader->tokens, reader->at, "{;,")) {
         CSymbol result = {.name = ""};
         if (reader_sees(reader, "(")) {
@@ -435,19 +427,14 @@ NodeList syntax_read_python(Arena *arena, const char *code, Span span)
     Routine *routine = ARENA_NEW(arena, Routine, 1);
     Tokens tokens = tokens_read(arena, code, span);
     Reader reader = {.arena = arena, .is_python = true, .tokens = &tokens, .routine = routine};
-    // A statement ends with its line, unless a bracket or a backslash carries it on.
-    for (uint32_t at = 0; at < tokens.list.count;) {
-        at = tokens_after(&tokens, at);
-        const char *gap = code + tokens.list.items[at - 1].end;
-        size_t length = at < tokens.list.count ? (size_t)(code + tokens.list.items[at].start - gap) : 0;
-        if (at < tokens.list.count && (!memchr(gap, '\n', length) || memchr(gap, '\\', length))) continue;
+    for (; reader.end < tokens.list.count; reader.at = reader.end) {
+        reader.end = tokens_after_python_statement(&tokens, code, reader.at);
         reader.operators = 0;
-        for (reader.end = at; reader.at < at;) {
+        while (reader.at < reader.end) {
             uint32_t first = reader.at;
-            if (!string_is_among(next_text(&reader), KEYWORDS)) read_expression(&reader);
+            if (!string_is_among(reader_text(&reader), KEYWORDS)) read_expression(&reader);
             reader.at += reader.at == first;
         }
-        reader.at = at;
     }
     return routine->nodes;
 }

@@ -1,10 +1,71 @@
 #include "front/source/comments.h"
 
-#include <ctype.h>
-
-#include "front/source/comment_lines.h"
-
 enum { LONGEST_JOINED_BYTES = 1 << 14 };
+
+// A line of a comment, without the marks of its style: `///`, `//!`, `/**`, or a star before each line.
+typedef struct {
+    Span span; // without space around it
+    const char *text;
+    uint32_t line, column;
+    bool opens_comment;
+    bool follows_directly; // it is on the line below the one before it, with no code between them
+} CommentLine;
+
+typedef LIST(CommentLine) CommentLineList;
+
+static Span without_mark(const SourceFile *file, Span span, const char *marks)
+{
+    span.start += span.start < span.end && strchr(marks, file->text[span.start]);
+    return span;
+}
+
+static Span without_stars(const SourceFile *file, Span span)
+{
+    while (span.start < span.end && file->text[span.start] == '*') span.start++;
+    return span;
+}
+
+// `///` is a style of comment, but `////` is a comment that has been commented out.
+static Span without_opener(const SourceFile *file, Span span, bool is_block)
+{
+    if (file->is_python) return without_mark(file, span, "#:");
+    span = is_block ? without_mark(file, without_stars(file, span), "!") : without_mark(file, span, "/!");
+    return without_mark(file, span, "<");
+}
+
+static void add_line(Arena *arena, const SourceFile *file, Span span, bool opens_comment, CommentLineList *lines)
+{
+    CommentLine added = {.line = source_line_at(file, span.start), .opens_comment = opens_comment};
+    added.span = span_trimmed(file->text, span);
+    added.text = arena_text(arena, file->text + added.span.start, added.span.end - added.span.start);
+    added.column = added.span.start - source_line(file, added.line).start;
+    const CommentLine *last = lines->count ? &lines->items[lines->count - 1] : NULL;
+    added.follows_directly = last && added.line == last->line + 1;
+    for (uint32_t at = last ? last->span.end : 0; added.follows_directly && at < span.start; at++)
+        added.follows_directly = isspace((unsigned char)file->code[at]);
+    LIST_PUSH(arena, *lines, added);
+}
+
+static CommentLineList find_comment_lines(Arena *arena, const SourceFile *file)
+{
+    CommentLineList lines = {0};
+    for (uint32_t i = 0; i < file->comments.count; i++) {
+        Span comment = file->comments.items[i];
+        bool is_block = file->text[comment.start - 1] == '*';
+        // As in `**/`.
+        while (is_block && comment.end > comment.start && file->text[comment.end - 1] == '*') comment.end--;
+        for (uint32_t start = comment.start, end; start <= comment.end; start = end + 1) {
+            const char *found = memchr(file->text + start, '\n', comment.end - start);
+            Span span = {start, end = found ? (uint32_t)(found - file->text) : comment.end};
+            if (start == comment.start)
+                span = without_opener(file, span, is_block);
+            else if (is_block)
+                span = without_stars(file, span_trimmed(file->text, span));
+            add_line(arena, file, span, start == comment.start, &lines);
+        }
+    }
+    return lines;
+}
 
 static const char *read_ignore(Arena *arena, const char *rest, RuleNameTest *is_rule, Comment *comment)
 {
@@ -154,7 +215,7 @@ static bool is_left_over(const Comment *comment, Span code, const CommentLine *n
 void comments_collect(Arena *arena, const SourceFile *file, RuleNameTest *is_rule, CommentList *comments)
 {
     if (!bytes_contain((Bytes){file->text, file->length}, "cuwidth:")) return;
-    CommentLineList lines = comment_lines_find(arena, file);
+    CommentLineList lines = find_comment_lines(arena, file);
     if (!lines.count) return;
     for (const CommentLine *line = lines.items, *end = line + lines.count; line < end; line++) {
         const char *text = string_after(line->text, "cuwidth:");

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "base/counter.h"
 #include "front/source/lexer.h"
 #include "front/source/preprocessed.h"
 
@@ -9,7 +10,7 @@
 typedef struct {
     uint64_t hash;
     LIST(Lexeme) declared, mentioned;
-    bool has_wide_reach; // `using namespace`
+    bool affects_all_names; // as `using namespace` may
     bool differs;
 } Declaration;
 
@@ -154,7 +155,7 @@ static void read_head_word(Scanner *scanner, Lexeme word)
         head->is_constant |= lexeme_is(word, "constexpr") || lexeme_is(word, "consteval") || lexeme_is(word, "auto");
         head->is_namespace |= lexeme_is(word, "namespace");
         head->has_initializer = lexeme_is(word, "=");
-        scanner->current.has_wide_reach |= lexeme_is(word, "namespace") && lexeme_is(scanner->previous, "using");
+        scanner->current.affects_all_names |= lexeme_is(word, "namespace") && lexeme_is(scanner->previous, "using");
     }
 }
 
@@ -193,8 +194,7 @@ static DeclarationList scan(Arena *arena, const char *text, const char *ignored_
 static void mark_differing(Arena *arena, Declaration *declaration, NameTable **differing)
 {
     declaration->differs = true;
-    for (uint32_t i = 0; i < declaration->declared.count; i++)
-        *names_slot(arena, differing, declaration->declared.items[i].text, declaration->declared.items[i].length) = 0;
+    FOR_EACH (name, declaration->declared) *names_slot(arena, differing, name->text, name->length) = 0;
 }
 
 // Marks the declarations that the other side lacks. Returns false if one of them could affect any name.
@@ -202,12 +202,11 @@ static bool mark_unmatched(Arena *arena, Arena *scratch, DeclarationList side, D
                            NameTable **differing)
 {
     NameTable *hashes = NULL;
-    for (uint32_t i = 0; i < other.count; i++)
-        *names_slot(scratch, &hashes, &other.items[i].hash, sizeof(uint64_t)) = i;
-    for (uint32_t i = 0; i < side.count; i++) {
-        if (names_find(hashes, &side.items[i].hash, sizeof(uint64_t)) != NO_INDEX) continue;
-        if (side.items[i].has_wide_reach) return false;
-        mark_differing(arena, &side.items[i], differing);
+    FOR_EACH (theirs, other) *names_slot(scratch, &hashes, &theirs->hash, sizeof theirs->hash) = 0;
+    FOR_EACH (ours, side) {
+        if (names_find(hashes, &ours->hash, sizeof ours->hash) != NO_INDEX) continue;
+        if (ours->affects_all_names) return false;
+        mark_differing(arena, ours, differing);
     }
     return true;
 }
@@ -215,8 +214,7 @@ static bool mark_unmatched(Arena *arena, Arena *scratch, DeclarationList side, D
 static bool mark_dependants(Arena *arena, DeclarationList side, NameTable **differing)
 {
     bool has_marked = false;
-    for (uint32_t i = 0; i < side.count; i++) {
-        Declaration *declaration = &side.items[i];
+    FOR_EACH (declaration, side) {
         for (uint32_t j = 0; j < declaration->mentioned.count && !declaration->differs; j++) {
             Lexeme word = declaration->mentioned.items[j];
             if (names_find(*differing, word.text, word.length) == NO_INDEX) continue;

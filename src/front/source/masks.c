@@ -29,9 +29,7 @@ static void count_mask(StatementMasks *found, Lexeme operand)
 static bool is_macro(const SourceFile *file, const char *name, size_t length)
 {
     static const char DEFINE[] = "#define ";
-    bool has_lower = false;
-    for (size_t i = 0; i < length; i++) has_lower |= islower((unsigned char)name[i]) != 0;
-    if (isupper((unsigned char)*name) && !has_lower) return true;
+    if (isupper((unsigned char)*name) && strcspn(name, LOWER_CASE_LETTERS) >= length) return true;
     for (const char *at = file->text; !file->is_python && (at = strstr(at, DEFINE));) {
         at += strlen(DEFINE);
         if (strncmp(at, name, length) == 0 && at[length] == '(') return true;

@@ -3,21 +3,10 @@
 
 enum { DEEPEST_SCOPE = 40 };
 
-// Where a routine's parts are among its tokens.
-typedef struct {
-    const Tokens *tokens;
-    uint32_t parameters, body, end; // `parameters` is NO_INDEX for a macro that has none
-} Layout;
-
-typedef struct {
-    Reader reader;
-    LIST(Layout) layouts; // one for each routine
-} Outline;
-
-static void add_routine(Outline *outline, Routine routine, CSymbol result, Layout layout)
+static void add_routine(Reader *reader, Routine routine, CSymbol result, RoutineTokens layout)
 {
-    Reader *reader = &outline->reader;
     routine.file = reader->file;
+    routine.source = &reader->files[reader->file];
     routine.index = reader->syntax.routines.count;
     uint32_t *latest = names_slot(reader->arena, &reader->callables, routine.name, strlen(routine.name));
     if (*latest != NO_INDEX) routine.overload = reader->syntax.routines.items[*latest];
@@ -27,20 +16,20 @@ static void add_routine(Outline *outline, Routine routine, CSymbol result, Layou
     reader->routine->result = reader_declare(reader, result);
     reader->scope.count = 0;
     LIST_PUSH(reader->arena, reader->syntax.routines, reader->routine);
-    LIST_PUSH(reader->arena, outline->layouts, layout);
+    LIST_PUSH(reader->arena, reader->layouts, layout);
 }
 
-static void add_macro(Outline *outline, const char *code, Span span)
+static void add_macro(Reader *reader, Span span)
 {
-    Arena *arena = outline->reader.arena;
-    Tokens *tokens = ARENA_NEW(arena, Tokens, 1);
-    *tokens = tokens_read(arena, code, span);
+    Tokens *tokens = ARENA_NEW(reader->arena, Tokens, 1);
+    *tokens = tokens_read(reader->arena, reader->files[reader->file].code, span);
     if (!tokens_match_name(tokens, 0)) return;
     bool has_parentheses = tokens_match(tokens, 1, "(") && tokens->list.items[1].start == tokens->list.items[0].end;
     Routine macro = {.name = tokens_text(tokens, 0), .start = span.start, .end = span.end, .is_macro = true};
     macro.has_parentheses = has_parentheses;
-    Layout layout = {tokens, has_parentheses ? 1 : NO_INDEX, tokens_after(tokens, has_parentheses), tokens->list.count};
-    add_routine(outline, macro, (CSymbol){.is_auto = true}, layout);
+    uint32_t parameters = has_parentheses ? 1 : NO_INDEX, body = tokens_after(tokens, has_parentheses);
+    add_routine(reader, macro, (CSymbol){.is_auto = true},
+                (RoutineTokens){tokens, parameters, body, tokens->list.count});
 }
 
 // With no word such as `__device__`, and no macro that may stand for one.
@@ -71,9 +60,8 @@ static uint32_t find_parameters(const Tokens *tokens, uint32_t first, uint32_t e
 }
 
 // It runs from the reader's place to `end`, which is its semicolon or its body.
-static void add_function(Outline *outline, const char *owner, uint32_t parameters, uint32_t end)
+static void add_function(Reader *reader, const char *owner, uint32_t parameters, uint32_t end)
 {
-    Reader *reader = &outline->reader;
     const Tokens *tokens = reader->tokens;
     uint32_t first = reader->at, name = parameters - 1, last = tokens_after(tokens, end) - 1;
     if (tokens_match(tokens, name - 1, "::")) owner = tokens_text(tokens, name - 2);
@@ -85,7 +73,7 @@ static void add_function(Outline *outline, const char *owner, uint32_t parameter
     CSymbol result = {0};
     reader->end = name;
     if (read_specifiers(reader, &result)) read_declarator(reader, &result);
-    add_routine(outline, function, result, (Layout){tokens, parameters, end + 1, last});
+    add_routine(reader, function, result, (RoutineTokens){tokens, parameters, end + 1, last});
 }
 
 static void add_variables(Reader *reader, const char *owner, uint32_t end)
@@ -98,7 +86,7 @@ static void add_variables(Reader *reader, const char *owner, uint32_t end)
         read_declarator(reader, &variable);
         const char *key = owner ? arena_format(reader->arena, "%s.%s", owner, variable.name) : variable.name;
         if (*variable.name) type_table_add(reader->arena, &reader->outer, key, variable.type);
-        while (reader->at < end && !reader_sees(reader, ",")) reader->at = tokens_after(reader->tokens, reader->at);
+        while (reader->at < end && !reader_sees(reader, ",")) reader_skip(reader);
     } while (reader_takes(reader, ","));
 }
 
@@ -125,9 +113,8 @@ static uint32_t declaration_start(const Tokens *tokens, uint32_t at)
     }
 }
 
-static void read_scope(Outline *outline, const char *owner, uint32_t at, uint32_t limit, uint32_t depth)
+static void read_scope(Reader *reader, const char *owner, uint32_t at, uint32_t limit, uint32_t depth)
 {
-    Reader *reader = &outline->reader;
     const Tokens *tokens = reader->tokens;
     for (uint32_t end; at < limit && depth < DEEPEST_SCOPE; at = tokens_after(tokens, end)) {
         uint32_t first = reader->at = declaration_start(tokens, at);
@@ -139,16 +126,16 @@ static void read_scope(Outline *outline, const char *owner, uint32_t at, uint32_
         const char *inner = has_braces ? struct_name(tokens, first, end) : NULL;
         uint32_t parameters = find_parameters(tokens, first, end);
         if (has_braces && (inner || is_namespace || *tokens_text(tokens, end - 1) == '"'))
-            read_scope(outline, inner, end + 1, tokens_after(tokens, end) - 1, depth + 1);
+            read_scope(reader, inner, end + 1, tokens_after(tokens, end) - 1, depth + 1);
         else if (parameters != NO_INDEX)
-            add_function(outline, owner, parameters, end);
+            add_function(reader, owner, parameters, end);
         else
             add_variables(reader, owner, end);
     }
 }
 
 // A macro that is one expression has that as its result.
-static void find_macro_result(Reader *reader, Layout layout)
+static void find_macro_result(Reader *reader, RoutineTokens layout)
 {
     NodeList nodes = reader->routine->nodes;
     Node *last = nodes.count ? nodes.items[nodes.count - 1] : NULL;
@@ -157,8 +144,9 @@ static void find_macro_result(Reader *reader, Layout layout)
         reader_add_node(reader, NODE_INITIALISE, "return", layout.body, last)->symbol = reader->result;
 }
 
-static void read_routine(Reader *reader, Routine *routine, Layout layout)
+static void read_routine(Reader *reader, Routine *routine)
 {
+    RoutineTokens layout = reader->layouts.items[routine->index];
     reader->routine = routine;
     reader->result = routine->result;
     reader->tokens = layout.tokens;
@@ -173,8 +161,7 @@ static void read_routine(Reader *reader, Routine *routine, Layout layout)
 
 Syntax syntax_read(Arena *arena, const SyntaxFile *files, uint32_t count)
 {
-    Outline outline = {.reader = {.arena = arena}};
-    Reader *reader = &outline.reader;
+    Reader *reader = &(Reader){.arena = arena, .files = files};
     Tokens *tokens = ARENA_NEW(arena, Tokens, count);
     for (uint32_t i = 0; i < count; i++) {
         tokens[i] = tokens_read(arena, files[i].code, files[i].part);
@@ -184,12 +171,10 @@ Syntax syntax_read(Arena *arena, const SyntaxFile *files, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         reader->file = i;
         reader->tokens = &tokens[i];
-        for (uint32_t k = 0; k < tokens[i].macros.count; k++)
-            add_macro(&outline, files[i].code, tokens[i].macros.items[k]);
-        read_scope(&outline, NULL, 0, tokens[i].list.count, 0);
+        FOR_EACH (macro, tokens[i].macros) add_macro(reader, *macro);
+        read_scope(reader, NULL, 0, tokens[i].list.count, 0);
     }
-    for (uint32_t i = 0; i < outline.layouts.count; i++)
-        read_routine(reader, reader->syntax.routines.items[i], outline.layouts.items[i]);
+    FOR_EACH_POINTER (routine, reader->syntax.routines) read_routine(reader, routine);
     infer_types(reader);
     return reader->syntax;
 }

@@ -11,9 +11,17 @@ typedef struct {
     LIST(CType) types;
 } TypeTable;
 
+// Where a routine's parts are among its tokens.
+typedef struct {
+    const Tokens *tokens;
+    uint32_t parameters, body, end; // `parameters` is NO_INDEX for a macro that has none
+} RoutineTokens;
+
 typedef struct {
     Arena *arena;
+    const SyntaxFile *files;
     Syntax syntax;
+    LIST(RoutineTokens) layouts; // one for each routine
     TypeTable aliases;
     TypeTable outer;      // variables outside functions, and members as "Struct.member"
     NameTable *callables; // gives the latest routine of a name
@@ -27,9 +35,15 @@ typedef struct {
     LIST(CSymbol *) scope;
 } Reader;
 
+// The next token, or "" at the end.
+static inline const char *reader_text(const Reader *reader)
+{
+    return reader->at < reader->end ? tokens_text(reader->tokens, reader->at) : "";
+}
+
 static inline bool reader_sees(const Reader *reader, const char *text)
 {
-    return reader->at < reader->end && tokens_match(reader->tokens, reader->at, text);
+    return string_equals(reader_text(reader), text);
 }
 
 static inline bool reader_takes(Reader *reader, const char *text)
@@ -37,6 +51,12 @@ static inline bool reader_takes(Reader *reader, const char *text)
     bool is_there = reader_sees(reader, text);
     reader->at += is_there;
     return is_there;
+}
+
+// Passes over a token, or a whole bracket.
+static inline void reader_skip(Reader *reader)
+{
+    reader->at = tokens_after(reader->tokens, reader->at);
 }
 
 // The innermost variable of that name in scope, or NULL.
@@ -52,8 +72,7 @@ void type_table_add(Arena *arena, TypeTable *table, const char *name, CType type
 const CType *type_table_find(const TypeTable *table, const char *name);
 // Whether it is a built-in type or an alias.
 bool type_of_name(const Reader *reader, const char *name, CType *type);
-// Each of these fills in a part of the symbol, and moves on only if it returns true.
-// Reads such as `static const unsigned int`.
+// Reads such as `static const unsigned int` into the symbol. It moves on only if it returns true.
 bool read_specifiers(Reader *reader, CSymbol *symbol);
 // Reads such as `*const name[4]`. The name may be missing.
 void read_declarator(Reader *reader, CSymbol *symbol);

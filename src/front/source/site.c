@@ -1,40 +1,149 @@
 // Baselines store what this file computes, so a change to its results makes accepted findings new again.
 #include "front/source/site.h"
 
-#include "base/names.h"
-#include "front/source/function.h"
+#include "front/source/tokens.h"
 
 // Each finding reads its function anew, so in a longer one, which is generated, it reads only its own statement.
 enum { LONGEST_FUNCTION_BYTES = 256 << 10 };
 
+// These start a block that is no function: `if (...) {`, and `else {`.
+static const char *const KEYWORDS_WITH_HEAD[] = {"if", "for", "while", "switch", NULL};
+static const char *const KEYWORDS_WITHOUT_HEAD[] = {"else", "do", "try", NULL};
+static const char *const CLASS_KEYS[] = {"struct", "class", "union", NULL};
+// After one of these a brace opens a value, as in `f(x) = Pair{`.
+static const char *const INITIALISERS[] = {"=", "<<=", ">>=", NULL};
 static const char *const KEYWORDS[] = {"return", "if", "elif", "else", "for", "while", "in", "and", "or", "not", NULL};
 static const char *const QUALIFIERS[] = {"const", "volatile", "constexpr", "static", "register", "__shared__", NULL};
 static const char *const NARROW_WORDS[] = {"int", "unsigned", "signed", "short", "int32_t", "uint32_t", "uint", NULL};
 
 typedef enum { DECLARES_NOTHING, DECLARES_NARROW, DECLARES_OTHER_SCALAR, DECLARES_POINTER } Declared;
 
-static uint32_t python_statement_end(const SourceFile *file, const Tokens *code, uint32_t at)
+typedef struct {
+    const char *name; // as in SourceSite; if it is NULL, the rest is 0
+    Span span;        // from the comments or decorators above it to its end
+    uint32_t body;    // in C++, the offset of its opening brace
+} SourceFunction;
+
+// The token after the directive that starts at this `#`.
+static uint32_t after_directive(const SourceFile *file, const Tokens *tokens, uint32_t token)
 {
-    for (;; at++) {
-        if (code->list.items[at].partner > at) at = code->list.items[at].partner;
-        if (!*tokens_text(code, at + 1)) return at + 1;
-        uint32_t end = code->list.items[at].end;
-        if (!tokens_match(code, at, "\\") && memchr(file->code + end, '\n', code->list.items[at + 1].start - end))
-            return at + 1;
+    uint32_t line = source_line_at(file, tokens->list.items[token].start);
+    Span text = source_line_code(file, line);
+    while (text.start < text.end && file->code[text.end - 1] == '\\') text = source_line_code(file, ++line);
+    while (*tokens_text(tokens, token) && source_line_at(file, tokens->list.items[token].start) <= line) token++;
+    return token;
+}
+
+// NO_INDEX outside all braces. It walks backwards over the blanked code, so that the file need not be lexed.
+static uint32_t enclosing_brace(const SourceFile *file, uint32_t at)
+{
+    for (uint32_t closed = 0; at-- > 0;) {
+        closed += file->code[at] == '}';
+        if (file->code[at] == '{' && closed-- == 0) return at;
     }
+    return NO_INDEX;
+}
+
+static uint32_t block_end(const SourceFile *file, uint32_t at)
+{
+    for (uint32_t open = 0; at < file->length; at++) {
+        open += file->code[at] == '{';
+        if (file->code[at] == '}' && --open == 0) return at + 1;
+    }
+    return at;
+}
+
+static Span head_of_block(const SourceFile *file, uint32_t brace)
+{
+    Span head = {brace, brace};
+    for (uint32_t closed = 0; head.start; head.start--) {
+        char c = file->code[head.start - 1];
+        if (!closed && strchr(";{}", c)) break;
+        if (c == ')') closed++;
+        if (c == '(' && closed) closed--;
+    }
+    return head;
+}
+
+// The name before the `(` at a token: `load` in `load<4>(`, and `operator` for any operator. NULL for a lambda.
+static const char *name_before(const Tokens *head, uint32_t first, uint32_t token)
+{
+    for (uint32_t at = first; at < token; at++)
+        if (tokens_match(head, at, "operator")) return "operator";
+    if (*tokens_text(head, token - 1) == '>')
+        while (token > first && !tokens_match(head, token, "<")) token--;
+    // With no type before it, it is a macro that stands for a loop's head.
+    return token > first + 1 && tokens_match_name(head, token - 1) ? tokens_text(head, token - 1) : NULL;
+}
+
+// The name of the function or class that a block's head declares, or NULL for any other block.
+static const char *declared_name(const SourceFile *file, const Tokens *head, bool *is_function)
+{
+    uint32_t first = 0, parameters = NO_INDEX;
+    while (tokens_match(head, first, "#")) first = after_directive(file, head, first);
+    if (string_is_among(tokens_text(head, first), KEYWORDS_WITH_HEAD) ||
+        string_is_among(tokens_text(head, first), KEYWORDS_WITHOUT_HEAD))
+        return NULL;
+    const char *class_name = NULL;
+    for (uint32_t at = first; *tokens_text(head, at);) {
+        if (tokens_match(head, at, "#")) {
+            at = after_directive(file, head, at);
+            continue;
+        }
+        if (string_is_among(tokens_text(head, at), CLASS_KEYS)) class_name = tokens_text(head, at + 1);
+        if (string_is_among(tokens_text(head, at), INITIALISERS)) parameters = NO_INDEX;
+        if (tokens_match(head, at, "(")) {
+            uint32_t end = head->list.items[at].partner;
+            if (!tokens_match(head, end, ")")) return NULL; // the block is an argument
+            parameters = at;
+            at = end;
+        }
+        at++;
+    }
+    *is_function = parameters != NO_INDEX;
+    return *is_function ? name_before(head, first, parameters) : class_name;
+}
+
+static SourceFunction cpp_function(Arena *arena, const SourceFile *file, uint32_t at)
+{
+    SourceFunction function = {0};
+    while ((at = enclosing_brace(file, at)) != NO_INDEX) {
+        Span span = head_of_block(file, at);
+        Tokens head = tokens_read_verbatim(arena, file->code, span);
+        bool is_function = false;
+        const char *name = declared_name(file, &head, &is_function);
+        if (name && function.name)
+            function.name = arena_format(arena, "%s::%s", name, function.name);
+        else if (name && is_function)
+            function = (SourceFunction){name, {span.start, block_end(file, at)}, .body = at};
+    }
+    return function;
+}
+
+// A lambda counts as a part of the function that holds it.
+static SourceFunction function_around(Arena *arena, const SourceFile *file, uint32_t line)
+{
+    if (file->is_python) {
+        if (!(line = source_def_line(file, line))) return (SourceFunction){0};
+        const char *name = file->code + source_line_code(file, line).start + strlen("def ");
+        return (SourceFunction){arena_text(arena, name, strcspn(name, "( \n")), .span = source_function(file, line)};
+    }
+    Span text = source_line_code(file, line);
+    uint32_t inside = text.end; // even of a function that opens and closes on this line
+    while (inside > text.start && strchr("{}; \t", file->code[inside - 1])) inside--;
+    return cpp_function(arena, file, inside);
 }
 
 // A brace ends a statement, so `if (a) b;` and `if (a) { b; }` have the same statements.
 static uint32_t statement_end(const SourceFile *file, const Tokens *code, uint32_t first)
 {
     static const char *const ENDS[] = {"{", "}", "#", "", NULL};
-    if (file->is_python) return python_statement_end(file, code, first);
+    if (file->is_python) return tokens_after_python_statement(code, file->code, first);
     const char *word = tokens_text(code, first);
-    if (*word == '#') return tokens_after_directive(code, file, first);
+    if (*word == '#') return after_directive(file, code, first);
     if (*word == '{' || *word == '}' || string_is_among(word, KEYWORDS_WITHOUT_HEAD)) return first + 1;
     uint32_t at = first + 1 + tokens_match(code, first + 1, "constexpr");
-    if (string_is_among(word, KEYWORDS_WITH_HEAD) && tokens_match(code, at, "("))
-        return code->list.items[at].partner + 1;
+    if (string_is_among(word, KEYWORDS_WITH_HEAD) && tokens_match(code, at, "(")) return tokens_after(code, at);
     for (at = first; !tokens_match(code, at, ";"); at++)
         if (string_is_among(tokens_text(code, at), ENDS)) return at;
     return at + 1;
@@ -67,7 +176,7 @@ static uint32_t skip_width(const Tokens *code, uint32_t at, uint32_t end)
         return after;
     }
     if (*word == '.' && tokens_match(code, after, "to") && tokens_match(code, after + 1, "("))
-        return code->list.items[after + 1].partner + 1;
+        return tokens_after(code, after + 1);
     if (*word == '1' && word[1] && !word[1 + strspn(word + 1, "uUlL")] && tokens_match(code, after, "*"))
         return after + 1;
     if (*word != '(') return is_integer_word(word) ? after : at;

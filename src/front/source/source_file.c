@@ -1,14 +1,8 @@
 #include "front/source/source_file.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 
 enum { LARGEST_SOURCE_BYTES = 64 << 20, LONGEST_STATEMENT_BYTES = 2000 };
-
-static bool is_space(char c)
-{
-    return isspace((unsigned char)c);
-}
 
 SourceFile source_parse(Arena *arena, const char *path, const char *text, uint32_t length)
 {
@@ -64,16 +58,16 @@ uint32_t source_line_at(const SourceFile *file, uint32_t offset)
     return low;
 }
 
-static Span trimmed(const SourceFile *file, Span span)
+Span span_trimmed(const char *text, Span span)
 {
-    while (span.start < span.end && is_space(file->code[span.start])) span.start++;
-    while (span.start < span.end && is_space(file->code[span.end - 1])) span.end--;
+    while (span.start < span.end && isspace((unsigned char)text[span.start])) span.start++;
+    while (span.start < span.end && isspace((unsigned char)text[span.end - 1])) span.end--;
     return span;
 }
 
 Span source_line_code(const SourceFile *file, uint32_t line)
 {
-    return trimmed(file, source_line(file, line));
+    return span_trimmed(file->code, source_line(file, line));
 }
 
 static uint32_t offset_of(const SourceFile *file, Lexeme lexeme)
@@ -130,11 +124,11 @@ Span source_statement(const SourceFile *file, uint32_t line, uint32_t column)
     Span code = source_line_code(file, line), statement = {code.start, code.start};
     uint32_t place = source_line(file, line).start + (column ? column - 1 : 0);
     while (statement.end < code.end) {
-        statement.start = trimmed(file, (Span){statement.end, code.end}).start;
+        statement.start = span_trimmed(file->code, (Span){statement.end, code.end}).start;
         statement.end = statement_end(file, statement.start);
         if (statement.end > place) break;
     }
-    return trimmed(file, statement);
+    return span_trimmed(file->code, statement);
 }
 
 static bool is_outdented(const SourceFile *file, uint32_t line, uint32_t indent)
@@ -182,6 +176,12 @@ Span source_function(const SourceFile *file, uint32_t line)
     return (Span){source_line(file, first).start, source_line(file, source_line_at(file, offset_of(file, at))).end};
 }
 
+uint32_t source_def_line(const SourceFile *file, uint32_t line)
+{
+    while (line && !string_after(file->code + source_line_code(file, line).start, "def ")) line--;
+    return line;
+}
+
 uint32_t source_first_kernel_line(const SourceFile *file)
 {
     for (const char *at = file->code; at && (at = strstr(at, "__global__")); at += strcspn(at, ";{#")) {
@@ -193,10 +193,10 @@ uint32_t source_first_kernel_line(const SourceFile *file)
 
 const char *source_squeezed(Arena *arena, const SourceFile *file, Span span)
 {
-    span = trimmed(file, span);
+    span = span_trimmed(file->code, span);
     char *text = arena_allocate(arena, span.end - span.start + 1, 1), *end = text;
     for (uint32_t at = span.start; at < span.end; at++)
-        if (!is_space(file->code[at]))
+        if (!isspace((unsigned char)file->code[at]))
             *end++ = file->code[at];
         else if (end[-1] != ' ')
             *end++ = ' ';

@@ -6,6 +6,7 @@
 #include "front/source/lexer.h"
 
 #define MACRO_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define LOWER_CASE_LETTERS "abcdefghijklmnopqrstuvwxyz"
 
 // Offsets into a file's text.
 typedef struct {
@@ -31,6 +32,8 @@ static inline Lexeme source_first_lexeme(const SourceFile *file, Span span)
     return lexeme_first(file->code + span.start, file->code + span.end);
 }
 
+// Without the space at either end.
+Span span_trimmed(const char *text, Span span);
 // Lines count from 1. The span leaves the line's ending out, and is empty for a line that does not exist.
 Span source_line(const SourceFile *file, uint32_t line);
 uint32_t source_line_at(const SourceFile *file, uint32_t offset);
@@ -40,6 +43,8 @@ Span source_line_code(const SourceFile *file, uint32_t line);
 Span source_statement(const SourceFile *file, uint32_t line, uint32_t column);
 // The function that is declared on a line, with the comments above it.
 Span source_function(const SourceFile *file, uint32_t line);
+// In Python, the nearest line from this one upwards that starts with `def`, or 0.
+uint32_t source_def_line(const SourceFile *file, uint32_t line);
 // The line of the first `__global__` function that has a body, or 0.
 uint32_t source_first_kernel_line(const SourceFile *file);
 // The span's code, with each run of space as one blank.

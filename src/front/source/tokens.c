@@ -46,8 +46,7 @@ static void add_token(Scanner *scanner, Lexeme lexeme)
 
 static Tokens close_brackets(Scanner *scanner)
 {
-    for (uint32_t i = 0; i < scanner->open.count; i++)
-        scanner->tokens.list.items[scanner->open.items[i]].partner = scanner->tokens.list.count - 1;
+    FOR_EACH (open, scanner->open) scanner->tokens.list.items[*open].partner = scanner->tokens.list.count - 1;
     return scanner->tokens;
 }
 
@@ -118,11 +117,11 @@ uint32_t tokens_after_angles(const Tokens *tokens, uint32_t token)
     return NO_INDEX;
 }
 
-uint32_t tokens_after_directive(const Tokens *tokens, const SourceFile *file, uint32_t token)
+uint32_t tokens_after_python_statement(const Tokens *tokens, const char *code, uint32_t token)
 {
-    uint32_t line = source_line_at(file, tokens->list.items[token].start);
-    Span text = source_line_code(file, line);
-    while (text.start < text.end && file->code[text.end - 1] == '\\') text = source_line_code(file, ++line);
-    while (*tokens_text(tokens, token) && source_line_at(file, tokens->list.items[token].start) <= line) token++;
+    while ((token = tokens_after(tokens, token)) < tokens->list.count) {
+        uint32_t last = tokens->list.items[token - 1].start, length = tokens->list.items[token].start - last;
+        if (memchr(code + last, '\n', length) && !memchr(code + last, '\\', length)) break;
+    }
     return token;
 }

@@ -3,6 +3,7 @@
 #ifndef CUWIDTH_FRONT_SOURCE_TOKENS_H
 #define CUWIDTH_FRONT_SOURCE_TOKENS_H
 
+#include "base/counter.h"
 #include "front/source/source_file.h"
 
 typedef struct {
@@ -32,7 +33,7 @@ bool tokens_match_name(const Tokens *tokens, uint32_t token);
 uint32_t tokens_after(const Tokens *tokens, uint32_t token);
 // The token after `<...>`, or NO_INDEX if these cannot be a template's arguments.
 uint32_t tokens_after_angles(const Tokens *tokens, uint32_t token);
-// Among verbatim tokens of a file, the one after the directive that starts at this `#`.
-uint32_t tokens_after_directive(const Tokens *tokens, const SourceFile *file, uint32_t token);
+// A statement of Python ends with its line, unless a bracket or a backslash carries it on.
+uint32_t tokens_after_python_statement(const Tokens *tokens, const char *code, uint32_t token);
 
 #endif

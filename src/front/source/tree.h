@@ -4,7 +4,6 @@
 #ifndef CUWIDTH_FRONT_SOURCE_TREE_H
 #define CUWIDTH_FRONT_SOURCE_TREE_H
 
-#include "base/names.h"
 #include "front/source/tokens.h"
 #include "target/limits.h"
 
@@ -75,13 +74,20 @@ struct Node {
     Routine *callee; // the first of those that a call may reach, or NULL
     Span spelling;   // of a cast
     CType type;
-    uint8_t magnitude; // how many bits the value is likely to need
+    unsigned magnitude; // how many bits the value is likely to need
     bool is_constant;
     bool may_be_negative; // a subtraction leads to it
 };
 
+typedef struct {
+    const char *code;  // with comments and strings blanked
+    Span part;         // to read
+    bool is_read_only; // no edit may be proposed for it
+} SyntaxFile;
+
 struct Routine {
     const char *name, *owner; // the struct that it is a member of, or NULL
+    const SyntaxFile *source;
     uint32_t file, start, end, index;
     bool is_kernel, is_macro, is_host, has_parentheses;
     Routine *overload; // the next with this name
@@ -90,16 +96,11 @@ struct Routine {
     NodeList nodes; // each after its operands
 };
 
-typedef struct SyntaxFile {
-    const char *code;  // with comments and strings blanked
-    Span part;         // to read
-    bool is_read_only; // no edit may be proposed for it
-} SyntaxFile;
-
 typedef struct Syntax {
     LIST(Routine *) routines;
 } Syntax;
 
+// The files must outlive the result.
 Syntax syntax_read(Arena *arena, const SyntaxFile *files, uint32_t count);
 // The expressions in a part of some Python, which have no types and no symbols.
 NodeList syntax_read_python(Arena *arena, const char *code, Span span);

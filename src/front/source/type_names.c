@@ -1,6 +1,4 @@
 // Reads the types that declarations and casts spell.
-#include <ctype.h>
-
 #include "front/source/reader.h"
 
 static const struct {
@@ -76,7 +74,7 @@ static void read_qualifiers(Reader *reader, CSymbol *symbol)
             reader->at = tokens_after(tokens, reader->at + 1);
         else if (string_is_among(word, QUALIFIERS) || (symbol->is_extern && *word == '"') ||
                  (*word == '[' && tokens_match(tokens, reader->at + 1, "[")))
-            reader->at = tokens_after(tokens, reader->at);
+            reader_skip(reader);
         else
             break;
     }
@@ -85,9 +83,8 @@ static void read_qualifiers(Reader *reader, CSymbol *symbol)
 static CType read_integer_words(Reader *reader)
 {
     CType type = {.kind = TYPE_INTEGER, .bits = 32}, part;
-    for (; reader->at < reader->end && string_is_among(tokens_text(reader->tokens, reader->at), INTEGER_WORDS);
-         reader->at++) {
-        type_of_name(reader, tokens_text(reader->tokens, reader->at), &part);
+    for (; string_is_among(reader_text(reader), INTEGER_WORDS); reader->at++) {
+        type_of_name(reader, reader_text(reader), &part);
         if (part.bits != 32) type.bits = part.bits;
         type.is_unsigned |= part.is_unsigned;
     }
@@ -118,9 +115,8 @@ static bool sees_qualifying_macro(const Reader *reader)
     const Tokens *tokens = reader->tokens;
     const char *word = tokens_text(tokens, reader->at), *next = tokens_text(tokens, reader->at + 1);
     CType type;
-    for (const char *c = word; *c; c++)
-        if (islower((unsigned char)*c)) return false;
-    return tokens_match_name(tokens, reader->at) && !type_of_name(reader, word, &type) &&
+    return tokens_match_name(tokens, reader->at) && !strpbrk(word, LOWER_CASE_LETTERS) &&
+           !type_of_name(reader, word, &type) &&
            (type_of_name(reader, next, &type) || string_equals(next, "void") || string_equals(next, "static"));
 }
 
@@ -130,7 +126,7 @@ bool read_specifiers(Reader *reader, CSymbol *symbol)
     uint32_t start = reader->at;
     for (read_qualifiers(reader, symbol); sees_qualifying_macro(reader); read_qualifiers(reader, symbol)) reader->at++;
     uint32_t first = reader->at;
-    if (first < reader->end && string_is_among(tokens[first].text, INTEGER_WORDS)) {
+    if (string_is_among(reader_text(reader), INTEGER_WORDS)) {
         symbol->type = read_integer_words(reader);
     } else if (!read_type_name(reader, &symbol->type)) {
         reader->at = start;
@@ -157,8 +153,7 @@ void read_declarator(Reader *reader, CSymbol *symbol)
     bool is_named = reader->at < reader->end && tokens_match_name(reader->tokens, reader->at);
     symbol->name = is_named ? tokens_text(reader->tokens, reader->at++) : "";
     symbol->is_array = is_named && !symbol->type.pointers && reader_sees(reader, "[");
-    for (; is_named && reader_sees(reader, "["); reader->at = tokens_after(reader->tokens, reader->at))
-        symbol->type.pointers++;
+    for (; is_named && reader_sees(reader, "["); reader_skip(reader)) symbol->type.pointers++;
 }
 
 // Aliases are kept without their scopes, so a name that is also some template's parameter is of unknown type.

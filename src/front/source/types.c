@@ -1,6 +1,6 @@
 // Ties calls to functions and values to variables, and works out each node's type and likely magnitude.
-#include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "front/source/reader.h"
 
@@ -17,7 +17,7 @@ static void link_call(Reader *reader, Node *node)
     uint32_t latest = names_find(reader->callables, node->text, strlen(node->text));
     Routine *callee = latest == NO_INDEX ? NULL : call_target(node, reader->syntax.routines.items[latest]);
     if (!callee || callee->has_parentheses != (node->kind == NODE_CALL)) return;
-    node->kind = NODE_CALL; // which the name of a macro without parameters is too
+    node->kind = NODE_CALL; // the name of a macro without parameters becomes a call too
     for (node->callee = callee; callee; callee = call_target(node, callee->overload)) {
         LIST_PUSH(reader->arena, callee->result->uses, node);
         for (Node *argument = node->first; argument; argument = argument->next) {
@@ -39,19 +39,10 @@ static void link_node(Reader *reader, Node *node)
     if (symbol) LIST_PUSH(reader->arena, symbol->values, node);
 }
 
-static uint8_t least(unsigned a, unsigned b)
+static unsigned magnitude_of_type(CType type)
 {
-    return (uint8_t)(a < b ? a : b);
-}
-
-static uint8_t greatest(unsigned a, unsigned b)
-{
-    return (uint8_t)(a > b ? a : b);
-}
-
-static uint8_t magnitude_of_type(CType type)
-{
-    return ctype_is_integer(type) ? least(type.bits, type.bits == 64 ? MOST_MAGNITUDE : INT_MAGNITUDE) : INT_MAGNITUDE;
+    if (type_is_wide(type)) return MOST_MAGNITUDE;
+    return ctype_is_integer(type) ? MIN(type.bits, INT_MAGNITUDE) : INT_MAGNITUDE;
 }
 
 // C's usual arithmetic conversions.
@@ -63,7 +54,7 @@ static CType common_type(CType a, CType b)
     if (type_is_wide(a) != type_is_wide(b)) return type_is_wide(a) ? a : b;
     if (a.kind == TYPE_UNKNOWN || b.kind == TYPE_UNKNOWN) return (CType){0};
     bool is_unsigned = (a.is_unsigned && a.bits >= 32) || (b.is_unsigned && b.bits >= 32);
-    return (CType){TYPE_INTEGER, greatest(32, a.bits), 0, is_unsigned, NULL};
+    return (CType){TYPE_INTEGER, MAX(32, a.bits), 0, is_unsigned, NULL};
 }
 
 static void infer_number(Node *node)
@@ -71,20 +62,25 @@ static void infer_number(Node *node)
     char *suffix;
     unsigned long long value = strtoull(node->text, &suffix, 0);
     node->is_constant = true;
-    node->magnitude = *suffix == '\'' ? INT_MAGNITUDE : value > 1 ? (uint8_t)(64 - __builtin_clzll(value - 1)) : 0;
+    node->magnitude = *suffix == '\'' ? INT_MAGNITUDE : value > 1 ? 64 - (unsigned)__builtin_clzll(value - 1) : 0;
     node->type = (CType){TYPE_INTEGER, strpbrk(suffix, "lL") || value >> 32 ? 64 : 32, 0, strpbrk(suffix, "uU"), NULL};
     if (strpbrk(suffix, ".eEpP")) node->type = FLOAT;
 }
 
 // The counter of `for (int k = 0; k < 4; k++)` is as large as its bound.
-static uint8_t magnitude_of_variable(const CSymbol *symbol)
+static unsigned magnitude_of_variable(const CSymbol *symbol)
 {
-    uint8_t most = magnitude_of_type(symbol->type);
+    unsigned most = magnitude_of_type(symbol->type);
     if (symbol->is_parameter || symbol->values.count != 1) return most;
     const Node *first = symbol->values.items[0], *test = symbol->uses.count ? symbol->uses.items[0]->parent : NULL;
-    if (!symbol->is_stepped) return least(most, first->magnitude);
+    if (!symbol->is_stepped) return MIN(most, first->magnitude);
     bool is_bounded = symbol->is_in_loop_head && node_is(test, NODE_BINARY, "< <=") && test->first->symbol == symbol;
-    return is_bounded ? least(most, node_second(test)->magnitude) : most;
+    return is_bounded ? MIN(most, node_second(test)->magnitude) : most;
+}
+
+static const CType *member_type(const Reader *reader, const char *owner, const char *name)
+{
+    return owner ? type_table_find(&reader->outer, arena_format(reader->arena, "%s.%s", owner, name)) : NULL;
 }
 
 static void infer_name(const Reader *reader, Node *node)
@@ -97,14 +93,12 @@ static void infer_name(const Reader *reader, Node *node)
                                                     symbol->values.count == 1 && symbol->values.items[0]->is_constant);
         return;
     }
-    const char *owner = node->routine->owner;
-    const CType *member =
-        owner ? type_table_find(&reader->outer, arena_format(reader->arena, "%s.%s", owner, node->text)) : NULL;
+    const CType *member = member_type(reader, node->routine->owner, node->text);
     const CType *known = member ? member : type_table_find(&reader->outer, node->text);
     node->type = known ? *known : (CType){0};
     if (node_is(node, NODE_NAME, "threadIdx blockIdx blockDim gridDim")) node->type.name = "uint3";
     if (node_is(node, NODE_NAME, "warpSize")) node->type = INT;
-    // In a function, that leaves a template's parameters and the constants around it.
+    // In a function, a name that is no local and no member is a template's parameter or an outer constant.
     node->is_constant = !member && (!node->routine->is_macro || isupper((unsigned char)*node->text));
     node->magnitude = node->is_constant ? CONSTANT_MAGNITUDE : magnitude_of_type(node->type);
 }
@@ -124,8 +118,7 @@ static void infer_member(const Reader *reader, Node *node)
 {
     const Node *object = node->first;
     const char *owner = node_is(object, NODE_NAME, "this") ? node->routine->owner : object->type.name;
-    const CType *known =
-        owner ? type_table_find(&reader->outer, arena_format(reader->arena, "%s.%s", owner, node->text)) : NULL;
+    const CType *known = member_type(reader, owner, node->text);
     node->type = known ? *known : owner ? lane_type(reader, owner) : (CType){0};
     node->magnitude = magnitude_of_type(node->type);
     if (node_is(object, NODE_NAME, "threadIdx blockDim")) node->magnitude = THREAD_MAGNITUDE;
@@ -142,13 +135,12 @@ static void infer_binary(Node *node)
         node->type = INT;
         node->magnitude = 1;
     } else if (node_is(node, NODE_BINARY, "* <<")) {
-        unsigned shift = right->kind == NODE_NUMBER ? (unsigned)strtoul(right->text, NULL, 0) : 1U << least(b, 5);
-        node->magnitude = least(MOST_MAGNITUDE, a + (*node->text == '*' ? b : shift));
+        unsigned shift = right->kind == NODE_NUMBER ? (unsigned)strtoul(right->text, NULL, 0) : 1U << MIN(b, 5);
+        node->magnitude = MIN(MOST_MAGNITUDE, a + (*node->text == '*' ? b : shift));
     } else if (node_is(node, NODE_BINARY, "% &")) {
-        node->magnitude = least(a, b);
+        node->magnitude = MIN(a, b);
     } else {
-        node->magnitude =
-            node_is(node, NODE_BINARY, "/ >>") ? left->magnitude : least(MOST_MAGNITUDE, greatest(a, b) + 1U);
+        node->magnitude = node_is(node, NODE_BINARY, "/ >>") ? a : MIN(MOST_MAGNITUDE, MAX(a, b) + 1);
     }
 }
 
@@ -208,7 +200,7 @@ static void infer_node(const Reader *reader, Node *node)
     bool keeps_value = node->kind == NODE_GROUP || node->kind == NODE_CAST || node_is(node, NODE_UNARY, "- + ~");
     node->is_constant = keeps_value && first->is_constant;
     node->magnitude = keeps_value ? first->magnitude : magnitude_of_type(node->type);
-    if (node->kind == NODE_CAST) node->magnitude = least(node->magnitude, magnitude_of_type(node->type));
+    if (node->kind == NODE_CAST) node->magnitude = MIN(node->magnitude, magnitude_of_type(node->type));
 }
 
 static bool may_be_negative(const Node *node)
@@ -236,7 +228,7 @@ static void infer_macro_parameter(CSymbol *parameter)
     for (uint32_t i = 1; i < parameter->values.count; i++) {
         CType other = parameter->values.items[i]->type;
         if (!ctype_is_integer(other) || !ctype_is_integer(parameter->type))
-            parameter->type = (CType){.pointers = least(other.pointers, parameter->type.pointers)};
+            parameter->type = (CType){.pointers = MIN(other.pointers, parameter->type.pointers)};
         else if (other.bits < parameter->type.bits)
             parameter->type = other;
     }
@@ -244,17 +236,15 @@ static void infer_macro_parameter(CSymbol *parameter)
 
 void infer_types(Reader *reader)
 {
-    if (!reader->syntax.routines.count) return;
-    Routine **routines = reader->syntax.routines.items, **end = routines + reader->syntax.routines.count;
-    for (Routine **routine = routines; routine < end; routine++)
-        for (uint32_t i = 0; i < (*routine)->nodes.count; i++) link_node(reader, (*routine)->nodes.items[i]);
+    FOR_EACH_POINTER (routine, reader->syntax.routines)
+        FOR_EACH_POINTER (node, routine->nodes) link_node(reader, node);
     for (int pass = 0; pass < INFERENCE_PASSES; pass++) {
-        for (Routine **routine = routines; routine < end; routine++) {
-            for (uint32_t i = 0; (*routine)->is_macro && i < (*routine)->parameters.count; i++)
-                infer_macro_parameter((*routine)->parameters.items[i]);
-            for (uint32_t i = 0; i < (*routine)->nodes.count; i++) {
-                infer_node(reader, (*routine)->nodes.items[i]);
-                infer_sign((*routine)->nodes.items[i]);
+        FOR_EACH_POINTER (routine, reader->syntax.routines) {
+            if (routine->is_macro)
+                FOR_EACH_POINTER (parameter, routine->parameters) infer_macro_parameter(parameter);
+            FOR_EACH_POINTER (node, routine->nodes) {
+                infer_node(reader, node);
+                infer_sign(node);
             }
         }
     }
