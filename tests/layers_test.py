@@ -31,7 +31,7 @@ EDGES = {
     "check/rules": "base check/advice check/lower check/model check/prove check/result check/search front/load "
     "front/ptx ir/code target",
     "check/search": "check/model check/prove ir/code target",
-    "check/witness": "check/model check/replay check/result check/rules check/search",
+    "check/witness": "check/model check/replay check/rules",
     "cli": "base check compare driver fix front/ptx front/toolkit gpu nvcc report run target",
     "compare": "base emu/warp front/load gpu report run target",
     "confirm": "base check/replay check/result front/ptx gpu opt target",

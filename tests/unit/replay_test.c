@@ -54,15 +54,14 @@ static bool run(Arena *arena, Trial trial, Effect *effect)
                      .buffers = &buffer,
                      .buffer_count = 1};
     const Instruction *wrapping = find(program, trial.wrapping), *latch = find(program, trial.latch);
-    LoopSkip skip = {find(program, trial.header), &latch, 1, trial.trip};
+    LoopSkip skip = {find(program, trial.header), {&latch, 1, 1}, trial.trip};
     ReplayRequest request = {.program = program,
                              .launch = &launch,
                              .site = find(program, trial.site),
                              .misaligned = trial.misaligned,
                              .wrapping = &wrapping,
                              .wrapping_count = wrapping != NULL,
-                             .skips = &skip,
-                             .skip_count = latch != NULL};
+                             .skips = {&skip, latch != NULL, 1}};
     return replay(arena, &request, effect);
 }
 

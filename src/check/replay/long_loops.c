@@ -1,4 +1,11 @@
-#include "check/replay/long_loops.h"
+// A launch names its long loops by their places in the PTX, since those can be written to a report and read back.
+// Replay needs their instructions. This converts both ways, and guesses the loops that an old report does not name.
+#include "check/replay/replay_run.h"
+
+// Replay may start a trip at another instruction than the branch's target, and so count one more or one fewer.
+enum { SPARE_TRIPS = 2 };
+// Each guess runs the thread again from its start.
+enum { MOST_GUESSES = 4 };
 
 // A statement may be decoded to several instructions.
 typedef struct {
@@ -44,18 +51,48 @@ static Statement statement_at(const Program *program, StatementPlace place)
 
 void request_long_loops(Arena *arena, ReplayRequest *request)
 {
-    const Launch *launch = request->launch;
-    LIST(LoopSkip) skips = {0};
-    for (uint32_t i = 0; i < launch->long_loop_count; i++) {
-        const LongLoop *loop = &launch->long_loops[i];
-        LIST(const Instruction *) latches = {0};
+    for (uint32_t i = 0; i < request->launch->long_loop_count; i++) {
+        const LongLoop *loop = &request->launch->long_loops[i];
+        LoopSkip skip = {.header = statement_at(request->program, loop->header).first, .trip = loop->trip};
         for (uint32_t k = 0; k < loop->latch_count; k++) {
             const Instruction *latch = statement_at(request->program, loop->latches[k]).last;
-            if (latch) LIST_PUSH(arena, latches, latch);
+            if (latch) LIST_PUSH(arena, skip.latches, latch);
         }
-        const Instruction *header = statement_at(request->program, loop->header).first;
-        if (header) LIST_PUSH(arena, skips, (LoopSkip){header, latches.items, latches.count, loop->trip});
+        if (skip.header) LIST_PUSH(arena, request->skips, skip);
     }
-    request->skips = skips.items;
-    request->skip_count = skips.count;
+}
+
+// Runs the thread until it is out of steps. Returns the target of the backward branch that it took most often in a row.
+static const Instruction *find_longest_loop(ReplayRun *run)
+{
+    uint64_t *trips = ARENA_NEW(run->arena, uint64_t, run->instruction_count), most = 0;
+    const Instruction *longest = NULL;
+    for (const ThreadFrame *frame = run->thread->frame; run_step(run); frame = run->thread->frame) {
+        const Instruction *last = run->thread->instruction;
+        if (run->thread->frame != frame) continue;
+        uint32_t next = run_instruction_number(run, frame->function, frame->next);
+        if (next >= run->instruction_count) continue;
+        trips[next] = last->operation.op == OP_BRANCH && frame->next <= last ? trips[next] + 1 : 0;
+        if (trips[next] <= most) continue;
+        most = trips[next];
+        longest = frame->next;
+    }
+    return run->status == RUN_OUT_OF_STEPS ? longest : NULL;
+}
+
+bool guess_long_loop(Arena *arena, ReplayRequest *request, const Layout *layouts, uint64_t trip)
+{
+    if (request->skips.count == MOST_GUESSES) return false;
+    ReplayRun run;
+    const Instruction *header = run_start(&run, arena, request, layouts, false) ? find_longest_loop(&run) : NULL;
+    if (!header) return false;
+    for (uint32_t i = 0; i < request->skips.count; i++)
+        if (request->skips.items[i].header == header) return false;
+    LoopSkip skip = {.header = header, .trip = trip > SPARE_TRIPS ? trip - SPARE_TRIPS : 0};
+    const Function *function = program_function_of(request->program, header);
+    for (const Instruction *at = header; at < function->instructions + function->instruction_count; at++)
+        if (at->operation.op == OP_BRANCH && &function->instructions[at->target] == header)
+            LIST_PUSH(arena, skip.latches, at);
+    LIST_PUSH(arena, request->skips, skip);
+    return true;
 }

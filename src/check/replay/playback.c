@@ -1,7 +1,6 @@
 #include "check/replay/playback.h"
 
-#include "check/replay/guessed_loops.h"
-#include "check/replay/long_loops.h"
+#include "check/replay/replay_run.h"
 #include "ir/code/grid_barrier.h"
 
 // A block of threads that make more steps than this takes many seconds to run.
@@ -65,6 +64,37 @@ static const Instruction *find_instruction(const Program *program, const Effect 
     return NULL;
 }
 
+// An unsigned field may hold 2^31 as any other input does, and then no thread has to add it.
+static bool is_preset(const LaunchBuffer *buffer, Wide value)
+{
+    for (const LaunchField *field = buffer->fields; field < buffer->fields + buffer->field_count; field++) {
+        Wide highest = field->kind == SOURCE_SIGNED ? INT32_MAX : UINT32_MAX;
+        if (field->bytes == sizeof(uint32_t) && field->value == value && (value > highest || value < INT32_MIN))
+            return true;
+    }
+    return false;
+}
+
+// The counter that the thread has just stepped, if it is a preset one.
+static PresetCounter counter_stepped(const ReplayRun *run)
+{
+    const Thread *thread = run->thread;
+    const ThreadAccess *access = thread->accesses;
+    if (!thread->access_count || !is_counting(thread->instruction) || access->space != SPACE_GLOBAL)
+        return (PresetCounter){0};
+    const Launch *launch = run->request->launch;
+    uint64_t distance;
+    uint32_t index = replay_nearest_buffer(launch, access->address, &distance);
+    Wide value = replay_background(run->request, access->address).value.exact;
+    if (index == NO_INDEX || distance || !is_preset(&launch->buffers[index], value)) return (PresetCounter){0};
+    uint32_t operand = (uint32_t)run_kept_values(run).bits[0], step = value < 0 ? -operand : operand;
+    return (PresetCounter){.buffer = index,
+                           .offset = (int64_t)(access->address - launch->buffers[index].address),
+                           .total = (uint64_t)wide_abs(value),
+                           .counts_down = value < 0,
+                           .has_long_steps = thread->instruction->operation.mode == ATOMIC_ADD && step > INT32_MAX};
+}
+
 static void note_straying(Follower *it)
 {
     const Thread *thread = it->run.thread;
@@ -75,12 +105,9 @@ static void note_straying(Follower *it)
     it->has_strayed |= distance != 0;
 }
 
-// In the way that the effect counts: from its buffer's pointer, or else from the start of shared or local memory.
 static Wide offset_of(const Follower *it, uint64_t address)
 {
-    const Launch *launch = it->run.request->launch;
-    return (int64_t)(address -
-                     (it->effect->buffer < launch->buffer_count ? launch->buffers[it->effect->buffer].address : 0));
+    return offset_from_buffer(it->run.request->launch, it->effect->buffer, address);
 }
 
 // A generic address that has left the window of shared or local memory is global.
@@ -222,9 +249,9 @@ static void note_late_loops(Follower *it)
     const ReplayRun *run = &it->run;
     const Program *program = run->request->program;
     Playback *playback = &it->playback;
-    for (uint32_t i = 0; i < run->request->skip_count; i++) {
-        if (!run_has_skipped(run, i)) continue;
-        const LoopSkip *skip = &run->request->skips[i];
+    for (uint32_t i = 0; i < run->request->skips.count; i++) {
+        if (!run->has_skipped[i]) continue;
+        const LoopSkip *skip = &run->request->skips.items[i];
         const Function *function = program_function_of(program, skip->header);
         uint64_t trips = run->arrivals[run_instruction_number(run, function, skip->header)];
         LIST_PUSH(run->arena, playback->late_trips, skip->trip);

@@ -27,7 +27,7 @@ typedef struct {
     uint32_t cause; // of the difference, or of the runs taking different branches
 } Pair;
 
-// The cause of whatever decides where the thread's next instruction leads, and whether it accesses memory.
+// The cause of a wrong guard, branch index, callee or copy size in the thread's next instruction, or 0.
 static uint32_t steering_cause(const Thread *thread)
 {
     const Instruction *next = thread->frame->next;
@@ -106,8 +106,9 @@ static bool values_differ(Pair *pair, Effect *effect)
 {
     const Instruction *instruction = pair->exact.thread->instruction;
     if (OP_FACTS[instruction->operation.op].role == ROLE_PURE || !pair->exact.divergences.count) return false;
-    KeptValues meant = run_kept_values(&pair->exact), made = meant.count ? run_kept_values(&pair->machine) : meant;
+    KeptValues meant = run_kept_values(&pair->exact);
     if (!meant.count) return false;
+    KeptValues made = run_kept_values(&pair->machine);
     *effect = place_of_values(pair);
     return replay_values_differ(&pair->exact, &meant, &made, false, effect, &pair->cause);
 }
@@ -141,13 +142,14 @@ static bool step_together(Pair *pair, StepOutcome *outcome, Effect *effect)
         return one_path || cause_is_site(steering);
     }
     if (exact->settling) return true;
-    if (misfits) *effect = placed_misfit(pair, &misfit);
-    if (misfits)
+    if (misfits) {
+        *effect = placed_misfit(pair, &misfit);
         *outcome = converts ? STEP_CONVERTS : STEP_MISFITS;
-    else if ((exact->thread->access_count &&
-              (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect))) ||
-             values_differ(pair, effect))
+    } else if ((exact->thread->access_count &&
+                (addresses_differ(pair, effect) || stored_pointers_differ(pair, effect))) ||
+               values_differ(pair, effect)) {
         *outcome = STEP_DIFFERS;
+    }
     return true;
 }
 
@@ -173,7 +175,7 @@ static bool exact_run_holds(ReplayRun *exact)
     return !exact->block->trapped;
 }
 
-// Returns false, and counts the replay if it was steps that it lacked.
+// Returns false. If a run used up its steps, the replay counts as unfinished.
 static bool fail(const Pair *pair)
 {
     unsigned *unfinished = pair->exact.request->unfinished;
@@ -231,19 +233,7 @@ static bool replay_misaligned(Arena *arena, const ReplayRequest *request, Effect
     return false;
 }
 
-// Nothing in the effect points into the runs, so they have an arena of their own, which is freed on every way out.
 bool replay(Arena *arena, const ReplayRequest *request, Effect *effect)
 {
-    jmp_buf out_of_memory;
-    Arena *scratch = ARENA_NEW(arena, Arena, 1);
-    if (arena->out_of_memory) {
-        scratch->out_of_memory = &out_of_memory;
-        if (setjmp(out_of_memory)) {
-            arena_release(scratch);
-            longjmp(*arena->out_of_memory, 1);
-        }
-    }
-    bool differs = (request->misaligned ? replay_misaligned : replay_divergence)(scratch, request, effect);
-    arena_release(scratch);
-    return differs;
+    return request->misaligned ? replay_misaligned(arena, request, effect) : replay_divergence(arena, request, effect);
 }

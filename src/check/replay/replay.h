@@ -5,7 +5,6 @@
 #ifndef CUWIDTH_CHECK_REPLAY_REPLAY_H
 #define CUWIDTH_CHECK_REPLAY_REPLAY_H
 
-#include "check/result/launch.h"
 #include "check/result/result.h"
 #include "ir/code/code.h"
 
@@ -13,8 +12,7 @@
 // advance by a fixed amount, and moves those on to trip number `trip` (the first is 0).
 typedef struct {
     const Instruction *header;         // the first instruction of a trip
-    const Instruction *const *latches; // the last ones: a thread that comes from any other is entering the loop
-    uint32_t latch_count;
+    LIST(const Instruction *) latches; // the last ones: a thread that comes from any other is entering the loop
     uint64_t trip;
 } LoopSkip;
 
@@ -34,13 +32,17 @@ typedef struct {
     bool any_site;
     const Instruction *const *wrapping; // those that wrap on purpose or take a field, in any order
     uint32_t wrapping_count;
-    const LoopSkip *skips;
-    uint32_t skip_count;
+    LIST(LoopSkip) skips;
     unsigned *unfinished; // if not NULL, counts the replays that fail for want of steps
 } ReplayRequest;
 
 // Returns true, and fills in the effect, only if the site makes the launch's thread treat memory differently, or
-// keep a wrong value.
+// keep a wrong value. The runs live in the arena, and the effect does not point into it.
 bool replay(Arena *arena, const ReplayRequest *request, Effect *effect);
+
+// long_loops.c
+StatementPlace statement_place(const Program *program, const Instruction *instruction);
+// Gives the request a skip for each of its launch's long loops whose statements are in its program.
+void request_long_loops(Arena *arena, ReplayRequest *request);
 
 #endif

@@ -10,24 +10,18 @@ enum { MAX_STEPS = 1 << 21, MAX_ROOM = 32 << 20, MAX_DIVERGENCES = 1 << 15 };
 
 static void mark_wrapping(ReplayRun *run)
 {
-    const Program *program = run->request->program;
-    run->wraps = ARENA_NEW(run->arena, bool *, program->function_count);
+    run->wraps = ARENA_NEW(run->arena, bool, run->instruction_count);
     for (uint32_t i = 0; i < run->request->wrapping_count; i++) {
-        const Instruction *instruction = run->request->wrapping[i];
-        const Function *function = program_function_of(program, instruction);
-        ptrdiff_t index = function - program->functions;
-        if (!run->wraps[index]) run->wraps[index] = ARENA_NEW(run->arena, bool, function->instruction_count);
-        run->wraps[index][instruction - function->instructions] = true;
+        const Instruction *at = run->request->wrapping[i];
+        run->wraps[run_instruction_number(run, program_function_of(run->request->program, at), at)] = true;
     }
 }
 
 static bool wraps_on_purpose(const ReplayRun *run, const Thread *thread)
 {
-    const Function *function = thread->frame->function;
-    const bool *wraps = run->wraps[function - run->request->program->functions];
     // While a call passes its values, the thread's instruction and frame may belong to different functions.
     bool is_call = thread->instruction->operation.op == OP_CALL || thread->instruction->operation.op == OP_RETURN;
-    return wraps && !is_call && wraps[thread->instruction - function->instructions];
+    return !is_call && run->wraps[run_instruction_number(run, thread->frame->function, thread->instruction)];
 }
 
 // Once the list is full its last entry is used over and over, and holds the latest divergence.
@@ -125,15 +119,15 @@ bool run_start(ReplayRun *run, Arena *arena, const ReplayRequest *request, const
                         .room = MAX_ROOM,
                         .forgiving = true,
                         .evaluate = exact ? evaluate : NULL,
-                        .before_step = request->skip_count ? run_skip_loops : NULL,
+                        .before_step = request->skips.count ? run_skip_loops : NULL,
                         .context = run};
     memcpy(setup.grid, launch->grid, sizeof setup.grid);
     memcpy(setup.block, launch->block, sizeof setup.block);
     memcpy(setup.block_index, launch->block_index, sizeof setup.block_index);
     run->block = block_create(arena, &setup);
     if (!run->block || !names_a_thread(launch)) return false;
-    if (exact) mark_wrapping(run);
     prepare_arrivals(run);
+    if (exact) mark_wrapping(run);
     run_prepare_skips(run);
     const uint32_t *index = launch->thread_index;
     run->thread = block_thread(run->block, index[0] + launch->block[0] * (index[1] + launch->block[1] * index[2]));

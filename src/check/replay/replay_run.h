@@ -1,5 +1,5 @@
-// One run of a launch's block on the emulator, with an eye on the launch's thread. Replay makes two: one as the machine
-// would, and one in exact arithmetic. Below it is what replay's files need from each other.
+// One run of a launch's block on the emulator, which traces the launch's thread. Replay makes two: one as the machine
+// would, and one in exact arithmetic. The functions that replay's files need from each other follow it.
 #ifndef CUWIDTH_CHECK_REPLAY_REPLAY_RUN_H
 #define CUWIDTH_CHECK_REPLAY_REPLAY_RUN_H
 
@@ -36,14 +36,15 @@ typedef struct {
     // How often that thread has come to each instruction. Those of function f start at `first_arrivals[f]`.
     uint64_t *arrivals;
     uint32_t *first_arrivals, instruction_count;
-    uint64_t *latest_arrivals; // at the one that it ran last
-    KeptValues kept;           // by that one
+    uint64_t *latest_arrivals; // the count of the instruction that it ran last
+    KeptValues kept;           // by that instruction
 
     // Only in exact arithmetic.
-    bool **wraps; // by function and instruction; NULL for a function in which none does
+    bool *wraps; // by instruction: it wraps on purpose
     LIST(DivergedValue) divergences;
 
     struct SkippedLoop *loops; // one for each of the request's skips
+    bool *has_skipped;         // likewise: the launch's thread has made it
     uint64_t entered_at_trip;  // by the launch's thread, in its last skip
     const LoopSkip *settling;  // the skip that it has just made, until it has run a whole trip
     bool overshot;             // it left the loop in that trip, so the loop is shorter than was said
@@ -62,8 +63,10 @@ uint32_t replay_nearest_buffer(const Launch *launch, uint64_t address, uint64_t 
 // replay_skip.c
 void run_prepare_skips(ReplayRun *run);
 void run_skip_loops(void *context, Thread *thread);
-// Whether the launch's thread has made the request's skip of this number.
-bool run_has_skipped(const ReplayRun *run, uint32_t skip);
+
+// long_loops.c. A report of 0.1.0 says at which trip replay entered a loop, but not which loop. This adds a skip to
+// that trip in the one where the thread runs out of steps. Returns false if there is none that is not yet skipped.
+bool guess_long_loop(Arena *arena, ReplayRequest *request, const Layout *layouts, uint64_t trip);
 
 // replay_values.c
 // A bit for each source that the instruction keeps.
@@ -98,6 +101,12 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
 // For runs that have just gone different ways: compares their accesses from the last instruction on.
 bool replay_compare_traces(ReplayRun *exact, ReplayRun *machine, Effect *effect);
 
+// An address as an effect gives it: from a buffer's pointer, or with NO_INDEX from the start of shared or local memory.
+static inline Wide offset_from_buffer(const Launch *launch, uint32_t buffer, uint64_t address)
+{
+    return (int64_t)(address - (buffer < launch->buffer_count ? launch->buffers[buffer].address : 0));
+}
+
 static inline bool cause_is_site(uint32_t cause)
 {
     return cause != 0 && cause != CAUSE_ELSEWHERE;
@@ -109,7 +118,7 @@ static inline const DivergedValue *run_divergence(const ReplayRun *run, uint32_t
     return cause_is_site(cause) ? &run->divergences.items[cause - CAUSE_FIRST_DIVERGENCE] : NULL;
 }
 
-// Its place among the run's arrivals.
+// The instruction's index in `arrivals` and `wraps`.
 static inline uint32_t run_instruction_number(const ReplayRun *run, const Function *function,
                                               const Instruction *instruction)
 {

@@ -23,7 +23,6 @@ typedef struct SkippedLoop {
     IndexList carried;  // registers that may carry a value from trip to trip
     Visit *visits;      // by thread
     uint64_t *arrivals; // the run's, one trip before the last sample
-    bool was_skipped;   // by the launch's thread
 } SkippedLoop;
 
 static IndexList find_carried_registers(Arena *arena, const Function *function, const Layout *layout,
@@ -41,11 +40,12 @@ static IndexList find_carried_registers(Arena *arena, const Function *function, 
 void run_prepare_skips(ReplayRun *run)
 {
     const ReplayRequest *request = run->request;
-    run->loops = ARENA_NEW(run->arena, SkippedLoop, request->skip_count);
-    for (uint32_t i = 0; i < request->skip_count; i++) {
-        const Function *function = program_function_of(request->program, request->skips[i].header);
+    run->loops = ARENA_NEW(run->arena, SkippedLoop, request->skips.count);
+    run->has_skipped = ARENA_NEW(run->arena, bool, request->skips.count);
+    for (uint32_t i = 0; i < request->skips.count; i++) {
+        const Function *function = program_function_of(request->program, request->skips.items[i].header);
         const Layout *layout = &run->block->setup.layouts[function - request->program->functions];
-        run->loops[i].carried = find_carried_registers(run->arena, function, layout, request->skips[i].header);
+        run->loops[i].carried = find_carried_registers(run->arena, function, layout, request->skips.items[i].header);
         run->loops[i].visits = ARENA_NEW(run->arena, Visit, run->block->thread_count);
         run->loops[i].arrivals = ARENA_NEW(run->arena, uint64_t, run->instruction_count);
     }
@@ -86,8 +86,8 @@ static void extrapolate(const SkippedLoop *loop, const Visit *visit, Thread *thr
 
 static bool comes_from_latch(const LoopSkip *skip, const Thread *thread)
 {
-    for (uint32_t i = 0; i < skip->latch_count; i++)
-        if (skip->latches[i] == thread->instruction) return true;
+    for (uint32_t i = 0; i < skip->latches.count; i++)
+        if (skip->latches.items[i] == thread->instruction) return true;
     return false;
 }
 
@@ -122,20 +122,15 @@ static void begin_trip(ReplayRun *run, const LoopSkip *skip, SkippedLoop *loop, 
     if (thread != run->thread) return;
     for (uint32_t i = 0; i < run->instruction_count; i++)
         run->arrivals[i] += (run->arrivals[i] - loop->arrivals[i]) * (visit->trip - LAST_SAMPLE);
-    loop->was_skipped = true;
+    run->has_skipped[loop - run->loops] = true;
     run->entered_at_trip = skip->trip;
     if (!run->settling) run->settling = skip;
-}
-
-bool run_has_skipped(const ReplayRun *run, uint32_t skip)
-{
-    return run->loops[skip].was_skipped;
 }
 
 void run_skip_loops(void *context, Thread *thread)
 {
     ReplayRun *run = context;
-    for (uint32_t i = 0; i < run->request->skip_count; i++)
-        if (run->request->skips[i].header == thread->frame->next)
-            begin_trip(run, &run->request->skips[i], &run->loops[i], thread);
+    for (uint32_t i = 0; i < run->request->skips.count; i++)
+        if (run->request->skips.items[i].header == thread->frame->next)
+            begin_trip(run, &run->request->skips.items[i], &run->loops[i], thread);
 }

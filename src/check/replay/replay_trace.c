@@ -4,10 +4,7 @@
 
 enum { WINDOW = 64, LOOKAHEAD_STEPS = 20000, MAX_SHARED_ACCESSES = 1024 };
 
-typedef struct {
-    TracedAccess *items;
-    uint32_t count;
-} Trace;
+typedef LIST(TracedAccess) Trace;
 
 typedef struct {
     ReplayRun *run;
@@ -20,11 +17,6 @@ TracedAccess run_traced_access(const ReplayRun *run, uint32_t index)
 {
     return (TracedAccess){run->thread->accesses[index], run->thread->instruction, run->entered_at_trip,
                           *run->latest_arrivals - 1, run_kept_values(run)};
-}
-
-static Wide offset_in(const Launch *launch, uint32_t buffer, const TracedAccess *traced)
-{
-    return (int64_t)(traced->access.address - (buffer == NO_INDEX ? 0 : launch->buffers[buffer].address));
 }
 
 static uint32_t buffer_of(const Launch *launch, const TracedAccess *traced)
@@ -47,8 +39,8 @@ Effect replay_effect(const Launch *launch, const TracedAccess *exact, const Trac
                      .buffer = buffer_of(launch, exact),
                      .entered_at_trip = exact->entered_at_trip,
                      .earlier_arrivals = machine->earlier_arrivals};
-    effect.exact_offset = offset_in(launch, effect.buffer, exact);
-    effect.actual_offset = offset_in(launch, effect.buffer, machine);
+    effect.exact_offset = offset_from_buffer(launch, effect.buffer, exact->access.address);
+    effect.actual_offset = offset_from_buffer(launch, effect.buffer, machine->access.address);
     // A generic address that has left the shared window is global, but is still counted from that window.
     if (effect.is_local && machine->access.space == SPACE_GLOBAL) effect.actual_offset -= LOCAL_WINDOW;
     if (exact->access.space == SPACE_SHARED && machine->access.space == SPACE_GLOBAL)
@@ -61,21 +53,11 @@ static void record_step(Tracer *tracer)
     const ReplayRun *run = tracer->run;
     for (uint32_t i = 0; i < run->thread->access_count; i++) {
         TracedAccess traced = run_traced_access(run, i);
-        if (traced.access.space == SPACE_GLOBAL) tracer->global.items[tracer->global.count++] = traced;
+        if (traced.access.space == SPACE_GLOBAL) LIST_PUSH(run->arena, tracer->global, traced);
         if (traced.access.space != SPACE_SHARED) continue;
         tracer->shared_is_cut = tracer->shared.count == MAX_SHARED_ACCESSES;
-        if (!tracer->shared_is_cut) tracer->shared.items[tracer->shared.count++] = traced;
+        if (!tracer->shared_is_cut) LIST_PUSH(run->arena, tracer->shared, traced);
     }
-}
-
-// A step makes at most one global access, so that trace never outgrows the window.
-static Tracer start_tracing(ReplayRun *run)
-{
-    Tracer tracer = {.run = run,
-                     .global.items = ARENA_NEW(run->arena, TracedAccess, WINDOW),
-                     .shared.items = ARENA_NEW(run->arena, TracedAccess, MAX_SHARED_ACCESSES)};
-    record_step(&tracer);
-    return tracer;
 }
 
 static void trace_until(Tracer *tracer, uint32_t count)
@@ -163,7 +145,9 @@ static Effect endless_loop(const ReplayRun *machine)
 
 bool replay_compare_traces(ReplayRun *exact_run, ReplayRun *machine_run, Effect *effect)
 {
-    Tracer exact = start_tracing(exact_run), machine = start_tracing(machine_run);
+    Tracer exact = {.run = exact_run}, machine = {.run = machine_run};
+    record_step(&exact);
+    record_step(&machine);
     for (;;) {
         trace_until(&exact, 1);
         if (!exact.global.count && exact_run->status != RUN_FINISHED) return false;

@@ -93,8 +93,8 @@ typedef struct {
     uint32_t strangeness;    // grows with the witness's largest input; the lower number comes first
     Launch launch;
     Effect effect;
-    // Advice and findings about the build have no witness, and these in place of all after `message`. Otherwise they
-    // are NULL.
+    // Advice and findings about the build have no witness. They set the members up to `message`, and these two, which
+    // are NULL in any other finding.
     const char *details; // may have several lines, or be NULL
     const char *fix;
 } Finding;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/code/rounding.h"
+
 static bool computes_with_doubles(const Value *value)
 {
     return value->kind == VALUE_PURE && value->operation.from == TYPE_F64 && value->operation.op != OP_CONVERT;
@@ -19,8 +21,8 @@ static bool is_conversion(const Value *value, Type to)
 static bool stays_double(const Ssa *ssa, const Value *value, uint32_t argument)
 {
     const Value *source = ssa_argument(ssa, value, argument);
-    bool keeps = value->kind == VALUE_PHI || value->kind == VALUE_SHUFFLE || value_is(value, OP_SELECT);
-    return source->bits == 64 && source->kind != VALUE_CONSTANT && (keeps || computes_with_doubles(value));
+    return source->bits == 64 && source->kind != VALUE_CONSTANT &&
+           (value_merges(value) || computes_with_doubles(value));
 }
 
 // The maths library takes a double apart into words on its way.
@@ -39,15 +41,14 @@ static void mark_choices(const Advisor *advisor, bool *is_chosen)
         if (value->kind == VALUE_STORE) is_chosen[value->arguments[1]] = true;
         if (value->kind == VALUE_INPUT || value->kind == VALUE_LOAD || ssa_is_loop_phi(ssa, value)) is_chosen[v] = true;
     }
-    advisor_mark_users(advisor, is_chosen, stays_double);
-    advisor_mark_sources(advisor, is_chosen, stays_double);
+    advisor_spread(advisor, is_chosen, SPREAD_TO_USERS, stays_double);
+    advisor_spread(advisor, is_chosen, SPREAD_TO_SOURCES, stays_double);
 }
 
 // The shortest text that reads back as the same double.
 static const char *literal_text(Arena *arena, uint64_t bits)
 {
-    double number;
-    memcpy(&number, &bits, sizeof number);
+    double number = double_of_bits(bits);
     const char *text = "";
     for (int digits = 6; digits <= 17 && (!*text || strtod(text, NULL) != number); digits++)
         text = arena_format(arena, "%.*g", digits, number);
@@ -82,7 +83,7 @@ static void advise(Advisor *advisor)
         bool narrows = value->operation.op == OP_CONVERT && type_is_float(value->operation.type) && value->bits < 64;
         is_rounded[v] = narrows || value->operation.op == OP_COMPARE;
     }
-    advisor_mark_sources(advisor, is_rounded, is_part_of_result);
+    advisor_spread(advisor, is_rounded, SPREAD_TO_SOURCES, is_part_of_result);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
         if (!computes_with_doubles(value) || is_chosen[v] || !is_rounded[v]) continue;

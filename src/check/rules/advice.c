@@ -16,8 +16,10 @@ void advisor_note(Advisor *advisor, Rule rule, Location at, const char *message,
             .rule = rule, .level = LEVEL_NOTE, .location = at, .message = message, .details = details, .fix = fix});
 }
 
-static void spread(const Ssa *ssa, bool *is_marked, Passes *passes, bool to_users)
+void advisor_spread(const Advisor *advisor, bool *is_marked, SpreadDirection direction, Passes *passes)
 {
+    const Ssa *ssa = advisor->ssa;
+    bool to_users = direction == SPREAD_TO_USERS;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (uint32_t step = 0; step < ssa->values.count; step++) {
@@ -25,26 +27,11 @@ static void spread(const Ssa *ssa, bool *is_marked, Passes *passes, bool to_user
             const Value *value = ssa_value(ssa, v);
             for (uint32_t i = 0; i < value->argument_count; i++) {
                 uint32_t from = to_users ? value->arguments[i] : v, to = to_users ? v : value->arguments[i];
-                if (is_marked[from] && !is_marked[to] && passes(ssa, value, i)) has_changed = is_marked[to] = true;
+                if (is_marked[from] && !is_marked[to] && (!passes || passes(ssa, value, i)))
+                    has_changed = is_marked[to] = true;
             }
         }
     }
-}
-
-void advisor_mark_sources(const Advisor *advisor, bool *is_marked, Passes *passes)
-{
-    spread(advisor->ssa, is_marked, passes, false);
-}
-
-void advisor_mark_users(const Advisor *advisor, bool *is_marked, Passes *passes)
-{
-    spread(advisor->ssa, is_marked, passes, true);
-}
-
-static bool is_any_use(const Ssa *ssa, const Value *value, uint32_t argument)
-{
-    (void)ssa, (void)value, (void)argument;
-    return true;
 }
 
 const bool *advisor_find_varying(const Advisor *advisor)
@@ -55,6 +42,6 @@ const bool *advisor_find_varying(const Advisor *advisor)
         varies[v] = value->kind == VALUE_INPUT ? value->index < SPECIAL_INPUTS
                                                : !value_is_leaf(value) && value->kind != VALUE_PURE;
     }
-    advisor_mark_users(advisor, varies, is_any_use);
+    advisor_spread(advisor, varies, SPREAD_TO_USERS, NULL);
     return varies;
 }

@@ -25,13 +25,12 @@ typedef struct Advisor {
 // A rule has one note for each line of the source, or without lines for each message.
 void advisor_note(Advisor *advisor, Rule rule, Location at, const char *message, const char *details, const char *fix);
 
-// Whether a mark passes from a value to its argument of that index.
+// Whether a mark passes between a value and its argument of that index.
 typedef bool Passes(const Ssa *ssa, const Value *value, uint32_t argument);
+typedef enum { SPREAD_TO_SOURCES, SPREAD_TO_USERS } SpreadDirection;
 
-// Marks all that the marked values are computed from.
-void advisor_mark_sources(const Advisor *advisor, bool *is_marked, Passes *passes);
-// Marks all that is computed from the marked values.
-void advisor_mark_users(const Advisor *advisor, bool *is_marked, Passes *passes);
+// Marks all that the marked values are computed from, or all that is computed from them. `passes` may be NULL.
+void advisor_spread(const Advisor *advisor, bool *is_marked, SpreadDirection direction, Passes *passes);
 
 // For each value, whether it can change within a launch: with the thread, with a loop, or with what memory holds.
 const bool *advisor_find_varying(const Advisor *advisor);

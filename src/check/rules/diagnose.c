@@ -90,7 +90,7 @@ static bool has_narrowed_source(const Evidence *evidence, uint32_t first)
         uint32_t v = pending[--count];
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_PURE && narrows(ssa, value) && !value->wraps &&
-            evidence->search->influences->of_value[v].data & wide)
+            search_influence(evidence->search, v)->data & wide)
             return true;
         if (value->kind != VALUE_PHI &&
             (value->kind != VALUE_PURE || exact_reading(value->operation, 0) != READ_LOW_BITS))
@@ -141,7 +141,9 @@ static uint32_t step_of(const Ssa *ssa, uint32_t phi)
 static void find_culprit(Evidence *evidence)
 {
     Trial *trial = &evidence->search->trial;
-    const Value *site = ssa_value(trial->ssa, evidence->event.site);
+    const Ssa *ssa = trial->ssa;
+    unsigned source = evidence->event.divergence.source;
+    const Value *site = ssa_value(ssa, evidence->event.site);
     evidence->culprit = evidence->event.site;
     evidence->is_narrowed =
         (value_is(site, OP_AND) && !value_resizes(site)) || type_is_float(site->operation.from) || joins_halves(site);
@@ -149,25 +151,24 @@ static void find_culprit(Evidence *evidence)
     trial->stop_at = evidence->event.diverged_at;
     search_run(evidence->search);
     trial->stop_at = 0;
-    uint32_t v = site->arguments[evidence->event.divergence.source];
-    Reading reading = exact_reading(site->operation, evidence->event.divergence.source);
-    Range range =
-        range_of_type(exact_read_bits(site->operation, evidence->event.divergence.source), reading == READ_SIGNED);
+    uint32_t v = site->arguments[source];
+    Reading reading = exact_reading(site->operation, source);
+    Range range = range_of_type(exact_read_bits(site->operation, source), reading == READ_SIGNED);
     evidence->is_narrowed = has_narrowed_source(evidence, v);
     for (uint32_t steps = 0, earlier; steps < MAX_WALK && (earlier = earlier_suspect(trial, v, range)) != NO_INDEX;
          steps++)
         v = earlier;
-    if (narrows(trial->ssa, ssa_value(trial->ssa, step_of(trial->ssa, v)))) v = step_of(trial->ssa, v);
+    if (narrows(ssa, ssa_value(ssa, step_of(ssa, v)))) v = step_of(ssa, v);
     // A cast to a byte may be no more than the site's own mask.
-    if (exact_cuts_short(site->operation) && !narrows(trial->ssa, ssa_value(trial->ssa, v)) &&
-        ssa_value(trial->ssa, v)->bits > 16 && !steps_counter(trial->ssa, v))
+    if (exact_cuts_short(site->operation) && !narrows(ssa, ssa_value(ssa, v)) && ssa_value(ssa, v)->bits > 16 &&
+        !steps_counter(ssa, v))
         v = evidence->event.site;
     // An input is the culprit only by how the site reads it, as when a negative argument is zero-extended.
-    evidence->is_given = model_input_of(trial->model, ssa_value(trial->ssa, v)) != NO_INDEX &&
-                         ssa_value(trial->ssa, v)->kind != VALUE_PURE;
+    evidence->is_given =
+        model_input_of(trial->model, ssa_value(ssa, v)) != NO_INDEX && ssa_value(ssa, v)->kind != VALUE_PURE;
     evidence->culprit = v;
-    evidence->is_narrowed |= narrows(trial->ssa, ssa_value(trial->ssa, v)) || has_narrowed_source(evidence, v);
-    evidence->is_narrowed &= ssa_value(trial->ssa, v)->bits >= 32 || !steps_counter(trial->ssa, v);
+    evidence->is_narrowed |= narrows(ssa, ssa_value(ssa, v)) || has_narrowed_source(evidence, v);
+    evidence->is_narrowed &= ssa_value(ssa, v)->bits >= 32 || !steps_counter(ssa, v);
     search_run(evidence->search);
 }
 

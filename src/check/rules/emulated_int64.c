@@ -39,7 +39,7 @@ static void advise(Advisor *advisor)
         const Value *value = ssa_value(ssa, v);
         if (value->kind == VALUE_ACCESS) reaches_address[value->arguments[0]] = true;
     }
-    advisor_mark_sources(advisor, reaches_address, is_computed_from);
+    advisor_spread(advisor, reaches_address, SPREAD_TO_SOURCES, is_computed_from);
     for (uint32_t v = 0; v < ssa->values.count; v++) unmark_trip_count(ssa, ssa_value(ssa, v), reaches_address);
     for (const Division *division = divisions.items; division < divisions.items + divisions.count; division++) {
         const Value *value = ssa_value(ssa, division->value);

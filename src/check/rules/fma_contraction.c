@@ -3,11 +3,6 @@
 #include "check/rules/advice.h"
 #include "ir/code/fusion.h"
 
-typedef struct {
-    const Advisor *advisor;
-    const Fusion **fusions; // for each function, once needed
-} Finder;
-
 static bool is_float_operation(const Value *value, Op op)
 {
     return value->kind == VALUE_PURE && value->operation.op == op && type_is_float(value->operation.from);
@@ -35,23 +30,24 @@ static bool is_plain_product(const Ssa *ssa, const Value *value, unsigned index,
            has_variable_factors(ssa, product, is_negated);
 }
 
-static bool assembler_fuses(Finder *finder, const Instruction *instruction)
+// `known` has the fusions of each function, once they have been needed.
+static bool assembler_fuses(const Advisor *advisor, const Fusion **known, const Instruction *instruction)
 {
-    const KernelView *view = finder->advisor->view;
-    const Function *function = view_function_of(view, instruction);
-    const Fusion **fusions = &finder->fusions[function - view->program.functions];
-    if (!*fusions) *fusions = fusion_find(finder->advisor->arena, function);
+    const Function *function = program_function_of(advisor->ssa->program, instruction);
+    const Fusion **fusions = &known[function - advisor->ssa->program->functions];
+    if (!*fusions) *fusions = fusion_find(advisor->arena, function);
     return (*fusions)[instruction - function->instructions].is_fused;
 }
 
-static bool is_lopsided_difference(Finder *finder, const Value *value)
+static bool is_lopsided_difference(const Advisor *advisor, const Fusion **fusions, const Value *value)
 {
-    const Ssa *ssa = finder->advisor->ssa;
+    const Ssa *ssa = advisor->ssa;
     bool subtracts = is_float_operation(value, OP_SUB);
     if (is_float_operation(value, OP_MAD))
         return has_variable_factors(ssa, value, &subtracts) && is_plain_product(ssa, value, 2, &subtracts) && subtracts;
     return (subtracts || is_float_operation(value, OP_ADD)) && is_plain_product(ssa, value, 0, &subtracts) &&
-           is_plain_product(ssa, value, 1, &subtracts) && subtracts && assembler_fuses(finder, value->instruction);
+           is_plain_product(ssa, value, 1, &subtracts) && subtracts &&
+           assembler_fuses(advisor, fusions, value->instruction);
 }
 
 // What goes wrong if the first argument is a rounding error and not zero; NULL if little does.
@@ -68,11 +64,11 @@ static const char *consequence(const Ssa *ssa, const Value *user)
 static void advise(Advisor *advisor)
 {
     const Ssa *ssa = advisor->ssa;
-    Finder finder = {advisor, ARENA_NEW(advisor->arena, const Fusion *, advisor->view->program.function_count)};
+    const Fusion **fusions = ARENA_NEW(advisor->arena, const Fusion *, ssa->program->function_count);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const char *harm = consequence(ssa, ssa_value(ssa, v));
         const Value *difference = harm ? ssa_argument(ssa, ssa_value(ssa, v), 0) : NULL;
-        if (!difference || !is_lopsided_difference(&finder, difference)) continue;
+        if (!difference || !is_lopsided_difference(advisor, fusions, difference)) continue;
         advisor_note(advisor, RULE_FMA_CONTRACTION, instruction_location(difference->shown_at),
                      "one product of a difference is fused, and the other is rounded",
                      arena_format(advisor->arena, "equal products leave a rounding error instead of zero: %s", harm),

@@ -51,7 +51,7 @@ bool level_is_stated(const Search *search, InputSet stated, uint32_t value)
         if (stated & of_input[special_on_axis(FAMILY_GRID_SIZE, axis)])
             stated |= of_input[special_on_axis(FAMILY_BLOCK_INDEX, axis)];
     }
-    return stated && !(search->influences->of_value[value].steering & ~(stated | of_input[SPECIAL_LANEID]));
+    return stated && !(search_influence(search, value)->steering & ~(stated | of_input[SPECIAL_LANEID]));
 }
 
 static const char *count_text(Arena *arena, Wide count)
@@ -80,8 +80,8 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
     Wide bytes = 0;
     for (uint32_t i = 0; i < launch->buffer_count; i++) bytes += launch->buffers[i].bytes;
     if (!evidence->grade.workload) return bytes;
-    return evidence->grade.workload->is_witness ? wide_max(bytes, evidence->grade.workload->bytes)
-                                                : evidence->grade.workload->bytes;
+    return evidence->grade.workload_is_witness ? wide_max(bytes, evidence->grade.workload->bytes)
+                                               : evidence->grade.workload->bytes;
 }
 
 void wrap_grade(Evidence *evidence, Finding *finding)

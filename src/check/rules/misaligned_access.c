@@ -11,9 +11,7 @@ static uint32_t parameter_in(const Symbolic *symbolic, Monomial monomial)
 {
     for (; monomial; monomial = monomial_rest(monomial)) {
         uint32_t input = symbolic_input_of_atom(symbolic, monomial_first(monomial));
-        if (input != NO_INDEX && !variable_is_builtin(input) &&
-            input_can_be_assumed(model_input(symbolic->model, input)))
-            return input;
+        if (input_is_passed(input) && input_can_be_assumed(model_input(symbolic->model, input))) return input;
     }
     return NO_INDEX;
 }

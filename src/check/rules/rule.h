@@ -9,6 +9,7 @@
 // What came of the search for a launch that makes the fault an error.
 typedef struct {
     const FailingWorkload *workload; // the smallest ordinary one that fails, or NULL
+    bool workload_is_witness;        // false if it is too long to replay, so that another launch shows the fault
     Obstacle obstacle;               // why a wrap has none
     bool has_small_size;             // a negative offset needs a size below the ordinary
 } Grade;

@@ -7,7 +7,7 @@ enum { MOST_SIZES_NAMED = 4, FEW_ARGUMENTS = 6 };
 static InputSet relevant_inputs(const Evidence *evidence)
 {
     const Search *search = evidence->search;
-    return search->influences->of_value[evidence->event.site].steering | search_moving_inputs(search) |
+    return search_influence(search, evidence->event.site)->steering | search_moving_inputs(search) |
            search_target_inputs(search);
 }
 
@@ -23,7 +23,7 @@ static const char *size_text(Arena *arena, const Choice *choice, uint32_t variab
 {
     const Input *input = choice_input(choice, variable);
     const char *count = grouped_text(arena, choice->values[variable]);
-    const Region *table = input->region == NO_REGION ? NULL : &choice->model->regions.items[input->region];
+    const Region *table = model_holder(choice->model, input);
     if (!input->is_loaded || !table || table->kind == REGION_PARAMETER)
         return arena_format(arena, "%s = %s", input->name, count);
     if (choice_is_step(choice, variable))
@@ -53,7 +53,7 @@ static uint32_t list_large_sizes(const Evidence *evidence, InputSet relevant, ui
         for (uint32_t i = 0; !is_chosen && i < evidence->grade.workload->sizes.count; i++)
             is_chosen = evidence->grade.workload->sizes.items[i].variable == variable;
         bool is_relevant = variable_is_builtin(variable) ? special_family(variable) == FAMILY_GRID_SIZE
-                                                         : (search->influences->of_input[input] & relevant) != 0;
+                                                         : search_is_among(search, variable, relevant);
         bool is_size = is_chosen || search->roles->of_input[input].role == INPUT_SIZE;
         if (!is_relevant || !is_size || !choice_is_free(choice, variable) ||
             (choice->values[variable] <= ORDINARY_SIZE && variable != leading))
@@ -89,7 +89,7 @@ static uint32_t mark_relevant(const Search *search, InputSet relevant, LaunchFie
     for (uint32_t i = 0; i < count; i++) {
         LaunchField *field = &fields[i];
         field->matters =
-            field->matters && field->kind != SOURCE_POINTER && search->influences->of_input[field->input] & relevant;
+            field->matters && field->kind != SOURCE_POINTER && search_is_among(search, field->input, relevant);
         marked += field->matters;
     }
     return marked;
@@ -106,7 +106,7 @@ static void mark_fillers(LaunchField *fields, uint32_t count, Wide largest)
 void summary_mark_arguments(const Evidence *evidence, Launch *launch)
 {
     InputSet relevant = relevant_inputs(evidence);
-    Wide largest = evidence->grade.workload && evidence->grade.workload->is_witness ? ORDINARY_SIZE : 2;
+    Wide largest = evidence->grade.workload_is_witness ? ORDINARY_SIZE : 2;
     uint32_t count = mark_relevant(evidence->search, relevant, launch->arguments, launch->argument_count);
     for (uint32_t b = 0; b < launch->buffer_count; b++)
         count += mark_relevant(evidence->search, relevant, launch->buffers[b].fields, launch->buffers[b].field_count);

@@ -109,15 +109,11 @@ static bool is_library_header(const char *path)
 // change.
 static const bool *find_library_code(const Advisor *advisor)
 {
-    const PtxModule *module = advisor->module;
-    PtxBody body;
-    Error ignored; // it has been decoded
-    uint32_t kernel = ptx_find_function(module, advisor->view->program.functions->name);
-    if (!ptx_parse_body(advisor->arena, module, &module->functions.items[kernel], &body, &ignored)) return NULL;
+    PtxBody body = advisor->view->program.functions->body;
     bool *is_library = ARENA_NEW(advisor->arena, bool, body.count);
     for (uint32_t i = 1; i < body.count; i++) {
         bool is_location = body.items[i].kind == PTX_LOCATION;
-        const char *path = is_location ? ptx_file_path(module, body.items[i].location->position.file) : NULL;
+        const char *path = is_location ? ptx_file_path(advisor->module, body.items[i].location->position.file) : NULL;
         is_library[i] = path ? is_library_header(path) : is_library[i - 1];
     }
     return is_library;
@@ -132,8 +128,7 @@ static void advise(Advisor *advisor)
         // What every thread reads alike is one transaction for the warp, at any width.
         if (!varies[run->address] || has_vector(run)) continue;
         if (!is_library) is_library = find_library_code(advisor);
-        if (!is_library || !is_library[run->members.items[0].instruction->statement])
-            LIST_PUSH(advisor->arena, runs, *run);
+        if (!is_library[run->members.items[0].instruction->statement]) LIST_PUSH(advisor->arena, runs, *run);
     }
     CopyLoopList copies = copy_loops_find(advisor->arena, advisor->view);
     for (uint32_t i = 0; i < copies.count; i++) note_copy(advisor, &copies.items[i]);

@@ -90,7 +90,7 @@ static void start_large(Search *search, const Obligation *obligation)
 {
     enum { STAYS_SMALL, ANY_MAGNITUDE, OUTCOMES = 4 };
     uint32_t variables[MAX_VARIABLES];
-    uint32_t count = search_variables(search, search->influences->of_value[obligation->value].steering, variables);
+    uint32_t count = search_variables(search, search_influence(search, obligation->value)->steering, variables);
     for (uint32_t i = 0; i < count; i++) {
         Wide high = choice_range(&search->choice, variables[i]).high;
         uint64_t outcome = search_random(search, OUTCOMES);
@@ -177,12 +177,13 @@ bool search_reach_plainly(Search *search, const Obligation *obligation)
     return steer_to_targets(search, NO_INDEX);
 }
 
-uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned number, const Wide *seed)
+uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned number, bool allows_negatives,
+                        const Wide *seed)
 {
     const Attempt *attempt = &ATTEMPTS[number];
     bool is_counter = search_value(search, obligation->value)->is_counter;
     search_allow(search, is_counter ? RUNS_PER_ATTEMPT * COUNTER_SAMPLES : RUNS_PER_ATTEMPT);
-    bool needs_negatives = search->allows_negatives && obligation->demand == NOT_TOO_SMALL;
+    bool needs_negatives = allows_negatives && obligation->demand == NOT_TOO_SMALL;
     start_attempt(search, obligation, attempt, needs_negatives && (attempt->strategy->tries_negatives || seed));
     if (seed) start_from_seed(search, seed);
     if (attempt->starts_large && obligation->demand != ALIGNED) start_large(search, obligation);

@@ -17,7 +17,7 @@ Wide search_progress(Search *search, const Obligation *obligation)
 InputSet search_moving_inputs(const Search *search)
 {
     bool is_counter = search_value(search, search->trial.watched)->is_counter;
-    return is_counter ? counter_inputs(search) : search->influences->of_value[search->trial.watched].steering;
+    return is_counter ? counter_inputs(search) : search_influence(search, search->trial.watched)->steering;
 }
 
 // Whether the event breaks the obligation. An integer that wraps on the way there will do too, if its own is open.
@@ -170,7 +170,7 @@ static uint32_t grow_masked_value(Search *search, uint32_t mask, const Strategy 
 static uint32_t nudge_until_misaligned(Search *search, const Obligation *obligation)
 {
     uint32_t variables[MAX_VARIABLES];
-    uint32_t count = search_variables(search, search->influences->of_value[obligation->value].steering, variables);
+    uint32_t count = search_variables(search, search_influence(search, obligation->value)->steering, variables);
     uint32_t site = broken_site(search, obligation);
     for (uint32_t i = 0; site == NO_INDEX && i < count && i < MAX_NUDGES; i++) {
         uint32_t variable = variables[count > MAX_NUDGES ? search_random(search, count) : count - 1 - i];

@@ -70,7 +70,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     const Value *value = search_value(search, site);
     bool tests_difference = value_is(value, OP_COMPARE) && value->operation.natural_sources;
     bool is_lone =
-        grid[0] * grid[1] * grid[2] == 1 && (!search->influences->of_value[site].block_axes || tests_difference);
+        grid[0] * grid[1] * grid[2] == 1 && (!search_influence(search, site)->block_axes || tests_difference);
     // In `out[atomicAdd(&count, 1)] = in[i]` it is `in` that the grid covers, and that will do.
     bool fills_list =
         watched != NO_INDEX && search_value(search, watched)->is_counter && all & search->influences->per_thread;
@@ -103,12 +103,12 @@ void fit_block_to_tiles(Search *search)
     }
 }
 
-TouchedBytes *launch_extents(Search *search)
+Range *launch_extents(Search *search)
 {
     Trial *trial = &search->trial;
     const Choice *choice = &search->choice;
-    TouchedBytes *sure = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
-    TouchedBytes *sampled = ARENA_NEW(trial->ssa->arena, TouchedBytes, search->model->regions.count);
+    Range *sure = ARENA_NEW(trial->ssa->arena, Range, search->model->regions.count);
+    Range *sampled = ARENA_NEW(trial->ssa->arena, Range, search->model->regions.count);
     trial->extents = sure;
     launch_is_plausible(search, 0, NULL);
     // An address that goes through a remainder is not largest at a corner.

@@ -61,8 +61,7 @@ uint32_t search_variables(const Search *search, InputSet inputs, uint32_t *varia
     const Choice *choice = &search->choice;
     uint32_t count = 0;
     for (uint32_t variable = 0; variable < choice_variable_count(choice) && count < MAX_VARIABLES; variable++)
-        if (search->influences->of_input[choice_input_of(choice, variable)] & inputs &&
-            choice_is_free(choice, variable))
+        if (search_is_among(search, variable, inputs) && choice_is_free(choice, variable))
             variables[count++] = variable;
     return count;
 }
@@ -72,8 +71,7 @@ InputSet search_guard_inputs(const Search *search, uint32_t guard)
     const Guard *nodes = search->guards->nodes.items;
     InputSet inputs = 0;
     for (uint32_t at = guard; at; at = nodes[at].parent)
-        if (nodes[at].kind == GUARD_TRUE || nodes[at].kind == GUARD_FALSE)
-            inputs |= search->influences->of_value[nodes[at].subject].steering;
+        if (guard_is_test(&nodes[at])) inputs |= search_influence(search, nodes[at].subject)->steering;
     return inputs;
 }
 

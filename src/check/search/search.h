@@ -29,21 +29,19 @@ typedef struct {
     Targets targets;
     uint64_t random;
     uint64_t work_limit; // once the trial has done this much, every step fails
-    bool allows_negatives;
     bool loop_tests_data;
     uint8_t reversed_axes; // a bit for each on which the block's index is subtracted
     bool knows_row_width, needs_wide_rows;
     IndexList accesses;
     bool *is_wanted;       // for each site: it has an obligation that is open
     InputSet queue_bounds; // the obligation's
-    unsigned unfinished_replays;
 } Search;
 
 // search.c
 void search_create(Search *search, const Model *model, const Guards *guards, const Loops *loops,
                    const Influences *influences);
 Choice search_copy_choice(const Search *search);
-// Makes it the search's, and runs it.
+// Copies the choice into the search, and runs its thread.
 void search_take_choice(Search *search, const Choice *choice);
 // A number below `limit`.
 uint64_t search_random(Search *search, uint64_t limit);
@@ -70,7 +68,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered);
 // Makes the block squarer, and then smaller, until its last thread stays within the shared arrays, if that helps.
 void fit_block_to_tiles(Search *search);
 // The bytes of each region that the launch touches, as far as a sample of its threads shows.
-TouchedBytes *launch_extents(Search *search);
+Range *launch_extents(Search *search);
 
 // search_counter.c: for a watched value that is an atomic counter. These leave the trial with the chosen thread's run.
 enum { COUNTER_SAMPLES = 24 }; // about how many runs an estimate takes
@@ -92,7 +90,8 @@ uint32_t grow_until_broken(Search *search, const Obligation *obligation, const S
 // attempt.c
 // Makes ATTEMPTS[number]. `seed` is NULL or a model from Z3: a value for each input, or RANGE_INFINITY for none.
 // Returns the site of a witness, which may be that of another open obligation, or NO_INDEX.
-uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned number, const Wide *seed);
+uint32_t search_attempt(Search *search, const Obligation *obligation, unsigned number, bool allows_negatives,
+                        const Wide *seed);
 // Finds the plainest small launch that reaches the obligation.
 bool search_reach_plainly(Search *search, const Obligation *obligation);
 // Whether any launch could be found that meets the assumptions.
@@ -104,6 +103,17 @@ void shrink_witness(Search *search, uint32_t site);
 static inline const Value *search_value(const Search *search, uint32_t value)
 {
     return ssa_value(search->model->ssa, value);
+}
+
+static inline const Influence *search_influence(const Search *search, uint32_t value)
+{
+    return &search->influences->of_value[value];
+}
+
+// Whether the variable is the value or the step of one of these inputs.
+static inline bool search_is_among(const Search *search, uint32_t variable, InputSet inputs)
+{
+    return (search->influences->of_input[choice_input_of(&search->choice, variable)] & inputs) != 0;
 }
 
 // Runs the chosen thread of the chosen block.

@@ -53,8 +53,7 @@ static bool is_size(const Shrinker *shrinker, uint32_t variable)
 
 static bool is_factor(const Shrinker *shrinker, uint32_t variable)
 {
-    const Search *search = shrinker->search;
-    return (search->influences->of_input[choice_input_of(&search->choice, variable)] & shrinker->factors) != 0;
+    return search_is_among(shrinker->search, variable, shrinker->factors);
 }
 
 static Wide plainest(const Shrinker *shrinker, uint32_t variable)
@@ -181,7 +180,7 @@ static bool bounds_thread_alone(const Shrinker *shrinker, uint32_t input)
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         const Value *comparison = ssa_value(ssa, v);
         for (unsigned i = 0; value_is(comparison, OP_COMPARE) && i < 2; i++) {
-            const Influence *other = &search->influences->of_value[comparison->arguments[!i]];
+            const Influence *other = search_influence(search, comparison->arguments[!i]);
             if (model_input_of(search->model, ssa_argument(ssa, comparison, i)) == input && !other->block_axes &&
                 other->data & search->influences->of_input[SPECIAL_TID_X])
                 return true;
@@ -228,7 +227,7 @@ void shrink_witness(Search *search, uint32_t site)
     const Value *value = search_value(search, site);
     const Event *event = trial_event(&search->trial, site);
     Shrinker shrinker = {.search = search, .site = site, .is_negative = event_is_negative_offset(event)};
-    shrinker.factors = search->influences->of_value[value->arguments[event->divergence.source]].data;
+    shrinker.factors = search_influence(search, value->arguments[event->divergence.source])->data;
     shrinker.buffers = search->trial.touched & influences_covered_buffers(search->influences, site);
     shrinker.count = search_variables(search, ~(InputSet)0, shrinker.variables);
     search_allow(search, MAX_RUNS);

@@ -4,23 +4,12 @@
 
 enum { MAX_REPAIRS = 12, MAX_VARIABLES_TRIED = 8, MAX_SECANT_STEPS = 5, MAX_OVERSHOOT_STEPS = 100, MAX_DESCENT = 32 };
 
-// A predicate, and the value that it should have.
-typedef struct {
-    uint32_t predicate;
-    bool holds;
-} Condition;
-
 // How far the latest run got.
 typedef struct {
     bool is_stopped; // by `unmet`
-    Condition unmet;
+    PredicateResult unmet;
     uint32_t guards_passed;
 } Reach;
-
-static bool tests_predicate(const Guard *guard)
-{
-    return guard->kind == GUARD_TRUE || guard->kind == GUARD_FALSE;
-}
 
 // Takes the outermost condition that failed, since those inside it may not even have been computed.
 static Reach find_reach(const Search *search)
@@ -31,14 +20,14 @@ static Reach find_reach(const Search *search)
     for (uint32_t i = 0; i < search->targets.count; i++) {
         const Guard *target = &nodes[search->targets.guards[i]], *unmet = NULL;
         for (const Guard *guard = target; guard != nodes; guard = &nodes[guard->parent])
-            if (tests_predicate(guard) && !trial_saw(trial, guard->subject, guard->kind == GUARD_TRUE)) unmet = guard;
+            if (guard_is_test(guard) && !trial_saw(trial, guard->subject, guard->kind == GUARD_TRUE)) unmet = guard;
         if (unmet) return (Reach){true, {unmet->subject, unmet->kind == GUARD_TRUE}, passed + unmet->depth};
         passed += target->depth + 1;
     }
     // A thread that fails an assertion should have gone the other way at the last branch before it.
     bool has_trapped = trial->trap != NO_INDEX;
     const Guard *last = &nodes[has_trapped ? search->guards->of_block[trial->trap] : 0];
-    return (Reach){tests_predicate(last), {last->subject, last->kind != GUARD_TRUE}, passed + !has_trapped};
+    return (Reach){guard_is_test(last), {last->subject, last->kind != GUARD_TRUE}, passed + !has_trapped};
 }
 
 uint32_t steer_unmet_predicate(const Search *search)
@@ -48,13 +37,13 @@ uint32_t steer_unmet_predicate(const Search *search)
 }
 
 // The opposite of the last branch that the thread took between a block's dominator and that block.
-static Condition other_way_to(const Search *search, uint32_t b, Condition otherwise)
+static PredicateResult other_way_to(const Search *search, uint32_t b, PredicateResult otherwise)
 {
     const Ssa *ssa = search->model->ssa;
     for (uint32_t at = b; at-- > ssa_block(ssa, b)->dominator;) {
         const Block *block = ssa_block(ssa, at);
         if (block->ending == END_BRANCH && trial_computed(&search->trial, block->condition))
-            return (Condition){block->condition, !search->trial.values[block->condition].exact};
+            return (PredicateResult){block->condition, !search->trial.values[block->condition].exact};
     }
     return otherwise;
 }
@@ -69,16 +58,15 @@ static uint32_t computed_argument(const Trial *trial, const Value *phi)
 }
 
 // Goes down through logic to one comparison: from `a && b` to the one that is false, from `a || b` to either.
-static Condition find_comparison(Search *search, Condition wanted)
+static PredicateResult find_comparison(Search *search, PredicateResult wanted)
 {
     const Trial *trial = &search->trial;
     for (int depth = 0; depth < MAX_DESCENT; depth++) {
         const Value *value = search_value(search, wanted.predicate);
-        if (value->block == 0 && wanted.predicate < trial->ssa->first_computed) break;
         if (!trial_computed(trial, wanted.predicate))
             return value->block ? other_way_to(search, value->block, wanted) : wanted;
         if (value_is(value, OP_NOT)) {
-            wanted = (Condition){value->arguments[0], !wanted.holds};
+            wanted = (PredicateResult){value->arguments[0], !wanted.holds};
         } else if (value_is(value, OP_AND) || value_is(value, OP_OR)) {
             bool needs_both = value_is(value, OP_AND) == wanted.holds;
             bool first_is_met = (trial->values[value->arguments[0]].exact != 0) == wanted.holds;
@@ -87,8 +75,8 @@ static Condition find_comparison(Search *search, Condition wanted)
             wanted.predicate = value->arguments[0];
         } else if (value->kind == VALUE_PHI) {
             uint32_t argument = computed_argument(trial, value);
-            wanted =
-                argument == NO_INDEX ? other_way_to(search, value->block, wanted) : (Condition){argument, wanted.holds};
+            wanted = argument == NO_INDEX ? other_way_to(search, value->block, wanted)
+                                          : (PredicateResult){argument, wanted.holds};
         } else {
             break;
         }
@@ -98,7 +86,7 @@ static Condition find_comparison(Search *search, Condition wanted)
 
 // The branch distance: by how much a side must move to meet the condition, so 4 for `10 < 7`. Returns false if there is
 // none, as for `a != b`, for floats, and for sides beyond 64 bits.
-static bool measure(const Trial *trial, Condition wanted, Wide *distance)
+static bool measure(const Trial *trial, PredicateResult wanted, Wide *distance)
 {
     const Value *comparison = ssa_value(trial->ssa, wanted.predicate);
     if (!value_is(comparison, OP_COMPARE) || !trial_computed(trial, wanted.predicate)) return false;
@@ -120,7 +108,7 @@ static bool measure(const Trial *trial, Condition wanted, Wide *distance)
 
 typedef struct {
     Search *search;
-    Condition wanted;
+    PredicateResult wanted;
     uint32_t guards_passed; // before the repair, as is the distance
     Wide distance;
     bool may_lower;        // a variable, which can undo what growing has gained
@@ -270,8 +258,7 @@ static bool repair_guard(Search *search, Reach reach, uint32_t frozen)
     Repair repair = {search, find_comparison(search, reach.unmet), .guards_passed = reach.guards_passed};
     bool has_distance = measure(&search->trial, repair.wanted, &repair.distance);
     uint32_t variables[MAX_VARIABLES];
-    uint32_t count =
-        search_variables(search, search->influences->of_value[repair.wanted.predicate].steering, variables);
+    uint32_t count = search_variables(search, search_influence(search, repair.wanted.predicate)->steering, variables);
     choice_copy(&search->before_repair, &search->choice);
     // Parameters come last in the list and are the likeliest bound, so two repairs in three start from its end.
     uint32_t first = count && !search_random(search, 3) ? (uint32_t)search_random(search, count) : 0;
@@ -301,7 +288,7 @@ static bool repair_underrun(Search *search, uint32_t frozen)
     if (!model_region_of(search->model, access)) return false;
     const Wide *address = &trial->values[access->arguments[0]].exact, before = *address;
     uint32_t variables[MAX_VARIABLES];
-    uint32_t count = search_variables(search, search->influences->of_value[trial->underrun].data, variables);
+    uint32_t count = search_variables(search, search_influence(search, trial->underrun)->data, variables);
     choice_copy(&search->before_repair, choice);
     for (uint32_t i = 0; i < count && !search_is_exhausted(search); i++) {
         uint32_t variable = variables[i];

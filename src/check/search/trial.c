@@ -91,7 +91,7 @@ void trial_create(Trial *trial, const Model *model, const Loops *loops, const In
                      .values = ARENA_NEW(ssa->arena, Shadowed, ssa->values.count),
                      .incoming = ARENA_NEW(ssa->arena, Shadowed, ssa->values.count),
                      .steps = plan_steps(ssa),
-                     .records = ARENA_NEW(ssa->arena, ValueHistory, ssa->values.count),
+                     .histories = ARENA_NEW(ssa->arena, ValueHistory, ssa->values.count),
                      .late_from = ARENA_NEW(ssa->arena, Wide, model->inputs.count),
                      .loop_states = ARENA_NEW(ssa->arena, LoopState, ssa->blocks.count)};
     trial_place_regions(trial);
@@ -126,7 +126,7 @@ static void set_inputs(Trial *trial, const Wide *thread, const Wide *block)
 static void compute(Trial *trial, uint32_t v, const Value *value)
 {
     const TrialStep *step = &trial->steps[v];
-    ValueHistory *record = &trial->records[v];
+    ValueHistory *history = &trial->histories[v];
     if (step->form == FORM_OTHER && may_take_fast_path(value) &&
         evaluate_ordinary(value->operation, &trial->values[step->first], &trial->values[step->last], &trial->values[v]))
         return;
@@ -134,8 +134,8 @@ static void compute(Trial *trial, uint32_t v, const Value *value)
     for (uint32_t i = 0; i < value->argument_count; i++) sources[i] = trial->values[value->arguments[i]];
     Shadowed result = trial->values[v] = exact_evaluate(value->operation, sources, wraps_in_trial(value), v + 1);
     if (result.cause == v + 1 && result.flags & SHADOW_WRAPPED &&
-        exact_divergence(value->operation, sources, &record->divergence))
-        record->diverged_at = trial->tick;
+        exact_divergence(value->operation, sources, &history->divergence))
+        history->diverged_at = trial->tick;
 }
 
 // Out of line, so that the common forms keep their registers.

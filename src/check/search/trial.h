@@ -50,10 +50,6 @@ typedef struct {
 } LoopState;
 
 typedef struct {
-    Wide low, high; // the bytes touched, from the region's start; `high` is past the last
-} TouchedBytes;
-
-typedef struct {
     const Model *model;
     const Ssa *ssa;
     const Loops *loops;
@@ -63,16 +59,16 @@ typedef struct {
     Wide *region_starts;
     Shadowed *values, *incoming; // by value, and by phi of the block being entered
     TrialStep *steps;
-    ValueHistory *records;
+    ValueHistory *histories;
     LoopState *loop_states;
     IndexList input_values;
     LIST(Cell) cells;
     uint32_t written_words[WRITTEN_WORDS]; // by a hash of the address: the latest run that made a cell there
     uint64_t work;                         // values computed, in all runs
     // To be set before a run.
-    uint32_t watched;      // the value that the search tries to move, or NO_INDEX
-    uint64_t stop_at;      // a tick, or 0
-    TouchedBytes *extents; // for each region, or NULL; they accumulate
+    uint32_t watched; // the value that the search tries to move, or NO_INDEX
+    uint64_t stop_at; // a tick, or 0
+    Range *extents;   // NULL, or for each region the offsets touched in all runs; `high` is past the last byte
     // What the latest run saw.
     uint32_t run;  // its number
     uint64_t tick; // counts the values that it has computed

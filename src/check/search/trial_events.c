@@ -20,10 +20,10 @@ void trial_note_divergence(Trial *trial, const Shadowed *differing, bool is_addr
     // Once the runs have gone separate ways, nothing else can be compared.
     if (trial->split_by && trial->split_by != differing->cause) return;
     uint32_t site = differing->cause - 1;
-    ValueHistory *record = &trial->records[site];
-    Event event = {site, record->divergence, record->diverged_at, is_address && has_lost_upper_half(differing)};
-    if (record->event_run != trial->run) {
-        record->event_run = trial->run;
+    ValueHistory *history = &trial->histories[site];
+    Event event = {site, history->divergence, history->diverged_at, is_address && has_lost_upper_half(differing)};
+    if (history->event_run != trial->run) {
+        history->event_run = trial->run;
         LIST_PUSH(trial->ssa->arena, trial->events, event);
         return;
     }

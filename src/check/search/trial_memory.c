@@ -66,9 +66,7 @@ static void touch(Trial *trial, uint32_t r, const Shadowed *address, Wide bytes)
     bool fits = range_contains(allowed_offsets(trial, region), touched);
     trial->is_plausible &= fits;
     trial->overruns_shared |= !fits && region->kind == REGION_SHARED;
-    if (trial->extents)
-        trial->extents[r] = (TouchedBytes){wide_min(trial->extents[r].low, touched.low),
-                                           wide_max(trial->extents[r].high, touched.high)};
+    if (trial->extents) trial->extents[r] = range_join(trial->extents[r], touched);
 }
 
 void trial_access(Trial *trial, uint32_t v)
@@ -91,8 +89,8 @@ void trial_access(Trial *trial, uint32_t v)
     if (address->cause && (is_global || (uint32_t)address->exact != (uint32_t)address->bits))
         trial_note_divergence(trial, address, is_global);
     if (!address->cause && address->bits & (access->constant - 1) && !trial->split_by &&
-        trial->records[v].event_run != trial->run) {
-        trial->records[v].event_run = trial->run;
+        trial->histories[v].event_run != trial->run) {
+        trial->histories[v].event_run = trial->run;
         LIST_PUSH(trial->ssa->arena, trial->events, (Event){.site = v, .diverged_at = trial->tick});
     }
     if (!is_global) return;

@@ -1,7 +1,7 @@
 // Builds the workload that has given sizes, and sees whether it fails.
 #include <string.h>
 
-#include "check/search/workload_parts.h"
+#include "check/search/workload.h"
 
 enum { MAX_ENLARGEMENTS = 4 };
 // A sample of threads may miss the furthest index, so it need come only within this factor of its bound.
@@ -23,7 +23,7 @@ static bool enlarge(Workloads *all, uint32_t variable, Wide factor)
 static bool enlarge_index(Workloads *all, IndexBound bounding, Wide factor)
 {
     const Search *search = all->search;
-    const Influence *index = influence_of(all, bounding.index);
+    const Influence *index = search_influence(all->search, bounding.index);
     InputSet candidates = index->block_axes ? 0 : index->steering;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (!(index->block_axes >> axis & 1)) continue;
@@ -31,9 +31,9 @@ static bool enlarge_index(Workloads *all, IndexBound bounding, Wide factor)
         candidates |= all->grid_bounds[axis];
     }
     candidates &= bounding.bound == NO_INDEX ? ~search->influences->of_input[bounding.divisor]
-                                             : ~influence_of(all, bounding.bound)->data;
+                                             : ~search_influence(all->search, bounding.bound)->data;
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++)
-        if (has_role(all, i, INPUT_SIZE) && is_among(all, i, candidates & ~index->data))
+        if (has_role(all, i, INPUT_SIZE) && search_is_among(all->search, i, candidates & ~index->data))
             return enlarge(all, size_variable(&search->choice, i), factor);
     return false;
 }
@@ -166,7 +166,7 @@ static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide by
     }
     for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
         if (size->value > wide_max(ORDINARY_ENTRY, 8 * bytes) &&
-            !is_among(all, choice_input_of(choice, size->variable), grid_bounds))
+            !search_is_among(all->search, size->variable, grid_bounds))
             return true;
     return blocks > wide_max(bytes, ORDINARY_SIZE);
 }

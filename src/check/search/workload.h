@@ -3,6 +3,7 @@
 #ifndef CUWIDTH_CHECK_SEARCH_WORKLOAD_H
 #define CUWIDTH_CHECK_SEARCH_WORKLOAD_H
 
+#include "check/model/plausible.h"
 #include "check/search/search.h"
 
 // Why no ordinary workload was found to fail.
@@ -14,7 +15,7 @@ typedef enum {
     OBSTACLE_TRIPS,       // a loop would pass ORDINARY_TRIPS
 } Obstacle;
 
-// Of two that were met, the one to report.
+// Which of two obstacles explains a failure better.
 static inline Obstacle obstacle_to_report(Obstacle a, Obstacle b)
 {
     static const int PRIORITY[] = {[OBSTACLE_SHAPE] = 0,
@@ -51,7 +52,7 @@ typedef struct {
     uint32_t site;
     Choice smallest;   // the workload that the others grow from
     Obstacle obstacle; // what the latest one that could not be built ran into
-    // The rest is private to the files that build one.
+    // The other members are private.
     Range *limits;
     uint8_t free_axes;                     // a bit for each side of the grid that no guard bounds
     Wide blocks_after[3];                  // how far from the grid's end the chosen block must stay
@@ -60,7 +61,7 @@ typedef struct {
     InputSet grid_bounds[3];               // what keeps each side from being longer
     Wide *least_bounds, *furthest_indices; // for each of the roles' boundings
     uint32_t idle_shift;                   // how often the block is halved until its last thread has work, or NO_INDEX
-    TouchedBytes *extents;
+    Range *extents;
     uint32_t *strides; // innermost first
     uint32_t stride_count;
     double *slopes; // by value; see find_slopes
@@ -84,12 +85,45 @@ typedef struct {
     FreeSizes sizes;     // of the smallest that fails, the leading one first
     Wide bytes;
     uint32_t site;
-    bool is_witness; // false if it is too long to replay, so that another launch shows the fault
-    bool has_grown;  // none fails, but the value got far and met a limit: another start is of no use
+    bool has_grown; // none fails, but the value passed 2^24 and met a limit, so no other start is tried
 } FailingWorkload;
 
 // Leaves the smallest one that it finds in the search, or sets the obstacle.
 bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
                            FailingWorkload *found);
+
+// The rest is private to the files that build a workload.
+
+// workload_grid.c
+// Finds the sides of the grid that no guard bounds, and how close to their ends the chosen block can be.
+void workload_study_grid(Workloads *all);
+// Fails if the hardware allows too few blocks for the work.
+bool workload_cover_with_grid(Workloads *all, uint32_t axis);
+
+// workload_strides.c
+void workload_order_strides(Workloads *all);
+// Runs the threads that are likely to reach furthest, and last the chosen one.
+void workload_measure(Workloads *all);
+// Fails if one is too large for its type.
+bool workload_compute_strides(Workloads *all);
+
+// workload.c
+// Gives the chosen sizes their grid and strides. The guards that these break, such as `stride % 4 == 0`, are then met.
+bool workload_complete(Workloads *all);
+// These two read the latest measurement.
+Wide workload_bytes_touched(const Workloads *all);
+Wide workload_bound(const Workloads *all, IndexBound bounding);
+
+static inline bool has_role(const Workloads *all, uint32_t variable, InputRole role)
+{
+    return !variable_is_builtin(variable) &&
+           all->search->roles->of_input[choice_input_of(&all->search->choice, variable)].role == role;
+}
+
+// The size in a table of offsets is the distance between its entries.
+static inline uint32_t size_variable(const Choice *choice, uint32_t input)
+{
+    return model_input(choice->model, input)->entries_may_differ ? choice_step_variable(choice, input) : input;
+}
 
 #endif

@@ -1,5 +1,5 @@
 // Gives a workload the grid that just covers its sizes, by looking for the last block that has work.
-#include "check/search/workload_parts.h"
+#include "check/search/workload.h"
 
 static void set_grid_side(Workloads *all, uint32_t axis, Wide blocks)
 {
@@ -15,7 +15,7 @@ static bool last_block_has_work(Workloads *all, uint32_t axis, Wide blocks)
     uint32_t unmet = steer_unmet_predicate(all->search);
     bool is_idle = all->covered[axis] && !(all->search->trial.follows_block[axis] & all->covered[axis]);
     if (unmet != NO_INDEX || is_idle)
-        all->grid_bounds[axis] = influence_of(all, unmet == NO_INDEX ? all->site : unmet)->steering;
+        all->grid_bounds[axis] = search_influence(all->search, unmet == NO_INDEX ? all->site : unmet)->steering;
     return unmet == NO_INDEX && !is_idle;
 }
 
@@ -65,7 +65,7 @@ void workload_study_grid(Workloads *all)
         if (last_block_has_work(all, axis, choice_range(choice, special_on_axis(FAMILY_GRID_SIZE, axis)).high))
             all->free_axes |= (uint8_t)(1 << axis);
         // `blockIdx.y * stride` is 0 in block 0 whatever the stride, so a free side gets a second block.
-        uint8_t axes = influence_of(all, search->trial.watched)->block_axes;
+        uint8_t axes = search_influence(all->search, search->trial.watched)->block_axes;
         bool is_needed = axes >> axis & 1 || !search->roles->varies[search->trial.watched];
         bool needs_second = all->free_axes >> axis & 1 && blocks == 1 && is_needed;
         if (!needs_second || !last_block_has_work(all, axis, 2)) set_grid_side(all, axis, blocks);

@@ -1,5 +1,5 @@
 // Grows the smallest ordinary workload until a site fails, spending as little memory as it can, and then trims it.
-#include "check/search/workload_parts.h"
+#include "check/search/workload.h"
 
 enum { MAX_RUNS = 4000, MAX_STEPS = 40, TRADED_BITS = 4, PRECISION_BITS = 6 };
 // The first side of a grid may be this many bits longer than a row before the two count as unbalanced. Twice as many
@@ -107,7 +107,7 @@ static int missing_bits(const Grower *grower)
     return missing < -FAR_PAST ? -1 : missing > 0 ? missing : 1;
 }
 
-// Tries a step on each size whose latest had that result. Returns whether any helped.
+// Tries to grow each size whose latest step had the given result. Returns whether any helped.
 static bool find_helpful_sizes(Grower *grower, StepResult latest, unsigned shift)
 {
     bool has_helped = false;

@@ -1,5 +1,5 @@
 // Finds the smallest ordinary workload that reaches a site, and what may grow from there.
-#include "check/search/workload_parts.h"
+#include "check/search/workload.h"
 
 Workloads workloads_create(Search *search)
 {
@@ -10,7 +10,7 @@ Workloads workloads_create(Search *search)
                        .limits = ARENA_NEW(arena, Range, choice_variable_count(&search->choice)),
                        .least_bounds = ARENA_NEW(arena, Wide, search->roles->index_bounds.count),
                        .furthest_indices = ARENA_NEW(arena, Wide, search->roles->index_bounds.count),
-                       .extents = ARENA_NEW(arena, TouchedBytes, model->regions.count),
+                       .extents = ARENA_NEW(arena, Range, model->regions.count),
                        .strides = ARENA_NEW(arena, uint32_t, model->inputs.count),
                        .slopes = ARENA_NEW(arena, double, model->ssa->values.count)};
 }
@@ -114,14 +114,14 @@ static void list_free_sizes(Workloads *all, FreeSizes *sizes)
     const Search *search = all->search;
     InputSet moving = search_moving_inputs(search) | search_target_inputs(search);
     // Any size may lie inside a stride.
-    bool has_stride = all->stride_count && is_among(all, all->strides[all->stride_count - 1], moving);
+    bool has_stride = all->stride_count && search_is_among(all->search, all->strides[all->stride_count - 1], moving);
     sizes->count = 0;
     for (uint32_t axis = 0; axis < 3; axis++)
         if (all->free_axes >> axis & 1) add_free_size(all, sizes, special_on_axis(FAMILY_GRID_SIZE, axis), 1);
     for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++) {
         uint32_t variable = size_variable(&search->choice, i);
         if (!has_role(all, i, INPUT_SETTING) && !has_role(all, i, INPUT_STRIDE) &&
-            (has_stride || is_among(all, i, moving)))
+            (has_stride || search_is_among(all->search, i, moving)))
             add_free_size(all, sizes, variable, all->smallest.values[variable]);
     }
     free_lone_factors(all, sizes);

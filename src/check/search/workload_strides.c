@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "check/search/workload_parts.h"
+#include "check/search/workload.h"
 
 static void run_sample(Workloads *all, const Wide *thread, const Wide *block)
 {
@@ -85,7 +85,7 @@ static void find_slopes(Workloads *all, uint32_t stride)
     // A second time, if it comes round a loop.
     for (int round = 0, rounds = 1; round < rounds; round++)
         for (uint32_t v = 0; v < ssa->values.count; v++) {
-            if (!is_among(all, stride, influence_of(all, v)->data)) continue;
+            if (!search_is_among(all->search, stride, search_influence(all->search, v)->data)) continue;
             const Value *value = ssa_value(ssa, v);
             if (ssa_is_loop_phi(ssa, value)) rounds = 2;
             if ((value->kind == VALUE_INPUT || value->kind == VALUE_LOAD) && value->index == stride) all->slopes[v] = 1;
@@ -145,10 +145,10 @@ bool workload_compute_strides(Workloads *all)
 static unsigned stride_rank(const Workloads *all, uint32_t stride)
 {
     const InputUse *use = &all->search->roles->of_input[stride];
-    bool is_in_value = is_among(all, stride, influence_of(all, all->search->trial.watched)->data);
+    bool is_in_value =
+        search_is_among(all->search, stride, search_influence(all->search, all->search->trial.watched)->data);
     // Neighbouring threads read neighbouring bytes, so a stride that scales only threadIdx or a loop counter is
-    // innermost.
-    // Outside those come the strides of blockIdx.x, y and z, and then those of loaded indices.
+    // innermost. Outside those come the strides of blockIdx.x, y and z, and then those of loaded indices.
     if (use->index_varies & WITH_THREAD && !(use->index_varies & (WITH_BLOCK | WITH_DATA))) return is_in_value;
     unsigned nesting = use->index_varies & WITH_DATA ? 8 : use->index_axes;
     return 2 + is_in_value * 32U + nesting * 2 + !(use->index_varies & WITH_THREAD);

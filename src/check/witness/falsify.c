@@ -8,8 +8,7 @@ static bool attempt_once(Falsifier *falsifier, Obligation *obligation, unsigned 
     Search *search = &falsifier->search;
     search->choice.multiple_of = 1;
     search->choice.limits = NULL;
-    search->allows_negatives = true;
-    uint32_t site = search_attempt(search, obligation, attempt, seed);
+    uint32_t site = search_attempt(search, obligation, attempt, true, seed);
     if (site == NO_INDEX) return false;
     bool is_reported = grade_witness(falsifier, obligation, site);
     falsifier->failed_replays += !is_reported;
@@ -19,7 +18,7 @@ static bool attempt_once(Falsifier *falsifier, Obligation *obligation, unsigned 
 static bool is_worth_trying(const Falsifier *falsifier, const Obligation *obligation)
 {
     return obligation_is_open(obligation) && !obligation->ambiguity && falsifier->failed_replays < MAX_FAILED_REPLAYS &&
-           falsifier->search.unfinished_replays < MAX_UNFINISHED_REPLAYS;
+           falsifier->unfinished_replays < MAX_UNFINISHED_REPLAYS;
 }
 
 // Unrolling and inlining repeat an expression. A few of the copies, other ones at each attempt, stand for all.

@@ -20,8 +20,9 @@ typedef struct {
     LIST(FaultyLine) lines; // one for each finding
     Roles roles;
     Workloads workloads;
-    bool has_long_workloads; // replay ran out of steps on one
-    unsigned failed_replays; // less one for each finding since
+    bool has_long_workloads;     // replay ran out of steps on one
+    unsigned unfinished_replays; // of other witnesses, on which it did
+    unsigned failed_replays;     // each finding takes one off
 } Falsifier;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,
@@ -32,6 +33,10 @@ void falsify_from_seed(Falsifier *falsifier, Obligation *obligation, const Wide 
 
 // grade.c. Takes the search's witness for a site, and returns false if replay accepts none.
 bool grade_witness(Falsifier *falsifier, Obligation *obligation, uint32_t site);
+
+// witness.c. Returns false unless replay shows that the site makes the search's thread treat memory differently, in a
+// buffer that the grid covers.
+bool witness_confirm(Falsifier *falsifier, uint32_t site, Launch *launch, Effect *effect);
 
 // findings.c
 Evidence findings_evidence(Falsifier *falsifier, uint32_t site);

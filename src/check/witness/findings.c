@@ -1,6 +1,5 @@
 // Replays witnesses, and keeps the gravest finding for each line.
 #include "check/witness/falsify.h"
-#include "check/witness/witness.h"
 
 // A line that has a warning may have several sites, of which another gives an error.
 enum { MAX_WITNESSES_PER_LINE = 4 };
@@ -91,11 +90,6 @@ Evidence findings_evidence(Falsifier *falsifier, uint32_t site)
     return evidence;
 }
 
-static bool replay_confirms(Falsifier *falsifier, uint32_t site, Finding *finding)
-{
-    return witness_confirm(falsifier->arena, &falsifier->search, site, &finding->launch, &finding->effect);
-}
-
 static bool is_graver(const Finding *finding, const Finding *other)
 {
     return finding->level != other->level ? finding->level > other->level : finding->strangeness < other->strangeness;
@@ -124,11 +118,11 @@ bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshoo
     search_take_choice(search, overshooting);
     if (!trial_event(&search->trial, site)) overshooting = &smallest;
     choice_copy(&search->choice, &smallest);
-    unsigned unfinished = search->unfinished_replays;
-    if (!replay_confirms(falsifier, site, &finding)) {
-        if (search->unfinished_replays > unfinished) return false;
+    unsigned unfinished = falsifier->unfinished_replays;
+    if (!witness_confirm(falsifier, site, &finding.launch, &finding.effect)) {
+        if (falsifier->unfinished_replays > unfinished) return false;
         choice_copy(&search->choice, overshooting);
-        if (!replay_confirms(falsifier, site, &finding)) return false;
+        if (!witness_confirm(falsifier, site, &finding.launch, &finding.effect)) return false;
     }
     Choice shown = search_copy_choice(search);
     search_take_choice(search, overshooting);
@@ -145,7 +139,7 @@ bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshoo
 bool findings_report_counter(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade grade)
 {
     Finding finding = {0};
-    if (site == NO_INDEX || !replay_confirms(falsifier, site, &finding)) return false;
+    if (site == NO_INDEX || !witness_confirm(falsifier, site, &finding.launch, &finding.effect)) return false;
     Evidence evidence = findings_evidence(falsifier, site);
     evidence.obligation = obligation;
     evidence.culprit = obligation->value;

@@ -1,5 +1,4 @@
 // Given a witness, looks for the launch at which users would meet the same fault soonest.
-
 #include "check/model/plausible.h"
 #include "check/witness/falsify.h"
 
@@ -24,23 +23,18 @@ static void go_back(Search *search, const Bookmark *mark)
     search_take_choice(search, &mark->choice);
 }
 
-typedef enum { WORKLOAD_NONE, WORKLOAD_REPORTED, WORKLOAD_TOO_LONG } WorkloadResult;
-
-static WorkloadResult report_workload(Falsifier *falsifier, Obligation *obligation, FailingWorkload *workload)
+static bool report_workload(Falsifier *falsifier, Obligation *obligation, const FailingWorkload *workload)
 {
     Search *search = &falsifier->search;
-    Grade grade = {.workload = workload};
-    unsigned unfinished = search->unfinished_replays;
-    // A kernel's next workload would be as long as the one that replay could not finish.
-    if (falsifier->has_long_workloads) return WORKLOAD_TOO_LONG;
+    Grade grade = {.workload = workload, .workload_is_witness = true};
+    unsigned unfinished = falsifier->unfinished_replays;
     bool is_reported =
         search_value(search, obligation->value)->is_counter
             ? findings_report_counter(falsifier, obligation, counter_show_wrap(search, obligation), grade)
             : findings_report(falsifier, workload->site, &workload->overshooting, grade);
-    if (is_reported) return WORKLOAD_REPORTED;
-    falsifier->has_long_workloads = search->unfinished_replays > unfinished;
-    search->unfinished_replays = unfinished;
-    return falsifier->has_long_workloads ? WORKLOAD_TOO_LONG : WORKLOAD_NONE;
+    falsifier->has_long_workloads = falsifier->unfinished_replays > unfinished;
+    falsifier->unfinished_replays = unfinished;
+    return is_reported;
 }
 
 // Reports the wrap at the smallest ordinary workload that has it. Otherwise leaves the search with its witness, and
@@ -51,44 +45,35 @@ static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32
     Bookmark witness = bookmark(search);
     FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
     *workload = (FailingWorkload){.smallest = search_copy_choice(search), .overshooting = search_copy_choice(search)};
-    WorkloadResult result = WORKLOAD_NONE;
     // From the plainest launch, and then from the witness, which may have a flag that leads to the site.
     const Choice *starts[] = {NULL, &witness.choice};
-    for (size_t i = 0; i < COUNT_OF(starts) && result == WORKLOAD_NONE && !workload->has_grown; i++) {
+    for (size_t i = 0; i < COUNT_OF(starts) && !grade->workload && !workload->has_grown; i++) {
         if (workload_find_failing(&falsifier->workloads, obligation, site, starts[i], workload)) {
-            workload->is_witness = true;
-            result = report_workload(falsifier, obligation, workload);
+            // A kernel's next workload would be as long as one that replay could not finish.
+            if (!falsifier->has_long_workloads && report_workload(falsifier, obligation, workload)) return true;
+            if (falsifier->has_long_workloads) grade->workload = workload;
         }
-        if (result == WORKLOAD_REPORTED) return true;
         grade->obstacle = obstacle_to_report(grade->obstacle, falsifier->workloads.obstacle);
         go_back(search, &witness);
     }
-    workload->is_witness = false;
-    if (result == WORKLOAD_TOO_LONG) grade->workload = workload;
     return false;
 }
 
-// Looks for the same fault under the restrictions now in the choice, and goes back to the witness if there is none.
-static bool find_again(Search *search, const Obligation *obligation, uint32_t site, const Bookmark *witness,
-                       unsigned attempts)
-{
-    search->allows_negatives = false;
-    for (unsigned attempt = 0; attempt < attempts; attempt++)
-        if (search_attempt(search, obligation, attempt, NULL) == site) return true;
-    go_back(search, witness);
-    return false;
-}
-
-static void find_with_round_inputs(Search *search, const Obligation *obligation, uint32_t site)
+// Looks for the same fault under these restrictions on the choice, and goes back to the witness if there is none.
+static bool find_again(Search *search, const Obligation *obligation, uint32_t site, Wide multiple_of,
+                       const Range *limits, unsigned attempts)
 {
     Bookmark witness = bookmark(search);
-    search->choice.multiple_of = ROUND_INPUT;
-    find_again(search, obligation, site, &witness, ROUND_ATTEMPTS);
+    search->choice.multiple_of = multiple_of;
+    search->choice.limits = limits;
+    for (unsigned attempt = 0; attempt < attempts; attempt++)
+        if (search_attempt(search, obligation, attempt, false, NULL) == site) return true;
+    go_back(search, &witness);
+    return false;
 }
 
 static bool find_with_ordinary_sizes(Search *search, const Obligation *obligation, uint32_t site)
 {
-    Bookmark witness = bookmark(search);
     Range *limits = ARENA_NEW(search->model->ssa->arena, Range, choice_variable_count(&search->choice));
     bool has_size = false;
     for (uint32_t variable = 0; variable < choice_variable_count(&search->choice); variable++) {
@@ -96,13 +81,11 @@ static bool find_with_ordinary_sizes(Search *search, const Obligation *obligatio
             choice_is_step(&search->choice, variable) ? INPUT_SETTING : search->roles->of_input[variable].role;
         bool is_size = (role == INPUT_SIZE || role == INPUT_STRIDE) &&
                        !model_input(search->model, variable)->is_loaded &&
-                       search->influences->of_input[variable] & search->influences->of_value[site].data;
+                       search_is_among(search, variable, search_influence(search, site)->data);
         limits[variable] = (Range){is_size ? ORDINARY_SIZE : -RANGE_INFINITY, RANGE_INFINITY};
         has_size |= is_size;
     }
-    if (!has_size) return true;
-    search->choice.limits = limits;
-    return find_again(search, obligation, site, &witness, SEARCH_ATTEMPTS);
+    return !has_size || find_again(search, obligation, site, 1, limits, SEARCH_ATTEMPTS);
 }
 
 // The obligation that an event breaks, which need not be the one that was targeted.
@@ -131,7 +114,7 @@ static bool report_gravest(Falsifier *falsifier, Obligation *targeted, const Evi
         if (report_ordinary(falsifier, obligation, site, &grade)) return true;
         break;
     case ERROR_IN_ORDINARY_SIZES: grade.has_small_size = !find_with_ordinary_sizes(search, obligation, site); break;
-    case ERROR_IN_ROUND_INPUTS: find_with_round_inputs(search, obligation, site); break;
+    case ERROR_IN_ROUND_INPUTS: find_again(search, obligation, site, ROUND_INPUT, NULL, ROUND_ATTEMPTS); break;
     case ERROR_IN_ANY_LAUNCH: break;
     }
     Choice overshooting = search_copy_choice(search);

@@ -1,10 +1,11 @@
-#include "check/witness/witness.h"
-
+// Writes the search's choice out as a Launch, with every argument and buffer, and has replay confirm it.
+// All that replay learns from the analysis passes through here, in the launch and the ReplayRequest.
 #include <math.h>
 #include <stdlib.h>
 
 #include "check/model/plausible.h"
-#include "check/replay/long_loops.h"
+#include "check/replay/replay.h"
+#include "check/witness/falsify.h"
 
 // A nest of loops is too long to run if the threads that replay needs would make more trips than this between them.
 // Those of its loops are then skipped that have more trips than a skip itself takes.
@@ -143,7 +144,7 @@ static void add_ones(const Writer *writer, const Region *region, LaunchBuffer *b
     buffer->record_bytes = type->bytes;
 }
 
-static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, TouchedBytes extent)
+static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, Range extent)
 {
     const Region *region = &writer->model->regions.items[r];
     Fields fields = {0};
@@ -167,7 +168,7 @@ static Launch describe_launch(const Writer *writer)
 {
     const Model *model = writer->model;
     const Choice *choice = &writer->search->choice;
-    const TouchedBytes *extents = launch_extents(writer->search);
+    const Range *extents = launch_extents(writer->search);
     Launch launch = {0};
     for (uint32_t axis = 0; axis < 3; axis++) {
         launch.thread_index[axis] = (uint32_t)choice_thread_index(choice)[axis];
@@ -250,12 +251,14 @@ static bool effect_is_covered(const Writer *writer, const Effect *effect, Buffer
     return true;
 }
 
-bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch, Effect *effect)
+bool witness_confirm(Falsifier *falsifier, uint32_t site, Launch *launch, Effect *effect)
 {
+    Arena *arena = falsifier->arena;
+    Search *search = &falsifier->search;
     const Ssa *ssa = search->model->ssa;
     const Value *value = ssa_value(ssa, site);
     Writer writer = {arena, search, search->model, ARENA_NEW(ssa->arena, uint32_t, search->model->regions.count),
-                     !search->influences->of_value[site].affected};
+                     !search_influence(search, site)->affected};
     BufferSet covered;
     if (!value->instruction || !launch_is_plausible(search, site, &covered)) return false;
     *launch = describe_launch(&writer);
@@ -268,12 +271,12 @@ bool witness_confirm(Arena *arena, Search *search, uint32_t site, Launch *launch
                              .keeps_number = value_keeps_number(value),
                              .reaches_no_access = writer.fills_data,
                              .misaligned = value->kind == VALUE_ACCESS,
-                             .unfinished = &search->unfinished_replays};
+                             .unfinished = &falsifier->unfinished_replays};
     const Instruction **wrapping = ARENA_NEW(ssa->arena, const Instruction *, ssa->wrapping.count);
     for (uint32_t i = 0; i < ssa->wrapping.count; i++)
         if (ssa->wrapping.items[i] != request.site) wrapping[request.wrapping_count++] = ssa->wrapping.items[i];
     request.wrapping = wrapping;
-    // If the site is the first thing to go wrong, it answers for the first difference.
+    // If the site went wrong first in the trial, the first difference in replay counts as its own.
     request.any_site = search->trial.events.count && search->trial.events.items[0].site == site;
     find_long_loops(arena, search, launch);
     request_long_loops(ssa->scratch, &request);
