@@ -34,7 +34,7 @@ EDGES = {
     "check/witness": "check/model check/replay check/rules",
     "cli": "base check compare driver fix front/ptx front/toolkit gpu nvcc report run target",
     "compare": "base emu/warp front/load gpu report run target",
-    "confirm": "base check/replay check/result front/ptx gpu opt target",
+    "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
     "cudart": "base compare front/load front/ptx front/toolkit ir/code opt run target",
     "domain": "base ir/code",
     "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "

@@ -16,7 +16,7 @@ enum {
     LARGEST_PAGE = 64 << 20,
     LARGEST_WHOLE_BUFFER = 32 << 20,
     MOST_WATCHED_PAGES = 16,
-    // Records whose size does not divide the page's lie differently in each of several pages.
+    // All other pages share a few fillers: several, if the size of a record does not divide that of a page.
     MOST_FILLERS = 8,
     WATCH_STEPS = 1 << 20,
 };
@@ -54,7 +54,7 @@ bool buffers_reserve(Buffers *buffers, Error *error)
     for (uint64_t i = 0; i < launch->buffer_count; i++)
         buffers->pointers[i] =
             buffers->first_slot + ((2 * i + 1) << (buffers->slot_bits - 1)) + (launch->buffers[i].address & kept);
-    return gpu_allocate(buffers->gpu, (launch->buffer_count + 1) * sizeof(Stretch), &buffers->table, error);
+    return gpu_allocate(buffers->gpu, (launch->buffer_count + 1) * sizeof(AddressRange), &buffers->table, error);
 }
 
 // Gives a part of a buffer, `offset` bytes from its pointer, its contents. `bytes` is room for them.
@@ -105,7 +105,8 @@ static Scalar watch_read(const void *context, uint64_t address)
     return replay_background(&watcher->request, address);
 }
 
-// Those of the predicted accesses, of fields that stand only once, and of fields that the thread reads on the emulator.
+// A watched page gets memory of its own. They are the pages of the predicted accesses, of fields that do not repeat,
+// and of fields that the thread reads on the emulator.
 static void find_watched_pages(const Buffers *buffers, Paging *pagings)
 {
     const Launch *launch = &buffers->witness->launch;
@@ -144,12 +145,12 @@ static bool holds_change(const Paging *paging, uint64_t page)
     return false;
 }
 
-static bool map_buffer(const Buffers *buffers, const Paging *paging, Stretch *stretch, Error *error)
+static bool map_buffer(const Buffers *buffers, const Paging *paging, AddressRange *range, Error *error)
 {
     const LaunchBuffer *buffer = paging->buffer;
     uint64_t page_bytes = paging->page_bytes, record = buffer->field_count ? buffer->record_bytes : 0;
     uint64_t period = record ? (uint64_t)wide_min(record / wide_gcd(record, page_bytes), MOST_FILLERS) : 1;
-    *stretch = (Stretch){paging->pointer + (uint64_t)paging->first_offset, paging->page_count * page_bytes};
+    *range = (AddressRange){paging->pointer + (uint64_t)paging->first_offset, paging->page_count * page_bytes};
     GpuPage fillers[MOST_FILLERS] = {0};
     LIST(uint64_t) created = {0};
     for (uint64_t i = 0; i < paging->page_count; i++) {
@@ -160,9 +161,9 @@ static bool map_buffer(const Buffers *buffers, const Paging *paging, Stretch *st
             if (!gpu_create_page(buffers->gpu, page_bytes, page, error)) return false;
             LIST_PUSH(buffers->arena, created, i * page_bytes);
         }
-        if (!gpu_map(buffers->gpu, stretch->start + i * page_bytes, *page, error)) return false;
+        if (!gpu_map(buffers->gpu, range->start + i * page_bytes, *page, error)) return false;
     }
-    if (!gpu_allow(buffers->gpu, stretch->start, stretch->bytes, error)) return false;
+    if (!gpu_allow(buffers->gpu, range->start, range->bytes, error)) return false;
     Arena scratch = {.out_of_memory = buffers->arena->out_of_memory};
     uint8_t *bytes = ARENA_NEW(&scratch, uint8_t, buffer->field_count ? page_bytes : 0);
     bool is_filled = true;
@@ -173,8 +174,8 @@ static bool map_buffer(const Buffers *buffers, const Paging *paging, Stretch *st
     return is_filled;
 }
 
-// From the first of those that the kernel can reach to the end of the last.
-static Stretch stretch_of_variables(const Buffers *buffers)
+// Spans the module's variables that the kernel can reach.
+static AddressRange range_of_variables(const Buffers *buffers)
 {
     Wide start = UINT64_MAX, end = 0;
     for (uint32_t i = 0; i < buffers->program->variable_count; i++) {
@@ -185,7 +186,7 @@ static Stretch stretch_of_variables(const Buffers *buffers)
         start = wide_min(start, address);
         end = wide_max(end, address + variable->bytes);
     }
-    return (Stretch){(uint64_t)start, (uint64_t)wide_max(end - start, 0)};
+    return (AddressRange){(uint64_t)start, (uint64_t)wide_max(end - start, 0)};
 }
 
 static bool fill_variable(const Buffers *buffers, const LaunchBuffer *buffer, const Variable *variable, Error *error)
@@ -209,14 +210,14 @@ bool buffers_fill(Buffers *buffers, Error *error)
             return error_set(error, "the driver does not find the variable %s", launch->buffers[i].name);
     }
     find_watched_pages(buffers, pagings);
-    Stretch *table = ARENA_NEW(buffers->arena, Stretch, count + 1);
+    AddressRange *table = ARENA_NEW(buffers->arena, AddressRange, count + 1);
     for (uint32_t i = 0; i < count; i++) {
         const Variable *variable = buffer_variable(buffers->program, &launch->buffers[i]);
         if (variable ? !fill_variable(buffers, &launch->buffers[i], variable, error)
                      : !map_buffer(buffers, &pagings[i], &table[i], error))
             return false;
     }
-    table[count] = stretch_of_variables(buffers);
+    table[count] = range_of_variables(buffers);
     return gpu_write(buffers->gpu, buffers->table, table, (count + 1) * sizeof *table, error);
 }
 

@@ -6,10 +6,10 @@
 #include "confirm/confirm.h"
 #include "gpu/gpu.h"
 
-// Of memory that may be accessed.
+// Memory that the kernel may access.
 typedef struct {
     uint64_t start, bytes;
-} Stretch;
+} AddressRange;
 
 // Buffer i lies in slot i, so that a kernel can tell in a few steps whether an address is inside one.
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     const Program *program;
     uint64_t first_slot;
     unsigned slot_bits;
-    uint64_t table;     // on the GPU: a Stretch for each slot, and a last one for the module's variables
+    uint64_t table;     // on the GPU: an AddressRange for each slot, and a last one for the module's variables
     uint64_t *pointers; // by buffer; those of variables are known only once the module is loaded
 } Buffers;
 

@@ -24,7 +24,7 @@ typedef struct {
     const Witness *witness; // NULL to open the GPU and no more
     uint32_t seconds;
     Confirmation confirmation;
-    bool was_crowded_out;
+    bool should_run_alone;
 } Attempt;
 
 static double now(void)
@@ -34,21 +34,22 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-// At the pace so far; 0 until there is one.
+// How long the whole loop would take at the pace so far, or 0 until that has been timed.
 static double seconds_for_loop(const GpuOutcome *outcome, double spent)
 {
     uint64_t trips = outcome->seen.trips;
     return trips && spent > PACING_SECONDS ? spent * (double)outcome->playback->long_loop_trips / (double)trips : 0;
 }
 
-static void follow(Gpu *gpu, const volatile Sighting *sighting, GpuOutcome *outcome)
+// Polls until the launch ends, the thread has shown what it does, or the time is up.
+static void poll_launch(Gpu *gpu, const volatile Observations *shared, GpuOutcome *outcome)
 {
-    const Sighting *seen = &outcome->seen;
+    const Observations *seen = &outcome->seen;
     bool has_counter = outcome->playback->counter.total; // which only the whole grid can reach
     double seconds = outcome->seconds, start = now(), own_start = start, end = start + seconds;
     for (bool is_settled = false;; usleep(POLL_MICROSECONDS)) {
         outcome->progress = gpu_progress(gpu, &outcome->fault);
-        outcome->seen = *sighting;
+        outcome->seen = *shared;
         bool has_shown =
             seen->did_actual || seen->did_exact || seen->has_values || seen->finished || outcome_is_stuck(outcome);
         if (!is_settled && (is_settled = has_shown && (!has_counter || seen->counter_is_reached)))
@@ -61,11 +62,12 @@ static void follow(Gpu *gpu, const volatile Sighting *sighting, GpuOutcome *outc
     }
 }
 
-// By other blocks, which faulted or did not end. A counter needs those, so its block is never run alone.
-static bool is_crowded_out(const GpuOutcome *outcome)
+// Whether other blocks faulted, or did not end, before the thread had shown anything, so that its block should run
+// again alone. A preset counter rules that out, since it needs their additions.
+static bool should_run_alone(const GpuOutcome *outcome)
 {
-    const Sighting *seen = &outcome->seen;
-    bool has_shown = seen->strayed || seen->finished || seen->did_exact || seen->has_values;
+    const Observations *seen = &outcome->seen;
+    bool has_shown = seen->reached_fault || seen->finished || seen->did_exact || seen->has_values;
     return !outcome->playback->counter.total && (!seen->started || (outcome_has_faulted(outcome) && !has_shown));
 }
 
@@ -104,16 +106,16 @@ static bool launch_witness(Arena *arena, Attempt *attempt, Gpu *gpu, Error *erro
     if (!playback.instruction) return error_set(error, "the input has changed since it was checked");
     Buffers buffers = {.arena = arena, .gpu = gpu, .witness = witness, .program = &program};
     Instrumentation setup = {.playback = &playback, .runs_alone = attempt->confirmation.ran_alone};
-    void *sighting;
+    void *seen;
     Bytes ptx;
-    if (!buffers_reserve(&buffers, error) || !gpu_share(gpu, sizeof(Sighting), &sighting, &setup.sighting, error) ||
-        !gpu_allocate(gpu, sizeof(Notes), &setup.notes, error) || !instrument(&buffers, setup, &ptx, error) ||
+    if (!buffers_reserve(&buffers, error) || !gpu_share(gpu, sizeof(Observations), &seen, &setup.seen, error) ||
+        !gpu_allocate(gpu, sizeof(DeviceState), &setup.state, error) || !instrument(&buffers, setup, &ptx, error) ||
         !gpu_compile(gpu, ptx, error) || !buffers_fill(&buffers, error) || !start_grid(gpu, &buffers, error))
         return false;
     GpuOutcome outcome = {.witness = witness, .playback = &playback, .seconds = attempt->seconds};
-    follow(gpu, sighting, &outcome);
+    poll_launch(gpu, seen, &outcome);
     outcome_judge(arena, &outcome, &attempt->confirmation);
-    attempt->was_crowded_out = attempt->confirmation.status != CONFIRM_CONFIRMED && is_crowded_out(&outcome);
+    attempt->should_run_alone = attempt->confirmation.status != CONFIRM_CONFIRMED && should_run_alone(&outcome);
     return true;
 }
 
@@ -154,7 +156,7 @@ void confirm_witness(const Witness *witness, uint32_t seconds, Confirmation *con
     Attempt attempt = {.witness = witness, .seconds = seconds};
     run_apart(&attempt);
     const uint32_t *grid = witness->launch.grid;
-    if (attempt.was_crowded_out && (grid[0] > 1 || grid[1] > 1 || grid[2] > 1)) {
+    if (attempt.should_run_alone && (grid[0] > 1 || grid[1] > 1 || grid[2] > 1)) {
         attempt = (Attempt){.witness = witness, .seconds = seconds, .confirmation.ran_alone = true};
         run_apart(&attempt);
     }

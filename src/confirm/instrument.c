@@ -3,11 +3,12 @@
 #include "confirm/instrumenter.h"
 #include "front/ptx/print.h"
 
+// Clears #own unless `%special` has this x, y and z.
 static void require_index(Instrumenter *it, const char *special, const uint32_t *index)
 {
     for (int axis = 0; axis < 3; axis++)
-        add_ptx(it, "mov.u32 #word, %%%s.%c; setp.eq.and.u32 #own, #word, %u, #own;", special, "xyz"[axis],
-                index[axis]);
+        emit_ptx(it, "mov.u32 #word, %%%s.%c; setp.eq.and.u32 #own, #word, %u, #own;", special, "xyz"[axis],
+                 index[axis]);
 }
 
 static bool is_in_kernel(const Instrumenter *it)
@@ -18,33 +19,34 @@ static bool is_in_kernel(const Instrumenter *it)
 static void add_prologue(Instrumenter *it)
 {
     const Launch *launch = &it->buffers->witness->launch;
-    add_ptx(it, ".reg .pred #own, #runs, #due, #awaited, #test, #safe; .reg .b32 #word;"
-                ".reg .b64 #sighting, #notes, #arrivals, #trips, #address, #a, #b;");
-    add_ptx(it, "mov.u64 #sighting, %" PRIu64 "; mov.u64 #notes, %" PRIu64 ";", it->setup.sighting, it->setup.notes);
-    add_ptx(it, "mov.u64 #arrivals, 0; mov.u64 #trips, 0; setp.ne.u64 #own, #sighting, 0;");
+    emit_ptx(it, ".reg .pred #own, #runs, #due, #awaited, #test, #safe; .reg .b32 #word;"
+                 ".reg .b64 #seen, #state, #arrivals, #trips, #address, #a, #b;");
+    emit_ptx(it, "mov.u64 #seen, %" PRIu64 "; mov.u64 #state, %" PRIu64 ";", it->setup.seen, it->setup.state);
+    emit_ptx(it, "mov.u64 #arrivals, 0; mov.u64 #trips, 0; setp.ne.u64 #own, #seen, 0;");
     require_index(it, "ctaid", launch->block_index);
-    if (is_in_kernel(it) && it->setup.runs_alone) add_ptx(it, "@!#own ret;");
+    if (is_in_kernel(it) && it->setup.runs_alone) emit_ptx(it, "@!#own ret;");
     require_index(it, "tid", launch->thread_index);
     if (is_in_kernel(it)) {
-        report_if(it, "#own", offsetof(Sighting, started));
+        emit_report(it, "#own", offsetof(Observations, started));
         return;
     }
-    if (it->holds_probe) add_ptx(it, "@#own ld.global.u64 #arrivals, [#notes+%zu];", offsetof(Notes, arrivals));
-    if (it->holds_long_loop) add_ptx(it, "@#own ld.global.u64 #trips, [#notes+%zu];", offsetof(Notes, trips));
+    if (it->holds_probe) emit_ptx(it, "@#own ld.global.u64 #arrivals, [#state+%zu];", offsetof(DeviceState, arrivals));
+    if (it->holds_long_loop) emit_ptx(it, "@#own ld.global.u64 #trips, [#state+%zu];", offsetof(DeviceState, trips));
 }
 
 static void add_epilogue(Instrumenter *it, const PtxInstruction *statement, const Instruction *leaving)
 {
-    find_running(it, statement);
-    add_ptx(it, "and.pred #test, #runs, #own;");
+    emit_runs(it, statement);
+    emit_ptx(it, "and.pred #test, #runs, #own;");
     if (is_in_kernel(it) || leaving->operation.op == OP_EXIT) {
-        report_if(it, "#test", offsetof(Sighting, finished));
+        emit_report(it, "#test", offsetof(Observations, finished));
         return;
     }
-    if (it->holds_probe) add_ptx(it, "@#test st.global.u64 [#notes+%zu], #arrivals;", offsetof(Notes, arrivals));
-    if (it->holds_long_loop) add_ptx(it, "@#test st.global.u64 [#notes+%zu], #trips;", offsetof(Notes, trips));
+    if (it->holds_probe) emit_ptx(it, "@#test st.global.u64 [#state+%zu], #arrivals;", offsetof(DeviceState, arrivals));
+    if (it->holds_long_loop) emit_ptx(it, "@#test st.global.u64 [#state+%zu], #trips;", offsetof(DeviceState, trips));
 }
 
+// The variable that holds the effect, if that is in shared or local memory. The driver lays those out in its own way.
 static const Variable *find_anchor(const Program *program, const Effect *effect, const Playback *playback)
 {
     if (effect->buffer != NO_INDEX || playback->local) return playback->local;
@@ -72,14 +74,15 @@ static uint32_t anchor_position(const Instrumenter *it)
     return anchor->function != NO_INDEX || (is_in_module && is_in_kernel(it)) ? 0 : NO_INDEX;
 }
 
-static void note_anchor(Instrumenter *it)
+static void save_anchor(Instrumenter *it)
 {
-    add_ptx(it, "mov.u64 #a, %s; @#own st.global.u64 [#notes+%zu], #a;", it->anchor->name, offsetof(Notes, anchor));
-    add_ptx(it, "cvta.%s.u64 #a, #a; @#own st.global.u64 [#notes+%zu], #a;",
-            it->anchor->space == SPACE_LOCAL ? "local" : "shared", offsetof(Notes, generic_anchor));
+    emit_ptx(it, "mov.u64 #a, %s; @#own st.global.u64 [#state+%zu], #a;", it->anchor->name,
+             offsetof(DeviceState, anchor));
+    emit_ptx(it, "cvta.%s.u64 #a, #a; @#own st.global.u64 [#state+%zu], #a;",
+             it->anchor->space == SPACE_LOCAL ? "local" : "shared", offsetof(DeviceState, generic_anchor));
 }
 
-// What is done at one statement.
+// What to add at one statement. `leaving` is its return or exit.
 typedef struct {
     const Instruction *probed, *access, *leaving;
     uint32_t access_count;
@@ -109,7 +112,8 @@ static Plan *plan_statements(Instrumenter *it)
     return plans;
 }
 
-// A witness has no tensor map, surface or texture, so a GPU would fault. One that gives a result is left to try.
+// A witness has no tensor map, surface or texture, so a GPU would fault on their use. A statement that has a result,
+// such as `tex`, still runs unless it is the probed one.
 static bool needs_handle(const PtxInstruction *statement, const Plan *plan)
 {
     for (uint32_t i = 0; i < statement->operand_count; i++)
@@ -124,9 +128,9 @@ static void edit_statement(Instrumenter *it, const PtxInstruction *statement, co
     if (plan->probed) add_probe(it, plan->probed);
     if (plan->leaving) add_epilogue(it, statement, plan->leaving);
     if (needs_handle(statement, plan)) {
-        find_running(it, statement);
-        add_ptx(it, "and.pred #test, #runs, #own;");
-        report_if(it, "#test", offsetof(Sighting, lacked_handle));
+        emit_runs(it, statement);
+        emit_ptx(it, "and.pred #test, #runs, #own;");
+        emit_report(it, "#test", offsetof(Observations, lacked_handle));
     } else if (plan->probed && plan->probed->number_sources) {
         return; // with its wrong size or stride, another thread would fault before this one is seen
     } else if (plan->access && (plan->access_count == 1 || plan->access->operation.op != OP_UNKNOWN)) {
@@ -136,12 +140,12 @@ static void edit_statement(Instrumenter *it, const PtxInstruction *statement, co
     }
 }
 
-static PtxBody edit_function(Instrumenter *it, const Function *function, PtxBody body)
+static void edit_function(Instrumenter *it, const Function *function)
 {
     Arena *arena = it->buffers->arena;
     it->function = function;
-    it->editor = (Editor){.arena = arena, .source = body, .current = body.items};
-    it->registers = registers_of(arena, body);
+    it->editor = (Editor){.arena = arena, .source = function->body, .current = function->body.items};
+    it->registers = registers_of(arena, function->body);
     const Plan *plans = plan_statements(it);
     uint32_t anchored_from = anchor_position(it);
     editor_keep(&it->editor);
@@ -149,12 +153,11 @@ static PtxBody edit_function(Instrumenter *it, const Function *function, PtxBody
     for (const PtxInstruction *statement; (statement = editor_next(&it->editor));) {
         uint32_t position = editor_position(&it->editor);
         if (position > anchored_from) {
-            note_anchor(it);
+            save_anchor(it);
             anchored_from = NO_INDEX;
         }
         edit_statement(it, statement, &plans[position]);
     }
-    return it->editor.edited;
 }
 
 // The additions take registers, which must not cost the kernel its block size.
@@ -168,7 +171,7 @@ static void bound_block(Arena *arena, const Buffers *buffers, PtxFunction *kerne
     LIST_PUSH(arena, kernel->directives, bound);
 }
 
-// The driver would spend its time on them.
+// So that the driver does not spend its time compiling them.
 static void empty_other_kernels(Instrumenter *it, const PtxModule *module, const PtxBody **bodies)
 {
     static const char NOTHING[] = "{ ret; }";
@@ -215,11 +218,8 @@ bool instrument(const Buffers *buffers, Instrumentation setup, Bytes *ptx, Error
     for (const Function *function = program->functions; function < program->functions + program->function_count;
          function++) {
         if (!function->is_defined) continue;
-        uint32_t index = ptx_find_function(&module, function->name);
-        PtxBody *body = ARENA_NEW(arena, PtxBody, 1);
-        if (!ptx_parse_body(arena, &module, &module.functions.items[index], body, error)) return false;
-        *body = edit_function(&it, function, *body);
-        bodies[index] = body;
+        edit_function(&it, function);
+        bodies[ptx_find_function(&module, function->name)] = arena_copy(arena, &it.editor.edited, 1, sizeof(PtxBody));
     }
     bound_block(arena, buffers, &module.functions.items[buffers->witness->kernel]);
     drop_debug_information(arena, &module);

@@ -1,7 +1,11 @@
 // The state of one kernel's instrumentation, and what the files that add to it need from each other.
-// In the PTX that they add, `#` stands for the prefix of the added registers. #own marks the witness's thread, and
-// #runs the threads that execute the statement at hand. After a probe, #awaited marks the witness's thread if it is
-// past its earlier arrivals there.
+// In the PTX that they add, `#` stands for the prefix of the added registers:
+//     #own       the thread is the witness's
+//     #runs      it executes the statement at hand
+//     #due       it is the witness's, and is past its earlier arrivals at the probe; #awaited keeps this for the shield
+//     #safe      the statement's access would not fault
+//     #seen      the address of the Observations, and #state that of the DeviceState
+//     #test, #word, #a and #b are temporaries, and so is #due in the shield.
 #ifndef CUWIDTH_CONFIRM_INSTRUMENTER_H
 #define CUWIDTH_CONFIRM_INSTRUMENTER_H
 
@@ -34,9 +38,9 @@ typedef struct {
 } AddressOperand;
 
 // statements.c
-__attribute__((format(printf, 2, 3))) void add_ptx(Instrumenter *it, const char *format, ...);
-// Sets a field of the Sighting to 1.
-void report_if(Instrumenter *it, const char *predicate, size_t field);
+__attribute__((format(printf, 2, 3))) void emit_ptx(Instrumenter *it, const char *format, ...);
+// Sets a field of the Observations to 1.
+void emit_report(Instrumenter *it, const char *predicate, size_t field);
 // A register's name, or a constant's bits.
 const char *operand_text(Instrumenter *it, const PtxOperand *operand);
 // Whether the operand is `_`.
@@ -44,15 +48,16 @@ bool is_sink(const PtxOperand *operand);
 // The position of the statement's first address among its operands, or their count.
 uint32_t first_address(const PtxInstruction *statement);
 // Sets #runs.
-void find_running(Instrumenter *it, const PtxInstruction *statement);
-AddressOperand side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
-                       bool is_target);
+void emit_runs(Instrumenter *it, const PtxInstruction *statement);
+// `is_target` chooses between the two of a copy.
+AddressOperand address_operand(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
+                               bool is_target);
 // Sets #address.
-void find_address(Instrumenter *it, AddressOperand side);
+void emit_address(Instrumenter *it, AddressOperand address);
 // Sets #a to the address on the GPU of a byte of a buffer, or with NO_INDEX of shared or local memory.
-void find_place(Instrumenter *it, uint32_t buffer, Wide offset, Space space);
+void emit_place(Instrumenter *it, uint32_t buffer, Wide offset, Space space);
 // Sets #test unless the statement is an asynchronous copy that reads nothing, which is how a mask is written for one.
-void find_reading(Instrumenter *it, const PtxInstruction *statement, const Instruction *access);
+void emit_reads(Instrumenter *it, const PtxInstruction *statement, const Instruction *access);
 
 // probe.c
 bool is_probed(const Instrumenter *it, const Instruction *instruction);

@@ -3,33 +3,25 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ir/code/floating.h"
+
 // A GPU may fuse a product and a sum, and approximates some functions, so a float need not have the emulator's bits.
 // It must still be far closer to the predicted value than to the right one.
 #define FLOAT_TOLERANCE 1e-5
 #define CLOSER_FACTOR 100
 
-static double float_of(Type type, Wide value)
-{
-    union {
-        uint64_t bits;
-        float as_float;
-        double as_double;
-    } pun = {(uint64_t)value};
-    return type == TYPE_F32 ? (double)pun.as_float : pun.as_double;
-}
-
 static bool is_predicted_value(const Effect *effect, Wide value)
 {
     Type type = effect->kept_type;
     if (value == effect->actual_kept || (type != TYPE_F32 && type != TYPE_F64)) return value == effect->actual_kept;
-    double seen = float_of(type, value), actual = float_of(type, effect->actual_kept);
-    double exact = float_of(type, effect->exact_kept);
+    double seen = float_value(type, (uint64_t)value), actual = float_value(type, (uint64_t)effect->actual_kept);
+    double exact = float_value(type, (uint64_t)effect->exact_kept);
     if (isnan(actual)) return isnan(seen) && !isnan(exact);
     return fabs(seen - actual) <= FLOAT_TOLERANCE * fabs(actual) &&
            fabs(seen - actual) * CLOSER_FACTOR < fabs(seen - exact);
 }
 
-// Of several that the emulator found to be the wrong value, the first that is not so on the GPU.
+// The value to report. Where playback found the wrong value in several operands, any that differs on the GPU.
 static Wide seen_value(const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
@@ -44,12 +36,12 @@ static Wide seen_value(const GpuOutcome *outcome)
 static bool shows_prediction(const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
-    const Sighting *seen = &outcome->seen;
+    const Observations *seen = &outcome->seen;
     if (outcome->playback->counter.total && !seen->counter_is_reached) return false;
     switch (effect->kind) {
     case EFFECT_SKIPPED_ACCESS:
         return !seen->did_exact &&
-               (seen->finished || outcome_is_stuck(outcome) || (seen->strayed && outcome_has_faulted(outcome)));
+               (seen->finished || outcome_is_stuck(outcome) || (seen->reached_fault && outcome_has_faulted(outcome)));
     case EFFECT_MISALIGNED: return seen->did_actual && outcome->progress == GPU_MISALIGNED;
     case EFFECT_ENDLESS_LOOP: return seen->did_actual && !seen->finished && outcome->progress == GPU_RUNNING;
     case EFFECT_WRONG_VALUE: return seen->has_values && is_predicted_value(effect, seen_value(outcome));
@@ -60,7 +52,7 @@ static bool shows_prediction(const GpuOutcome *outcome)
     return seen->did_actual;
 }
 
-static const char *deed_text(Arena *arena, const GpuOutcome *outcome, bool is_exact)
+static const char *action_text(Arena *arena, const GpuOutcome *outcome, bool is_exact)
 {
     const Witness *witness = outcome->witness;
     const Effect *effect = &witness->effect;
@@ -70,42 +62,42 @@ static const char *deed_text(Arena *arena, const GpuOutcome *outcome, bool is_ex
     return arena_format(arena, "%s %s", verb, place);
 }
 
-static const char *value_deed_text(Arena *arena, const GpuOutcome *outcome)
+static const char *value_action_text(Arena *arena, const GpuOutcome *outcome)
 {
     const Witness *witness = outcome->witness;
     const Effect *effect = &witness->effect;
     Wide value = seen_value(outcome);
     const char *text = witness->value_text(arena, effect, value);
-    const char *deed = effect->access_bytes ? arena_format(arena, "wrote %s to %s", text, witness->exact_place)
-                                            : arena_format(arena, "passed on %s", text);
-    if (is_predicted_value(effect, value)) return deed;
-    if (value == effect->exact_kept) return arena_format(arena, "%s, as it should", deed);
-    return arena_format(arena, "%s, and not the predicted %s", deed,
+    const char *action = effect->access_bytes ? arena_format(arena, "wrote %s to %s", text, witness->exact_place)
+                                              : arena_format(arena, "passed on %s", text);
+    if (is_predicted_value(effect, value)) return action;
+    if (value == effect->exact_kept) return arena_format(arena, "%s, as it should", action);
+    return arena_format(arena, "%s, and not the predicted %s", action,
                         witness->value_text(arena, effect, effect->actual_kept));
 }
 
 static const char *thread_text(Arena *arena, const GpuOutcome *outcome)
 {
     const Effect *effect = &outcome->witness->effect;
-    const Sighting *seen = &outcome->seen;
+    const Observations *seen = &outcome->seen;
     bool is_running = !seen->finished && outcome->progress == GPU_RUNNING;
     if (!seen->started) return "did not start";
     if (effect->kind == EFFECT_ENDLESS_LOOP && seen->finished) return "left the loop";
     if (effect->kind == EFFECT_ENDLESS_LOOP && seen->did_actual) return "stayed in the loop";
-    if (seen->has_values) return value_deed_text(arena, outcome);
+    if (seen->has_values) return value_action_text(arena, outcome);
     if (seen->did_actual && effect->kind == EFFECT_MISALIGNED && !outcome_has_faulted(outcome))
-        return arena_format(arena, "%s, but the launch did not fail", deed_text(arena, outcome, false));
-    if (seen->did_actual) return deed_text(arena, outcome, false);
-    if (seen->did_exact) return arena_format(arena, "%s, as it should", deed_text(arena, outcome, true));
+        return arena_format(arena, "%s, but the launch did not fail", action_text(arena, outcome, false));
+    if (seen->did_actual) return action_text(arena, outcome, false);
+    if (seen->did_exact) return arena_format(arena, "%s, as it should", action_text(arena, outcome, true));
     if (outcome_is_stuck(outcome))
-        return arena_format(arena, "stayed in a loop, and never %s", deed_text(arena, outcome, true));
+        return arena_format(arena, "stayed in a loop, and never %s", action_text(arena, outcome, true));
     if (is_running && outcome->loop_seconds > outcome->seconds)
         return arena_format(
             arena, "needs about %.0f s for the %" PRIu64 " iterations of its loop, and has %u s (--confirm-timeout)",
             ceil(outcome->loop_seconds), outcome->playback->long_loop_trips, outcome->seconds);
     if (is_running) return arena_format(arena, "had shown nothing after %u s (--confirm-timeout)", outcome->seconds);
     if (effect->kind == EFFECT_ENDLESS_LOOP) return "did not stay in the loop";
-    return arena_format(arena, "never %s", deed_text(arena, outcome, false));
+    return arena_format(arena, "never %s", action_text(arena, outcome, false));
 }
 
 static const char *counter_text(Arena *arena, const GpuOutcome *outcome)
@@ -129,7 +121,7 @@ static const char *counter_text(Arena *arena, const GpuOutcome *outcome)
 
 void outcome_judge(Arena *arena, const GpuOutcome *outcome, Confirmation *confirmation)
 {
-    const Sighting *seen = &outcome->seen;
+    const Observations *seen = &outcome->seen;
     bool has_faulted = outcome_has_faulted(outcome);
     confirmation->status = shows_prediction(outcome) ? CONFIRM_CONFIRMED : CONFIRM_NOT_CONFIRMED;
     error_set(&confirmation->reason, "the thread %s%s%s%s%s%s%s", thread_text(arena, outcome),

@@ -8,7 +8,7 @@ typedef struct {
     const Witness *witness;
     const Playback *playback;
     uint32_t seconds; // that the launch was given
-    Sighting seen;
+    Observations seen;
     GpuProgress progress;
     Error fault;
     double loop_seconds; // that the thread's long loop would take in all, or 0

@@ -11,7 +11,7 @@ typedef struct {
 
 bool is_probed(const Instrumenter *it, const Instruction *instruction)
 {
-    // The emulator cannot tell which statement of a line a thread fails to come to, or goes round.
+    // A skipped access and an endless loop are known only by their line, so each statement there that fits is probed.
     bool is_by_line = it->effect->kind == EFFECT_SKIPPED_ACCESS || it->effect->kind == EFFECT_ENDLESS_LOOP;
     return is_by_line ? instruction_fits_effect(it->buffers->program, instruction, it->effect)
                       : instruction == it->playback->instruction;
@@ -34,27 +34,27 @@ uint32_t probe_position(const Instrumenter *it, const Instruction *instruction)
     return passes_argument ? before->statement : position;
 }
 
-// Only the first sighting counts, so it sets the arrivals back for good.
-static void report_sighting(Instrumenter *it, size_t field)
+// Only the first observation counts, so it makes #arrivals so negative that the probe is never due again.
+static void report_once(Instrumenter *it, size_t field)
 {
-    report_if(it, "#test", field);
-    add_ptx(it, "@#test mov.u64 #arrivals, %" PRId64 ";", INT64_MIN / 2);
+    emit_report(it, "#test", field);
+    emit_ptx(it, "@#test mov.u64 #arrivals, %" PRId64 ";", INT64_MIN / 2);
 }
 
 static void look_for(Instrumenter *it, const char *value, Wide offset, Space space, size_t field)
 {
-    find_place(it, it->effect->buffer, offset, space);
-    add_ptx(it, "setp.eq.and.u64 #test, %s, #a, #due;", value);
-    report_sighting(it, field);
+    emit_place(it, it->effect->buffer, offset, space);
+    emit_ptx(it, "setp.eq.and.u64 #test, %s, #a, #due;", value);
+    report_once(it, field);
 }
 
 static void compare_with_predictions(Instrumenter *it, const char *value, Space space)
 {
     const Effect *effect = it->effect;
     if (effect->kind != EFFECT_SKIPPED_ACCESS)
-        look_for(it, value, effect->actual_offset, space, offsetof(Sighting, did_actual));
+        look_for(it, value, effect->actual_offset, space, offsetof(Observations, did_actual));
     if (effect->kind == EFFECT_SKIPPED_ACCESS || effect->exact_offset != effect->actual_offset)
-        look_for(it, value, effect->exact_offset, space, offsetof(Sighting, did_exact));
+        look_for(it, value, effect->exact_offset, space, offsetof(Observations, did_exact));
 }
 
 static void add_values(Values *values, const PtxOperand *operand)
@@ -102,19 +102,19 @@ static Values values_of(const Instrumenter *it, const Instruction *instruction)
 static void report_value(Instrumenter *it, const PtxOperand *value, uint32_t position)
 {
     if (is_sink(value)) return;
-    add_ptx(it, "@#test st.volatile.global.b%u [#sighting+%zu], %s;", type_bits(it->effect->kept_type),
-            offsetof(Sighting, values) + position * sizeof(uint64_t), operand_text(it, value));
+    emit_ptx(it, "@#test st.volatile.global.b%u [#seen+%zu], %s;", type_bits(it->effect->kept_type),
+             offsetof(Observations, values) + position * sizeof(uint64_t), operand_text(it, value));
 }
 
 static void finish_values(Instrumenter *it)
 {
-    add_ptx(it, "@#test membar.sys;");
-    report_sighting(it, offsetof(Sighting, has_values));
+    emit_ptx(it, "@#test membar.sys;");
+    report_once(it, offsetof(Observations, has_values));
 }
 
 static void look_at_handed_values(Instrumenter *it, Values values)
 {
-    add_ptx(it, "mov.pred #test, #due;");
+    emit_ptx(it, "mov.pred #test, #due;");
     for (uint32_t i = 0; i < values.count; i++) report_value(it, values.items[i], i);
     finish_values(it);
 }
@@ -124,8 +124,8 @@ static void look_at_stored_values(Instrumenter *it, Values values, Space space)
 {
     for (uint32_t i = 0; i < values.count; i++) {
         if (it->playback->has_value && !(it->playback->value_positions >> i & 1)) continue;
-        find_place(it, it->effect->buffer, playback_access_start(it->effect, i), space);
-        add_ptx(it, "setp.eq.and.u64 #test, #address, #a, #due;");
+        emit_place(it, it->effect->buffer, playback_access_start(it->effect, i), space);
+        emit_ptx(it, "setp.eq.and.u64 #test, #address, #a, #due;");
         report_value(it, values.items[i], 0);
         finish_values(it);
     }
@@ -133,32 +133,32 @@ static void look_at_stored_values(Instrumenter *it, Values values, Space space)
 
 static void look_at_access(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
 {
-    AddressOperand side = side_of(it, statement, access, it->effect->writes);
-    if (!side.base) return;
-    find_reading(it, statement, access);
-    if (!it->effect->writes) add_ptx(it, "and.pred #due, #due, #test;");
-    find_address(it, side);
+    AddressOperand address = address_operand(it, statement, access, it->effect->writes);
+    if (!address.base) return;
+    emit_reads(it, statement, access);
+    if (!it->effect->writes) emit_ptx(it, "and.pred #due, #due, #test;");
+    emit_address(it, address);
     if (it->effect->kind == EFFECT_WRONG_VALUE)
-        look_at_stored_values(it, values_of(it, access), side.space);
+        look_at_stored_values(it, values_of(it, access), address.space);
     else
-        compare_with_predictions(it, "#address", side.space);
+        compare_with_predictions(it, "#address", address.space);
 }
 
-// An earlier trip of a loop may rightly have gone where the predicted one goes wrongly, so those are let pass.
+// Earlier arrivals are ignored: trip 0 of a loop rightly writes x[0], where a later trip does so by wrapping.
 void add_probe(Instrumenter *it, const Instruction *instruction)
 {
     const PtxInstruction *statement = statement_at(it, instruction->statement);
     const Effect *effect = it->effect;
-    uint64_t passing = effect->earlier_arrivals;
-    if (effect->kind == EFFECT_ENDLESS_LOOP) passing = endless_trips(passing);
-    add_ptx(it, "setp.ge.and.s64 #due, #arrivals, %" PRIu64 ", #own; add.s64 #arrivals, #arrivals, 1;", passing);
+    uint64_t earlier = effect->earlier_arrivals;
+    if (effect->kind == EFFECT_ENDLESS_LOOP) earlier = endless_trips(earlier);
+    emit_ptx(it, "setp.ge.and.s64 #due, #arrivals, %" PRIu64 ", #own; add.s64 #arrivals, #arrivals, 1;", earlier);
     if (effect->kind == EFFECT_ENDLESS_LOOP) {
-        add_ptx(it, "mov.pred #test, #due;");
-        report_sighting(it, offsetof(Sighting, did_actual));
+        emit_ptx(it, "mov.pred #test, #due;");
+        report_once(it, offsetof(Observations, did_actual));
         return;
     }
-    find_running(it, statement);
-    add_ptx(it, "and.pred #due, #due, #runs; mov.pred #awaited, #due;");
+    emit_runs(it, statement);
+    emit_ptx(it, "and.pred #due, #due, #runs; mov.pred #awaited, #due;");
     if (effect->kind == EFFECT_WRONG_POINTER) {
         Values values = values_of(it, instruction);
         for (uint32_t i = 0; i < values.count; i++)
@@ -173,7 +173,7 @@ void add_probe(Instrumenter *it, const Instruction *instruction)
 
 void add_trip_count(Instrumenter *it)
 {
-    add_ptx(it, "add.s64 #trips, #trips, 1; and.b64 #a, #trips, %d; setp.eq.and.u64 #test, #a, 0, #own;",
-            TRIPS_BETWEEN_REPORTS - 1);
-    add_ptx(it, "@#test st.volatile.global.u64 [#sighting+%zu], #trips;", offsetof(Sighting, trips));
+    emit_ptx(it, "add.s64 #trips, #trips, 1; and.b64 #a, #trips, %d; setp.eq.and.u64 #test, #a, 0, #own;",
+             TRIPS_BETWEEN_REPORTS - 1);
+    emit_ptx(it, "@#test st.volatile.global.u64 [#seen+%zu], #trips;", offsetof(Observations, trips));
 }

@@ -9,7 +9,7 @@
 // An address this close to zero has lost its upper half, and so does not move with its buffer.
 enum { CUT_ADDRESS_BITS = 40 };
 
-void add_ptx(Instrumenter *it, const char *format, ...)
+void emit_ptx(Instrumenter *it, const char *format, ...)
 {
     Arena *arena = it->editor.arena;
     va_list arguments;
@@ -28,9 +28,9 @@ void add_ptx(Instrumenter *it, const char *format, ...)
 }
 
 // The fence brings it to the host before a fault can end the launch.
-void report_if(Instrumenter *it, const char *predicate, size_t field)
+void emit_report(Instrumenter *it, const char *predicate, size_t field)
 {
-    add_ptx(it, "@%s st.volatile.global.u32 [#sighting+%zu], 1; @%s membar.sys;", predicate, field, predicate);
+    emit_ptx(it, "@%s st.volatile.global.u32 [#seen+%zu], 1; @%s membar.sys;", predicate, field, predicate);
 }
 
 const char *operand_text(Instrumenter *it, const PtxOperand *operand)
@@ -50,12 +50,12 @@ uint32_t first_address(const PtxInstruction *statement)
     return position;
 }
 
-void find_running(Instrumenter *it, const PtxInstruction *statement)
+void emit_runs(Instrumenter *it, const PtxInstruction *statement)
 {
     if (statement->guard)
-        add_ptx(it, "%s.pred #runs, %s;", statement->guard_negated ? "not" : "mov", statement->guard);
+        emit_ptx(it, "%s.pred #runs, %s;", statement->guard_negated ? "not" : "mov", statement->guard);
     else
-        add_ptx(it, "setp.ne.u64 #runs, #sighting, 0;");
+        emit_ptx(it, "setp.ne.u64 #runs, #seen, 0;");
 }
 
 // A statement that is not modelled has an instruction for each of its addresses, in order.
@@ -67,75 +67,78 @@ static uint32_t addresses_before(const Instrumenter *it, const Instruction *acce
     return count;
 }
 
-AddressOperand side_of(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
-                       bool is_target)
+AddressOperand address_operand(const Instrumenter *it, const PtxInstruction *statement, const Instruction *access,
+                               bool is_target)
 {
     unsigned source = access->operation.op == OP_COPY_ASYNC && !is_target;
     bool is_copy_target = access->operation.op == OP_COPY_ASYNC && is_target;
-    AddressOperand side = {is_copy_target ? SPACE_SHARED : access->operation.space, &access->sources[source], NULL};
-    uint32_t passing = source + addresses_before(it, access);
-    for (uint32_t i = 0; !side.base && i < statement->operand_count; i++)
-        if (statement->operands[i].kind == PTX_ADDRESS && !passing--) side.base = statement->operands[i].parts;
-    return side;
+    AddressOperand address = {is_copy_target ? SPACE_SHARED : access->operation.space, &access->sources[source], NULL};
+    uint32_t earlier = source + addresses_before(it, access);
+    for (uint32_t i = 0; !address.base && i < statement->operand_count; i++)
+        if (statement->operands[i].kind == PTX_ADDRESS && !earlier--) address.base = statement->operands[i].parts;
+    return address;
 }
 
 // The hardware has 32 bits for an address in the spaces that are not global.
 static void cut_to_space(Instrumenter *it, const char *address, Space space)
 {
-    if (space != SPACE_GLOBAL && space != SPACE_GENERIC) add_ptx(it, "and.b64 %s, %s, 0xffffffff;", address, address);
+    if (space != SPACE_GLOBAL && space != SPACE_GENERIC) emit_ptx(it, "and.b64 %s, %s, 0xffffffff;", address, address);
 }
 
-void find_address(Instrumenter *it, AddressOperand side)
+void emit_address(Instrumenter *it, AddressOperand address)
 {
-    bool is_narrow = side.decoded->kind == OPERAND_REGISTER && it->function->register_bits[side.decoded->index] <= 32;
-    add_ptx(it, "%s #address, %s;", is_narrow ? "cvt.u64.u32" : "mov.u64", side.base->name ? side.base->name : "0");
-    add_ptx(it, "add.s64 #address, #address, %" PRId64 ";", (int64_t)side.base->value);
-    cut_to_space(it, "#address", side.space);
+    bool is_narrow =
+        address.decoded->kind == OPERAND_REGISTER && it->function->register_bits[address.decoded->index] <= 32;
+    emit_ptx(it, "%s #address, %s;", is_narrow ? "cvt.u64.u32" : "mov.u64",
+             address.base->name ? address.base->name : "0");
+    emit_ptx(it, "add.s64 #address, #address, %" PRId64 ";", (int64_t)address.base->value);
+    cut_to_space(it, "#address", address.space);
 }
 
-// Only its own function can name the anchor, so that has left its address in the Notes.
-static void find_from_anchor(Instrumenter *it, Wide offset, Space space)
+// Only its own function can name the anchor, so that has left its address in the DeviceState.
+static void emit_place_by_anchor(Instrumenter *it, Wide offset, Space space)
 {
     Wide distance =
         it->playback->local ? offset - it->playback->local_address : offset - (it->anchor ? it->anchor->address : 0);
-    add_ptx(it, "ld.global.u64 #a, [#notes+%zu]; add.s64 #a, #a, %" PRId64 ";",
-            space == SPACE_GENERIC ? offsetof(Notes, generic_anchor) : offsetof(Notes, anchor), (int64_t)distance);
+    emit_ptx(it, "ld.global.u64 #a, [#state+%zu]; add.s64 #a, #a, %" PRId64 ";",
+             space == SPACE_GENERIC ? offsetof(DeviceState, generic_anchor) : offsetof(DeviceState, anchor),
+             (int64_t)distance);
 }
 
-static void find_in_buffer(Instrumenter *it, uint32_t index, Wide offset, Space space)
+static void emit_place_in_buffer(Instrumenter *it, uint32_t index, Wide offset, Space space)
 {
     const LaunchBuffer *buffer = &it->buffers->witness->launch.buffers[index];
     const Variable *variable = buffer_variable(it->buffers->program, buffer);
     if (variable) {
-        add_ptx(it, "mov.u64 #a, %s;", variable->name);
+        emit_ptx(it, "mov.u64 #a, %s;", variable->name);
         if (space == SPACE_GENERIC)
-            add_ptx(it, "cvta.%s.u64 #a, #a;", variable->space == SPACE_CONSTANT ? "const" : "global");
-        add_ptx(it, "add.s64 #a, #a, %" PRId64 ";", (int64_t)offset);
+            emit_ptx(it, "cvta.%s.u64 #a, #a;", variable->space == SPACE_CONSTANT ? "const" : "global");
+        emit_ptx(it, "add.s64 #a, #a, %" PRId64 ";", (int64_t)offset);
         return;
     }
     uint64_t address = buffer->address + (uint64_t)offset;
     if (wide_abs((int64_t)address) >> CUT_ADDRESS_BITS) address = it->buffers->pointers[index] + (uint64_t)offset;
-    add_ptx(it, "mov.u64 #a, %" PRId64 ";", (int64_t)address);
+    emit_ptx(it, "mov.u64 #a, %" PRId64 ";", (int64_t)address);
 }
 
-void find_place(Instrumenter *it, uint32_t buffer, Wide offset, Space space)
+void emit_place(Instrumenter *it, uint32_t buffer, Wide offset, Space space)
 {
     if (buffer == NO_INDEX)
-        find_from_anchor(it, offset, space);
+        emit_place_by_anchor(it, offset, space);
     else
-        find_in_buffer(it, buffer, offset, space);
+        emit_place_in_buffer(it, buffer, offset, space);
     cut_to_space(it, "#a", space);
 }
 
-void find_reading(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
+void emit_reads(Instrumenter *it, const PtxInstruction *statement, const Instruction *access)
 {
     enum { AMOUNT_OPERAND = 3 };
     const Operand *amount = access->operation.op == OP_COPY_ASYNC ? &access->sources[2] : NULL;
     if (!amount || amount->kind == OPERAND_CONSTANT) {
-        add_ptx(it, "setp.%s.u64 #test, #sighting, 0;", amount && !amount->value ? "eq" : "ne");
+        emit_ptx(it, "setp.%s.u64 #test, #seen, 0;", amount && !amount->value ? "eq" : "ne");
         return;
     }
     const PtxOperand *operand = &statement->operands[AMOUNT_OPERAND];
     const Register *held = register_at(&it->registers, operand);
-    add_ptx(it, held && held->bits < 32 ? "not.pred #test, %s;" : "setp.ne.u32 #test, %s, 0;", operand->name);
+    emit_ptx(it, held && held->bits < 32 ? "not.pred #test, %s;" : "setp.ne.u32 #test, %s, 0;", operand->name);
 }
