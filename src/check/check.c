@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/model/assumed.h"
 #include "check/passes.h"
 #include "check/prove/suggest.h"
 #include "check/witness/falsify.h"

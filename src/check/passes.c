@@ -4,12 +4,7 @@
 
 #include "check/assume/assume.h"
 #include "check/lower/lower.h"
-#include "check/model/assumed.h"
-#include "check/model/bounds.h"
-#include "check/model/parameters.h"
-#include "check/model/records.h"
-#include "check/model/slice.h"
-#include "check/model/wraps.h"
+#include "check/model/passes.h"
 #include "front/ptx/module.h"
 #include "ir/code/narrowings.h"
 #include "ir/code/print.h"
@@ -36,7 +31,7 @@
     X(memory, (model_bind_memory(model), true))                                                                        \
     X(entries, assume_of_entries(model, request, error))                                                               \
     X(bounds, (model_bound_inputs(model), true))                                                                       \
-    X(wraps, (model_mark_wraps(model), model_equalise_assumed_tables(model), true))                                    \
+    X(wraps, (model_mark_wraps(model), true))                                                                          \
     X(unroll, (kernel->is_unrolled = request->unrolls_loops && ssa_unroll_loops(ssa), true))
 
 #define X(name, action) #name,

@@ -17,11 +17,15 @@ bool advise_kernel(Arena *arena, const CheckRequest *request, DivisionFinder fin
     KernelView view;
     if (!view_kernel(arena, request->module, request->kernel, request->signature, &view, error)) return false;
     Advisor advisor = {.arena = arena, .module = request->module, .view = &view, .ssa = &view.ssa, .finder = finder};
-    for (unsigned order = 0; order < RULE_COUNT; order++)
-        for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-            const RuleDefinition *definition = rule_definition(rule);
-            if (definition->advise && definition->advice_order == order) definition->advise(&advisor);
-        }
+    const RuleDefinition *sorted[RULE_COUNT];
+    for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+        unsigned at = rule;
+        for (; at && sorted[at - 1]->advice_order > rule_definition(rule)->advice_order; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = rule_definition(rule);
+    }
+    for (unsigned i = 0; i < RULE_COUNT; i++)
+        if (sorted[i]->advise) sorted[i]->advise(&advisor);
     *notes = advisor.notes;
     return true;
 }

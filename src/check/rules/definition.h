@@ -10,7 +10,7 @@ struct Evidence; // check/rules/rule.h
 
 // The kind of launch that makes a fault an error. Given any witness, the search looks for one of that kind.
 typedef enum {
-    ERROR_IN_ORDINARY_WORKLOAD, // see check/search/workload.h
+    ERROR_IN_ORDINARY_WORKLOAD, // see check/search/workload.h; the finding gets its limit, assumption and oddity
     ERROR_IN_ORDINARY_SIZES,    // no argument is negative, and no size that the value depends on is below 32
     ERROR_IN_ROUND_INPUTS,      // every integer is a multiple of ROUND_INPUT
     ERROR_IN_ANY_LAUNCH,
@@ -31,7 +31,7 @@ typedef struct {
 
     // An advice rule, such as accidental_fp64.c, walks the kernel's values and makes notes with advisor_note.
     void (*advise)(struct Advisor *advisor);
-    unsigned advice_order; // a kernel's notes come in this order, the lowest first; below RULE_COUNT
+    unsigned advice_order; // any number: a kernel's notes come lowest first, and ties in the order of RULES
 
     // A rule with neither, such as arch_mismatch.c, needs more than the kernel, and its caller makes the finding.
 } RuleDefinition;

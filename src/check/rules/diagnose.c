@@ -123,7 +123,7 @@ static bool steps_counter(const Ssa *ssa, uint32_t v)
 // What gives a loop's phi its next value, on the trips that change it. Otherwise the value itself.
 static uint32_t step_of(const Ssa *ssa, uint32_t phi)
 {
-    uint32_t step = ssa_is_loop_phi(ssa, ssa_value(ssa, phi)) ? loops_next_value(ssa, ssa_value(ssa, phi)) : NO_INDEX;
+    uint32_t step = loops_next_value(ssa, ssa_value(ssa, phi));
     for (int depth = 0; step != NO_INDEX && depth < MAX_WALK; depth++) {
         const Value *choice = ssa_value(ssa, step);
         uint32_t ways = choice->kind == VALUE_PHI     ? choice->argument_count
@@ -277,6 +277,8 @@ void diagnose_finding(Evidence *evidence, Finding *finding)
         finding->operands[i] = name_of(evidence, ssa_argument(ssa, culprit, i));
     if (evidence->is_given) finding->operands[0] = name_of(evidence, culprit);
     finding->strangeness = strangeness(evidence, &finding->launch);
-    rule_definition(finding->rule)->describe(evidence, finding);
+    const RuleDefinition *rule = rule_definition(finding->rule);
+    if (rule->error_launch == ERROR_IN_ORDINARY_WORKLOAD) level_grade_wrap(evidence, finding);
+    rule->describe(evidence, finding);
     level_finish(evidence, finding);
 }

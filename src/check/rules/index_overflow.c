@@ -31,7 +31,6 @@ static void describe(Evidence *evidence, Finding *finding)
     else
         finding->message = arena_format(
             evidence->arena, "an unsigned %u-bit value is read as signed, and turns negative", finding->bits);
-    wrap_grade(evidence, finding);
 }
 
 const RuleDefinition INDEX_OVERFLOW = {

@@ -14,7 +14,6 @@ static void describe(Evidence *evidence, Finding *finding)
     if (finding->culprit == CULPRIT_ROUNDING) what = "an index goes through a float, which keeps only %u bits of it";
     if (finding->culprit == CULPRIT_HALVES) what = "a low half of %u bits is joined to its upper half with its sign";
     finding->message = arena_format(evidence->arena, what, finding->bits);
-    wrap_grade(evidence, finding);
 }
 
 const RuleDefinition INDEX_TRUNCATION = {

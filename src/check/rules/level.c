@@ -3,42 +3,37 @@
 #include "check/prove/suggest.h"
 #include "check/rules/rule.h"
 
-typedef struct {
-    const Search *search;
-    InputSet constant, stated;
-} StatedInputs;
-
-static void note_equation(void *context, const Value *comparison, bool holds)
+// Adds the input that a comparison equates with something made of constant and stated ones.
+static void note_equation(const Search *search, PredicateResult implied, InputSet constant, InputSet *stated)
 {
-    StatedInputs *known = context;
-    const Model *model = known->search->model;
-    const Influences *influences = known->search->influences;
-    for (unsigned i = 0; comparison->operation.mode == (holds ? COMPARE_EQ : COMPARE_NE) && i < 2; i++) {
-        uint32_t input = model_input_of(model, ssa_argument(model->ssa, comparison, i));
-        if (input != NO_INDEX &&
-            !(influences->of_value[comparison->arguments[!i]].data & ~(known->constant | known->stated)))
-            known->stated |= influences->of_input[input];
+    const Value *comparison = search_value(search, implied.predicate);
+    for (unsigned i = 0; comparison->operation.mode == (implied.holds ? COMPARE_EQ : COMPARE_NE) && i < 2; i++) {
+        uint32_t input = model_input_of(search->model, search_value(search, comparison->arguments[i]));
+        if (input != NO_INDEX && !(search_influence(search, comparison->arguments[!i])->data & ~(constant | *stated)))
+            *stated |= search->influences->of_input[input];
     }
 }
 
 InputSet level_stated_inputs(const Search *search, const Symbolic *symbolic)
 {
     const Model *model = search->model;
-    StatedInputs known = {search, 0, 0};
+    InputSet constant = 0, stated = 0;
     for (uint32_t i = 0; i < model->inputs.count; i++) {
         const Input *input = model_input(model, i);
         if (input->kind == SOURCE_POINTER || input->full_range.low == input->full_range.high)
-            known.constant |= search->influences->of_input[i];
+            constant |= search->influences->of_input[i];
     }
     // One equation may rest on another, as `gridDim.x == n / 256` does on `n == 1024`.
-    for (InputSet before = 1; before != known.stated;) {
-        before = known.stated;
-        for (uint32_t v = 0; v < ssa_block(model->ssa, 0)->end; v++)
-            if (ssa_value(model->ssa, v)->kind == VALUE_ASSUME)
-                symbolic_visit_comparisons(symbolic, ssa_value(model->ssa, v)->arguments[0], true, note_equation,
-                                           &known);
+    for (InputSet before = 1; before != stated;) {
+        before = stated;
+        for (uint32_t v = 0; v < ssa_block(model->ssa, 0)->end; v++) {
+            const Value *value = search_value(search, v);
+            if (value->kind != VALUE_ASSUME) continue;
+            ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, value->arguments[0], true);
+            for (unsigned i = 0; i < implied.count; i++) note_equation(search, implied.items[i], constant, &stated);
+        }
     }
-    return known.stated ? known.stated | known.constant : 0;
+    return stated ? stated | constant : 0;
 }
 
 bool level_is_stated(const Search *search, InputSet stated, uint32_t value)
@@ -84,7 +79,7 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
                                                : evidence->grade.workload->bytes;
 }
 
-void wrap_grade(Evidence *evidence, Finding *finding)
+void level_grade_wrap(const Evidence *evidence, Finding *finding)
 {
     static const char *const EXPLANATIONS[] = {
         [OBSTACLE_SHAPE] =

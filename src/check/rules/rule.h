@@ -48,7 +48,7 @@ bool level_is_stated(const Search *search, InputSet stated, uint32_t value);
 // Gives the finding its level, and says what the witness takes.
 void level_finish(const Evidence *evidence, Finding *finding);
 // Sets the limit, the assumption and the oddity of a value that is too large for its type.
-void wrap_grade(Evidence *evidence, Finding *finding);
+void level_grade_wrap(const Evidence *evidence, Finding *finding);
 // "widened", "compared" and so on.
 const char *wrap_consequence(const Evidence *evidence);
 
