@@ -69,7 +69,7 @@ class CompareTest(Workspace):
                 self.assertIn(phrase, self.refusal("compare", *arguments))
 
     def test_gpu(self):
-        wanted = re.findall(r"X\((cu\w+),", (ROOT / "src" / "gpu" / "driver.h").read_text())
+        wanted = re.findall(r"X\((cu\w+),", (ROOT / "src" / "gpu" / "gpu.c").read_text())
         stubs = "".join(f"int {name}(void) {{ return 0; }}\n" for name in wanted if f" {name}(" not in DRIVER)
         self.write("driver.c", DRIVER + stubs)
         subprocess.run(["cc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1"], cwd=self.folder, check=True)

@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-GPU = Path(__file__).resolve().parent.parent / "src" / "gpu"
+DRIVER = Path(__file__).resolve().parent.parent / "src" / "gpu" / "gpu.c"
 CONSTANTS = {
     "COMPUTE_CAPABILITY_MAJOR": "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR",
     "COMPUTE_CAPABILITY_MINOR": "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR",
@@ -55,9 +55,8 @@ def complaints(declarations, sources):
 
 class DriverApiTest(unittest.TestCase):
     def setUp(self):
-        header = (GPU / "driver.h").read_text()
-        self.declarations = header[header.index("typedef struct {") : header.index("typedef struct GpuState")]
-        self.sources = "".join(path.read_text() for path in GPU.glob("*.c"))
+        self.sources = text = DRIVER.read_text()
+        self.declarations = text[text.index("typedef struct {") : text.index("typedef struct GpuState")]
 
     def test_the_declarations_agree(self):
         self.assertEqual(complaints(self.declarations, self.sources), "")

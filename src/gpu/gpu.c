@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "gpu/driver.h"
+// The part of the driver's API that is used is declared here, so that building needs no toolkit.
 
 // CUdevice_attribute
 enum { COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76 };
@@ -19,12 +19,83 @@ enum { NOT_READY = 600, MISALIGNED_ADDRESS = 716 };
 // CUfunction_attribute and CUlimit
 enum { MAX_DYNAMIC_SHARED_BYTES = 8, STACK_LIMIT = 0 };
 
-bool driver_succeeded(const GpuState *state, int status, const char *function, Error *error)
+// CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_LOCATION_TYPE_DEVICE, CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+// CU_MEM_ALLOC_GRANULARITY_MINIMUM and CU_MEMHOSTALLOC_DEVICEMAP
+enum { PINNED = 1, ON_DEVICE = 1, READ_WRITE = 3, LEAST_GRANULE = 0, DEVICE_MAP = 2 };
+
+// CUmemAllocationProp
+typedef struct {
+    int type, handle_types;
+    int location_type, device;
+    void *unused[2];
+} PageProperties;
+
+// CUmemAccessDesc
+typedef struct {
+    int location_type, device;
+    int flags;
+} PageAccess;
+
+// X(name, parameters). Each returns 0 for success.
+#define DRIVER_FUNCTIONS(X)                                                                                            \
+    X(cuInit, unsigned)                                                                                                \
+    X(cuGetErrorString, int, const char **)                                                                            \
+    X(cuDeviceGet, int *, int)                                                                                         \
+    X(cuDeviceGetAttribute, int *, int, int)                                                                           \
+    X(cuDeviceGetName, char *, int, int)                                                                               \
+    X(cuCtxCreate_v2, void **, unsigned, int)                                                                          \
+    X(cuCtxDestroy_v2, void *)                                                                                         \
+    X(cuModuleLoadData, void **, const void *)                                                                         \
+    X(cuModuleLoadDataEx, void **, const void *, unsigned, int *, void **)                                             \
+    X(cuModuleUnload, void *)                                                                                          \
+    X(cuModuleGetFunction, void **, void *, const char *)                                                              \
+    X(cuMemGetInfo_v2, size_t *, size_t *)                                                                             \
+    X(cuMemAlloc_v2, uint64_t *, size_t)                                                                               \
+    X(cuMemsetD8_v2, uint64_t, unsigned char, size_t)                                                                  \
+    X(cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                                                       \
+    X(cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                                                                 \
+    X(cuMemFree_v2, uint64_t)                                                                                          \
+    X(cuMemHostAlloc, void **, size_t, unsigned)                                                                       \
+    X(cuMemHostGetDevicePointer_v2, uint64_t *, void *, unsigned)                                                      \
+    X(cuMemGetAllocationGranularity, size_t *, const PageProperties *, int)                                            \
+    X(cuMemAddressReserve, uint64_t *, size_t, size_t, uint64_t, uint64_t)                                             \
+    X(cuMemCreate, uint64_t *, size_t, const PageProperties *, uint64_t)                                               \
+    X(cuMemMap, uint64_t, size_t, size_t, uint64_t, uint64_t)                                                          \
+    X(cuMemSetAccess, uint64_t, size_t, const PageAccess *, size_t)                                                    \
+    X(cuModuleGetGlobal_v2, uint64_t *, size_t *, void *, const char *)                                                \
+    X(cuFuncSetAttribute, void *, int, int)                                                                            \
+    X(cuCtxSetLimit, int, size_t)                                                                                      \
+    X(cuCtxSetCurrent, void *)                                                                                         \
+    X(cuCtxSynchronize, void)                                                                                          \
+    X(cuStreamQuery, void *)                                                                                           \
+    X(cuLaunchCooperativeKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, \
+      void **)                                                                                                         \
+    X(cuEventCreate, void **, unsigned)                                                                                \
+    X(cuEventRecord, void *, void *)                                                                                   \
+    X(cuEventSynchronize, void *)                                                                                      \
+    X(cuEventElapsedTime, float *, void *, void *)                                                                     \
+    X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **,   \
+      void **)
+
+typedef struct GpuState {
+#define X(name, ...) int (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses): a declarator
+    DRIVER_FUNCTIONS(X)
+#undef X
+    int device;
+    void *context, *module, *start, *stop;
+} GpuState;
+
+enum { NO_SUCH_FUNCTION = -1 };
+
+static bool driver_succeeded(const GpuState *state, int status, const char *function, Error *error)
 {
     const char *reason = status == NO_SUCH_FUNCTION ? "the driver lacks it" : NULL;
     if (status > 0 && state->cuGetErrorString) state->cuGetErrorString(status, &reason);
     return !status || error_set(error, "%s failed: %s", function, reason ? reason : "unknown error");
 }
+
+#define CALL(state, function, ...)                                                                                     \
+    driver_succeeded(state, (state)->function ? (state)->function(__VA_ARGS__) : NO_SUCH_FUNCTION, #function, error)
 
 static bool find_device(GpuState *state, uint32_t *architecture, Error *error)
 {
@@ -109,7 +180,7 @@ bool gpu_compile(Gpu *gpu, Bytes ptx, Error *error)
 
 bool gpu_allocate(Gpu *gpu, uint64_t bytes, uint64_t *address, Error *error)
 {
-    return CALL(gpu->state, cuMemAlloc_v2, address, bytes) && CALL(gpu->state, cuMemsetD8_v2, *address, 0, bytes);
+    return CALL(gpu->state, cuMemAlloc_v2, address, bytes) && gpu_zero(gpu, *address, bytes, error);
 }
 
 bool gpu_read(Gpu *gpu, uint64_t address, void *into, size_t bytes, Error *error)
@@ -174,4 +245,50 @@ bool gpu_launch(Gpu *gpu, GpuLaunch launch, double *seconds, Error *error)
                    CALL(state, cuEventElapsedTime, &milliseconds, state->start, state->stop);
     *seconds = milliseconds / 1000.0;
     return has_run;
+}
+
+static PageProperties properties_of(const Gpu *gpu)
+{
+    return (PageProperties){.type = PINNED, .location_type = ON_DEVICE, .device = gpu->state->device};
+}
+
+bool gpu_page_granule(Gpu *gpu, uint64_t *bytes, Error *error)
+{
+    PageProperties properties = properties_of(gpu);
+    return CALL(gpu->state, cuMemGetAllocationGranularity, bytes, &properties, LEAST_GRANULE);
+}
+
+bool gpu_reserve(Gpu *gpu, uint64_t bytes, uint64_t *address, Error *error)
+{
+    return CALL(gpu->state, cuMemAddressReserve, address, bytes, 0, 0, 0);
+}
+
+bool gpu_create_page(Gpu *gpu, uint64_t bytes, GpuPage *page, Error *error)
+{
+    PageProperties properties = properties_of(gpu);
+    page->bytes = bytes;
+    return CALL(gpu->state, cuMemCreate, &page->handle, bytes, &properties, 0);
+}
+
+bool gpu_map(Gpu *gpu, uint64_t address, GpuPage page, Error *error)
+{
+    return CALL(gpu->state, cuMemMap, address, page.bytes, 0, page.handle, 0);
+}
+
+bool gpu_allow(Gpu *gpu, uint64_t address, uint64_t bytes, Error *error)
+{
+    PageAccess access = {ON_DEVICE, gpu->state->device, READ_WRITE};
+    return CALL(gpu->state, cuMemSetAccess, address, bytes, &access, 1);
+}
+
+bool gpu_zero(Gpu *gpu, uint64_t address, uint64_t bytes, Error *error)
+{
+    return CALL(gpu->state, cuMemsetD8_v2, address, 0, bytes);
+}
+
+bool gpu_share(Gpu *gpu, size_t bytes, void **host, uint64_t *address, Error *error)
+{
+    if (!CALL(gpu->state, cuMemHostAlloc, host, bytes, DEVICE_MAP)) return false;
+    memset(*host, 0, bytes);
+    return CALL(gpu->state, cuMemHostGetDevicePointer_v2, address, *host, 0);
 }

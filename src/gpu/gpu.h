@@ -31,6 +31,7 @@ bool gpu_load(Gpu *gpu, Bytes cubin, Error *error);
 bool gpu_compile(Gpu *gpu, Bytes ptx, Error *error);
 // The memory is zeroed.
 bool gpu_allocate(Gpu *gpu, uint64_t bytes, uint64_t *address, Error *error);
+bool gpu_zero(Gpu *gpu, uint64_t address, uint64_t bytes, Error *error);
 bool gpu_read(Gpu *gpu, uint64_t address, void *into, size_t bytes, Error *error);
 bool gpu_write(Gpu *gpu, uint64_t address, const void *from, size_t bytes, Error *error);
 void gpu_free(Gpu *gpu, uint64_t address);
@@ -64,5 +65,23 @@ typedef struct {
 
 // Waits for the kernel, and gives the time that it took.
 bool gpu_launch(Gpu *gpu, GpuLaunch launch, double *seconds, Error *error);
+
+// Virtual memory, in which any number of addresses may lead to one page. All of it lasts until the process ends.
+typedef struct {
+    uint64_t handle, bytes;
+} GpuPage;
+
+// Sizes and addresses below are multiples of this.
+bool gpu_page_granule(Gpu *gpu, uint64_t *bytes, Error *error);
+// Addresses that lead nowhere yet.
+bool gpu_reserve(Gpu *gpu, uint64_t bytes, uint64_t *address, Error *error);
+// It may hold anything.
+bool gpu_create_page(Gpu *gpu, uint64_t bytes, GpuPage *page, Error *error);
+bool gpu_map(Gpu *gpu, uint64_t address, GpuPage page, Error *error);
+// Lets kernels and copies reach a range that is all mapped.
+bool gpu_allow(Gpu *gpu, uint64_t address, uint64_t bytes, Error *error);
+
+// Zeroed host memory that a kernel reaches at `address`. It can be read while the kernel runs, and after its fault.
+bool gpu_share(Gpu *gpu, size_t bytes, void **host, uint64_t *address, Error *error);
 
 #endif
