@@ -32,7 +32,7 @@ EDGES = {
     "front/ptx ir/code target",
     "check/search": "check/model check/prove ir/code target",
     "check/witness": "check/model check/replay check/rules",
-    "cli": "base check compare driver fix front/ptx front/toolkit gpu nvcc report run target",
+    "cli": "base check compare driver fix front/ptx front/toolkit gpu nvcc probe report run target",
     "compare": "base emu/warp front/load gpu report run target",
     "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
     "cudart": "base compare front/load front/ptx front/toolkit ir/code opt run target",
@@ -60,8 +60,9 @@ EDGES = {
     "opt/cost": "base check check/advice ir/code ir/idioms opt opt/tune opt/widen target",
     "opt/tune": "base domain front/load front/ptx front/toolkit ir/code ir/idioms ir/numbering opt target",
     "opt/widen": "base check check/model front/ptx ir/code ir/idioms opt target",
-    "probe": "base front/toolkit gpu target",
-    "report": "base check/result check/rules fix/edit front/load front/ptx front/source opt/cost opt/tune probe",
+    "probe": "base front/toolkit gpu report target",
+    "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source opt opt/cost "
+    "opt/tune",
     "run": "base check/replay check/result emu/warp front/load front/ptx front/source front/toolkit ir/code "
     "report target",
     "target": "base",

@@ -1,14 +1,23 @@
 // cuwidth check: from the inputs to a report and an exit status.
-#include "base/file.h"
-#include "cli/fix.h"
+#include "base/output.h"
 #include "cli/progress.h"
-#include "cli/project.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
 #include "driver/confirm.h"
 #include "driver/shard.h"
 #include "driver/unchecked.h"
+#include "fix/fix.h"
 #include "gpu/gpu.h"
+#include "report/phrases.h"
+
+// A check of the files as they are.
+typedef struct {
+    StringList inputs;
+    UnitList units;
+    struct timespec started;
+    StringList *files; // see Schedule
+    EntryList entries; // --fix replaces them by those of the repaired files
+} FirstCheck;
 
 // Include paths in a project file start from its folder, like its other paths.
 static void add_project_flags(Settings *settings, const Project *project)
@@ -32,7 +41,7 @@ static bool configure(Settings *settings, const CommandLine *line, Error *error)
     Project project;
     if (!settings_apply_project(settings, &CHECK_COMMAND, line, &project, error)) return false;
     add_project_flags(settings, &project);
-    if (!command_apply(line, settings, error)) return false;
+    if (!settings_apply(settings, line, error)) return false;
 
     CheckOptions *options = &settings->options;
     strings_append(settings->arena, &options->load.flags, line->passed_on);
@@ -50,12 +59,22 @@ static bool configure(Settings *settings, const CommandLine *line, Error *error)
     return settings_read_baseline(settings, error);
 }
 
+bool settings_read_check_options(Settings *settings, const CommandLine *line, Error *error)
+{
+    Settings *check = ARENA_NEW(settings->arena, Settings, 1);
+    *check = settings_default(settings->arena);
+    settings->tune.rework.check = &check->options;
+    if (settings->tune.rework.widens && !settings_apply_project(check, &CHECK_COMMAND, line, &(Project){0}, error))
+        return false;
+    FOR_EACH (own, settings->options.assumptions) LIST_PUSH(settings->arena, check->options.assumptions, *own);
+    return true;
+}
+
 static UnitList find_units(const Settings *settings, StringList inputs)
 {
     UnitList all = units_expand(settings->arena, inputs, &settings->options.load), kept = {0};
-    for (uint32_t i = 0; i < all.count; i++)
-        if (!options_exclude(settings->arena, &settings->options, all.items[i].path))
-            LIST_PUSH(settings->arena, kept, all.items[i]);
+    FOR_EACH (unit, all)
+        if (!options_exclude(settings->arena, &settings->options, unit->path)) LIST_PUSH(settings->arena, kept, *unit);
     return kept;
 }
 
@@ -84,7 +103,79 @@ static void confirm_with_progress(const Settings *settings, UnitList units, Entr
     progress_erase(&bar);
 }
 
-// What no shard used can be told only after merging.
+static bool search_with_progress(const Settings *settings, const FirstCheck *check, const ProjectFiles *project,
+                                 FixResult *result, Error *error)
+{
+    ProgressBar bar = {0};
+    Schedule schedule = {
+        .jobs = settings->schedule.jobs, .on_progress = is_terminal(stderr) ? progress_draw : NULL, .context = &bar};
+    FixRequest request = {check->units, project, &settings->options, &schedule, &settings->policy, check->entries};
+    bool is_done = fix_search(settings->arena, &request, result, error);
+    progress_erase(&bar);
+    return is_done;
+}
+
+static bool write_patch(const Settings *settings, const ProjectFiles *project, TextEditList edits, Error *error)
+{
+    Output output;
+    if (!output_open(&output, settings->output, error)) return false;
+    fix_write_patch(settings->arena, output.stream, project, edits);
+    return output_commit(&output, error);
+}
+
+// Why a finding was not even tried, or NULL.
+static const char *obstacle(const FirstCheck *check, const ProjectFiles *project, const Symptom *symptom)
+{
+    if (check->units.items[symptom->unit].kind != UNIT_SOURCE)
+        return "only CUDA sources can be compiled again, so the edits for other inputs stay advice";
+    uint32_t file = symptom->statement.file;
+    if (symptom->cause == CAUSE_NONE || (file != NO_INDEX && project->files.items[file].is_editable)) return NULL;
+    return "a file is left as it is if it is read-only, installed, or under neither the current folder nor an input's";
+}
+
+static void summarise(const Settings *settings, const FirstCheck *check, const ProjectFiles *project,
+                      const FixResult *result)
+{
+    Arena *arena = settings->arena;
+    NameTable *all = NULL, *left = NULL, *said = NULL;
+    uint32_t count = 0, left_count = 0;
+    FOR_EACH (symptom, result->original->symptoms) {
+        if (!symptom->is_shown || symptom->level == LEVEL_NOTE) continue;
+        const char *place = arena_format(arena, "%s:%u", symptom->finding->place.file, symptom->finding->place.line);
+        count += names_add(arena, &all, place);
+        if (!outcome_has(result->outcome, symptom)) continue;
+        left_count += names_add(arena, &left, place);
+        const char *reason = obstacle(check, project, symptom);
+        if (reason && names_add(arena, &said, reason)) (void)fprintf(stderr, "cuwidth: %s\n", reason);
+    }
+    StringList files = {0};
+    for (uint32_t i = 0; i < project->files.count; i++)
+        if (edits_touch_file(result->edits, i)) STRINGS_ADD(arena, files, project->files.items[i].source.path);
+    if (files.count)
+        (void)fprintf(stderr, "cuwidth: %s %u of %u faulty line%s, in %s\n",
+                      settings->repair == REPAIR_FILES ? "repaired" : "can repair", count - left_count, count,
+                      plural(count), strings_join(arena, files, ", "));
+    else
+        (void)fprintf(stderr, "cuwidth: %s\n", count ? "no repair was verified" : "nothing to repair");
+}
+
+// For --fix and --diff: finds the repairs, and writes the files or the patch.
+static bool fix_inputs(Settings *settings, FirstCheck *check, Error *error)
+{
+    Arena *arena = settings->arena;
+    ProjectFiles project =
+        project_files_read(arena, check->inputs, check->units, check->files, &settings->options, check->started);
+    FixResult result;
+    if (!search_with_progress(settings, check, &project, &result, error)) return false;
+    if (settings->repair == REPAIR_FILES && !project_files_write(arena, &project, result.edits, error)) return false;
+    if (settings_want_patch(settings) && !write_patch(settings, &project, result.edits, error)) return false;
+    settings->repairs = fix_describe(arena, &project, &result);
+    summarise(settings, check, &project, &result);
+    if (settings->repair == REPAIR_FILES) check->entries = result.entries;
+    return true;
+}
+
+// Whether a comment or a pattern went unused can be told only after merging.
 static int deliver_shard(const Settings *settings, UnitList units, EntryList entries)
 {
     Policy partial = settings->policy;
@@ -110,7 +201,8 @@ static int run_check(Arena *arena, int argc, char **argv)
         settings.options.gpu.number = settings.confirms ? gpu_present_apart() : gpu_present();
     KernelHeaderList headers = kernel_headers_find(arena, line.operands, &settings.options);
     FirstCheck check = check_with_progress(&settings, line.operands, settings.repair || headers.count);
-    bool has_failed = settings.repair && !fix_inputs(&settings, &check);
+    bool has_failed = settings.repair && !fix_inputs(&settings, &check, &error);
+    if (has_failed) complain("%s", error.message);
     if (settings.confirms) confirm_with_progress(&settings, check.units, check.entries);
     scratch_end(scratch);
     if (has_failed) return STATUS_TROUBLE;

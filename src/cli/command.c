@@ -10,7 +10,7 @@
 
 enum { FIRST_OPTION_CODE = 256, OPERAND_CODE = 1 };
 
-static const Option HELP_OPTION = {"help", NULL, "show this help", NULL, 'h'};
+static const Option HELP_OPTION = {"help", NULL, "show this help", .letter = 'h'};
 
 int complain(const char *format, ...)
 {
@@ -59,8 +59,7 @@ OptionList command_options(Arena *arena, const Subcommand *command)
 static _Noreturn void exit_with_help(Arena *arena, const Subcommand *command, OptionList options)
 {
     printf("%s\n\nUsage: cuwidth %s [OPTION...] %s\n\nOptions:\n", command->summary, command->name, command->operands);
-    for (uint32_t i = 0; i < options.count; i++) {
-        const Option *option = options.items[i];
+    FOR_EACH_POINTER (option, options) {
         const char *letter = option->letter ? arena_format(arena, "-%c,", option->letter) : "";
         const char *form = arena_format(arena, "--%s %s", option->name, option->value ? option->value : "");
         printf("  %3s %-24s %s\n", letter, form, option->help);
@@ -111,29 +110,4 @@ CommandLine command_parse(Arena *arena, const Subcommand *command, int argc, cha
     }
     for (int i = optind; i < argc; i++) LIST_PUSH(arena, line.passed_on, argv[i]);
     return line;
-}
-
-bool command_apply(const CommandLine *line, void *settings, Error *error)
-{
-    for (uint32_t i = 0; i < line->options.count; i++) {
-        GivenOption given = line->options.items[i];
-        if (!given.option->apply(settings, given.value, error))
-            return error_set(error, "--%s '%s': %s", given.option->name, given.value ? given.value : "",
-                             error->message);
-    }
-    return true;
-}
-
-const char *option_read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
-{
-    char *end;
-    unsigned long long value = strtoull(text, &end, 10);
-    *number = (uint32_t)value;
-    return isdigit((unsigned char)*text) && value >= least && value <= most ? end : NULL;
-}
-
-bool option_set_number(const char *text, uint32_t least, uint32_t most, uint32_t *number, Error *error)
-{
-    const char *end = option_read_number(text, least, most, number);
-    return (end && !*end) || error_set(error, "expected a number from %u to %u", least, most);
 }

@@ -8,13 +8,18 @@
 #include "base/error.h"
 #include "base/strings.h"
 
+struct OptionUse;
+
+// The macros of cli/settings.h fill in all from `apply` to `choices`.
 typedef struct {
     const char *name;
     const char *value; // how help names its value, such as "FILE"; NULL for a switch
     const char *help;
-    // A switch gets a NULL value. The error need not name the option.
-    bool (*apply)(void *settings, const char *value, Error *error);
-    char letter; // of its short form, or 0
+    bool (*apply)(const struct OptionUse *use); // NULL for --config and --no-config, which project_read acts on
+    size_t offset;                              // of the member of Settings that it sets
+    uint32_t least, most;                       // of a number
+    const char *const *choices;                 // of a word; ends with NULL
+    char letter;                                // of its short form, or 0
 } Option;
 
 // The tests run each one.
@@ -56,6 +61,9 @@ typedef struct Subcommand {
 SUBCOMMANDS(X)
 #undef X
 
+// `cuwidth nvcc` again, where nvcc runs this program as one of its steps. The arguments are then the step's.
+int nvcc_run_step(Arena *arena, int argc, char **argv);
+
 #define PROGRAM_SUMMARY "Finds 32/64-bit width faults in CUDA and Triton kernels, without a GPU"
 
 // Returns NULL for an unknown name.
@@ -74,7 +82,6 @@ typedef struct {
 
 // Exits after printing the help, or what is wrong with the usage.
 CommandLine command_parse(Arena *arena, const Subcommand *command, int argc, char **argv);
-bool command_apply(const CommandLine *line, void *settings, Error *error);
 
 typedef LIST(const Option *) OptionList;
 
@@ -82,11 +89,6 @@ typedef LIST(const Option *) OptionList;
 OptionList command_options(Arena *arena, const Subcommand *command);
 // Returns NULL if the command has no option of that name.
 const Option *command_option(const Subcommand *command, const char *name);
-
-// Reads a decimal number in a range. Returns what follows it, or NULL.
-const char *option_read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number);
-// For a value that must be such a number and no more.
-bool option_set_number(const char *text, uint32_t least, uint32_t most, uint32_t *number, Error *error);
 
 // Prints to standard error, and returns the exit status for trouble.
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,33 +1,20 @@
 // cuwidth compare: where two builds of a program part, and why.
 #include "compare/compare.h"
 #include "base/file.h"
-#include "cli/emulation.h"
 #include "cli/scratch.h"
+#include "cli/settings.h"
 #include "gpu/gpu.h"
 #include "run/channel.h"
 
-typedef struct {
-    EmulationSettings shared;
-    StringList builds;
-    bool uses_gpu;
-} CompareSettings;
-
-static bool add_build(void *context, const char *value, Error *error)
+static bool add_build(const OptionUse *use)
 {
-    CompareSettings *settings = context;
-    LIST_PUSH(settings->shared.common.arena, settings->builds, value);
-    return settings->builds.count <= 2 || error_set(error, "only two builds can be compared");
+    LIST_PUSH(use->settings->arena, use->settings->builds, use->value);
+    return use->settings->builds.count <= 2 || error_set(use->error, "only two builds can be compared");
 }
 
-static bool use_gpu(void *context, const char *value, Error *error)
+static bool choose_gpu(const Settings *settings, Arch *gpu, Error *error)
 {
-    (void)value, (void)error;
-    return ((CompareSettings *)context)->uses_gpu = true;
-}
-
-static bool choose_gpu(const CompareSettings *settings, Arch *gpu, Error *error)
-{
-    Arch named = settings->shared.gpu;
+    Arch named = settings->run.load.arch;
     uint32_t number = settings->uses_gpu ? gpu_present() : DEFAULT_GPU;
     *gpu = named.number ? named : (Arch){number, 0};
     if (!number) return error_set(error, "--gpu needs an NVIDIA GPU and its driver, and there is none");
@@ -35,7 +22,7 @@ static bool choose_gpu(const CompareSettings *settings, Arch *gpu, Error *error)
            error_set(error, "the GPU is sm_%u, and --arch names another", number);
 }
 
-static bool plan(const CompareSettings *settings, StringList words, CompareJob *job, Error *error)
+static bool plan(const Settings *settings, StringList words, CompareJob *job, Error *error)
 {
     StringList builds = settings->builds;
     if (!words.count || !path_has_extension(words.items[0], ".cu"))
@@ -47,33 +34,32 @@ static bool plan(const CompareSettings *settings, StringList words, CompareJob *
         .arguments = {words.items + 1, words.count - 1, words.count - 1},
         .builds = {builds.count == 2 ? builds.items[0] : "-G", builds.count ? builds.items[builds.count - 1] : "-O3"},
         .uses_gpu = settings->uses_gpu,
-        .seconds = settings->shared.seconds,
+        .seconds = settings->run.seconds,
     };
     if (job->uses_gpu) job->builds[0] = job->builds[1];
-    return choose_gpu(settings, &job->gpu, error) &&
-           (job->folder = folder_make_temporary(settings->shared.common.arena, error));
+    return choose_gpu(settings, &job->gpu, error) && (job->folder = folder_make_temporary(settings->arena, error));
 }
 
 static int run_compare(Arena *arena, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &COMPARE_COMMAND, argc, argv);
-    CompareSettings settings = {.shared.common = settings_default(arena)};
+    Settings settings = settings_default(arena);
     Error error;
-    if (!command_apply(&line, &settings, &error)) return complain("%s", error.message);
+    if (!settings_apply(&settings, &line, &error)) return complain("%s", error.message);
     Scratch *scratch = scratch_begin(arena);
     CompareJob job;
     const CompareReport *report =
         plan(&settings, line.passed_on, &job, &error) ? compare_run(arena, &job, &error) : NULL;
     scratch_end(scratch);
     if (!report) return complain("%s", error.message);
-    int status = deliver_document(&settings.shared.common, &COMPARE_REPORT_SCHEMA, report, compare_write_text);
+    int status = deliver_document(&settings, &COMPARE_REPORT_SCHEMA, report, compare_write_text);
     return status == STATUS_CLEAN && report->difference ? STATUS_FINDINGS : status;
 }
 
 static const Option COMPARE_OPTIONS[] = {
-    {"build", "'FLAGS'", "flags for nvcc; give it twice (default: -G and -O3), or once to compare with -G", add_build,
-     0},
-    {"gpu", NULL, "compare one build on the emulator with the same on the real GPU", use_gpu, 0},
+    {"build", "'FLAGS'", "flags for nvcc; give it twice (default: -G and -O3), or once to compare with -G",
+     .apply = add_build},
+    {"gpu", NULL, "compare one build on the emulator with the same on the real GPU", SWITCH(uses_gpu)},
     {0},
 };
 

@@ -1,6 +1,5 @@
 // cuwidth completion: each shell's script asks the program itself what may come next, so none is ever out of date.
-#include "cli/command.h"
-#include "report/report.h"
+#include "cli/settings.h"
 #include "report/rules.h"
 
 // Where the program offers nothing, they offer files.
@@ -37,9 +36,8 @@ static StringList choices_of(Arena *arena, const Option *option)
     const char *colon = strrchr(option->help, ':'), *list = colon ? colon + 1 : option->help;
     StringList words = string_split(arena, strstr(list, " (default)") ? list : "", ", "), choices = {0};
     if (words.count < 3 || !strstr(list, " or ")) return choices;
-    for (uint32_t i = 0; i < words.count; i++)
-        if (!string_is_among(words.items[i], (const char *const[]){"or", "(default)", NULL}))
-            LIST_PUSH(arena, choices, words.items[i]);
+    FOR_EACH_POINTER (word, words)
+        if (!string_equals(word, "or") && !string_equals(word, "(default)")) LIST_PUSH(arena, choices, word);
     return choices;
 }
 
@@ -52,8 +50,7 @@ static const Option *option_in(Arena *arena, const Subcommand *command, const ch
 static void offer_values(Arena *arena, const Option *option, const char *typed, const char *prefix)
 {
     StringList choices = choices_of(arena, option);
-    for (uint32_t i = 0; i < choices.count; i++)
-        offer(typed, arena_format(arena, "%s%s", prefix, choices.items[i]), NULL);
+    FOR_EACH_POINTER (choice, choices) offer(typed, arena_format(arena, "%s%s", prefix, choice), NULL);
 }
 
 static void offer_for_command(Arena *arena, const Subcommand *command, const char *previous, const char *typed)
@@ -65,8 +62,7 @@ static void offer_for_command(Arena *arena, const Subcommand *command, const cha
         offer_values(arena, joined, typed, arena_format(arena, "--%s=", joined->name));
     } else if (*typed == '-') {
         OptionList options = command_options(arena, command);
-        for (uint32_t i = 0; i < options.count; i++)
-            offer(typed, arena_format(arena, "--%s", options.items[i]->name), options.items[i]->help);
+        FOR_EACH_POINTER (option, options) offer(typed, arena_format(arena, "--%s", option->name), option->help);
     } else if (command == &EXPLAIN_COMMAND) {
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
             offer(typed, rule_definition(rule)->name, rule_definition(rule)->summary);
@@ -91,19 +87,13 @@ static void offer_next(Arena *arena, const Subcommand *const *commands, StringLi
     offer_for_command(arena, command, words.items[words.count - 1], string_equals(typed, "=") ? "" : typed);
 }
 
-static bool set_next(void *wants_next, const char *value, Error *error)
-{
-    (void)value, (void)error;
-    return *(bool *)wants_next = true;
-}
-
 static int run_completion(Arena *arena, const Subcommand *const *commands, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &COMPLETION_COMMAND, argc, argv);
-    bool wants_next = false;
+    Settings settings = settings_default(arena);
     Error error;
-    if (!command_apply(&line, &wants_next, &error)) return complain("%s", error.message);
-    if (wants_next) {
+    if (!settings_apply(&settings, &line, &error)) return complain("%s", error.message);
+    if (settings.wants_next_word) {
         offer_next(arena, commands, line.passed_on);
         return STATUS_CLEAN;
     }
@@ -116,7 +106,7 @@ static int run_completion(Arena *arena, const Subcommand *const *commands, int a
 }
 
 static const Option OPTIONS[] = {
-    {"next", NULL, "for the scripts: complete the last of the words after --", set_next, 0}, {0}};
+    {"next", NULL, "for the scripts: complete the last of the words after --", SWITCH(wants_next_word)}, {0}};
 
 const Subcommand COMPLETION_COMMAND = {
     .name = "completion",

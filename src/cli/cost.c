@@ -8,56 +8,39 @@
 #include "report/cost.h"
 #include "target/limits.h"
 
-enum { DEFAULT_BLOCK_THREADS = 256 };
-
-typedef struct {
-    Settings common; // first, since the options that it shares with other commands are given this struct too
-    uint32_t block_threads;
-} CostSettings;
-
-static bool set_arch(void *context, const char *value, Error *error)
-{
-    Settings *settings = context;
-    return assembler_target_named(settings->arena, value, &settings->options.load.arch, error);
-}
-
-static bool add_kernel(void *context, const char *value, Error *error)
-{
-    return command_option(&CHECK_COMMAND, "kernel")->apply(context, value, error);
-}
-
-static bool set_block(void *context, const char *value, Error *error)
+static bool set_block(const OptionUse *use)
 {
     char *rest;
-    long threads = strtol(value, &rest, 10);
-    ((CostSettings *)context)->block_threads = (uint32_t)threads;
+    long threads = strtol(use->value, &rest, 10);
+    use->settings->block_threads = (uint32_t)threads;
     return (!*rest && threads >= 1 && threads <= MAX_BLOCK_THREADS) ||
-           error_set(error, "expected a number from 1 to %d", MAX_BLOCK_THREADS);
+           error_set(use->error, "expected a number from 1 to %d", MAX_BLOCK_THREADS);
 }
 
 static int run_cost(Arena *arena, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &COST_COMMAND, argc, argv);
-    CostSettings settings = {settings_default(arena), DEFAULT_BLOCK_THREADS};
-    CheckOptions *options = &settings.common.options;
+    Settings settings = settings_default(arena);
+    CheckOptions *options = &settings.options;
     Error error;
     if (!line.operands.count) return complain("name the files or folders to look at; see `cuwidth cost --help`");
-    if (!command_apply(&line, &settings, &error) || !machine_code_is_readable(arena, &error))
+    if (!settings_apply(&settings, &line, &error) || !machine_code_is_readable(arena, &error))
         return complain("%s", error.message);
     options->load.flags = line.passed_on;
     Scratch *scratch = scratch_begin(arena);
     CostReport report = cost_units(arena, units_expand(arena, line.operands, &options->load), options,
-                                   settings.block_threads, settings.common.schedule.jobs);
+                                   settings.block_threads, settings.schedule.jobs);
     scratch_end(scratch);
     FOR_EACH_POINTER (message, report.errors) complain("%s", message);
-    int status = deliver_document(&settings.common, &COST_REPORT_SCHEMA, &report, cost_write_text);
+    int status = deliver_document(&settings, &COST_REPORT_SCHEMA, &report, cost_write_text);
     return report.errors.count ? STATUS_TROUBLE : status;
 }
 
 static const Option COST_OPTIONS[] = {
-    {"arch", "sm_NN", "the target GPU (default: that of the input or the flags, else sm_90)", set_arch, 0},
-    {"kernel", "GLOB", "look only at the kernels with such a name", add_kernel, 0},
-    {"block", "THREADS", "for occupancy, where a kernel states no block size (default 256)", set_block, 0},
+    {"arch", "sm_NN", "the target GPU (default: that of the input or the flags, else sm_90)",
+     .apply = option_assembler_target},
+    {"kernel", "GLOB", "look only at the kernels with such a name", .apply = option_kernel},
+    {"block", "THREADS", "for occupancy, where a kernel states no block size (default 256)", .apply = set_block},
     {0},
 };
 

@@ -1,12 +1,10 @@
 // cuwidth explain: a rule's cause, an example and its repair.
-#include "cli/command.h"
-#include "report/report.h"
+#include "cli/settings.h"
 #include "report/rules.h"
 
-static bool set_format(void *wants_json, const char *value, Error *error)
+static bool set_format(const OptionUse *use)
 {
-    *(bool *)wants_json = string_equals(value, "json");
-    return *(bool *)wants_json || string_equals(value, "text") || error_set(error, "expected text or json");
+    return option_choice(use) || error_set(use->error, "expected text or json");
 }
 
 typedef struct {
@@ -30,9 +28,9 @@ static const Schema EXPLANATION_SCHEMA = STRUCT(Explanation,
 static int run_explain(Arena *arena, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &EXPLAIN_COMMAND, argc, argv);
-    bool wants_json = false;
+    Settings settings = settings_default(arena);
     Error error;
-    if (!command_apply(&line, &wants_json, &error)) return complain("%s", error.message);
+    if (!settings_apply(&settings, &line, &error)) return complain("%s", error.message);
     if (line.operands.count > 1) return complain("explain takes one rule");
     const char *wanted = line.operands.count ? line.operands.items[0] : NULL;
     Explanation explanation = {.schema = REPORT_SCHEMA};
@@ -45,7 +43,7 @@ static int run_explain(Arena *arena, int argc, char **argv)
     if (!explanation.rules.count)
         return complain("there is no rule `%s`; the rules are %s", wanted, strings_join(arena, names, ", "));
     const RuleDefinition *first = explanation.rules.items[0];
-    if (wants_json)
+    if (settings.format == FORMAT_JSON)
         schema_print(stdout, &EXPLANATION_SCHEMA, &explanation);
     else if (wanted)
         printf("%s: %s\n\n%s\nExample:\n\n%s\nRepair:\n\n%s", first->name, first->summary, first->cause, first->example,
@@ -55,7 +53,9 @@ static int run_explain(Arena *arena, int argc, char **argv)
     return STATUS_CLEAN;
 }
 
-static const Option OPTIONS[] = {{"format", "FORMAT", "text (default) or json", set_format, 0}, {0}};
+static const Option OPTIONS[] = {{"format", "FORMAT", "text (default) or json", .apply = set_format,
+                                  MEMBER(Format, format), .choices = TEXT_OR_JSON},
+                                 {0}};
 
 const Subcommand EXPLAIN_COMMAND = {
     .name = "explain",

@@ -4,7 +4,7 @@
 
 #include "base/allocator.h"
 #include "cli/command.h"
-#include "cli/nvcc.h"
+#include "nvcc/launcher.h"
 #include "report/report.h"
 
 #define X(definition, name) &(definition),
@@ -40,7 +40,7 @@ static int run(Arena *arena, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    bool is_step = argc > 0 && nvcc_started_step(argv[0]);
+    bool is_step = argc > 0 && launcher_started(argv[0]);
     if (argc < 2 && !is_step) {
         print_help(stderr);
         return STATUS_TROUBLE;

@@ -53,10 +53,10 @@ static void put_command(Arena *arena, const Subcommand *command)
     puts(".PP");
     put_lines(arena_format(arena, "%s.\n%s", command->summary, command->notes ? command->notes : ""));
     OptionList options = command_options(arena, command);
-    for (const Option *const *option = options.items; option < options.items + options.count; option++) {
-        const char *letter = (*option)->letter ? arena_format(arena, "-%c, ", (*option)->letter) : "";
-        const char *value = (*option)->value ? arena_format(arena, " %s", (*option)->value) : "";
-        put_term(arena_format(arena, "%s--%s%s", letter, (*option)->name, value), (*option)->help);
+    FOR_EACH_POINTER (option, options) {
+        const char *letter = option->letter ? arena_format(arena, "-%c, ", option->letter) : "";
+        const char *value = option->value ? arena_format(arena, " %s", option->value) : "";
+        put_term(arena_format(arena, "%s--%s%s", letter, option->name, value), option->help);
     }
     for (const Example *example = command->examples; example && example->purpose; example++) {
         puts(".PP");

@@ -12,7 +12,7 @@ static int run_merge(Arena *arena, int argc, char **argv)
     if (!shards_merge(arena, line.operands, &merged, &error)) return complain("%s", error.message);
     Settings settings = settings_default(arena);
     settings.policy = merged.run.policy;
-    if (!command_apply(&line, &settings, &error) || !settings_read_baseline(&settings, &error))
+    if (!settings_apply(&settings, &line, &error) || !settings_read_baseline(&settings, &error))
         return complain("%s", error.message);
     if (policy_wants_notes(&settings.policy) && !merged.run.has_notes)
         return complain("the shards hold no notes; check them with --level note");

@@ -1,77 +1,14 @@
 // cuwidth nvcc: a drop-in for nvcc that tunes the PTX on the way. Once the compiler is found, nothing here stops the
 // build but a bad option on the command line.
-#include "cli/nvcc.h"
-
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/project.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
 #include "nvcc/launcher.h"
 #include "report/terminal.h"
-
-enum { DEFAULT_SECONDS = 600, MOST_SECONDS = 86400 };
-
-typedef struct {
-    Settings common; // first, since the options that it shares with `check` are given this struct too
-    Tuner tuner;
-    Settings check;
-} NvccSettings;
-
-static bool add_expectation(void *context, const char *value, Error *error)
-{
-    Tuner *tuner = &((NvccSettings *)context)->tuner;
-    KernelPattern pattern;
-    if (!expectation_parse(tuner->arena, value, &pattern, error)) return false;
-    pattern.origin = arena_format(tuner->arena, "--expect '%s'", value);
-    LIST_PUSH(tuner->arena, tuner->request.expectations, pattern);
-    return true;
-}
-
-static bool set_widen(void *context, const char *value, Error *error)
-{
-    (void)value, (void)error;
-    return ((NvccSettings *)context)->tuner.request.rework.widens = true;
-}
-
-static bool set_demote_fp64(void *context, const char *value, Error *error)
-{
-    (void)value, (void)error;
-    return ((NvccSettings *)context)->tuner.request.rework.demotes_fp64 = true;
-}
-
-static bool set_report_folder(void *context, const char *value, Error *error)
-{
-    NvccSettings *settings = context;
-    settings->tuner.report_folder = path_join(settings->tuner.arena, settings->common.project_folder, value);
-    return *value || error_set(error, "expected a path");
-}
-
-static bool set_verbose(void *context, const char *value, Error *error)
-{
-    (void)value, (void)error;
-    return ((NvccSettings *)context)->tuner.is_verbose = true;
-}
-
-static bool set_timeout(void *context, const char *value, Error *error)
-{
-    return option_set_number(value, 1, MOST_SECONDS, &((NvccSettings *)context)->tuner.seconds, error);
-}
-
-#define AS_FOR_CHECK(function, name)                                                                                   \
-    static bool function(void *context, const char *value, Error *error)                                               \
-    {                                                                                                                  \
-        return command_option(&CHECK_COMMAND, name)->apply(context, value, error);                                     \
-    }
-
-AS_FOR_CHECK(add_kernel, "kernel")
-AS_FOR_CHECK(add_exclusion, "exclude")
-AS_FOR_CHECK(set_jobs, "jobs")
-AS_FOR_CHECK(set_cache_folder, "cache-dir")
-AS_FOR_CHECK(set_no_cache, "no-cache")
 
 // nvcc takes no `--`, so with one, what stands before it is for cuwidth.
 static CommandLine split_line(Arena *arena, int argc, char **argv)
@@ -84,42 +21,34 @@ static CommandLine split_line(Arena *arena, int argc, char **argv)
     return line;
 }
 
-static NvccSettings default_settings(Arena *arena)
-{
-    NvccSettings settings = {.common = settings_default(arena),
-                             .tuner = {.arena = arena, .seconds = DEFAULT_SECONDS, .messages = stderr}};
-    settings.common.schedule.jobs = 1; // the build runs its own
-    return settings;
-}
-
 // A build's folder may lie outside its project, so the project file is first sought near the source.
-static bool configure(NvccSettings *settings, const CommandLine *line, Error *error)
+static bool configure(Tuner *tuner, const CommandLine *line, Error *error)
 {
-    Tuner *tuner = &settings->tuner;
     Arena *arena = tuner->arena;
+    Settings *settings = ARENA_NEW(arena, Settings, 1);
+    *settings = settings_default(arena);
+    settings->schedule.jobs = 1; // the build runs its own
     CommandLine seeking = {0};
     const char *near = tuner->sources.count ? project_near(arena, path_folder(arena, tuner->sources.items[0])) : NULL;
     if (near) LIST_PUSH(arena, seeking.options, (GivenOption){command_option(&NVCC_COMMAND, "config"), near});
-    for (uint32_t i = 0; i < line->options.count; i++) LIST_PUSH(arena, seeking.options, line->options.items[i]);
+    FOR_EACH (given, line->options) LIST_PUSH(arena, seeking.options, *given);
     Project project;
-    if (!settings_apply_project(&settings->common, &NVCC_COMMAND, &seeking, &project, error)) return false;
+    if (!settings_apply_project(settings, &NVCC_COMMAND, &seeking, &project, error)) return false;
     if (project.line.passed_on.count)
         return error_set(error, "%s: \"flags\" has no place under \"nvcc\"; the build gives those", project.path);
-    if (!command_apply(line, settings, error)) return false;
+    if (!settings_apply(settings, line, error) || !settings_read_check_options(settings, &seeking, error)) return false;
 
-    // The findings to widen are those that `check` would report here.
-    settings->check = settings_default(arena);
-    tuner->request.rework.check = &settings->check.options;
-    if (tuner->request.rework.widens &&
-        !settings_apply_project(&settings->check, &CHECK_COMMAND, &seeking, &project, error))
-        return false;
-
+    tuner->request = settings->tune;
+    tuner->request.kernels = settings->options.kernels;
+    tuner->request.options.jobs = settings->schedule.jobs;
     // Each file holds only some of the project's kernels.
-    tuner->request.kernels = settings->common.options.kernels;
-    for (uint32_t i = 0; i < tuner->request.kernels.count; i++) tuner->request.kernels.items[i].must_match = false;
-    tuner->request.options.jobs = settings->common.schedule.jobs;
-    tuner->cache_folder = settings->common.schedule.cache_folder;
-    tuner->check = &settings->common.options;
+    FOR_EACH (pattern, tuner->request.kernels) pattern->must_match = false;
+    FOR_EACH (pattern, tuner->request.expectations) pattern->must_match = false;
+    tuner->check = &settings->options;
+    tuner->cache_folder = settings->schedule.cache_folder;
+    tuner->report_folder = settings->report_folder;
+    tuner->seconds = settings->tuning_seconds;
+    tuner->is_verbose = settings->is_verbose;
     return true;
 }
 
@@ -141,11 +70,11 @@ static int run_nvcc(Arena *arena, int argc, char **argv)
 {
     StringList invocation = {(const char **)argv, (uint32_t)argc, (uint32_t)argc};
     CommandLine line = split_line(arena, argc, argv);
-    NvccSettings settings = default_settings(arena), trial = settings;
-    Tuner *tuner = &settings.tuner;
+    Settings trial = settings_default(arena); // a bad option stops the build, and a bad project file does not
+    Tuner *tuner = &(Tuner){.arena = arena, .messages = stderr};
     Error error;
     if (line.operands.count) return complain("%s: nvcc's arguments go after the `--`", line.operands.items[0]);
-    if (!command_apply(&line, &trial, &error) || !plan_command(arena, line.passed_on, &tuner->command, &error))
+    if (!settings_apply(&trial, &line, &error) || !plan_command(arena, line.passed_on, &tuner->command, &error))
         return complain("%s", error.message);
     (void)signal(SIGXFSZ, SIG_DFL);
     const char *compiler = path_name(tuner->command.items[0]);
@@ -154,7 +83,7 @@ static int run_nvcc(Arena *arena, int argc, char **argv)
     BuildPlan plan = plan_build(arena, tuner->command);
     tuner->sources = plan.sources;
     if (!plan.uses_ptx && !plan.ptx.count) return become_compiler(arena, tuner->command, NULL);
-    if (!configure(&settings, &line, &error)) return become_compiler(arena, tuner->command, error.message);
+    if (!configure(tuner, &line, &error)) return become_compiler(arena, tuner->command, error.message);
     Scratch *scratch = scratch_begin(arena);
     int status;
     bool has_built = launcher_build(tuner, &plan, invocation, &status, &error);
@@ -162,22 +91,15 @@ static int run_nvcc(Arena *arena, int argc, char **argv)
     return has_built ? status : become_compiler(arena, tuner->command, error.message);
 }
 
-bool nvcc_started_step(const char *name)
-{
-    return launcher_started(name);
-}
-
 int nvcc_run_step(Arena *arena, int argc, char **argv)
 {
-    NvccSettings settings = default_settings(arena);
-    Tuner *tuner = &settings.tuner;
+    Tuner *tuner = &(Tuner){.arena = arena, .messages = stderr};
     StringList invocation = {0}, step = {(const char **)argv, (uint32_t)argc, (uint32_t)argc};
     Error error;
     bool is_configured = launcher_recall(arena, &invocation, &tuner->sources, &error);
     if (is_configured) {
         CommandLine line = split_line(arena, (int)invocation.count, (char **)invocation.items);
-        is_configured =
-            plan_command(arena, line.passed_on, &tuner->command, &error) && configure(&settings, &line, &error);
+        is_configured = plan_command(arena, line.passed_on, &tuner->command, &error) && configure(tuner, &line, &error);
     }
     if (!is_configured) warn_of_no_tuning(arena, error.message);
     int status;
@@ -186,17 +108,18 @@ int nvcc_run_step(Arena *arena, int argc, char **argv)
 }
 
 static const Option NVCC_OPTIONS[] = {
-    {"expect", "'KERNEL: P=V,...'", "specialise for these likely values of its parameters", add_expectation, 0},
-    {"widen", NULL, "compute each finding of `check` in 64 bits; this changes results", set_widen, 0},
-    {"demote-fp64", NULL, "compute doubles as floats; this changes results", set_demote_fp64, 0},
-    {"kernel", "GLOB", "tune only the kernels with such a name", add_kernel, 0},
-    {"exclude", "GLOB", "tune nothing in such sources and folders", add_exclusion, 0},
-    {"report", "FOLDER", "write a JSON report there for each source and target", set_report_folder, 0},
-    {"verbose", NULL, "say what changes in each kernel", set_verbose, 0},
-    {"timeout", "SECONDS", "give up tuning a file after this long (default 600)", set_timeout, 0},
-    {"jobs", "N", "threads to use for one file (default 1)", set_jobs, 0},
-    {"cache-dir", "FOLDER", "keep tuned PTX there (default ~/.cache/cuwidth)", set_cache_folder, 0},
-    {"no-cache", NULL, "neither read nor write the cache", set_no_cache, 0},
+    {"expect", "'KERNEL: P=V,...'", "specialise for these likely values of its parameters", .apply = option_expect},
+    {"widen", NULL, "compute each finding of `check` in 64 bits; this changes results", SWITCH(tune.rework.widens)},
+    {"demote-fp64", NULL, "compute doubles as floats; this changes results", SWITCH(tune.rework.demotes_fp64)},
+    {"kernel", "GLOB", "tune only the kernels with such a name", .apply = option_kernel},
+    {"exclude", "GLOB", "tune nothing in such sources and folders", .apply = option_exclude},
+    {"report", "FOLDER", "write a JSON report there for each source and target", PATH(report_folder)},
+    {"verbose", NULL, "say what changes in each kernel", SWITCH(is_verbose)},
+    {"timeout", "SECONDS", "give up tuning a file after this long (default 600)",
+     NUMBER(tuning_seconds, 1, MOST_SECONDS)},
+    {"jobs", "N", "threads to use for one file (default 1)", NUMBER(schedule.jobs, 1, MOST_JOBS)},
+    {"cache-dir", "FOLDER", "keep tuned PTX there (default ~/.cache/cuwidth)", PATH(schedule.cache_folder)},
+    {"no-cache", NULL, "neither read nor write the cache", .apply = option_no_cache},
     {0},
 };
 

@@ -1,67 +1,53 @@
 // cuwidth probe: how wide a GPU is, and what each operation takes on it.
-#include "report/probe.h"
+#include "probe/probe.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
 
-typedef struct {
-    Settings common; // first, since TABLE_OPTIONS are given this struct too
-    ArchList archs;
-    bool skips_gpu;
-} ProbeSettings;
-
-static void add_once(ProbeSettings *settings, Arch arch)
+static void add_once(Settings *settings, Arch arch)
 {
-    for (uint32_t i = 0; i < settings->archs.count; i++)
-        if (arch_equals(settings->archs.items[i], arch)) return;
-    LIST_PUSH(settings->common.arena, settings->archs, arch);
+    FOR_EACH (other, settings->archs)
+        if (arch_equals(*other, arch)) return;
+    LIST_PUSH(settings->arena, settings->archs, arch);
 }
 
-static bool add_archs(void *context, const char *value, Error *error)
+static bool add_archs(const OptionUse *use)
 {
-    ProbeSettings *settings = context;
-    Arena *arena = settings->common.arena;
-    if (string_equals(value, "all")) {
+    Arena *arena = use->settings->arena;
+    if (string_equals(use->value, "all")) {
         ArchList known;
-        if (!assembler_targets(arena, &known, error)) return false;
-        for (uint32_t i = 0; i < known.count; i++) add_once(settings, (Arch){known.items[i].number, 0});
+        if (!assembler_targets(arena, &known, use->error)) return false;
+        FOR_EACH (arch, known) add_once(use->settings, (Arch){arch->number, 0});
         return true;
     }
-    StringList names = string_split(arena, value, ", ");
+    StringList names = string_split(arena, use->value, ", ");
     if (!names.count) STRINGS_ADD(arena, names, "");
-    for (uint32_t i = 0; i < names.count; i++) {
+    FOR_EACH_POINTER (name, names) {
         Arch arch;
-        if (!assembler_target_named(arena, names.items[i], &arch, error)) return false;
-        add_once(settings, arch);
+        if (!assembler_target_named(arena, name, &arch, use->error)) return false;
+        add_once(use->settings, arch);
     }
     return true;
-}
-
-static bool skip_gpu(void *context, const char *value, Error *error)
-{
-    (void)value, (void)error;
-    return ((ProbeSettings *)context)->skips_gpu = true;
 }
 
 static int run_probe(Arena *arena, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &PROBE_COMMAND, argc, argv);
-    ProbeSettings settings = {.common = settings_default(arena)};
+    Settings settings = settings_default(arena);
     Error error;
     if (line.operands.count || line.passed_on.count)
         return complain("probe takes only options; name a GPU with --arch sm_NN");
-    if (!command_apply(&line, &settings, &error)) return complain("%s", error.message);
+    if (!settings_apply(&settings, &line, &error)) return complain("%s", error.message);
     Scratch *scratch = scratch_begin(arena);
     Probe probe;
-    bool is_done = probe_run(arena, settings.archs, !settings.skips_gpu, settings.common.schedule.jobs, &probe, &error);
+    bool is_done = probe_run(arena, settings.archs, !settings.skips_gpu, settings.schedule.jobs, &probe, &error);
     scratch_end(scratch);
     if (!is_done) return complain("%s", error.message);
-    ProbeReport report = probe_report(arena, &probe);
-    return deliver_document(&settings.common, &PROBE_REPORT_SCHEMA, &report, probe_write_text);
+    return deliver_document(&settings, &PROBE_SCHEMA, &probe, probe_write_text);
 }
 
 static const Option PROBE_OPTIONS[] = {
-    {"arch", "sm_NN,...", "the GPUs to describe, or `all` (default: the one present, else sm_90)", add_archs, 0},
-    {"no-measure", NULL, "time nothing, even if a GPU is present", skip_gpu, 0},
+    {"arch", "sm_NN,...", "the GPUs to describe, or `all` (default: the one present, else sm_90)", .apply = add_archs},
+    {"no-measure", NULL, "time nothing, even if a GPU is present", SWITCH(skips_gpu)},
     {0},
 };
 

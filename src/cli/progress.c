@@ -1,9 +1,8 @@
 #include "cli/progress.h"
 
-#include <time.h>
-
 #include "base/file.h"
 #include "report/terminal.h"
+#include "run/channel.h"
 
 enum { BAR_WIDTH = 24 };
 
@@ -12,9 +11,7 @@ static const double SECONDS_BETWEEN_DRAWINGS = 0.1;
 void progress_draw(void *context, const Progress *progress)
 {
     ProgressBar *bar = context;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    double now = (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    double now = seconds_now();
     if (now < bar->next_drawing && !progress->may_pause) return;
     bool is_first = bar->next_drawing == 0;
     bar->next_drawing = now + SECONDS_BETWEEN_DRAWINGS;

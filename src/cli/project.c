@@ -1,7 +1,6 @@
 #include "cli/project.h"
 
-#include "base/file.h"
-#include "report/fields.h"
+#include "report/schema.h"
 
 enum { PROJECT_VERSION = 1 };
 
@@ -9,15 +8,9 @@ enum { PROJECT_VERSION = 1 };
 static const char *const SECTIONS[] = {SUBCOMMANDS(X) NULL};
 #undef X
 
-static bool accept(void *settings, const char *value, Error *error)
-{
-    (void)settings, (void)value, (void)error;
-    return true;
-}
-
 const Option PROJECT_OPTIONS[] = {
-    {"config", "FILE", "the project file (default: the nearest cuwidth.json)", accept, 0},
-    {"no-config", NULL, "read no project file", accept, 0},
+    {"config", "FILE", "the project file (default: the nearest cuwidth.json)", .apply = NULL},
+    {"no-config", NULL, "read no project file", .apply = NULL},
     {0},
 };
 
@@ -34,7 +27,7 @@ const char *project_near(Arena *arena, const char *start)
 static const char *find_project(Arena *arena, const CommandLine *line)
 {
     for (uint32_t i = line->options.count; i--;)
-        if (line->options.items[i].option->apply == accept) return line->options.items[i].value;
+        if (!line->options.items[i].option->apply) return line->options.items[i].value;
     return project_near(arena, ".");
 }
 
@@ -64,11 +57,11 @@ static bool read_setting(Arena *arena, const Subcommand *command, const char *na
                          CommandLine *line, Error *error)
 {
     const Option *option = command_option(command, name);
-    if (option ? option->apply == accept : !string_equals(name, "flags"))
+    if (option ? !option->apply : !string_equals(name, "flags"))
         return error_set(error, "is not an option; see `cuwidth %s --help`", command->name);
     if (!json_is_array(value)) return read_value(arena, option, value, line, error);
-    FOR_EACH_ITEM (item, value)
-        if (!read_value(arena, option, item, line, error)) return false;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!read_value(arena, option, json_array_get(value, i), line, error)) return false;
     return true;
 }
 
@@ -94,8 +87,6 @@ bool project_read(Arena *arena, const Subcommand *command, const CommandLine *li
     *project = (Project){.path = find_project(arena, line)};
     if (!project->path) return true;
     project->folder = path_resolve(arena, path_folder(arena, project->path));
-    json_t *file = versioned_file_read(project->path, "project file", "version", PROJECT_VERSION, error);
-    bool is_sound = file && read_sections(arena, command, file, project, error);
-    json_decref(file);
-    return is_sound;
+    json_auto_t *file = versioned_file_read(project->path, "project file", "version", PROJECT_VERSION, error);
+    return file && read_sections(arena, command, file, project, error);
 }

@@ -1,94 +1,41 @@
 // cuwidth run: a program, or one kernel, on the emulator.
-#include "cli/emulation.h"
 #include "cli/scratch.h"
+#include "cli/settings.h"
 #include "front/toolkit/flags.h"
 #include "run/program.h"
-#include "run/single.h"
 
-enum { MOST_WORKERS = 1024, STATUS_KERNEL_FAILED = 1 };
+enum { STATUS_KERNEL_FAILED = 1 };
 
-typedef struct {
-    EmulationSettings shared;
-    const char *flags;
-    uint32_t error_status; // 0 unless a diagnostic is to fail the run
-    SingleJob single;
-    bool has_shape;
-} RunSettings;
-
-static bool set_triple(RunSettings *settings, const char *text, uint32_t triple[3], Error *error)
+static bool set_shape(const OptionUse *use)
 {
-    settings->has_shape = true;
-    for (int i = 0; i < 3 && (text = option_read_number(text, 1, UINT32_MAX, &triple[i])); i++) {
+    use->settings->has_shape = true;
+    uint32_t *sizes = use->member;
+    const char *text = use->value;
+    for (int i = 0; i < 3 && (text = option_read_number(text, 1, UINT32_MAX, &sizes[i])); i++) {
         if (!*text) return true;
         if (*text++ != ',') break;
     }
-    return error_set(error, "expected X, X,Y or X,Y,Z, each at least 1");
+    return error_set(use->error, "expected X, X,Y or X,Y,Z, each at least 1");
 }
 
-static bool add_flags(void *context, const char *value, Error *error)
+static bool set_shared(const OptionUse *use)
 {
-    RunSettings *settings = context;
-    Arena *arena = settings->shared.common.arena;
-    settings->flags = arena_format(arena, "%s %s", settings->flags, value);
-    return flags_split(arena, value, &settings->single.load.flags) || error_set(error, "a quote is left open");
+    use->settings->has_shape = true;
+    return option_number(use);
 }
 
-static bool set_check(void *context, const char *value, Error *error)
+static bool add_flags(const OptionUse *use)
 {
-    (void)value, (void)error;
-    return ((RunSettings *)context)->single.checks = true;
+    Settings *settings = use->settings;
+    settings->nvcc_flags = arena_format(settings->arena, "%s %s", settings->nvcc_flags, use->value);
+    return flags_split(settings->arena, use->value, &settings->run.load.flags) ||
+           error_set(use->error, "a quote is left open");
 }
 
-static bool set_error_status(void *context, const char *value, Error *error)
+static bool set_kernel(const OptionUse *use)
 {
-    return option_set_number(value, 1, UINT8_MAX, &((RunSettings *)context)->error_status, error);
-}
-
-static bool set_workers(void *context, const char *value, Error *error)
-{
-    return option_set_number(value, 1, MOST_WORKERS, &((RunSettings *)context)->single.workers, error);
-}
-
-static bool set_kernel(void *context, const char *value, Error *error)
-{
-    ((RunSettings *)context)->single.kernel = value;
-    return *value || error_set(error, "expected a kernel's name");
-}
-
-static bool set_grid(void *context, const char *value, Error *error)
-{
-    return set_triple(context, value, ((RunSettings *)context)->single.grid, error);
-}
-
-static bool set_block(void *context, const char *value, Error *error)
-{
-    return set_triple(context, value, ((RunSettings *)context)->single.block, error);
-}
-
-static bool set_shared(void *context, const char *value, Error *error)
-{
-    RunSettings *settings = context;
-    uint32_t bytes;
-    settings->has_shape = option_set_number(value, 0, INT32_MAX, &bytes, error);
-    settings->single.dynamic_shared_bytes = bytes;
-    return settings->has_shape;
-}
-
-static bool set_witness(void *context, const char *value, Error *error)
-{
-    ((RunSettings *)context)->single.witness = value;
-    return *value || error_set(error, "expected a path");
-}
-
-static bool set_finding(void *context, const char *value, Error *error)
-{
-    return option_set_number(value, 1, INT32_MAX, &((RunSettings *)context)->single.finding, error);
-}
-
-static bool set_whole_grid(void *context, const char *value, Error *error)
-{
-    (void)value, (void)error;
-    return ((RunSettings *)context)->single.runs_whole_grid = true;
+    use->settings->run.kernel = use->value;
+    return *use->value || error_set(use->error, "expected a kernel's name");
 }
 
 static int fail(const Error *error)
@@ -97,19 +44,16 @@ static int fail(const Error *error)
     return RUN_STATUS_FAILED;
 }
 
-static int final_status(const RunSettings *settings, int status, bool has_diagnostics)
+static int final_status(const Settings *settings, int status, bool has_diagnostics)
 {
     return settings->error_status && has_diagnostics && status != RUN_STATUS_FAILED ? (int)settings->error_status
                                                                                     : status;
 }
 
-static int run_kernel(Arena *arena, RunSettings *settings)
+static int run_kernel(Arena *arena, Settings *settings)
 {
-    SingleJob *job = &settings->single;
-    job->load.arch = settings->shared.gpu;
-    job->seconds = settings->shared.seconds;
-    job->output = stdout;
-    job->errors = stderr;
+    SingleJob *job = &settings->run;
+    job->dynamic_shared_bytes = settings->shared_bytes;
     if (!job->finding) job->finding = 1;
     SingleResult result;
     Error error;
@@ -120,40 +64,40 @@ static int run_kernel(Arena *arena, RunSettings *settings)
     return final_status(settings, status, result.has_diagnostics);
 }
 
-static int run_program(Arena *arena, const RunSettings *settings, const Scratch *scratch)
+static int run_program(Arena *arena, const Settings *settings, const Scratch *scratch)
 {
-    const SingleJob *given = &settings->single;
+    const SingleJob *given = &settings->run;
     Error error;
     const char *folder = folder_make_temporary(arena, &error);
     if (!folder) return fail(&error);
     ProgramRun run = {
         .arguments = given->arguments,
-        .options = {.gpu = settings->shared.gpu.number ? settings->shared.gpu : (Arch){DEFAULT_GPU, 0},
+        .options = {.gpu = given->load.arch.number ? given->load.arch : (Arch){DEFAULT_GPU, 0},
                     .checks = given->checks,
                     .workers = given->workers,
                     .notice = path_join(arena, folder, "notice")},
     };
     bool is_source = path_has_extension(given->input, ".cu");
-    if (!is_source && *settings->flags) {
+    if (!is_source && *settings->nvcc_flags) {
         error_set(&error, "--nvcc is for a .cu file, and %s is not one", given->input);
         return fail(&error);
     }
-    if (is_source ? !program_build(arena, given->input, settings->flags, false, folder, &run, &error)
+    if (is_source ? !program_build(arena, given->input, settings->nvcc_flags, false, folder, &run, &error)
                   : !program_adopt(arena, given->input, &run, &error))
         return fail(&error);
     // What the program leaves there is its own.
     if (scratch) STRINGS_ADD(arena, run.environment, arena_format(arena, "TMPDIR=%s", scratch_parent(scratch)));
-    if (settings->shared.seconds > 0) run.options.deadline = seconds_now() + settings->shared.seconds;
+    if (given->seconds > 0) run.options.deadline = seconds_now() + given->seconds;
     pid_t child;
     if (!program_start(arena, &run, &child, &error)) return fail(&error);
     int status = program_wait(child);
     return final_status(settings, status, file_exists(run.options.notice));
 }
 
-static bool configure(RunSettings *settings, const CommandLine *line, Error *error)
+static bool configure(Settings *settings, const CommandLine *line, Error *error)
 {
-    SingleJob *job = &settings->single;
-    if (!command_apply(line, settings, error)) return false;
+    SingleJob *job = &settings->run;
+    if (!settings_apply(settings, line, error)) return false;
     StringList words = line->passed_on;
     if (words.count) {
         job->input = words.items[0];
@@ -169,11 +113,10 @@ static bool configure(RunSettings *settings, const CommandLine *line, Error *err
 static int run_run(Arena *arena, int argc, char **argv)
 {
     CommandLine line = command_parse(arena, &RUN_COMMAND, argc, argv);
-    RunSettings settings = {
-        .shared.common = settings_default(arena), .flags = "", .single = {.grid = {1, 1, 1}, .block = {1, 1, 1}}};
+    Settings settings = settings_default(arena);
     Error error;
     if (!configure(&settings, &line, &error)) return fail(&error);
-    const SingleJob *job = &settings.single;
+    const SingleJob *job = &settings.run;
     bool is_kernel = job->witness || job->kernel || settings.has_shape || path_has_extension(job->input, ".ptx");
     Scratch *scratch = scratch_begin(arena);
     int status = is_kernel ? run_kernel(arena, &settings) : run_program(arena, &settings, scratch);
@@ -182,17 +125,19 @@ static int run_run(Arena *arena, int argc, char **argv)
 }
 
 static const Option RUN_OPTIONS[] = {
-    {"nvcc", "'FLAGS'", "flags to build a .cu file with", add_flags, 0},
-    {"check", NULL, "also look for index wraps, races and uninitialised reads", set_check, 0},
-    {"error-exitcode", "N", "exit with N if there is a diagnostic", set_error_status, 0},
-    {"jobs", "N", "threads for a launch (default: one for each core); 1 makes runs repeatable", set_workers, 'j'},
-    {"kernel", "NAME", "run this kernel alone, with ARGs as its arguments", set_kernel, 0},
-    {"grid", "X[,Y[,Z]]", "its blocks (default: 1)", set_grid, 0},
-    {"block", "X[,Y[,Z]]", "its threads in a block (default: 1)", set_block, 0},
-    {"shared", "BYTES", "its dynamic shared memory", set_shared, 0},
-    {"witness", "REPORT.json", "launch a witness from `cuwidth check --format json`", set_witness, 0},
-    {"finding", "N", "which one, among the findings that have one (default: 1)", set_finding, 0},
-    {"whole-grid", NULL, "run all its blocks, and not only the one that goes wrong", set_whole_grid, 0},
+    {"nvcc", "'FLAGS'", "flags to build a .cu file with", .apply = add_flags},
+    {"check", NULL, "also look for index wraps, races and uninitialised reads", SWITCH(run.checks)},
+    {"error-exitcode", "N", "exit with N if there is a diagnostic", NUMBER(error_status, 1, UINT8_MAX)},
+    {"jobs", "N", "threads for a launch (default: one for each core); 1 makes runs repeatable",
+     NUMBER(run.workers, 1, MOST_JOBS), .letter = 'j'},
+    {"kernel", "NAME", "run this kernel alone, with ARGs as its arguments", .apply = set_kernel},
+    {"grid", "X[,Y[,Z]]", "its blocks (default: 1)", .apply = set_shape, MEMBER(uint32_t *, run.grid)},
+    {"block", "X[,Y[,Z]]", "its threads in a block (default: 1)", .apply = set_shape, MEMBER(uint32_t *, run.block)},
+    {"shared", "BYTES", "its dynamic shared memory", .apply = set_shared, MEMBER(uint32_t, shared_bytes),
+     .most = INT32_MAX},
+    {"witness", "REPORT.json", "launch a witness from `cuwidth check --format json`", PATH(run.witness)},
+    {"finding", "N", "which one, among the findings that have one (default: 1)", NUMBER(run.finding, 1, INT32_MAX)},
+    {"whole-grid", NULL, "run all its blocks, and not only the one that goes wrong", SWITCH(run.runs_whole_grid)},
     {0},
 };
 

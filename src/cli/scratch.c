@@ -1,5 +1,7 @@
 #include "cli/scratch.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,8 +9,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/command.h"
-#include "cli/descendants.h"
 #include "report/report.h"
 
 // Tells the watcher that the run is over.
@@ -23,15 +23,57 @@ struct Scratch {
 // The one that is in use, or NULL.
 static const Scratch *current;
 
+// The processes that this one started, and those that they started, such as the compilers that nvcc runs. The list has
+// a fixed size, since it is needed when memory has run out too.
+typedef struct {
+    pid_t ids[1 << 13];
+    size_t count;
+} Descendants;
+
+// 0 for a process that is gone. The line reads "ID (NAME) STATE PARENT ...", and the name may hold anything.
+static pid_t parent_of(pid_t id)
+{
+    char path[32], line[128] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", id);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return 0;
+    const char *name_end = read(file, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(file);
+    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
+}
+
+static bool holds(const Descendants *descendants, pid_t id)
+{
+    for (size_t i = 0; i < descendants->count; i++)
+        if (descendants->ids[i] == id) return true;
+    return false;
+}
+
+static bool stop_more(Descendants *descendants)
+{
+    size_t before = descendants->count;
+    DIR *processes = opendir("/proc");
+    if (!processes) return false;
+    for (const struct dirent *entry; descendants->count < COUNT_OF(descendants->ids) && (entry = readdir(processes));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10), parent = id > 0 ? parent_of(id) : 0;
+        if (!parent || holds(descendants, id) || (parent != getpid() && !holds(descendants, parent))) continue;
+        kill(id, SIGSTOP);
+        descendants->ids[descendants->count++] = id;
+    }
+    closedir(processes);
+    return descendants->count > before;
+}
+
 // For a process that ends straight after.
 static void abandon(const Scratch *scratch)
 {
     // Once it has another name, no compile can start, and nothing can be added to it.
     const char *folder = rename(scratch->folder, scratch->doomed) == 0 ? scratch->doomed : scratch->folder;
-    Descendants descendants;
-    descendants_stop(&descendants);
+    // They are stopped first. A thread that waits for one then goes on waiting, and cannot take its end for a failure.
+    Descendants descendants = {0};
+    while (stop_more(&descendants)) continue;
     folder_remove(folder);
-    descendants_kill(&descendants);
+    while (descendants.count) kill(descendants.ids[--descendants.count], SIGKILL);
 }
 
 // Takes the place of the one in base/arena.c, which aborts.

@@ -1,38 +1,67 @@
-// The options of `check` and `merge`, and what they set.
-// Other commands share some of them, by starting their own settings with a Settings.
+// What the options of all commands set, and the kinds of option. A row of a command's table names a kind and a member:
+//
+//     {"jobs", "N", "threads to use", NUMBER(schedule.jobs, 1, MOST_JOBS), .letter = 'j'}
 #ifndef CUWIDTH_CLI_SETTINGS_H
 #define CUWIDTH_CLI_SETTINGS_H
 
 #include "cli/project.h"
 #include "driver/driver.h"
+#include "driver/tune.h"
+#include "front/toolkit/assemble.h"
 #include "report/formats.h"
+#include "run/single.h"
+
+enum { MOST_JOBS = 1024, MOST_SECONDS = 86400 };
 
 typedef enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
 typedef enum { REPAIR_NOTHING, REPAIR_FILES, REPAIR_AS_DIFF } RepairMode;
 
 typedef struct {
     Arena *arena;
+    const char *project_folder; // while a project file's options are applied, else NULL
     CheckOptions options;
     Schedule schedule;
+    Format format;
+    const char *output;
+
+    // check and merge
     Policy policy;
     bool confirms;
     uint32_t confirm_seconds;
     RepairMode repair;
     const ReportedRepairList *repairs; // for the report, once they have been found
-    Format format;
     Colour colour;
-    const char *output, *baseline, *new_baseline;
-    const char *project_folder; // while a project file's options are applied, else NULL
+    const char *baseline, *new_baseline;
+
+    // tune and nvcc
+    TuneRequest tune;
+    const char *ptx_path, *report_folder;
+    uint32_t tuning_seconds;
+    bool is_verbose;
+
+    // run and compare
+    SingleJob run;
+    const char *nvcc_flags;
+    uint32_t error_status; // 0 unless a diagnostic is to fail the run
+    uint32_t shared_bytes;
+    bool has_shape, uses_gpu;
+    StringList builds;
+
+    uint32_t block_threads; // cost
+    ArchList archs;         // probe
+    bool skips_gpu;         // probe
+    bool wants_next_word;   // completion
 } Settings;
 
 Settings settings_default(Arena *arena);
-// The place of an option's value in a table that ends with NULL, or -1 with an error that lists the choices.
-int settings_choose(const Settings *settings, const char *value, const char *const *choices, Error *error);
-// Reads a command's section of the project file, and applies it. The command's own settings must start with these.
+bool settings_apply(Settings *settings, const CommandLine *line, Error *error);
+// Reads a command's section of the project file, and applies it.
 bool settings_apply_project(Settings *settings, const Subcommand *command, const CommandLine *line, Project *project,
                             Error *error);
 // Reads the baseline that the options name, if any, into the policy.
 bool settings_read_baseline(Settings *settings, Error *error);
+// Sets `tune.rework.check`, so that --widen widens the findings that `check` would report here.
+bool settings_read_check_options(Settings *settings, const CommandLine *line, Error *error);
 
 // With another format, --diff gives that report with the repairs in it.
 static inline bool settings_want_patch(const Settings *settings)
@@ -40,8 +69,37 @@ static inline bool settings_want_patch(const Settings *settings)
     return settings->repair == REPAIR_AS_DIFF && settings->format == FORMAT_TEXT;
 }
 
-// What to check, and what to make of the results.
-extern const Option CHECK_OPTIONS[], REPORT_OPTIONS[];
+// What an option's handler is given. Its error need not name the option.
+typedef struct OptionUse {
+    Settings *settings;
+    const Option *option;
+    const char *value; // NULL for a switch
+    void *member;      // of the settings, at the option's offset
+    Error *error;
+} OptionUse;
+
+typedef bool OptionHandler(const OptionUse *use);
+
+OptionHandler option_switch, option_number, option_path, option_output, option_choice, option_word;
+OptionHandler option_kernel, option_assume, option_expect, option_exclude, option_no_cache, option_assembler_target;
+
+// Does not compile unless the member has the type that the handler takes it for.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a type
+#define MEMBER(Type, name) .offset = _Generic(((Settings *)0)->name, Type : offsetof(Settings, name))
+#define SWITCH(name) .apply = option_switch, MEMBER(bool, name)
+#define NUMBER(name, from, to) .apply = option_number, MEMBER(uint32_t, name), .least = (from), .most = (to)
+#define PATH(name) .apply = option_path, MEMBER(const char *, name)
+#define OUTPUT .apply = option_output, MEMBER(const char *, output) // a path, or "-"
+// The first stores the word's place in the table, as an enum, and the second the word itself.
+#define CHOICE(name, table) .apply = option_choice, MEMBER(unsigned, name), .choices = (table)
+#define ONE_OF(name, table) .apply = option_word, MEMBER(const char *, name), .choices = (table)
+
+// Reads a decimal number in a range. Returns what follows it, or NULL.
+const char *option_read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number);
+
+extern const char *const TEXT_OR_JSON[];
+// What to check, what to make of the results, and what `run` and `compare` share.
+extern const Option CHECK_OPTIONS[], REPORT_OPTIONS[], EMULATION_OPTIONS[];
 // For the commands whose report is a table, and not findings.
 extern const Option TABLE_OPTIONS[];
 // The same without --jobs, which comes first.

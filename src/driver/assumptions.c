@@ -2,10 +2,95 @@
 
 #include "base/counter.h"
 #include "check/assume/names.h"
+#include "front/load/triton_ranges.h"
+
+// A parameter of a Triton kernel that its build does not have: a constexpr, or an argument that was 1 or None.
+typedef struct {
+    const char *name;
+    uint32_t value;      // 0 if the cache does not tell it
+    bool is_specialised; // it is no constexpr, so it was 1, unless it was None
+} FoldedParameter;
+
+typedef LIST(FoldedParameter) FoldedParameters;
+
+// The comma or bracket that ends an item of a list.
+static Lexeme item_end(Lexeme at)
+{
+    for (int depth = 0; at.length && (depth || !lexeme_is_any(at, ",)]}")); at = lexeme_next(at))
+        depth += lexeme_nesting(at);
+    return at;
+}
+
+// Whether a mention that is not inside brackets may give the name another value, as `BLOCK //= 2` and `A, B = B, A` do.
+static bool may_be_assigned(const SourceFile *file, Span body, const char *name)
+{
+    int depth = 0;
+    for (Lexeme at = source_first_lexeme(file, body); at.length; at = lexeme_next(at)) {
+        if ((depth += lexeme_nesting(at)) || !lexeme_is(at, name)) continue;
+        const char *equals = at.text + strcspn(at.text, "=(\n");
+        if ((*equals == '=' && equals[1] != '=') || lexeme_is(lexeme_next_joined(at), "in")) return true;
+    }
+    return false;
+}
+
+// From a line whose only range is `tl.arange(0, NAME)`.
+static uint32_t value_from_range(Arena *arena, const char *ir, const SourceFile *file, Span body, const char *name)
+{
+    if (may_be_assigned(file, body, name)) return 0;
+    const char *call = arena_format(arena, "arange(0,%s)", name);
+    for (uint32_t line = source_line_at(file, body.start); line <= source_line_at(file, body.end - 1); line++) {
+        const char *code = source_squeezed(arena, file, source_line(file, line));
+        const char *range = strstr(strings_join(arena, string_split(arena, code, " "), ""), "arange(");
+        uint32_t end = range && string_after(range, call) && !strstr(range + 1, "arange(")
+                           ? triton_range_end(arena, ir, file->path, line)
+                           : 0;
+        if (end) return end;
+    }
+    return 0;
+}
+
+static bool has_parameter(Signature signature, const char *name)
+{
+    for (uint32_t i = 0; i < signature.parameter_count; i++)
+        if (signature.parameters[i].name && string_equals(signature.parameters[i].name, name)) return true;
+    return false;
+}
+
+static FoldedParameters folded_parameters(Arena *arena, const char *ir, const SourceFile *file, Span function,
+                                          Signature signature)
+{
+    FoldedParameters absent = {0}, folded = {0};
+    Lexeme at = source_first_lexeme(file, function);
+    while (at.length && !lexeme_is(at, "def")) at = lexeme_next(at);
+    while (at.length && !lexeme_is(at, "(")) at = lexeme_next(at);
+    uint32_t unnamed = 0;
+    for (uint32_t i = 0; i < signature.parameter_count; i++) unnamed += !signature.parameters[i].is_scratch;
+    for (; lexeme_is_any(at, "(,"); at = item_end(at)) {
+        at = lexeme_next_joined(at);
+        const char *name = lexeme_is_word(at) ? arena_text(arena, at.text, at.length) : "";
+        bool is_annotated = lexeme_is(lexeme_next_joined(at), ":");
+        if (has_parameter(signature, name))
+            unnamed--;
+        else if (*name)
+            LIST_PUSH(arena, absent, (FoldedParameter){name, .is_specialised = !is_annotated});
+    }
+    for (uint32_t i = 0; i < absent.count; i++) {
+        FoldedParameter parameter = absent.items[i];
+        // Older versions name no parameter in the IR, so any of these may be an argument still.
+        if (parameter.is_specialised && (unnamed || !signature.parameter_count)) continue;
+        Span body = {(uint32_t)(at.text + at.length - file->code), function.end};
+        parameter.value = value_from_range(arena, ir, file, body, parameter.name);
+        parameter.is_specialised &= !parameter.value;
+        if (parameter.is_specialised) parameter.value = 1;
+        LIST_PUSH(arena, folded, parameter);
+    }
+    return folded;
+}
 
 typedef struct {
     Arena *arena;
     const AssumedKernel *kernel;
+    FoldedParameters folded;
     Expression expression;
     NameCounter remarks; // each once
     const char *lacking;
@@ -17,12 +102,11 @@ static const FoldedParameter *find_folded(Fitter *fitter, const char *name)
     static const FoldedParameter UNKNOWN = {0};
     const AssumedKernel *kernel = fitter->kernel;
     size_t length = strcspn(name, ".[");
-    for (uint32_t i = 0; i < kernel->folded.count; i++) {
-        const FoldedParameter *folded = &kernel->folded.items[i];
+    FOR_EACH (folded, fitter->folded)
         if (strlen(folded->name) == length && string_after(name, folded->name)) return name[length] ? &UNKNOWN : folded;
-    }
+    // Without the source of a Triton kernel, any name that it lacks may be that of a folded parameter.
     Error error;
-    if (!kernel->may_have_folded ||
+    if (!kernel->triton_ir || kernel->extent.end ||
         name_meaning(fitter->arena, kernel->function, kernel->signature, name, &(NameMeaning){0}, &error))
         return NULL;
     if (!fitter->lacking) fitter->lacking = arena_format(fitter->arena, "%s", error.message);
@@ -81,9 +165,11 @@ FittedAssumption assumption_fit(Arena *arena, const AssumedKernel *kernel, const
     Fitter fitter = {.arena = arena, .kernel = kernel};
     Error error;
     if (!expression_parse(arena, text, &fitter.expression, &error)) return (FittedAssumption){.expression = text};
+    if (kernel->triton_ir && kernel->extent.end)
+        fitter.folded = folded_parameters(arena, kernel->triton_ir, kernel->file, kernel->extent, kernel->signature);
     StringList conditions = {0};
-    for (uint32_t i = 0; i < fitter.expression.conditions.count; i++) {
-        const char *condition = fit_condition(&fitter, fitter.expression.conditions.items[i]);
+    FOR_EACH (stated, fitter.expression.conditions) {
+        const char *condition = fit_condition(&fitter, *stated);
         if (condition) LIST_PUSH(arena, conditions, condition);
     }
     FittedAssumption fitted = {.expression = text, .lacking = fitter.lacking};

@@ -4,14 +4,15 @@
 #define CUWIDTH_DRIVER_ASSUMPTIONS_H
 
 #include "check/check.h"
-#include "driver/folded.h"
 #include "front/ptx/module.h"
+#include "front/source/source_file.h"
 
 typedef struct {
     const PtxFunction *function;
     Signature signature;
-    FoldedParameters folded;
-    bool may_have_folded; // it is Triton's, and without its source any name may be that of a folded parameter
+    const char *triton_ir;  // NULL unless it is Triton's
+    const SourceFile *file; // or NULL
+    Span extent;            // of its function in that file; empty if that is unknown
 } AssumedKernel;
 
 typedef struct {

@@ -17,7 +17,7 @@ static uint64_t hash_span(const char *text, Span span, uint64_t seed)
 
 static void mark_assumed_lines(CommentList comments, const SourceFile *file, bool *is_assumed)
 {
-    for (const Comment *comment = comments.items; comment && comment < comments.items + comments.count; comment++) {
+    FOR_EACH (comment, comments) {
         if (comment->file != file || !comment->is_assumption) continue;
         for (uint32_t line = comment->line; line <= source_line_at(file, comment->span.end); line++)
             is_assumed[line] = true;
@@ -42,8 +42,7 @@ const char *basis_of_module(Arena *arena, const Subject *subject)
         STRINGS_ADD(arena, parts, file->source.path,
                     wide_text(hash_file(arena, subject, &file->source, file->is_excluded)).text);
     // One of these may share its line with an assumption.
-    for (uint32_t i = 0; i < subject->comments.count; i++) {
-        const Comment *comment = &subject->comments.items[i];
+    FOR_EACH (comment, subject->comments) {
         if (comment->is_assumption || comment->problem) continue;
         STRINGS_ADD(arena, parts, comment_origin(arena, comment), comment->text);
         strings_append(arena, &parts, comment->rules);
@@ -84,11 +83,9 @@ static const char *digest_premises(Arena *arena, const Entry *entry, const Subje
 static const char *digest_patterns(Arena *arena, const EntryBasis *basis, const CheckOptions *options)
 {
     StringList parts = {0};
-    for (uint32_t i = 0; i < options->assumptions.count; i++) {
-        const KernelPattern *pattern = &options->assumptions.items[i];
+    FOR_EACH (pattern, options->assumptions)
         if (kernel_matches(arena, pattern->glob, basis->symbol, basis->name))
             STRINGS_ADD(arena, parts, pattern->origin, pattern->expression, pattern->must_match ? "must" : "may");
-    }
     return digest_of_text(arena, strings_join(arena, parts, "\n"));
 }
 

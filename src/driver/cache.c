@@ -18,11 +18,9 @@ static const char *describe_options(Arena *arena, const CheckOptions *options)
                              wide_text(options->memory).text, options->wants_notes, options->wants_prices,
                              options->shard_count, arch_name(arena, options->gpu)),
                 path_resolve(arena, "."));
-    for (uint32_t i = 0; i < options->kernels.count; i++)
-        STRINGS_ADD(arena, parts, options->kernels.items[i].origin, options->kernels.items[i].glob);
+    FOR_EACH (pattern, options->kernels) STRINGS_ADD(arena, parts, pattern->origin, pattern->glob);
     STRINGS_ADD(arena, parts, "exclusions");
-    for (uint32_t i = 0; i < options->exclusions.count; i++)
-        STRINGS_ADD(arena, parts, options->exclusions.items[i].root, options->exclusions.items[i].glob);
+    FOR_EACH (exclusion, options->exclusions) STRINGS_ADD(arena, parts, exclusion->root, exclusion->glob);
     return strings_join(arena, parts, "\n");
 }
 
@@ -81,11 +79,9 @@ void record_close(Record *record)
 
 static void add_files(const Dependencies *dependencies, Arena *arena, NameCounter *files)
 {
-    for (uint32_t i = 0; i < dependencies->list.count; i++) {
-        Dependency dependency = dependencies->list.items[i];
-        if (dependency.kind == DEPENDS_ON_CODE || dependency.kind == DEPENDS_ON_CONTENTS)
-            counter_add(arena, files, dependency.name);
-    }
+    FOR_EACH (dependency, dependencies->list)
+        if (dependency->kind == DEPENDS_ON_CODE || dependency->kind == DEPENDS_ON_CONTENTS)
+            counter_add(arena, files, dependency->name);
 }
 
 void record_files(const Record *record, Arena *arena, NameCounter *files)

@@ -13,17 +13,14 @@ typedef struct {
 
 static void set_confirmation(Arena *arena, ReportedFinding *finding, const Confirmation *confirmation)
 {
-    static const struct {
-        GpuVerdict verdict;
-        const char *words;
-    } STATUSES[] = {[CONFIRM_NOT_TRIED] = {GPU_NOT_TRIED, "not tried"},
-                    [CONFIRM_NOT_CONFIRMED] = {GPU_NOT_CONFIRMED, "not confirmed"},
-                    [CONFIRM_CONFIRMED] = {GPU_CONFIRMED, "confirmed"}};
-    ReportedConfirmation given = {STATUSES[confirmation->status].verdict, confirmation->reason.message,
-                                  confirmation->device, confirmation->ran_alone};
+    static const char *const WORDS[] = {[CONFIRM_NOT_TRIED] = "not tried",
+                                        [CONFIRM_NOT_CONFIRMED] = "not confirmed",
+                                        [CONFIRM_CONFIRMED] = "confirmed"};
+    ReportedConfirmation given = {confirmation->status, confirmation->reason.message, confirmation->device,
+                                  confirmation->ran_alone};
     const ReportedConfirmation *kept = finding->confirmation = schema_copy(arena, &CONFIRMATION_SCHEMA, &given);
-    finding->gpu = arena_format(arena, "%s%s%s: %s", STATUSES[confirmation->status].words, *kept->device ? " on " : "",
-                                kept->device, kept->reason);
+    finding->gpu =
+        arena_format(arena, "%s%s%s: %s", WORDS[kept->status], *kept->device ? " on " : "", kept->device, kept->reason);
 }
 
 static void confirm_finding(Confirmer *confirmer, const LoadedModule *module, ReportedFinding *finding)

@@ -2,7 +2,6 @@
 
 #include "base/parallel.h"
 #include "driver/examine.h"
-#include "report/names.h"
 
 typedef struct {
     Arena *arena; // of the thread that works on the unit
@@ -22,13 +21,9 @@ static bool *find_wanted(Arena *arena, const LoadedModule *module, KernelPattern
 {
     bool *is_wanted = ARENA_NEW(arena, bool, module->kernel_count), wants_any = false;
     for (uint32_t i = 0; i < module->kernel_count; i++) {
-        is_wanted[i] = !patterns.count;
-        for (uint32_t k = 0; k < patterns.count; k++) {
-            if (!kernel_matches(arena, patterns.items[k].glob, module->kernels[i].symbol, module->kernels[i].name))
-                continue;
-            is_wanted[i] = true;
-            LIST_PUSH(outcome->arena, outcome->used, patterns.items[k].origin);
-        }
+        StringList origins = patterns_matching(arena, patterns, &module->kernels[i]);
+        strings_append(outcome->arena, &outcome->used, origins);
+        is_wanted[i] = origins.count || !patterns.count;
         wants_any |= is_wanted[i];
     }
     return wants_any ? is_wanted : NULL;
@@ -73,7 +68,7 @@ static bool survey_unit(Arena *arena, void *context, uint32_t index, Error *erro
             LIST_PUSH(arena, outcome->errors, arena_format(arena, "%s", error->message));
         arena_release(&scratch);
     }
-    if (unit) unit_close(unit);
+    unit_close(unit);
     return true;
 }
 

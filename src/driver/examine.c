@@ -59,21 +59,17 @@ static Examination begin_examination(Arena *arena, const Subject *subject, uint3
     return exam;
 }
 
-static bool is_named_by(const Examination *exam, const KernelPattern *pattern)
-{
-    return kernel_matches(exam->arena, pattern->glob, exam->kernel->symbol, exam->kernel->name);
-}
-
 static bool is_selected(Examination *exam)
 {
     KernelPatternList patterns = exam->subject->options->kernels;
-    bool selected = !patterns.count;
-    for (uint32_t i = 0; i < patterns.count; i++) {
-        if (!is_named_by(exam, &patterns.items[i])) continue;
-        counter_add(exam->arena, &exam->used, patterns.items[i].origin);
-        selected = true;
-    }
-    return selected && !(exam->file && exam->file->is_excluded);
+    StringList origins = patterns_matching(exam->arena, patterns, exam->kernel);
+    counter_add_all(exam->arena, &exam->used, origins);
+    return (origins.count || !patterns.count) && !(exam->file && exam->file->is_excluded);
+}
+
+static Signature signature_of(const Examination *exam, SignatureGrade grade)
+{
+    return module_signature(exam->arena, &exam->subject->module, exam->index, grade);
 }
 
 static bool has_names(Signature signature)
@@ -93,20 +89,16 @@ static Signature with_names(const Examination *exam, Signature cheap)
 Signature subject_signature(Arena *arena, const Subject *subject, uint32_t kernel)
 {
     Examination exam = begin_examination(arena, subject, kernel);
-    return with_names(&exam, module_signature(arena, &subject->module, kernel, SIGNATURE_CHEAP));
+    return with_names(&exam, signature_of(&exam, SIGNATURE_CHEAP));
 }
 
 // A kernel without PTX has no known parameters, so any assumption is taken to fit it.
 static FittedAssumption fit_assumption(const Examination *exam, const char *expression)
 {
-    const LoadedModule *module = &exam->subject->module;
-    AssumedKernel kernel = {.function = kernel_function(exam)};
-    if (!kernel.function) return (FittedAssumption){.expression = expression};
-    kernel.signature = with_names(exam, module_signature(exam->arena, module, exam->index, SIGNATURE_FULL));
-    const char *ir = module_triton_ir(module);
-    if (ir && exam->extent.end)
-        kernel.folded = folded_parameters(exam->arena, ir, &exam->file->source, exam->extent, kernel.signature);
-    kernel.may_have_folded = ir && !exam->extent.end;
+    if (!kernel_function(exam)) return (FittedAssumption){.expression = expression};
+    AssumedKernel kernel = {kernel_function(exam), with_names(exam, signature_of(exam, SIGNATURE_FULL)),
+                            module_triton_ir(&exam->subject->module), exam->file ? &exam->file->source : NULL,
+                            exam->extent};
     return assumption_fit(exam->arena, &kernel, expression);
 }
 
@@ -126,12 +118,11 @@ static void take_assumption(Examination *exam, Assumption stated, FittedAssumpti
 }
 
 // An option may be meant for other kernels that its glob names, but a comment is about this one.
-static void gather_assumptions(Examination *exam, CheckRequest *request)
+static void gather_assumptions(Examination *exam)
 {
     const Subject *subject = exam->subject;
-    for (uint32_t i = 0; i < subject->options->assumptions.count; i++) {
-        const KernelPattern *pattern = &subject->options->assumptions.items[i];
-        if (!is_named_by(exam, pattern)) continue;
+    FOR_EACH (pattern, subject->options->assumptions) {
+        if (!pattern_matches(exam->arena, pattern, exam->kernel)) continue;
         FittedAssumption fitted = fit_assumption(exam, pattern->expression);
         take_assumption(exam, (Assumption){pattern->expression, pattern->origin}, fitted);
         if (fitted.lacking)
@@ -139,27 +130,36 @@ static void gather_assumptions(Examination *exam, CheckRequest *request)
                 exam->arena, exam->entry.lacking,
                 (NamedText){pattern->origin, arena_format(exam->arena, "%s: %s", pattern->origin, fitted.lacking)});
     }
-    for (uint32_t i = 0; exam->file && i < subject->comments.count; i++) {
-        const Comment *comment = &subject->comments.items[i];
-        if (!comment->is_assumption || comment->file != &exam->file->source ||
+    FOR_EACH (comment, subject->comments) {
+        if (!exam->file || !comment->is_assumption || comment->file != &exam->file->source ||
             comment->span.start < exam->extent.start || comment->span.start > exam->extent.end)
             continue;
         FittedAssumption fitted = fit_assumption(exam, comment->text);
         if (fitted.lacking) fitted = (FittedAssumption){.expression = comment->text}; // for the checker to refuse
         take_assumption(exam, (Assumption){comment->text, comment_origin(exam->arena, comment)}, fitted);
     }
-    request->assumptions = exam->assumptions.items;
-    request->assumption_count = exam->assumptions.count;
+}
+
+// It asks only for faults with a witness.
+static CheckRequest plain_request(Examination *exam)
+{
+    const Subject *subject = exam->subject;
+    gather_assumptions(exam);
+    return (CheckRequest){.module = subject->module.ptx,
+                          .kernel = exam->kernel->function,
+                          .source = subject_mask_reader(subject),
+                          .assumptions = exam->assumptions.items,
+                          .assumption_count = exam->assumptions.count,
+                          .max_buffer = subject->options->max_buffer,
+                          .memory = subject->options->memory};
 }
 
 NamedTextList examine_assumptions(Arena *arena, const Subject *subject, uint32_t kernel, const char **assumed)
 {
     Examination exam = begin_examination(arena, subject, kernel);
-    CheckRequest request = {0};
-    gather_assumptions(&exam, &request);
+    gather_assumptions(&exam);
     StringList parts = exam.stated;
-    for (uint32_t i = 0; i < request.assumption_count; i++)
-        STRINGS_ADD(arena, parts, request.assumptions[i].origin, request.assumptions[i].expression);
+    FOR_EACH (assumption, exam.assumptions) STRINGS_ADD(arena, parts, assumption->origin, assumption->expression);
     strings_append(arena, &parts, exam.used.names);
     *assumed = strings_join(arena, parts, "\n");
     return exam.entry.lacking;
@@ -170,7 +170,7 @@ static bool take_full_signature(Examination *exam, CheckRequest *request)
 {
     if (exam->has_best_signature) return false;
     exam->has_best_signature = true;
-    Signature full = module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_FULL);
+    Signature full = signature_of(exam, SIGNATURE_FULL);
     if (has_names(full)) request->signature = full;
     return has_names(full);
 }
@@ -184,7 +184,7 @@ static bool decide(Examination *exam, CheckRequest *request, KernelResult *resul
         *result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = unread ? unread : "it ships without PTX"};
         return true;
     }
-    Signature cheap = module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_CHEAP);
+    Signature cheap = signature_of(exam, SIGNATURE_CHEAP);
     exam->has_best_signature = has_names(cheap) || !function->parameters.count;
     request->signature = with_names(exam, cheap);
     if (request->assumption_count || !cheap.parameter_count || request->dump_after) take_full_signature(exam, request);
@@ -197,8 +197,7 @@ static bool decide_in_each_build(Examination *exam, CheckRequest *request, Kerne
 {
     const PtxModule *unoptimised = kernel_function(exam) ? module_unoptimised(&exam->subject->module) : NULL;
     if (!unoptimised) return decide(exam, request, result, error);
-    request->signature =
-        with_names(exam, module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_FULL));
+    request->signature = with_names(exam, signature_of(exam, SIGNATURE_FULL));
     exam->has_best_signature = true;
     return check_both_builds(exam->arena, request, unoptimised, result, error);
 }
@@ -223,7 +222,7 @@ static void try_suggestion(Examination *exam, CheckRequest request, KernelResult
 static bool find_other_layout(Examination *exam, CheckRequest *request, Finding *finding)
 {
     if (!kernel_function(exam)) return false;
-    Signature host = module_signature(exam->arena, &exam->subject->module, exam->index, SIGNATURE_HOST);
+    Signature host = signature_of(exam, SIGNATURE_HOST);
     if (!host.parameter_count) return false;
     take_full_signature(exam, request);
     return find_layout_mismatch(exam->arena, host, request->signature, finding);
@@ -332,8 +331,8 @@ void subject_drop_excused(const Subject *subject, uint32_t kernel, KernelResult 
     for (const Finding *finding = result->findings; finding < result->findings + result->finding_count; finding++) {
         const ModuleFile *file = subject_file(subject, finding->location.source.file);
         bool is_excused = is_librarys_own(&arena, exam.kernel, finding) || (file && file->is_excluded);
-        for (uint32_t i = 0; i < subject->comments.count; i++)
-            is_excused |= is_ignored_by(&exam, &subject->comments.items[i], finding, file ? &file->source : NULL);
+        FOR_EACH (comment, subject->comments)
+            is_excused |= is_ignored_by(&exam, comment, finding, file ? &file->source : NULL);
         if (!is_excused) result->findings[kept++] = *finding;
     }
     result->finding_count = kept;
@@ -344,9 +343,7 @@ bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckR
                    Error *error)
 {
     Examination exam = begin_examination(arena, subject, kernel);
-    *request = (CheckRequest){subject->module.ptx, exam.kernel->function, .source = subject_mask_reader(subject),
-                              .max_buffer = subject->options->max_buffer, .memory = subject->options->memory};
-    gather_assumptions(&exam, request);
+    *request = plain_request(&exam);
     return decide(&exam, request, result, error);
 }
 
@@ -361,8 +358,7 @@ static void add_finding(Examination *exam, const Finding *finding)
     else if (place->in_toolkit)
         reported.instantiated_with = kernel_chosen_types(exam->arena, exam->kernel->name);
     if (file && file->is_excluded) reported.hidden = HIDDEN_EXCLUDED;
-    for (uint32_t i = 0; i < exam->subject->comments.count; i++) {
-        const Comment *comment = &exam->subject->comments.items[i];
+    FOR_EACH (comment, exam->subject->comments) {
         if (!is_ignored_by(exam, comment, finding, source)) continue;
         reported.ignored_because = comment->text;
         counter_add(exam->arena, &exam->used, comment_origin(exam->arena, comment));
@@ -373,15 +369,10 @@ static void add_finding(Examination *exam, const Finding *finding)
 static void examine(Examination *exam)
 {
     const CheckOptions *options = exam->subject->options;
-    CheckRequest request = {.module = exam->subject->module.ptx,
-                            .kernel = exam->kernel->function,
-                            .source = subject_mask_reader(exam->subject),
-                            .max_buffer = options->max_buffer,
-                            .memory = options->memory,
-                            .wants_notes = options->wants_notes,
-                            .dump_after = options->dump_after,
-                            .dump = options->dump};
-    gather_assumptions(exam, &request);
+    CheckRequest request = plain_request(exam);
+    request.wants_notes = options->wants_notes;
+    request.dump_after = options->dump_after;
+    request.dump = options->dump;
     if (!is_selected(exam)) return;
     KernelResult result = {0};
     Error error;

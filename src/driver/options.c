@@ -4,6 +4,21 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "report/names.h"
+
+bool pattern_matches(Arena *arena, const KernelPattern *pattern, const LoadedKernel *kernel)
+{
+    return kernel_matches(arena, pattern->glob, kernel->symbol, kernel->name);
+}
+
+StringList patterns_matching(Arena *arena, KernelPatternList patterns, const LoadedKernel *kernel)
+{
+    StringList origins = {0};
+    FOR_EACH (pattern, patterns)
+        if (pattern_matches(arena, pattern, kernel)) LIST_PUSH(arena, origins, pattern->origin);
+    return origins;
+}
+
 bool assumption_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error)
 {
     text += strspn(text, " \t");

@@ -36,6 +36,9 @@ typedef struct {
     const char *source_name, *source; // a source that is in no file, or NULL
 } CheckOptions;
 
+bool pattern_matches(Arena *arena, const KernelPattern *pattern, const LoadedKernel *kernel);
+// The origins of those that match.
+StringList patterns_matching(Arena *arena, KernelPatternList patterns, const LoadedKernel *kernel);
 // Reads "KERNEL: EXPRESSION" into the glob and the expression.
 bool assumption_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error);
 bool options_exclude(Arena *arena, const CheckOptions *options, const char *path);

@@ -2,25 +2,21 @@
 // round widens the original anew, with all the faults that are known by then.
 #include "driver/rework.h"
 
-#include "base/names.h"
 #include "base/parallel.h"
 #include "front/load/demangle.h"
 #include "front/ptx/print.h"
-#include "opt/demote.h"
 #include "opt/obstacle.h"
 #include "opt/widen/repair.h"
-#include "report/names.h"
 
 enum { MOST_ROUNDS = 24 };
 
 typedef struct {
-    uint32_t index;           // among the module's kernels
-    IndexList reached;        // its own function, and those that it calls
-    const char *left_because; // NULL if those may be rewritten
+    uint32_t index;    // among the module's kernels
+    IndexList reached; // its own function, and those that it calls
     CheckRequest request;
     KernelResult result; // of its latest check, with the original's lines of PTX
     bool needs_check;
-    ReworkedKernel *entry;
+    ReworkedKernel *entry; // its `left_alone` is NULL if the functions may be rewritten
 } Candidate;
 
 typedef struct {
@@ -44,9 +40,8 @@ static bool find_reached(Rework *rework, Candidate *kernel)
         const Function *function = &program.functions[i];
         if (!function->is_defined) continue;
         LIST_PUSH(rework->arena, kernel->reached, ptx_find_function(module->ptx, function->name));
-        const char *obstacle = kernel->left_because ? NULL : rewriting_obstacle(&scratch, module->ptx, function);
-        if (obstacle)
-            kernel->entry->left_alone = kernel->left_because = arena_text(rework->arena, obstacle, strlen(obstacle));
+        const char *obstacle = kernel->entry->left_alone ? NULL : rewriting_obstacle(&scratch, module->ptx, function);
+        if (obstacle) kernel->entry->left_alone = arena_text(rework->arena, obstacle, strlen(obstacle));
     }
     arena_release(&scratch);
     return is_decoded;
@@ -93,9 +88,9 @@ static void report_finding(const Rework *rework, const Candidate *kernel, const 
 static bool take_findings(Rework *rework, Repairs *repairs)
 {
     bool *has_changed = ARENA_NEW(rework->arena, bool, repairs->module->functions.count), any = false;
-    Candidate *end = rework->kernels.items + rework->kernels.count;
-    for (Candidate *kernel = rework->kernels.items; kernel < end; kernel++)
-        for (uint32_t i = 0; kernel->needs_check && !kernel->left_because && i < kernel->result.finding_count; i++) {
+    FOR_EACH (kernel, rework->kernels)
+        for (uint32_t i = 0; kernel->needs_check && !kernel->entry->left_alone && i < kernel->result.finding_count;
+             i++) {
             const Finding *finding = &kernel->result.findings[i];
             uint32_t function = repairs_add(repairs, finding);
             if (function != NO_INDEX) has_changed[function] = any = true;
@@ -106,10 +101,9 @@ static bool take_findings(Rework *rework, Repairs *repairs)
         if (repairs->functions[f].facts)
             rework->edited[f] = rework->widened[f].statements ? &rework->widened[f].body : &repairs->functions[f].body;
     }
-    for (Candidate *kernel = rework->kernels.items; kernel < end; kernel++) {
+    FOR_EACH (kernel, rework->kernels) {
         kernel->needs_check = false;
-        for (uint32_t i = 0; i < kernel->reached.count; i++)
-            kernel->needs_check |= has_changed[kernel->reached.items[i]];
+        FOR_EACH (function, kernel->reached) kernel->needs_check |= has_changed[*function];
     }
     return any;
 }
@@ -137,9 +131,8 @@ static bool widen(Rework *rework, uint32_t jobs)
     const PtxModule *module = rework->subject.module.ptx;
     Repairs repairs = repairs_start(arena, module);
     if (!parallel_for(arena, rework->kernels.count, jobs, check_candidate, rework, rework->error)) return false;
-    for (uint32_t i = 0; i < rework->kernels.count; i++) {
-        const Candidate *kernel = &rework->kernels.items[i];
-        if (kernel->left_because || !kernel->result.finding_count) continue;
+    FOR_EACH (kernel, rework->kernels) {
+        if (kernel->entry->left_alone || !kernel->result.finding_count) continue;
         if (!repairs_study(&repairs, &kernel->request, rework->error)) return false;
     }
     for (int round = 0; round < MOST_ROUNDS && take_findings(rework, &repairs); round++) {
@@ -149,7 +142,7 @@ static bool widen(Rework *rework, uint32_t jobs)
             !parallel_for(arena, rework->kernels.count, jobs, check_candidate, rework, rework->error))
             return error_set(rework->error, "once widened, %s", rework->error->message);
     }
-    for (uint32_t i = 0; i < rework->kernels.count; i++) report_widening(rework, &rework->kernels.items[i]);
+    FOR_EACH (kernel, rework->kernels) report_widening(rework, kernel);
     return true;
 }
 
@@ -157,15 +150,14 @@ static bool demote(Rework *rework)
 {
     const PtxModule *module = rework->subject.module.ptx;
     Demotion **done = ARENA_NEW(rework->arena, Demotion *, module->functions.count);
-    for (const Candidate *kernel = rework->kernels.items; kernel < rework->kernels.items + rework->kernels.count;
-         kernel++)
-        for (uint32_t i = 0; !kernel->left_because && i < kernel->reached.count; i++) {
+    FOR_EACH (kernel, rework->kernels)
+        for (uint32_t i = 0; !kernel->entry->left_alone && i < kernel->reached.count; i++) {
             uint32_t function = kernel->reached.items[i];
             if (!done[function] &&
                 !demote_function(rework->arena, module, function, rework->edited,
                                  done[function] = ARENA_NEW(rework->arena, Demotion, 1), rework->error))
                 return false;
-            if (!kernel->entry->demotion) kernel->entry->demotion = ARENA_NEW(rework->arena, DemotionOutcome, 1);
+            if (!kernel->entry->demotion) kernel->entry->demotion = ARENA_NEW(rework->arena, Demotion, 1);
             kernel->entry->demotion->demoted += done[function]->demoted;
             kernel->entry->demotion->kept += done[function]->kept;
         }
@@ -174,13 +166,11 @@ static bool demote(Rework *rework)
 
 static bool assumptions_match(Arena *arena, const Subject *subject, Error *error)
 {
-    KernelPatternList patterns = subject->options->assumptions;
-    for (const KernelPattern *pattern = patterns.items; pattern < patterns.items + patterns.count; pattern++) {
+    FOR_EACH (pattern, subject->options->assumptions) {
         const char *lacking = NULL;
         bool applies = false;
         for (uint32_t i = 0; i < subject->module.kernel_count && !applies; i++) {
-            const LoadedKernel *kernel = &subject->module.kernels[i];
-            if (!kernel_matches(arena, pattern->glob, kernel->symbol, kernel->name)) continue;
+            if (!pattern_matches(arena, pattern, &subject->module.kernels[i])) continue;
             lacking = subject_lacking_name(arena, subject, i, pattern->expression);
             applies = !lacking;
         }
@@ -195,11 +185,10 @@ static bool assumptions_match(Arena *arena, const Subject *subject, Error *error
 bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
                    Bytes *ptx, ReworkedList *report, Error *error)
 {
-    static const CheckOptions DEFAULTS = {.max_buffer = DEFAULT_MAX_BUFFER, .memory = DEFAULT_MEMORY};
     if (!options.widens && !options.demotes_fp64) return true;
     uint32_t functions = module->ptx->functions.count;
     Rework rework = {arena,
-                     {.options = options.check ? options.check : &DEFAULTS, .module = *module},
+                     {.options = options.check, .module = *module},
                      .edited = ARENA_NEW(arena, const PtxBody *, functions),
                      .widened = ARENA_NEW(arena, Widened, functions),
                      .error = error};
@@ -209,7 +198,7 @@ bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols,
     for (uint32_t i = 0; i < symbols.count; i++) names_add(arena, &chosen, symbols.items[i]);
     for (uint32_t i = 0; i < module->kernel_count; i++) {
         const LoadedKernel *loaded = &module->kernels[i];
-        if (chosen && names_add(arena, &chosen, loaded->symbol)) continue;
+        if (chosen && !names_has(chosen, loaded->symbol)) continue;
         Candidate kernel = {i, .needs_check = true, .entry = &report->items[report->count++]};
         *kernel.entry = (ReworkedKernel){.name = loaded->name, .symbol = loaded->symbol};
         if (!find_reached(&rework, &kernel)) return false;

@@ -5,11 +5,11 @@
 
 #include "base/file.h"
 #include "driver/examine.h"
-#include "report/rework.h"
+#include "report/tune.h"
 
 typedef struct {
     bool widens, demotes_fp64;
-    const CheckOptions *check; // the assumptions and limits under which findings are sought; NULL for the defaults
+    const CheckOptions *check; // the assumptions and limits under which findings are sought
 } ReworkOptions;
 
 // Replaces `ptx` if it changes anything. `symbols` are the kernels to take, or empty for all. What was done to each is

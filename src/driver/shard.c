@@ -18,13 +18,12 @@ Shard shard_describe(Arena *arena, UnitList units, const CheckOptions *options, 
 // Returns the key of the first option in which they differ, or NULL.
 static const char *first_difference(Arena *arena, const ShardedRun *a, const ShardedRun *b)
 {
-    json_t *left = schema_json(&SHARDED_RUN_SCHEMA, a), *right = schema_json(&SHARDED_RUN_SCHEMA, b), *value;
-    const char *key, *found = NULL;
+    json_auto_t *left = schema_json(&SHARDED_RUN_SCHEMA, a), *right = schema_json(&SHARDED_RUN_SCHEMA, b);
+    const char *key;
+    json_t *value;
     json_object_foreach (left, key, value)
-        if (!found && !json_equal(value, json_object_get(right, key))) found = arena_format(arena, "%s", key);
-    json_decref(left);
-    json_decref(right);
-    return found;
+        if (!json_equal(value, json_object_get(right, key))) return arena_format(arena, "%s", key);
+    return NULL;
 }
 
 bool shards_merge(Arena *arena, StringList paths, Shard *merged, Error *error)

@@ -8,11 +8,6 @@
 #include "ir/code/place.h"
 #include "report/rules.h"
 
-static bool is_rule_name(const char *name)
-{
-    return rule_guide(name);
-}
-
 static SourceFile read_source(Arena *arena, const Subject *subject, const char *name)
 {
     const CheckOptions *options = subject->options;

@@ -6,7 +6,6 @@
 
 #include "driver/examine.h"
 #include "front/ptx/module.h"
-#include "report/names.h"
 
 typedef struct {
     const char *name; // such as "cols", "shape.sizes[2]" or "arg3"
@@ -122,11 +121,6 @@ static bool find_parameter(Namer *namer, const char *symbol, const char *name, E
     return locate_in(namer->arena, &namer->compiled, symbol, name, place);
 }
 
-static bool matches(Arena *arena, const KernelPattern *pattern, const LoadedKernel *kernel)
-{
-    return kernel_matches(arena, pattern->glob, kernel->symbol, kernel->name);
-}
-
 // A pattern may fit several instances of a template, of which only some have the parameter as an integer.
 static bool expect_setting(Namer *namer, const KernelPattern *pattern, Setting setting, TuneOptions *options,
                            Error *error)
@@ -136,7 +130,7 @@ static bool expect_setting(Namer *namer, const KernelPattern *pattern, Setting s
     uint32_t kernels = 0, found = 0;
     for (const LoadedKernel *kernel = module->kernels; kernel < module->kernels + module->kernel_count; kernel++) {
         Expectation place;
-        if (!matches(arena, pattern, kernel)) continue;
+        if (!pattern_matches(arena, pattern, kernel)) continue;
         kernels++;
         if (!find_parameter(namer, kernel->symbol, setting.name, &place)) continue;
         unsigned bits = 8 * place.bytes;
@@ -156,7 +150,7 @@ static bool expect_setting(Namer *namer, const KernelPattern *pattern, Setting s
 
 static bool resolve_expectations(Namer *namer, KernelPatternList patterns, TuneOptions *options, Error *error)
 {
-    for (const KernelPattern *pattern = patterns.items; pattern < patterns.items + patterns.count; pattern++) {
+    FOR_EACH (pattern, patterns) {
         Settings settings = {0};
         if (!read_settings(namer->arena, pattern->expression, &settings, error)) return false;
         for (uint32_t i = 0; i < settings.count; i++)
@@ -169,10 +163,10 @@ static bool resolve_kernels(Arena *arena, const LoadedModule *module, KernelPatt
                             Error *error)
 {
     if (patterns.count) STRINGS_ADD(arena, options->symbols, ""); // since an empty list would mean all
-    for (const KernelPattern *pattern = patterns.items; pattern < patterns.items + patterns.count; pattern++) {
+    FOR_EACH (pattern, patterns) {
         uint32_t before = options->symbols.count;
         for (uint32_t i = 0; i < module->kernel_count; i++)
-            if (matches(arena, pattern, &module->kernels[i]))
+            if (pattern_matches(arena, pattern, &module->kernels[i]))
                 STRINGS_ADD(arena, options->symbols, module->kernels[i].symbol);
         if (options->symbols.count == before && pattern->must_match)
             return error_set(error, "%s matches no kernel", pattern->origin);
@@ -194,30 +188,22 @@ static TuneReport describe(Arena *arena, const Subject *subject, const TunedModu
     return *(TuneReport *)schema_copy(arena, &TUNE_REPORT_SCHEMA, &report);
 }
 
-static bool tune_named(Namer *namer, Bytes ptx, const TuneRequest *request, TunedModule *tuned, TuneReport *report,
-                       Error *error)
+bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const Unit *source, const TuneRequest *request,
+                 TunedModule *tuned, TuneReport *report, Error *error)
 {
     static const CheckOptions PLAIN = {0};
-    Arena *arena = namer->arena;
-    const LoadedModule *module = &namer->subject.module;
+    Namer namer = {arena, {.options = &PLAIN, .module = *module}, .source = source};
+    subject_prepare(arena, &namer.subject, NULL);
     TuneOptions options = request->options;
-    namer->subject.options = &PLAIN;
-    if (report || request->expectations.count) subject_prepare(arena, &namer->subject, NULL);
     ReworkedList reworked = {0};
     bool is_tuned =
         resolve_kernels(arena, module, request->kernels, &options, error) &&
-        resolve_expectations(namer, request->expectations, &options, error) &&
+        resolve_expectations(&namer, request->expectations, &options, error) &&
         rework_module(arena, module, options.symbols, request->rework, options.jobs, &ptx, &reworked, error) &&
         tune_module(arena, module->name, ptx, &options, tuned, error);
-    if (is_tuned && report) *report = describe(arena, &namer->subject, tuned, reworked);
-    unit_close(namer->open);
+    if (is_tuned) *report = describe(arena, &namer.subject, tuned, reworked);
+    unit_close(namer.open);
     return is_tuned;
-}
-
-bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const TuneRequest *request, TunedModule *tuned,
-                 TuneReport *report, Error *error)
-{
-    return tune_named(&(Namer){.arena = arena, .subject.module = *module}, ptx, request, tuned, report, error);
 }
 
 bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request,
@@ -225,9 +211,9 @@ bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, co
 {
     Unit unit = {.kind = UNIT_PTX, .path = path, .ptx = ptx.data, .is_listed = true};
     OpenUnit *open = unit_open(&unit, error);
-    Namer namer = {.arena = arena, .source = source};
-    bool is_tuned = open && unit_next_module(open, arena, &namer.subject.module, error) == NEXT_MODULE &&
-                    tune_named(&namer, ptx, request, tuned, report, error);
+    LoadedModule module;
+    bool is_tuned = open && unit_next_module(open, arena, &module, error) == NEXT_MODULE &&
+                    tune_loaded(arena, &module, ptx, source, request, tuned, report, error);
     unit_close(open);
     return is_tuned;
 }

@@ -3,7 +3,6 @@
 #define CUWIDTH_DRIVER_TUNE_H
 
 #include "driver/rework.h"
-#include "report/tune.h"
 
 typedef struct {
     TuneOptions options;            // its symbols and expectations follow from the next two
@@ -16,12 +15,11 @@ typedef struct {
 // must match fits no kernel, or names a parameter that none of its kernels has.
 bool expectation_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error);
 
-// `ptx` is the module's text, perhaps edited. `report`, unless NULL, is filled in.
-bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const TuneRequest *request, TunedModule *tuned,
-                 TuneReport *report, Error *error);
-
-// The same for a build's PTX, which must end with a NUL. `source` is the unit that it was compiled from, or NULL; it is
-// compiled again only if an expectation names a parameter and the PTX has no line information to find its name by.
+// `ptx` is the module's text. `source` is the unit that it was compiled from, or NULL; it is compiled again only if an
+// expectation names a parameter and the PTX has no line information to find its name by.
+bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const Unit *source, const TuneRequest *request,
+                 TunedModule *tuned, TuneReport *report, Error *error);
+// The same for a build's PTX, which must end with a NUL.
 bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request,
                TunedModule *tuned, TuneReport *report, Error *error);
 

@@ -45,12 +45,6 @@ void *wrapped_calloc(size_t count, size_t size)
     return new_block(real_calloc(count, size));
 }
 
-WRAP(strdup);
-char *wrapped_strdup(const char *text)
-{
-    return new_block(real_strdup(text));
-}
-
 WRAP(free);
 void wrapped_free(void *block)
 {

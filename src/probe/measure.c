@@ -35,12 +35,12 @@ static const char *kernel_name(Arena *arena, const Recipe *recipe)
 static Bytes write_kernels(Arena *arena, const ProbedTarget *target)
 {
     KernelWriter writer = writer_start(arena, target->ptx_version, target->arch, 64);
-    for (uint32_t i = 0; i < target->operations.count; i++) {
-        const Recipe *recipe = &target->operations.items[i].recipe;
+    FOR_EACH (operation, target->operations) {
+        const Recipe *recipe = &operation->recipe;
         if (recipe->load_bytes)
             write_copying_kernel(&writer, kernel_name(arena, recipe), recipe->load_bytes);
         else
-            write_timed_kernel(&writer, kernel_name(arena, recipe), recipe, steps_for(&target->operations.items[i]));
+            write_timed_kernel(&writer, kernel_name(arena, recipe), recipe, steps_for(operation));
     }
     return writer_finish(&writer);
 }
@@ -82,8 +82,8 @@ static bool time_copy(Bench *bench, ProbedOperation *operation)
     for (int i = 0; i < REPEATS; i++) {
         double seconds;
         if (!gpu_launch(bench->gpu, launch, &seconds, bench->error)) return false;
-        double bandwidth = 2 * (double)bench->copy_bytes / seconds;
-        if (bandwidth > operation->bandwidth) operation->bandwidth = bandwidth;
+        double bandwidth = 2 * (double)bench->copy_bytes / seconds / 1e9;
+        if (bandwidth > operation->figures[FIGURE_BANDWIDTH]) operation->figures[FIGURE_BANDWIDTH] = bandwidth;
     }
     return true;
 }
@@ -95,13 +95,13 @@ static bool time_operation(Bench *bench, ProbedOperation *operation)
     if (!keeps_every_step(bench, operation)) return true;
     double cycles;
     if (!time_step(bench, operation, TIMED_THREADS, &cycles)) return false;
-    operation->throughput = TIMED_THREADS * operation->recipe.results / cycles;
+    operation->figures[FIGURE_THROUGHPUT] = TIMED_THREADS * operation->recipe.results / cycles;
     if (!time_step(bench, operation, WARP_THREADS, &cycles)) return false;
-    operation->latency = cycles * timed_chains(&operation->recipe);
+    operation->figures[FIGURE_LATENCY] = cycles * timed_chains(&operation->recipe);
     return true;
 }
 
-bool probe_measure(Arena *arena, Gpu *gpu, ProbedTarget *target, Error *error)
+bool probe_measure(Arena *arena, Gpu *gpu, ProbedTarget *target, uint64_t *address, Error *error)
 {
     Bench bench = {.arena = arena, .gpu = gpu, .copy_bytes = LARGEST_COPY, .error = error};
     while (4 * bench.copy_bytes > gpu->free_bytes) bench.copy_bytes /= 2;
@@ -111,9 +111,8 @@ bool probe_measure(Arena *arena, Gpu *gpu, ProbedTarget *target, Error *error)
         !gpu_allocate(gpu, 3 * TIMED_THREADS * THREAD_BYTES, &bench.memory, error) ||
         !gpu_allocate(gpu, 2 * bench.copy_bytes, &bench.copy_from, error))
         return false;
-    for (uint32_t i = 0; i < target->operations.count; i++)
-        if (!time_operation(&bench, &target->operations.items[i])) return false;
-    target->gpu_name = gpu->name;
-    target->device_address = bench.copy_from;
+    FOR_EACH (operation, target->operations)
+        if (!time_operation(&bench, operation)) return false;
+    *address = bench.copy_from;
     return true;
 }

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "front/toolkit/disassemble.h"
 #include "probe/kernels.h"
+#include "report/report.h"
 
 enum { DEFAULT_ARCH = 90, FEW_VALUES = 12, MORE_VALUES = 24 };
 
@@ -22,7 +23,9 @@ static void read_operation(Arena *arena, const MachineFunction *function, uint32
         LIST_PUSH(arena, operation->opcodes, instruction->opcode);
         operation->loops |= instruction->target <= i;
     }
-    operation->routine_instructions = function->instructions.count - function->own_count;
+    operation->in_routine = function->instructions.count - function->own_count;
+    operation->instructions = operation->opcodes.count + operation->in_routine;
+    operation->is_native = operation->instructions == 1;
 }
 
 // How many more registers it takes to hold more 64-bit values tells how wide one is.
@@ -45,8 +48,9 @@ static const char *refusal_of_narrow_pointers(Arena *arena, const ProbedTarget *
     return arena_format(arena, "%s", reason ? reason + 1 + strspn(reason + 1, " ") : error.message);
 }
 
-static bool derive(Arena *arena, ProbedTarget *target, Error *error)
+static bool derive(Arena *arena, void *targets, uint32_t index, Error *error)
 {
+    ProbedTarget *target = (ProbedTarget *)targets + index;
     RecipeList recipes = recipes_for(arena, target->arch);
     KernelWriter writer = writer_start(arena, target->ptx_version, target->arch, 64);
     uint32_t *lines = ARENA_NEW(arena, uint32_t, recipes.count);
@@ -60,12 +64,13 @@ static bool derive(Arena *arena, ProbedTarget *target, Error *error)
         !disassemble(arena, assembly.cubin, &code, error))
         return false;
     for (uint32_t i = 0; i < recipes.count; i++) {
-        ProbedOperation operation = {.recipe = recipes.items[i]};
+        Recipe recipe = recipes.items[i];
+        ProbedOperation operation = {recipe, arena_format(arena, "%s.%s", recipe.operation, recipe.type),
+                                     .arch = target->name};
         const MachineFunction *function = machine_code_find(&code, arena_format(arena, "counted%u", i));
         if (function) read_operation(arena, function, lines[i], &operation);
         if (!operation.opcodes.count)
-            return error_set(error, "nvdisasm shows no code for %s.%s on %s", operation.recipe.operation,
-                             operation.recipe.type, arch_name(arena, target->arch));
+            return error_set(error, "nvdisasm shows no code for %s on %s", operation.name, target->name);
         LIST_PUSH(arena, target->operations, operation);
     }
     target->register_bits = register_width(&assembly);
@@ -73,9 +78,9 @@ static bool derive(Arena *arena, ProbedTarget *target, Error *error)
     return true;
 }
 
-static bool derive_one(Arena *arena, void *targets, uint32_t index, Error *error)
+static ProbedMemory memory_at(Arena *arena, const char *gpu, uint64_t address)
 {
-    return derive(arena, &((ProbedTarget *)targets)[index], error);
+    return (ProbedMemory){gpu, arena_format(arena, "%#llx", (unsigned long long)address), wide_bit_length(address)};
 }
 
 static const char *measure(Arena *arena, Probe *probe)
@@ -84,10 +89,15 @@ static const char *measure(Arena *arena, Probe *probe)
     Error error;
     if (!gpu_open(arena, &gpu, &error)) return arena_format(arena, "%s", error.message);
     ProbedTarget *target = NULL;
-    for (uint32_t i = probe->target_count; i-- > 0;)
-        if (probe->targets[i].arch.number == gpu.architecture) target = &probe->targets[i];
-    bool is_measured = target ? probe_measure(arena, &gpu, target, &error)
+    FOR_EACH (other, probe->targets)
+        if (!target && other->arch.number == gpu.architecture) target = other;
+    uint64_t address = 0;
+    bool is_measured = target ? probe_measure(arena, &gpu, target, &address, &error)
                               : error_set(&error, "the GPU here is an sm_%u", gpu.architecture);
+    if (target && is_measured) {
+        target->measured = ARENA_NEW(arena, ProbedMemory, 1);
+        *target->measured = memory_at(arena, gpu.name, address);
+    }
     gpu_close(&gpu);
     return is_measured ? NULL : arena_format(arena, "%s", error.message);
 }
@@ -100,15 +110,14 @@ bool probe_run(Arena *arena, ArchList archs, bool measures, uint32_t jobs, Probe
         if (!assembler_target_named(arena, arch_name(arena, arch), &arch, error)) return false;
         LIST_PUSH(arena, archs, arch);
     }
-    *probe = (Probe){.targets = ARENA_NEW(arena, ProbedTarget, archs.count),
-                     .target_count = archs.count,
-                     .pointer_bits = sizeof(void *) * CHAR_BIT,
-                     .host_address = (uintptr_t)ARENA_NEW(arena, char, 1)};
+    *probe = (Probe){REPORT_SCHEMA, sizeof(void *) * CHAR_BIT,
+                     .host = memory_at(arena, NULL, (uintptr_t)ARENA_NEW(arena, char, 1))};
     const char *version = assembler_ptx_version(arena, error);
     if (!version || !machine_code_is_readable(arena, error)) return false;
-    for (uint32_t i = 0; i < archs.count; i++)
-        probe->targets[i] = (ProbedTarget){.arch = archs.items[i], .ptx_version = version};
-    if (!parallel_for(arena, archs.count, jobs, derive_one, probe->targets, error)) return false;
+    FOR_EACH (arch, archs)
+        LIST_PUSH(arena, probe->targets, (ProbedTarget){*arch, arch_name(arena, *arch), .ptx_version = version});
+    if (!parallel_for(arena, archs.count, jobs, derive, probe->targets.items, error)) return false;
     probe->why_unmeasured = measures ? measure(arena, probe) : "--no-measure was given";
+    probe_conclude(arena, probe);
     return true;
 }

@@ -1,8 +1,6 @@
 // Reads a baseline, and tells which findings it accepts.
 #include "report/baseline.h"
 
-#include "report/baseline_v1.h"
-#include "report/fields.h"
 #include "report/names.h"
 
 // clang-format off
@@ -23,16 +21,15 @@ static bool has_emptied_list(const BaselineItem *item)
 
 const Baseline *baseline_read(Arena *arena, const char *path, Error *error)
 {
-    json_t *json = versioned_file_read(path, "baseline", "baseline", BASELINE_VERSION, error);
+    json_auto_t *json = versioned_file_read(path, "baseline", "baseline", BASELINE_VERSION, error);
+    if (!json) return NULL;
     Baseline *baseline = ARENA_NEW(arena, Baseline, 1);
-    bool is_read =
-        json && (schema_read(arena, &BASELINE_SCHEMA, json, baseline, error) ||
-                 error_set(error,
-                           "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and "
-                           "lists of names: %s",
-                           path, error->message));
-    json_decref(json);
-    if (!is_read) return NULL;
+    if (!schema_read(arena, &BASELINE_SCHEMA, json, baseline, error)) {
+        error_set(error,
+                  "%s: a baseline's \"findings\" must be a list of objects with a rule, a level and lists of names: %s",
+                  path, error->message);
+        return NULL;
+    }
     uint32_t kept = 0;
     FOR_EACH (item, baseline->items)
         if (!has_emptied_list(item)) baseline->items.items[kept++] = *item;

@@ -17,7 +17,7 @@ typedef struct {
     Level level;
     StringList traits[BUILD_TRAITS]; // each is empty where all builds have the finding
     StringList kernels;
-    const char *kernel, *statement, *digest; // of format 1 only; see baseline_v1.h
+    const char *kernel, *statement, *digest; // of format 1 only; see baseline_v1.c
 } BaselineItem;
 
 typedef LIST(BaselineItem) BaselineItemList;
@@ -41,5 +41,12 @@ KernelBuildList builds_of_finding(Arena *arena, const ReportedFinding *finding);
 bool build_has_trait(const KernelBuild *build, BuildTrait trait, StringList values);
 // "b/c.cu" is a tail of "a/b/c.cu", and so is all of it.
 bool is_tail_of(const char *tail, const char *path);
+
+// Format 1, in baseline_v1.c.
+
+// Sets `is_accepted` for each of the findings that the baseline's items name.
+void baseline_v1_match(BaselineItemList items, FindingRefs findings, bool *is_accepted);
+// What stays the same about a finding in all instances of a template, as text. SARIF's fingerprints hash it.
+const char *finding_fingerprint(Arena *arena, const ReportedFinding *finding);
 
 #endif

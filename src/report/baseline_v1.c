@@ -1,5 +1,6 @@
-#include "report/baseline_v1.h"
-
+// Matches findings with a baseline of format 1, which names a kernel without its template arguments, and a statement
+// without its function. Its levels were given by other rules, and are not read.
+#include "report/baseline_item.h"
 #include "report/groups.h"
 #include "report/names.h"
 #include "report/rules.h"

@@ -8,7 +8,7 @@
 
 enum { MOST_KERNELS_IN_DETAIL = 10, LONGEST_NAME = 60, LONGEST_SOURCE = 70 };
 
-static const char *const INSTRUCTION_HEADS[] = {"instructions", "int64", "fp64", "mergeable", NULL};
+#define COUNT_HEADS "instructions", "int64", "fp64", "mergeable"
 
 static const char *shortened(Arena *arena, const char *text, size_t length)
 {
@@ -18,40 +18,36 @@ static const char *shortened(Arena *arena, const char *text, size_t length)
 }
 
 // "28 -> 16", or one number if the rewrites leave it as it is. Either may be NO_INDEX, for unknown.
-static void add_change(Arena *arena, Table *table, uint32_t before, uint32_t after, const char *unit)
+static const char *change_text(Arena *arena, uint32_t before, uint32_t after, const char *unit)
 {
-    const char *cell = before == NO_INDEX ? "?" : "-";
+    const char *nothing = before == NO_INDEX ? "?" : "-";
     if (before == NO_INDEX) before = 0;
     if (after == NO_INDEX) after = 0;
-    if (before) cell = arena_format(arena, "%u%s", before, unit);
-    if (before != after) cell = arena_format(arena, "%u -> %u%s", before, after, unit);
-    table_add(arena, table, cell);
+    if (before != after) return arena_format(arena, "%u -> %u%s", before, after, unit);
+    return before ? arena_format(arena, "%u%s", before, unit) : nothing;
 }
 
-static void add_counts(Arena *arena, Table *table, const InstructionCounts counts[VERSIONS])
+static void add_counts(Arena *arena, StringList *row, const InstructionCounts counts[VERSIONS])
 {
     const InstructionCounts *before = &counts[AS_IT_IS], *after = &counts[REWRITTEN];
-    add_change(arena, table, before->instructions, after->instructions, "");
-    add_change(arena, table, before->int64, after->int64, "");
-    add_change(arena, table, before->fp64, after->fp64, "");
-    add_change(arena, table, before->mergeable_accesses, after->mergeable_accesses, "");
+    STRINGS_ADD(arena, *row, change_text(arena, before->instructions, after->instructions, ""),
+                change_text(arena, before->int64, after->int64, ""), change_text(arena, before->fp64, after->fp64, ""),
+                change_text(arena, before->mergeable_accesses, after->mergeable_accesses, ""));
 }
 
 static void write_ranking(FILE *stream, Arena *arena, CostKernelList kernels)
 {
     Table table = {0};
-    table_start_row(arena, &table);
-    STRINGS_ADD(arena, table.items[0], "gain", "registers", "spilled", "occupancy");
-    strings_append_table(arena, &table.items[0], INSTRUCTION_HEADS);
-    STRINGS_ADD(arena, table.items[0], "kernel");
+    STRINGS_ADD(arena, *table_new_row(arena, &table), "gain", "registers", "spilled", "occupancy", COUNT_HEADS,
+                "kernel");
     FOR_EACH (kernel, kernels) {
-        table_start_row(arena, &table);
-        table_add(arena, &table, arena_format(arena, "%u%%", kernel->gain_percent));
-        add_change(arena, &table, kernel->registers[AS_IT_IS], kernel->registers[REWRITTEN], "");
-        add_change(arena, &table, kernel->spill_bytes[AS_IT_IS], kernel->spill_bytes[REWRITTEN], " B");
-        add_change(arena, &table, kernel->occupancy_percent[AS_IT_IS], kernel->occupancy_percent[REWRITTEN], "%");
-        add_counts(arena, &table, kernel->counts);
-        table_add(arena, &table, shortened(arena, kernel->name, LONGEST_NAME));
+        StringList *row = table_new_row(arena, &table);
+        STRINGS_ADD(arena, *row, arena_format(arena, "%u%%", kernel->gain_percent),
+                    change_text(arena, kernel->registers[AS_IT_IS], kernel->registers[REWRITTEN], ""),
+                    change_text(arena, kernel->spill_bytes[AS_IT_IS], kernel->spill_bytes[REWRITTEN], " B"),
+                    change_text(arena, kernel->occupancy_percent[AS_IT_IS], kernel->occupancy_percent[REWRITTEN], "%"));
+        add_counts(arena, row, kernel->counts);
+        STRINGS_ADD(arena, *row, shortened(arena, kernel->name, LONGEST_NAME));
     }
     table_write(stream, arena, table, "", ">>>>>>>><");
 }
@@ -69,16 +65,14 @@ static void write_lines(FILE *stream, Arena *arena, const CostKernel *kernel)
     if (*kernel->left_alone)
         (void)fprintf(stream, "  `tune` leaves it alone: %s\n", terminal_text(arena, kernel->left_alone));
     Table table = {0};
-    table_start_row(arena, &table);
-    STRINGS_ADD(arena, table.items[0], "", "");
-    strings_append_table(arena, &table.items[0], INSTRUCTION_HEADS);
+    STRINGS_ADD(arena, *table_new_row(arena, &table), "", "", COUNT_HEADS);
     FOR_EACH (line, kernel->lines) {
         uint32_t depth = line->loop_depth;
-        table_start_row(arena, &table);
-        table_add(arena, &table, line_name(arena, &line->place));
-        table_add(arena, &table, depth > 1 ? arena_format(arena, "%u loops", depth) : depth ? "loop" : "");
-        add_counts(arena, &table, line->counts);
-        table_add(arena, &table, shortened(arena, line->source, LONGEST_SOURCE));
+        const char *loops = depth > 1 ? arena_format(arena, "%u loops", depth) : depth ? "loop" : "";
+        StringList *row = table_new_row(arena, &table);
+        STRINGS_ADD(arena, *row, line_name(arena, &line->place), loops);
+        add_counts(arena, row, line->counts);
+        STRINGS_ADD(arena, *row, shortened(arena, line->source, LONGEST_SOURCE));
     }
     table_write(stream, arena, table, "  ", "<<>>>><");
 }

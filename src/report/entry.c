@@ -5,21 +5,15 @@
 #include "report/rules.h"
 
 static const char *const HIDDEN_NAMES[] = {[HIDDEN_IN_TOOLKIT] = "toolkit", [HIDDEN_EXCLUDED] = "excluded"};
-static const char *const GPU_VERDICT_NAMES[] = {
-    [GPU_NOT_TRIED] = "not_tried", [GPU_NOT_CONFIRMED] = "not_confirmed", [GPU_CONFIRMED] = "confirmed"};
+static const char *const CONFIRM_STATUS_NAMES[] = {
+    [CONFIRM_NOT_TRIED] = "not_tried", [CONFIRM_NOT_CONFIRMED] = "not_confirmed", [CONFIRM_CONFIRMED] = "confirmed"};
 
 const Schema RULE_SCHEMA = ENUM_BY_FUNCTION(Rule, rule_name, RULE_COUNT);
 const Schema LEVEL_SCHEMA = ENUM_BY_FUNCTION(Level, level_name, LEVEL_ERROR + 1);
 const Schema VERDICT_SCHEMA = ENUM_BY_FUNCTION(Verdict, verdict_name, VERDICT_SKIPPED + 1);
-const Schema GPU_VERDICT_SCHEMA = ENUM_BY_TABLE(GpuVerdict, GPU_VERDICT_NAMES);
+const Schema CONFIRM_STATUS_SCHEMA = ENUM_BY_TABLE(ConfirmStatus, CONFIRM_STATUS_NAMES);
 static const Schema CAUSE_SCHEMA = ENUM_BY_TABLE(Cause, CAUSE_NAMES);
 static const Schema HIDDEN_SCHEMA = ENUM_BY_TABLE(Hidden, HIDDEN_NAMES);
-
-static bool has_workload(const void *owner)
-{
-    const ReportedFinding *finding = owner;
-    return *finding->workload;
-}
 
 static bool has_witness(const void *owner)
 {
@@ -82,7 +76,7 @@ static const Schema WIDENING_SCHEMA = STRUCT(WideningPrice,
     {"instructions_wide", FIELD(WideningPrice, instructions_wide), KEY_ALWAYS});
 
 const Schema CONFIRMATION_SCHEMA = STRUCT(ReportedConfirmation,
-    {"status", FIELD_AS(ReportedConfirmation, status, &GPU_VERDICT_SCHEMA), KEY_ALWAYS},
+    {"status", FIELD_AS(ReportedConfirmation, status, &CONFIRM_STATUS_SCHEMA), KEY_ALWAYS},
     {"reason", FIELD(ReportedConfirmation, reason), KEY_ALWAYS},
     {"device", FIELD(ReportedConfirmation, device)},
     {"ran_alone", FIELD(ReportedConfirmation, ran_alone)});
@@ -101,7 +95,7 @@ const Schema FINDING_SCHEMA = STRUCT(ReportedFinding,
     {"message", FIELD(ReportedFinding, message), KEY_ALWAYS},
     {"cause", FIELD_AS(ReportedFinding, cause, &CAUSE_SCHEMA), .none = CAUSE_NONE},
     {"workload", FIELD(ReportedFinding, workload)},
-    {"workload_bytes", DIGITS(ReportedFinding, workload_bytes), .is_written = has_workload},
+    {"workload_bytes", DIGITS(ReportedFinding, workload_bytes), KEY_WITH_LAST},
     {"oddity", FIELD(ReportedFinding, oddity)},
     {"strangeness", FIELD(ReportedFinding, strangeness), .is_written = has_witness},
     {"unoptimised", FIELD(ReportedFinding, is_unoptimised)},

@@ -4,6 +4,7 @@
 #ifndef CUWIDTH_REPORT_ENTRY_H
 #define CUWIDTH_REPORT_ENTRY_H
 
+#include "confirm/confirm.h"
 #include "fix/edit/propose.h"
 #include "report/witness.h"
 
@@ -51,10 +52,8 @@ typedef struct {
     uint32_t registers, registers_wide, instructions, instructions_wide;
 } WideningPrice;
 
-typedef enum { GPU_NOT_TRIED, GPU_NOT_CONFIRMED, GPU_CONFIRMED } GpuVerdict;
-
 typedef struct {
-    GpuVerdict status;
+    ConfirmStatus status;
     const char *reason, *device;
     bool ran_alone;
 } ReportedConfirmation;
@@ -143,7 +142,7 @@ typedef LIST(Entry) EntryList;
 
 extern const Schema PLACE_SCHEMA, KERNEL_SCHEMA, SITE_SCHEMA, EDIT_SCHEMA, CONFIRMATION_SCHEMA, FINDING_SCHEMA,
     UNCHECKED_SCHEMA, ENTRY_SCHEMA;
-extern const Schema RULE_SCHEMA, LEVEL_SCHEMA, VERDICT_SCHEMA, GPU_VERDICT_SCHEMA;
+extern const Schema RULE_SCHEMA, LEVEL_SCHEMA, VERDICT_SCHEMA, CONFIRM_STATUS_SCHEMA;
 
 Entry *entry_copy(Arena *arena, const Entry *entry);
 // A copy with `from` replaced in each of its texts.

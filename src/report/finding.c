@@ -63,13 +63,13 @@ static void add_witness(Arena *arena, ReportedFinding *reported, const Finding *
         reported->value = arena_format(arena, "is %s, should be %s", wide_text(finding->effect.actual).text,
                                        wide_text(finding->effect.exact).text);
     reported->launch = witness_launch_text(arena, finding);
-    reported->effect = witness_effect_text(arena, finding);
     reported->workload = finding->workload;
     reported->workload_bytes = finding->workload ? finding->workload_bytes : 0;
     reported->oddity = finding->oddity;
     reported->strangeness = finding->strangeness;
     reported->witness = ARENA_NEW(arena, ReportedWitness, 1);
     *reported->witness = witness_describe(arena, finding);
+    reported->effect = witness_effect_text(arena, finding, reported->witness);
 }
 
 static ReportedSite *read_site(Arena *arena, const SourceFile *file, const Finding *finding)

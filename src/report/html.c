@@ -1,7 +1,9 @@
 // The report as one page that needs nothing else. Its script only filters, so the page reads well without it.
+#include <math.h>
+#include <stdarg.h>
+
 #include "report/formats.h"
 #include "report/groups.h"
-#include "report/markup.h"
 #include "report/phrases.h"
 #include "report/rules.h"
 
@@ -19,6 +21,38 @@ static const struct {
                 {VERDICT_FINDING, "with findings"},
                 {VERDICT_UNDECIDED, "undecided"},
                 {VERDICT_SKIPPED, "skipped"}};
+
+static void write_escaped(FILE *stream, const char *text)
+{
+    for (; *text; text++)
+        if (strchr("<>&\"'", *text))
+            (void)fprintf(stream, "&#%d;", *text);
+        else
+            (void)fputc(*text, stream);
+}
+
+// Like fprintf, but only the format is markup: each %s is escaped. It also knows %zu, %u, %g and %%.
+__attribute__((format(printf, 2, 3))) static void markup(FILE *stream, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *at = format; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            (void)fputc(*at, stream);
+            continue;
+        }
+        bool is_size = *at == 'z';
+        at += is_size;
+        switch (*at) {
+        case 's': write_escaped(stream, va_arg(arguments, const char *)); break;
+        case 'u':
+            (void)fprintf(stream, "%zu", is_size ? va_arg(arguments, size_t) : va_arg(arguments, unsigned));
+            break;
+        default: (void)fprintf(stream, "%.4g", va_arg(arguments, double));
+        }
+    }
+    va_end(arguments);
+}
 
 static void write_headline(FILE *stream, const Report *report, FindingGroups groups)
 {
@@ -50,7 +84,7 @@ static void write_summary(FILE *stream, Arena *arena, const Report *report)
                counts[VERDICTS[i].verdict], VERDICTS[i].label);
     markup(stream, "</ul>\n");
     StringList hints = report_hints(arena, report);
-    for (uint32_t i = 0; i < hints.count; i++) markup(stream, "<p class=\"hint\">Note: %s.</p>\n", hints.items[i]);
+    FOR_EACH_POINTER (hint, hints) markup(stream, "<p class=\"hint\">Note: %s.</p>\n", hint);
     FOR_EACH_POINTER (error, report->errors) markup(stream, "<pre class=\"trouble\">%s</pre>\n", error);
     markup(stream, "</header>\n");
 }
@@ -104,6 +138,84 @@ static void write_source(FILE *stream, Arena *arena, const ReportedFinding *find
     markup(stream, "</pre>\n");
 }
 
+// The picture of an access has the buffer to scale between two margins, and what falls outside it in a margin.
+// Horizontal positions are percentages, so that it fits any width.
+static const double BUFFER_LEFT = 16, BUFFER_RIGHT = 84, OUTSIDE = 3;
+
+enum { MOST_ACCESS_BYTES = 128 };
+
+static double position(double offset, double bytes)
+{
+    if (offset < 0) return OUTSIDE;
+    if (offset >= bytes) return 100 - OUTSIDE;
+    return BUFFER_LEFT + (BUFFER_RIGHT - BUFFER_LEFT) * offset / bytes;
+}
+
+static const char *anchor_at(double x)
+{
+    return x < 35 ? "start" : x > 65 ? "end" : "middle";
+}
+
+// The right place is marked from above, and the wrong one from below.
+static void draw_pin(FILE *stream, bool is_right, double x, const char *verb, const char *place)
+{
+    markup(stream, "<g class=\"%s\"><line x1=\"%g%%\" x2=\"%g%%\" y1=\"%s\" y2=\"%s\"/>", is_right ? "right" : "wrong",
+           x, x, is_right ? "26" : "86", is_right ? "68" : "44");
+    markup(stream, "<circle cx=\"%g%%\" cy=\"%s\" r=\"4\"/>", x, is_right ? "26" : "86");
+    markup(stream, "<text x=\"%g%%\" y=\"%s\" text-anchor=\"%s\">%s <tspan>%s</tspan></text></g>", x,
+           is_right ? "14" : "106", anchor_at(x), verb, place);
+}
+
+static const char *draw_buffer(FILE *stream, Arena *arena, const ReportedWitness *witness)
+{
+    const Effect *effect = &witness->effect;
+    const Launch *launch = &witness->launch;
+    const LaunchBuffer *buffer = effect->buffer < launch->buffer_count ? &launch->buffers[effect->buffer] : NULL;
+    double before = buffer ? (double)buffer->bytes_before : 0, stated = (double)witness->buffer_bytes;
+    double exact = (double)effect->exact_offset + before, actual = (double)effect->actual_offset + before;
+    double bytes = buffer ? stated : fmax(stated, exact + effect->access_bytes);
+    bool has_exact = effect->kind != EFFECT_EXTRA_ACCESS, has_actual = effect->kind != EFFECT_SKIPPED_ACCESS;
+    markup(stream, "<line class=\"axis\" x1=\"0\" x2=\"100%%\" y1=\"56\" y2=\"56\"/>");
+    markup(stream, "<rect class=\"buffer\" x=\"%g%%\" y=\"44\" width=\"%g%%\" height=\"24\" rx=\"4\"/>", BUFFER_LEFT,
+           BUFFER_RIGHT - BUFFER_LEFT);
+    markup(stream, "<text class=\"name\" x=\"50%%\" y=\"60\" text-anchor=\"middle\">%s%s%s</text>", witness->buffer,
+           buffer ? ", " : "", buffer ? bytes_text(arena, bytes) : "");
+    if (has_exact) draw_pin(stream, true, position(exact, bytes), "should land at", witness->exact_place);
+    if (has_actual) draw_pin(stream, false, position(actual, bytes), "lands at", witness->actual_place);
+    if (!has_actual) return "The access never happens, and nothing says so.";
+    if (!has_exact) return "With exact arithmetic there is no such access.";
+    return arena_format(arena, "It lands %s too %s, %s.", bytes_text(arena, fabs(actual - exact)),
+                        actual < exact ? "low" : "high",
+                        actual >= 0 && actual < bytes ? "still inside the buffer, where no memory checker sees it"
+                                                      : "outside the buffer");
+}
+
+// Three aligned slots, with the access across the second one's end.
+static const char *draw_misalignment(FILE *stream, Arena *arena, const ReportedWitness *witness)
+{
+    uint32_t bytes = witness->effect.access_bytes;
+    if (bytes < 1 || bytes > MOST_ACCESS_BYTES) return "";
+    uint64_t past = (uint64_t)witness->effect.actual % bytes;
+    double slot = (BUFFER_RIGHT - BUFFER_LEFT) / 3, start = BUFFER_LEFT + slot * (1 + (double)past / (double)bytes);
+    for (int i = 0; i < 3; i++)
+        markup(stream, "<rect class=\"buffer\" x=\"%g%%\" y=\"44\" width=\"%g%%\" height=\"24\"/>",
+               BUFFER_LEFT + i * slot, slot);
+    markup(stream, "<rect class=\"span\" x=\"%g%%\" y=\"48\" width=\"%g%%\" height=\"16\" rx=\"3\"/>", start, slot);
+    draw_pin(stream, true, BUFFER_LEFT + slot, "must start at", arena_format(arena, "a multiple of %u", bytes));
+    draw_pin(stream, false, start, "starts at", witness->actual_place);
+    return arena_format(arena, "It starts %s past a %u-byte boundary, so the launch fails.",
+                        bytes_text(arena, (double)past), bytes);
+}
+
+static void write_picture(FILE *stream, Arena *arena, const ReportedWitness *witness)
+{
+    if (!witness || witness->effect.kind == EFFECT_ENDLESS_LOOP) return;
+    markup(stream, "<figure><svg width=\"100%%\" height=\"114\" role=\"img\" aria-label=\"Where the access lands\">");
+    const char *caption =
+        (witness->effect.kind == EFFECT_MISALIGNED ? draw_misalignment : draw_buffer)(stream, arena, witness);
+    markup(stream, "</svg><figcaption>%s</figcaption></figure>\n", caption);
+}
+
 static void write_fact(FILE *stream, const char *name, const char *text)
 {
     if (*text) markup(stream, "<dt>%s</dt><dd class=\"%s\">%s</dd>\n", name, name, text);
@@ -132,7 +244,7 @@ static void write_finding(FILE *stream, Arena *arena, FindingRefs group, const I
     markup(stream, "</p>\n");
     if (*finding->workload) markup(stream, "<p class=\"workload\">Fails from %s</p>\n", finding->workload);
     write_source(stream, arena, finding);
-    markup_picture(stream, arena, finding->witness);
+    write_picture(stream, arena, finding->witness);
     markup(stream, "<dl>");
     write_fact(stream, "with", finding->instantiated_with);
     write_fact(stream, "oddity", finding->oddity);
@@ -157,8 +269,7 @@ static void write_kernel(FILE *stream, Arena *arena, const ReportedKernel *kerne
     markup(stream, "<tr><td><code>%s</code></td><td>%s</td><td>%s</td><td>%s", kernel->name,
            place_text(arena, kernel->place, input), targets, kernel->reason);
     StringList assumptions = kernel_assumptions(arena, kernel);
-    for (uint32_t i = 0; i < assumptions.count; i++)
-        markup(stream, "<div>assuming <code>%s</code></div>", assumptions.items[i]);
+    FOR_EACH_POINTER (assumption, assumptions) markup(stream, "<div>assuming <code>%s</code></div>", assumption);
     FOR_EACH (wrap, kernel->deliberate_wraps)
         markup(stream, "<div>deliberate wrap at %s</div>", place_text(arena, wrap, input));
     markup(stream, "</td></tr>\n");
@@ -187,7 +298,7 @@ static void write_files(FILE *stream, Arena *arena, FindingGroups groups)
     markup(stream, "<details class=\"panel\"><summary><b>%zu</b> files with findings</summary>", (size_t)files.count);
     markup(stream, "<table><thead><tr><th>File</th><th>Errors</th><th>Warnings</th><th>Notes</th><th>Fails from</th>"
                    "</tr></thead><tbody>\n");
-    for (const FileSummary *file = files.items; file < files.items + files.count; file++)
+    FOR_EACH (file, files)
         markup(stream, "<tr><td>%s</td><td>%zu</td><td>%zu</td><td>%zu</td><td>%s</td></tr>\n", file->path,
                file->counts[LEVEL_ERROR], file->counts[LEVEL_WARNING], file->counts[LEVEL_NOTE], file->least_memory);
     markup(stream, "</tbody></table></details>\n");

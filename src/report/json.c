@@ -1,14 +1,13 @@
 #include "report/json.h"
 
 #include "report/baseline.h"
-#include "report/fields.h"
 #include "report/rules.h"
 
 static const Schema THRESHOLD_SCHEMA = ENUM_BY_FUNCTION(Level, level_name, LEVEL_NEVER + 1);
 
 // clang-format off
 static const Schema CONFIRMATION_COUNT_SCHEMA = STRUCT(ConfirmationCount,
-    {"status", FIELD_AS(ConfirmationCount, status, &GPU_VERDICT_SCHEMA)},
+    {"status", FIELD_AS(ConfirmationCount, status, &CONFIRM_STATUS_SCHEMA)},
     {"count", FIELD(ConfirmationCount, count)});
 
 const Schema SUMMARY_SCHEMA = STRUCT(ReportSummary,
@@ -86,11 +85,9 @@ const Schema CHECK_REPORT_SCHEMA = STRUCT(Report,
 static bool read_part(Arena *arena, const char *path, const Schema *part, Report *report, Error *error)
 {
     *report = (Report){0};
-    json_t *json = versioned_file_read(path, "report", "schema", REPORT_SCHEMA, error);
-    bool is_read = json && (schema_read(arena, part, json, report, error) ||
-                            error_set(error, "%s: the report is damaged: %s", path, error->message));
-    json_decref(json);
-    return is_read;
+    json_auto_t *json = versioned_file_read(path, "report", "schema", REPORT_SCHEMA, error);
+    return json && (schema_read(arena, part, json, report, error) ||
+                    error_set(error, "%s: the report is damaged: %s", path, error->message));
 }
 
 bool report_read_findings(Arena *arena, const char *path, Report *report, Error *error)

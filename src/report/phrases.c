@@ -70,8 +70,8 @@ StringList report_hints(Arena *arena, const Report *report)
     if (summary->confirmations.count)
         STRINGS_ADD(arena, hints,
                     arena_format(arena, "witnesses on the GPU: %u confirmed, %u not confirmed, %u not tried",
-                                 summary_confirmations(summary, GPU_CONFIRMED),
-                                 summary_confirmations(summary, GPU_NOT_CONFIRMED),
-                                 summary_confirmations(summary, GPU_NOT_TRIED)));
+                                 summary_confirmations(summary, CONFIRM_CONFIRMED),
+                                 summary_confirmations(summary, CONFIRM_NOT_CONFIRMED),
+                                 summary_confirmations(summary, CONFIRM_NOT_TRIED)));
     return hints;
 }

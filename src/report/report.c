@@ -44,14 +44,14 @@ static void add_finding(Builder *builder, ReportedFinding *finding)
     }
 }
 
-static ConfirmationCount *find_count(const ReportSummary *summary, GpuVerdict status)
+static ConfirmationCount *find_count(const ReportSummary *summary, ConfirmStatus status)
 {
     FOR_EACH (count, summary->confirmations)
         if (count->status == status) return count;
     return NULL;
 }
 
-uint32_t summary_confirmations(const ReportSummary *summary, GpuVerdict status)
+uint32_t summary_confirmations(const ReportSummary *summary, ConfirmStatus status)
 {
     const ConfirmationCount *count = find_count(summary, status);
     return count ? count->count : 0;

@@ -37,7 +37,7 @@ static inline bool policy_wants_notes(const Policy *policy)
 }
 
 typedef struct {
-    GpuVerdict status;
+    ConfirmStatus status;
     uint32_t count;
 } ConfirmationCount;
 
@@ -99,6 +99,6 @@ typedef struct {
 
 // It points into the entries.
 Report report_build(Arena *arena, EntryList entries, const Policy *policy);
-uint32_t summary_confirmations(const ReportSummary *summary, GpuVerdict status);
+uint32_t summary_confirmations(const ReportSummary *summary, ConfirmStatus status);
 
 #endif

@@ -2,23 +2,14 @@
 
 #include "base/strings.h"
 
-static const char *const LEVEL_NAMES[] = {
-    [LEVEL_NOTE] = "note", [LEVEL_WARNING] = "warning", [LEVEL_ERROR] = "error", [LEVEL_NEVER] = "never"};
+const char *const LEVEL_NAMES[] = {
+    [LEVEL_NOTE] = "note", [LEVEL_WARNING] = "warning", [LEVEL_ERROR] = "error", [LEVEL_NEVER] = "never", NULL};
 
-bool rule_parse(const char *name, Rule *rule)
+bool is_rule_name(const char *name)
 {
-    for (Rule known = 0; known < RULE_COUNT; known++) {
-        if (!string_equals(name, rule_name(known))) continue;
-        *rule = known;
-        return true;
-    }
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (string_equals(name, rule_name(rule))) return true;
     return false;
-}
-
-const RuleDefinition *rule_guide(const char *name)
-{
-    Rule rule;
-    return rule_parse(name, &rule) ? rule_definition(rule) : NULL;
 }
 
 const char *rule_name(Rule rule)
@@ -38,14 +29,4 @@ const char *verdict_name(Verdict verdict)
                                         [VERDICT_UNDECIDED] = "undecided",
                                         [VERDICT_SKIPPED] = "skipped"};
     return NAMES[verdict];
-}
-
-bool level_parse(const char *name, Level *level)
-{
-    for (size_t i = 0; i < COUNT_OF(LEVEL_NAMES); i++) {
-        if (!string_equals(name, LEVEL_NAMES[i])) continue;
-        *level = (Level)i;
-        return true;
-    }
-    return false;
 }

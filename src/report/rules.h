@@ -5,17 +5,15 @@
 
 #include "check/rules/definition.h"
 
-// Returns NULL for an unknown name.
-const RuleDefinition *rule_guide(const char *name);
-bool rule_parse(const char *name, Rule *rule);
+bool is_rule_name(const char *name);
 
 // Above every level, so that nothing reaches it.
 #define LEVEL_NEVER ((Level)(LEVEL_ERROR + 1))
+// With "never", and then NULL.
+extern const char *const LEVEL_NAMES[];
 
 const char *rule_name(Rule rule);
 const char *level_name(Level level);
 const char *verdict_name(Verdict verdict);
-// Reads "never" too.
-bool level_parse(const char *name, Level *level);
 
 #endif

@@ -3,18 +3,13 @@
 #include <xxhash.h>
 
 #include "base/file.h"
-#include "report/baseline_v1.h"
+#include "report/baseline_item.h"
 #include "report/formats.h"
 #include "report/groups.h"
 #include "report/json.h"
 #include "report/rules.h"
 
 enum { MOST_RESULTS = 25000 }; // GitHub refuses a run with more
-
-static void put_number(json_t *object, const char *key, json_int_t number)
-{
-    json_object_set_new(object, key, json_integer(number));
-}
 
 // Appends to an array, which is made on first use, and takes the reference.
 static void put_item(json_t *object, const char *key, json_t *item)
@@ -102,8 +97,8 @@ static json_t *location_json(Arena *arena, const ReportedFinding *finding)
     if (source) {
         const char *before = source->before, *newline = strrchr(before, '\n');
         json_int_t column = code_points(newline ? newline + 1 : before) + 1;
-        put_number(region, "startColumn", column);
-        put_number(region, "endColumn", column + code_points(source->marked));
+        json_object_update_new(
+            region, json_pack("{sI sI}", "startColumn", column, "endColumn", column + code_points(source->marked)));
     }
     json_t *location = json_pack("{s{so so}}", "physicalLocation", "artifactLocation",
                                  artifact_json(arena, *file ? file : file_of_input(arena, input)), "region", region);
@@ -158,11 +153,10 @@ static json_t *result_json(Arena *arena, FindingRefs group, const ReportedRepair
     const char *fingerprint = arena_format(arena, "%016llx:%u", (unsigned long long)XXH3_64bits(key, strlen(key)),
                                            counter_next(arena, seen, key));
     json_t *result =
-        json_pack("{ss ss so s[o] s{ss}}", "ruleId", rule_name(finding->rule), "level", level_name(finding->level),
+        json_pack("{ss ss so s[o] s{ss} si}", "ruleId", rule_name(finding->rule), "level", level_name(finding->level),
                   "message", message_json(arena, message_text(arena, finding, group_kernels(arena, group).count - 1)),
-                  "locations", location_json(arena, finding), "partialFingerprints", "cuwidth/v1", fingerprint);
-    // A consumer finds a rule's description by its index, and not by its id (3.52.3).
-    put_number(result, "ruleIndex", finding->rule);
+                  "locations", location_json(arena, finding), "partialFingerprints", "cuwidth/v1", fingerprint,
+                  "ruleIndex", finding->rule); // by which a consumer finds the rule's description (3.52.3)
     if (finding->confirmation)
         json_object_set_new(
             result, "properties",

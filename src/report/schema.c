@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "report/fields.h"
-
 const Schema BOOL_SCHEMA = {SCHEMA_BOOL, .size = sizeof(bool)};
 const Schema INT_SCHEMA = {SCHEMA_NUMBER, sizeof(int), .is_signed = true};
 const Schema UINT32_SCHEMA = {SCHEMA_NUMBER, .size = sizeof(uint32_t)};
@@ -56,6 +54,26 @@ static bool store_integer(const Schema *schema, void *value, Wide number)
     return load_integer(schema, value) == number;
 }
 
+const char *valid_text(Arena *arena, const char *text)
+{
+    const char *at = text;
+    while (*at && !(*at & 0x80)) at++;
+    json_auto_t *as_utf8 = *at ? json_string(text) : NULL;
+    if (!*at || as_utf8) return text;
+    char *ascii = arena_text(arena, text, strlen(text));
+    for (char *byte = ascii; *byte; byte++)
+        if (*byte & 0x80) *byte = '?';
+    return ascii;
+}
+
+static json_t *text_json(const char *text)
+{
+    Arena arena = {0};
+    json_t *json = json_string(text ? valid_text(&arena, text) : "");
+    arena_release(&arena);
+    return json;
+}
+
 static const char *enum_name(const Schema *schema, Wide value)
 {
     if (value >= schema->count) return NULL;
@@ -79,7 +97,7 @@ static bool is_empty(const SchemaField *field, const void *value)
 static bool is_written(const SchemaField *field, const char *owner)
 {
     if (field->is_written) return field->is_written(owner);
-    if (field->presence == KEY_NEVER) return false;
+    if (field->presence == KEY_WITH_LAST) return is_written(field - 1, owner);
     return field->presence != KEY_OPTIONAL || !is_empty(field, owner + field->offset);
 }
 
@@ -108,9 +126,8 @@ static json_t *items_json(const Schema *schema, SchemaItems items)
     for (uint32_t i = 0; i < items.count; i++) {
         const char *item = items.items + i * schema->item->size;
         if (schema->kind == SCHEMA_MAP) {
-            json_t *key = field_json(&schema->item->fields[0], item);
+            json_auto_t *key = field_json(&schema->item->fields[0], item);
             json_object_set_new(json, json_string_value(key), field_json(&schema->item->fields[1], item));
-            json_decref(key);
         } else {
             json_array_append_new(json, schema_json(schema->item, item));
         }
@@ -125,8 +142,8 @@ json_t *schema_json(const Schema *schema, const void *value)
     case SCHEMA_NUMBER: return json_integer((json_int_t)load_integer(schema, value));
     case SCHEMA_DIGITS: return json_string(wide_text(load_integer(schema, value)).text);
     case SCHEMA_REAL: return json_real(*(const double *)value);
-    case SCHEMA_TEXT: return text_value(*(const char *const *)value ? *(const char *const *)value : "");
-    case SCHEMA_ENUM: return text_value(enum_name(schema, load_integer(schema, value)));
+    case SCHEMA_TEXT: return text_json(*(const char *const *)value);
+    case SCHEMA_ENUM: return json_pack("s?", enum_name(schema, load_integer(schema, value)));
     case SCHEMA_STRUCT: return struct_json(schema, value);
     case SCHEMA_POINTER: return schema_json(schema->item, schema_items(schema, value).items);
     default: return items_json(schema, schema_items(schema, value));
@@ -135,9 +152,8 @@ json_t *schema_json(const Schema *schema, const void *value)
 
 const char *schema_text(Arena *arena, const Schema *schema, const void *value)
 {
-    json_t *json = schema_json(schema, value);
+    json_auto_t *json = schema_json(schema, value);
     char *text = json_dumps(json, JSON_COMPACT);
-    json_decref(json);
     const char *copy = arena_format(arena, "%s", text ? text : "");
     free(text);
     return copy;
@@ -302,8 +318,6 @@ bool schema_read(Arena *arena, const Schema *schema, const json_t *json, void *v
 bool schema_parse(Arena *arena, const Schema *schema, Bytes text, void *value)
 {
     Error error;
-    json_t *json = json_loadb(text.data, text.length, 0, NULL);
-    bool is_read = schema_read(arena, schema, json, value, &error);
-    json_decref(json);
-    return is_read;
+    json_auto_t *json = json_loadb(text.data, text.length, 0, NULL);
+    return schema_read(arena, schema, json, value, &error);
 }

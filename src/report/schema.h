@@ -47,11 +47,11 @@ typedef struct Schema {
 
 // What becomes of an empty field: one that is false, NULL, "", without items, or the number `none`.
 typedef enum {
-    KEY_OPTIONAL, // it is left out
-    KEY_NULLABLE, // it is null
-    KEY_ALWAYS,   // it is written like any other value
-    KEY_REQUIRED, // likewise, and the reader refuses an object without it
-    KEY_NEVER,    // the field is copied and packed, but is no part of the JSON
+    KEY_OPTIONAL,  // it is left out
+    KEY_NULLABLE,  // it is null
+    KEY_ALWAYS,    // it is written like any other value
+    KEY_REQUIRED,  // likewise, and the reader refuses an object without it
+    KEY_WITH_LAST, // empty or not, it is written exactly when the field before it is
 } KeyPresence;
 
 typedef struct SchemaField {
@@ -112,6 +112,10 @@ void schema_print(FILE *stream, const Schema *schema, const void *value);
 bool schema_read(Arena *arena, const Schema *schema, const json_t *json, void *value, Error *error);
 // The same from text. Returns false for anything but JSON of that form.
 bool schema_parse(Arena *arena, const Schema *schema, Bytes text, void *value);
+
+// Reads a user's file, which must hold an object whose `version_key` is 1 to `version`. `what` names its kind in
+// errors.
+json_t *versioned_file_read(const char *path, const char *what, const char *version_key, int version, Error *error);
 
 // A binary form, which is far quicker than JSON, and which only the same build of the program can read.
 Bytes schema_pack(Arena *arena, const Schema *schema, const void *value);

@@ -1,17 +1,6 @@
 // A value's binary form: its fields in the order of their table, with a count before each list.
 // A deep copy is a value that was packed and unpacked, so a result is the same whether or not it came from the cache.
-#include "report/fields.h"
 #include "report/schema.h"
-
-const char *valid_text(Arena *arena, const char *text)
-{
-    const char *at = text;
-    while (*at && !(*at & 0x80)) at++;
-    json_t *json = *at ? text_value(text) : NULL;
-    if (json) text = arena_text(arena, json_string_value(json), json_string_length(json));
-    json_decref(json);
-    return text;
-}
 
 typedef struct {
     Arena *arena;

@@ -7,11 +7,10 @@
 
 #include "base/strings.h"
 
-typedef LIST(StringList) Table;
+typedef LIST(StringList) Table; // of rows
 
-void table_start_row(Arena *arena, Table *table);
-// Appends to the last row.
-void table_add(Arena *arena, Table *table, const char *cell);
+// The pointer holds until the next row is added.
+StringList *table_new_row(Arena *arena, Table *table);
 // `layout` has '<' or '>' for each column's alignment, and its last stands for the rest. Cells are made safe to print.
 void table_write(FILE *stream, Arena *arena, Table table, const char *indent, const char *layout);
 

@@ -166,19 +166,15 @@ static void print_in_one_line(Printer *printer, FindingRefs group)
     arena_release(arena);
 }
 
-typedef struct {
-    FindingRefs group;
-    size_t rank;
-} ListedGroup;
-
+// Of pointers into one list, so that groups on one line keep their order.
 static int compare_places(const void *a, const void *b)
 {
-    const ListedGroup *left = a, *right = b;
-    const ReportedPlace *one = &left->group.items[0]->place, *other = &right->group.items[0]->place;
+    const FindingRefs *left = *(const FindingRefs *const *)a, *right = *(const FindingRefs *const *)b;
+    const ReportedPlace *one = &left->items[0]->place, *other = &right->items[0]->place;
     int by_file = strcmp(one->file, other->file);
     if (by_file) return by_file;
     if (one->line != other->line) return one->line < other->line ? -1 : 1;
-    return left->rank < right->rank ? -1 : 1;
+    return left < right ? -1 : 1;
 }
 
 // These go by file and line, as one would work through them.
@@ -187,12 +183,12 @@ static void print_further_warnings(Printer *printer, FindingGroups groups, size_
     if (first == end) return;
     Arena arena = {0};
     size_t count = end - first;
-    ListedGroup *listed_groups = ARENA_NEW(&arena, ListedGroup, count);
-    for (size_t i = 0; i < count; i++) listed_groups[i] = (ListedGroup){groups.items[first + i], i};
-    qsort(listed_groups, count, sizeof *listed_groups, compare_places);
+    const FindingRefs **sorted = ARENA_NEW(&arena, const FindingRefs *, count);
+    for (size_t i = 0; i < count; i++) sorted[i] = &groups.items[first + i];
+    qsort((void *)sorted, count, sizeof *sorted, compare_places);
     print(printer, BOLD, "%zu more warning%s", count, plural(count));
     print(printer, PLAIN, " (--format html shows each in full):\n");
-    for (size_t i = 0; i < count; i++) print_in_one_line(printer, listed_groups[i].group);
+    for (size_t i = 0; i < count; i++) print_in_one_line(printer, *sorted[i]);
     print(printer, PLAIN, "\n");
     arena_release(&arena);
 }
@@ -286,18 +282,16 @@ static void print_files(Printer *printer, FindingGroups groups, const size_t *co
     if (!files.count) return;
     Table table = {0};
     bool has_workload = false;
-    for (uint32_t i = 0; i < files.count; i++) has_workload |= *files.items[i].least_memory != '\0';
-    table_start_row(arena, &table);
-    table_add(arena, &table, "file");
-    for (int level = LEVEL_ERROR; level >= LEVEL_NOTE; level--)
-        table_add(arena, &table, counts[level] ? arena_format(arena, "%ss", level_name((Level)level)) : "");
-    table_add(arena, &table, has_workload ? "fails from" : "");
-    for (const FileSummary *file = files.items; file < files.items + files.count; file++) {
-        table_start_row(arena, &table);
-        table_add(arena, &table, file->path);
+    FOR_EACH (file, files) has_workload |= *file->least_memory != '\0';
+    STRINGS_ADD(arena, *table_new_row(arena, &table), "file", counts[LEVEL_ERROR] ? "errors" : "",
+                counts[LEVEL_WARNING] ? "warnings" : "", counts[LEVEL_NOTE] ? "notes" : "",
+                has_workload ? "fails from" : "");
+    FOR_EACH (file, files) {
+        StringList *row = table_new_row(arena, &table);
+        STRINGS_ADD(arena, *row, file->path);
         for (int level = LEVEL_ERROR; level >= LEVEL_NOTE; level--)
-            table_add(arena, &table, file->counts[level] ? arena_format(arena, "%zu", file->counts[level]) : "");
-        table_add(arena, &table, file->least_memory);
+            STRINGS_ADD(arena, *row, file->counts[level] ? arena_format(arena, "%zu", file->counts[level]) : "");
+        STRINGS_ADD(arena, *row, file->least_memory);
     }
     table_write(printer->stream, arena, table, "", "<>");
     print(printer, PLAIN, "\n");
@@ -306,9 +300,9 @@ static void print_files(Printer *printer, FindingGroups groups, const size_t *co
 static void print_hints(Printer *printer, const Report *report)
 {
     StringList hints = report_hints(&printer->arena, report);
-    for (uint32_t i = 0; i < hints.count; i++) {
+    FOR_EACH_POINTER (hint, hints) {
         print(printer, CYAN, "note");
-        print(printer, PLAIN, ": %s\n", hints.items[i]);
+        print(printer, PLAIN, ": %s\n", hint);
     }
 }
 

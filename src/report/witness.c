@@ -169,13 +169,7 @@ const char *effect_action_text(Arena *arena, const Effect *effect, const char *e
     return "never leaves the loop";
 }
 
-static const char *action_text(Arena *arena, const Finding *finding)
-{
-    const char *exact = element_text(arena, finding, finding->effect.exact_offset);
-    return effect_action_text(arena, &finding->effect, exact, actual_text(arena, finding));
-}
-
-const char *witness_effect_text(Arena *arena, const Finding *finding)
+const char *witness_effect_text(Arena *arena, const Finding *finding, const ReportedWitness *witness)
 {
     const Launch *launch = &finding->launch;
     const SourcePlace *access = &finding->effect.access.source, *fault = &finding->location.source;
@@ -187,6 +181,7 @@ const char *witness_effect_text(Arena *arena, const Finding *finding)
         trip = arena_format(arena, "; replay entered the loop at iteration %s",
                             wide_text(finding->effect.entered_at_trip).text);
     return arena_format(arena, "block %s, thread %s %s%s%s", triple_text(arena, "", launch->block_index, launch->grid),
-                        triple_text(arena, "", launch->thread_index, launch->block), action_text(arena, finding), where,
+                        triple_text(arena, "", launch->thread_index, launch->block),
+                        effect_action_text(arena, &finding->effect, witness->exact_place, witness->actual_place), where,
                         trip);
 }

@@ -27,6 +27,6 @@ const char *effect_action_text(Arena *arena, const Effect *effect, const char *e
 // "<<<4194305, 1024>>> with n = 4294967297 (data holds 4 GiB)"
 const char *witness_launch_text(Arena *arena, const Finding *finding);
 // "block 4194304, thread 0 writes data[0] instead of data[4294967296]"
-const char *witness_effect_text(Arena *arena, const Finding *finding);
+const char *witness_effect_text(Arena *arena, const Finding *finding, const ReportedWitness *witness);
 
 #endif

@@ -19,18 +19,6 @@ static const Schema EFFECT_SCHEMA = ENUM_BY_TABLE(EffectKind, EFFECT_NAMES);
 static const Schema KIND_SCHEMA = ENUM_BY_TABLE(SourceKind, KIND_NAMES);
 static const Schema TYPE_SCHEMA = ENUM_BY_FUNCTION(Type, type_spelling, TYPE_COUNT);
 
-static bool has_step(const void *owner)
-{
-    const LaunchField *field = owner;
-    return field->step;
-}
-
-static bool has_late_value(const void *owner)
-{
-    const LaunchField *field = owner;
-    return field->late_from;
-}
-
 static bool points_to_buffer(const void *owner)
 {
     const LaunchField *field = owner;
@@ -51,9 +39,9 @@ static const Schema SCALAR_SCHEMA = STRUCT(LaunchField,
     {"kind", FIELD_AS(LaunchField, kind, &KIND_SCHEMA), KEY_ALWAYS, .none = SOURCE_UNSIGNED},
     {"value", DIGITS(LaunchField, value), KEY_ALWAYS},
     {"step", DIGITS(LaunchField, step)},
-    {"limit", DIGITS(LaunchField, limit), .is_written = has_step},
+    {"limit", DIGITS(LaunchField, limit), KEY_WITH_LAST},
     {"late_from", DIGITS(LaunchField, late_from)},
-    {"late_value", DIGITS(LaunchField, late_value), .is_written = has_late_value},
+    {"late_value", DIGITS(LaunchField, late_value), KEY_WITH_LAST},
     {"buffer", FIELD(LaunchField, buffer), .none = NO_INDEX, .is_written = points_to_buffer});
 
 static const Schema ARGUMENT_SCHEMA = STRUCT(LaunchField,
@@ -96,8 +84,8 @@ static const Schema ACCESS_SCHEMA = STRUCT(ReportedWitness,
     {"ptx_line", FIELD(ReportedWitness, effect.access.ptx_line), KEY_ALWAYS},
     {"earlier_arrivals", DIGITS(ReportedWitness, effect.earlier_arrivals), KEY_ALWAYS},
     {"value_type", FIELD_AS(ReportedWitness, effect.kept_type, &TYPE_SCHEMA), .is_written = has_wrong_value},
-    {"exact_value", DIGITS(ReportedWitness, effect.exact_kept), .is_written = has_wrong_value},
-    {"actual_value", DIGITS(ReportedWitness, effect.actual_kept), .is_written = has_wrong_value});
+    {"exact_value", DIGITS(ReportedWitness, effect.exact_kept), KEY_WITH_LAST},
+    {"actual_value", DIGITS(ReportedWitness, effect.actual_kept), KEY_WITH_LAST});
 
 const Schema WITNESS_SCHEMA = STRUCT(ReportedWitness,
     {"grid", FIELD_AS(ReportedWitness, launch.grid, ARRAY_OF(&UINT32_SCHEMA, 3))},

@@ -16,5 +16,5 @@ void fuzz(Arena *arena, Bytes input)
     }
     Settings settings = settings_default(arena);
     settings.project_folder = project.folder;
-    if (command_apply(&project.line, &settings, &error)) options_exclude(arena, &settings.options, path);
+    if (settings_apply(&settings, &project.line, &error)) options_exclude(arena, &settings.options, path);
 }

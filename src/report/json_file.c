@@ -1,22 +1,5 @@
-#include "report/fields.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-
-#include "base/file.h"
-
-json_t *text_value(const char *text)
-{
-    if (!text) return json_null();
-    json_t *value = json_string(text);
-    char *ascii = value ? NULL : strdup(text);
-    if (!ascii) return value;
-    for (char *at = ascii; *at; at++)
-        if (*at & 0x80) *at = '?';
-    value = json_string(ascii);
-    free(ascii);
-    return value;
-}
+// Opens the JSON files that users give: project files, baselines and reports.
+#include "report/schema.h"
 
 // What editors and shells commonly do to a JSON file, in plainer words than the parser's; else NULL.
 static const char *common_slip(Bytes text, const json_error_t *problem)
