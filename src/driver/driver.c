@@ -211,7 +211,7 @@ static OpenUnit *open_unit(Driver *driver, Task *task)
     return open;
 }
 
-// Returns whether the unit's record answers for all of it.
+// Returns whether all of the unit's entries could be taken from the cache.
 static bool recall_unit(Driver *driver, Task *task)
 {
     Arena arena = {0};

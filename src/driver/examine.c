@@ -117,7 +117,7 @@ static void take_assumption(Examination *exam, Assumption stated, FittedAssumpti
     if (fitted.remark) LIST_PUSH(exam->arena, exam->remarks, (NamedText){stated.expression, fitted.remark});
 }
 
-// An option may be meant for other kernels that its glob names, but a comment is about this one.
+// A name that this kernel lacks is an error in a comment, but not in --assume, whose glob may match other kernels.
 static void gather_assumptions(Examination *exam)
 {
     const Subject *subject = exam->subject;
@@ -228,7 +228,7 @@ static bool find_other_layout(Examination *exam, CheckRequest *request, Finding 
     return find_layout_mismatch(exam->arena, host, request->signature, finding);
 }
 
-// They are placed at the kernel's declaration. A kernel that is skipped or undecided stays so.
+// Findings about the build go at the kernel's declaration. A kernel that is skipped or undecided stays so.
 static void add_build_findings(Examination *exam, CheckRequest *request, KernelResult *result)
 {
     const Subject *subject = exam->subject;

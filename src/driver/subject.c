@@ -23,7 +23,7 @@ static bool has_comment_in_state(CommentList comments, const Branches *branches,
     return false;
 }
 
-// Asks the module only for as much as it takes to place the comments.
+// Finds which #if branches were compiled. It runs the preprocessor again only if a comment's branch is still unknown.
 static Branches find_compiled_branches(Arena *arena, const LoadedModule *module, const ModuleFile *file,
                                        CommentList comments)
 {
@@ -51,8 +51,8 @@ static bool may_miss_a_copy(Arena *arena, const Subject *subject, const ModuleFi
     return copies > 1;
 }
 
-// Without the preprocessor's word, a branch that the PTX does not name may or may not have been compiled. Its comments
-// do not count, and the report says so.
+// Given only PTX, an #if branch without a `.loc` may or may not have been compiled. Its comments then do not count, and
+// are reported as unused.
 static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
 {
     CommentList found = {0};

@@ -65,7 +65,7 @@ static const char *finding_key(Arena *arena, const ReportedFinding *finding)
                         place->column, *finding->ignored_because != 0, *place->file ? "" : finding->message);
 }
 
-// All that the targets so far have said of one kernel.
+// One kernel's results for the targets so far.
 typedef struct {
     NameCounter entry_targets; // those of its entries
     bool was_checked, was_undecided;
@@ -85,7 +85,7 @@ static void note_targets(Arena *arena, KernelHistory *history, const Entry *entr
     }
 }
 
-static void drop_what_is_said(Arena *arena, Entry *entry, const KernelHistory *history)
+static void drop_repeated_results(Arena *arena, Entry *entry, const KernelHistory *history)
 {
     uint32_t kept = 0;
     FOR_EACH (finding, entry->findings)
@@ -102,7 +102,7 @@ static void merge_entry(Arena *arena, KernelHistory *history, Entry *entry)
 {
     note_targets(arena, history, entry);
     bool is_new_target = counter_next(arena, &history->entry_targets, entry->kernel->target) == 1;
-    if (is_new_target && history->entry_targets.names.count > 1) drop_what_is_said(arena, entry, history);
+    if (is_new_target && history->entry_targets.names.count > 1) drop_repeated_results(arena, entry, history);
     if (!entry->kernel) return;
     history->was_checked |= entry->kernel->verdict != VERDICT_SKIPPED;
     history->was_undecided |= entry->kernel->verdict == VERDICT_UNDECIDED;

@@ -19,7 +19,7 @@ const uint32_t *targets_plan(Arena *arena, const Subject *subject, uint32_t firs
 // Gives each entry the targets that its check stands for, once all of the unit's modules are planned.
 void targets_attach(Arena *arena, EntryList entries, const TargetPlan *plan);
 
-// Takes out of a unit's sorted entries what an earlier target has said. A kernel with several targets lists them, and
+// Removes from a unit's sorted entries what repeats an earlier target's. A kernel with several targets lists them, and
 // each of its findings those that have it, which a baseline goes by.
 void targets_merge(Arena *arena, EntryList entries);
 

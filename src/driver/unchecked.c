@@ -50,7 +50,7 @@ static void add_templates(Arena *arena, const Subject *subject, Entry *entry)
     }
 }
 
-// Of a source that gave no kernel at all. Elsewhere, such a branch is most often another version of a kernel that did.
+// Only for a source that gave no kernel at all. In others, a disabled branch is usually a variant of a checked kernel.
 static void add_kernels_behind_conditions(Arena *arena, const LoadedModule *module, Entry *entry)
 {
     if (!module->ptx || !module_is_preprocessed(module)) return;

@@ -128,7 +128,7 @@ static bool had_all_copies(const ItemIndex *index, const Query *query, const Rep
     return count >= or_one(part->copies);
 }
 
-// Once equal statements come or go, a number no longer tells which is which. That is harmless only if all were faulty.
+// If a function gains or loses an equal statement, "copy 2" may be another one. That is harmless if all were faulty.
 static bool is_same_copy(const ItemIndex *index, const Query *query, const ReportedSite *old)
 {
     return or_one(old->copy) == or_one(query->site->copy) &&
@@ -149,14 +149,14 @@ static bool is_split_or_joined(const ItemIndex *index, const Query *query, const
     if (!old->statements.count || !now->statements.count || have_equal_statements(old, now)) return false;
     bool is_split = holds_all(old->statements, now->statements);
     if (!is_split && !holds_all(now->statements, old->statements)) return false;
-    // Only lines that end alike have numbers that can be compared.
+    // Copy numbers can be compared only between lines that end in the same statement.
     if (string_equals(last_statement(old), last_statement(now))) return is_same_copy(index, query, old);
     return had_all_copies(index, query, is_split ? now : old);
 }
 
 static bool covers(const BaselineItem *item, const Query *query)
 {
-    // A variable that was narrowed makes another fault of the same text.
+    // If `int64_t n` has since become `int n`, the same statement has a new fault.
     FOR_EACH_POINTER (name, item->site.wide)
         if (query->finding->site && holds_text(query->finding->site->narrow, name)) return false;
     for (BuildTrait trait = 0; trait < BUILD_TRAITS; trait++)

@@ -40,8 +40,8 @@ static void add_fault(Arena *arena, KernelFaults *faults, const ReportedFinding 
     names_add(arena, &faults->list.items[position].builds, build->key);
 }
 
-// As little of an input's path as tells it from the others', so that the checkout can move.
-static const char *telling_tail(const char *input, KernelBuildList others)
+// The shortest tail of an input's path that no other input has, such as "b/k.cu", so that the checkout can move.
+static const char *distinguishing_tail(const char *input, KernelBuildList others)
 {
     const char *tail = path_name(input);
     FOR_EACH (other, others) {
@@ -59,7 +59,7 @@ static void limit_by_trait(Arena *arena, BaselineItem *item, BuildTrait trait, K
     NameCounter set = {0};
     FOR_EACH (build, faulty)
         counter_add(arena, &set,
-                    trait == BUILD_INPUT ? telling_tail(build->traits[trait], *others) : build->traits[trait]);
+                    trait == BUILD_INPUT ? distinguishing_tail(build->traits[trait], *others) : build->traits[trait]);
     StringList values = sorted_names(arena, &set);
     uint32_t kept = 0;
     FOR_EACH (other, *others)

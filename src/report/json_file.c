@@ -2,7 +2,7 @@
 #include "report/schema.h"
 
 // What editors and shells commonly do to a JSON file, in plainer words than the parser's; else NULL.
-static const char *common_slip(Bytes text, const json_error_t *problem)
+static const char *common_mistake(Bytes text, const json_error_t *problem)
 {
     if (memchr(text.data, 0, (size_t)wide_min(text.length, 4))) return "is in UTF-16; save it as UTF-8";
     // The parser stops just past the token that it refuses.
@@ -24,9 +24,9 @@ static json_t *read_json(const char *path, const char *what, Error *error)
     if (file_read(&arena, path, &text, error)) {
         text = bytes_without_bom(text);
         value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &problem);
-        const char *slip = value ? NULL : common_slip(text, &problem);
-        if (slip)
-            error_set(error, "%s:%d: the %s %s", path, problem.line, what, slip);
+        const char *mistake = value ? NULL : common_mistake(text, &problem);
+        if (mistake)
+            error_set(error, "%s:%d: the %s %s", path, problem.line, what, mistake);
         else if (!value)
             error_set(error, "%s:%d: the %s is not valid JSON: %s", path, problem.line, what, problem.text);
     }

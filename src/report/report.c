@@ -6,14 +6,15 @@ typedef struct {
     Arena *arena;
     const Policy *policy;
     Report report;
-    NameTable *used; // the origins of patterns and comments that applied
-    NameTable *said; // errors and comments, which many kernels or modules can repeat
+    NameTable *used;     // the origins of patterns and comments that applied
+    NameTable *reported; // errors and comments, which many kernels or modules can repeat
     bool fails;
 } Builder;
 
 static void add_error(Builder *builder, const char *message)
 {
-    if (names_add(builder->arena, &builder->said, message)) LIST_PUSH(builder->arena, builder->report.errors, message);
+    if (names_add(builder->arena, &builder->reported, message))
+        LIST_PUSH(builder->arena, builder->report.errors, message);
 }
 
 static void add_kernel(Builder *builder, const ReportedKernel *kernel)
@@ -74,7 +75,7 @@ static void judge_findings(Builder *builder)
 // Whether nothing in the whole run used what has this origin, and it has not come up before.
 static bool is_newly_unused(Builder *builder, const char *origin)
 {
-    return !names_has(builder->used, origin) && names_add(builder->arena, &builder->said, origin);
+    return !names_has(builder->used, origin) && names_add(builder->arena, &builder->reported, origin);
 }
 
 static void add_entry(Builder *builder, const Entry *entry)
