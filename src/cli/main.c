@@ -1,11 +1,13 @@
 // The program's entry: picks the command.
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 
-#include "base/allocator.h"
 #include "cli/command.h"
 #include "nvcc/launcher.h"
 #include "report/report.h"
+
+enum { LARGEST_IN_HEAP = 32 << 20, MOST_KEPT_FREE = 64 << 20 };
 
 #define X(definition, name) &(definition),
 static const Subcommand *const COMMANDS[] = {SUBCOMMANDS(X) NULL};
@@ -47,7 +49,10 @@ int main(int argc, char **argv)
     }
     (void)signal(SIGXFSZ, SIG_IGN); // so that a file size limit is an error that can be cleaned up after
     (void)signal(SIGCHLD, SIG_DFL); // if it were ignored, no child's status could be had
-    allocator_prepare();
+    // Each kernel's arena and each context of Z3's takes and frees megabytes. A fresh page costs a fault, which takes
+    // far longer than filling it, so the heap keeps what is freed.
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+    mallopt(M_TRIM_THRESHOLD, MOST_KEPT_FREE);
     Arena arena = {0};
     int status = is_step ? nvcc_run_step(&arena, argc, argv) : run(&arena, argc - 1, argv + 1);
     arena_release(&arena);
