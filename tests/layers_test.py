@@ -33,9 +33,9 @@ EDGES = {
     "check/search": "check/model check/prove ir/code target",
     "check/witness": "check/model check/replay check/rules",
     "cli": "base check compare driver fix front/ptx front/toolkit gpu nvcc probe report run target",
-    "compare": "base emu/warp front/load gpu report run target",
+    "compare": "base emu/warp front/load ir/code report run target",
     "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
-    "cudart": "base compare front/load front/ptx front/toolkit ir/code opt run target",
+    "cudart": "base compare front/load front/ptx front/toolkit gpu ir/code opt run target",
     "domain": "base ir/code",
     "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "
     "front/toolkit ir/code opt opt/cost opt/widen report",

@@ -15,10 +15,10 @@ static FloatLineList float_lines(Inquiry *inquiry, int side)
 // Lines that lead up to the store come first, from the nearest back; then the user's others; then libraries'.
 static uint64_t remoteness(const FloatLine *line, const TracedWriter *writer)
 {
-    FileLine store = writer ? writer->place : (FileLine){"", 0};
+    SourcePlace store = writer ? writer->place : (SourcePlace){.file = ""};
     if (store.line >= line->place.line && string_equals(line->place.file, store.file))
         return store.line - line->place.line;
-    return line->place.line + (uint64_t)UINT32_MAX * (line->in_toolkit ? 2 : 1);
+    return line->place.line + (uint64_t)UINT32_MAX * (line->place.in_toolkit ? 2 : 1);
 }
 
 // With `others`, only a line counts at which the other build computes nothing, or more, as an accurate function does.

@@ -6,11 +6,10 @@
 #include <sys/stat.h>
 
 #include "compare/inquiry.h"
-#include "compare/recorder.h"
+#include "ir/code/floating.h"
 #include "report/report.h"
-#include "run/diagnostic.h"
 
-// Launches can differ in their digests alone: one overwrites what already was that value, and the other does not.
+// A false lead is a launch whose digests differ though its results agree: on one side, a store changed nothing.
 enum { MOST_FALSE_LEADS = 16 };
 
 typedef enum { LEAD_FAILED, LEAD_FALSE, LEAD_TRUE } Lead;
@@ -90,7 +89,7 @@ static void scan_images(Inquiry *inquiry, const PageImages images[2])
 static const TracedWriter *any_writer(const Inquiry *inquiry)
 {
     const TracedWriter *first = inquiry->writers[0], *second = inquiry->writers[1];
-    return !first || (second && first->in_toolkit) ? second : first;
+    return !first || (second && first->place.in_toolkit) ? second : first;
 }
 
 // Asks who wrote the byte, and widens it to the value that was stored.
@@ -135,21 +134,16 @@ static bool find_value(Inquiry *inquiry, Error *error)
 
 static const char *value_text(const Inquiry *inquiry, uint64_t bits)
 {
-    union {
-        uint64_t bits;
-        float as_float;
-        double as_double;
-    } pun = {bits};
     if (inquiry->is_float && inquiry->bytes >= sizeof(float))
         return arena_format(inquiry->arena, "%a",
-                            inquiry->bytes == sizeof(float) ? (double)pun.as_float : pun.as_double);
+                            float_value(inquiry->bytes == sizeof(float) ? TYPE_F32 : TYPE_F64, bits));
     return arena_format(inquiry->arena, "%" PRId64, sign_extend(bits, 8 * inquiry->bytes));
 }
 
 static void explain_results(Inquiry *inquiry)
 {
     const TracedWriter *writer = any_writer(inquiry);
-    const FileLine *store = writer ? &writer->place : NULL;
+    const SourcePlace *store = writer ? &writer->place : NULL;
     bool is_found = cause_in_host(inquiry) || cause_in_demotion(inquiry, store, true) ||
                     cause_by_intervention(inquiry) || cause_by_watching(inquiry, true) ||
                     cause_by_approximation(inquiry) || cause_by_watching(inquiry, false) ||
@@ -182,8 +176,8 @@ static bool is_bad_access(DiagnosticKind kind)
 static void explain_fault(Inquiry *inquiry, const LaunchRecord *launch, const char *side_name)
 {
     Arena *arena = inquiry->arena;
-    TracedDiagnostic fault =
-        launch->diagnostics.count ? launch->diagnostics.items[0] : (TracedDiagnostic){.message = "", .place.file = ""};
+    Diagnostic fault =
+        launch->diagnostics.count ? launch->diagnostics.items[0] : (Diagnostic){.message = "", .place.file = ""};
     bool is_access = is_bad_access(fault.kind);
     const char *message = arena_format(arena, "with %s, %s", side_name, fault.message);
     inquiry_conclude(inquiry, is_access ? "invalid-access" : "unknown", &fault.place, message,

@@ -5,12 +5,14 @@ const LaunchRecord *inquiry_trial(Inquiry *inquiry, int side, TrialRequest reque
     return side_trial(inquiry->arena, &inquiry->sides[side], request);
 }
 
-FileLine shown_place(Arena *arena, FileLine place)
+SourcePlace shown_place(Arena *arena, SourcePlace place)
 {
-    return *place.file ? (FileLine){path_for_user(arena, place.file), place.line} : (FileLine){"", 0};
+    if (*place.file) place.file = path_for_user(arena, place.file);
+    return place;
 }
 
-void inquiry_conclude(Inquiry *inquiry, const char *cause, const FileLine *place, const char *message, const char *fix)
+void inquiry_conclude(Inquiry *inquiry, const char *cause, const SourcePlace *place, const char *message,
+                      const char *fix)
 {
     Difference *difference = &inquiry->difference;
     if (place && *place->file) difference->place = shown_place(inquiry->arena, *place);

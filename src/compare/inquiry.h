@@ -20,7 +20,7 @@ typedef struct {
     bool is_float;
     const TracedWriter *writers[2]; // either may be NULL
     bool has_watched;
-    TracedDiagnosticList seen[2]; // the diagnostics of a watched trial
+    DiagnosticList seen[2]; // the diagnostics of a watched trial
 } Inquiry;
 
 static inline bool side_is_gpu(const Side *side)
@@ -30,9 +30,10 @@ static inline bool side_is_gpu(const Side *side)
 
 const LaunchRecord *inquiry_trial(Inquiry *inquiry, int side, TrialRequest request);
 // With its path as the user would write it.
-FileLine shown_place(Arena *arena, FileLine place);
+SourcePlace shown_place(Arena *arena, SourcePlace place);
 // The place and the fix may be NULL. Without a place, the difference stays at the host's launch.
-void inquiry_conclude(Inquiry *inquiry, const char *cause, const FileLine *place, const char *message, const char *fix);
+void inquiry_conclude(Inquiry *inquiry, const char *cause, const SourcePlace *place, const char *message,
+                      const char *fix);
 
 // Each returns true if it has found the cause.
 bool cause_by_intervention(Inquiry *inquiry);
@@ -42,7 +43,7 @@ bool cause_by_intrinsic(Inquiry *inquiry);
 bool cause_by_watching(Inquiry *inquiry, bool only_races);
 bool cause_in_host(Inquiry *inquiry);
 // It is certain if the builds' other flags are the same.
-bool cause_in_demotion(Inquiry *inquiry, const FileLine *place, bool only_if_certain);
+bool cause_in_demotion(Inquiry *inquiry, const SourcePlace *place, bool only_if_certain);
 
 // If one side demotes its doubles, gives the difference an `error`, over the allocation of the first value that
 // differs.

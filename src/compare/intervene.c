@@ -66,7 +66,8 @@ static bool agree_with(const Experiment *experiment, FloatLineList culprits, con
 static int compare_lines(const void *a, const void *b)
 {
     const FloatLine *first = a, *second = b;
-    int by_owner = second->in_toolkit - first->in_toolkit, by_file = strcmp(second->place.file, first->place.file);
+    int by_owner = second->place.in_toolkit - first->place.in_toolkit,
+        by_file = strcmp(second->place.file, first->place.file);
     return by_owner ? by_owner : by_file ? by_file : (int)second->place.line - (int)first->place.line;
 }
 
@@ -97,7 +98,7 @@ static bool bisect(const Experiment *experiment, FloatLineList lines, FloatLineL
     return false;
 }
 
-// Changing a library function can spoil the agreement that one line would bring, or drag in all its callers.
+// Tries each line alone. Bisection can miss it, since changing a library's line affects all of that line's callers.
 static bool find_single(const Experiment *experiment, FloatLineList lines, FloatLineList *culprits)
 {
     for (uint32_t i = 0; lines.count > 1 && lines.count <= MOST_SINGLES && i < lines.count; i++) {

@@ -12,9 +12,9 @@ static const struct {
      "compute it in a signed 64-bit type; or, if it is meant to wrap, in an unsigned one"},
 };
 
-static TracedDiagnosticList watch_side(Inquiry *inquiry, int side)
+static DiagnosticList watch_side(Inquiry *inquiry, int side)
 {
-    if (!inquiry->sides[side].paused || side_is_gpu(&inquiry->sides[side])) return (TracedDiagnosticList){0};
+    if (!inquiry->sides[side].paused || side_is_gpu(&inquiry->sides[side])) return (DiagnosticList){0};
     const TracedWriter *writer = inquiry->writers[side] ? inquiry->writers[side] : inquiry->writers[!side];
     TrialRequest request = {.watches = true};
     if (writer)

@@ -1,7 +1,6 @@
 // The cause `demoted-fp64`: one build computes its doubles as floats. It also measures the error that this brings.
-#include <math.h>
-
 #include "compare/inquiry.h"
+#include "ir/code/floating.h"
 
 static const char *flags_but_demotion(Arena *arena, const Side *side)
 {
@@ -18,12 +17,7 @@ static bool one_demotes(const Inquiry *inquiry)
 
 static double number_at(const uint64_t *page, uint32_t offset, uint32_t bytes)
 {
-    union {
-        float as_float;
-        double as_double;
-    } number;
-    memcpy(&number, (const char *)page + offset, bytes);
-    return bytes == sizeof(float) ? (double)number.as_float : number.as_double;
+    return float_value(bytes == sizeof(float) ? TYPE_F32 : TYPE_F64, page[offset / 8] >> offset % 8 * 8);
 }
 
 void measure_demotion(Inquiry *inquiry, const PageImages images[2])
@@ -55,7 +49,7 @@ void measure_demotion(Inquiry *inquiry, const PageImages images[2])
     *inquiry->difference.error = (DemotionError){differing, not_finite, absolute, relative, largest};
 }
 
-bool cause_in_demotion(Inquiry *inquiry, const FileLine *place, bool only_if_certain)
+bool cause_in_demotion(Inquiry *inquiry, const SourcePlace *place, bool only_if_certain)
 {
     Arena *arena = inquiry->arena;
     bool is_certain =

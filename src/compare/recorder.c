@@ -18,11 +18,6 @@
 
 enum { OFFSET_BITS = 38, WORDS = PAGE_BYTES / 8 };
 
-Recorder recorder_make(Arena *arena, const Device *device)
-{
-    return (Recorder){.device = device, .pages = {.arena = arena, .record_bytes = sizeof(RecordedPage)}};
-}
-
 static uint64_t position_of(const Device *device, const Allocation *allocation)
 {
     if (allocation->kind == ALLOCATION_VARIABLE) {
@@ -75,7 +70,7 @@ static void adopt(const Recorder *recorder, uint64_t position, uint8_t *bytes, u
 
 static RecordedPage *record_page(Recorder *recorder, const Allocation *allocation, uint64_t offset, uint64_t position)
 {
-    RecordedPage *page = page_map_get(&recorder->pages, position);
+    RecordedPage *page = page_map_get(recorder->arena, &recorder->pages, position, sizeof *page);
     if (page->allocation) return page;
     page->allocation = allocation;
     page->offset = page_start(offset);
@@ -163,7 +158,7 @@ static int compare_positions(const void *a, const void *b)
 bool recorder_write_images(Recorder *recorder, const char *path, Error *error)
 {
     uint32_t count = recorder->pages.pages.count;
-    MappedPage *sorted = arena_copy(recorder->pages.arena, recorder->pages.pages.items, count, sizeof *sorted);
+    MappedPage *sorted = arena_copy(recorder->arena, recorder->pages.pages.items, count, sizeof *sorted);
     if (count) qsort(sorted, count, sizeof *sorted, compare_positions);
     FILE *file = fopen(path, "wbe");
     bool is_written = file;

@@ -39,7 +39,9 @@ typedef struct {
     uint64_t offset; // of the byte, in the allocation
 } Writer;
 
+// Set the first two members and zero the rest.
 typedef struct {
+    Arena *arena;
     const Device *device;
     PageMap pages;      // of RecordedPage, by position
     bool keeps_reads;   // as well as writes
@@ -50,7 +52,6 @@ typedef struct {
     uint64_t last_position;
 } Recorder;
 
-Recorder recorder_make(Arena *arena, const Device *device);
 // For KernelLaunch.observe.
 void recorder_observe(void *context, const WatchedAccess *access);
 // Treats the parameters as one more allocation, which must outlive the recorder.

@@ -46,11 +46,6 @@ const Schema COMPARE_REPORT_SCHEMA = STRUCT(CompareReport,
     {"notes", FIELD(CompareReport, notes)});
 // clang-format on
 
-static SourcePlace place_of(FileLine place)
-{
-    return (SourcePlace){.file = place.file, .line = place.line};
-}
-
 static void write_note(FILE *stream, Arena *arena, const char *label, const char *text)
 {
     if (text && *text) (void)fprintf(stream, "  = %s%s%s\n", label, *label ? ": " : "", terminal_text(arena, text));
@@ -78,16 +73,15 @@ static const char *error_text(Arena *arena, const DemotionError *error)
 static void write_difference(FILE *stream, Arena *arena, const Difference *difference, const char *const builds[2])
 {
     (void)fprintf(stream, "difference[%s]: %s\n", difference->cause, terminal_text(arena, difference->message));
-    source_place_write(stream, place_of(difference->place), 0,
+    source_place_write(stream, difference->place, 0,
                        difference->launch
                            ? arena_format(arena, "%s (launch %" PRIu64 ")", difference->kernel_name, difference->launch)
                            : NULL);
-    FOR_EACH (other, difference->other_lines)
-        write_note(stream, arena, "and at", source_place_text(arena, place_of(*other), 0));
+    FOR_EACH (other, difference->other_lines) write_note(stream, arena, "and at", source_place_text(arena, *other, 0));
     FOR_EACH_POINTER (note, difference->notes) write_note(stream, arena, "", note);
     const DifferingStore *store = difference->store;
     if (store) {
-        const char *at = source_place_text(arena, place_of(store->place), 0);
+        const char *at = source_place_text(arena, store->place, 0);
         write_note(stream, arena, "first seen",
                    arena_format(arena, "in byte %" PRIu64 " of %s; stored by %s%s%s", store->offset, store->allocation,
                                 store->by, at ? " at " : "", at ? at : ""));

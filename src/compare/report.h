@@ -7,7 +7,7 @@
 
 // Where the first value that differs was stored.
 typedef struct {
-    FileLine place;
+    SourcePlace place;
     const char *by, *allocation;
     uint64_t offset;
     uint32_t bytes;
@@ -22,14 +22,14 @@ typedef struct {
 typedef struct {
     uint64_t launch; // 0 if all launches agree
     const char *kernel, *kernel_name;
-    FileLine place;
+    SourcePlace place;
     StringList values;     // one for each side, or none
     DifferingStore *store; // or NULL
     DemotionError *error;  // or NULL
     const char *cause, *message, *fix, *proof;
     StringList notes;
     const char *fault_fix; // in place of `fix`, for a fault that is no bad access but has a cause in an earlier event
-    LIST(FileLine) other_lines;
+    LIST(SourcePlace) other_lines;
 } Difference;
 
 typedef struct {

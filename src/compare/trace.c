@@ -5,20 +5,20 @@
 #include <unistd.h>
 
 // clang-format off
-const Schema FILE_LINE_SCHEMA = STRUCT(FileLine,
-    {"file", FIELD(FileLine, file)},
-    {"line", FIELD(FileLine, line)});
+const Schema FILE_LINE_SCHEMA = STRUCT(SourcePlace,
+    {"file", FIELD(SourcePlace, file)},
+    {"line", FIELD(SourcePlace, line)});
 
-const Schema TRACED_DIAGNOSTIC_SCHEMA = STRUCT(TracedDiagnostic,
-    {"kind", FIELD(TracedDiagnostic, kind)},
-    {"message", FIELD(TracedDiagnostic, message)},
-    {NULL, FIELD_AS(TracedDiagnostic, place, &FILE_LINE_SCHEMA)},
-    {"notes", FIELD(TracedDiagnostic, notes)});
+const Schema DIAGNOSTIC_SCHEMA = STRUCT(Diagnostic,
+    {"kind", FIELD(Diagnostic, kind)},
+    {"message", FIELD(Diagnostic, message)},
+    {NULL, FIELD_AS(Diagnostic, place, &FILE_LINE_SCHEMA)},
+    {"notes", FIELD(Diagnostic, notes)});
 
 static const Schema FLOAT_LINE_SCHEMA = STRUCT(FloatLine,
     {"key", FIELD(FloatLine, key)},
     {NULL, FIELD_AS(FloatLine, place, &FILE_LINE_SCHEMA)},
-    {"in_toolkit", FIELD(FloatLine, in_toolkit)},
+    {"in_toolkit", FIELD(FloatLine, place.in_toolkit)},
     {"count", FIELD(FloatLine, count)},
     {"approximate", FIELD(FloatLine, approximate)});
 
@@ -28,7 +28,7 @@ static const Schema WRITER_SCHEMA = STRUCT(TracedWriter,
     {"bytes", FIELD(TracedWriter, bytes)},
     {"is_float", FIELD(TracedWriter, is_float)},
     {"is_atomic", FIELD(TracedWriter, is_atomic)},
-    {"in_toolkit", FIELD(TracedWriter, in_toolkit)},
+    {"in_toolkit", FIELD(TracedWriter, place.in_toolkit)},
     {NULL, FIELD_AS(TracedWriter, place, &FILE_LINE_SCHEMA)},
     {"by", FIELD(TracedWriter, by)},
     {"allocation", FIELD(TracedWriter, allocation)},
@@ -44,7 +44,7 @@ const Schema LAUNCH_RECORD_SCHEMA = STRUCT(LaunchRecord,
     {"digest", FIELD(LaunchRecord, digest)},
     {"printed", DIGITS(LaunchRecord, printed)},
     {"has_faulted", FIELD(LaunchRecord, has_faulted)},
-    {"diagnostics", FIELD_AS(LaunchRecord, diagnostics, LIST_OF(&TRACED_DIAGNOSTIC_SCHEMA))},
+    {"diagnostics", FIELD_AS(LaunchRecord, diagnostics, LIST_OF(&DIAGNOSTIC_SCHEMA))},
     {"stopped", FIELD(LaunchRecord, stopped)},
     {"failure", FIELD(LaunchRecord, failure)},
     {"lines", FIELD_AS(LaunchRecord, lines, LIST_OF(&FLOAT_LINE_SCHEMA))},
@@ -93,4 +93,16 @@ bool message_read(Arena *arena, int socket, const Schema *schema, void *value)
     if (!transfer(socket, &length, sizeof length, false)) return false;
     char *text = arena_allocate(arena, length, 1);
     return transfer(socket, text, length, false) && schema_parse(arena, schema, (Bytes){text, length}, value);
+}
+
+void trace_append(const char *path, const LaunchRecord *record)
+{
+    Arena arena = {0};
+    FILE *trace = fopen(path, "ae");
+    bool is_written = trace && fprintf(trace, "%s\n", schema_text(&arena, &LAUNCH_RECORD_SCHEMA, record)) > 0;
+    if (!trace || fclose(trace) != 0 || !is_written) {
+        perror(path);
+        _exit(RUN_STATUS_FAILED);
+    }
+    arena_release(&arena);
 }

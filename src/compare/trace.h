@@ -2,32 +2,19 @@
 //
 // The program writes a LaunchRecord for each launch, as a line of JSON in its trace. Before the launch
 // RuntimeOptions.pause_at, it stops and serves as a snapshot: for each TrialRequest that it reads from its socket it
-// forks, runs the launch in the child, and answers with a LaunchRecord.
+// forks, runs the launch in the child, and answers with a LaunchRecord. A place without a line has the file "".
 #ifndef CUWIDTH_COMPARE_TRACE_H
 #define CUWIDTH_COMPARE_TRACE_H
 
 #include "report/schema.h"
 #include "run/diagnostic.h"
 
-typedef struct {
-    const char *file; // "" without line information
-    uint32_t line;
-} FileLine;
-
-typedef struct {
-    DiagnosticKind kind;
-    const char *message;
-    FileLine place;
-    StringList notes;
-} TracedDiagnostic;
-
-typedef LIST(TracedDiagnostic) TracedDiagnosticList;
+typedef LIST(Diagnostic) DiagnosticList;
 
 // A source line at which a trial's changes change something.
 typedef struct {
     const char *key; // "file:line"
-    FileLine place;
-    bool in_toolkit;
+    SourcePlace place;
     uint32_t count, approximate; // of such instructions, and of the approximate ones among them
 } FloatLine;
 
@@ -37,8 +24,8 @@ typedef LIST(FloatLine) FloatLineList;
 typedef struct {
     uint64_t block;
     uint32_t thread, bytes;
-    bool is_float, is_atomic, in_toolkit;
-    FileLine place;
+    bool is_float, is_atomic;
+    SourcePlace place;
     const char *by, *allocation; // in words
     uint64_t offset, allocation_bytes;
 } TracedWriter;
@@ -46,12 +33,12 @@ typedef struct {
 typedef struct {
     uint64_t number;
     const char *symbol, *name;
-    FileLine place;      // where the host makes the launch
+    SourcePlace place;   // where the host makes the launch
     const char *refusal; // why it never ran
     const char *digest;  // of all that it did: equal for launches that agree
     uint64_t printed;    // a hash of what the kernel printed
     bool has_faulted;
-    TracedDiagnosticList diagnostics;
+    DiagnosticList diagnostics;
     int stopped; // only in a trace's last line: the status with which the runtime ends the program
 
     // Only in the answer to a trial.
@@ -85,10 +72,12 @@ typedef struct {
     uint32_t seconds; // a time limit
 } TrialRequest;
 
-extern const Schema FILE_LINE_SCHEMA, TRACED_DIAGNOSTIC_SCHEMA, LAUNCH_RECORD_SCHEMA, TRIAL_REQUEST_SCHEMA;
+extern const Schema FILE_LINE_SCHEMA, DIAGNOSTIC_SCHEMA, LAUNCH_RECORD_SCHEMA, TRIAL_REQUEST_SCHEMA;
 
 // A message on a socket is its length and then its JSON. Reading fills in a zeroed value.
 bool message_write(int socket, const Schema *schema, const void *value);
 bool message_read(Arena *arena, int socket, const Schema *schema, void *value);
+// Adds a line to a trace. The process ends if it cannot.
+void trace_append(const char *path, const LaunchRecord *record);
 
 #endif

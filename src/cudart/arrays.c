@@ -1,5 +1,5 @@
-// Making CUDA arrays, and copying to and from them.
-#include "cudart/arrays.h"
+// Making CUDA arrays, which here are pitched memory, and copying to and from them.
+#include "cudart/runtime.h"
 
 struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, enum cudaChannelFormatKind kind)
 {

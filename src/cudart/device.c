@@ -7,137 +7,88 @@ enum { KIB = 1024, CLOCK_KHZ = 1000000 };
 
 #define MEMORY_BYTES ((size_t)256 << 30)
 
-static const struct cudaDeviceProp COMMON_PROPERTIES = {
-    .totalGlobalMem = MEMORY_BYTES,
-    .sharedMemPerBlock = MAX_STATIC_SHARED_BYTES,
-    .totalConstMem = 64 * KIB,
-    .regsPerBlock = MULTIPROCESSOR_REGISTERS,
-    .regsPerMultiprocessor = MULTIPROCESSOR_REGISTERS,
-    .warpSize = WARP_THREADS,
-    .memPitch = INT32_MAX,
-    .maxThreadsPerBlock = MAX_BLOCK_THREADS,
-    .maxThreadsDim = {MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, MAX_BLOCK_Z},
-    .maxGridSize = {MAX_GRID_X, MAX_GRID_YZ, MAX_GRID_YZ},
-    .textureAlignment = 512,
-    .texturePitchAlignment = 32,
-    .surfaceAlignment = 512,
-    .multiProcessorCount = MULTIPROCESSORS,
-    .memoryBusWidth = 256,
-    .l2CacheSize = 4 << 20,
-    .persistingL2CacheMaxSize = 2 << 20,
-    .accessPolicyMaxWindowSize = 128 << 20,
-    .asyncEngineCount = 2,
-    .maxTexture1D = 131072,
-    .maxTexture2D = {131072, 65536},
-    .maxTexture2DLinear = {131072, 65000, 2097120},
-    .maxTexture3D = {16384, 16384, 16384},
-    .maxTextureCubemap = 32768,
-    .maxTexture1DLayered = {32768, 2048},
-    .maxTexture2DLayered = {32768, 32768, 2048},
-    .maxTexture2DGather = {32768, 32768},
-    .maxTexture3DAlt = {8192, 8192, 32768},
-    .maxTextureCubemapLayered = {32768, 2046},
-    .maxSurface1DLayered = {32768, 2048},
-    .maxSurface2DLayered = {32768, 32768, 2048},
-    .maxSurfaceCubemap = 32768,
-    .maxSurfaceCubemapLayered = {32768, 2046},
-    .maxSurface1D = 32768,
-    .maxSurface2D = {131072, 65536},
-    .maxSurface3D = {16384, 16384, 16384},
-    .canMapHostMemory = 1,
-    .concurrentKernels = 1,
-    .unifiedAddressing = 1,
-    .streamPrioritiesSupported = 1,
-    .globalL1CacheSupported = 1,
-    .localL1CacheSupported = 1,
-    .managedMemory = 1,
-    .concurrentManagedAccess = 1,
-    .canUseHostPointerForRegisteredMem = 1,
-    .cooperativeLaunch = 1,
-    .hostRegisterSupported = 1,
-    .memoryPoolsSupported = 1,
-};
-
-// X(attribute, the property that holds it). All other attributes are features that the emulator lacks, and 0.
+// X(attribute, the property that holds it, its value in device_properties). Other properties and attributes are
+// features that the emulator lacks, and 0, but for the few that get_attribute names.
 #define ATTRIBUTES(X)                                                                                                  \
-    X(MaxThreadsPerBlock, maxThreadsPerBlock)                                                                          \
-    X(MaxBlockDimX, maxThreadsDim[0])                                                                                  \
-    X(MaxBlockDimY, maxThreadsDim[1])                                                                                  \
-    X(MaxBlockDimZ, maxThreadsDim[2])                                                                                  \
-    X(MaxGridDimX, maxGridSize[0])                                                                                     \
-    X(MaxGridDimY, maxGridSize[1])                                                                                     \
-    X(MaxGridDimZ, maxGridSize[2])                                                                                     \
-    X(MaxSharedMemoryPerBlock, sharedMemPerBlock)                                                                      \
-    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin)                                                            \
-    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor)                                                    \
-    X(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock)                                                         \
-    X(TotalConstantMemory, totalConstMem)                                                                              \
-    X(WarpSize, warpSize)                                                                                              \
-    X(MaxPitch, memPitch)                                                                                              \
-    X(MaxRegistersPerBlock, regsPerBlock)                                                                              \
-    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor)                                                            \
-    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor)                                                        \
-    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor)                                                          \
-    X(MultiProcessorCount, multiProcessorCount)                                                                        \
-    X(ComputeCapabilityMajor, major)                                                                                   \
-    X(ComputeCapabilityMinor, minor)                                                                                   \
-    X(TextureAlignment, textureAlignment)                                                                              \
-    X(TexturePitchAlignment, texturePitchAlignment)                                                                    \
-    X(SurfaceAlignment, surfaceAlignment)                                                                              \
-    X(MaxTexture1DWidth, maxTexture1D)                                                                                 \
-    X(MaxTexture2DWidth, maxTexture2D[0])                                                                              \
-    X(MaxTexture2DHeight, maxTexture2D[1])                                                                             \
-    X(MaxTexture2DLinearWidth, maxTexture2DLinear[0])                                                                  \
-    X(MaxTexture2DLinearHeight, maxTexture2DLinear[1])                                                                 \
-    X(MaxTexture2DLinearPitch, maxTexture2DLinear[2])                                                                  \
-    X(MaxTexture3DWidth, maxTexture3D[0])                                                                              \
-    X(MaxTexture3DHeight, maxTexture3D[1])                                                                             \
-    X(MaxTexture3DDepth, maxTexture3D[2])                                                                              \
-    X(MaxTexture3DWidthAlt, maxTexture3DAlt[0])                                                                        \
-    X(MaxTexture3DHeightAlt, maxTexture3DAlt[1])                                                                       \
-    X(MaxTexture3DDepthAlt, maxTexture3DAlt[2])                                                                        \
-    X(MaxTexture2DGatherWidth, maxTexture2DGather[0])                                                                  \
-    X(MaxTexture2DGatherHeight, maxTexture2DGather[1])                                                                 \
-    X(MaxTexture1DLayeredWidth, maxTexture1DLayered[0])                                                                \
-    X(MaxTexture1DLayeredLayers, maxTexture1DLayered[1])                                                               \
-    X(MaxTexture2DLayeredWidth, maxTexture2DLayered[0])                                                                \
-    X(MaxTexture2DLayeredHeight, maxTexture2DLayered[1])                                                               \
-    X(MaxTexture2DLayeredLayers, maxTexture2DLayered[2])                                                               \
-    X(MaxTextureCubemapWidth, maxTextureCubemap)                                                                       \
-    X(MaxTextureCubemapLayeredWidth, maxTextureCubemapLayered[0])                                                      \
-    X(MaxTextureCubemapLayeredLayers, maxTextureCubemapLayered[1])                                                     \
-    X(MaxSurface1DWidth, maxSurface1D)                                                                                 \
-    X(MaxSurface2DWidth, maxSurface2D[0])                                                                              \
-    X(MaxSurface2DHeight, maxSurface2D[1])                                                                             \
-    X(MaxSurface3DWidth, maxSurface3D[0])                                                                              \
-    X(MaxSurface3DHeight, maxSurface3D[1])                                                                             \
-    X(MaxSurface3DDepth, maxSurface3D[2])                                                                              \
-    X(MaxSurface1DLayeredWidth, maxSurface1DLayered[0])                                                                \
-    X(MaxSurface1DLayeredLayers, maxSurface1DLayered[1])                                                               \
-    X(MaxSurface2DLayeredWidth, maxSurface2DLayered[0])                                                                \
-    X(MaxSurface2DLayeredHeight, maxSurface2DLayered[1])                                                               \
-    X(MaxSurface2DLayeredLayers, maxSurface2DLayered[2])                                                               \
-    X(MaxSurfaceCubemapWidth, maxSurfaceCubemap)                                                                       \
-    X(MaxSurfaceCubemapLayeredWidth, maxSurfaceCubemapLayered[0])                                                      \
-    X(MaxSurfaceCubemapLayeredLayers, maxSurfaceCubemapLayered[1])                                                     \
-    X(GlobalMemoryBusWidth, memoryBusWidth)                                                                            \
-    X(L2CacheSize, l2CacheSize)                                                                                        \
-    X(MaxPersistingL2CacheSize, persistingL2CacheMaxSize)                                                              \
-    X(MaxAccessPolicyWindowSize, accessPolicyMaxWindowSize)                                                            \
-    X(AsyncEngineCount, asyncEngineCount)                                                                              \
-    X(GpuOverlap, concurrentKernels)                                                                                   \
-    X(ConcurrentKernels, concurrentKernels)                                                                            \
-    X(CanMapHostMemory, canMapHostMemory)                                                                              \
-    X(UnifiedAddressing, unifiedAddressing)                                                                            \
-    X(StreamPrioritiesSupported, streamPrioritiesSupported)                                                            \
-    X(GlobalL1CacheSupported, globalL1CacheSupported)                                                                  \
-    X(LocalL1CacheSupported, localL1CacheSupported)                                                                    \
-    X(ManagedMemory, managedMemory)                                                                                    \
-    X(ConcurrentManagedAccess, concurrentManagedAccess)                                                                \
-    X(CanUseHostPointerForRegisteredMem, canUseHostPointerForRegisteredMem)                                            \
-    X(CooperativeLaunch, cooperativeLaunch)                                                                            \
-    X(HostRegisterSupported, hostRegisterSupported)                                                                    \
-    X(MemoryPoolsSupported, memoryPoolsSupported)
+    X(MaxThreadsPerBlock, maxThreadsPerBlock, MAX_BLOCK_THREADS)                                                       \
+    X(MaxBlockDimX, maxThreadsDim[0], MAX_BLOCK_THREADS)                                                               \
+    X(MaxBlockDimY, maxThreadsDim[1], MAX_BLOCK_THREADS)                                                               \
+    X(MaxBlockDimZ, maxThreadsDim[2], MAX_BLOCK_Z)                                                                     \
+    X(MaxGridDimX, maxGridSize[0], MAX_GRID_X)                                                                         \
+    X(MaxGridDimY, maxGridSize[1], MAX_GRID_YZ)                                                                        \
+    X(MaxGridDimZ, maxGridSize[2], MAX_GRID_YZ)                                                                        \
+    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, MAX_STATIC_SHARED_BYTES)                                             \
+    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin,                                                            \
+      multiprocessor->shared_bytes - multiprocessor->reserved_shared_bytes)                                            \
+    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, multiprocessor->shared_bytes)                      \
+    X(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock, multiprocessor->reserved_shared_bytes)                  \
+    X(TotalConstantMemory, totalConstMem, 64 * KIB)                                                                    \
+    X(WarpSize, warpSize, WARP_THREADS)                                                                                \
+    X(MaxPitch, memPitch, INT32_MAX)                                                                                   \
+    X(MaxRegistersPerBlock, regsPerBlock, MULTIPROCESSOR_REGISTERS)                                                    \
+    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, MULTIPROCESSOR_REGISTERS)                                  \
+    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, (int)multiprocessor->warps *WARP_THREADS)              \
+    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, (int)multiprocessor->blocks)                             \
+    X(MultiProcessorCount, multiProcessorCount, MULTIPROCESSORS)                                                       \
+    X(ComputeCapabilityMajor, major, (int)arch / 10)                                                                   \
+    X(ComputeCapabilityMinor, minor, (int)arch % 10)                                                                   \
+    X(TextureAlignment, textureAlignment, 512)                                                                         \
+    X(TexturePitchAlignment, texturePitchAlignment, 32)                                                                \
+    X(SurfaceAlignment, surfaceAlignment, 512)                                                                         \
+    X(MaxTexture1DWidth, maxTexture1D, 131072)                                                                         \
+    X(MaxTexture2DWidth, maxTexture2D[0], 131072)                                                                      \
+    X(MaxTexture2DHeight, maxTexture2D[1], 65536)                                                                      \
+    X(MaxTexture2DLinearWidth, maxTexture2DLinear[0], 131072)                                                          \
+    X(MaxTexture2DLinearHeight, maxTexture2DLinear[1], 65000)                                                          \
+    X(MaxTexture2DLinearPitch, maxTexture2DLinear[2], 2097120)                                                         \
+    X(MaxTexture3DWidth, maxTexture3D[0], 16384)                                                                       \
+    X(MaxTexture3DHeight, maxTexture3D[1], 16384)                                                                      \
+    X(MaxTexture3DDepth, maxTexture3D[2], 16384)                                                                       \
+    X(MaxTexture3DWidthAlt, maxTexture3DAlt[0], 8192)                                                                  \
+    X(MaxTexture3DHeightAlt, maxTexture3DAlt[1], 8192)                                                                 \
+    X(MaxTexture3DDepthAlt, maxTexture3DAlt[2], 32768)                                                                 \
+    X(MaxTexture2DGatherWidth, maxTexture2DGather[0], 32768)                                                           \
+    X(MaxTexture2DGatherHeight, maxTexture2DGather[1], 32768)                                                          \
+    X(MaxTexture1DLayeredWidth, maxTexture1DLayered[0], 32768)                                                         \
+    X(MaxTexture1DLayeredLayers, maxTexture1DLayered[1], 2048)                                                         \
+    X(MaxTexture2DLayeredWidth, maxTexture2DLayered[0], 32768)                                                         \
+    X(MaxTexture2DLayeredHeight, maxTexture2DLayered[1], 32768)                                                        \
+    X(MaxTexture2DLayeredLayers, maxTexture2DLayered[2], 2048)                                                         \
+    X(MaxTextureCubemapWidth, maxTextureCubemap, 32768)                                                                \
+    X(MaxTextureCubemapLayeredWidth, maxTextureCubemapLayered[0], 32768)                                               \
+    X(MaxTextureCubemapLayeredLayers, maxTextureCubemapLayered[1], 2046)                                               \
+    X(MaxSurface1DWidth, maxSurface1D, 32768)                                                                          \
+    X(MaxSurface2DWidth, maxSurface2D[0], 131072)                                                                      \
+    X(MaxSurface2DHeight, maxSurface2D[1], 65536)                                                                      \
+    X(MaxSurface3DWidth, maxSurface3D[0], 16384)                                                                       \
+    X(MaxSurface3DHeight, maxSurface3D[1], 16384)                                                                      \
+    X(MaxSurface3DDepth, maxSurface3D[2], 16384)                                                                       \
+    X(MaxSurface1DLayeredWidth, maxSurface1DLayered[0], 32768)                                                         \
+    X(MaxSurface1DLayeredLayers, maxSurface1DLayered[1], 2048)                                                         \
+    X(MaxSurface2DLayeredWidth, maxSurface2DLayered[0], 32768)                                                         \
+    X(MaxSurface2DLayeredHeight, maxSurface2DLayered[1], 32768)                                                        \
+    X(MaxSurface2DLayeredLayers, maxSurface2DLayered[2], 2048)                                                         \
+    X(MaxSurfaceCubemapWidth, maxSurfaceCubemap, 32768)                                                                \
+    X(MaxSurfaceCubemapLayeredWidth, maxSurfaceCubemapLayered[0], 32768)                                               \
+    X(MaxSurfaceCubemapLayeredLayers, maxSurfaceCubemapLayered[1], 2046)                                               \
+    X(GlobalMemoryBusWidth, memoryBusWidth, 256)                                                                       \
+    X(L2CacheSize, l2CacheSize, 4 << 20)                                                                               \
+    X(MaxPersistingL2CacheSize, persistingL2CacheMaxSize, 2 << 20)                                                     \
+    X(MaxAccessPolicyWindowSize, accessPolicyMaxWindowSize, 128 << 20)                                                 \
+    X(AsyncEngineCount, asyncEngineCount, 2)                                                                           \
+    X(GpuOverlap, concurrentKernels, 1)                                                                                \
+    X(ConcurrentKernels, concurrentKernels, 1)                                                                         \
+    X(CanMapHostMemory, canMapHostMemory, 1)                                                                           \
+    X(UnifiedAddressing, unifiedAddressing, 1)                                                                         \
+    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                                                         \
+    X(GlobalL1CacheSupported, globalL1CacheSupported, 1)                                                               \
+    X(LocalL1CacheSupported, localL1CacheSupported, 1)                                                                 \
+    X(ManagedMemory, managedMemory, 1)                                                                                 \
+    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                                                             \
+    X(CanUseHostPointerForRegisteredMem, canUseHostPointerForRegisteredMem, 1)                                         \
+    X(CooperativeLaunch, cooperativeLaunch, 1)                                                                         \
+    X(HostRegisterSupported, hostRegisterSupported, 1)                                                                 \
+    X(MemoryPoolsSupported, memoryPoolsSupported, 1)
 
 #define DEFAULT_LIMITS                                                                                                 \
     {                                                                                                                  \
@@ -156,22 +107,18 @@ const struct cudaDeviceProp *device_properties(void)
     if (gpu.warpSize) return &gpu;
     uint32_t arch = runtime.options.gpu.number;
     const Multiprocessor *multiprocessor = multiprocessor_of(runtime.options.gpu);
-    gpu = COMMON_PROPERTIES;
     (void)snprintf(gpu.name, sizeof gpu.name, "cuwidth emulator (sm_%u)", arch);
-    gpu.major = (int)arch / 10;
-    gpu.minor = (int)arch % 10;
-    gpu.maxThreadsPerMultiProcessor = (int)multiprocessor->warps * WARP_THREADS;
-    gpu.maxBlocksPerMultiProcessor = (int)multiprocessor->blocks;
-    gpu.sharedMemPerMultiprocessor = multiprocessor->shared_bytes;
-    gpu.reservedSharedMemPerBlock = multiprocessor->reserved_shared_bytes;
-    gpu.sharedMemPerBlockOptin = gpu.sharedMemPerMultiprocessor - gpu.reservedSharedMemPerBlock;
+    gpu.totalGlobalMem = MEMORY_BYTES;
+#define X(name, property, value) gpu.property = (value);
+    ATTRIBUTES(X)
+#undef X
     return &gpu;
 }
 
 static cudaError_t get_attribute(int *value, enum cudaDeviceAttr attribute)
 {
     switch (attribute) {
-#define X(name, property)                                                                                              \
+#define X(name, property, ...)                                                                                         \
     case cudaDevAttr##name: return ANSWER(value, (int)device_properties()->property);
         ATTRIBUTES(X)
 #undef X

@@ -1,4 +1,5 @@
-#include "cudart/functions.h"
+// The attributes of kernels, and what each may be launched with.
+#include "cudart/module.h"
 
 enum { NOMINAL_REGISTERS = 32 };
 

@@ -1,6 +1,5 @@
 // Launching a kernel: with <<<>>>, which nvcc turns into three calls, or through the API.
-#include "compare/tracer.h"
-#include "cudart/functions.h"
+#include "cudart/tracer.h"
 
 enum { MOST_NESTED_LAUNCHES = 16 };
 
@@ -90,24 +89,6 @@ static void take_fault(FaultKind fault)
     }
 }
 
-static TracedLaunch to_trace(const RegisteredSymbol *symbol, const KernelLaunch *launch, CallSite *site)
-{
-    static struct Mirror *mirror;
-    return (TracedLaunch){
-        .mirror = &mirror,
-        .options = &runtime.options,
-        .session = &runtime.session,
-        .launch = *launch,
-        .symbol = symbol->symbol,
-        .module = symbol->module->loaded,
-        .function = symbol->function,
-        .is_debug = symbol->module->ptx && symbol->module->ptx->is_debug,
-        .never_fuses = symbol->module->never_fuses,
-        .fatbin = symbol->module->fatbin,
-        .place = call_site_place(&runtime.arena, site ? site : call_site_here(&runtime.arena)),
-    };
-}
-
 static cudaError_t launch_in(Arena *arena, const void *handle, Configuration given, void **arguments)
 {
     RegisteredSymbol *symbol;
@@ -118,6 +99,7 @@ static cudaError_t launch_in(Arena *arena, const void *handle, Configuration giv
         .kernel = symbol->kernel,
         .name = symbol->name,
         .number = ++runtime.launches,
+        .report = runtime_write_diagnostic,
         .watches = runtime.options.checks && !runtime.options.trace ? WATCH_ALL : 0,
         .setup = {.grid = {given.grid.x, given.grid.y, given.grid.z},
                   .block = {given.block.x, given.block.y, given.block.z},
@@ -137,8 +119,7 @@ static cudaError_t launch_in(Arena *arena, const void *handle, Configuration giv
                                         symbol->name, reason, cudaGetErrorName(status)));
     if (!status) launch.setup.parameters = gather_parameters(arena, grid_program(symbol->kernel), arguments);
     if (runtime.options.trace) {
-        TracedLaunch traced = to_trace(symbol, &launch, given.site);
-        take_fault(trace_launch(&traced, status ? reason : NULL));
+        take_fault(trace_launch(symbol, launch, given.site, status ? reason : NULL));
     } else if (!status) {
         take_fault(session_launch(&runtime.session, &launch).kind);
     }

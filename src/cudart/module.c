@@ -4,13 +4,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/counter.h"
 #include "front/load/demangle.h"
 #include "front/toolkit/assemble.h"
 #include "opt/demote.h"
 
 static NameTable *handles;
 static LIST(RegisteredSymbol *) symbols;
-static ModuleList modules;
 
 static void add_module(ModuleList *list, const unsigned long long *fatbin)
 {
@@ -18,7 +18,6 @@ static void add_module(ModuleList *list, const unsigned long long *fatbin)
     // The first word ends with the size of the header, and the second is the size of the rest.
     module->fatbin = (Bytes){(const char *)fatbin, (fatbin[0] >> 48) + fatbin[1]};
     LIST_PUSH(&runtime.arena, *list, module);
-    LIST_PUSH(&runtime.arena, modules, module);
 }
 
 void **__cudaRegisterFatBinary(void *wrapped)
@@ -52,7 +51,7 @@ static void add_symbol(void **list, const void *handle, const char *name, void *
     runtime_leave(cudaSuccess);
 }
 
-// These three are given more, which the PTX says too.
+// nvcc passes more arguments to these three, such as a variable's size, but the PTX has the same facts.
 void __cudaRegisterFunction(void **list, const char *stub, char *unused, const char *name)
 {
     add_symbol(list, stub, name, NULL);
@@ -143,7 +142,7 @@ static RegisteredSymbol *symbol_of(const void *handle)
     return index == NO_INDEX ? NULL : symbols.items[index];
 }
 
-// Each module would have a copy of its own.
+// Modules are loaded one by one, so each would get its own copy of an extern variable.
 static void refuse_linked_variables(const RegisteredSymbol *symbol)
 {
     const PtxModule *ptx = symbol->module->ptx;
@@ -203,18 +202,17 @@ static void place_managed(RegisteredSymbol *symbol)
 char __cudaInitModule(void **list)
 {
     runtime_enter();
-    for (uint32_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i]->managed && symbols.items[i]->candidates == (ModuleList *)list)
-            place_managed(symbols.items[i]);
+    FOR_EACH_POINTER (symbol, symbols)
+        if (symbol->managed && symbol->candidates == (ModuleList *)list) place_managed(symbol);
     runtime_leave(cudaSuccess);
     return true;
 }
 
 void modules_reset(void)
 {
-    for (uint32_t i = 0; i < modules.count; i++) modules.items[i]->loaded = NULL;
-    for (uint32_t i = 0; i < symbols.count; i++) {
-        RegisteredSymbol *symbol = symbols.items[i];
+    FOR_EACH_POINTER (symbol, symbols)
+        if (symbol->module) symbol->module->loaded = NULL;
+    FOR_EACH_POINTER (symbol, symbols) {
         symbol->kernel = NULL;
         symbol->most_dynamic_shared_bytes = symbol->shared_carveout = -1;
         if (symbol->managed && symbol->module) place_managed(symbol);

@@ -36,4 +36,10 @@ cudaError_t variable_find(const void *handle, Allocation **variable);
 // Forgets what was on the device.
 void modules_reset(void);
 
+// functions.c
+// The shared memory that a kernel may have, static and dynamic together.
+uint64_t kernel_shared_limit(const RegisteredSymbol *symbol);
+// How many of its blocks one multiprocessor holds. Registers, which only the assembler can count, are left out.
+int kernel_occupancy(const RegisteredSymbol *symbol, uint64_t threads, uint64_t dynamic_shared_bytes);
+
 #endif

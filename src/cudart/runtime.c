@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "compare/tracer.h"
+#include "compare/trace.h"
 
 enum { MOST_HELD_BYTES = 1 << 20 };
 
-// A launch that failed, which is reported at exit unless the program has asked for its error by then.
+// A launch that was refused, which is reported at exit unless the program has asked for its error by then.
 typedef struct {
     CallSite *site;
     const char *message;
@@ -52,7 +52,7 @@ void runtime_print(void *context, bool is_assertion, const char *text, size_t le
     }
 }
 
-static void report(void *context, const Diagnostic *diagnostic)
+void runtime_write_diagnostic(void *context, const Diagnostic *diagnostic)
 {
     runtime_flush_output();
     (void)fflush(stdout);
@@ -71,7 +71,7 @@ void runtime_report(DiagnosticKind kind, CallSite *site, const Allocation *alloc
         STRINGS_ADD(
             arena, diagnostic.notes,
             arena_format(arena, "allocation: %s", session_allocation_text(&runtime.session, arena, allocation)));
-    report(NULL, &diagnostic);
+    runtime_write_diagnostic(NULL, &diagnostic);
 }
 
 cudaError_t error_keep(cudaError_t status)
@@ -104,7 +104,7 @@ void runtime_exit(int status)
     errors_report_unnoticed();
     runtime_flush_output();
     (void)fflush(stdout);
-    if (runtime.options.trace) trace_stop(&runtime.options, status);
+    if (runtime.options.trace) trace_append(runtime.options.trace, &(LaunchRecord){.stopped = status});
     _exit(status);
 }
 
@@ -137,7 +137,7 @@ static const char *describe_origin(Arena *arena, const Allocation *allocation)
 void runtime_reset(void)
 {
     if (runtime.session.device) session_end(&runtime.session);
-    runtime.session = (Session){.device = device_create(), .report = report, .describe = describe_origin};
+    runtime.session = (Session){.device = device_create(), .describe = describe_origin};
     if (!runtime.session.device) runtime_stop("there is no room for the device's memory; is `ulimit -v` set?");
     runtime.sticky = cudaSuccess;
     runtime.allocated_bytes = 0;

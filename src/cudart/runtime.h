@@ -48,6 +48,8 @@ cudaError_t runtime_leave(cudaError_t status);
 // Gives the caller a result.
 #define ANSWER(pointer, value) ((cudaError_t)((pointer) ? (*(pointer) = (value), cudaSuccess) : cudaErrorInvalidValue))
 
+// These two are a launch's callbacks, and need no context.
+void runtime_write_diagnostic(void *context, const Diagnostic *diagnostic);
 void runtime_print(void *context, bool is_assertion, const char *text, size_t length);
 void runtime_flush_output(void);
 // Reports a fault of the host's code. The allocation may be NULL.
@@ -77,6 +79,17 @@ cudaError_t memory_allocate(const char *function, AllocationKind kind, size_t by
 cudaError_t memory_free(void *pointer, bool is_pinned);
 // Returns false if the product overflows.
 bool memory_pitched_bytes(struct cudaExtent extent, size_t *pitch, size_t *bytes);
+
+// arrays.c
+typedef struct {
+    struct cudaChannelFormatDesc format;
+    struct cudaExtent extent; // as it was asked for, with zeros for dimensions that it lacks
+    unsigned flags;
+    Texture layout;
+} Array;
+
+// Sets the texture's channels. Returns false if CUDA has no such format.
+bool read_format(const struct cudaChannelFormatDesc *format, Texture *texture);
 
 // copies.c
 // One end of a copy: rows of `pitch` bytes, in slices of `height` rows.

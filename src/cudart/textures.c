@@ -1,5 +1,5 @@
 // Texture and surface objects, over arrays and over pitched or linear memory.
-#include "cudart/arrays.h"
+#include "cudart/runtime.h"
 
 static cudaError_t read_resource(const struct cudaResourceDesc *resource, Texture *texture)
 {

@@ -5,10 +5,10 @@
 typedef struct {
     Arena *arena;
     const Function *function;
-    LiveRange *live_ranges;
-    bool *crosses_blocks; // by register
-    bool *starts_block;   // by instruction
-    LiveRange *loops;     // by instruction: control cannot leave this range and come back to it
+    Layout *layout;
+    bool *crosses_blocks, *is_set; // by register
+    bool *starts_block;            // by instruction
+    LiveRange *loops;              // by instruction: control cannot leave this range and come back to it
 } Scan;
 
 static void note_jump(Scan *scan, uint32_t from, uint64_t to)
@@ -34,39 +34,45 @@ static void find_blocks_and_loops(Scan *scan)
     }
 }
 
+typedef enum { READS, SETS, MAY_SET } Mention;
+
 // `block` is where the basic block starts that holds instruction `at`.
-static void mention(Scan *scan, uint32_t reg, uint32_t at, uint32_t block, bool sets)
+static void mention(Scan *scan, uint32_t reg, uint32_t at, uint32_t block, Mention how)
 {
-    LiveRange *range = &scan->live_ranges[reg];
+    LiveRange *range = &scan->layout->live_ranges[reg];
     if (range->first == NO_INDEX) {
         range->first = at;
-        scan->crosses_blocks[reg] = !sets;
+        scan->crosses_blocks[reg] = how != SETS;
     }
     scan->crosses_blocks[reg] |= range->first < block;
     range->last = at;
+    scan->layout->is_read[reg] |= how == READS;
+    scan->layout->is_reassigned[reg] |= how != READS && scan->is_set[reg];
+    scan->is_set[reg] |= how != READS;
 }
 
-static void mention_all(Scan *scan, const Operand *operands, uint32_t count, uint32_t at, uint32_t block, bool sets)
+static void mention_all(Scan *scan, const Operand *operands, uint32_t count, uint32_t at, uint32_t block, Mention how)
 {
     for (uint32_t i = 0; i < count; i++)
-        if (operands[i].kind == OPERAND_REGISTER) mention(scan, operands[i].index, at, block, sets);
+        if (operands[i].kind == OPERAND_REGISTER) mention(scan, operands[i].index, at, block, how);
 }
 
 static void find_live_ranges(Scan *scan)
 {
     const Function *function = scan->function;
-    for (uint32_t i = 0; i < function->register_count; i++) scan->live_ranges[i].first = NO_INDEX;
-    mention_all(scan, function->parameters, function->parameter_count, 0, 0, false);
+    for (uint32_t i = 0; i < function->register_count; i++) scan->layout->live_ranges[i].first = NO_INDEX;
+    mention_all(scan, function->parameters, function->parameter_count, 0, 0, MAY_SET);
     for (uint32_t i = 0, block = 0; i < function->instruction_count; i++) {
         const Instruction *instruction = &function->instructions[i];
         if (scan->starts_block[i]) block = i;
-        if (instruction->guard != NO_INDEX) mention(scan, instruction->guard, i, block, false);
-        mention_all(scan, instruction->sources, instruction->source_count, i, block, false);
-        mention_all(scan, instruction->results, instruction->result_count, i, block, instruction->guard == NO_INDEX);
+        if (instruction->guard != NO_INDEX) mention(scan, instruction->guard, i, block, READS);
+        mention_all(scan, instruction->sources, instruction->source_count, i, block, READS);
+        mention_all(scan, instruction->results, instruction->result_count, i, block,
+                    instruction->guard == NO_INDEX ? SETS : MAY_SET);
     }
-    mention_all(scan, function->results, function->result_count, function->instruction_count - 1, 0, false);
+    mention_all(scan, function->results, function->result_count, function->instruction_count - 1, 0, READS);
     for (uint32_t i = 0; i < function->register_count; i++) {
-        LiveRange *range = &scan->live_ranges[i];
+        LiveRange *range = &scan->layout->live_ranges[i];
         if (scan->crosses_blocks[i])
             *range = (LiveRange){scan->loops[range->first].first, scan->loops[range->last].last};
     }
@@ -89,41 +95,23 @@ static void chain(Chains chains, uint32_t at, uint32_t reg)
     chains.heads[at] = reg + 1;
 }
 
-static Layout assign_slots(const Scan *scan)
+static void assign_slots(const Scan *scan)
 {
     const Function *function = scan->function;
-    Layout layout = {.slots = ARENA_NEW(scan->arena, uint32_t, function->register_count),
-                     .live_ranges = scan->live_ranges};
+    Layout *layout = scan->layout;
     Chains starting = make_chains(scan), ending = make_chains(scan);
     for (uint32_t i = 0; i < function->register_count; i++) {
-        if (scan->live_ranges[i].first == NO_INDEX) continue;
-        chain(starting, scan->live_ranges[i].first, i);
-        chain(ending, scan->live_ranges[i].last, i);
+        if (layout->live_ranges[i].first == NO_INDEX) continue;
+        chain(starting, layout->live_ranges[i].first, i);
+        chain(ending, layout->live_ranges[i].last, i);
     }
     IndexList vacant = {0};
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         for (uint32_t link = starting.heads[i]; link; link = starting.links[link - 1])
-            layout.slots[link - 1] = vacant.count ? vacant.items[--vacant.count] : layout.slot_count++;
+            layout->slots[link - 1] = vacant.count ? vacant.items[--vacant.count] : layout->slot_count++;
         for (uint32_t link = ending.heads[i]; link; link = ending.links[link - 1])
-            LIST_PUSH(scan->arena, vacant, layout.slots[link - 1]);
+            LIST_PUSH(scan->arena, vacant, layout->slots[link - 1]);
     }
-    return layout;
-}
-
-static bool *find_reassigned(Arena *arena, const Function *function)
-{
-    bool *is_set = ARENA_NEW(arena, bool, function->register_count),
-         *again = ARENA_NEW(arena, bool, function->register_count);
-    for (uint32_t i = 0; i < function->parameter_count; i++)
-        if (function->parameters[i].kind == OPERAND_REGISTER) is_set[function->parameters[i].index] = true;
-    for (uint32_t i = 0; i < function->instruction_count; i++)
-        for (unsigned k = 0; k < function->instructions[i].result_count; k++) {
-            const Operand *result = &function->instructions[i].results[k];
-            if (result->kind != OPERAND_REGISTER) continue;
-            again[result->index] |= is_set[result->index];
-            is_set[result->index] = true;
-        }
-    return again;
 }
 
 const Layout *layout_program(Arena *arena, const Program *program)
@@ -132,16 +120,21 @@ const Layout *layout_program(Arena *arena, const Program *program)
     for (uint32_t i = 0; i < program->function_count; i++) {
         const Function *function = &program->functions[i];
         if (!function->is_defined) continue;
+        uint32_t registers = function->register_count;
+        layouts[i] = (Layout){.slots = ARENA_NEW(arena, uint32_t, registers),
+                              .live_ranges = ARENA_NEW(arena, LiveRange, registers),
+                              .is_reassigned = ARENA_NEW(arena, bool, registers),
+                              .is_read = ARENA_NEW(arena, bool, registers)};
         Scan scan = {.arena = arena,
                      .function = function,
-                     .live_ranges = ARENA_NEW(arena, LiveRange, function->register_count),
-                     .crosses_blocks = ARENA_NEW(arena, bool, function->register_count),
+                     .layout = &layouts[i],
+                     .is_set = ARENA_NEW(arena, bool, registers),
+                     .crosses_blocks = ARENA_NEW(arena, bool, registers),
                      .starts_block = ARENA_NEW(arena, bool, function->instruction_count),
                      .loops = ARENA_NEW(arena, LiveRange, function->instruction_count)};
         find_blocks_and_loops(&scan);
         find_live_ranges(&scan);
-        layouts[i] = assign_slots(&scan);
-        layouts[i].is_reassigned = find_reassigned(arena, function);
+        assign_slots(&scan);
     }
     return layouts;
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t *slots;        // by register
     LiveRange *live_ranges; // likewise; `first` is NO_INDEX for one that is never used
     bool *is_reassigned;    // likewise: it is set in two places, as one that carries a value round a loop is
+    bool *is_read;          // likewise
     uint32_t slot_count;
 } Layout;
 

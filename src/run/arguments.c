@@ -1,22 +1,17 @@
-#include "run/arguments.h"
-
+// A kernel's arguments, as they are written on the command line: 5, f32:1.5, f32[8]=1,2 and {s32:1 f32[4]}.
+// Buffers are allocated on the emulated device, and printed after the launch.
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "ir/code/floating.h"
+#include "run/single_launch.h"
 
 enum { SHOWN_AT_EACH_END = 32 };
 
-typedef union {
-    uint64_t bits;
-    double number;
-} Double;
-
 typedef struct {
     SingleLaunch *single;
-    BufferList *buffers;
     const char *name; // of the argument
     Error *error;
 } Reader;
@@ -52,7 +47,7 @@ static bool read_number(const char *text, Type type, uint64_t *bits, Error *erro
     char *end;
     errno = 0;
     if (type_is_float(type)) {
-        *bits = convert((Double){.number = strtod(text, &end)}.bits, TYPE_F64, type);
+        *bits = convert(double_bits(strtod(text, &end)), TYPE_F64, type);
         return (end > text && !*end) || error_set(error, "'%s' is not a number", text);
     }
     bool is_negative = *text == '-';
@@ -75,7 +70,7 @@ static bool fill_from_file(Reader *reader, const Allocation *allocation, const c
     return true;
 }
 
-static bool fill(Reader *reader, Buffer buffer, const char *text)
+static bool fill(Reader *reader, TypedBuffer buffer, const char *text)
 {
     if (*text == '@') return fill_from_file(reader, buffer.allocation, text + 1);
     bool counts = string_equals(text, "index");
@@ -102,9 +97,10 @@ static bool read_buffer(Reader *reader, Type type, const char *text, uint64_t *a
     uint64_t count = strtoull(text, &end, 10);
     if (!isdigit((unsigned char)*text) || *end != ']' || (end[1] && end[1] != '=') || !count || count >> 48)
         return error_set(reader->error, "expected a buffer such as f32[256] or f32[256]=1,2");
-    Buffer buffer = {single_allocate(reader->single, reader->name, count * bytes_of(type), reader->error), type};
+    TypedBuffer buffer = {
+        session_allocate(&reader->single->session, reader->name, count * bytes_of(type), reader->error), type};
     if (!buffer.allocation) return false;
-    LIST_PUSH(reader->single->arena, *reader->buffers, buffer);
+    LIST_PUSH(reader->single->arena, reader->single->buffers, buffer);
     *address = buffer.allocation->address;
     return !end[1] || fill(reader, buffer, end + 2);
 }
@@ -171,8 +167,9 @@ static bool complain_of_count(const SingleLaunch *single, const Program *program
                      strings_join(single->arena, types, ", "), given, given == 1 ? "" : "s");
 }
 
-bool arguments_read(SingleLaunch *single, StringList arguments, BufferList *buffers, Error *error)
+bool arguments_read(SingleLaunch *single, Error *error)
 {
+    StringList arguments = single->job.arguments;
     const Program *program = grid_program(single->launch.kernel);
     uint32_t count = program->functions[0].parameter_count, needed = count;
     while (needed && needed <= single->signature.parameter_count && single->signature.parameters[needed - 1].is_scratch)
@@ -180,7 +177,7 @@ bool arguments_read(SingleLaunch *single, StringList arguments, BufferList *buff
     if (arguments.count < needed || arguments.count > count)
         return complain_of_count(single, program, arguments.count, error);
     for (uint32_t i = 0; i < arguments.count; i++) {
-        Reader reader = {single, buffers, arena_format(single->arena, "argument %u", i + 1), error};
+        Reader reader = {single, arena_format(single->arena, "argument %u", i + 1), error};
         if (!read_argument(&reader, arguments.items[i], &program->variables[program->functions[0].parameters[i].index],
                            declared_type(single, i)))
             return error_set(error, "%s, '%s': %s", reader.name, arguments.items[i], error->message);
@@ -188,22 +185,23 @@ bool arguments_read(SingleLaunch *single, StringList arguments, BufferList *buff
     return true;
 }
 
-static void write_element(FILE *stream, Buffer buffer, uint64_t index)
+static void write_element(FILE *stream, TypedBuffer buffer, uint64_t index)
 {
     uint64_t bits = 0;
     memcpy(&bits, buffer.allocation->host + index * bytes_of(buffer.type), bytes_of(buffer.type));
     if (type_is_float(buffer.type)) {
         (void)fprintf(stream, " %.*g", buffer.type == TYPE_F64 ? 17 : 9,
-                      (Double){convert(bits, buffer.type, TYPE_F64)}.number);
+                      double_of_bits(convert(bits, buffer.type, TYPE_F64)));
     } else {
         Wide value = type_is_signed(buffer.type) ? (Wide)sign_extend(bits, type_bits(buffer.type)) : (Wide)bits;
         (void)fprintf(stream, " %s", wide_text(value).text);
     }
 }
 
-void buffers_write(FILE *stream, BufferList buffers)
+void arguments_write_buffers(const SingleLaunch *single)
 {
-    for (const Buffer *buffer = buffers.items; buffer < buffers.items + buffers.count; buffer++) {
+    FILE *stream = single->job.output;
+    FOR_EACH (buffer, single->buffers) {
         uint64_t count = buffer->allocation->bytes / bytes_of(buffer->type);
         (void)fprintf(stream, "%s, %s[%" PRIu64 "]:", (const char *)buffer->allocation->tag,
                       TYPE_FACTS[buffer->type].spelling, count);

@@ -1,5 +1,7 @@
-#include "run/effect.h"
-
+// Shows what a witness's thread does where its finding says that it goes wrong.
+// The thread is followed alone, by replay, so this works even where its block would never end.
+#include "report/witness.h"
+#include "run/single_launch.h"
 #include "run/watch.h"
 
 static DiagnosticKind diagnostic_of(EffectKind kind)
@@ -54,8 +56,9 @@ static const char *assumed_text(Arena *arena, const Playback *playback, const La
         strings_join(arena, trips, ", "));
 }
 
-Playback effect_show(SingleLaunch *single, const Program *program, const ReportedWitness *witness)
+Playback effect_show(SingleLaunch *single, const Program *program)
 {
+    const ReportedWitness *witness = single->finding->witness;
     Arena *arena = single->arena;
     Launch launch = witness->launch;
     Effect effect = witness->effect;
@@ -63,7 +66,7 @@ Playback effect_show(SingleLaunch *single, const Program *program, const Reporte
     const char *message = playback_text(arena, &playback, witness);
     const Focus *focus = single->launch.focus;
     ThreadPlace place = {.block_number = focus->block_number, .thread_number = focus->thread_number};
-    Watch watch = {.session = single->session, .launch = &single->launch, .arena = arena};
+    Watch watch = {.session = &single->session, .launch = &single->launch, .arena = arena};
     Instruction placed = {.place = playback.place, .ptx_line = effect.access.ptx_line};
     if (playback.end == PLAYBACK_PREDICTED)
         watch_report(&watch, diagnostic_of(effect.kind), &placed, &place, NULL, message,

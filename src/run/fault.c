@@ -72,6 +72,6 @@ void fault_report(Watch *watch, const GridFault *fault)
 {
     const char *message;
     DiagnosticKind kind = describe(watch->arena, fault, &message);
-    const Instruction *instruction = fault->user_instruction ? fault->user_instruction : fault->instruction;
-    watch_report(watch, kind, instruction, instruction ? &fault->place : NULL, meant_allocation(fault), message, NULL);
+    watch_report(watch, kind, fault->instruction, fault->instruction ? &fault->place : NULL, meant_allocation(fault),
+                 message, NULL);
 }

@@ -12,12 +12,12 @@ void *page_map_find(PageMap *map, uint64_t address)
     return recent->record;
 }
 
-void *page_map_get(PageMap *map, uint64_t address)
+void *page_map_get(Arena *arena, PageMap *map, uint64_t address, size_t record_bytes)
 {
     void *record = page_map_find(map, address);
     if (record) return record;
-    MappedPage page = {page_start(address), arena_allocate(map->arena, 1, map->record_bytes)};
-    *names_slot(map->arena, &map->indices, &page.address, sizeof page.address) = map->pages.count;
-    LIST_PUSH(map->arena, map->pages, page);
+    MappedPage page = {page_start(address), arena_allocate(arena, 1, record_bytes)};
+    *names_slot(arena, &map->indices, &page.address, sizeof page.address) = map->pages.count;
+    LIST_PUSH(arena, map->pages, page);
     return page.record;
 }

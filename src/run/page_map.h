@@ -12,10 +12,8 @@ typedef struct {
     void *record;
 } MappedPage;
 
-// Set the first two members and zero the rest.
+// It lives in an arena, and a zeroed one is empty.
 typedef struct {
-    Arena *arena;
-    size_t record_bytes;
     LIST(MappedPage) pages; // in the order of their first use
     NameTable *indices;
     MappedPage recent[PAGE_MAP_RECENT];
@@ -29,6 +27,6 @@ static inline uint64_t page_start(uint64_t address)
 // Returns NULL if the address's page has no record.
 void *page_map_find(PageMap *map, uint64_t address);
 // A new record is zeroed.
-void *page_map_get(PageMap *map, uint64_t address);
+void *page_map_get(Arena *arena, PageMap *map, uint64_t address, size_t record_bytes);
 
 #endif

@@ -3,26 +3,32 @@
 #ifndef CUWIDTH_RUN_SESSION_H
 #define CUWIDTH_RUN_SESSION_H
 
-#include "base/names.h"
 #include "emu/warp/grid.h"
 #include "run/diagnostic.h"
+#include "run/page_map.h"
 
-// Set the first four members and zero the rest.
+typedef struct {
+    uint64_t start, end;
+} ByteRange;
+
+// Set the first two members and zero the rest.
 typedef struct {
     Device *device;
-    void (*report)(void *context, const Diagnostic *diagnostic);
-    // Says where an allocation comes from, such as "from cudaMalloc at main.cu:7". May be NULL, or return it.
+    // Says where an allocation comes from, such as "from cudaMalloc at main.cu:7", or returns NULL. Without this
+    // function, an allocation's tag is that text.
     const char *(*describe)(Arena *arena, const Allocation *allocation);
-    void *context;
 
     Arena arena;
     NameTable *reported;          // each kind is reported once for each line of a kernel
-    struct WrittenBytes *written; // what has been initialised; NULL until something is
+    PageMap written;              // a bit for each byte that has been initialised
+    LIST(ByteRange) large_writes; // of the host's, which get their bits only where they are read
 } Session;
 
 void session_end(Session *session);
 // Tells the watch for uninitialised reads what the host has written.
 void session_note_written(Session *session, uint64_t address, uint64_t bytes);
+// Makes a buffer that counts as written, and is tagged with its name. Returns NULL if there is no room.
+Allocation *session_allocate(Session *session, const char *name, uint64_t bytes, Error *error);
 // "400 bytes at 0x7f0000000000, from cudaMalloc at main.cu:7"
 const char *session_allocation_text(const Session *session, Arena *arena, const Allocation *allocation);
 
@@ -38,9 +44,10 @@ typedef struct {
 
 typedef struct {
     GridKernel *kernel;
-    const char *name; // for diagnostics
-    uint64_t number;  // among the program's launches, from 1; or 0
-    GridSetup setup;  // without a watcher
+    const char *name;                                            // for diagnostics
+    uint64_t number;                                             // among the program's launches, from 1; or 0
+    GridSetup setup;                                             // without a watcher
+    void (*report)(void *context, const Diagnostic *diagnostic); // takes `setup.context`
     unsigned watches;
     const Focus *focus;                                          // may be NULL
     void (*observe)(void *context, const WatchedAccess *access); // may be NULL; sees each valid global access first

@@ -1,29 +1,8 @@
 // Finds reads of memory that nothing has written. A read counts only if none of its bytes were, since a struct is
 // copied with its padding.
-#include "run/page_map.h"
 #include "run/watch.h"
 
 enum { LARGE_WRITE = 1 << 20 };
-
-typedef struct {
-    uint64_t start, end;
-} ByteRange;
-
-typedef struct WrittenBytes {
-    PageMap bits;
-    LIST(ByteRange) large; // the host's large writes, which get bits only where they are read
-} WrittenBytes;
-
-typedef struct {
-    uint64_t number;
-    bool is_running;
-    uint8_t *bits;
-} SharedBits;
-
-typedef struct BlockMemories {
-    LIST(SharedBits) shared;
-    PageMap local; // of the thread in focus
-} BlockMemories;
 
 static void set_bits(uint8_t *bits, uint64_t first, uint64_t count)
 {
@@ -40,83 +19,55 @@ static bool has_any_bit(const uint8_t *bits, uint64_t first, uint64_t count)
     return false;
 }
 
-static WrittenBytes *written_bytes(Session *session)
+static uint8_t *page_bits(Arena *arena, PageMap *map, uint64_t address)
 {
-    if (!session->written) {
-        session->written = ARENA_NEW(&session->arena, WrittenBytes, 1);
-        session->written->bits = (PageMap){.arena = &session->arena, .record_bytes = PAGE_BYTES / 8};
-    }
-    return session->written;
+    return page_map_get(arena, map, address, PAGE_BYTES / 8);
 }
 
-static void mark(PageMap *bits, uint64_t start, uint64_t end)
+static void mark_written(Session *session, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start; at < end; at = page_start(at) + PAGE_BYTES)
-        set_bits(page_map_get(bits, at), at % PAGE_BYTES, (uint64_t)wide_min(end, page_start(at) + PAGE_BYTES) - at);
+        set_bits(page_bits(&session->arena, &session->written, at), at % PAGE_BYTES,
+                 (uint64_t)wide_min(end, page_start(at) + PAGE_BYTES) - at);
 }
 
 void session_note_written(Session *session, uint64_t address, uint64_t bytes)
 {
-    WrittenBytes *written = written_bytes(session);
     if (bytes < LARGE_WRITE) {
-        mark(&written->bits, address, address + bytes);
+        mark_written(session, address, address + bytes);
         return;
     }
-    for (uint32_t i = 0; i < written->large.count; i++)
-        if (written->large.items[i].start <= address && address + bytes <= written->large.items[i].end) return;
-    LIST_PUSH(&session->arena, written->large, (ByteRange){address, address + bytes});
+    FOR_EACH (large, session->large_writes)
+        if (large->start <= address && address + bytes <= large->end) return;
+    LIST_PUSH(&session->arena, session->large_writes, (ByteRange){address, address + bytes});
 }
 
 static uint8_t *global_bits(Session *session, const WatchedAccess *access)
 {
-    WrittenBytes *written = written_bytes(session);
-    uint8_t *bits = page_map_get(&written->bits, access->address);
+    uint8_t *bits = page_bits(&session->arena, &session->written, access->address);
     if (!access->reads || has_any_bit(bits, access->address % PAGE_BYTES, access->bytes)) return bits;
     uint64_t start = page_start(access->address);
-    for (uint32_t i = 0; i < written->large.count; i++)
-        mark(&written->bits, (uint64_t)wide_max(start, written->large.items[i].start),
-             (uint64_t)wide_min(start + PAGE_BYTES, written->large.items[i].end));
+    FOR_EACH (large, session->large_writes)
+        mark_written(session, (uint64_t)wide_max(start, large->start),
+                     (uint64_t)wide_min(start + PAGE_BYTES, large->end));
     return bits;
-}
-
-static BlockMemories *memories_of(Watch *watch)
-{
-    if (!watch->memories) {
-        watch->memories = ARENA_NEW(watch->arena, BlockMemories, 1);
-        watch->memories->local = (PageMap){.arena = watch->arena, .record_bytes = PAGE_BYTES / 8};
-    }
-    return watch->memories;
-}
-
-static SharedBits *shared_bits(Watch *watch, uint64_t block_number)
-{
-    BlockMemories *memories = memories_of(watch);
-    SharedBits *spare = NULL;
-    for (uint32_t i = 0; i < memories->shared.count; i++) {
-        SharedBits *shared = &memories->shared.items[i];
-        if (shared->is_running && shared->number == block_number) return shared;
-        if (!shared->is_running) spare = shared;
-    }
-    size_t bytes = watch_shared_bytes(watch) / 8 + 1;
-    if (!spare) {
-        LIST_PUSH(watch->arena, memories->shared, (SharedBits){.bits = ARENA_NEW(watch->arena, uint8_t, bytes)});
-        spare = &memories->shared.items[memories->shared.count - 1];
-    }
-    *spare = (SharedBits){block_number, true, memset(spare->bits, 0, bytes)};
-    return spare;
 }
 
 void uninitialised_sync(Watch *watch, const WatchedSync *sync)
 {
-    if (sync->kind == SYNC_BLOCK_END) shared_bits(watch, sync->block_number)->is_running = false;
+    if (sync->kind != SYNC_BLOCK_START) return;
+    WatchedBlock *block = watch->block;
+    size_t bytes = watch_shared_bytes(watch) / 8 + 1;
+    block->written = block->written ? memset(block->written, 0, bytes) : ARENA_NEW(watch->arena, uint8_t, bytes);
 }
 
 // The host writes pinned and managed memory unseen, and -G builds copy unset local structs all the time.
 static uint8_t *bits_of(Watch *watch, const WatchedAccess *access)
 {
-    if (access->space == SPACE_SHARED) return shared_bits(watch, access->place->block_number)->bits;
+    if (access->space == SPACE_SHARED) return watch->block->written;
     if (access->space == SPACE_LOCAL)
-        return watch_is_focus(watch, access->place) ? page_map_get(&memories_of(watch)->local, access->address) : NULL;
+        return watch_is_focus(watch, access->place) ? page_bits(watch->arena, &watch->written_locals, access->address)
+                                                    : NULL;
     return access->allocation->kind == ALLOCATION_DEVICE ? global_bits(watch->session, access) : NULL;
 }
 

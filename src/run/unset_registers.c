@@ -19,23 +19,11 @@ static bool **make_states(Watch *watch)
     return states;
 }
 
-static bool *states_for(Watch *watch, const Instruction *instruction)
-{
-    if (!watch->set_registers) watch->set_registers = make_states(watch);
-    for (uint32_t f = 0; f < watch->program->function_count; f++) {
-        const Function *function = &watch->program->functions[f];
-        if ((uintptr_t)instruction - (uintptr_t)function->instructions <
-            function->instruction_count * sizeof *instruction)
-            return watch->set_registers[f];
-    }
-    return NULL;
-}
-
 void unset_registers_step(Watch *watch, const ThreadPlace *place, const Instruction *instruction)
 {
-    bool *is_set =
-        watch_is_focus(watch, place) && watch->launch->focus->is_debug ? states_for(watch, instruction) : NULL;
-    if (!is_set) return;
+    if (!watch_is_focus(watch, place) || !watch->launch->focus->is_debug) return;
+    if (!watch->set_registers) watch->set_registers = make_states(watch);
+    bool *is_set = watch->set_registers[program_function_of(watch->program, instruction) - watch->program->functions];
     bool are_set = true;
     for (unsigned i = 0; i < instruction->source_count; i++)
         are_set &= instruction->sources[i].kind != OPERAND_REGISTER || is_set[instruction->sources[i].index];

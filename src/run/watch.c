@@ -6,7 +6,7 @@
 
 const char *session_allocation_text(const Session *session, Arena *arena, const Allocation *allocation)
 {
-    const char *origin = session->describe ? session->describe(arena, allocation) : NULL;
+    const char *origin = session->describe ? session->describe(arena, allocation) : allocation->tag;
     if (allocation->name) origin = arena_format(arena, "the variable %s", demangle(arena, allocation->name));
     if (allocation->kind == ALLOCATION_HEAP) origin = "from a kernel's malloc";
     return arena_format(arena, "%" PRIu64 " bytes at %#" PRIx64 "%s%s", allocation->bytes, allocation->address,
@@ -77,5 +77,5 @@ void watch_report(Watch *watch, DiagnosticKind kind, const Instruction *instruct
         STRINGS_ADD(arena, diagnostic.notes,
                     arena_format(arena, "allocation: %s", session_allocation_text(watch->session, arena, allocation)));
     STRINGS_ADD(arena, diagnostic.notes, note);
-    watch->session->report(watch->session->context, &diagnostic);
+    launch->report(launch->setup.context, &diagnostic);
 }

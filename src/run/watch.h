@@ -3,7 +3,26 @@
 #ifndef CUWIDTH_RUN_WATCH_H
 #define CUWIDTH_RUN_WATCH_H
 
+#include "base/counter.h"
 #include "run/session.h"
+
+// What is kept of a block only while it runs. Times are those of Watch.now.
+typedef struct {
+    uint64_t number;
+    bool is_running;
+    uint8_t *written; // a bit for each byte of shared memory
+
+    // For races.c. A later block takes these over as they are, since all their times are before its start.
+    uint32_t index;                      // among Watch.started_blocks
+    uint64_t started, barrier, acquired; // when it began, last passed a barrier, and last made a synchronising read
+    uint64_t met[MAX_BLOCK_THREADS];     // when each thread last met others of its warp
+    struct WordVisits *visits;           // for each word of shared memory
+} WatchedBlock;
+
+typedef struct {
+    uint64_t number;
+    uint64_t released; // the time of its last fence or releasing access
+} StartedBlock;
 
 typedef struct {
     Session *session;
@@ -11,11 +30,19 @@ typedef struct {
     const Program *program;
     Arena *arena; // lasts for the launch
     uint32_t last_reported[DIAGNOSTIC_KINDS];
-    struct Races *races;
-    struct BlockMemories *memories;
+    LIST(WatchedBlock *) blocks;
+    WatchedBlock *block; // of the access or the synchronisation that is being looked at
+
+    // races.c
+    uint64_t now; // counts accesses and synchronisations
+    LIST(StartedBlock) started_blocks;
+    PageMap visits; // for each word of global memory
+    // uninitialised.c and unset_registers.c, for the thread in focus
+    PageMap written_locals;
+    bool **set_registers;
+    // wraps.c
     uint32_t last_wrap; // the flags of the last pointer that had wrapped, which name its origin
     bool has_focus_wrapped;
-    bool **set_registers;
 } Watch;
 
 static inline bool watch_is_focus(const Watch *watch, const ThreadPlace *place)

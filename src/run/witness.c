@@ -1,13 +1,13 @@
-#include "run/witness.h"
-
+// Sets a launch up from a witness in the JSON of `check` (docs/json.md), with its buffers at their true size.
 #include "check/result/contents.h"
 #include "report/json.h"
-#include "run/page_map.h"
+#include "run/single_launch.h"
 
 enum { ALLOCATION_ALIGNMENT = 512 };
 
 // A buffer may have 256 GiB of records, so each page is filled when it is first touched.
 typedef struct {
+    Arena *arena;
     Launch launch;
     const Allocation **allocations; // by buffer
     uint64_t *pointers;
@@ -37,7 +37,7 @@ static void fill_on_touch(void *context, const WatchedAccess *access)
     Contents *contents = context;
     const Allocation *allocation = access->allocation;
     uint64_t page = page_start(access->address);
-    bool *is_filled = page_map_get(&contents->filled, access->address);
+    bool *is_filled = page_map_get(contents->arena, &contents->filled, access->address, sizeof(bool));
     for (uint32_t i = 0; !*is_filled && i < contents->launch.buffer_count; i++)
         if (contents->allocations[i] == allocation)
             contents_of_buffer(&contents->launch, contents->pointers, i, (int64_t)(page - contents->pointers[i]),
@@ -57,7 +57,7 @@ static bool add_buffer(SingleLaunch *single, Contents *contents, uint32_t index,
     } else {
         uint64_t padding = (buffer->address - buffer->bytes_before) % ALLOCATION_ALIGNMENT;
         uint64_t bytes = (uint64_t)wide_min((Wide)buffer->bytes + padding, INT64_MAX);
-        if (!(*allocation = single_allocate(single, buffer->name, bytes, error))) return false;
+        if (!(*allocation = session_allocate(&single->session, buffer->name, bytes, error))) return false;
         contents->pointers[index] = (*allocation)->address + padding + buffer->bytes_before;
     }
     if (buffer->field_count) {
@@ -78,9 +78,9 @@ static Wide linear_index(const uint32_t sizes[3], const uint32_t index[3])
     return number;
 }
 
-bool witness_prepare(SingleLaunch *single, const ReportedWitness *witness, bool runs_whole_grid, Error *error)
+bool witness_prepare(SingleLaunch *single, Error *error)
 {
-    const Launch *launch = &witness->launch;
+    const Launch *launch = &single->finding->witness->launch;
     GridSetup *setup = &single->launch.setup;
     Wide block = linear_index(launch->grid, launch->block_index),
          thread = linear_index(launch->block, launch->thread_index);
@@ -88,7 +88,7 @@ bool witness_prepare(SingleLaunch *single, const ReportedWitness *witness, bool 
     memcpy(setup->grid, launch->grid, sizeof setup->grid);
     memcpy(setup->block, launch->block, sizeof setup->block);
     setup->dynamic_shared_bytes = launch->dynamic_shared_bytes;
-    if (!runs_whole_grid) {
+    if (!single->job.runs_whole_grid) {
         setup->first_block = (uint64_t)block;
         setup->block_count = 1;
         single->launch.watches |= WATCH_WRAPS;
@@ -97,7 +97,7 @@ bool witness_prepare(SingleLaunch *single, const ReportedWitness *witness, bool 
         single->arena, &(Focus){.block_number = (uint64_t)block, .thread_number = (uint32_t)thread}, 1, sizeof(Focus));
 
     Contents *contents = ARENA_NEW(single->arena, Contents, 1);
-    contents->filled = (PageMap){.arena = single->arena, .record_bytes = sizeof(bool)};
+    contents->arena = single->arena;
     contents->launch = *launch;
     contents->allocations = ARENA_NEW(single->arena, const Allocation *, launch->buffer_count);
     contents->pointers = ARENA_NEW(single->arena, uint64_t, launch->buffer_count);

@@ -36,7 +36,7 @@ static bool does_arithmetic(Op op)
            op == OP_NARROW;
 }
 
-// Whether it is what brings a hash or a random number into range.
+// Whether it may be reducing a hash or a random number, as `h % n` and `h >> 20` do. The wrap was then meant.
 static bool takes_machine_value(Operation operation, const Shadowed *sources)
 {
     switch (operation.op) {

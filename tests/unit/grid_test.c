@@ -416,10 +416,9 @@ static void the_heap_runs_out_is_used_again_and_notices_a_second_free(void **sta
     assert_int_equal(launch(*state, "k", 1, 1).kind, FAULT_BAD_FREE);
 }
 
-static void flip_arithmetic(void *context, const Function *function, const Instruction *instruction,
-                            const Instruction *product, Arithmetic *arithmetic)
+static void flip_arithmetic(void *context, const Instruction *instruction, bool has_product, Arithmetic *arithmetic)
 {
-    (void)context, (void)function, (void)product;
+    (void)context, (void)has_product;
     *arithmetic = (Arithmetic){!arithmetic->fuses, instruction->operation.op == OP_MAX, !arithmetic->approximates};
 }
 

@@ -131,7 +131,7 @@ static void run_atomic(Thread *thread, const ThreadAccess *access, unsigned byte
         old[count] = thread_load(thread, access->space, address, bytes);
         uint64_t updated = operation_atomic(operation, (uint64_t)old[count].exact & low_mask(8 * bytes),
                                             thread_read(thread, operand), thread_read(thread, operand + swaps));
-        // A counter that is past its range stays so for the next thread.
+        // Keep the exact sum, so that the next thread sees that the counter has overflowed.
         bool counts = thread->frame->shadows && operation.mode == ATOMIC_ADD && type_is_integer(operation.type) &&
                       !(old[count].flags & SHADOW_RAW);
         Wide sum = old[count].exact + sign_extend(thread_read(thread, operand), 8 * bytes);

@@ -2,7 +2,7 @@
 
 #include "ir/code/grid_barrier.h"
 
-void thread_fault(Thread *thread, FaultKind kind)
+void thread_fault(const Thread *thread, FaultKind kind)
 {
     if (!thread->block->fault.kind) thread->block->fault = (ThreadFault){kind, thread->index, thread->instruction};
 }
@@ -13,8 +13,7 @@ static uint64_t read_special(const Thread *thread, Special special)
     if (special != SPECIAL_OTHER)
         return special_value(special, setup->grid, setup->block, setup->block_index, thread->index,
                              setup->dynamic_shared_bytes);
-    if (!setup->forgiving && !thread->block->fault.kind)
-        thread->block->fault = (ThreadFault){FAULT_UNSUPPORTED, thread->index, thread->instruction};
+    if (!setup->forgiving) thread_fault(thread, FAULT_UNSUPPORTED);
     return 0;
 }
 

@@ -78,7 +78,7 @@ static inline uint64_t variable_address(const Thread *thread, const ThreadFrame 
 // Reads an operand that is neither a register nor a constant: a special register, or an address.
 uint64_t thread_read_fixed(const Thread *thread, const Operand *operand);
 Shadowed thread_evaluate(const Thread *thread, Operation operation, const Shadowed *sources);
-void thread_fault(Thread *thread, FaultKind kind);
+void thread_fault(const Thread *thread, FaultKind kind);
 
 static inline uint64_t thread_read(const Thread *thread, const Operand *operand)
 {

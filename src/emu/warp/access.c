@@ -187,7 +187,7 @@ const Step *run_store(Warp *warp, const Step *step)
     return step + 1;
 }
 
-// Only global memory is within reach of other workers.
+// One atomic operation. Only global memory needs a compare-and-swap, since no other worker can reach the rest.
 static uint64_t update(Warp *warp, Operation operation, uint8_t *host, uint64_t operand, uint64_t replacement)
 {
     unsigned bytes = type_bits(operation.type) / 8;

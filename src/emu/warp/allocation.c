@@ -4,20 +4,23 @@
 
 #include "emu/warp/device_state.h"
 
-// Both ranges lie where Linux puts nothing of a program's, so no pointer of the host's is mistaken for the device's.
-// Their digits are odd so that data is not either: 0x3c00 is a half's 1, and round numbers occur among indices.
-#define DEVICE_ADDRESSES UINT64_C(0x11a75e000000)
-#define VISIBLE_ADDRESSES UINT64_C(0x40b35e000000)
-#define ADDRESSES_END UINT64_C(0x500000000000)
-// Variables and the heap have the top of each range, so that the host's allocations get the same addresses whatever
-// variables a build has.
-#define OWN_ADDRESSES UINT64_C(0x3d6b5e000000)
-#define CONSTANT_ADDRESSES (CONSTANT_RANGE + UINT64_C(0x6b5e000000))
-#define OWN_VISIBLE_ADDRESSES UINT64_C(0x4cd95e000000)
 // The least distance between allocations, which keeps an access past the end of one from landing in the next.
 #define GAP UINT64_C(0x200000)
 // Where another device of this process has taken an address, the next try is this much higher.
 #define RETRY_STRIDE UINT64_C(0x4000000000)
+
+// These lie where Linux puts nothing of a program's, so no pointer of the host's is mistaken for the device's.
+// Their digits are odd so that data is not either: 0x3c00 is a half's 1, and round numbers occur among indices.
+static const struct {
+    uint64_t start, end;
+    bool is_visible;
+} POOL_RANGES[POOLS] = {
+    [POOL_BUFFERS] = {0x11a75e000000, 0x3d6b5e000000 - 2 * GAP, false},
+    [POOL_VARIABLES] = {0x3d6b5e000000, CONSTANT_RANGE - 2 * GAP, false},
+    [POOL_CONSTANTS] = {CONSTANT_RANGE + 0x6b5e000000, CONSTANT_RANGE + CONSTANT_RANGE_BYTES, false},
+    [POOL_VISIBLE_BUFFERS] = {0x40b35e000000, 0x4cd95e000000 - 2 * GAP, true},
+    [POOL_VISIBLE_VARIABLES] = {0x4cd95e000000, 0x500000000000, true},
+};
 
 static uint8_t *map(uint64_t address, uint64_t bytes)
 {
@@ -38,15 +41,6 @@ uint8_t *reserve_memory(uint64_t bytes)
 void release_memory(uint8_t *memory, uint64_t bytes)
 {
     if (memory) munmap(memory, bytes ? bytes : 1);
-}
-
-void device_start_allocations(Device *device)
-{
-    device->next_address = DEVICE_ADDRESSES;
-    device->next_host_address = VISIBLE_ADDRESSES;
-    device->next_own_address = OWN_ADDRESSES;
-    device->next_own_host_address = OWN_VISIBLE_ADDRESSES;
-    device->next_constant_address = CONSTANT_ADDRESSES;
 }
 
 // How many allocations start at or below the address.
@@ -75,51 +69,37 @@ static Allocation *record(Device *device, Allocation value)
     return items[at] = allocation;
 }
 
-static Allocation *adopt(Device *device, AllocationKind kind, uint64_t *next, uint8_t *host, uint64_t bytes)
-{
-    if (!host) return NULL;
-    Allocation *allocation = record(device, (Allocation){.address = *next, .bytes = bytes, .host = host, .kind = kind});
-    if (!allocation) release_memory(host, bytes);
-    *next += ((bytes + GAP - 1) / GAP + 1) * GAP;
-    return allocation;
-}
-
 static bool fits(uint64_t address, uint64_t bytes, uint64_t end)
 {
     return address < end && bytes < end - address;
 }
 
-Allocation *device_allocate_visible(Device *device, AllocationKind kind, uint64_t bytes)
+Allocation *device_allocate_in(Device *device, AddressPool pool, AllocationKind kind, uint64_t bytes)
 {
+    uint64_t start = POOL_RANGES[pool].start, address = start + device->used_addresses[pool];
+    bool is_fixed = POOL_RANGES[pool].is_visible;
 #ifdef __SANITIZE_THREAD__ // which keeps these addresses for itself
-    uint8_t *anywhere = reserve_memory(bytes);
-    return adopt(device, kind, &(uint64_t){(uintptr_t)anywhere}, anywhere, bytes);
+    is_fixed = false;
 #endif
-    bool is_own = kind == ALLOCATION_VARIABLE;
-    uint64_t *next = is_own ? &device->next_own_host_address : &device->next_host_address;
-    uint64_t end = is_own ? ADDRESSES_END : OWN_VISIBLE_ADDRESSES - 2 * GAP;
-    for (uint64_t address = *next; fits(address, bytes, end); address += RETRY_STRIDE) {
-        uint8_t *host = map(address, bytes);
-        if (!host) continue;
-        *next = address;
-        return adopt(device, kind, next, host, bytes);
+    uint8_t *host = NULL;
+    for (; fits(address, bytes, POOL_RANGES[pool].end); address += RETRY_STRIDE) {
+        host = map(is_fixed ? address : 0, bytes);
+        if (host || !is_fixed) break;
     }
-    return NULL;
+    if (!host) return NULL;
+    device->used_addresses[pool] = address - start + ((bytes + GAP - 1) / GAP + 1) * GAP;
+    if (POOL_RANGES[pool].is_visible) address = (uintptr_t)host;
+    Allocation *allocation =
+        record(device, (Allocation){.address = address, .bytes = bytes, .host = host, .kind = kind});
+    if (!allocation) release_memory(host, bytes);
+    return allocation;
 }
 
 Allocation *device_allocate(Device *device, AllocationKind kind, uint64_t bytes)
 {
-    if (kind == ALLOCATION_PINNED || kind == ALLOCATION_MANAGED) return device_allocate_visible(device, kind, bytes);
-    bool is_own = kind != ALLOCATION_DEVICE;
-    uint64_t *next = is_own ? &device->next_own_address : &device->next_address;
-    if (!fits(*next, bytes, (is_own ? CONSTANT_RANGE : OWN_ADDRESSES) - 2 * GAP)) return NULL;
-    return adopt(device, kind, next, reserve_memory(bytes), bytes);
-}
-
-Allocation *device_allocate_constant(Device *device, uint64_t bytes)
-{
-    if (!fits(device->next_constant_address, bytes, CONSTANT_RANGE + CONSTANT_RANGE_BYTES)) return NULL;
-    return adopt(device, ALLOCATION_VARIABLE, &device->next_constant_address, reserve_memory(bytes), bytes);
+    AddressPool pool = kind == ALLOCATION_DEVICE ? POOL_BUFFERS : POOL_VARIABLES;
+    if (kind == ALLOCATION_PINNED || kind == ALLOCATION_MANAGED) pool = POOL_VISIBLE_BUFFERS;
+    return device_allocate_in(device, pool, kind, bytes);
 }
 
 Allocation *device_register(Device *device, void *host, uint64_t bytes)

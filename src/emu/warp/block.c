@@ -1,4 +1,6 @@
 // Sets a block up, and gives its warps their turns.
+#include <xxhash.h>
+
 #include "emu/warp/device_state.h"
 #include "emu/warp/warp.h"
 
@@ -132,17 +134,6 @@ void block_start(Worker *worker, ResidentBlock *block, uint64_t number)
     watch_block(block, SYNC_BLOCK_START, NULL, block->live);
 }
 
-static uint64_t mix(uint64_t hash, const void *memory, size_t bytes)
-{
-    for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
-        uint32_t word;
-        memcpy(&word, (const uint8_t *)memory + at, sizeof word);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
 // A hash of the warp's state: one that is unchanged by an idle turn is stuck. The order of the paths does not count.
 static uint64_t fingerprint(const Warp *warp)
 {
@@ -151,9 +142,10 @@ static uint64_t fingerprint(const Warp *warp)
         uint64_t hash = (uintptr_t)path->step ^ (uint64_t)path->lanes << 32;
         const WarpFrame *frame = path->frame;
         if (path->state == PATH_READY) {
-            hash = mix(hash, frame->registers, frame->routine->register_bytes);
+            hash = XXH3_64bits_withSeed(frame->registers, frame->routine->register_bytes, hash);
             FOR_EACH_LANE (lane, warp->local ? path->lanes : 0)
-                hash = mix(hash, local_memory(warp, lane), frame->base + frame->routine->function->frame_bytes);
+                hash = XXH3_64bits_withSeed(local_memory(warp, lane),
+                                            frame->base + frame->routine->function->frame_bytes, hash);
         }
         sum += hash;
     }

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "emu/warp/device_state.h"
 #include "emu/warp/warp.h"
+#include "ir/code/floating.h"
 
 // Past this much text it is handed over at once, and no longer in order of block.
 enum { MOST_KEPT_BYTES = 64 << 20, MAX_FIELD = 1 << 16, MAX_SPECIFICATION = 64 };
@@ -114,9 +115,7 @@ static bool print_value(Call *call, Specification specification)
         (void)fprintf(call->stream, format, width, precision,
                       c == 'd' || c == 'i' ? (long long)sign_extend(bits, specification.bits) : (long long)bits);
     } else if (c && strchr("eEfFgGaA", c)) {
-        double value;
-        memcpy(&value, &(uint64_t){next_argument(call, sizeof value)}, sizeof value);
-        (void)fprintf(call->stream, format, width, precision, value);
+        (void)fprintf(call->stream, format, width, precision, double_of_bits(next_argument(call, sizeof(double))));
     } else if (c == 'c') {
         (void)fprintf(call->stream, format, width, -1, (int)next_argument(call, sizeof(int32_t)));
     } else if (c == 'p') {
@@ -264,18 +263,9 @@ static const Step *run_free(Warp *warp, const Step *step)
 
 StepFunction *find_builtin(const char *name, bool *uses_heap)
 {
-    static const struct {
-        const char *name;
-        StepFunction *run;
-        bool uses_heap;
-    } BUILTINS[] = {{"vprintf", run_printf, false},
-                    {"__assertfail", run_assertion, false},
-                    {"malloc", run_malloc, true},
-                    {"free", run_free, true}};
-    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++) {
-        if (!string_equals(name, BUILTINS[i].name)) continue;
-        *uses_heap |= BUILTINS[i].uses_heap;
-        return BUILTINS[i].run;
-    }
-    return NULL;
+    if (string_equals(name, "vprintf")) return run_printf;
+    if (string_equals(name, "__assertfail")) return run_assertion;
+    StepFunction *run = string_equals(name, "malloc") ? run_malloc : string_equals(name, "free") ? run_free : NULL;
+    *uses_heap |= run != NULL;
+    return run;
 }

@@ -4,7 +4,7 @@
 #include "base/strings.h"
 #include "emu/warp/warp.h"
 
-// Time passes only when it is looked at, which is the same on every run.
+// %clock advances by this much each time that it is read, so it gives the same values on every run.
 enum { TICKS_PER_READING = 1000 };
 
 static const Step *run_pure(Warp *warp, const Step *step)
@@ -37,30 +37,16 @@ static const Step *run_trap(Warp *warp, const Step *step)
     return raise_fault(warp, step, first_lane(warp->active), (GridFault){.kind = FAULT_TRAP});
 }
 
-static const Step *run_nothing(Warp *warp, const Step *step)
+// An instruction that changes no value may still be a fence, or a sleep. Either suggests that the warp is polling.
+static const Step *run_nop(Warp *warp, const Step *step)
 {
-    (void)warp;
+    uint32_t traits = step->instruction->traits;
+    if (traits & TRAIT_FENCE) {
+        atomic_thread_fence(memory_order_seq_cst);
+        watch_warp(warp, SYNC_FENCE, step, warp->active);
+    }
+    if (traits & (TRAIT_FENCE | TRAIT_SLEEPS)) warp->polled = true;
     return step + 1;
-}
-
-static const Step *run_sleep(Warp *warp, const Step *step)
-{
-    warp->polled = true;
-    return step + 1;
-}
-
-static const Step *run_fence(Warp *warp, const Step *step)
-{
-    atomic_thread_fence(memory_order_seq_cst);
-    watch_warp(warp, SYNC_FENCE, step, warp->active);
-    warp->polled = true;
-    return step + 1;
-}
-
-static StepFunction *choose_nop(uint32_t traits)
-{
-    if (traits & TRAIT_FENCE) return run_fence;
-    return traits & TRAIT_SLEEPS ? run_sleep : run_nothing;
 }
 
 // CUWIDTH_VECTORS holds the emulator to narrower vectors than the host has, for tests and comparisons.
@@ -91,7 +77,7 @@ static StepFunction *general_step(const Instruction *instruction)
     case OP_MEMORY_BARRIER: return run_memory_barrier;
     case OP_TEXTURE: return run_texture;
     case OP_MATRIX: return run_matrix;
-    case OP_NOP: return choose_nop(instruction->traits);
+    case OP_NOP: return run_nop;
     case OP_BRANCH_TABLE: return run_branch_table;
     case OP_CALL: return run_call;
     case OP_RETURN: return run_return;

@@ -10,8 +10,7 @@ Device *device_create(void)
     Device *device = calloc(1, sizeof *device);
     if (!device) return NULL;
     device->arena.out_of_memory = &device->out_of_memory;
-    device_start_allocations(device);
-    device->next_function = FUNCTION_ADDRESSES;
+    device->code_arena.out_of_memory = &device->no_room_for_code;
     device->heap.bytes = DEFAULT_HEAP_BYTES;
     return device;
 }
@@ -19,17 +18,13 @@ Device *device_create(void)
 void device_destroy(Device *device)
 {
     if (!device) return;
-    while (device->modules) {
-        GridModule *module = device->modules;
-        device->modules = module->next;
-        grid_unload_module(module);
-    }
     for (uint32_t i = 0; i < device->allocations.count; i++) {
         const Allocation *allocation = device->allocations.items[i];
         if (allocation->kind != ALLOCATION_REGISTERED) release_memory(allocation->host, allocation->bytes);
     }
     heap_release(&device->heap);
     arena_release(&device->arena);
+    arena_release(&device->code_arena);
     free(device);
 }
 

@@ -69,6 +69,11 @@ typedef struct {
     float border[4];
 } Texture;
 
+static inline size_t texel_bytes(const Texture *texture)
+{
+    return texture->channels * texture->channel_bits / 8U;
+}
+
 // Returns the handle that kernels take, or 0 if there is no memory.
 uint64_t device_add_texture(Device *device, const Texture *texture);
 // NULL unless the handle is live.

@@ -30,9 +30,7 @@ const Step *raise_fault(Warp *warp, const Step *step, uint32_t lane, GridFault f
 {
     Grid *grid = warp->worker->grid;
     fault.place = thread_place(warp, lane);
-    fault.function = warp->frame->routine->function;
-    fault.instruction = step->origin;
-    fault.user_instruction = user_instruction(step, warp->frame);
+    fault.instruction = user_instruction(step, warp->frame);
     end_launch(grid, &fault);
     return NULL;
 }

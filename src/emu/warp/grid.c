@@ -102,7 +102,7 @@ static void run_blocks(Worker *worker)
             start_helpers(grid);
         }
         if (!worker->running) rounds = 0;
-        // Doubling their number keeps the time spent in waiting blocks linear.
+        // If all running blocks wait, start as many again. Doubling keeps the time spent in waiting blocks linear.
         uint32_t wanted = outcome != ROUND_PROGRESSED ? worker->running : rounds && rounds % PATIENT_ROUNDS == 0;
         uint32_t started = 0;
         while (started < wanted && start_block(worker)) started++;
@@ -188,11 +188,11 @@ static bool open_device_memory(Grid *grid)
 // Returns false if there is no room.
 static bool set_up(Grid *grid, GridKernel *kernel, Arena *arena)
 {
-    if (setjmp(kernel->module->out_of_memory)) return false;
+    if (setjmp(kernel->device->no_room_for_code)) return false;
     const Watcher *watcher = grid->setup->watcher;
     PlanKind kind = !watcher ? PLAN_FAST : watcher->evaluate ? PLAN_SHADOWED : PLAN_WATCHED;
     if (!kernel->plans[kind])
-        kernel->plans[kind] = plan_program(&kernel->arena, &kernel->program, &kernel->prepared, kind);
+        kernel->plans[kind] = plan_program(&kernel->device->code_arena, &kernel->program, &kernel->prepared, kind);
     grid->plan = kernel->plans[kind];
     size_launch(grid);
     grid->workers = ARENA_NEW(arena, Worker *, grid->most_workers);
@@ -234,12 +234,12 @@ GridResult grid_run(GridKernel *kernel, const GridSetup *setup)
     if (!threads || !blocks || threads > MAX_BLOCK_THREADS || blocks > INT64_MAX) return result;
     if (setup->dynamic_shared_bytes > WINDOW_BYTES) return result;
     Grid grid = {.setup = setup,
-                 .device = kernel->module->device,
+                 .device = kernel->device,
                  .block_count = setup->block_count ? setup->block_count : (uint64_t)blocks,
                  .thread_count = (uint32_t)threads,
                  .vector_lock = PTHREAD_MUTEX_INITIALIZER,
                  .lock = PTHREAD_MUTEX_INITIALIZER};
-    Arena arena = {.out_of_memory = &kernel->module->out_of_memory};
+    Arena arena = {.out_of_memory = &kernel->device->no_room_for_code};
     grid.device->launches++;
     if (set_up(&grid, kernel, &arena)) {
         result.warp_instructions = run_workers(&grid);

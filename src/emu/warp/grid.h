@@ -26,10 +26,9 @@ typedef struct {
     bool approximates; // ignored but for division, reciprocals and roots
 } Arithmetic;
 
-// Called for each instruction that computes with floats, in the program's order. `product` is the multiplication that
-// it could fuse, or NULL.
-typedef void Adjuster(void *context, const Function *function, const Instruction *instruction,
-                      const Instruction *product, Arithmetic *arithmetic);
+// Called for each instruction that computes with floats, in the program's order. With `has_product` it is an addition
+// that could fuse a multiplication.
+typedef void Adjuster(void *context, const Instruction *instruction, bool has_product, Arithmetic *arithmetic);
 
 typedef struct {
     bool never_fuses; // as under the assembler's --fmad=false; a module built with -G never does anyway
@@ -40,9 +39,8 @@ typedef struct {
 } KernelOptions;
 
 // `function` is an index into the PTX module's functions, and `options` may be NULL. Each call decodes it anew, and
-// the result is good until it is unloaded or the device is destroyed.
+// the device owns the result.
 GridKernel *grid_load_kernel(GridModule *module, uint32_t function, const KernelOptions *options, Error *error);
-void grid_unload_kernel(GridKernel *kernel);
 // The parameters are functions[0].parameters: variables whose `address` is their offset in GridSetup.parameters.
 const Program *grid_program(const GridKernel *kernel);
 
@@ -112,11 +110,10 @@ typedef struct {
 typedef struct {
     FaultKind kind;
     ThreadPlace place;
-    const Function *function;
-    const Instruction *instruction; // has the mnemonic and the lines; NULL if no thread had started
-    // The innermost of `instruction` and the calls that led to it that is outside the toolkit's headers.
-    const Instruction *user_instruction;
-    const char *unsupported; // the name of the instruction or function that is not
+    // The innermost of the instruction and the calls that led to it that is outside the toolkit's headers, where
+    // there is one. NULL if no thread had started.
+    const Instruction *instruction;
+    const char *unsupported; // the name of the instruction or function that the emulator lacks
     // Of a bad access, free, jump or texture:
     Space space;
     uint64_t address;

@@ -1,5 +1,4 @@
-#include "emu/warp/heap.h"
-
+// The allocator behind a kernel's malloc, which takes the next free run that fits.
 #include "emu/warp/device_state.h"
 
 enum { UNIT = 16 };

@@ -29,14 +29,14 @@ static bool loads_parameter(const Program *program, const Instruction *instructi
 }
 
 static Variance instruction_variance(const Program *program, const Instruction *instruction, const uint8_t *variances,
-                                     const uint32_t *definitions)
+                                     const Layout *layout)
 {
     bool is_pure = OP_FACTS[instruction->operation.op].role == ROLE_PURE || loads_parameter(program, instruction);
     // In `int x; if (c) x = n;` the copy is x's one definition. Hoisted, it would also set x where c is false.
     bool copies = instruction->operation.op == OP_MOV && instruction->sources->kind == OPERAND_REGISTER;
     if (!is_pure || copies || instruction->guard != NO_INDEX) return VARIES_FREELY;
     for (unsigned i = 0; i < instruction->result_count; i++)
-        if (definitions[instruction->results[i].index] != 1) return VARIES_FREELY;
+        if (layout->is_reassigned[instruction->results[i].index]) return VARIES_FREELY;
     unsigned variance = VARIES_NEVER;
     for (unsigned i = 0; i < instruction->source_count; i++) {
         const Operand *source = &instruction->sources[i];
@@ -45,23 +45,18 @@ static Variance instruction_variance(const Program *program, const Instruction *
     return variance;
 }
 
-uint8_t *find_variances(Arena *arena, const Program *program)
+uint8_t *find_variances(Arena *arena, const Program *program, const Layout *layout)
 {
     const Function *kernel = &program->functions[0];
     uint8_t *variances = ARENA_NEW(arena, uint8_t, kernel->register_count);
-    uint32_t *definitions = ARENA_NEW(arena, uint32_t, kernel->register_count);
     for (uint32_t i = 0; i < kernel->register_count; i++) variances[i] = VARIES_FREELY;
-    for (uint32_t i = 0; i < kernel->instruction_count; i++)
-        for (unsigned j = 0; j < kernel->instructions[i].result_count; j++)
-            if (kernel->instructions[i].results[j].kind == OPERAND_REGISTER)
-                definitions[kernel->instructions[i].results[j].index]++;
     uint32_t room[] = {[VARIES_NEVER] = MAX_HOISTED,
                        [VARIES_BY_THREAD] = MAX_HOISTED_BY_THREAD,
                        [VARIES_BY_BLOCK] = MAX_HOISTED,
                        [VARIES_FREELY] = 0};
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         const Instruction *instruction = &kernel->instructions[i];
-        Variance variance = instruction_variance(program, instruction, variances, definitions);
+        Variance variance = instruction_variance(program, instruction, variances, layout);
         if (!room[variance]) continue;
         room[variance]--;
         for (unsigned j = 0; j < instruction->result_count; j++)

@@ -1,9 +1,7 @@
 // Loads modules and their kernels.
-#include <stdlib.h>
-
+#include "front/ptx/module.h"
 #include "base/strings.h"
 #include "emu/warp/device_state.h"
-#include "front/ptx/module.h"
 #include "ir/code/narrowings.h"
 
 static bool is_managed(const PtxVariable *declaration)
@@ -19,25 +17,26 @@ static bool is_at_top_level(const PtxModule *ptx, const PtxVariable *declaration
     return index != NO_INDEX && &ptx->variables.items[index] == declaration;
 }
 
-static Allocation *allocate_variable(Device *device, const PtxVariable *declaration)
+static AddressPool pool_of(const PtxVariable *declaration)
 {
-    if (declaration->space == PTX_CONST) return device_allocate_constant(device, declaration->bytes);
-    return (is_managed(declaration) ? device_allocate_visible : device_allocate)(device, ALLOCATION_VARIABLE,
-                                                                                 declaration->bytes);
+    if (declaration->space == PTX_CONST) return POOL_CONSTANTS;
+    return is_managed(declaration) ? POOL_VISIBLE_VARIABLES : POOL_VARIABLES;
 }
 
 static uint64_t place_variable(void *context, const PtxVariable *declaration)
 {
     GridModule *module = context;
+    Arena *arena = &module->device->code_arena;
     const char *key = is_at_top_level(module->ptx, declaration)
                           ? declaration->name
-                          : arena_format(&module->arena, "%s:%u", declaration->name, declaration->line);
-    uint32_t *slot = names_slot(&module->arena, &module->variable_indices, key, strlen(key));
+                          : arena_format(arena, "%s:%u", declaration->name, declaration->line);
+    uint32_t *slot = names_slot(arena, &module->variable_indices, key, strlen(key));
     if (*slot == NO_INDEX) {
-        Allocation *allocation = allocate_variable(module->device, declaration);
-        if (!allocation) longjmp(module->out_of_memory, 1);
-        allocation->name = arena_text(&module->arena, declaration->name, strlen(declaration->name));
-        LIST_PUSH(&module->arena, module->variables, allocation);
+        Allocation *allocation =
+            device_allocate_in(module->device, pool_of(declaration), ALLOCATION_VARIABLE, declaration->bytes);
+        if (!allocation) longjmp(*arena->out_of_memory, 1);
+        allocation->name = arena_text(arena, declaration->name, strlen(declaration->name));
+        LIST_PUSH(arena, module->variables, allocation);
         *slot = module->variables.count - 1;
     }
     return module->variables.items[*slot]->address;
@@ -49,7 +48,7 @@ static void initialize_variables(GridModule *module, const Program *program)
     NameTable *fresh = NULL;
     for (; module->initialized_count < module->variables.count; module->initialized_count++) {
         uint64_t address = module->variables.items[module->initialized_count]->address;
-        *names_slot(&module->arena, &fresh, &address, sizeof address) = module->initialized_count;
+        *names_slot(&module->device->code_arena, &fresh, &address, sizeof address) = module->initialized_count;
     }
     for (uint32_t i = 0; i < program->variable_count; i++) {
         const Variable *variable = &program->variables[i];
@@ -59,49 +58,28 @@ static void initialize_variables(GridModule *module, const Program *program)
     }
 }
 
-static bool load_variables(GridModule *module, Arena *scratch, Error *error)
+static GridModule *load_module(Device *device, const PtxModule *ptx, Arena *scratch, Error *error)
 {
+    if (setjmp(device->no_room_for_code)) {
+        error_set(error, "%s: there is no room for its variables", ptx->path);
+        return NULL;
+    }
+    GridModule *module = ARENA_NEW(&device->code_arena, GridModule, 1);
+    *module =
+        (GridModule){device, ptx, .placement = {place_variable, module, FUNCTION_ADDRESSES + device->function_count}};
+    device->function_count += ptx->functions.count;
     Program program;
-    if (setjmp(module->out_of_memory))
-        return error_set(error, "%s: there is no room for its variables", module->ptx->path);
-    if (!code_decode_variables(scratch, module->ptx, &module->placement, &program, error)) return false;
+    if (!code_decode_variables(scratch, ptx, &module->placement, &program, error)) return NULL;
     initialize_variables(module, &program);
-    return true;
+    return module;
 }
 
 GridModule *grid_load_module(Device *device, const PtxModule *ptx, Error *error)
 {
-    GridModule *module = calloc(1, sizeof *module);
-    if (!module) {
-        error_set(error, "%s: out of memory", ptx->path);
-        return NULL;
-    }
-    *module = (GridModule){.device = device, .ptx = ptx, .next = device->modules};
-    module->arena.out_of_memory = &module->out_of_memory;
-    module->placement = (Placement){place_variable, module, device->next_function};
-    device->next_function += ptx->functions.count;
-    device->modules = module;
-    Arena scratch = {.out_of_memory = &module->out_of_memory};
-    bool is_loaded = load_variables(module, &scratch, error);
+    Arena scratch = {.out_of_memory = &device->no_room_for_code};
+    GridModule *module = load_module(device, ptx, &scratch, error);
     arena_release(&scratch);
-    return is_loaded ? module : NULL;
-}
-
-static void release_kernel(GridKernel *kernel)
-{
-    arena_release(&kernel->arena);
-    free(kernel);
-}
-
-void grid_unload_module(GridModule *module)
-{
-    while (module->kernels) {
-        GridKernel *kernel = module->kernels;
-        module->kernels = kernel->next;
-        release_kernel(kernel);
-    }
-    arena_release(&module->arena);
-    free(module);
+    return module;
 }
 
 Allocation *grid_variable(const GridModule *module, const char *name)
@@ -110,45 +88,23 @@ Allocation *grid_variable(const GridModule *module, const char *name)
     return index == NO_INDEX ? NULL : module->variables.items[index];
 }
 
-static bool decode_kernel(GridKernel *kernel, uint32_t function, const KernelOptions *options, Error *error)
-{
-    GridModule *module = kernel->module;
-    if (setjmp(module->out_of_memory)) return error_set(error, "%s: out of memory", module->ptx->path);
-    if (!code_decode_placed(&kernel->arena, module->ptx, function, &module->placement, &kernel->program, error))
-        return false;
-    initialize_variables(module, &kernel->program);
-    code_mark_narrowings(&kernel->arena, &kernel->arena, &kernel->program, !module->ptx->is_debug,
-                         (MaskReader){0}); // for a run that looks for wraps
-    KernelOptions chosen = options ? *options : (KernelOptions){0};
-    chosen.never_fuses |= module->ptx->is_debug;
-    kernel->prepared = prepare_program(&kernel->arena, &kernel->program, &chosen);
-    return true;
-}
-
 GridKernel *grid_load_kernel(GridModule *module, uint32_t function, const KernelOptions *options, Error *error)
 {
-    GridKernel *kernel = calloc(1, sizeof *kernel);
-    if (!kernel) {
+    if (setjmp(module->device->no_room_for_code)) {
         error_set(error, "%s: out of memory", module->ptx->path);
         return NULL;
     }
-    kernel->module = module;
-    kernel->arena.out_of_memory = &module->out_of_memory;
-    if (!decode_kernel(kernel, function, options, error)) {
-        release_kernel(kernel);
-        return NULL;
-    }
-    kernel->next = module->kernels;
-    return module->kernels = kernel;
-}
-
-void grid_unload_kernel(GridKernel *kernel)
-{
-    if (!kernel) return;
-    GridKernel **link = &kernel->module->kernels;
-    while (*link != kernel) link = &(*link)->next;
-    *link = kernel->next;
-    release_kernel(kernel);
+    Arena *arena = &module->device->code_arena;
+    GridKernel *kernel = ARENA_NEW(arena, GridKernel, 1);
+    kernel->device = module->device;
+    if (!code_decode_placed(arena, module->ptx, function, &module->placement, &kernel->program, error)) return NULL;
+    initialize_variables(module, &kernel->program);
+    // For a run that looks for wraps.
+    code_mark_narrowings(arena, arena, &kernel->program, !module->ptx->is_debug, (MaskReader){0});
+    KernelOptions chosen = options ? *options : (KernelOptions){0};
+    chosen.never_fuses |= module->ptx->is_debug;
+    kernel->prepared = prepare_program(arena, &kernel->program, &chosen);
+    return kernel;
 }
 
 const Program *grid_program(const GridKernel *kernel)

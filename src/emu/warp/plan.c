@@ -1,6 +1,5 @@
 // Gives each operand of a prepared program its place, and each instruction its step.
 #include "base/names.h"
-#include "emu/layout.h"
 #include "emu/warp/warp.h"
 
 enum { WIDTHS = 3, FRAME_ALIGNMENT = 64 };
@@ -22,7 +21,6 @@ typedef struct {
     const uint8_t *variances; // by register, or NULL if all vary freely
     Place *registers;         // `bits` is 0 until it has a place
     uint32_t *slot_offsets;   // by slot and width, plus 1. Lanes of different widths would overlap in one place
-    bool *is_read;            // by register
 } Planner;
 
 static const Bank BANK_OF[] = {[VARIES_NEVER] = BANK_BLOCK,
@@ -171,31 +169,13 @@ static Step make_step(Planner *planner, uint32_t index)
     return step;
 }
 
-static void note_reads(bool *is_read, const Operand *operands, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (operands[i].kind == OPERAND_REGISTER) is_read[operands[i].index] = true;
-}
-
-static bool *find_reads(Arena *arena, const Function *function)
-{
-    bool *is_read = ARENA_NEW(arena, bool, function->register_count);
-    note_reads(is_read, function->results, function->result_count);
-    for (uint32_t i = 0; i < function->instruction_count; i++) {
-        const Instruction *instruction = &function->instructions[i];
-        note_reads(is_read, instruction->sources, instruction->source_count);
-        if (instruction->guard != NO_INDEX) is_read[instruction->guard] = true;
-    }
-    return is_read;
-}
-
 // Returns true if the instruction needs no step in the routine: it has gone to a prologue, or nothing reads it.
 static bool set_aside(Planner *planner, uint32_t index)
 {
     const Instruction *instruction = &planner->function->instructions[index];
     if (!instruction->result_count || instruction->results->kind != OPERAND_REGISTER) return false;
     uint32_t result = instruction->results->index;
-    if (OP_FACTS[instruction->operation.op].role == ROLE_PURE && !planner->is_read[result]) return true;
+    if (OP_FACTS[instruction->operation.op].role == ROLE_PURE && !planner->layout->is_read[result]) return true;
     Variance variance = register_variance(planner, result);
     if (variance == VARIES_FREELY) return false;
     Step step = make_step(planner, index);
@@ -248,10 +228,10 @@ static void plan_function(Planner *planner, uint32_t index, const Layout *layout
     planner->index = index;
     planner->function = function;
     planner->layout = layout;
-    planner->variances = !index && planner->kind != PLAN_SHADOWED ? find_variances(planner->arena, program) : NULL;
+    planner->variances =
+        !index && planner->kind != PLAN_SHADOWED ? find_variances(planner->arena, program, layout) : NULL;
     planner->registers = ARENA_NEW(planner->arena, Place, function->register_count);
     planner->slot_offsets = ARENA_NEW(planner->arena, uint32_t, (size_t)layout->slot_count * WIDTHS);
-    planner->is_read = find_reads(planner->arena, function);
     routine->parameters = passed_places(planner, function->parameters, function->parameter_count);
     routine->results = passed_places(planner, function->results, function->result_count);
     make_steps(planner, routine);

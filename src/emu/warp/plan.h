@@ -4,6 +4,7 @@
 #define CUWIDTH_EMU_WARP_PLAN_H
 
 #include "emu/hardware.h"
+#include "emu/layout.h"
 #include "emu/warp/grid.h"
 
 // The program with its arithmetic as the GPU does it, its blocks in the order in which they should run, and no guard
@@ -119,7 +120,7 @@ const Plan *plan_program(Arena *arena, const Program *decoded, const Prepared *p
 
 // hoist.c: the variance of each of the kernel's registers. One that does not vary freely is set by one instruction.
 Variance operand_variance(const Operand *operand);
-uint8_t *find_variances(Arena *arena, const Program *program);
+uint8_t *find_variances(Arena *arena, const Program *program, const Layout *layout);
 
 // stack.c
 void measure_stack(Arena *arena, Plan *plan);

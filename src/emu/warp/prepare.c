@@ -4,17 +4,12 @@
 #include "ir/code/fusion.h"
 
 typedef struct {
-    Operand factors[2];
-    bool is_wanted, needs_copies;
-} Product;
-
-typedef struct {
     Arena *arena;
     const Function *function;
     bool errs_most;
     const Fusion *fusions;
-    Arithmetic *arithmetic; // by instruction, as are the next three
-    Product *products;
+    Arithmetic *arithmetic;  // by instruction, as are the next three
+    Operand **factor_copies; // of a multiplication whose factors do not last until it is fused; otherwise NULL
     bool *starts_block;
     uint32_t *new_index;
     const Instruction *origin;
@@ -109,6 +104,12 @@ static bool factors_last(const Rewriter *rewriter, uint32_t product, uint32_t su
     return true;
 }
 
+static Operand new_register(Rewriter *rewriter, Type type)
+{
+    LIST_PUSH(rewriter->arena, rewriter->register_bits, (uint8_t)type_bits(type));
+    return (Operand){.kind = OPERAND_REGISTER, .index = rewriter->register_bits.count - 1};
+}
+
 static void choose_arithmetic(Rewriter *rewriter, const KernelOptions *options)
 {
     const Function *function = rewriter->function;
@@ -117,32 +118,16 @@ static void choose_arithmetic(Rewriter *rewriter, const KernelOptions *options)
         Operation operation = instruction->operation;
         if (!computes_floats(operation)) continue;
         Fusion fusion = rewriter->fusions[i];
-        const Instruction *product = fusion.product == NO_INDEX ? NULL : &function->instructions[fusion.product];
+        bool has_product = fusion.product != NO_INDEX;
         Arithmetic *arithmetic = &rewriter->arithmetic[i];
         *arithmetic = (Arithmetic){.fuses = operation.op == OP_MAD || (fusion.is_fused && !options->never_fuses),
                                    .flushes = operation.flags & FLAG_FLUSH,
                                    .approximates = operation.flags & FLAG_APPROXIMATE};
-        if (options->adjust) options->adjust(options->context, function, instruction, product, arithmetic);
-        if (!product || !arithmetic->fuses) continue;
-        rewriter->products[fusion.product].is_wanted = true;
-        rewriter->products[fusion.product].needs_copies |= !factors_last(rewriter, fusion.product, i);
-    }
-}
-
-static Operand new_register(Rewriter *rewriter, Type type)
-{
-    LIST_PUSH(rewriter->arena, rewriter->register_bits, (uint8_t)type_bits(type));
-    return (Operand){.kind = OPERAND_REGISTER, .index = rewriter->register_bits.count - 1};
-}
-
-static void place_factors(Rewriter *rewriter)
-{
-    for (uint32_t i = 0; i < rewriter->function->instruction_count; i++) {
-        const Instruction *instruction = &rewriter->function->instructions[i];
-        Product *product = &rewriter->products[i];
-        for (unsigned j = 0; product->is_wanted && j < 2; j++)
-            product->factors[j] =
-                product->needs_copies ? new_register(rewriter, instruction->operation.type) : instruction->sources[j];
+        if (options->adjust) options->adjust(options->context, instruction, has_product, arithmetic);
+        if (!has_product || !arithmetic->fuses || rewriter->factor_copies[fusion.product]) continue;
+        if (factors_last(rewriter, fusion.product, i)) continue;
+        Operand *copies = rewriter->factor_copies[fusion.product] = ARENA_NEW(rewriter->arena, Operand, 2);
+        for (unsigned j = 0; j < 2; j++) copies[j] = new_register(rewriter, operation.type);
     }
 }
 
@@ -174,8 +159,9 @@ static Operand negated(Rewriter *rewriter, Type type, Operand value)
 static void emit_fused(Rewriter *rewriter, Operation operation, Fusion fusion)
 {
     const Instruction *sum = rewriter->origin;
-    const Product *product = &rewriter->products[fusion.product];
-    Operand sources[] = {product->factors[0], product->factors[1], sum->sources[!fusion.source]};
+    const Operand *copies = rewriter->factor_copies[fusion.product];
+    const Operand *factors = copies ? copies : rewriter->function->instructions[fusion.product].sources;
+    Operand sources[] = {factors[0], factors[1], sum->sources[!fusion.source]};
     bool subtracts = operation.op == OP_SUB;
     if (fusion.is_negated != (subtracts && fusion.source == 1))
         sources[0] = negated(rewriter, operation.type, sources[0]);
@@ -232,11 +218,11 @@ static Operation adjusted(Operation operation, Arithmetic arithmetic)
 static void emit_arithmetic(Rewriter *rewriter, uint32_t index)
 {
     const Instruction *instruction = rewriter->origin;
-    const Product *product = &rewriter->products[index];
+    const Operand *copies = rewriter->factor_copies[index];
     Arithmetic arithmetic = rewriter->arithmetic[index];
     Operation operation = adjusted(instruction->operation, arithmetic);
-    for (unsigned i = 0; product->needs_copies && i < 2; i++)
-        emit_pure(rewriter, operation, OP_MOV, product->factors[i], &instruction->sources[i]);
+    for (unsigned i = 0; copies && i < 2; i++)
+        emit_pure(rewriter, operation, OP_MOV, copies[i], &instruction->sources[i]);
     if (arithmetic.fuses && rewriter->fusions[index].product != NO_INDEX) {
         emit_fused(rewriter, operation, rewriter->fusions[index]);
     } else if (operation.op == OP_MAD && !arithmetic.fuses) {
@@ -314,13 +300,12 @@ Prepared prepare_program(Arena *arena, const Program *program, const KernelOptio
             .errs_most = options->errs_most,
             .fusions = fusion_find(arena, function),
             .arithmetic = ARENA_NEW(arena, Arithmetic, count),
-            .products = ARENA_NEW(arena, Product, count),
+            .factor_copies = ARENA_NEW(arena, Operand *, count),
             .starts_block = find_block_starts(arena, function),
             .new_index = ARENA_NEW(arena, uint32_t, count),
             .register_bits = {arena_copy(arena, function->register_bits, registers, 1), registers, registers},
         };
         choose_arithmetic(&rewriter, options);
-        place_factors(&rewriter);
         rewrite_blocks(&rewriter);
         Function *rewritten = &prepared.program.functions[i];
         rewritten->instructions = rewriter.instructions.items;

@@ -22,11 +22,6 @@ static uint64_t source(const Lookup *lookup, unsigned index)
     return read_lane(lookup->warp, lookup->step->sources[index], lookup->lane);
 }
 
-static uint32_t texel_bytes(const Texture *texture)
-{
-    return texture->channels * texture->channel_bits / 8U;
-}
-
 static uint8_t *locate_in(Lookup *lookup, uint64_t byte, const int64_t *at, LaneAccess access)
 {
     const Texture *texture = &lookup->texture;
@@ -85,7 +80,7 @@ static void read_texel(Lookup *lookup, const int64_t *wanted, uint32_t values[CH
         at[axis] = wanted[axis];
         is_inside &= bring_inside(texture->modes[axis], texture->size[axis], &at[axis]);
     }
-    LaneAccess access = {.bytes = texel_bytes(texture), .alignment = 1, .reads = true};
+    LaneAccess access = {.bytes = (uint32_t)texel_bytes(texture), .alignment = 1, .reads = true};
     const uint8_t *texel = is_inside ? locate_in(lookup, (uint64_t)at[0] * access.bytes, at, access) : NULL;
     for (uint32_t i = 0; i < CHANNELS; i++) {
         uint32_t bits = texel ? 0 : border_channel(texture, texture->border[i]), bytes = texture->channel_bits / 8U;
@@ -207,7 +202,7 @@ static bool place_on_surface(Lookup *lookup, uint32_t bytes, int64_t at[AXES])
 {
     const Texture *texture = &lookup->texture;
     AddressMode mode = source(lookup, TEXTURE_CHOICE) == SURFACE_CLAMP ? ADDRESS_CLAMP : ADDRESS_BORDER;
-    int64_t width = (int64_t)texture->size[0] * texel_bytes(texture) - bytes + 1;
+    int64_t width = (int64_t)(texture->size[0] * texel_bytes(texture)) - bytes + 1;
     bool is_inside = width > 0;
     choose_layer(lookup, 1, 0);
     for (uint32_t axis = 0; axis < lookup->dimensions; axis++) {

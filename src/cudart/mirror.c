@@ -1,11 +1,11 @@
-#include "compare/mirror.h"
-
+// Repeats an emulated launch on the real GPU, from the same inputs, and puts the GPU's results in place of its own.
+// This is what `compare --gpu` runs on its second side.
+#include "base/counter.h"
+#include "cudart/tracer.h"
 #include "gpu/gpu.h"
 
-typedef struct Mirror {
-    Gpu gpu;
-    const char *loaded; // the fat binary
-} Mirror;
+// It outlives the session, which cudaDeviceReset ends.
+static Gpu gpu;
 
 // An allocation and the address of its copy on the GPU. A variable that the GPU's module does not show, such as a
 // string, has none.
@@ -15,17 +15,15 @@ typedef struct {
 } GpuCopy;
 
 typedef struct {
-    Gpu *gpu;
     Arena *arena;
-    const Device *device;
     LIST(GpuCopy) copies;
     Error *error;
 } Transfer;
 
 static const GpuCopy *find_copy(const Transfer *transfer, const Allocation *allocation)
 {
-    for (uint32_t i = 0; i < transfer->copies.count; i++)
-        if (transfer->copies.items[i].allocation == allocation) return &transfer->copies.items[i];
+    FOR_EACH (copy, transfer->copies)
+        if (copy->allocation == allocation) return copy;
     return NULL;
 }
 
@@ -34,9 +32,8 @@ static bool add_copy(Transfer *transfer, const Allocation *allocation)
     // The driver has its own workspace for a cooperative launch.
     if (!allocation || !allocation->host || allocation->kind == ALLOCATION_HEAP || find_copy(transfer, allocation))
         return true;
-    GpuCopy copy = {allocation, allocation->name ? gpu_variable(transfer->gpu, allocation->name) : 0};
-    if (!allocation->name && !gpu_allocate(transfer->gpu, allocation->bytes, &copy.address, transfer->error))
-        return false;
+    GpuCopy copy = {allocation, allocation->name ? gpu_variable(&gpu, allocation->name) : 0};
+    if (!allocation->name && !gpu_allocate(&gpu, allocation->bytes, &copy.address, transfer->error)) return false;
     if (copy.address) LIST_PUSH(transfer->arena, transfer->copies, copy);
     return true;
 }
@@ -48,10 +45,10 @@ static bool add_copies(Transfer *transfer, const Program *program, const uint8_t
     for (uint32_t i = 0; are_added && i < pages->pages.count; i++)
         are_added = add_copy(transfer, ((const RecordedPage *)pages->pages.items[i].record)->allocation);
     for (uint32_t i = 0; are_added && i < program->variable_count; i++)
-        are_added = add_copy(transfer, device_find(transfer->device, program->variables[i].address));
+        are_added = add_copy(transfer, device_find(runtime.session.device, program->variables[i].address));
     for (uint64_t at = 0, word; are_added && at + 8 <= program->parameter_bytes; at += 8) {
         memcpy(&word, parameters + at, 8);
-        are_added = add_copy(transfer, device_find(transfer->device, word));
+        are_added = add_copy(transfer, device_find(runtime.session.device, word));
     }
     return are_added;
 }
@@ -64,8 +61,7 @@ static void relocate(const Transfer *transfer, uint8_t *bytes, size_t length, co
         if (is_whole && !is_whole[at / 8]) continue;
         uint64_t word;
         memcpy(&word, bytes + at, 8);
-        for (const GpuCopy *copy = transfer->copies.items; copy < transfer->copies.items + transfer->copies.count;
-             copy++) {
+        FOR_EACH (copy, transfer->copies) {
             uint64_t own = copy->allocation->address, offset = word - (goes_to_gpu ? own : copy->address);
             if (offset > copy->allocation->bytes) continue;
             memcpy(bytes + at, &(uint64_t){offset + (goes_to_gpu ? copy->address : own)}, 8);
@@ -83,7 +79,7 @@ static bool upload(Transfer *transfer, const RecordedPage *page)
     uint8_t bytes[PAGE_BYTES];
     memcpy(bytes, page->before, page->bytes);
     relocate(transfer, bytes, page->bytes, page->is_whole, true);
-    return gpu_write(transfer->gpu, copy->address + page->offset, bytes, page->bytes, transfer->error);
+    return gpu_write(&gpu, copy->address + page->offset, bytes, page->bytes, transfer->error);
 }
 
 static bool download(Transfer *transfer, RecordedPage *page)
@@ -91,7 +87,7 @@ static bool download(Transfer *transfer, RecordedPage *page)
     const GpuCopy *copy = find_copy(transfer, page->allocation);
     if (!copy) return true;
     uint8_t *bytes = page->allocation->host + page->offset;
-    if (!gpu_read(transfer->gpu, copy->address + page->offset, bytes, page->bytes, transfer->error)) return false;
+    if (!gpu_read(&gpu, copy->address + page->offset, bytes, page->bytes, transfer->error)) return false;
     relocate(transfer, bytes, page->bytes, page->is_whole, false);
     for (uint32_t i = 0; i < page->bytes; i++) {
         if (bytes[i] == page->before[i]) continue;
@@ -125,25 +121,19 @@ static const char *find_obstacle(const Program *program)
     return obstacle;
 }
 
-static bool open_gpu(const TracedLaunch *traced, Error *error)
+static bool load_on_gpu(const Module *module, Error *error)
 {
-    if (!*traced->mirror) {
-        // It outlives the session, which cudaDeviceReset ends.
-        Arena lasting = {0};
-        *traced->mirror = ARENA_NEW(&lasting, Mirror, 1);
-        if (!gpu_open(&lasting, &(*traced->mirror)->gpu, error)) return false;
-    }
-    Mirror *mirror = *traced->mirror;
-    if (!gpu_attach(&mirror->gpu, error)) return false;
-    if (mirror->loaded != traced->fatbin.data && !gpu_load(&mirror->gpu, traced->fatbin, error)) return false;
-    mirror->loaded = traced->fatbin.data;
+    static const Module *loaded;
+    if (!gpu.state && !gpu_open(&runtime.arena, &gpu, error)) return false;
+    if (!gpu_attach(&gpu, error) || (loaded != module && !gpu_load(&gpu, module->fatbin, error))) return false;
+    loaded = module;
     return true;
 }
 
-static FaultKind run_on_gpu(const TracedLaunch *traced, Transfer *transfer, const PageMap *pages)
+static FaultKind run_on_gpu(const RegisteredSymbol *symbol, const GridSetup *setup, Transfer *transfer,
+                            const PageMap *pages)
 {
-    const GridSetup *setup = &traced->launch.setup;
-    const Program *program = grid_program(traced->launch.kernel);
+    const Program *program = grid_program(symbol->kernel);
     uint8_t *parameters = arena_copy(transfer->arena, setup->parameters, program->parameter_bytes, 1);
     if (!add_copies(transfer, program, parameters, pages)) return FAULT_UNSUPPORTED;
     relocate(transfer, parameters, program->parameter_bytes, NULL, true);
@@ -153,23 +143,22 @@ static FaultKind run_on_gpu(const TracedLaunch *traced, Transfer *transfer, cons
         arguments[i] = parameters + program->variables[kernel->parameters[i].index].address;
     for (uint32_t i = 0; i < pages->pages.count; i++)
         if (!upload(transfer, pages->pages.items[i].record)) return FAULT_UNSUPPORTED;
-    GpuGrid grid = {traced->symbol,     setup->grid,           setup->block, (uint32_t)setup->dynamic_shared_bytes,
+    GpuGrid grid = {symbol->symbol,     setup->grid,           setup->block, (uint32_t)setup->dynamic_shared_bytes,
                     setup->stack_bytes, setup->is_cooperative, arguments};
-    if (!gpu_run(transfer->gpu, grid, transfer->error)) return FAULT_TRAP;
+    if (!gpu_run(&gpu, grid, transfer->error)) return FAULT_TRAP;
     for (uint32_t i = 0; i < pages->pages.count; i++)
         if (!download(transfer, pages->pages.items[i].record)) return FAULT_UNSUPPORTED;
     return FAULT_NONE;
 }
 
-FaultKind mirror_launch(const TracedLaunch *traced, Recorder *recorder, Error *error)
+FaultKind mirror_launch(const RegisteredSymbol *symbol, const GridSetup *setup, Recorder *recorder, Error *error)
 {
-    const char *obstacle = find_obstacle(grid_program(traced->launch.kernel));
-    if (obstacle) error_set(error, "%s uses %s, which --gpu cannot carry to the GPU", traced->launch.name, obstacle);
-    if (obstacle || !open_gpu(traced, error)) return FAULT_UNSUPPORTED;
-    Transfer transfer = {
-        .gpu = &(*traced->mirror)->gpu, .arena = recorder->pages.arena, .device = recorder->device, .error = error};
-    FaultKind fault = run_on_gpu(traced, &transfer, &recorder->pages);
-    for (uint32_t i = 0; i < transfer.copies.count; i++)
-        if (!transfer.copies.items[i].allocation->name) gpu_free(transfer.gpu, transfer.copies.items[i].address);
+    const char *obstacle = find_obstacle(grid_program(symbol->kernel));
+    if (obstacle) error_set(error, "%s uses %s, which --gpu cannot carry to the GPU", symbol->name, obstacle);
+    if (obstacle || !load_on_gpu(symbol->module, error)) return FAULT_UNSUPPORTED;
+    Transfer transfer = {.arena = recorder->arena, .error = error};
+    FaultKind fault = run_on_gpu(symbol, setup, &transfer, &recorder->pages);
+    FOR_EACH (copy, transfer.copies)
+        if (!copy->allocation->name) gpu_free(&gpu, copy->address);
     return fault;
 }
