@@ -95,13 +95,14 @@ static bool launch(SingleLaunch *single, Error *error)
     double seconds = single->job.seconds;
     if (single->finding && !single->job.runs_whole_grid && seconds <= 0) seconds = WITNESS_SECONDS;
     Timer timer = {time_at(seconds_now() + seconds), .is_out_of_time = &single->is_out_of_time};
+    bool has_limit = seconds > 0;
     pthread_t thread;
     sem_init(&timer.launch_ended, 0, 0);
-    if (seconds > 0 && pthread_create(&thread, NULL, keep_deadline, &timer) != 0)
+    if (has_limit && pthread_create(&thread, NULL, keep_deadline, &timer) != 0)
         return error_set(error, "cannot start a thread to keep the time");
     single->result.fault = session_launch(&single->session, &single->launch).kind;
     sem_post(&timer.launch_ended);
-    if (seconds > 0) pthread_join(thread, NULL);
+    if (has_limit) pthread_join(thread, NULL);
     sem_destroy(&timer.launch_ended);
     return true;
 }
