@@ -32,9 +32,7 @@ BufferSet influences_covered_buffers(const Influences *influences, uint32_t valu
 
 static Influence *memory_of(const Finder *finder, const Value *element)
 {
-    const Value *access = ssa_argument(finder->model->ssa, element, 0);
-    bool is_known = access->region < MANY_REGIONS && !finder->model->has_stray_access;
-    return &finder->of_memory[is_known ? access->region : finder->model->regions.count];
+    return &finder->of_memory[model_alias_class(finder->model, ssa_argument(finder->model->ssa, element, 0))];
 }
 
 static void take_sources(Finder *finder, Influence *to, const Influence *from, bool is_data)

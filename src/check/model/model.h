@@ -145,6 +145,12 @@ static inline RegionKind model_access_kind(const Model *model, const Value *acce
     return access->operation.space == SPACE_KERNEL ? REGION_PARAMETER : REGION_BUFFER;
 }
 
+// Accesses of different classes do not overlap. The number of regions is the class of an access that may go anywhere.
+static inline uint32_t model_alias_class(const Model *model, const Value *access)
+{
+    return model->has_stray_access || access->region >= MANY_REGIONS ? model->regions.count : access->region;
+}
+
 static inline bool region_is_global(RegionKind kind)
 {
     return kind == REGION_BUFFER || kind == REGION_VARIABLE;

@@ -1,6 +1,6 @@
 // The `memory` pass. It gives each load from global memory an input. A buffer is taken as an array of records, whose
-// size and fields follow from its type and from the strides and offsets at which the kernel reads it: loads of `p[2 *
-// i]` and `p[2 * i + 1]` make two inputs.
+// size and fields follow from its type and from the strides and offsets at which the kernel reads it. So loads of
+// `p[2 * i]` and `p[2 * i + 1]` make two inputs.
 #include "check/model/passes.h"
 
 enum { MAX_POINTER_DEPTH = 3, MAX_RECORD_BYTES = 1 << 20 };

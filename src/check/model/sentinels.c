@@ -73,7 +73,7 @@ void model_admit_sentinels(Model *model)
 {
     const Ssa *ssa = model->ssa;
     bool *is_assumed = ARENA_NEW(ssa->scratch, bool, model->inputs.count);
-    // Code that an assumption rules out is dead indeed. An assumption's own operations have no instruction.
+    // Unlike a premise, an assumption may prove code dead. An assumption's own operations have no instruction.
     for (uint32_t v = ssa->first_computed; v < ssa_block(ssa, 0)->end; v++)
         for (uint32_t i = 0; !ssa_value(ssa, v)->instruction && i < ssa_value(ssa, v)->argument_count; i++) {
             uint32_t input = model_input_of(model, ssa_argument(ssa, ssa_value(ssa, v), i));

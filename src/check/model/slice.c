@@ -56,33 +56,21 @@ static bool private_pointer_escapes(const Model *model)
     return false;
 }
 
-static bool has_no_region(const Value *access)
+// `escapes` is the result of private_pointer_escapes.
+static bool may_access_private(const Model *model, const Value *access, bool escapes)
 {
-    return access->kind == VALUE_ACCESS && access->region >= MANY_REGIONS;
+    bool is_untraced = access->region >= MANY_REGIONS && access->operation.space == SPACE_GENERIC;
+    return access->kind == VALUE_ACCESS &&
+           (is_untraced ? escapes : region_is_private(model_access_kind(model, access)));
 }
 
-// Gives each access to private memory an alias class: its region, or one class for all if some access may reach any of
-// them. Sets `has_stray_access` in that case.
-static uint32_t *classify_memory(Model *model)
+static void find_stray_access(Model *model)
 {
-    const Ssa *ssa = model->ssa;
-    uint32_t *classes = ARENA_NEW(ssa->scratch, uint32_t, ssa->values.count), everything = model->regions.count;
     bool escapes = private_pointer_escapes(model);
-    for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *access = ssa_value(ssa, v);
-        bool strays =
-            has_no_region(access) &&
-            (access->operation.space == SPACE_GENERIC ? escapes : region_is_private(model_access_kind(model, access)));
-        model->has_stray_access |= strays;
-        classes[v] = strays ? everything : NO_INDEX;
+    for (uint32_t v = 0; v < model->ssa->values.count; v++) {
+        const Value *access = ssa_value(model->ssa, v);
+        model->has_stray_access |= access->region >= MANY_REGIONS && may_access_private(model, access, escapes);
     }
-    for (uint32_t v = 0; v < ssa->values.count; v++) {
-        const Value *access = ssa_value(ssa, v);
-        if (access->kind == VALUE_ACCESS && !has_no_region(access) &&
-            region_is_private(model_access_kind(model, access)))
-            classes[v] = model->has_stray_access ? everything : access->region;
-    }
-    return classes;
 }
 
 // A pointer that is stored for another kernel to use matters as much as an address. Without types, a sum of a
@@ -113,12 +101,13 @@ void model_slice(Model *model)
     Ssa *ssa = model->ssa;
     model_find_pointers(model);
     if (fold_space_tests(model)) model_find_pointers(model);
-    classify_memory(model); // for has_stray_access
+    find_stray_access(model);
     model_observe_values(model);
-    const uint32_t *classes = classify_memory(model);
-    bool *is_root = ARENA_NEW(ssa->scratch, bool, ssa->values.count);
+    uint32_t *classes = ARENA_NEW(ssa->scratch, uint32_t, ssa->values.count);
+    bool *is_root = ARENA_NEW(ssa->scratch, bool, ssa->values.count), escapes = private_pointer_escapes(model);
     for (uint32_t v = 0; v < ssa->values.count; v++) {
         const Value *value = ssa_value(ssa, v);
+        classes[v] = may_access_private(model, value, escapes) ? model_alias_class(model, value) : NO_INDEX;
         if (value->kind == VALUE_ACCESS) {
             is_root[v] = has_address_to_check(model, value);
         } else if (value->kind == VALUE_STORE) {

@@ -11,9 +11,7 @@ static uint32_t *memory_of(const Model *model, uint32_t *of_region, const Value 
     if (element->kind != VALUE_LOAD && element->kind != VALUE_STORE) return NULL;
     const Value *access = ssa_argument(model->ssa, element, 0);
     bool strays = model->has_stray_access && access->region >= MANY_REGIONS;
-    if (!strays && !element_is_private(model, element)) return NULL;
-    return &of_region[model->has_stray_access || access->region >= MANY_REGIONS ? model->regions.count
-                                                                                : access->region];
+    return strays || element_is_private(model, element) ? &of_region[model_alias_class(model, access)] : NULL;
 }
 
 // Returns whether any is new.

@@ -36,8 +36,8 @@ static void state_for_block(Symbolic *symbolic, Polynomial fact, CoverKind kind,
         symbolic_state_order(symbolic, facts, polynomial_view(&weaker), (Polynomial){0}, 0);
 }
 
-// A test that all blocks take alike says nothing of how many there are, and may well fail for all. Nor does one of
-// equality, which picks a thread out of any number.
+// Only a test such as `blockIdx.x * 256 < n` bounds the grid. One without blockIdx may fail in every block, and one of
+// equality picks a thread out of a grid of any size.
 static void state_tests_of_block(Symbolic *symbolic, const Influences *influences, const Guard *guard, Facts *facts)
 {
     ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, guard->subject, guard->kind == GUARD_TRUE);
@@ -54,8 +54,8 @@ static bool loop_follows_block(const Symbolic *symbolic, const Influences *influ
 {
     const Ssa *ssa = symbolic->ssa;
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
-         at > symbolic->guards->of_block[header]; at = nodes[at].parent)
+    for (uint32_t at = guards_of_latches(symbolic->guards, header); at > symbolic->guards->of_block[header];
+         at = nodes[at].parent)
         if (guard_is_test(&nodes[at]) && ssa_in_loop(ssa, ssa_value(ssa, nodes[at].subject)->block, header) &&
             influences->of_value[nodes[at].subject].block_axes)
             return true;

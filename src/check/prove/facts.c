@@ -204,7 +204,7 @@ const Facts *symbolic_guard_facts(Symbolic *symbolic, uint32_t number)
     GuardFacts *known = &symbolic->of_guard[number];
     if (known->is_done || guard->kind == GUARD_ROOT || guard->kind == GUARD_LOOP) return &known->facts;
     if (!symbolic->symbols[guard->subject].is_done) return NULL;
-    // What this makes belongs to the guard's own place, whatever is being worked out.
+    // New atoms belong to the guard's block, and not to that of the value that is being evaluated.
     uint32_t current = symbolic->current;
     symbolic->current = guard->subject;
     if (guard->kind == GUARD_ACCESS)

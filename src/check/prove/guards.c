@@ -77,6 +77,19 @@ static void add_use(Guards *guards, uint32_t value, uint32_t guard)
         need->guards[closest] = closest_common;
 }
 
+// What holds on all the back edges into a block, or on all its other edges.
+static uint32_t common_to_edges(const Guards *guards, uint32_t b, bool of_back_edges)
+{
+    const IndexList *before = &ssa_block(guards->ssa, b)->predecessors;
+    uint32_t common = NO_INDEX;
+    for (uint32_t i = 0; i < before->count; i++) {
+        if ((before->items[i] >= b) != of_back_edges) continue;
+        uint32_t edge = guards_of_edge(guards, before->items[i], b);
+        common = common == NO_INDEX ? edge : guards_common(guards, common, edge);
+    }
+    return common;
+}
+
 static void guard_blocks(Guards *guards)
 {
     const Ssa *ssa = guards->ssa;
@@ -87,14 +100,8 @@ static void guard_blocks(Guards *guards)
         }
     guard_edges(guards, 0);
     for (uint32_t b = 1; b < ssa->blocks.count; b++) {
-        const Block *block = ssa_block(ssa, b);
-        uint32_t common = NO_INDEX;
-        for (uint32_t i = 0; i < block->predecessors.count; i++) {
-            if (block->predecessors.items[i] >= b) continue;
-            uint32_t edge = guards_of_edge(guards, block->predecessors.items[i], b);
-            common = common == NO_INDEX ? edge : guards_common(guards, common, edge);
-        }
-        guards->of_block[b] = block->loop == b ? child(guards, common, GUARD_LOOP, b) : common;
+        uint32_t common = common_to_edges(guards, b, false);
+        guards->of_block[b] = ssa_block(ssa, b)->loop == b ? child(guards, common, GUARD_LOOP, b) : common;
         guard_edges(guards, b);
     }
 }
@@ -171,13 +178,9 @@ Guards guards_find(const Ssa *ssa)
     return guards;
 }
 
-uint32_t guards_of_latches(const Guards *guards, const Loops *loops, uint32_t header)
+uint32_t guards_of_latches(const Guards *guards, uint32_t header)
 {
-    const IndexList *latches = &loops->of_header[header].latches;
-    uint32_t guard = guards_of_edge(guards, latches->items[0], header);
-    for (uint32_t i = 1; i < latches->count; i++)
-        guard = guards_common(guards, guard, guards_of_edge(guards, latches->items[i], header));
-    return guard;
+    return common_to_edges(guards, header, true);
 }
 
 uint32_t guards_of_phi_argument(const Guards *guards, const Value *phi, uint32_t argument)

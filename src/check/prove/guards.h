@@ -4,7 +4,6 @@
 #ifndef CUWIDTH_CHECK_PROVE_GUARDS_H
 #define CUWIDTH_CHECK_PROVE_GUARDS_H
 
-#include "check/model/induction.h"
 #include "ir/ssa/ssa.h"
 
 typedef enum {
@@ -48,7 +47,7 @@ uint32_t guards_before_access(const Guards *guards, uint32_t value);
 // What holds on the edge by which a phi takes this argument.
 uint32_t guards_of_phi_argument(const Guards *guards, const Value *phi, uint32_t argument);
 // What holds on every back edge of a loop.
-uint32_t guards_of_latches(const Guards *guards, const Loops *loops, uint32_t header);
+uint32_t guards_of_latches(const Guards *guards, uint32_t header);
 
 static inline bool guard_is_test(const Guard *guard)
 {

@@ -97,7 +97,7 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
     if (end == block->first) return;
     for (uint32_t v = block->first; v < end; v++) {
         symbolic->symbols[v].first = symbolic->symbols[v].value;
-        // A choice among the ways into the loop is made before it.
+        // An atom that merges the loop's entry edges is the same on every trip, so it belongs before the loop.
         uint32_t atom = polynomial_as_atom(symbolic->symbols[v].first);
         if (atom != NO_INDEX && symbolic->atoms.items[atom].block == header)
             symbolic->atoms.items[atom].block = block->dominator;
@@ -110,8 +110,8 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header)
             symbolic->symbols[v].value = invariant_assume(symbolic, v, symbolic->symbols[v].first);
     }
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
-         at > symbolic->guards->of_block[header]; at = nodes[at].parent)
+    for (uint32_t at = guards_of_latches(symbolic->guards, header); at > symbolic->guards->of_block[header];
+         at = nodes[at].parent)
         if (guard_is_test(&nodes[at])) hoist_exit_test(symbolic, header, &nodes[at]);
     prover_forget(symbolic->prover);
 }
@@ -221,8 +221,8 @@ void symbolic_finish_loop(Symbolic *symbolic, uint32_t header)
     symbolic->current = ssa_block(symbolic->ssa, header)->first;
     Case later = {.value = polynomial_of_atom(symbolic->arena, trip)};
     const Guard *nodes = symbolic->guards->nodes.items;
-    for (uint32_t at = guards_of_latches(symbolic->guards, symbolic->loops, header);
-         at > symbolic->guards->of_block[header]; at = nodes[at].parent) {
+    for (uint32_t at = guards_of_latches(symbolic->guards, header); at > symbolic->guards->of_block[header];
+         at = nodes[at].parent) {
         const Facts *facts = symbolic_guard_facts(symbolic, at);
         for (uint32_t i = 0; i < facts->count; i++)
             if (!facts->items[i].is_implausible) shift_fact(symbolic, header, facts->items[i], &later);

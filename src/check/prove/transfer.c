@@ -37,7 +37,7 @@ static Polynomial opaque(Symbolic *symbolic, const Value *value, Range range)
     return symbolic_atom(symbolic, range, is_uniform);
 }
 
-// What the machine makes of a's low bits.
+// `a` modulo 2^bits, in the range of the signed or the unsigned type.
 static Polynomial wrapped(Symbolic *symbolic, Polynomial a, unsigned bits, bool is_signed)
 {
     Range type = range_of_type(bits, is_signed);
@@ -57,7 +57,7 @@ static Polynomial read_bits(Symbolic *symbolic, const Symbol *source, Reading re
         (reading == READ_EITHER && range_contains(range_of_type(bits, true), symbolic_range(symbolic, source->value)));
     bool may_wrap = symbolic->symbols[symbolic->current].may_wrap;
     Polynomial operand = wrapped(symbolic, source->value, bits, is_signed);
-    // Only the wrap of a number is worth a note.
+    // Only numbers are listed as wrapping on purpose, since a bit pattern has no other value.
     if (source->nature != NATURE_NUMBER) symbolic->symbols[symbolic->current].may_wrap = may_wrap;
     return operand;
 }
