@@ -30,8 +30,8 @@ Invariant invariant_of(Symbolic *symbolic, Polynomial a, uint32_t guard, Range e
 void invariant_widen(Invariant *all, Invariant one, unsigned bits);
 
 // Shared and local memory. The last two check what private_load assumed, once every value has been evaluated.
-void private_note_store(Symbolic *symbolic, uint32_t store);
-Polynomial private_load(Symbolic *symbolic, uint32_t load);
+void private_note_store(Symbolic *symbolic, uint32_t value);
+Polynomial private_load(Symbolic *symbolic, uint32_t value);
 bool private_reads_only(Symbolic *symbolic, const Value *load, const Value *store);
 // The invariant, widened to admit all that the load may read.
 Invariant private_check_load(Symbolic *symbolic, const Value *load, Invariant invariant);

@@ -165,14 +165,6 @@ ImpliedComparisons symbolic_implied_comparisons(const Symbolic *symbolic, uint32
     return implied;
 }
 
-void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
-                                void *context)
-{
-    ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, predicate, holds);
-    for (unsigned i = 0; i < implied.count; i++)
-        visit(context, ssa_value(symbolic->ssa, implied.items[i].predicate), implied.items[i].holds);
-}
-
 void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds)
 {
     ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, predicate, holds);

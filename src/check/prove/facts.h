@@ -14,9 +14,6 @@ typedef struct {
 
 // The comparisons, of integers or floats, whose results follow from the predicate's.
 ImpliedComparisons symbolic_implied_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds);
-typedef void ComparisonVisitor(void *context, const Value *comparison, bool holds);
-void symbolic_visit_comparisons(const Symbolic *symbolic, uint32_t predicate, bool holds, ComparisonVisitor *visit,
-                                void *context);
 // Adds what a comparison of integers says of `sides`, which need not be its own: a loop's test serves other trips.
 void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
                                bool holds);
