@@ -50,14 +50,6 @@ uint32_t sum_as_atom(const Sums *sums, Sum sum)
     return addends.count == 1 && addends.items->factor == 1 && !sum.constant ? (uint32_t)addends.items->atom : NO_INDEX;
 }
 
-int64_t sum_factor_of(const Sums *sums, Sum sum, uint32_t atom)
-{
-    Addends addends = sum_addends(sums, sum);
-    for (uint32_t i = 0; i < addends.count; i++)
-        if (addends.items[i].atom == atom) return addends.items[i].factor;
-    return 0;
-}
-
 int64_t sum_ratio(Sums *sums, Sum whole, Sum part, unsigned bits)
 {
     if (!whole.shape != !part.shape) return 0;

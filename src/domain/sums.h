@@ -36,8 +36,6 @@ static inline Addends sum_addends(const Sums *sums, Sum sum)
 
 // The atom that the sum is, or NO_INDEX.
 uint32_t sum_as_atom(const Sums *sums, Sum sum);
-// 0 if the sum does not have it.
-int64_t sum_factor_of(const Sums *sums, Sum sum, uint32_t atom);
 // The whole number by which `part` must be multiplied to give `whole`, or 0.
 int64_t sum_ratio(Sums *sums, Sum whole, Sum part, unsigned bits);
 

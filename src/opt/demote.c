@@ -146,9 +146,7 @@ static PtxOperand as_float(Demoter *demoter, const PtxOperand *operand)
         } rounded = {(float)constant};
         return (PtxOperand){.kind = PTX_SINGLE, .value = rounded.bits};
     }
-    PtxOperand rounded = editor_temporary(&demoter->editor, 32);
-    EMIT(&demoter->editor, "cvt.rn.f32.f64", rounded, *operand);
-    return rounded;
+    return COMPUTE_WORD(&demoter->editor, "cvt.rn.f32.f64", *operand);
 }
 
 static const char *float_mnemonic(const Demoter *demoter, const char *text, Use use)
@@ -201,7 +199,8 @@ static bool is_demoted(const Demoter *demoter, const PtxInstruction *instruction
     return use == USE_EXIT || use == USE_ARITHMETIC;
 }
 
-Demotion demote_doubles(Arena *arena, PtxBody *body)
+// Leaves the body alone if it demotes nothing.
+static Demotion demote_doubles(Arena *arena, PtxBody *body)
 {
     Demoter demoter = {{.arena = arena, .tag = "float", .source = *body},
                        registers_of(arena, *body),

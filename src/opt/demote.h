@@ -10,10 +10,8 @@ typedef struct {
     uint32_t kept; // that rely on a double's bits or range
 } Demotion;
 
-// Counts operations. Leaves the body alone if it demotes none.
-Demotion demote_doubles(Arena *arena, PtxBody *body);
-
-// Does so to a function of a module. `edited` is as for ptx_print: a body that is there already is the one taken.
+// Demotes a function of a module, and counts its operations. `edited` is as for ptx_print: a body that is there already
+// is the one taken.
 bool demote_function(Arena *arena, const PtxModule *module, uint32_t function, const PtxBody **edited,
                      Demotion *demotion, Error *error);
 // Does so to every function, and parses the result in the module's place.

@@ -128,10 +128,11 @@ PtxOperand editor_temporary(Editor *editor, unsigned bits)
     return name_operand(arena_format(editor->arena, "%%%s%u_%u", editor->tag, bits, (*count)++));
 }
 
-PtxOperand editor_compute_word(Editor *editor, const char *mnemonic, const PtxOperand *sources, uint32_t count)
+PtxOperand editor_compute(Editor *editor, unsigned bits, const char *mnemonic, const PtxOperand *sources,
+                          uint32_t count)
 {
     PtxOperand *operands = ARENA_NEW(editor->arena, PtxOperand, count + 1);
-    operands[0] = editor_temporary(editor, 32);
+    operands[0] = editor_temporary(editor, bits);
     memcpy(operands + 1, sources, count * sizeof *sources);
     editor_add(editor, mnemonic, operands, count + 1);
     return operands[0];

@@ -50,13 +50,15 @@ PtxInstruction *editor_add(Editor *editor, const char *mnemonic, const PtxOperan
 void editor_add_guarded(Editor *editor, const char *mnemonic, const PtxOperand *operands, uint32_t count);
 // One of 1 bit is a predicate.
 PtxOperand editor_temporary(Editor *editor, unsigned bits);
-// Adds an instruction whose result is a new 32-bit register, and returns that.
-PtxOperand editor_compute_word(Editor *editor, const char *mnemonic, const PtxOperand *sources, uint32_t count);
+// Adds an instruction whose result is a new register of so many bits, and returns that.
+PtxOperand editor_compute(Editor *editor, unsigned bits, const char *mnemonic, const PtxOperand *sources,
+                          uint32_t count);
 PtxBody editor_finish(Editor *editor);
 
 #define OPERANDS(...) (const PtxOperand[]){__VA_ARGS__}, (uint32_t)COUNT_OF(((const PtxOperand[]){__VA_ARGS__}))
 #define EMIT(editor, mnemonic, ...) editor_add(editor, mnemonic, OPERANDS(__VA_ARGS__))
-#define COMPUTE_WORD(editor, mnemonic, ...) editor_compute_word(editor, mnemonic, OPERANDS(__VA_ARGS__))
+#define COMPUTE_BITS(editor, bits, mnemonic, ...) editor_compute(editor, bits, mnemonic, OPERANDS(__VA_ARGS__))
+#define COMPUTE_WORD(editor, mnemonic, ...) COMPUTE_BITS(editor, 32, mnemonic, __VA_ARGS__)
 #define EMIT_GUARDED(editor, mnemonic, ...) editor_add_guarded(editor, mnemonic, OPERANDS(__VA_ARGS__))
 
 static inline PtxOperand integer_operand(uint64_t value)

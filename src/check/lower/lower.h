@@ -12,7 +12,7 @@ void ssa_abstract(Ssa *ssa);
 void ssa_simplify(Ssa *ssa);
 void ssa_promote_frames(Ssa *ssa);
 void ssa_undo_idioms(Ssa *ssa);
-// Doubts a generic pointer into shared memory that is cut short. A part of ssa_undo_idioms.
+// Withholds the proof if a generic pointer into shared memory is cut short. A part of ssa_undo_idioms.
 void ssa_follow_generic_pointers(Ssa *ssa);
 // Lets wrap the narrowings that take a field. A part of ssa_undo_idioms.
 void ssa_mark_fields(Ssa *ssa);

@@ -145,18 +145,12 @@ static uint32_t extend_passed_byte(Ssa *ssa, uint32_t v)
     return ssa_add_pure(ssa, cast, widening, &(uint32_t){(uint32_t)(byte - ssa->values.items)});
 }
 
-static bool commutes(const Value *value)
-{
-    return value_is(value, OP_ADD) || value_is(value, OP_MUL) || value_is(value, OP_AND) || value_is(value, OP_OR) ||
-           value_is(value, OP_XOR) || value_is(value, OP_MUL_HIGH);
-}
-
 static uint32_t simplify_pure(Ssa *ssa, uint32_t v)
 {
     uint32_t simpler = fold_constants(ssa, v);
     Value *value = ssa_value(ssa, v);
     if (simpler != v || !value_is(value, value->operation.op)) return simpler;
-    if (commutes(value) && ssa_argument(ssa, value, 0)->kind == VALUE_CONSTANT) {
+    if (op_commutes(value->operation.op) && ssa_argument(ssa, value, 0)->kind == VALUE_CONSTANT) {
         uint32_t constant = value->arguments[0];
         value->arguments[0] = value->arguments[1];
         value->arguments[1] = constant;

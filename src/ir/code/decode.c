@@ -5,12 +5,6 @@
 
 enum { FRAME_ALIGNMENT = 16, MAX_BLOCK_DIMENSION = 1 << 20 };
 
-static Lowering *const LOWERING_FUNCTIONS[] = {
-#define X(NAME, name) [LOWER_##NAME] = lower_##name,
-    LOWERINGS(X)
-#undef X
-};
-
 static void decode_guard(Decoder *decoder, const PtxInstruction *statement)
 {
     if (!statement->guard) return;
@@ -52,7 +46,7 @@ static void decode_instruction(Decoder *decoder, const PtxInstruction *statement
     decoder->common.traits = decoder->mnemonic.traits;
     decoder->common.mnemonic = statement->mnemonic;
     decode_guard(decoder, statement);
-    if (!try_lowering(decoder, LOWERING_FUNCTIONS[decoder->mnemonic.lowering])) decode_unmodelled(decoder);
+    if (!try_lowering(decoder, decoder->mnemonic.lowering)) decode_unmodelled(decoder);
     decoder_widen_results(decoder);
     decoder->common.guard = NO_INDEX;
     decoder->common.guard_negated = false;

@@ -121,9 +121,8 @@ static bool lower_barrier_change(Decoder *decoder)
 
 static bool lower_to_nothing(Decoder *decoder)
 {
-    decoder->operands_read = decoder->statement->operand_count;
-    decoder_emit(decoder, plain_operation(OP_NOP, TYPE_NONE), NULL, 0, NULL, 0);
-    return true;
+    decoder->mnemonic.operation.op = OP_NOP;
+    return lower_bare(decoder);
 }
 
 // The copies are done already, and without .noinc the arrival is one that was not expected.

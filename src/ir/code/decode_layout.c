@@ -73,29 +73,30 @@ static Variable describe(const PtxVariable *declaration, bool is_kernel_paramete
     };
 }
 
-static uint32_t append(Decoder *decoder, Variable variable)
+// `module_index` is NO_INDEX for a variable that a function declares.
+static uint32_t append(Decoder *decoder, const PtxVariable *declaration, Variable variable, uint32_t module_index)
 {
-    if (variable.space == SPACE_SHARED && !is_dynamic_shared(&variable))
-        variable.address = place_in_window(decoder, &decoder->shared_bytes, &variable);
+    if (variable.space == SPACE_KERNEL) {
+        variable.address = place_in_window(decoder, &decoder->parameter_bytes, &variable);
+    } else if (variable.space == SPACE_LOCAL) {
+        variable.address = place_in_window(decoder, &decoder->frame_bytes, &variable);
+        variable.function = decoder->function;
+    } else if (variable.space == SPACE_SHARED) {
+        if (variable.bytes) variable.address = place_in_window(decoder, &decoder->shared_bytes, &variable);
+    } else if (decoder->placement) {
+        variable.address = decoder->placement->place_variable(decoder->placement->context, declaration);
+    } else {
+        place_module_variables(decoder);
+        variable.address =
+            module_index == NO_INDEX ? place_globally(decoder, declaration) : decoder->module_addresses[module_index];
+    }
     LIST_PUSH(decoder->arena, decoder->variables, variable);
     return decoder->variables.count - 1;
 }
 
 uint32_t decoder_add_variable(Decoder *decoder, const PtxVariable *declaration, bool is_kernel_parameter)
 {
-    Variable variable = describe(declaration, is_kernel_parameter);
-    if (variable.space == SPACE_KERNEL) {
-        variable.address = place_in_window(decoder, &decoder->parameter_bytes, &variable);
-    } else if (variable.space == SPACE_LOCAL) {
-        variable.address = place_in_window(decoder, &decoder->frame_bytes, &variable);
-        variable.function = decoder->function;
-    } else if (variable.space != SPACE_SHARED && decoder->placement) {
-        variable.address = decoder->placement->place_variable(decoder->placement->context, declaration);
-    } else if (variable.space != SPACE_SHARED) {
-        place_module_variables(decoder);
-        variable.address = place_globally(decoder, declaration);
-    }
-    return append(decoder, variable);
+    return append(decoder, declaration, describe(declaration, is_kernel_parameter), NO_INDEX);
 }
 
 uint32_t decoder_reach_variable(Decoder *decoder, uint32_t module_index)
@@ -106,13 +107,7 @@ uint32_t decoder_reach_variable(Decoder *decoder, uint32_t module_index)
     Variable variable = describe(declaration, false);
     if (variable.space == SPACE_LOCAL)
         decoder_fail(decoder, "'%.200s' must be declared inside a function", variable.name);
-    if (variable.space != SPACE_SHARED && decoder->placement) {
-        variable.address = decoder->placement->place_variable(decoder->placement->context, declaration);
-    } else if (variable.space != SPACE_SHARED) {
-        place_module_variables(decoder);
-        variable.address = decoder->module_addresses[module_index];
-    }
-    *slot = append(decoder, variable);
+    *slot = append(decoder, declaration, variable, module_index);
     if (declaration->initializer.text && !decoder->placement)
         LIST_PUSH(decoder->arena, decoder->initializers, (PendingInitializer){*slot, declaration});
     return *slot;

@@ -8,11 +8,7 @@
 #include "ir/code/words.h"
 #include "target/limits.h"
 
-typedef struct Decoder Decoder;
 typedef LIST(Operand) OperandList;
-
-// Emits the instructions for the current statement, or returns false if this variant of it is not modelled.
-typedef bool Lowering(Decoder *decoder);
 
 typedef enum { BOUND_NOTHING, BOUND_REGISTER, BOUND_VARIABLE, BOUND_FUNCTION, BOUND_LABEL } BoundKind;
 
@@ -185,10 +181,17 @@ static inline Type half_type(Type type)
     return type == TYPE_F16X2 ? TYPE_F16 : type == TYPE_BF16X2 ? TYPE_BF16 : type;
 }
 
-// In decode_arithmetic.c, decode_fields.c, decode_move.c and decode_control.c.
-#define X(NAME, name) Lowering lower_##name;
-LOWERINGS(X)
-#undef X
+// The lowerings that the table in mnemonic.c names.
+// decode_arithmetic.c
+Lowering lower_plain, lower_min_max, lower_multiply_add_high, lower_multiply24, lower_with_carry, lower_dot,
+    lower_logic3, lower_logical_not, lower_set_predicate, lower_set, lower_select_by_sign;
+// decode_fields.c
+Lowering lower_extract_bits, lower_insert_bits, lower_permute, lower_extend_bits;
+// decode_move.c
+Lowering lower_move, lower_convert, lower_convert_address, lower_is_space, lower_map_address, lower_load, lower_store,
+    lower_atomic, lower_copy_async;
+// decode_control.c
+Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier, lower_warp_barrier, lower_collective;
 
 // An instruction that is known, but whose results are not computed. `operands` has a letter for each, and those after
 // a slash may be left out. A capital means that the memory is written.

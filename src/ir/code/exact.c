@@ -99,9 +99,8 @@ static bool passes_2_to_63(const Shadowed *source)
 
 static Wide multiply(Wide a, Wide b, uint32_t *flags)
 {
-    if (a == (int64_t)a && b == (int64_t)b) return (Wide)(int64_t)a * (int64_t)b;
     Wide product;
-    if (__builtin_mul_overflow(a, b, &product)) *flags |= SHADOW_HUGE;
+    if (!wide_multiply(a, b, &product)) *flags |= SHADOW_HUGE;
     return product;
 }
 

@@ -1,6 +1,7 @@
 // The table of the PTX instructions whose meanings are modelled, and how a mnemonic is matched against it.
 #include "ir/code/mnemonic.h"
 
+#include "ir/code/decoder.h"
 #include "ir/code/words.h"
 
 #define ONLY(type) (1U << TYPE_##type)
@@ -19,7 +20,7 @@ enum {
 
 typedef struct {
     const char *name; // the opcode, and the modifiers that choose this row, in any order
-    LoweringKind lowering;
+    Lowering *lowering;
     Op op;
     unsigned type_count, types;
     // A letter for the result and for each source: t is the named type, w twice its width, u a u32, p a predicate.
@@ -38,108 +39,108 @@ typedef struct {
 #define GROUPS "async bulk read sync aligned sync_restrict::*"
 #define NO_EFFECT(name, words)                                                                                         \
     {                                                                                                                  \
-        name, LOWER_BARE, OP_NOP, 0, ~0U, "", "", words                                                                \
+        name, lower_bare, OP_NOP, 0, ~0U, "", "", words                                                                \
     }
 
 // The first row that matches is taken. An instruction with no row, or with a type or a modifier that its row does
 // not list, is looked up in decode_forms.c.
 // clang-format off
 static const Opcode OPCODES[] = {
-    {"mov",        LOWER_MOVE,              OP_MOV,            1, STORED | LOGICAL, "",      "", ""},
-    {"cvt",        LOWER_CONVERT,           OP_CONVERT,        2, STORED,           "",      "", ""},
-    {"cvta.to",    LOWER_CONVERT_ADDRESS,   OP_FROM_GENERIC,   1, WORDS | LONGS,    "",      "", ""},
-    {"cvta",       LOWER_CONVERT_ADDRESS,   OP_TO_GENERIC,     1, WORDS | LONGS,    "",      "", ""},
-    {"isspacep",   LOWER_IS_SPACE,          OP_COMPARE,        0, 0,                "",      "", ""},
-    {"mapa",       LOWER_MAP_ADDRESS,       OP_UNKNOWN,        1, WORDS | LONGS,    "",      "", ""},
-    {"ld",         LOWER_LOAD,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
-    {"ldu",        LOWER_LOAD,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
-    {"st",         LOWER_STORE,             OP_STORE,          1, STORED,           "",      "", ACCESS},
-    {"atom",       LOWER_ATOMIC,            OP_ATOMIC,         1, NUMBERS,          "t",     ATOMICS, ACCESS},
-    {"red",        LOWER_ATOMIC,            OP_ATOMIC,         1, NUMBERS,          "",      ATOMICS, ACCESS},
-    {"cp.async.ca", LOWER_COPY_ASYNC,       OP_COPY_ASYNC,     0, 0,                "",      "", "L2::*"},
-    {"cp.async.cg", LOWER_COPY_ASYNC,       OP_COPY_ASYNC,     0, 0,                "",      "", "L2::*"},
+    {"mov",        lower_move,              OP_MOV,            1, STORED | LOGICAL, "",      "", ""},
+    {"cvt",        lower_convert,           OP_CONVERT,        2, STORED,           "",      "", ""},
+    {"cvta.to",    lower_convert_address,   OP_FROM_GENERIC,   1, WORDS | LONGS,    "",      "", ""},
+    {"cvta",       lower_convert_address,   OP_TO_GENERIC,     1, WORDS | LONGS,    "",      "", ""},
+    {"isspacep",   lower_is_space,          OP_COMPARE,        0, 0,                "",      "", ""},
+    {"mapa",       lower_map_address,       OP_UNKNOWN,        1, WORDS | LONGS,    "",      "", ""},
+    {"ld",         lower_load,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
+    {"ldu",        lower_load,              OP_LOAD,           1, STORED,           "",      "", ACCESS},
+    {"st",         lower_store,             OP_STORE,          1, STORED,           "",      "", ACCESS},
+    {"atom",       lower_atomic,            OP_ATOMIC,         1, NUMBERS,          "t",     ATOMICS, ACCESS},
+    {"red",        lower_atomic,            OP_ATOMIC,         1, NUMBERS,          "",      ATOMICS, ACCESS},
+    {"cp.async.ca", lower_copy_async,       OP_COPY_ASYNC,     0, 0,                "",      "", "L2::*"},
+    {"cp.async.cg", lower_copy_async,       OP_COPY_ASYNC,     0, 0,                "",      "", "L2::*"},
 
-    {"add.cc",     LOWER_WITH_CARRY,        OP_ADD,            1, WORDS | LONGS,    "",      "", ""},
-    {"sub.cc",     LOWER_WITH_CARRY,        OP_SUB,            1, WORDS | LONGS,    "",      "", ""},
-    {"mad.cc",     LOWER_WITH_CARRY,        OP_MAD,            1, WORDS | LONGS,    "",      "", "lo hi"},
-    {"addc",       LOWER_WITH_CARRY,        OP_ADD,            1, WORDS | LONGS,    "p",     "", "cc"},
-    {"subc",       LOWER_WITH_CARRY,        OP_SUB,            1, WORDS | LONGS,    "p",     "", "cc"},
-    {"madc",       LOWER_WITH_CARRY,        OP_MAD,            1, WORDS | LONGS,    "p",     "", "cc lo hi"},
-    {"add",        LOWER_PLAIN,             OP_ADD,            1, NUMBERS,          "ttt",   "", ""},
-    {"sub",        LOWER_PLAIN,             OP_SUB,            1, NUMBERS,          "ttt",   "", ""},
-    {"mul.wide",   LOWER_PLAIN,             OP_MUL_WIDE,       1, SHORTS | WORDS,   "wtt",   "", ""},
-    {"mul.hi",     LOWER_PLAIN,             OP_MUL_HIGH,       1, INTEGERS,         "ttt",   "", ""},
-    {"mul",        LOWER_PLAIN,             OP_MUL,            1, NUMBERS,          "ttt",   "", "lo"},
-    {"mad.wide",   LOWER_PLAIN,             OP_MAD_WIDE,       1, SHORTS | WORDS,   "wttw",  "", ""},
-    {"mad.hi",     LOWER_MULTIPLY_ADD_HIGH, OP_ADD,            1, INTEGERS,         "",      "", ""},
-    {"mad",        LOWER_PLAIN,             OP_MAD,            1, NUMBERS,          "tttt",  "", "lo"},
-    {"fma",        LOWER_PLAIN,             OP_MAD,            1, FLOATS,           "tttt",  "", ""},
-    {"mul24",      LOWER_MULTIPLY24,        OP_MOV,            1, WORDS,            "",      "", "lo hi"},
-    {"mad24",      LOWER_MULTIPLY24,        OP_ADD,            1, WORDS,            "",      "", "lo hi"},
-    {"div",        LOWER_PLAIN,             OP_DIV,            1, INTEGERS | REALS, "ttt",   "", ""},
-    {"rem",        LOWER_PLAIN,             OP_REM,            1, INTEGERS,         "ttt",   "", ""},
-    {"neg",        LOWER_PLAIN,             OP_NEG,            1, NUMBERS,          "tt",    "", ""},
-    {"abs",        LOWER_PLAIN,             OP_ABS,            1, NUMBERS,          "tt",    "", ""},
-    {"min",        LOWER_MIN_MAX,           OP_MIN,            1, NUMBERS,          "",      "", "abs"},
-    {"max",        LOWER_MIN_MAX,           OP_MAX,            1, NUMBERS,          "",      "", "abs"},
-    {"sad",        LOWER_PLAIN,             OP_SUM_DIFFERENCE, 1, INTEGERS,         "tttt",  "", ""},
-    {"dp4a",       LOWER_DOT,               OP_DOT4,           2, WORDS,            "",      "", ""},
-    {"dp2a",       LOWER_DOT,               OP_DOT2,           2, WORDS,            "",      "", "lo hi"},
+    {"add.cc",     lower_with_carry,        OP_ADD,            1, WORDS | LONGS,    "",      "", ""},
+    {"sub.cc",     lower_with_carry,        OP_SUB,            1, WORDS | LONGS,    "",      "", ""},
+    {"mad.cc",     lower_with_carry,        OP_MAD,            1, WORDS | LONGS,    "",      "", "lo hi"},
+    {"addc",       lower_with_carry,        OP_ADD,            1, WORDS | LONGS,    "p",     "", "cc"},
+    {"subc",       lower_with_carry,        OP_SUB,            1, WORDS | LONGS,    "p",     "", "cc"},
+    {"madc",       lower_with_carry,        OP_MAD,            1, WORDS | LONGS,    "p",     "", "cc lo hi"},
+    {"add",        lower_plain,             OP_ADD,            1, NUMBERS,          "ttt",   "", ""},
+    {"sub",        lower_plain,             OP_SUB,            1, NUMBERS,          "ttt",   "", ""},
+    {"mul.wide",   lower_plain,             OP_MUL_WIDE,       1, SHORTS | WORDS,   "wtt",   "", ""},
+    {"mul.hi",     lower_plain,             OP_MUL_HIGH,       1, INTEGERS,         "ttt",   "", ""},
+    {"mul",        lower_plain,             OP_MUL,            1, NUMBERS,          "ttt",   "", "lo"},
+    {"mad.wide",   lower_plain,             OP_MAD_WIDE,       1, SHORTS | WORDS,   "wttw",  "", ""},
+    {"mad.hi",     lower_multiply_add_high, OP_ADD,            1, INTEGERS,         "",      "", ""},
+    {"mad",        lower_plain,             OP_MAD,            1, NUMBERS,          "tttt",  "", "lo"},
+    {"fma",        lower_plain,             OP_MAD,            1, FLOATS,           "tttt",  "", ""},
+    {"mul24",      lower_multiply24,        OP_MOV,            1, WORDS,            "",      "", "lo hi"},
+    {"mad24",      lower_multiply24,        OP_ADD,            1, WORDS,            "",      "", "lo hi"},
+    {"div",        lower_plain,             OP_DIV,            1, INTEGERS | REALS, "ttt",   "", ""},
+    {"rem",        lower_plain,             OP_REM,            1, INTEGERS,         "ttt",   "", ""},
+    {"neg",        lower_plain,             OP_NEG,            1, NUMBERS,          "tt",    "", ""},
+    {"abs",        lower_plain,             OP_ABS,            1, NUMBERS,          "tt",    "", ""},
+    {"min",        lower_min_max,           OP_MIN,            1, NUMBERS,          "",      "", "abs"},
+    {"max",        lower_min_max,           OP_MAX,            1, NUMBERS,          "",      "", "abs"},
+    {"sad",        lower_plain,             OP_SUM_DIFFERENCE, 1, INTEGERS,         "tttt",  "", ""},
+    {"dp4a",       lower_dot,               OP_DOT4,           2, WORDS,            "",      "", ""},
+    {"dp2a",       lower_dot,               OP_DOT2,           2, WORDS,            "",      "", "lo hi"},
 
-    {"and",        LOWER_PLAIN,             OP_AND,            1, LOGICAL,          "ttt",   "", ""},
-    {"or",         LOWER_PLAIN,             OP_OR,             1, LOGICAL,          "ttt",   "", ""},
-    {"xor",        LOWER_PLAIN,             OP_XOR,            1, LOGICAL,          "ttt",   "", ""},
-    {"not",        LOWER_PLAIN,             OP_NOT,            1, LOGICAL,          "tt",    "", ""},
-    {"cnot",       LOWER_LOGICAL_NOT,       OP_SELECT,         1, INTEGERS,         "",      "", ""},
-    {"lop3",       LOWER_LOGIC3,            OP_LOGIC3,         1, WORDS,            "",      "", "and or"},
-    {"shl",        LOWER_PLAIN,             OP_SHL,            1, INTEGERS,         "ttu",   "", ""},
-    {"shr",        LOWER_PLAIN,             OP_SHR,            1, INTEGERS,         "ttu",   "", ""},
-    {"shf.l",      LOWER_PLAIN,             OP_FUNNEL_LEFT,    1, WORDS,            "tttu",  "", "clamp"},
-    {"shf.r",      LOWER_PLAIN,             OP_FUNNEL_RIGHT,   1, WORDS,            "tttu",  "", "clamp"},
-    {"bfe",        LOWER_EXTRACT_BITS,      OP_EXTRACT_BITS,   1, WORDS | LONGS,    "ttuu",  "", ""},
-    {"bfi",        LOWER_INSERT_BITS,       OP_INSERT_BITS,    1, WORDS | LONGS,    "tttuu", "", ""},
-    {"szext",      LOWER_EXTEND_BITS,       OP_EXTRACT_BITS,   1, WORDS,            "",      "", "clamp"},
-    {"bmsk",       LOWER_PLAIN,             OP_BIT_MASK,       1, WORDS,            "tuu",   "", "clamp"},
-    {"popc",       LOWER_PLAIN,             OP_COUNT_ONES,     1, WORDS | LONGS,    "ut",    "", ""},
-    {"clz",        LOWER_PLAIN,             OP_LEADING_ZEROS,  1, WORDS | LONGS,    "ut",    "", ""},
-    {"bfind",      LOWER_PLAIN,             OP_FIND_HIGHEST,   1, WORDS | LONGS,    "ut",    "- shiftamt", ""},
-    {"brev",       LOWER_PLAIN,             OP_REVERSE_BITS,   1, WORDS | LONGS,    "tt",    "", ""},
-    {"prmt",       LOWER_PERMUTE,           OP_PERMUTE,        1, WORDS,            "tttt",  "- f4e b4e rc8 ecl ecr rc16", ""},
+    {"and",        lower_plain,             OP_AND,            1, LOGICAL,          "ttt",   "", ""},
+    {"or",         lower_plain,             OP_OR,             1, LOGICAL,          "ttt",   "", ""},
+    {"xor",        lower_plain,             OP_XOR,            1, LOGICAL,          "ttt",   "", ""},
+    {"not",        lower_plain,             OP_NOT,            1, LOGICAL,          "tt",    "", ""},
+    {"cnot",       lower_logical_not,       OP_SELECT,         1, INTEGERS,         "",      "", ""},
+    {"lop3",       lower_logic3,            OP_LOGIC3,         1, WORDS,            "",      "", "and or"},
+    {"shl",        lower_plain,             OP_SHL,            1, INTEGERS,         "ttu",   "", ""},
+    {"shr",        lower_plain,             OP_SHR,            1, INTEGERS,         "ttu",   "", ""},
+    {"shf.l",      lower_plain,             OP_FUNNEL_LEFT,    1, WORDS,            "tttu",  "", "clamp"},
+    {"shf.r",      lower_plain,             OP_FUNNEL_RIGHT,   1, WORDS,            "tttu",  "", "clamp"},
+    {"bfe",        lower_extract_bits,      OP_EXTRACT_BITS,   1, WORDS | LONGS,    "ttuu",  "", ""},
+    {"bfi",        lower_insert_bits,       OP_INSERT_BITS,    1, WORDS | LONGS,    "tttuu", "", ""},
+    {"szext",      lower_extend_bits,       OP_EXTRACT_BITS,   1, WORDS,            "",      "", "clamp"},
+    {"bmsk",       lower_plain,             OP_BIT_MASK,       1, WORDS,            "tuu",   "", "clamp"},
+    {"popc",       lower_plain,             OP_COUNT_ONES,     1, WORDS | LONGS,    "ut",    "", ""},
+    {"clz",        lower_plain,             OP_LEADING_ZEROS,  1, WORDS | LONGS,    "ut",    "", ""},
+    {"bfind",      lower_plain,             OP_FIND_HIGHEST,   1, WORDS | LONGS,    "ut",    "- shiftamt", ""},
+    {"brev",       lower_plain,             OP_REVERSE_BITS,   1, WORDS | LONGS,    "tt",    "", ""},
+    {"prmt",       lower_permute,           OP_PERMUTE,        1, WORDS,            "tttt",  "- f4e b4e rc8 ecl ecr rc16", ""},
 
-    {"setp",       LOWER_SET_PREDICATE,     OP_COMPARE,        1, NUMBERS,          "",      COMPARISONS, "lo ls hi hs and or xor"},
-    {"set",        LOWER_SET,               OP_COMPARE,        2, NUMBERS,          "",      COMPARISONS, "lo ls hi hs and or xor"},
-    {"selp",       LOWER_PLAIN,             OP_SELECT,         1, NUMBERS,          "tttp",  "", ""},
-    {"slct",       LOWER_SELECT_BY_SIGN,    OP_SELECT,         2, INTEGERS | REALS, "",      "", ""},
+    {"setp",       lower_set_predicate,     OP_COMPARE,        1, NUMBERS,          "",      COMPARISONS, "lo ls hi hs and or xor"},
+    {"set",        lower_set,               OP_COMPARE,        2, NUMBERS,          "",      COMPARISONS, "lo ls hi hs and or xor"},
+    {"selp",       lower_plain,             OP_SELECT,         1, NUMBERS,          "tttp",  "", ""},
+    {"slct",       lower_select_by_sign,    OP_SELECT,         2, INTEGERS | REALS, "",      "", ""},
 
-    {"sqrt",       LOWER_PLAIN,             OP_SQRT,           1, REALS,            "tt",    "", ""},
-    {"rcp",        LOWER_PLAIN,             OP_RECIPROCAL,     1, REALS,            "tt",    "", ""},
-    {"rsqrt",      LOWER_PLAIN,             OP_RSQRT,          1, REALS,            "tt",    "", ""},
-    {"ex2",        LOWER_PLAIN,             OP_EXP2,           1, FLOATS,           "tt",    "", ""},
-    {"lg2",        LOWER_PLAIN,             OP_LOG2,           1, REALS,            "tt",    "", ""},
-    {"sin",        LOWER_PLAIN,             OP_SIN,            1, REALS,            "tt",    "", ""},
-    {"cos",        LOWER_PLAIN,             OP_COS,            1, REALS,            "tt",    "", ""},
-    {"tanh",       LOWER_PLAIN,             OP_TANH,           1, FLOATS,           "tt",    "", ""},
-    {"copysign",   LOWER_PLAIN,             OP_COPY_SIGN,      1, REALS,            "ttt",   "", ""},
-    {"testp",      LOWER_PLAIN,             OP_TEST_FLOAT,     1, REALS,            "pt",    "finite infinite number notanumber normal subnormal", ""},
+    {"sqrt",       lower_plain,             OP_SQRT,           1, REALS,            "tt",    "", ""},
+    {"rcp",        lower_plain,             OP_RECIPROCAL,     1, REALS,            "tt",    "", ""},
+    {"rsqrt",      lower_plain,             OP_RSQRT,          1, REALS,            "tt",    "", ""},
+    {"ex2",        lower_plain,             OP_EXP2,           1, FLOATS,           "tt",    "", ""},
+    {"lg2",        lower_plain,             OP_LOG2,           1, REALS,            "tt",    "", ""},
+    {"sin",        lower_plain,             OP_SIN,            1, REALS,            "tt",    "", ""},
+    {"cos",        lower_plain,             OP_COS,            1, REALS,            "tt",    "", ""},
+    {"tanh",       lower_plain,             OP_TANH,           1, FLOATS,           "tt",    "", ""},
+    {"copysign",   lower_plain,             OP_COPY_SIGN,      1, REALS,            "ttt",   "", ""},
+    {"testp",      lower_plain,             OP_TEST_FLOAT,     1, REALS,            "pt",    "finite infinite number notanumber normal subnormal", ""},
 
-    {"bra",        LOWER_BRANCH,            OP_BRANCH,         0, 0,                "",      "", "uni"},
-    {"brx.idx",    LOWER_BRANCH_TABLE,      OP_BRANCH_TABLE,   0, 0,                "",      "", "uni"},
-    {"call",       LOWER_CALL,              OP_CALL,           0, 0,                "",      "", "uni"},
-    {"ret",        LOWER_BARE,              OP_RETURN,         0, 0,                "",      "", "uni"},
-    {"exit",       LOWER_BARE,              OP_EXIT,           0, 0,                "",      "", ""},
-    {"trap",       LOWER_BARE,              OP_TRAP,           0, 0,                "",      "", ""},
-    {"brkpt",      LOWER_BARE,              OP_TRAP,           0, 0,                "",      "", ""},
+    {"bra",        lower_branch,            OP_BRANCH,         0, 0,                "",      "", "uni"},
+    {"brx.idx",    lower_branch_table,      OP_BRANCH_TABLE,   0, 0,                "",      "", "uni"},
+    {"call",       lower_call,              OP_CALL,           0, 0,                "",      "", "uni"},
+    {"ret",        lower_bare,              OP_RETURN,         0, 0,                "",      "", "uni"},
+    {"exit",       lower_bare,              OP_EXIT,           0, 0,                "",      "", ""},
+    {"trap",       lower_bare,              OP_TRAP,           0, 0,                "",      "", ""},
+    {"brkpt",      lower_bare,              OP_TRAP,           0, 0,                "",      "", ""},
 
-    {"bar.warp",   LOWER_WARP_BARRIER,      OP_BARRIER,        0, 0,                "",      "", "sync"},
-    {"bar.red",    LOWER_BARRIER,           OP_BARRIER,        1, LOGICAL,          "",      "- - popc and or", "cta"},
-    {"barrier.red", LOWER_BARRIER,          OP_BARRIER,        1, LOGICAL,          "",      "- - popc and or", "cta aligned"},
-    {"bar",        LOWER_BARRIER,           OP_BARRIER,        0, 0,                "",      "sync arrive", "cta"},
-    {"barrier",    LOWER_BARRIER,           OP_BARRIER,        0, 0,                "",      "sync arrive", "cta aligned"},
-    {"shfl",       LOWER_COLLECTIVE,        OP_SHUFFLE,        1, WORDS,            "ttuuu", "idx up down bfly", "sync"},
-    {"vote",       LOWER_COLLECTIVE,        OP_VOTE,           1, LOGICAL,          "tpu",   "all any uni ballot", "sync"},
-    {"match.sync", LOWER_COLLECTIVE,        OP_MATCH,          1, WORDS | LONGS,    "utu",   "any all", ""},
-    {"redux.sync", LOWER_COLLECTIVE,        OP_REDUCE,         1, WORDS | ONLY(F32), "ttu",  "add min max and or xor", ""},
-    {"activemask", LOWER_COLLECTIVE,        OP_ACTIVE_MASK,    1, WORDS,            "t",     "", ""},
+    {"bar.warp",   lower_warp_barrier,      OP_BARRIER,        0, 0,                "",      "", "sync"},
+    {"bar.red",    lower_barrier,           OP_BARRIER,        1, LOGICAL,          "",      "- - popc and or", "cta"},
+    {"barrier.red", lower_barrier,          OP_BARRIER,        1, LOGICAL,          "",      "- - popc and or", "cta aligned"},
+    {"bar",        lower_barrier,           OP_BARRIER,        0, 0,                "",      "sync arrive", "cta"},
+    {"barrier",    lower_barrier,           OP_BARRIER,        0, 0,                "",      "sync arrive", "cta aligned"},
+    {"shfl",       lower_collective,        OP_SHUFFLE,        1, WORDS,            "ttuuu", "idx up down bfly", "sync"},
+    {"vote",       lower_collective,        OP_VOTE,           1, LOGICAL,          "tpu",   "all any uni ballot", "sync"},
+    {"match.sync", lower_collective,        OP_MATCH,          1, WORDS | LONGS,    "utu",   "any all", ""},
+    {"redux.sync", lower_collective,        OP_REDUCE,         1, WORDS | ONLY(F32), "ttu",  "add min max and or xor", ""},
+    {"activemask", lower_collective,        OP_ACTIVE_MASK,    1, WORDS,            "t",     "", ""},
 
     NO_EFFECT("fence", FENCES),           NO_EFFECT("membar", FENCES),
     NO_EFFECT("prefetch", HINTS),         NO_EFFECT("prefetchu", HINTS),           NO_EFFECT("applypriority", HINTS),
@@ -218,16 +219,9 @@ static const struct {
 } UNSIGNED_COMPARISONS[] = {
     {"lo", "lt", COMPARE_LT}, {"ls", "le", COMPARE_LE}, {"hi", "gt", COMPARE_GT}, {"hs", "ge", COMPARE_GE}};
 
-Type type_spelt(const char *spelling)
-{
-    for (Type type = TYPE_PRED; type < TYPE_COUNT; type++)
-        if (string_equals(spelling, TYPE_FACTS[type].spelling)) return type;
-    return TYPE_NONE;
-}
-
 static const Opcode *find_opcode(const char *text)
 {
-    static const Opcode MISSING = {"", LOWER_NOTHING, OP_UNKNOWN, 0, 0, "", "", ""};
+    static const Opcode MISSING = {"", NULL, OP_UNKNOWN, 0, 0, "", "", ""};
     for (size_t i = 0; i < COUNT_OF(OPCODES); i++)
         if (mnemonic_has_name(text, OPCODES[i].name)) return &OPCODES[i];
     return &MISSING;
@@ -260,22 +254,15 @@ static bool apply_word(Arena *arena, const Opcode *opcode, const char *word, Mne
     return mode != NO_INDEX || words_have(opcode->words, word) || words_have(opcode->name, word);
 }
 
-static bool is_one_operation(const Mnemonic *mnemonic, const char *text)
+static bool is_one_operation(Lowering *lower, const char *text)
 {
-    switch (mnemonic->lowering) {
-    case LOWER_NOTHING:
-    case LOWER_IS_SPACE:
-    case LOWER_WITH_CARRY:
-    case LOWER_MULTIPLY_ADD_HIGH:
-    case LOWER_MULTIPLY24:
-    case LOWER_LOGICAL_NOT:
-    case LOWER_EXTEND_BITS:
-    case LOWER_SET:
-    case LOWER_SELECT_BY_SIGN: return false;
-    case LOWER_SET_PREDICATE:
-    case LOWER_LOGIC3: return !words_first_shared("and or xor", text);
-    default: return true;
-    }
+    static Lowering *const COMPOUND[] = {lower_is_space,   lower_with_carry,    lower_multiply_add_high,
+                                         lower_multiply24, lower_logical_not,   lower_extend_bits,
+                                         lower_set,        lower_select_by_sign};
+    for (size_t i = 0; i < COUNT_OF(COMPOUND); i++)
+        if (lower == COMPOUND[i]) return false;
+    bool may_combine = lower == lower_set_predicate || lower == lower_logic3;
+    return lower && !(may_combine && words_first_shared("and or xor", text));
 }
 
 static void read_unsigned_comparison(Operation *operation, const char *text)
@@ -316,8 +303,8 @@ static Mnemonic take_apart(Arena *arena, const char *text)
         operation->from = (uint8_t)type;
     }
     bool fits = type_count == opcode->type_count && mnemonic.lanes && mnemonic.lanes <= MAX_LANES;
-    mnemonic.lowering = is_understood && (fits || opcode->op == OP_NOP) ? opcode->lowering : LOWER_NOTHING;
-    mnemonic.op = is_one_operation(&mnemonic, text) ? opcode->op : OP_UNKNOWN;
+    mnemonic.lowering = is_understood && (fits || opcode->op == OP_NOP) ? opcode->lowering : NULL;
+    mnemonic.op = is_one_operation(mnemonic.lowering, text) ? opcode->op : OP_UNKNOWN;
     if (opcode->op == OP_COMPARE) read_unsigned_comparison(operation, text);
     for (uint32_t i = 0; i < words.count; i++) mnemonic.traits |= traits_of_word(words.items[i]);
     bool adds = opcode->op == OP_ADD || opcode->op == OP_SUB || opcode->op == OP_MAD || opcode->op == OP_MUL;

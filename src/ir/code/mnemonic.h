@@ -11,46 +11,9 @@
 
 enum { MAX_LANES = 8 };
 
-// The decoder's ways to turn a statement into instructions. X(NAME, name) stands for the function lower_name.
-#define LOWERINGS(X)                                                                                                   \
-    X(BARE, bare)                                                                                                      \
-    X(MOVE, move)                                                                                                      \
-    X(CONVERT, convert)                                                                                                \
-    X(CONVERT_ADDRESS, convert_address)                                                                                \
-    X(IS_SPACE, is_space)                                                                                              \
-    X(MAP_ADDRESS, map_address)                                                                                        \
-    X(LOAD, load)                                                                                                      \
-    X(STORE, store)                                                                                                    \
-    X(ATOMIC, atomic)                                                                                                  \
-    X(COPY_ASYNC, copy_async)                                                                                          \
-    X(WITH_CARRY, with_carry)                                                                                          \
-    X(PLAIN, plain)                                                                                                    \
-    X(MULTIPLY_ADD_HIGH, multiply_add_high)                                                                            \
-    X(MULTIPLY24, multiply24)                                                                                          \
-    X(MIN_MAX, min_max)                                                                                                \
-    X(DOT, dot)                                                                                                        \
-    X(LOGICAL_NOT, logical_not)                                                                                        \
-    X(LOGIC3, logic3)                                                                                                  \
-    X(EXTRACT_BITS, extract_bits)                                                                                      \
-    X(INSERT_BITS, insert_bits)                                                                                        \
-    X(EXTEND_BITS, extend_bits)                                                                                        \
-    X(PERMUTE, permute)                                                                                                \
-    X(SET_PREDICATE, set_predicate)                                                                                    \
-    X(SET, set)                                                                                                        \
-    X(SELECT_BY_SIGN, select_by_sign)                                                                                  \
-    X(BRANCH, branch)                                                                                                  \
-    X(BRANCH_TABLE, branch_table)                                                                                      \
-    X(CALL, call)                                                                                                      \
-    X(WARP_BARRIER, warp_barrier)                                                                                      \
-    X(BARRIER, barrier)                                                                                                \
-    X(COLLECTIVE, collective)
-
-typedef enum {
-    LOWER_NOTHING, // its meaning is not modelled
-#define X(NAME, name) LOWER_##NAME,
-    LOWERINGS(X)
-#undef X
-} LoweringKind;
+typedef struct Decoder Decoder;
+// Emits the instructions for the decoder's current statement, or returns false if this variant of it is not modelled.
+typedef bool Lowering(Decoder *decoder);
 
 typedef struct {
     // What the statement does to its operands, in their order. It is OP_UNKNOWN unless one operation says it all, which
@@ -61,9 +24,9 @@ typedef struct {
     uint32_t traits;     // a set of StatementTrait
 
     // For the decoder:
-    LoweringKind lowering;
-    const char *shape; // for lower_plain: the result's type, then each source's (see mnemonic.c)
-    StringList words;  // the modifiers that `operation` does not hold
+    Lowering *lowering; // NULL if its meaning is not modelled
+    const char *shape;  // for lower_plain: the result's type, then each source's (see mnemonic.c)
+    StringList words;   // the modifiers that `operation` does not hold
 } Mnemonic;
 
 // Each distinct mnemonic is taken apart once. Starts zeroed, but for its arena.
@@ -76,8 +39,6 @@ typedef struct {
 const Mnemonic *mnemonic_read(MnemonicReader *reader, const char *text);
 // One for each statement. That of a label or the like is OP_UNKNOWN, with no types.
 const Mnemonic **mnemonics_of_body(Arena *arena, PtxBody body);
-// TYPE_NONE unless it is a spelling such as "u32".
-Type type_spelt(const char *spelling);
 
 // The same mnemonic with its last type replaced by `from`, and the first of two by `type`.
 const char *mnemonic_retyped(Arena *arena, const char *text, Type type, Type from);

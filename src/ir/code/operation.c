@@ -1,5 +1,6 @@
 #include "ir/code/operation.h"
 
+#include "base/strings.h"
 #include "ir/code/meaning.h"
 
 const OpFacts OP_FACTS[OP_COUNT] = {
@@ -7,6 +8,13 @@ const OpFacts OP_FACTS[OP_COUNT] = {
     OPS(X)
 #undef X
 };
+
+Type type_spelt(const char *spelling)
+{
+    for (Type type = TYPE_PRED; type < TYPE_COUNT; type++)
+        if (string_equals(spelling, TYPE_FACTS[type].spelling)) return type;
+    return TYPE_NONE;
+}
 
 // Out of line, so that the integer path saves no registers for it.
 static __attribute__((noinline)) uint64_t evaluate_floats(Operation operation, const uint64_t *sources)

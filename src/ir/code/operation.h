@@ -54,6 +54,9 @@ static const TypeFacts TYPE_FACTS[TYPE_COUNT] = {
 #undef X
 };
 
+// TYPE_NONE unless it is a spelling such as "u32".
+Type type_spelt(const char *spelling);
+
 static inline unsigned type_bits(Type type)
 {
     return TYPE_FACTS[type].bits;

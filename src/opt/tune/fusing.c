@@ -298,9 +298,8 @@ static void keep_factors(Editor *editor, const PtxInstruction *product, Type typ
 
 static PtxOperand negated(Editor *editor, PtxOperand operand, Type type)
 {
-    PtxOperand result = editor_temporary(editor, type_bits(type));
-    EMIT(editor, arena_format(editor->arena, "neg.%s", TYPE_FACTS[type].spelling), result, operand);
-    return result;
+    return COMPUTE_BITS(editor, type_bits(type), arena_format(editor->arena, "neg.%s", TYPE_FACTS[type].spelling),
+                        operand);
 }
 
 static void write_fused(Editor *editor, const PtxInstruction *sum, Operation operation, const FusingSite *site,

@@ -25,20 +25,13 @@ typedef struct {
     Operands predicates;
 } Tester;
 
-static PtxOperand computed(Editor *editor, const char *mnemonic, unsigned bits, PtxOperand a, PtxOperand b)
-{
-    PtxOperand result = editor_temporary(editor, bits);
-    EMIT(editor, mnemonic, result, a, b);
-    return result;
-}
-
 // As a tree of threes, which takes fewer steps than a chain.
 static PtxOperand joined(Editor *editor, const char *mnemonic, unsigned bits, Operands operands)
 {
     for (uint32_t next = 0;;) {
         PtxOperand result = operands.items[next++];
         for (int i = 0; i < 2 && next < operands.count; i++)
-            result = computed(editor, mnemonic, bits, result, operands.items[next++]);
+            result = COMPUTE_BITS(editor, bits, mnemonic, result, operands.items[next++]);
         if (next == operands.count) return result;
         LIST_PUSH(editor->arena, operands, result);
     }
@@ -51,7 +44,7 @@ static void require(Tester *tester, PtxOperand predicate)
 
 static void require_comparison(Tester *tester, const char *mnemonic, PtxOperand value, uint64_t constant)
 {
-    require(tester, computed(&tester->editor, mnemonic, 1, value, integer_operand(constant)));
+    require(tester, COMPUTE_BITS(&tester->editor, 1, mnemonic, value, integer_operand(constant)));
 }
 
 static void require_zeros(Tester *tester, PtxOperand word, uint32_t mask)

@@ -187,7 +187,7 @@ static void multiply_high(Narrower *narrower)
 }
 
 // A 64-bit loop often ends when its counter plus a uniform value is zero. The assembler unrolls a 32-bit loop only if
-// the counter itself is range_under_comparison, so such a sum is also kept as the two sides of an equation.
+// the counter itself is compared, so such a sum is also kept as the two sides of an equation.
 static void keep_sides(Narrower *narrower, const PtxOperand *operands)
 {
     const KernelForm *form = narrower->form;

@@ -32,7 +32,7 @@ static Divided divide_by_constant(Editor *editor, PtxOperand dividend, uint64_t 
 }
 
 // Up to 2^31 the product falls short of n / d by under 0.76, so its floor is the quotient or one less. In that case
-// (guess + 1) * d - 1 - n is negative. A remainder alone is quicker to mend.
+// (guess + 1) * d - 1 - n is negative. A remainder alone is quicker to correct.
 static Divided divide_natural(Editor *editor, Reciprocal reciprocal, PtxOperand dividend, bool wants_quotient)
 {
     PtxOperand guess = COMPUTE_WORD(editor, "mul.hi.u32", dividend, reciprocal.multiplier);
@@ -55,8 +55,7 @@ static Divided divide_unsigned(Editor *editor, Reciprocal reciprocal, PtxOperand
     Divided result = {.quotient = COMPUTE_WORD(editor, "mul.hi.u32", dividend, reciprocal.multiplier)};
     result.remainder = COMPUTE_WORD(editor, "mad.lo.s32", result.quotient, reciprocal.negated, dividend);
     for (int i = 0; i < 2; i++) {
-        PtxOperand is_short = editor_temporary(editor, 1);
-        EMIT(editor, "setp.ge.u32", is_short, result.remainder, reciprocal.divisor);
+        PtxOperand is_short = COMPUTE_BITS(editor, 1, "setp.ge.u32", result.remainder, reciprocal.divisor);
         EMIT(editor, "add.s32", result.quotient, result.quotient, integer_operand(1))->guard = is_short.name;
         EMIT(editor, "add.s32", result.remainder, result.remainder, reciprocal.negated)->guard = is_short.name;
     }
@@ -66,8 +65,7 @@ static Divided divide_unsigned(Editor *editor, Reciprocal reciprocal, PtxOperand
 static Divided divide_signed(Editor *editor, Reciprocal reciprocal, PtxOperand dividend)
 {
     PtxOperand quotient = divide_natural(editor, reciprocal, COMPUTE_WORD(editor, "abs.s32", dividend), true).quotient;
-    PtxOperand is_negative = editor_temporary(editor, 1);
-    EMIT(editor, "setp.lt.s32", is_negative, dividend, integer_operand(0));
+    PtxOperand is_negative = COMPUTE_BITS(editor, 1, "setp.lt.s32", dividend, integer_operand(0));
     EMIT(editor, "neg.s32", quotient, quotient)->guard = is_negative.name;
     return (Divided){quotient, COMPUTE_WORD(editor, "mad.lo.s32", quotient, reciprocal.negated, dividend)};
 }

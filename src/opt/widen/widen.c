@@ -25,19 +25,14 @@ static const char *extension(Widener *widener, unsigned bits, bool is_signed)
 
 static PtxOperand computed(Widener *widener, const char *mnemonic, PtxOperand first, PtxOperand second)
 {
-    PtxOperand result = editor_temporary(&widener->editor, 64);
-    EMIT(&widener->editor, mnemonic, result, first, second);
-    return result;
+    return COMPUTE_BITS(&widener->editor, 64, mnemonic, first, second);
 }
 
 static PtxOperand extended(Widener *widener, PtxOperand operand, unsigned bits, bool is_signed)
 {
     if (operand.kind != PTX_NAME)
         return integer_operand(is_signed ? (uint64_t)sign_extend(operand.value, bits) : operand.value & low_mask(bits));
-    if (bits == 64) return operand;
-    PtxOperand wide = editor_temporary(&widener->editor, 64);
-    EMIT(&widener->editor, extension(widener, bits, is_signed), wide, operand);
-    return wide;
+    return bits == 64 ? operand : COMPUTE_BITS(&widener->editor, 64, extension(widener, bits, is_signed), operand);
 }
 
 // An unsigned operation takes a negative value for one near the top of its type.
