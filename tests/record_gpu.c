@@ -1,5 +1,5 @@
 // Reads tests/data/recorded.txt on standard input, runs its instructions on the GPU, and prints it with their digests.
-// With a file's name, it also writes every result there, to be compared one by one when a digest differs.
+// With `--results FILE`, it also writes every result there, to be compared one by one when a digest differs.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -44,10 +44,12 @@ static bool record(Recorder *recorder, Arena *arena, Family *family)
 int main(int count, char **arguments)
 {
     Arena arena = {0};
-    Recorder recorder = {.all_results = count > 1 ? fopen(arguments[1], "wb") : NULL};
+    Recorder recorder = {0};
+    const char *path = count == 3 && string_equals(arguments[1], "--results") ? arguments[2] : NULL;
     bool is_well =
-        (count == 1 || recorder.all_results || error_set(&recorder.error, "cannot open %s", arguments[1])) &&
+        (count == 1 || path || error_set(&recorder.error, "usage: record_gpu [--results FILE] <recorded.txt")) &&
         gpu_open(&arena, &recorder.gpu, &recorder.error) &&
+        (!path || (recorder.all_results = fopen(path, "wb")) || error_set(&recorder.error, "cannot open %s", path)) &&
         gpu_allocate(&recorder.gpu, sizeof(uint64_t) * CASES * MOST_VALUES, &recorder.inputs, &recorder.error) &&
         gpu_allocate(&recorder.gpu, sizeof(uint64_t) * CASES * MOST_RESULTS, &recorder.results, &recorder.error);
     for (char line[512]; is_well && fgets(line, sizeof line, stdin);) {

@@ -168,9 +168,11 @@ static const char *limit_words(Arena *arena, uint64_t high)
 StringList launch_test_words(Arena *arena, const KernelForm *form, Conditions conditions)
 {
     StringList words = {0};
-    for (const Condition *condition = conditions.items; condition < conditions.items + conditions.count; condition++) {
+    NameTable *said = NULL; // two buffers may need a test for each of several extents, all in the same words
+    FOR_EACH (condition, conditions) {
         if (condition->words) {
-            LIST_PUSH(arena, words, condition->words);
+            if (!names_has(said, condition->words)) LIST_PUSH(arena, words, condition->words);
+            names_add(arena, &said, condition->words);
             continue;
         }
         const char *subject = uniform_words(arena, form, condition->value);

@@ -1,5 +1,7 @@
 #include "opt/tune/passes.h"
 
+#include <math.h>
+
 #include "base/counter.h"
 #include "front/ptx/print.h"
 #include "ir/code/print.h"
@@ -189,7 +191,7 @@ static const struct {
 
 static void dump_plan(FILE *stream, const Tuning *tuning, const BodyPlan *chosen)
 {
-    (void)fprintf(stream, "a fast body that saves %.0f%%, with %u accesses merged into %u\n", 100 * chosen->saving,
+    (void)fprintf(stream, "a fast body that saves %ld%%, with %u accesses merged into %u\n", lround(100 * chosen->saving),
                   chosen->chains.links, chosen->chains.all.count);
     StringList conditions = launch_test_words(tuning->arena, tuning->form, chosen->conditions);
     FOR_EACH (condition, conditions) (void)fprintf(stream, "    if %s\n", *condition);
