@@ -177,6 +177,21 @@ class SingleKernelTest(Workspace):
             with self.subTest(phrase):
                 self.assertIn(phrase, self.kernel(options, *arguments, status=FAILED).stderr)
 
+    def test_a_witness_reads_what_it_wrote_to_a_local_array(self):
+        for filled, is_reported in [("true", False), ("n == -77", True)]:
+            with self.subTest(filled):
+                self.write(
+                    "local.cu",
+                    "__global__ void k(int *out, int n, int w) {\n"
+                    "    int a[8], t = blockIdx.x * blockDim.x + threadIdx.x;\n"
+                    f"    for (int i = 0; i < 8; i++) if ({filled}) a[i] = i * n;\n"
+                    "    out[t * w] = a[(t + n) & 7];\n"
+                    "}\n",
+                )
+                self.cuwidth("check", "--format=json", "--fail-on=never", "-o", "report.json", "local.cu", status=0)
+                done = self.cuwidth("run", "--check", "--witness=report.json", status=1)
+                self.assertEqual("a read of a local variable" in done.stderr, is_reported, done.stderr)
+
     def test_witnesses_go_wrong_as_check_says(self):
         self.cuwidth("check", "--format=json", "--fail-on=never", "-o", "report.json", self.ptx, status=0)
         findings = json.loads((self.folder / "report.json").read_text())["findings"]

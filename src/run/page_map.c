@@ -5,7 +5,7 @@ void *page_map_find(PageMap *map, uint64_t address)
     uint64_t start = page_start(address);
     // Buffers that are walked together tend to lie a power of two apart, hence the odd modulus.
     MappedPage *recent = &map->recent[start / PAGE_BYTES % (PAGE_MAP_RECENT - 3)];
-    if (recent->address == start) return recent->record;
+    if (recent->record && recent->address == start) return recent->record;
     uint32_t index = names_find(map->indices, &start, sizeof start);
     if (index == NO_INDEX) return NULL;
     *recent = map->pages.items[index];
