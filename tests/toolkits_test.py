@@ -235,7 +235,7 @@ class BinariesTest(ToolkitCase):
         self.tool(NVCC, "-arch=lto_90", "-dc", DATA / "faulty.cu")
         skipped, clean = self.checked(self.archive("faulty.o"), status=0)["kernels"]
         self.assertEqual([k["verdict"] for k in (skipped, clean)], ["skipped", "proved"])
-        self.assertEqual(skipped["input"], "both.a(faulty.o)#1")
+        self.assertEqual((skipped["name"], skipped["input"]), ("(unread kernels)", "both.a(faulty.o)#1"))
         self.assertRegex(self.cuwidth("check", "both.a", status=0).stdout, "only as link-time IR")
         self.tool(NVCC, "-gencode=arch=compute_90,code=[lto_90,compute_90]", "-dc", DATA / "faulty.cu")
         self.assertEqual(self.verdicts("faulty.o", status=1), [("faulty.o#1", "finding", "sm_90")])

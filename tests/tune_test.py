@@ -204,13 +204,19 @@ class CommandTest(Workspace):
         rules = [[finding["rule"] for finding in json.loads(report)["findings"]] for report in reports]
         self.assertEqual(rules, [["index-truncation"]] * 2)
 
+    def test_each_condition_is_said_once(self):
+        body = "int i = threadIdx.x; if (i < n) for (int k = 0; k < 8; k++) b[8 * i + k] = a[8 * i + k + 1];"
+        self.write("shift.cu", f"__device__ short a[264], b[264];\n__global__ void shift(int n) {{ {body} }}")
+        test = json.loads(self.tune("shift.cu", "--format=json").stdout)["kernels"][0]["test"]
+        self.assertEqual(test.count("a and b do not overlap"), 1)
+
     def test_a_debug_build_is_left_alone(self):
         self.assertIn("fine: left alone: it was built with -G", self.tune("k.cu", "--", "-G").stdout)
 
     def test_bad_input_writes_nothing(self):
         self.write("d.ptx", self.PTX)
         self.write("cut.ptx", self.PTX[:-30])
-        self.write("wrong.ptx", self.PTX.replace("[at], q3", "[at], frob"))
+        self.write("wrong.ptx", "// The assembler is given no comments.\n" * 3 + self.PTX.replace("[at], q3", "[at], frob"))
         for arguments, message in [
             (["k.ptx", "--expect", "nothing: n=4"], "matches no kernel"),
             (["k.ptx", "--expect", "fine: m=4"], "no integer parameter `m`"),
@@ -222,7 +228,7 @@ class CommandTest(Workspace):
             (["k.ptx", "d.ptx"], "name one"),
             (["missing.ptx"], "No such file"),
             (["cut.ptx"], "cut.ptx:"),
-            (["wrong.ptx"], "frob"),
+            (["wrong.ptx"], "wrong.ptx: ptxas failed (status 255):\nptxas module.ptx, line 11;"),
         ]:
             with self.subTest(arguments):
                 self.assertIn(message, self.tune(*arguments, status=2).stderr)

@@ -14,7 +14,7 @@
 // X(name, what it does)
 #define PASSES(X)                                                                                                      \
     X(code, code_decode(ssa->arena, request->module, request->kernel, &kernel->program, error))                        \
-    X(untune, code_start_at_original(ssa->scratch, request->module, request->kernel, &kernel->program, error))         \
+    X(untune, (code_start_at_original(&kernel->program), true))                                                        \
     X(unread, (code_disregard_unread_bits(ssa->scratch, &kernel->program, !ssa->is_unoptimised), true))                \
     X(narrowings,                                                                                                      \
       (code_mark_narrowings(ssa->arena, ssa->scratch, &kernel->program, !ssa->is_unoptimised, request->source), true)) \

@@ -4,7 +4,6 @@
 #include "base/output.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
-#include "front/ptx/print.h"
 
 static bool set_ptx_path(const OptionUse *use)
 {
@@ -35,10 +34,8 @@ static bool tune_unit(Arena *arena, const Settings *settings, const Unit *unit, 
                                   &request.options.assembler_flags, &request.options.is_relocatable, error))
         return false;
     Bytes ptx;
-    TunedModule tuned;
-    return ptx_text(arena, module.ptx, NULL, &ptx, error) &&
-           tune_loaded(arena, &module, ptx, NULL, &request, &tuned, report, error) &&
-           write_ptx(settings->ptx_path, tuned.ptx, error);
+    return tune_loaded(arena, &module, NULL, &request, &ptx, report, error) &&
+           write_ptx(settings->ptx_path, ptx, error);
 }
 
 static int run_tune(Arena *arena, int argc, char **argv)

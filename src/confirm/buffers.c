@@ -4,7 +4,6 @@
 
 #include "check/replay/replay_run.h"
 #include "check/result/contents.h"
-#include "gpu/pages.h"
 
 enum {
     // A pointer keeps the low 32 bits that it has in replay, so that cutting it gives the same address.

@@ -8,7 +8,6 @@
 #include "base/process.h"
 #include "confirm/outcome.h"
 #include "front/ptx/module.h"
-#include "gpu/pages.h"
 #include "target/arch.h"
 
 enum {

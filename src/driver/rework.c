@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 #include "front/load/demangle.h"
-#include "front/ptx/print.h"
+#include "opt/editor.h"
 #include "opt/obstacle.h"
 #include "opt/widen/repair.h"
 
@@ -136,9 +136,8 @@ static bool widen(Rework *rework, uint32_t jobs)
         if (!repairs_study(&repairs, &kernel->request, rework->error)) return false;
     }
     for (int round = 0; round < MOST_ROUNDS && take_findings(rework, &repairs); round++) {
-        Bytes text;
-        if (!ptx_text(arena, module, rework->edited, &text, rework->error) ||
-            !ptx_parse(arena, module->path, text.data, text.length, &rework->printed, rework->error) ||
+        rework->printed = *module;
+        if (!module_apply_edits(arena, &rework->printed, rework->edited, rework->error) ||
             !parallel_for(arena, rework->kernels.count, jobs, check_candidate, rework, rework->error))
             return error_set(rework->error, "once widened, %s", rework->error->message);
     }
@@ -183,7 +182,7 @@ static bool assumptions_match(Arena *arena, const Subject *subject, Error *error
 }
 
 bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
-                   Bytes *ptx, ReworkedList *report, Error *error)
+                   PtxModule *ptx, ReworkedList *report, Error *error)
 {
     if (!options.widens && !options.demotes_fp64) return true;
     uint32_t functions = module->ptx->functions.count;
@@ -206,5 +205,5 @@ bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols,
     }
     return (!options.widens || (assumptions_match(arena, &rework.subject, error) && widen(&rework, jobs ? jobs : 1))) &&
            (!options.demotes_fp64 || demote(&rework)) &&
-           (!rework_has_changed(*report) || ptx_text(arena, module->ptx, rework.edited, ptx, error));
+           (!rework_has_changed(*report) || module_apply_edits(arena, ptx, rework.edited, error));
 }

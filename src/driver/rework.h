@@ -12,9 +12,9 @@ typedef struct {
     const CheckOptions *check; // the assumptions and limits under which findings are sought
 } ReworkOptions;
 
-// Replaces `ptx` if it changes anything. `symbols` are the kernels to take, or empty for all. What was done to each is
-// added to `report`.
+// Replaces `ptx`, a copy of the module's, if it changes anything. `symbols` are the kernels to take, or empty for all.
+// What was done to each is added to `report`.
 bool rework_module(Arena *arena, const LoadedModule *module, StringList symbols, ReworkOptions options, uint32_t jobs,
-                   Bytes *ptx, ReworkedList *report, Error *error);
+                   PtxModule *ptx, ReworkedList *report, Error *error);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "driver/examine.h"
 #include "front/ptx/module.h"
+#include "front/ptx/print.h"
 
 typedef struct {
     const char *name; // such as "cols", "shape.sizes[2]" or "arg3"
@@ -188,32 +189,35 @@ static TuneReport describe(Arena *arena, const Subject *subject, const TunedModu
     return *(TuneReport *)schema_copy(arena, &TUNE_REPORT_SCHEMA, &report);
 }
 
-bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const Unit *source, const TuneRequest *request,
-                 TunedModule *tuned, TuneReport *report, Error *error)
+bool tune_loaded(Arena *arena, const LoadedModule *module, const Unit *source, const TuneRequest *request, Bytes *text,
+                 TuneReport *report, Error *error)
 {
     static const CheckOptions PLAIN = {0};
     Namer namer = {arena, {.options = &PLAIN, .module = *module}, .source = source};
     subject_prepare(arena, &namer.subject, NULL);
     TuneOptions options = request->options;
+    TunedModule tuned;
+    PtxModule ptx = *module->ptx;
+    ptx.path = module->name;
     ReworkedList reworked = {0};
     bool is_tuned =
         resolve_kernels(arena, module, request->kernels, &options, error) &&
         resolve_expectations(&namer, request->expectations, &options, error) &&
         rework_module(arena, module, options.symbols, request->rework, options.jobs, &ptx, &reworked, error) &&
-        tune_module(arena, module->name, ptx, &options, tuned, error);
-    if (is_tuned) *report = describe(arena, &namer.subject, tuned, reworked);
+        tune_module(arena, &ptx, &options, &tuned, error) && ptx_text(arena, &tuned.module, tuned.bodies, text, error);
+    if (is_tuned) *report = describe(arena, &namer.subject, &tuned, reworked);
     unit_close(namer.open);
     return is_tuned;
 }
 
-bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request,
-               TunedModule *tuned, TuneReport *report, Error *error)
+bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request, Bytes *text,
+               TuneReport *report, Error *error)
 {
     Unit unit = {.kind = UNIT_PTX, .path = path, .ptx = ptx.data, .is_listed = true};
     OpenUnit *open = unit_open(&unit, error);
     LoadedModule module;
     bool is_tuned = open && unit_next_module(open, arena, &module, error) == NEXT_MODULE &&
-                    tune_loaded(arena, &module, ptx, source, request, tuned, report, error);
+                    tune_loaded(arena, &module, source, request, text, report, error);
     unit_close(open);
     return is_tuned;
 }

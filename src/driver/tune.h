@@ -15,12 +15,12 @@ typedef struct {
 // must match fits no kernel, or names a parameter that none of its kernels has.
 bool expectation_parse(Arena *arena, const char *text, KernelPattern *pattern, Error *error);
 
-// `ptx` is the module's text. `source` is the unit that it was compiled from, or NULL; it is compiled again only if an
-// expectation names a parameter and the PTX has no line information to find its name by.
-bool tune_loaded(Arena *arena, const LoadedModule *module, Bytes ptx, const Unit *source, const TuneRequest *request,
-                 TunedModule *tuned, TuneReport *report, Error *error);
+// Gives the tuned module's text. `source` is the unit that it was compiled from, or NULL; it is compiled again only if
+// an expectation names a parameter and the PTX has no line information to find its name by.
+bool tune_loaded(Arena *arena, const LoadedModule *module, const Unit *source, const TuneRequest *request, Bytes *text,
+                 TuneReport *report, Error *error);
 // The same for a build's PTX, which must end with a NUL.
-bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request,
-               TunedModule *tuned, TuneReport *report, Error *error);
+bool tune_text(Arena *arena, const char *path, Bytes ptx, const Unit *source, const TuneRequest *request, Bytes *text,
+               TuneReport *report, Error *error);
 
 #endif

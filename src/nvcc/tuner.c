@@ -78,12 +78,13 @@ static const TuneResult *tune_anew(Arena *arena, Job *job, Bytes ptx)
                    .compiler = command.items[0],
                    .flags = {command.items + 1, command.count - 1, command.count - 1},
                    .arch = job->request.options.arch};
-    TunedModule tuned;
+    Bytes tuned;
     TuneResult *result = ARENA_NEW(arena, TuneResult, 1);
     if (!tune_text(arena, "its PTX", ptx, job->source ? &source : NULL, &job->request, &tuned, &result->report,
                    &job->error))
         return NULL;
-    result->ptx = tuned.ptx.data == ptx.data ? "" : valid_text(arena, tuned.ptx.data);
+    bool has_changed = result->report.changed || rework_has_changed(result->report.reworked);
+    result->ptx = has_changed ? valid_text(arena, tuned.data) : "";
     return result;
 }
 

@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "front/ptx/print.h"
 #include "ir/code/mnemonic.h"
 #include "opt/editor.h"
 
@@ -254,7 +253,5 @@ bool demote_module(Arena *arena, PtxModule *module, Error *error)
     const PtxBody **edited = ARENA_NEW(arena, const PtxBody *, module->functions.count);
     for (uint32_t i = 0; i < module->functions.count; i++)
         if (!demote_function(arena, module, i, edited, &(Demotion){0}, error)) return false;
-    Bytes text;
-    return ptx_text(arena, module, edited, &text, error) &&
-           ptx_parse(arena, module->path, text.data, text.length, module, error);
+    return module_apply_edits(arena, module, edited, error);
 }

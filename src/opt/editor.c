@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/strings.h"
+#include "front/ptx/print.h"
 
 static void declare(Registers *registers, const PtxVariable *variable, bool is_outermost)
 {
@@ -159,4 +160,11 @@ PtxBody editor_finish(Editor *editor)
     }
     for (uint32_t i = 1; i < editor->edited.count; i++) body.items[body.count++] = editor->edited.items[i];
     return body;
+}
+
+bool module_apply_edits(Arena *arena, PtxModule *module, const PtxBody **edited, Error *error)
+{
+    Bytes text;
+    return ptx_text(arena, module, edited, &text, error) &&
+           ptx_parse(arena, module->path, text.data, text.length, module, error);
 }

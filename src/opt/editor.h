@@ -54,6 +54,8 @@ PtxOperand editor_temporary(Editor *editor, unsigned bits);
 PtxOperand editor_compute(Editor *editor, unsigned bits, const char *mnemonic, const PtxOperand *sources,
                           uint32_t count);
 PtxBody editor_finish(Editor *editor);
+// Prints the module with those bodies, as ptx_print does, and parses the result in its place.
+bool module_apply_edits(Arena *arena, PtxModule *module, const PtxBody **edited, Error *error);
 
 #define OPERANDS(...) (const PtxOperand[]){__VA_ARGS__}, (uint32_t)COUNT_OF(((const PtxOperand[]){__VA_ARGS__}))
 #define EMIT(editor, mnemonic, ...) editor_add(editor, mnemonic, OPERANDS(__VA_ARGS__))

@@ -61,6 +61,12 @@ bool variant_assemble(Arena *arena, Variant *variant, const Assembler *assembler
     if (!is_assembled && strstr(error->message, "Unknown symbol"))
         is_assembled = print_variant(arena, variant, true, &text, error) &&
                        assemble_even_if_open(arena, text, assembler, &variant->assembly, error);
+    // ptxas names a line of the printed text. If it refuses the user's own text too, that message has the true line.
+    Bytes original = {variant->module->text.text, variant->module->text.length};
+    Error own;
+    if (!is_assembled && strstr(error->message, ", line ") &&
+        !assemble_even_if_open(arena, original, assembler, &variant->assembly, &own))
+        *error = own;
     return is_assembled && ptx_parse(arena, variant->module->path, text.data, text.length, &variant->printed, error);
 }
 

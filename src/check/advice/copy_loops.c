@@ -8,7 +8,7 @@ enum { LARGEST_STRUCT = 4096, DEEPEST_SUM = 8 };
 // The value that a counter starts with, if it goes up by that step; otherwise NULL.
 static const Value *start_of(const Ssa *ssa, const Value *phi, uint64_t step)
 {
-    uint32_t next = ssa_is_loop_phi(ssa, phi) && phi->argument_count == 2 ? loops_next_value(ssa, phi) : NO_INDEX;
+    uint32_t next = phi->argument_count == 2 ? loops_next_value(ssa, phi) : NO_INDEX;
     uint64_t constant;
     if (next == NO_INDEX || !value_is_with_constant(ssa, ssa_value(ssa, next), OP_ADD, &constant) || constant != step ||
         ssa_argument(ssa, ssa_value(ssa, next), 0) != phi)

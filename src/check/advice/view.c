@@ -1,8 +1,7 @@
 #include "check/advice/view.h"
 
 #include "check/lower/lower.h"
-#include "check/model/parameters.h"
-#include "check/model/pointers.h"
+#include "check/model/passes.h"
 
 bool view_kernel(Arena *arena, const struct PtxModule *module, uint32_t kernel, Signature signature, KernelView *view,
                  Error *error)

@@ -170,15 +170,10 @@ static const UnknownEntry *find_unknown(const Fatbin *fatbin)
     return NULL;
 }
 
-static LoadedKernel kernel_without_ptx(Arena *arena, const char *symbol)
-{
-    return (LoadedKernel){symbol, demangle_name(arena, symbol), NO_INDEX};
-}
-
 // One kernel stands for all that the entry may hold.
 static void describe_unknown(Arena *arena, const UnknownEntry *entry, LoadedModule *module)
 {
-    LoadedKernel kernel = kernel_without_ptx(arena, "(unread kernels)");
+    LoadedKernel kernel = {"(unread kernels)", "(unread kernels)", NO_INDEX};
     module->kernels = arena_copy(arena, &kernel, 1, sizeof kernel);
     module->kernel_count = 1;
     module->target = entry->arch;
@@ -202,7 +197,8 @@ static bool read_machine_code(OpenFile *file, Arena *arena, const FatbinEntry *e
     for (uint32_t i = 0; i < symbols.count; i++) {
         if (is_relocatable) names_add(&file->arena, &file->relocatable_kernels, symbols.items[i]);
         if (is_relocatable || !names_has(file->relocatable_kernels, symbols.items[i]))
-            kernels[module->kernel_count++] = kernel_without_ptx(arena, symbols.items[i]);
+            kernels[module->kernel_count++] =
+                (LoadedKernel){symbols.items[i], demangle_name(arena, symbols.items[i]), NO_INDEX};
     }
     module->kernels = kernels;
     module->target = entry->image.arch;

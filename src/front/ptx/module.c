@@ -303,7 +303,8 @@ bool ptx_parse(Arena *arena, const char *path, const char *text, size_t length, 
     Bytes bytes = {text, length};
     if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
         return error_set(error, "%s:1: the file is UTF-16, which PTX cannot be; save it as UTF-8", path);
-    Lexer lexer = lexer_new(arena, module->path, trim(bytes), error);
+    module->text = trim(bytes);
+    Lexer lexer = lexer_new(arena, module->path, module->text, error);
     if (setjmp(lexer.failure)) return false;
     lexer_advance(&lexer);
     parse_module(&lexer, module);

@@ -7,7 +7,6 @@
 #define ORIGINAL_BODY_LABEL "$cuwidth_original"
 
 // Makes a tuned kernel start at that body: the fast ones wrap on purpose, and the test would pass for taking fields.
-bool code_start_at_original(Arena *scratch, const struct PtxModule *module, uint32_t kernel, Program *program,
-                            Error *error);
+void code_start_at_original(Program *program);
 
 #endif

@@ -130,7 +130,7 @@ static bool tune_kernels(Costing *costing, KernelCostList costs, TunedModule *tu
     const CostRequest *request = costing->request;
     TuneOptions options = {request->assembler.arch, request->assembler.flags, .jobs = request->jobs};
     FOR_EACH (cost, costs) STRINGS_ADD(costing->arena, options.symbols, cost->kernel->symbol);
-    if (!tune_parsed(costing->arena, costing->module, &options, tuned, costing->error)) return false;
+    if (!tune_module(costing->arena, costing->module, &options, tuned, costing->error)) return false;
     costing->variants[REWRITTEN].module = &tuned->module;
     // Both lists are in the module's order.
     for (uint32_t i = 0; i < costs.count; i++) {

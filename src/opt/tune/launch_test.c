@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "base/counter.h"
 #include "opt/tune/uniform.h"
 
 // Every thread waits for the test before it does anything else, so its instructions weigh more than others.

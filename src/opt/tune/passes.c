@@ -191,8 +191,8 @@ static const struct {
 
 static void dump_plan(FILE *stream, const Tuning *tuning, const BodyPlan *chosen)
 {
-    (void)fprintf(stream, "a fast body that saves %ld%%, with %u accesses merged into %u\n", lround(100 * chosen->saving),
-                  chosen->chains.links, chosen->chains.all.count);
+    (void)fprintf(stream, "a fast body that saves %ld%%, with %u accesses merged into %u\n",
+                  lround(100 * chosen->saving), chosen->chains.links, chosen->chains.all.count);
     StringList conditions = launch_test_words(tuning->arena, tuning->form, chosen->conditions);
     FOR_EACH (condition, conditions) (void)fprintf(stream, "    if %s\n", *condition);
 }

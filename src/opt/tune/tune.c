@@ -4,7 +4,6 @@
 
 #include "base/counter.h"
 #include "base/parallel.h"
-#include "front/ptx/print.h"
 #include "opt/tune/passes.h"
 #include "opt/variant.h"
 #include "target/limits.h"
@@ -172,7 +171,9 @@ static bool try_kernels(Tuner *tuner, Error *error)
 {
     Variant variant;
     if (!any_is_pending(tuner)) return true;
-    if (!choose_assembler(tuner, error) || !assemble_pending(tuner, &variant, error)) return false;
+    if (!choose_assembler(tuner, error)) return false;
+    if (!assemble_pending(tuner, &variant, error))
+        return error_set(error, "%s: %s", tuner->module.path, error->message);
     FOR_EACH (kernel, tuner->kernels) {
         if (kernel->draft.is_undecoded) kernel->is_pending = false;
         if (kernel->is_pending) read_original(tuner, &variant, kernel);
@@ -218,7 +219,7 @@ static PtxBody first_fast_body(Arena *arena, const Draft *draft)
     return body;
 }
 
-bool tune_parsed(Arena *arena, const PtxModule *module, const TuneOptions *options, TunedModule *tuned, Error *error)
+bool tune_module(Arena *arena, const PtxModule *module, const TuneOptions *options, TunedModule *tuned, Error *error)
 {
     Tuner tuner = {arena, options, .module = *module};
     // A kernel may get a limit on its registers.
@@ -244,15 +245,4 @@ bool tune_parsed(Arena *arena, const PtxModule *module, const TuneOptions *optio
         LIST_PUSH(arena, tuned->kernels, draft->report);
     }
     return true;
-}
-
-bool tune_module(Arena *arena, const char *path, Bytes ptx, const TuneOptions *options, TunedModule *tuned,
-                 Error *error)
-{
-    PtxModule module;
-    if (!ptx_parse(arena, path, ptx.data, ptx.length, &module, error) ||
-        !tune_parsed(arena, &module, options, tuned, error))
-        return false;
-    tuned->ptx = ptx;
-    return !tuned->changed || ptx_text(arena, &tuned->module, tuned->bodies, &tuned->ptx, error);
 }

@@ -51,18 +51,14 @@ typedef struct {
 } TunedKernel;
 
 typedef struct {
-    Bytes ptx;                 // the input itself if no kernel was changed
     LIST(TunedKernel) kernels; // in the module's order
     uint32_t changed;
-    PtxModule module;       // what that text is printed from, with
+    PtxModule module;       // ptx_text prints the result from this, with
     const PtxBody **bodies; // the body of each function that was changed
 } TunedModule;
 
-// `path` is for messages. A kernel that cannot be tuned is left as it was, which is no error. It fails if the text is
-// not PTX, the original does not assemble, or a program of the toolkit is missing. Temporary files go under $TMPDIR.
-bool tune_module(Arena *arena, const char *path, Bytes ptx, const TuneOptions *options, TunedModule *tuned,
-                 Error *error);
-// The same without printing: it leaves `ptx` empty.
-bool tune_parsed(Arena *arena, const PtxModule *module, const TuneOptions *options, TunedModule *tuned, Error *error);
+// A kernel that cannot be tuned is left as it was, which is no error. It fails if a body is not PTX, the original does
+// not assemble, or a program of the toolkit is missing. Temporary files go under $TMPDIR.
+bool tune_module(Arena *arena, const PtxModule *module, const TuneOptions *options, TunedModule *tuned, Error *error);
 
 #endif

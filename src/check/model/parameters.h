@@ -1,2 +1,0 @@
-// Replaced by passes.h.
-#include "check/model/passes.h"
