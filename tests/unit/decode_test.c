@@ -60,6 +60,7 @@ static void lowers_each_statement(void **state)
         {"@!p ld.global.nc.s32 x, [y+-4];", "@!r4 r8 = load.global.s32 r3 (4 bytes at -4); @!r4 r2 = widen.s64.s32 r8"},
         {"st.shared.u32 [a], x;", "r8 = narrow.u32.u64 r2; store.shared.u32 r0, r8 (4 bytes at +0)"},
         {"cvt.s64.s32 x, y;", "r8 = narrow.u32.u64 r3; r2 = widen.s64.s32 r8"},
+        {"add.u32 a, a.b0, b;", "r0 = unknown.u32 r0, r1 (add.u32)"}, // a selector is never ignored
         {"cvt.u32.s32 a, b;", "r0 = mov.u32 r1"},
         {"cvt.sat.u32.s32 a, b;", "r0 = convert.sat.u32.s32 r1"},
         {"mad.wide.s32 x, a, -1, y;", "r2 = mad_wide.s64.s32 r0, 0xffffffff, r3"},

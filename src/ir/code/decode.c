@@ -19,12 +19,15 @@ static void decode_guard(Decoder *decoder, const PtxInstruction *statement)
     decoder->common.guard_negated = statement->guard_negated;
 }
 
-// An operand that the lowering did not read belongs to a variant that it does not know.
+// An operand that the lowering did not read belongs to a variant that it does not know. None knows selectors.
 static bool try_lowering(Decoder *decoder, Lowering *lower)
 {
     uint32_t first = decoder->instructions.count;
     decoder->operands_read = 0;
-    if (lower && lower(decoder) && decoder->operands_read >= decoder->statement->operand_count) return true;
+    decoder->has_selector = false;
+    bool is_lowered = lower && lower(decoder);
+    if (is_lowered && decoder->operands_read >= decoder->statement->operand_count && !decoder->has_selector)
+        return true;
     decoder->instructions.count = first;
     decoder->wide_results.count = 0;
     return false;

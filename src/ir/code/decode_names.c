@@ -98,10 +98,11 @@ static Bound look_up_in_function(Decoder *decoder, const char *name, size_t leng
 }
 
 // Other selectors, such as the .b0 of a video instruction, leave the register whole.
-static Bound select_lane(Bound vector, const char *selector)
+static Bound select_lane(Decoder *decoder, Bound vector, const char *selector)
 {
     static const char LANES[] = "xyzwrgba";
     const char *letter = selector[0] && !selector[1] ? strchr(LANES, *selector) : NULL;
+    decoder->has_selector |= !letter;
     if (!letter) return vector;
     uint32_t lane = (uint32_t)(letter - LANES) % 4;
     return lane < vector.lanes ? (Bound){BOUND_REGISTER, vector.index + lane, 1} : (Bound){0};
@@ -121,7 +122,7 @@ Bound decoder_look_up(Decoder *decoder, const char *name)
 {
     const char *end = strchrnul(name, '.');
     Bound bound = look_up_in_function(decoder, name, (size_t)(end - name));
-    if (bound.kind == BOUND_REGISTER && *end) return select_lane(bound, end + 1);
+    if (bound.kind == BOUND_REGISTER && *end) return select_lane(decoder, bound, end + 1);
     if (bound.kind != BOUND_NOTHING) return bound;
     uint32_t variable = ptx_find_variable(decoder->module, name);
     if (variable != NO_INDEX) return (Bound){BOUND_VARIABLE, decoder_reach_variable(decoder, variable), 1};

@@ -114,9 +114,6 @@ static bool read_video(const Decoder *decoder, Video *video)
     // A GPU does not saturate a whole unsigned word, or a left shift, as PTX says that it should.
     bool is_odd = video->count == 1 && (video->types[0] == TYPE_U32 || video->op == OP_SHL);
     if (is_odd && decoder_which_word(decoder, "sat")) return false;
-    // Selectors, such as the .b0 of %r1.b0, are not modelled.
-    for (uint32_t i = 0; i < decoder->statement->operand_count; i++)
-        if (decoder->statement->operands[i].name && strchr(decoder->statement->operands[i].name, '.')) return false;
     return video->op != OP_UNKNOWN && decoder_has_only(decoder, "u32 s32 sat add clamp wrap eq ne lt le gt ge");
 }
 

@@ -71,6 +71,7 @@ struct Decoder {
     Mnemonic mnemonic;
     Instruction common;     // the members that all of its instructions share
     uint32_t operands_read; // one more than the highest index asked for
+    bool has_selector;      // one of them names a part of a register, as %r1.b0 does
     LIST(WideResult) wide_results;
 };
 

@@ -42,8 +42,8 @@ typedef struct {
         name, lower_bare, OP_NOP, 0, ~0U, "", "", words                                                                \
     }
 
-// The first row that matches is taken. An instruction with no row, or with a type or a modifier that its row does
-// not list, is looked up in decode_forms.c.
+// The first row that matches is taken. An instruction with no row, with a type that its row does not list, or with a
+// modifier that is in neither its row nor MODIFIERS, is looked up in decode_forms.c.
 // clang-format off
 static const Opcode OPCODES[] = {
     {"mov",        lower_move,              OP_MOV,            1, STORED | LOGICAL, "",      "", ""},
