@@ -29,6 +29,13 @@ class SameReportTest(Workspace):
         self.assertEqual(sum(counts), len(json.loads(alone)["kernels"]))
         self.assertGreater(min(counts), sum(counts) / 5)
 
+    def test_the_released_versions_shards_merge_as_they_did(self):
+        """They hold a baseline, assumptions, and comments that are used and unused. 0.1.0 wrote all three files."""
+        stored = ROOT / "tests" / "data" / "released" / "shards"
+        merged = self.cuwidth("merge", *stored.glob("shard-*.json"), "--format=json", status=0).stdout
+        wanted = json.loads((stored / "merged.json").read_text())
+        self.assertEqual(json.loads(merged) | {"version": "0.1.0"}, wanted)
+
     def test_merge_wants_each_shard_of_one_run_once(self):
         for name, options in {
             "a": ["--shard=1/2"],

@@ -215,6 +215,7 @@ class CommandTest(Workspace):
 
     def test_bad_input_writes_nothing(self):
         self.write("d.ptx", self.PTX)
+        self.write("double.ptx", self.PTX.replace("q3, q2, q0;", "q3, q2, q0; add.f64 at, at, at; bar.sync 99;"))
         self.write("cut.ptx", self.PTX[:-30])
         self.write("wrong.ptx", "// The assembler is given no comments.\n" * 3 + self.PTX.replace("[at], q3", "[at], frob"))
         for arguments, message in [
@@ -227,6 +228,7 @@ class CommandTest(Workspace):
             (["k.ptx", "--kernel", "nothing"], "matches no kernel"),
             (["k.ptx", "d.ptx"], "name one"),
             (["missing.ptx"], "No such file"),
+            (["double.ptx", "--demote-fp64"], "ptxas module.ptx, line 7;"),
             (["cut.ptx"], "cut.ptx:"),
             (["wrong.ptx"], "wrong.ptx: ptxas failed (status 255):\nptxas module.ptx, line 11;"),
         ]:

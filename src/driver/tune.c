@@ -198,7 +198,6 @@ bool tune_loaded(Arena *arena, const LoadedModule *module, const Unit *source, c
     TuneOptions options = request->options;
     TunedModule tuned;
     PtxModule ptx = *module->ptx;
-    ptx.path = module->name;
     ReworkedList reworked = {0};
     bool is_tuned =
         resolve_kernels(arena, module, request->kernels, &options, error) &&

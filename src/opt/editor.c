@@ -164,7 +164,10 @@ PtxBody editor_finish(Editor *editor)
 
 bool module_apply_edits(Arena *arena, PtxModule *module, const PtxBody **edited, Error *error)
 {
+    PtxSpan original = module->text;
     Bytes text;
-    return ptx_text(arena, module, edited, &text, error) &&
-           ptx_parse(arena, module->path, text.data, text.length, module, error);
+    bool is_parsed = ptx_text(arena, module, edited, &text, error) &&
+                     ptx_parse(arena, module->path, text.data, text.length, module, error);
+    module->text = original;
+    return is_parsed;
 }

@@ -57,7 +57,7 @@ const Schema SHARDED_RUN_SCHEMA = STRUCT(ShardedRun,
     {"inputs", FIELD(ShardedRun, inputs), KEY_ALWAYS});
 
 static const Schema SHARD_SCHEMA = STRUCT(Shard,
-    {"number", FIELD(Shard, number), KEY_REQUIRED},
+    {"index", FIELD(Shard, number), KEY_REQUIRED},
     {"run", FIELD_AS(Shard, run, &SHARDED_RUN_SCHEMA), KEY_REQUIRED},
     {"entries", FIELD_AS(Shard, entries, LIST_OF(&ENTRY_SCHEMA)), KEY_REQUIRED});
 
@@ -82,10 +82,34 @@ const Schema CHECK_REPORT_SCHEMA = STRUCT(Report,
     {"repairs", FIELD_AS(Report, repairs, POINTER_TO(LIST_OF(&REPAIR_SCHEMA)))});
 // clang-format on
 
+static void unpack_finding(json_t *finding)
+{
+    const char *packed = json_string_value(json_object_get(finding, "packed"));
+    if (packed) json_object_update_new(finding, json_loads(packed, 0, NULL));
+}
+
+// A shard of 0.1.0 has most of each finding as JSON inside a string, and an entry's `used` as the keys of an object.
+static void migrate_shard(json_t *shard)
+{
+    size_t i, k;
+    const char *key;
+    json_t *entry, *value;
+    json_array_foreach (json_object_get(shard, "entries"), i, entry) {
+        json_array_foreach (json_object_get(entry, "findings"), k, value) unpack_finding(value);
+        json_object_foreach (json_object_get(entry, "comments"), key, value) unpack_finding(value);
+        if (!json_is_object(json_object_get(entry, "used"))) continue;
+        json_t *origins = json_array();
+        json_object_foreach (json_object_get(entry, "used"), key, value)
+            json_array_append_new(origins, json_string(key));
+        json_object_set_new(entry, "used", origins);
+    }
+}
+
 static bool read_part(Arena *arena, const char *path, const Schema *part, Report *report, Error *error)
 {
     *report = (Report){0};
     json_auto_t *json = versioned_file_read(path, "report", "schema", REPORT_SCHEMA, error);
+    migrate_shard(json_object_get(json, "shard"));
     return json && (schema_read(arena, part, json, report, error) ||
                     error_set(error, "%s: the report is damaged: %s", path, error->message));
 }

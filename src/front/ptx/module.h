@@ -86,7 +86,7 @@ typedef struct {
 
 typedef struct PtxModule {
     const char *path; // for messages
-    PtxSpan text;     // that it was parsed from
+    PtxSpan text;     // as the user gave it, before any rewrite
     uint32_t version_major, version_minor;
     const char *target;    // such as "sm_90a"
     uint32_t architecture; // such as 90
