@@ -61,8 +61,7 @@ EDGES = {
     "opt/tune": "base domain front/load front/ptx front/toolkit ir/code ir/idioms ir/numbering opt target",
     "opt/widen": "base check check/model front/ptx ir/code ir/idioms opt target",
     "probe": "base front/toolkit gpu report target",
-    "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source opt opt/cost "
-    "opt/tune",
+    "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source opt opt/cost opt/tune",
     "run": "base check/replay check/result emu/warp front/load front/ptx front/source front/toolkit ir/code "
     "report target",
     "target": "base",

@@ -217,7 +217,9 @@ class CommandTest(Workspace):
         self.write("d.ptx", self.PTX)
         self.write("double.ptx", self.PTX.replace("q3, q2, q0;", "q3, q2, q0; add.f64 at, at, at; bar.sync 99;"))
         self.write("cut.ptx", self.PTX[:-30])
-        self.write("wrong.ptx", "// The assembler is given no comments.\n" * 3 + self.PTX.replace("[at], q3", "[at], frob"))
+        self.write(
+            "wrong.ptx", "// The assembler is given no comments.\n" * 3 + self.PTX.replace("[at], q3", "[at], frob")
+        )
         for arguments, message in [
             (["k.ptx", "--expect", "nothing: n=4"], "matches no kernel"),
             (["k.ptx", "--expect", "fine: m=4"], "no integer parameter `m`"),
