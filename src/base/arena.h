@@ -4,6 +4,7 @@
 #define CUWIDTH_BASE_ARENA_H
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -42,6 +43,19 @@ void *arena_grow_list(Arena *arena, void *items, uint32_t *capacity, size_t size
         (list).items[(list).count] = (__VA_ARGS__);                                                                    \
         (list).count++;                                                                                                \
     } while (0)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare
+
+// `item` points to each of a LIST's items in turn.
+#define FOR_EACH(item, list)                                                                                           \
+    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
+
+// For a LIST of pointers, such as a StringList: `item` is each of them in turn.
+#define FOR_EACH_POINTER(item, list)                                                                                   \
+    for (__typeof__(*(list).items) *item##_slot = (list).items, item;                                                  \
+         item##_slot && item##_slot < (list).items + (list).count && (item = *item##_slot, true); item##_slot++)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef LIST(uint32_t) IndexList;
 

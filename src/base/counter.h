@@ -1,5 +1,5 @@
 // Counts strings, and keeps them in the order in which they first came, so it also serves as an ordered set.
-// It lives in an arena, and a zeroed one is empty. The loops over a LIST that go with it are here too.
+// It lives in an arena, and a zeroed one is empty.
 #ifndef CUWIDTH_BASE_COUNTER_H
 #define CUWIDTH_BASE_COUNTER_H
 
@@ -19,18 +19,5 @@ uint32_t counter_next(Arena *arena, NameCounter *counter, const char *name);
 void counter_add_all(Arena *arena, NameCounter *counter, StringList names);
 // Returns its position, or NO_INDEX.
 uint32_t counter_find(const NameCounter *counter, const char *name);
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare
-
-// `item` points to each of a LIST's items in turn.
-#define FOR_EACH(item, list)                                                                                           \
-    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
-
-// For a LIST of pointers, such as a StringList: `item` is each of them in turn.
-#define FOR_EACH_POINTER(item, list)                                                                                   \
-    for (__typeof__(*(list).items) *item##_slot = (list).items, item;                                                  \
-         item##_slot && item##_slot < (list).items + (list).count && (item = *item##_slot, true); item##_slot++)
-
-// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -172,7 +172,7 @@ static void list_deliberate_wraps(Checker *checker, KernelResult *result)
 
 static bool lacks_a_multiple(const Model *model)
 {
-    for (const Input *input = model->inputs.items; input < model->inputs.items + model->inputs.count; input++)
+    FOR_EACH (input, model->inputs)
         if (input->multiple_of > 1 &&
             wide_ceiling_divide(input->full_range.low, input->multiple_of) * input->multiple_of >
                 input->full_range.high)

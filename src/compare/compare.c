@@ -66,7 +66,7 @@ static const uint64_t *contents(const PageImage *own, const PageImage *other)
 static void scan_images(Inquiry *inquiry, const PageImages images[2])
 {
     for (int side = 0; side < 2; side++) {
-        for (const PageImage *page = images[side].items; page < images[side].items + images[side].count; page++) {
+        FOR_EACH (page, images[side]) {
             const PageImage *a = side ? images_find(images[0], page->position) : page;
             const PageImage *b = side ? page : images_find(images[1], page->position);
             if (a && b && memcmp(a->before, b->before, PAGE_BYTES) != 0) inquiry->inputs_differ = true;

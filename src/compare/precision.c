@@ -28,7 +28,7 @@ void measure_demotion(Inquiry *inquiry, const PageImages images[2])
     uint64_t start = inquiry->position - inquiry->difference.store->offset;
     double largest = 0, absolute = 0, relative = 0;
     int64_t differing = 0, not_finite = 0;
-    for (const PageImage *page = images[full].items; page < images[full].items + images[full].count; page++) {
+    FOR_EACH (page, images[full]) {
         const PageImage *other = images_find(images[!full], page->position);
         for (uint32_t at = 0; other && at < PAGE_BYTES; at += inquiry->bytes) {
             if (page->position + at - start >= writer->allocation_bytes) continue;

@@ -187,7 +187,7 @@ static void drop_debug_information(Arena *arena, PtxModule *module)
 {
     const PtxModule given = *module;
     module->items = (__typeof__(module->items)){0};
-    for (const PtxItem *item = given.items.items; item < given.items.items + given.items.count; item++)
+    FOR_EACH (item, given.items)
         if (item->kind != PTX_ITEM_SECTION || string_equals(given.sections.items[item->index].name, ".debug_str"))
             LIST_PUSH(arena, module->items, *item);
     module->directives.items = arena_copy(arena, given.directives.items, given.directives.count, sizeof(PtxDirective));

@@ -76,7 +76,7 @@ static bool unpack_ptx(Module *module, FileRange extent, Bytes *ptx, Error *erro
     FatbinEntryList entries = fatbin.entries;
     const FatbinEntry *best = NULL;
     bool runs = false;
-    for (const FatbinEntry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+    FOR_EACH (entry, entries) {
         LIST_PUSH(arena, module->images, entry->image);
         if (!image_runs_on(entry->image, runtime.options.gpu)) continue;
         runs = true;

@@ -59,7 +59,7 @@ static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
     comments_collect(arena, &file->source, is_rule_name, &found);
     if (!found.count) return;
     Branches branches = find_compiled_branches(arena, &subject->module, file, found);
-    for (const Comment *comment = found.items; comment < found.items + found.count; comment++) {
+    FOR_EACH (comment, found) {
         LineState state = branches_state(&branches, comment->line);
         if (state == LINE_COMPILED && !comment->is_left_over &&
             !may_miss_a_copy(arena, subject, file, &branches, comment))

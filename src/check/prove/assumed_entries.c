@@ -56,7 +56,7 @@ static void assume_of_load(Symbolic *symbolic, const Value *assumption, uint32_t
     if (assumption->kind != VALUE_ASSUME || loaded == NO_INDEX) return;
     Facts facts = {0};
     symbolic_condition_facts(symbolic, &facts, assumption->arguments[0], true);
-    for (const Fact *fact = facts.items; fact < facts.items + facts.count; fact++) {
+    FOR_EACH (fact, facts) {
         PolynomialBuffer own;
         if (has_only_inputs(symbolic, fact->polynomial, entry, 0) &&
             polynomial_substitute(&own, fact->polynomial, entry, (Polynomial){&(Term){monomial_of(loaded), 1}, 1}) &&

@@ -41,7 +41,7 @@ static void state_for_block(Symbolic *symbolic, Polynomial fact, CoverKind kind,
 static void state_tests_of_block(Symbolic *symbolic, const Influences *influences, const Guard *guard, Facts *facts)
 {
     ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, guard->subject, guard->kind == GUARD_TRUE);
-    for (const PredicateResult *test = implied.items; test < implied.items + implied.count; test++) {
+    FOR_EACH (test, implied) {
         const Value *comparison = ssa_value(symbolic->ssa, test->predicate);
         if (value_is(comparison, OP_COMPARE) && !comparison_is_equality(comparison->operation.mode) &&
             influences->of_value[test->predicate].block_axes)
@@ -73,7 +73,7 @@ static const Facts *block_facts(Symbolic *symbolic, const Influences *influences
         state_tests_of_block(symbolic, influences, node, &own);
     else if (node->kind != GUARD_LOOP || loop_follows_block(symbolic, influences, node->subject))
         own = *symbolic_guard_facts(symbolic, guard);
-    for (const Fact *fact = own.items; fact < own.items + own.count; fact++)
+    FOR_EACH (fact, own)
         for (CoverKind k = 0; fact->kind != FACT_NOT_ZERO && !fact->is_implausible && k < COVER_KINDS; k++)
             state_for_block(symbolic, fact->polynomial, k, &found[k]);
     known->for_blocks = found;

@@ -168,7 +168,7 @@ ImpliedComparisons symbolic_implied_comparisons(const Symbolic *symbolic, uint32
 void symbolic_condition_facts(Symbolic *symbolic, Facts *facts, uint32_t predicate, bool holds)
 {
     ImpliedComparisons implied = symbolic_implied_comparisons(symbolic, predicate, holds);
-    for (const PredicateResult *test = implied.items; test < implied.items + implied.count; test++) {
+    FOR_EACH (test, implied) {
         const Value *comparison = ssa_value(symbolic->ssa, test->predicate);
         if (value_is(comparison, OP_COMPARE))
             symbolic_comparison_facts(symbolic, facts, comparison, &symbolic->symbols[test->predicate], test->holds);

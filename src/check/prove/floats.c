@@ -35,7 +35,7 @@ typedef struct {
 static void note_tests(FloatAnalysis *analysis, uint32_t predicate, bool holds)
 {
     ImpliedComparisons implied = symbolic_implied_comparisons(analysis->symbolic, predicate, holds);
-    for (const PredicateResult *test = implied.items; test < implied.items + implied.count; test++) {
+    FOR_EACH (test, implied) {
         const Value *comparison = ssa_value(analysis->symbolic->ssa, test->predicate);
         Comparison mode = comparison->operation.mode;
         bool is_order = comparison_is_less(mode) || comparison_is_greater(mode);

@@ -58,7 +58,7 @@ static WrittenList writes_reaching(Symbolic *symbolic, const Value *load, uint32
     uint32_t region = ssa_argument(symbolic->ssa, load, 0)->region;
     Range bytes = bytes_touched(symbolic, load);
     writes->reaching.count = 0;
-    for (const Written *written = writes->list.items; written < writes->list.items + writes->list.count; written++)
+    FOR_EACH (written, writes->list)
         if (region >= MANY_REGIONS || written->region >= MANY_REGIONS ||
             (region == written->region && bytes.high >= written->bytes.low && written->bytes.high >= bytes.low))
             LIST_PUSH(symbolic->arena, writes->reaching, *written);
@@ -152,7 +152,7 @@ static bool read_earlier_stores(Symbolic *symbolic, uint32_t v, Polynomial *read
     const Value *load = ssa_value(symbolic->ssa, v);
     WrittenList writes = writes_reaching(symbolic, load, v);
     Invariant all = {.zeros = load->bits};
-    for (const Written *written = writes.items; written < writes.items + writes.count; written++) {
+    FOR_EACH (written, writes) {
         if (written->store->bits != load->bits) return false;
         all.range = range_join(all.range, written->value.range);
         if (written->value.zeros < all.zeros) all.zeros = written->value.zeros;

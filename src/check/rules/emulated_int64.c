@@ -41,7 +41,7 @@ static void advise(Advisor *advisor)
     }
     advisor_spread(advisor, reaches_address, SPREAD_TO_SOURCES, is_computed_from);
     for (uint32_t v = 0; v < ssa->values.count; v++) unmark_trip_count(ssa, ssa_value(ssa, v), reaches_address);
-    for (const Division *division = divisions.items; division < divisions.items + divisions.count; division++) {
+    FOR_EACH (division, divisions) {
         const Value *value = ssa_value(ssa, division->value);
         if (!reaches_address[division->value]) continue;
         const char *message = arena_format(advisor->arena, "a 64-bit division%s%s is emulated",

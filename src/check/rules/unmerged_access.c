@@ -124,7 +124,7 @@ static void advise(Advisor *advisor)
     RunList all = neighbours_find(advisor->arena, advisor->view), runs = {0};
     const bool *varies = all.count ? advisor_find_varying(advisor) : NULL;
     const bool *is_library = NULL;
-    for (const Run *run = all.items; run < all.items + all.count; run++) {
+    FOR_EACH (run, all) {
         // What every thread reads alike is one transaction for the warp, at any width.
         if (!varies[run->address] || has_vector(run)) continue;
         if (!is_library) is_library = find_library_code(advisor);

@@ -164,7 +164,7 @@ static bool outruns_memory(const Workloads *all, const FreeSizes *sizes, Wide by
         else if (choice_grid_size(choice)[axis] > ORDINARY_SIZE)
             grid_bounds |= all->grid_bounds[axis];
     }
-    for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
+    FOR_EACH (size, *sizes)
         if (size->value > wide_max(ORDINARY_ENTRY, 8 * bytes) &&
             !search_is_among(all->search, size->variable, grid_bounds))
             return true;
@@ -177,7 +177,7 @@ bool workload_build(Workloads *all, const FreeSizes *sizes, WorkloadOutcome *out
     uint32_t grown = NO_INDEX;
     all->obstacle = OBSTACLE_SHAPE;
     choice_copy(&search->choice, &all->smallest);
-    for (const FreeSize *size = sizes->items; size < sizes->items + sizes->count; size++)
+    FOR_EACH (size, *sizes)
         if (choice_set(&search->choice, size->variable, size->value) && size->value > size->least)
             grown = size->variable;
     // A round size fails a guard such as `n % 4 != 0`, and must then give way itself.

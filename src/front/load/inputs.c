@@ -155,7 +155,7 @@ static void add_torch_flags(Arena *arena, UnitList *units, const LoadOptions *op
     StringList flags = {0};
     Error error;
     bool is_asked = false, is_answered = false;
-    for (Unit *unit = units->items; unit < units->items + units->count; unit++) {
+    FOR_EACH (unit, *units) {
         if (unit->kind != UNIT_SOURCE || unit->compiler) continue; // a source that a build lists has its flags already
         if (!is_asked) is_answered = torch_flags(arena, options, &flags, &error);
         is_asked = true;

@@ -141,14 +141,14 @@ UnitList torch_prefer_builds(Arena *arena, StringList builds, UnitList walked)
                 add_path(&scratch, &covered, unit->path);
         }
     }
-    for (const Unit *unit = units.items; unit < units.items + units.count; unit++) {
+    FOR_EACH (unit, units) {
         add_path(&scratch, &covered, unit->path);
         for (uint32_t i = 1; i < unit->flags.count; i++)
             if (string_equals(unit->flags.items[i - 1], "-o"))
                 add_path(&scratch, &covered, path_join(&scratch, unit->directory, unit->flags.items[i]));
     }
     // setup.py writes build.ninja anew for each extension, so all but the last are left only as objects. Those stay.
-    for (const Unit *unit = walked.items; unit < walked.items + walked.count; unit++)
+    FOR_EACH (unit, walked)
         if (!holds(covered, path_resolve(&scratch, unit->path)) && !holds(libraries, path_name(unit->path)))
             LIST_PUSH(arena, units, *unit);
     arena_release(&scratch);

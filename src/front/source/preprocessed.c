@@ -8,7 +8,8 @@ const char *line_marker_file(Arena *arena, const char *line)
 {
     if (line[0] != '#' || line[1] != ' ' || !isdigit((unsigned char)line[2])) return NULL;
     const char *end = strchrnul(line, '\n'), *text = memchr(line, '"', (size_t)(end - line));
-    if (!text++) return NULL;
+    if (!text) return NULL;
+    text++;
     char *name = ARENA_NEW(arena, char, (size_t)(end - text) + 1), *out = name;
     while (text < end && *text != '"') {
         if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {

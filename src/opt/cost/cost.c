@@ -33,7 +33,7 @@ static bool read_body(Costing *costing, uint32_t function)
     costing->variants[AS_IT_IS].bodies[function] = body;
     PlaceFinder finder = {.arena = costing->arena, .module = module};
     SourcePlace place = {0};
-    for (const PtxStatement *statement = body->items; statement < body->items + body->count; statement++) {
+    FOR_EACH (statement, *body) {
         if (statement->kind == PTX_LOCATION) place = place_find(&finder, statement->location);
         costing->lines[statement->line].place = place;
     }
@@ -46,7 +46,7 @@ static void mark_loops(Arena *scratch, const KernelView *view, PtxLine *lines)
     const Ssa *ssa = &view->ssa;
     const Function *kernel = view->program.functions;
     uint32_t *starts = ARENA_NEW(scratch, uint32_t, kernel->instruction_count); // a block's depth plus one
-    for (const Block *block = ssa->blocks.items; block < ssa->blocks.items + ssa->blocks.count; block++) {
+    FOR_EACH (block, ssa->blocks) {
         if (!block->first_instruction || view_function_of(view, block->first_instruction) != kernel) continue;
         uint32_t *start = &starts[block->first_instruction - kernel->instructions];
         *start = 1;

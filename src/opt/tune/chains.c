@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/counter.h"
 #include "opt/tune/methods.h"
 #include "opt/tune/offsets.h"
 #include "opt/tune/overlap.h"

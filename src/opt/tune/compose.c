@@ -12,7 +12,7 @@ static bool declares_memory(const PtxStatement *statement)
 const char *compose_obstacle(PtxBody body)
 {
     uint32_t depth = 0;
-    for (const PtxStatement *at = body.items; at < body.items + body.count; at++) {
+    FOR_EACH (at, body) {
         depth += at->kind == PTX_OPEN_SCOPE;
         depth -= at->kind == PTX_CLOSE_SCOPE;
         if (at->kind == PTX_LABEL && string_after(at->label, "$cuwidth_")) return "it is tuned already";

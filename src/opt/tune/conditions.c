@@ -6,7 +6,7 @@ enum { DEEPEST_CEILING = 8 };
 
 void conditions_add(Arena *arena, Conditions *conditions, Condition condition)
 {
-    for (Condition *old = conditions->items; old < conditions->items + conditions->count; old++) {
+    FOR_EACH (old, *conditions) {
         if (old->value != condition.value) continue;
         if (condition.low > old->low) old->low = condition.low;
         if (condition.high < old->high) old->high = condition.high;

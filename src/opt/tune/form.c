@@ -21,7 +21,7 @@ static const char *obstacle_in_names(Arena *arena, const KernelForm *form)
         if (variable->space == SPACE_KERNEL || variable->space == SPACE_GLOBAL)
             names_add(arena, &names, variable->name);
     }
-    for (const PtxStatement *at = form->body.items; at < form->body.items + form->body.count; at++) {
+    FOR_EACH (at, form->body) {
         if (at->kind == PTX_DECLARATION && at->variable->space != PTX_GLOBAL && names_has(names, at->variable->name))
             return "it declares the name of a parameter or a variable again";
         for (uint32_t i = 0; at->kind == PTX_INSTRUCTION && i < at->instruction.operand_count; i++)

@@ -11,7 +11,7 @@ Halves halves_create(Editor *editor, const Ranges *ranges)
         if (!form_instruction(form, i) || !statement_is_live(ranges, i)) continue;
         written.count = 0;
         registers_written(editor->arena, &form->registers, form_instruction(form, i), &written);
-        for (const uint32_t *at = written.items; at < written.items + written.count; at++) {
+        FOR_EACH (at, written) {
             bool is_known = form->statements[i].operands[0] != NO_INDEX;
             held[*at] =
                 range_join(held[*at], is_known ? modular_read(operand_range(ranges, i, 0), 64, true) : RANGE_ALL);

@@ -117,7 +117,7 @@ PtxBody launch_test_build(Arena *arena, const KernelForm *form, Conditions condi
     editor_keep(editor);
     for (uint32_t i = 0; i < conditions.count; i++) require_condition(&tester, conditions.items[i]);
     Operands strays = {0};
-    for (const Zeros *zeros = tester.zeros.items; zeros < tester.zeros.items + tester.zeros.count; zeros++)
+    FOR_EACH (zeros, tester.zeros)
         LIST_PUSH(
             arena, strays,
             COMPUTE_WORD(editor, "and.b32", joined(editor, "or.b32", 32, zeros->words), integer_operand(zeros->mask)));
@@ -150,7 +150,7 @@ static double cost_of_computing(const Numbering *values, uint32_t index, Conditi
 double launch_test_cost(const Numbering *values, Conditions conditions)
 {
     double cost = conditions.count ? 1 : 0;
-    for (const Condition *condition = conditions.items; condition < conditions.items + conditions.count; condition++) {
+    FOR_EACH (condition, conditions) {
         bool is_limited = condition->high < UINT32_MAX;
         cost += cost_of_computing(values, condition->value, conditions);
         cost += (value_at(values, condition->value)->bits == 64 && condition->high != UINT64_MAX) * 0.5;

@@ -51,9 +51,9 @@ static void follow_pointer(Finder *finder, uint32_t index)
         pointers_mark(&finder->pointers, value->arguments[i]);
     Addends terms = sum_addends(&finder->values->sums, sum_at(finder->values, index));
     Likelihood of_base = UNTYPED;
-    for (const Addend *term = terms.items; term < terms.items + terms.count; term++)
+    FOR_EACH (term, terms)
         if (term->factor == 1 && likelihood[term->atom] > of_base) of_base = likelihood[term->atom];
-    for (const Addend *term = terms.items; term < terms.items + terms.count; term++) {
+    FOR_EACH (term, terms) {
         if (term->factor == 1 && likelihood[term->atom] == of_base)
             pointers_mark(&finder->pointers, (uint32_t)term->atom);
         else
@@ -170,8 +170,7 @@ static bool solve(Search *search)
         conditions_add_all(search->arena, &search->conditions, limit->needs);
         for (uint32_t k = 0; k < limit->below.count; k++) ranges_assume(search->ranges, limit->below.items[k], 0, high);
     }
-    for (const Condition *at = search->conditions.items; at < search->conditions.items + search->conditions.count; at++)
-        ranges_assume(search->ranges, at->value, at->low, at->high);
+    FOR_EACH (at, search->conditions) ranges_assume(search->ranges, at->value, at->low, at->high);
     return ranges_solve(search->ranges);
 }
 

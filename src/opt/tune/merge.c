@@ -1,8 +1,6 @@
 // A chain moves as 32-bit words, from which each link takes its bytes, or into which it puts them.
 #include "opt/tune/merge.h"
 
-#include "base/counter.h"
-
 enum { ZEROS_ABOVE_BYTE = 0x4440 }; // for prmt
 
 // What a statement is to its chain.

@@ -106,7 +106,7 @@ static void emit_reciprocals(Narrower *narrower, uint32_t statement)
 {
     Editor *editor = &narrower->editor;
     Emitter emitter = {editor, narrower->form, narrower->conditions, {0}};
-    for (const Divisor *at = narrower->divisors.items; at < narrower->divisors.items + narrower->divisors.count; at++) {
+    FOR_EACH (at, narrower->divisors) {
         if (at->statement != statement) continue;
         const PtxStatement *before = editor->current;
         editor->current = editor->source.items; // they stand for no statement of the original

@@ -39,7 +39,7 @@ static Sum split_sum(OffsetSplitter *splitter, uint32_t value, unsigned count, u
     Numbering *values = splitter->residues.values;
     Addends terms = sum_addends(&values->sums, sum_at(values, value));
     Sum sum = {0, sum_at(values, value).constant};
-    for (const Addend *term = terms.items; term < terms.items + terms.count; term++) {
+    FOR_EACH (term, terms) {
         Sum part = split_atom(splitter, (uint32_t)term->atom, bits_that_count(count, term->factor), depth);
         sum = sum_combine(&values->sums, sum, term->factor, part, value_at(values, value)->bits);
     }

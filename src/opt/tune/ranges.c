@@ -51,7 +51,7 @@ static Range range_of_sum(const Ranges *ranges, Sum sum, unsigned bits, GuardPla
 {
     Addends addends = sum_addends(&ranges->form->values.sums, sum);
     Range range = range_of_constant(sum.constant);
-    for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
+    FOR_EACH (addend, addends) {
         Range atom = range_at(ranges, (uint32_t)addend->atom, place);
         range = modular_reduce(range_add(range, range_multiply(atom, range_of_constant(addend->factor))), bits);
     }

@@ -47,8 +47,7 @@ static bool of_product(Residues *residues, uint32_t index, unsigned count, uint6
 // By induction: it takes the residue of the phi's earliest argument, and checks the others under that guess.
 static bool of_phi(Residues *residues, uint32_t index, unsigned count, uint64_t *residue)
 {
-    for (const Guess *guess = residues->guesses.items; guess < residues->guesses.items + residues->guesses.count;
-         guess++)
+    FOR_EACH (guess, residues->guesses)
         if (guess->phi == index) {
             *residue = guess->residue & low_mask(count);
             return count <= guess->count;
@@ -148,7 +147,7 @@ static bool of_atom(Residues *residues, uint32_t index, unsigned count, uint64_t
 static Sum without_masks(Numbering *values, Sum sum, unsigned bits, unsigned count)
 {
     Addends addends = sum_addends(&values->sums, sum);
-    for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
+    FOR_EACH (addend, addends) {
         uint32_t atom = (uint32_t)addend->atom;
         uint64_t mask;
         if (!is_with_constant(values, atom, OP_AND, &mask) || ~mask & low_mask(bits_that_count(count, addend->factor)))
@@ -167,7 +166,7 @@ static bool of_sum(Residues *residues, Sum sum, unsigned bits, unsigned count, u
     Addends addends = sum_addends(&residues->values->sums, sum);
     uint32_t before = residues->conditions.count;
     uint64_t total = (uint64_t)sum.constant;
-    for (const Addend *addend = addends.items; addend < addends.items + addends.count; addend++) {
+    FOR_EACH (addend, addends) {
         uint64_t part;
         if (!of_atom(residues, (uint32_t)addend->atom, bits_that_count(count, addend->factor), &part)) {
             residues->conditions.count = before;

@@ -34,7 +34,7 @@ static void study_parameter_load(const Study *study, const Instruction *load)
     if (load->operation.op != OP_LOAD || load->sources[0].kind != OPERAND_VARIABLE) return;
     const Variable *parameter = &study->kernel->program.variables[load->sources[0].index];
     uint64_t start = load->sources[0].value + (uint64_t)load->offset, bytes = type_bits(load->operation.type) / 8;
-    for (const Input *input = model->inputs.items; input < model->inputs.items + model->inputs.count; input++)
+    FOR_EACH (input, model->inputs)
         if (input->region < model->regions.count && model->regions.items[input->region].variable == parameter &&
             input->offset - start < load->access_bytes)
             note_type(facts_of(study, load), input, (input->offset - start) / bytes);

@@ -118,7 +118,7 @@ static uint32_t array_of(const Web *web, const WebStep *step)
 // An array can grow if the function declares it, and moves only single words in and out of it.
 static void find_arrays(Arena *arena, Web *web, PtxBody body)
 {
-    for (const PtxStatement *statement = body.items; statement < body.items + body.count; statement++)
+    FOR_EACH (statement, body)
         if (statement->kind == PTX_DECLARATION && statement->variable->space == PTX_SHARED)
             *names_slot(arena, &web->arrays, statement->variable->name, strlen(statement->variable->name)) =
                 web->count++;

@@ -330,7 +330,7 @@ static void grow_arrays(const Widener *widener, Widened *widened)
 {
     PtxBody body = widened->body;
     Arena *arena = widener->editor.arena;
-    for (PtxStatement *statement = body.items; statement < body.items + body.count; statement++) {
+    FOR_EACH (statement, body) {
         const PtxVariable *old = statement->kind == PTX_DECLARATION ? statement->variable : NULL;
         if (!old || !web_has(&widener->web, names_find(widener->web.arrays, old->name, strlen(old->name)), MARK_FED))
             continue;
