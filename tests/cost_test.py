@@ -120,6 +120,16 @@ class CommandTest(Workspace):
         self.assertIn("-G", self.refusal("cost", "debug.ptx"))
         self.assertIn("1 to 1024", self.refusal("cost", "k.ptx", "--block=0"))
 
+    def test_the_original_is_assembled_once(self):
+        self.write("d.cu", "__global__ void k(int *x, long n) { long i = blockIdx.x; x[i / n] = i % (n + 1); }")
+        output("nvcc", "-ptx", "-arch=sm_90", self.folder / "d.cu", "-o", self.folder / "d.ptx")
+        runs = self.folder / "runs"
+        ptxas = self.script("bin/ptxas", f'echo "$@" >>"{runs}"; exec "{shutil.which("ptxas")}" "$@"')
+        self.environment["PATH"] = f"{ptxas.parent}:{self.environment['PATH']}"
+        (kernel,) = json.loads(self.cuwidth("cost", "--format=json", "d.ptx", status=0).stdout)["kernels"]
+        self.assertGreater(kernel["gain_percent"], 0)
+        self.assertEqual(runs.read_text().count(" -o "), 3, "the original, the tuned kernel, and its fast body")
+
     def test_a_missing_tool_is_named_with_how_to_install_it(self):
         tools = self.folder / "bin"
         tools.mkdir()

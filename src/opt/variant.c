@@ -54,6 +54,7 @@ static bool assemble_even_if_open(Arena *arena, Bytes text, const Assembler *ass
 
 bool variant_assemble(Arena *arena, Variant *variant, const Assembler *assembler, Error *error)
 {
+    if (variant->printed.functions.count) return true;
     Bytes text = {0};
     if (!print_variant(arena, variant, false, &text, error)) return false;
     bool is_assembled = assemble_even_if_open(arena, text, assembler, &variant->assembly, error);
@@ -73,5 +74,5 @@ bool variant_assemble(Arena *arena, Variant *variant, const Assembler *assembler
 bool variant_build(Arena *arena, Variant *variant, const Assembler *assembler, Error *error)
 {
     return variant_assemble(arena, variant, assembler, error) &&
-           disassemble(arena, variant->assembly.cubin, &variant->code, error);
+           (variant->code.functions.count || disassemble(arena, variant->assembly.cubin, &variant->code, error));
 }

@@ -25,7 +25,7 @@ typedef struct {
     PtxModule printed; // statement N of a body is N lines below the line where that body starts
 } Variant;
 
-// Leaves out the machine code, which takes long to read.
+// Neither repeats what has been done. The first leaves out the machine code, which takes long to read.
 bool variant_assemble(Arena *arena, Variant *variant, const Assembler *assembler, Error *error);
 bool variant_build(Arena *arena, Variant *variant, const Assembler *assembler, Error *error);
 

@@ -128,7 +128,8 @@ static bool describe_functions(Costing *costing, KernelCostList *costs)
 static bool tune_kernels(Costing *costing, KernelCostList costs, TunedModule *tuned)
 {
     const CostRequest *request = costing->request;
-    TuneOptions options = {request->assembler.arch, request->assembler.flags, .jobs = request->jobs};
+    TuneOptions options = {request->assembler.arch, request->assembler.flags, .jobs = request->jobs,
+                           .original = &costing->variants[AS_IT_IS]};
     FOR_EACH (cost, costs) STRINGS_ADD(costing->arena, options.symbols, cost->kernel->symbol);
     if (!tune_module(costing->arena, costing->module, &options, tuned, costing->error)) return false;
     costing->variants[REWRITTEN].module = &tuned->module;

@@ -5,7 +5,6 @@
 #include "base/counter.h"
 #include "base/parallel.h"
 #include "opt/tune/passes.h"
-#include "opt/variant.h"
 #include "target/limits.h"
 #include "target/occupancy.h"
 
@@ -53,16 +52,20 @@ static bool any_is_pending(const Tuner *tuner)
     return false;
 }
 
+static Variant *variant_of_pending(const Tuner *tuner)
+{
+    Variant *variant = ARENA_NEW(tuner->arena, Variant, 1);
+    variant->module = &tuner->module;
+    variant->bodies = ARENA_NEW(tuner->arena, const PtxBody *, tuner->module.functions.count);
+    FOR_EACH (kernel, tuner->kernels)
+        if (kernel->is_pending) variant->bodies[kernel->draft.function] = &kernel->body;
+    return variant;
+}
+
 static bool assemble_pending(Tuner *tuner, Variant *variant, Error *error)
 {
-    *variant = (Variant){.module = &tuner->module,
-                         .bodies = ARENA_NEW(tuner->arena, const PtxBody *, tuner->module.functions.count)};
     bool needs_reading = false;
-    FOR_EACH (kernel, tuner->kernels) {
-        if (!kernel->is_pending) continue;
-        variant->bodies[kernel->draft.function] = &kernel->body;
-        needs_reading |= kernel->draft.fusing.needs_reading;
-    }
+    FOR_EACH (kernel, tuner->kernels) needs_reading |= kernel->is_pending && kernel->draft.fusing.needs_reading;
     if (!(needs_reading ? variant_build : variant_assemble)(tuner->arena, variant, &tuner->assembler, error))
         return false;
     FOR_EACH (kernel, tuner->kernels) {
@@ -169,21 +172,22 @@ static bool choose_assembler(Tuner *tuner, Error *error)
 
 static bool try_kernels(Tuner *tuner, Error *error)
 {
-    Variant variant;
     if (!any_is_pending(tuner)) return true;
     if (!choose_assembler(tuner, error)) return false;
-    if (!assemble_pending(tuner, &variant, error))
+    Variant *original = tuner->options->original ? tuner->options->original : variant_of_pending(tuner);
+    if (!assemble_pending(tuner, original, error))
         return error_set(error, "%s: %s", tuner->module.path, error->message);
     FOR_EACH (kernel, tuner->kernels) {
         if (kernel->draft.is_undecoded) kernel->is_pending = false;
-        if (kernel->is_pending) read_original(tuner, &variant, kernel);
+        if (kernel->is_pending) read_original(tuner, original, kernel);
     }
     while (any_is_pending(tuner)) {
-        bool is_assembled = assemble_pending(tuner, &variant, error);
+        Variant *variant = variant_of_pending(tuner);
+        bool is_assembled = assemble_pending(tuner, variant, error);
         FOR_EACH (kernel, tuner->kernels) {
             if (kernel->is_pending && !is_assembled)
                 leave(kernel, arena_format(tuner->arena, "the tuned PTX does not assemble: %s", error->message));
-            if (kernel->is_pending) judge(tuner, &variant, kernel);
+            if (kernel->is_pending) judge(tuner, variant, kernel);
         }
     }
     return true;

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "front/ptx/body.h"
-#include "target/arch.h"
+#include "opt/variant.h"
 
 // A likely value of a parameter, or of a member of one.
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
     uint32_t jobs;          // threads; 0 is 1
     const char *dump_after; // one of TUNE_PASS_NAMES, or NULL
     FILE *dump;
+    Variant *original; // NULL, or all those kernels as they are, if the caller needs them built too
 } TuneOptions;
 
 // In their order, and then NULL.
