@@ -230,9 +230,9 @@ class CommandTest(Workspace):
             (["k.ptx", "--kernel", "nothing"], "matches no kernel"),
             (["k.ptx", "d.ptx"], "name one"),
             (["missing.ptx"], "No such file"),
-            (["double.ptx", "--demote-fp64"], "ptxas module.ptx, line 7;"),
+            (["double.ptx", "--demote-fp64"], "ptxas input, line 7;"),
             (["cut.ptx"], "cut.ptx:"),
-            (["wrong.ptx"], "wrong.ptx: ptxas failed (status 255):\nptxas module.ptx, line 11;"),
+            (["wrong.ptx"], "wrong.ptx: ptxas failed (status 255):\nptxas input, line 11;"),
         ]:
             with self.subTest(arguments):
                 self.assertIn(message, self.tune(*arguments, status=2).stderr)

@@ -6,6 +6,9 @@
 #include "front/toolkit/flags.h"
 #include "front/toolkit/toolkit.h"
 
+// Users read this name in ptxas's errors, so it must not look like a file of theirs.
+static const char INPUT[] = "input";
+
 // The number that stands before `words` in a line of the assembler's report, or 0.
 static uint32_t number_before(const char *line, const char *words)
 {
@@ -46,9 +49,9 @@ bool assemble(Arena *arena, Bytes ptx, Arch arch, StringList flags, Assembly *as
     StringList arguments = {0};
     STRINGS_ADD(arena, arguments, "-arch", arch_name(arena, arch));
     strings_append(arena, &arguments, flags);
-    STRINGS_ADD(arena, arguments, "-v", "-w", "-lineinfo", "module.ptx", "-o", "module.cubin");
+    STRINGS_ADD(arena, arguments, "-v", "-w", "-lineinfo", INPUT, "-o", "module.cubin");
     Bytes report;
-    bool is_assembled = file_write(path_join(arena, folder, "module.ptx"), ptx, error) &&
+    bool is_assembled = file_write(path_join(arena, folder, INPUT), ptx, error) &&
                         toolkit_run(arena, "ptxas", arguments, folder, &report, error) &&
                         file_read(arena, path_join(arena, folder, "module.cubin"), &assembly->cubin, error);
     folder_remove(folder);
