@@ -100,6 +100,14 @@ class DecisionTest(unittest.TestCase):
             {("signed_bfe", "index-truncation"), ("unsigned_bfe", "index-truncation")},
         )
 
+    def test_a_mask_that_a_macro_hides_is_not_taken_for_a_cast(self):
+        source = self.folder / "hidden_mask.cu"
+        kernel = "__global__ void k(float *x, unsigned n) { x[bucket(n + threadIdx.x)] = 0; }"
+        for directive in ("#define ", "#  define\t", "#define \\\n    "):
+            with self.subTest(directive):
+                source.write_text(f"{directive}bucket(i) ((i) & 255)\n{kernel}\n")
+                self.assertEqual(json.loads(check(source).stdout)["kernels"][0]["verdict"], "undecided")
+
     def test_a_source_that_only_compiles_optimised_is_checked_as_ptx_and_says_so(self):
         source = CASES / "basics" / "thread_index.cu"
         with mock.patch.dict(os.environ, CUWIDTH_NVCC=str(SOURCE.parent / "inputs" / "nvcc_without_debug")):

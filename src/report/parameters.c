@@ -80,12 +80,10 @@ Signature signature_from_source(Arena *arena, const SourceFile *file, uint32_t l
 {
     Span span = source_line(file, line);
     if (file->is_python || span.start == span.end) return known;
-    const char *code = file->code + span.start;
-    size_t length = strnlen(code, LONGEST_DECLARATION_BYTES);
-    const char *mention = memmem(code, length, name, strlen(name));
-    if (!mention) return known;
-    size_t head = (size_t)(mention - code) + strcspn(mention, "{;");
-    span.end = span.start + (uint32_t)(head < length ? head : length);
+    span.end = span.start + (uint32_t)strnlen(file->code + span.start, LONGEST_DECLARATION_BYTES);
+    Lexeme mention = source_first_lexeme(file, span);
+    while (mention.length && !lexeme_is(mention, name)) mention = lexeme_next(mention);
+    span.end = (uint32_t)(lexeme_head_end(mention).text - file->code);
     Tokens tokens = tokens_read_verbatim(arena, file->code, span);
     uint32_t at = 1, count = 0;
     while (at < tokens.list.count && !(tokens_match(&tokens, at - 1, name) && tokens_match(&tokens, at, "("))) at++;

@@ -163,10 +163,11 @@ static bool starts_function(const SourceFile *file, uint32_t line, Span code)
 {
     const char *text = file->code + code.start;
     if (file->is_python) return *text == '@' || string_after(text, "def ");
-    Bytes head = {text, strcspn(text, "{};")};
+    Lexeme first = source_first_lexeme(file, (Span){code.start, file->length}), end = lexeme_head_end(first);
+    for (Lexeme at = first; at.text < end.text; at = lexeme_next(at))
+        if (lexeme_is(at, "__global__") || lexeme_is(at, "__device__")) return true;
     bool is_at_margin = code.start == source_line(file, line).start;
-    return bytes_contain(head, "__global__") || bytes_contain(head, "__device__") || string_after(text, "template") ||
-           (is_at_margin && text[head.length] == '{' && head.length);
+    return lexeme_is(first, "template") || (is_at_margin && lexeme_is(end, "{") && end.text > first.text);
 }
 
 static bool reads_like_a_function(const char *text)

@@ -159,6 +159,12 @@ Lexeme lexeme_next_joined(Lexeme lexeme)
     return lexeme;
 }
 
+Lexeme lexeme_head_end(Lexeme lexeme)
+{
+    while (lexeme.length && !lexeme_is_any(lexeme, "{};")) lexeme = lexeme_next(lexeme);
+    return lexeme;
+}
+
 Lexeme lexeme_split(Lexeme lexeme)
 {
     if (lexeme.kind == LEXEME_PUNCTUATOR && !lexeme_is(lexeme, "::") && !lexeme_is(lexeme, "->")) lexeme.length = 1;

@@ -62,6 +62,8 @@ static inline int lexeme_nesting(Lexeme lexeme)
 
 // The next one that is not a backslash, which only joins lines.
 Lexeme lexeme_next_joined(Lexeme lexeme);
+// The first `{`, `}` or `;` from this one on, which is where a declaration's head ends.
+Lexeme lexeme_head_end(Lexeme lexeme);
 // Cuts an operator down to its first character, since the `>>` of `A<B<int>>` closes two lists. `::` and `->` stay.
 Lexeme lexeme_split(Lexeme lexeme);
 // Extends an opening quote over its whole string, in C++ that has not been blanked.

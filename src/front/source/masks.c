@@ -26,13 +26,15 @@ static void count_mask(StatementMasks *found, Lexeme operand)
     found->with_255 += is_plain && number == UINT8_MAX;
 }
 
-static bool is_macro(const SourceFile *file, const char *name, size_t length)
+static bool is_macro(const SourceFile *file, Lexeme name)
 {
-    static const char DEFINE[] = "#define ";
-    if (isupper((unsigned char)*name) && strcspn(name, LOWER_CASE_LETTERS) >= length) return true;
-    for (const char *at = file->text; !file->is_python && (at = strstr(at, DEFINE));) {
-        at += strlen(DEFINE);
-        if (strncmp(at, name, length) == 0 && at[length] == '(') return true;
+    if (isupper((unsigned char)*name.text) && strcspn(name.text, LOWER_CASE_LETTERS) >= name.length) return true;
+    for (CppDirective found = {.name.limit = file->code};
+         !file->is_python && cpp_directive_find(found.name.limit, file->code + file->length, &found);) {
+        Lexeme defined = lexeme_next_joined(found.name);
+        if (found.kind == DIRECTIVE_DEFINE && defined.length == name.length &&
+            memcmp(defined.text, name.text, name.length) == 0 && defined.text[defined.length] == '(')
+            return true;
     }
     return false;
 }
@@ -60,8 +62,7 @@ StatementMasks source_find_masks(const SourceFile *file, uint32_t line, uint32_t
         found.casts_to_byte |= lexeme_is_any(lexeme_split(next), ")>(") && names_byte(at.text, at.length);
         if ((lexeme_is(at, "&") || lexeme_is(at, "&=")) && is_mask(earlier, last, at)) count_mask(&found, next);
         // A macro may hide a mask.
-        if (at.kind == LEXEME_NAME && lexeme_is(next, "(") && is_macro(file, at.text, at.length))
-            return (StatementMasks){0};
+        if (at.kind == LEXEME_NAME && lexeme_is(next, "(") && is_macro(file, at)) return (StatementMasks){0};
     }
     return found;
 }

@@ -44,13 +44,14 @@ static uint32_t enclosing_brace(const SourceFile *file, uint32_t at)
     return NO_INDEX;
 }
 
-static uint32_t block_end(const SourceFile *file, uint32_t at)
+static uint32_t block_end(const SourceFile *file, uint32_t brace)
 {
-    for (uint32_t open = 0; at < file->length; at++) {
-        open += file->code[at] == '{';
-        if (file->code[at] == '}' && --open == 0) return at + 1;
+    uint32_t open = 0;
+    for (Lexeme at = source_first_lexeme(file, (Span){brace, file->length}); at.length; at = lexeme_next(at)) {
+        open += lexeme_is(at, "{");
+        if (lexeme_is(at, "}") && --open == 0) return (uint32_t)(at.text - file->code) + 1;
     }
-    return at;
+    return file->length;
 }
 
 static Span head_of_block(const SourceFile *file, uint32_t brace)

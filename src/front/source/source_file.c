@@ -184,9 +184,11 @@ uint32_t source_def_line(const SourceFile *file, uint32_t line)
 
 uint32_t source_first_kernel_line(const SourceFile *file)
 {
-    for (const char *at = file->code; at && (at = strstr(at, "__global__")); at += strcspn(at, ";{#")) {
-        uint32_t line = source_line_at(file, (uint32_t)(at - file->code));
-        if (file->code[source_line_code(file, line).start] != '#' && at[strcspn(at, ";{")] == '{') return line;
+    for (Lexeme at = source_first_lexeme(file, (Span){0, file->length}); at.length; at = lexeme_next(at)) {
+        if (!lexeme_is(at, "__global__")) continue;
+        uint32_t line = source_line_at(file, offset_of(file, at));
+        if (file->code[source_line_code(file, line).start] == '#') continue;
+        if (lexeme_is(at = lexeme_head_end(at), "{")) return line;
     }
     return 0;
 }
