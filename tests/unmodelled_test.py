@@ -15,6 +15,27 @@ ret; }
 """
 
 
+def in_ptx(statement):
+    return f'({{ unsigned r; asm volatile("{statement};" : "=r"(r) : "r"(v)); r; }})'
+
+
+# Each gives `v` back, by an operation that has no meaning in exact arithmetic.
+BOUNDED_CARRIERS = {
+    "lop3": in_ptx("lop3.b32 %0, %1, 0, 0, 0xfe"),
+    "shf": "__funnelshift_l(0, v, n & 1)",
+    "warp_sum": "__reduce_add_sync(1, v)",
+    "warp_or": "__reduce_or_sync(1, v)",
+}
+CARRIERS = BOUNDED_CARRIERS | {
+    "sad": "__usad(v, 0, 0)",
+    "dp4a": "__dp4a(n, 0u, v)",
+    "vadd": in_ptx("vadd.u32.u32.u32 %0, %1, 0"),
+    "add_sat": in_ptx("add.sat.s32 %0, %1, 0"),
+}
+USES = {"remainder": "x[w % 1000] = 1;", "upper_bits": "x[w >> 20] = 1;", "widened": "*(size_t *)x = w;"}
+USES_OF_SIZES = USES | {"test": "if (w == n) *x = 1;", "stored": "*(unsigned *)x = w;", "float": "*(float *)x = w;"}
+
+
 class UnmodelledTest(Workspace):
     def test_addresses_and_results_are_seen(self):
         expected = {name: outcome for outcome, name in re.findall(r"// (\S+)\nKERNEL (\w+)", SOURCE.read_text())}
@@ -23,6 +44,29 @@ class UnmodelledTest(Workspace):
         outcomes = {kernel["name"]: kernel["verdict"] for kernel in report["kernels"]}
         outcomes.update({finding["kernel"]: finding["rule"] for finding in report["findings"]})
         self.assertEqual(outcomes, expected)
+
+    def proved_among(self, value, carriers, uses):
+        kernels = [
+            f"__global__ void {carrier}_{use}(char *x, const unsigned *ids, unsigned cols, unsigned n)\n"
+            f"{{ unsigned v = {value}, w = {carriers[carrier]}; {uses[use]} }}\n"
+            for carrier in carriers
+            for use in uses
+        ]
+        report = self.report_on(self.write("carried.cu", "".join(kernels)), "--arch=sm_90")
+        self.assertEqual(len(report["kernels"]), len(kernels))
+        return [kernel["name"] for kernel in report["kernels"] if kernel["verdict"] == "proved"]
+
+    def test_a_wrap_is_not_lost_in_an_operation_without_exact_meaning(self):
+        self.assertEqual(self.proved_among("blockIdx.x * cols", CARRIERS, USES_OF_SIZES), [])
+        self.assertEqual(self.proved_among("ids[blockIdx.x] * cols", CARRIERS, USES), [])
+
+    def test_such_an_operation_is_harmless_on_small_values_on_data_and_under_a_mask(self):
+        for value, carriers, uses in [
+            ("threadIdx.x * 4", BOUNDED_CARRIERS, USES_OF_SIZES),
+            ("ids[blockIdx.x] * 3", CARRIERS, {"stored": USES_OF_SIZES["stored"], "mask": "x[w & 1023] = 1;"}),
+        ]:
+            with self.subTest(value):
+                self.assertEqual(len(self.proved_among(value, carriers, uses)), len(carriers) * len(uses))
 
     def test_what_is_not_known_is_named_and_never_proved(self):
         put = "fabric.try_put.async.shared::cta.relaxed.sys.b128"

@@ -182,6 +182,12 @@ static unsigned origin_of_computed(const Flows *flows, const Value *value)
     return flags & IS_MIXED ? flags | FROM_MIXING : flags;
 }
 
+static unsigned origin_of_data(const Value *value)
+{
+    return FROM_DATA | FROM_GROWING | (value->bits > 8 ? FROM_WORD : 0) |
+           (type_is_float(value->operation.type) ? FROM_FLOAT : 0);
+}
+
 static unsigned origin_of(const void *context, const Value *value)
 {
     const Flows *flows = context;
@@ -190,10 +196,8 @@ static unsigned origin_of(const void *context, const Value *value)
     case VALUE_LOAD:
         if (value->index != NO_INDEX) return origin_of_input(flows, value);
         if (element_is_private(flows->model, value)) return value_is_atomic_sum(value) ? FROM_INDEX : 0;
-        __attribute__((fallthrough));
-    case VALUE_UNKNOWN:
-        return FROM_DATA | FROM_GROWING | (value->bits > 8 ? FROM_WORD : 0) |
-               (type_is_float(value->operation.type) ? FROM_FLOAT : 0);
+        return origin_of_data(value);
+    case VALUE_UNKNOWN: return origin_of_data(value) | origin_of_computed(flows, value);
     case VALUE_PURE:
     case VALUE_PHI:
     case VALUE_SHUFFLE: return origin_of_computed(flows, value);

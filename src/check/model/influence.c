@@ -1,5 +1,6 @@
 #include "check/model/influence.h"
 
+#include "check/model/patterns.h"
 #include "ir/ssa/control.h"
 
 typedef struct {
@@ -60,10 +61,17 @@ static void add_control_dependences(Finder *finder, Influence *own, const Value 
     }
 }
 
+// The search gives unknown arithmetic one value, whatever its sources are.
+static bool is_guessed(const Ssa *ssa, const Value *value)
+{
+    return value->kind == VALUE_UNKNOWN && pattern_hides_sum(ssa, value);
+}
+
 static void find_sources(Finder *finder, uint32_t v)
 {
     const Value *value = ssa_value(finder->model->ssa, v);
     Influence *all = finder->found->of_value, *own = &all[v];
+    if (is_guessed(finder->model->ssa, value)) return;
     bool is_input = value_input(value) != NO_INDEX;
     if (is_input) {
         const Input *input = model_input(finder->model, value->index);
@@ -99,6 +107,7 @@ static void pass_effects_back(Finder *finder, uint32_t v)
     const Ssa *ssa = finder->model->ssa;
     const Value *value = ssa_value(ssa, v);
     Influence *all = finder->found->of_value;
+    if (is_guessed(ssa, value)) return;
     if (value->kind == VALUE_ACCESS || value->kind == VALUE_STORE) {
         const Value *access = value->kind == VALUE_STORE ? ssa_argument(ssa, value, 0) : value;
         uint32_t buffer = influences_buffer_of(finder->found, finder->model, access);

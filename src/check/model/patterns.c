@@ -123,6 +123,18 @@ bool pattern_rotates_number(const Ssa *ssa, const Value *value)
     return source->kind == VALUE_CONSTANT || (value_is(source, OP_SHR) && value_reads_signed(source));
 }
 
+bool pattern_hides_sum(const Ssa *ssa, const Value *value)
+{
+    if (value->kind == VALUE_UNKNOWN) return value->argument_count && ssa_argument(ssa, value, 0)->bits > 1;
+    return value_is(value, OP_SUM_DIFFERENCE) || value_is(value, OP_DOT4) || value_is(value, OP_DOT2);
+}
+
+bool pattern_hides_logic(const Value *value)
+{
+    bool is_funnel = value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT);
+    return value_is(value, OP_LOGIC3) || (is_funnel && value->arguments[0] != value->arguments[1]); // or it rotates
+}
+
 // A rotation, or an xorshift such as `x ^ x >> 13`.
 static bool scrambles(const Ssa *ssa, const Value *value)
 {

@@ -21,6 +21,10 @@ bool pattern_picks_fields(const Ssa *ssa, const Value *value);
 unsigned pattern_power_of_two(const Ssa *ssa, const Value *value, Op op);
 // Whether it is a rotation that the optimiser made of arithmetic: of `~(1u << bit)`, or at times of twice a quotient.
 bool pattern_rotates_number(const Ssa *ssa, const Value *value);
+// Operations that have no meaning in exact arithmetic, yet pass on a number that has wrapped. The first kind, such as
+// `sad` or a warp's reduction, may also wrap itself.
+bool pattern_hides_sum(const Ssa *ssa, const Value *value);
+bool pattern_hides_logic(const Value *value);
 // Whether it is a phi to which each trip of its loop adds the same.
 bool pattern_counts_trips(const Ssa *ssa, const Value *phi);
 

@@ -129,6 +129,13 @@ static bool widens_table_entry(const Flows *flows, const Value *value)
            !has_negative_word(region->variable);
 }
 
+// Whether a wrap in it would change an index or a result, and is not masked away.
+static bool is_read_as_number(const Flows *flows, const Value *value)
+{
+    return flows_demanded(flows, value) > value->bits &&
+           (flows_go(flows, value, IS_COUNTED) || flows_origin(flows, value) & FROM_INDEX);
+}
+
 static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dropped)
 {
     const Value *source = ssa_argument(flows->ssa, value, 0);
@@ -137,6 +144,8 @@ static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dr
         !flows_go(flows, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
         (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
         return AMBIGUOUS_RING;
+    if (pattern_hides_logic(value) && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING))
+        return AMBIGUOUS_LOGIC;
     // The low half of a loaded key is also compared on purpose, as its tag.
     bool may_be_tag = reading == READ_EITHER && tests_narrowed(flows, value) &&
                       (flows_origin(flows, value) & (FROM_DATA | FROM_INDEX)) == FROM_DATA;
@@ -148,25 +157,15 @@ static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dr
     return dropped == DROPS_OPTIMISED ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
 }
 
-// Such an operation may add, or pass on a number that has wrapped, so its result has no bound in exact arithmetic.
-static bool hides_arithmetic(const Value *value)
+// Whether a number is made by an operation that has no meaning in exact arithmetic, so that a wrap could pass unseen.
+static bool is_unbounded_number(const Flows *flows, const Value *value)
 {
-    if (value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT))
-        return value->arguments[0] != value->arguments[1]; // or else it rotates
-    if (value->kind != VALUE_UNKNOWN)
-        return value_is(value, OP_LOGIC3) || value_is(value, OP_SUM_DIFFERENCE) || value_is(value, OP_DOT4) ||
-               value_is(value, OP_DOT2);
-    Op op = value->operation.op;
-    return op == OP_UNKNOWN || op == OP_ADD || op == OP_SUB || (op == OP_REDUCE && value->operation.mode == OP_ADD);
-}
-
-// Whether an index is made by an operation that has no meaning in exact arithmetic, so that no bound is known.
-static bool is_unbounded_index(const Flows *flows, const Value *value)
-{
-    if (!pattern_rotates_number(flows->ssa, value))
-        return flows_go(flows, value, GOES_WHOLE) && hides_arithmetic(value);
-    return flows_demanded(flows, value) > value->bits &&
-           (flows_go(flows, value, IS_COUNTED) || flows_origin(flows, value) & FROM_INDEX);
+    if (pattern_rotates_number(flows->ssa, value)) return is_read_as_number(flows, value);
+    bool is_sum = pattern_hides_sum(flows->ssa, value);
+    if (flows_go(flows, value, GOES_WHOLE))
+        return is_sum || pattern_hides_logic(value) ||
+               (value->kind == VALUE_UNKNOWN && value->operation.op == OP_UNKNOWN);
+    return is_sum && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING);
 }
 
 // Records what a float that becomes an integer is made of. One that is made of integers alone must not round them.
@@ -250,7 +249,7 @@ void model_mark_wraps(Model *model)
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&flows, ssa_value(ssa, v));
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
-        value->is_unbounded = value->bits == 32 && is_unbounded_index(&flows, value);
+        value->is_unbounded = value->bits == 32 && is_unbounded_number(&flows, value);
         if (value_is_atomic_sum(value) && value->bits == 32) {
             value->is_counter = destinations[v] & IS_OBSERVABLE && flows.demanded[v] >= value->bits;
             if (!flows_go(&flows, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;

@@ -4,6 +4,7 @@
 #include "check/model/plausible.h"
 #include "check/model/value_flags.h"
 #include "check/prove/context.h"
+#include "target/limits.h"
 
 enum { MAX_WIDENING_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
 // The traits of a value, which become the members of its Symbol that are named alike.
@@ -140,6 +141,18 @@ static Polynomial shuffle(Symbolic *symbolic, const Value *value)
     return symbolic_aligned_atom(symbolic, range, symbolic_trailing_zeros(symbolic, own), false);
 }
 
+// A warp's sum has at most one term from each lane, and its and, or and xor are no longer than a term. Of other
+// operations nothing is known.
+static Range range_of_unbounded(Symbolic *symbolic, const Value *value)
+{
+    Range any = range_of_type(64, true);
+    if (value->operation.op != OP_REDUCE) return any;
+    Range term = symbolic_bound(symbolic, symbolic->symbols[value->arguments[0]].value,
+                                symbolic->guards->of_block[value->block]);
+    if (value->operation.mode == OP_ADD) return range_meet(any, range_multiply(term, (Range){0, WARP_THREADS}));
+    return range_meet(any, range_xor(term, term));
+}
+
 static Polynomial evaluate_leaf_or_memory(Symbolic *symbolic, uint32_t v)
 {
     const Value *value = ssa_value(symbolic->ssa, v);
@@ -198,7 +211,7 @@ static void evaluate_block(Symbolic *symbolic, uint32_t b)
         uint32_t atoms_before = symbolic->atoms.count;
         symbolic->current = v;
         if (value->is_unbounded)
-            symbolic->symbols[v].value = symbolic_atom(symbolic, range_of_type(64, true), false);
+            symbolic->symbols[v].value = symbolic_atom(symbolic, range_of_unbounded(symbolic, value), false);
         else if (value->kind == VALUE_PURE)
             symbolic_transfer(symbolic, v);
         else if (value->kind == VALUE_STORE)

@@ -144,8 +144,8 @@ static void add_fixed_uses(Guards *guards, uint32_t v, uint32_t *first_at)
     } else if (user->kind == VALUE_OBSERVED) {
         add_use(guards, user->arguments[0], given(guards, here, user->arguments[1], true));
         add_use(guards, user->arguments[1], here);
-    } else if (user->kind == VALUE_SHUFFLE || (user->kind == VALUE_UNKNOWN && user->argument_count)) {
-        add_use(guards, user->arguments[0], here);
+    } else if (user->kind == VALUE_SHUFFLE || user->kind == VALUE_UNKNOWN) {
+        for (uint32_t i = 0; i < user->argument_count; i++) add_use(guards, user->arguments[i], here);
     }
 }
 

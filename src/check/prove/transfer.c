@@ -103,6 +103,9 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         if (value->ambiguity == AMBIGUOUS_FIELD && !value_is(value, OP_AND) && !argument &&
             source->nature == NATURE_NUMBER)
             symbolic_require(symbolic, argument, operand, range_of_type(bits, false), 1, false);
+        if (value->ambiguity == AMBIGUOUS_LOGIC && source->nature == NATURE_NUMBER)
+            symbolic_require(symbolic, argument, operand,
+                             range_join(range_of_type(bits, true), range_of_type(bits, false)), 1, false);
         return operand;
     }
     if (source->is_saturated && keeps_order && reading == READ_SIGNED) return operand;

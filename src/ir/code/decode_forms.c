@@ -93,12 +93,12 @@ static const Form FORMS[] = {
     {"istypep",                       "rv",       0,   "texref samplerref surfref"},
 
     {"mov cvta isspacep neg abs",     "rv",       0,   "to"},
-    {"add sub mul min max",           "rvv",      0,   "abs"},
-    {"fma mad mad24",                 "rvvv",     0,   "oob hi"},
+    {"add sub mul min max",           "dvv",      0,   "abs"},
+    {"fma mad mad24",                 "dvvv",     0,   "oob hi"},
     {"set",                           "rvv",      0,   "eq ne lt le gt ge lo ls hi hs"},
     {"cvt",                           "rv/vvv",   0,   "pack rs pzo scaled::*"},
     {"redux",                         "rvv",      0,   "sync min max abs"},
-    {"vadd vsub vabsdiff vmin vmax vshl vshr vmad vset", "rvv/v", 0, VIDEO},
+    {"vadd vsub vabsdiff vmin vmax vshl vshr vmad vset", "dvv/v", 0, VIDEO},
     {"vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2",   "rvvv",  0, VIDEO},
     {"vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4",   "rvvv",  0, VIDEO},
     {"fns",                           "rvvv",     0,   ""},
@@ -118,7 +118,7 @@ static bool is_address(const PtxOperand *operand)
 static bool operand_fits(char letter, const PtxOperand *operand)
 {
     if (letter == 'x') return true;
-    if (strchr("rvn", letter)) return !is_address(operand);
+    if (strchr("rdvn", letter)) return !is_address(operand);
     if (strchr("tT", letter)) return operand->kind == PTX_ADDRESS && operand->part_count >= 2;
     if (strchr("mM", letter)) return operand->kind == PTX_ADDRESS && operand->part_count == 2;
     return is_address(operand) && operand->part_count == 1;

@@ -155,6 +155,9 @@ static void add_operand(Decoder *decoder, const Form *form, uint32_t index, Effe
     const PtxOperand *operand = &decoder->statement->operands[index];
     char letter = form_letter(form, index);
     switch (tolower(letter)) {
+    case 'd':
+        if (type_is_integer(decoder->mnemonic.operation.type)) decoder->common.traits |= TRAIT_ARITHMETIC;
+        __attribute__((fallthrough));
     case 'r':
         collect_registers(decoder, operand, &effects->results);
         if (index) decoder->common.traits |= TRAIT_SECOND_RESULT;

@@ -201,7 +201,7 @@ Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier
 //     v  values                           g  one in global memory                 f  a fragment for wmma
 //     n  a number that must not wrap      s  one in shared memory                 m  a tensor's map and coordinates
 //     x  a value, or an address that      b  that of an mbarrier                  t  a texture or surface, likewise
-//        reaches no memory of the user's
+//        reaches no memory of the user's  d  a result of arithmetic on the values
 typedef struct {
     const char *names; // parted by spaces; each is an opcode, and the modifiers that choose this row, in any order
     const char *operands;

@@ -24,8 +24,9 @@ typedef enum {
     TRAIT_RECENT = 1 << 17,          // of a family, such as tcgen05, that no rewrite has been tried with on a GPU
     TRAIT_MIXED_PRECISION = 1 << 18, // a sum or a multiply-add of two float types, as in add.f32.f16
     TRAIT_LOAD = 1 << 19,            // ld; an instruction of it may also be one that widens what was loaded
-    // Only of an Instruction: its statement also writes an operand other than the first.
-    TRAIT_SECOND_RESULT = 1 << 20,
+    // Only of an Instruction:
+    TRAIT_SECOND_RESULT = 1 << 20, // its statement also writes an operand other than the first
+    TRAIT_ARITHMETIC = 1 << 21,    // an OP_UNKNOWN whose result is a number, computed from its sources
 } StatementTrait;
 
 #endif

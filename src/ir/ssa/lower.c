@@ -121,6 +121,16 @@ void builder_write_unknown(Builder *builder, uint64_t guess)
     write_unknown_from(builder, 0, guess);
 }
 
+// Arithmetic that is not computed keeps its first sources as arguments, since a wrap in one of them passes through it.
+static uint32_t add_unknown_arithmetic(Builder *builder, unsigned count, uint64_t guess)
+{
+    const Instruction *instruction = builder->here.instruction;
+    unsigned bits = type_bits(instruction->operation.type);
+    uint32_t *sources = ARENA_NEW(builder->ssa->scratch, uint32_t, count);
+    for (unsigned i = 0; i < count; i++) sources[i] = builder_read(builder, instruction->sources[i], bits);
+    return add_here(builder, VALUE_UNKNOWN, bits, guess, count, sources);
+}
+
 // Integer multiplies that also widen or add are taken apart, so that each value has one thing that can go wrong.
 static uint32_t lower_multiply(Builder *builder, Operation operation, uint32_t *in)
 {
@@ -155,7 +165,7 @@ static uint32_t lower_pure(Builder *builder)
     case OP_ADD:
     case OP_SUB:
         if (type_is_integer(operation.type) && operation.flags & FLAG_SATURATE)
-            return add_unknown(builder, type_bits(operation.type), 0);
+            return add_unknown_arithmetic(builder, 2, 0);
         break;
     case OP_SELECT: operation = plain_operation(OP_SELECT, type_of_width(type_bits(operation.type))); break;
     default: break;
@@ -286,7 +296,10 @@ static void lower_collective(Builder *builder)
         write_result(builder, 0, add_here(builder, VALUE_UNKNOWN, bits, guess & low_mask(bits), 1, &test));
         return;
     }
-    write_unknown_from(builder, passes, guess);
+    if (op == OP_REDUCE && !passes)
+        write_result(builder, 0, add_unknown_arithmetic(builder, 1, guess));
+    else
+        write_unknown_from(builder, passes, guess);
 }
 
 // An instruction that is not followed through, such as a texture fetch or an atomic on floats, still uses its sources.
@@ -344,7 +357,11 @@ void builder_lower(Builder *builder)
                 builder->ssa, builder->here.shown_at,
                 arena_format(builder->ssa->arena, "the accesses of `%s` are not modelled", instruction->mnemonic));
         builder->ssa->has_unseen_store |= instruction->writes_shared;
-        builder_write_unknown(builder, 0);
+        if (instruction->traits & TRAIT_ARITHMETIC && instruction->result_count == 1 &&
+            register_bits(builder, instruction->results[0]) == type_bits(instruction->operation.type))
+            write_result(builder, 0, add_unknown_arithmetic(builder, instruction->source_count, 0));
+        else
+            builder_write_unknown(builder, 0);
     }
 }
 

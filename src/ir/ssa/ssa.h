@@ -22,9 +22,10 @@ typedef enum {
     // What an access reads at offset `constant`; `index` is its input, once it has one. That of an atomic addition has
     // the addend as a second argument.
     VALUE_LOAD,
-    VALUE_STORE,    // what an access writes at offset `constant`: the access, the value
-    VALUE_SHUFFLE,  // its argument, as some thread of the warp has it
-    VALUE_UNKNOWN,  // not modelled; `constant` is a fair guess. A ballot has its predicate as an argument.
+    VALUE_STORE,   // what an access writes at offset `constant`: the access, the value
+    VALUE_SHUFFLE, // its argument, as some thread of the warp has it
+    // Not modelled; `constant` is a fair guess. A ballot has its predicate as an argument, and arithmetic its sources.
+    VALUE_UNKNOWN,
     VALUE_ASSUME,   // a predicate that holds; `index` is the assumption's number
     VALUE_OBSERVED, // a value that must be right whenever a predicate holds; `constant` is an Observer
     VALUE_OPERANDS, // its instruction's sources, then its results; only ssa_build_for_rewriting makes these
@@ -50,7 +51,8 @@ typedef enum {
     AMBIGUOUS_FIELD,
     AMBIGUOUS_HALVES,
     AMBIGUOUS_RING,
-    AMBIGUOUS_SIGN
+    AMBIGUOUS_SIGN,
+    AMBIGUOUS_LOGIC
 } Ambiguity;
 
 // The inputs that every kernel has come first, numbered as in Special.
@@ -64,7 +66,7 @@ typedef struct {
     uint8_t ambiguity;      // Ambiguity
     bool may_defy_premises; // a test of inputs that no assumption speaks of
     bool is_counter;        // what an atomic addition returns, where that must not wrap
-    bool is_unbounded;      // an index made by an operation that has no exact meaning
+    bool is_unbounded;      // a number made by an operation that has no exact meaning
     uint16_t words_read;    // of an access: a bit for each four bytes whose value is used, in the slice or not
     uint32_t block;
     Operation operation; // of a pure value, a load or an access
