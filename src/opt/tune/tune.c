@@ -62,17 +62,39 @@ static Variant *variant_of_pending(const Tuner *tuner)
     return variant;
 }
 
+// For every size of block, so also: one that could be launched still can.
+static bool keeps_occupancy(Arch arch, const KernelResources *before, uint32_t registers)
+{
+    KernelResources after = *before;
+    after.registers = registers;
+    if (occupancy_of(arch, before, WARP_THREADS) < 0)
+        return (registers + REGISTER_STEP - 1) / REGISTER_STEP <=
+               (before->registers + REGISTER_STEP - 1) / REGISTER_STEP;
+    for (uint32_t threads = WARP_THREADS; threads <= MAX_BLOCK_THREADS; threads += WARP_THREADS)
+        if (occupancy_of(arch, &after, threads) < occupancy_of(arch, before, threads)) return false;
+    return true;
+}
+
+// Whether it has been tuned, and must be assembled again with fewer registers.
+static bool needs_cap(const Tuner *tuner, const Variant *variant, const Kernel *kernel)
+{
+    const KernelResources *after = assembly_find(&variant->assembly, kernel->draft.report.symbol);
+    return kernel->before.symbol && !kernel->is_capped &&
+           !keeps_occupancy(tuner->assembler.arch, &kernel->before, after->registers);
+}
+
 static bool assemble_pending(Tuner *tuner, Variant *variant, Error *error)
 {
-    bool needs_reading = false;
-    FOR_EACH (kernel, tuner->kernels) needs_reading |= kernel->is_pending && kernel->draft.fusing.needs_reading;
-    if (!(needs_reading ? variant_build : variant_assemble)(tuner->arena, variant, &tuner->assembler, error))
-        return false;
+    if (!variant_assemble(tuner->arena, variant, &tuner->assembler, error)) return false;
     FOR_EACH (kernel, tuner->kernels) {
+        if (!kernel->is_pending) continue;
         const char *symbol = kernel->draft.report.symbol;
-        if (kernel->is_pending && (!assembly_find(&variant->assembly, symbol) ||
-                                   (needs_reading && !machine_code_find(&variant->code, symbol))))
-            leave(kernel, "the assembler gives no machine code for it");
+        bool has_code = assembly_find(&variant->assembly, symbol);
+        if (has_code && kernel->draft.fusing.needs_reading && !needs_cap(tuner, variant, kernel)) {
+            if (!variant_build(tuner->arena, variant, &tuner->assembler, error)) return false;
+            has_code = machine_code_find(&variant->code, symbol);
+        }
+        if (!has_code) leave(kernel, "the assembler gives no machine code for it");
     }
     return true;
 }
@@ -101,19 +123,6 @@ static void read_original(Tuner *tuner, const Variant *variant, Kernel *kernel)
                            draft->lines[unclear]));
 }
 
-// For every size of block, so also: one that could be launched still can.
-static bool keeps_occupancy(Arch arch, const KernelResources *before, uint32_t registers)
-{
-    KernelResources after = *before;
-    after.registers = registers;
-    if (occupancy_of(arch, before, WARP_THREADS) < 0)
-        return (registers + REGISTER_STEP - 1) / REGISTER_STEP <=
-               (before->registers + REGISTER_STEP - 1) / REGISTER_STEP;
-    for (uint32_t threads = WARP_THREADS; threads <= MAX_BLOCK_THREADS; threads += WARP_THREADS)
-        if (occupancy_of(arch, &after, threads) < occupancy_of(arch, before, threads)) return false;
-    return true;
-}
-
 static void cap_registers(Tuner *tuner, Kernel *kernel)
 {
     uint32_t most = kernel->before.registers;
@@ -139,7 +148,7 @@ static void judge(Tuner *tuner, const Variant *variant, Kernel *kernel)
     bool spills = after->spill_store_bytes > before->spill_store_bytes * (draft->bodies.count + 1) ||
                   after->stack_bytes > before->stack_bytes;
     if (!kernel->is_capped) draft->report.registers = after->registers;
-    if (!fits && !kernel->is_capped) {
+    if (needs_cap(tuner, variant, kernel)) {
         cap_registers(tuner, kernel);
         return;
     }
