@@ -19,18 +19,24 @@ def in_ptx(statement):
     return f'({{ unsigned r; asm volatile("{statement};" : "=r"(r) : "r"(v)); r; }})'
 
 
-# Each gives `v` back, by an operation that has no meaning in exact arithmetic.
+# Each gives `v` back, or nearly, by an operation that has no meaning in exact arithmetic.
 BOUNDED_CARRIERS = {
     "lop3": in_ptx("lop3.b32 %0, %1, 0, 0, 0xfe"),
-    "shf": "__funnelshift_l(0, v, n & 1)",
+    "shf": "__funnelshift_r(v, 0, n & 1)",
+    "prmt": "__byte_perm(v, 0, 0x3214)",
+    "prmt_of_second": "__byte_perm(0, v, 0x7650)",
+    "prmt_by_register": "__byte_perm(v, 0, n)",
+    "bfi": in_ptx("bfi.b32 %0, 0, %1, 0, %%laneid"),
+    "sad": "__usad(v, 0, 0)",
+    "sad_addend": "__usad(n & 1, 0, v)",
+    "dp4a": "__dp4a(n, 1u, v)",
+    "add_sat": in_ptx("add.sat.s32 %0, %1, 0"),
     "warp_sum": "__reduce_add_sync(1, v)",
     "warp_or": "__reduce_or_sync(1, v)",
 }
 CARRIERS = BOUNDED_CARRIERS | {
-    "sad": "__usad(v, 0, 0)",
-    "dp4a": "__dp4a(n, 0u, v)",
+    "shf_left": "__funnelshift_l(0, v, n & 1)",
     "vadd": in_ptx("vadd.u32.u32.u32 %0, %1, 0"),
-    "add_sat": in_ptx("add.sat.s32 %0, %1, 0"),
 }
 USES = {"remainder": "x[w % 1000] = 1;", "upper_bits": "x[w >> 20] = 1;", "widened": "*(size_t *)x = w;"}
 USES_OF_SIZES = USES | {"test": "if (w == n) *x = 1;", "stored": "*(unsigned *)x = w;", "float": "*(float *)x = w;"}
@@ -58,7 +64,9 @@ class UnmodelledTest(Workspace):
 
     def test_a_wrap_is_not_lost_in_an_operation_without_exact_meaning(self):
         self.assertEqual(self.proved_among("blockIdx.x * cols", CARRIERS, USES_OF_SIZES), [])
-        self.assertEqual(self.proved_among("ids[blockIdx.x] * cols", CARRIERS, USES), [])
+        self.assertEqual(self.proved_among("ids[blockIdx.x] * cols", CARRIERS, USES | {"index": "x[w] = 1;"}), [])
+        # It fits 32 bits, but not with a sign.
+        self.assertEqual(self.proved_among("(cols & 65535) * 65536", CARRIERS, {"signed": "x[(int)w] = 1;"}), [])
 
     def test_such_an_operation_is_harmless_on_small_values_on_data_and_under_a_mask(self):
         for value, carriers, uses in [

@@ -64,7 +64,7 @@ static void add_control_dependences(Finder *finder, Influence *own, const Value 
 // The search gives unknown arithmetic one value, whatever its sources are.
 static bool is_guessed(const Ssa *ssa, const Value *value)
 {
-    return value->kind == VALUE_UNKNOWN && pattern_hides_sum(ssa, value);
+    return value->kind == VALUE_UNKNOWN && pattern_hides_arithmetic(ssa, value);
 }
 
 static void find_sources(Finder *finder, uint32_t v)

@@ -42,7 +42,7 @@ static bool may_wrap_itself(const Ssa *ssa, const Value *value)
     if (value->bits == 64) return value_raises(ssa, value);
     return value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL) || value_is(value, OP_NEG) ||
            value_is(value, OP_SHL) || value_is(value, OP_NARROW) || exact_cuts_short(value->operation) ||
-           pattern_hides_sum(ssa, value);
+           pattern_hides_arithmetic(ssa, value);
 }
 
 // A parameter's array may hold a shape, but one in constant memory that is indexed at run time is a table of data.
@@ -185,7 +185,8 @@ static unsigned origin_of(const void *context, const Value *value)
         return model_input(origins->model, value->index)->kind == SOURCE_FLOAT ? FROM_FLOAT_BITS : FROM_SIZES;
     case VALUE_LOAD: return origin_of_load(origins->model, value);
     case VALUE_PURE: return origin_of_pure(origins, value);
-    case VALUE_UNKNOWN: return pattern_hides_sum(origins->model->ssa, value) ? origin_of_pure(origins, value) : 0;
+    case VALUE_UNKNOWN:
+        return pattern_hides_arithmetic(origins->model->ssa, value) ? origin_of_pure(origins, value) : 0;
     default: return 0;
     }
 }

@@ -123,16 +123,30 @@ bool pattern_rotates_number(const Ssa *ssa, const Value *value)
     return source->kind == VALUE_CONSTANT || (value_is(source, OP_SHR) && value_reads_signed(source));
 }
 
-bool pattern_hides_sum(const Ssa *ssa, const Value *value)
+bool pattern_hides_arithmetic(const Ssa *ssa, const Value *value)
 {
     if (value->kind == VALUE_UNKNOWN) return value->argument_count && ssa_argument(ssa, value, 0)->bits > 1;
-    return value_is(value, OP_SUM_DIFFERENCE) || value_is(value, OP_DOT4) || value_is(value, OP_DOT2);
+    bool shifts_left = value_is(value, OP_FUNNEL_LEFT) && value_is_constant(ssa_argument(ssa, value, 0), 0);
+    return shifts_left || value_is(value, OP_SUM_DIFFERENCE) || value_is(value, OP_DOT4) || value_is(value, OP_DOT2);
 }
 
-bool pattern_hides_logic(const Value *value)
+bool pattern_joins_words(const Value *value)
 {
     bool is_funnel = value_is(value, OP_FUNNEL_LEFT) || value_is(value, OP_FUNNEL_RIGHT);
-    return value_is(value, OP_LOGIC3) || (is_funnel && value->arguments[0] != value->arguments[1]); // or it rotates
+    return is_funnel && value->arguments[0] != value->arguments[1];
+}
+
+bool pattern_may_keep_top(const Ssa *ssa, const Value *value, unsigned argument)
+{
+    if (value->bits != 32) return false;
+    if (value_is(value, OP_PERMUTE)) {
+        // The selector's fourth nibble chooses the top byte, and the two sources have theirs at 3 and 7.
+        const Value *selector = ssa_argument(ssa, value, 2);
+        bool is_fixed = selector->kind == VALUE_CONSTANT && value->operation.mode == PERMUTE_GENERIC;
+        return argument < 2 && (!is_fixed || (selector->constant >> 12 & 15) == 4 * argument + 3);
+    }
+    return value_is(value, OP_LOGIC3) || (value_is(value, OP_INSERT_BITS) && argument == 1) ||
+           (pattern_joins_words(value) && argument < 2);
 }
 
 // A rotation, or an xorshift such as `x ^ x >> 13`.

@@ -21,10 +21,12 @@ bool pattern_picks_fields(const Ssa *ssa, const Value *value);
 unsigned pattern_power_of_two(const Ssa *ssa, const Value *value, Op op);
 // Whether it is a rotation that the optimiser made of arithmetic: of `~(1u << bit)`, or at times of twice a quotient.
 bool pattern_rotates_number(const Ssa *ssa, const Value *value);
-// Operations that have no meaning in exact arithmetic, yet pass on a number that has wrapped. The first kind, such as
-// `sad` or a warp's reduction, may also wrap itself.
-bool pattern_hides_sum(const Ssa *ssa, const Value *value);
-bool pattern_hides_logic(const Value *value);
+// Whether it has no meaning in exact arithmetic, yet can wrap or pass a wrap on, as `sad` and a warp's sum can.
+bool pattern_hides_arithmetic(const Ssa *ssa, const Value *value);
+// Whether it is a funnel shift that is no rotation.
+bool pattern_joins_words(const Value *value);
+// Whether it works on bits, but may leave this argument's top bits in their place, and with them a wrap.
+bool pattern_may_keep_top(const Ssa *ssa, const Value *value, unsigned argument);
 // Whether it is a phi to which each trip of its loop adds the same.
 bool pattern_counts_trips(const Ssa *ssa, const Value *phi);
 

@@ -144,8 +144,6 @@ static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dr
         !flows_go(flows, value, value_is(value, OP_REM) ? 0 : GOES_UNREDUCED) &&
         (reading == READ_UNSIGNED || reading == READ_ZERO_EXTENDED) && !value_is(value, OP_COMPARE))
         return AMBIGUOUS_RING;
-    if (pattern_hides_logic(value) && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING))
-        return AMBIGUOUS_LOGIC;
     // The low half of a loaded key is also compared on purpose, as its tag.
     bool may_be_tag = reading == READ_EITHER && tests_narrowed(flows, value) &&
                       (flows_origin(flows, value) & (FROM_DATA | FROM_INDEX)) == FROM_DATA;
@@ -154,18 +152,24 @@ static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dr
     if (pattern_truncated_width(flows->ssa, value) == 8 &&
         (flows_origin(flows, value) & (FROM_DATA | FROM_WORD)) == FROM_DATA)
         return AMBIGUOUS_RING;
-    return dropped == DROPS_OPTIMISED ? AMBIGUOUS_MASK : AMBIGUOUS_NOT;
+    if (dropped == DROPS_OPTIMISED) return AMBIGUOUS_MASK;
+    bool keeps_top = false;
+    for (unsigned i = 0; i < value->argument_count; i++)
+        keeps_top |= pattern_may_keep_top(flows->ssa, value, i) &&
+                     flows_origin(flows, ssa_argument(flows->ssa, value, i)) & (FROM_ARITHMETIC | FROM_NARROWING);
+    return keeps_top && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING) ? AMBIGUOUS_BITS
+                                                                                                       : AMBIGUOUS_NOT;
 }
 
 // Whether a number is made by an operation that has no meaning in exact arithmetic, so that a wrap could pass unseen.
-static bool is_unbounded_number(const Flows *flows, const Value *value)
+static bool is_hidden_number(const Flows *flows, const Value *value)
 {
     if (pattern_rotates_number(flows->ssa, value)) return is_read_as_number(flows, value);
-    bool is_sum = pattern_hides_sum(flows->ssa, value);
+    bool hides = pattern_hides_arithmetic(flows->ssa, value);
     if (flows_go(flows, value, GOES_WHOLE))
-        return is_sum || pattern_hides_logic(value) ||
+        return hides || pattern_joins_words(value) ||
                (value->kind == VALUE_UNKNOWN && value->operation.op == OP_UNKNOWN);
-    return is_sum && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING);
+    return hides && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING);
 }
 
 // Records what a float that becomes an integer is made of. One that is made of integers alone must not round them.
@@ -249,7 +253,7 @@ void model_mark_wraps(Model *model)
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) mark_ring_position(&flows, ssa_value(ssa, v));
     for (uint32_t v = ssa->first_computed; v < ssa->values.count; v++) {
         Value *value = ssa_value(ssa, v);
-        value->is_unbounded = value->bits == 32 && is_unbounded_number(&flows, value);
+        value->is_hidden_number = value->bits == 32 && is_hidden_number(&flows, value);
         if (value_is_atomic_sum(value) && value->bits == 32) {
             value->is_counter = destinations[v] & IS_OBSERVABLE && flows.demanded[v] >= value->bits;
             if (!flows_go(&flows, value, GOES_UNREDUCED)) value->ambiguity = AMBIGUOUS_RING;

@@ -4,7 +4,6 @@
 #include "check/model/plausible.h"
 #include "check/model/value_flags.h"
 #include "check/prove/context.h"
-#include "target/limits.h"
 
 enum { MAX_WIDENING_ROUNDS = 5, HUGE_FACTOR_BITS = 48 };
 // The traits of a value, which become the members of its Symbol that are named alike.
@@ -38,7 +37,7 @@ static unsigned nature_of(const ValueFlags *traits, const Value *value)
     const Ssa *ssa = traits->model->ssa;
     uint64_t factor;
     if (value->kind == VALUE_CONSTANT || value->kind == VALUE_UNDEFINED) return 0;
-    if (value->is_unbounded || is_atomic_total(value)) return IS_NUMBER;
+    if (value->is_hidden_number || is_atomic_total(value)) return IS_NUMBER;
     if (value_input(value) != NO_INDEX && model_input(traits->model, value->index)->kind == SOURCE_FLOAT)
         return IS_BITS;
     if (value->kind != VALUE_PURE) return value->kind == VALUE_UNKNOWN ? IS_BITS : IS_NUMBER;
@@ -141,18 +140,6 @@ static Polynomial shuffle(Symbolic *symbolic, const Value *value)
     return symbolic_aligned_atom(symbolic, range, symbolic_trailing_zeros(symbolic, own), false);
 }
 
-// A warp's sum has at most one term from each lane, and its and, or and xor are no longer than a term. Of other
-// operations nothing is known.
-static Range range_of_unbounded(Symbolic *symbolic, const Value *value)
-{
-    Range any = range_of_type(64, true);
-    if (value->operation.op != OP_REDUCE) return any;
-    Range term = symbolic_bound(symbolic, symbolic->symbols[value->arguments[0]].value,
-                                symbolic->guards->of_block[value->block]);
-    if (value->operation.mode == OP_ADD) return range_meet(any, range_multiply(term, (Range){0, WARP_THREADS}));
-    return range_meet(any, range_xor(term, term));
-}
-
 static Polynomial evaluate_leaf_or_memory(Symbolic *symbolic, uint32_t v)
 {
     const Value *value = ssa_value(symbolic->ssa, v);
@@ -210,8 +197,9 @@ static void evaluate_block(Symbolic *symbolic, uint32_t b)
         const Value *value = ssa_value(symbolic->ssa, v);
         uint32_t atoms_before = symbolic->atoms.count;
         symbolic->current = v;
-        if (value->is_unbounded)
-            symbolic->symbols[v].value = symbolic_atom(symbolic, range_of_unbounded(symbolic, value), false);
+        if (value->is_hidden_number)
+            symbolic->symbols[v].value = symbolic_atom(
+                symbolic, range_meet(range_of_type(64, true), symbolic_hidden_range(symbolic, value)), false);
         else if (value->kind == VALUE_PURE)
             symbolic_transfer(symbolic, v);
         else if (value->kind == VALUE_STORE)

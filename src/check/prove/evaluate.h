@@ -19,6 +19,9 @@ void symbolic_enter_loop(Symbolic *symbolic, uint32_t header);
 // To be called when the whole kernel has been evaluated, so that the tests at the loop's end are known.
 void symbolic_finish_loop(Symbolic *symbolic, uint32_t header);
 
+// Of a value that `is_hidden_number`; see hidden.c.
+Range symbolic_hidden_range(Symbolic *symbolic, const Value *value);
+
 // Candidate invariants; see invariants.c.
 // The range of `a`, narrowed to the tightest thresholds that can be proved under the guard.
 Range symbolic_bound(Symbolic *symbolic, Polynomial a, uint32_t guard);

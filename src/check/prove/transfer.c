@@ -1,6 +1,7 @@
 // The transfer function of each pure operation: its polynomial and known bits from those of its arguments, and a
 // RangeCheck for each argument whose bits it interprets. An operation that is not listed gives any value of its type.
 #include "check/model/dividers.h"
+#include "check/model/patterns.h"
 #include "check/model/plausible.h"
 #include "check/prove/evaluate.h"
 #include "check/prove/facts.h"
@@ -103,9 +104,11 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         if (value->ambiguity == AMBIGUOUS_FIELD && !value_is(value, OP_AND) && !argument &&
             source->nature == NATURE_NUMBER)
             symbolic_require(symbolic, argument, operand, range_of_type(bits, false), 1, false);
-        if (value->ambiguity == AMBIGUOUS_LOGIC && source->nature == NATURE_NUMBER)
-            symbolic_require(symbolic, argument, operand,
-                             range_join(range_of_type(bits, true), range_of_type(bits, false)), 1, false);
+        // The result is bits, which may be read with either sign.
+        if (value->ambiguity && source->nature == NATURE_NUMBER &&
+            pattern_may_keep_top(symbolic->ssa, value, argument) &&
+            value_input(ssa_argument(symbolic->ssa, value, argument)) == NO_INDEX)
+            symbolic_require(symbolic, argument, operand, (Range){0, INT32_MAX}, 1, false);
         return operand;
     }
     if (source->is_saturated && keeps_order && reading == READ_SIGNED) return operand;

@@ -52,7 +52,7 @@ typedef enum {
     AMBIGUOUS_HALVES,
     AMBIGUOUS_RING,
     AMBIGUOUS_SIGN,
-    AMBIGUOUS_LOGIC
+    AMBIGUOUS_BITS
 } Ambiguity;
 
 // The inputs that every kernel has come first, numbered as in Special.
@@ -66,7 +66,7 @@ typedef struct {
     uint8_t ambiguity;      // Ambiguity
     bool may_defy_premises; // a test of inputs that no assumption speaks of
     bool is_counter;        // what an atomic addition returns, where that must not wrap
-    bool is_unbounded;      // a number made by an operation that has no exact meaning
+    bool is_hidden_number;  // a number made by an operation that has no exact meaning
     uint16_t words_read;    // of an access: a bit for each four bytes whose value is used, in the slice or not
     uint32_t block;
     Operation operation; // of a pure value, a load or an access
