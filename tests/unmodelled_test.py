@@ -27,6 +27,7 @@ BOUNDED_CARRIERS = {
     "prmt_of_second": "__byte_perm(0, v, 0x7650)",
     "prmt_by_register": "__byte_perm(v, 0, n)",
     "bfi": in_ptx("bfi.b32 %0, 0, %1, 0, %%laneid"),
+    "carry": in_ptx("add.cc.u32 %0, %1, 0"),
     "sad": "__usad(v, 0, 0)",
     "sad_addend": "__usad(n & 1, 0, v)",
     "dp4a": "__dp4a(n, 1u, v)",
@@ -75,6 +76,25 @@ class UnmodelledTest(Workspace):
         ]:
             with self.subTest(value):
                 self.assertEqual(len(self.proved_among(value, carriers, uses)), len(carriers) * len(uses))
+
+    def test_halves_that_are_joined_must_be_whole(self):
+        faults = {
+            "packed": "mul.lo.u32 low, %1, %2; mov.b32 high, 0",
+            "carried": "mul.lo.u32 low, %1, %2; add.cc.u32 low, low, %1; addc.u32 high, 0, 0",
+            "multiplied": "mad.lo.cc.u32 low, %1, %2, %1; addc.u32 high, 0, 0",
+        }
+        whole = {
+            "whole_product": "mul.lo.u32 low, %1, %2; mul.hi.u32 high, %1, %2",
+            "whole_chain": "mad.lo.cc.u32 low, %1, %2, %1; madc.hi.u32 high, %1, %2, 0",
+        }
+        kernels = [
+            f'__global__ void {name}(char *x, unsigned cols) {{ size_t at; asm("{{ .reg .b32 low, high; {halves}; '
+            f'mov.b64 %0, {{low, high}}; }}" : "=l"(at) : "r"(blockIdx.x), "r"(cols)); x[at] = 1; }}\n'
+            for name, halves in (faults | whole).items()
+        ]
+        report = self.report_on(self.write("halves.cu", "".join(kernels)))
+        proved = {kernel["name"]: kernel["verdict"] == "proved" for kernel in report["kernels"]}
+        self.assertEqual(proved, dict.fromkeys(faults, False) | dict.fromkeys(whole, True))
 
     def test_what_is_not_known_is_named_and_never_proved(self):
         put = "fabric.try_put.async.shared::cta.relaxed.sys.b128"

@@ -116,7 +116,7 @@ static const char *reason_for(const Checker *checker, const Obligation *obligati
         [AMBIGUOUS_HALVES] = "a low half may be joined to its upper half with its sign, and only the source can tell",
         [AMBIGUOUS_RING] = "a value wraps before its remainder is taken, which may or may not be meant",
         [AMBIGUOUS_SIGN] = "a stored value fits only if its type is unsigned, and the type is not known",
-        [AMBIGUOUS_BITS] = "a value may wrap before `prmt`, `bfi`, `lop3` or `shf`, which may or may not be meant"};
+        [AMBIGUOUS_BITS] = "a value may wrap before an instruction takes it as bits, which may or may not be meant"};
     static const char *const DEMANDS[] = {
         [NOT_TOO_LARGE] = "an index could not be shown to fit, and no launch was found that breaks it",
         [NOT_TOO_SMALL] =

@@ -7,7 +7,7 @@
 // A product with an odd constant of over 16 bits may be a hash. With over 24 it wraps within the first few hundred
 // indices, so it can be no row's width.
 enum { MIXING_BITS = 16, SCRAMBLING_BITS = 24 };
-enum { REMAINDER_DEPTH = 8 };
+enum { REMAINDER_DEPTH = 8, NEARBY_PRODUCTS = 512 };
 
 bool pattern_keeps_bits(const Value *value)
 {
@@ -136,9 +136,29 @@ bool pattern_joins_words(const Value *value)
     return is_funnel && value->arguments[0] != value->arguments[1];
 }
 
+bool pattern_is_word_of_chain(const Value *value)
+{
+    return (value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL)) &&
+           value->operation.mode == WORD_OF_CHAIN;
+}
+
+bool pattern_has_upper_product(const Ssa *ssa, const Value *value)
+{
+    uint32_t v = (uint32_t)(value - ssa->values.items), first = v > NEARBY_PRODUCTS ? v - NEARBY_PRODUCTS : 0;
+    for (uint32_t k = first; value_is(value, OP_MUL) && k < v + NEARBY_PRODUCTS && k < ssa->values.count; k++) {
+        const Value *upper = ssa_value(ssa, k);
+        for (unsigned i = 0; value_is(upper, OP_MUL_HIGH) && i < 2; i++)
+            if (ssa_computed_alike(ssa, upper->arguments[i], value->arguments[0]) &&
+                ssa_computed_alike(ssa, upper->arguments[!i], value->arguments[1]))
+                return true;
+    }
+    return false;
+}
+
 bool pattern_may_keep_top(const Ssa *ssa, const Value *value, unsigned argument)
 {
-    if (value->bits != 32) return false;
+    if (value->bits != 32) return value_is(value, OP_PACK) && value->bits == 64;
+    if (pattern_is_word_of_chain(value)) return !value_is(value, OP_MUL);
     if (value_is(value, OP_PERMUTE)) {
         // The selector's fourth nibble chooses the top byte, and the two sources have theirs at 3 and 7.
         const Value *selector = ssa_argument(ssa, value, 2);

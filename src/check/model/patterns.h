@@ -25,7 +25,11 @@ bool pattern_rotates_number(const Ssa *ssa, const Value *value);
 bool pattern_hides_arithmetic(const Ssa *ssa, const Value *value);
 // Whether it is a funnel shift that is no rotation.
 bool pattern_joins_words(const Value *value);
-// Whether it works on bits, but may leave this argument's top bits in their place, and with them a wrap.
+// One word of a multi-word sum or product, whose carry goes on to the next.
+bool pattern_is_word_of_chain(const Value *value);
+// Whether it is a product whose upper half is computed too.
+bool pattern_has_upper_product(const Ssa *ssa, const Value *value);
+// Whether it takes this argument as bits, but may keep the top ones, and with them a wrap.
 bool pattern_may_keep_top(const Ssa *ssa, const Value *value, unsigned argument);
 // Whether it is a phi to which each trip of its loop adds the same.
 bool pattern_counts_trips(const Ssa *ssa, const Value *phi);

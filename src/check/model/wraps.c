@@ -95,13 +95,6 @@ static bool is_work_on_data(const Flows *flows, const Value *value)
     return (flags & (FROM_DATA | FROM_INDEX)) == FROM_DATA && !is_counted && !tests_narrowed(flows, value);
 }
 
-// One word of a multi-word sum or product, whose carry goes on to the next.
-static bool is_word_of_chain(const Value *value)
-{
-    return (value_is(value, OP_ADD) || value_is(value, OP_SUB) || value_is(value, OP_MUL)) &&
-           value->operation.mode == WORD_OF_CHAIN;
-}
-
 static bool loses_only_unread_bits(const Flows *flows, const Value *value)
 {
     unsigned bits = exact_read_bits(value->operation, 0);
@@ -136,6 +129,12 @@ static bool is_read_as_number(const Flows *flows, const Value *value)
            (flows_go(flows, value, IS_COUNTED) || flows_origin(flows, value) & FROM_INDEX);
 }
 
+// The same, and it is no part of a hash.
+static bool wrap_would_count(const Flows *flows, const Value *value)
+{
+    return is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING);
+}
+
 static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dropped)
 {
     const Value *source = ssa_argument(flows->ssa, value, 0);
@@ -153,12 +152,21 @@ static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dr
         (flows_origin(flows, value) & (FROM_DATA | FROM_WORD)) == FROM_DATA)
         return AMBIGUOUS_RING;
     if (dropped == DROPS_OPTIMISED) return AMBIGUOUS_MASK;
-    bool keeps_top = false;
-    for (unsigned i = 0; i < value->argument_count; i++)
-        keeps_top |= pattern_may_keep_top(flows->ssa, value, i) &&
-                     flows_origin(flows, ssa_argument(flows->ssa, value, i)) & (FROM_ARITHMETIC | FROM_NARROWING);
-    return keeps_top && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING) ? AMBIGUOUS_BITS
-                                                                                                       : AMBIGUOUS_NOT;
+    return value->hidden_sources ? AMBIGUOUS_BITS : AMBIGUOUS_NOT;
+}
+
+static uint8_t hidden_sources_of(const Flows *flows, const Value *value)
+{
+    if (!wrap_would_count(flows, value)) return 0;
+    unsigned sources = 0;
+    for (unsigned i = 0; i < value->argument_count; i++) {
+        const Value *source = ssa_argument(flows->ssa, value, i);
+        if (pattern_may_keep_top(flows->ssa, value, i) &&
+            flows_origin(flows, source) & (FROM_ARITHMETIC | FROM_NARROWING) &&
+            !pattern_has_upper_product(flows->ssa, source))
+            sources |= 1U << i;
+    }
+    return (uint8_t)sources;
 }
 
 // Whether a number is made by an operation that has no meaning in exact arithmetic, so that a wrap could pass unseen.
@@ -169,7 +177,7 @@ static bool is_hidden_number(const Flows *flows, const Value *value)
     if (flows_go(flows, value, GOES_WHOLE))
         return hides || pattern_joins_words(value) ||
                (value->kind == VALUE_UNKNOWN && value->operation.op == OP_UNKNOWN);
-    return hides && is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING);
+    return hides && wrap_would_count(flows, value);
 }
 
 // Records what a float that becomes an integer is made of. One that is made of integers alone must not round them.
@@ -228,15 +236,18 @@ static void mark_integer_operation(const Flows *flows, Value *value)
         mask != UINT8_MAX && !(flows_origin(flows, value) & FROM_GROWING))
         value->operation.mark = CUT_WRITTEN;
     Dropped dropped = truncation_classify(flows, value);
-    bool is_harmless = is_word_of_chain(value) || differences_wrap_on_purpose(ssa, value) ||
-                       widens_table_entry(flows, value) || loses_only_unread_bits(flows, value) ||
-                       dropped == DROPS_FIELDS || is_work_on_data(flows, value) || reads_only_mixed(flows, value);
+    bool is_harmless = differences_wrap_on_purpose(ssa, value) || widens_table_entry(flows, value) ||
+                       loses_only_unread_bits(flows, value) || dropped == DROPS_FIELDS ||
+                       is_work_on_data(flows, value) || reads_only_mixed(flows, value);
     bool is_intended = is_deliberate(flows, value) || dropped == DROPS_HASH;
-    value->is_deliberate = is_intended && !is_word_of_chain(value) && !(flows_origin(flows, value) & FROM_FLOAT_BITS);
-    if (is_harmless || is_intended) {
-        ssa_let_wrap(ssa, value);
-        return;
-    }
+    bool is_chained = pattern_is_word_of_chain(value);
+    value->is_deliberate = is_intended && !is_chained && !(flows_origin(flows, value) & FROM_FLOAT_BITS);
+    if (is_harmless || is_intended || is_chained) ssa_let_wrap(ssa, value);
+    if (is_harmless || is_intended) return;
+    // A chain keeps its own carries, but not what its sources have lost, nor the upper half of a product.
+    if (is_chained && value_is(value, OP_MUL) && value->bits == 32)
+        value->is_hidden_number = wrap_would_count(flows, value) && !pattern_has_upper_product(ssa, value);
+    value->hidden_sources = hidden_sources_of(flows, value);
     differences_mark(flows, value);
     Ambiguity ambiguity = ambiguity_of(flows, value, dropped);
     if (ambiguity) ssa_leave_ambiguous(ssa, value, ambiguity);

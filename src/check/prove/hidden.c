@@ -38,6 +38,7 @@ Range symbolic_hidden_range(Symbolic *symbolic, const Value *value)
         return range_add(argument_range(symbolic, value, 2),
                          (Range){is_signed ? -LARGEST_DOT_PRODUCT : 0, LARGEST_DOT_PRODUCT});
     }
+    case OP_MUL: return range_multiply(argument_range(symbolic, value, 0), argument_range(symbolic, value, 1));
     case OP_SUM_DIFFERENCE:
     case OP_ADD:
     case OP_SUB: return clamped_range(symbolic, value);

@@ -88,6 +88,16 @@ static Polynomial read_number(Symbolic *symbolic, const Value *value, unsigned a
     return symbolic_as_unsigned(symbolic, operand, bits);
 }
 
+// What a number must fit in order to pass unchanged through an operation that takes it as bits.
+static Range range_of_hidden_source(const Symbolic *symbolic, const Value *value)
+{
+    Range word = range_of_type(32, false);
+    if (pattern_is_word_of_chain(value)) return word;
+    if (!value_is(value, OP_PACK)) return (Range){0, INT32_MAX}; // the result may be read with either sign
+    return value_is_constant(ssa_argument(symbolic->ssa, value, 1), 0) ? word
+                                                                       : range_join(word, range_of_type(32, true));
+}
+
 // An argument as the current operation reads it. Adds the range checks under which that is what the machine reads.
 static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned argument)
 {
@@ -104,11 +114,8 @@ static Polynomial read_argument(Symbolic *symbolic, const Value *value, unsigned
         if (value->ambiguity == AMBIGUOUS_FIELD && !value_is(value, OP_AND) && !argument &&
             source->nature == NATURE_NUMBER)
             symbolic_require(symbolic, argument, operand, range_of_type(bits, false), 1, false);
-        // The result is bits, which may be read with either sign.
-        if (value->ambiguity && source->nature == NATURE_NUMBER &&
-            pattern_may_keep_top(symbolic->ssa, value, argument) &&
-            value_input(ssa_argument(symbolic->ssa, value, argument)) == NO_INDEX)
-            symbolic_require(symbolic, argument, operand, (Range){0, INT32_MAX}, 1, false);
+        if (value->hidden_sources >> argument & 1 && source->nature == NATURE_NUMBER)
+            symbolic_require(symbolic, argument, operand, range_of_hidden_source(symbolic, value), 1, false);
         return operand;
     }
     if (source->is_saturated && keeps_order && reading == READ_SIGNED) return operand;

@@ -67,6 +67,7 @@ typedef struct {
     bool may_defy_premises; // a test of inputs that no assumption speaks of
     bool is_counter;        // what an atomic addition returns, where that must not wrap
     bool is_hidden_number;  // a number made by an operation that has no exact meaning
+    uint8_t hidden_sources; // a bit for each argument that is a number, and whose wrap would get lost in the result
     uint16_t words_read;    // of an access: a bit for each four bytes whose value is used, in the slice or not
     uint32_t block;
     Operation operation; // of a pure value, a load or an access
