@@ -29,10 +29,12 @@ static void count_mask(StatementMasks *found, Lexeme operand)
 static bool is_macro(const SourceFile *file, Lexeme name)
 {
     if (isupper((unsigned char)*name.text) && strcspn(name.text, LOWER_CASE_LETTERS) >= name.length) return true;
-    for (CppDirective found = {.name.limit = file->code};
-         !file->is_python && cpp_directive_find(found.name.limit, file->code + file->length, &found);) {
-        Lexeme defined = lexeme_next_joined(found.name);
-        if (found.kind == DIRECTIVE_DEFINE && defined.length == name.length &&
+    // This is asked for each call in a statement, so the lines between directives are not lexed.
+    for (const char *at = file->code; !file->is_python && (at = strchr(at, '#'));) {
+        CppDirective directive = cpp_directive_at(lexeme_first(at, file->code + file->length));
+        at = directive.name.limit;
+        Lexeme defined = lexeme_next_joined(directive.name);
+        if (directive.kind == DIRECTIVE_DEFINE && defined.length == name.length &&
             memcmp(defined.text, name.text, name.length) == 0 && defined.text[defined.length] == '(')
             return true;
     }
