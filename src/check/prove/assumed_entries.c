@@ -44,7 +44,7 @@ static uint32_t atom_of(Polynomial input)
 static uint32_t assumed_entry(const Symbolic *symbolic, const Value *value)
 {
     const Model *model = symbolic->model;
-    if (value->kind != VALUE_LOAD || value->index == NO_INDEX || value->is_hidden_number) return NO_INDEX;
+    if (value->kind != VALUE_LOAD || value->index == NO_INDEX) return NO_INDEX;
     uint32_t entry = atom_of(symbolic->of_input[value->index]);
     return entry == NO_INDEX || model_holder(model, model_input(model, value->index))->is_written ? NO_INDEX : entry;
 }
