@@ -66,6 +66,10 @@ class UnmodelledTest(Workspace):
     def test_a_wrap_is_not_lost_in_an_operation_without_exact_meaning(self):
         self.assertEqual(self.proved_among("blockIdx.x * cols", CARRIERS, USES_OF_SIZES), [])
         self.assertEqual(self.proved_among("ids[blockIdx.x] * cols", CARRIERS, USES | {"index": "x[w] = 1;"}), [])
+        # A hash that has become a number does not excuse it, nor does an upper half that goes elsewhere.
+        self.assertEqual(self.proved_among("blockIdx.x * cols + (n * 2654435761u >> 30)", CARRIERS, USES), [])
+        beside_upper = "(x[__umulhi(blockIdx.x, cols) & 1] = 0, blockIdx.x * cols)"
+        self.assertEqual(self.proved_among(beside_upper, {"prmt": CARRIERS["prmt"]}, USES), [])
         # It fits 32 bits, but not with a sign.
         self.assertEqual(self.proved_among("(cols & 65535) * 65536", CARRIERS, {"signed": "x[(int)w] = 1;"}), [])
 
@@ -80,6 +84,7 @@ class UnmodelledTest(Workspace):
     def test_halves_that_are_joined_must_be_whole(self):
         faults = {
             "packed": "mul.lo.u32 low, %1, %2; mov.b32 high, 0",
+            "upper_unused": "mul.lo.u32 low, %1, %2; mul.hi.u32 high, %1, %2; st.u8 [8], high; mov.b32 high, 0",
             "carried": "mul.lo.u32 low, %1, %2; add.cc.u32 low, low, %1; addc.u32 high, 0, 0",
             "multiplied": "mad.lo.cc.u32 low, %1, %2, %1; addc.u32 high, 0, 0",
         }

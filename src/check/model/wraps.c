@@ -6,10 +6,14 @@
 #include "check/model/patterns.h"
 
 // A product that goes on to an address nearly whole is an index after all, whatever its constant.
+static bool is_used_as_hash(const Flows *flows, const Value *value, unsigned origin)
+{
+    return origin & IS_MIXED && !flows_go(flows, value, origin & IS_SCRAMBLED ? GOES_WHOLE : GOES_OVER_HALF);
+}
+
 static bool is_mixing_step(const Flows *flows, const Value *value)
 {
-    unsigned flags = flows_origin(flows, value);
-    return flags & IS_MIXED && !flows_go(flows, value, flags & IS_SCRAMBLED ? GOES_WHOLE : GOES_OVER_HALF);
+    return is_used_as_hash(flows, value, flows_origin(flows, value));
 }
 
 // Whether it tests a truncated 64-bit value, as in `int id = ids[i]; if (id == wanted)`. That is more than 32-bit data.
@@ -132,7 +136,10 @@ static bool is_read_as_number(const Flows *flows, const Value *value)
 // The same, and it is no part of a hash.
 static bool wrap_would_count(const Flows *flows, const Value *value)
 {
-    return is_read_as_number(flows, value) && !(flows_origin(flows, value) & FROM_MIXING);
+    unsigned origin = 0;
+    for (unsigned i = 0; i < value->argument_count; i++)
+        origin |= flows_origin(flows, ssa_argument(flows->ssa, value, i));
+    return is_read_as_number(flows, value) && !is_used_as_hash(flows, value, origin);
 }
 
 static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dropped)
@@ -158,12 +165,15 @@ static Ambiguity ambiguity_of(const Flows *flows, const Value *value, Dropped dr
 static uint8_t hidden_sources_of(const Flows *flows, const Value *value)
 {
     if (!wrap_would_count(flows, value)) return 0;
+    // Only these have a place for a product's upper half.
+    bool takes_two_words = pattern_is_word_of_chain(value) ||
+                           (value_is(value, OP_PACK) && !value_is_leaf(ssa_argument(flows->ssa, value, 1)));
     unsigned sources = 0;
     for (unsigned i = 0; i < value->argument_count; i++) {
         const Value *source = ssa_argument(flows->ssa, value, i);
         if (pattern_may_keep_top(flows->ssa, value, i) &&
             flows_origin(flows, source) & (FROM_ARITHMETIC | FROM_NARROWING) &&
-            !pattern_has_upper_product(flows->ssa, source))
+            !(takes_two_words && pattern_has_upper_product(flows->ssa, source)))
             sources |= 1U << i;
     }
     return (uint8_t)sources;
