@@ -133,6 +133,10 @@ endif()
 add_subdirectory(src/cudart)
 add_dependencies(cuwidth cudart)
 
+# The program runs scripts through the Python package, which it looks for beside itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/cuwidth ${PROJECT_BINARY_DIR}/python/cuwidth SYMBOLIC)
+
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)

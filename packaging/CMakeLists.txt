@@ -36,6 +36,7 @@ set_target_properties(cuwidth PROPERTIES EXPORT_NAME program)
 set_target_properties(libcuwidth PROPERTIES EXPORT_NAME cuwidth)
 install(TARGETS cuwidth libcuwidth EXPORT targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ../include/cuwidth TYPE INCLUDE)
+install(DIRECTORY ../python/cuwidth DESTINATION lib/cuwidth/python PATTERN __pycache__ EXCLUDE)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cuwidth)
 write_basic_package_version_file(cuwidthConfigVersion.cmake COMPATIBILITY SameMinorVersion)
