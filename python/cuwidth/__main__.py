@@ -4,12 +4,18 @@ import os
 import signal
 import sys
 
+from cuwidth import _native
+
 
 def main() -> None:
+    try:
+        program = _native.own_program()  # not $CUWIDTH, which may well name this launcher
+    except _native.Error as error:
+        print(f"cuwidth: error: {error}", file=sys.stderr)
+        sys.exit(2)
     # Python ignores these, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    program = os.path.join(os.path.dirname(__file__), "bin", "cuwidth")
     os.execv(program, [program, *sys.argv[1:]])
 
 

@@ -12,11 +12,11 @@ static bool wants_colour(const Settings *settings, FILE *stream)
     return is_terminal(stream) && !(refusal && *refusal);
 }
 
-static bool write_report(const Settings *settings, const Report *report, Error *error)
+static bool write_report(const Settings *settings, const Report *report, ReportFile file, Error *error)
 {
     Output output;
-    if (!output_open(&output, settings->output, error)) return false;
-    report_write(output.stream, report, settings->format, wants_colour(settings, output.stream));
+    if (!output_open(&output, file.path, error)) return false;
+    report_write(output.stream, report, file.format, wants_colour(settings, output.stream));
     return output_commit(&output, error);
 }
 
@@ -25,7 +25,10 @@ int deliver_report(const Settings *settings, Report report)
     Error error;
     FOR_EACH_POINTER (message, report.errors) complain("%s", message);
     report.repairs = settings->repairs;
-    bool is_written = settings_want_patch(settings) || write_report(settings, &report, &error);
+    ReportFile first = {settings->output, settings->format};
+    bool is_written = settings_want_patch(settings) || write_report(settings, &report, first, &error);
+    FOR_EACH (file, settings->further_reports)
+        is_written = is_written && write_report(settings, &report, *file, &error);
     return is_written ? (int)report.status : complain("%s", error.message);
 }
 

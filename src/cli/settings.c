@@ -244,6 +244,20 @@ bool option_output(const OptionUse *use)
     return string_equals(use->value, "-") || option_path(use);
 }
 
+static bool add_further_report(const OptionUse *use)
+{
+    static const char *const ENDINGS[] = {
+        [FORMAT_TEXT] = ".txt", [FORMAT_JSON] = ".json", [FORMAT_SARIF] = ".sarif", [FORMAT_HTML] = ".html"};
+    Settings *settings = use->settings;
+    for (Format format = 0; format < COUNT_OF(ENDINGS); format++) {
+        if (!string_ends_with(use->value, ENDINGS[format])) continue;
+        const char *path = path_join(settings->arena, settings->project_folder, use->value);
+        LIST_PUSH(settings->arena, settings->further_reports, (ReportFile){path, format});
+        return true;
+    }
+    return error_set(use->error, "expected a name that ends with .txt, .json, .sarif or .html");
+}
+
 const char *const TEXT_OR_JSON[] = {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", NULL};
 static const char *const COLOUR_NAMES[] = {
     [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never", NULL};
@@ -291,6 +305,8 @@ const Option REPORT_OPTIONS[] = {
     {"baseline", "FILE", "report only the findings that are not in this file", PATH(baseline)},
     {"write-baseline", "FILE", "accept today's findings, and write them there", PATH(new_baseline)},
     {"format", "FORMAT", "text (default), json, sarif or html", CHOICE(format, FORMAT_NAMES)},
+    {"also-write", "FILE", "write the report there too, in the format of the name's ending",
+     .apply = add_further_report},
     {"color", "WHEN", "auto (default), always or never", CHOICE(colour, COLOUR_NAMES)},
     {"output", "FILE", "write the report there", OUTPUT, .letter = 'o'},
     {0},

@@ -17,6 +17,11 @@ typedef enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
 typedef enum { REPAIR_NOTHING, REPAIR_FILES, REPAIR_AS_DIFF } RepairMode;
 
 typedef struct {
+    const char *path;
+    Format format;
+} ReportFile;
+
+typedef struct {
     Arena *arena;
     const char *project_folder; // while a project file's options are applied, else NULL
     CheckOptions options;
@@ -31,6 +36,7 @@ typedef struct {
     RepairMode repair;
     const ReportedRepairList *repairs; // for the report, once they have been found
     Colour colour;
+    LIST(ReportFile) further_reports; // beside the one that `format` and `output` give
     const char *baseline, *new_baseline;
 
     // tune and nvcc
