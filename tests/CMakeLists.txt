@@ -32,8 +32,12 @@ add_executable(trace_witness trace_witness.c)
 target_link_libraries(trace_witness PRIVATE cuwidth_core)
 target_link_options(trace_witness PRIVATE LINKER:--wrap=session_launch)
 
+# Where `tools/setup python` puts it. The sanitizers' build folder uses that of the folder above it.
+set(CUWIDTH_PYTHON ${PROJECT_BINARY_DIR}/torch/bin/python CACHE FILEPATH "A Python with torch, Triton and pytest")
+
 set(TEST_ENVIRONMENT
     CUWIDTH=${PROJECT_BINARY_DIR}/cuwidth
+    CUWIDTH_PYTHON=${CUWIDTH_PYTHON}
     CUWIDTH_UNSOUND=${CMAKE_CURRENT_BINARY_DIR}/cuwidth_unsound
     CUWIDTH_CASE_PTX=${CASE_PTX}
     PATH=${NVCC_FOLDER}:$ENV{PATH}:${PROJECT_BINARY_DIR}/cuda-tools/bin:${PROJECT_BINARY_DIR}/../cuda-tools/bin

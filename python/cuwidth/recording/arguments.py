@@ -52,7 +52,9 @@ def parameters_of(source: Any, build: Build, args: Sequence[Any]) -> list[Parame
     for i, (name, value) in enumerate(zip(source.fn.arg_names, args)):
         for leaf in _leaves(source, (i,), Parameter(name, source.signature.get(name, "constexpr"), value)):
             is_descriptor = leaf.type.startswith("tensordesc")
-            parameters += _descriptor_fields(leaf, build.parameter_bytes[len(parameters) :]) if is_descriptor else [leaf]
+            parameters += (
+                _descriptor_fields(leaf, build.parameter_bytes[len(parameters) :]) if is_descriptor else [leaf]
+            )
     return parameters
 
 

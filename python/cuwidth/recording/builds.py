@@ -98,7 +98,12 @@ class Compiler:
         context = libtriton.ir.context()
         libtriton.ir.load_dialects(context)
         self._backend.load_dialects(context)
-        arguments = (options, self._backend.get_codegen_implementation(options), self._backend.get_module_map(), context)
+        arguments = (
+            options,
+            self._backend.get_codegen_implementation(options),
+            self._backend.get_module_map(),
+            context,
+        )
         takes_target = "target" in source.make_ir.__code__.co_varnames  # from Triton 3.5
         return source.make_ir(*((self.target, *arguments) if takes_target else arguments)), context
 

@@ -32,7 +32,9 @@ def _passing_answers(file: str) -> dict[int, bool]:
         return {}
     answers = {}
     for node in ast.walk(tree):
-        if isinstance(node, (ast.Assert, ast.While)) or (isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise)):
+        if isinstance(node, (ast.Assert, ast.While)) or (
+            isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise)
+        ):
             for line in range(node.lineno, (node.test.end_lineno or node.lineno) + 1):
                 answers[line] = isinstance(node, ast.Assert) != _is_negated(node.test, line)
     return answers

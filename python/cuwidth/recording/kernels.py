@@ -157,7 +157,9 @@ class Launcher:
             self._journal.add_remark(f"{consequence}, since Triton cannot compile that: {error}")
         return None if error else build.result()
 
-    def _write(self, launch: _Launch, build: Build, parameters: list[arguments.Parameter], more: dict[str, Any]) -> None:
+    def _write(
+        self, launch: _Launch, build: Build, parameters: list[arguments.Parameter], more: dict[str, Any]
+    ) -> None:
         x, y, z = launch.grid
         line = {
             "kernel": build.metadata["name"],
@@ -197,7 +199,9 @@ def install(patches: Patches, gpu: Gpu, cache: Cache, journal: Journal) -> Launc
     patches.callback(compiler.close)
     launcher = Launcher(compiler, journal)
 
-    def compile_kernel(source: Any, target: Any = None, options: Any = None, *, widens: bool = False, **_: Any) -> Kernel:
+    def compile_kernel(
+        source: Any, target: Any = None, options: Any = None, *, widens: bool = False, **_: Any
+    ) -> Kernel:
         return Kernel(launcher, source, options or {}, widens=widens)
 
     run = JITFunction.run

@@ -154,7 +154,10 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         if contents is not None:
             return contents
         entry = guesses.entry(tensor)
-        self._remark("a value" if tensor.numel() == 1 else "a tensor's entries", "nearly 0" if isinstance(entry, float) else entry)
+        self._remark(
+            "a value" if tensor.numel() == 1 else "a tensor's entries",
+            "nearly 0" if isinstance(entry, float) else entry,
+        )
         return torch.tensor(entry, dtype=tensor.dtype).expand(tensor.shape)
 
     def _remark(self, subject: str, guess: Any) -> None:
@@ -188,7 +191,9 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
 
         result = self._shapes(operator, traits, args, kwargs)
         if device is not None and device.type == "cpu" and is_known and all(map(values.is_small, _tensors(result))):
-            return _on_cpu(operator, *((args, kwargs) if traits.ignores_values else _mapped(values.known, (args, kwargs))))
+            return _on_cpu(
+                operator, *((args, kwargs) if traits.ignores_values else _mapped(values.known, (args, kwargs)))
+            )
         if not (is_known and self._compute(operator, traits, (args, kwargs), None if written else result)):
             for tensor in written:
                 values.forget(tensor)

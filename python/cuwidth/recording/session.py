@@ -51,7 +51,9 @@ def recording_into(folder: Path, arch: str, cache_folder: Path | None) -> Iterat
         except (ValueError, OSError) as error:
             raise CannotRecord(str(error)) from error
         patches.callback(journal.fold)
-        patches.set_variable("TRITON_CACHE_DIR", patches.enter_context(tempfile.TemporaryDirectory(dir=folder.resolve())))
+        patches.set_variable(
+            "TRITON_CACHE_DIR", patches.enter_context(tempfile.TemporaryDirectory(dir=folder.resolve()))
+        )
         for name in ("TRITON_INTERPRET", "TRITON_DISABLE_LINE_INFO", "TRITON_OVERRIDE_ARCH"):
             patches.set_variable(name, None)
         for package in _OLDEST:

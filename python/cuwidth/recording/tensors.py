@@ -54,7 +54,9 @@ def _from_data(original: Any) -> Any:
         if values.thread.sees_meta or not _is_gpu(device):
             return original(data, *args, **kwargs)
         requires_grad = kwargs.pop("requires_grad", False)
-        tensor = _to(original(data, *args, **{**kwargs, "device": _Base.device.__get__(data) if is_tensor else "cpu"}), _CUDA)
+        tensor = _to(
+            original(data, *args, **{**kwargs, "device": _Base.device.__get__(data) if is_tensor else "cpu"}), _CUDA
+        )
         return tensor.requires_grad_() if requires_grad else tensor
 
     return construct
