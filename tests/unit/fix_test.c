@@ -146,6 +146,33 @@ static void triton_is_widened_where_values_are_made(void **state)
           {CULPRIT_NARROWING, "  m = n.to(tl.`int32|int64`)\n@  at = m + 1"});
 }
 
+static void triton_is_widened_at_each_root(void **state)
+{
+    CHECK("k.py", "def k(x, n, T, stride, BLOCK: tl.constexpr):\n%s\n",
+          {CULPRIT_PRODUCT, "  end = tl.load(x + 1)`|.to(tl.int64)`\n  c = (end - 1) // n\n@  tl.store(x + c * n, 0)"},
+          {CULPRIT_PRODUCT, "  if n:\n    b = tl.load(x)`|.to(tl.int64)`\n  else:\n"
+                            "    b = tl.program_id(0)`|.to(tl.int64)`\n@  tl.store(x + b * stride, 0)"},
+          {CULPRIT_PRODUCT, "  for k in range(n):\n    t = `|tl.cast(`k`|, tl.int64)` * BLOCK + tl.arange(0, BLOCK)\n"
+                            "@    tl.store(x + t * stride, 0)"},
+          {CULPRIT_PRODUCT, "  for r in range(tl.program_id(0)`|.to(tl.int64)`, n, 4):\n@    tl.store(x + r * n, 0)"},
+          {CULPRIT_COUNTER, "@  for k in range(0, `|tl.cast(`n`|, tl.int64)`, BLOCK):\n    tl.store(x + k, 0)"},
+          {CULPRIT_PRODUCT, "@  tl.store(x + `|tl.cast(`T`|, tl.int64)` * BLOCK + 2 * BLOCK, n * stride)"},
+          {CULPRIT_PRODUCT, "@  p = x + lang.program_id(0)`|.to(lang.int64)` * stride"});
+}
+
+static void triton_keeps_the_types_that_must_agree(void **state)
+{
+    CHECK("k.py", "def k(x, n, stride, BLOCK: tl.constexpr):\n%s\n",
+          {CULPRIT_PRODUCT, "  at = `|tl.cast(`0`|, tl.int64)`\n  p = x + 1\n  for k in range(n):\n"
+                            "@    at += tl.program_id(0)`|.to(tl.int64)` * stride\n    p += at"},
+          {CULPRIT_PRODUCT, "  b = tl.program_id(0)`|.to(tl.int64)` if n else `|tl.cast(`0`|, tl.int64)`\n"
+                            "@  p = x + b * stride"},
+          {CULPRIT_PRODUCT, "  b = 0\n  b = tl.program_id(0)`|.to(tl.int64)`\n  total = 0.0\n  for k in range(n):\n"
+                            "    total += b\n@  p = x + b * stride"},
+          {CULPRIT_PRODUCT, "  b, t = tl.program_id(0)`|.to(tl.int64)`, tl.program_id(1)\n"
+                            "@  p = tl.make_block_ptr(x + b * stride, (n,), (1,), (t * BLOCK,), (BLOCK,), (0,))"});
+}
+
 static void advice_keeps_strings_and_drops_comments(void **state)
 {
     (void)state;
@@ -169,6 +196,8 @@ int main(void)
         cmocka_unit_test(helpers_and_macros_are_widened_but_not_kernels),
         cmocka_unit_test(what_may_be_no_integer_is_left_alone),
         cmocka_unit_test(triton_is_widened_where_values_are_made),
+        cmocka_unit_test(triton_is_widened_at_each_root),
+        cmocka_unit_test(triton_keeps_the_types_that_must_agree),
         cmocka_unit_test(advice_keeps_strings_and_drops_comments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

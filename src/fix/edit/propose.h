@@ -26,6 +26,7 @@ typedef struct {
     bool is_thorough; // all of its index arithmetic is widened, and that of the variables and functions behind it
     bool is_sweeping; // similar operations in its function are widened too, since one finding often hides the next
     bool is_cautious; // calls keep the types of their arguments, for when overloads and templates did not compile
+    const char *const *operands; // NULL, or two names of the faulty operation's, of which either may be NULL
 } Fault;
 
 typedef struct {
@@ -40,9 +41,9 @@ struct Syntax;
 Proposal propose_edits(Arena *arena, const struct Syntax *syntax, ExtentList wrapping, const Fault *faults,
                        uint32_t count);
 
-// The same for a statement in a Triton function, in the same file. `operands` are the names of the faulty
-// operation's, or NULL.
-TextEditList propose_triton_edits(Arena *arena, const char *code, Span function, Fault fault,
-                                  const char *const operands[2]);
+// The same for those of the faults that lie in one Triton function. There, a cautious fault's roots keep their types.
+Proposal propose_triton_edits(Arena *arena, const char *code, Extent function, const Fault *faults, uint32_t count);
+// The function around a statement, from its `def` on.
+Extent triton_function_at(const SourceFile *file, Extent statement);
 
 #endif

@@ -6,12 +6,6 @@
 enum { LONGEST_WHOLE_FILE_BYTES = 16 << 10, LONGEST_FUNCTION_BYTES = 64 << 10 };
 enum { MOST_SHOWN_STATEMENTS = 3 };
 
-static Span python_part(const SourceFile *file, Span statement)
-{
-    uint32_t def = source_def_line(file, source_line_at(file, statement.start)), end = source_function(file, def).end;
-    return (Span){source_line_code(file, def).start, end > statement.end ? end : statement.end};
-}
-
 static bool follows_brace_at_margin(const SourceFile *file, uint32_t at)
 {
     return at > 1 && string_after(file->code + at - 2, "\n}");
@@ -34,10 +28,14 @@ TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement,
 {
     // The compiler often gives the column of a line's first statement, so the fault may be in any that follows.
     statement.end = source_line_code(file, source_line_at(file, statement.start)).end;
-    Fault fault = {.statement = {0, statement.start, statement.end}, .cause = cause};
-    Span part = file->is_python ? python_part(file, statement) : cpp_part(file, statement);
+    Fault fault = {.statement = {0, statement.start, statement.end}, .cause = cause, .operands = operands};
+    if (file->is_python) {
+        Extent function = triton_function_at(file, fault.statement);
+        if (function.end - function.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
+        return propose_triton_edits(arena, file->code, function, &fault, 1).edits;
+    }
+    Span part = cpp_part(file, statement);
     if (part.end - part.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
-    if (file->is_python) return propose_triton_edits(arena, file->code, part, fault, operands);
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     SyntaxFile parsed = {.code = file->code, .part = part};
     Syntax syntax = syntax_read(&scratch, &parsed, 1);
