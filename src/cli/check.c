@@ -124,16 +124,17 @@ static bool write_patch(const Settings *settings, const ProjectFiles *project, T
 }
 
 // Why a finding was not even tried, or NULL.
-static const char *obstacle(const FirstCheck *check, const ProjectFiles *project, const Symptom *symptom)
+static const char *obstacle(const ProjectFiles *project, const Symptom *symptom)
 {
-    if (check->units.items[symptom->unit].kind != UNIT_SOURCE)
-        return "only CUDA sources can be compiled again, so the edits for other inputs stay advice";
+    if (!project->code_of_unit[symptom->unit].count)
+        return "only CUDA sources and the Triton builds of a script or a recording can be compiled again, so the edits "
+               "for other inputs stay advice";
     uint32_t file = symptom->statement.file;
     if (symptom->cause == CAUSE_NONE || (file != NO_INDEX && project->files.items[file].is_editable)) return NULL;
     return "a file is left as it is if it is read-only, installed, or under neither the current folder nor an input's";
 }
 
-static void summarise(const Settings *settings, const FirstCheck *check, const ProjectFiles *project,
+static void summarise(const Settings *settings, const ProjectFiles *project,
                       const FixResult *result)
 {
     Arena *arena = settings->arena;
@@ -145,7 +146,7 @@ static void summarise(const Settings *settings, const FirstCheck *check, const P
         count += names_add(arena, &all, place);
         if (!outcome_has(result->outcome, symptom)) continue;
         left_count += names_add(arena, &left, place);
-        const char *reason = obstacle(check, project, symptom);
+        const char *reason = obstacle(project, symptom);
         if (reason && names_add(arena, &said, reason)) (void)fprintf(stderr, "cuwidth: %s\n", reason);
     }
     StringList files = {0};
@@ -170,7 +171,7 @@ static bool fix_inputs(Settings *settings, FirstCheck *check, Error *error)
     if (settings->repair == REPAIR_FILES && !project_files_write(arena, &project, result.edits, error)) return false;
     if (settings_want_patch(settings) && !write_patch(settings, &project, result.edits, error)) return false;
     settings->repairs = fix_describe(arena, &project, &result);
-    summarise(settings, check, &project, &result);
+    summarise(settings, &project, &result);
     if (settings->repair == REPAIR_FILES) check->entries = result.entries;
     return true;
 }

@@ -18,12 +18,35 @@ CandidateList candidates_standing(Arena *arena, const Candidates *candidates)
     return list;
 }
 
+static void add_proposal(Arena *arena, Proposal *all, Proposal part)
+{
+    FOR_EACH (edit, part.edits) LIST_PUSH(arena, all->edits, *edit);
+    FOR_EACH (statement, part.statements) LIST_PUSH(arena, all->statements, *statement);
+    FOR_EACH (function, part.functions) LIST_PUSH(arena, all->functions, *function);
+}
+
+// C++ is edited as a whole, and Python a function at a time.
+static Proposal propose(Arena *arena, const Candidates *candidates, const Fault *faults, uint32_t count)
+{
+    Proposal proposal = propose_edits(arena, &candidates->syntax, candidates->wrapping, faults, count);
+    ExtentList done = {0};
+    for (const Fault *fault = faults; fault < faults + count; fault++) {
+        const SourceFile *file = &candidates->project->files.items[fault->statement.file].source;
+        if (!file->is_python || extents_overlap_any(done, fault->statement)) continue;
+        Extent function = triton_function_at(file, fault->statement);
+        LIST_PUSH(arena, done, function);
+        add_proposal(arena, &proposal, propose_triton_edits(arena, file->code, function, faults, count));
+    }
+    edits_normalise(arena, &proposal.edits);
+    return proposal;
+}
+
 TextEditList candidates_edits(Arena *arena, const Candidates *candidates)
 {
     CandidateList list = candidates_standing(arena, candidates);
     Fault *faults = ARENA_NEW(arena, Fault, list.count);
     for (uint32_t i = 0; i < list.count; i++) faults[i] = list.items[i]->fault;
-    return propose_edits(arena, &candidates->syntax, candidates->wrapping, faults, list.count).edits;
+    return propose(arena, candidates, faults, list.count).edits;
 }
 
 static bool edits_are_equal(TextEditList a, TextEditList b)
@@ -40,7 +63,7 @@ static bool change_fault(const Candidates *candidates, Candidate *candidate, Fau
 {
     TextEditList old = candidate->alone.edits;
     candidate->fault = fault;
-    candidate->alone = propose_edits(candidates->arena, &candidates->syntax, candidates->wrapping, &fault, 1);
+    candidate->alone = propose(candidates->arena, candidates, &fault, 1);
     return !edits_are_equal(old, candidate->alone.edits);
 }
 
@@ -84,7 +107,7 @@ static bool can_be_repaired(const Candidates *candidates, const Symptom *symptom
 {
     uint32_t file = symptom->statement.file;
     return symptom->cause != CAUSE_NONE && file != NO_INDEX && candidates->project->files.items[file].is_editable &&
-           candidates->project->files_of_unit[symptom->unit].count;
+           candidates->project->code_of_unit[symptom->unit].count;
 }
 
 Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original)
@@ -92,7 +115,8 @@ Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Out
     SyntaxFile *files = ARENA_NEW(arena, SyntaxFile, project->files.count);
     for (uint32_t i = 0; i < project->files.count; i++) {
         const ProjectFile *file = &project->files.items[i];
-        files[i] = (SyntaxFile){file->source.code, {0, file->source.length}, !file->is_editable};
+        Span cpp = {0, file->source.is_python ? 0 : file->source.length};
+        files[i] = (SyntaxFile){file->source.code, cpp, !file->is_editable};
     }
     Candidates candidates = {arena, project, original, .syntax = syntax_read(arena, files, project->files.count)};
     FOR_EACH (wrap, original->wraps) LIST_PUSH(arena, candidates.wrapping, wrap->statement);
@@ -119,8 +143,8 @@ static bool is_linked(const Judge *judge, const Candidate *candidate, const Symp
     if (link == LINK_STATEMENT) return extents_overlap_any(candidate->alone.statements, regression->statement);
     if (link == LINK_FUNCTION) return extents_overlap_any(candidate->alone.functions, regression->statement);
     if (link == LINK_KERNEL) return candidate_is_for(candidate, regression->kernel);
-    FOR_EACH (file, judge->candidates->project->files_of_unit[regression->unit])
-        if (edits_touch_file(candidate->alone.edits, *file)) return true;
+    FOR_EACH (edit, candidate->alone.edits)
+        if (extents_contain(judge->candidates->project->code_of_unit[regression->unit], edit->extent)) return true;
     return false;
 }
 

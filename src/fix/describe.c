@@ -3,18 +3,10 @@
 #include "fix/fix.h"
 #include "report/fix.h"
 
-static bool any_contains(ExtentList functions, Extent extent)
-{
-    FOR_EACH (function, functions)
-        if (function->file == extent.file && function->start <= extent.start && extent.end <= function->end)
-            return true;
-    return false;
-}
-
 static bool belong_together(const Candidate *a, const Candidate *b)
 {
     for (uint32_t i = 0; i < b->alone.functions.count; i++)
-        if (any_contains(a->alone.functions, b->alone.functions.items[i])) return true;
+        if (extents_contain(a->alone.functions, b->alone.functions.items[i])) return true;
     for (uint32_t i = 0; i < b->causes.count; i++)
         if (b->causes.items[i] == a) return true;
     return false;
@@ -57,7 +49,7 @@ static RepairEdit repair_edit(Arena *arena, const SourceFile *file, TextEdit edi
 static uint32_t owner_of(CandidateList kept, Extent edit)
 {
     for (uint32_t i = 0; i < kept.count; i++)
-        if (any_contains(kept.items[i]->alone.functions, edit)) return i;
+        if (extents_contain(kept.items[i]->alone.functions, edit)) return i;
     return 0;
 }
 
@@ -65,7 +57,7 @@ static uint32_t candidate_that_repairs(CandidateList kept, const Symptom *sympto
 {
     uint32_t of_kernel = 0;
     for (uint32_t i = kept.count; i--;) {
-        if (any_contains(kept.items[i]->alone.functions, symptom->statement)) return i;
+        if (extents_contain(kept.items[i]->alone.functions, symptom->statement)) return i;
         if (candidate_is_for(kept.items[i], symptom->kernel)) of_kernel = i;
     }
     return of_kernel;

@@ -1,4 +1,4 @@
-// Finds repairs for the findings in CUDA sources, and verifies them by compiling and checking edited copies.
+// Finds repairs for the findings in CUDA sources and recorded Triton builds, and verifies them by compiling and checking edited copies.
 // docs/fix.md describes it.
 #ifndef CUWIDTH_FIX_FIX_H
 #define CUWIDTH_FIX_FIX_H
@@ -22,7 +22,7 @@ typedef struct {
     EntryList entries;                 // with them
 } FixResult;
 
-// Fails only for want of a temporary folder.
+// Fails only as mirror_check does.
 bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error);
 
 // Splits the edits into repairs that share no function. Each finding of the request's entries that one of them

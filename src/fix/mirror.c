@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include "fix/rebuild.h"
 #include "front/load/source.h"
 
 static const char *mirrored(const Mirror *mirror, const char *path)
@@ -83,6 +84,7 @@ static StringList mirrored_flags(const Mirror *mirror, const Unit *unit)
 static Unit mirrored_unit(const Mirror *mirror, const Unit *original)
 {
     Unit unit = *original;
+    if (unit.kind != UNIT_SOURCE) return unit;
     // The "/." tells this name, which a report repeats as it is, from a path that it has resolved.
     unit.path = arena_format(mirror->arena, "%s/.%s", mirror->root, path_resolve(mirror->arena, original->path));
     unit.directory = mirrored(mirror, compile_folder(mirror->arena, original));
@@ -131,18 +133,10 @@ static void add_escapes(const Mirror *mirror, TextEditList edits, StringList fil
     }
 }
 
-EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Error *error)
+static EntryList *check_copies(const Mirror *mirror, TextEditList edits, IndexList chosen, UnitList copies)
 {
-    if (!mirror->root && !mirror_open(mirror, error)) return NULL;
     const FixRequest *request = mirror->request;
-    const ProjectFiles *project = request->project;
-    for (uint32_t i = 0; i < project->files.count; i++)
-        if (!file_write(mirrored(mirror, project->files.items[i].path),
-                        project_file_edited(mirror->arena, project, i, edits), error))
-            return NULL;
     Arena scratch = {0};
-    UnitList copies = {0};
-    FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &request->units.items[*index]));
     Schedule schedule = *request->schedule;
     schedule.cache_folder = NULL;
     schedule.files = ARENA_NEW(&scratch, StringList, chosen.count);
@@ -157,5 +151,24 @@ EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Er
     }
     for (uint32_t i = 0; i < chosen.count; i++) add_escapes(mirror, edits, schedule.files[i], &results[i]);
     arena_release(&scratch);
+    return results;
+}
+
+EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Error *error)
+{
+    if (!mirror->root && !mirror_open(mirror, error)) return NULL;
+    const FixRequest *request = mirror->request;
+    const ProjectFiles *project = request->project;
+    for (uint32_t i = 0; i < project->files.count; i++)
+        if (!file_write(mirrored(mirror, project->files.items[i].path),
+                        project_file_edited(mirror->arena, project, i, edits), error))
+            return NULL;
+    UnitList copies = {0};
+    FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &request->units.items[*index]));
+    const char *builds = folder_make_temporary(mirror->arena, error);
+    if (!builds) return NULL;
+    bool is_built = rebuild_units(mirror->arena, mirror->root, builds, copies, error);
+    EntryList *results = is_built ? check_copies(mirror, edits, chosen, copies) : NULL;
+    folder_remove(builds);
     return results;
 }

@@ -14,7 +14,8 @@ typedef struct {
 } Mirror;
 
 // Returns a list of entries for each chosen unit of the request, which name the user's files. A unit that read an
-// edited file past the mirror, as by its absolute path, gets an error. Returns NULL if the copies cannot be written.
+// edited file past the mirror, as by its absolute path, gets an error. Returns NULL if the copies cannot be
+// written, or Triton cannot be run.
 EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Error *error);
 void mirror_close(const Mirror *mirror);
 

@@ -115,15 +115,15 @@ ExtentList failure_statements(Arena *arena, const ProjectFiles *project, const E
 {
     ExtentList statements = {0};
     StringList lines = string_split(arena, failure->error, "\n");
-    IndexList files = project->files_of_unit[failure->unit];
+    ExtentList files = project->code_of_unit[failure->unit];
     for (uint32_t i = 0; i < lines.count; i++) {
         for (uint32_t f = 0; f < files.count && strstr(lines.items[i], "error"); f++) {
-            const ProjectFile *file = &project->files.items[files.items[f]];
+            const ProjectFile *file = &project->files.items[files.items[f].file];
             const char *name = path_name(file->path), *found = strstr(lines.items[i], name);
             const char *rest = found && (found == lines.items[i] || found[-1] == '/') ? found + strlen(name) : "";
             if (*rest != '(' && *rest != ':') continue;
             Span line = source_line(&file->source, (uint32_t)strtoul(rest + 1, NULL, 10));
-            if (line.end) LIST_PUSH(arena, statements, (Extent){files.items[f], line.start, line.end});
+            if (line.end) LIST_PUSH(arena, statements, (Extent){files.items[f].file, line.start, line.end});
         }
     }
     return statements;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "front/load/recipe.h"
 #include "ir/code/place.h"
 
 // The folders whose files may be edited: the current one, and each input's.
@@ -66,30 +67,63 @@ static uint32_t add_file(Arena *arena, ProjectFiles *project, const char *path, 
     return project->files.count - 1;
 }
 
+typedef struct {
+    Arena *arena;
+    const CheckOptions *options;
+    StringList folders; // whose files may be edited
+    ProjectFiles project;
+} ProjectReader;
+
+static ExtentList add_source_files(ProjectReader *reader, const char *source, StringList files_read)
+{
+    Arena *arena = reader->arena;
+    StringList toolkits = toolkit_folders(arena, files_read), paths = {0};
+    char path[PATH_MAX];
+    STRINGS_ADD(arena, paths, source);
+    FOR_EACH_POINTER (named, files_read)
+        if (realpath(named, path) && is_users_own(path, reader->folders, toolkits))
+            STRINGS_ADD(arena, paths, arena_format(arena, "%s", path));
+    qsort(paths.items, paths.count, sizeof *paths.items, string_compare);
+    ExtentList code = {0};
+    for (uint32_t i = 0; i < paths.count; i++) {
+        const char *own = paths.items[i];
+        if (i && string_equals(own, paths.items[i - 1])) continue;
+        bool is_editable = is_users_own(own, reader->folders, toolkits) && !options_exclude(arena, reader->options, own);
+        uint32_t index = add_file(arena, &reader->project, own, is_editable);
+        if (index != NO_INDEX) LIST_PUSH(arena, code, (Extent){index, 0, UINT32_MAX});
+    }
+    return code;
+}
+
+static ExtentList add_triton_functions(ProjectReader *reader, RecipeFunctionList functions)
+{
+    Arena *arena = reader->arena;
+    ExtentList code = {0};
+    FOR_EACH (function, functions) {
+        const char *path = path_resolve(arena, function->file);
+        if (!path) continue;
+        bool is_editable =
+            is_users_own(path, reader->folders, (StringList){0}) && !options_exclude(arena, reader->options, path);
+        uint32_t index = add_file(arena, &reader->project, path, is_editable);
+        if (index == NO_INDEX) continue;
+        Span span = source_function(&reader->project.files.items[index].source, function->line);
+        LIST_PUSH(arena, code, (Extent){index, span.start, span.end});
+    }
+    return code;
+}
+
 ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units, const StringList *files_read,
                                 const CheckOptions *options, struct timespec checked_at)
 {
-    ProjectFiles project = {.files_of_unit = ARENA_NEW(arena, IndexList, units.count), .checked_at = checked_at};
-    StringList folders = editable_folders(arena, inputs);
+    ProjectReader reader = {arena, options, editable_folders(arena, inputs),
+                            .project = {.code_of_unit = ARENA_NEW(arena, ExtentList, units.count), .checked_at = checked_at}};
     for (uint32_t u = 0; u < units.count; u++) {
-        const char *source = units.items[u].kind == UNIT_SOURCE ? path_resolve(arena, units.items[u].path) : NULL;
-        if (!source) continue;
-        StringList toolkits = toolkit_folders(arena, files_read[u]), paths = {0};
-        char path[PATH_MAX];
-        STRINGS_ADD(arena, paths, source);
-        FOR_EACH_POINTER (named, files_read[u])
-            if (realpath(named, path) && is_users_own(path, folders, toolkits))
-                STRINGS_ADD(arena, paths, arena_format(arena, "%s", path));
-        qsort(paths.items, paths.count, sizeof *paths.items, string_compare);
-        for (uint32_t i = 0; i < paths.count; i++) {
-            const char *own = paths.items[i];
-            if (i && string_equals(own, paths.items[i - 1])) continue;
-            bool is_editable = is_users_own(own, folders, toolkits) && !options_exclude(arena, options, own);
-            uint32_t index = add_file(arena, &project, own, is_editable);
-            if (index != NO_INDEX) LIST_PUSH(arena, project.files_of_unit[u], index);
-        }
+        const Unit *unit = &units.items[u];
+        const char *source = unit->kind == UNIT_SOURCE ? path_resolve(arena, unit->path) : NULL;
+        reader.project.code_of_unit[u] = source ? add_source_files(&reader, source, files_read[u])
+                                                : add_triton_functions(&reader, recipe_functions(arena, unit));
     }
-    return project;
+    return reader.project;
 }
 
 uint32_t project_file_index(const ProjectFiles *project, const char *path)

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     LIST(ProjectFile) files;
     NameTable *paths;
-    IndexList *files_of_unit;
+    ExtentList *code_of_unit; // what it is compiled from: whole files, or the functions of a Triton build
     struct timespec checked_at;
 } ProjectFiles;
 

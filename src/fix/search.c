@@ -1,5 +1,5 @@
 // Rounds of proposing, compiling and judging. All candidates share each compile, and a unit is checked again only if
-// its files have edits that it has not been checked with.
+// its code has edits that it has not been checked with.
 #include "fix/mirror.h"
 
 // A round costs as much as a check. Only the first two may add edits, and later ones take edits back, so five checks
@@ -17,15 +17,14 @@ typedef struct {
 
 static const char *describe_unit(const FixSearch *search, uint32_t unit, TextEditList edits)
 {
-    IndexList files = search->request->project->files_of_unit[unit];
     StringList parts = {0};
     STRINGS_ADD(search->arena, parts, arena_format(search->arena, "%u", unit));
-    for (uint32_t f = 0; f < files.count; f++)
-        FOR_EACH (edit, edits)
-            if (edit->extent.file == files.items[f])
-                STRINGS_ADD(
-                    search->arena, parts,
-                    arena_format(search->arena, "%u:%u:%u:%s", f, edit->extent.start, edit->extent.end, edit->text));
+    FOR_EACH (edit, edits) {
+        Extent at = edit->extent;
+        if (extents_contain(search->request->project->code_of_unit[unit], at))
+            STRINGS_ADD(search->arena, parts,
+                        arena_format(search->arena, "%u:%u:%u:%s", at.file, at.start, at.end, edit->text));
+    }
     return strings_join(search->arena, parts, " ");
 }
 

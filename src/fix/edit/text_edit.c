@@ -7,6 +7,13 @@ bool extents_overlap_any(ExtentList extents, Extent extent)
     return false;
 }
 
+bool extents_contain(ExtentList extents, Extent extent)
+{
+    FOR_EACH (outer, extents)
+        if (outer->file == extent.file && outer->start <= extent.start && extent.end <= outer->end) return true;
+    return false;
+}
+
 bool edits_touch_file(TextEditList edits, uint32_t file)
 {
     for (uint32_t i = 0; i < edits.count; i++)

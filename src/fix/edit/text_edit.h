@@ -18,6 +18,7 @@ static inline bool extents_overlap(Extent a, Extent b)
 }
 
 bool extents_overlap_any(ExtentList extents, Extent extent);
+bool extents_contain(ExtentList extents, Extent extent);
 
 // Replaces some text, or none. It never adds or removes a line.
 typedef struct {

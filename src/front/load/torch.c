@@ -1,11 +1,10 @@
 #include "front/load/torch.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 
 #include "base/digest.h"
-#include "base/process.h"
 #include "front/load/database.h"
+#include "front/load/python.h"
 #include "front/toolkit/flags.h"
 
 static const char SCRIPT[] = {
@@ -22,23 +21,9 @@ static const char *const OVERRIDES[][6] = {
     {"-DTORCH_EXTENSION_NAME"},
 };
 
-static const char *find_python(Arena *arena, Error *error)
-{
-    const char *chosen = getenv("CUWIDTH_PYTHON"), *python;
-    if (chosen && *chosen) {
-        python = process_find_program(arena, chosen);
-        if (!python) error_set(error, "CUWIDTH_PYTHON is %s, which is not a program", chosen);
-        return python;
-    }
-    python = process_find_program(arena, "python3");
-    if (!python) python = process_find_program(arena, "python");
-    if (!python) error_set(error, "there is no python3 or python on PATH to ask for torch's flags; set CUWIDTH_PYTHON");
-    return python;
-}
-
 static bool ask_python(Arena *arena, const LoadOptions *options, StringList *words, Error *error)
 {
-    const char *python = find_python(arena, error);
+    const char *python = python_find(arena, "to ask for torch's flags", error);
     if (!python) return false;
     Command command = {0};
     STRINGS_ADD(arena, command.arguments, python, "-c", SCRIPT, options->cache_folder ? options->cache_folder : "",
