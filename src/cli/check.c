@@ -134,8 +134,7 @@ static const char *obstacle(const ProjectFiles *project, const Symptom *symptom)
     return "a file is left as it is if it is read-only, installed, or under neither the current folder nor an input's";
 }
 
-static void summarise(const Settings *settings, const ProjectFiles *project,
-                      const FixResult *result)
+static void summarise(const Settings *settings, const ProjectFiles *project, const FixResult *result)
 {
     Arena *arena = settings->arena;
     NameTable *all = NULL, *left = NULL, *said = NULL;

@@ -1,5 +1,5 @@
-// Finds repairs for the findings in CUDA sources and recorded Triton builds, and verifies them by compiling and checking edited copies.
-// docs/fix.md describes it.
+// Finds repairs for the findings in CUDA sources and recorded Triton builds, and verifies them by compiling and
+// checking edited copies. docs/fix.md describes it.
 #ifndef CUWIDTH_FIX_FIX_H
 #define CUWIDTH_FIX_FIX_H
 

@@ -88,7 +88,8 @@ static ExtentList add_source_files(ProjectReader *reader, const char *source, St
     for (uint32_t i = 0; i < paths.count; i++) {
         const char *own = paths.items[i];
         if (i && string_equals(own, paths.items[i - 1])) continue;
-        bool is_editable = is_users_own(own, reader->folders, toolkits) && !options_exclude(arena, reader->options, own);
+        bool is_editable =
+            is_users_own(own, reader->folders, toolkits) && !options_exclude(arena, reader->options, own);
         uint32_t index = add_file(arena, &reader->project, own, is_editable);
         if (index != NO_INDEX) LIST_PUSH(arena, code, (Extent){index, 0, UINT32_MAX});
     }
@@ -115,8 +116,9 @@ static ExtentList add_triton_functions(ProjectReader *reader, RecipeFunctionList
 ProjectFiles project_files_read(Arena *arena, StringList inputs, UnitList units, const StringList *files_read,
                                 const CheckOptions *options, struct timespec checked_at)
 {
-    ProjectReader reader = {arena, options, editable_folders(arena, inputs),
-                            .project = {.code_of_unit = ARENA_NEW(arena, ExtentList, units.count), .checked_at = checked_at}};
+    ProjectReader reader = {
+        arena, options, editable_folders(arena, inputs),
+        .project = {.code_of_unit = ARENA_NEW(arena, ExtentList, units.count), .checked_at = checked_at}};
     for (uint32_t u = 0; u < units.count; u++) {
         const Unit *unit = &units.items[u];
         const char *source = unit->kind == UNIT_SOURCE ? path_resolve(arena, unit->path) : NULL;

@@ -112,7 +112,10 @@ class _Pickler(pickle.Pickler):
         self.places.append({"file": file, "line": line})
         symbol = self._symbol if function is self._kernel else None
         is_outlined = bool(getattr(function, "noinline", False))
-        return define, (Function(type(function), module, name, file, line, function.src, symbol, is_outlined), _scope(function))
+        return define, (
+            Function(type(function), module, name, file, line, function.src, symbol, is_outlined),
+            _scope(function),
+        )
 
 
 def recipe_text(ingredients: Ingredients, symbol: str) -> str | None:

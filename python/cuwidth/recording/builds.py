@@ -19,10 +19,11 @@ import triton
 from triton._C import libtriton
 from triton.compiler.compiler import make_backend
 
+from ..rebuild import recipe
 from .cache import Cache
 from .stores import written_parameters
 
-_FORMAT = 1
+_FORMAT = 2
 _FACTS = "build.json"
 
 
@@ -89,7 +90,9 @@ class Compiler:
                     raise
                 self._cache.put(key, {_FACTS: json.dumps({"failure": _reason(error), "digests": {}})})
             else:
-                self._builds[key] = self._pool.submit(self._back_end, key, source, options, module, context)
+                ingredients = recipe.Ingredients(source, vars(options), self.target)
+                stored = recipe.recipe_text(ingredients, module.get_entry_func_name())
+                self._builds[key] = self._pool.submit(self._back_end, key, source, options, module, context, stored)
         if key not in self._builds:
             self._builds[key] = self._pool.submit(self._load, key)
         return self._builds[key]
@@ -107,7 +110,7 @@ class Compiler:
         takes_target = "target" in source.make_ir.__code__.co_varnames  # from Triton 3.5
         return source.make_ir(*((self.target, *arguments) if takes_target else arguments)), context
 
-    def _back_end(self, key: str, source: Any, options: Any, module: Any, context: Any) -> Build:
+    def _back_end(self, key: str, source: Any, options: Any, module: Any, context: Any, stored: str | None) -> Build:
         """`context` owns the module's memory, so it must live until this returns."""
         stages: dict[str, Any] = {}
         self._backend.add_stages(stages, options, source.language)
@@ -120,6 +123,8 @@ class Compiler:
                 ir = str(module)
         stem = metadata["name"][:150]
         files = {f"{stem}.ptx": module, f"{stem}.{ir_stage}": ir}
+        if stored:
+            files[stem + recipe.EXTENSION] = stored
         facts = {
             "ptx": f"{stem}.ptx",
             "metadata": metadata,

@@ -22,7 +22,8 @@ static const char *find_package_file(Arena *arena, const char *file, Error *erro
     static const char *const FOLDERS[] = {"python/cuwidth", "../lib/cuwidth/python/cuwidth", ".."};
     const char *self = path_resolve(arena, "/proc/self/exe");
     for (size_t i = 0; self && i < COUNT_OF(FOLDERS); i++) {
-        const char *path = path_resolve(arena, arena_format(arena, "%s/%s/%s", path_folder(arena, self), FOLDERS[i], file));
+        const char *path =
+            path_resolve(arena, arena_format(arena, "%s/%s/%s", path_folder(arena, self), FOLDERS[i], file));
         if (path) return path;
     }
     error_set(error, "%s of cuwidth's Python package is not beside the program; install cuwidth again", file);
