@@ -10,6 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// It came with glibc 2.29, and the wheel also runs on 2.28, where it is null.
+#pragma weak posix_spawn_file_actions_addchdir_np
+#if !__GLIBC_PREREQ(2, 29)
+int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t *actions, const char *directory);
+#endif
+
 enum { SIGNAL_STATUS_BASE = 128 };
 
 char *const *process_vector(Arena *arena, StringList list)
@@ -47,7 +53,7 @@ static int spawn(const char *directory, char *const *arguments, char *const *env
         posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     }
-    if (directory) posix_spawn_file_actions_addchdir_np(&actions, directory);
+    if (directory && posix_spawn_file_actions_addchdir_np) posix_spawn_file_actions_addchdir_np(&actions, directory);
     // Signals that the calling thread blocks must still reach the child.
     posix_spawnattr_t attributes;
     sigset_t none;
@@ -69,9 +75,20 @@ static int await(pid_t child, int *waited)
     return 0;
 }
 
+// Arguments by which a shell changes to the command's directory. The words are its parameters, so it parses none.
+static StringList through_shell(Arena *arena, const Command *command)
+{
+    static const char SCRIPT[] = "CDPATH= cd -P -- \"$1\" && shift && exec \"$@\"";
+    StringList arguments = {0};
+    STRINGS_ADD(arena, arguments, "/bin/sh", "-c", SCRIPT, "sh", command->directory);
+    strings_append(arena, &arguments, command->arguments);
+    return arguments;
+}
+
 static bool run_into(Arena *arena, const Command *command, int output, int *status, Error *error)
 {
-    char *const *arguments = process_vector(arena, command->arguments);
+    bool needs_shell = command->directory && !posix_spawn_file_actions_addchdir_np;
+    char *const *arguments = process_vector(arena, needs_shell ? through_shell(arena, command) : command->arguments);
     pid_t child = 0;
     int waited = 0;
     int failure =

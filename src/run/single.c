@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <unistd.h>
 
 #include "front/ptx/module.h"
@@ -72,15 +71,42 @@ static bool find_kernel(Arena *arena, const SingleJob *job, FoundKernel *found, 
 
 typedef struct {
     struct timespec deadline;
-    sem_t launch_ended;
     atomic_bool *is_out_of_time;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t stopped; // a semaphore can wait by the monotonic clock only since glibc 2.30
+    bool is_stopped;
 } Timer;
 
 static void *keep_deadline(void *context)
 {
     Timer *timer = context;
-    *timer->is_out_of_time = TEMP_FAILURE_RETRY(sem_clockwait(&timer->launch_ended, CLOCK_MONOTONIC, &timer->deadline));
+    pthread_mutex_lock(&timer->lock);
+    while (!timer->is_stopped && !*timer->is_out_of_time)
+        *timer->is_out_of_time = pthread_cond_timedwait(&timer->stopped, &timer->lock, &timer->deadline) != 0;
+    pthread_mutex_unlock(&timer->lock);
     return NULL;
+}
+
+static bool timer_start(Timer *timer, double seconds, atomic_bool *is_out_of_time)
+{
+    *timer = (Timer){time_at(seconds_now() + seconds), is_out_of_time, .lock = PTHREAD_MUTEX_INITIALIZER};
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&timer->stopped, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    return pthread_create(&timer->thread, NULL, keep_deadline, timer) == 0;
+}
+
+static void timer_stop(Timer *timer)
+{
+    pthread_mutex_lock(&timer->lock);
+    timer->is_stopped = true;
+    pthread_cond_signal(&timer->stopped);
+    pthread_mutex_unlock(&timer->lock);
+    pthread_join(timer->thread, NULL);
+    pthread_cond_destroy(&timer->stopped);
 }
 
 static bool is_launchable(const SingleLaunch *single, Error *error)
@@ -94,16 +120,12 @@ static bool launch(SingleLaunch *single, Error *error)
 {
     double seconds = single->job.seconds;
     if (single->finding && !single->job.runs_whole_grid && seconds <= 0) seconds = WITNESS_SECONDS;
-    Timer timer = {time_at(seconds_now() + seconds), .is_out_of_time = &single->is_out_of_time};
     bool has_limit = seconds > 0;
-    pthread_t thread;
-    sem_init(&timer.launch_ended, 0, 0);
-    if (has_limit && pthread_create(&thread, NULL, keep_deadline, &timer) != 0)
+    Timer timer;
+    if (has_limit && !timer_start(&timer, seconds, &single->is_out_of_time))
         return error_set(error, "cannot start a thread to keep the time");
     single->result.fault = session_launch(&single->session, &single->launch).kind;
-    sem_post(&timer.launch_ended);
-    if (has_limit) pthread_join(thread, NULL);
-    sem_destroy(&timer.launch_ended);
+    if (has_limit) timer_stop(&timer);
     return true;
 }
 
