@@ -27,15 +27,19 @@ install(FILES ../README.md DESTINATION ${share}/doc/cuwidth)
 install(DIRECTORY ../docs ../examples DESTINATION ${share}/doc/cuwidth)
 install(FILES ../LICENSE DESTINATION ${share}/doc/cuwidth RENAME copyright)
 
-if(SKBUILD) # the wheel leaves the library out
-  install(TARGETS cuwidth)
+install(DIRECTORY ../include/cuwidth TYPE INCLUDE)
+
+if(SKBUILD)
+  # A wheel cannot hold links, so each of the library's versioned names would be a whole copy.
+  set_property(TARGET libcuwidth PROPERTY VERSION)
+  set_property(TARGET libcuwidth PROPERTY SOVERSION)
+  install(TARGETS cuwidth libcuwidth)
   return()
 endif()
 
 set_target_properties(cuwidth PROPERTIES EXPORT_NAME program)
 set_target_properties(libcuwidth PROPERTIES EXPORT_NAME cuwidth)
 install(TARGETS cuwidth libcuwidth EXPORT targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ../include/cuwidth TYPE INCLUDE)
 install(DIRECTORY ../python/cuwidth DESTINATION lib/cuwidth/python PATTERN __pycache__ EXCLUDE)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cuwidth)
