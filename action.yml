@@ -38,8 +38,8 @@ runs:
           exit 2
         fi
         folder=$RUNNER_TEMP/cuwidth
-        python3 -m venv --clear "$folder/venv"
-        pip=("$folder/venv/bin/python" -m pip --disable-pip-version-check)
+        python3 -I -m venv --clear "$folder/venv"
+        pip=("$folder/venv/bin/python" -I -m pip --disable-pip-version-check)
         "${pip[@]}" install --quiet -- "$WHEEL"
         # The cache knows nvcc by its files' times, which pip sets anew in each job. The key has its version instead.
         find "$folder/venv" -path '*/site-packages/nvidia/*' -type f -exec touch --date=@0 {} +
