@@ -86,7 +86,7 @@ static void inherit(TritonValue *value, const TritonValue *source)
 // A global must be a constexpr.
 static TritonValue value_of_name(const TritonValues *values, const Node *name)
 {
-    BindingList bindings = values->flow.reaching[name->index];
+    NameBindingList bindings = values->flow.reaching[name->index];
     TritonValue value = {.is_wide = bindings.count, .is_integer = bindings.count, .is_constant = true};
     FOR_EACH_POINTER (binding, bindings) {
         TritonValue source = binding->value ? values->values[binding->value->index] : (TritonValue){0};

@@ -13,7 +13,7 @@ typedef struct {
     Arena *arena;
     PythonFlow flow;
     LIST(Statement) statements;
-    BindingList bindings;
+    NameBindingList bindings;
 } FlowReader;
 
 const Node *python_call_object(const Node *call)
@@ -69,7 +69,7 @@ static void group_statements(FlowReader *reader, uint32_t start)
     }
 }
 
-static void add_binding(FlowReader *reader, Binding binding)
+static void add_binding(FlowReader *reader, NameBinding binding)
 {
     if (binding.name->kind == NODE_NAME)
         LIST_PUSH(reader->arena, reader->bindings, arena_copy(reader->arena, &binding, 1, sizeof binding));
@@ -81,8 +81,8 @@ static void bind_parameters(FlowReader *reader, NodeList parts)
     for (const Node *part = parts.count > 1 ? parts.items[1]->first : NULL; part; part = part->next) {
         const Node *type = part->next && part->next->kind == NODE_ASSIGNMENT ? part->next->first : part->next;
         bool is_constexpr = type && string_equals(type->text, "constexpr");
-        add_binding(reader, (Binding){is_constexpr ? BINDING_CONSTEXPR : BINDING_ARGUMENT,
-                                      .name = part->kind == NODE_ASSIGNMENT ? part->first : part});
+        add_binding(reader, (NameBinding){is_constexpr ? BINDING_CONSTEXPR : BINDING_ARGUMENT,
+                                          .name = part->kind == NODE_ASSIGNMENT ? part->first : part});
     }
 }
 
@@ -101,8 +101,8 @@ static void bind_targets(FlowReader *reader, uint32_t statement, uint32_t own)
     while (follows(reader, parts, first, ",")) first--;
     bool is_unpacked = first < own && !follows(reader, parts, own + 1, ",");
     for (uint32_t target = first, value = own; target <= own; target++, value++) {
-        Binding binding = {BINDING_ASSIGNMENT, target == own ? assignment->first : parts.items[target],
-                           .statement = statement};
+        NameBinding binding = {BINDING_ASSIGNMENT, target == own ? assignment->first : parts.items[target],
+                               .statement = statement};
         if (!string_equals(assignment->text, "="))
             binding.value = assignment;
         else if (!is_unpacked && value < parts.count)
@@ -111,7 +111,7 @@ static void bind_targets(FlowReader *reader, uint32_t statement, uint32_t own)
     }
     for (uint32_t other = own + 1; first == own && other < parts.count; other++) {
         if (!follows(reader, parts, other, "else")) continue;
-        add_binding(reader, (Binding){BINDING_ASSIGNMENT, assignment->first, parts.items[other], statement});
+        add_binding(reader, (NameBinding){BINDING_ASSIGNMENT, assignment->first, parts.items[other], statement});
         LIST_PUSH(reader->arena, reader->flow.meetings, (Meeting){node_second(assignment), parts.items[other]});
     }
 }
@@ -123,22 +123,22 @@ static void bind_names(FlowReader *reader, uint32_t statement)
     for (uint32_t i = 0; i < parts.count; i++) {
         if (parts.items[i]->kind == NODE_ASSIGNMENT) bind_targets(reader, statement, i);
         if (node_is(parts.items[i], NODE_CALL, "range static_range") && follows(reader, parts, i, " in "))
-            add_binding(reader, (Binding){BINDING_COUNTER, parts.items[i - 1], parts.items[i], statement});
+            add_binding(reader, (NameBinding){BINDING_COUNTER, parts.items[i - 1], parts.items[i], statement});
     }
 }
 
-static bool always_precedes(const FlowReader *reader, const Binding *binding, uint32_t statement)
+static bool always_precedes(const FlowReader *reader, const NameBinding *binding, uint32_t statement)
 {
     return statement < reader->statements.items[binding->statement].block_end;
 }
 
 // Among the bindings so far.
-static BindingList find_reaching(const FlowReader *reader, const char *name, uint32_t statement)
+static NameBindingList find_reaching(const FlowReader *reader, const char *name, uint32_t statement)
 {
-    BindingList found = {0};
+    NameBindingList found = {0};
     uint32_t earliest = 0;
     for (uint32_t i = reader->bindings.count; i-- && reader->bindings.items[i]->statement >= earliest;) {
-        const Binding *binding = reader->bindings.items[i];
+        const NameBinding *binding = reader->bindings.items[i];
         if (!string_equals(binding->name->text, name)) continue;
         LIST_PUSH(reader->arena, found, binding);
         if (always_precedes(reader, binding, statement)) earliest = binding->statement;
@@ -147,7 +147,7 @@ static BindingList find_reaching(const FlowReader *reader, const char *name, uin
 }
 
 // They do not meet if the later simply replaces the earlier, or if each is local to a block of its own.
-static bool do_meet(const FlowReader *reader, const Binding *earlier, const Binding *later)
+static bool do_meet(const FlowReader *reader, const NameBinding *earlier, const NameBinding *later)
 {
     if (earlier->kind != BINDING_ASSIGNMENT || later->kind != BINDING_ASSIGNMENT || !earlier->value || !later->value)
         return false;
@@ -156,7 +156,7 @@ static bool do_meet(const FlowReader *reader, const Binding *earlier, const Bind
     return all[later->statement].indent > first->indent;
 }
 
-static void add_meetings(FlowReader *reader, const Binding *later)
+static void add_meetings(FlowReader *reader, const NameBinding *later)
 {
     FOR_EACH_POINTER (earlier, reader->flow.reaching[later->name->index])
         if (do_meet(reader, earlier, later))
@@ -167,7 +167,7 @@ PythonFlow python_flow_read(Arena *arena, const char *code, Span function)
 {
     FlowReader reader = {arena, .flow = {code, .nodes = syntax_read_python(arena, code, function)}};
     PythonFlow *flow = &reader.flow;
-    flow->reaching = ARENA_NEW(arena, BindingList, flow->nodes.count);
+    flow->reaching = ARENA_NEW(arena, NameBindingList, flow->nodes.count);
     group_statements(&reader, function.start);
     for (uint32_t s = 0, next = 0; s < reader.statements.count; s++) {
         NodeList parts = reader.statements.items[s].parts;

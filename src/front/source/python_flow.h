@@ -5,18 +5,18 @@
 
 #include "front/source/tree.h"
 
-typedef enum { BINDING_ARGUMENT, BINDING_CONSTEXPR, BINDING_COUNTER, BINDING_ASSIGNMENT } BindingKind;
+typedef enum { BINDING_ARGUMENT, BINDING_CONSTEXPR, BINDING_COUNTER, BINDING_ASSIGNMENT } NameBindingKind;
 
 // A place where a name gets a value.
 typedef struct {
-    BindingKind kind;
+    NameBindingKind kind;
     const Node *name;
     // The right side, the whole of `a += b`, or a counter's `range(...)`. NULL for a parameter, or a part of a result.
     const Node *value;
     uint32_t statement; // counted through the function
-} Binding;
+} NameBinding;
 
-typedef LIST(const Binding *) BindingList;
+typedef LIST(const NameBinding *) NameBindingList;
 
 // Two values of one name that meet after a branch or at the head of a loop.
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct {
     const char *code;
-    NodeList nodes;        // each after its operands, and after the values that reach it
-    BindingList *reaching; // for each node that is a name, the latest first; empty for a global
+    NodeList nodes;            // each after its operands, and after the values that reach it
+    NameBindingList *reaching; // for each node that is a name, the latest first; empty for a global
     LIST(Meeting) meetings;
 } PythonFlow;
 
