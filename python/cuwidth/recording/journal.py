@@ -71,6 +71,8 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         self.launch_count = 0
+        self.invention_count = 0
+        self._is_closed = False
         self._series: dict[tuple[Path, Site | None], _Series] = {}
         self._remarks: dict[tuple[Any, ...], Line] = {}
         self._appended = 0
@@ -93,8 +95,16 @@ class Journal:
                 self._remarks[key] = _with_site({"remark": text}, site)
                 self._append(self._remarks[key])
 
+    def add_invention(self, subject: str, guess: Any) -> None:
+        self.invention_count += 1
+        self.add_remark(f"invented {subject} ({guess}) that only a run on a GPU would give")
+
+    def close(self) -> None:
+        self.fold()
+        self._is_closed = True
+
     def fold(self) -> None:
-        if os.getpid() != self._process:  # a forked child knows only part of the file
+        if self._is_closed or os.getpid() != self._process:  # a forked child knows only part of the file
             return
         with self._lock:
             lines = [_HEADER, *self._remarks.values()]
@@ -109,6 +119,8 @@ class Journal:
         return _with_site({**launch, "ptx": os.path.relpath(ptx, self.path.parent)}, site)
 
     def _append(self, line: Line) -> None:
+        if self._is_closed:
+            return
         with self.path.open("a", encoding="utf-8") as file:
             file.write(_text(line))
         self._appended += 1

@@ -154,14 +154,11 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         if contents is not None:
             return contents
         entry = guesses.entry(tensor)
-        self._remark(
+        self._journal.add_invention(
             "a value" if tensor.numel() == 1 else "a tensor's entries",
             "nearly 0" if isinstance(entry, float) else entry,
         )
         return torch.tensor(entry, dtype=tensor.dtype).expand(tensor.shape)
-
-    def _remark(self, subject: str, guess: Any) -> None:
-        self._journal.add_remark(f"invented {subject} ({guess}) that only a run on a GPU would give")
 
     def _run(self, operator: Any, traits: _Traits, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         tensors = list(_tensors((args, kwargs)))
@@ -258,7 +255,7 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
             return self.invented(args[0]).item()
         if name in ("equal", "allclose"):
             answer = (name == "allclose" or args[0].shape == args[1].shape) and guesses.truth(default=True)
-            self._remark("a comparison's result", answer)
+            self._journal.add_invention("a comparison's result", answer)
             return answer
         if name == "index":
             indices = []
@@ -281,6 +278,6 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         """What `nonzero` gives."""
         contents = values.known(mask)
         if contents is None:
-            self._remark("how many entries a mask selects", "all")
+            self._journal.add_invention("how many entries a mask selects", "all")
         count = mask.numel() if contents is None else int(contents.count_nonzero())
         return torch.empty(count, mask.dim(), dtype=torch.int64, device=_META)

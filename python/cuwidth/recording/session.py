@@ -50,7 +50,7 @@ def recording_into(folder: Path, arch: str, cache_folder: Path | None) -> Iterat
             cache = _open_cache(folder, cache_folder)
         except (ValueError, OSError) as error:
             raise CannotRecord(str(error)) from error
-        patches.callback(journal.fold)
+        patches.callback(journal.close)
         patches.set_variable(
             "TRITON_CACHE_DIR", patches.enter_context(tempfile.TemporaryDirectory(dir=folder.resolve()))
         )
