@@ -1,6 +1,7 @@
 # Short names for CMake's commands. Plain `make` installs nothing; the other targets install what they lack.
 BUILD ?= build
 TOOLKITS ?= $(BUILD)/toolkits
+TORCH ?= $(BUILD)/torch
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # The IR is validated after each pass only in builds for tests, whatever the folder was last used for.
@@ -9,7 +10,7 @@ VALIDATE = -DCUWIDTH_VALIDATE=ON
 # Looks for the toolkit again, and leaves the tests as they are: off in a new folder.
 RECONFIGURE = $(CONFIGURE) $(if $(wildcard $(BUILD)/cmake_install.cmake),,-DBUILD_TESTING=OFF)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
-SETUP = BUILD=$(BUILD) tools/setup
+SETUP = BUILD=$(BUILD) TORCH=$(TORCH) tools/setup
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test test-toolkits sanitize fuzz bench bench-gpu lint install deb wheel clean
@@ -26,7 +27,8 @@ demo:
 
 test:
 	@$(SETUP) test
-	@$(CONFIGURE) -DBUILD_TESTING=ON $(VALIDATE)
+	@$(SETUP) python
+	@$(CONFIGURE) -DBUILD_TESTING=ON $(VALIDATE) -DCUWIDTH_PYTHON="$(abspath $(TORCH))/bin/python"
 	@$(COMPILE)
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
@@ -38,7 +40,7 @@ test-toolkits:
 		"$(TOOLKITS)" --jobs $(JOBS) $(TOOLKITS_FLAGS)
 
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)/sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUWIDTH_SANITIZE=ON"
+	@$(MAKE) test BUILD=$(BUILD)/sanitize TORCH=$(TORCH) CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUWIDTH_SANITIZE=ON"
 
 fuzz:
 	@$(SETUP) fuzz
@@ -49,6 +51,7 @@ fuzz:
 
 bench:
 	@$(SETUP) bench
+	@$(SETUP) python
 	@$(CONFIGURE) -DBUILD_TESTING=ON
 	@$(COMPILE) --target cuwidth case_ptx count_instructions
 	python3 bench/bench.py --build $(BUILD) $(if $(PTX),--ptx "$(PTX)") $(BENCH_FLAGS)

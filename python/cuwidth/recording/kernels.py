@@ -86,6 +86,10 @@ class Kernel:
         return self.metadata.name
 
     @property
+    def hash(self) -> Any:
+        return self.metadata.hash
+
+    @property
     def asm(self) -> dict[str, str]:
         ptx = self.build.result().ptx
         return {file.suffix[1:]: file.read_text(encoding="utf-8") for file in ptx.parent.glob(f"{ptx.stem}.*")}

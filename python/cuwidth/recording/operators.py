@@ -22,6 +22,7 @@ _MOST_LAYOUTS = 1 << 16
 _FACTORIES = frozenset({"empty", "empty_strided", "zeros", "ones", "full", "rand", "randn"})
 _OVERWRITERS = frozenset({"zero_", "fill_", "copy_", "random_", "uniform_", "normal_"})
 _PRODUCTS = frozenset({"mm", "addmm", "bmm", "baddbmm", "mv", "addmv", "convolution", "convolution_backward"})
+_TRACING_MODES = tuple(torch._C._TorchDispatchModeKey.__members__.values())
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -95,6 +96,16 @@ def _traits(operator: Any) -> _Traits:
     )
 
 
+def _is_traced(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Whether this is torch.compile's own work, and not its folding of constants on the GPU."""
+    if any(torch._C._get_dispatch_mode(key) for key in _TRACING_MODES):
+        return True
+    if not values.is_compiling():
+        return False
+    is_for_gpu = (kwargs.get("device") or _CPU).type == "cuda"
+    return not (is_for_gpu or any(map(values.is_on_gpu, _tensors((args, kwargs)))))
+
+
 def _is_large_factory(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     if name not in _FACTORIES or not (kwargs.get("dtype") or torch.float32).is_floating_point:
         return False
@@ -136,17 +147,28 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
 
     def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if types:  # a subclass such as DTensor comes back with its plain tensors
-            return NotImplemented
         if not (self.is_active and isinstance(operator, torch._ops.OpOverload)):
-            with values.unmasked():
-                return operator(*args, **kwargs)
+            return operator(*args, **kwargs)
+        if _is_traced(args, kwargs):
+            return self._trace(operator, args, kwargs)
+        if any(map(values.is_wrapper, types)):
+            return NotImplemented  # it comes back with its plain tensors
         traits = _traits(operator)
         if traits.python_key is not None and not all(tensor.is_cpu for tensor in _tensors((args, kwargs))):
             with self:
                 return operator._op_dk(traits.python_key, *args, **kwargs)
         with values.unmasked():
-            return self._run(operator, traits, args, kwargs)
+            result = self._run(operator, traits, args, kwargs)
+            for tensor in _tensors(result):
+                if tensor.is_meta:
+                    values.place_on_gpu(tensor)
+            return result
+
+    def _trace(self, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Autograd's formulas name the device that C++ sees, and the graph must name the GPU."""
+        if kwargs.get("device") == _META and torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL):
+            kwargs = {**kwargs, "device": torch.device("cuda", 0)}
+        return operator(*(self._autocast(args) if _traits(operator).name in _PRODUCTS else args), **kwargs)
 
     def invented(self, tensor: torch.Tensor) -> torch.Tensor:
         """The tensor's contents, known or not. Invented ones take no memory."""

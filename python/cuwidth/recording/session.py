@@ -59,11 +59,12 @@ def recording_into(folder: Path, arch: str, cache_folder: Path | None) -> Iterat
         for package in _OLDEST:
             _require(package)
 
-        from . import cuda_api, kernels, tensors
+        from . import cuda_api, inductor, kernels, tensors
 
         cuda_api.install(patches, gpu)
-        kernels.install(patches, gpu, cache, journal)
-        tensors.install(patches, journal)
+        launcher = kernels.install(patches, gpu, cache, journal)
+        device = tensors.install(patches, journal)
+        inductor.install(patches, launcher, device, cache.entry("inductor"))
         yield journal
 
 

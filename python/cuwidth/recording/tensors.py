@@ -20,7 +20,7 @@ _addresses = itertools.count(1 << 40, 1 << 40)
 
 
 def _poses(tensor: torch.Tensor) -> bool:
-    return not values.thread.sees_meta and _Base.device.__get__(tensor).type == "meta"
+    return not values.thread.sees_meta and values.is_on_gpu(tensor)
 
 
 def _device(tensor: torch.Tensor) -> torch.device:
@@ -113,7 +113,7 @@ def _enter(patches: Patches, device: StandInDevice) -> None:
     patches.enter_context(device)
 
 
-def install(patches: Patches, journal: Journal) -> None:
+def install(patches: Patches, journal: Journal) -> StandInDevice:
     device = StandInDevice(journal)
     members = {
         "device": property(_device),
@@ -139,3 +139,4 @@ def install(patches: Patches, journal: Journal) -> None:
 
     patches.replace(torch, "set_autocast_enabled", note_autocast)
     _enter(patches, device)
+    return device

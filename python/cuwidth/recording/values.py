@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator
 
 import torch
+import torch._guards
 
 _MOST_INTEGERS = 1 << 24
 _MOST_FLOATS = 1 << 16  # enough for a mask such as `torch.rand(batch, length) < 0.5`
@@ -32,6 +33,26 @@ def unmasked() -> Iterator[None]:
             yield
     finally:
         thread.sees_meta = before
+
+
+def is_compiling() -> bool:
+    """torch.compile traces with `meta` tensors of its own, which stand for nothing on the GPU."""
+    return torch._guards.CompileContext.try_get() is not None
+
+
+def is_wrapper(kind: Any) -> bool:
+    """Whether this subclass of tensors does its own dispatching, as DTensor and the tracer's do."""
+    return kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+
+
+def place_on_gpu(tensor: torch.Tensor) -> None:
+    tensor.untyped_storage().cuwidth_is_on_gpu = True
+
+
+def is_on_gpu(tensor: torch.Tensor) -> bool:
+    if torch._C.TensorBase.device.__get__(tensor).type != "meta" or is_wrapper(type(tensor)):
+        return False
+    return not is_compiling() or hasattr(tensor.untyped_storage(), "cuwidth_is_on_gpu")
 
 
 def is_small(tensor: torch.Tensor) -> bool:
