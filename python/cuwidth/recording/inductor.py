@@ -79,6 +79,10 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
     fakes = importlib.import_module("torch._subclasses.fake_tensor")
     patches.replace(fakes, "init_gpu_context", returning(None))
     patches.set(fakes.FakeTensorMode, "avoid_device_init", True)
+    patches.set(fakes.FakeTensor, "is_meta", property(lambda tensor: tensor.device.type == "meta"))
+    # What runs between and within compiled graphs must not itself be traced.
+    importlib.import_module("torch._dynamo.trace_rules").add(__package__)
+    patches.set(StandInDevice, "__torch_dispatch__", torch._dynamo.disable(StandInDevice.__torch_dispatch__))
     # A CUDA graph would only replay the same launches.
     patches.replace(importlib.import_module("torch._inductor.compile_fx"), "cudagraphify", lambda model, *_, **__: model)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import re
@@ -147,8 +148,11 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
 
     def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if not (self.is_active and isinstance(operator, torch._ops.OpOverload)):
+        if not self.is_active:
             return operator(*args, **kwargs)
+        if not isinstance(operator, torch._ops.OpOverload):  # such as `cond`, which takes functions
+            with contextlib.nullcontext() if _is_traced(args, kwargs) else values.unmasked():
+                return operator(*args, **kwargs)
         if _is_traced(args, kwargs):
             return self._trace(operator, args, kwargs)
         if any(map(values.is_wrapper, types)):
