@@ -27,7 +27,7 @@ def _leaves(source: Any, path: tuple[int, ...], parameter: Parameter) -> Iterato
     if parameter.type == "constexpr" or path in source.constants:
         return
     if isinstance(parameter.type, tuple):
-        for i, (kind, value) in enumerate(zip(parameter.type, parameter.value)):
+        for i, (kind, value) in enumerate(zip(parameter.type, parameter.value, strict=False)):
             yield from _leaves(source, (*path, i), Parameter(f"{parameter.name}.{i}", kind, value))
     else:
         yield parameter
@@ -49,7 +49,7 @@ def _descriptor_fields(parameter: Parameter, sizes: Sequence[int]) -> list[Param
 def parameters_of(source: Any, build: Build, args: Sequence[Any]) -> list[Parameter]:
     """`args` has a value for each of the function's parameters, constexprs included."""
     parameters: list[Parameter] = []
-    for i, (name, value) in enumerate(zip(source.fn.arg_names, args)):
+    for i, (name, value) in enumerate(zip(source.fn.arg_names, args, strict=False)):
         for leaf in _leaves(source, (i,), Parameter(name, source.signature.get(name, "constexpr"), value)):
             is_descriptor = leaf.type.startswith("tensordesc")
             parameters += (
@@ -76,7 +76,7 @@ def _float_bits(kind: str, number: float) -> int:
 
 
 def _buffer(tensor: torch.Tensor, is_written: bool) -> Line:
-    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
+    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=False))
     buffer = {
         "bytes": _integer((last + 1) * tensor.element_size() if tensor.numel() else 0),
         "shape": list(tensor.shape),
@@ -96,7 +96,7 @@ def _buffer(tensor: torch.Tensor, is_written: bool) -> Line:
 def describe(parameters: list[Parameter], build: Build) -> list[Line]:
     """Triton's scratch pointers, which follow the function's own parameters, get only their size."""
     arguments: list[Line] = [{"bytes": size} for size in build.parameter_bytes]
-    for position, (parameter, argument) in enumerate(zip(parameters, arguments)):
+    for position, (parameter, argument) in enumerate(zip(parameters, arguments, strict=False)):
         argument["name"] = parameter.name
         if (tensor := tensor_of(parameter)) is not None:
             if argument["bytes"] != _TENSOR_MAP_BYTES:

@@ -72,7 +72,9 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
     for name in _COPIED:
         patches.set(interfaces.CudaInterface, name, staticmethod(getattr(torch.cuda, name)))
     patches.set(interfaces.CudaInterface, "get_raw_stream", staticmethod(returning(0)))
-    patches.set(interfaces.CudaInterface.Worker, "get_device_properties", staticmethod(torch.cuda.get_device_properties))
+    patches.set(
+        interfaces.CudaInterface.Worker, "get_device_properties", staticmethod(torch.cuda.get_device_properties)
+    )
     patches.set(torch.Tensor, "_make_subclass", staticmethod(_make_subclass))
     patches.set(torch._C, "_cuda_getCurrentRawStream", returning(0))
     patches.set(torch._C._dynamo.guards, "_empty_strided_cuda", _empty_strided_cuda)
@@ -84,7 +86,9 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
     importlib.import_module("torch._dynamo.trace_rules").add(__package__)
     patches.set(StandInDevice, "__torch_dispatch__", torch._dynamo.disable(StandInDevice.__torch_dispatch__))
     # A CUDA graph would only replay the same launches.
-    patches.replace(importlib.import_module("torch._inductor.compile_fx"), "cudagraphify", lambda model, *_, **__: model)
+    patches.replace(
+        importlib.import_module("torch._inductor.compile_fx"), "cudagraphify", lambda model, *_, **__: model
+    )
 
     def run(tuner: Any, *args: Any, stream: Any, benchmark_run: bool = False, **kwargs: Any) -> None:
         if not tuner.launchers:

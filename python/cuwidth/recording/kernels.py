@@ -177,7 +177,7 @@ class Launcher:
 
 def _run_every_config(launcher: Launcher, tuner: Any, *args: Any, **kwargs: Any) -> Any:
     """Which configuration wins depends on the GPU, and their verdicts differ. The first stands as the best."""
-    tuner.nargs = dict(zip(tuner.arg_names, args))
+    tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
     configs = tuner.prune_configs(kwargs) if len(tuner.configs) > 1 else tuner.configs
     kernels, failure = [], None
     with launcher.alternatives():

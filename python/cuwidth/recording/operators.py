@@ -83,7 +83,7 @@ def _python_key(operator: Any) -> Any:
     return None
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def _traits(operator: Any) -> _Traits:
     name = operator.overloadpacket.__name__
     arguments = enumerate(operator._schema.arguments)
@@ -252,7 +252,7 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         return result
 
     def _autocast(self, args: tuple[Any, ...]) -> Any:
-        """torch's own autocast passes `meta` tensors by. Casting below autograd leaves the backward pass mixed types."""
+        """torch's autocast skips `meta` tensors. This is below autograd, so gradients come in mixed types."""
         dtypes = [tensor.dtype for tensor in _tensors(args)]
         if not all(dtype in (torch.float32, torch.float16, torch.bfloat16) for dtype in dtypes):
             return args
@@ -269,7 +269,7 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
             return True
         try:
             contents = _on_cpu(operator, *(arguments if traits.ignores_values else _mapped(values.known, arguments)))
-            for tensor, content in zip(_tensors(result), _tensors(contents)):
+            for tensor, content in zip(_tensors(result), _tensors(contents), strict=False):
                 values.allocate(tensor).copy_(content)
         except (RuntimeError, IndexError):  # the CPU lacks some operators, and some types of others
             return False
@@ -284,7 +284,7 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
             self._journal.add_invention("a comparison's result", answer)
             return answer
         if name == "index":
-            indices = []
+            indices: list[Any] = []
             for index in args[1]:
                 is_mask = self._has_mask(index)
                 indices += self._selected(index).unbind(1) if is_mask else [index]

@@ -24,7 +24,7 @@ class Site(NamedTuple):
     entries: tuple[str, ...]
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def _is_users(file: str, module: str) -> bool:
     is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
     is_own = os.path.realpath(file).startswith(_PACKAGE)
