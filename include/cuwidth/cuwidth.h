@@ -18,7 +18,7 @@ extern "C" {
 /* Zero it, set `size`, and set what is needed. */
 typedef struct CuwidthOptions {
     size_t size;                    /* sizeof(CuwidthOptions) */
-    const char *name;               /* of the source, as the compiler was told it */
+    const char *name;               /* of the source, as the compiler was told it; NULL to take it from the PTX */
     const char *source;             /* its text, for excerpts, exact fixes and cuwidth comments */
     const char *const *assumptions; /* each "KERNEL: EXPRESSION", then NULL */
     uint64_t max_buffer;            /* in bytes; 0 for 256 GiB */

@@ -3,6 +3,7 @@
 #include "base/counter.h"
 #include "check/assume/names.h"
 #include "front/load/triton_ranges.h"
+#include "front/source/python_def.h"
 
 // A parameter of a Triton kernel that its build does not have: a constexpr, or an argument that was 1 or None.
 typedef struct {
@@ -12,14 +13,6 @@ typedef struct {
 } FoldedParameter;
 
 typedef LIST(FoldedParameter) FoldedParameters;
-
-// The comma or bracket that ends an item of a list.
-static Lexeme item_end(Lexeme at)
-{
-    for (int depth = 0; at.length && (depth || !lexeme_is_any(at, ",)]}")); at = lexeme_next(at))
-        depth += lexeme_nesting(at);
-    return at;
-}
 
 // Whether a mention that is not inside brackets may give the name another value, as `BLOCK //= 2` and `A, B = B, A` do.
 static bool may_be_assigned(const SourceFile *file, Span body, const char *name)
@@ -60,26 +53,20 @@ static FoldedParameters folded_parameters(Arena *arena, const char *ir, const So
                                           Signature signature)
 {
     FoldedParameters absent = {0}, folded = {0};
-    Lexeme at = source_first_lexeme(file, function);
-    while (at.length && !lexeme_is(at, "def")) at = lexeme_next(at);
-    while (at.length && !lexeme_is(at, "(")) at = lexeme_next(at);
+    PythonDef def = python_def_read(arena, file, function);
     uint32_t unnamed = 0;
     for (uint32_t i = 0; i < signature.parameter_count; i++) unnamed += !signature.parameters[i].is_scratch;
-    for (; lexeme_is_any(at, "(,"); at = item_end(at)) {
-        at = lexeme_next_joined(at);
-        const char *name = lexeme_is_word(at) ? arena_text(arena, at.text, at.length) : "";
-        bool is_annotated = lexeme_is(lexeme_next_joined(at), ":");
-        if (has_parameter(signature, name))
+    FOR_EACH (declared, def.parameters) {
+        if (has_parameter(signature, declared->name))
             unnamed--;
-        else if (*name)
-            LIST_PUSH(arena, absent, (FoldedParameter){name, .is_specialised = !is_annotated});
+        else
+            LIST_PUSH(arena, absent, (FoldedParameter){declared->name, .is_specialised = !declared->annotation});
     }
     for (uint32_t i = 0; i < absent.count; i++) {
         FoldedParameter parameter = absent.items[i];
         // Older versions name no parameter in the IR, so any of these may be an argument still.
         if (parameter.is_specialised && (unnamed || !signature.parameter_count)) continue;
-        Span body = {(uint32_t)(at.text + at.length - file->code), function.end};
-        parameter.value = value_from_range(arena, ir, file, body, parameter.name);
+        parameter.value = value_from_range(arena, ir, file, def.body, parameter.name);
         parameter.is_specialised &= !parameter.value;
         if (parameter.is_specialised) parameter.value = 1;
         LIST_PUSH(arena, folded, parameter);

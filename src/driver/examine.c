@@ -9,6 +9,7 @@
 #include "driver/assumptions.h"
 #include "driver/prices.h"
 #include "driver/unchecked.h"
+#include "front/load/dialect.h"
 #include "front/load/triton_ranges.h"
 #include "front/ptx/module.h"
 #include "report/names.h"
@@ -67,8 +68,19 @@ static bool is_selected(Examination *exam)
     return (origins.count || !patterns.count) && !(exam->file && exam->file->is_excluded);
 }
 
+static PythonDef python_def(const Examination *exam)
+{
+    bool has_def = exam->file && exam->file->source.is_python;
+    return has_def ? python_def_read(exam->arena, &exam->file->source, exam->extent) : (PythonDef){0};
+}
+
 static Signature signature_of(const Examination *exam, SignatureGrade grade)
 {
+    const PtxFunction *function = kernel_function(exam);
+    Dialect dialect = function && grade != SIGNATURE_HOST ? dialect_of(function->name) : DIALECT_PLAIN;
+    if (dialect == DIALECT_NUMBA) return numba_signature(exam->arena, function, python_def(exam));
+    if (dialect == DIALECT_WARP)
+        return warp_signature(exam->arena, exam->subject->module.ptx, function, python_def(exam));
     return module_signature(exam->arena, &exam->subject->module, exam->index, grade);
 }
 
@@ -117,10 +129,21 @@ static void take_assumption(Examination *exam, Assumption stated, FittedAssumpti
     if (fitted.remark) LIST_PUSH(exam->arena, exam->remarks, (NamedText){stated.expression, fitted.remark});
 }
 
+// A library's own launcher guarantees it, so it is a premise like the hardware's limits, and no assumption of the
+// user's.
+static void add_launch_premise(Examination *exam)
+{
+    const PtxFunction *function = kernel_function(exam);
+    if (!function || dialect_of(function->name) != DIALECT_WARP) return;
+    const char *premise = warp_launch_premise(exam->arena, exam->subject->module.ptx, function);
+    if (premise) LIST_PUSH(exam->arena, exam->assumptions, (Assumption){premise, "what wp.launch guarantees"});
+}
+
 // A name that this kernel lacks is an error in a comment, but not in --assume, whose glob may match other kernels.
 static void gather_assumptions(Examination *exam)
 {
     const Subject *subject = exam->subject;
+    add_launch_premise(exam);
     FOR_EACH (pattern, subject->options->assumptions) {
         if (!pattern_matches(exam->arena, pattern, exam->kernel)) continue;
         FittedAssumption fitted = fit_assumption(exam, pattern->expression);

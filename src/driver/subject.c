@@ -8,12 +8,27 @@
 #include "ir/code/place.h"
 #include "report/rules.h"
 
+// The file that a source without a name stands for, or NULL. Among the user's files, it is the first that cannot be
+// read, or else the only one. Headers that it includes may come before it.
+static const char *unnamed_source(Arena *arena, const LoadedModule *module)
+{
+    StringList own = {0};
+    FOR_EACH (file, module->ptx->files)
+        if (!place_is_in_toolkit(file->path)) STRINGS_ADD(arena, own, file->path);
+    FOR_EACH_POINTER (name, own)
+        if (own.count == 1 || !file_exists(module_source_path(arena, module, name))) return name;
+    return NULL;
+}
+
 static SourceFile read_source(Arena *arena, const Subject *subject, const char *name)
 {
     const CheckOptions *options = subject->options;
-    if (options->source && string_equals(path_name(name), path_name(options->source_name)))
-        return source_parse(arena, options->source_name, options->source, (uint32_t)strlen(options->source));
-    return source_read(arena, module_source_path(arena, &subject->module, name));
+    const char *path = module_source_path(arena, &subject->module, name), *given = options->source_name;
+    if (!options->source) return source_read(arena, path);
+    bool is_given =
+        given ? string_equals(path_name(name), path_name(given)) : name == unnamed_source(arena, &subject->module);
+    if (!is_given) return source_read(arena, path);
+    return source_parse(arena, given ? given : path, options->source, (uint32_t)strlen(options->source));
 }
 
 static bool has_comment_in_state(CommentList comments, const Branches *branches, LineState state)

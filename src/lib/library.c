@@ -31,7 +31,6 @@ static bool read_options(Arena *arena, const CuwidthOptions *given, CheckOptions
         return error_set(error, "set CuwidthOptions.size to sizeof(CuwidthOptions)");
     if (given->max_buffer > LARGEST_MAX_BUFFER)
         return error_set(error, "max_buffer is at most %d TiB", (int)(LARGEST_MAX_BUFFER >> 40));
-    if (given->source && !given->name) return error_set(error, "a source needs its name");
     *options = (CheckOptions){.max_buffer = given->max_buffer ? given->max_buffer : DEFAULT_MAX_BUFFER,
                               .memory = memory ? memory : DEFAULT_MEMORY,
                               .wants_notes = given->with_notes,

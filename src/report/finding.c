@@ -97,9 +97,10 @@ static const char *macro_called(Arena *arena, const SourceFile *file, Span state
 }
 
 // Has only the fields that come from the source's text: the repair, the excerpt and the site.
-static ReportedFinding read_source(Arena *arena, const Finding *finding, const SourceFile *file, Span statement)
+static ReportedFinding read_source(Arena *arena, const Finding *finding, Dialect dialect, const SourceFile *file,
+                                   Span statement)
 {
-    Fix fix = fix_suggest(arena, finding, file, statement);
+    Fix fix = fix_suggest(arena, finding, dialect, file, statement);
     ReportedFinding reading = {.cause = fix.cause, .fix = fix.advice};
     FOR_EACH (edit, fix.edits) LIST_PUSH(arena, reading.edits, reported_edit(file, *edit));
     if (statement.start < statement.end) {
@@ -109,10 +110,10 @@ static ReportedFinding read_source(Arena *arena, const Finding *finding, const S
     return reading;
 }
 
-static ReportedFinding recall_source(Arena *arena, const Finding *finding, const SourceFile *file, Span statement,
-                                     SourceMemo *memo)
+static ReportedFinding recall_source(Arena *arena, const Finding *finding, Dialect dialect, const SourceFile *file,
+                                     Span statement, SourceMemo *memo)
 {
-    if (!file || finding->fix) return read_source(arena, finding, file, statement);
+    if (!file || finding->fix || dialect != DIALECT_PLAIN) return read_source(arena, finding, dialect, file, statement);
     const char *const *operands = finding->operands;
     const char *key =
         arena_format(arena, "%p %u %u %d %d %u %u %s\n%s", (const void *)file, finding->location.source.line,
@@ -123,7 +124,7 @@ static ReportedFinding recall_source(Arena *arena, const Finding *finding, const
     const ReportedFinding *known = position == NO_INDEX ? NULL : memo->readings.items[position];
     pthread_mutex_unlock(&memo->lock);
     if (known) return *known;
-    ReportedFinding reading = read_source(arena, finding, file, statement);
+    ReportedFinding reading = read_source(arena, finding, dialect, file, statement);
     pthread_mutex_lock(&memo->lock);
     *names_slot(&memo->arena, &memo->positions, key, strlen(key)) = memo->readings.count;
     LIST_PUSH(&memo->arena, memo->readings, schema_copy(&memo->arena, &FINDING_SCHEMA, &reading));
@@ -136,7 +137,8 @@ ReportedFinding finding_describe(Arena *arena, const Finding *finding, const Rep
 {
     const SourcePlace *place = &finding->location.source;
     Span statement = file ? source_statement(file, place->line, place->column) : (Span){0};
-    ReportedFinding reported = recall_source(arena, finding, file, statement, memo);
+    Dialect dialect = dialect_of(kernel->symbol);
+    ReportedFinding reported = recall_source(arena, finding, dialect, file, statement, memo);
     reported.rule = finding->rule;
     reported.level = finding->level;
     reported.kernel = kernel->symbol;
@@ -146,6 +148,9 @@ ReportedFinding finding_describe(Arena *arena, const Finding *finding, const Rep
     reported.target = kernel->target;
     reported.digest = kernel->digest;
     reported.place = reported_place(file, finding->location);
+    // Numba gives every line column 1, and Warp gives the column in the C++ that it generated.
+    if (dialect != DIALECT_PLAIN && statement.start < statement.end)
+        reported.place.column = statement.start - source_line(file, place->line).start + 1;
     if (file && kernel->place && place->line == kernel->place->line && string_equals(kernel->place->file, file->path))
         reported.macro = macro_called(arena, file, statement);
     reported.message = finding->message;

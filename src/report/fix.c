@@ -1,6 +1,7 @@
 #include "report/fix.h"
 
 #include "fix/edit/suggest.h"
+#include "report/dialect_advice.h"
 
 static const char *const SUMMARIES[CAUSE_NONE] = {
     [CAUSE_PRODUCT] = "widen before multiplying",  [CAUSE_SUM] = "compute it in 64 bits",
@@ -75,10 +76,11 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
                         finding->bits < 32 ? "a wider type" : wide, finding->bits == 8 ? "an" : "a", finding->bits);
 }
 
-Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Span statement)
+Fix fix_suggest(Arena *arena, const Finding *finding, Dialect dialect, const SourceFile *file, Span statement)
 {
-    Fix fix = {.cause = cause_of(finding)};
-    if (fix.cause != CAUSE_NONE && statement.start < statement.end)
+    Fix fix = {.cause = cause_of(finding), .advice = dialect_advice(arena, dialect, finding, file, statement)};
+    if (fix.advice) return fix;
+    if (dialect == DIALECT_PLAIN && fix.cause != CAUSE_NONE && statement.start < statement.end)
         fix.edits = suggest_edits(arena, file, statement, fix.cause, finding->operands);
     if (!fix.edits.count) {
         fix.advice = finding->fix ? finding->fix : advice_in_words(arena, finding, file && file->is_python);

@@ -5,7 +5,7 @@
 
 #include "check/result/result.h"
 #include "fix/edit/propose.h"
-#include "front/source/source_file.h"
+#include "front/load/dialect.h"
 #include "report/entry.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } Fix;
 
 // The statement is empty where the source is not at hand.
-Fix fix_suggest(Arena *arena, const Finding *finding, const SourceFile *file, Span statement);
+Fix fix_suggest(Arena *arena, const Finding *finding, Dialect dialect, const SourceFile *file, Span statement);
 ReportedEdit reported_edit(const SourceFile *file, TextEdit edit);
 
 #endif

@@ -38,7 +38,7 @@ const char *kernel_declaration(Arena *arena, const char *name, Signature signatu
     if (!signature.parameter_count) return name;
     StringList parameters = {0};
     for (uint32_t i = 0; i < signature.parameter_count; i++)
-        if (!signature.parameters[i].is_scratch)
+        if (!signature.parameters[i].is_scratch && !signature.parameters[i].is_implied)
             STRINGS_ADD(arena, parameters, parameter_declaration(arena, &signature.parameters[i]));
     return arena_format(arena, "%s(%s)", name, strings_join(arena, parameters, ", "));
 }

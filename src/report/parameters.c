@@ -70,9 +70,7 @@ static SourceParameter read_parameter(Arena *arena, const SourceFile *file, cons
     bool is_named = last > first && (isalpha((unsigned char)*name) || *name == '_') &&
                     type_named(arena, name)->kind == SOURCE_UNKNOWN;
     const SourceType *type = spelled_type(arena, file, tokens, first, is_named ? last : last + 1);
-    if (type->bytes != bytes)
-        type = arena_copy(arena, &(SourceType){.spelling = type->spelling, .bytes = bytes}, 1, sizeof *type);
-    return (SourceParameter){.name = is_named ? name : NULL, .type = type};
+    return (SourceParameter){.name = is_named ? name : NULL, .type = type_of_size(arena, type, bytes)};
 }
 
 Signature signature_from_source(Arena *arena, const SourceFile *file, uint32_t line, const char *name,

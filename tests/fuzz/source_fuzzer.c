@@ -12,7 +12,7 @@ static void read_line(const SourceFile *file, uint32_t line, const PtxFunction *
     signature_from_source(&arena, file, line, "faulty", kernel, (Signature){0});
     Span span = source_statement(file, line, 0);
     Finding finding = {.culprit = (Culprit)(line % (CULPRIT_ARGUMENT + 1))};
-    TextEditList edits = fix_suggest(&arena, &finding, file, span).edits;
+    TextEditList edits = fix_suggest(&arena, &finding, DIALECT_PLAIN, file, span).edits;
     for (uint32_t i = 0, done = 0; i < edits.count; done = edits.items[i++].extent.end) {
         Extent edited = edits.items[i].extent;
         require(done <= edited.start && edited.start <= edited.end && edited.end <= file->length,

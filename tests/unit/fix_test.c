@@ -38,7 +38,7 @@ static Fix suggest(Arena *arena, const char *path, const char *marked, Culprit c
     uint32_t line = 1;
     for (const char *at = marked; *at != '@'; at++) line += *at == '\n';
     Finding finding = {.rule = RULE_INDEX_OVERFLOW, .culprit = culprit, .bits = 32, .is_signed = true};
-    return fix_suggest(arena, &finding, file, source_statement(file, line, 0));
+    return fix_suggest(arena, &finding, DIALECT_PLAIN, file, source_statement(file, line, 0));
 }
 
 static void check_examples(const char *path, const char *frame, const Example *examples, size_t count)

@@ -39,7 +39,7 @@ static const char *find_scalar(Arena *arena, const SourceType *type, const char 
     for (uint64_t offset = 0; type && offset < type->bytes && offset < MAX_SEARCHED_BYTES; offset++) {
         if (!source_scalar_at(arena, type, offset, scalar)) continue;
         const char *rest = path_match(path, scalar->path);
-        if (rest) return rest;
+        if (rest && *rest != '.') return rest; // a scalar has no members, but an anonymous one has siblings
         offset = scalar->offset + scalar->type->bytes - 1;
     }
     return NULL;
@@ -84,6 +84,17 @@ static uint32_t find_parameter(Arena *arena, const PtxFunction *kernel, Signatur
     return NO_INDEX;
 }
 
+// What follows the parameter's own name. That can have members in it: Numba passes `x.shape[0]` as a parameter.
+static const char *member_path(Arena *arena, const PtxFunction *kernel, Signature signature, const char *name)
+{
+    const char *path = name + strcspn(name, ".[");
+    for (uint32_t i = 0; i < kernel->parameters.count; i++) {
+        const char *rest = string_after(name, parameter_name(arena, signature, i));
+        if (rest && rest > path && strchr(".[", *rest)) path = rest;
+    }
+    return path;
+}
+
 static bool refuse_name(Arena *arena, const PtxFunction *kernel, Signature signature, const char *name, Error *error)
 {
     StringList known = {0};
@@ -96,7 +107,8 @@ static bool refuse_name(Arena *arena, const PtxFunction *kernel, Signature signa
 bool name_meaning(Arena *arena, const PtxFunction *kernel, Signature signature, const char *name, NameMeaning *meaning,
                   Error *error)
 {
-    const char *path = name + strcspn(name, ".["), *head = arena_text(arena, name, (size_t)(path - name));
+    const char *path = member_path(arena, kernel, signature, name);
+    const char *head = arena_text(arena, name, (size_t)(path - name));
     uint32_t parameter = find_parameter(arena, kernel, signature, head);
     for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++)
         if (string_equals(name, BUILT_IN[i].name) && (parameter == NO_INDEX || BUILT_IN[i].kind == MEANS_LAUNCH_SIZE)) {

@@ -8,7 +8,7 @@
 #include <zip.h>
 
 #include "base/names.h"
-#include "front/load/demangle.h"
+#include "front/load/dialect.h"
 #include "front/load/object.h"
 
 #define ZIP_MAGIC "PK\3\4"
@@ -198,7 +198,7 @@ static bool read_machine_code(OpenFile *file, Arena *arena, const FatbinEntry *e
         if (is_relocatable) names_add(&file->arena, &file->relocatable_kernels, symbols.items[i]);
         if (is_relocatable || !names_has(file->relocatable_kernels, symbols.items[i]))
             kernels[module->kernel_count++] =
-                (LoadedKernel){symbols.items[i], demangle_name(arena, symbols.items[i]), NO_INDEX};
+                (LoadedKernel){symbols.items[i], dialect_kernel_name(arena, symbols.items[i]), NO_INDEX};
     }
     module->kernels = kernels;
     module->target = entry->image.arch;

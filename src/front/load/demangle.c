@@ -117,6 +117,11 @@ SourceType *type_named(Arena *arena, const char *name)
     return new_type(arena, (SourceType){.kind = SOURCE_UNKNOWN, .spelling = name});
 }
 
+const SourceType *type_of_size(Arena *arena, const SourceType *type, uint64_t bytes)
+{
+    return type->bytes == bytes ? type : new_type(arena, (SourceType){.spelling = type->spelling, .bytes = bytes});
+}
+
 SourceType *type_pointer_to(Arena *arena, const SourceType *target)
 {
     const char *spelling =
@@ -183,8 +188,7 @@ Signature demangle_signature(Arena *arena, const PtxFunction *kernel, bool has_u
             if (parameters.count == kernel->parameters.count) return (Signature){0};
             SourceType *type = read_type(arena, arena_text(arena, next, length), has_unsigned_char);
             uint64_t bytes = kernel->parameters.items[parameters.count].bytes;
-            if (type->bytes != bytes) *type = (SourceType){.spelling = type->spelling, .bytes = bytes};
-            LIST_PUSH(arena, parameters, (SourceParameter){.type = type});
+            LIST_PUSH(arena, parameters, (SourceParameter){.type = type_of_size(arena, type, bytes)});
         }
         next += length;
     }

@@ -16,6 +16,8 @@ Signature demangle_signature(Arena *arena, const PtxFunction *kernel, bool has_u
 
 // The type that a name such as "unsigned long", "float4" or "__half" stands for; of unknown kind for other names.
 SourceType *type_named(Arena *arena, const char *name);
+// The type if it has that size, and else one of unknown kind that has the size and its spelling.
+const SourceType *type_of_size(Arena *arena, const SourceType *type, uint64_t bytes);
 SourceType *type_pointer_to(Arena *arena, const SourceType *target);
 
 #endif

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "front/load/demangle.h"
+#include "front/load/dialect.h"
 #include "front/load/open_unit.h"
 
 // NULL if there is none. Gluon starts from the second of these, and leaves no file of the first.
@@ -151,7 +151,7 @@ static bool parse_module(Arena *arena, const char *path, Bytes text, LoadedModul
     for (uint32_t i = 0; i < ptx->functions.count; i++) {
         const PtxFunction *function = &ptx->functions.items[i];
         if (function->is_kernel && function->is_defined)
-            LIST_PUSH(arena, kernels, (LoadedKernel){function->name, demangle_name(arena, function->name), i});
+            LIST_PUSH(arena, kernels, (LoadedKernel){function->name, dialect_kernel_name(arena, function->name), i});
     }
     module->ptx = ptx;
     module->kernels = kernels.items;

@@ -40,6 +40,7 @@ typedef struct {
     const SourceType *type;
     uint32_t multiple_of; // Triton's divisibility, or 0
     bool is_scratch;      // added by Triton, and not in the source
+    bool is_implied;      // by the others, and so left out of the declaration: Numba's `x.size`, or Warp's launch
 } SourceParameter;
 
 typedef struct {

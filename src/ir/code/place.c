@@ -29,6 +29,9 @@ static const struct {
     {"triton/language", "semantic.py"},
     {"*/triton/language", "semantic.py"},
     {"*/_inductor/runtime", "triton_heuristics.py"},
+    {"*/numba/cuda", "dispatcher.py"},
+    {"*/warp/native", "builtin.h"},
+    {"*/cupy/_core/include", "cupy/carray.cuh"},
 };
 
 // Triton's call chains hold only base names, and a file that appears nowhere else has no `.file` to give its folder.

@@ -5,7 +5,8 @@
 #include "front/ptx/body.h"
 #include "ir/code/code.h"
 
-// Whether a source file belongs to the CUDA toolkit, the system's C and C++ libraries, clang or Triton.
+// Whether a source file belongs to the CUDA toolkit, the system's C and C++ libraries, clang, Triton, CuPy,
+// Numba or Warp.
 bool place_is_in_toolkit(const char *path);
 
 // Starts zeroed, but for the first two members.
