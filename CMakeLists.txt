@@ -123,10 +123,6 @@ list(TRANSFORM wrapped REPLACE ".*\\(" "LINKER:--wrap=")
 target_link_options(libcuwidth PRIVATE ${wrapped})
 set_target_properties(libcuwidth PROPERTIES PREFIX "" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-# The program finds the Python package beside itself, and the package finds the program.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/cuwidth ${PROJECT_BINARY_DIR}/python/cuwidth SYMBOLIC)
-
 # The nvcc on PATH may be a script that runs the toolkit's, so it is asked for its folder.
 find_program(NVCC nvcc PATHS $ENV{CUDA_HOME}/bin $ENV{CUDA_PATH}/bin ${PROJECT_BINARY_DIR}/cuda/bin)
 execute_process(COMMAND ${NVCC} --dryrun -E -x cu /dev/null OUTPUT_QUIET ERROR_VARIABLE nvcc_plan)

@@ -9,10 +9,10 @@ import cuwidth
 
 
 @cuda.jit
-def clear(x):
-    i = int32(cuda.grid(1))
-    if i < x.shape[0]:
-        x[i] = 0
+def flatten(image, flat):
+    row, col = cuda.grid(2)
+    if row < image.shape[0] and col < image.shape[1]:
+        flat[int32(row * image.shape[1] + col)] = image[row, col]
 
 
 def compile_kernel(kernel, signature):
@@ -23,6 +23,6 @@ def compile_kernel(kernel, signature):
 
 
 if __name__ == "__main__":
-    report = cuwidth.check_ptx(compile_kernel(clear, "void(float32[::1])"))
+    report = cuwidth.check_ptx(compile_kernel(flatten, "void(uint8[:, ::1], uint8[::1])"))
     print(report)
     sys.exit(report.status)

@@ -370,6 +370,17 @@ bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckR
     return decide(&exam, request, result, error);
 }
 
+// Warp wraps a kernel in a loop, and what is hoisted out of that has no line. Unlike a .cu file, it has no unoptimised
+// build to give one, so the line of the effect stands in.
+static void place_hoisted_findings(const Examination *exam, KernelResult *result)
+{
+    if (dialect_of(exam->kernel->symbol) == DIALECT_PLAIN) return;
+    for (uint32_t i = 0; i < result->finding_count; i++) {
+        Finding *finding = &result->findings[i];
+        if (!finding->location.source.line) finding->location.source = finding->effect.access.source;
+    }
+}
+
 static void add_finding(Examination *exam, const Finding *finding)
 {
     const SourcePlace *place = &finding->location.source;
@@ -404,6 +415,7 @@ static void examine(Examination *exam)
         exam->entry.error = arena_format(exam->arena, "%s", error.message);
         result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = "an error stopped its check"};
     }
+    place_hoisted_findings(exam, &result);
     try_suggestion(exam, request, &result);
     add_build_findings(exam, &request, &result);
     exam->entry.kernel = describe_kernel(exam, &request, &result);

@@ -26,20 +26,21 @@ def numba_modules():
     import numba_kernels
 
     for kernel, signature in numba_kernels.SIGNATURES.items():
-        yield f"numba_{kernel.__name__}", check_numba.compile_kernel(kernel, f"void{signature}")
+        yield f"numba_{kernel.__name__.encode('ascii', 'ignore').decode()}", check_numba.compile_kernel(kernel, f"void{signature}")
 
 
 def warp_modules():
-    import check_warp
+    import check_warp  # first, since it asks for line information
+    import warp_kernels
 
-    yield "warp", check_warp.compile_module(__import__("warp_kernels").__name__)
+    yield "warp", check_warp.compile_module(warp_kernels.__name__)
 
 
 LIBRARIES = {"cupy": cupy_modules, "numba": numba_modules, "warp": warp_modules}
 
 
 def portable(ptx):
-    """Without this machine's paths, and without the unused tables that Warp puts in every module."""
+    """Without absolute paths, and without the unused tables that Warp puts in every module."""
     ptx = ptx.replace(f'"{KERNELS}/', '"')
     ptx = re.sub(r'"/[^"]*/(warp/native|numba/cuda)/', r'"/site-packages/\1/', ptx)
     declaration = re.compile(r"^\.(?:const|global) .*? (\w+)(?:\[\d+\])?(?: = .*)?;\n", re.MULTILINE)

@@ -58,6 +58,7 @@ uint32_t model_parameter_input(Model *model, uint32_t region, uint64_t offset, u
     Input *input = model_input(model, added);
     const SourceParameter *declared = declared_parameter(model, holder->parameter);
     if (declared && declared->multiple_of) input->multiple_of = declared->multiple_of;
+    if (is_typed && scalar.type->multiple_of) input->multiple_of = scalar.type->multiple_of;
     if (holder->variable->is_pointer) input->kind = SOURCE_POINTER;
     if (!is_typed && type_is_float(holder->variable->type)) input->kind = SOURCE_FLOAT;
     return added;

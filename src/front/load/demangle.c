@@ -100,7 +100,8 @@ static SourceType *vector_type(Arena *arena, const char *name, const SourceType 
     static const char *const LANE_NAMES[] = {"x", "y", "z", "w"};
     SourceMember *members = ARENA_NEW(arena, SourceMember, lanes);
     for (uint32_t i = 0; i < lanes; i++) members[i] = (SourceMember){LANE_NAMES[i], i * lane->bytes, lane};
-    return new_type(arena, (SourceType){SOURCE_STRUCT, name, lanes * lane->bytes, NULL, members, lanes});
+    return new_type(arena,
+                    (SourceType){SOURCE_STRUCT, name, lanes * lane->bytes, .members = members, .member_count = lanes});
 }
 
 SourceType *type_named(Arena *arena, const char *name)
@@ -126,7 +127,7 @@ SourceType *type_pointer_to(Arena *arena, const SourceType *target)
 {
     const char *spelling =
         arena_format(arena, "%s%s*", target->spelling, string_ends_with(target->spelling, "*") ? "" : " ");
-    return new_type(arena, (SourceType){SOURCE_POINTER, spelling, POINTER_BYTES, target, NULL, 0});
+    return new_type(arena, (SourceType){SOURCE_POINTER, spelling, POINTER_BYTES, .target = target});
 }
 
 static bool drop_suffix(char *text, const char *suffix)

@@ -11,7 +11,7 @@ Dialect dialect_of(const char *symbol)
 const char *dialect_kernel_name(Arena *arena, const char *symbol)
 {
     Bytes name;
-    if (numba_argument_types(symbol, &name)) return arena_text(arena, name.data, name.length);
+    if (numba_argument_types(symbol, &name)) return numba_unescaped(arena, name);
     bool is_backward;
     size_t length = warp_name_length(symbol, &is_backward);
     // As an instance of a template, the adjoint is grouped with its kernel, and takes the same assumptions.

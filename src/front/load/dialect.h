@@ -16,6 +16,7 @@ const char *dialect_kernel_name(Arena *arena, const char *symbol);
 
 // In numba.c. The first gives the mangled argument types, or NULL for another's symbol.
 const char *numba_argument_types(const char *symbol, Bytes *name);
+const char *numba_unescaped(Arena *arena, Bytes name);
 // The parameters have no names unless the `def` has as many as the symbol.
 Signature numba_signature(Arena *arena, const PtxFunction *kernel, PythonDef def);
 

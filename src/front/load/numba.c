@@ -59,6 +59,31 @@ const char *numba_argument_types(const char *symbol, Bytes *name)
     return tags > 1 ? string_after(at, "E") : NULL;
 }
 
+// The byte that "_c3" stands for, or 0.
+static unsigned escaped_byte(const char *text)
+{
+    if (*text != '_' || strspn(text + 1, "0123456789abcdef") < 2) return 0;
+    return (unsigned)strtoul((char[]){text[1], text[2], '\0'}, NULL, 16);
+}
+
+// Numba does not escape `_` itself, so only whole characters beyond ASCII are restored, and `add_2d` stays as it is.
+const char *numba_unescaped(Arena *arena, Bytes name)
+{
+    enum { ESCAPE_LENGTH = 3 };
+    char *text = arena_text(arena, name.data, name.length), *end = text;
+    for (const char *at = text; *at;) {
+        unsigned lead = escaped_byte(at);
+        size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC2 ? 2 : 0, found = length ? 1 : 0;
+        while (found < length && (escaped_byte(at + found * ESCAPE_LENGTH) & 0xC0) == 0x80) found++;
+        if (!length || found < length)
+            *end++ = *at++;
+        else
+            for (; length; length--, at += ESCAPE_LENGTH) *end++ = (char)escaped_byte(at);
+    }
+    *end = '\0';
+    return text;
+}
+
 // type: scalar | 'Li' NUMBER 'E' | identifier ('I' type* 'E')?
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
 static bool read_type(Arena *arena, const char **at, int depth, NumbaType *type)

@@ -10,8 +10,6 @@
 
 enum { HASH_DIGITS = 8, MOST_DIMENSIONS = 4, ARRAY_BYTES = 56 };
 
-#define LAUNCH_NAME "dim"
-
 static const char *const SCALARS[][2] = {
     {"int", "int"},
     {"float", "float"},
@@ -49,7 +47,8 @@ static SourceType *array_of(Arena *arena, const SourceType *element, uint64_t co
 static SourceType *struct_of(Arena *arena, const char *spelling, uint64_t bytes, const SourceMember *members,
                              uint32_t count)
 {
-    SourceType type = {SOURCE_STRUCT, spelling, bytes, NULL, arena_copy(arena, members, count, sizeof *members), count};
+    SourceType type = {SOURCE_STRUCT, spelling, bytes, .members = arena_copy(arena, members, count, sizeof *members),
+                       .member_count = count};
     return arena_copy(arena, &type, 1, sizeof type);
 }
 
@@ -68,14 +67,38 @@ static SourceType *scalar_type(Arena *arena, const char *annotation)
     return type_named(arena, "void");
 }
 
+// The size of an element's scalars, or 0. A last letter gives the type of those in "vec3d" or "mat22h".
+static uint32_t element_alignment(Arena *arena, const char *element)
+{
+    static const char *const STEMS[] = {"vec", "mat", "quat", "transform", "spatial_vector", "spatial_matrix"};
+    static const struct {
+        const char *suffix;
+        uint32_t bytes;
+    } SUFFIXES[] = {{"", 4},   {"f", 4}, {"d", 8},  {"h", 2}, {"s", 2},
+                    {"us", 2}, {"i", 4}, {"ui", 4}, {"l", 8}, {"ul", 8}};
+    const char *name = unqualified(arena, element);
+    for (size_t i = 0; i < COUNT_OF(STEMS); i++) {
+        const char *rest = string_after(name, STEMS[i]);
+        for (size_t k = 0; rest && k < COUNT_OF(SUFFIXES); k++)
+            if (string_equals(rest + strspn(rest, "234"), SUFFIXES[k].suffix)) return SUFFIXES[k].bytes;
+    }
+    return (uint32_t)scalar_type(arena, element)->bytes;
+}
+
 // From "wp.array2d(dtype=float)" or "wp.array2d[float]". The data has the array's own name, as a pointer has in C.
 static SourceType *array_type(Arena *arena, const char *annotation)
 {
-    const char *keyword = strstr(annotation, "dtype"), *element = annotation + strcspn(annotation, "([");
-    if (keyword) element = keyword + strlen("dtype");
-    const SourceType *data = type_pointer_to(arena, scalar_type(arena, element + strspn(element, "([ =")));
-    const SourceType *sizes = array_of(arena, type_named(arena, "int"), MOST_DIMENSIONS);
-    const SourceMember members[] = {{NULL, 0, data}, {"grad", 8, data}, {"shape", 16, sizes}, {"strides", 32, sizes}};
+    const char *keyword = strstr(annotation, "dtype");
+    const char *element = keyword ? keyword + strlen("dtype") : annotation + strcspn(annotation, "([");
+    element += strspn(element, "([ =");
+    const SourceType *data = type_pointer_to(arena, scalar_type(arena, element));
+    // Warp tests an array of vec4 for 16-byte alignment, which would else be taken to mean that it expects any stride.
+    SourceType *stride = type_named(arena, "int");
+    stride->multiple_of = element_alignment(arena, element);
+    const SourceMember members[] = {{NULL, 0, data},
+                                    {"grad", 8, data},
+                                    {"shape", 16, array_of(arena, type_named(arena, "int"), MOST_DIMENSIONS)},
+                                    {"strides", 32, array_of(arena, stride, MOST_DIMENSIONS)}};
     return struct_of(arena, annotation, ARRAY_BYTES, members, COUNT_OF(members));
 }
 
@@ -164,10 +187,12 @@ Signature warp_signature(Arena *arena, const PtxModule *module, const PtxFunctio
     }
     LaunchBounds bounds = read_launch_bounds(module, kernel);
     if (bounds.calls_tid)
-        parameters[0] = (SourceParameter){LAUNCH_NAME, launch_bounds_type(arena, bounds), .is_implied = true};
+        parameters[0] = (SourceParameter){"dim", launch_bounds_type(arena, bounds), .is_implied = true};
     return (Signature){.parameters = parameters, .parameter_count = count};
 }
 
+// wp.launch refuses an extent above 2^31, so wp.tid() loses nothing when it narrows. A coord_mult above 1 only gives
+// each coordinate to several threads, and is left out so that the prover meets one division less.
 const char *warp_launch_premise(Arena *arena, const PtxModule *module, const PtxFunction *kernel)
 {
     LaunchBounds bounds = read_launch_bounds(module, kernel);

@@ -33,6 +33,7 @@ struct SourceType {
     const SourceType *target; // of a pointer or an array; never NULL for those
     const SourceMember *members;
     uint32_t member_count;
+    uint32_t multiple_of; // that all its values are, as for the strides of a Warp array; or 0
 };
 
 typedef struct {

@@ -1,4 +1,4 @@
-// The text of a cupy.RawModule. A faulty line ends with the rule that it breaks.
+// The text of a cupy.RawModule. A line that is to be reported ends with the rule.
 extern "C" __global__ void scale(float *data, float k, long long n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x; // index-overflow

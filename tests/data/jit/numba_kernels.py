@@ -1,4 +1,4 @@
-"""Numba kernels, each with its signature. A faulty line ends with the rule that it breaks."""
+"""Numba kernels, each with its signature. A line that is to be reported ends with the rule."""
 
 from numba import cuda, float32, int16, int32, uint32
 
@@ -47,8 +47,8 @@ def flatten(
 ):
     row, col = cuda.grid(2)
     if row < image.shape[0] and col < image.shape[1]:
-        at = uint32(row * image.shape[1] + col)  # index-truncation
-        flat[at + origin[1]] = image[row, col]
+        at = uint32(row * image.shape[1] + col)
+        flat[at + origin[1]] = image[row, col]  # index-truncation
 
 
 @cuda.jit
@@ -75,14 +75,14 @@ def block_sum(x, sums):
 
 @cuda.jit(device=True)
 def offset_of(row, width):
-    return int32(row * width)  # index-truncation
+    return int32(row * width)
 
 
 @cuda.jit
 def through_helper(x, rows, width):
     row = cuda.grid(1)
     if row < rows:
-        x[offset_of(row, width)] = 0
+        x[offset_of(row, width)] = 0  # index-truncation
 
 
 @cuda.jit
@@ -106,7 +106,15 @@ def histogram(values, bins):
         cuda.atomic.add(bins, values[i], 1)
 
 
+@cuda.jit
+def größe_2d(z, c, pair):
+    i = cuda.grid(1)
+    if i < pair[0]:
+        z[int32(i * 2)] = c * pair[1][i]  # index-overflow
+
+
 SIGNATURES = {
+    größe_2d: "(complex128[::1], complex128, Tuple((int64, float32[::1])))",
     gather: "(float32[::1], int32[::1], float32[::1], int32)",
     saxpy: "(float32, float32[::1], float32[::1])",
     manual: "(float32[:], float32[:])",

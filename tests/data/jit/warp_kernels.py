@@ -1,4 +1,4 @@
-"""Warp kernels. A faulty line ends with the rule that it breaks."""
+"""Warp kernels. A line that is to be reported ends with the rule."""
 
 import warp as wp
 
@@ -82,3 +82,14 @@ def smooth(src: wp.array(dtype=float), dst: wp.array(dtype=float)):
 def every_fourth(src: wp.array(dtype=float), dst: wp.array(dtype=float)):
     i = wp.tid()
     dst[i] = src[4 * i]  # index-overflow
+
+
+@wp.kernel(enable_backward=False)
+def clear_colours(colours: wp.array(dtype=wp.vec4)):
+    colours[wp.tid()] = wp.vec4(0.0)
+
+
+@wp.kernel(enable_backward=False)
+def mean(x: wp.array2d(dtype=float)):
+    i, j = wp.tid()
+    x[i, j] = x[i, j] / float(x.shape[0] * x.shape[1])  # index-overflow
