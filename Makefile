@@ -35,7 +35,7 @@ test:
 test-toolkits:
 	@TOOLKITS="$(TOOLKITS)" $(SETUP) toolkits
 	@$(RECONFIGURE) $(VALIDATE)
-	@$(COMPILE) --target cuwidth
+	@$(COMPILE) --target cuwidth libcuwidth
 	CUWIDTH="$(abspath $(BUILD))/cuwidth" PYTHONDONTWRITEBYTECODE=1 $(BUILD)/venv/bin/python tests/toolkits/run.py \
 		"$(TOOLKITS)" --jobs $(JOBS) $(TOOLKITS_FLAGS)
 

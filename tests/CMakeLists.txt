@@ -81,6 +81,15 @@ foreach(source ${PROGRAM_TESTS})
   add_test_of(${source} ${PYTHON} tests/run_module.py ${module})
 endforeach()
 
+# Python can load the sanitized library only after the sanitizer's runtime, which must in turn see C++'s for Z3's
+# exceptions. Python itself frees little when it exits.
+if(CUWIDTH_SANITIZE)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE ASAN_RUNTIME
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_property(TEST python_test APPEND PROPERTY ENVIRONMENT LD_PRELOAD=${ASAN_RUNTIME}:libstdc++.so.6
+               ASAN_OPTIONS=exitcode=86:detect_leaks=0)
+endif()
+
 find_path(NVRTC_HEADERS nvrtc.h HINTS ${NVCC_FOLDER}/../include)
 find_library(NVRTC_LIBRARY nvrtc HINTS ${NVCC_FOLDER}/../lib64)
 if(NVRTC_HEADERS AND NVRTC_LIBRARY)

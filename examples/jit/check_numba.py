@@ -3,9 +3,8 @@
 import sys
 from unittest import mock
 
-from numba import cuda, int32
-
 import cuwidth
+from numba import cuda, int32
 
 
 @cuda.jit

@@ -4,9 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import warp as wp
-
 import cuwidth
+import warp as wp
 
 wp.config.lineinfo = True  # before any kernel is defined
 

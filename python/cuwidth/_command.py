@@ -71,5 +71,6 @@ def _wait_for(command: list[str]) -> tuple[int, str]:
             said = process.communicate()[1]
         except BaseException:  # such as a notebook's interrupt, which reaches only Python
             process.terminate()  # and not kill, so that it removes its temporary files
+            process.communicate()
             raise
     return process.returncode, said.decode(errors="replace")

@@ -106,8 +106,9 @@ def check_ptx(
     """Checks each kernel of a PTX module, in this process. It needs no toolkit, and threads can check at once.
 
     `source` is the text that was compiled, if it is in no file, and `name` is what the compiler was told to call it
-    (default: the first of your files in the PTX that is not on disk). Each of `assume` is "KERNEL: EXPRESSION". `memory` and
-    `max_buffer` are the command's options, in bytes. With `notes`, findings of the lowest level are reported too.
+    (default: the first of your files in the PTX that is not on disk). Each of `assume` is "KERNEL: EXPRESSION".
+    `memory` and `max_buffer` are the command's options, in bytes. With `notes`, findings of the lowest level are
+    reported too.
 
     PTX or an assumption that cannot be read is among the report's errors.
     """

@@ -26,7 +26,10 @@ def numba_modules():
     import numba_kernels
 
     for kernel, signature in numba_kernels.SIGNATURES.items():
-        yield f"numba_{kernel.__name__.encode('ascii', 'ignore').decode()}", check_numba.compile_kernel(kernel, f"void{signature}")
+        yield (
+            f"numba_{kernel.__name__.encode('ascii', 'ignore').decode()}",
+            check_numba.compile_kernel(kernel, f"void{signature}"),
+        )
 
 
 def warp_modules():

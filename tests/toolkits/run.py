@@ -5,6 +5,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -77,12 +78,28 @@ def check_tools(toolkit, test):
     return []
 
 
+def check_jit_library(toolkit, library):
+    """The recipe must find its fault, and freshly compiled kernels must pass the tests that the stored ones do."""
+    root = TESTS.parent
+    with tempfile.TemporaryDirectory() as folder:
+        kernels = shutil.copytree(TESTS / "data/jit", Path(folder, "kernels"), ignore=shutil.ignore_patterns("*.ptx"))
+        python, paths = toolkit / "bin/python", f"{root / 'python'}:{TESTS}"
+        environment = {"PYTHONPATH": paths, "WARP_CACHE_PATH": folder, "JIT_KERNELS": kernels}
+        printed = run([python, root / f"examples/jit/check_{library}.py"], environment, statuses=(1,))
+        run([python, Path(__file__).with_name("compile_jit.py"), library, kernels], environment)
+        run([sys.executable, "-m", "unittest", f"jit_test.{library.title()}Test"], environment)
+    return [] if "\n1 error;" in printed else [f"the recipe printed:\n{printed}"]
+
+
 def checks_of(toolkit):
     """For each, its name, the function that lists what is wrong, and what that takes."""
     if toolkit.name.startswith("cuda-"):
         yield "tools", check_tools, TESTS / "toolkits_test.py"
         for case in sorted(CASES.glob("*/*.cu")):
             yield f"{case.parent.name}/{case.stem}", check_cuda_case, case
+    elif toolkit.name == "jit":
+        for library in ("cupy", "numba", "warp"):
+            yield library, check_jit_library, library
     else:
         with (CASES / "triton" / "EXPECT.tsv").open() as table:
             for row in csv.DictReader(table, delimiter="\t"):
@@ -105,13 +122,13 @@ def attempt(toolkit, name, check, subject):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the toolkits, as cuda-VERSION and triton-VERSION")
+    parser.add_argument("folder", type=Path, help="holds the toolkits, as cuda-VERSION, triton-VERSION and jit")
     parser.add_argument("--toolkit", default="*", metavar="GLOB", help="only such toolkits, as in 'cuda-12*'")
     parser.add_argument("--only", action="append", metavar="GLOB", help="only such cases: 'basics/*', or 'tools'")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     folder, outcomes = options.folder.resolve(), []
-    for toolkit in sorted([*folder.glob("cuda-*"), *folder.glob("triton-*")]):
+    for toolkit in sorted([*folder.glob("cuda-*"), *folder.glob("triton-*"), *folder.glob("jit")]):
         checks = [one for one in checks_of(toolkit) if any(fnmatch(one[0], glob) for glob in options.only or ["*"])]
         if not checks or not fnmatch(toolkit.name, options.toolkit):
             continue

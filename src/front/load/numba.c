@@ -175,7 +175,9 @@ static void flatten(Arena *arena, ParameterList *parameters, uint32_t most, cons
             flatten(arena, parameters, most, arena_format(arena, "%s[%u]", name, i), &arguments[is_uniform ? 0 : i]);
         }
     } else if (type_is(type, "complex64", 0) || type_is(type, "complex128", 0)) {
-        const SourceType *part = type_named(arena, type_is(type, "complex64", 0) ? "float" : "double");
+        bool is_single = type_is(type, "complex64", 0);
+        SourceType *part = type_named(arena, is_single ? "float" : "double");
+        part->spelling = is_single ? "float32" : "float64";
         LIST_PUSH(arena, *parameters, (SourceParameter){arena_format(arena, "%s.real", name), .type = part});
         LIST_PUSH(arena, *parameters, (SourceParameter){arena_format(arena, "%s.imag", name), .type = part});
     } else {

@@ -1,4 +1,4 @@
-// The text of a cupy.RawModule. A line that is to be reported ends with the rule.
+// The text of a cupy.RawKernel. A line that is to be reported ends with the rule.
 extern "C" __global__ void scale(float *data, float k, long long n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x; // index-overflow
@@ -27,13 +27,12 @@ extern "C" __global__ void take(const float *table, const long long *ids, float 
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
-    int id = ids[i]; // index-truncation
-    out[i] = table[id];
+    out[i] = table[(int)ids[i]]; // index-truncation
 }
 
 typedef long long index_t;
 
-extern "C" __global__ void clear_rows(char *matrix, index_t rows, unsigned cols)
+extern "C" __global__ void clear_rows(char *matrix, index_t rows, unsigned int cols)
 {
     unsigned row = blockIdx.x;
     if (row < rows && threadIdx.x < cols) matrix[row * cols + threadIdx.x] = 0; // index-overflow
