@@ -149,5 +149,5 @@ class WarpTest(JitTest):
         self.assertEqual(self.verdicts("warp.ptx", "rows"), {"rows": "finding"})
 
     def test_nothing_is_assumed_of_a_launch_in_another_layout(self):
-        self.rewrite("warp.ptx", r"(copy2_\w+_param_0)\[24\]", r"\1[40]")
+        self.rewrite("warp.ptx", r"ld\.param\.u64(\s+%rd\d+, \[copy2_\w+_param_0\+16\])", r"ld.param.u8\1")
         self.assertNotEqual(self.verdicts("warp.ptx", "copy2"), {"copy2": "proved"})

@@ -115,9 +115,14 @@ static const SourceType *annotated_type(Arena *arena, const char *annotation, ui
 // thread's number by coord_mult and then by each extent but the first.
 typedef struct {
     uint64_t size_offset;
-    unsigned divisors; // a bit for each extent
-    bool calls_tid;    // false too for the layout of older versions, which ends with `size`
+    unsigned divisors;                 // a bit for each extent
+    bool reads_size, reads_coord_mult; // as 64 bits each, which tells this layout from others of its size
 } LaunchBounds;
+
+static bool calls_tid(LaunchBounds bounds)
+{
+    return bounds.reads_size && bounds.reads_coord_mult;
+}
 
 static bool is_read_after(const PtxBody *body, const PtxStatement *load, const char *name)
 {
@@ -133,7 +138,8 @@ static void note_load(LaunchBounds *bounds, const PtxBody *body, const PtxStatem
 {
     const PtxOperand *result = &load->instruction.operands[0];
     if (string_ends_with(load->instruction.mnemonic, "64")) {
-        bounds->calls_tid |= offset == bounds->size_offset;
+        bounds->reads_size |= offset == bounds->size_offset;
+        bounds->reads_coord_mult |= offset == bounds->size_offset + sizeof(uint64_t);
         return;
     }
     // A vector may take in padding, or the first extent.
@@ -143,14 +149,13 @@ static void note_load(LaunchBounds *bounds, const PtxBody *body, const PtxStatem
             bounds->divisors |= 1U << offset / sizeof(uint32_t);
 }
 
-static LaunchBounds read_launch_bounds(const PtxModule *module, const PtxFunction *kernel)
+static LaunchBounds read_launch_bounds(Arena *arena, const PtxModule *module, const PtxFunction *kernel)
 {
     const PtxVariable *parameter = kernel->parameters.items;
     if (!kernel->parameters.count || (parameter->bytes != 24 && parameter->bytes != 32)) return (LaunchBounds){0};
     LaunchBounds bounds = {.size_offset = parameter->bytes - 2 * sizeof(uint64_t)};
-    Arena scratch = {0};
     PtxBody body = {0};
-    if (!kernel->is_defined || !ptx_parse_body(&scratch, module, kernel, &body, &(Error){0})) body.count = 0;
+    if (!kernel->is_defined || !ptx_parse_body(arena, module, kernel, &body, &(Error){0})) body.count = 0;
     FOR_EACH (statement, body) {
         const PtxInstruction *load = &statement->instruction;
         if (statement->kind != PTX_INSTRUCTION || load->operand_count != 2) continue;
@@ -158,7 +163,6 @@ static LaunchBounds read_launch_bounds(const PtxModule *module, const PtxFunctio
         if (address && address->name && string_equals(address->name, parameter->name))
             note_load(&bounds, &body, statement, address->value);
     }
-    arena_release(&scratch);
     return bounds;
 }
 
@@ -185,8 +189,8 @@ Signature warp_signature(Arena *arena, const PtxModule *module, const PtxFunctio
         parameters[i].is_implied = !i || (own && i > declared);
         if (own) parameters[i].name = arena_format(arena, "%s%s", i > declared ? "adj_" : "", own->name);
     }
-    LaunchBounds bounds = read_launch_bounds(module, kernel);
-    if (bounds.calls_tid)
+    LaunchBounds bounds = read_launch_bounds(arena, module, kernel);
+    if (calls_tid(bounds))
         parameters[0] = (SourceParameter){"dim", launch_bounds_type(arena, bounds), .is_implied = true};
     return (Signature){.parameters = parameters, .parameter_count = count};
 }
@@ -195,8 +199,8 @@ Signature warp_signature(Arena *arena, const PtxModule *module, const PtxFunctio
 // each coordinate to several threads, and is left out so that the prover meets one division less.
 const char *warp_launch_premise(Arena *arena, const PtxModule *module, const PtxFunction *kernel)
 {
-    LaunchBounds bounds = read_launch_bounds(module, kernel);
-    if (!bounds.calls_tid) return NULL;
+    LaunchBounds bounds = read_launch_bounds(arena, module, kernel);
+    if (!calls_tid(bounds)) return NULL;
     const char *extents = "", *threads = "2147483648";
     for (unsigned i = 1; i < MOST_DIMENSIONS; i++) {
         if (!(bounds.divisors >> i & 1)) continue;
