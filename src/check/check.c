@@ -87,14 +87,16 @@ static void ask_solver(Checker *checker)
     }
 }
 
-static void decide(Checker *checker, bool only_proves)
+static void decide(Checker *checker, const CheckRequest *request)
 {
     uint64_t work = BASE_WORK + WORK_PER_INSTRUCTION * (uint64_t)wide_min(checker->length, LONGEST_COUNTED);
     prove_obligations(checker, EFFORT_QUICK, UINT32_MAX);
-    if (only_proves) {
+    if (request->only_proves) {
         prove_obligations(checker, EFFORT_FULL, 1);
         return;
     }
+    if (request->launches.count)
+        falsify_recorded(&checker->falsifier, request->launches, request->checks_only_alignment);
     falsify_obligations(&checker->falsifier, 0, SHORT_ATTEMPTS, work);
     if (!checker->falsifier.findings.count) prove_obligations(checker, EFFORT_FULL, MAX_FAILED_PROOFS);
     falsify_obligations(&checker->falsifier, SHORT_ATTEMPTS, SEARCH_ATTEMPTS,
@@ -258,7 +260,7 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     find_obligations(checker, false);
     for (uint32_t i = 0; request->checks_only_alignment && i < checker->obligations.list.count; i++)
         checker->obligations.list.items[i].is_proved = checker->obligations.list.items[i].demand != ALIGNED;
-    decide(checker, request->only_proves);
+    decide(checker, request);
     if (request->dump_after && strcmp(request->dump_after, LAST_PASS) == 0) {
         model_print(request->dump, model);
         obligations_print(request->dump, &checker->obligations);

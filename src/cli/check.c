@@ -4,6 +4,7 @@
 #include "cli/scratch.h"
 #include "cli/settings.h"
 #include "driver/confirm.h"
+#include "driver/launches.h"
 #include "driver/shard.h"
 #include "driver/unchecked.h"
 #include "fix/fix.h"
@@ -45,7 +46,11 @@ static bool configure(Settings *settings, const CommandLine *line, Error *error)
 
     CheckOptions *options = &settings->options;
     strings_append(settings->arena, &options->load.flags, line->passed_on);
-    if (!line->operands.count)
+    if (!line->operands.count && options->recordings && !settings->recordings.builds.names.count)
+        return error_set(error, settings->recordings.kernels.count
+                                    ? "name the sources, builds or caches that hold the launched kernels"
+                                    : "the recording has no launch");
+    if (!line->operands.count && !options->recordings)
         return error_set(error, "name the files or folders to check; see `cuwidth check --help`");
     if (options->shard_count && settings->new_baseline)
         return error_set(error, "a shard has only some of the findings; give --write-baseline to `cuwidth merge`");
@@ -72,7 +77,11 @@ bool settings_read_check_options(Settings *settings, const CommandLine *line, Er
 
 static UnitList find_units(const Settings *settings, StringList inputs)
 {
-    UnitList all = units_expand(settings->arena, inputs, &settings->options.load), kept = {0};
+    StringList paths = {0};
+    strings_append(settings->arena, &paths, inputs);
+    FOR_EACH_POINTER (build, settings->recordings.builds.names)
+        STRINGS_ADD(settings->arena, paths, path_for_user(settings->arena, build));
+    UnitList all = units_expand(settings->arena, paths, &settings->options.load), kept = {0};
     FOR_EACH (unit, all)
         if (!options_exclude(settings->arena, &settings->options, unit->path)) LIST_PUSH(settings->arena, kept, *unit);
     return kept;
@@ -207,6 +216,7 @@ static int run_check(Arena *arena, int argc, char **argv)
     scratch_end(scratch);
     if (has_failed) return STATUS_TROUBLE;
     add_unread_headers(arena, headers, check.files, check.units.count, &check.entries);
+    add_launch_remarks(arena, settings.options.recordings, check.units.count, &check.entries);
     return settings.options.shard_count ? deliver_shard(&settings, check.units, check.entries)
                                         : deliver_entries(&settings, check.entries);
 }
@@ -222,6 +232,7 @@ const Subcommand CHECK_COMMAND = {
         (const Example[]){
             {"Check a source, with flags for nvcc", "kernel.cu -- -Iinclude -DUSE_FP16"},
             {"State what the host guarantees", "kernel.ptx --assume 'sum_rows: cols <= 4096 && gridDim.x <= 65536'"},
+            {"Ask whether a program's own launches fail", "build --launches launches.jsonl"},
             {"See the repairs that --fix would make", "kernel.cu --diff"},
             {"Accept a build's findings today, and from then on fail only on new ones",
              "build --write-baseline baseline.json"},

@@ -140,6 +140,20 @@ bool option_expect(const OptionUse *use)
            add_pattern(use, &use->settings->tune.expectations, pattern, true);
 }
 
+bool settings_add_launches(Settings *settings, const char *path, Error *error)
+{
+    settings->options.recordings = &settings->recordings;
+    return recordings_read(settings->arena, &settings->recordings, path, error);
+}
+
+bool option_launches(const OptionUse *use)
+{
+    Settings *settings = use->settings;
+    if (!*use->value) return error_set(use->error, "expected a path");
+    return settings_add_launches(settings, path_join(settings->arena, settings->project_folder, use->value),
+                                 use->error);
+}
+
 bool option_exclude(const OptionUse *use)
 {
     Settings *settings = use->settings;
@@ -275,6 +289,7 @@ const Option CHECK_OPTIONS[] = {
      SWITCH(options.load.asks_torch)},
     {"assume", "'KERNEL: EXPR'", "take a C expression over the kernel's parameters as true", .apply = option_assume},
     {"kernel", "GLOB", "check only the kernels with such a name", .apply = option_kernel},
+    {"launches", "FILE", "recorded launches of the kernels; may be repeated", .apply = option_launches},
     {"exclude", "GLOB", "leave out such files and folders", .apply = option_exclude},
     {"memory", "SIZE", "what the buffers of an ordinary workload may take together (default 80GiB)", .apply = set_size,
      MEMBER(uint64_t, options.memory)},

@@ -25,6 +25,7 @@ typedef struct {
     Arena *arena;
     const char *project_folder; // while a project file's options are applied, else NULL
     CheckOptions options;
+    Recordings recordings; // of --launches, which the options point to if there are any
     Schedule schedule;
     Format format;
     const char *output;
@@ -64,6 +65,8 @@ bool settings_apply(Settings *settings, const CommandLine *line, Error *error);
 // Reads a command's section of the project file, and applies it.
 bool settings_apply_project(Settings *settings, const Subcommand *command, const CommandLine *line, Project *project,
                             Error *error);
+// Adds a file of launches to the recordings.
+bool settings_add_launches(Settings *settings, const char *path, Error *error);
 // Reads the baseline that the options name, if any, into the policy.
 bool settings_read_baseline(Settings *settings, Error *error);
 // Sets `tune.rework.check`, so that --widen widens the findings that `check` would report here.
@@ -88,6 +91,7 @@ typedef bool OptionHandler(const OptionUse *use);
 
 OptionHandler option_switch, option_number, option_path, option_output, option_choice, option_word;
 OptionHandler option_kernel, option_assume, option_expect, option_exclude, option_no_cache, option_assembler_target;
+OptionHandler option_launches;
 
 // Does not compile unless the member has the type that the handler takes it for.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type

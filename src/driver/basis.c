@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "driver/examine.h"
+#include "driver/launches.h"
 #include "report/names.h"
 
 // A finding shows fewer lines than this on each side of its own.
@@ -83,6 +84,7 @@ static const char *digest_premises(Arena *arena, const Entry *entry, const Subje
 static const char *digest_patterns(Arena *arena, const EntryBasis *basis, const CheckOptions *options)
 {
     StringList parts = {0};
+    STRINGS_ADD(arena, parts, launches_digest(arena, options, basis->symbol));
     FOR_EACH (pattern, options->assumptions)
         if (kernel_matches(arena, pattern->glob, basis->symbol, basis->name))
             STRINGS_ADD(arena, parts, pattern->origin, pattern->expression, pattern->must_match ? "must" : "may");

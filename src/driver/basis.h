@@ -1,5 +1,5 @@
-// What a kernel's entry rests on beside its code: the assumptions that reach it, and the text of the sources. A record
-// keeps it with the entry, so that a changed assumption costs only the kernels that it touches.
+// What a kernel's entry rests on beside its code: the assumptions and launches that reach it, and the text of the
+// sources. A record keeps it with the entry, so that a changed assumption costs only the kernels that it touches.
 #ifndef CUWIDTH_DRIVER_BASIS_H
 #define CUWIDTH_DRIVER_BASIS_H
 

@@ -8,7 +8,7 @@
 // schema_pack gives them. Another build may pack them in another way, so the name is compared first.
 enum { CACHE_VERSION = 3 };
 
-// Leaves out the assumptions, which are in each entry's basis.
+// Leaves out the assumptions and the launches, which are in each entry's basis.
 static const char *describe_options(Arena *arena, const CheckOptions *options)
 {
     StringList parts = {0};

@@ -7,6 +7,7 @@
 #include "check/rules/advice.h"
 #include "check/rules/build_rules.h"
 #include "driver/assumptions.h"
+#include "driver/launches.h"
 #include "driver/prices.h"
 #include "driver/unchecked.h"
 #include "front/load/dialect.h"
@@ -163,6 +164,11 @@ static void gather_assumptions(Examination *exam)
     }
 }
 
+static HostLaunchRefs gather_launches(Examination *exam)
+{
+    return subject_launches(exam->arena, exam->subject, exam->index, &exam->used, &exam->entry.lacking);
+}
+
 // It asks only for faults with a witness.
 static CheckRequest plain_request(Examination *exam)
 {
@@ -173,6 +179,7 @@ static CheckRequest plain_request(Examination *exam)
                           .source = subject_mask_reader(subject),
                           .assumptions = exam->assumptions.items,
                           .assumption_count = exam->assumptions.count,
+                          .launches = gather_launches(exam),
                           .max_buffer = subject->options->max_buffer,
                           .memory = subject->options->memory};
 }
@@ -182,6 +189,8 @@ NamedTextList examine_assumptions(Arena *arena, const Subject *subject, uint32_t
     Examination exam = begin_examination(arena, subject, kernel);
     gather_assumptions(&exam);
     StringList parts = exam.stated;
+    if (gather_launches(&exam).count)
+        STRINGS_ADD(arena, parts, launches_digest(arena, subject->options, exam.kernel->symbol));
     FOR_EACH (assumption, exam.assumptions) STRINGS_ADD(arena, parts, assumption->origin, assumption->expression);
     strings_append(arena, &parts, exam.used.names);
     *assumed = strings_join(arena, parts, "\n");

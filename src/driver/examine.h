@@ -11,7 +11,7 @@ Signature subject_signature(Arena *arena, const Subject *subject, uint32_t kerne
 // Why an assumption does not apply to a kernel, or NULL if the kernel has its names.
 const char *subject_lacking_name(Arena *arena, const Subject *subject, uint32_t kernel, const char *expression);
 // What examine_kernel would assume, without checking. Returns its entry's `lacking`, and sets `assumed` to a text
-// that differs whenever the assumptions that bear on the kernel do.
+// that differs whenever the assumptions or launches that bear on the kernel do.
 NamedTextList examine_assumptions(Arena *arena, const Subject *subject, uint32_t kernel, const char **assumed);
 // Checks a kernel for faults with a witness, and gives the request that it was checked with.
 bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckRequest *request, KernelResult *result,

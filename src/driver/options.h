@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "front/load/load.h"
+#include "launches/launches.h"
 #include "report/report.h"
 
 // Picks kernels by name, to check them or to assume something of them.
@@ -27,6 +28,7 @@ typedef struct {
     LoadOptions load;
     Arch gpu; // that the code must run on; its number is 0 if there is none
     KernelPatternList kernels, assumptions;
+    const Recordings *recordings; // or NULL
     LIST(Exclusion) exclusions;
     uint64_t max_buffer, memory;
     bool wants_notes, wants_prices;

@@ -6,6 +6,7 @@
 
 #include "confirm/confirm.h"
 #include "fix/edit/propose.h"
+#include "report/host.h"
 #include "report/witness.h"
 
 typedef struct {
@@ -84,6 +85,7 @@ typedef struct {
     const char *limit, *assumption, *workload, *oddity;
     uint64_t workload_bytes;
     uint32_t strangeness;
+    ReportedHost *host; // or NULL
 
     Hidden hidden;
     const char *instantiated_with; // the user's types in a kernel of the toolkit's
@@ -132,7 +134,7 @@ typedef struct {
     LIST(ReportedFinding) findings; // of every level
     LIST(PendingComment) comments;
     LIST(PendingUnchecked) unchecked;
-    NamedTextList lacking; // for each assumption whose names the kernel lacks, the error if no kernel has them
+    NamedTextList lacking; // for each assumption or launch that does not fit the kernel, the error if it fits none
     StringList used;       // the origins of the patterns and comments that applied
     StringList targets;    // that its check stands for, until targets_merge
     EntryBasis *basis;     // or NULL

@@ -67,6 +67,7 @@ static void add_witness(Arena *arena, ReportedFinding *reported, const Finding *
     reported->workload_bytes = finding->workload ? finding->workload_bytes : 0;
     reported->oddity = finding->oddity;
     reported->strangeness = finding->strangeness;
+    reported->host = host_describe(arena, finding);
     reported->witness = ARENA_NEW(arena, ReportedWitness, 1);
     *reported->witness = witness_describe(arena, finding);
     reported->effect = witness_effect_text(arena, finding, reported->witness);

@@ -5,7 +5,7 @@
 #include "report/names.h"
 #include "report/rules.h"
 
-enum { MOST_ENTRIES_WITHOUT_SUMMARY = 8, RANK_KEYS = 4 };
+enum { MOST_ENTRIES_WITHOUT_SUMMARY = 8, RANK_KEYS = 5 };
 
 const char *finding_group_key(Arena *arena, const ReportedFinding *finding)
 {
@@ -34,6 +34,11 @@ static Wide memory_needed(const ReportedFinding *finding)
     return finding->level == LEVEL_ERROR ? finding->workload_bytes : 0;
 }
 
+static bool is_met(const ReportedFinding *finding)
+{
+    return finding->host && finding->host->reach == REACH_RECORDED;
+}
+
 static int compare_ranks(const void *a, const void *b)
 {
     const Wide *left = ((const RankedFinding *)a)->rank, *right = ((const RankedFinding *)b)->rank;
@@ -58,9 +63,10 @@ FindingGroups report_groups(Arena *arena, const Report *report)
     RankedFinding *ranked = ARENA_NEW(arena, RankedFinding, count);
     for (uint32_t i = 0; i < count; i++) {
         ReportedFinding *finding = report->findings.items[i];
-        ranked[i] = (RankedFinding){finding,
-                                    expression_key(arena, finding, &repeats),
-                                    {-(Wide)finding->level, memory_needed(finding), finding->strangeness, i}};
+        ranked[i] =
+            (RankedFinding){finding,
+                            expression_key(arena, finding, &repeats),
+                            {-(Wide)finding->level, !is_met(finding), memory_needed(finding), finding->strangeness, i}};
     }
     if (count) qsort(ranked, count, sizeof *ranked, compare_ranks);
     FindingGroups groups = {ARENA_NEW(arena, FindingRefs, count), .capacity = count};

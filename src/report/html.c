@@ -247,6 +247,7 @@ static void write_finding(FILE *stream, Arena *arena, FindingRefs group, const I
     write_picture(stream, arena, finding->witness);
     markup(stream, "<dl>");
     write_fact(stream, "with", finding->instantiated_with);
+    if (finding->host) write_fact(stream, "recorded", finding->host->text);
     write_fact(stream, "oddity", finding->oddity);
     write_fact(stream, "value", finding->value);
     write_fact(stream, "limit", finding->limit);

@@ -91,7 +91,8 @@ static void add_entry(Builder *builder, const Entry *entry)
         if (is_newly_unused(builder, pending->origin)) add_finding(builder, &pending->finding);
 }
 
-// An assumption that named a kernel but not its parameters gets the error of the first such kernel.
+// An assumption that named a kernel but not its parameters gets the error of the first such kernel. So does a launch of
+// another build.
 static void add_unmatched_patterns(Builder *builder, EntryList entries)
 {
     Arena *arena = builder->arena;
@@ -101,7 +102,7 @@ static void add_unmatched_patterns(Builder *builder, EntryList entries)
         FOR_EACH (lacking, entry->lacking)
             if (counter_next(arena, &origins, lacking->name) == 1) LIST_PUSH(arena, errors, lacking->text);
     FOR_EACH (pattern, builder->policy->patterns) {
-        if (names_has(builder->used, pattern->origin)) continue;
+        if (!names_add(arena, &builder->used, pattern->origin)) continue;
         uint32_t lacking = counter_find(&origins, pattern->origin);
         if (lacking < errors.count)
             add_error(builder, errors.items[lacking]);
@@ -110,6 +111,8 @@ static void add_unmatched_patterns(Builder *builder, EntryList entries)
         else
             LIST_PUSH(arena, builder->report.unused_assumptions, pattern->origin);
     }
+    for (uint32_t i = 0; i < errors.count && !builder->policy->is_shard; i++)
+        if (!names_has(builder->used, origins.names.items[i])) add_error(builder, errors.items[i]);
 }
 
 static Status conclude(Builder *builder)

@@ -111,10 +111,18 @@ static json_t *location_json(Arena *arena, const ReportedFinding *finding)
 static const char *message_text(Arena *arena, const ReportedFinding *finding, size_t others)
 {
     const NamedText remarks[] = {
-        {"value", finding->value}, {"workload", finding->workload},     {"oddity", finding->oddity},
-        {"limit", finding->limit}, {"launch", finding->launch},         {"effect", finding->effect},
-        {"gpu", finding->gpu},     {"details", finding->details},       {"fix", finding->fix},
-        {"price", finding->price}, {"assumption", finding->assumption},
+        {"value", finding->value},
+        {"workload", finding->workload},
+        {"oddity", finding->oddity},
+        {"limit", finding->limit},
+        {"launch", finding->launch},
+        {"effect", finding->effect},
+        {"gpu", finding->gpu},
+        {"details", finding->details},
+        {"fix", finding->fix},
+        {"price", finding->price},
+        {"assumption", finding->assumption},
+        {"recorded", finding->host ? finding->host->text : ""},
     };
     StringList lines = {0};
     STRINGS_ADD(arena, lines, finding->message);

@@ -284,17 +284,15 @@ static bool read_items(Arena *arena, const Schema *schema, const json_t *json, v
 static bool read_value(Arena *arena, const Schema *schema, const json_t *json, void *value, Error *error)
 {
     const char *text = json_string_value(json);
-    Wide number;
+    Wide number = json_integer_value(json);
     switch (schema->kind) {
     case SCHEMA_BOOL:
         *(bool *)value = json_is_true(json);
         return json_is_boolean(json) || error_set(error, " must be true or false");
     case SCHEMA_NUMBER:
-        return (json_is_integer(json) && store_integer(schema, value, json_integer_value(json))) ||
-               error_set(error, " must be a whole number that is in range");
     case SCHEMA_DIGITS:
-        return (parse_digits(text, &number) && store_integer(schema, value, number)) ||
-               error_set(error, " must be a string with a whole number that is in range");
+        return ((json_is_integer(json) || parse_digits(text, &number)) && store_integer(schema, value, number)) ||
+               error_set(error, " must be a whole number that is in range");
     case SCHEMA_REAL:
         *(double *)value = json_number_value(json);
         return json_is_number(json) || error_set(error, " must be a number");

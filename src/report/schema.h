@@ -107,8 +107,8 @@ const char *schema_text(Arena *arena, const Schema *schema, const void *value);
 // Writes a struct as a document, with a line for each field and for each item of a list, which suits grep and diff.
 void schema_print(FILE *stream, const Schema *schema, const void *value);
 
-// Fills in a zeroed value. It ignores keys that it does not know. An error names the place, as in
-// "findings[2].line must be a whole number that is in range".
+// Fills in a zeroed value. It ignores keys that it does not know, and takes an integer as a number or as a string. An
+// error names the place, as in "findings[2].line must be a whole number that is in range".
 bool schema_read(Arena *arena, const Schema *schema, const json_t *json, void *value, Error *error);
 // The same from text. Returns false for anything but JSON of that form.
 bool schema_parse(Arena *arena, const Schema *schema, Bytes text, void *value);

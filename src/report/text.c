@@ -132,6 +132,7 @@ static void print_in_full(Printer *printer, FindingRefs group)
     print_heading(printer, finding);
     print_source(printer, finding);
     print_workload(printer, finding);
+    if (finding->host) print_remark(printer, "recorded", finding->host->text);
     print_remark(printer, "only a warning", finding->oddity);
     print_remark(printer, "instantiated with", finding->instantiated_with);
     print_remark(printer, "launch", finding->launch);

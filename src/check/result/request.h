@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "check/result/host_launch.h"
 #include "front/ptx/signature.h"
 #include "ir/code/narrowings.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     Signature signature;
     const Assumption *assumptions;
     uint32_t assumption_count;
+    HostLaunchRefs launches; // that were recorded of this build
     uint64_t max_buffer;
     uint64_t memory; // that the buffers of an ordinary workload may take together
     bool wants_notes;

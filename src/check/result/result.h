@@ -4,6 +4,7 @@
 #define CUWIDTH_CHECK_RESULT_RESULT_H
 
 #include "base/strings.h"
+#include "check/result/host_launch.h"
 #include "check/result/launch.h"
 #include "check/result/rules.h"
 #include "ir/code/code.h"
@@ -74,6 +75,21 @@ typedef enum {
     CULPRIT_ACCESS,   // a misaligned one
 } Culprit;
 
+typedef enum {
+    REACH_NONE,
+    REACH_RESHAPED, // a launch of the same widths and no more memory fails, whose other sizes differ
+    REACH_GROWN,    // a larger launch of the same widths fails
+    REACH_RECORDED,
+} HostReach;
+
+// How near the recorded launches come to a fault.
+typedef struct {
+    const HostLaunch *launch; // the nearest; NULL if the kernel has none
+    HostReach reach;
+    double growth;     // from that launch to the smallest that was found to fail
+    const char *grown; // the size that grows, or NULL if several do
+} HostFinding;
+
 typedef struct {
     Rule rule;
     Level level;
@@ -93,6 +109,7 @@ typedef struct {
     uint32_t strangeness;    // grows with the witness's largest input; the lower number comes first
     Launch launch;
     Effect effect;
+    HostFinding host;
     // Advice and findings about the build have no witness. They set the members up to `message`, and these two, which
     // are NULL in any other finding.
     const char *details; // may have several lines, or be NULL

@@ -92,7 +92,9 @@ void level_grade_wrap(const Evidence *evidence, Finding *finding)
     finding->limit = describe_limit(evidence, finding);
     finding->assumption = suggest_assumption(evidence->arena, evidence->symbolic, evidence->obligation,
                                              range_of_type(finding->bits, finding->is_signed).high);
-    if (!evidence->grade.workload)
+    if (!evidence->grade.workload && evidence->grade.host.launch && evidence->grade.obstacle == OBSTACLE_SHAPE)
+        finding->oddity = "it takes other widths or arguments than the recorded launches have";
+    else if (!evidence->grade.workload)
         finding->oddity = EXPLANATIONS[evidence->grade.obstacle];
     else if (workload_bytes(evidence, &finding->launch) > evidence->memory)
         finding->oddity = arena_format(evidence->arena, "it takes more than the %s of --memory",
@@ -103,14 +105,16 @@ void level_finish(const Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
     bool is_stated = level_is_stated(search, level_stated_inputs(search, evidence->symbolic), evidence->event.site);
-    if (is_stated || search->choice.with_edges) finding->oddity = NULL;
-    finding->level = finding->oddity                           ? LEVEL_WARNING
-                     : is_stated || !search->choice.with_edges ? LEVEL_ERROR
-                                                               : LEVEL_NOTE;
+    bool is_recorded = evidence->grade.host.reach == REACH_RECORDED, is_made = is_stated || is_recorded;
+    if (is_made || search->choice.with_edges) finding->oddity = NULL;
+    finding->level = finding->oddity ? LEVEL_WARNING : is_made || !search->choice.with_edges ? LEVEL_ERROR : LEVEL_NOTE;
+    finding->host = evidence->grade.host;
     finding->workload_bytes = (uint64_t)workload_bytes(evidence, &finding->launch);
-    finding->workload = arena_format(
-        evidence->arena, "%s: %s", bytes_text(evidence->arena, (double)finding->workload_bytes),
-        is_stated && finding->rule != RULE_POINTER_TRUNCATION ? "the stated launch" : summary_of_sizes(evidence));
+    const char *sizes = !is_made || finding->rule == RULE_POINTER_TRUNCATION ? summary_of_sizes(evidence)
+                        : is_recorded                                        ? "the recorded launch"
+                                                                             : "the stated launch";
+    finding->workload =
+        arena_format(evidence->arena, "%s: %s", bytes_text(evidence->arena, (double)finding->workload_bytes), sizes);
     summary_mark_arguments(evidence, &finding->launch);
 }
 

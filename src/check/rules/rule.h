@@ -4,7 +4,7 @@
 #define CUWIDTH_CHECK_RULES_RULE_H
 
 #include "check/rules/definition.h"
-#include "check/search/workload.h"
+#include "check/search/recorded.h"
 
 // What came of the search for a launch that makes the fault an error.
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     bool workload_is_witness;        // false if it is too long to replay, so that another launch shows the fault
     Obstacle obstacle;               // why a wrap has none
     bool has_small_size;             // a negative offset needs a size below the ordinary
+    HostFinding host;
 } Grade;
 
 // What is known about a witness.

@@ -17,6 +17,7 @@ typedef struct {
     Wide *values;        // by variable; a pointer's is 1, or 0 for null
     bool with_edges;     // inputs may come close to the ends of their types, as n = INT_MAX - 5 does
     bool with_negatives; // inputs may be negative, where the model allows it
+    bool is_recorded;    // a host made this launch or a smaller one like it, so its grid may well be too large
     Wide multiple_of;    // every integer that the kernel is passed or loads is a multiple of this
     LateData late_data;
     const Range *limits; // by variable, or NULL; the model's range wins where the two do not overlap

@@ -75,6 +75,7 @@ bool launch_is_plausible(Search *search, uint32_t site, BufferSet *covered)
     bool fills_list =
         watched != NO_INDEX && search_value(search, watched)->is_counter && all & search->influences->per_thread;
     if (is_lone || fills_list) all |= in_question;
+    if (search->choice.is_recorded) all = ~(BufferSet)0;
     if (covered) *covered = all;
     return !in_question || all & in_question;
 }

@@ -52,6 +52,7 @@ typedef struct {
     uint32_t site;
     Choice smallest;   // the workload that the others grow from
     Obstacle obstacle; // what the latest one that could not be built ran into
+    const Range *kept; // NULL, or by variable the limits that keep the widths of a recorded launch
     // The other members are private.
     Range *limits;
     uint8_t free_axes;                     // a bit for each side of the grid that no guard bounds
@@ -92,7 +93,7 @@ typedef struct {
 bool workload_find_failing(Workloads *all, const Obligation *obligation, uint32_t site, const Choice *witness,
                            FailingWorkload *found);
 
-// The rest is private to the files that build a workload.
+// The rest is for the files that build a workload, or grow a recorded launch.
 
 // workload_grid.c
 // Finds the sides of the grid that no guard bounds, and how close to their ends the chosen block can be.
@@ -104,12 +105,17 @@ bool workload_cover_with_grid(Workloads *all, uint32_t axis);
 void workload_order_strides(Workloads *all);
 // Runs the threads that are likely to reach furthest, and last the chosen one.
 void workload_measure(Workloads *all);
+// These two read the latest measurement. The first gives the least stride that clears its buffers, or 0 if it moves
+// nothing yet. The second gives the bytes by which each unit of an input moves an address in a region, or 0.
+Wide workload_dense_stride(Workloads *all, uint32_t stride);
+double workload_slope(Workloads *all, uint32_t variable, uint32_t region);
 // Fails if one is too large for its type.
 bool workload_compute_strides(Workloads *all);
 
 // workload.c
 // Gives the chosen sizes their grid and strides. The guards that these break, such as `stride % 4 == 0`, are then met.
 bool workload_complete(Workloads *all);
+bool runs_long_loop(const Trial *trial);
 // These two read the latest measurement.
 Wide workload_bytes_touched(const Workloads *all);
 Wide workload_bound(const Workloads *all, IndexBound bounding);

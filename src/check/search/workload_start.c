@@ -27,6 +27,10 @@ static void limit_inputs(Workloads *all)
             all->limits[i].high = ORDINARY_ENTRY - input->is_loaded;
         if (has_role(all, i, INPUT_FACTOR)) all->limits[i].high = ORDINARY_FACTOR;
     }
+    for (uint32_t variable = 0; all->kept && variable < choice_variable_count(choice); variable++) {
+        Range kept = all->kept[variable];
+        all->limits[variable] = kept.low == kept.high ? kept : range_meet(all->limits[variable], kept);
+    }
     choice->limits = all->limits;
 }
 

@@ -96,8 +96,17 @@ static void find_slopes(Workloads *all, uint32_t stride)
         }
 }
 
-// The least stride that clears what has been measured of its buffers, or 0 if it moves nothing yet.
-static Wide dense_stride(Workloads *all, uint32_t stride)
+double workload_slope(Workloads *all, uint32_t variable, uint32_t region)
+{
+    find_slopes(all, variable);
+    FOR_EACH (v, all->search->accesses) {
+        const Value *access = search_value(all->search, *v);
+        if (access->region == region && all->slopes[access->arguments[0]] > 0) return all->slopes[access->arguments[0]];
+    }
+    return 0;
+}
+
+Wide workload_dense_stride(Workloads *all, uint32_t stride)
 {
     const Search *search = all->search;
     double most = 0;
@@ -128,7 +137,7 @@ bool workload_compute_strides(Workloads *all)
         for (uint32_t i = 0; i < count; i++) {
             BufferSet buffers = all->search->roles->of_input[pending[i]].buffers;
             bool must_wait = buffers & taken;
-            Wide stride = must_wait ? 0 : dense_stride(all, pending[i]);
+            Wide stride = must_wait ? 0 : workload_dense_stride(all, pending[i]);
             // Of `b * H * W`, either factor moves nothing until the other has a value.
             if (!stride && !taken && i + 1 == count) stride = 1;
             if (stride || must_wait) taken |= buffers;

@@ -42,16 +42,23 @@ static bool is_sampled_copy(const Falsifier *falsifier, uint32_t index, unsigned
     return copies <= MAX_COPIES || (before + attempt) % (copies / MAX_COPIES + 1) == 0;
 }
 
-void falsify_obligations(Falsifier *falsifier, unsigned first_attempt, unsigned end_attempt, uint64_t work)
+void falsify_want_open_sites(Falsifier *falsifier)
 {
     Search *search = &falsifier->search;
     const Obligations *obligations = falsifier->obligations;
-    uint64_t limit = search->trial.work + work;
     const Ssa *ssa = search->model->ssa;
     // A float that is too large goes wrong where it is converted, though its users have the obligations.
     for (uint32_t v = 0; v < ssa->values.count; v++) search->is_wanted[v] = value_converts_float(ssa_value(ssa, v));
     for (uint32_t i = 0; i < obligations->list.count; i++)
         search->is_wanted[obligations->list.items[i].value] |= obligation_is_open(&obligations->list.items[i]);
+}
+
+void falsify_obligations(Falsifier *falsifier, unsigned first_attempt, unsigned end_attempt, uint64_t work)
+{
+    Search *search = &falsifier->search;
+    const Obligations *obligations = falsifier->obligations;
+    uint64_t limit = search->trial.work + work;
+    falsify_want_open_sites(falsifier);
     for (unsigned attempt = first_attempt; attempt < end_attempt; attempt++)
         for (uint32_t i = 0; i < obligations->list.count && search->trial.work < limit; i++) {
             Obligation *obligation = &obligations->list.items[i];

@@ -20,9 +20,11 @@ typedef struct {
     LIST(FaultyLine) lines; // one for each finding
     Roles roles;
     Workloads workloads;
-    bool has_long_workloads;     // replay ran out of steps on one
-    unsigned unfinished_replays; // of other witnesses, on which it did
-    unsigned failed_replays;     // each finding takes one off
+    bool has_long_workloads;         // replay ran out of steps on one
+    unsigned unfinished_replays;     // of other witnesses, on which it did
+    unsigned failed_replays;         // each finding takes one off
+    RecordedLaunch largest_recorded; // its `host` is NULL if the kernel has no launches
+    Grade *recorded_grades;          // then NULL; else for each site at which one of them fails, or a larger one
 } Falsifier;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,
@@ -31,7 +33,16 @@ void falsify_obligations(Falsifier *falsifier, unsigned first_attempt, unsigned 
 // Starts from Z3's model: a value for each input, or RANGE_INFINITY for none.
 void falsify_from_seed(Falsifier *falsifier, Obligation *obligation, const Wide *seed);
 
-// grade.c. Takes the search's witness for a site, and returns false if replay accepts none.
+// Has the search look out for the sites of the open obligations.
+void falsify_want_open_sites(Falsifier *falsifier);
+
+// recordings.c. Comes before the search, which then grades by these launches too. A recorded launch can fail at the
+// edge of a type, where the obligations do not look; `only_open` leaves that out.
+void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_open);
+
+// grade.c
+void prepare_to_grade(Falsifier *falsifier);
+// Takes the search's witness for a site, and returns false if replay accepts none.
 bool grade_witness(Falsifier *falsifier, Obligation *obligation, uint32_t site);
 
 // witness.c. Returns false unless replay shows that the site makes the search's thread treat memory differently, in a

@@ -92,7 +92,9 @@ Evidence findings_evidence(Falsifier *falsifier, uint32_t site)
 
 static bool is_graver(const Finding *finding, const Finding *other)
 {
-    return finding->level != other->level ? finding->level > other->level : finding->strangeness < other->strangeness;
+    if (finding->level != other->level) return finding->level > other->level;
+    if (finding->host.reach != other->host.reach) return finding->host.reach > other->host.reach;
+    return finding->strangeness < other->strangeness;
 }
 
 static void keep_finding(Falsifier *falsifier, Evidence *evidence, Finding *finding)

@@ -23,10 +23,22 @@ static void go_back(Search *search, const Bookmark *mark)
     search_take_choice(search, &mark->choice);
 }
 
+// Tells how a workload that keeps the recorded widths, or the lack of one, stands to the recorded launches.
+static Grade grade_of(const Falsifier *falsifier, const FailingWorkload *workload)
+{
+    const RecordedLaunch *recorded = &falsifier->largest_recorded;
+    Grade grade = {workload, .host.launch = recorded->host};
+    if (!workload || !recorded->host) return grade;
+    grade.host.growth = (double)workload->bytes / (double)wide_max(recorded->bytes, 1);
+    grade.host.reach = grade.host.growth > 1 ? REACH_GROWN : REACH_RESHAPED;
+    return grade;
+}
+
 static bool report_workload(Falsifier *falsifier, Obligation *obligation, const FailingWorkload *workload)
 {
     Search *search = &falsifier->search;
-    Grade grade = {.workload = workload, .workload_is_witness = true};
+    Grade grade = grade_of(falsifier, workload);
+    grade.workload_is_witness = true;
     unsigned unfinished = falsifier->unfinished_replays;
     bool is_reported =
         search_value(search, obligation->value)->is_counter
@@ -51,7 +63,7 @@ static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32
         if (workload_find_failing(&falsifier->workloads, obligation, site, starts[i], workload)) {
             // A kernel's next workload would be as long as one that replay could not finish.
             if (!falsifier->has_long_workloads && report_workload(falsifier, obligation, workload)) return true;
-            if (falsifier->has_long_workloads) grade->workload = workload;
+            if (falsifier->has_long_workloads) *grade = grade_of(falsifier, workload);
         }
         grade->obstacle = obstacle_to_report(grade->obstacle, falsifier->workloads.obstacle);
         go_back(search, &witness);
@@ -105,10 +117,11 @@ static bool report_gravest(Falsifier *falsifier, Obligation *targeted, const Evi
     Search *search = &falsifier->search;
     uint32_t site = first->event.site;
     Obligation *obligation = obligation_of(falsifier, &first->event, targeted);
-    Grade grade = {0};
+    bool has_recorded_grade = falsifier->recorded_grades && falsifier->recorded_grades[site].workload;
+    Grade grade = has_recorded_grade ? falsifier->recorded_grades[site] : grade_of(falsifier, NULL);
     // An edge is a note in any case, and a launch that the assumptions state is an error.
-    bool is_graded =
-        search->choice.with_edges || level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
+    bool is_graded = has_recorded_grade || search->choice.with_edges ||
+                     level_is_stated(search, level_stated_inputs(search, first->symbolic), site);
     switch (is_graded ? ERROR_IN_ANY_LAUNCH : rule_definition(diagnose_rule(first))->error_launch) {
     case ERROR_IN_ORDINARY_WORKLOAD:
         if (report_ordinary(falsifier, obligation, site, &grade)) return true;
@@ -122,8 +135,8 @@ static bool report_gravest(Falsifier *falsifier, Obligation *targeted, const Evi
     return findings_report(falsifier, site, &overshooting, grade);
 }
 
-// Most kernels have no witness, and so never need these.
-static void prepare_to_grade(Falsifier *falsifier)
+// Most kernels have neither a witness nor a recorded launch, and so never need these.
+void prepare_to_grade(Falsifier *falsifier)
 {
     Search *search = &falsifier->search;
     if (search->roles) return;
@@ -136,7 +149,7 @@ bool grade_witness(Falsifier *falsifier, Obligation *obligation, uint32_t site)
 {
     prepare_to_grade(falsifier);
     if (search_value(&falsifier->search, obligation->value)->is_counter) {
-        Grade grade = {0};
+        Grade grade = grade_of(falsifier, NULL);
         return (!falsifier->search.choice.with_edges && report_ordinary(falsifier, obligation, site, &grade)) ||
                findings_report_counter(falsifier, obligation, site, grade);
     }

@@ -38,6 +38,7 @@ typedef struct {
     StringList flags;      // all of them, the options' included
     Arch arch;             // from the options
     const char *ptx;       // of a UNIT_PTX that is in memory and in no file, else NULL
+    const char *build;     // the recorded file of PTX that it stands for, if that is another; else NULL
     bool is_listed;        // by a folder or a database: then it may well have no kernel, and that is no error
 } Unit;
 
@@ -109,6 +110,9 @@ bool unit_is_repeatable(const OpenUnit *unit);
 // Where to read a file that the module's line information names, relative to the current folder if it is inside it.
 // The file may not exist.
 const char *module_source_path(Arena *arena, const LoadedModule *module, const char *file);
+
+// The real path of the file by which a recorded launch would name the module's build.
+const char *module_build(Arena *arena, const LoadedModule *module);
 
 // Whether the module was made of a source here, so that what the preprocessor left out is known.
 bool module_is_preprocessed(const LoadedModule *module);

@@ -143,6 +143,13 @@ bool unit_is_repeatable(const OpenUnit *unit)
     return !unit;
 }
 
+const char *module_build(Arena *arena, const LoadedModule *module)
+{
+    const Unit *unit = module->types->unit->unit;
+    const char *path = unit->build ? unit->build : path_resolve(arena, unit->path);
+    return path ? path : unit->path;
+}
+
 static bool parse_module(Arena *arena, const char *path, Bytes text, LoadedModule *module, Error *error)
 {
     PtxModule *ptx = ARENA_NEW(arena, PtxModule, 1);

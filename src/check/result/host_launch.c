@@ -1,0 +1,23 @@
+#include "check/result/host_launch.h"
+
+#include <stdlib.h>
+
+bool host_argument_bits(const HostArgument *argument, uint64_t offset, uint32_t bytes, uint64_t *bits)
+{
+    *bits = 0;
+    if (offset + bytes > argument->bytes || (!argument->value && !*argument->data)) return false;
+    for (uint64_t i = offset + bytes; i-- > offset;) {
+        uint64_t byte = argument->value
+                            ? (uint8_t)(*argument->value >> 8 * i)
+                            : strtoul((char[]){argument->data[2 * i], argument->data[2 * i + 1], 0}, NULL, 16);
+        *bits = *bits << 8 | byte;
+    }
+    return true;
+}
+
+const HostBuffer *host_argument_buffer(const HostArgument *argument, uint64_t offset)
+{
+    FOR_EACH (buffer, argument->buffers)
+        if (buffer->offset == offset) return buffer;
+    return NULL;
+}

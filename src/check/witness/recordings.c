@@ -1,0 +1,214 @@
+// Looks for faults in the launches that were recorded, and then in the nearest larger ones of the same widths.
+#include "check/witness/falsify.h"
+
+// Only a few launches are grown: the largest, and then those that set the kernel's flags otherwise.
+enum { MOST_GROWN = 3 };
+// A step multiplies the size by 4. Near a limit it falls to 2, 1.5 and so on, and the last is by 1 + 2^-3.
+enum { LONGEST_STEP = 4, FINEST_STEP_BITS = 3, PRECISION_BITS = 6 };
+
+typedef enum { LAUNCH_PASSES, LAUNCH_FAILS, LAUNCH_IMPOSSIBLE } Judgement;
+
+typedef struct {
+    Falsifier *falsifier;
+    Search *search;
+    const RecordedLaunch *recorded;
+    bool is_grown;    // the search holds a larger launch, and not the recorded one
+    bool takes_edges; // a value that only just passes its range fails too
+    bool only_wanted; // of the sites: the others were proved, or are another build's to judge
+    uint32_t site;    // at which the latest launch failed
+} Judge;
+
+static bool is_fault(const Judge *judge, const Event *event)
+{
+    const Search *search = judge->search;
+    const Value *site = search_value(search, event->site);
+    if (judge->falsifier->recorded_grades[event->site].host.launch) return false;
+    if (judge->only_wanted && !search->is_wanted[event->site]) return false;
+    if (site->kind != VALUE_ACCESS && event->divergence.exact >= 0)
+        return judge->takes_edges || search_event_is_clear(search, event);
+    // A guessed value is small, which may itself make an offset negative or odd.
+    return !judge->is_grown && !(search_influence(search, event->site)->data & judge->recorded->guessed);
+}
+
+static void watch_site(Search *search, const Event *event)
+{
+    search->targets.count = 0;
+    search->trial.watched = search_value(search, event->site)->arguments[event->divergence.source];
+}
+
+// The first fault of the latest run whose line may gain a finding, or NO_INDEX. Settles those that it passes over.
+static uint32_t find_fault(const Judge *judge)
+{
+    const Trial *trial = &judge->search->trial;
+    for (uint32_t i = 0; i < trial->events.count; i++) {
+        if (!is_fault(judge, &trial->events.items[i])) continue;
+        watch_site(judge->search, &trial->events.items[i]);
+        Evidence evidence = findings_evidence(judge->falsifier, trial->events.items[i].site);
+        if (findings_may_gain(judge->falsifier, &evidence)) return evidence.event.site;
+        findings_settle(judge->falsifier, &evidence);
+    }
+    return NO_INDEX;
+}
+
+// Leaves the search with the thread that fails.
+static Judgement judge_launch(Judge *judge)
+{
+    for (unsigned sample = 0; sample < (judge->is_grown ? QUICK_SAMPLES : ALL_SAMPLES); sample++) {
+        if (!launch_run_sample(judge->search, sample)) continue;
+        if (!judge->search->trial.is_plausible || (judge->is_grown && runs_long_loop(&judge->search->trial)))
+            return LAUNCH_IMPOSSIBLE;
+        judge->site = find_fault(judge);
+        if (judge->site != NO_INDEX) return LAUNCH_FAILS;
+    }
+    return LAUNCH_PASSES;
+}
+
+static Wide measure_bytes(Workloads *workloads)
+{
+    workloads->idle_shift = NO_INDEX;
+    workload_measure(workloads);
+    return workload_bytes_touched(workloads);
+}
+
+// The grade is kept for the site, so that a witness from the general search gets it if replay accepts none here.
+static void report(const Judge *judge, const Choice *overshooting, uint32_t lead, HostFinding host)
+{
+    Falsifier *falsifier = judge->falsifier;
+    Search *search = judge->search;
+    FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
+    *workload = (FailingWorkload){search_copy_choice(search), .bytes = measure_bytes(&falsifier->workloads)};
+    workload->sizes = (FreeSizes){{{.variable = lead}}, lead != NO_INDEX};
+    watch_site(search, trial_event(&search->trial, judge->site));
+    falsifier->recorded_grades[judge->site] = (Grade){workload, .host = host};
+    Grade grade = {workload, .workload_is_witness = true, .host = host};
+    unsigned unfinished = falsifier->unfinished_replays;
+    if (!falsifier->has_long_workloads)
+        findings_report(falsifier, judge->site, overshooting ? overshooting : &workload->smallest, grade);
+    falsifier->has_long_workloads |= falsifier->unfinished_replays > unfinished;
+    falsifier->unfinished_replays = unfinished;
+}
+
+static void report_recorded_faults(Judge *judge)
+{
+    choice_copy(&judge->search->choice, &judge->recorded->choice);
+    while (judge_launch(judge) == LAUNCH_FAILS)
+        report(judge, NULL, NO_INDEX, (HostFinding){judge->recorded->host, .reach = REACH_RECORDED});
+}
+
+static Judgement judge_size(Judge *judge, const Directions *all, const Direction *direction, Wide size)
+{
+    return direction_follow(all, direction, size) ? judge_launch(judge) : LAUNCH_IMPOSSIBLE;
+}
+
+// The search holds a launch that clearly fails. Reports the smallest above `passing` that fails at all.
+static void report_nearest(Judge *judge, const Directions *all, const Direction *direction, Wide passing, Wide failing)
+{
+    Search *search = judge->search;
+    Choice overshooting = search_copy_choice(search), smallest = search_copy_choice(search);
+    uint32_t site = judge->site;
+    // A value that passes its range only at the edge of a type is no fault, so only a site that clearly fails counts.
+    bool *wanted = search->is_wanted;
+    search->is_wanted = ARENA_NEW(search->model->ssa->arena, bool, search->model->ssa->values.count);
+    FOR_EACH (event, search->trial.events)
+        search->is_wanted[event->site] = wanted[event->site] && search_event_is_clear(search, event);
+    judge->takes_edges = true;
+    while (failing - passing > wide_max(passing >> PRECISION_BITS, 1)) {
+        Wide middle = search_probe_between(passing, failing);
+        if (judge_size(judge, all, direction, middle) != LAUNCH_FAILS) {
+            passing = middle;
+            continue;
+        }
+        failing = middle, site = judge->site;
+        choice_copy(&smallest, &search->choice);
+    }
+    judge->takes_edges = false;
+    judge->site = site;
+    search->is_wanted = wanted;
+    search_take_choice(search, &smallest);
+    double growth = (double)smallest.values[direction->lead] / (double)direction_start(all, direction);
+    const char *name = arena_format(judge->falsifier->arena, "%s", choice_input(&smallest, direction->lead)->name);
+    report(judge, &overshooting, direction->lead, (HostFinding){judge->recorded->host, REACH_GROWN, growth, name});
+}
+
+static void follow(Judge *judge, const Directions *all, const Direction *direction)
+{
+    Wide passing = direction_start(all, direction);
+    for (unsigned fineness = 0; passing < direction->longest && fineness <= FINEST_STEP_BITS + 1;) {
+        Wide step = fineness ? wide_max(passing >> (fineness - 1), 1) : (LONGEST_STEP - 1) * passing;
+        Wide size = wide_min(passing + step, direction->longest);
+        switch (judge_size(judge, all, direction, size)) {
+        case LAUNCH_PASSES: passing = size, fineness += fineness > 0; break;
+        case LAUNCH_FAILS:
+            // At the previous step a value may have been just past its range already.
+            report_nearest(judge, all, direction, wide_max(passing / 2, direction_start(all, direction)), size);
+            break;
+        case LAUNCH_IMPOSSIBLE: fineness++; break;
+        }
+    }
+}
+
+static bool has_same_settings(const Workloads *workloads, const Choice *a, const Choice *b)
+{
+    for (uint32_t i = SPECIAL_INPUTS; i < a->model->inputs.count; i++)
+        if (model_input(a->model, i)->matters && has_role(workloads, i, INPUT_SETTING) &&
+            (a->values[i] == 0) != (b->values[i] == 0))
+            return false;
+    return true;
+}
+
+typedef struct {
+    RecordedLaunch items[MOST_GROWN]; // the largest first
+    uint32_t count;
+} LargestLaunches;
+
+static void keep_if_largest(const Workloads *workloads, LargestLaunches *largest, const RecordedLaunch *recorded)
+{
+    uint32_t at = 0;
+    while (at < largest->count && !has_same_settings(workloads, &largest->items[at].choice, &recorded->choice)) at++;
+    if (at == MOST_GROWN) at--;
+    if (at < largest->count && largest->items[at].bytes >= recorded->bytes) return;
+    largest->count += at == largest->count;
+    for (; at && largest->items[at - 1].bytes < recorded->bytes; at--) largest->items[at] = largest->items[at - 1];
+    largest->items[at] = *recorded;
+}
+
+static bool has_open_obligation(const Falsifier *falsifier)
+{
+    FOR_EACH (obligation, falsifier->obligations->list)
+        if (obligation_is_open(obligation) && obligation->demand == NOT_TOO_LARGE) return true;
+    return false;
+}
+
+static void grow_launches(Falsifier *falsifier, const LargestLaunches *largest)
+{
+    FOR_EACH (recorded, *largest) {
+        if (!has_open_obligation(falsifier)) return;
+        Judge judge = {falsifier, &falsifier->search, recorded, .is_grown = true, .only_wanted = true};
+        Directions all = directions_find(&falsifier->workloads, recorded);
+        if (recorded == largest->items) falsifier->workloads.kept = directions_limits(&all);
+        FOR_EACH (direction, all.directions)
+            if (!direction->is_width && has_open_obligation(falsifier)) follow(&judge, &all, direction);
+    }
+}
+
+void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_open)
+{
+    Search *search = &falsifier->search;
+    const Ssa *ssa = search->model->ssa;
+    Choice before = search_copy_choice(search);
+    LargestLaunches largest = {0};
+    prepare_to_grade(falsifier);
+    falsify_want_open_sites(falsifier);
+    falsifier->recorded_grades = ARENA_NEW(ssa->arena, Grade, ssa->values.count);
+    FOR_EACH_POINTER (host, launches) {
+        RecordedLaunch recorded;
+        if (!recorded_launch_read(search, host, &recorded)) continue;
+        report_recorded_faults(&(Judge){falsifier, search, &recorded, .takes_edges = true, .only_wanted = only_open});
+        launch_run_sample(search, 0);
+        recorded.bytes = measure_bytes(&falsifier->workloads);
+        keep_if_largest(&falsifier->workloads, &largest, &recorded);
+    }
+    if (largest.count) falsifier->largest_recorded = largest.items[0];
+    grow_launches(falsifier, &largest);
+    choice_copy(&search->choice, &before);
+}
