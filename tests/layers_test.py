@@ -30,7 +30,7 @@ EDGES = {
     "check/result": "base front/ptx ir/code",
     "check/rules": "base check/advice check/lower check/model check/prove check/result check/search front/load "
     "front/ptx ir/code target",
-    "check/search": "check/model check/prove ir/code target",
+    "check/search": "check/model check/prove check/result ir/code target",
     "check/witness": "check/model check/replay check/rules",
     "cli": "base check compare driver fix front/toolkit gpu nvcc probe report run target",
     "compare": "base emu/warp front/load ir/code report run target",
@@ -38,7 +38,7 @@ EDGES = {
     "cudart": "base compare front/load front/ptx front/toolkit gpu ir/code opt run target",
     "domain": "base ir/code",
     "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "
-    "front/toolkit ir/code opt opt/cost opt/widen report",
+    "front/toolkit ir/code launches opt opt/cost opt/widen report",
     "emu": "base ir/code target",
     "emu/thread": "emu ir/code",
     "emu/warp": "base emu front/ptx ir/code target",
@@ -54,6 +54,7 @@ EDGES = {
     "ir/idioms": "ir/ssa",
     "ir/numbering": "domain ir/idioms ir/ssa",
     "ir/ssa": "base ir/cfg ir/code",
+    "launches": "base check/result front/load front/ptx report",
     "lib": "check driver report",
     "nvcc": "base driver front/toolkit report",
     "opt": "base front/load front/ptx front/toolkit ir/code",

@@ -7,8 +7,11 @@ enum { MOST_SIZES_NAMED = 4, FEW_ARGUMENTS = 6 };
 static InputSet relevant_inputs(const Evidence *evidence)
 {
     const Search *search = evidence->search;
-    return search_influence(search, evidence->event.site)->steering | search_moving_inputs(search) |
-           search_target_inputs(search);
+    InputSet inputs = search_influence(search, evidence->event.site)->steering | search_moving_inputs(search) |
+                      search_target_inputs(search);
+    if (!evidence->grade.host.grown) return inputs;
+    uint32_t grown = evidence->grade.workload->sizes.items[0].variable;
+    return inputs | search->influences->of_input[choice_input_of(&search->choice, grown)];
 }
 
 // "524,289"
