@@ -110,7 +110,7 @@ static bool can_be_repaired(const Candidates *candidates, const Symptom *symptom
            candidates->project->code_of_unit[symptom->unit].count;
 }
 
-Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original)
+Candidates candidates_start(Arena *arena, const ProjectFiles *project)
 {
     SyntaxFile *files = ARENA_NEW(arena, SyntaxFile, project->files.count);
     for (uint32_t i = 0; i < project->files.count; i++) {
@@ -118,14 +118,19 @@ Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Out
         Span cpp = {0, file->source.is_python ? 0 : file->source.length};
         files[i] = (SyntaxFile){file->source.code, cpp, !file->is_editable};
     }
-    Candidates candidates = {arena, project, original, .syntax = syntax_read(arena, files, project->files.count)};
-    FOR_EACH (wrap, original->wraps) LIST_PUSH(arena, candidates.wrapping, wrap->statement);
+    return (Candidates){arena, project, .syntax = syntax_read(arena, files, project->files.count)};
+}
+
+void candidates_take_on(Candidates *candidates, const Outcome *original)
+{
+    candidates->original = original;
+    candidates->wrapping.count = 0;
+    FOR_EACH (wrap, original->wraps) LIST_PUSH(candidates->arena, candidates->wrapping, wrap->statement);
     FOR_EACH (symptom, original->symptoms) {
-        if (!symptom->is_shown || !can_be_repaired(&candidates, symptom)) continue;
-        Candidate *known = candidate_for(&candidates, symptom);
-        add_symptom(&candidates, known ? known : add_candidate(&candidates, symptom, false), symptom);
+        if (!symptom->is_shown || !can_be_repaired(candidates, symptom)) continue;
+        Candidate *known = candidate_for(candidates, symptom);
+        add_symptom(candidates, known ? known : add_candidate(candidates, symptom, false), symptom);
     }
-    return candidates;
 }
 
 // What a candidate's edits may have in common with a regression, which makes the candidate a suspect.

@@ -31,7 +31,9 @@ typedef struct {
     CandidateList all;
 } Candidates;
 
-Candidates candidates_start(Arena *arena, const ProjectFiles *project, const Outcome *original);
+Candidates candidates_start(Arena *arena, const ProjectFiles *project);
+// Adds candidates for what a check of the unedited files found. It may be called again, with a check of more units.
+void candidates_take_on(Candidates *candidates, const Outcome *original);
 bool candidate_is_for(const Candidate *candidate, const char *kernel);
 // All that are not dropped, and their edits.
 CandidateList candidates_standing(Arena *arena, const Candidates *candidates);

@@ -1,5 +1,6 @@
 // Rounds of proposing, compiling and judging. All candidates share each compile, and a unit is checked again only if
-// its code has edits that it has not been checked with.
+// its code has edits that it has not been checked with. A Triton kernel has many builds, which mostly share their
+// faults, so the edits are first worked out on a sample of the builds.
 #include "fix/mirror.h"
 
 // A round costs as much as a check. Only the first two may add edits, and later ones take edits back, so five checks
@@ -12,7 +13,8 @@ typedef struct {
     Mirror mirror;
     NameCounter checked;     // units with their edits, as `describe_unit` gives them
     LIST(EntryList) entries; // for each of those
-    uint32_t rounds;
+    IndexList units;         // those that take part
+    uint32_t rounds;         // with those units
 } FixSearch;
 
 static const char *describe_unit(const FixSearch *search, uint32_t unit, TextEditList edits)
@@ -59,13 +61,22 @@ static void restore_symbols(Arena *arena, EntryList entries, EntryList originals
     }
 }
 
-// Gives the entries of all units with the edits made.
+static EntryList gather_entries(const FixSearch *search, TextEditList edits)
+{
+    EntryList entries = {0};
+    FOR_EACH (unit, search->units) {
+        const EntryList *own = entries_of_unit(search, *unit, edits);
+        FOR_EACH (entry, *own) LIST_PUSH(search->arena, entries, *entry);
+    }
+    return entries;
+}
+
+// Gives the units' entries with the edits made.
 static bool check_with(FixSearch *search, TextEditList edits, EntryList *entries, Error *error)
 {
-    uint32_t count = search->request->units.count;
     IndexList chosen = {0};
-    for (uint32_t u = 0; u < count; u++)
-        if (!entries_of_unit(search, u, edits)) LIST_PUSH(search->arena, chosen, u);
+    FOR_EACH (unit, search->units)
+        if (!entries_of_unit(search, *unit, edits)) LIST_PUSH(search->arena, chosen, *unit);
     if (chosen.count) {
         EntryList *results = mirror_check(&search->mirror, edits, chosen, error);
         if (!results) return false;
@@ -75,43 +86,61 @@ static bool check_with(FixSearch *search, TextEditList edits, EntryList *entries
             remember(search, chosen.items[i], edits, results[i]);
         }
     }
-    *entries = (EntryList){0};
-    for (uint32_t u = 0; u < count; u++) {
-        const EntryList *own = entries_of_unit(search, u, edits);
-        FOR_EACH (entry, *own) LIST_PUSH(search->arena, *entries, *entry);
-    }
+    *entries = gather_entries(search, edits);
     return true;
 }
 
-static bool run_rounds(FixSearch *search, FixResult *result, Error *error)
+static bool run_rounds(FixSearch *search, IndexList units, Candidates *candidates, FixResult *result, Error *error)
 {
     Arena *arena = search->arena;
     const FixRequest *request = search->request;
     Outcome *original = ARENA_NEW(arena, Outcome, 1), *outcome = ARENA_NEW(arena, Outcome, 1);
-    *original = outcome_read(arena, request->project, request->entries, request->policy);
+    search->units = units;
+    search->rounds = 0;
+    *original = outcome_read(arena, request->project, gather_entries(search, (TextEditList){0}), request->policy);
     *result = (FixResult){.original = original, .outcome = outcome};
-    Candidates candidates = candidates_start(arena, request->project, original);
+    candidates_take_on(candidates, original);
     for (uint32_t uncompiled = 0;;) {
-        result->edits = candidates_edits(arena, &candidates);
+        result->edits = candidates_edits(arena, candidates);
         if (!check_with(search, result->edits, &result->entries, error)) return false;
         *outcome = outcome_read(arena, request->project, result->entries, request->policy);
         Strictness strictness = search->rounds > PATIENT_ROUNDS                ? JUDGE_HARSHLY
                                 : search->rounds > GROWING_ROUNDS + uncompiled ? JUDGE_SHRINKING
                                                                                : JUDGE_GROWING;
-        if (!candidates_judge(&candidates, outcome, strictness)) break;
+        if (!candidates_judge(candidates, outcome, strictness)) break;
         // A round in which something no longer compiles is quick and tells little, so it does not count.
         uncompiled += outcome->failures.count > original->failures.count;
     }
-    result->kept = candidates_standing(arena, &candidates);
+    result->kept = candidates_standing(arena, candidates);
     return true;
+}
+
+// Every source, and enough builds to show each faulty expression.
+static IndexList sample_units(Arena *arena, const FixRequest *request)
+{
+    bool *shows_more = ARENA_NEW(arena, bool, request->units.count);
+    NameTable *shown = NULL;
+    Outcome all = outcome_read(arena, request->project, request->entries, request->policy);
+    FOR_EACH (symptom, all.symptoms)
+        if (symptom->is_shown && names_add(arena, &shown, symptom->expression)) shows_more[symptom->unit] = true;
+    IndexList sample = {0};
+    for (uint32_t u = 0; u < request->units.count; u++)
+        if (shows_more[u] || request->units.items[u].kind != UNIT_PTX) LIST_PUSH(arena, sample, u);
+    return sample;
 }
 
 bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error)
 {
     FixSearch search = {arena, request, .mirror = {.arena = arena, .request = request}};
-    for (uint32_t u = 0; u < request->units.count; u++) remember(&search, u, (TextEditList){0}, (EntryList){0});
+    IndexList all = {0}, sample = sample_units(arena, request);
+    for (uint32_t u = 0; u < request->units.count; u++) {
+        remember(&search, u, (TextEditList){0}, (EntryList){0});
+        LIST_PUSH(arena, all, u);
+    }
     FOR_EACH (entry, request->entries) LIST_PUSH(arena, search.entries.items[entry->unit], *entry);
-    bool is_done = run_rounds(&search, result, error);
+    Candidates candidates = candidates_start(arena, request->project);
+    bool is_done = (sample.count == all.count || run_rounds(&search, sample, &candidates, result, error)) &&
+                   run_rounds(&search, all, &candidates, result, error);
     mirror_close(&search.mirror);
     return is_done;
 }
