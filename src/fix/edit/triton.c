@@ -35,6 +35,9 @@ static void cast(TritonEditor *editor, const Node *node)
     Arena *arena = editor->arena;
     if (node->kind != NODE_BINARY && node->kind != NODE_UNARY && value_of(editor, node)->is_tensor) {
         add_edit(editor, node->end, node->end, arena_format(arena, ".to(%s.int64)", editor->language));
+    } else if (node->kind == NODE_GROUP) { // whose parentheses become the call's
+        add_edit(editor, node->start, node->start, arena_format(arena, "%s.cast", editor->language));
+        add_edit(editor, node->first->end, node->first->end, arena_format(arena, ", %s.int64", editor->language));
     } else {
         add_edit(editor, node->start, node->start, arena_format(arena, "%s.cast(", editor->language));
         add_edit(editor, node->end, node->end, arena_format(arena, ", %s.int64)", editor->language));
