@@ -1,0 +1,44 @@
+# Faults whose repairs must mind what Triton demands. Each run adds a line to runs.txt.
+import torch
+import triton
+import triton.language as tl
+from library import helpers
+
+
+@triton.jit
+def through_helper(x, layout, BLOCK: tl.constexpr):
+    tl.store(x + helpers.row_start(tl.program_id(0), layout.stride) + tl.arange(0, BLOCK), helpers.SCALE)
+
+
+@triton.jit
+def carried(x, stride, count, BLOCK: tl.constexpr):
+    row = tl.program_id(0)
+    last = 0
+    for _ in range(count):
+        tl.store(x + row * stride + tl.arange(0, BLOCK), last)
+        last = row
+
+
+@triton.jit
+def blocked(x, stride, BLOCK: tl.constexpr):
+    row = tl.program_id(0)
+    block = tl.make_block_ptr(x + row * stride, (stride,), (1,), (row % 4,), (BLOCK,), (0,))
+    tl.store(block, tl.zeros([BLOCK], tl.float32))
+
+
+class Settings:
+    STEP = 8192
+
+
+@triton.jit
+def with_class(x, SETTINGS: tl.constexpr):
+    tl.store(x + tl.program_id(0) * SETTINGS.STEP, 0.0)
+
+
+with open("runs.txt", "a") as runs:
+    runs.write("run\n")
+x = torch.empty(300_000, 8192, device="cuda")
+through_helper[(len(x),)](x, helpers.Layout(x.stride(0), 3), BLOCK=128)
+carried[(len(x),)](x, x.stride(0), 3, BLOCK=128)
+blocked[(len(x),)](x, x.stride(0), BLOCK=128)
+with_class[(len(x),)](x, Settings)
