@@ -52,7 +52,7 @@ class ScriptInputTest(Workspace):
 
     def assert_label(self, report, case, kernel, expected, level):
         found = [f for f in report["findings"] if (f["file"], f["kernel"]) == (case.name, kernel)]
-        verdicts = {k["verdict"] for k in report["kernels"] if (k["place"]["file"], k["name"]) == (case.name, kernel)}
+        verdicts = {k["verdict"] for k in report["kernels"] if (k["file"], k["name"]) == (case.name, kernel)}
         self.assertTrue(verdicts)
         if expected == "clean":
             self.assertEqual(verdicts, {"proved"})

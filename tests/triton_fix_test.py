@@ -14,7 +14,7 @@ REPAIRED = {
     "train.py": [
         "    row = tl.program_id(0).to(tl.int64)",
         "    last = tl.cast(0, tl.int64)",
-        "    block = tl.make_block_ptr(x + row.to(tl.int64) * stride, (stride,), (1,), (row % 4,), (BLOCK,), (0,))",
+        "    tl.store(x + row.to(tl.int64) * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]))",
     ],
 }
 

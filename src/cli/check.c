@@ -2,7 +2,7 @@
 #include "base/output.h"
 #include "cli/progress.h"
 #include "cli/scratch.h"
-#include "cli/settings.h"
+#include "cli/scripts.h"
 #include "driver/confirm.h"
 #include "driver/launches.h"
 #include "driver/shard.h"
@@ -13,7 +13,6 @@
 
 // A check of the files as they are.
 typedef struct {
-    StringList inputs;
     UnitList units;
     struct timespec started;
     StringList *files; // see Schedule
@@ -45,7 +44,7 @@ static bool configure(Settings *settings, const CommandLine *line, Error *error)
     if (!settings_apply(settings, line, error)) return false;
 
     CheckOptions *options = &settings->options;
-    strings_append(settings->arena, &options->load.flags, line->passed_on);
+    if (!scripts_are_among(line->operands)) strings_append(settings->arena, &options->load.flags, line->passed_on);
     if (!line->operands.count && options->recordings && !settings->recordings.builds.names.count)
         return error_set(error, settings->recordings.kernels.count
                                     ? "name the sources, builds or caches that hold the launched kernels"
@@ -89,7 +88,7 @@ static UnitList find_units(const Settings *settings, StringList inputs)
 
 static FirstCheck check_with_progress(const Settings *settings, StringList inputs, bool wants_files)
 {
-    FirstCheck check = {inputs, .units = find_units(settings, inputs)};
+    FirstCheck check = {.units = find_units(settings, inputs)};
     if (wants_files) check.files = ARENA_NEW(settings->arena, StringList, check.units.count);
     clock_gettime(CLOCK_REALTIME, &check.started);
     ProgressBar bar = {0};
@@ -169,11 +168,11 @@ static void summarise(const Settings *settings, const ProjectFiles *project, con
 }
 
 // For --fix and --diff: finds the repairs, and writes the files or the patch.
-static bool fix_inputs(Settings *settings, FirstCheck *check, Error *error)
+static bool fix_inputs(Settings *settings, StringList inputs, FirstCheck *check, Error *error)
 {
     Arena *arena = settings->arena;
     ProjectFiles project =
-        project_files_read(arena, check->inputs, check->units, check->files, &settings->options, check->started);
+        project_files_read(arena, inputs, check->units, check->files, &settings->options, check->started);
     FixResult result;
     if (!search_with_progress(settings, check, &project, &result, error)) return false;
     if (settings->repair == REPAIR_FILES && !project_files_write(arena, &project, result.edits, error)) return false;
@@ -208,15 +207,17 @@ static int run_check(Arena *arena, int argc, char **argv)
     settings.options.gpu = settings.options.load.arch;
     if (!settings.options.gpu.number)
         settings.options.gpu.number = settings.confirms ? gpu_present_apart() : gpu_present();
-    KernelHeaderList headers = kernel_headers_find(arena, line.operands, &settings.options);
-    FirstCheck check = check_with_progress(&settings, line.operands, settings.repair || headers.count);
-    bool has_failed = settings.repair && !fix_inputs(&settings, &check, &error);
+    Scripts scripts = scripts_record(&settings, &line);
+    KernelHeaderList headers = kernel_headers_find(arena, scripts.other_inputs, &settings.options);
+    FirstCheck check = check_with_progress(&settings, scripts.other_inputs, settings.repair || headers.count);
+    bool has_failed = settings.repair && !fix_inputs(&settings, line.operands, &check, &error);
     if (has_failed) complain("%s", error.message);
     if (settings.confirms) confirm_with_progress(&settings, check.units, check.entries);
-    scratch_end(scratch);
-    if (has_failed) return STATUS_TROUBLE;
     add_unread_headers(arena, headers, check.files, check.units.count, &check.entries);
     add_launch_remarks(arena, settings.options.recordings, check.units.count, &check.entries);
+    scripts_describe(arena, &scripts, check.units, &check.entries);
+    scratch_end(scratch);
+    if (has_failed) return STATUS_TROUBLE;
     return settings.options.shard_count ? deliver_shard(&settings, check.units, check.entries)
                                         : deliver_entries(&settings, check.entries);
 }
@@ -227,10 +228,12 @@ const Subcommand CHECK_COMMAND = {
     .summary = "Find width faults in kernels, each with a launch that shows it",
     .notes =
         "An input is a .cu or .ptx file, a Triton cache, a compile_commands.json, a binary, a wheel, or a folder.\n"
+        "A .py file that you name is run with no GPU, with the words after -- as its arguments.\n"
         "Exit status: 0 if nothing fails, 1 for findings, 2 for bad usage or input.\n",
     .examples =
         (const Example[]){
             {"Check a source, with flags for nvcc", "kernel.cu -- -Iinclude -DUSE_FP16"},
+            {"Run a script with no GPU, and check the Triton kernels that it launches", "train.py -- --batch 64"},
             {"State what the host guarantees", "kernel.ptx --assume 'sum_rows: cols <= 4096 && gridDim.x <= 65536'"},
             {"Ask whether a program's own launches fail", "build --launches launches.jsonl"},
             {"See the repairs that --fix would make", "kernel.cu --diff"},

@@ -27,12 +27,14 @@ static void name_builds(Arena *arena, Scripts *scripts, const char *script, Stri
     }
 }
 
-static void read_launches(Arena *arena, Scripts *scripts, ScriptRun *run, Recordings *recordings)
+static void read_launches(Settings *settings, Scripts *scripts, ScriptRun *run)
 {
+    Arena *arena = settings->arena;
+    const Recordings *recordings = &settings->recordings;
     Error error;
     uint64_t launches = count_launches(recordings);
     uint32_t builds = recordings->builds.names.count;
-    bool is_read = recordings_read(arena, recordings, run->launches, &error);
+    bool is_read = settings_add_launches(settings, run->launches, &error);
     name_builds(arena, scripts, run->path, recordings->builds.names, builds);
     if (run->problem) return;
     if (!is_read)
@@ -41,17 +43,17 @@ static void read_launches(Arena *arena, Scripts *scripts, ScriptRun *run, Record
         run->problem = arena_format(arena, "%s: launched no Triton kernel; name a script that calls one", run->path);
 }
 
-Scripts scripts_record(Arena *arena, StringList inputs, StringList arguments, const LoadOptions *options,
-                       Recordings *recordings)
+Scripts scripts_record(Settings *settings, const CommandLine *line)
 {
+    Arena *arena = settings->arena;
     Scripts scripts = {0};
     NameTable *seen = NULL;
-    FOR_EACH_POINTER (input, inputs) {
+    FOR_EACH_POINTER (input, line->operands) {
         const char *script = is_script(input) ? path_resolve(arena, input) : NULL;
         if (!script) STRINGS_ADD(arena, scripts.other_inputs, input);
-        if (!script || !names_add(arena, &seen, script)) continue;
-        ScriptRun run = script_run(arena, input, arguments, options);
-        if (run.launches) read_launches(arena, &scripts, &run, recordings);
+        if (!script || options_exclude(arena, &settings->options, script) || !names_add(arena, &seen, script)) continue;
+        ScriptRun run = script_run(arena, input, line->passed_on, &settings->options.load);
+        if (run.launches) read_launches(settings, &scripts, &run);
         LIST_PUSH(arena, scripts.runs, run);
     }
     return scripts;

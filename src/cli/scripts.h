@@ -3,9 +3,8 @@
 #ifndef CUWIDTH_CLI_SCRIPTS_H
 #define CUWIDTH_CLI_SCRIPTS_H
 
+#include "cli/settings.h"
 #include "front/load/script.h"
-#include "launches/launches.h"
-#include "report/entry.h"
 
 typedef struct {
     LIST(ScriptRun) runs;
@@ -15,8 +14,8 @@ typedef struct {
 } Scripts;
 
 bool scripts_are_among(StringList inputs);
-Scripts scripts_record(Arena *arena, StringList inputs, StringList arguments, const LoadOptions *options,
-                       Recordings *recordings);
+// Runs each that is not excluded, with the words after `--` as its arguments.
+Scripts scripts_record(Settings *settings, const CommandLine *line);
 // Gives the entries the scripts' names, and adds the scripts' errors. The builds must still exist.
 void scripts_describe(Arena *arena, const Scripts *scripts, UnitList units, EntryList *entries);
 

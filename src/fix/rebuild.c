@@ -25,6 +25,7 @@ bool rebuild_units(Arena *arena, const char *mirror_root, const char *output, Un
     uint32_t place = 0;
     FOR_EACH (unit, units) {
         if (unit->kind != UNIT_PTX) continue;
+        unit->build = path_resolve(arena, unit->path);
         unit->path = arena_format(arena, "%s/%u/build.ptx", output, place);
         unit->problem = file_contents(arena, arena_format(arena, "%s/%u/error", output, place++)).data;
         if (unit->problem) unit->kind = UNIT_UNREADABLE;

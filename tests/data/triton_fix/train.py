@@ -20,10 +20,10 @@ def carried(x, stride, count, BLOCK: tl.constexpr):
 
 
 @triton.jit
-def blocked(x, stride, BLOCK: tl.constexpr):
+def described(x, stride, BLOCK: tl.constexpr):
     row = tl.program_id(0)
-    block = tl.make_block_ptr(x + row * stride, (stride,), (1,), (row % 4,), (BLOCK,), (0,))
-    tl.store(block, tl.zeros([BLOCK], tl.float32))
+    rows = tl.make_tensor_descriptor(x, [300_000, BLOCK], [stride, 1], [1, BLOCK])
+    tl.store(x + row * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]))
 
 
 class Settings:
@@ -40,5 +40,5 @@ with open("runs.txt", "a") as runs:
 x = torch.empty(300_000, 8192, device="cuda")
 through_helper[(len(x),)](x, helpers.Layout(x.stride(0), 3), BLOCK=128)
 carried[(len(x),)](x, x.stride(0), 3, BLOCK=128)
-blocked[(len(x),)](x, x.stride(0), BLOCK=128)
+described[(len(x),)](x, x.stride(0), BLOCK=128)
 with_class[(len(x),)](x, Settings)
