@@ -91,6 +91,8 @@ class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, _JIT_FUNCTION):
             return self._reduce_function(value)
+        if value is ModuleType:  # whose own name, builtins.module, leads nowhere
+            return pkgutil.resolve_name, ("types:ModuleType",)
         if isinstance(value, ModuleType):
             name = value.__name__
             return (importlib.import_module, (name,)) if _is_shared(name) else (ModuleType, (name,), vars(value))
