@@ -60,6 +60,7 @@ class Compiler:
         self.target = target
         self._backend = make_backend(target)
         self._cache = cache
+        self._process = os.getpid()
         # Triton's own key reads all of its library, which would be most of a second run's time.
         library = os.stat(libtriton.__file__)
         self._identity = (_FORMAT, triton.__version__, libtriton.__file__, library.st_size, library.st_mtime_ns, target)
@@ -76,6 +77,8 @@ class Compiler:
 
         The front end's error is raised here. That of an optional build is kept, and raised by the future.
         """
+        if os.getpid() != self._process:  # which has none of the pool's threads
+            raise RuntimeError("cuwidth cannot record the kernels of a forked process")
         options = self._backend.parse_options({**settings, **source.parse_options()})
         # The PTX names the source file, which Triton's own key leaves out.
         parts = (source.hash(), source.signature, source.fn.fn.__code__.co_filename, options.hash())
@@ -137,6 +140,8 @@ class Compiler:
 
     def _is_cached(self, key: str, may_have_failed: bool) -> bool:
         folder = self._cache.entry(key)
+        if not folder.exists():
+            return False
         try:
             facts = json.loads((folder / _FACTS).read_bytes())
             is_whole = all(_digest((folder / name).read_bytes()) == digest for name, digest in facts["digests"].items())

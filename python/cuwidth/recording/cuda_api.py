@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import sys
 from types import SimpleNamespace
 from typing import Any
 
@@ -88,7 +89,14 @@ def _properties(gpu: Gpu) -> SimpleNamespace:
     )
 
 
+def _restore_dynamos_classes() -> None:
+    """It has copied the stand-ins, if it was imported during the recording."""
+    if module := sys.modules.get("torch._dynamo.device_interface"):
+        module.CudaInterface.Stream, module.CudaInterface.Event = torch.cuda.Stream, torch.cuda.Event
+
+
 def install(patches: Patches, gpu: Gpu) -> None:
+    patches.callback(_restore_dynamos_classes)
     answers = {
         **dict.fromkeys(_IGNORED),
         **dict.fromkeys(_ZERO, 0),

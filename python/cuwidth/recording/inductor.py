@@ -105,6 +105,7 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
 
 def _forget_compiled_code() -> None:
     torch._dynamo.reset()
+    torch._dynamo.trace_rules.clear_lru_cache()
     utilities = importlib.import_module("torch._inductor.utils")
     utilities.clear_caches()
     for function in vars(importlib.import_module("torch.utils._triton")).values():

@@ -1,0 +1,10 @@
+import torch
+
+
+@torch.compile
+def scale(x, weight):
+    return (x * weight).sin() if x.is_cuda else None
+
+
+x = torch.empty(1 << 20, 1 << 13, device="cuda")
+scale(x.requires_grad_(), 3.0).backward(x)
