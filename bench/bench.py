@@ -285,6 +285,21 @@ def launcher(bench: Bench) -> Iterator[Figure]:
     yield Figure(text, "under +40%", launched < 1.4 * plain)
 
 
+def recording(bench: Bench) -> Iterator[Figure]:
+    python = os.environ.get("CUWIDTH_PYTHON") or bench.cuwidth.parent / "torch" / "bin" / "python"
+    script = CASES.parent / "data" / "recording" / "layer.py"
+    command: list[str | Path] = ["env", f"CUWIDTH_PYTHON={python}", bench.cuwidth, "check", "--jobs=1", script]
+    first, second = (bench.run(command, 1, (0, 1)).cpu for _ in range(2))
+    variables = (f"PYTHONPATH={bench.cuwidth.parent / 'python'}", f"TRITON_CACHE_DIR={bench.scratch / 'triton'}")
+    builds = bench.scratch / "cache" / "cuwidth" / "recorded-builds"
+    with on_cores(1):
+        timing = output_of("env", *variables, python, Path(__file__).resolve().with_name("compile_fully.py"), builds)
+    count, compiling = map(float, timing.split())
+    text = f"{count:.0f} builds on one core: recording and checking {first:.1f} s, Triton {compiling:.1f} s"
+    yield Figure(f"{text}, ratio {first / compiling:.2f}", "at most 1.3", first <= 1.3 * compiling)
+    yield Figure(f"a second run: {second:.1f} s, {second / first:.2f} of the first", "under 0.2", second < 0.2 * first)
+
+
 MEASURES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "ptxas": against_ptxas,
     "source": from_source,
@@ -296,6 +311,7 @@ MEASURES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "probe": probe,
     "cost": cost_of_ptx,
     "launcher": launcher,
+    "recording": recording,
 }
 
 

@@ -178,7 +178,7 @@ class ScriptTest(unittest.TestCase):
 
     def test_torch_compile_forward_and_backward(self):
         _, lines = record("compiled.py")
-        self.assertEqual({line["site"]["line"] for line in lines}, {10})
+        self.assertEqual({line["site"]["file"] for line in lines}, {str(WORK / "compiled.py")})
         self.assertEqual({"cos" in line["kernel"] for line in lines}, {False, True})
         for line in lines:
             self.assertIn({"name": "xnumel", "bytes": 8, "value": 2**33}, line["arguments"])

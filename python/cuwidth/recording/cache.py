@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 import time
+import uuid
 from pathlib import Path
 
 _LIFE_SECONDS = 30 * 24 * 60 * 60
@@ -34,7 +35,8 @@ class Cache:
 
     def put(self, key: str, files: dict[str, str]) -> None:
         """An entry appears whole or not at all, so that runs can share the folder."""
-        draft = Path(tempfile.mkdtemp(dir=self.folder))
+        draft = self.folder / f"{key}.{uuid.uuid4().hex}"
+        draft.mkdir()
         for name, text in files.items():
             (draft / name).write_bytes(text.encode())
         try:

@@ -81,6 +81,9 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
     fakes = importlib.import_module("torch._subclasses.fake_tensor")
     patches.replace(fakes, "init_gpu_context", returning(None))
     patches.set(fakes.FakeTensorMode, "avoid_device_init", True)
+    # The tracers would compute with scalar constants on the real device.
+    patches.set(fakes.FakeTensorMode, "may_turn_const", returning(False))
+    patches.set(importlib.import_module("torch.fx.experimental.proxy_tensor"), "CONSTANT_NUMEL_LIMIT", -1)
     patches.set(fakes.FakeTensor, "is_meta", property(lambda tensor: tensor.device.type == "meta"))
     # What runs between and within compiled graphs must not itself be traced.
     importlib.import_module("torch._dynamo.trace_rules").add(__package__)
@@ -93,9 +96,10 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
     def run(tuner: Any, *args: Any, stream: Any, benchmark_run: bool = False, **kwargs: Any) -> None:
         if not tuner.launchers:
             tuner.precompile()
+        complete = getattr(tuner, "_get_args_with_constexprs", lambda args, _: args)  # which only torch 2.8 needs
         with launcher.alternatives():
             for launch in tuner.launchers:
-                launch(*args, **kwargs, stream=stream)
+                launch(*complete(args, launch), **kwargs, stream=stream)
 
     patches.set(heuristics.CachingAutotuner, "run", run)
     # Code that was compiled for a real GPU must not run now, nor this recording's later.

@@ -97,9 +97,13 @@ def _traits(operator: Any) -> _Traits:
     )
 
 
+def _has_tracer() -> bool:
+    return any(torch._C._get_dispatch_mode(key) for key in _TRACING_MODES)
+
+
 def _is_traced(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     """Whether this is torch.compile's own work, and not its folding of constants on the GPU."""
-    if any(torch._C._get_dispatch_mode(key) for key in _TRACING_MODES):
+    if _has_tracer():
         return True
     if not values.is_compiling():
         return False
@@ -137,6 +141,11 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         self._layouts: dict[str, _Layout] = {}
 
     @classmethod
+    def is_infra_mode(cls) -> bool:
+        """As `ignore_compile_internals`, before torch 2.9."""
+        return True
+
+    @classmethod
     def _should_skip_dynamo(cls) -> bool:
         """True would import Dynamo, which takes seconds."""
         return False
@@ -153,6 +162,8 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         if not isinstance(operator, torch._ops.OpOverload):  # such as `cond`, which takes functions
             with contextlib.nullcontext() if _is_traced(args, kwargs) else values.unmasked():
                 return operator(*args, **kwargs)
+        if operator is torch.ops.prims.device_put.default and not _has_tracer():  # whose device is no keyword
+            operator, args, kwargs = torch.ops.aten._to_copy.default, args[:1], {"device": args[1]}
         if _is_traced(args, kwargs):
             return self._trace(operator, args, kwargs)
         if any(map(values.is_wrapper, types)):

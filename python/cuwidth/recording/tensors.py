@@ -66,6 +66,27 @@ def _new_tensor(tensor: torch.Tensor, data: Any, **kwargs: Any) -> torch.Tensor:
     return torch.tensor(data, **{"dtype": tensor.dtype, "device": tensor.device, **kwargs})
 
 
+def _set_data(tensor: torch.Tensor, data: torch.Tensor) -> None:
+    """A module's move keeps its parameters' identities. torch allows that between the CPU and a GPU, but not `meta`."""
+    if tensor.is_meta == data.is_meta:
+        _Base.data.__set__(tensor, data)
+        return
+    gradient = tensor.grad
+    torch._C._swap_tensor_impl(tensor, data.detach().requires_grad_(tensor.requires_grad))
+    tensor.grad = gradient if gradient is None else gradient.to(data)
+
+
+def _loading(restore: Any) -> Any:
+    """`torch.load` moves whole storages, without the dispatcher."""
+
+    def restore_location(storage: torch.UntypedStorage, location: str) -> Any:
+        if not location.startswith("cuda"):
+            return restore(storage, location)
+        return torch.empty(0, dtype=torch.uint8).set_(storage).to(_CUDA).untyped_storage()
+
+    return restore_location
+
+
 def _data_ptr(tensor: torch.Tensor) -> Any:
     """Triton specialises on alignment, and tests compare addresses."""
     if not _poses(tensor):
@@ -122,12 +143,16 @@ def install(patches: Patches, journal: Journal) -> StandInDevice:
         "to": _to,
         "cuda": _cuda,
         "new_tensor": _new_tensor,
+        "data": property(_Base.data.__get__, _set_data),
         "data_ptr": _data_ptr,
     }
     for name, member in members.items():
         patches.set(torch.Tensor, name, member)
     for name in ("tensor", "as_tensor", "asarray"):
         patches.replace(torch, name, _from_data(getattr(torch, name)))
+    is_compatible = torch._has_compatible_shallow_copy_type
+    patches.replace(torch, "_has_compatible_shallow_copy_type", lambda a, b: a.is_meta != b.is_meta or is_compatible(a, b))
+    patches.replace(torch.serialization, "default_restore_location", _loading(torch.serialization.default_restore_location))
     _install_readers(patches, device)
 
     set_autocast_enabled = torch.set_autocast_enabled

@@ -29,10 +29,13 @@ thread = _Thread()
 def unmasked() -> Iterator[None]:
     """Within this, torch is as it is without a recording, and `meta` tensors do not pose as `cuda` ones."""
     before, thread.sees_meta = thread.sees_meta, True
+    modes = [torch.overrides._pop_mode() for _ in range(torch._C._len_torch_function_stack())]  # as of a default device
     try:
-        with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+        with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunctionSubclass():
             yield
     finally:
+        for mode in reversed(modes):
+            torch.overrides._push_mode(mode)
         thread.sees_meta = before
 
 

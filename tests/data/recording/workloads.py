@@ -26,7 +26,9 @@ class Fill(torch.autograd.Function):
 
 
 def training():
-    model = torch.nn.Sequential(torch.nn.Embedding(1 << 22, 1 << 14), torch.nn.Linear(1 << 14, 8)).cuda()
+    model = torch.nn.Sequential(torch.nn.Embedding(1 << 22, 1 << 14), torch.nn.Linear(1 << 14, 8))
+    bias = model[1].bias
+    assert model.cuda()[1].bias is bias and bias.is_cuda
     with torch.autocast("cuda", dtype=torch.bfloat16):
         y = copying.deepcopy(model)(torch.randint(1 << 22, (5,)).pin_memory().to("cuda", non_blocking=True))
     Fill.apply(y).sum().backward()
@@ -74,7 +76,8 @@ def no_wide_build():
 def contents():
     starts = torch.empty(4, dtype=torch.int64, device="cuda")
     starts[0] = -3
-    starts[1:] = torch.tensor([5, 0, 6, 9], device="cuda")[torch.arange(4).cuda() != 1].cumsum(0)
+    torch.save(torch.tensor([5, 0, 6, 9]), "lengths.pt")
+    starts[1:] = torch.load("lengths.pt", map_location="cuda")[torch.arange(4).cuda() != 1].cumsum(0)
     output = torch.zeros_like(starts)
     copy[(1,)](starts, output)
     copy[(2,)](output[1:], torch.empty_like(starts))
