@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import triton
-
 from cuwidth.rebuild.recipe import EXTENSION, read_recipe
 
 folder = Path(sys.argv[1])

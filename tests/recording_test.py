@@ -72,7 +72,9 @@ class WorkloadTest(unittest.TestCase):
     def test_a_tensor_of_a_terabyte_and_the_widened_build(self):
         launch, widened = self.launches("beyond_memory")
         self.assertEqual((launch["kernel"], launch["grid"], launch["block"]), ("fill", [2**20, 1, 1], [128, 1, 1]))
-        self.assertEqual((launch["site"]["file"], launch["site"]["line"]), (str(WORK / "workloads.py"), line_with("site")))
+        self.assertEqual(
+            (launch["site"]["file"], launch["site"]["line"]), (str(WORK / "workloads.py"), line_with("site"))
+        )
         buffer = {"bytes": 2**40 - 64, "shape": [2**20, 2**18 - 16], "strides": [2**18, 1], "dtype": "float32"}
         self.assertEqual(launch["arguments"][0], {"name": "x", "bytes": 8, "buffers": [buffer]})
         self.assertEqual(launch["arguments"][1], {"name": "stride", "bytes": 4, "value": 2**18})
@@ -93,8 +95,8 @@ class WorkloadTest(unittest.TestCase):
         self.assertEqual((buffer["shape"], buffer["dtype"]), ([5, 8], "bfloat16"))
 
     def test_each_configuration_that_is_not_pruned_or_refused_has_its_own_grid(self):
-        sizes = [(launch["grid"][0], launch["block"][0]) for launch in self.launches("autotuning")]
-        self.assertEqual(sizes, [(16, 64), (8, 128)])
+        sizes = [(each["grid"][0], each["block"][0], each["count"]) for each in self.launches("autotuning")]
+        self.assertEqual(sizes, [(16, 64, 1), (8, 128, 1)])
 
     def test_tuples_floats_annotations_constants_and_descriptors(self):
         launch, widened = (
@@ -102,7 +104,12 @@ class WorkloadTest(unittest.TestCase):
             for each in self.launches("kinds_of_argument")
         )
         rest = [("scale", 4, 0x3FC00000), ("flag", 1, 1), ("fixed", 4, 7), ("tiles", 128, None)]
-        rest += [("tiles.shape.0", 4, 48), ("tiles.shape.1", 4, 32), ("tiles.stride.0", 8, 32), ("tiles.stride.1", 8, 1)]
+        rest += [
+            ("tiles.shape.0", 4, 48),
+            ("tiles.shape.1", 4, 32),
+            ("tiles.stride.0", 8, 32),
+            ("tiles.stride.1", 8, 1),
+        ]
         self.assertEqual(launch, [("pair.0", 8, None), ("pair.1", 4, -5), *rest])
         self.assertEqual(widened, [("pair.0", 8, None), ("pair.1", 8, -5), *rest])
 

@@ -6,6 +6,7 @@ run in a pool.
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import importlib.util
 import json
@@ -25,6 +26,9 @@ from .stores import written_parameters
 
 _FORMAT = 2
 _FACTS = "build.json"
+# `num_stages` only pipelines loops, so a kernel without one has a single build, with Triton's default.
+_LOOP = re.compile(r"scf\.for|scf\.while|cf\.br")
+_STAGES = 3
 
 
 class Build(NamedTuple):
@@ -79,26 +83,37 @@ class Compiler:
         """
         if os.getpid() != self._process:  # which has none of the pool's threads
             raise RuntimeError("cuwidth cannot record the kernels of a forked process")
-        options = self._backend.parse_options({**settings, **source.parse_options()})
+        # A cap on registers is ptxas's business, so configurations that differ only in it share a build.
+        options = self._backend.parse_options({**settings, **source.parse_options(), "maxnreg": None})
         # The PTX names the source file, which Triton's own key leaves out.
         parts = (source.hash(), source.signature, source.fn.fn.__code__.co_filename, options.hash())
         key = _digest(repr((self._identity, parts, libtriton.get_cache_invalidating_env_vars())).encode())
-        if key in self._builds:
-            return self._builds[key]
-        if not self._is_cached(key, is_optional):
-            try:
-                module, context = self._front_end(source, options)
-            except Exception as error:
-                if not is_optional:
-                    raise
-                self._cache.put(key, {_FACTS: json.dumps({"failure": _reason(error), "digests": {}})})
-            else:
+        if key not in self._builds:
+            facts = self._cached_facts(key, is_optional) or self._start(key, source, options, is_optional)
+            if "has_no_loop" in facts:
+                self._builds[key] = self.compile(source, {**settings, "num_stages": _STAGES}, is_optional=is_optional)
+            elif facts:
+                self._builds[key] = self._pool.submit(self._build_of, key, facts)
+        return self._builds[key]
+
+    def _start(self, key: str, source: Any, options: Any, is_optional: bool) -> dict[str, Any]:
+        """Runs the front end. Returns the facts that it settles, or none if the back end has taken over."""
+        facts: dict[str, Any]
+        try:
+            module, context = self._front_end(source, options)
+        except Exception as error:
+            if not is_optional:
+                raise
+            facts = {"failure": _reason(error), "digests": {}}
+        else:
+            if options.num_stages == _STAGES or _LOOP.search(str(module)):
                 ingredients = recipe.Ingredients(source, vars(options), self.target)
                 stored = recipe.recipe_text(ingredients, module.get_entry_func_name())
                 self._builds[key] = self._pool.submit(self._back_end, key, source, options, module, context, stored)
-        if key not in self._builds:
-            self._builds[key] = self._pool.submit(self._load, key)
-        return self._builds[key]
+                return {}
+            facts = {"has_no_loop": True, "digests": {}}
+        self._cache.put(key, {_FACTS: json.dumps(facts)})
+        return facts
 
     def _front_end(self, source: Any, options: Any) -> tuple[Any, Any]:
         context = libtriton.ir.context()
@@ -135,26 +150,24 @@ class Compiler:
             "written": written_parameters(ir),
             "digests": {name: _digest(text.encode()) for name, text in files.items()},
         }
-        self._cache.put(key, {**files, _FACTS: json.dumps(facts, default=vars)})
-        return self._load(key)
+        text = json.dumps(facts, default=vars)
+        self._cache.put(key, {**files, _FACTS: text})
+        return self._build_of(key, json.loads(text))
 
-    def _is_cached(self, key: str, may_have_failed: bool) -> bool:
+    def _cached_facts(self, key: str, may_have_failed: bool) -> dict[str, Any] | None:
         folder = self._cache.entry(key)
         if not folder.exists():
-            return False
-        try:
-            facts = json.loads((folder / _FACTS).read_bytes())
+            return None
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # a damaged entry
+            facts: dict[str, Any] = json.loads((folder / _FACTS).read_bytes())
             is_whole = all(_digest((folder / name).read_bytes()) == digest for name, digest in facts["digests"].items())
-        except (OSError, ValueError, KeyError, TypeError):
-            is_whole = False
-        if is_whole and (may_have_failed or "failure" not in facts):
-            return True
+            if is_whole and (may_have_failed or "failure" not in facts):
+                return facts
         self._cache.remove(key)
-        return False
+        return None
 
-    def _load(self, key: str) -> Build:
-        folder = self._cache.entry(key)
-        facts = json.loads((folder / _FACTS).read_bytes())
+    def _build_of(self, key: str, facts: dict[str, Any]) -> Build:
         if "failure" in facts:
             raise CompileFailure(facts["failure"])
-        return Build(folder / facts["ptx"], facts["metadata"], facts["parameter_bytes"], facts["written"])
+        ptx = self._cache.entry(key) / facts["ptx"]
+        return Build(ptx, facts["metadata"], facts["parameter_bytes"], facts["written"])

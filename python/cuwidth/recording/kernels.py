@@ -108,6 +108,10 @@ class _Launch(NamedTuple):
     args: Sequence[Any]
 
 
+def _scalars(launch: _Launch) -> list[int]:
+    return [value for value in launch.args if isinstance(value, int)]
+
+
 class _Thread(threading.local):
     alternatives: list[_Launch] | None = None
 
@@ -130,7 +134,9 @@ class Launcher:
         finally:
             self._thread.alternatives = None
             with values.unmasked():
-                for tensor in [tensor for launch in launches for tensor in self._record(launch)]:
+                # Configurations that share a build and a grid are one launch.
+                distinct = {(launch.kernel.build, *launch.grid, *_scalars(launch)): launch for launch in launches}
+                for tensor in [tensor for launch in distinct.values() for tensor in self._record(launch)]:
                     values.forget(tensor)
 
     def launch(self, kernel: Kernel, grid: Sequence[Any], args: Sequence[Any]) -> None:

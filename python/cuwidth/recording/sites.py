@@ -28,14 +28,17 @@ class Site(NamedTuple):
 def _is_users(file: str, module: str) -> bool:
     is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
     is_own = os.path.realpath(file).startswith(_PACKAGE)
-    return not (is_standard or is_own or file.startswith("<") or module.partition(".")[0] in _FRAMEWORKS)
+    is_generated = not module  # as torch.compile's wrappers are
+    return not (
+        is_standard or is_own or is_generated or file.startswith("<") or module.partition(".")[0] in _FRAMEWORKS
+    )
 
 
 def user_frames() -> Iterator[FrameType]:
     """From the innermost outwards."""
     frame: FrameType | None = sys._getframe()
     while frame:
-        if _is_users(frame.f_code.co_filename, str(frame.f_globals.get("__name__"))):
+        if _is_users(frame.f_code.co_filename, str(frame.f_globals.get("__name__", ""))):
             yield frame
         frame = frame.f_back
 

@@ -151,8 +151,12 @@ def install(patches: Patches, journal: Journal) -> StandInDevice:
     for name in ("tensor", "as_tensor", "asarray"):
         patches.replace(torch, name, _from_data(getattr(torch, name)))
     is_compatible = torch._has_compatible_shallow_copy_type
-    patches.replace(torch, "_has_compatible_shallow_copy_type", lambda a, b: a.is_meta != b.is_meta or is_compatible(a, b))
-    patches.replace(torch.serialization, "default_restore_location", _loading(torch.serialization.default_restore_location))
+    patches.replace(
+        torch, "_has_compatible_shallow_copy_type", lambda a, b: a.is_meta != b.is_meta or is_compatible(a, b)
+    )
+    patches.replace(
+        torch.serialization, "default_restore_location", _loading(torch.serialization.default_restore_location)
+    )
     _install_readers(patches, device)
 
     set_autocast_enabled = torch.set_autocast_enabled

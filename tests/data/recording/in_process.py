@@ -1,5 +1,6 @@
 """Records twice through the package, saves the second recording, and prints its findings."""
 
+import inspect
 import os
 import sys
 
@@ -11,7 +12,8 @@ from kernels import fill
 
 def state():
     owners = (torch, torch.Tensor, torch.cuda, triton, triton.JITFunction, triton.runtime.driver)
-    return [{name: id(value) for name, value in vars(owner).items()} for owner in owners], dict(os.environ)
+    members = ((name, value) for owner in owners for name, value in vars(owner).items())
+    return {(name, id(value)) for name, value in members if not inspect.ismodule(value)} | os.environ.items()
 
 
 for arch in ("sm_90", "sm_80"):
@@ -23,6 +25,6 @@ for arch in ("sm_90", "sm_80"):
         except RuntimeError as error:
             print(error)
     assert not torch.empty(1, device="meta").is_cuda and not fill.device_caches
-    assert state() == before
+    assert state() == before, state() ^ before
 recording.save(sys.argv[1])
 print({(finding.rule, finding.level) for finding in recording.check().findings})

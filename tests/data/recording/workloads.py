@@ -35,9 +35,13 @@ def training():
 
 
 @triton.autotune(
-    [triton.Config({"BLOCK": block}, num_warps=block // 32) for block in (32, 64, 128, 256)],
+    [
+        triton.Config({"BLOCK": block}, num_warps=block // 32, num_stages=stages, maxnreg=64 * stages)
+        for block in (32, 64, 128, 256)
+        for stages in (1, 2)  # which share a build
+    ],
     key=[],
-    prune_configs_by={"early_config_prune": lambda configs, named, **_: configs[:3]},
+    prune_configs_by={"early_config_prune": lambda configs, named, **_: configs[:6]},
 )
 @triton.heuristics({"HALF": lambda arguments: arguments["BLOCK"] // 2})
 @triton.jit
