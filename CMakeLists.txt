@@ -58,7 +58,7 @@ if(NOT LIBRARIES_FOUND OR NOT UTHASH_HEADERS)
 endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
-list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|cudart|lib)/[^/]*$")
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(cli|cudart|lib|watch)/[^/]*$")
 
 # The lists of passes are a target of their own, so that switching the validator compiles only them again.
 find_sources(PASS_LISTS src/check/passes.c src/opt/tune/passes.c)
@@ -131,7 +131,8 @@ if(nvcc_plan MATCHES "_HERE_=([^\n]+)")
 endif()
 
 add_subdirectory(src/cudart)
-add_dependencies(cuwidth cudart)
+add_subdirectory(src/watch)
+add_dependencies(cuwidth cudart cuwidth_watch)
 
 # The program runs scripts through the Python package, which it looks for beside itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python)

@@ -1,4 +1,7 @@
-"""Times the workloads of bench/gpu on this machine's GPU: as first written, tuned by hand, and tuned by cuwidth."""
+"""Times the workloads of bench/gpu on this machine's GPU: as first written, tuned by hand, and tuned by cuwidth.
+
+It also measures what `cuwidth watch` adds to a launch.
+"""
 
 import argparse
 import os
@@ -26,6 +29,7 @@ TUNINGS = {
     "expecting": ([word for text in EXPECTATIONS for word in ("--expect", text)], 0.98),
 }
 LEAST_SPEED_UP = 0.98
+MOST_WATCH_NANOSECONDS, MOST_RECORDING_BYTES = 1000, 10_000_000
 NVCC_FLAGS = ["-O3", "-std=c++17"]
 
 
@@ -69,6 +73,24 @@ def try_edges(arch: str, folder: Path) -> list[str]:
     return misses if 0 < fast < len(launches) else [*misses, "the launches at the edges did not take both bodies"]
 
 
+def time_watch(cuwidth: Path, arch: str, folder: Path) -> list[str]:
+    """Prints the best of three runs of a million launches, alone and watched, and returns the missed targets."""
+    program, recording = folder / "launches", folder / "launches.jsonl"
+    output_of("nvcc", *NVCC_FLAGS, f"-arch={arch}", SOURCES / "launches.cu", "-o", program)
+    misses = []
+    for sizes in ("fixed", "random", "rising"):
+        commands = [[program, sizes], [cuwidth, "watch", "-o", recording, program, sizes]]
+        runs = [[int(output_of(*command)) for command in commands] for _ in range(3)]
+        alone, watched = map(min, zip(*runs, strict=True))
+        size = recording.stat().st_size
+        print(f"watch, {sizes} sizes: {watched - alone} ns on top of a launch's {alone}; a million take {size} bytes")
+        if "add_rows" not in recording.read_text():
+            misses.append(f"watch, {sizes} sizes: nothing was recorded")
+        if watched - alone > MOST_WATCH_NANOSECONDS or size > MOST_RECORDING_BYTES:
+            misses.append(f"watch, {sizes} sizes: above {MOST_WATCH_NANOSECONDS} ns or {MOST_RECORDING_BYTES} bytes")
+    return misses
+
+
 def judge(listing: str) -> list[str]:
     """Prints the speed-ups, and returns the targets that they miss."""
     misses = []
@@ -102,6 +124,7 @@ def main() -> None:
     print(gpu)
     misses = judge(output_of(*build(folder / "cuwidth", arch, folder / "bench-gpu")))
     misses += try_edges(arch, folder / "bench-gpu")
+    misses += time_watch(folder / "cuwidth", arch, folder / "bench-gpu")
     if misses:
         sys.exit("\n".join(f"MISSED: {miss}" for miss in misses))
     print("Every output is bit-identical.")

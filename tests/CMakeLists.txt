@@ -124,3 +124,16 @@ target_link_libraries(launch_both PRIVATE cuwidth_core)
 # Runs a kernel on both emulators.
 add_executable(run_both emulators/run_both.c)
 target_link_libraries(run_both PRIVATE cuwidth_core)
+
+# For the tests of `watch`: a program, which finds its driver through LD_LIBRARY_PATH, and a driver and a CUPTI for it.
+add_library(watch_driver SHARED watch/mock_driver.c)
+add_library(watch_cupti SHARED watch/mock_cupti.c)
+add_executable(watch_program watch/program.c)
+target_include_directories(watch_driver SYSTEM PUBLIC ${CUDA_HEADERS})
+target_compile_options(watch_driver PUBLIC -Wno-unused-parameter -g)
+target_link_libraries(watch_driver PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(watch_cupti PRIVATE watch_driver)
+target_link_libraries(watch_program PRIVATE watch_driver Threads::Threads)
+set_target_properties(watch_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY watch/driver)
+set_target_properties(watch_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY watch/toolkit/lib64)
+set_target_properties(watch_program PROPERTIES SKIP_BUILD_RPATH ON)

@@ -20,7 +20,7 @@ int main()
 # Any other source that an example names is examples/demo.cu, with a main.
 SOURCES = {path.stem: path for path in DATA.glob("examples/*.cu")}
 SOURCES["combine"] = DATA / "differences" / "fused_multiply.cu"
-NEEDS_GPU = re.compile(r"--confirm|--gpu")
+NEEDS_GPU = re.compile(r"--confirm|--gpu|cuwidth watch")
 RUNS_CUWIDTH = re.compile(r"(?:build/)?(cuwidth .*)")
 PROMPTED = re.compile(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)")
 TUTORIAL = ROOT / "docs" / "tutorial.md"

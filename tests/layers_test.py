@@ -32,10 +32,10 @@ EDGES = {
     "front/ptx ir/code target",
     "check/search": "check/model check/prove check/result ir/code target",
     "check/witness": "check/model check/replay check/rules",
-    "cli": "base check compare driver fix front/load front/toolkit gpu nvcc probe report run target",
+    "cli": "base check compare driver fix front/load front/toolkit gpu launches nvcc probe record report run target",
     "compare": "base emu/warp front/load ir/code report run target",
     "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
-    "cudart": "base compare front/load front/ptx front/toolkit gpu ir/code opt run target",
+    "cudart": "base compare front/load front/ptx front/toolkit gpu opt record run target",
     "domain": "base ir/code",
     "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "
     "front/toolkit ir/code launches opt opt/cost opt/widen report",
@@ -62,10 +62,12 @@ EDGES = {
     "opt/tune": "base domain front/load front/ptx front/toolkit ir/code ir/idioms ir/numbering opt target",
     "opt/widen": "base check check/model front/ptx ir/code ir/idioms opt target",
     "probe": "base front/toolkit gpu report target",
+    "record": "base ir/code",
     "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source opt opt/cost opt/tune",
     "run": "base check/replay check/result emu/warp front/load front/ptx front/source front/toolkit ir/code "
     "report target",
     "target": "base",
+    "watch": "base ir/code record",
 }
 
 # Replay confirms what these found, so a mistake of theirs must not be able to repeat itself there.

@@ -49,6 +49,7 @@ typedef struct Subcommand {
     X(MERGE_COMMAND, "merge")                                                                                          \
     X(EXPLAIN_COMMAND, "explain")                                                                                      \
     X(RUN_COMMAND, "run")                                                                                              \
+    X(WATCH_COMMAND, "watch")                                                                                          \
     X(COMPARE_COMMAND, "compare")                                                                                      \
     X(PROBE_COMMAND, "probe")                                                                                          \
     X(COST_COMMAND, "cost")                                                                                            \

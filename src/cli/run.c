@@ -1,7 +1,9 @@
 // cuwidth run: a program, or one kernel, on the emulator.
+#include "cli/recording.h"
 #include "cli/scratch.h"
 #include "cli/settings.h"
 #include "front/toolkit/flags.h"
+#include "record/lines.h"
 #include "run/program.h"
 
 enum { STATUS_KERNEL_FAILED = 1 };
@@ -87,10 +89,13 @@ static int run_program(Arena *arena, const Settings *settings, const Scratch *sc
         return fail(&error);
     // What the program leaves there is its own.
     if (scratch) STRINGS_ADD(arena, run.environment, arena_format(arena, "TMPDIR=%s", scratch_parent(scratch)));
+    if (settings->recording && !(run.options.record = lines_create(arena, settings->recording, &error)))
+        return fail(&error);
     if (given->seconds > 0) run.options.deadline = seconds_now() + given->seconds;
     pid_t child;
     if (!program_start(arena, &run, &child, &error)) return fail(&error);
     int status = program_wait(child);
+    if (settings->recording) recording_announce(arena, settings->recording, given->input);
     return final_status(settings, status, file_exists(run.options.notice));
 }
 
@@ -118,6 +123,10 @@ static int run_run(Arena *arena, int argc, char **argv)
     if (!configure(&settings, &line, &error)) return fail(&error);
     const SingleJob *job = &settings.run;
     bool is_kernel = job->witness || job->kernel || settings.has_shape || path_has_extension(job->input, ".ptx");
+    if (is_kernel && settings.recording) {
+        error_set(&error, "--record is for a program, and not for one kernel or a witness");
+        return fail(&error);
+    }
     Scratch *scratch = scratch_begin(arena);
     int status = is_kernel ? run_kernel(arena, &settings) : run_program(arena, &settings, scratch);
     scratch_end(scratch);
@@ -130,6 +139,7 @@ static const Option RUN_OPTIONS[] = {
     {"error-exitcode", "N", "exit with N if there is a diagnostic", NUMBER(error_status, 1, UINT8_MAX)},
     {"jobs", "N", "threads for a launch (default: one for each core); 1 makes runs repeatable",
      NUMBER(run.workers, 1, MOST_JOBS), .letter = 'j'},
+    {"record", "FILE", "write the program's launches there, for `cuwidth check --launches`", PATH(recording)},
     {"kernel", "NAME", "run this kernel alone, with ARGs as its arguments", .apply = set_kernel},
     {"grid", "X[,Y[,Z]]", "its blocks (default: 1)", .apply = set_shape, MEMBER(uint32_t *, run.grid)},
     {"block", "X[,Y[,Z]]", "its threads in a block (default: 1)", .apply = set_shape, MEMBER(uint32_t *, run.block)},

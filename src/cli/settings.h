@@ -49,6 +49,7 @@ typedef struct {
     // run and compare
     SingleJob run;
     const char *nvcc_flags;
+    const char *recording; // the file of launches to write, which `watch` has too
     uint32_t error_status; // 0 unless a diagnostic is to fail the run
     uint32_t shared_bytes;
     bool has_shape, uses_gpu;

@@ -71,6 +71,24 @@ static const void *gather_parameters(Arena *arena, const Program *program, void 
     return bytes;
 }
 
+// Each line of the source that launches a kernel has its own extremes.
+static void record(Arena *arena, const RegisteredSymbol *symbol, const GridSetup *setup, CallSite *site)
+{
+    const Program *program = grid_program(symbol->kernel);
+    const Function *function = &program->functions[0];
+    ParameterSpan *spans = ARENA_NEW(arena, ParameterSpan, function->parameter_count);
+    for (uint32_t i = 0; i < function->parameter_count; i++) {
+        const Variable *parameter = &program->variables[function->parameters[i].index];
+        spans[i] = (ParameterSpan){(uint32_t)parameter->address, (uint32_t)parameter->bytes};
+    }
+    SeenKernel build = {.symbol = symbol->symbol, .parameters = spans, .parameter_count = function->parameter_count};
+    SourcePlace place = call_site_in_caller(&runtime.arena, site ? site : call_site_here(&runtime.arena));
+    SeenLaunch launch = {.shared_bytes = (uint32_t)setup->dynamic_shared_bytes, .parameters = setup->parameters};
+    memcpy(launch.grid, setup->grid, sizeof launch.grid);
+    memcpy(launch.block, setup->block, sizeof launch.block);
+    journal_add(&runtime.journal, journal_kernel(&runtime.journal, &build, place), &launch);
+}
+
 // A fault is asynchronous: the launch itself succeeds.
 static void take_fault(FaultKind fault)
 {
@@ -118,6 +136,7 @@ static cudaError_t launch_in(Arena *arena, const void *handle, Configuration giv
                                         "%s never ran, and the program did not ask cudaGetLastError: %s (%s)",
                                         symbol->name, reason, cudaGetErrorName(status)));
     if (!status) launch.setup.parameters = gather_parameters(arena, grid_program(symbol->kernel), arguments);
+    if (!status && runtime.options.record) record(arena, symbol, &launch.setup, given.site);
     if (runtime.options.trace) {
         take_fault(trace_launch(symbol, launch, given.site, status ? reason : NULL));
     } else if (!status) {

@@ -104,6 +104,7 @@ void runtime_exit(int status)
     errors_report_unnoticed();
     runtime_flush_output();
     (void)fflush(stdout);
+    journal_flush(&runtime.journal);
     if (runtime.options.trace) trace_append(runtime.options.trace, &(LaunchRecord){.stopped = status});
     _exit(status);
 }
@@ -191,9 +192,18 @@ static void *watch_the_time(void *unused)
     runtime_exit(RUN_STATUS_NEVER_ENDS);
 }
 
+static uint64_t find_allocation(uint64_t address)
+{
+    const Allocation *allocation = device_find(runtime.session.device, address);
+    return allocation && allocation->host ? allocation->address + allocation->bytes - address : 0;
+}
+
 __attribute__((constructor)) static void start(void)
 {
     runtime.options = runtime_options_read(&runtime.arena);
+    if (runtime.options.record)
+        journal_begin(&runtime.journal, &runtime.arena, runtime.options.record,
+                      (JournalQueries){.find_extent = find_allocation});
     if (!runtime.options.deadline) return;
     sigset_t all, old;
     sigfillset(&all);
@@ -210,5 +220,6 @@ __attribute__((destructor)) static void finish(void)
     if (pthread_mutex_trylock(&lock) != 0) return;
     runtime_flush_output();
     errors_report_unnoticed();
+    journal_flush(&runtime.journal);
     pthread_mutex_unlock(&lock);
 }

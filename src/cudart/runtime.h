@@ -6,8 +6,9 @@
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda_runtime_api.h>
 
-#include "cudart/call_site.h"
 #include "cudart/stop.h"
+#include "record/call_site.h"
+#include "record/journal.h"
 #include "run/channel.h"
 #include "run/session.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     RuntimeOptions options;
     Arena arena;        // lasts as long as the process
     Session session;    // lasts until cudaDeviceReset
+    Journal journal;    // its path is NULL unless launches are recorded
     cudaError_t sticky; // a kernel's fault, which every later call returns
     uint64_t launches;
     uint64_t allocated_bytes;

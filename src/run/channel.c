@@ -21,6 +21,7 @@ static const Schema SETTING_SCHEMA = STRUCT(Setting,
     {"workers", FIELD(Setting, options.workers)},
     {"deadline", FIELD(Setting, options.deadline)},
     {"notice", FIELD(Setting, options.notice)},
+    {"record", FIELD(Setting, options.record)},
     {"trace", FIELD(Setting, options.trace)},
     {"pause_at", FIELD(Setting, options.pause_at)},
     {"trial_socket", FIELD(Setting, options.trial_socket)},
@@ -42,6 +43,7 @@ RuntimeOptions runtime_options_read(Arena *arena)
         return (RuntimeOptions){.gpu = {DEFAULT_GPU, 0}};
     RuntimeOptions options = setting.options;
     if (!*options.notice) options.notice = NULL;
+    if (!*options.record) options.record = NULL;
     if (!*options.trace) options.trace = NULL;
     if (!arch_parse(setting.gpu, &options.gpu)) options.gpu = (Arch){DEFAULT_GPU, 0};
     return options;

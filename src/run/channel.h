@@ -14,6 +14,7 @@ typedef struct {
     uint32_t workers;   // 0 for one on each core
     double deadline;    // by seconds_now, or 0
     const char *notice; // a file to create if there is a diagnostic, or NULL
+    const char *record; // the file of launches to add to, or NULL
     // For compare:
     const char *trace; // a file that gets a line for each launch, or NULL
     uint64_t pause_at; // the launch before which the program stops and runs trials of it, or 0

@@ -49,15 +49,22 @@ static const char *find_vendor_library(Arena *arena, const char *text, const cha
     return NULL;
 }
 
-static const char *find_runtime(Arena *arena, Error *error)
+const char *program_own_library(Arena *arena, const char *name)
 {
     static const char *const FOLDERS[] = {"runtime", "../lib/cuwidth"};
     const char *self = path_resolve(arena, "/proc/self/exe");
     for (size_t i = 0; self && i < COUNT_OF(FOLDERS); i++) {
         const char *path =
-            path_resolve(arena, arena_format(arena, "%s/%s/" RUNTIME, path_folder(arena, self), FOLDERS[i]));
+            path_resolve(arena, arena_format(arena, "%s/%s/%s", path_folder(arena, self), FOLDERS[i], name));
         if (path) return path;
     }
+    return NULL;
+}
+
+static const char *find_runtime(Arena *arena, Error *error)
+{
+    const char *path = program_own_library(arena, RUNTIME);
+    if (path) return path;
     error_set(error,
               "cuwidth's " RUNTIME " is missing. It is built only where the CUDA 13 toolkit is: run `make demo`, which "
               "installs that if it must, and builds cuwidth again");

@@ -18,6 +18,9 @@ typedef struct {
     StringList environment;
 } ProgramRun;
 
+// The path of one of the libraries that cuwidth loads into programs, or NULL if it is missing.
+const char *program_own_library(Arena *arena, const char *name);
+
 // Builds in the folder, for options.gpu unless the flags name a target. Machine code is left out unless it is wanted.
 bool program_build(Arena *arena, const char *source, const char *flags, bool wants_machine_code, const char *folder,
                    ProgramRun *run, Error *error);
