@@ -281,7 +281,7 @@ class GpuTest(OnAnyDriver, Recordings):
 
     def setUp(self):
         super().setUp()
-        self.environment = dict(os.environ)
+        self.environment = dict(os.environ, XDG_CACHE_HOME=str(self.cache.parent))
 
     def test_the_gpu_ran_what_was_recorded_with_the_same_results(self):
         for scenario, result in (("forms", 36), ("captures", 18), ("updates", 40)):
@@ -298,7 +298,7 @@ class GpuTest(OnAnyDriver, Recordings):
     def test_a_pytorch_model(self):
         if not importlib.util.find_spec("triton"):
             self.skipTest("the GPU's Python has no Triton")
-        self.environment["TRITON_CACHE_DIR"] = str(self.folder / "triton")
+        self.environment.update(TRITON_CACHE_DIR=str(self.folder / "triton"), TORCH_CUDA_ARCH_LIST="8.0+PTX")
         command = [sys.executable, SOURCES / "model.py", self.folder]
         alone = self.cuwidth(*command[1:], program=command[0], status=0).stdout
         launches = self.watch(*command)
@@ -312,11 +312,21 @@ class GpuTest(OnAnyDriver, Recordings):
         self.assertEqual({site_of(launch) for launch in triton}, {site("model.py", "shift"), replay})
         cubins = {hash_of(path) for path in self.folder.glob("triton/*/shift_rows.cubin")}
         self.assertEqual({launch["cubin"] for launch in triton}, cubins)
+        findings = self.report_on("--launches", RECORDING, "triton", "watched.so")["findings"]
+        self.assertEqual(
+            {(Path(finding["file"]).name, "host" in finding) for finding in findings},
+            {("model.py", True), ("extension.cu", True)},
+        )
 
 
 class EmulatorTest(Recordings):
-    def test_a_program_is_recorded_with_its_lines(self):
+    def test_a_program_is_recorded_with_its_lines_and_checked_at_its_launches(self):
         self.assert_is_of_fill(self.cuwidth("run", "--record", RECORDING, SOURCES / "fill.cu", "8", status=3))
+        (finding,) = self.report_on("--launches", RECORDING, SOURCES / "fill.cu")["findings"]
+        host = finding["host"]
+        self.assertEqual((Path(finding["file"]).name, finding["line"]), site("fill.cu", "fault"))
+        self.assertEqual((Path(host["file"]).name, host["line"]), site("fill.cu", "fill"))
+        self.assertEqual(host["inputs"], {"cols": "4096", "gridDim.x": str(2**32 // 4096 + 1)})
 
     def test_one_kernel_is_refused(self):
         done = self.cuwidth("run", "--record", RECORDING, "--kernel", "empty", "k.ptx", status=125)
