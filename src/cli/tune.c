@@ -27,6 +27,7 @@ static bool tune_unit(Arena *arena, const Settings *settings, const Unit *unit, 
     const CheckOptions *options = &settings->options;
     TuneRequest request = settings->tune;
     request.kernels = options->kernels;
+    request.recordings = options->recordings;
     request.options.arch = options->load.arch;
     request.options.jobs = settings->schedule.jobs;
     request.options.dump = stderr;
@@ -65,6 +66,7 @@ static int run_tune(Arena *arena, int argc, char **argv)
 static const Option TUNE_OPTIONS[] = {
     {"output", "OUT.ptx", "write the tuned PTX there", .apply = set_ptx_path, .letter = 'o'},
     {"expect", "'KERNEL: P=V,...'", "specialise for these likely values of its parameters", .apply = option_expect},
+    {"launches", "FILE", "specialise for the integers that these recorded launches all pass", .apply = option_launches},
     {"widen", NULL, "compute each finding of `check` in 64 bits; this changes results", SWITCH(tune.rework.widens)},
     {"assume", "'KERNEL: EXPR'", "a precondition for --widen, as for `check`", .apply = option_assume},
     {"demote-fp64", NULL, "compute doubles as floats; this changes results", SWITCH(tune.rework.demotes_fp64)},

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "driver/examine.h"
+#include "driver/recorded_values.h"
 #include "front/ptx/module.h"
 #include "front/ptx/print.h"
 
@@ -56,25 +57,21 @@ bool expectation_parse(Arena *arena, const char *text, KernelPattern *pattern, E
     return read_settings(arena, pattern->expression, &(Settings){0}, error);
 }
 
-static bool is_integer(SourceKind kind)
-{
-    return kind == SOURCE_BOOL || kind == SOURCE_SIGNED || kind == SOURCE_UNSIGNED;
-}
-
 // `path` is what follows the parameter's name: nothing, or the way to a member.
 static bool locate_within(Arena *arena, const PtxVariable *parameter, const SourceType *type, const char *path,
                           Expectation *place)
 {
     if (!*path && !parameter->dimensions.count) {
         place->bytes = parameter->type_bytes;
-        return parameter->type[0] != 'f' && (!type || type->kind == SOURCE_UNKNOWN || is_integer(type->kind));
+        return parameter->type[0] != 'f' &&
+               (!type || type->kind == SOURCE_UNKNOWN || source_kind_is_integer(type->kind));
     }
     for (uint32_t offset = 0; type && offset < parameter->bytes; offset++) {
         SourceScalar scalar;
         if (!source_scalar_at(arena, type, offset, &scalar) || !string_equals(scalar.path, path)) continue;
         place->offset = offset;
         place->bytes = (uint32_t)scalar.type->bytes;
-        return is_integer(scalar.type->kind) && place->bytes <= sizeof(uint64_t);
+        return source_kind_is_integer(scalar.type->kind) && place->bytes <= sizeof(uint64_t);
     }
     return false;
 }
@@ -192,8 +189,8 @@ static TuneReport describe(Arena *arena, const Subject *subject, const TunedModu
 bool tune_loaded(Arena *arena, const LoadedModule *module, const Unit *source, const TuneRequest *request, Bytes *text,
                  TuneReport *report, Error *error)
 {
-    static const CheckOptions PLAIN = {0};
-    Namer namer = {arena, {.options = &PLAIN, .module = *module}, .source = source};
+    const CheckOptions plain = {.recordings = request->recordings};
+    Namer namer = {arena, {.options = &plain, .module = *module}, .source = source};
     subject_prepare(arena, &namer.subject, NULL);
     TuneOptions options = request->options;
     TunedModule tuned;
@@ -202,6 +199,7 @@ bool tune_loaded(Arena *arena, const LoadedModule *module, const Unit *source, c
     bool is_tuned =
         resolve_kernels(arena, module, request->kernels, &options, error) &&
         resolve_expectations(&namer, request->expectations, &options, error) &&
+        expect_recorded_values(arena, &namer.subject, &options, error) &&
         rework_module(arena, module, options.symbols, request->rework, options.jobs, &ptx, &reworked, error) &&
         tune_module(arena, &ptx, &options, &tuned, error) && ptx_text(arena, &tuned.module, tuned.bodies, text, error);
     if (is_tuned) *report = describe(arena, &namer.subject, &tuned, reworked);

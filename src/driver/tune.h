@@ -8,6 +8,7 @@ typedef struct {
     TuneOptions options;            // its symbols and expectations follow from the next two
     KernelPatternList kernels;      // empty for all
     KernelPatternList expectations; // from expectation_parse
+    const Recordings *recordings;   // whose constant arguments are expected too; or NULL
     ReworkOptions rework;           // what changes results comes first, and only on request
 } TuneRequest;
 

@@ -56,6 +56,8 @@ const char *wrap_consequence(const Evidence *evidence);
 // summary.c
 // "524,289 rows of 8,192"
 const char *summary_of_sizes(const Evidence *evidence);
+// "cols", or "an entry of rows"
+const char *summary_size_name(Arena *arena, const Choice *choice, uint32_t variable);
 void summary_mark_arguments(const Evidence *evidence, Launch *launch);
 
 #endif

@@ -37,6 +37,14 @@ static const char *size_text(Arena *arena, const Choice *choice, uint32_t variab
     return arena_format(arena, "an entry of %s in %s", count, table->name);
 }
 
+const char *summary_size_name(Arena *arena, const Choice *choice, uint32_t variable)
+{
+    const Input *input = choice_input(choice, variable);
+    const Region *table = model_holder(choice->model, input);
+    if (!input->is_loaded || !table || table->kind == REGION_PARAMETER) return arena_format(arena, "%s", input->name);
+    return arena_format(arena, choice_is_step(choice, variable) ? "a gap in %s" : "an entry of %s", table->name);
+}
+
 static const Choice *workload_of(const Evidence *evidence)
 {
     return evidence->grade.workload ? &evidence->grade.workload->smallest : &evidence->search->choice;
@@ -71,6 +79,7 @@ const char *summary_of_sizes(const Evidence *evidence)
 {
     Arena *arena = evidence->arena;
     const Choice *choice = workload_of(evidence);
+    if (evidence->grade.host.grown) return size_text(arena, choice, evidence->grade.workload->sizes.items[0].variable);
     uint32_t variables[MAX_VARIABLES], count = list_large_sizes(evidence, relevant_inputs(evidence), variables);
     if (!count && choice->values[SPECIAL_NCTAID_X] > ORDINARY_SIZE) return size_text(arena, choice, SPECIAL_NCTAID_X);
     if (!count) return "a small launch";

@@ -115,15 +115,28 @@ static uint8_t axes_divided_by(const Directions *all, uint32_t lead)
     return (uint8_t)axes;
 }
 
-// In the order of their recorded values, which is that of their nesting. One of 0 broadcasts, and stays so.
-static uint32_t list_strides(const Directions *all, uint32_t *strides)
+// Strides nest in the order of their recorded values. With one head, the batch's stride equals the head's, and is the
+// outer of the two because it has several blocks to keep apart.
+static Wide nesting_of(const Directions *all, const Direction *direction, uint32_t stride)
+{
+    const Choice *recorded = &all->recorded->choice;
+    bool separates_blocks = false;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        separates_blocks |=
+            search_of(all)->roles->of_input[stride].index_axes >> axis & 1 && choice_grid_size(recorded)[axis] > 1;
+    return 2 * recorded->values[stride] + (separates_blocks && direction_start(all, direction) == 1);
+}
+
+// Innermost first. One of 0 broadcasts, and stays so.
+static uint32_t list_strides(const Directions *all, const Direction *direction, uint32_t *strides)
 {
     const Choice *recorded = &all->recorded->choice;
     uint32_t count = 0;
     for (uint32_t i = SPECIAL_INPUTS; i < recorded->model->inputs.count && count < MAX_VARIABLES; i++) {
         if (!has_role(all->workloads, i, INPUT_STRIDE) || recorded->values[i] <= 0) continue;
         uint32_t at = count++;
-        for (; at && recorded->values[strides[at - 1]] > recorded->values[i]; at--) strides[at] = strides[at - 1];
+        for (; at && nesting_of(all, direction, strides[at - 1]) > nesting_of(all, direction, i); at--)
+            strides[at] = strides[at - 1];
         strides[at] = i;
     }
     return count;
@@ -144,15 +157,15 @@ static Wide grow_stride(const Directions *all, Direction *direction, uint32_t st
     return (Wide)fmin(value, 0x1p62);
 }
 
-// With the outer strides at 0, a buffer's extent is what the next one must clear. Equal strides are not nested.
+// With the outer strides at 0, a buffer's extent is what the next one must clear.
 static void find_growing_strides(const Directions *all, Direction *direction, Wide probe)
 {
     Search *search = search_of(all);
-    const Wide *recorded = all->recorded->choice.values;
-    uint32_t strides[MAX_VARIABLES], count = list_strides(all, strides);
+    uint32_t strides[MAX_VARIABLES], count = list_strides(all, direction, strides);
     for (uint32_t i = 0; i < count; i++) search->choice.values[strides[i]] = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!i || recorded[strides[i]] > recorded[strides[i - 1]]) workload_measure(all->workloads);
+        if (!i || nesting_of(all, direction, strides[i]) > nesting_of(all, direction, strides[i - 1]))
+            workload_measure_anew(all->workloads);
         search->choice.values[strides[i]] =
             grow_stride(all, direction, strides[i], workload_dense_stride(all->workloads, strides[i]), probe);
     }
@@ -169,20 +182,36 @@ static bool is_row_length(const Directions *all, const Direction *direction, uin
     return row_bytes > 0 && row_bytes <= WIDEST_ELEMENT * (double)values[direction->lead] && fits_shape;
 }
 
-// A small buffer does not count: attention keeps one number for each token, in rows as long as the sequence.
-static bool is_width(const Directions *all, const Direction *direction)
+static bool has_rows_of(const Directions *all, const Direction *direction, uint32_t region)
+{
+    FOR_EACH (stride, direction->strides)
+        if (is_row_length(all, direction, stride->variable, region)) return true;
+    return is_row_length(all, direction, direction->lead, region);
+}
+
+// The size must be the length of rows in a large buffer, or in most that it makes larger. A small one alone does not
+// count, since attention keeps one number for each token in rows as long as the sequence.
+static bool lengthens_rows(const Directions *all, const Direction *direction)
 {
     const Model *model = search_of(all)->model;
     const Range *extents = all->workloads->extents;
     Wide largest = 0;
+    int majority = 0;
     for (uint32_t r = 0; r < model->regions.count; r++) largest = wide_max(largest, extents[r].high);
     for (uint32_t r = 0; r < model->regions.count; r++) {
-        if (model->regions.items[r].kind != REGION_BUFFER || extents[r].high < largest / 4) continue;
-        if (is_row_length(all, direction, direction->lead, r)) return true;
-        FOR_EACH (stride, direction->strides)
-            if (is_row_length(all, direction, stride->variable, r)) return true;
+        if (model->regions.items[r].kind != REGION_BUFFER || extents[r].high <= 2 * all->extents[r].high) continue;
+        bool has_rows = has_rows_of(all, direction, r);
+        if (has_rows && extents[r].high >= largest / 4) return true;
+        majority += has_rows ? 1 : -1;
     }
-    return false;
+    return majority > 0;
+}
+
+// A sequence is cut into tiles, which a guard ends. A small inner size with whole blocks for each unit counts heads.
+static bool counts_heads(const Directions *all, const Direction *direction)
+{
+    return (variable_is_builtin(direction->lead) || direction->scaled_axes) &&
+           direction_start(all, direction) <= MOST_HEADS;
 }
 
 static void add_direction(Directions *all, uint32_t lead)
@@ -197,12 +226,11 @@ static void add_direction(Directions *all, uint32_t lead)
     for (uint32_t axis = 0; axis < 3; axis++)
         if (search->choice.values[side_of(axis)] == recorded->values[side_of(axis)])
             direction.covered_axes &= (uint8_t) ~(1U << axis);
-    all->workloads->idle_shift = NO_INDEX;
     find_growing_strides(all, &direction, search->choice.values[lead]);
-    workload_measure(all->workloads);
+    workload_measure_anew(all->workloads);
     const InputUse *use = &search->roles->of_input[choice_input_of(recorded, lead)];
     direction.is_inner = direction.strides.count || (!is_side && use->buffers);
-    direction.is_width = direction.is_inner && is_width(all, &direction);
+    direction.is_width = direction.is_inner && (counts_heads(all, &direction) || lengthens_rows(all, &direction));
     if (choice_input(recorded, lead)->is_loaded && !use->may_be_large)
         direction.longest = wide_min(direction.longest, ORDINARY_ENTRY - 1);
     if (direction.is_inner) direction.longest = wide_min(direction.longest, LONGEST_SEQUENCE);
@@ -221,6 +249,9 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
     Directions all = {workloads, .recorded = recorded};
     const Choice *choice = &recorded->choice;
     study_grid(&all);
+    workload_measure_anew(workloads);
+    all.extents =
+        arena_copy(choice->model->ssa->arena, workloads->extents, choice->model->regions.count, sizeof(Range));
     for (uint32_t i = SPECIAL_INPUTS; i < choice->model->inputs.count; i++) {
         const Input *input = model_input(choice->model, i);
         bool is_index = has_role(workloads, i, INPUT_ENTRY) && !input->is_data;

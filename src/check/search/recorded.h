@@ -41,12 +41,13 @@ typedef struct {
     uint8_t covered_axes; // those that grow only as far as they have work
     LIST(GrowingStride) strides;
     bool is_inner; // something lies outside it, as a batch does outside a sequence
-    bool is_width; // it is the length of a large buffer's rows, which the model fixes and not its input
+    bool is_width; // it is the length of rows or a number of heads, which the model fixes and not its input
 } Direction;
 
 typedef struct {
     Workloads *workloads;
     const RecordedLaunch *recorded;
+    const Range *extents; // of each region, in that launch
     // For each side of the grid, the buffers that a block touches only if it has work. None if no guard bounds it.
     BufferSet working[3];
     uint8_t tight_axes;         // those on which one more block would have no work

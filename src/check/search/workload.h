@@ -105,6 +105,8 @@ bool workload_cover_with_grid(Workloads *all, uint32_t axis);
 void workload_order_strides(Workloads *all);
 // Runs the threads that are likely to reach furthest, and last the chosen one.
 void workload_measure(Workloads *all);
+// The same for a launch whose last threads may be idle where those of the one before were not.
+void workload_measure_anew(Workloads *all);
 // These two read the latest measurement. The first gives the least stride that clears its buffers, or 0 if it moves
 // nothing yet. The second gives the bytes by which each unit of an input moves an address in a region, or 0.
 Wide workload_dense_stride(Workloads *all, uint32_t stride);

@@ -52,6 +52,12 @@ void workload_measure(Workloads *all)
     all->search->trial.extents = NULL;
 }
 
+void workload_measure_anew(Workloads *all)
+{
+    all->idle_shift = NO_INDEX;
+    workload_measure(all);
+}
+
 // Leaves out the chosen thread where it can reach no further. `touched` is what it is known to touch.
 static void measure_for_strides(Workloads *all, BufferSet *touched)
 {

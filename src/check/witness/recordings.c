@@ -65,8 +65,7 @@ static Judgement judge_launch(Judge *judge)
 
 static Wide measure_bytes(Workloads *workloads)
 {
-    workloads->idle_shift = NO_INDEX;
-    workload_measure(workloads);
+    workload_measure_anew(workloads);
     return workload_bytes_touched(workloads);
 }
 
@@ -126,7 +125,7 @@ static void report_nearest(Judge *judge, const Directions *all, const Direction 
     search->is_wanted = wanted;
     search_take_choice(search, &smallest);
     double growth = (double)smallest.values[direction->lead] / (double)direction_start(all, direction);
-    const char *name = arena_format(judge->falsifier->arena, "%s", choice_input(&smallest, direction->lead)->name);
+    const char *name = summary_size_name(judge->falsifier->arena, &smallest, direction->lead);
     report(judge, &overshooting, direction->lead, (HostFinding){judge->recorded->host, REACH_GROWN, growth, name});
 }
 
@@ -200,6 +199,7 @@ void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_o
     prepare_to_grade(falsifier);
     falsify_want_open_sites(falsifier);
     falsifier->recorded_grades = ARENA_NEW(ssa->arena, Grade, ssa->values.count);
+    falsifier->adds_to_error = ARENA_NEW(ssa->arena, bool, ssa->values.count);
     FOR_EACH_POINTER (host, launches) {
         RecordedLaunch recorded;
         if (!recorded_launch_read(search, host, &recorded)) continue;

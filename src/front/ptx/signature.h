@@ -18,6 +18,11 @@ typedef enum {
     SOURCE_STRUCT,
 } SourceKind;
 
+static inline bool source_kind_is_integer(SourceKind kind)
+{
+    return kind == SOURCE_BOOL || kind == SOURCE_SIGNED || kind == SOURCE_UNSIGNED;
+}
+
 typedef struct SourceType SourceType;
 
 typedef struct {
