@@ -46,7 +46,7 @@ static void expect_constants(Arena *arena, const PtxFunction *kernel, Signature 
     for (uint32_t i = 0; i < kernel->parameters.count; i++) {
         SourceParameter known = i < signature.parameter_count ? signature.parameters[i] : (SourceParameter){0};
         for (uint32_t offset = 0; offset < kernel->parameters.items[i].bytes && !known.is_scratch; offset++) {
-            Expectation place = {kernel->name, i, offset};
+            Expectation place = {kernel->name, i, .offset = offset};
             SourceScalar scalar;
             if (!find_integer(arena, &kernel->parameters.items[i], known.type, &place, &scalar) ||
                 is_expected(options, &place) || !is_constant(launches, &place))

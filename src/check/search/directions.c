@@ -263,7 +263,7 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
     return all;
 }
 
-const Range *directions_limits(const Directions *all)
+void directions_restrict_workloads(const Directions *all)
 {
     const Choice *choice = &all->recorded->choice;
     Range *limits = ARENA_NEW(choice->model->ssa->arena, Range, choice_variable_count(choice));
@@ -272,7 +272,9 @@ const Range *directions_limits(const Directions *all)
         bool is_setting = !variable_is_builtin(variable) && !choice_is_step(choice, variable) && !input->is_loaded &&
                           !search_is_among(search_of(all), variable, all->recorded->guessed) &&
                           has_role(all->workloads, variable, INPUT_SETTING);
-        bool is_kept = is_setting || special_family(variable) == FAMILY_BLOCK_SIZE;
+        bool broadcasts = !input->is_loaded && !choice_is_step(choice, variable) && !choice->values[variable] &&
+                          has_role(all->workloads, variable, INPUT_STRIDE);
+        bool is_kept = is_setting || broadcasts || special_family(variable) == FAMILY_BLOCK_SIZE;
         limits[variable] = is_kept ? range_of_constant(choice->values[variable]) : RANGE_ALL;
     }
     FOR_EACH (direction, all->directions) {
@@ -280,5 +282,6 @@ const Range *directions_limits(const Directions *all)
         if (direction->is_inner) limits[direction->lead].high = wide_max(direction->longest, recorded);
         if (direction->is_width) limits[direction->lead] = range_of_constant(recorded);
     }
-    return limits;
+    all->workloads->recorded = choice->values;
+    all->workloads->kept = limits;
 }

@@ -64,7 +64,7 @@ static inline Wide direction_start(const Directions *all, const Direction *direc
     return wide_max(all->recorded->choice.values[direction->lead], 1);
 }
 
-// Limits for each variable, under which a workload keeps the recorded launch's widths, settings and block.
-const Range *directions_limits(const Directions *all);
+// From now on, ordinary workloads keep the recorded launch's widths, layout, settings and block.
+void directions_restrict_workloads(const Directions *all);
 
 #endif

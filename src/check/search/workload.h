@@ -52,7 +52,9 @@ typedef struct {
     uint32_t site;
     Choice smallest;   // the workload that the others grow from
     Obstacle obstacle; // what the latest one that could not be built ran into
-    const Range *kept; // NULL, or by variable the limits that keep the widths of a recorded launch
+    // Both NULL, or by variable: a recorded launch, whose strides keep their order, and limits that keep its widths.
+    const Wide *recorded;
+    const Range *kept;
     // The other members are private.
     Range *limits;
     uint8_t free_axes;                     // a bit for each side of the grid that no guard bounds

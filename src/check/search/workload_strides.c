@@ -169,14 +169,20 @@ static unsigned stride_rank(const Workloads *all, uint32_t stride)
     return 2 + is_in_value * 32U + nesting * 2 + !(use->index_varies & WITH_THREAD);
 }
 
+static bool lies_outside(const Workloads *all, uint32_t stride, uint32_t other)
+{
+    if (all->recorded && all->recorded[stride] != all->recorded[other])
+        return all->recorded[stride] > all->recorded[other];
+    return stride_rank(all, stride) > stride_rank(all, other);
+}
+
 void workload_order_strides(Workloads *all)
 {
     all->stride_count = 0;
     for (uint32_t i = SPECIAL_INPUTS; i < all->search->model->inputs.count && all->stride_count < MAX_VARIABLES; i++) {
         if (!has_role(all, i, INPUT_STRIDE) || !choice_is_free(&all->search->choice, i)) continue;
         uint32_t at = all->stride_count++;
-        for (; at && stride_rank(all, all->strides[at - 1]) > stride_rank(all, i); at--)
-            all->strides[at] = all->strides[at - 1];
+        for (; at && lies_outside(all, all->strides[at - 1], i); at--) all->strides[at] = all->strides[at - 1];
         all->strides[at] = i;
     }
 }

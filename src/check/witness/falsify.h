@@ -25,7 +25,6 @@ typedef struct {
     unsigned failed_replays;         // each finding takes one off
     RecordedLaunch largest_recorded; // its `host` is NULL if the kernel has no launches
     Grade *recorded_grades;          // then NULL; else for each site at which one of them fails, or a larger one
-    bool *adds_to_error;             // likewise for each value
 } Falsifier;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,

@@ -97,27 +97,12 @@ static bool is_graver(const Finding *finding, const Finding *other)
     return finding->strangeness < other->strangeness;
 }
 
-// Widening the first product of `batch * batch_stride + head * head_stride + i` widens the sums too, on whatever lines
-// they are. Where a recording has shown that product to fail, they are the same fault.
-static void mark_sums_after(Falsifier *falsifier, uint32_t culprit)
-{
-    const Ssa *ssa = falsifier->search.model->ssa;
-    for (uint32_t v = culprit + 1; v < ssa->values.count; v++) {
-        const Value *sum = ssa_value(ssa, v);
-        for (uint32_t i = 0; (value_is(sum, OP_ADD) || value_is(sum, OP_OR)) && i < 2; i++)
-            falsifier->adds_to_error[v] |= sum->arguments[i] == culprit || falsifier->adds_to_error[sum->arguments[i]];
-    }
-}
-
 static void keep_finding(Falsifier *falsifier, Evidence *evidence, Finding *finding)
 {
     uint32_t known = finding_for(falsifier, evidence);
     Location place = diagnose_place(evidence);
     diagnose_finding(evidence, finding);
     falsifier->failed_replays -= falsifier->failed_replays > 0;
-    if (finding->host.launch && falsifier->adds_to_error[evidence->culprit] && is_about_index(finding->rule)) return;
-    if (finding->host.reach >= REACH_GROWN && finding->level == LEVEL_ERROR)
-        mark_sums_after(falsifier, evidence->culprit);
     if (known == NO_INDEX) {
         LIST_PUSH(falsifier->arena, falsifier->findings, *finding);
         LIST_PUSH(falsifier->search.model->ssa->arena, falsifier->lines, (FaultyLine){place, 1});

@@ -184,7 +184,7 @@ static void grow_launches(Falsifier *falsifier, const LargestLaunches *largest)
         if (!has_open_obligation(falsifier)) return;
         Judge judge = {falsifier, &falsifier->search, recorded, .is_grown = true, .only_wanted = true};
         Directions all = directions_find(&falsifier->workloads, recorded);
-        if (recorded == largest->items) falsifier->workloads.kept = directions_limits(&all);
+        if (recorded == largest->items) directions_restrict_workloads(&all);
         FOR_EACH (direction, all.directions)
             if (!direction->is_width && has_open_obligation(falsifier)) follow(&judge, &all, direction);
     }
@@ -199,7 +199,6 @@ void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_o
     prepare_to_grade(falsifier);
     falsify_want_open_sites(falsifier);
     falsifier->recorded_grades = ARENA_NEW(ssa->arena, Grade, ssa->values.count);
-    falsifier->adds_to_error = ARENA_NEW(ssa->arena, bool, ssa->values.count);
     FOR_EACH_POINTER (host, launches) {
         RecordedLaunch recorded;
         if (!recorded_launch_read(search, host, &recorded)) continue;

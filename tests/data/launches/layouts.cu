@@ -1,0 +1,75 @@
+// Kernels over the layouts that models use, for recordings to be checked against.
+#include <cstdint>
+
+extern "C" __global__ void rows(float *x, int stride, int cols)
+{
+    int row = blockIdx.x;
+    for (int c = threadIdx.x; c < cols; c += blockDim.x) x[row * stride + c] = 0;
+}
+
+extern "C" __global__ void flat(char *x, int64_t n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] = 0;
+}
+
+// Right for any n but the last few that an int holds.
+extern "C" __global__ void rounded_up(char *x, int n)
+{
+    int tiles = (n + 255) / 256;
+    if (blockIdx.x < tiles && threadIdx.x == 0) x[(int64_t)tiles - 1 - blockIdx.x] = 0;
+}
+
+// x is [batch, tokens, 4096]. Only the offset within a sequence is narrow.
+extern "C" __global__ void sequence(short *x, int tokens, int64_t batch_stride, int token_stride)
+{
+    int token = blockIdx.x * 8 + threadIdx.y;
+    if (token >= tokens) return;
+    for (int c = threadIdx.x; c < 4096; c += 32) x[blockIdx.y * batch_stride + token * token_stride + c] = 0;
+}
+
+// x is [batch, side, side]. Only the offset within a square is narrow.
+extern "C" __global__ void squares(char *x, int side)
+{
+    int row = blockIdx.x, column = blockIdx.y * blockDim.x + threadIdx.x;
+    if (row < side && column < side) x[(int64_t)blockIdx.z * side * side + (row * side + column)] = 0;
+}
+
+// x is [batch, heads, 65536]. Only the offset of the head is narrow.
+extern "C" __global__ void heads(char *x, int64_t batch_stride, int head_stride)
+{
+    int head = blockIdx.y;
+    for (int c = threadIdx.x; c < 65536; c += 256) x[blockIdx.x * batch_stride + head * head_stride + c] = 0;
+}
+
+extern "C" __global__ void flagged(float *x, int stride, int is_narrow)
+{
+    int row = blockIdx.x;
+    if (is_narrow)
+        x[row * stride + (int)threadIdx.x] = 0;
+    else
+        x[(int64_t)row * stride + threadIdx.x] = 1;
+}
+
+extern "C" __global__ void gather(const float *table, const int *ids, float *out, int width)
+{
+    for (int c = threadIdx.x; c < width; c += blockDim.x)
+        out[(int64_t)blockIdx.x * width + c] = table[ids[blockIdx.x] * width + c];
+}
+
+struct View {
+    float *data;
+    int stride, cols;
+};
+
+extern "C" __global__ void viewed(View view)
+{
+    int row = blockIdx.x;
+    for (int c = threadIdx.x; c < view.cols; c += blockDim.x) view.data[row * view.stride + c] = 0;
+}
+
+extern "C" __global__ void divides(float *x, int64_t n, int64_t cols)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] = x[n + i / cols] + x[n + i % cols];
+}
