@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "front/load/demangle.h"
+
 static const char SAMPLE[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
                              ".entry sample(.param .u64 x, .param .u32 cols, .param .u64 n, .param .b8 shape[16])\n"
                              "{\n"
@@ -38,6 +40,20 @@ PtxModule sample_module(Arena *arena)
     Error error;
     require(ptx_parse(arena, "sample.ptx", SAMPLE, strlen(SAMPLE), &module, &error), error.message);
     return module;
+}
+
+CheckRequest sample_request(Arena *arena)
+{
+    PtxModule module = sample_module(arena);
+    SourceParameter parameters[] = {{.name = "x", .type = type_pointer_to(arena, type_named(arena, "char"))},
+                                    {.name = "cols", .type = type_named(arena, "int")},
+                                    {.name = "n", .type = type_named(arena, "unsigned long")},
+                                    {.name = "shape", .type = type_named(arena, "int4")}};
+    return (CheckRequest){.module = arena_copy(arena, &module, 1, sizeof module),
+                          .signature = {.parameters = arena_copy(arena, parameters, 1, sizeof parameters),
+                                        .parameter_count = COUNT_OF(parameters)},
+                          .max_buffer = DEFAULT_MAX_BUFFER,
+                          .memory = DEFAULT_MEMORY};
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,6 +3,7 @@
 #define CUWIDTH_TESTS_FUZZER_H
 
 #include "base/file.h"
+#include "check/check.h"
 #include "front/ptx/module.h"
 
 // A NUL follows the input. The arena is released after each call.
@@ -13,5 +14,7 @@ void require(bool holds, const char *what);
 const char *path_holding(Bytes contents);
 // A module with one kernel, which takes a pointer, an int, a size_t and a struct of 16 bytes.
 PtxModule sample_module(Arena *arena);
+// To check that kernel.
+CheckRequest sample_request(Arena *arena);
 
 #endif

@@ -1,6 +1,7 @@
 """Seeds each fuzz target from the project's own cases, and runs it for a while. Exits with 1 if any fails."""
 
 import argparse
+import json
 import re
 import shutil
 import subprocess
@@ -56,6 +57,16 @@ def assumption_seeds(_):
     yield b"sample: (size_t)cols * gridDim.x <= INT_MAX && (n ? shape.x % 4 == 0 : !(arg1 >> 3))"
 
 
+def launches_seeds(_):
+    for blocks, cols in ((4, 64), (300_000, 8192), (2**31 - 1, -(2**31))):
+        buffers = [{"bytes": 256, "shape": [4, 64], "dtype": "int8", "min": 0, "max": 5}]
+        arguments = [{"bytes": 8, "buffers": buffers}, {"bytes": 4, "value": cols}]
+        arguments += [{"bytes": 8, "value": str(blocks * cols)}, {"bytes": 16, "data": "10000000" * 4}]
+        launch = {"kernel": "sample", "grid": [blocks, 1, 1], "block": [64, 1, 1], "arguments": arguments}
+        lines = ({"format": "cuwidth-launches", "version": 1}, launch, {"remark": "a", "site": {"line": 1}})
+        yield "".join(json.dumps(line) + "\n" for line in lines).encode()
+
+
 def project_seeds(_):
     yield from found_in(r"(?s)```json\n(\{\s*\"version\".*?)```", *sorted(ROOT.glob("docs/*.md")))
     yield b'{"version": 1, "check": {"max-buffer": "1.5GiB", "shard": "1/2", "jobs": 2, "no-cache": true}}'
@@ -73,6 +84,7 @@ SEEDS = {
     "binary": binary_seeds,
     "ttir": lambda _: found_in(r"tt\.func public.*", *sorted(CASES.glob("triton/*/*.ttir"))),
     "assumption": assumption_seeds,
+    "launches": launches_seeds,
     "project": project_seeds,
     "flags": lambda _: found_in(r'"(-[^"/\n]+)', ROOT / "tests" / "unit" / "flags_test.c"),
     "source": source_seeds,
