@@ -217,7 +217,7 @@ class PackageTest(unittest.TestCase):
         self.assertIn("index-overflow", printed)
         self.assertIn("2 of 3 tests that launched a kernel ran to their end", printed)
         remarks = [line.get("remark") for line in lines_of(self.assert_holds_its_builds(FOLDER / "kept"))]
-        self.assertIn("suite/test_fill.py::test_exact_value stopped early with AssertionError", remarks)
+        self.assertIn("test_exact_value stopped early with AssertionError", remarks)
 
     def test_a_suite_passes_options_to_the_check(self):
         printed = self.pytest("suite", "--cuwidth", "--cuwidth-args=--format json --fail-on never")

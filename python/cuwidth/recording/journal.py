@@ -86,9 +86,9 @@ class Journal:
             if self._series.setdefault((ptx, site), _Series()).add(launch):
                 self._append(self._placed(launch, ptx, site))
 
-    def add_remark(self, text: str) -> None:
-        """Notes the text once for each of the user's lines."""
-        site = current_site()
+    def add_remark(self, text: str, site: Site | None = None) -> None:
+        """Notes the text once for each of the user's lines, which is by default the current one."""
+        site = site or current_site()
         key = (text, site and site[:2])
         with self._lock:
             if key not in self._remarks:

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import NamedTuple
 
 _FRAMEWORKS = frozenset(
-    {"cuwidth", "torch", "triton", "numpy", "pytest", "_pytest", "pluggy", "xdist", "execnet"}
+    {"cuwidth", "torch", "triton", "numpy", "pytest", "_pytest", "pluggy", "xdist", "execnet", "__channelexec__"}
     | {"IPython", "ipykernel", "ipykernel_launcher", "traitlets", "tornado"}
 )
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep

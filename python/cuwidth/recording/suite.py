@@ -19,6 +19,7 @@ from .cache import default_folder
 from .journal import FILE_NAME, gather
 from .patches import Patches
 from .session import DEFAULT_ARCH, CannotRecord, recording_into
+from .sites import Site
 
 _WORKERS_FOLDER = "CUWIDTH_PYTEST_WORKERS"  # where xdist's workers record, each in a folder of its own
 
@@ -58,7 +59,8 @@ class Suite:
         if self._journal.launch_count > self._launches_before:
             report.cuwidth_has_ended = call.excinfo is None  # xdist carries a report's attributes
         if report.failed and call.excinfo:
-            self._journal.add_remark(f"{item.nodeid} stopped early with {call.excinfo.typename}")
+            site = Site(str(item.path), (item.location[1] or 0) + 1, ())
+            self._journal.add_remark(f"{item.name} stopped early with {call.excinfo.typename}", site)
             if self._journal.invention_count > self._inventions_before:
                 report.outcome, report.wasxfail = "skipped", "cuwidth invented a value that it read"
         return report
