@@ -16,7 +16,7 @@ from typing import Any
 import torch
 
 from .kernels import Launcher
-from .operators import StandInDevice
+from .device import StandInDevice
 from .patches import Patches, returning
 
 _SETTINGS = {

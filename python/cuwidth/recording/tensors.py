@@ -11,10 +11,9 @@ import torch.utils._device
 
 from . import values
 from .journal import Journal
-from .operators import StandInDevice
+from .device import CUDA, StandInDevice
 from .patches import Patches
 
-_CUDA = torch.device("cuda", 0)
 _Base = torch._C.TensorBase
 _addresses = itertools.count(1 << 40, 1 << 40)
 
@@ -24,7 +23,7 @@ def _poses(tensor: torch.Tensor) -> bool:
 
 
 def _device(tensor: torch.Tensor) -> torch.device:
-    return _CUDA if _poses(tensor) else _Base.device.__get__(tensor)
+    return CUDA if _poses(tensor) else _Base.device.__get__(tensor)
 
 
 def _is_gpu(device: Any) -> bool:
@@ -33,7 +32,7 @@ def _is_gpu(device: Any) -> bool:
 
 def _to(tensor: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
     """A move to the GPU of what is there already must return the tensor itself."""
-    gpu = "meta" if _poses(tensor) else _CUDA
+    gpu = "meta" if _poses(tensor) else CUDA
     if args and _is_gpu(args[0]):
         args = (gpu, *args[1:])
     if _is_gpu(kwargs.get("device")):
@@ -42,7 +41,7 @@ def _to(tensor: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
 
 
 def _cuda(tensor: torch.Tensor, device: Any = None, non_blocking: bool = False, **kwargs: Any) -> torch.Tensor:
-    return _to(tensor, _CUDA, **kwargs)
+    return _to(tensor, CUDA, **kwargs)
 
 
 def _from_data(original: Any) -> Any:
@@ -55,7 +54,7 @@ def _from_data(original: Any) -> Any:
             return original(data, *args, **kwargs)
         requires_grad = kwargs.pop("requires_grad", False)
         tensor = _to(
-            original(data, *args, **{**kwargs, "device": _Base.device.__get__(data) if is_tensor else "cpu"}), _CUDA
+            original(data, *args, **{**kwargs, "device": _Base.device.__get__(data) if is_tensor else "cpu"}), CUDA
         )
         return tensor.requires_grad_() if requires_grad else tensor
 
@@ -82,7 +81,7 @@ def _loading(restore: Any) -> Any:
     def restore_location(storage: torch.UntypedStorage, location: str) -> Any:
         if not location.startswith("cuda"):
             return restore(storage, location)
-        return torch.empty(0, dtype=torch.uint8).set_(storage).to(_CUDA).untyped_storage()
+        return torch.empty(0, dtype=torch.uint8).set_(storage).to(CUDA).untyped_storage()
 
     return restore_location
 
@@ -103,7 +102,7 @@ def _install_readers(patches: Patches, device: StandInDevice) -> None:
             if not _poses(tensor) or (name == "__format__" and tensor.dim()):
                 return original(tensor, *args, **kwargs)
             with values.unmasked():
-                return original(device.invented(tensor), *args, **kwargs)
+                return original(device.operators.invented(tensor), *args, **kwargs)
 
         return read
 
@@ -164,7 +163,7 @@ def install(patches: Patches, journal: Journal) -> StandInDevice:
     def note_autocast(*args: Any) -> None:
         """Inside the dispatcher, autocast always reads as off."""
         set_autocast_enabled(*args)
-        device.autocasts = torch.is_autocast_enabled("cuda")
+        device.shapes.autocasts = torch.is_autocast_enabled("cuda")
 
     patches.replace(torch, "set_autocast_enabled", note_autocast)
     _enter(patches, device)
