@@ -85,4 +85,3 @@ class StandInDevice(TorchDispatchMode):  # type: ignore[misc]
         if kwargs.get("device") == META and torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL):
             kwargs = {**kwargs, "device": CUDA}
         return operator(*self.shapes.autocast(operator, args), **kwargs)
-

@@ -15,8 +15,8 @@ from typing import Any
 
 import torch
 
-from .kernels import Launcher
 from .device import StandInDevice
+from .kernels import Launcher
 from .patches import Patches, returning
 
 _SETTINGS = {

@@ -10,8 +10,8 @@ import torch
 import torch.utils._device
 
 from . import values
-from .journal import Journal
 from .device import CUDA, StandInDevice
+from .journal import Journal
 from .patches import Patches
 
 _Base = torch._C.TensorBase

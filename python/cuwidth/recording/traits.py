@@ -58,5 +58,3 @@ def traits_of(operator: Any) -> Traits:
         name.startswith("new_") or name.endswith("_like"),
         None if operator.namespace in ("aten", "prims", "profiler") else _python_key(operator),
     )
-
-
