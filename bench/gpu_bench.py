@@ -78,8 +78,8 @@ def time_watch(cuwidth: Path, arch: str, folder: Path) -> list[str]:
     program, recording = folder / "launches", folder / "launches.jsonl"
     output_of("nvcc", *NVCC_FLAGS, f"-arch={arch}", SOURCES / "launches.cu", "-o", program)
     misses = []
-    for sizes in ("fixed", "random", "rising"):
-        commands = [[program, sizes], [cuwidth, "watch", "-o", recording, program, sizes]]
+    for sizes in ("fixed", "random", "rising", "struct"):
+        commands: list[list[str | Path]] = [[program, sizes], [cuwidth, "watch", "-o", recording, program, sizes]]
         runs = [[int(output_of(*command)) for command in commands] for _ in range(3)]
         alone, watched = map(min, zip(*runs, strict=True))
         size = recording.stat().st_size

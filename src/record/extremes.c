@@ -3,9 +3,9 @@
 #include <string.h>
 
 // These bound the time that a launch takes, even with 32 KB of parameters.
-enum { MOST_SCALARS = 64, MOST_PAIRED_SCALARS = 8, MOST_WORDS = 192 };
+enum { MOST_SCALARS = 64, MOST_PAIRED_SCALARS = 8, MOST_WORDS = 256 };
 
-// A measure is the product of two factors. These come first among them, and the parameters' words follow.
+// The first measures are products of two factors. These come first among the factors, and the scalar arguments follow.
 enum {
     FACTOR_ONE,
     FACTOR_GRID,
@@ -13,103 +13,121 @@ enum {
     FACTOR_BLOCKS = FACTOR_BLOCK + 3,
     FACTOR_BLOCK_THREADS,
     FACTOR_SHARED_BYTES,
-    FIRST_WORD,
+    FIRST_SCALAR,
 };
 
+// A struct's fields are not known, so the other measures are the parameters' 32-bit words. They are compared a group at
+// a time, which the compiler does with vectors.
+enum { WORD_BYTES = 4, GROUP_WORDS = 16 };
+
 // A negative int is read as unsigned, since it may be a size that was truncated. But one as near to zero as -1 stands
-// for "none", and would hide every real size.
-enum { SENTINELS = 1 << 16 };
+// for "none", and would hide every real size. Adding this wraps those round, to rank below 0.
+#define SENTINELS (UINT32_C(1) << 16)
+#define UNMEASURED_RANK UINT32_MAX
 
 typedef struct {
     uint16_t left, right;
-} Measure;
+} FactorPair;
 
 struct Extremes {
-    LIST(ParameterSpan) words; // one that turns out to hold a pointer gets a size of 0
-    LIST(Measure) measures;
-    double factors[FIRST_WORD + MOST_WORDS]; // of the latest launch
-    double *greatest, *leap;                 // for each measure
+    LIST(ParameterSpan) scalars; // one that turns out to be a pointer gets a size of 0
+    LIST(FactorPair) products;
+    uint32_t word_count;
+    double *greatest;        // for each product
+    uint32_t *greatest_rank; // for each word, in whole groups
+    double *leap;            // for each measure
+
+    // Of the latest launch:
+    IndexList exceeded;
+    uint32_t *words;
+    double factors[FIRST_SCALAR + MOST_SCALARS];
 };
 
-static bool holds_pointer(const SeenLaunch *launch, ParameterSpan word)
+static bool is_in_pointer(const SeenLaunch *launch, uint32_t offset)
 {
-    return launch->extents[word.offset / ADDRESS_BYTES] != 0;
+    return launch->extents[offset / ADDRESS_BYTES] != 0;
 }
 
-static void add_word(Arena *arena, Extremes *extremes, const SeenLaunch *first, ParameterSpan word)
+static void choose_scalars(Arena *arena, Extremes *extremes, const SeenKernel *build, const SeenLaunch *first)
 {
-    if (!holds_pointer(first, word)) LIST_PUSH(arena, extremes->words, word);
-}
-
-static bool is_scalar(ParameterSpan parameter)
-{
-    return parameter.bytes == sizeof(uint32_t) || parameter.bytes == sizeof(uint64_t);
-}
-
-// Returns how many of the words are whole arguments, which come first. A struct's fields are not known, so it is read
-// as 32-bit words.
-static uint32_t choose_words(Arena *arena, Extremes *extremes, const SeenKernel *build, const SeenLaunch *first)
-{
-    const ParameterSpan *end = build->parameters + build->parameter_count;
-    for (const ParameterSpan *at = build->parameters; at < end && extremes->words.count < MOST_SCALARS; at++)
-        if (is_scalar(*at)) add_word(arena, extremes, first, *at);
-    uint32_t scalars = extremes->words.count;
-    for (const ParameterSpan *at = build->parameters; at < end; at++) {
-        // What has 8 bytes may be a pair of ints as well.
-        if (at->bytes < sizeof(uint64_t)) continue;
-        for (uint32_t i = 0; i < at->bytes / sizeof(uint32_t) && extremes->words.count < MOST_WORDS; i++)
-            add_word(arena, extremes, first, (ParameterSpan){at->offset + i * 4, sizeof(uint32_t)});
+    for (uint32_t i = 0; i < build->parameter_count && extremes->scalars.count < MOST_SCALARS; i++) {
+        ParameterSpan span = build->parameters[i];
+        if ((span.bytes == sizeof(uint32_t) || span.bytes == sizeof(uint64_t)) && !is_in_pointer(first, span.offset))
+            LIST_PUSH(arena, extremes->scalars, span);
     }
-    return scalars;
 }
 
-static void add_measure(Arena *arena, Extremes *extremes, uint32_t left, uint32_t right)
+static void add_product(Arena *arena, Extremes *extremes, uint32_t left, uint32_t right)
 {
-    LIST_PUSH(arena, extremes->measures, (Measure){(uint16_t)left, (uint16_t)right});
+    LIST_PUSH(arena, extremes->products, (FactorPair){(uint16_t)left, (uint16_t)right});
 }
 
 // Indices are mostly a block's number times a stride, or one size times another.
-static void choose_measures(Arena *arena, Extremes *extremes, uint32_t scalars)
+static void choose_products(Arena *arena, Extremes *extremes)
 {
-    add_measure(arena, extremes, FACTOR_BLOCKS, FACTOR_BLOCK_THREADS);
-    for (uint32_t factor = FACTOR_GRID; factor < FIRST_WORD + extremes->words.count; factor++)
-        add_measure(arena, extremes, factor, FACTOR_ONE);
+    uint32_t scalars = extremes->scalars.count;
+    add_product(arena, extremes, FACTOR_BLOCKS, FACTOR_BLOCK_THREADS);
+    for (uint32_t factor = FACTOR_GRID; factor < FIRST_SCALAR + scalars; factor++)
+        add_product(arena, extremes, factor, FACTOR_ONE);
     for (uint32_t axis = 0; axis < 3; axis++) {
-        add_measure(arena, extremes, FACTOR_GRID + axis, FACTOR_BLOCK + axis);
-        for (uint32_t i = 0; i < scalars; i++) add_measure(arena, extremes, FACTOR_GRID + axis, FIRST_WORD + i);
+        add_product(arena, extremes, FACTOR_GRID + axis, FACTOR_BLOCK + axis);
+        for (uint32_t i = 0; i < scalars; i++) add_product(arena, extremes, FACTOR_GRID + axis, FIRST_SCALAR + i);
     }
     for (uint32_t i = 0; i < scalars && i < MOST_PAIRED_SCALARS; i++)
-        for (uint32_t j = 0; j < i; j++) add_measure(arena, extremes, FIRST_WORD + i, FIRST_WORD + j);
+        for (uint32_t j = 0; j < i; j++) add_product(arena, extremes, FIRST_SCALAR + i, FIRST_SCALAR + j);
+    extremes->greatest = ARENA_NEW(arena, double, extremes->products.count);
+}
+
+static void choose_words(Arena *arena, Extremes *extremes, const SeenKernel *build)
+{
+    uint32_t count = seen_parameter_bytes(build) / WORD_BYTES;
+    extremes->word_count = count = count < MOST_WORDS ? count : MOST_WORDS;
+    extremes->words = ARENA_NEW(arena, uint32_t, count + GROUP_WORDS);
+    extremes->greatest_rank = ARENA_NEW(arena, uint32_t, count + GROUP_WORDS);
+    for (uint32_t i = 0; i < count + GROUP_WORDS; i++) extremes->greatest_rank[i] = UNMEASURED_RANK;
+    for (const ParameterSpan *at = build->parameters; at < build->parameters + build->parameter_count; at++) {
+        // What has 8 bytes may be a pair of ints as well.
+        uint32_t end = at->bytes < sizeof(uint64_t) ? 0 : (at->offset + at->bytes) / WORD_BYTES;
+        for (uint32_t i = (at->offset + WORD_BYTES - 1) / WORD_BYTES; i < end && i < count; i++)
+            extremes->greatest_rank[i] = SENTINELS;
+    }
 }
 
 Extremes *extremes_new(Arena *arena, const SeenKernel *build, const SeenLaunch *first)
 {
     Extremes *extremes = ARENA_NEW(arena, Extremes, 1);
-    choose_measures(arena, extremes, choose_words(arena, extremes, build, first));
+    choose_scalars(arena, extremes, build, first);
+    choose_products(arena, extremes);
+    choose_words(arena, extremes, build);
+    extremes->leap = ARENA_NEW(arena, double, extremes_count(extremes));
+    extremes->exceeded.items = ARENA_NEW(arena, uint32_t, extremes_count(extremes));
     extremes->factors[FACTOR_ONE] = 1;
-    extremes->greatest = ARENA_NEW(arena, double, extremes->measures.count);
-    extremes->leap = ARENA_NEW(arena, double, extremes->measures.count);
     return extremes;
 }
 
 uint32_t extremes_count(const Extremes *extremes)
 {
-    return extremes->measures.count;
+    return extremes->products.count + extremes->word_count;
 }
 
-static double word_value(const uint8_t *parameters, ParameterSpan word)
+static double word_value(uint32_t word)
 {
-    if (word.bytes == sizeof(uint32_t)) {
-        uint32_t value;
-        memcpy(&value, parameters + word.offset, sizeof value);
-        return value <= UINT32_MAX - SENTINELS ? value : 0;
+    return word + SENTINELS > SENTINELS ? word : 0;
+}
+
+static double scalar_factor(const uint8_t *parameters, ParameterSpan scalar)
+{
+    if (scalar.bytes == WORD_BYTES) {
+        uint32_t word;
+        memcpy(&word, parameters + scalar.offset, sizeof word);
+        return word_value(word);
     }
     int64_t value = 0;
-    if (word.bytes) memcpy(&value, parameters + word.offset, sizeof value);
+    if (scalar.bytes) memcpy(&value, parameters + scalar.offset, sizeof value);
     return value > 0 ? (double)value : 0;
 }
 
-static void read_factors(Extremes *extremes, const SeenLaunch *launch)
+static void read_launch(Extremes *extremes, const SeenLaunch *launch)
 {
     double *factors = extremes->factors;
     factors[FACTOR_BLOCKS] = factors[FACTOR_BLOCK_THREADS] = 1;
@@ -118,51 +136,71 @@ static void read_factors(Extremes *extremes, const SeenLaunch *launch)
         factors[FACTOR_BLOCK_THREADS] *= factors[FACTOR_BLOCK + axis] = launch->block[axis];
     }
     factors[FACTOR_SHARED_BYTES] = launch->shared_bytes;
-    for (uint32_t i = 0; i < extremes->words.count; i++)
-        factors[FIRST_WORD + i] = word_value(launch->parameters, extremes->words.items[i]);
+    for (uint32_t i = 0; i < extremes->scalars.count; i++)
+        factors[FIRST_SCALAR + i] = scalar_factor(launch->parameters, extremes->scalars.items[i]);
+    if (extremes->word_count) memcpy(extremes->words, launch->parameters, extremes->word_count * WORD_BYTES);
 }
 
-static double measured(const Extremes *extremes, uint32_t index)
+static double measured(const Extremes *extremes, uint32_t measure)
 {
-    Measure measure = extremes->measures.items[index];
-    return extremes->factors[measure.left] * extremes->factors[measure.right];
+    if (measure >= extremes->products.count) return word_value(extremes->words[measure - extremes->products.count]);
+    FactorPair pair = extremes->products.items[measure];
+    return extremes->factors[pair.left] * extremes->factors[pair.right];
+}
+
+static bool group_exceeds(const uint32_t *words, const uint32_t *greatest_rank)
+{
+    uint32_t exceeds = 0;
+    for (int i = 0; i < GROUP_WORDS; i++) exceeds |= words[i] + SENTINELS > greatest_rank[i];
+    return exceeds;
+}
+
+static void list_exceeded(Extremes *extremes)
+{
+    uint32_t *exceeded = extremes->exceeded.items, count = 0, products = extremes->products.count;
+    for (uint32_t i = 0; i < products; i++)
+        if (measured(extremes, i) > extremes->greatest[i]) exceeded[count++] = i;
+    for (uint32_t group = 0; group < extremes->word_count; group += GROUP_WORDS) {
+        if (!group_exceeds(extremes->words + group, extremes->greatest_rank + group)) continue;
+        for (uint32_t i = group; i < group + GROUP_WORDS; i++)
+            if (extremes->words[i] + SENTINELS > extremes->greatest_rank[i]) exceeded[count++] = products + i;
+    }
+    extremes->exceeded.count = count;
 }
 
 Growth extremes_measure(Extremes *extremes, const SeenLaunch *launch)
 {
-    read_factors(extremes, launch);
-    Growth growth = GROWTH_NONE;
-    for (uint32_t i = 0; i < extremes->measures.count; i++) {
-        double value = measured(extremes, i);
-        if (value <= extremes->greatest[i]) continue;
-        if (value > extremes->leap[i]) return GROWTH_LEAP;
-        growth = GROWTH_STEP;
-    }
-    return growth;
+    read_launch(extremes, launch);
+    list_exceeded(extremes);
+    FOR_EACH (measure, extremes->exceeded)
+        if (measured(extremes, *measure) > extremes->leap[*measure]) return GROWTH_LEAP;
+    return extremes->exceeded.count ? GROWTH_STEP : GROWTH_NONE;
 }
 
 void extremes_drop_pointers(Extremes *extremes, const SeenLaunch *launch)
 {
-    FOR_EACH (word, extremes->words)
-        if (holds_pointer(launch, *word)) word->bytes = 0;
-    read_factors(extremes, launch);
+    FOR_EACH (scalar, extremes->scalars)
+        if (is_in_pointer(launch, scalar->offset)) scalar->bytes = 0;
+    for (uint32_t i = 0; i < extremes->word_count; i++)
+        if (is_in_pointer(launch, i * WORD_BYTES)) extremes->greatest_rank[i] = UNMEASURED_RANK;
+    extremes_measure(extremes, launch);
 }
 
-uint32_t extremes_raise(Extremes *extremes, uint32_t *raised)
+IndexList extremes_raise(Extremes *extremes)
 {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < extremes->measures.count; i++) {
-        double value = measured(extremes, i);
-        if (value <= extremes->greatest[i]) continue;
-        extremes->greatest[i] = value;
-        raised[count++] = i;
+    uint32_t products = extremes->products.count;
+    FOR_EACH (measure, extremes->exceeded) {
+        if (*measure < products)
+            extremes->greatest[*measure] = measured(extremes, *measure);
+        else
+            extremes->greatest_rank[*measure - products] = extremes->words[*measure - products] + SENTINELS;
     }
-    return count;
+    return extremes->exceeded;
 }
 
 void extremes_mark_written(Extremes *extremes)
 {
-    for (uint32_t i = 0; i < extremes->measures.count; i++) {
+    for (uint32_t i = 0; i < extremes_count(extremes); i++) {
         double value = measured(extremes, i), leap = value * 1.25;
         // The launch that first wraps is also the one most likely to kill the process.
         if (value <= UINT32_MAX && leap > UINT32_MAX) leap = UINT32_MAX;

@@ -22,10 +22,10 @@ typedef enum {
 
 // Every launch takes this test, so it is fast. The functions below are about the launch that took it last.
 Growth extremes_measure(Extremes *extremes, const SeenLaunch *launch);
-// Stops measuring the words in which its extents show pointers, which may have been null until now.
+// Measures it again, without what its extents show to be pointers. Those may have been null until now.
 void extremes_drop_pointers(Extremes *extremes, const SeenLaunch *launch);
-// Lists the measures whose greatest value it now holds, and returns how many.
-uint32_t extremes_raise(Extremes *extremes, uint32_t *raised);
+// Returns the measures whose greatest value it now holds.
+IndexList extremes_raise(Extremes *extremes);
 void extremes_mark_written(Extremes *extremes);
 
 #endif

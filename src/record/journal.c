@@ -35,7 +35,6 @@ struct JournalKernel {
     SeenKernel build;
     SourcePlace site;
     KeptLaunch **holders; // of each measure's greatest value; NULL while that is 0
-    uint32_t *raised;     // room for extremes_raise
     KeptLaunch *spares;
     IndexList pointers; // the extents that have been other than 0
     uint64_t lines, longest_line;
@@ -160,17 +159,16 @@ static void begin_measuring(Arena *arena, JournalKernel *kernel, const SeenLaunc
 {
     Extremes *extremes = extremes_new(arena, &kernel->build, first);
     kernel->holders = ARENA_NEW(arena, KeptLaunch *, extremes_count(extremes));
-    kernel->raised = ARENA_NEW(arena, uint32_t, extremes_count(extremes));
     kernel->extremes = extremes;
 }
 
 // Returns false if the launch holds no measure's greatest value.
 static bool hold_raised(JournalKernel *kernel, KeptLaunch *kept)
 {
-    uint32_t raised = extremes_raise(kernel->extremes, kernel->raised);
-    for (uint32_t i = 0; i < raised; i++) hold(kernel, kernel->raised[i], kept);
+    IndexList raised = extremes_raise(kernel->extremes);
+    FOR_EACH (measure, raised) hold(kernel, *measure, kept);
     spare_if_unused(kernel, kept);
-    return raised;
+    return raised.count;
 }
 
 // Allocations are looked up now, since they may be gone by the time that the launch is written.

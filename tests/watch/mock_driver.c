@@ -1,6 +1,7 @@
 // A libcuda.so.1 for the tests of `watch`. It runs nothing, but has the kernels of kernels.cu, graphs and one buffer,
 // loads the injected library, and reports calls as CUPTI would see them. The tests run on a real GPU too, which keeps
 // it honest.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter): as cuda.h has them
 #include <cuda.h>
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -219,3 +220,4 @@ CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec e, CUgraphNode node, CUg
 CUresult cuGraphExecNodeSetParams(CUgraphExec e, CUgraphNode node, CUgraphNodeParams *to) { return REPORT(e, node, to); }
 CUresult cuGraphNodeSetEnabled(CUgraphExec e, CUgraphNode node, unsigned is_enabled) { return REPORT(e, node, (void *)(size_t)is_enabled); }
 // clang-format on
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
