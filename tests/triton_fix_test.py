@@ -14,7 +14,7 @@ REPAIRED = {
     "train.py": [
         "    row = tl.program_id(0).to(tl.int64)",
         "    last = tl.cast(0, tl.int64)",
-        "    tl.store(x + row.to(tl.int64) * stride, 0.0)",
+        "    tl.store(x + row.to(tl.int64) * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]))",
     ],
 }
 
@@ -43,7 +43,7 @@ class TritonFixTest(Workspace):
 
     def test_repairs_are_verified_without_the_script_or_torch(self):
         self.environment["PYTHONPATH"] = str(self.write("traps/torch.py", "raise SystemExit('torch')").parent)
-        run = self.cuwidth("check", LAUNCHES, "--fix", "--level=error", "--format=json", status=1)
+        run = self.cuwidth("check", LAUNCHES, "--fix", "--format=json", status=1)
         self.assertEqual({name: self.changed_lines(name) for name in REPAIRED}, REPAIRED)
         self.assertRegex((self.folder / "library/helpers.py").read_bytes(), rb"(?s)^\xef\xbb\xbf.*stride\r\n$")
         self.assertEqual({finding["kernel"] for finding in json.loads(run.stdout)["findings"]}, {"with_class"})
@@ -54,6 +54,11 @@ class TritonFixTest(Workspace):
         patch = self.cuwidth("check", LAUNCHES, "--diff", "--kernel=carried", status=1).stdout
         self.assertIn("+    last = tl.cast(0, tl.int64)\n", patch)
         self.assertEqual(self.changed_lines("train.py"), [])
+
+    def test_an_undecided_kernel_is_edited_only_if_warnings_count(self):
+        command = ("check", LAUNCHES, "--diff", "--kernel=described")
+        self.assertIn("can prove 1 undecided kernel, by edits in train.py", self.cuwidth(*command, status=0).stderr)
+        self.assertEqual(self.cuwidth(*command, "--level=error", status=0).stdout, "")
 
     def test_a_function_that_has_changed_is_refused(self):
         self.write("train.py", self.originals["train.py"].replace(b"last = 0", b"last = 1"))

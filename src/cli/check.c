@@ -146,8 +146,9 @@ static void summarise(const Settings *settings, const ProjectFiles *project, con
 {
     Arena *arena = settings->arena;
     NameTable *all = NULL, *left = NULL, *said = NULL;
-    uint32_t count = 0, left_count = 0;
+    uint32_t count = 0, left_count = 0, proved = 0;
     FOR_EACH (symptom, result->original->symptoms) {
+        proved += !symptom->finding && outcome_proves(result->outcome, symptom->kernel);
         if (!symptom->is_shown || symptom->level == LEVEL_NOTE) continue;
         const char *place = arena_format(arena, "%s:%u", symptom->finding->place.file, symptom->finding->place.line);
         count += names_add(arena, &all, place);
@@ -159,7 +160,11 @@ static void summarise(const Settings *settings, const ProjectFiles *project, con
     StringList files = {0};
     for (uint32_t i = 0; i < project->files.count; i++)
         if (edits_touch_file(result->edits, i)) STRINGS_ADD(arena, files, project->files.items[i].source.path);
-    if (files.count)
+    if (files.count && !count && proved)
+        (void)fprintf(stderr, "cuwidth: %s %u undecided kernel%s, by edits in %s\n",
+                      settings->repair == REPAIR_FILES ? "proved" : "can prove", proved, plural(proved),
+                      strings_join(arena, files, ", "));
+    else if (files.count)
         (void)fprintf(stderr, "cuwidth: %s %u of %u faulty line%s, in %s\n",
                       settings->repair == REPAIR_FILES ? "repaired" : "can repair", count - left_count, count,
                       plural(count), strings_join(arena, files, ", "));

@@ -133,6 +133,27 @@ void candidates_take_on(Candidates *candidates, const Outcome *original)
     }
 }
 
+static bool is_being_edited(const Candidates *candidates, Extent statement)
+{
+    FOR_EACH_POINTER (candidate, candidates->all)
+        if (!candidate->is_dropped && extents_overlap_any(candidate->alone.functions, statement)) return true;
+    return false;
+}
+
+// A fault that replay cannot reach, as behind a descriptor's load, leaves its kernel undecided.
+void candidates_take_on_undecided(Candidates *candidates)
+{
+    FOR_EACH (symptom, candidates->original->symptoms) {
+        if (symptom->finding || !can_be_repaired(candidates, symptom) ||
+            !candidates->project->files.items[symptom->statement.file].source.is_python ||
+            candidate_for(candidates, symptom) || is_being_edited(candidates, symptom->statement))
+            continue;
+        Candidate *candidate = add_candidate(candidates, symptom, true);
+        candidate->is_optional = true;
+        add_symptom(candidates, candidate, symptom);
+    }
+}
+
 // What a candidate's edits may have in common with a regression, which makes the candidate a suspect.
 typedef enum { LINK_STATEMENT, LINK_FUNCTION, LINK_KERNEL, LINK_UNIT } Link;
 

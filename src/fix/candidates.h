@@ -34,6 +34,8 @@ typedef struct {
 Candidates candidates_start(Arena *arena, const ProjectFiles *project);
 // Adds candidates for what a check of the unedited files found. It may be called again, with a check of more units.
 void candidates_take_on(Candidates *candidates, const Outcome *original);
+// Also for the Triton kernels that it left undecided, and that no other edit reaches. Only a proof keeps these.
+void candidates_take_on_undecided(Candidates *candidates);
 bool candidate_is_for(const Candidate *candidate, const char *kernel);
 // All that are not dropped, and their edits.
 CandidateList candidates_standing(Arena *arena, const Candidates *candidates);

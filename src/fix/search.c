@@ -100,6 +100,7 @@ static bool run_rounds(FixSearch *search, IndexList units, Candidates *candidate
     *original = outcome_read(arena, request->project, gather_entries(search, (TextEditList){0}), request->policy);
     *result = (FixResult){.original = original, .outcome = outcome};
     candidates_take_on(candidates, original);
+    if (request->policy->level != LEVEL_ERROR) candidates_take_on_undecided(candidates);
     for (uint32_t uncompiled = 0;;) {
         result->edits = candidates_edits(arena, candidates);
         if (!check_with(search, result->edits, &result->entries, error)) return false;

@@ -158,6 +158,7 @@ static void triton_is_widened_at_each_root(void **state)
           {CULPRIT_COUNTER, "@  for k in range(0, `|tl.cast(`n`|, tl.int64)`, BLOCK):\n    tl.store(x + k, 0)"},
           {CULPRIT_PRODUCT, "@  tl.store(x + `|tl.cast(`T`|, tl.int64)` * BLOCK + 2 * BLOCK, n * stride)"},
           {CULPRIT_PRODUCT, "@  p = x + `|tl.cast`(n - 1`|, tl.int64`) * stride"},
+          {CULPRIT_PRODUCT, "  for k in range(n):\n    k += 1\n@    tl.store(x + `|tl.cast(`k`|, tl.int64)` * n, 0)"},
           {CULPRIT_PRODUCT, "@  p = x + lang.program_id(0)`|.to(lang.int64)` * stride"});
 }
 

@@ -34,10 +34,15 @@ def _deliver(build: Future[Build], original: Path, folder: Path) -> None:
 def rebuild(originals: list[Path], copies: Path, output: Path) -> None:
     """For the original PTX in place N, writes N/build.ptx and its IR under `output`, or else N/error."""
     compilers: dict[Any, Compiler] = {}
-    builds = []
+    builds: list[Future[Build]] = []
     try:
         for ptx in originals:
-            source, settings, target = read_recipe(ptx.with_suffix(EXTENSION), copies)
+            try:
+                source, settings, target = read_recipe(ptx.with_suffix(EXTENSION), copies)
+            except SyntaxError as error:  # of an edited copy
+                builds.append(Future())
+                builds[-1].set_exception(error)
+                continue
             if target not in compilers:
                 compilers[target] = Compiler(target, Cache(output / "cache"))
             builds.append(compilers[target].compile(source, settings, is_optional=True))

@@ -93,7 +93,8 @@ static TritonValue value_of_name(const TritonValues *values, const Node *name)
         if (binding->kind == BINDING_COUNTER) {
             source.is_integer = true;
             source.is_tensor = false;
-            if (!source.is_wide && source.root_kind <= ROOT_COUNTER) {
+            bool is_target = name->parent && name->parent->kind == NODE_ASSIGNMENT && name == name->parent->first;
+            if (!source.is_wide && !is_target && source.root_kind <= ROOT_COUNTER) {
                 source.root_kind = ROOT_COUNTER;
                 source.root = name;
             }

@@ -22,9 +22,8 @@ def carried(x, stride, count, BLOCK: tl.constexpr):
 @triton.jit
 def described(x, stride, BLOCK: tl.constexpr):
     row = tl.program_id(0)
-    tl.store(x + row * stride, 0.0)
     rows = tl.make_tensor_descriptor(x, [300_000, BLOCK], [stride, 1], [1, BLOCK])
-    rows.store([row, 0], tl.zeros([1, BLOCK], tl.float32))
+    tl.store(x + row * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]))
 
 
 class Settings:
