@@ -72,7 +72,7 @@ class ScriptInputTest(Workspace):
         report = json.loads(run.stdout)
         self.assertEqual({f["kernel"] for f in report["findings"]}, {"faulty"})
         self.assertIn("café 1/-train.py(faulty)#1", [kernel["input"] for kernel in report["kernels"]])
-        self.assertNotIn("tmp/", run.stdout)
+        self.assertNotRegex(run.stdout, r"tmp/cuwidth|launches.jsonl|\.ptx")
         self.assertEqual(os.listdir(temporary), ["kept"])
 
     def test_a_script_that_launches_nothing_says_so(self):

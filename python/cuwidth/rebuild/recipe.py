@@ -11,6 +11,7 @@ import base64
 import collections
 import enum
 import importlib
+import inspect
 import io
 import json
 import os
@@ -78,8 +79,8 @@ def _scope(function: Any) -> dict[str, Any]:
 
 def _def_line(function: Any) -> int:
     """Python's line is that of the first decorator."""
-    first: int = function.starting_line_number
-    return next(first + i for i, line in enumerate(function.raw_src) if line.lstrip().startswith("def "))
+    lines, first = inspect.getsourcelines(function.fn)
+    return next(first + i for i, line in enumerate(lines) if line.lstrip().startswith("def "))
 
 
 class _Pickler(pickle.Pickler):
