@@ -84,6 +84,12 @@ class OptionsTest(Workspace):
         self.assertEqual([f["level"] for f in self.report(rows, "--memory=7GiB", status=0)["findings"]], ["warning"])
         self.assertIn("expected a size", self.refusal("check", "k.ptx", "--memory=lots"))
 
+    def test_a_negative_index_does_not_hide_the_workload(self):
+        index = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
+        self.write("a.cu", f"__global__ void k(float *x, long n) {{ {index} if (i < n) x[(i < 0 ? n : 0) + i] = 0; }}")
+        subprocess.run(["nvcc", "-ptx", "a.cu"], cwd=self.folder, check=True)
+        self.assertEqual([f["level"] for f in self.report_on("a.ptx")["findings"]], ["error"])
+
     def test_a_stated_launch_that_fails_is_an_error_even_at_the_edge(self):
         source = "__global__ void k(char *x, int stride) { x[(int)blockIdx.x * stride] = 0; }\n"
         stated = self.findings(source, "--assume=k: stride == 2**29 && gridDim.x == stride / 2**27 + 1", status=1)
