@@ -105,6 +105,27 @@ class Levels(Recorded):
                 self.assertEqual(alone["level"], "error")
                 self.assertEqual(self.gravest(recorded), ("warning", "not-reached", None))
 
+    def test_a_small_buffer_does_not_limit_the_rows(self):
+        x, sums = tensor("float32", 4096, 128), tensor("float32", 4096)
+        recorded = launch("grouped", [4096], [128], x, sums, i32(128), i32(4096))
+        self.assertEqual(self.gravest(recorded), ("error", "fails-when-larger", 4100))
+
+    def test_a_grid_of_one_block_for_each_processor_stays(self):
+        def shared_out(blocks, count, share):
+            x, partial = tensor("float32", count, 1024), tensor("float32", blocks, 65536)
+            return launch("shared_out", [blocks], [1024], x, partial, i64(count), i32(share))
+
+        self.assertEqual(self.gravest(shared_out(132, 4096, 32))[0], "warning")
+        self.assertEqual(self.gravest(shared_out(132, 1320, 10))[0], "warning")
+        self.assertEqual(self.gravest(shared_out(128, 4096, 32))[:2], ("error", "fails-when-larger"))
+
+    def test_wider_tensors_of_the_same_batch_count_as_memory(self):
+        thin, wide = rows(65_536, 64), launch("flat", [1], [32], tensor("float32", 65_536, 4096), i64(1))
+        self.assertEqual(self.gravest(thin)[0], "error")
+        finding = self.findings(thin, wide)[0]
+        self.assertEqual((finding["level"], finding["oddity"][-7:]), ("warning", "512 GiB"))
+        self.assertEqual(self.gravest(thin, {**wide, "site": {"entries": ["other"]}})[0], "error")
+
     def test_flags_stay_as_they_were_recorded(self):
         def flagged(count, flag):
             return launch("flagged", [count], [1024], tensor("float32", count, 1024), i32(1024), i32(flag))

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const char *file; // the first that has any
     HostLaunchRefs launches;
-    uint64_t digest; // of their lines
+    uint64_t digest; // of their lines, and their tensors' companions
 } KernelLaunches;
 
 // A zeroed one is empty.
@@ -30,6 +30,8 @@ typedef struct {
 
 // Adds what a file holds. A last line that was cut off becomes a remark, and any other bad line is an error.
 bool recordings_read(Arena *arena, Recordings *all, const char *path, Error *error);
+// Sets each tensor's `companion_bytes`, as reading does.
+void recordings_find_companions(Recordings *recordings);
 // NULL if there are none for that symbol. `all` may be NULL.
 const KernelLaunches *recordings_of(Arena *arena, const Recordings *all, const char *symbol);
 

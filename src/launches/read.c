@@ -157,6 +157,7 @@ bool recordings_read(Arena *arena, Recordings *all, const char *path, Error *err
             return error_set(error, "%s:%u: %s", path, number, error->message);
         start += line.length + 1;
     }
+    recordings_find_companions(all);
     return reader.has_header || error_set(error, "%s: is empty, so the recording never began", path);
 }
 

@@ -42,13 +42,13 @@ static const char *pointer_name(Arena *arena, const Finding *finding, uint32_t p
 static NamedTextList list_tensors(Arena *arena, const Finding *finding)
 {
     const HostLaunch *launch = finding->host.launch;
-    uint32_t affected = finding->effect.buffer;
+    const HostBuffer *affected = host_buffer_of(launch, &finding->launch, finding->effect.buffer);
     NamedTextList tensors = {0};
     for (uint32_t i = 0; i < launch->arguments.count; i++)
         FOR_EACH (buffer, launch->arguments.items[i].buffers) {
             NamedText tensor = {pointer_name(arena, finding, i, buffer->offset), tensor_text(arena, buffer)};
             LIST_PUSH(arena, tensors, tensor);
-            if (affected == NO_INDEX || !string_equals(tensor.name, finding->launch.buffers[affected].name)) continue;
+            if (buffer != affected) continue;
             memmove(tensors.items + 1, tensors.items, (tensors.count - 1) * sizeof tensor);
             tensors.items[0] = tensor;
         }

@@ -245,7 +245,9 @@ static void print_kernels(Printer *printer, const Report *report)
             const char *where = place && *place->file ? place_text(arena, place, input) : input;
             const char *remark = arena_format(arena, "%s: %s", where, kernel->reason);
             if (*kernel->settled_by)
-                remark = arena_format(arena, "%s; `// cuwidth: assume %s` would prove it", remark, kernel->settled_by);
+                remark = arena_format(arena, "%s; `%s cuwidth: assume %s` would prove it", remark,
+                                      kernel->place && path_has_extension(kernel->place->file, ".py") ? "#" : "//",
+                                      kernel->settled_by);
             add_remark(arena, kernel->verdict == VERDICT_SKIPPED ? &skipped : &undecided, remark, kernel);
         }
         if (*kernel->unoptimised_problem)

@@ -19,7 +19,7 @@
 #define ORDINARY_FACTOR ((Wide)1 << 20)
 #define ORDINARY_TRIPS ((Wide)1 << 18)
 // A recorded size that has another outside it, as a sequence has its batch, grows no further than this.
-#define LONGEST_SEQUENCE ((Wide)1 << 20)
+#define LONGEST_SEQUENCE ((Wide)1 << 23)
 // One of at most this many, each of which has its own blocks, is taken as a number of heads, and does not grow at all.
 #define MOST_HEADS 256
 // A row that is longer than any block, for kernels that do part of their work only on such rows.

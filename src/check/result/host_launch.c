@@ -21,3 +21,11 @@ const HostBuffer *host_argument_buffer(const HostArgument *argument, uint64_t of
         if (buffer->offset == offset) return buffer;
     return NULL;
 }
+
+const HostBuffer *host_buffer_of(const HostLaunch *host, const Launch *witness, uint32_t buffer)
+{
+    for (const LaunchField *field = witness->arguments; field < witness->arguments + witness->argument_count; field++)
+        if (field->kind == SOURCE_POINTER && field->buffer == buffer && buffer != NO_INDEX)
+            return host_argument_buffer(&host->arguments.items[field->parameter], field->offset);
+    return NULL;
+}

@@ -4,7 +4,7 @@
 #define CUWIDTH_CHECK_RESULT_HOST_LAUNCH_H
 
 #include "base/strings.h"
-#include "base/wide.h"
+#include "check/result/launch.h"
 
 typedef struct {
     const char *file; // "" if it is not known
@@ -17,7 +17,8 @@ typedef struct {
     uint64_t bytes;
     LIST(uint64_t) shape; // empty unless it is a tensor
     const char *dtype;
-    const Wide *min, *max; // of its entries, or NULL
+    const Wide *min, *max;    // of its entries, or NULL
+    uint64_t companion_bytes; // of the largest tensor with as many rows that the same caller passes to any kernel
 } HostBuffer;
 
 typedef struct {
@@ -44,5 +45,8 @@ typedef LIST(const HostLaunch *) HostLaunchRefs;
 bool host_argument_bits(const HostArgument *argument, uint64_t offset, uint32_t bytes, uint64_t *bits);
 // What the pointer at that offset points to, or NULL.
 const HostBuffer *host_argument_buffer(const HostArgument *argument, uint64_t offset);
+
+// The same for one of a witness's buffers, whose index may be NO_INDEX.
+const HostBuffer *host_buffer_of(const HostLaunch *host, const Launch *witness, uint32_t buffer);
 
 #endif

@@ -79,6 +79,17 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
                                                : evidence->grade.workload->bytes;
 }
 
+// A kernel may see only a thin tensor, such as each token's time step, while its caller holds far wider ones that
+// would grow with it. Returns what the largest of those would take.
+static double companion_bytes(const Evidence *evidence, const Finding *finding)
+{
+    const HostLaunch *host = evidence->grade.host.launch;
+    const HostBuffer *recorded = host ? host_buffer_of(host, &finding->launch, finding->effect.buffer) : NULL;
+    if (!recorded || !recorded->bytes || !evidence->grade.workload_is_witness) return 0;
+    double growth = (double)finding->launch.buffers[finding->effect.buffer].bytes / (double)recorded->bytes;
+    return growth * (double)recorded->companion_bytes;
+}
+
 void level_grade_wrap(const Evidence *evidence, Finding *finding)
 {
     static const char *const EXPLANATIONS[] = {
@@ -99,6 +110,10 @@ void level_grade_wrap(const Evidence *evidence, Finding *finding)
     else if (workload_bytes(evidence, &finding->launch) > evidence->memory)
         finding->oddity = arena_format(evidence->arena, "it takes more than the %s of --memory",
                                        bytes_text(evidence->arena, (double)evidence->memory));
+    else if (companion_bytes(evidence, finding) > (double)evidence->memory)
+        finding->oddity =
+            arena_format(evidence->arena, "a tensor of as many rows, which another launch has, would take %s",
+                         bytes_text(evidence->arena, companion_bytes(evidence, finding)));
 }
 
 void level_finish(const Evidence *evidence, Finding *finding)

@@ -34,6 +34,32 @@ static bool has_work(const Directions *all, uint32_t axis, Wide blocks)
     return reached_by_last(search_of(all), axis, blocks) & all->working[axis];
 }
 
+// An argument that says how much each block takes, as `rows_each` in `first_row = blockIdx.x * rows_each`; or NO_INDEX.
+static uint32_t find_share(const Directions *all, uint32_t axis)
+{
+    Search *search = search_of(all);
+    if (!has_work(all, axis, 2)) return NO_INDEX;
+    for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++) {
+        if (!(search->roles->of_input[i].index_axes >> axis & 1) || has_role(all->workloads, i, INPUT_STRIDE)) continue;
+        search->choice.values[i] = INT32_MAX;
+        bool takes_all = !has_work(all, axis, 2);
+        search->choice.values[i] = all->recorded->choice.values[i];
+        if (takes_all && !model_input(search->model, i)->is_loaded) return i;
+    }
+    return NO_INDEX;
+}
+
+// A host that cuts the work into tiles makes them a power of two, and launches no idle block. Otherwise it has one
+// block for each of the GPU's processors, and makes their shares larger.
+static uint32_t find_growing_share(const Directions *all, uint32_t axis)
+{
+    const Choice *recorded = &all->recorded->choice;
+    uint32_t share = find_share(all, axis);
+    if (share == NO_INDEX) return NO_INDEX;
+    bool is_tile = !(recorded->values[share] & (recorded->values[share] - 1));
+    return is_tile && has_work(all, axis, choice_grid_size(recorded)[axis]) ? NO_INDEX : share;
+}
+
 static void study_grid(Directions *all)
 {
     Search *search = search_of(all);
@@ -43,7 +69,9 @@ static void study_grid(Directions *all)
         Wide blocks = choice_grid_size(&search->choice)[axis];
         BufferSet idle = reached_by_last(search, axis, wide_min(blocks * PROBE_FACTOR + SMALLEST_PROBE, INT32_MAX));
         all->working[axis] = (reached_by_last(search, axis, 1) | reached_by_last(search, axis, blocks)) & ~idle;
-        if (all->working[axis] && !has_work(all, axis, blocks + 1)) all->tight_axes |= (uint8_t)(1 << axis);
+        if (!all->working[axis] || has_work(all, axis, blocks + 1)) continue;
+        all->tight_axes |= (uint8_t)(1 << axis);
+        all->shares[axis] = find_growing_share(all, axis);
     }
 }
 
@@ -75,8 +103,11 @@ static void grow_work(const Directions *all, const Direction *direction, Wide si
         Wide *side = &choice_grid_size(choice)[axis];
         Wide scaled = wide_min(wide_ceiling_divide(*side * size, direction_start(all, direction)), UINT32_MAX);
         if (direction->scaled_axes >> axis & 1) *side = round_up(choice, side_of(axis), scaled);
-        if (direction->covered_axes >> axis & 1)
-            *side = round_up(choice, side_of(axis), cover(all, axis, *side, scaled));
+        Wide needed = direction->covered_axes >> axis & 1 ? cover(all, axis, *side, scaled) : *side;
+        if (all->shares[axis] == NO_INDEX)
+            *side = round_up(choice, side_of(axis), needed);
+        else
+            choice->values[all->shares[axis]] = wide_ceiling_divide(choice->values[all->shares[axis]] * needed, *side);
         choice_block_index(choice)[axis] = *side - 1;
     }
 }
@@ -189,19 +220,42 @@ static bool has_rows_of(const Directions *all, const Direction *direction, uint3
     return is_row_length(all, direction, direction->lead, region);
 }
 
-// The size must be the length of rows in a large buffer, or in most that it makes larger. A small one alone does not
-// count, since attention keeps one number for each token in rows as long as the sequence.
+// At the probe. Small buffers say little of the layout: attention keeps one number for each token, in rows that are as
+// long as the sequence.
+static bool is_large(const Directions *all, uint32_t region)
+{
+    const Range *extents = all->workloads->extents;
+    for (uint32_t r = 0; r < search_of(all)->model->regions.count; r++)
+        if (extents[r].high > 4 * extents[region].high) return false;
+    return true;
+}
+
+static bool has_grown(const Directions *all, uint32_t region)
+{
+    return search_of(all)->model->regions.items[region].kind == REGION_BUFFER &&
+           all->workloads->extents[region].high > 2 * all->extents[region].high;
+}
+
+static bool is_inner(const Directions *all, const Direction *direction)
+{
+    const Search *search = search_of(all);
+    const InputUse *uses = search->roles->of_input;
+    BufferSet scaled =
+        variable_is_builtin(direction->lead) ? 0 : uses[choice_input_of(&search->choice, direction->lead)].buffers;
+    FOR_EACH (stride, direction->strides) scaled |= uses[stride->variable].buffers;
+    for (uint32_t r = 0; r < search->model->regions.count; r++)
+        if (has_grown(all, r) && is_large(all, r) && scaled >> search->influences->buffer_of_region[r] & 1) return true;
+    return false;
+}
+
+// Whether the size is the length of rows in a large buffer, or in most that it makes larger.
 static bool lengthens_rows(const Directions *all, const Direction *direction)
 {
-    const Model *model = search_of(all)->model;
-    const Range *extents = all->workloads->extents;
-    Wide largest = 0;
     int majority = 0;
-    for (uint32_t r = 0; r < model->regions.count; r++) largest = wide_max(largest, extents[r].high);
-    for (uint32_t r = 0; r < model->regions.count; r++) {
-        if (model->regions.items[r].kind != REGION_BUFFER || extents[r].high <= 2 * all->extents[r].high) continue;
+    for (uint32_t r = 0; r < search_of(all)->model->regions.count; r++) {
+        if (!has_grown(all, r)) continue;
         bool has_rows = has_rows_of(all, direction, r);
-        if (has_rows && extents[r].high >= largest / 4) return true;
+        if (has_rows && is_large(all, r)) return true;
         majority += has_rows ? 1 : -1;
     }
     return majority > 0;
@@ -223,13 +277,15 @@ static void add_direction(Directions *all, uint32_t lead)
                            .scaled_axes = is_side ? 0 : axes_divided_by(all, lead)};
     Wide probe = wide_min(wide_max(direction_start(all, &direction) * PROBE_FACTOR, SMALLEST_PROBE), INT32_MAX);
     grow_work(all, &direction, probe);
-    for (uint32_t axis = 0; axis < 3; axis++)
-        if (search->choice.values[side_of(axis)] == recorded->values[side_of(axis)])
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t follower = all->shares[axis] == NO_INDEX ? side_of(axis) : all->shares[axis];
+        if (search->choice.values[follower] == recorded->values[follower])
             direction.covered_axes &= (uint8_t) ~(1U << axis);
+    }
     find_growing_strides(all, &direction, search->choice.values[lead]);
     workload_measure_anew(all->workloads);
     const InputUse *use = &search->roles->of_input[choice_input_of(recorded, lead)];
-    direction.is_inner = direction.strides.count || (!is_side && use->buffers);
+    direction.is_inner = is_inner(all, &direction);
     direction.is_width = direction.is_inner && (counts_heads(all, &direction) || lengthens_rows(all, &direction));
     if (choice_input(recorded, lead)->is_loaded && !use->may_be_large)
         direction.longest = wide_min(direction.longest, ORDINARY_ENTRY - 1);
@@ -246,7 +302,7 @@ static void add_direction(Directions *all, uint32_t lead)
 
 Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
 {
-    Directions all = {workloads, .recorded = recorded};
+    Directions all = {workloads, recorded, .shares = {NO_INDEX, NO_INDEX, NO_INDEX}};
     const Choice *choice = &recorded->choice;
     study_grid(&all);
     workload_measure_anew(workloads);
@@ -256,7 +312,9 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
         const Input *input = model_input(choice->model, i);
         bool is_index = has_role(workloads, i, INPUT_ENTRY) && !input->is_data;
         uint32_t lead = input->is_offset_table ? choice_step_variable(choice, i) : i;
-        if ((has_role(workloads, i, INPUT_SIZE) || is_index) && choice_is_free(choice, lead)) add_direction(&all, lead);
+        bool is_share = i == all.shares[0] || i == all.shares[1] || i == all.shares[2];
+        if ((has_role(workloads, i, INPUT_SIZE) || is_index) && !is_share && choice_is_free(choice, lead))
+            add_direction(&all, lead);
     }
     for (uint32_t axis = 0; axis < 3; axis++)
         if (!all.working[axis] && choice_is_free(choice, side_of(axis))) add_direction(&all, side_of(axis));
@@ -279,9 +337,11 @@ void directions_restrict_workloads(const Directions *all)
     }
     FOR_EACH (direction, all->directions) {
         Wide recorded = choice->values[direction->lead];
-        if (direction->is_inner) limits[direction->lead].high = wide_max(direction->longest, recorded);
+        if (direction->is_inner) limits[direction->lead] = (Range){recorded, wide_max(direction->longest, recorded)};
         if (direction->is_width) limits[direction->lead] = range_of_constant(recorded);
     }
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (all->shares[axis] != NO_INDEX) limits[side_of(axis)] = range_of_constant(choice->values[side_of(axis)]);
     all->workloads->recorded = choice->values;
     all->workloads->kept = limits;
 }

@@ -50,7 +50,8 @@ typedef struct {
     const Range *extents; // of each region, in that launch
     // For each side of the grid, the buffers that a block touches only if it has work. None if no guard bounds it.
     BufferSet working[3];
-    uint8_t tight_axes;         // those on which one more block would have no work
+    uint8_t tight_axes; // those on which one more block would have no work
+    uint32_t shares[3]; // where the host keeps a side as it is, the argument that grows in its place; else NO_INDEX
     LIST(Direction) directions; // the outermost first
 } Directions;
 

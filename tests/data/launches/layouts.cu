@@ -73,3 +73,20 @@ extern "C" __global__ void divides(float *x, int64_t n, int64_t cols)
     int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) x[i] = x[n + i / cols] + x[n + i % cols];
 }
+
+// Only the small array has the rows as an inner side.
+extern "C" __global__ void grouped(float *x, float *sums, int stride, int rows)
+{
+    int row = blockIdx.x;
+    x[row * stride + (int)threadIdx.x] = sums[(int64_t)blockIdx.y * rows + row];
+}
+
+// Each block sums its share of the rows. Only the offset of its result is narrow.
+extern "C" __global__ void shared_out(const float *x, float *partial, int64_t rows, int share)
+{
+    int block = blockIdx.x;
+    float sum = 0;
+    for (int64_t row = (int64_t)block * share; row < min((int64_t)(block + 1) * share, rows); row++)
+        sum += x[row * 1024 + threadIdx.x];
+    partial[block * 65536 + (int)threadIdx.x] = sum;
+}
