@@ -38,7 +38,7 @@ EDGES = {
     "cudart": "base compare front/load front/ptx front/toolkit gpu opt record run target",
     "domain": "base ir/code",
     "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "
-    "front/toolkit ir/code launches opt opt/cost opt/widen report",
+    "front/toolkit ir/code launches opt opt/cost opt/tune opt/widen report",
     "emu": "base ir/code target",
     "emu/thread": "emu ir/code",
     "emu/warp": "base emu front/ptx ir/code target",

@@ -1,6 +1,7 @@
 #include "driver/launches.h"
 
 #include "front/load/demangle.h"
+#include "report/names.h"
 
 static const char *launched_origin(Arena *arena, const KernelLaunches *recorded)
 {
@@ -52,7 +53,9 @@ void add_launch_remarks(Arena *arena, const Recordings *recordings, uint32_t uni
     }
     FOR_EACH (recorded, recordings->kernels) {
         if (*recorded->launches.items[0]->ptx) continue;
-        Unchecked unchecked = {recorded->file, demangle_name(arena, recorded->launches.items[0]->kernel),
+        // The template arguments of a library's kernel can fill a page.
+        const char *name = demangle_name(arena, recorded->launches.items[0]->kernel), *stem = kernel_stem(arena, name);
+        Unchecked unchecked = {recorded->file, string_equals(name, stem) ? name : arena_format(arena, "%s<...>", stem),
                                .reason = "it was launched, but no input holds it"};
         LIST_PUSH(arena, entry.unchecked, (PendingUnchecked){launched_origin(arena, recorded), unchecked});
     }

@@ -84,10 +84,14 @@ static Wide workload_bytes(const Evidence *evidence, const Launch *launch)
 static double companion_bytes(const Evidence *evidence, const Finding *finding)
 {
     const HostLaunch *host = evidence->grade.host.launch;
-    const HostBuffer *recorded = host ? host_buffer_of(host, &finding->launch, finding->effect.buffer) : NULL;
-    if (!recorded || !recorded->bytes || !evidence->grade.workload_is_witness) return 0;
-    double growth = (double)finding->launch.buffers[finding->effect.buffer].bytes / (double)recorded->bytes;
-    return growth * (double)recorded->companion_bytes;
+    double most = 0;
+    for (uint32_t i = 0; host && evidence->grade.workload_is_witness && i < finding->launch.buffer_count; i++) {
+        const HostBuffer *recorded = host_buffer_of(host, &finding->launch, i);
+        if (!recorded || !recorded->bytes || finding->launch.buffers[i].bytes / 2 < recorded->bytes) continue;
+        double growth = (double)finding->launch.buffers[i].bytes / (double)recorded->bytes;
+        if (growth * (double)recorded->companion_bytes > most) most = growth * (double)recorded->companion_bytes;
+    }
+    return most;
 }
 
 void level_grade_wrap(const Evidence *evidence, Finding *finding)

@@ -60,6 +60,11 @@ static uint32_t find_growing_share(const Directions *all, uint32_t axis)
     return is_tile && has_work(all, axis, choice_grid_size(recorded)[axis]) ? NO_INDEX : share;
 }
 
+static bool is_share(const Directions *all, uint32_t variable)
+{
+    return variable == all->shares[0] || variable == all->shares[1] || variable == all->shares[2];
+}
+
 static void study_grid(Directions *all)
 {
     Search *search = search_of(all);
@@ -261,11 +266,23 @@ static bool lengthens_rows(const Directions *all, const Direction *direction)
     return majority > 0;
 }
 
-// A sequence is cut into tiles, which a guard ends. A small inner size with whole blocks for each unit counts heads.
+// As the heads do in [batch, tokens, heads, width].
+static bool follows_longer_side(const HostBuffer *tensor, Wide size)
+{
+    for (uint32_t i = 2; tensor && i < tensor->shape.count; i++)
+        if (tensor->shape.items[i] == size && tensor->shape.items[i - 1] > size) return true;
+    return false;
+}
+
+// A sequence is cut into tiles, which a guard ends, whereas each head has whole blocks of its own.
 static bool counts_heads(const Directions *all, const Direction *direction)
 {
-    return (variable_is_builtin(direction->lead) || direction->scaled_axes) &&
-           direction_start(all, direction) <= MOST_HEADS;
+    const Model *model = search_of(all)->model;
+    Wide size = direction_start(all, direction);
+    bool is_like_heads = variable_is_builtin(direction->lead) || direction->scaled_axes;
+    for (uint32_t r = 0; r < model->regions.count; r++)
+        is_like_heads |= has_grown(all, r) && follows_longer_side(recorded_buffer(model, all->recorded->host, r), size);
+    return size <= MOST_HEADS && is_like_heads;
 }
 
 static void add_direction(Directions *all, uint32_t lead)
@@ -312,8 +329,7 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
         const Input *input = model_input(choice->model, i);
         bool is_index = has_role(workloads, i, INPUT_ENTRY) && !input->is_data;
         uint32_t lead = input->is_offset_table ? choice_step_variable(choice, i) : i;
-        bool is_share = i == all.shares[0] || i == all.shares[1] || i == all.shares[2];
-        if ((has_role(workloads, i, INPUT_SIZE) || is_index) && !is_share && choice_is_free(choice, lead))
+        if ((has_role(workloads, i, INPUT_SIZE) || is_index) && !is_share(&all, i) && choice_is_free(choice, lead))
             add_direction(&all, lead);
     }
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -321,27 +337,30 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
     return all;
 }
 
+// A stride follows the sizes inside it, unless it is 0 and broadcasts. Likewise a side of the grid follows its work.
+static bool follows_others(const Directions *all, uint32_t variable)
+{
+    const Choice *recorded = &all->recorded->choice;
+    if (special_family(variable) == FAMILY_GRID_SIZE) return all->shares[special_axis(variable)] == NO_INDEX;
+    if (variable_is_builtin(variable)) return special_family(variable) != FAMILY_BLOCK_SIZE;
+    if (choice_input(recorded, variable)->is_loaded ||
+        search_is_among(search_of(all), variable, all->recorded->guessed))
+        return true;
+    return is_share(all, variable) || (has_role(all->workloads, variable, INPUT_STRIDE) && recorded->values[variable]);
+}
+
 void directions_restrict_workloads(const Directions *all)
 {
-    const Choice *choice = &all->recorded->choice;
-    Range *limits = ARENA_NEW(choice->model->ssa->arena, Range, choice_variable_count(choice));
-    for (uint32_t variable = 0; variable < choice_variable_count(choice); variable++) {
-        const Input *input = choice_input(choice, variable);
-        bool is_setting = !variable_is_builtin(variable) && !choice_is_step(choice, variable) && !input->is_loaded &&
-                          !search_is_among(search_of(all), variable, all->recorded->guessed) &&
-                          has_role(all->workloads, variable, INPUT_SETTING);
-        bool broadcasts = !input->is_loaded && !choice_is_step(choice, variable) && !choice->values[variable] &&
-                          has_role(all->workloads, variable, INPUT_STRIDE);
-        bool is_kept = is_setting || broadcasts || special_family(variable) == FAMILY_BLOCK_SIZE;
-        limits[variable] = is_kept ? range_of_constant(choice->values[variable]) : RANGE_ALL;
-    }
+    const Choice *recorded = &all->recorded->choice;
+    Range *limits = ARENA_NEW(recorded->model->ssa->arena, Range, choice_variable_count(recorded));
+    for (uint32_t variable = 0; variable < choice_variable_count(recorded); variable++)
+        limits[variable] = follows_others(all, variable) ? RANGE_ALL : range_of_constant(recorded->values[variable]);
     FOR_EACH (direction, all->directions) {
-        Wide recorded = choice->values[direction->lead];
-        if (direction->is_inner) limits[direction->lead] = (Range){recorded, wide_max(direction->longest, recorded)};
-        if (direction->is_width) limits[direction->lead] = range_of_constant(recorded);
+        Wide size = recorded->values[direction->lead];
+        limits[direction->lead] = direction->is_width   ? range_of_constant(size)
+                                  : direction->is_inner ? (Range){size, wide_max(direction->longest, size)}
+                                                        : RANGE_ALL;
     }
-    for (uint32_t axis = 0; axis < 3; axis++)
-        if (all->shares[axis] != NO_INDEX) limits[side_of(axis)] = range_of_constant(choice->values[side_of(axis)]);
-    all->workloads->recorded = choice->values;
+    all->workloads->recorded = recorded->values;
     all->workloads->kept = limits;
 }
