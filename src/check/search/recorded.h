@@ -65,6 +65,9 @@ static inline Wide direction_start(const Directions *all, const Direction *direc
     return wide_max(all->recorded->choice.values[direction->lead], 1);
 }
 
+// widths.c
+// Says what kind of direction it is, and how far it goes. The latest measurement must be of a far larger launch in it.
+void direction_classify(const Directions *all, Direction *direction);
 // From now on, ordinary workloads keep the recorded launch's widths, layout, settings and block.
 void directions_restrict_workloads(const Directions *all);
 

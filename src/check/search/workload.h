@@ -52,7 +52,8 @@ typedef struct {
     uint32_t site;
     Choice smallest;   // the workload that the others grow from
     Obstacle obstacle; // what the latest one that could not be built ran into
-    // Both NULL, or by variable: a recorded launch, whose strides keep their order, and limits that keep its widths.
+    // Both NULL, or by variable: a recorded launch, whose strides keep their order and gaps, and limits that keep its
+    // widths.
     const Wide *recorded;
     const Range *kept;
     // The other members are private.

@@ -146,6 +146,7 @@ bool workload_compute_strides(Workloads *all)
             Wide stride = must_wait ? 0 : workload_dense_stride(all, pending[i]);
             // Of `b * H * W`, either factor moves nothing until the other has a value.
             if (!stride && !taken && i + 1 == count) stride = 1;
+            if (stride && all->recorded) stride = wide_max(stride, all->recorded[pending[i]]);
             if (stride || must_wait) taken |= buffers;
             if (!stride) pending[left++] = pending[i];
             if (stride) choice_set(choice, pending[i], stride);
