@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from importlib.machinery import PathFinder
 
 from cuwidth import _native
 
@@ -14,13 +13,10 @@ def main() -> None:
     except _native.Error as error:
         print(f"cuwidth: error: {error}", file=sys.stderr)
         sys.exit(2)
-    # In an environment of its own, as under pipx, cuwidth leaves the choice to PATH.
-    if not os.environ.get("CUWIDTH_PYTHON") and PathFinder.find_spec("torch"):
-        os.environ["CUWIDTH_PYTHON"] = sys.executable
     # Python ignores these, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execv(program, [program, *sys.argv[1:]])
+    os.execve(program, [program, *sys.argv[1:]], _native.environment())
 
 
 if __name__ == "__main__":

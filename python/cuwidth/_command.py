@@ -63,7 +63,9 @@ def _run(arguments: list[str]) -> Report:
 def _wait_for(command: list[str]) -> tuple[int, str]:
     """Gives the command's status and its standard error."""
     try:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=_native.environment()
+        )
     except OSError as error:
         raise _native.Error(f"cannot run {command[0]}: {error.strerror}") from error
     with process:

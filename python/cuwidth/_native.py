@@ -1,6 +1,8 @@
 """Finds the program and the C library, wherever this package lies. The launcher waits for it, so it imports little."""
 
 import os
+import sys
+from importlib.machinery import PathFinder
 
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
@@ -36,6 +38,13 @@ def own_program() -> str:
 def program() -> str:
     """The path of the program to run: $CUWIDTH, or else the package's own."""
     return os.environ.get("CUWIDTH") or own_program()
+
+
+def environment() -> "dict[str, str]":
+    """For the program, which is to run scripts with this Python if that has torch. Under pipx, for one, it has not."""
+    if os.environ.get("CUWIDTH_PYTHON") or not PathFinder.find_spec("torch"):
+        return dict(os.environ)
+    return dict(os.environ, CUWIDTH_PYTHON=sys.executable)
 
 
 def library() -> str:
