@@ -404,6 +404,7 @@ Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool
     Polynomial chosen = symbolic_choice(symbolic, cases, 2, true);
     if (symbolic->atoms.count == atoms_before) return chosen;
     symbolic->ranges.items[atoms_before] = range;
+    symbolic_last_atom(symbolic)->is_minimum = is_min;
     for (unsigned i = 0; i < 2; i++)
         symbolic_state_order(symbolic, &symbolic_last_atom(symbolic)->facts, is_min ? cases[i].value : chosen,
                              is_min ? chosen : cases[i].value, 0);

@@ -44,6 +44,7 @@ typedef struct {
     uint32_t block;      // where it is first computed
     uint8_t zeros;       // how many low bits are known to be zero
     bool is_uniform;     // the same for every thread of a block, at all times
+    bool is_minimum;     // of its two cases
     Facts facts;         // that define it
     LIST(Case) cases;    // if any, one of them holds
     uint32_t input;      // that it stands for, plus one; the input's value is its `multiple_of` times the atom

@@ -5,6 +5,7 @@
 #include "check/model/plausible.h"
 #include "check/prove/evaluate.h"
 #include "check/prove/facts.h"
+#include "check/prove/grouped_tiles.h"
 #include "check/prove/prover.h"
 #include "ir/code/exact.h"
 #include "ir/idioms/division.h"
@@ -211,8 +212,8 @@ static Polynomial divide(Symbolic *symbolic, const Value *value, Polynomial a, P
 {
     bool is_quotient = value_is(value, OP_DIV);
     bool is_zero = !b.count;
-    if (!is_zero && at_least(symbolic, b, 0) && at_least(symbolic, a, 0) &&
-        (!polynomial_is_constant(b) || b.terms[0].coefficient > 0))
+    if (!is_zero && (symbolic_bound_grouped_tiles(symbolic, b) || at_least(symbolic, b, 0)) &&
+        at_least(symbolic, a, 0) && (!polynomial_is_constant(b) || b.terms[0].coefficient > 0))
         return (is_quotient ? symbolic_quotient : symbolic_remainder)(symbolic, a, b);
     return opaque(
         symbolic, value,

@@ -87,5 +87,6 @@ Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kern
         if (kernel->parameters.items[i].bytes != scratch->bytes) return (Signature){0};
         parameters[i] = (SourceParameter){.name = SCRATCH_NAMES[i - count], .type = scratch, .is_scratch = true};
     }
-    return (Signature){.parameters = parameters, .parameter_count = total};
+    return (Signature){
+        .parameters = parameters, .parameter_count = total, .has_exact_masks = triton_masks_are_exact(ir)};
 }
