@@ -29,6 +29,17 @@ static bool chain_is_exact(const Symbolic *symbolic, const Induction *induction)
     return induction->root != NO_INDEX;
 }
 
+// The low bits that are zero on entry and in the step stay zero. Known bits may show more of those than polynomials do.
+static KnownBits known_of_counter(const Symbolic *symbolic, const Value *phi, Polynomial step)
+{
+    const IndexList *before = &ssa_block(symbolic->ssa, phi->block)->predecessors;
+    uint64_t zeros = low_mask(symbolic_trailing_zeros(symbolic, step));
+    for (uint32_t i = 0; i < phi->argument_count; i++)
+        if (before->items[i] < phi->block)
+            zeros &= low_mask(known_trailing_zeros(symbolic->symbols[phi->arguments[i]].known));
+    return known_low_part((KnownBits){zeros, 0}, phi->bits);
+}
+
 // Returns whether the phi has a closed form.
 static bool find_closed_form(Symbolic *symbolic, uint32_t v, Polynomial trip)
 {
@@ -38,7 +49,9 @@ static bool find_closed_form(Symbolic *symbolic, uint32_t v, Polynomial trip)
         return false;
     Polynomial start = symbolic->symbols[induction->root].first;
     Polynomial step = apply_chain(symbolic, &symbolic->loops->of_value[induction->root], header, (Polynomial){0});
-    if (induction->root != v) {
+    if (induction->root == v) {
+        symbolic->symbols[v].known = known_of_counter(symbolic, ssa_value(symbolic->ssa, v), step);
+    } else {
         // A derived phi follows the counter of the trip before, so its first value must fit that pattern too.
         start = symbolic_add(symbolic, start, -1, step);
         if (!polynomial_equal(apply_chain(symbolic, induction, header, start), symbolic->symbols[v].first))

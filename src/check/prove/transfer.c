@@ -390,6 +390,23 @@ static Polynomial integer_operation(Symbolic *symbolic, const Value *value, cons
     }
 }
 
+// For an operation that only moves the bits of its first `moved` arguments, to places that the others say. LLVM packs
+// small offsets into a word like this. Each bit of the result is a copy of one of those bits, or is 0. So applied to
+// the masks of known zeros or ones, the operation gives those of its result, and a bit that is always 0 is left
+// unknown.
+static KnownBits known_after_moving(const Symbolic *symbolic, const Value *value, unsigned moved)
+{
+    uint64_t zeros[MAX_PURE_SOURCES] = {0}, ones[MAX_PURE_SOURCES] = {0};
+    for (uint32_t i = 0; i < value->argument_count; i++) {
+        const Value *source = ssa_argument(symbolic->ssa, value, i);
+        if (i >= moved && source->kind != VALUE_CONSTANT) return KNOWN_NOTHING;
+        KnownBits known = known_low_part(symbolic->symbols[value->arguments[i]].known, source->bits);
+        zeros[i] = i < moved ? known.zeros : source->constant;
+        ones[i] = i < moved ? known.ones : source->constant;
+    }
+    return (KnownBits){operation_evaluate(value->operation, zeros), operation_evaluate(value->operation, ones)};
+}
+
 // Of the low `value->bits` bits only, since a wrap may have changed the rest.
 static KnownBits known_bits_of(const Symbolic *symbolic, const Value *value)
 {
@@ -412,6 +429,11 @@ static KnownBits known_bits_of(const Symbolic *symbolic, const Value *value)
     case OP_XOR: return known_xor(a, b);
     case OP_NOT: return known_not(a);
     case OP_SELECT: return known_join(a, b);
+    case OP_EXTRACT_BITS:
+    case OP_UNPACK: return known_after_moving(symbolic, value, 1);
+    case OP_PERMUTE:
+    case OP_INSERT_BITS:
+    case OP_PACK: return known_after_moving(symbolic, value, 2);
     default: return KNOWN_NOTHING;
     }
 }
