@@ -15,6 +15,7 @@ from typing import Any
 
 import torch
 
+from . import values
 from .device import StandInDevice
 from .kernels import Launcher
 from .patches import Patches, returning
@@ -81,6 +82,8 @@ def _adapt(patches: Patches, launcher: Launcher, device: StandInDevice) -> None:
     fakes = importlib.import_module("torch._subclasses.fake_tensor")
     patches.replace(fakes, "init_gpu_context", returning(None))
     patches.set(fakes.FakeTensorMode, "avoid_device_init", True)
+    # `flex_attention` makes fake tensors outside any compile, and what they wrap must show as `meta`.
+    patches.set(fakes.FakeTensor, "__new__", staticmethod(values.unmasked()(fakes.FakeTensor.__new__)))
     # The tracers would compute with scalar constants on the real device.
     patches.set(fakes.FakeTensorMode, "may_turn_const", returning(False))
     patches.set(importlib.import_module("torch.fx.experimental.proxy_tensor"), "CONSTANT_NUMEL_LIMIT", -1)
