@@ -141,13 +141,24 @@ class Levels(Recorded):
         self.assertEqual(self.gravest(rounded_up(2**31 - 2)), ("error", "fails", None))
 
     def test_entries_count_as_far_as_they_are_known(self):
-        def gather(**known):
-            table, out = tensor("float32", 300_000, 8192), tensor("float32", 16, 8192)
+        def gather(entries, **known):
+            table, out = tensor("float32", entries, 8192), tensor("float32", 16, 8192)
             return launch("gather", [16], [256], table, tensor("int32", 16, **known), out, i32(8192))
 
-        self.assertEqual(self.gravest(gather(min=0, max=299_999)), ("error", "fails", None))
-        self.assertEqual(self.gravest(gather(min=0, max=131_072)), ("error", "fails-when-larger", 2))
-        self.assertEqual(self.gravest(gather())[:2], ("error", "fails-when-larger"))
+        self.assertEqual(self.gravest(gather(300_000, min=0, max=299_999)), ("error", "fails", None))
+        for known in ({"min": 0, "max": 100}, {}):
+            self.assertEqual(self.gravest(gather(300_000, **known)), ("error", "fails-with-other-entries", None))
+            self.assertEqual(self.gravest(gather(100_000, **known)), ("error", "fails-when-larger", 2.7))
+
+    def test_a_table_of_offsets_rises_to_its_greatest(self):
+        def pool(tokens):
+            starts = tensor("int32", 9, min=0, max=tokens)
+            return launch("pool", [8], [256], tensor("float32", tokens, 4096), starts, tensor("float32", 8), i32(4096))
+
+        self.assertEqual(self.gravest(pool(600_000)), ("error", "fails", None))
+        level, reach, growth = self.gravest(pool(16_384))
+        self.assertEqual((level, reach), ("error", "fails-when-larger"))
+        self.assertTrue(32 < growth < 40, growth)
 
     def test_members_of_a_struct(self):
         view = {"bytes": 16, "data": struct.pack("<Qii", 1 << 40, 8192, 8192).hex(), "buffers": [{"bytes": 1 << 34}]}
@@ -222,10 +233,11 @@ class File(Recorded):
         self.assertEqual((report["findings"][0]["host"]["recorded"], "unchecked" in report), ("fails", False))
 
     def test_a_file_that_was_cut_off_gives_its_whole_lines(self):
-        self.write("run.jsonl", lines(rows(300_000), rows(1))[:-40])
+        self.write("run.jsonl", lines(rows(300_000), {"remark": "a remark"}, rows(1))[:-40])
         report = self.report_on("layouts.ptx", "--launches=run.jsonl", "--kernel=rows")
         self.assertEqual(report["findings"][0]["host"]["recorded"], "fails")
-        self.assertEqual([(item["line"], "cut off" in item["reason"]) for item in report["unchecked"]], [(3, True)])
+        first = report["unchecked"][0]
+        self.assertEqual((first["line"], "cut off" in first["reason"]), (4, True))
 
     def test_launches_that_no_gpu_would_run_are_passed_over(self):
         for grid, block in (([0], [256]), ([1], [4096]), ([1, 2**32 - 1], [32]), ([1], [1024, 1024])):

@@ -125,6 +125,17 @@ static bool add_line(Reader *reader, const json_t *json, Bytes line)
                      LAUNCHES_VERSION);
 }
 
+// It goes first, since a report shows only the first few remarks.
+static void note_cut(const Reader *reader, uint32_t line)
+{
+    Recordings *all = reader->all;
+    LaunchRemark cut = {"this line was cut off, so the recording may lack later launches",
+                        {reader->path, .line = line}};
+    LIST_PUSH(reader->arena, all->remarks, cut);
+    memmove(all->remarks.items + 1, all->remarks.items, (all->remarks.count - 1) * sizeof cut);
+    all->remarks.items[0] = cut;
+}
+
 static bool read_line(Reader *reader, Bytes line, uint32_t number, bool is_ended)
 {
     json_error_t problem;
@@ -132,9 +143,7 @@ static bool read_line(Reader *reader, Bytes line, uint32_t number, bool is_ended
     if (!json && !reader->has_header) return refuse_format(reader);
     if (!json && is_ended) return error_set(reader->error, "this line is not valid JSON: %s", problem.text);
     if (!json) {
-        LIST_PUSH(reader->arena, reader->all->remarks,
-                  (LaunchRemark){"this line was cut off, so the recording may lack later launches",
-                                 {reader->path, .line = number}});
+        note_cut(reader, number);
         return true;
     }
     bool is_read = add_line(reader, json, line);

@@ -7,6 +7,7 @@ enum { MOST_TENSORS_SHOWN = 4 };
 static const char *const REACH_NAMES[] = {[REACH_NONE] = "not-reached",
                                           [REACH_RESHAPED] = "fails-when-reshaped",
                                           [REACH_GROWN] = "fails-when-larger",
+                                          [REACH_ENTRIES] = "fails-with-other-entries",
                                           [REACH_RECORDED] = "fails"};
 static const Schema REACH_SCHEMA = ENUM_BY_TABLE(HostReach, REACH_NAMES);
 
@@ -87,6 +88,7 @@ static const char *call_text(Arena *arena, const ReportedHost *host)
 static const char *reach_text(Arena *arena, const ReportedHost *host, const char *grown)
 {
     if (host->reach == REACH_RECORDED) return "a recorded launch fails";
+    if (host->reach == REACH_ENTRIES) return arena_format(arena, "fails at the recorded size, if %s is large", grown);
     if (host->reach == REACH_RESHAPED) return "fails within the recorded size, at another shape of the same widths";
     if (host->reach == REACH_NONE) return "no recorded launch was seen to fail, nor a larger one of the same widths";
     return arena_format(arena, "fails from %.*f times the recorded size%s%s%s", host->growth < 10, host->growth,

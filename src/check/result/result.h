@@ -79,6 +79,7 @@ typedef enum {
     REACH_NONE,
     REACH_RESHAPED, // a launch of the same widths and no more memory fails, whose other sizes differ
     REACH_GROWN,    // a larger launch of the same widths fails
+    REACH_ENTRIES,  // the recorded launch fails if a buffer has other entries, which point within the recorded tensors
     REACH_RECORDED,
 } HostReach;
 

@@ -120,6 +120,20 @@ void level_grade_wrap(const Evidence *evidence, Finding *finding)
                          bytes_text(evidence->arena, companion_bytes(evidence, finding)));
 }
 
+// How far a loaded index must grow says little, least of all if it was not recorded. What counts is whether the table
+// that it points into must grow too.
+static HostFinding host_finding(const Evidence *evidence, const Finding *finding)
+{
+    HostFinding host = evidence->grade.host;
+    if (!host.grown || !evidence->grade.workload_is_witness) return host;
+    const HostBuffer *table = host_buffer_of(host.launch, &finding->launch, finding->effect.buffer);
+    uint32_t grown = evidence->grade.workload->sizes.items[0].variable;
+    if (!table || !table->bytes || !choice_input(&evidence->search->choice, grown)->is_loaded) return host;
+    host.growth = (double)finding->launch.buffers[finding->effect.buffer].bytes / (double)table->bytes;
+    if (host.growth <= 1) host.reach = REACH_ENTRIES;
+    return host;
+}
+
 void level_finish(const Evidence *evidence, Finding *finding)
 {
     const Search *search = evidence->search;
@@ -127,7 +141,7 @@ void level_finish(const Evidence *evidence, Finding *finding)
     bool is_recorded = evidence->grade.host.reach == REACH_RECORDED, is_made = is_stated || is_recorded;
     if (is_made || search->choice.with_edges) finding->oddity = NULL;
     finding->level = finding->oddity ? LEVEL_WARNING : is_made || !search->choice.with_edges ? LEVEL_ERROR : LEVEL_NOTE;
-    finding->host = evidence->grade.host;
+    finding->host = host_finding(evidence, finding);
     finding->workload_bytes = (uint64_t)workload_bytes(evidence, &finding->launch);
     const char *sizes = !is_made || finding->rule == RULE_POINTER_TRUNCATION ? summary_of_sizes(evidence)
                         : is_recorded                                        ? "the recorded launch"

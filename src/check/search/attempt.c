@@ -2,7 +2,7 @@
 #include "check/model/plausible.h"
 #include "check/search/search.h"
 
-enum { RUNS_PER_ATTEMPT = 250, ASSUMPTION_ATTEMPTS = 8 };
+enum { RUNS_PER_ATTEMPT = 250, ASSUMPTION_ATTEMPTS = 8, LONG_PARAMETER = 128 };
 
 static const Attempt *const PLAIN_ATTEMPT = &ATTEMPTS[0];
 
@@ -26,6 +26,7 @@ static Wide small_value(Search *search, const Input *input, const Attempt *attem
     if (search->needs_wide_rows && !input->is_loaded && (attempt->sets_all_pointers || !one_in(search, 2)))
         return WIDE_ROW;
     if (strategy->integers == INTEGERS_PLAIN) return input->is_loaded ? 1 : 2;
+    if (strategy->integers == INTEGERS_LONG) return input->is_loaded ? 1 : LONG_PARAMETER;
     if (strategy->integers == INTEGERS_POWERS) return wide_power((unsigned)search_random(search, 6));
     Wide number = search_random(search, 12);
     return one_in(search, 3) ? number : number + 1; // so that 0 is rare
@@ -72,7 +73,9 @@ static void start_small(Search *search, const Attempt *attempt)
     // x comes last, so that y and z give way to it.
     for (uint32_t axis = 3; axis-- > 0;) {
         choice_set(choice, special_on_axis(FAMILY_BLOCK_SIZE, axis), small_block_size(search, strategy, axis));
-        choice_set(choice, special_on_axis(FAMILY_BLOCK_INDEX, axis), random_or(search, strategy, 3, 1));
+        // The second tile may lie past a long parameter's end, where the first cannot.
+        Wide block = random_or(search, strategy, 3, strategy->integers != INTEGERS_LONG);
+        choice_set(choice, special_on_axis(FAMILY_BLOCK_INDEX, axis), block);
         // The last block stays the last as the grid grows, so `gridDim.x - 1 - blockIdx.x` would stay 0.
         if (strategy->reverses_blocks && search->reversed_axes >> axis & 1) {
             choice_set(choice, special_on_axis(FAMILY_GRID_SIZE, axis), 2);

@@ -243,7 +243,7 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
     for (uint32_t i = SPECIAL_INPUTS; i < choice->model->inputs.count; i++) {
         const Input *input = model_input(choice->model, i);
         bool is_index = has_role(workloads, i, INPUT_ENTRY) && !input->is_data;
-        uint32_t lead = input->is_offset_table ? choice_step_variable(choice, i) : i;
+        uint32_t lead = choice->values[choice_step_variable(choice, i)] ? choice_step_variable(choice, i) : i;
         if ((has_role(workloads, i, INPUT_SIZE) || is_index) && !is_share(&all, i) && choice_is_free(choice, lead))
             add_direction(&all, lead);
     }

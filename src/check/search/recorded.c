@@ -43,10 +43,11 @@ static bool take_entries(Choice *choice, uint32_t number, const HostBuffer *buff
 {
     const Input *input = model_input(choice->model, number);
     if (!buffer || !buffer->min || !buffer->max || !input_is_integer(input)) return false;
+    // Entries that the kernel tells apart, as those of a table of offsets, rise evenly to the greatest.
     Wide steps = wide_max((Wide)buffer->bytes / input->bytes - 1, 1);
-    choice->values[number] = input->is_offset_table ? *buffer->min : *buffer->max;
-    if (input->is_offset_table)
-        choice->values[choice_step_variable(choice, number)] = wide_max(*buffer->max - *buffer->min, 0) / steps;
+    Wide step = input->entries_may_differ ? wide_max(*buffer->max - *buffer->min, 0) / steps : 0;
+    choice->values[number] = *buffer->max - step * steps;
+    choice->values[choice_step_variable(choice, number)] = step;
     return *buffer->min == *buffer->max;
 }
 
@@ -72,8 +73,8 @@ bool recorded_launch_read(Search *search, const HostLaunch *host, RecordedLaunch
         const Input *input = model_input(model, i);
         const HostArgument *argument = argument_of(model, host, input);
         // What is not known is as small as it can be with any work left to do, so that it causes no wrap.
-        choice_set(choice, i, input->kind != SOURCE_FLOAT && !input->is_offset_table);
-        choice_set(choice, choice_step_variable(choice, i), input->is_offset_table);
+        choice_set(choice, i, input->kind != SOURCE_FLOAT && !input->entries_may_differ);
+        choice_set(choice, choice_step_variable(choice, i), input->entries_may_differ);
         if (!(argument ? take_argument(choice, i, argument)
                        : take_entries(choice, i, recorded_buffer(model, host, input->region))))
             recorded->guessed |= search->influences->of_input[i];

@@ -46,6 +46,9 @@ static const Strategy LATE_MINIMUM = {
     .targets_inner_access = true,
 };
 
+// For a loop over tiles, whose step reaches no access before its second trip.
+static const Strategy SEVERAL_TILES = {.integers = INTEGERS_LONG, .thread = THREAD_FIRST};
+
 const Attempt ATTEMPTS[SEARCH_ATTEMPTS] = {
     {.strategy = &PLAIN, .sets_all_pointers = true, .negates_all = true},
     {.strategy = &ROUND_SIZES, .sets_all_pointers = true, .negates_all = true},
@@ -56,7 +59,7 @@ const Attempt ATTEMPTS[SEARCH_ATTEMPTS] = {
     {.strategy = &LAST_THREAD},
     {.strategy = &LATE_MAXIMUM, .starts_large = true},
     {.strategy = &LATE_MINIMUM},
-    {.strategy = &ROUND_SIZES},
+    {.strategy = &SEVERAL_TILES, .sets_all_pointers = true},
     {.strategy = &LAST_THREAD, .starts_large = true},
     {.strategy = &LATE_MAXIMUM},
     {.strategy = &LATE_MINIMUM},

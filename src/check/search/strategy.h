@@ -9,6 +9,7 @@ typedef enum {
     INTEGERS_PLAIN,  // 2 for a parameter, 1 for a loaded value
     INTEGERS_POWERS, // powers of two up to 32, which pass guards such as `n % 4 == 0`
     INTEGERS_ANY,    // 0 to 12, which leave remainders
+    INTEGERS_LONG,   // LONG_PARAMETER for a parameter, 1 for a loaded value
 } StartIntegers;
 
 typedef enum { THREAD_FIRST, THREAD_LAST, THREAD_EARLY /* one of the first four */ } StartThread;

@@ -90,3 +90,11 @@ extern "C" __global__ void shared_out(const float *x, float *partial, int64_t ro
         sum += x[row * 1024 + threadIdx.x];
     partial[block * 65536 + (int)threadIdx.x] = sum;
 }
+
+extern "C" __global__ void pool(const float *x, const int *starts, float *means, int stride)
+{
+    int first = starts[blockIdx.x], end = starts[blockIdx.x + 1];
+    float sum = 0;
+    for (int token = first; token < end; token++) sum += x[token * stride + (int)threadIdx.x];
+    atomicAdd(&means[blockIdx.x], sum / (end - first));
+}
