@@ -22,6 +22,7 @@ from triton.compiler.compiler import make_backend
 
 from ..rebuild import recipe
 from .cache import Cache
+from .patches import Patches
 from .stores import written_parameters
 
 _FORMAT = 2
@@ -71,9 +72,13 @@ class Compiler:
         is_thread_safe = importlib.util.find_spec("triton.runtime._async_compile") is not None
         self._pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if is_thread_safe else 1)
         self._builds: dict[str, Future[Build]] = {}
+        # LLVM's optimiser drops the line of a product that it hoists, and turns others into loop counters.
+        self._patches = Patches()
+        self._patches.set_variable("DISABLE_LLVM_OPT", "1")
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        self._patches.close()
         self._cache.trim()
 
     def compile(self, source: Any, settings: dict[str, Any], *, is_optional: bool = False) -> Future[Build]:
