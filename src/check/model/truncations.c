@@ -142,12 +142,12 @@ Dropped truncation_classify(const Flows *flows, const Value *value)
         if (by_truncation != DROPS_NUMBER) return by_truncation;
     }
     if (dropped != DROPS_NUMBER) return dropped;
-    bool is_exact = flows->model->signature.has_exact_masks;
+    uint32_t exact_bits = flows->model->signature.exact_mask_bits;
     if ((value_is(value, OP_AND) || value_is(value, OP_OR)) && value->operation.mark == CUT_MAY_NARROW)
-        return is_exact && value->bits <= 32 ? DROPS_FIELDS : DROPS_OPTIMISED;
+        return value->bits <= exact_bits ? DROPS_FIELDS : DROPS_OPTIMISED;
     // A mask of 8 or 16 ones is also written as a narrowing and a widening.
     bool may_be_mask = bits == 8 || (bits == 16 && exact_reading(value->operation, 0) != READ_SIGNED);
-    if (may_be_mask && is_exact) return DROPS_FIELDS;
+    if (may_be_mask && exact_bits) return DROPS_FIELDS;
     return !ssa->is_unoptimised && (may_be_mask || may_mask_loaded(flows->model, value)) ? DROPS_OPTIMISED
                                                                                          : DROPS_NUMBER;
 }

@@ -88,5 +88,5 @@ Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kern
         parameters[i] = (SourceParameter){.name = SCRATCH_NAMES[i - count], .type = scratch, .is_scratch = true};
     }
     return (Signature){
-        .parameters = parameters, .parameter_count = total, .has_exact_masks = triton_masks_are_exact(ir)};
+        .parameters = parameters, .parameter_count = total, .exact_mask_bits = triton_exact_mask_bits(ir)};
 }

@@ -14,7 +14,7 @@ Signature triton_signature(Arena *arena, const char *ir, const PtxFunction *kern
 // unsigned integers and none on signed ones. `body` starts after the parameters.
 const bool *triton_find_unsigned(Arena *arena, const char *body, StringList parameters);
 
-// Whether no mask of up to 32 bits in the PTX can be a cast, or can drop what a wrap has changed.
-bool triton_masks_are_exact(const char *ir);
+// 0, 32 or 64. No mask of up to so many bits in the PTX can be a cast, or can drop what a wrap has changed.
+uint32_t triton_exact_mask_bits(const char *ir);
 
 #endif

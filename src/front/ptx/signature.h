@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
     const SourceParameter *parameters; // one for each of the kernel's PTX parameters
     uint32_t parameter_count;          // 0 if nothing is known
-    bool has_exact_masks;              // Triton's IR shows that no mask of up to 32 bits stands for a cast
+    uint32_t exact_mask_bits;          // Triton's IR shows that no mask of up to so many bits stands for a cast
 } Signature;
 
 // The scalar that holds one byte of a type.
