@@ -69,6 +69,9 @@ class WorkloadTest(unittest.TestCase):
     def launches(self, entry):
         return [line for line in self.lines if "kernel" in line and line["site"]["entries"] == [entry]]
 
+    def remarks(self, entry):
+        return [line for line in self.lines if "remark" in line and line["site"]["entries"] == [entry]]
+
     def test_a_tensor_of_a_terabyte_and_the_widened_build(self):
         launch, widened = self.launches("beyond_memory")
         self.assertEqual((launch["kernel"], launch["grid"], launch["block"]), ("fill", [2**20, 1, 1], [128, 1, 1]))
@@ -98,6 +101,15 @@ class WorkloadTest(unittest.TestCase):
         sizes = [(each["grid"][0], each["block"][0], each["count"]) for each in self.launches("autotuning")]
         self.assertEqual(sizes, [(16, 64, 1), (8, 128, 1)])
 
+    def test_builds_that_do_not_fit_the_gpu_are_left_out(self):
+        (launch,) = self.launches("shared_memory")
+        self.assertEqual(launch["grid"][0], 1)
+        self.assertLess(launch["shared_bytes"], 232_448)
+        tuned, plain = (line["remark"] for line in self.remarks("shared_memory"))
+        shortage = "needs 2..,... bytes of shared memory, and sm_90 allows 232,448"
+        self.assertRegex(tuned, f"staged is not checked, since no configuration can launch: the first {shortage}")
+        self.assertRegex(plain, f"staged is not checked, since it cannot launch: it {shortage}")
+
     def test_tuples_floats_annotations_constants_and_descriptors(self):
         launch, widened = (
             [(argument["name"], argument["bytes"], argument.get("value")) for argument in each["arguments"][:10]]
@@ -122,7 +134,7 @@ class WorkloadTest(unittest.TestCase):
         self.assertEqual(bounds, [[known, unknown], [unknown, unknown], [known, unknown]])
 
     def test_what_is_lacking_or_invented_is_remarked_on(self):
-        lacking, invented = (line for line in self.lines if "remark" in line)
+        lacking, invented = self.remarks("no_wide_build") + self.remarks("contents")
         self.assertIn("narrow_only is not checked with 64-bit integer arguments", lacking["remark"])
         self.assertEqual(len(self.launches("no_wide_build")), 1)
         self.assertIn("invented a value (1)", invented["remark"])

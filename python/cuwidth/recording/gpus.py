@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 KIB = 1 << 10
 GIB = 1 << 30
+_TENSOR_MEMORY_COLUMNS = 512
+_MOST_WARPS = 32
 
 
 class Gpu(NamedTuple):
@@ -16,6 +18,17 @@ class Gpu(NamedTuple):
     threads_per_multiprocessor: int
     shared_bytes: int  # the most that a block can ask for
     memory_bytes: int
+
+    def shortage(self, metadata: dict[str, Any]) -> str | None:
+        """Why Triton would refuse to launch a build of this metadata, and its autotuner pass over it."""
+        for resource, needed, limit in (
+            ("bytes of shared memory", metadata["shared"], self.shared_bytes),
+            ("columns of tensor memory", metadata.get("tmem_size") or 0, _TENSOR_MEMORY_COLUMNS),
+            ("warps", metadata["num_warps"], _MOST_WARPS),
+        ):
+            if needed > limit:
+                return f"needs {needed:,} {resource}, and sm_{self.capability} allows {limit:,}"
+        return None
 
 
 _GPUS = (

@@ -78,6 +78,11 @@ class Kernel:
         self._launcher = launcher
 
     @property
+    def shortage(self) -> str | None:
+        """What keeps the GPU from launching the build. This waits for it."""
+        return None if self.build.exception() else self._launcher.gpu.shortage(self.build.result().metadata)
+
+    @property
     def metadata(self) -> SimpleNamespace:
         return SimpleNamespace(**self.build.result().metadata)
 
@@ -112,12 +117,17 @@ def _scalars(launch: _Launch) -> list[int]:
     return [value for value in launch.args if isinstance(value, int)]
 
 
+def _tensors(launch: _Launch) -> list[torch.Tensor]:
+    return [value for value in launch.args if isinstance(value, torch.Tensor)]
+
+
 class _Thread(threading.local):
     alternatives: list[_Launch] | None = None
 
 
 class Launcher:
-    def __init__(self, compiler: Compiler, journal: Journal) -> None:
+    def __init__(self, gpu: Gpu, compiler: Compiler, journal: Journal) -> None:
+        self.gpu = gpu
         self.compiler = compiler
         self._journal = journal
         self._thread = _Thread()
@@ -136,7 +146,7 @@ class Launcher:
             with values.unmasked():
                 # Configurations that share a build and a grid are one launch.
                 distinct = {(launch.kernel.build, *launch.grid, *_scalars(launch)): launch for launch in launches}
-                for tensor in [tensor for launch in distinct.values() for tensor in self._record(launch)]:
+                for tensor in self._record_those_that_fit(list(distinct.values())):
                     values.forget(tensor)
 
     def launch(self, kernel: Kernel, grid: Sequence[Any], args: Sequence[Any]) -> None:
@@ -146,17 +156,30 @@ class Launcher:
                 assert self._thread.alternatives is not None
                 self._thread.alternatives.append(_Launch(kernel, sizes, args))
 
+    def _record_those_that_fit(self, launches: list[_Launch]) -> list[torch.Tensor]:
+        """Returns the tensors that any of them may have written."""
+        fitting = [launch for launch in launches if not launch.kernel.shortage]
+        if launches and not fitting:
+            kernel = launches[0].kernel
+            reason = "it cannot launch: it" if len(launches) == 1 else "no configuration can launch: the first"
+            self._journal.add_remark(f"{kernel.src.name} is not checked, since {reason} {kernel.shortage}")
+            return _tensors(launches[0])
+        return [tensor for launch in fitting for tensor in self._record(launch)]
+
     def _record(self, launch: _Launch) -> list[torch.Tensor]:
         """Returns the tensors that the kernel may have written."""
         build = self._finished(launch.kernel.build, f"a build of {launch.kernel.src.name} is not checked")
         if not build:
-            return [value for value in launch.args if isinstance(value, torch.Tensor)]
+            return _tensors(launch)
         parameters = arguments.parameters_of(launch.kernel.src, build, launch.args)
         self._write(launch, build, parameters, {})
         if launch.kernel.wide_build:
             subject = f"{launch.kernel.src.name} is not checked with 64-bit integer arguments"
             if wide_build := self._finished(launch.kernel.wide_build, subject):
-                self._write(launch, wide_build, parameters, {"widened": True})
+                if shortage := self.gpu.shortage(wide_build.metadata):
+                    self._journal.add_remark(f"{subject}, since that build {shortage}")
+                else:
+                    self._write(launch, wide_build, parameters, {"widened": True})
         written = (arguments.tensor_of(each) for i, each in enumerate(parameters) if i in build.written)
         return [tensor for tensor in written if tensor is not None]
 
@@ -182,7 +205,7 @@ class Launcher:
 
 
 def _run_every_config(launcher: Launcher, tuner: Any, *args: Any, **kwargs: Any) -> Any:
-    """Which configuration wins depends on the GPU, and their verdicts differ. The first stands as the best."""
+    """Which configuration wins depends on the GPU, and their verdicts differ. The first that fits is the best."""
     tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
     configs = tuner.prune_configs(kwargs) if len(tuner.configs) > 1 else tuner.configs
     kernels, failure = [], None
@@ -197,7 +220,7 @@ def _run_every_config(launcher: Launcher, tuner: Any, *args: Any, **kwargs: Any)
                 failure = error
     if failure and not kernels:
         raise failure
-    tuner.best_config, kernel = kernels[0]
+    tuner.best_config, kernel = next((each for each in kernels if not each[1].shortage), kernels[0])
     return kernel
 
 
@@ -207,7 +230,7 @@ def install(patches: Patches, gpu: Gpu, cache: Cache, journal: Journal) -> Launc
     patches.set(CudaDriver, "is_active", staticmethod(returning(True)))
     compiler = Compiler(GPUTarget("cuda", gpu.capability, 32), cache)
     patches.callback(compiler.close)
-    launcher = Launcher(compiler, journal)
+    launcher = Launcher(gpu, compiler, journal)
 
     def compile_kernel(
         source: Any, target: Any = None, options: Any = None, *, widens: bool = False, **_: Any

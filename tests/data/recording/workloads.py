@@ -56,6 +56,26 @@ def autotuning():
 
 
 @triton.jit
+def staged(x, n: tl.int32):
+    tile = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)
+    total = tl.zeros((32, 32), tl.float32)
+    for i in range(n):
+        a = tl.load(x + i * 1024 + tile)
+        total = tl.dot(a, tl.load(x + i * 2048 + tile), total)
+    tl.store(x + tile, total)
+
+
+def shared_memory():
+    x = torch.empty(1 << 20, device="cuda")
+    too_deep, shallow = triton.Config({}, num_stages=32), triton.Config({}, num_stages=2)
+    tuner = triton.autotune([too_deep, shallow], key=[])(staged)
+    tuner[(1,)](x, 64)
+    assert tuner.best_config is shallow
+    triton.autotune([too_deep, triton.Config({}, num_stages=1, num_warps=64)], key=[])(staged)[(2,)](x, 64)
+    staged[(3,)](x, 64, num_stages=32)
+
+
+@triton.jit
 def mixed(pair, scale, flag, fixed: tl.int32, one, nothing, tiles):
     tl.store(pair[0] + pair[1] + fixed + one, scale + tl.sum(tiles.load([0, 0])), mask=flag)
 
@@ -117,6 +137,7 @@ def in_a_thread():
 print("the script's own output")
 for case in (beyond_memory, training, autotuning, kinds_of_argument, no_wide_build, contents, repeats, custom_operator):
     case()
+shared_memory()
 thread = threading.Thread(target=in_a_thread)
 thread.start()
 thread.join()
