@@ -88,11 +88,8 @@ class Compiler:
         """
         if os.getpid() != self._process:  # which has none of the pool's threads
             raise RuntimeError("cuwidth cannot record the kernels of a forked process")
-        # A cap on registers is ptxas's business, so configurations that differ only in it share a build.
-        options = self._backend.parse_options({**settings, **source.parse_options(), "maxnreg": None})
-        # The PTX names the source file, which Triton's own key leaves out.
-        parts = (source.hash(), source.signature, source.fn.fn.__code__.co_filename, options.hash())
-        key = _digest(repr((self._identity, parts, libtriton.get_cache_invalidating_env_vars())).encode())
+        options = self._options(source, settings)
+        key = self._key(source, options.hash())
         if key not in self._builds:
             facts = self._cached_facts(key, is_optional) or self._start(key, source, options, is_optional)
             if "has_no_loop" in facts:
@@ -100,6 +97,29 @@ class Compiler:
             elif facts:
                 self._builds[key] = self._pool.submit(self._build_of, key, facts)
         return self._builds[key]
+
+    def accepts(self, source: Any, settings: dict[str, Any]) -> bool:
+        """Whether the front end does, which is where types are checked."""
+        options = self._options(source, settings)
+        key = self._key(source, "accepts")  # warps and stages change no type
+        facts = self._cached_facts(key, may_have_failed=True)
+        if facts is None:
+            facts = {"digests": {}}
+            try:
+                self._front_end(source, options)
+            except Exception as error:
+                facts["failure"] = _reason(error)
+            self._cache.put(key, {_FACTS: json.dumps(facts)})
+        return "failure" not in facts
+
+    def _options(self, source: Any, settings: dict[str, Any]) -> Any:
+        """A cap on registers is ptxas's business, so configurations that differ only in it share a build."""
+        return self._backend.parse_options({**settings, **source.parse_options(), "maxnreg": None})
+
+    def _key(self, source: Any, variant: str) -> str:
+        """The PTX names the source file, which Triton's own key leaves out."""
+        parts = (source.hash(), source.signature, source.fn.fn.__code__.co_filename, variant)
+        return _digest(repr((self._identity, parts, libtriton.get_cache_invalidating_env_vars())).encode())
 
     def _start(self, key: str, source: Any, options: Any, is_optional: bool) -> dict[str, Any]:
         """Runs the front end. Returns the facts that it settles, or none if the back end has taken over."""

@@ -56,11 +56,15 @@ def _widened(kind: Any) -> Any:
     return "i64" if kind == "i32" else kind
 
 
-def _widened_source(source: Any) -> Any:
-    """Triton types an integer by its value, unless its parameter is annotated. None if there is no such integer."""
+def _narrow_parameters(source: Any) -> list[str]:
+    """Triton types an integer by its value, unless its parameter is annotated."""
     fixed = {parameter.name for parameter in source.fn.params if parameter.annotation_type}
-    signature = {name: kind if name in fixed else _widened(kind) for name, kind in source.signature.items()}
-    return None if signature == source.signature else type(source)(source.fn, signature, source.constants, source.attrs)
+    return [name for name, kind in source.signature.items() if name not in fixed and _widened(kind) != kind]
+
+
+def _widened_source(source: Any, names: list[str]) -> Any:
+    signature = {name: _widened(kind) if name in names else kind for name, kind in source.signature.items()}
+    return type(source)(source.fn, signature, source.constants, source.attrs)
 
 
 class Kernel:
@@ -73,9 +77,24 @@ class Kernel:
     def __init__(self, launcher: Launcher, source: Any, options: dict[str, Any], *, widens: bool) -> None:
         self.src = source
         self.build = launcher.compiler.compile(source, options)
-        wide = _widened_source(source) if widens else None
-        self.wide_build = wide and launcher.compiler.compile(wide, options, is_optional=True)
         self._launcher = launcher
+        self._options = options
+        self.wide_build = self._widened_build(_narrow_parameters(source) if widens else [])
+
+    def _widened_build(self, names: list[str]) -> Future[Build] | None:
+        if not names:
+            return None
+        return self._launcher.compiler.compile(_widened_source(self.src, names), self._options, is_optional=True)
+
+    @functools.cached_property
+    def partly_wide(self) -> tuple[Future[Build] | None, list[str]]:
+        """A build with each integer widened that Triton accepts so, and the names of the others."""
+        accepted: list[str] = []
+        refused: list[str] = []
+        for name in _narrow_parameters(self.src):
+            is_accepted = self._launcher.compiler.accepts(_widened_source(self.src, [*accepted, name]), self._options)
+            (accepted if is_accepted else refused).append(name)
+        return self._widened_build(accepted), refused
 
     @property
     def shortage(self) -> str | None:
@@ -173,15 +192,26 @@ class Launcher:
             return _tensors(launch)
         parameters = arguments.parameters_of(launch.kernel.src, build, launch.args)
         self._write(launch, build, parameters, {})
-        if launch.kernel.wide_build:
-            subject = f"{launch.kernel.src.name} is not checked with 64-bit integer arguments"
-            if wide_build := self._finished(launch.kernel.wide_build, subject):
-                if shortage := self.gpu.shortage(wide_build.metadata):
-                    self._journal.add_remark(f"{subject}, since that build {shortage}")
-                else:
-                    self._write(launch, wide_build, parameters, {"widened": True})
+        if wide_build := self._widest_build(launch.kernel):
+            self._write(launch, wide_build, parameters, {"widened": True})
         written = (arguments.tensor_of(each) for i, each in enumerate(parameters) if i in build.written)
         return [tensor for tensor in written if tensor is not None]
+
+    def _widest_build(self, kernel: Kernel) -> Build | None:
+        if not kernel.wide_build:
+            return None
+        subject = f"{kernel.src.name} is not checked with 64-bit integer arguments"
+        future = kernel.wide_build
+        if future.exception():
+            fallback, refused = kernel.partly_wide
+            if fallback and refused:
+                self._finished(future, f"{kernel.src.name} is not checked with {', '.join(refused)} in 64 bits")
+                future = fallback
+        build = self._finished(future, subject)
+        if build and (shortage := self.gpu.shortage(build.metadata)):
+            self._journal.add_remark(f"{subject}, since that build {shortage}")
+            return None
+        return build
 
     def _finished(self, build: Future[Build], consequence: str) -> Build | None:
         if isinstance(error := build.exception(), OSError):
