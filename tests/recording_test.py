@@ -140,6 +140,16 @@ class WorkloadTest(unittest.TestCase):
         self.assertIn("invented a value (1)", invented["remark"])
         self.assertEqual(invented["site"]["line"], line_with("an invention"))
 
+    def test_the_integers_that_triton_accepts_are_widened_if_it_refuses_others(self):
+        _, widened = self.launches("partly_wide_build")
+        self.assertEqual([argument["bytes"] for argument in widened["arguments"][1:3]], [4, 8])
+        (remark,) = self.remarks("partly_wide_build")
+        self.assertIn("partly_narrow is not checked with n in 64 bits", remark["remark"])
+
+    def test_a_site_is_in_neither_a_decorator_nor_pythons_library(self):
+        (launch,) = self.launches("decorated")
+        self.assertEqual(launch["site"]["file"], str(WORK / "workloads.py"))
+
     def test_repeats_are_counted_and_only_the_first_and_the_extremes_are_kept(self):
         same, *varied = self.launches("repeats")
         self.assertEqual(same["count"], 50)
@@ -230,6 +240,26 @@ class PackageTest(unittest.TestCase):
         self.assertIn("2 of 3 tests that launched a kernel ran to their end", printed)
         remarks = [line.get("remark") for line in lines_of(self.assert_holds_its_builds(FOLDER / "kept"))]
         self.assertIn("test_exact_value stopped early with AssertionError", remarks)
+
+    def test_only_comparisons_of_known_values_fail(self):
+        output = FOLDER / "compared"
+        printed = self.pytest("test_comparisons.py", "--cuwidth", f"--cuwidth-output={output}", status=1)
+        source = (WORK / "test_comparisons.py").read_text().splitlines()
+        false = [number for number, line in enumerate(source, 1) if line.endswith("# false")]
+        sites = [line["site"] for line in lines_of(output) if "stopped early" in line.get("remark", "")]
+        self.assertEqual([site["line"] for site in sites], false, printed)
+        self.assertEqual({site["file"] for site in sites}, {str(WORK / "test_comparisons.py")})
+        self.assertIn(f"{len(false)} failed, 7 passed", printed)
+
+    def test_pythons_library_is_known_wherever_it_lies(self):
+        home = FOLDER / "torch-packages/lib"
+        program = (
+            f"import sysconfig; sysconfig.get_path = lambda _: {str(home)!r}\n"
+            "from cuwidth.recording.sites import current_site\n"
+            "for file in ('contextlib.py', 'site-packages/model.py', '../code.py'):\n"
+            f"    exec(compile('print(bool(current_site()))', {str(home)!r} + '/' + file, 'exec'))"
+        )
+        self.assertEqual(self.python("-c", program).split(), ["False", "True", "True"])
 
     def test_a_suite_passes_options_to_the_check(self):
         printed = self.pytest("suite", "--cuwidth", "--cuwidth-args=--format json --fail-on never")

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .conditions import is_in_assertion
 from .sites import Site, current_site
 
 FILE_NAME = "launches.jsonl"
@@ -71,7 +72,8 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         self.launch_count = 0
-        self.invention_count = 0
+        self.invention_count = 0  # of those that later code may depend on
+        self.asserted_invention: Site | None = None  # the last one that only its own assertion depends on
         self._is_closed = False
         self._series: dict[tuple[Path, Site | None], _Series] = {}
         self._remarks: dict[tuple[Any, ...], Line] = {}
@@ -95,8 +97,11 @@ class Journal:
                 self._remarks[key] = _with_site({"remark": text}, site)
                 self._append(self._remarks[key])
 
-    def add_invention(self, subject: str, guess: Any) -> None:
-        self.invention_count += 1
+    def add_invention(self, subject: str, guess: Any, *, can_mislead: bool = True) -> None:
+        if can_mislead and is_in_assertion():
+            self.asserted_invention = current_site()
+        elif can_mislead:
+            self.invention_count += 1
         self.add_remark(f"invented {subject} ({guess}) that only a run on a GPU would give")
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from . import guesses, values
+from . import conditions, guesses, values
 from .journal import Journal
 from .shapes import META, Shapes, as_meta
 from .traits import mapped, tensors_in, traits_of
@@ -127,7 +127,7 @@ class Operators:
         if name == "_local_scalar_dense":
             return self.invented(args[0]).item()
         if name in ("equal", "allclose"):
-            answer = (name == "allclose" or args[0].shape == args[1].shape) and guesses.truth(default=True)
+            answer = (name == "allclose" or args[0].shape == args[1].shape) and conditions.passing_answer(default=True)
             self._journal.add_invention("a comparison's result", answer)
             return answer
         if name == "index":
@@ -139,7 +139,7 @@ class Operators:
         if name == "nonzero":
             return self._selected(args[0])
         if name == "masked_select":
-            data, mask = torch.broadcasttensors_in(*mapped(as_meta, args))
+            data, mask = torch.broadcast_tensors(*mapped(as_meta, args))
             return data.new_empty(len(self._selected(args[1] if args[1].shape == mask.shape else mask)))
         try:
             return operator(*mapped(as_meta, args), **kwargs)  # which works if the caller has given the size

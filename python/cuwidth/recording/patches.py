@@ -26,6 +26,7 @@ class Patches(contextlib.ExitStack):
         is_undone = False
 
         def forward(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True  # from pytest's reports
             return (getattr(module, name) if is_undone else stand_in)(*args, **kwargs)
 
         def undo() -> None:

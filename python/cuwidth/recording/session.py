@@ -59,11 +59,12 @@ def recording_into(folder: Path, arch: str, cache_folder: Path | None) -> Iterat
         for package in _OLDEST:
             _require(package)
 
-        from . import cuda_api, inductor, kernels, tensors
+        from . import comparisons, cuda_api, inductor, kernels, tensors
 
         cuda_api.install(patches, gpu)
         launcher = kernels.install(patches, gpu, cache, journal)
         device = tensors.install(patches, journal)
+        comparisons.install(patches, journal)
         inductor.install(patches, launcher, device, cache.entry("inductor"))
         yield journal
 

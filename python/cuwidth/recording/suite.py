@@ -50,6 +50,7 @@ class Suite:
     def pytest_runtest_logstart(self) -> None:
         self._launches_before = self._journal.launch_count
         self._inventions_before = self._journal.invention_count
+        self._journal.asserted_invention = None
 
     @pytest.hookimpl(wrapper=True)  # type: ignore[untyped-decorator]
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
@@ -59,9 +60,12 @@ class Suite:
         if self._journal.launch_count > self._launches_before:
             report.cuwidth_has_ended = call.excinfo is None  # xdist carries a report's attributes
         if report.failed and call.excinfo:
-            site = Site(str(item.path), (item.location[1] or 0) + 1, ())
+            lines = [(str(entry.path), entry.lineno + 1) for entry in call.excinfo.traceback]
+            own = [line for file, line in lines if file == str(item.path)] or [(item.location[1] or 0) + 1]
+            site = Site(str(item.path), own[-1], ())
             self._journal.add_remark(f"{item.name} stopped early with {call.excinfo.typename}", site)
-            if self._journal.invention_count > self._inventions_before:
+            asserted = self._journal.asserted_invention
+            if self._journal.invention_count > self._inventions_before or (asserted and asserted[:2] in lines):
                 report.outcome, report.wasxfail = "skipped", "cuwidth invented a value that it read"
         return report
 

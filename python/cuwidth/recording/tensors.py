@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import torch.utils._device
 
-from . import values
+from . import invented, values
 from .device import CUDA, StandInDevice
 from .journal import Journal
 from .patches import Patches
@@ -102,7 +102,9 @@ def _install_readers(patches: Patches, device: StandInDevice) -> None:
             if not _poses(tensor) or (name == "__format__" and tensor.dim()):
                 return original(tensor, *args, **kwargs)
             with values.unmasked():
-                return original(device.operators.invented(tensor), *args, **kwargs)
+                result = original(device.operators.invented(tensor), *args, **kwargs)
+                # Python allows no subtype as the result of `__int__` and its like.
+                return invented.marked(result) if name.isalpha() and values.known(tensor) is None else result
 
         return read
 

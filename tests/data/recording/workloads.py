@@ -1,5 +1,6 @@
 """Each function is a case of recording_test.py, which finds its launches by its name."""
 
+import contextlib
 import copy as copying
 import threading
 
@@ -97,6 +98,30 @@ def no_wide_build():
     narrow_only[(1,)](torch.empty(1, device="cuda"), 5)
 
 
+@triton.jit
+def partly_narrow(x, n, stride):
+    narrow_only(x + tl.program_id(0) * stride, n)
+
+
+def partly_wide_build():
+    partly_narrow[(1,)](torch.empty(1, device="cuda"), 5, 7)
+
+
+def decorator(function):
+    def wrapper(*args):
+        return function(*args)
+
+    return wrapper
+
+
+@decorator
+@torch.no_grad()
+@decorator
+def decorated():
+    with contextlib.ExitStack() as stack:
+        stack.callback(safe_fill[(9,)], torch.empty(9, device="cuda"))
+
+
 def contents():
     starts = torch.empty(4, dtype=torch.int64, device="cuda")
     starts[0] = -3
@@ -138,6 +163,8 @@ print("the script's own output")
 for case in (beyond_memory, training, autotuning, kinds_of_argument, no_wide_build, contents, repeats, custom_operator):
     case()
 shared_memory()
+partly_wide_build()
+decorated()
 thread = threading.Thread(target=in_a_thread)
 thread.start()
 thread.join()

@@ -23,7 +23,7 @@ def test_comparisons(filled):
 
 
 def test_exact_value(filled):
-    assert filled.sum().item() == 64
+    assert str(filled.sum().item()) == "64.0"
 
 
 def test_no_kernel():
