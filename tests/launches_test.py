@@ -105,6 +105,19 @@ class Levels(Recorded):
                 self.assertEqual(alone["level"], "error")
                 self.assertEqual(self.gravest(recorded), ("warning", "not-reached", None))
 
+    def test_the_batch_grows_whichever_size_comes_first(self):
+        x = tensor("float32", 2, 64, 16, 64)
+        images, halved = tensor("float32", 32, 112, 112, 64), tensor("float32", 32, 56, 56, 64)
+        for recorded, growth in (
+            (launch("split_heads", [64, 16, 2], [64], x, x, i32(64), i32(16), i32(64)), 17_000),
+            (launch("halve", [32 * 56 * 56], [64], images, halved, i32(112), i32(112), i32(56), i32(56)), 84),
+            (launch("one_tile", [132], [1024], tensor("float32", 65_536, 640), i32(640), i32(65_536), i32(640)), 52),
+        ):
+            with self.subTest(recorded["kernel"]):
+                level, reach, found = self.gravest(recorded)
+                self.assertEqual((level, reach), ("error", "fails-when-larger"))
+                self.assertAlmostEqual(found / growth, 1, delta=0.03)
+
     def test_a_small_buffer_does_not_limit_the_rows(self):
         x, sums = tensor("float32", 4096, 128), tensor("float32", 4096)
         recorded = launch("grouped", [4096], [128], x, sums, i32(128), i32(4096))

@@ -176,12 +176,22 @@ static uint32_t list_strides(const Directions *all, const Direction *direction, 
     return count;
 }
 
+// In `(batch * rows + row) * cols`, no measurement finds `rows` while `cols` is 0. But it equals the side that `row`
+// runs along, and multiplies only other indices.
+static bool is_extent_of_side(const Directions *all, const Direction *direction, uint32_t stride)
+{
+    return variable_is_builtin(direction->lead) &&
+           all->recorded->choice.values[stride] == direction_start(all, direction) &&
+           !(search_of(all)->roles->of_input[stride].index_axes >> special_axis(direction->lead) & 1);
+}
+
 // `dense` is the least value at the probe that keeps rows apart. A sample of threads finds it only roughly, so the
 // rate comes from the recorded value. That is too high if the recorded size did not fill one tile.
 static Wide grow_stride(const Directions *all, Direction *direction, uint32_t stride, Wide dense, Wide probe)
 {
     double recorded = (double)all->recorded->choice.values[stride];
     double factor = (double)probe / (double)direction_start(all, direction);
+    if (!dense && is_extent_of_side(all, direction, stride)) dense = probe;
     if ((double)dense <= 1.5 * recorded) return (Wide)recorded;
     unsigned power = (double)dense > 3 * recorded * factor ? 2 : 1;
     double value = recorded * pow(factor, power), excess = floor(log2(value / (double)dense));
@@ -222,9 +232,9 @@ static void add_direction(Directions *all, uint32_t lead)
     find_growing_strides(all, &direction, search->choice.values[lead]);
     workload_measure_anew(all->workloads);
     direction_classify(all, &direction);
-    // A size that gives the kernel no more to do is not worth growing.
+    // A size that gives the kernel no more to do, or only fills up its one tile, is not worth growing.
     bool adds_work = is_side || direction.covered_axes || direction.scaled_axes ||
-                     workload_bytes_touched(all->workloads) > all->recorded->bytes + all->recorded->bytes / 2;
+                     workload_bytes_touched(all->workloads) > 3 * all->recorded->bytes;
     if (!adds_work) return;
     LIST_PUSH(search->model->ssa->arena, all->directions, direction);
     Direction *slot = &all->directions.items[all->directions.count - 1];

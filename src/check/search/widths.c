@@ -86,7 +86,7 @@ void direction_classify(const Directions *all, Direction *direction)
 {
     const Search *search = all->workloads->search;
     uint32_t input = choice_input_of(&search->choice, direction->lead);
-    direction->is_inner = is_inner(all, direction);
+    direction->is_inner = direction->scaled_axes || is_inner(all, direction);
     direction->is_width = direction->is_inner && (counts_heads(all, direction) || lengthens_rows(all, direction));
     if (model_input(search->model, input)->is_loaded && !search->roles->of_input[input].may_be_large)
         direction->longest = wide_min(direction->longest, ORDINARY_ENTRY - 1);

@@ -129,21 +129,63 @@ static void report_nearest(Judge *judge, const Directions *all, const Direction 
     report(judge, &overshooting, direction->lead, (HostFinding){judge->recorded->host, REACH_GROWN, growth, name});
 }
 
-static void follow(Judge *judge, const Directions *all, const Direction *direction)
+static bool has_open_obligation(const Falsifier *falsifier)
 {
-    Wide passing = direction_start(all, direction);
-    for (unsigned fineness = 0; passing < direction->longest && fineness <= FINEST_STEP_BITS + 1;) {
-        Wide step = fineness ? wide_max(passing >> (fineness - 1), 1) : (LONGEST_STEP - 1) * passing;
-        Wide size = wide_min(passing + step, direction->longest);
-        switch (judge_size(judge, all, direction, size)) {
-        case LAUNCH_PASSES: passing = size, fineness += fineness > 0; break;
-        case LAUNCH_FAILS:
-            // At the previous step a value may have been just past its range already.
-            report_nearest(judge, all, direction, wide_max(passing / 2, direction_start(all, direction)), size);
-            break;
-        case LAUNCH_IMPOSSIBLE: fineness++; break;
-        }
+    FOR_EACH (obligation, falsifier->obligations->list)
+        if (obligation_is_open(obligation) && obligation->demand == NOT_TOO_LARGE) return true;
+    return false;
+}
+
+// How far a direction has been followed.
+typedef struct {
+    const Direction *direction;
+    Wide passing;      // the largest size that is known to pass
+    unsigned fineness; // 0 until a step was too long
+} Walk;
+
+static Wide next_size(const Walk *walk)
+{
+    Wide step =
+        walk->fineness ? wide_max(walk->passing >> (walk->fineness - 1), 1) : (LONGEST_STEP - 1) * walk->passing;
+    return wide_min(walk->passing + step, walk->direction->longest);
+}
+
+static void take_step(Judge *judge, const Directions *all, Walk *walk)
+{
+    Wide size = next_size(walk);
+    switch (judge_size(judge, all, walk->direction, size)) {
+    case LAUNCH_PASSES: walk->passing = size, walk->fineness += walk->fineness > 0; break;
+    case LAUNCH_FAILS:
+        // At the previous step a value may have been just past its range already.
+        report_nearest(judge, all, walk->direction, wide_max(walk->passing / 2, direction_start(all, walk->direction)),
+                       size);
+        break;
+    case LAUNCH_IMPOSSIBLE: walk->fineness++; break;
     }
+}
+
+// The one that has grown least goes on, so that each fault is met in the direction where it is nearest.
+static Walk *next_walk(const Directions *all, Walk *walks)
+{
+    Walk *next = NULL;
+    double least = 0;
+    for (Walk *walk = walks; walk < walks + all->directions.count; walk++) {
+        if (walk->direction->is_width || walk->passing >= walk->direction->longest ||
+            walk->fineness > FINEST_STEP_BITS + 1)
+            continue;
+        double growth = (double)next_size(walk) / (double)direction_start(all, walk->direction);
+        if (!next || growth < least) next = walk, least = growth;
+    }
+    return next;
+}
+
+static void follow_directions(Judge *judge, const Directions *all)
+{
+    Walk *walks = ARENA_NEW(judge->search->model->ssa->arena, Walk, all->directions.count);
+    for (uint32_t i = 0; i < all->directions.count; i++)
+        walks[i] = (Walk){&all->directions.items[i], .passing = direction_start(all, &all->directions.items[i])};
+    for (Walk *walk; has_open_obligation(judge->falsifier) && (walk = next_walk(all, walks));)
+        take_step(judge, all, walk);
 }
 
 static bool has_same_settings(const Workloads *workloads, const Choice *a, const Choice *b)
@@ -171,13 +213,6 @@ static void keep_if_largest(const Workloads *workloads, LargestLaunches *largest
     largest->items[at] = *recorded;
 }
 
-static bool has_open_obligation(const Falsifier *falsifier)
-{
-    FOR_EACH (obligation, falsifier->obligations->list)
-        if (obligation_is_open(obligation) && obligation->demand == NOT_TOO_LARGE) return true;
-    return false;
-}
-
 static void grow_launches(Falsifier *falsifier, const LargestLaunches *largest)
 {
     FOR_EACH (recorded, *largest) {
@@ -185,8 +220,7 @@ static void grow_launches(Falsifier *falsifier, const LargestLaunches *largest)
         Judge judge = {falsifier, &falsifier->search, recorded, .is_grown = true, .only_wanted = true};
         Directions all = directions_find(&falsifier->workloads, recorded);
         if (recorded == largest->items) directions_restrict_workloads(&all);
-        FOR_EACH (direction, all.directions)
-            if (!direction->is_width && has_open_obligation(falsifier)) follow(&judge, &all, direction);
+        follow_directions(&judge, &all);
     }
 }
 

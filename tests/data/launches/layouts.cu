@@ -98,3 +98,25 @@ extern "C" __global__ void pool(const float *x, const int *starts, float *means,
     for (int token = first; token < end; token++) sum += x[token * stride + (int)threadIdx.x];
     atomicAdd(&means[blockIdx.x], sum / (end - first));
 }
+
+// Sizes stand in for strides, and each has a side of the grid.
+extern "C" __global__ void split_heads(const float *x, float *y, int tokens, int heads, int width)
+{
+    int token = blockIdx.x, head = blockIdx.y, batch = blockIdx.z, i = threadIdx.x;
+    y[((batch * heads + head) * tokens + token) * width + i] =
+        x[(((int64_t)batch * tokens + token) * heads + head) * width + i];
+}
+
+// One block for each pixel of the result, which has half the sides.
+extern "C" __global__ void halve(const float *x, float *y, int height, int width, int rows, int cols)
+{
+    int pixel = blockIdx.x, col = pixel % cols, row = pixel / cols % rows, image = pixel / (cols * rows);
+    y[(int64_t)pixel * 64 + threadIdx.x] = x[((image * height + row * 2) * width + col * 2) * 64 + (int)threadIdx.x];
+}
+
+// A row is shorter than its one tile.
+extern "C" __global__ void one_tile(float *x, int cols, int rows, int stride)
+{
+    for (int row = blockIdx.x; row < rows; row += gridDim.x)
+        if (threadIdx.x < cols) x[row * stride + (int)threadIdx.x] = 0;
+}
