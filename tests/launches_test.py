@@ -118,6 +118,14 @@ class Levels(Recorded):
                 self.assertEqual((level, reach), ("error", "fails-when-larger"))
                 self.assertAlmostEqual(found / growth, 1, delta=0.03)
 
+    def test_a_length_grows_if_nothing_outside_it_can(self):
+        recorded = launch("planes", [16], [256], tensor("float32", 19, 4096), i32(4096))
+        self.assertEqual(self.gravest(recorded), ("error", "fails-when-larger", 56_000))
+
+    def test_a_small_grid_may_loop_for_long(self):
+        recorded = launch("one_tile", [4], [256], tensor("float32", 4096, 256), i32(256), i32(4096), i32(256))
+        self.assertEqual(self.gravest(recorded), ("error", "fails-when-larger", 2100))
+
     def test_a_small_buffer_does_not_limit_the_rows(self):
         x, sums = tensor("float32", 4096, 128), tensor("float32", 4096)
         recorded = launch("grouped", [4096], [128], x, sums, i32(128), i32(4096))

@@ -74,7 +74,7 @@ static void an_error_names_its_place(void **state)
         {"{'shape':'round','parts':[{},{'name':1}]}", "parts[1].name must be a string"},
         {"{'shape':'round','notes':{'a':[]}}", "notes.a must be a string"},
         {"{'shape':'round','exact':'170141183460469231731687303715884105728'}",
-         "exact must be a string with a whole number that is in range"},
+         "exact must be a whole number that is in range"},
     };
     (void)state;
     Arena arena = {0};

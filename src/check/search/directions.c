@@ -259,5 +259,6 @@ Directions directions_find(Workloads *workloads, const RecordedLaunch *recorded)
     }
     for (uint32_t axis = 0; axis < 3; axis++)
         if (!all.working[axis] && choice_is_free(choice, side_of(axis))) add_direction(&all, side_of(axis));
+    directions_settle_lengths(&all);
     return all;
 }

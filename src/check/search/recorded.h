@@ -68,6 +68,8 @@ static inline Wide direction_start(const Directions *all, const Direction *direc
 // widths.c
 // Says what kind of direction it is, and how far it goes. The latest measurement must be of a far larger launch in it.
 void direction_classify(const Directions *all, Direction *direction);
+// Once all are classified: limits the inner ones, provided that there is an outer one.
+void directions_settle_lengths(Directions *all);
 // From now on, ordinary workloads keep the recorded launch's widths, layout, settings and block.
 void directions_restrict_workloads(const Directions *all);
 

@@ -90,7 +90,16 @@ void direction_classify(const Directions *all, Direction *direction)
     direction->is_width = direction->is_inner && (counts_heads(all, direction) || lengthens_rows(all, direction));
     if (model_input(search->model, input)->is_loaded && !search->roles->of_input[input].may_be_large)
         direction->longest = wide_min(direction->longest, ORDINARY_ENTRY - 1);
-    if (direction->is_inner) direction->longest = wide_min(direction->longest, LONGEST_SEQUENCE);
+}
+
+// In 19 planes of n cells, n is the length of the rows, and yet it is the input's size: nothing outside it can grow.
+void directions_settle_lengths(Directions *all)
+{
+    bool has_outermost = all->directions.count && !all->directions.items[0].is_inner;
+    FOR_EACH (direction, all->directions) {
+        if (!has_outermost) direction->is_inner = direction->is_width = false;
+        if (direction->is_inner) direction->longest = wide_min(direction->longest, LONGEST_SEQUENCE);
+    }
 }
 
 // A stride follows the sizes inside it, unless it is 0 and broadcasts.

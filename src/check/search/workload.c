@@ -52,7 +52,7 @@ static uint32_t find_unreached_bound(const Workloads *all, Wide *shortfall)
     return NO_INDEX;
 }
 
-bool runs_long_loop(const Trial *trial)
+static bool runs_long_loop(const Trial *trial)
 {
     for (uint32_t b = 0; b < trial->ssa->blocks.count; b++)
         if (trial_trips(trial, b) > ORDINARY_TRIPS + 1) return true;

@@ -120,7 +120,6 @@ bool workload_compute_strides(Workloads *all);
 // workload.c
 // Gives the chosen sizes their grid and strides. The guards that these break, such as `stride % 4 == 0`, are then met.
 bool workload_complete(Workloads *all);
-bool runs_long_loop(const Trial *trial);
 // These two read the latest measurement.
 Wide workload_bytes_touched(const Workloads *all);
 Wide workload_bound(const Workloads *all, IndexBound bounding);

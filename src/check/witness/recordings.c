@@ -55,8 +55,7 @@ static Judgement judge_launch(Judge *judge)
 {
     for (unsigned sample = 0; sample < (judge->is_grown ? QUICK_SAMPLES : ALL_SAMPLES); sample++) {
         if (!launch_run_sample(judge->search, sample)) continue;
-        if (!judge->search->trial.is_plausible || (judge->is_grown && runs_long_loop(&judge->search->trial)))
-            return LAUNCH_IMPOSSIBLE;
+        if (!judge->search->trial.is_plausible) return LAUNCH_IMPOSSIBLE;
         judge->site = find_fault(judge);
         if (judge->site != NO_INDEX) return LAUNCH_FAILS;
     }

@@ -63,7 +63,9 @@ static void run_unknown(Thread *thread)
     thread->block->watch.looked_outside = true;
     for (unsigned i = 0; i < instruction->result_count; i++) {
         const Operand *result = &instruction->results[i];
-        thread_write(thread, result, shadowed_raw(0));
+        // A test is most often whether a wait is over, or whether this thread was elected.
+        bool is_test = result->kind == OPERAND_REGISTER && thread->frame->function->register_bits[result->index] == 1;
+        thread_write(thread, result, shadowed_raw(is_test));
         if (result->kind != OPERAND_VARIABLE) continue;
         for (uint64_t at = 0; at < variable_of(thread, result)->bytes && !thread->block->fault.kind; at++)
             thread_store(thread, SPACE_LOCAL, thread_read_fixed(thread, result) + at, 1, shadowed_raw(0));

@@ -10,6 +10,9 @@ typedef struct {
     LIST(PtxOperand) operands; // a stack, for the lists that are still open
     PtxVariableList variables; // of the current declaration
     bool is_call;              // parentheses then hold lists, and not expressions
+    // The first `.loc` of the inline assembly that is being read, or NULL, and where the latest one in it starts.
+    const PtxLocation *assembly;
+    const char *assembly_read;
 } BodyParser;
 
 static void add_statement(BodyParser *parser, PtxStatement statement)
@@ -167,13 +170,31 @@ static void add_directive(BodyParser *parser, uint32_t line, PtxDirective direct
     add_statement(parser, (PtxStatement){.kind = PTX_DIRECTIVE, .line = line, .directive = copy});
 }
 
+// LLVM numbers the lines of inline assembly on from its statement's, though Triton's is in no source. So all of them
+// get the first one's place. `gap` is the text between the token before the `.loc` and the `.loc` itself.
+static PtxLocation *place_assembly(BodyParser *parser, PtxSpan gap, PtxLocation *location)
+{
+    static const char BEGIN[] = "// begin inline asm", END[] = "// end inline asm";
+    const char *end = gap.text + gap.length;
+    if (parser->assembly && memmem(parser->assembly_read, (size_t)(end - parser->assembly_read), END, strlen(END)))
+        parser->assembly = NULL;
+    if (parser->assembly && parser->assembly->position.column == location->position.column)
+        *location = *parser->assembly;
+    else
+        parser->assembly = memmem(gap.text, gap.length, BEGIN, strlen(BEGIN)) ? location : NULL;
+    parser->assembly_read = end;
+    return location;
+}
+
 // dotted = location | linkage variables | directive
 static void parse_dotted(BodyParser *parser)
 {
     Lexer *lexer = &parser->lexer;
     uint32_t line = lexer->token.line;
+    PtxSpan gap = {lexer->previous_end, .length = (size_t)(lexer->token.text - lexer->previous_end)};
     if (lexer_accept_text(lexer, ".loc")) {
-        add_statement(parser, (PtxStatement){.kind = PTX_LOCATION, .line = line, .location = parse_location(lexer)});
+        PtxLocation *location = place_assembly(parser, gap, parse_location(lexer));
+        add_statement(parser, (PtxStatement){.kind = PTX_LOCATION, .line = line, .location = location});
         return;
     }
     PtxLinkage linkage = grammar_linkage(lexer);

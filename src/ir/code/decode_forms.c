@@ -58,7 +58,9 @@ static const Form FORMS[] = {
     {"multimem.st",                   "Av",       0,   ORDERS},
     {"multimem.red",                  "Av",       0,   ORDERS REDUCTIONS},
     {"discard",                       "Av",       128, "L2"},
-    {"tensormap.replace",             "Av/v",     16,  "tile global_address rank box_dim global_dim global_stride "
+    // Copies through the map start from this address, so it counts as the first of their accesses.
+    {"tensormap.replace.global_address", "Ap",    16,  "tile b1024"},
+    {"tensormap.replace",             "Av/v",     16,  "tile rank box_dim global_dim global_stride "
                                                        "element_stride elemtype interleave_layout swizzle_* fill_mode"},
     {"tensormap.cp_fenceproxy",       "Gsv",      16,  ORDERS "tensormap::generic sync aligned"},
     {"clusterlaunchcontrol.try_cancel", "SB",     16,  COMPLETION "async"},
@@ -118,7 +120,7 @@ static bool is_address(const PtxOperand *operand)
 static bool operand_fits(char letter, const PtxOperand *operand)
 {
     if (letter == 'x') return true;
-    if (strchr("rdvn", letter)) return !is_address(operand);
+    if (strchr("rdvnp", letter)) return !is_address(operand);
     if (strchr("tT", letter)) return operand->kind == PTX_ADDRESS && operand->part_count >= 2;
     if (strchr("mM", letter)) return operand->kind == PTX_ADDRESS && operand->part_count == 2;
     return is_address(operand) && operand->part_count == 1;

@@ -169,6 +169,9 @@ static void add_operand(Decoder *decoder, const Form *form, uint32_t index, Effe
         add_texture(decoder, operand, effects);
         effects->writes_global |= letter == 'T';
         break;
+    case 'p':
+        add_access(decoder, form, 'g', (PtxOperand){.kind = PTX_ADDRESS, .parts = (PtxOperand *)operand}, effects);
+        break;
     case 'm':
         add_access(decoder, form, letter, *operand, effects);
         collect_registers(decoder, &operand->parts[1], &effects->numbers);

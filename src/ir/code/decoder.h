@@ -202,6 +202,7 @@ Lowering lower_bare, lower_branch, lower_branch_table, lower_call, lower_barrier
 //     n  a number that must not wrap      s  one in shared memory                 m  a tensor's map and coordinates
 //     x  a value, or an address that      b  that of an mbarrier                  t  a texture or surface, likewise
 //        reaches no memory of the user's  d  a result of arithmetic on the values
+//     p  a global address without brackets, which a later instruction uses
 typedef struct {
     const char *names; // parted by spaces; each is an opcode, and the modifiers that choose this row, in any order
     const char *operands;

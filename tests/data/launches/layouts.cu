@@ -120,3 +120,9 @@ extern "C" __global__ void one_tile(float *x, int cols, int rows, int stride)
     for (int row = blockIdx.x; row < rows; row += gridDim.x)
         if (threadIdx.x < cols) x[row * stride + (int)threadIdx.x] = 0;
 }
+
+extern "C" __global__ void planes(float *x, int cells)
+{
+    int cell = blockIdx.x * blockDim.x + threadIdx.x;
+    for (unsigned plane = 0; plane < 19 && cell < cells; plane++) x[plane * cells + cell] = 0;
+}
