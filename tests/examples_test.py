@@ -1,6 +1,7 @@
 """Runs each example in the docs and in --help, in a folder that has the files which it names."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -20,6 +21,8 @@ int main()
 # Any other source that an example names is examples/demo.cu, with a main.
 SOURCES = {path.stem: path for path in DATA.glob("examples/*.cu")}
 SOURCES["combine"] = DATA / "differences" / "fused_multiply.cu"
+SCRIPT = ROOT / "tests" / "cases" / "python" / "rows_at_real_size.py"
+RECORDER = ROOT / "python" / "cuwidth" / "recording" / "script.py"
 NEEDS_GPU = re.compile(r"--confirm|--gpu|cuwidth watch")
 RUNS_CUWIDTH = re.compile(r"(?:build/)?(cuwidth .*)")
 PROMPTED = re.compile(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)")
@@ -53,6 +56,10 @@ class ExamplesTest(Workspace):
         for folder in ("bench", "examples", "tests"):
             (self.folder / folder).symlink_to(ROOT / folder)
         self.provide("kernel.ptx")
+        self.provide("csrc/ops.cu")
+        self.environment["HOME"] = str(self.root)
+        (self.root / ".triton").mkdir()
+        (self.root / ".triton" / "cache").symlink_to(ROOT / "tests" / "cases" / "triton" / "grouped_tiles")
         entry = {"directory": str(self.folder), "file": "kernel.cu", "command": "nvcc -c kernel.cu"}
         self.write("build/compile_commands.json", json.dumps([entry]))
         self.cuwidth("check", "kernel.ptx", "--format=json", "-o", "report.json", status=1)
@@ -65,6 +72,14 @@ class ExamplesTest(Workspace):
         if path.suffix == ".ptx":
             self.provide(f"{path.stem}.cu")
             subprocess.run(["nvcc", "-ptx", "-lineinfo", "-arch=sm_90", f"{path.stem}.cu"], cwd=self.folder, check=True)
+        elif path.suffix == ".py":
+            self.write(name, SCRIPT.read_text())
+        elif name == "recording/launches.jsonl":
+            script = self.write("recorded.py", SCRIPT.read_text())
+            self.cuwidth(RECORDER, "--output", "recording", script, program=os.environ["CUWIDTH_PYTHON"], status=0)
+        elif path.suffix == ".jsonl":
+            self.provide("kernel.cu")
+            self.cuwidth("run", "--record", name, "kernel.cu", status=0)
         else:
             known = SOURCES.get(path.stem)
             self.write(name, known.read_text() if known else (ROOT / "examples" / "demo.cu").read_text() + MAIN)
@@ -73,7 +88,7 @@ class ExamplesTest(Workspace):
         with self.subTest(command):
             if NEEDS_GPU.search(command):
                 self.skipTest("it needs a GPU")
-            for name in re.findall(r"(?<!-o) (\w+\.(?:cu|ptx))\b", command):
+            for name in re.findall(r"(?<!-o)(?<!--record) ((?:recording/)?\w+\.(?:cu|ptx|py|jsonl))\b", command):
                 self.provide(name)
             options = {"cwd": self.folder, "env": self.environment, "text": True, "timeout": 600}
             done = subprocess.run(["bash", "-c", f"exec 2>&1; {command}"], stdout=subprocess.PIPE, **options)

@@ -87,7 +87,7 @@ class OptionsTest(Workspace):
     def test_a_negative_index_does_not_hide_the_workload(self):
         index = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
         self.write("a.cu", f"__global__ void k(float *x, long n) {{ {index} if (i < n) x[(i < 0 ? n : 0) + i] = 0; }}")
-        subprocess.run(["nvcc", "-ptx", "a.cu"], cwd=self.folder, check=True)
+        subprocess.run(["nvcc", "-ptx", "-lineinfo", "a.cu"], cwd=self.folder, check=True)
         self.assertEqual([f["level"] for f in self.report_on("a.ptx")["findings"]], ["error"])
 
     def test_a_stated_launch_that_fails_is_an_error_even_at_the_edge(self):
