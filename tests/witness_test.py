@@ -158,7 +158,7 @@ class LongLoopsTest(Replaying):
             "[0].header must be an object": [{"header": 1}],
             "[0].latches[0] must be an object": [{"latches": [[]]}],
             "[1] must be an object": [{}, None],
-            "[0].trip must be a string with a whole number that is in range": [{"trip": str(2**64)}],
+            "[0].trip must be a whole number that is in range": [{"trip": str(2**64)}],
         }
         for fault, loops in faults.items():
             self.write_with_loops(loops)

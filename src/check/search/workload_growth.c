@@ -122,6 +122,13 @@ static bool find_helpful_sizes(Grower *grower, StepResult latest, unsigned shift
     return has_helped;
 }
 
+// With exactly 2^32 elements, Python's `x[i < 0 ? n + i : i]` undoes the wrap of a signed index, as at each multiple.
+static bool is_at_full_turn(const Grower *grower)
+{
+    return grower->all->obligation->demand == NOT_TOO_LARGE && goal_of(grower) < wide_power(32) - EDGE_OVERSHOOT &&
+           wide_abs(grower->outcome.reach - wide_power(32)) < EDGE_OVERSHOOT;
+}
+
 // Grows the lightest size to the weight that all would have if they shared what is missing. Returns false if none can.
 static bool grow_lightest(Grower *grower)
 {
@@ -138,9 +145,8 @@ static bool grow_lightest(Grower *grower)
     unsigned *max_shift = &grower->max_shifts[lightest];
     unsigned shift = (unsigned)wide_min(wide_max(total / helpful - weight(grower, &sizes[lightest]), 1),
                                         wide_min(missing, *max_shift));
-    // Just past 2^31, twice as much would be past 2^32, where a signed value may look right again. And at exactly 2^32
-    // elements, Python's `x[i < 0 ? n + i : i]` undoes the wrap.
-    if (grower->outcome.fails || wide_abs(grower->outcome.reach - wide_power(32)) < EDGE_OVERSHOOT) shift = 0;
+    // Just past 2^31, twice as much would be past 2^32, where a signed value may look right again.
+    if (grower->outcome.fails || is_at_full_turn(grower)) shift = 0;
     StepResult result = grower->results[lightest] = take_step(grower, &sizes[lightest], shift);
     if (result == STEP_TOO_FAR && shift == 1 && missing <= 2) take_step(grower, &sizes[lightest], 0);
     if (result != STEP_HELPS) *max_shift = result == STEP_USELESS ? 0 : shift / 2;
