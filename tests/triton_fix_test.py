@@ -14,7 +14,7 @@ REPAIRED = {
     "train.py": [
         "    row = tl.program_id(0).to(tl.int64)",
         "    last = tl.cast(0, tl.int64)",
-        "    tl.store(x + row.to(tl.int64) * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]), mask=is_marked)",
+        "    tl.store(x + row.to(tl.int64) * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]), mask=marked)",
     ],
 }
 

@@ -23,8 +23,8 @@ def carried(x, stride, count, BLOCK: tl.constexpr):
 def described(x, stride, BLOCK: tl.constexpr):
     row = tl.program_id(0)
     rows = tl.make_tensor_descriptor(x, [300_000, BLOCK], [stride, 1], [1, BLOCK])
-    is_marked = tl.load(x) == 3.25  # which the search does not try, so that the kernel is undecided
-    tl.store(x + row * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]), mask=is_marked)
+    marked = tl.load(x) == 3.25  # which the search does not try, so that the kernel is undecided
+    tl.store(x + row * stride + tl.arange(0, BLOCK)[None, :], rows.load([row, 0]), mask=marked)
 
 
 class Settings:
