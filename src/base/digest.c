@@ -20,6 +20,11 @@ const char *digest_of_text(Arena *arena, const char *text)
     return digest_of_bytes(arena, (Bytes){text, strlen(text)});
 }
 
+const char *short_digest(Arena *arena, Bytes bytes)
+{
+    return arena_format(arena, "%016llx", (unsigned long long)XXH3_64bits(bytes.data, bytes.length));
+}
+
 const char *digest_of_file(Arena *arena, const char *path)
 {
     int file = file_exists(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;

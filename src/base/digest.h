@@ -11,5 +11,7 @@ const char *digest_of_bytes(Arena *arena, Bytes bytes);
 const char *digest_of_text(Arena *arena, const char *text);
 // "" for what is not a readable, regular file.
 const char *digest_of_file(Arena *arena, const char *path);
+// 16 digits of XXH3's 64-bit hash. Baselines, reports and files of launches store these, so it must not change.
+const char *short_digest(Arena *arena, Bytes bytes);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "launches/launches.h"
+#include "report/phrases.h"
 
 void recording_announce(Arena *arena, const char *path, const char *command)
 {
@@ -22,8 +23,7 @@ void recording_announce(Arena *arena, const char *path, const char *command)
         FOR_EACH_POINTER (launch, kernel->launches) launches += launch->count;
     if (launches)
         (void)fprintf(stderr, "cuwidth: recorded %" PRIu64 " launch%s of %" PRIu32 " kernel%s in %s\n", launches,
-                      launches == 1 ? "" : "es", recording.kernels.count, recording.kernels.count == 1 ? "" : "s",
-                      path);
+                      launches == 1 ? "" : "es", recording.kernels.count, plural(recording.kernels.count), path);
     else if (!said)
         (void)fprintf(stderr, "cuwidth: warning: %s launched no kernel, so %s has no launches\n", command, path);
 }

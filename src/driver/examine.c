@@ -1,8 +1,8 @@
 #include "driver/examine.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
+#include "base/digest.h"
 #include "check/builds.h"
 #include "check/rules/advice.h"
 #include "check/rules/build_rules.h"
@@ -328,7 +328,7 @@ static ReportedKernel *describe_kernel(const Examination *exam, const CheckReque
     if (result->finding_count) kernel->declaration = kernel_declaration(arena, exam->kernel->name, request->signature);
     if (result->finding_count && exam->extent.end) {
         const char *code = source_squeezed(arena, &exam->file->source, exam->extent);
-        kernel->digest = arena_format(arena, "%016llx", (unsigned long long)XXH3_64bits(code, strlen(code)));
+        kernel->digest = short_digest(arena, (Bytes){code, strlen(code)});
     }
     for (uint32_t i = 0; i < result->deliberate_wrap_count; i++)
         LIST_PUSH(arena, kernel->deliberate_wraps, *place_of(exam, result->deliberate_wraps[i]));

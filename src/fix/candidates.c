@@ -140,7 +140,7 @@ static bool is_being_edited(const Candidates *candidates, Extent statement)
     return false;
 }
 
-// A fault that replay cannot reach, as behind a descriptor's load, leaves its kernel undecided.
+// A fault that the search cannot reach, as behind a test of a loaded float, leaves its kernel undecided.
 void candidates_take_on_undecided(Candidates *candidates)
 {
     FOR_EACH (symptom, candidates->original->symptoms) {

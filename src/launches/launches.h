@@ -43,7 +43,7 @@ typedef struct {
 } LaunchedBuild;
 
 LaunchedBuild launched_build(Arena *arena, const LoadedModule *module, uint32_t kernel);
-// Why the launch is not one of this build, or NULL if it is.
+// Why the launch is not one of this build, or NULL if it is. One that names another file of PTX is not asked about.
 const char *launch_misfit(Arena *arena, const HostLaunch *launch, const LaunchedBuild *build);
 // A text that is the same for launches of one build.
 const char *launch_build_key(Arena *arena, const HostLaunch *launch);

@@ -2,6 +2,7 @@
 // changed since its program was recorded.
 #include <xxhash.h>
 
+#include "base/digest.h"
 #include "front/load/triton_ranges.h"
 #include "launches/launches.h"
 
@@ -10,8 +11,7 @@ static const char *hash_of_cubin(Arena *arena, const char *ptx)
 {
     if (!path_has_extension(ptx, ".ptx")) return "";
     Bytes cubin = file_contents(arena, arena_format(arena, "%.*s.cubin", (int)(path_extension(ptx) - ptx), ptx));
-    return cubin.length ? arena_format(arena, "%016llx", (unsigned long long)XXH3_64bits(cubin.data, cubin.length))
-                        : "";
+    return cubin.length ? short_digest(arena, cubin) : "";
 }
 
 LaunchedBuild launched_build(Arena *arena, const LoadedModule *module, uint32_t kernel)
@@ -36,7 +36,6 @@ static const char *argument_misfit(Arena *arena, const HostArgument *argument, c
 
 const char *launch_misfit(Arena *arena, const HostLaunch *launch, const LaunchedBuild *build)
 {
-    if (*launch->ptx && !string_equals(launch->ptx, build->ptx)) return "they name another file of PTX";
     if (*launch->cubin && *build->cubin && !string_equals(launch->cubin, build->cubin))
         return "its machine code differs";
     uint32_t count = build->function->parameters.count;

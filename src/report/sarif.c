@@ -1,7 +1,7 @@
 // The report as SARIF 2.1.0, in the subset that GitHub's code scanning reads.
 #include <ctype.h>
-#include <xxhash.h>
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "report/baseline_item.h"
 #include "report/formats.h"
@@ -158,8 +158,8 @@ static json_t *result_json(Arena *arena, FindingRefs group, const ReportedRepair
 {
     const ReportedFinding *finding = group.items[0];
     const char *key = finding_fingerprint(arena, finding);
-    const char *fingerprint = arena_format(arena, "%016llx:%u", (unsigned long long)XXH3_64bits(key, strlen(key)),
-                                           counter_next(arena, seen, key));
+    const char *fingerprint =
+        arena_format(arena, "%s:%u", short_digest(arena, (Bytes){key, strlen(key)}), counter_next(arena, seen, key));
     json_t *result =
         json_pack("{ss ss so s[o] s{ss} si}", "ruleId", rule_name(finding->rule), "level", level_name(finding->level),
                   "message", message_json(arena, message_text(arena, finding, group_kernels(arena, group).count - 1)),

@@ -42,6 +42,9 @@ void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_o
 
 // grade.c
 void prepare_to_grade(Falsifier *falsifier);
+// Replays the grade's workload, which the search holds, and keeps its finding. `counter` is the obligation of an atomic
+// counter, or else NULL. Sets `has_long_workloads` if replay runs out of steps.
+bool report_workload(Falsifier *falsifier, Obligation *counter, Grade grade);
 // Takes the search's witness for a site, and returns false if replay accepts none.
 bool grade_witness(Falsifier *falsifier, Obligation *obligation, uint32_t site);
 

@@ -34,16 +34,16 @@ static Grade grade_of(const Falsifier *falsifier, const FailingWorkload *workloa
     return grade;
 }
 
-static bool report_workload(Falsifier *falsifier, Obligation *obligation, const FailingWorkload *workload)
+bool report_workload(Falsifier *falsifier, Obligation *counter, Grade grade)
 {
     Search *search = &falsifier->search;
-    Grade grade = grade_of(falsifier, workload);
+    const FailingWorkload *workload = grade.workload;
+    // A kernel's next workload would be as long as one that replay could not finish.
+    if (falsifier->has_long_workloads) return false;
     grade.workload_is_witness = true;
     unsigned unfinished = falsifier->unfinished_replays;
-    bool is_reported =
-        search_value(search, obligation->value)->is_counter
-            ? findings_report_counter(falsifier, obligation, counter_show_wrap(search, obligation), grade)
-            : findings_report(falsifier, workload->site, &workload->overshooting, grade);
+    bool is_reported = counter ? findings_report_counter(falsifier, counter, counter_show_wrap(search, counter), grade)
+                               : findings_report(falsifier, workload->site, &workload->overshooting, grade);
     falsifier->has_long_workloads = falsifier->unfinished_replays > unfinished;
     falsifier->unfinished_replays = unfinished;
     return is_reported;
@@ -54,6 +54,7 @@ static bool report_workload(Falsifier *falsifier, Obligation *obligation, const 
 static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade *grade)
 {
     Search *search = &falsifier->search;
+    Obligation *counter = search_value(search, obligation->value)->is_counter ? obligation : NULL;
     Bookmark witness = bookmark(search);
     FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
     *workload = (FailingWorkload){.smallest = search_copy_choice(search), .overshooting = search_copy_choice(search)};
@@ -61,8 +62,7 @@ static bool report_ordinary(Falsifier *falsifier, Obligation *obligation, uint32
     const Choice *starts[] = {NULL, &witness.choice};
     for (size_t i = 0; i < COUNT_OF(starts) && !grade->workload && !workload->has_grown; i++) {
         if (workload_find_failing(&falsifier->workloads, obligation, site, starts[i], workload)) {
-            // A kernel's next workload would be as long as one that replay could not finish.
-            if (!falsifier->has_long_workloads && report_workload(falsifier, obligation, workload)) return true;
+            if (report_workload(falsifier, counter, grade_of(falsifier, workload))) return true;
             if (falsifier->has_long_workloads) *grade = grade_of(falsifier, workload);
         }
         grade->obstacle = obstacle_to_report(grade->obstacle, falsifier->workloads.obstacle);

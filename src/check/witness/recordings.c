@@ -74,16 +74,13 @@ static void report(const Judge *judge, const Choice *overshooting, uint32_t lead
     Falsifier *falsifier = judge->falsifier;
     Search *search = judge->search;
     FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
-    *workload = (FailingWorkload){search_copy_choice(search), .bytes = measure_bytes(&falsifier->workloads)};
+    *workload = (FailingWorkload){search_copy_choice(search), .site = judge->site,
+                                  .bytes = measure_bytes(&falsifier->workloads)};
+    workload->overshooting = overshooting ? *overshooting : workload->smallest;
     workload->sizes = (FreeSizes){{{.variable = lead}}, lead != NO_INDEX};
     watch_site(search, trial_event(&search->trial, judge->site));
     falsifier->recorded_grades[judge->site] = (Grade){workload, .host = host};
-    Grade grade = {workload, .workload_is_witness = true, .host = host};
-    unsigned unfinished = falsifier->unfinished_replays;
-    if (!falsifier->has_long_workloads)
-        findings_report(falsifier, judge->site, overshooting ? overshooting : &workload->smallest, grade);
-    falsifier->has_long_workloads |= falsifier->unfinished_replays > unfinished;
-    falsifier->unfinished_replays = unfinished;
+    report_workload(falsifier, NULL, falsifier->recorded_grades[judge->site]);
 }
 
 static void report_recorded_faults(Judge *judge)
