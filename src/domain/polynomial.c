@@ -42,12 +42,12 @@ FLATTEN Range monomial_range(Monomial monomial, const Range *atom_ranges)
 
 Polynomial polynomial_keep(Arena *arena, Polynomial a)
 {
-    return (Polynomial){arena_copy(arena, a.terms, a.count, sizeof(Term)), a.count};
+    return (Polynomial){arena_copy(arena, a.terms, a.count, sizeof(Summand)), a.count};
 }
 
 Polynomial polynomial_of_atom(Arena *arena, uint32_t atom)
 {
-    return polynomial_keep(arena, (Polynomial){&(Term){monomial_of(atom), 1}, 1});
+    return polynomial_keep(arena, (Polynomial){&(Summand){monomial_of(atom), 1}, 1});
 }
 
 bool polynomial_equal(Polynomial a, Polynomial b)
@@ -84,17 +84,17 @@ static bool append(PolynomialBuffer *result, Monomial monomial, Wide coefficient
 {
     if (!coefficient) return true;
     if (result->count == MAX_TERMS) return false;
-    result->terms[result->count++] = (Term){monomial, coefficient};
+    result->terms[result->count++] = (Summand){monomial, coefficient};
     return true;
 }
 
-static bool append_scaled(PolynomialBuffer *result, Wide scale, const Term *term)
+static bool append_scaled(PolynomialBuffer *result, Wide scale, const Summand *term)
 {
     Wide coefficient;
     return scale_coefficient(scale, term->coefficient, &coefficient) && append(result, term->monomial, coefficient);
 }
 
-FLATTEN bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b)
+FLATTEN bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Summand term, Polynomial b)
 {
     result->count = 0;
     uint32_t i = 0;
@@ -116,7 +116,7 @@ FLATTEN bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial
     return true;
 }
 
-static bool accumulate(PolynomialBuffer *sum, Term term, Polynomial b)
+static bool accumulate(PolynomialBuffer *sum, Summand term, Polynomial b)
 {
     PolynomialBuffer next;
     if (!polynomial_combine(&next, 1, polynomial_view(sum), term, b)) return false;
@@ -136,7 +136,7 @@ bool polynomial_substitute(PolynomialBuffer *result, Polynomial a, uint32_t atom
 {
     result->count = 0;
     for (uint32_t i = 0; i < a.count; i++) {
-        Term term = a.terms[i];
+        Summand term = a.terms[i];
         Monomial rest, again;
         bool has_atom = monomial_divide(term.monomial, monomial_of(atom), &rest);
         if (has_atom && monomial_divide(rest, monomial_of(atom), &again)) return false;
@@ -152,7 +152,7 @@ bool polynomial_add_constant(PolynomialBuffer *a, Wide constant)
     if (old) a->count--;
     if (old + constant == 0) return true;
     if (a->count == MAX_TERMS || wide_abs(old + constant) >= MAX_COEFFICIENT) return false;
-    a->terms[a->count++] = (Term){0, old + constant};
+    a->terms[a->count++] = (Summand){0, old + constant};
     return true;
 }
 

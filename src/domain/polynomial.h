@@ -15,20 +15,20 @@ typedef UnsignedWide Monomial;
 typedef struct {
     Monomial monomial;
     Wide coefficient;
-} Term;
+} Summand;
 
 // The terms are in descending order of monomial, so the latest atom leads and a constant comes last.
 typedef struct {
-    const Term *terms;
+    const Summand *terms;
     uint32_t count;
 } Polynomial;
 
 typedef struct {
-    Term terms[MAX_TERMS];
+    Summand terms[MAX_TERMS];
     uint32_t count;
 } PolynomialBuffer;
 
-#define POLYNOMIAL_ONE ((Polynomial){&(const Term){0, 1}, 1})
+#define POLYNOMIAL_ONE ((Polynomial){&(const Summand){0, 1}, 1})
 
 static inline Monomial monomial_of(uint32_t atom)
 {
@@ -83,7 +83,7 @@ Range polynomial_range(Polynomial a, const Range *atom_ranges);
 uint64_t polynomial_atom_bits(Polynomial a);
 
 // Results may not share storage with arguments. This one gives scale * a + term * b.
-bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Term term, Polynomial b);
+bool polynomial_combine(PolynomialBuffer *result, Wide scale, Polynomial a, Summand term, Polynomial b);
 bool polynomial_multiply(PolynomialBuffer *result, Polynomial a, Polynomial b);
 // Also fails if the atom has a power above 1.
 bool polynomial_substitute(PolynomialBuffer *result, Polynomial a, uint32_t atom, Polynomial value);
@@ -94,7 +94,7 @@ void polynomial_reduce(PolynomialBuffer *a);
 // scale * a + constant
 static inline bool polynomial_affine(PolynomialBuffer *result, Wide scale, Polynomial a, Wide constant)
 {
-    return polynomial_combine(result, scale, a, (Term){0, constant}, POLYNOMIAL_ONE);
+    return polynomial_combine(result, scale, a, (Summand){0, constant}, POLYNOMIAL_ONE);
 }
 
 static inline bool polynomial_differs_by_constant(Polynomial a, Polynomial b)

@@ -10,7 +10,7 @@
 
 enum { ATOMS = 3, ROUNDS = 400, LOW = -2, HIGH = 3, SIDE = HIGH - LOW + 1, POINTS = SIDE * SIDE * SIDE };
 
-static const Polynomial ONE = {&(Term){0, 1}, 1};
+static const Polynomial ONE = {&(Summand){0, 1}, 1};
 
 static int64_t draw(uint64_t *state, int64_t low, int64_t high)
 {
@@ -24,11 +24,11 @@ static PolynomialBuffer random_polynomial(uint64_t *state)
     for (int64_t terms = draw(state, 0, 3); terms > 0; terms--) {
         term = (PolynomialBuffer){{{0, draw(state, 1, 6)}}, 1};
         for (int64_t degree = draw(state, 0, 2); degree > 0; degree--) {
-            Term atom = {monomial_of((uint32_t)draw(state, 0, ATOMS - 1)), 1};
+            Summand atom = {monomial_of((uint32_t)draw(state, 0, ATOMS - 1)), 1};
             assert_true(polynomial_multiply(&next, polynomial_view(&term), (Polynomial){&atom, 1}));
             term = next;
         }
-        assert_true(polynomial_combine(&next, 1, polynomial_view(&sum), (Term){0, draw(state, 0, 1) * 2 - 1},
+        assert_true(polynomial_combine(&next, 1, polynomial_view(&sum), (Summand){0, draw(state, 0, 1) * 2 - 1},
                                        polynomial_view(&term)));
         sum = next;
     }
@@ -61,7 +61,7 @@ static void sums_and_products_agree_with_arithmetic(void **unused)
     for (int round = 0; round < ROUNDS; round++) {
         PolynomialBuffer a = random_polynomial(&state), b = random_polynomial(&state), combined, product;
         assert_true(
-            polynomial_combine(&combined, 3, polynomial_view(&a), (Term){monomial_of(1), -2}, polynomial_view(&b)));
+            polynomial_combine(&combined, 3, polynomial_view(&a), (Summand){monomial_of(1), -2}, polynomial_view(&b)));
         assert_true(polynomial_multiply(&product, polynomial_view(&a), polynomial_view(&b)));
         for (int i = 0; i < POINTS; i++) {
             set_point(i, point);
@@ -114,12 +114,12 @@ static void what_is_too_large_is_refused(void **unused)
     (void)unused;
     PolynomialBuffer power = {{{0, 1}}, 1}, next;
     for (int degree = 1; degree <= MAX_DEGREE; degree++) {
-        assert_true(polynomial_combine(&next, 0, ONE, (Term){monomial_of(7), 1}, polynomial_view(&power)));
+        assert_true(polynomial_combine(&next, 0, ONE, (Summand){monomial_of(7), 1}, polynomial_view(&power)));
         power = next;
     }
-    assert_false(polynomial_combine(&next, 0, ONE, (Term){monomial_of(7), 1}, polynomial_view(&power)));
-    assert_false(
-        polynomial_combine(&next, wide_power(60), (Polynomial){&(Term){0, wide_power(60)}, 1}, (Term){0, 1}, ONE));
+    assert_false(polynomial_combine(&next, 0, ONE, (Summand){monomial_of(7), 1}, polynomial_view(&power)));
+    assert_false(polynomial_combine(&next, wide_power(60), (Polynomial){&(Summand){0, wide_power(60)}, 1},
+                                    (Summand){0, 1}, ONE));
 }
 
 int main(void)

@@ -10,7 +10,7 @@ static bool reduce(const Prover *prover, Polynomial a, Wide alignment, Polynomia
     Wide constant = 0;
     rest->count = 0;
     for (uint32_t i = 0; i < a.count; i++) {
-        Term term = {a.terms[i].monomial, a.terms[i].coefficient & (alignment - 1)};
+        Summand term = {a.terms[i].monomial, a.terms[i].coefficient & (alignment - 1)};
         Range range = monomial_range(term.monomial, prover->ranges.items);
         if (!term.coefficient ||
             wide_power(symbolic_trailing_zeros(prover->symbolic, (Polynomial){&term, 1})) >= alignment)
@@ -39,7 +39,7 @@ static bool derive(Prover *prover, Polynomial a, Wide alignment, int depth)
     if (!goal.count) return true;
     prover->steps++;
     if (!depth || --prover->budget < 0 || !goal.terms[0].monomial) return false;
-    Term term = goal.terms[0];
+    Summand term = goal.terms[0];
     for (uint32_t i = 0; i < prover->facts.count; i++) {
         KnownFact *known = &prover->facts.items[i];
         Polynomial equation = known->fact.polynomial;
@@ -48,7 +48,8 @@ static bool derive(Prover *prover, Polynomial a, Wide alignment, int depth)
             if (!equation.terms[t].monomial || !monomial_divide(term.monomial, equation.terms[t].monomial, &cofactor))
                 continue;
             Wide k = solve(equation.terms[t].coefficient, term.coefficient, alignment);
-            if (!k || !polynomial_combine(&next, 1, polynomial_view(&goal), (Term){cofactor, -k}, equation)) continue;
+            if (!k || !polynomial_combine(&next, 1, polynomial_view(&goal), (Summand){cofactor, -k}, equation))
+                continue;
             known->uses++;
             bool shown = derive(prover, polynomial_view(&next), alignment, depth - 1);
             known->uses--;

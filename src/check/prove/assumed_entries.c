@@ -59,7 +59,7 @@ static void assume_of_load(Symbolic *symbolic, const Value *assumption, uint32_t
     FOR_EACH (fact, facts) {
         PolynomialBuffer own;
         if (has_only_inputs(symbolic, fact->polynomial, entry, 0) &&
-            polynomial_substitute(&own, fact->polynomial, entry, (Polynomial){&(Term){monomial_of(loaded), 1}, 1}) &&
+            polynomial_substitute(&own, fact->polynomial, entry, (Polynomial){&(Summand){monomial_of(loaded), 1}, 1}) &&
             !polynomial_equal(polynomial_view(&own), fact->polynomial))
             add_definition(symbolic, loaded, polynomial_view(&own), fact->kind);
     }

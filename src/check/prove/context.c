@@ -37,7 +37,7 @@ static bool narrow(Prover *prover, uint32_t atom, Range range)
 }
 
 // Narrows by `term >= least`. That bounds a lone atom, and each factor of a product whose others are not negative.
-static bool narrow_term(Prover *prover, Term term, Wide least)
+static bool narrow_term(Prover *prover, Summand term, Wide least)
 {
     if (!term.coefficient) return false; // which clang-tidy cannot tell never happens
     bool changed = false, is_lower = term.coefficient > 0;
@@ -78,7 +78,7 @@ static bool narrow_by(Prover *prover, Polynomial a, Wide sign)
         bool is_unbounded = terms[i].high == RANGE_INFINITY;
         Wide least = (is_unbounded ? 0 : terms[i].high) - largest;
         if (unbounded == is_unbounded && least > terms[i].low)
-            changed |= narrow_term(prover, (Term){a.terms[i].monomial, sign * a.terms[i].coefficient}, least);
+            changed |= narrow_term(prover, (Summand){a.terms[i].monomial, sign * a.terms[i].coefficient}, least);
     }
     return changed;
 }
@@ -199,7 +199,7 @@ Polynomial prover_assume_case(Prover *prover, uint32_t atom, uint32_t number, Po
     const Case *chosen = &prover->symbolic->atoms.items[atom].cases.items[number];
     uint32_t first = prover->facts.count;
     PolynomialBuffer difference;
-    if (polynomial_combine(&difference, 1, chosen->value, (Term){monomial_of(atom), -1}, POLYNOMIAL_ONE) &&
+    if (polynomial_combine(&difference, 1, chosen->value, (Summand){monomial_of(atom), -1}, POLYNOMIAL_ONE) &&
         difference.count) {
         Fact equality = {polynomial_keep(prover->symbolic->arena, polynomial_view(&difference)), FACT_ZERO, false};
         push_facts(prover, &(Facts){&equality, 1, 1}, true);

@@ -70,7 +70,7 @@ static bool breaks_order(const Symbolic *symbolic, Polynomial a)
         const Atom *atom = a.terms[i].monomial ? &symbolic->atoms.items[monomial_first(a.terms[i].monomial)] : NULL;
         for (uint32_t k = 0; atom && atom->kind == ATOM_LOADED && k < atom->facts.count; k++) {
             PolynomialBuffer sum;
-            if (polynomial_combine(&sum, 1, a, (Term){0, 1}, atom->facts.items[k].polynomial) &&
+            if (polynomial_combine(&sum, 1, a, (Summand){0, 1}, atom->facts.items[k].polynomial) &&
                 symbolic_range(symbolic, polynomial_view(&sum)).high < 0)
                 return true;
         }

@@ -33,7 +33,7 @@ static bool counts_rows_left(Symbolic *symbolic, Polynomial left, Polynomial gro
 {
     Wide size = polynomial_constant_term(group_rows);
     for (uint32_t i = 0; polynomial_is_constant(group_rows) && size > 0 && i < left.count; i++) {
-        Term term = left.terms[i];
+        Summand term = left.terms[i];
         if (!term.monomial || monomial_rest(term.monomial) || term.coefficient != -size) continue;
         Atom group = symbolic->atoms.items[monomial_first(term.monomial)];
         if (group.kind != ATOM_QUOTIENT || !is_block_index(symbolic, group.operands[0])) continue;

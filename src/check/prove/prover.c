@@ -10,9 +10,9 @@ static const struct {
 static bool derive(Prover *prover, Polynomial goal, int depth);
 
 // The term with the lowest negative lower bound, or the leading one if none can be negative.
-static Term worst_term(const Prover *prover, Polynomial goal)
+static Summand worst_term(const Prover *prover, Polynomial goal)
 {
-    Term worst = goal.terms[0];
+    Summand worst = goal.terms[0];
     Wide lowest = 0;
     for (uint32_t i = 0; i < goal.count && goal.terms[i].monomial; i++) {
         Wide low = polynomial_range((Polynomial){&goal.terms[i], 1}, prover->ranges.items).low;
@@ -25,13 +25,13 @@ static Term worst_term(const Prover *prover, Polynomial goal)
 // `matched` is the term's coefficient in `cofactor * known`. If the goal must be scaled for that, it gains `scale - 1`:
 // for integers, `goal >= 0` is the same as `scale * goal + scale - 1 >= 0`.
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
-static bool cancel(Prover *prover, Polynomial goal, Term term, Polynomial known, Wide matched, Monomial cofactor,
+static bool cancel(Prover *prover, Polynomial goal, Summand term, Polynomial known, Wide matched, Monomial cofactor,
                    int depth)
 {
     Wide common = wide_gcd(term.coefficient, matched), scale = wide_abs(matched) / common;
     Wide factor = (matched < 0 ? term.coefficient : -term.coefficient) / common;
     PolynomialBuffer rest;
-    if (!polynomial_combine(&rest, scale, goal, (Term){cofactor, factor}, known) ||
+    if (!polynomial_combine(&rest, scale, goal, (Summand){cofactor, factor}, known) ||
         !polynomial_add_constant(&rest, scale - 1))
         return false;
     polynomial_reduce(&rest);
@@ -39,33 +39,33 @@ static bool cancel(Prover *prover, Polynomial goal, Term term, Polynomial known,
 }
 
 // A fact that bounds x * y from above bounds x too, if y is at least `least`, which is 1 or more.
-static bool weaken_product(const Prover *prover, Polynomial known, Term product, Monomial factor, Wide least,
+static bool weaken_product(const Prover *prover, Polynomial known, Summand product, Monomial factor, Wide least,
                            PolynomialBuffer *weaker)
 {
     if (product.coefficient > 0 || least > INT32_MAX || monomial_range(factor, prover->ranges.items).low < 0)
         return false;
-    const Term surplus[] = {{product.monomial, 1}, {factor, -least}};
-    return polynomial_combine(weaker, 1, known, (Term){0, -product.coefficient}, (Polynomial){surplus, 2});
+    const Summand surplus[] = {{product.monomial, 1}, {factor, -least}};
+    return polynomial_combine(weaker, 1, known, (Summand){0, -product.coefficient}, (Polynomial){surplus, 2});
 }
 
 // The fact bounds the term only in a product, as `q * d <= n` bounds a quotient q. With `factor >= 1`, the goal is the
 // same as `factor * (goal + 1) - 1 >= 0`, which has that product.
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool cancel_in_multiple(Prover *prover, Polynomial goal, Term term, Polynomial known, Term product,
+static bool cancel_in_multiple(Prover *prover, Polynomial goal, Summand term, Polynomial known, Summand product,
                                Monomial factor, int depth)
 {
     PolynomialBuffer strict, scaled;
     return polynomial_affine(&strict, 1, goal, 1) &&
-           polynomial_combine(&scaled, -1, POLYNOMIAL_ONE, (Term){factor, 1}, polynomial_view(&strict)) &&
-           cancel(prover, polynomial_view(&scaled), (Term){product.monomial, term.coefficient}, known,
+           polynomial_combine(&scaled, -1, POLYNOMIAL_ONE, (Summand){factor, 1}, polynomial_view(&strict)) &&
+           cancel(prover, polynomial_view(&scaled), (Summand){product.monomial, term.coefficient}, known,
                   product.coefficient, 0, depth);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool cancel_by_fact(Prover *prover, Polynomial goal, Term term, Fact fact, int depth)
+static bool cancel_by_fact(Prover *prover, Polynomial goal, Summand term, Fact fact, int depth)
 {
     for (uint32_t i = 0; i < fact.polynomial.count && fact.polynomial.terms[i].monomial; i++) {
-        Term own = fact.polynomial.terms[i];
+        Summand own = fact.polynomial.terms[i];
         Monomial cofactor;
         PolynomialBuffer weaker;
         bool agrees = (own.coefficient < 0) == (term.coefficient < 0);
@@ -87,7 +87,7 @@ static bool cancel_by_fact(Prover *prover, Polynomial goal, Term term, Fact fact
 
 // Replaces one factor of the term, or all of it, by the end of its range.
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool cancel_by_range(Prover *prover, Polynomial goal, Term term, int depth)
+static bool cancel_by_range(Prover *prover, Polynomial goal, Summand term, int depth)
 {
     Wide sign = term.coefficient < 0 ? -1 : 1;
     for (Monomial rest = monomial_rest(term.monomial) ? term.monomial : 0;; rest = monomial_rest(rest)) {
@@ -95,7 +95,7 @@ static bool cancel_by_range(Prover *prover, Polynomial goal, Term term, int dept
         monomial_divide(term.monomial, part, &cofactor);
         Range range = monomial_range(part, prover->ranges.items);
         Wide bound = sign < 0 ? range.high : range.low;
-        const Term known[] = {{part, sign}, {0, -sign * bound}};
+        const Summand known[] = {{part, sign}, {0, -sign * bound}};
         if (wide_abs(bound) < RANGE_INFINITY && monomial_range(cofactor, prover->ranges.items).low >= 0 &&
             cancel(prover, goal, term, (Polynomial){known, bound ? 2 : 1}, sign, cofactor, depth))
             return true;
@@ -111,7 +111,7 @@ static bool derive(Prover *prover, Polynomial goal, int depth)
     if (range.low >= 0) return true;
     prover->steps++;
     if (--prover->budget < 0 || range.high < 0 || !depth) return false;
-    Term term = worst_term(prover, goal);
+    Summand term = worst_term(prover, goal);
     uint64_t atoms = polynomial_atom_bits((Polynomial){&term, 1});
     for (uint32_t i = 0; i < prover->facts.count && prover->budget > 0; i++) {
         KnownFact *known = &prover->facts.items[i];

@@ -158,7 +158,7 @@ static Polynomial trips_left(Symbolic *symbolic, Polynomial difference, uint32_t
         if (!slope || !divides) continue;
         PolynomialBuffer left = {.count = a.count};
         for (uint32_t i = 0; i < a.count; i++)
-            left.terms[i] = (Term){a.terms[i].monomial, -a.terms[i].coefficient / slope};
+            left.terms[i] = (Summand){a.terms[i].monomial, -a.terms[i].coefficient / slope};
         return symbolic_offset(symbolic, polynomial_view(&left), -1);
     }
     return (Polynomial){0};

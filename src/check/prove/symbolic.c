@@ -4,7 +4,7 @@
 
 Polynomial symbolic_constant(Symbolic *symbolic, Wide constant)
 {
-    return polynomial_keep(symbolic->arena, (Polynomial){&(Term){0, constant}, constant != 0});
+    return polynomial_keep(symbolic->arena, (Polynomial){&(Summand){0, constant}, constant != 0});
 }
 
 Polynomial symbolic_atom(Symbolic *symbolic, Range range, bool is_uniform)
@@ -52,7 +52,7 @@ static Polynomial stand_in(Symbolic *symbolic, Range range, Polynomial a, Polyno
 Polynomial symbolic_add(Symbolic *symbolic, Polynomial a, Wide scale, Polynomial b)
 {
     PolynomialBuffer sum;
-    if (polynomial_combine(&sum, 1, a, (Term){0, scale}, b))
+    if (polynomial_combine(&sum, 1, a, (Summand){0, scale}, b))
         return polynomial_keep(symbolic->arena, polynomial_view(&sum));
     Range range =
         range_add(symbolic_range(symbolic, a), range_multiply(range_of_constant(scale), symbolic_range(symbolic, b)));
@@ -81,7 +81,8 @@ static void add_fact(Symbolic *symbolic, Facts *facts, FactKind kind, const Poly
 void symbolic_state_order(Symbolic *symbolic, Facts *facts, Polynomial a, Polynomial b, Wide gap)
 {
     PolynomialBuffer difference;
-    if (!polynomial_combine(&difference, 1, a, (Term){0, -1}, b) || !polynomial_add_constant(&difference, -gap)) return;
+    if (!polynomial_combine(&difference, 1, a, (Summand){0, -1}, b) || !polynomial_add_constant(&difference, -gap))
+        return;
     polynomial_reduce(&difference);
     add_fact(symbolic, facts, FACT_NOT_NEGATIVE, &difference);
 }
@@ -89,7 +90,7 @@ void symbolic_state_order(Symbolic *symbolic, Facts *facts, Polynomial a, Polyno
 void symbolic_state_equality(Symbolic *symbolic, Facts *facts, Polynomial a, Polynomial b, bool are_equal)
 {
     PolynomialBuffer difference;
-    if (polynomial_combine(&difference, 1, a, (Term){0, -1}, b))
+    if (polynomial_combine(&difference, 1, a, (Summand){0, -1}, b))
         add_fact(symbolic, facts, are_equal ? FACT_ZERO : FACT_NOT_ZERO, &difference);
 }
 
@@ -146,12 +147,12 @@ static void split_by_constant(Symbolic *symbolic, Polynomial a, Wide divisor, Po
 {
     PolynomialBuffer wholes = {.count = 0}, rests = {.count = 0};
     for (uint32_t i = 0; i < a.count; i++) {
-        Term term = a.terms[i];
+        Summand term = a.terms[i];
         Wide quotient =
             !term.monomial || term.coefficient % divisor == 0 ? wide_floor_divide(term.coefficient, divisor) : 0;
-        if (quotient) wholes.terms[wholes.count++] = (Term){term.monomial, quotient};
+        if (quotient) wholes.terms[wholes.count++] = (Summand){term.monomial, quotient};
         if (quotient * divisor != term.coefficient)
-            rests.terms[rests.count++] = (Term){term.monomial, term.coefficient - quotient * divisor};
+            rests.terms[rests.count++] = (Summand){term.monomial, term.coefficient - quotient * divisor};
     }
     *whole = polynomial_keep(symbolic->arena, polynomial_view(&wholes));
     *rest = polynomial_keep(symbolic->arena, polynomial_view(&rests));
@@ -229,7 +230,7 @@ Polynomial symbolic_fold_remainder(Symbolic *symbolic, Polynomial a)
     Polynomial quotient = polynomial_of_atom(symbolic->arena, monomial_first(a.terms[0].monomial));
     PolynomialBuffer product, restored;
     if (!polynomial_multiply(&product, quotient, atom.operands[1]) ||
-        !polynomial_combine(&restored, 1, a, (Term){0, 1}, polynomial_view(&product)) ||
+        !polynomial_combine(&restored, 1, a, (Summand){0, 1}, polynomial_view(&product)) ||
         !polynomial_equal(polynomial_view(&restored), atom.operands[0]))
         return a;
     return symbolic_remainder(symbolic, atom.operands[0], atom.operands[1]);
@@ -359,7 +360,7 @@ static void state_sorted(Symbolic *symbolic, uint32_t number)
         const Atom *other = &symbolic->atoms.items[at - 1];
         PolynomialBuffer distance;
         if (other->kind != ATOM_LOADED || !polynomial_equal(other->operands[1], atom->operands[1]) ||
-            !polynomial_combine(&distance, 1, atom->operands[0], (Term){0, -1}, other->operands[0]) ||
+            !polynomial_combine(&distance, 1, atom->operands[0], (Summand){0, -1}, other->operands[0]) ||
             !distance.count || distance.terms[0].monomial)
             continue;
         Polynomial earlier = polynomial_of_atom(symbolic->arena, at - 1);
