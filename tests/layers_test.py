@@ -27,7 +27,7 @@ EDGES = {
     "check/model": "base check/lower domain front/ptx ir/code ir/idioms ir/ssa target",
     "check/prove": "base check/lower check/model domain ir/code ir/idioms ir/ssa target",
     "check/replay": "check/result emu/thread ir/code",
-    "check/result": "base front/ptx ir/code",
+    "check/result": "base front/ptx host/terms ir/code",
     "check/rules": "base check/advice check/lower check/model check/prove check/result check/search front/load "
     "front/ptx ir/code target",
     "check/search": "check/model check/prove check/result ir/code target",

@@ -7,6 +7,7 @@
 
 #include "check/result/host_launch.h"
 #include "front/ptx/signature.h"
+#include "host/terms/calls.h"
 #include "ir/code/narrowings.h"
 
 #define DEFAULT_MAX_BUFFER (UINT64_C(256) << 30)
@@ -25,6 +26,9 @@ typedef struct {
     const Assumption *assumptions;
     uint32_t assumption_count;
     HostLaunchRefs launches; // that were recorded of this build
+    const HostCode *host;    // of the kernel's source, or NULL if it was not read
+    uint32_t host_kernel;    // the `kernel` of its launches among the host's calls
+    bool has_all_launches;   // no other code can launch it, and `host->incomplete` has no doubt of that which was read
     uint64_t max_buffer;
     uint64_t memory; // that the buffers of an ordinary workload may take together
     bool wants_notes;

@@ -127,6 +127,9 @@ typedef struct {
     uint32_t finding_count;
     Location *deliberate_wraps; // that the verdict sets aside
     uint32_t deliberate_wrap_count;
+    // The launches in host code that the verdict rests on: what they all rule out is neither a finding nor left open.
+    CallSite *launch_sites;
+    uint32_t launch_site_count;
     bool is_unoptimised; // it comes from the same source built with -G
     bool has_open_wrap;  // some value was not shown to fit, though all pointers were followed
     bool is_too_large;
