@@ -46,6 +46,8 @@ const Schema KERNEL_SCHEMA = STRUCT(ReportedKernel,
     {"assumptions", FIELD(ReportedKernel, assumptions)},
     {"assumption_remarks", FIELD_AS(ReportedKernel, assumption_remarks, MAP_OF(&NAMED_TEXT_SCHEMA))},
     {"deliberate_wraps", FIELD_AS(ReportedKernel, deliberate_wraps, LIST_OF(&PLACE_SCHEMA))},
+    {"launch_sites", FIELD_AS(ReportedKernel, launch_sites, LIST_OF(&PLACE_SCHEMA))},
+    {"host_problem", FIELD(ReportedKernel, host_problem)},
     {"targets", FIELD(ReportedKernel, targets)});
 
 static const Schema EXCERPT_SCHEMA = STRUCT(Excerpt,

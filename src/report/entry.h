@@ -26,7 +26,9 @@ typedef struct {
     StringList assumptions;
     NamedTextList assumption_remarks; // how an assumption was changed to fit the kernel, by its expression
     LIST(ReportedPlace) deliberate_wraps;
-    StringList targets; // all that it was checked for, if there are several
+    StringList targets;               // all that it was checked for, if there are several
+    LIST(ReportedPlace) launch_sites; // that its verdict rests on, if it would be another without them
+    const char *host_problem;         // why some of its launches may not have been read
 } ReportedKernel;
 
 // The lines around a statement, cut where its first line's part of it starts and ends.

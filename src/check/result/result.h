@@ -83,9 +83,10 @@ typedef enum {
     REACH_RECORDED,
 } HostReach;
 
-// How near the recorded launches come to a fault.
+// How host code reaches a fault, and how near the recorded launches come to it.
 typedef struct {
-    const HostLaunch *launch; // the nearest; NULL if the kernel has none
+    const struct HostWitness *witness; // see host/search/witness.h; NULL unless host code was seen to reach it
+    const HostLaunch *launch;          // the nearest; NULL if the kernel has none
     HostReach reach;
     double growth;     // from that launch to the smallest that was found to fail
     const char *grown; // the size that grows, or NULL if several do

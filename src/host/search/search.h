@@ -1,0 +1,55 @@
+// Looks for the smallest workload, over the inputs of host code, that makes a call and fails a caller's test. It meets
+// the call's conditions at the sizes of a real model, doubles sizes while it repairs the conditions, and then shrinks.
+// It takes a test that fails at some size to fail at larger ones, and proves nothing when it finds none.
+#ifndef CUWIDTH_HOST_SEARCH_SEARCH_H
+#define CUWIDTH_HOST_SEARCH_SEARCH_H
+
+#include "host/terms/calls.h"
+#include "host/terms/evaluate.h"
+
+// How far a workload is from those that users run. docs/rules.md gives the bounds.
+typedef enum {
+    HOST_ORDINARY,
+    HOST_ODD,     // it takes an odd shape, or more memory
+    HOST_EXTREME, // it takes an absurd size, or one at the edge of its type
+} HostRealism;
+
+// Inputs under which the call is made. Neither a condition nor a value that matters rests on an unknown.
+typedef struct {
+    const HostCode *code;
+    const HostCall *call;
+    const Wide *inputs;      // one for each input of the table
+    const TermValue *values; // one for each of the call's
+    uint64_t memory;         // an estimate, in bytes
+    HostRealism realism;     // set in a result
+    // For host_workload_term.
+    const TermSlice *slice;
+    const TermValue *terms;
+} HostWorkload;
+
+typedef struct {
+    // It may raise the workload's `memory`, if it knows better. The workload is gone once it returns.
+    bool (*fails)(void *context, HostWorkload *workload);
+    void *context;
+    // The terms, among the call's values and their operands, whose inputs are worth growing. None stands for all
+    // values.
+    const Term *matters;
+    uint32_t matter_count;
+    // 0 if tests are cheap. Otherwise only the largest workload of each direction is tried, and then bisected.
+    uint32_t most_tests;
+    bool needs_sound_launch; // the GPU accepts it, and no value has wrapped on the host
+    HostRealism furthest;    // that is worth a search
+} HostGoal;
+
+// What all searches at one call share. It belongs to one thread.
+typedef struct HostSpace HostSpace;
+
+// `memory` is what an ordinary workload may take. NULL if no inputs were found under which the call is made.
+HostSpace *host_space(Arena *arena, const HostCode *code, const HostCall *call, uint64_t memory);
+// The result is in the space's arena, and is the last workload for which `fails` returned true.
+bool host_search(HostSpace *space, const HostGoal *goal, HostWorkload *found);
+
+// Any term of the call: of a condition, a value, a pointer, or a tensor that one of those names. Else NULL.
+const TermValue *host_workload_term(const HostWorkload *workload, Term term);
+
+#endif
