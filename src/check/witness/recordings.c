@@ -87,7 +87,7 @@ static void report_recorded_faults(Judge *judge)
 {
     choice_copy(&judge->search->choice, &judge->recorded->choice);
     while (judge_launch(judge) == LAUNCH_FAILS)
-        report(judge, NULL, NO_INDEX, (HostFinding){judge->recorded->host, .reach = REACH_RECORDED});
+        report(judge, NULL, NO_INDEX, (HostFinding){.launch = judge->recorded->host, .reach = REACH_RECORDED});
 }
 
 static Judgement judge_size(Judge *judge, const Directions *all, const Direction *direction, Wide size)
@@ -122,7 +122,8 @@ static void report_nearest(Judge *judge, const Directions *all, const Direction 
     search_take_choice(search, &smallest);
     double growth = (double)smallest.values[direction->lead] / (double)direction_start(all, direction);
     const char *name = summary_size_name(judge->falsifier->arena, &smallest, direction->lead);
-    report(judge, &overshooting, direction->lead, (HostFinding){judge->recorded->host, REACH_GROWN, growth, name});
+    report(judge, &overshooting, direction->lead,
+           (HostFinding){.launch = judge->recorded->host, REACH_GROWN, growth, name});
 }
 
 static bool has_open_obligation(const Falsifier *falsifier)
