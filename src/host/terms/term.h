@@ -1,7 +1,10 @@
 // What host code computes, as expressions over named inputs. A term is a number in a table of shared nodes, and comes
 // after its operands. It means what C means: the operation on its operands' values, wrapped into its type.
+// Those values are numbers, so an operand may have another type than the operation.
 #ifndef CUWIDTH_HOST_TERMS_TERM_H
 #define CUWIDTH_HOST_TERMS_TERM_H
+
+#include <string.h>
 
 #include "base/names.h"
 #include "domain/range.h"
@@ -46,7 +49,7 @@ typedef enum {
     TERM_FLOOR,
     TERM_ROOT,
     TERM_LOG2,
-    TERM_LEADING_ZEROS, // in its operand's type
+    TERM_LEADING_ZEROS, // in its own type
     // These two exist only while host code is read, and no HostCall has them.
     TERM_POINTER,   // `index` is a place in memory, and the operand an offset from it in bytes
     TERM_AGGREGATE, // what the place `index` held at the time `value`
@@ -97,6 +100,8 @@ typedef struct {
 
 Terms terms_create(Arena *arena);
 
+// Adds the node as it is, unless an equal one is there.
+Term term_add(Terms *terms, TermNode node);
 // These fold constants and apply simple identities.
 Term term_constant(Terms *terms, Wide value);
 Term term_real(Terms *terms, double value);
