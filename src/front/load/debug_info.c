@@ -1,9 +1,6 @@
 #include "front/load/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/strings.h"
 #include "front/load/demangle.h"
@@ -25,17 +22,6 @@ struct DebugInfo {
     NameTable *by_name; // demangled
     Dwfl *session;
 };
-
-static int find_no_separate_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base, const char *file,
-                                 const char *link, GElf_Word checksum, char **found)
-{
-    (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
-    return -1;
-}
-
-// The standard search for separate debug files would ask a debuginfod server.
-static const Dwfl_Callbacks CALLBACKS = {.find_debuginfo = find_no_separate_file,
-                                         .section_address = dwfl_offline_section_address};
 
 // On the host, a kernel is a function of the same symbol or a stub that is named after it. gcc gives a static function
 // no symbol in DWARF, so there the stub is all that can be found.
@@ -79,19 +65,14 @@ static void index_unit(DebugInfo *info, Dwarf_Die *unit)
     }
 }
 
-// libdwfl applies an object file's relocations, which libdw alone does not. It takes the descriptor, unless that is -1.
-static DebugInfo *open_session(Arena *arena, const char *path, int descriptor)
+static DebugInfo *index_session(Arena *arena, Dwfl *session)
 {
+    if (!session) return NULL;
     DebugInfo *info = ARENA_NEW(arena, DebugInfo, 1);
     info->types.arena = arena;
-    info->session = dwfl_begin(&CALLBACKS);
-    if (info->session && dwfl_report_offline(info->session, path, path, descriptor)) {
-        dwfl_report_end(info->session, NULL, NULL);
-        Dwarf_Addr bias;
-        for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(info->session, unit, &bias));) index_unit(info, unit);
-    } else if (descriptor >= 0) {
-        close(descriptor);
-    }
+    info->session = session;
+    Dwarf_Addr bias;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(session, unit, &bias));) index_unit(info, unit);
     if (info->functions.count) return info;
     debug_info_close(info);
     return NULL;
@@ -99,17 +80,12 @@ static DebugInfo *open_session(Arena *arena, const char *path, int descriptor)
 
 DebugInfo *debug_info_of_file(Arena *arena, const char *path)
 {
-    return open_session(arena, path, -1);
+    return index_session(arena, entries_of_file(path));
 }
 
 DebugInfo *debug_info_of_object(Arena *arena, Bytes object)
 {
-    int descriptor = memfd_create("object", MFD_CLOEXEC);
-    if (descriptor < 0) return NULL;
-    if (pwrite(descriptor, object.data, object.length, 0) == (ssize_t)object.length)
-        return open_session(arena, "object", descriptor);
-    close(descriptor);
-    return NULL;
+    return index_session(arena, entries_of_object(object));
 }
 
 // The compilers write DWARF's strings in place, so these sections are enough.

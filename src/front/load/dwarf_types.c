@@ -15,25 +15,6 @@ typedef struct FoundType {
 
 static const SourceType VOID_TYPE = {.spelling = "void"};
 
-const char *entry_string(Dwarf_Die *entry, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
-}
-
-bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
-{
-    Dwarf_Attribute found;
-    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &found), type);
-}
-
-static uint64_t entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t otherwise)
-{
-    Dwarf_Attribute found;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), &number) == 0 ? number : otherwise;
-}
-
 // The type is filled in later, so that one which refers to itself needs no recursion.
 static const SourceType *type_of(TypeReader *reader, Dwarf_Die *owner)
 {
@@ -48,16 +29,11 @@ static const SourceType *type_of(TypeReader *reader, Dwarf_Die *owner)
     return &reader->found.items[*slot]->type;
 }
 
-static uint64_t dimension_length(Dwarf_Die *subrange)
-{
-    return entry_number(subrange, DW_AT_count, entry_number(subrange, DW_AT_upper_bound, UINT64_MAX) + 1);
-}
-
 static const char *spell_dimensions(Arena *arena, Dwarf_Die *array)
 {
     const char *text = "";
     Dwarf_Die child;
-    FOR_EACH_CHILD (child, array) text = arena_format(arena, "%s[%" PRIu64 "]", text, dimension_length(&child));
+    FOR_EACH_CHILD (child, array) text = arena_format(arena, "%s[%" PRIu64 "]", text, entry_length(&child));
     return text;
 }
 
@@ -114,7 +90,7 @@ static uint64_t entry_bytes(Dwarf_Die entry)
         if (tag != DW_TAG_array_type)
             return count * entry_number(&entry, DW_AT_byte_size, is_pointer_tag(tag) ? POINTER_BYTES : 0);
         Dwarf_Die child;
-        FOR_EACH_CHILD (child, &entry) count *= dimension_length(&child);
+        FOR_EACH_CHILD (child, &entry) count *= entry_length(&child);
         if (!entry_type(&entry, &entry)) break;
     }
     return 0;
@@ -133,7 +109,7 @@ static void read_array(TypeReader *reader, Dwarf_Die *entry, SourceType *type)
             type->target = row;
             type = row;
         }
-        length = dimension_length(&child);
+        length = entry_length(&child);
         is_first = false;
     }
     type->target = type_of(reader, entry);

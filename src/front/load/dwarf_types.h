@@ -3,9 +3,8 @@
 #ifndef CUWIDTH_FRONT_LOAD_DWARF_TYPES_H
 #define CUWIDTH_FRONT_LOAD_DWARF_TYPES_H
 
-#include <elfutils/libdw.h>
-
 #include "base/names.h"
+#include "front/dwarf/entry.h"
 #include "front/ptx/signature.h"
 
 // Set its first two members, and zero the rest.
@@ -19,12 +18,5 @@ typedef struct {
 
 // The type of a parameter or another entry, with all that it reaches. Never NULL.
 const SourceType *type_reader_read(TypeReader *reader, Dwarf_Die *owner);
-
-// These follow DW_AT_specification and DW_AT_abstract_origin.
-const char *entry_string(Dwarf_Die *entry, unsigned attribute);
-bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
-
-#define FOR_EACH_CHILD(child, parent)                                                                                  \
-    for (int status_ = dwarf_child(parent, &(child)); status_ == 0; status_ = dwarf_siblingof(&(child), &(child)))
 
 #endif
