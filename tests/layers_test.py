@@ -49,7 +49,7 @@ EDGES = {
     "front/load": "base front/dwarf front/ptx front/source front/toolkit target",
     "front/ptx": "base target",
     "front/source": "base target",
-    "front/toolkit": "base front/source target",
+    "front/toolkit": "base front/host front/source target",
     "gpu": "base",
     "ir/cfg": "base",
     "ir/code": "base front/ptx front/source target",

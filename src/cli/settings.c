@@ -303,6 +303,7 @@ const Option CHECK_OPTIONS[] = {
      NUMBER(confirm_seconds, 1, MOST_SECONDS)},
     {"jobs", "N", "threads to use (default: one for each core)", NUMBER(schedule.jobs, 1, MOST_JOBS), .letter = 'j'},
     {"shard", "I/N", "check only the I-th of N parts; see `cuwidth merge`", .apply = set_shard},
+    {"no-host", NULL, "do not read host code", SWITCH(options.skips_host)},
     {"cache-dir", "FOLDER", "keep results there (default ~/.cache/cuwidth)", PATH(schedule.cache_folder)},
     {"no-cache", NULL, "neither read nor write the cache", .apply = option_no_cache},
     {"dump", "PASS", "print each kernel to standard error after that pass",

@@ -14,9 +14,9 @@ static const char *describe_options(Arena *arena, const CheckOptions *options)
     StringList parts = {0};
     // Entries name files relative to the current folder.
     STRINGS_ADD(arena, parts,
-                arena_format(arena, "%d %s %s %d%d %u %s", CACHE_VERSION, wide_text(options->max_buffer).text,
+                arena_format(arena, "%d %s %s %d%d%d %u %s", CACHE_VERSION, wide_text(options->max_buffer).text,
                              wide_text(options->memory).text, options->wants_notes, options->wants_prices,
-                             options->shard_count, arch_name(arena, options->gpu)),
+                             options->skips_host, options->shard_count, arch_name(arena, options->gpu)),
                 path_resolve(arena, "."));
     FOR_EACH (pattern, options->kernels) STRINGS_ADD(arena, parts, pattern->origin, pattern->glob);
     STRINGS_ADD(arena, parts, "exclusions");
@@ -34,7 +34,8 @@ Cache cache_open(Arena *arena, const char *folder, const CheckOptions *options)
 
 const char *record_name(Arena *arena, const Unit *unit, uint32_t share)
 {
-    return arena_format(arena, "%s\n%u %d\n%s", unit->path, share, unit->is_listed, unit_identity(arena, unit));
+    return arena_format(arena, "%s\n%u %d%d\n%s", unit->path, share, unit->is_listed,
+                        unit->group && unit->group->is_whole, unit_identity(arena, unit));
 }
 
 void *record_open(Record *record, const Cache *cache, const char *name, Arena *arena, const Schema *schema)

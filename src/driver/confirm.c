@@ -62,7 +62,7 @@ static void confirm_unit(Confirmer *confirmer, const Unit *unit, FindingRefs fin
     Confirmation untried = {0};
     error_set(&untried.reason, "the input has changed since it was checked");
     confirmer->progress.path = unit->path;
-    OpenUnit *open = unit_open_with(unit, (UnitAccess){confirmer->store, true}, &untried.reason);
+    OpenUnit *open = unit_open_with(unit, (UnitAccess){confirmer->store, .wants_each_target = true}, &untried.reason);
     for (bool has_more = open; has_more;) {
         Arena arena = {0};
         has_more = confirm_next_module(confirmer, &arena, open, findings, &untried.reason);

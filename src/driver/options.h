@@ -31,7 +31,7 @@ typedef struct {
     const Recordings *recordings; // or NULL
     LIST(Exclusion) exclusions;
     uint64_t max_buffer, memory;
-    bool wants_notes, wants_prices;
+    bool wants_notes, wants_prices, skips_host;
     uint32_t shard, shard_count; // the shard counts from 0; the count is 0 for a whole run
     const char *dump_after;      // a pass, or NULL
     FILE *dump;

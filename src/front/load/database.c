@@ -38,7 +38,14 @@ static uint32_t find_compiler(StringList words, const char *file)
     return last;
 }
 
-static bool compiles_cuda(Arena *arena, const Unit *unit)
+const char *host_language_of(const char *path)
+{
+    static const char *const CPP_EXTENSIONS[] = {".cpp", ".cc", ".cxx", ".c++", ".C", NULL};
+    return string_ends_with(path, ".c") ? "c" : path_has_any_extension(path, CPP_EXTENSIONS) ? "c++" : NULL;
+}
+
+// Returns false for one that is none of CUDA, C and C++.
+static bool find_language(Arena *arena, Unit *unit)
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     BuildFlags flags;
@@ -46,10 +53,15 @@ static bool compiles_cuda(Arena *arena, const Unit *unit)
     // Flags that cannot be read are reported when the unit is opened.
     (void)flags_read(&scratch, unit->flags, unit->directory, compiler_takes_clang_flags(unit->compiler), &flags,
                      &ignored);
-    bool is_cuda = flags.language ? string_equals(flags.language, "cu") || string_equals(flags.language, "cuda")
-                                  : path_has_extension(unit->path, ".cu");
+    const char *language = flags.language;
+    if (!language) language = path_has_extension(unit->path, ".cu") ? "cu" : host_language_of(unit->path);
+    if (!language) language = "";
+    // g++ takes a .c file for C++.
+    if (!flags.language && string_equals(language, "c") && strstr(path_name(unit->compiler), "++")) language = "c++";
+    bool is_cuda = string_equals(language, "cu") || string_equals(language, "cuda");
+    unit->host_language = string_equals(language, "c") ? "c" : string_equals(language, "c++") ? "c++" : NULL;
     arena_release(&scratch);
-    return is_cuda;
+    return is_cuda || unit->host_language;
 }
 
 // Ninja gives a phony step an empty command. A link step's file is its first object.
@@ -118,8 +130,11 @@ static bool read_entry(Arena *arena, const char *path, const json_t *entry, Unit
     unit.path = source;
     for (uint32_t i = compiler + 1; i < words.count; i++)
         if (!string_equals(words.items[i], file)) LIST_PUSH(arena, unit.flags, words.items[i]);
-    if (!compiles_cuda(arena, &unit)) return true;
-    if (!(unit.directory = path_resolve(arena, directory))) {
+    if (!find_language(arena, &unit)) return true;
+    const char *resolved = path_resolve(arena, directory);
+    if (resolved) {
+        unit.directory = resolved;
+    } else if (!unit.host_language) {
         unit.kind = UNIT_UNREADABLE;
         unit.problem = arena_format(arena, "%s compiles it in %s, which does not exist", path, directory);
     }
@@ -140,7 +155,19 @@ static void read_entries(Arena *arena, const char *path, const json_t *entries, 
     for (size_t i = 0; i < json_array_size(entries); i++)
         if (!read_entry(arena, path, json_array_get(entries, i), units, &error))
             units_add_unreadable(arena, path, arena_format(arena, "entry %zu %s", i + 1, error.message), units);
-    if (units->count > count_before) return;
+    UnitGroup *group = ARENA_NEW(arena, UnitGroup, 1);
+    bool has_input = false;
+    group->is_whole = true;
+    for (uint32_t i = count_before; i < units->count; i++) {
+        Unit *unit = &units->items[i];
+        has_input |= !unit->host_language;
+        if (unit->kind == UNIT_SOURCE)
+            unit->group = group;
+        else
+            group->is_whole = false;
+    }
+    if (has_input) return;
+    units->count = count_before;
     units_add_unreadable(arena, path,
                          json_is_array(entries) ? "has no entry that compiles CUDA"
                                                 : "is not a compilation database, which is a list of commands",

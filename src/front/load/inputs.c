@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "front/load/binary.h"
 #include "front/load/database.h"
+#include "front/load/source.h"
 #include "front/load/torch.h"
 
 static const char *const SOURCE_EXTENSIONS[] = {".cu", ".cuh", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", NULL};
@@ -166,18 +167,62 @@ static void add_torch_flags(Arena *arena, UnitList *units, const LoadOptions *op
     }
 }
 
+static bool is_named_source(const Unit *unit)
+{
+    return unit->kind == UNIT_SOURCE && !unit->is_listed;
+}
+
+static bool has_kernel_or_launch(Arena *arena, const char *path)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    Bytes text = file_contents(&scratch, path);
+    bool has_one = bytes_contain(text, "__global__") || bytes_contain(text, "<<<");
+    arena_release(&scratch);
+    return has_one;
+}
+
+// The sources that the user names may call each other. Beside a .cu file, a C or C++ one is what its name says, unless
+// its text or -x shows that it is CUDA.
+static void group_named_sources(Arena *arena, UnitList units, StringList flags)
+{
+    BuildFlags read;
+    Error ignored; // shows when a unit is opened
+    (void)flags_read(arena, flags, NULL, false, &read, &ignored);
+    bool has_cuda_file = false;
+    FOR_EACH (unit, units) has_cuda_file |= is_named_source(unit) && path_has_extension(unit->path, ".cu");
+    UnitGroup *group = ARENA_NEW(arena, UnitGroup, 1);
+    FOR_EACH (unit, units) {
+        if (!is_named_source(unit)) continue;
+        unit->group = group;
+        const char *language = has_cuda_file && !read.language ? host_language_of(unit->path) : NULL;
+        if (language && !has_kernel_or_launch(arena, unit->path)) unit->host_language = language;
+    }
+}
+
+static void apply_options(Arena *arena, Unit *unit, const LoadOptions *options)
+{
+    unit->arch = options->arch;
+    bool takes_nvcc_flags = !unit->host_language || !compiler_takes_clang_flags(unit->compiler);
+    if (unit->kind == UNIT_SOURCE && takes_nvcc_flags) strings_append(arena, &unit->flags, options->flags);
+}
+
 UnitList units_expand(Arena *arena, StringList inputs, const LoadOptions *options)
 {
     UnitList found = {0}, units = {0};
     for (uint32_t i = 0; i < inputs.count; i++) add_input(arena, inputs.items[i], &found);
+    group_named_sources(arena, found, options->flags);
     if (options->asks_torch) add_torch_flags(arena, &found, options);
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     NameTable *seen = NULL;
-    for (uint32_t i = 0; i < found.count; i++) {
-        Unit *unit = &found.items[i];
-        unit->arch = options->arch;
-        if (unit->kind == UNIT_SOURCE) strings_append(arena, &unit->flags, options->flags);
-        if (names_add(&scratch, &seen, unit_key(&scratch, unit))) LIST_PUSH(arena, units, *unit);
+    FOR_EACH (unit, found) {
+        apply_options(arena, unit, options);
+        // A build's member counts even if another input has it too. To compare its C and C++ sources would be slow.
+        bool is_new = (unit->host_language && unit->is_listed) || names_add(&scratch, &seen, unit_key(&scratch, unit));
+        if (unit->group && (is_new || unit->is_listed)) {
+            unit->member = unit->group->members.count;
+            LIST_PUSH(arena, unit->group->members, *unit);
+        }
+        if (is_new && !unit->host_language) LIST_PUSH(arena, units, *unit);
     }
     arena_release(&scratch);
     return units;

@@ -8,6 +8,7 @@
 #ifndef CUWIDTH_FRONT_LOAD_LOAD_H
 #define CUWIDTH_FRONT_LOAD_LOAD_H
 
+#include "base/side_job.h"
 #include "base/store.h"
 #include "base/strings.h"
 #include "front/ptx/signature.h"
@@ -23,7 +24,7 @@ typedef struct {
 } LoadOptions;
 
 typedef enum {
-    UNIT_SOURCE,     // CUDA C++
+    UNIT_SOURCE,     // CUDA C++; or in a group only, C or C++
     UNIT_PTX,        // perhaps with Triton's IR beside it
     UNIT_BINARY,     // an executable, object, library, fat binary or wheel
     UNIT_UNREADABLE, // unit_open fails, and says why
@@ -31,18 +32,27 @@ typedef enum {
 
 typedef struct {
     UnitKind kind;
-    const char *path;      // as the user would write it; reports name the input by it
-    const char *problem;   // of an unreadable one
-    const char *directory; // where a source is compiled; NULL for the current one
-    const char *compiler;  // that a compilation database names, or NULL
-    StringList flags;      // all of them, the options' included
-    Arch arch;             // from the options
-    const char *ptx;       // of a UNIT_PTX that is in memory and in no file, else NULL
-    const char *build;     // the recorded file of PTX that it stands for, if that is another; else NULL
-    bool is_listed;        // by a folder or a database: then it may well have no kernel, and that is no error
+    const char *path;          // as the user would write it; reports name the input by it
+    const char *problem;       // of an unreadable one
+    const char *directory;     // where a source is compiled; NULL for the current one
+    const char *compiler;      // that a compilation database names, or NULL
+    StringList flags;          // all of them, the options' included
+    Arch arch;                 // from the options
+    const char *ptx;           // of a UNIT_PTX that is in memory and in no file, else NULL
+    const char *build;         // the recorded file of PTX that it stands for, if that is another; else NULL
+    bool is_listed;            // by a folder or a database: then it may well have no kernel, and that is no error
+    const char *host_language; // "c" or "c++" for a source that is not CUDA, else NULL
+    struct UnitGroup *group;   // or NULL
+    uint32_t member;           // its place in that
 } Unit;
 
 typedef LIST(Unit) UnitList;
+
+// Sources that may call each other: those of one compilation database, or those that the user names.
+typedef struct UnitGroup {
+    UnitList members;
+    bool is_whole; // they are all of a build
+} UnitGroup;
 
 // In the order of the inputs, a folder's files by name, and each file once. A bad input becomes an unreadable unit.
 UnitList units_expand(Arena *arena, StringList inputs, const LoadOptions *options);
@@ -87,6 +97,7 @@ OpenUnit *unit_open(const Unit *unit, Error *error);
 typedef struct {
     Store *store;           // for compiled code, or NULL
     bool wants_each_target; // and not just the best; --arch still picks one
+    SideJobs *helpers;      // or NULL; they are offered a source's unoptimised build
 } UnitAccess;
 
 OpenUnit *unit_open_with(const Unit *unit, UnitAccess access, Error *error);
@@ -98,6 +109,8 @@ typedef enum { NEXT_MODULE, NEXT_DAMAGED, NEXT_END } NextModule;
 // NEXT_DAMAGED sets the error, and later modules can still be read. A unit that the user named and that has no kernel
 // yields one such error, which says why. One thread at a time.
 NextModule unit_next_module(OpenUnit *unit, Arena *arena, LoadedModule *module, Error *error);
+// Spares the unit that error, for one that has something else to check.
+void unit_allow_no_kernel(OpenUnit *unit);
 
 // Every file that the unit's modules so far were made of: the input, its headers, Triton's IR. Needs the unit open.
 StringList unit_files(Arena *arena, const OpenUnit *unit);

@@ -60,35 +60,22 @@ static Signature complete_signature(Arena *arena, Signature listed, Signature ch
     return (Signature){.parameters = parameters, .parameter_count = declared->count};
 }
 
-// The first of a compiler's lines that speaks of an error, or else the message's first.
-static const char *short_complaint(Arena *arena, const char *message)
-{
-    enum { MOST_BYTES = 300 };
-    const char *line = strcasestr(message, "error");
-    if (!line) line = message;
-    while (line > message && line[-1] != '\n') line--;
-    size_t length = strcspn(line, "\n");
-    length -= length && line[length - 1] == ':';
-    return arena_text(arena, line, length < MOST_BYTES ? length : MOST_BYTES);
-}
-
 // The build whose DWARF describes the module's kernels, or NULL. An optimised source is compiled again for it, once for
 // all the targets that share its code.
 static const PtxModule *debug_build(OpenUnit *unit, const LoadedModule *module)
 {
-    const CompiledSource *source = &unit->source;
+    CompiledSource *source = &unit->source;
     if (unit->unit->kind != UNIT_SOURCE || source->build.flags.is_debug) return unit->triton_ir ? NULL : module->ptx;
     UnitTypes *types = &unit->types;
     if (types->unoptimised || types->unoptimised_problem) return types->unoptimised;
     PtxModule *debug = ARENA_NEW(&types->arena, PtxModule, 1);
-    Bytes text;
+    const DebugCompile *compile = source_compile_debug(source);
     Error error;
-    if (product_compile(&types->arena, source->store, &source->build, PRODUCT_DEBUG_PTX, &source->preprocessed,
-                        source->ptx, &text, &error) &&
-        ptx_parse(&types->arena, module->name, text.data, text.length, debug, &error))
+    if (!compile->problem &&
+        ptx_parse(&types->arena, module->name, compile->ptx.data, compile->ptx.length, debug, &error))
         return types->unoptimised = debug;
     types->has_failed_compile = true;
-    types->unoptimised_problem = short_complaint(&types->arena, error.message);
+    types->unoptimised_problem = compile->problem ? compile->problem : compiler_complaint(&types->arena, error.message);
     return NULL;
 }
 
@@ -124,7 +111,7 @@ static DebugInfo *open_host_info(OpenUnit *unit, Arena *arena)
     // The compiler makes the device's code on the way, so the object depends on that too.
     bool is_built = host_view_preprocess(arena, &unit->types.host_view, source) &&
                     product_compile(&scratch, source->store, &source->build, PRODUCT_HOST_OBJECT,
-                                    &unit->types.host_view.text, source->ptx, &object, &ignored);
+                                    &unit->types.host_view.text, &source->ptx, &object, &ignored);
     unit->types.has_failed_compile |= !is_built;
     DebugInfo *info = is_built ? debug_info_of_object(arena, object) : NULL;
     arena_release(&scratch);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "front/source/lexer.h"
+#include "front/toolkit/steps.h"
 #include "front/toolkit/toolkit.h"
 
 enum { DEFAULT_TARGET = 90 };
@@ -11,6 +12,17 @@ enum { DEFAULT_TARGET = 90 };
 bool compiler_takes_clang_flags(const char *compiler)
 {
     return compiler && !strstr(path_name(compiler), "nvcc");
+}
+
+const char *compiler_complaint(Arena *arena, const char *message)
+{
+    enum { MOST_BYTES = 300 };
+    const char *line = strcasestr(message, "error");
+    if (!line) line = message;
+    while (line > message && line[-1] != '\n') line--;
+    size_t length = strcspn(line, "\n");
+    length -= length && line[length - 1] == ':';
+    return arena_text(arena, line, length < MOST_BYTES ? length : MOST_BYTES);
 }
 
 static Arch choose_target(const Unit *unit, const BuildFlags *flags)
@@ -22,12 +34,13 @@ static Arch choose_target(const Unit *unit, const BuildFlags *flags)
     return unit->arch.number ? unit->arch : (Arch){DEFAULT_TARGET, 0};
 }
 
-// The compiler that a database names, if it is on this machine and is one that builds CUDA.
+// The compiler that a database names, if it is on this machine and is one that builds the source's language.
 static const char *find_own_compiler(Arena *arena, const Unit *unit)
 {
     const char *name = unit->compiler, *chosen = getenv("CUWIDTH_NVCC");
-    if (!name || (chosen && *chosen)) return NULL;
-    if (compiler_takes_clang_flags(name) && !strstr(path_name(name), "clang")) return NULL;
+    bool is_plain = unit->host_language && compiler_takes_clang_flags(name);
+    if (!name || (!is_plain && chosen && *chosen)) return NULL;
+    if (!is_plain && compiler_takes_clang_flags(name) && !strstr(path_name(name), "clang")) return NULL;
     return process_find_program(arena, strchr(name, '/') ? path_join(arena, unit->directory, name) : name);
 }
 
@@ -43,9 +56,11 @@ static bool switch_to_nvcc(Arena *arena, Build *build, Error *error)
     return build->compiler;
 }
 
-static bool plan_build(Arena *arena, const Unit *unit, Build *build, Error *error)
+bool source_plan(Arena *arena, const Unit *unit, Build *build, Error *error)
 {
-    *build = (Build){.is_clang = compiler_takes_clang_flags(unit->compiler), .directory = unit->directory};
+    *build = (Build){.is_clang = compiler_takes_clang_flags(unit->compiler),
+                     .host_language = unit->host_language,
+                     .directory = unit->directory};
     if (!flags_read(arena, unit->flags, unit->directory, build->is_clang, &build->flags, error)) return false;
     build->source = path_resolve(arena, unit->path);
     build->target = choose_target(unit, &build->flags);
@@ -61,17 +76,58 @@ static bool check_text(Bytes text, Error *error)
     return !memchr(text.data, '\0', text.length) || error_set(error, "is a binary file, not CUDA source");
 }
 
+static void compile_debug(CompiledSource *source, const Bytes *earlier)
+{
+    DebugCompile *debug = &source->debug;
+    jmp_buf out_of_memory;
+    Error error;
+    debug->arena.out_of_memory = &out_of_memory;
+    if (setjmp(out_of_memory))
+        debug->problem = "there is not enough memory";
+    else if (!product_compile(&debug->arena, source->store, &source->build, PRODUCT_DEBUG_PTX, &source->preprocessed,
+                              earlier, &debug->ptx, &error))
+        debug->problem = compiler_complaint(&debug->arena, error.message);
+    debug->arena.out_of_memory = NULL;
+}
+
+static void compile_debug_alone(void *source)
+{
+    compile_debug(source, NULL);
+}
+
+// A toolkit that takes a seed gives both builds the same internal symbols by itself, so they can be made at once.
+const DebugCompile *source_compile_debug(CompiledSource *source)
+{
+    DebugCompile *debug = &source->debug;
+    const char *id = steps_module_id(&debug->arena, source->ptx.data);
+    if (!debug->job.run) side_job_offer(NULL, &debug->job, compile_debug_alone, source);
+    side_job_finish(&debug->job);
+    if (id && !debug->problem && !bytes_contain(debug->ptx, id)) compile_debug(source, &source->ptx);
+    return debug;
+}
+
+void source_close(CompiledSource *source)
+{
+    side_job_withdraw(&source->debug.job);
+    arena_release(&source->debug.arena);
+    source->debug = (DebugCompile){0};
+}
+
 static bool make_ptx(Arena *arena, CompiledSource *source, Error *error)
 {
-    return product_preprocess(arena, source->store, &source->build, PRODUCT_TEXT, &source->preprocessed, error) &&
-           product_compile(arena, source->store, &source->build, PRODUCT_PTX, &source->preprocessed, (Bytes){0},
-                           &source->ptx, error);
+    const Build *build = &source->build;
+    if (!product_preprocess(arena, source->store, build, PRODUCT_TEXT, &source->preprocessed, error)) return false;
+    if (!build->flags.is_debug) side_job_offer(source->helpers, &source->debug.job, compile_debug_alone, source);
+    if (product_compile(arena, source->store, build, PRODUCT_PTX, &source->preprocessed, NULL, &source->ptx, error))
+        return true;
+    source_close(source);
+    return false;
 }
 
 static bool compile(Arena *arena, const Unit *unit, CompiledSource *source, Error *error)
 {
     Build *build = &source->build;
-    if (!check_text(source->text, error) || !plan_build(arena, unit, build, error)) return false;
+    if (!check_text(source->text, error) || !source_plan(arena, unit, build, error)) return false;
     if (!build->source) return error_set(error, "is not a file that the compiler can open");
     if (make_ptx(arena, source, error)) return true;
     // An old clang cannot read a newer toolkit's headers. If nvcc fails too, clang's complaint is the one to show.
@@ -103,7 +159,7 @@ const char *source_identity(Arena *arena, const Unit *unit)
 {
     Build build;
     Error error;
-    if (!plan_build(arena, unit, &build, &error)) return arena_format(arena, "%s", error.message);
+    if (!source_plan(arena, unit, &build, &error)) return arena_format(arena, "%s", error.message);
     StringList parts = {0};
     STRINGS_ADD(arena, parts, build_describe(arena, &build, PRODUCT_PTX), arch_name(arena, unit->arch));
     // For when clang fails.

@@ -42,6 +42,7 @@ void unit_close(OpenUnit *unit)
     for (OpenUnit *next; unit; unit = next) {
         next = unit->next_target;
         binary_close(unit->binary);
+        source_close(&unit->source);
         debug_info_close(unit->types.host);
         pthread_mutex_destroy(&unit->types.lock);
         arena_release(&unit->types.arena);
@@ -71,6 +72,7 @@ static bool open_source(OpenUnit *open, Error *error)
 {
     CompiledSource *source = &open->source;
     source->store = open->access.store;
+    source->helpers = open->access.helpers;
     if (!source_compile(&open->arena, open->unit, source, error)) return false;
     open->has_unsigned_char = source->preprocessed.has_unsigned_char;
     ImageList passes = source->build.flags.passes;
@@ -208,7 +210,8 @@ static OpenUnit *add_target(OpenUnit *first, Arch target)
     while (last->next_target) last = last->next_target;
     last->next_target = other;
     other->has_unsigned_char = first->has_unsigned_char;
-    other->source = (CompiledSource){first->source.store, first->source.build, .text = first->source.text};
+    other->source =
+        (CompiledSource){.store = first->source.store, .build = first->source.build, .text = first->source.text};
     other->source.build.target = target;
     return other;
 }
@@ -226,7 +229,7 @@ static OpenUnit *compile_target(OpenUnit *first, OpenUnit *other, Error *error)
     for (OpenUnit *earlier = first; earlier != other; earlier = earlier->next_target)
         if (earlier->source.ptx.data && string_equals(earlier->own_digest, other->own_digest)) return earlier;
     bool is_compiled =
-        product_compile(arena, source->store, &source->build, PRODUCT_PTX, text, (Bytes){0}, &source->ptx, error);
+        product_compile(arena, source->store, &source->build, PRODUCT_PTX, text, NULL, &source->ptx, error);
     return is_compiled ? other : NULL;
 }
 
@@ -331,6 +334,11 @@ NextModule unit_next_module(OpenUnit *unit, Arena *arena, LoadedModule *module, 
     if (unit->may_lack_kernels) return NEXT_END;
     explain_no_kernel(unit, arena, error);
     return NEXT_DAMAGED;
+}
+
+void unit_allow_no_kernel(OpenUnit *unit)
+{
+    unit->may_lack_kernels = true;
 }
 
 const char *module_source_path(Arena *arena, const LoadedModule *module, const char *file)

@@ -204,3 +204,11 @@ bool cpp_directive_find(const char *line, const char *limit, CppDirective *found
     if (first.length) *found = cpp_directive_at(first);
     return first.length;
 }
+
+const char *cpp_header_name(Arena *arena, Lexeme opener)
+{
+    if (!lexeme_is_any(opener, "\"<")) return NULL;
+    const char *name = opener.text + 1,
+               *end = memchr(name, *opener.text == '<' ? '>' : '"', (size_t)(opener.limit - name));
+    return end && end > name ? arena_text(arena, name, (size_t)(end - name)) : NULL;
+}

@@ -86,5 +86,7 @@ typedef struct {
 CppDirective cpp_directive_at(Lexeme hash);
 // The first one in C++ that has no comments. `line` is the start or the end of a line.
 bool cpp_directive_find(const char *line, const char *limit, CppDirective *found);
+// The name in "a.h" or <a.h>; NULL for other text.
+const char *cpp_header_name(Arena *arena, Lexeme opener);
 
 #endif

@@ -1,5 +1,8 @@
 #include "front/toolkit/compile.h"
 
+#include <stdlib.h>
+
+#include "front/host/dump_flags.h"
 #include "front/toolkit/steps.h"
 
 // nvcc hands its paths and flags to a shell, inside double quotes at best. A path that the shell would not leave alone
@@ -10,6 +13,10 @@
 #define STAND_IN_MARK "_11_" STAND_IN "_cu_"
 
 enum { PATH_HASH_DIGITS = 8, MOST_MESSAGE_BYTES = 3000 };
+
+// A HostProduct is the object's length in so many decimal digits, which keep it aligned, the object, and the dump.
+enum { LENGTH_DIGITS = 16 };
+#define DUMP_NAME "host.ssa"
 
 typedef struct {
     Arena *arena;
@@ -43,9 +50,10 @@ static bool add_source(Compilation *compilation, Product product)
         const char *text = arena_format(compilation->arena, "#include \"%s\"\n", source);
         if (!(source = write_temporary(compilation, STAND_IN ".cu", text))) return false;
     }
+    const char *language = compilation->build->host_language;
+    if (!language) language = compilation->build->is_clang ? "cuda" : "cu";
     // -x would apply to a program's object files too.
-    if (product != PRODUCT_PROGRAM)
-        STRINGS_ADD(compilation->arena, compilation->arguments, "-x", compilation->build->is_clang ? "cuda" : "cu");
+    if (product != PRODUCT_PROGRAM) STRINGS_ADD(compilation->arena, compilation->arguments, "-x", language);
     STRINGS_ADD(compilation->arena, compilation->arguments, source);
     return true;
 }
@@ -116,7 +124,9 @@ static void add_nvcc_phase(Compilation *compilation, Product product)
         break;
     case PRODUCT_DEBUG_PTX: STRINGS_ADD(arena, *arguments, "-ptx", "-G", "-U__CUDACC_DEBUG__"); break;
     case PRODUCT_HOST_OBJECT: STRINGS_ADD(arena, *arguments, "-c", "-G", "-Xcompiler", "-g2,-O0,-fno-lto"); break;
-    case PRODUCT_HOST_TEXT: STRINGS_ADD(arena, *arguments, "-E", "-Xcompiler", "-U__CUDA_ARCH__"); break;
+    // The text is compiled without optimisation, where the intrinsics that headers declare under it are errors.
+    case PRODUCT_HOST_TEXT: STRINGS_ADD(arena, *arguments, "-E", "-Xcompiler", "-U__CUDA_ARCH__,-U__OPTIMIZE__"); break;
+    case PRODUCT_HOST_CODE: STRINGS_ADD(arena, *arguments, "-c"); break;
     }
 }
 
@@ -137,8 +147,14 @@ static void add_clang_phase(Compilation *compilation, Product product)
         STRINGS_ADD(arena, *arguments, "--cuda-host-only", "-c", "-O0", "-g", "-fstandalone-debug");
         break;
     case PRODUCT_HOST_TEXT: STRINGS_ADD(arena, *arguments, "--cuda-host-only", "-E"); break;
-    case PRODUCT_PROGRAM: break;
+    case PRODUCT_PROGRAM:
+    case PRODUCT_HOST_CODE: break;
     }
+}
+
+static void add_gcc_phase(Compilation *compilation, Product product)
+{
+    STRINGS_ADD(compilation->arena, compilation->arguments, "-w", "-O0", product == PRODUCT_HOST_TEXT ? "-E" : "-c");
 }
 
 static bool refuse_expansions(StringList flags, Error *error)
@@ -199,7 +215,12 @@ static void add_flags(Compilation *compilation, Product product)
     const Build *build = compilation->build;
     STRINGS_ADD(compilation->arena, compilation->arguments, build->compiler);
     strings_append(compilation->arena, &compilation->arguments, build->flags.kept);
-    (build->is_clang ? add_clang_phase : add_nvcc_phase)(compilation, product);
+    (!build->is_clang ? add_nvcc_phase : build->host_language ? add_gcc_phase : add_clang_phase)(compilation, product);
+}
+
+static bool is_object(Product product)
+{
+    return product == PRODUCT_HOST_OBJECT || product == PRODUCT_HOST_CODE;
 }
 
 // Makes the folder and the command. Whether or not it succeeds, `end` must follow.
@@ -213,8 +234,7 @@ static bool begin(Compilation *compilation, Product product)
                          compilation->folder);
     if (!build->is_clang && !refuse_expansions(build->flags.kept, compilation->error)) return false;
     add_flags(compilation, product);
-    compilation->output =
-        path_join(arena, compilation->folder, product == PRODUCT_HOST_OBJECT ? "output.o" : "output.ptx");
+    compilation->output = path_join(arena, compilation->folder, is_object(product) ? "output.o" : "output.ptx");
     STRINGS_ADD(arena, compilation->arguments, "-o", compilation->output);
     return add_include_folders(compilation) && add_source(compilation, product);
 }
@@ -262,32 +282,99 @@ bool build_preprocess(Arena *arena, const Build *build, Product product, Bytes *
     return true;
 }
 
+static bool run_step(Compilation *compilation, Command command)
+{
+    ProcessResult result;
+    return run(compilation, command, &result) && has_succeeded(compilation, &result);
+}
+
 // Of nvcc's steps, only cicc is needed once the text is there. If its call cannot be made here, nvcc takes them all.
-static bool run_on_text(Compilation *compilation, Product product, Bytes text, Bytes ptx, bool *has_read_files)
+static bool run_on_text(Compilation *compilation, Product product, Bytes text, const char *id, bool *has_read_files)
 {
     Arena *arena = compilation->arena;
     ProcessResult result;
     *has_read_files = true;
     if (compilation->build->is_clang || product == PRODUCT_HOST_OBJECT) return run_compiler(compilation, NULL, &result);
     if (!run_compiler(compilation, "--dryrun", &result)) return false;
-    const char *input = path_join(arena, compilation->folder, "input.cpp1.ii");
-    const char *id = ptx.length ? steps_module_id(arena, ptx.data) : NULL, *id_file = NULL;
+    const char *input = path_join(arena, compilation->folder, "input.cpp1.ii"), *id_file = NULL;
     if (id && !(id_file = write_temporary(compilation, "module_id", id))) return false;
     Command cicc;
     if (!steps_find_cicc(arena, steps_read(arena, result.output.data), input, id_file, &cicc))
         return run_compiler(compilation, NULL, &result);
     *has_read_files = false;
-    return file_write(input, text, compilation->error) && run(compilation, cicc, &result) &&
-           has_succeeded(compilation, &result);
+    return file_write(input, text, compilation->error) && run_step(compilation, cicc);
 }
 
-bool build_from_text(Arena *arena, const Build *build, Product product, Bytes text, Bytes ptx, Bytes *output,
-                     bool *has_read_files, Error *error)
+// Takes those of nvcc's steps that the host compiler's call needs, and gives that call. The stubs that cicc would write
+// only pass a kernel's arguments on, so an empty file stands in for them.
+static bool prepare_host_compiler(Compilation *compilation, Bytes text, Command *compiler)
 {
+    Arena *arena = compilation->arena;
+    ProcessResult result;
+    if (!run_compiler(compilation, "--dryrun", &result)) return false;
+    NvccSteps steps = steps_read(arena, result.output.data);
+    const char *input = path_join(arena, compilation->folder, "input.cpp4.ii"), *stub = NULL;
+    bool is_cuda = !compilation->build->host_language;
+    Command cudafe;
+    if (!steps_find_host_compiler(arena, steps, compiler) ||
+        (is_cuda && !steps_find_cudafe(arena, steps, input, &cudafe, &stub)))
+        return error_set(compilation->error, "nvcc's steps for the host are not in a known form");
+    return !is_cuda || (file_write(input, text, compilation->error) && run_step(compilation, cudafe) &&
+                        write_temporary(compilation, stub, ""));
+}
+
+static bool join_host_product(Compilation *compilation, Arena *arena, const char *dump_path, Bytes *product)
+{
+    Bytes object, dump = file_contents(compilation->arena, dump_path); // gcc writes none if there is no function
+    if (!file_read(compilation->arena, compilation->output, &object, compilation->error)) return false;
+    size_t length = LENGTH_DIGITS + object.length + dump.length;
+    char *data = ARENA_NEW(arena, char, length + 1);
+    memcpy(data, arena_format(compilation->arena, "%*zu", LENGTH_DIGITS, object.length), LENGTH_DIGITS);
+    memcpy(data + LENGTH_DIGITS, object.data, object.length);
+    if (dump.data) memcpy(data + LENGTH_DIGITS + object.length, dump.data, dump.length);
+    *product = (Bytes){data, length};
+    return true;
+}
+
+HostProduct host_product_split(Bytes product)
+{
+    // The object starts with no digit.
+    Bytes object = {product.data + LENGTH_DIGITS, strtoul(product.data, NULL, 10)};
+    return (HostProduct){object, {object.data + object.length, product.length - LENGTH_DIGITS - object.length}};
+}
+
+// The flags come last, and go to the host compiler itself, because nvcc puts its own -O after those of -Xcompiler.
+static bool make_host_code(Compilation *compilation, Arena *arena, Bytes text, Bytes *product)
+{
+    Command compiler = {.arguments = compilation->arguments};
+    if (!compilation->build->is_clang && !prepare_host_compiler(compilation, text, &compiler)) return false;
+    const char *dump = path_join(compilation->arena, compilation->folder, DUMP_NAME);
+    STRINGS_ADD(compilation->arena, compiler.arguments, GIMPLE_FLAGS,
+                arena_format(compilation->arena, GIMPLE_DUMP_OPTION "%s", dump));
+    return run_step(compilation, compiler) && join_host_product(compilation, arena, dump, product);
+}
+
+static bool build_host_code(Arena *arena, const Build *build, Bytes text, Bytes *output, Error *error)
+{
+    Arena scratch = {.out_of_memory = arena->out_of_memory};
+    Compilation compilation = {&scratch, build, .error = error};
+    bool has_run = begin(&compilation, PRODUCT_HOST_CODE) && make_host_code(&compilation, arena, text, output);
+    end(&compilation, has_run, NULL);
+    arena_release(&scratch);
+    return has_run;
+}
+
+bool build_from_text(Arena *arena, const Build *build, Product product, Bytes text, const char *module_id,
+                     Bytes *output, bool *has_read_files, Error *error)
+{
+    if (product == PRODUCT_HOST_CODE) {
+        *has_read_files = build->host_language;
+        return build_host_code(arena, build, text, output, error);
+    }
     Compilation compilation = {arena, build, .error = error};
-    bool has_run = begin(&compilation, product) && run_on_text(&compilation, product, text, ptx, has_read_files);
+    bool has_run = begin(&compilation, product) && run_on_text(&compilation, product, text, module_id, has_read_files);
     if (!end(&compilation, has_run, output)) return false;
-    if (needs_stand_in(build, product) && product != PRODUCT_HOST_OBJECT) erase_path_hashes(*output);
+    if (needs_stand_in(build, product) && !is_object(product)) erase_path_hashes(*output);
     return true;
 }
 
@@ -295,8 +382,8 @@ bool build_steps(Arena *arena, const Build *build, Bytes *steps, Error *error)
 {
     Compilation compilation = {arena, build, .error = error};
     ProcessResult result = {0};
-    bool has_run =
-        begin(&compilation, PRODUCT_PTX) && run_compiler(&compilation, build->is_clang ? "-###" : "--dryrun", &result);
+    bool has_run = begin(&compilation, build->host_language ? PRODUCT_HOST_CODE : PRODUCT_PTX) &&
+                   run_compiler(&compilation, build->is_clang ? "-###" : "--dryrun", &result);
     *steps = result.output;
     return end(&compilation, has_run, NULL);
 }
@@ -306,6 +393,8 @@ const char *build_describe(Arena *arena, const Build *build, Product product)
     Compilation compilation = {.arena = arena, .build = build};
     add_flags(&compilation, product);
     strings_append(arena, &compilation.arguments, build->flags.include_folders);
+    STRINGS_ADD(arena, compilation.arguments, build->host_language);
+    if (product == PRODUCT_HOST_CODE) STRINGS_ADD(arena, compilation.arguments, GIMPLE_FLAGS, GIMPLE_DUMP_OPTION);
     STRINGS_ADD(arena, compilation.arguments, build->directory ? build->directory : path_resolve(arena, "."),
                 build->source);
     return strings_join(arena, compilation.arguments, "\n");

@@ -1,6 +1,7 @@
 #include "front/toolkit/products.h"
 
 #include "base/digest.h"
+#include "front/toolkit/steps.h"
 #include "front/toolkit/watch.h"
 
 // A kept text is its dependencies, its identity, 'u' or 's' for the sign of `char`, and then the text itself.
@@ -39,12 +40,13 @@ static const char *identify(Arena *arena, const SourceText *text)
 static void watch_text(Arena *arena, const Build *build, Product product, Bytes steps, Bytes log, SourceText *text)
 {
     watch_compiler(&text->dependencies, build, steps.data, log.data);
-    // nvcc's compiler sees only the text. clang reads the files again, whose columns the text does not keep.
-    if (!build->is_clang) text->identity = identify(arena, text);
+    // nvcc's compilers see only the text. Others read the files again, whose columns the text does not keep.
+    bool reads_files = build->is_clang || build->host_language;
+    if (!reads_files) text->identity = identify(arena, text);
     watch_headers(&text->dependencies, build, text->files, log.data);
     for (uint32_t i = 0; product == PRODUCT_COMMENTED_TEXT && i < text->files.count; i++)
         dependencies_watch(&text->dependencies, DEPENDS_ON_CONTENTS, text->files.items[i]);
-    if (build->is_clang) text->identity = identify(arena, text);
+    if (reads_files) text->identity = identify(arena, text);
 }
 
 bool product_preprocess(Arena *arena, Store *store, const Build *build, Product product, SourceText *text, Error *error)
@@ -74,14 +76,15 @@ bool product_preprocess(Arena *arena, Store *store, const Build *build, Product 
     return true;
 }
 
-bool product_compile(Arena *arena, Store *store, const Build *build, Product product, const SourceText *text, Bytes ptx,
-                     Bytes *output, Error *error)
+bool product_compile(Arena *arena, Store *store, const Build *build, Product product, const SourceText *text,
+                     const Bytes *earlier, Bytes *output, Error *error)
 {
-    const char *key =
-        product_key(arena, build, product, arena_format(arena, "%s%s", text->identity, digest_of_bytes(arena, ptx)));
+    const char *digest = digest_of_bytes(arena, earlier ? *earlier : (Bytes){0});
+    const char *key = product_key(arena, build, product, arena_format(arena, "%s%s", text->identity, digest));
     if (store_get(arena, store, STORED_CODE, key, output)) return true;
     bool has_read_files;
-    if (!build_from_text(arena, build, product, text->text, ptx, output, &has_read_files, error)) return false;
+    const char *id = earlier ? steps_module_id(arena, earlier->data) : NULL;
+    if (!build_from_text(arena, build, product, text->text, id, output, &has_read_files, error)) return false;
     if (!has_read_files || dependencies_hold(&text->dependencies)) store_put(store, STORED_CODE, key, output, 1);
     return true;
 }

@@ -20,8 +20,9 @@ typedef struct {
 // For the products that are texts. The store may be NULL, here and below.
 bool product_preprocess(Arena *arena, Store *store, const Build *build, Product product, SourceText *text,
                         Error *error);
-// PRODUCT_DEBUG_PTX needs `ptx`, which is what PRODUCT_PTX gave. PRODUCT_HOST_OBJECT takes the host's text.
-bool product_compile(Arena *arena, Store *store, const Build *build, Product product, const SourceText *text, Bytes ptx,
-                     Bytes *output, Error *error);
+// The host's products take the host's text. `earlier` may be NULL. It is PTX of the same source, whose internal symbols
+// the product is to have, and on which it depends.
+bool product_compile(Arena *arena, Store *store, const Build *build, Product product, const SourceText *text,
+                     const Bytes *earlier, Bytes *output, Error *error);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include "front/toolkit/flags.h"
 
+#define MAKES_MODULE_ID "--gen_module_id_file"
+
 static void add_setting(Arena *arena, StringList *settings, const char *setting)
 {
     size_t name_length = strcspn(setting, "=") + 1;
@@ -38,48 +40,37 @@ const char *steps_value(NvccSteps steps, const char *prefix)
     return "";
 }
 
-static const StringList *find_cicc_step(NvccSteps steps)
+static const StringList *find_step(NvccSteps steps, const char *program)
 {
     for (uint32_t i = 0; i < steps.commands.count; i++)
-        if (string_equals(path_name(steps.commands.items[i].items[0]), "cicc")) return &steps.commands.items[i];
+        if (string_equals(path_name(steps.commands.items[i].items[0]), program)) return &steps.commands.items[i];
     return NULL;
 }
 
-// Newer toolkits call it "$CICC_PATH/cicc", and older ones leave it to the PATH that they set.
+// Newer toolkits call cicc "$CICC_PATH/cicc". Other programs are left to the PATH that nvcc sets.
+static const char *find_program(Arena *arena, NvccSteps steps, const char *spelt)
+{
+    StringList folders =
+        string_split(arena, steps_value(steps, string_after(spelt, "$CICC_PATH/") ? "CICC_PATH=" : "PATH="), ":");
+    if (strchr(spelt, '/') && *spelt != '$') return spelt;
+    FOR_EACH_POINTER (folder, folders) {
+        const char *path = path_join(arena, folder, path_name(spelt));
+        if (*folder == '/' && file_is_program(path)) return path;
+    }
+    return NULL;
+}
+
 const char *steps_cicc_program(Arena *arena, NvccSteps steps)
 {
-    const StringList *step = find_cicc_step(steps);
-    const char *spelt = step ? step->items[0] : "";
-    StringList folders = {0};
-    if (string_equals(spelt, "$CICC_PATH/cicc")) STRINGS_ADD(arena, folders, steps_value(steps, "CICC_PATH="));
-    if (string_equals(spelt, "cicc")) folders = string_split(arena, steps_value(steps, "PATH="), ":");
-    for (uint32_t i = 0; i < folders.count; i++) {
-        const char *path = path_join(arena, folders.items[i], "cicc");
-        if (*folders.items[i] == '/' && file_is_program(path)) return path;
-    }
-    return NULL;
+    const StringList *step = find_step(steps, "cicc");
+    return step ? find_program(arena, steps, step->items[0]) : NULL;
 }
 
-static bool copy_arguments(Arena *arena, StringList words, const char *input, const char *module_id_file,
-                           StringList *arguments)
+// Fails for a step that is NULL, or needs a shell.
+static bool make_command(Arena *arena, NvccSteps steps, const StringList *step, Command *command)
 {
-    uint32_t inputs = 0;
-    for (uint32_t i = 1; i < words.count; i++) {
-        const char *word = words.items[i];
-        if (strpbrk(word, "$`")) return false;
-        if (module_id_file && string_equals(word, "--gen_module_id_file")) continue;
-        if (module_id_file && string_equals(words.items[i - 1], "--module_id_file_name")) word = module_id_file;
-        bool is_input = string_ends_with(word, ".cpp1.ii");
-        inputs += is_input;
-        LIST_PUSH(arena, *arguments, is_input ? input : word);
-    }
-    return inputs == 1;
-}
-
-bool steps_find_cicc(Arena *arena, NvccSteps steps, const char *input, const char *module_id_file, Command *command)
-{
-    static const char *const NEEDED[] = {"NVVMIR_LIBRARY_DIR=", "LD_LIBRARY_PATH="};
-    const char *program = steps_cicc_program(arena, steps);
+    static const char *const NEEDED[] = {"NVVMIR_LIBRARY_DIR=", "LD_LIBRARY_PATH=", "PATH="};
+    const char *program = step ? find_program(arena, steps, step->items[0]) : NULL;
     if (!program) return false;
     *command = (Command){0};
     for (size_t i = 0; i < COUNT_OF(NEEDED); i++) {
@@ -87,7 +78,57 @@ bool steps_find_cicc(Arena *arena, NvccSteps steps, const char *input, const cha
         if (*value) LIST_PUSH(arena, command->environment, arena_format(arena, "%s%s", NEEDED[i], value));
     }
     LIST_PUSH(arena, command->arguments, program);
-    return copy_arguments(arena, *find_cicc_step(steps), input, module_id_file, &command->arguments);
+    for (uint32_t i = 1; i < step->count; i++) {
+        if (strpbrk(step->items[i], "$`")) return false;
+        LIST_PUSH(arena, command->arguments, step->items[i]);
+    }
+    return true;
+}
+
+// The one argument that ends so, or NULL.
+static const char **find_argument(const Command *command, const char *ending)
+{
+    const char **found = NULL;
+    FOR_EACH (argument, command->arguments) {
+        if (!string_ends_with(*argument, ending)) continue;
+        if (found) return NULL;
+        found = argument;
+    }
+    return found;
+}
+
+static bool replace_argument(const Command *command, const char *ending, const char *replacement)
+{
+    const char **argument = find_argument(command, ending);
+    if (argument) *argument = replacement;
+    return argument;
+}
+
+bool steps_find_cicc(Arena *arena, NvccSteps steps, const char *input, const char *module_id_file, Command *command)
+{
+    if (!make_command(arena, steps, find_step(steps, "cicc"), command)) return false;
+    if (module_id_file && replace_argument(command, ".module_id", module_id_file)) {
+        uint32_t kept = 0;
+        FOR_EACH_POINTER (argument, command->arguments)
+            if (!string_equals(argument, MAKES_MODULE_ID)) command->arguments.items[kept++] = argument;
+        command->arguments.count = kept;
+    }
+    return replace_argument(command, ".cpp1.ii", input);
+}
+
+bool steps_find_cudafe(Arena *arena, NvccSteps steps, const char *input, Command *command, const char **stub)
+{
+    if (!make_command(arena, steps, find_step(steps, "cudafe++"), command)) return false;
+    // Older toolkits have cicc come first, and make it.
+    if (!find_argument(command, MAKES_MODULE_ID)) STRINGS_ADD(arena, command->arguments, MAKES_MODULE_ID);
+    const char **name = find_argument(command, ".stub.c");
+    *stub = name ? path_name(*name) : NULL;
+    return name && replace_argument(command, ".cpp4.ii", input);
+}
+
+bool steps_find_host_compiler(Arena *arena, NvccSteps steps, Command *command)
+{
+    return steps.commands.count && make_command(arena, steps, &steps.commands.items[steps.commands.count - 1], command);
 }
 
 // An id is a hash, the length of the file's name, that name, and more: "_d34491ab_5_an_cu_489ccc4c_19402".

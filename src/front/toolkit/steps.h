@@ -1,5 +1,5 @@
 // The steps that nvcc would take, as its --dryrun prints them.
-// Knowing them, cuwidth can run cicc on text that is preprocessed already, and can tell which programs a build uses.
+// Knowing them, cuwidth can run one step on text that is preprocessed already, and can tell what a build uses.
 #ifndef CUWIDTH_FRONT_TOOLKIT_STEPS_H
 #define CUWIDTH_FRONT_TOOLKIT_STEPS_H
 
@@ -22,6 +22,12 @@ const char *steps_cicc_program(Arena *arena, NvccSteps steps);
 // `module_id_file`, unless NULL, holds the part of internal symbols that cicc would otherwise make up. Returns false if
 // there is no such call that can be made without a shell.
 bool steps_find_cicc(Arena *arena, NvccSteps steps, const char *input, const char *module_id_file, Command *command);
+
+// The call of cudafe++, which takes the device's code out of the host's text, likewise. `stub` is the file that its
+// output includes, and that cicc would have written.
+bool steps_find_cudafe(Arena *arena, NvccSteps steps, const char *input, Command *command, const char **stub);
+// The call of the host compiler that makes the object, which is the last step.
+bool steps_find_host_compiler(Arena *arena, NvccSteps steps, Command *command);
 
 // That part of the internal symbols in some PTX, or NULL if it has none. Before CUDA 12.9 it can end with the
 // compiler's process id, so that two builds agree on it only if the second is told.

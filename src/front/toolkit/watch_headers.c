@@ -57,15 +57,6 @@ static bool read_search_path(Search *search, const char *directory, const char *
     return has_listed;
 }
 
-// The name in "a.h" or <a.h>; NULL for other text.
-static const char *read_header_name(Arena *arena, Lexeme opener)
-{
-    if (!lexeme_is_any(opener, "\"<")) return NULL;
-    const char *name = opener.text + 1,
-               *end = memchr(name, *opener.text == '<' ? '>' : '"', (size_t)(opener.limit - name));
-    return end && end > name ? arena_text(arena, name, (size_t)(end - name)) : NULL;
-}
-
 // Libraries wrap the operator in macros such as FMT_HAS_INCLUDE, whose uses are read like its own.
 static bool names_has_include(Lexeme name)
 {
@@ -82,7 +73,7 @@ static void read_tests(Search *search, Arena *scratch, CppDirective directive)
     for (Lexeme next; at.length; at = next) {
         next = lexeme_next_joined(at);
         if (!lexeme_is(next, "(") || !names_has_include(at)) continue;
-        const char *name = read_header_name(scratch, lexeme_next_joined(next));
+        const char *name = cpp_header_name(scratch, lexeme_next_joined(next));
         if (name) counter_add(search->arena, &search->tested, name);
         if (!name && !defines_wrapper) dependencies_watch(search->dependencies, DEPENDS_ON_UNKNOWN, "");
     }
@@ -90,7 +81,7 @@ static void read_tests(Search *search, Arena *scratch, CppDirective directive)
 
 static void read_include(Search *search, Arena *scratch, const char *folder, Lexeme operand)
 {
-    const char *name = read_header_name(scratch, operand);
+    const char *name = cpp_header_name(scratch, operand);
     counter_add(search->arena, name ? &search->included : &search->computed_includers, name ? name : folder);
     if (name && lexeme_is(operand, "\"")) watch_candidate(search, folder, name);
 }
