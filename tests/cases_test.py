@@ -70,7 +70,7 @@ def check_cases(options, as_ptx=False):
             # Its lines lead back to the source, for the names that the assumptions need.
             output("nvcc", "-ptx", "-lineinfo", "-w", "-arch=sm_90", source, "-o", source.with_suffix(".ptx"))
         inputs = sorted(folder.glob("*.ptx")) if as_ptx else [folder]
-        command = [CUWIDTH, "check", "--format=json", "--no-cache", *inputs]
+        command = [CUWIDTH, "check", "--format=json", "--no-cache", "--no-host", *inputs]
         command += [f"--assume={label.kernel}: {text}" for label in labels for text in label.assumptions]
         run = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
     if run.returncode != 1:

@@ -13,7 +13,7 @@ SOURCE = ROOT / "tests" / "data" / "verdicts.cu"
 
 
 def check(*arguments):
-    command = [CUWIDTH, "check", "--format=json", "--no-cache", "--arch=sm_90", *arguments]
+    command = [CUWIDTH, "check", "--format=json", "--no-cache", "--no-host", "--arch=sm_90", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 

@@ -22,7 +22,7 @@ class LabelledTest(unittest.TestCase):
                     cls.labels.append(re.fullmatch(r"(\w+) expect: (\S+)(?: level: (\w+))?", rest).groups())
                 else:
                     assumptions.append(f"--assume={cls.labels[-1][0]}: {rest}")
-        command = [CUWIDTH, "check", "--format=json", "--no-cache", "--arch=sm_90", *CASES, *assumptions]
+        command = [CUWIDTH, "check", "--format=json", "--no-cache", "--no-host", "--arch=sm_90", *CASES, *assumptions]
         cls.findings = defaultdict(list)
         for finding in json.loads(subprocess.run(command, capture_output=True, check=False).stdout)["findings"]:
             cls.findings[finding["kernel"]].append(finding)

@@ -67,7 +67,7 @@ class TwinsTest(unittest.TestCase):
         options += [f"--assume={label.kernel}: {text}" for label in labels for text in label.assumptions]
         run("nvcc", "-ptx", "-arch=sm_90", source, "-o", cls.original)
         short = [f"--assume={text}" for text in SHORT_LOOPS]
-        found = json.loads(run(CUWIDTH, "check", "--no-cache", *options, *short, source, statuses=(1,)))
+        found = json.loads(run(CUWIDTH, "check", "--no-cache", "--no-host", *options, *short, source, statuses=(1,)))
         # A witness's buffers need only be large enough for its own thread.
         for buffer in (buffer for finding in found["findings"] for buffer in finding["witness"]["buffers"]):
             buffer["bytes"] = str(int(buffer["bytes"]) + 2**24)

@@ -37,7 +37,7 @@ def action(finding):
 def check(report, *inputs):
     """Writes the report, and returns its findings that have a witness."""
     options = ["--no-cache", "--arch=sm_90", "--format=json", "--level=note", "--fail-on=never", "-o", report]
-    subprocess.run([CUWIDTH, "check", *options, *inputs], check=True, timeout=600)
+    subprocess.run([CUWIDTH, "check", "--no-host", *options, *inputs], check=True, timeout=600)
     return [finding for finding in json.loads(report.read_text())["findings"] if "witness" in finding]
 
 

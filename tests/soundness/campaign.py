@@ -36,7 +36,7 @@ def name_of(symbol):
 
 def check(program, path, kernels, *options):
     """Returns the verdicts by the kernels' names, and the findings."""
-    command = [program, "check", "--format=json", "--no-cache", "--no-config", "--fail-on=never", path]
+    command = [program, "check", "--format=json", "--no-cache", "--no-host", "--no-config", "--fail-on=never", path]
     command += [f"--assume={kernel.name}: {kernel.assumption}" for kernel in kernels if kernel.assumption]
     run = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
     if run.returncode != 0:

@@ -35,7 +35,16 @@ def run(command, environment, statuses=(0,)):
 
 def disagreements(labels, arguments, environment):
     """Another compiler may move a finding, or leave a correct kernel undecided. It may not change what is at fault."""
-    command = [os.environ["CUWIDTH"], "check", "--format=json", "--no-cache", "--jobs=1", "--arch=sm_90", *arguments]
+    command = [
+        os.environ["CUWIDTH"],
+        "check",
+        "--format=json",
+        "--no-cache",
+        "--no-host",
+        "--jobs=1",
+        "--arch=sm_90",
+        *arguments,
+    ]
     report = json.loads(run(command, environment, statuses=(0, 1)))
     verdicts = {kernel["symbol"]: kernel["verdict"] for kernel in report["kernels"]}
     for kernel, expected in labels:
