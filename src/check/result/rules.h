@@ -10,6 +10,9 @@
     X(POINTER_TRUNCATION)                                                                                              \
     X(NEGATIVE_OFFSET)                                                                                                 \
     X(MISALIGNED_ACCESS)                                                                                               \
+    X(LAUNCH_TRUNCATION) \
+    X(LAUNCH_OVERFLOW) \
+    X(LAUNCH_LIMIT) \
     X(ARCH_MISMATCH)                                                                                                   \
     X(LAYOUT_MISMATCH)                                                                                                 \
     X(EMULATED_INT64)                                                                                                  \
@@ -24,5 +27,8 @@ typedef enum {
 #undef X
         RULE_COUNT
 } Rule;
+
+// These find their faults in host code.
+#define IS_LAUNCH_RULE(rule) ((rule) >= RULE_LAUNCH_TRUNCATION && (rule) <= RULE_LAUNCH_LIMIT)
 
 #endif

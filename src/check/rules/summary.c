@@ -1,4 +1,5 @@
 // Picks out what a reader needs of a witness: its large sizes, and the arguments that have a part in the fault.
+#include "base/grouped.h"
 #include "check/model/plausible.h"
 #include "check/rules/rule.h"
 
@@ -12,14 +13,6 @@ static InputSet relevant_inputs(const Evidence *evidence)
     if (!evidence->grade.host.grown) return inputs;
     uint32_t grown = evidence->grade.workload->sizes.items[0].variable;
     return inputs | search->influences->of_input[choice_input_of(&search->choice, grown)];
-}
-
-// "524,289"
-static const char *grouped_text(Arena *arena, Wide count)
-{
-    const char *text = "";
-    for (; count >= 1000; count /= 1000) text = arena_format(arena, ",%03d%s", (int)(count % 1000), text);
-    return arena_format(arena, "%s%s", wide_text(count).text, text);
 }
 
 static const char *size_text(Arena *arena, const Choice *choice, uint32_t variable)

@@ -14,7 +14,10 @@ typedef enum {
     HOST_EXTREME, // it takes an absurd size, or one at the edge of its type
 } HostRealism;
 
-// Inputs under which the call is made. Neither a condition nor a value that matters rests on an unknown.
+// What all searches at one call share. It belongs to one thread.
+typedef struct HostSpace HostSpace;
+
+// Inputs under which the call is made. No condition rests on an unknown; a test must see to the values that it reads.
 typedef struct {
     const HostCode *code;
     const HostCall *call;
@@ -22,9 +25,8 @@ typedef struct {
     const TermValue *values; // one for each of the call's
     uint64_t memory;         // an estimate, in bytes
     HostRealism realism;     // set in a result
-    // For host_workload_term.
-    const TermSlice *slice;
-    const TermValue *terms;
+    const HostSpace *space;
+    const TermValue *terms; // for host_workload_term
 } HostWorkload;
 
 typedef struct {
@@ -39,10 +41,8 @@ typedef struct {
     uint32_t most_tests;
     bool needs_sound_launch; // the GPU accepts it, and no value has wrapped on the host
     HostRealism furthest;    // that is worth a search
+    bool has_small_limit; // as a block has, so that a guard against any bound can be too weak
 } HostGoal;
-
-// What all searches at one call share. It belongs to one thread.
-typedef struct HostSpace HostSpace;
 
 // `memory` is what an ordinary workload may take. NULL if no inputs were found under which the call is made.
 HostSpace *host_space(Arena *arena, const HostCode *code, const HostCall *call, uint64_t memory);
@@ -51,5 +51,7 @@ bool host_search(HostSpace *space, const HostGoal *goal, HostWorkload *found);
 
 // Any term of the call: of a condition, a value, a pointer, or a tensor that one of those names. Else NULL.
 const TermValue *host_workload_term(const HostWorkload *workload, Term term);
+// The most that a GPU takes for a side of a grid or a block, or for shared bytes; 0 for any other value.
+Wide host_value_limit(const HostValue *value);
 
 #endif

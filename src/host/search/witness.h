@@ -18,14 +18,6 @@ typedef struct {
     Wide exact, actual;
 } HostPassed;
 
-// One declaration of a C program that computes a value as the host does: `type name = code;`.
-typedef struct {
-    const char *type, *name, *code;
-    const char *input; // the host's name for it, if it is an input, whose code is then a literal; else NULL
-} HostStep;
-
-typedef LIST(HostStep) HostStepList;
-
 typedef struct HostWitness {
     StringList entries; // the first is the one that these inputs are for; a caller adds the others
     SourcePlace site;
@@ -39,9 +31,7 @@ typedef struct HostWitness {
     const char *guard_text; // "`rows <= 2147483647` lets it through"
     const char *text;       // "`rms_norm(input)` with `input` of 1,048,577 x 4096 fails"
     const char *sizes;      // "`input` of 1,048,577 x 4096"
-    // A launch rule adds these: the name of the value that is wrong, and the steps to it, of which it is the last.
-    const char *faulty;
-    HostStepList steps;
+    const char *faulty; // the name of the value that a launch rule finds wrong, or NULL
 } HostWitness;
 
 // NULL unless host_replay makes the call with the workload's values. The goal is the one that it was found for.

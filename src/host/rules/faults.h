@@ -1,0 +1,21 @@
+// The launch rules: values that host code narrows or wraps on their way to the GPU, and launches that a GPU refuses.
+#ifndef CUWIDTH_HOST_RULES_FAULTS_H
+#define CUWIDTH_HOST_RULES_FAULTS_H
+
+#include "check/result/result.h"
+#include "host/search/witness.h"
+
+typedef struct {
+    Finding finding; // its `host.witness` is set, and has been replayed
+    const HostCall *call;
+    uint32_t value;     // that is wrong, among the call's
+    Term culprit;       // or NO_TERM, for a launch that is refused
+    const Wide *inputs; // one for each of the table's
+} HostFault;
+
+typedef LIST(HostFault) HostFaultList;
+
+// At most one for each line and rule, with all entries that reach it at its level.
+HostFaultList host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes);
+
+#endif

@@ -1,0 +1,119 @@
+// How much memory a workload takes, and how far it is from an ordinary one.
+#include "host/search/space.h"
+#include "target/limits.h"
+
+enum { USUAL_ELEMENT_BYTES = 4, ODD_MEMORY_FACTOR = 4, EDGE_BITS = 27 };
+
+// Small enough to add a few, or to multiply two.
+static Wide capped(Wide value)
+{
+    return wide_min(wide_abs(value), wide_power(60));
+}
+
+static Wide exact_value(const HostSpace *space, uint32_t value)
+{
+    return capped(space->terms[space->values.items[value]].exact);
+}
+
+static Wide tensors_bytes(const HostSpace *space)
+{
+    Wide total = 0;
+    FOR_EACH (index, space->tensors) {
+        const HostTensor *tensor = &space->code->tensors.items[*index];
+        total += capped(capped(space_value(space, tensor->elements)->exact) *
+                        capped(space_value(space, tensor->element_bytes)->exact));
+    }
+    return total;
+}
+
+static Wide allocated_bytes(const HostSpace *space)
+{
+    Wide total = 0;
+    FOR_EACH (value, space->call->values) {
+        Term bytes = value->use == USE_BYTES ? value->term : NO_TERM;
+        if (value->use == USE_POINTER) bytes = value->allocated_bytes;
+        if (bytes != NO_TERM && !space_value(space, bytes)->is_unknown)
+            total += capped(space_value(space, bytes)->exact);
+    }
+    return total;
+}
+
+static Wide element_bytes(const HostCall *call)
+{
+    FOR_EACH (value, call->values)
+        if (value->use == USE_BYTES) return 1;
+    FOR_EACH (value, call->values)
+        if (value->use == USE_POINTER && value->element_bytes) return value->element_bytes;
+    return USUAL_ELEMENT_BYTES;
+}
+
+// Scalars come with no tensor. Their largest product is taken to count elements, as are rows times a width, and each
+// block is taken to have a warp's worth.
+static Wide counted_elements(const HostSpace *space)
+{
+    Wide largest[SIZE_COUNT + 1] = {[SIZE_WIDTH] = 1};
+    FOR_EACH (variable, space->variables)
+        if (variable->input->kind != HOST_SIDE)
+            largest[variable->role] = wide_max(largest[variable->role], capped(space->terms[variable->position].exact));
+    Wide most = wide_max(largest[SIZE_COUNT], wide_max(largest[SIZE_ROWS], largest[SIZE_SIDE]) * largest[SIZE_WIDTH]);
+    FOR_EACH (count, space->counts)
+        if (!space->terms[*count].is_unknown) most = wide_max(most, capped(space->terms[*count].exact));
+    if (space->call->kind != CALL_LAUNCH) return most;
+    Wide threads = WARP_THREADS;
+    for (uint32_t axis = 0; axis < 3; axis++) threads = capped(threads * exact_value(space, FIRST_GRID_VALUE + axis));
+    return wide_max(most, threads);
+}
+
+uint64_t space_memory(const HostSpace *space)
+{
+    Wide counted = capped(counted_elements(space)) * element_bytes(space->call);
+    return (uint64_t)capped(wide_max(wide_max(tensors_bytes(space), allocated_bytes(space)), counted));
+}
+
+HostRealism space_realism(const HostSpace *space, const Wide *point, uint64_t memory)
+{
+    HostRealism realism = memory <= space->memory                       ? HOST_ORDINARY
+                          : memory / ODD_MEMORY_FACTOR <= space->memory ? HOST_ODD
+                                                                        : HOST_EXTREME;
+    for (uint32_t i = 0; i < space->variables.count; i++) {
+        const HostVariable *variable = &space->variables.items[i];
+        while (realism < HOST_EXTREME && variable->role != SIZE_NONE && point[i] > variable_most(variable, realism))
+            realism++;
+    }
+    return realism;
+}
+
+Wide host_value_limit(const HostValue *value)
+{
+    if (value->use == USE_GRID) return max_grid_size(value->index);
+    if (value->use == USE_BLOCK) return max_block_size(value->index);
+    return value->use == USE_SHARED_BYTES ? MAX_SHARED_BYTES : 0;
+}
+
+bool space_is_sound(const HostSpace *space)
+{
+    Wide threads = 1;
+    for (uint32_t i = 0; i < space->values.count; i++) {
+        if (space->values.items[i] == NO_INDEX) continue;
+        const HostValue *value = &space->call->values.items[i];
+        const TermValue *term = &space->terms[space->values.items[i]];
+        if (term->is_unknown || space->nodes[space->values.items[i]].node->type.is_float) continue;
+        // What wraps at any size, such as a seed that is cut in two, is meant to.
+        bool has_wrapped = term->machine != term->exact && !term_node(&space->code->terms, term->culprit)->is_constant;
+        Wide limit = host_value_limit(value), least = value->use != USE_SHARED_BYTES;
+        if (has_wrapped || (limit && (term->machine > limit || term->machine < least))) return false;
+        if (value->use == USE_BLOCK) threads *= term->machine;
+    }
+    return threads <= MAX_BLOCK_THREADS;
+}
+
+bool space_is_near_edge(const HostSpace *space)
+{
+    for (uint32_t i = 0; i < space->slice.order.count; i++) {
+        const TermNode *node = space->nodes[i].node;
+        if (node->is_constant || node->type.is_float || node->type.bits != 32) continue;
+        Wide room = term_type_range(node->type).high - space->terms[i].exact;
+        if (room >= 0 && room < wide_power(EDGE_BITS)) return true;
+    }
+    return false;
+}

@@ -1,0 +1,119 @@
+// Meets a call's conditions by local search: it takes the first that fails, tries each move that may mend it, and keeps
+// the one that leaves the fewest failing and the most usual shape.
+#include "host/search/space.h"
+
+enum { SPARE_REPAIRS = 24, FAR_DISTANCE = 1 << 16, DEVICE_COST = 32, SCORE_KEYS = 4 };
+
+static uint32_t sum_of(uint32_t a, uint32_t b)
+{
+    return a + b < FAR_DISTANCE ? a + b : FAR_DISTANCE;
+}
+
+static uint32_t least_of(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint32_t distance_to(const HostSpace *space, uint32_t position, bool truth)
+{
+    const SpaceNode *node = &space->nodes[position];
+    const TermValue *value = &space->terms[position];
+    if (value->machine == truth && !value->is_unknown && !value->is_undefined) return 0;
+    const uint32_t *a = space->nodes[node->operands[0]].distance, *b = space->nodes[node->operands[1]].distance;
+    const uint32_t *c = space->nodes[node->operands[2]].distance;
+    TermOp op = node->node->op;
+    uint32_t distance = node->node->is_constant || value->is_unknown ? FAR_DISTANCE / 64 : 1;
+    if (op == TERM_NOT) distance = a[!truth];
+    if (op == TERM_AND || op == TERM_OR) distance = ((op == TERM_AND) == truth ? sum_of : least_of)(a[truth], b[truth]);
+    if (op == TERM_SELECT) distance = least_of(sum_of(a[true], b[truth]), sum_of(a[false], c[truth]));
+    return distance ? distance : 1;
+}
+
+// Evaluates the point, and returns how many comparisons keep it from the call.
+static uint32_t measure_distance(HostSpace *space, const Wide *point)
+{
+    space_evaluate(space, point);
+    for (uint32_t i = 0; i < space->slice.order.count; i++)
+        for (unsigned truth = 0; truth < 2 && space->nodes[i].node->type.bits == 1; truth++)
+            space->nodes[i].distance[truth] = distance_to(space, i, truth);
+    uint32_t total = 0;
+    FOR_EACH (condition, space->conditions) total = sum_of(total, space->nodes[*condition].distance[true]);
+    return total;
+}
+
+// In doublings, of which a width's count twice.
+static uint32_t move_cost(const HostVariable *variable, Wide from, Wide to)
+{
+    if (variable->role == SIZE_NONE) return variable->input->kind == HOST_DEVICE ? DEVICE_COST : 1;
+    unsigned before = wide_bit_length(wide_abs(from)), after = wide_bit_length(wide_abs(to));
+    return (before > after ? before - after : after - before) * (variable->role == SIZE_WIDTH ? 2 : 1);
+}
+
+static uint32_t move_oddity(const HostVariable *variable, Wide to, bool is_kept)
+{
+    if (variable->role == SIZE_NONE) return 0;
+    if (to < wide_min(role_bounds(variable->role).least, 1)) return 3;
+    if (to < role_bounds(variable->role).least) return 2;
+    return is_kept || to > variable_most(variable, HOST_ORDINARY);
+}
+
+typedef struct {
+    HostSpace *space;
+    HostPoint point;
+    uint32_t kept;
+    uint8_t *move_counts; // for each variable, so that two conditions do not pull one to and fro
+} Repair;
+
+typedef struct {
+    uint32_t keys[SCORE_KEYS]; // the lowest is best
+} MoveScore;
+
+static bool is_better(const MoveScore *a, const MoveScore *b)
+{
+    for (size_t i = 0; i < SCORE_KEYS; i++)
+        if (a->keys[i] != b->keys[i]) return a->keys[i] < b->keys[i];
+    return false;
+}
+
+static MoveScore score_move(const Repair *repair, HostMove move, uint32_t condition, uint32_t distance)
+{
+    HostSpace *space = repair->space;
+    const HostVariable *variable = &space->variables.items[move.variable];
+    Wide from = repair->point[move.variable];
+    repair->point[move.variable] = move.value;
+    uint32_t total = measure_distance(space, repair->point), repeats = repair->move_counts[move.variable];
+    repair->point[move.variable] = from;
+    bool helps = space->nodes[condition].distance[true] < distance;
+    return (MoveScore){{!helps + repeats / 2, move_oddity(variable, move.value, move.variable == repair->kept) + repeats,
+                        total, move_cost(variable, from, move.value)}};
+}
+
+static bool mend_first_condition(const Repair *repair)
+{
+    HostSpace *space = repair->space;
+    const uint32_t *condition = space->conditions.items;
+    while (!space->nodes[*condition].distance[true]) condition++;
+    HostMove moves[MOST_HOST_MOVES];
+    uint32_t count = space_moves(space, *condition, moves), distance = space->nodes[*condition].distance[true];
+    uint32_t best = 0;
+    MoveScore best_score = {{UINT32_MAX}};
+    for (uint32_t i = 0; i < count && count > 1; i++) {
+        MoveScore score = score_move(repair, moves[i], *condition, distance);
+        if (is_better(&score, &best_score)) best = i, best_score = score;
+    }
+    if (!count) return false;
+    repair->point[moves[best].variable] = moves[best].value;
+    return ++repair->move_counts[moves[best].variable] < SPARE_REPAIRS / 3;
+}
+
+bool space_repair(HostSpace *space, HostPoint point, uint32_t kept) // NOLINT(readability-non-const-parameter)
+{
+    uint32_t distance = measure_distance(space, point);
+    if (!distance) return true;
+    Repair repair = {space, point, kept, ARENA_NEW(space->arena, uint8_t, space->variables.count)};
+    for (uint32_t left = 2 * least_of(distance, space->variables.count) + SPARE_REPAIRS; left; left--) {
+        if (!mend_first_condition(&repair)) return false;
+        if (!measure_distance(space, point)) return true;
+    }
+    return false;
+}

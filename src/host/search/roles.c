@@ -1,0 +1,200 @@
+// Tells what each input stands for, from its place in a tensor, its name, or what the host does with it.
+// A role only steers the search and grades its result, so a wrong one costs a level and never makes a false witness.
+#include "host/search/space.h"
+
+#define POWER(exponent) ((Wide)1 << (exponent))
+
+enum { USUAL_RANK = 2, HEAD_WIDTH = 128, LONGEST_WORD = 15 };
+
+// docs/rules.md has this table.
+SizeBounds role_bounds(SizeRole role)
+{
+    static const SizeBounds BOUNDS[] = {
+        [SIZE_NONE] = {1, -POWER(64), {POWER(64), POWER(64), POWER(64)}},
+        [SIZE_SMALL] = {32, 1, {512, POWER(12), POWER(40)}},
+        [SIZE_WIDTH] = {4096, 32, {POWER(18), POWER(24), POWER(40)}},
+        [SIZE_TRIP] = {0, 0, {POWER(20), POWER(24), POWER(40)}},
+        [SIZE_MIDDLE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [SIZE_SIDE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [SIZE_ROWS] = {32, 1, {POWER(26), POWER(29), POWER(40)}},
+        [SIZE_COUNT] = {4096, 1, {POWER(40), POWER(42), POWER(48)}},
+    };
+    return BOUNDS[role];
+}
+
+Wide variable_most(const HostVariable *variable, HostRealism realism)
+{
+    return wide_min(role_bounds(variable->role).most[realism], variable->input->range.high);
+}
+
+// The first row with a word of the name decides, so `hidden_size` is a width and `head_dim` is small.
+static const struct {
+    SizeRole role;
+    const char *words;
+} NAMED_ROLES[] = {
+    {SIZE_NONE, " seed hash salt magic mask flags rng philox subsequence device stream handle "},
+    {SIZE_WIDTH, " stride strides pitch ld lda ldb ldc ldd nb "},
+    {SIZE_SMALL, " head heads nh hs expert experts topk top group groups layer layers l block threads tile warp warps "
+                 "kernel pad padding dilation radius rank ranks world bits axis splits processes rot page align "
+                 "alignment "},
+    {SIZE_WIDTH, " hidden dim dims d col cols ncols column columns width channel channels c oc feature features embd "
+                 "embed vocab v vp classes bins buckets inner intermediate "},
+    {SIZE_ROWS, " row rows nrows token tokens "},
+    {SIZE_SIDE, " batch batches seq seqs seqlen height depth offset start begin index idx id pos step "},
+    {SIZE_COUNT, " count numel nelements elements elems bytes nbytes total size len length items parameters "},
+};
+
+// Words end at what is no letter, and where a capital follows a small letter.
+static const char *next_word(const char *name, char *word)
+{
+    size_t length = 0;
+    while (*name && !isalpha((unsigned char)*name)) name++;
+    word[length++] = ' ';
+    for (; isalpha((unsigned char)*name); name++) {
+        if (length > 1 && isupper((unsigned char)*name) && islower((unsigned char)name[-1])) break;
+        if (length <= LONGEST_WORD) word[length++] = (char)tolower((unsigned char)*name);
+    }
+    word[length] = ' ', word[length + 1] = '\0';
+    return name;
+}
+
+// "rows" of "p->shape.rows", and "count_of" of "count_of(x)".
+static const char *own_name(Arena *arena, const char *name)
+{
+    size_t end = string_ends_with(name, ")") ? strcspn(name, "(") : strlen(name), start = end;
+    while (start && !strchr(".>:", name[start - 1])) start--;
+    return arena_text(arena, name + start, end - start);
+}
+
+static bool find_named_role(Arena *arena, const char *name, SizeRole *role)
+{
+    name = own_name(arena, name);
+    for (size_t row = 0; row < COUNT_OF(NAMED_ROLES); row++)
+        for (const char *at = name; *at;) {
+            char word[LONGEST_WORD + 3];
+            at = next_word(at, word);
+            if (strstr(NAMED_ROLES[row].words, word)) return *role = NAMED_ROLES[row].role, true;
+        }
+    return false;
+}
+
+static bool is_scalar(const HostSpace *space, const HostVariable *variable)
+{
+    TermType type = space->nodes[variable->position].node->type;
+    HostInputKind kind = variable->input->kind;
+    return (kind == HOST_ARGUMENT || kind == HOST_RESULT) && !type.is_float && type.bits > 8;
+}
+
+static void set_role(HostVariable *variable, SizeRole role, Wide start)
+{
+    variable->role = role;
+    variable->start = wide_min(wide_max(start, variable->input->range.low), variable->input->range.high);
+}
+
+// A tensor whose rank is in its type, as ggml's is, pads its shape with ones in front.
+static void assign_side(const HostSpace *space, HostVariable *variable)
+{
+    const HostTensor *tensor = &space->code->tensors.items[variable->input->tensor];
+    Wide rank = space_value(space, tensor->rank)->machine, axis = 0;
+    while (axis < MAX_TENSOR_RANK && tensor->sides[axis] != variable->input->term) axis++;
+    Wide rows = term_node(&space->code->terms, tensor->rank)->is_constant && rank > 3 ? rank - 2 : 0;
+    if (axis >= rank || !variable->is_asked)
+        set_role(variable, SIZE_NONE, 1);
+    else if (rank == 1)
+        set_role(variable, SIZE_COUNT, role_bounds(SIZE_COUNT).start);
+    else if (axis == rank - 1)
+        set_role(variable, SIZE_WIDTH, axis == rows + 1 ? role_bounds(SIZE_WIDTH).start : HEAD_WIDTH);
+    else if (axis == rows)
+        set_role(variable, SIZE_ROWS, role_bounds(SIZE_ROWS).start);
+    else
+        set_role(variable, SIZE_MIDDLE, axis < rows ? 1 : role_bounds(SIZE_MIDDLE).start);
+}
+
+// Returns false for a scalar whose name says nothing, which is a side for now.
+static bool assign_role(const HostSpace *space, HostVariable *variable)
+{
+    const HostInput *input = variable->input;
+    SizeRole role = SIZE_SIDE;
+    bool is_known = true;
+    if (input->kind == HOST_SIDE) return assign_side(space, variable), true;
+    if (input->kind == HOST_TRIP)
+        role = SIZE_TRIP;
+    else if (!is_scalar(space, variable))
+        return set_role(variable, SIZE_NONE, input->kind == HOST_RANK ? USUAL_RANK : input->usual), true;
+    else if (input->kind == HOST_RESULT && space->nodes[variable->position].node->type.bits < 64)
+        role = SIZE_SMALL;
+    else
+        is_known = find_named_role(space->arena, input->name, &role);
+    set_role(variable, role, role_bounds(role).start);
+    return is_known;
+}
+
+// Marks what depends on a size, or only on one that is a scalar.
+static bool *mark_sized(const HostSpace *space, bool only_scalars)
+{
+    bool *marks = ARENA_NEW(space->arena, bool, space->slice.order.count);
+    FOR_EACH (variable, space->variables)
+        marks[variable->position] = variable->role != SIZE_NONE && (!only_scalars || is_scalar(space, variable));
+    for (uint32_t i = 0; i < space->slice.order.count; i++)
+        for (uint32_t k = space->nodes[i].node->op == TERM_SELECT; k < space->nodes[i].operand_count; k++)
+            marks[i] |= marks[space->nodes[i].operands[k]];
+    return marks;
+}
+
+static void find_counts(HostSpace *space)
+{
+    const bool *is_sized = mark_sized(space, false), *has_scalar = mark_sized(space, true);
+    space->counts.count = 0;
+    for (uint32_t i = 0; i < space->slice.order.count; i++) {
+        const SpaceNode *node = &space->nodes[i];
+        if (node->node->op == TERM_MULTIPLY && !node->node->type.is_float && has_scalar[i] &&
+            is_sized[node->operands[0]] && is_sized[node->operands[1]])
+            LIST_PUSH(space->arena, space->counts, i);
+    }
+}
+
+// The one large size among the marked, or NULL.
+static const HostVariable *sole_size(const HostSpace *space, const bool *marks)
+{
+    const HostVariable *found = NULL;
+    FOR_EACH (variable, space->variables) {
+        if (!marks[variable->position] || variable->role <= SIZE_SMALL || variable->role == SIZE_TRIP) continue;
+        if (found) return NULL;
+        found = variable;
+    }
+    return found;
+}
+
+// The size that the grid covers or, if that has none, the only one that the call gets.
+static const HostVariable *covered_size(const HostSpace *space)
+{
+    bool *marks = ARENA_NEW(space->arena, bool, space->slice.order.count);
+    for (uint32_t i = 0; i < space->values.count; i++)
+        if (space->call->values.items[i].use == USE_GRID) marks[space->values.items[i]] = true;
+    space_mark_sources(space, marks, false);
+    const HostVariable *covered = sole_size(space, marks);
+    if (covered) return covered;
+    FOR_EACH (value, space->values)
+        if (*value != NO_INDEX) marks[*value] = true;
+    space_mark_sources(space, marks, false);
+    return sole_size(space, marks);
+}
+
+void space_assign_roles(HostSpace *space)
+{
+    bool *is_unnamed = ARENA_NEW(space->arena, bool, space->slice.order.count);
+    FOR_EACH (variable, space->variables) is_unnamed[variable->position] = !assign_role(space, variable);
+    find_counts(space);
+    bool *is_factor = ARENA_NEW(space->arena, bool, space->slice.order.count);
+    FOR_EACH (count, space->counts) is_factor[*count] = true;
+    space_mark_sources(space, is_factor, false);
+    const HostVariable *covered = covered_size(space);
+    FOR_EACH (variable, space->variables) {
+        bool is_multiplied = is_factor[variable->position];
+        if (variable == covered && is_unnamed[variable->position] && !is_multiplied)
+            set_role(variable, SIZE_COUNT, role_bounds(SIZE_COUNT).start);
+        // `size` in `size * size`, or `len` in `batch * len`, is no count of all elements.
+        else if (variable->role == SIZE_COUNT && is_scalar(space, variable) && is_multiplied)
+            set_role(variable, SIZE_ROWS, role_bounds(SIZE_ROWS).start);
+    }
+}
