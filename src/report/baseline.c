@@ -203,7 +203,7 @@ static void match_by(ItemIndex *index, FindingRefs findings, PlaceTest *is_its_p
         if (is_accepted[i]) continue;
         const ReportedFinding *finding = findings.items[i];
         BaselineItem item = baseline_item(index->arena, finding);
-        uint32_t first = *first_with_key(index, &item, finding->kernel_name);
+        uint32_t first = *first_with_key(index, &item, baseline_kernel_name(finding));
         KernelBuildList builds = builds_of_finding(index->arena, finding);
         is_accepted[i] = true;
         FOR_EACH (build, builds)

@@ -34,6 +34,11 @@ BaselineItem baseline_item(Arena *arena, const ReportedFinding *finding)
     return item;
 }
 
+const char *baseline_kernel_name(const ReportedFinding *finding)
+{
+    return IS_LAUNCH_RULE(finding->rule) ? "" : finding->kernel_name;
+}
+
 KernelBuildList builds_of_kernel(Arena *arena, const ReportedKernel *kernel)
 {
     // An internal symbol can differ from one target to the next.

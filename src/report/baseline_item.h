@@ -26,6 +26,8 @@ extern const Schema BASELINE_ITEM_SCHEMA;
 
 // What an item says of a finding, but for its kernels and their traits.
 BaselineItem baseline_item(Arena *arena, const ReportedFinding *finding);
+// "" for a fault in host code, which stays the same whichever kernel it is shown with.
+const char *baseline_kernel_name(const ReportedFinding *finding);
 
 typedef struct {
     const char *key; // equal only for the same kernel, input and target

@@ -34,9 +34,9 @@ static void add_fault(Arena *arena, KernelFaults *faults, const ReportedFinding 
         uint32_t number = counter_next(arena, &faults->repeats, arena_format(arena, "%s\n%s", place, build->key));
         place = arena_format(arena, "%s\n%u", place, number);
     }
-    uint32_t position = counter_add(arena, &faults->keys, arena_format(arena, "%s\n%s", place, finding->kernel_name));
-    if (position == faults->list.count)
-        LIST_PUSH(arena, faults->list, (KernelFault){item, finding->kernel_name, place, NULL});
+    const char *kernel = baseline_kernel_name(finding);
+    uint32_t position = counter_add(arena, &faults->keys, arena_format(arena, "%s\n%s", place, kernel));
+    if (position == faults->list.count) LIST_PUSH(arena, faults->list, (KernelFault){item, kernel, place, NULL});
     names_add(arena, &faults->list.items[position].builds, build->key);
 }
 

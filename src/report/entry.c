@@ -18,7 +18,7 @@ static const Schema HIDDEN_SCHEMA = ENUM_BY_TABLE(Hidden, HIDDEN_NAMES);
 static bool has_witness(const void *owner)
 {
     const ReportedFinding *finding = owner;
-    return finding->witness;
+    return finding->witness || finding->host;
 }
 
 // clang-format off
@@ -175,8 +175,8 @@ Entry *error_entry(Arena *arena, const char *message)
 
 bool entry_is_empty(const Entry *entry)
 {
-    return !*entry->error && !entry->kernel && !entry->comments.count && !entry->unchecked.count &&
-           !entry->lacking.count && !entry->used.count;
+    return !*entry->error && !entry->kernel && !entry->findings.count && !entry->comments.count &&
+           !entry->unchecked.count && !entry->lacking.count && !entry->used.count;
 }
 
 static int compare_positions(const void *a, const void *b)

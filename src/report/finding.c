@@ -57,17 +57,21 @@ ReportedPlace reported_place(const SourceFile *file, Location location)
     return (ReportedPlace){file->path, location.source.line, location.source.column, location.ptx_line};
 }
 
-static void add_witness(Arena *arena, ReportedFinding *reported, const Finding *finding)
+static void add_failure(Arena *arena, ReportedFinding *reported, const Finding *finding)
 {
     if (finding->effect.exact != finding->effect.actual)
         reported->value = arena_format(arena, "is %s, should be %s", wide_text(finding->effect.actual).text,
                                        wide_text(finding->effect.exact).text);
-    reported->launch = witness_launch_text(arena, finding);
     reported->workload = finding->workload;
     reported->workload_bytes = finding->workload ? finding->workload_bytes : 0;
     reported->oddity = finding->oddity;
     reported->strangeness = finding->strangeness;
     reported->host = host_describe(arena, finding);
+    if (!finding->launch.grid[0]) {
+        reported->launch = host_call_text(arena, reported->host);
+        return;
+    }
+    reported->launch = witness_launch_text(arena, finding);
     reported->witness = ARENA_NEW(arena, ReportedWitness, 1);
     *reported->witness = witness_describe(arena, finding);
     reported->effect = witness_effect_text(arena, finding, reported->witness);
@@ -160,7 +164,7 @@ ReportedFinding finding_describe(Arena *arena, const Finding *finding, const Rep
     reported.assumption = finding->assumption;
     reported.is_unoptimised = finding->is_unoptimised;
     reported.repair = NO_INDEX;
-    if (finding->launch.grid[0]) add_witness(arena, &reported, finding);
+    if (finding->launch.grid[0] || finding->host.witness) add_failure(arena, &reported, finding);
     return reported;
 }
 

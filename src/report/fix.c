@@ -12,7 +12,7 @@ static const char *const SUMMARIES[CAUSE_NONE] = {
 
 static Cause cause_of(const Finding *finding)
 {
-    if (finding->fix) return CAUSE_NONE;
+    if (finding->fix && (!IS_LAUNCH_RULE(finding->rule) || finding->rule == RULE_LAUNCH_LIMIT)) return CAUSE_NONE;
     bool is_negative = finding->rule == RULE_NEGATIVE_OFFSET;
     switch (finding->culprit) {
     case CULPRIT_PRODUCT:

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_TENSORS_SHOWN = 4 };
+enum { MOST_TENSORS_SHOWN = 4, MOST_ENTRIES_SHOWN = 4, MOST_VALUES_SHOWN = 6 };
 
 static const char *const REACH_NAMES[] = {[REACH_NONE] = "not-reached",
                                           [REACH_RESHAPED] = "fails-when-reshaped",
@@ -11,16 +11,52 @@ static const char *const REACH_NAMES[] = {[REACH_NONE] = "not-reached",
                                           [REACH_RECORDED] = "fails"};
 static const Schema REACH_SCHEMA = ENUM_BY_TABLE(HostReach, REACH_NAMES);
 
+static const char *const CALL_NAMES[] = {
+    [CALL_LAUNCH] = "launch", [CALL_ALLOCATION] = "allocation", [CALL_COPY] = "copy", [CALL_LIBRARY] = "library"};
+static const Schema CALL_SCHEMA = ENUM_BY_TABLE(HostCallKind, CALL_NAMES);
+
+static bool is_recorded(const void *owner)
+{
+    const ReportedHost *host = owner;
+    return !host->callee || !*host->callee;
+}
+
 // clang-format off
+static const Schema PASSED_SCHEMA = STRUCT(HostPassed,
+    {"name", FIELD(HostPassed, name), KEY_ALWAYS},
+    {"type", FIELD(HostPassed, type), KEY_ALWAYS},
+    {"exact", DIGITS(HostPassed, exact), KEY_ALWAYS},
+    {"actual", DIGITS(HostPassed, actual), KEY_ALWAYS});
+
+static const Schema STEP_SCHEMA = STRUCT(HostStep,
+    {"type", FIELD(HostStep, type), KEY_ALWAYS},
+    {"name", FIELD(HostStep, name), KEY_ALWAYS},
+    {"code", FIELD(HostStep, code), KEY_ALWAYS},
+    {"input", FIELD(HostStep, input)},
+    {"line", FIELD(HostStep, line)},
+    {"exact", FIELD(HostStep, exact), KEY_ALWAYS},
+    {"actual", FIELD(HostStep, actual), KEY_ALWAYS});
+
+static const Schema GUARD_SCHEMA = STRUCT(ReportedGuard,
+    {"file", FIELD(ReportedGuard, file), KEY_ALWAYS},
+    {"line", FIELD(ReportedGuard, line), KEY_ALWAYS},
+    {"text", FIELD(ReportedGuard, text), KEY_ALWAYS});
+
 const Schema HOST_SCHEMA = STRUCT(ReportedHost,
     {"entries", FIELD(ReportedHost, site.entries), KEY_ALWAYS},
     {"file", FIELD(ReportedHost, site.file), KEY_NULLABLE},
     {"line", FIELD(ReportedHost, site.line), KEY_NULLABLE},
     {"inputs", FIELD_AS(ReportedHost, inputs, MAP_OF(&NAMED_TEXT_SCHEMA)), KEY_ALWAYS},
     {"tensors", FIELD_AS(ReportedHost, tensors, MAP_OF(&NAMED_TEXT_SCHEMA))},
-    {"recorded", FIELD_AS(ReportedHost, reach, &REACH_SCHEMA), KEY_ALWAYS},
+    {"recorded", FIELD_AS(ReportedHost, reach, &REACH_SCHEMA), .is_written = is_recorded},
     {"growth", FIELD(ReportedHost, growth)},
-    {"text", FIELD(ReportedHost, text)});
+    {"text", FIELD(ReportedHost, text)},
+    {"guard", FIELD_AS(ReportedHost, guard, POINTER_TO(&GUARD_SCHEMA))},
+    {"callee", FIELD(ReportedHost, callee)},
+    {"call", FIELD_AS(ReportedHost, call, &CALL_SCHEMA), KEY_WITH_LAST},
+    {"values", FIELD_AS(ReportedHost, values, LIST_OF(&PASSED_SCHEMA))},
+    {"faulty", FIELD(ReportedHost, faulty)},
+    {"steps", FIELD_AS(ReportedHost, steps, LIST_OF(&STEP_SCHEMA))});
 // clang-format on
 
 static const char *tensor_text(Arena *arena, const HostBuffer *buffer)
@@ -102,10 +138,36 @@ static double two_digits(double number)
     return unit < 1 ? ceil(number * 10) / 10 : ceil(number / unit) * unit;
 }
 
+static NamedTextList named_texts(Arena *arena, HostBindingList bindings)
+{
+    NamedTextList texts = {0};
+    FOR_EACH (binding, bindings) LIST_PUSH(arena, texts, (NamedText){binding->name, binding->text});
+    return texts;
+}
+
+static ReportedHost *describe_witness(Arena *arena, const HostWitness *witness)
+{
+    ReportedHost *host = ARENA_NEW(arena, ReportedHost, 1);
+    const char *file = witness->site.file ? path_for_user(arena, witness->site.file) : "";
+    *host = (ReportedHost){{file, witness->site.line, witness->entries},
+                           named_texts(arena, witness->inputs),
+                           named_texts(arena, witness->tensors),
+                           .text = witness->text,
+                           .callee = witness->callee,
+                           .faulty = witness->faulty,
+                           .call = witness->kind,
+                           .values = witness->values,
+                           .steps = witness->steps};
+    if (!witness->guard.file) return host;
+    host->guard = ARENA_NEW(arena, ReportedGuard, 1);
+    *host->guard = (ReportedGuard){path_for_user(arena, witness->guard.file), witness->guard.line, witness->guard_text};
+    return host;
+}
+
 ReportedHost *host_describe(Arena *arena, const Finding *finding)
 {
     const HostFinding *found = &finding->host;
-    if (!found->launch) return NULL;
+    if (!found->launch) return found->witness ? describe_witness(arena, found->witness) : NULL;
     ReportedHost *host = ARENA_NEW(arena, ReportedHost, 1);
     *host = (ReportedHost){found->launch->site, .tensors = list_tensors(arena, finding), .reach = found->reach};
     if (*host->site.file) host->site.file = path_for_user(arena, host->site.file);
@@ -113,4 +175,62 @@ ReportedHost *host_describe(Arena *arena, const Finding *finding)
     if (found->reach == REACH_GROWN) host->growth = two_digits(found->growth);
     host->text = arena_format(arena, "%s\n%s", reach_text(arena, host, found->grown), call_text(arena, host));
     return host;
+}
+
+// "256", or "(32, 8)"; "?" stands for a side that is not known.
+static const char *dimensions_text(Arena *arena, const ReportedHost *host, const char *prefix)
+{
+    const char *sides[] = {"?", "?", "?"};
+    FOR_EACH (value, host->values) {
+        const char *axis = string_after(value->name, prefix);
+        if (axis && *axis >= 'x' && *axis <= 'z')
+            sides[*axis - 'x'] = arena_format(arena, "%s", wide_text(value->actual).text);
+    }
+    StringList list = {sides, COUNT_OF(sides), COUNT_OF(sides)};
+    while (list.count > 1 && string_equals(sides[list.count - 1], "1")) list.count--;
+    return arena_format(arena, list.count > 1 ? "(%s)" : "%s", strings_join(arena, list, ", "));
+}
+
+const char *host_call_text(Arena *arena, const ReportedHost *host)
+{
+    StringList shown = {0};
+    FOR_EACH (value, host->values) {
+        bool is_side = string_after(value->name, "gridDim.") || string_after(value->name, "blockDim.");
+        bool is_wrong = value->exact != value->actual,
+             is_faulty = host->faulty && string_equals(value->name, host->faulty);
+        bool is_shown =
+            is_faulty ? is_wrong || !is_side
+                      : !is_side && value->exact && host->values.count <= FIRST_ARGUMENT_VALUE + MOST_VALUES_SHOWN;
+        if (is_shown)
+            STRINGS_ADD(arena, shown,
+                        arena_format(arena, is_wrong ? "%s = %s instead of %s" : "%s = %s", value->name,
+                                     wide_text(value->actual).text, wide_text(value->exact).text));
+    }
+    const char *shape = host->call != CALL_LAUNCH
+                            ? ""
+                            : arena_format(arena, "<<<%s, %s>>>", dimensions_text(arena, host, "gridDim."),
+                                           dimensions_text(arena, host, "blockDim."));
+    return arena_format(arena, "%s%s%s%s", host->call == CALL_LAUNCH ? "" : host->callee, shape,
+                        shown.count ? " with " : "", strings_join(arena, shown, ", "));
+}
+
+NamedTextList host_remarks(Arena *arena, const ReportedHost *host)
+{
+    NamedTextList remarks = {0};
+    if (host && is_recorded(host)) LIST_PUSH(arena, remarks, (NamedText){"recorded", host->text});
+    if (!host || is_recorded(host)) return remarks;
+    const CallSite *site = &host->site;
+    const char *text = arena_format(arena, *site->file ? "%s, at %s:%u" : "%s", host->text, site->file, site->line);
+    StringList others = {0};
+    for (uint32_t i = 1; i < site->entries.count && i <= MOST_ENTRIES_SHOWN; i++)
+        STRINGS_ADD(arena, others, site->entries.items[i]);
+    if (site->entries.count > others.count + 1)
+        STRINGS_ADD(arena, others, arena_format(arena, "and %u more", site->entries.count - others.count - 1));
+    if (others.count) text = arena_format(arena, "%s\nalso through %s", text, strings_join(arena, others, ", "));
+    LIST_PUSH(arena, remarks, (NamedText){"host", text});
+    if (host->guard)
+        LIST_PUSH(arena, remarks,
+                  (NamedText){"guard", arena_format(arena, "%s:%u: %s", host->guard->file, host->guard->line,
+                                                    host->guard->text)});
+    return remarks;
 }

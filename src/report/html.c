@@ -247,11 +247,12 @@ static void write_finding(FILE *stream, Arena *arena, FindingRefs group, const I
     write_picture(stream, arena, finding->witness);
     markup(stream, "<dl>");
     write_fact(stream, "with", finding->instantiated_with);
-    if (finding->host) write_fact(stream, "recorded", finding->host->text);
+    NamedTextList of_host = host_remarks(arena, finding->host);
+    FOR_EACH (remark, of_host) write_fact(stream, remark->name, remark->text);
     write_fact(stream, "oddity", finding->oddity);
     write_fact(stream, "value", finding->value);
     write_fact(stream, "limit", finding->limit);
-    write_fact(stream, "launch", finding->launch);
+    write_fact(stream, call_label(finding), finding->launch);
     write_fact(stream, "effect", finding->effect);
     write_fact(stream, "gpu", finding->gpu);
     write_fact(stream, "details", finding->details);
@@ -271,6 +272,9 @@ static void write_kernel(FILE *stream, Arena *arena, const ReportedKernel *kerne
            place_text(arena, kernel->place, input), targets, kernel->reason);
     StringList assumptions = kernel_assumptions(arena, kernel);
     FOR_EACH_POINTER (assumption, assumptions) markup(stream, "<div>assuming <code>%s</code></div>", assumption);
+    StringList sites = kernel_sites(arena, kernel);
+    FOR_EACH_POINTER (site, sites) markup(stream, "<div>as launched at %s</div>", site);
+    if (*kernel->host_problem) markup(stream, "<div>without all its launches: %s</div>", kernel->host_problem);
     FOR_EACH (wrap, kernel->deliberate_wraps)
         markup(stream, "<div>deliberate wrap at %s</div>", place_text(arena, wrap, input));
     markup(stream, "</td></tr>\n");

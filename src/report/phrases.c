@@ -17,6 +17,11 @@ const char *assumption_option(Arena *arena, const ReportedFinding *finding)
     return arena_format(arena, "--assume '%s: %s'", kernel_bare_name(arena, finding->kernel_name), finding->assumption);
 }
 
+const char *call_label(const ReportedFinding *finding)
+{
+    return finding->host && finding->host->call != CALL_LAUNCH ? "call" : "launch";
+}
+
 StringList kernel_assumptions(Arena *arena, const ReportedKernel *kernel)
 {
     StringList texts = {0};
@@ -28,6 +33,13 @@ StringList kernel_assumptions(Arena *arena, const ReportedKernel *kernel)
         LIST_PUSH(arena, texts, text);
     }
     return texts;
+}
+
+StringList kernel_sites(Arena *arena, const ReportedKernel *kernel)
+{
+    NameCounter places = {0};
+    FOR_EACH (site, kernel->launch_sites) counter_add(arena, &places, place_text(arena, site, kernel->input));
+    return places.names;
 }
 
 const char *unchecked_text(Arena *arena, const Unchecked *unchecked)

@@ -16,6 +16,10 @@ const char *place_text(Arena *arena, const ReportedPlace *place, const char *inp
 const char *assumption_option(Arena *arena, const ReportedFinding *finding);
 // What a kernel's verdict takes as true, an item for each assumption.
 StringList kernel_assumptions(Arena *arena, const ReportedKernel *kernel);
+// What to call a finding's `launch`, which may be an allocation, a copy or a library's call.
+const char *call_label(const ReportedFinding *finding);
+// The places of the launches that its verdict rests on, each once.
+StringList kernel_sites(Arena *arena, const ReportedKernel *kernel);
 // "t.cu:1: the template `clear`: no input instantiates it"
 const char *unchecked_text(Arena *arena, const Unchecked *unchecked);
 // What the report leaves out, and how to get more.

@@ -6,8 +6,10 @@ typedef struct {
     Arena *arena;
     const Policy *policy;
     Report report;
-    NameTable *used;     // the origins of patterns and comments that applied
-    NameTable *reported; // errors and comments, which many kernels or modules can repeat
+    NameTable *used;        // the origins of patterns and comments that applied
+    NameTable *reported;    // errors and comments, which many kernels or modules can repeat
+    NameCounter host_lines; // the launch rules' findings, by rule and line
+    FindingRefs of_hosts;   // one for each of those
     bool fails;
 } Builder;
 
@@ -78,11 +80,43 @@ static bool is_newly_unused(Builder *builder, const char *origin)
     return !names_has(builder->used, origin) && names_add(builder->arena, &builder->reported, origin);
 }
 
+static bool has_entry(const ReportedHost *host, const char *entry)
+{
+    FOR_EACH_POINTER (known, host->site.entries)
+        if (string_equals(known, entry)) return true;
+    return false;
+}
+
+// Units that share a header or a callee each find its faults. The gravest stands for all, with the entries of its
+// level.
+static void merge_launch_finding(Builder *builder, const ReportedFinding *finding)
+{
+    Arena *arena = builder->arena;
+    const char *key = arena_format(arena, "%d %u %s", finding->rule, finding->place.line, finding->place.file);
+    uint32_t position = counter_add(arena, &builder->host_lines, key);
+    if (position == builder->of_hosts.count) LIST_PUSH(arena, builder->of_hosts, NULL);
+    ReportedFinding **known = &builder->of_hosts.items[position];
+    if (!*known || finding->level > (*known)->level) {
+        *known = schema_copy(arena, &FINDING_SCHEMA, finding);
+        return;
+    }
+    StringList entries = {0};
+    strings_append(arena, &entries, (*known)->host->site.entries);
+    FOR_EACH_POINTER (entry, finding->host->site.entries)
+        if (finding->level == (*known)->level && !has_entry((*known)->host, entry)) LIST_PUSH(arena, entries, entry);
+    (*known)->host->site.entries = entries;
+}
+
 static void add_entry(Builder *builder, const Entry *entry)
 {
     if (*entry->error) add_error(builder, entry->error);
     if (entry->kernel) add_kernel(builder, entry->kernel);
-    FOR_EACH (finding, entry->findings) add_finding(builder, finding);
+    FOR_EACH (finding, entry->findings) {
+        if (IS_LAUNCH_RULE(finding->rule) && finding->host)
+            merge_launch_finding(builder, finding);
+        else
+            add_finding(builder, finding);
+    }
     FOR_EACH (pending, entry->unchecked)
         if (is_newly_unused(builder, pending->origin))
             LIST_PUSH(builder->arena, builder->report.unchecked, pending->unchecked);
@@ -132,6 +166,7 @@ Report report_build(Arena *arena, EntryList entries, const Policy *policy)
     FOR_EACH (entry, entries)
         FOR_EACH_POINTER (origin, entry->used) names_add(arena, &builder.used, origin);
     FOR_EACH (entry, entries) add_entry(&builder, entry);
+    FOR_EACH_POINTER (finding, builder.of_hosts) add_finding(&builder, finding);
     if (policy->baseline) baseline_apply(arena, policy->baseline, &builder.report);
     judge_findings(&builder);
     add_unmatched_patterns(&builder, entries);

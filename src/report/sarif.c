@@ -111,18 +111,10 @@ static json_t *location_json(Arena *arena, const ReportedFinding *finding)
 static const char *message_text(Arena *arena, const ReportedFinding *finding, size_t others)
 {
     const NamedText remarks[] = {
-        {"value", finding->value},
-        {"workload", finding->workload},
-        {"oddity", finding->oddity},
-        {"limit", finding->limit},
-        {"launch", finding->launch},
-        {"effect", finding->effect},
-        {"gpu", finding->gpu},
-        {"details", finding->details},
-        {"fix", finding->fix},
-        {"price", finding->price},
-        {"assumption", finding->assumption},
-        {"recorded", finding->host ? finding->host->text : ""},
+        {"value", finding->value}, {"workload", finding->workload},        {"oddity", finding->oddity},
+        {"limit", finding->limit}, {call_label(finding), finding->launch}, {"effect", finding->effect},
+        {"gpu", finding->gpu},     {"details", finding->details},          {"fix", finding->fix},
+        {"price", finding->price}, {"assumption", finding->assumption},
     };
     StringList lines = {0};
     STRINGS_ADD(arena, lines, finding->message);
@@ -133,7 +125,17 @@ static const char *message_text(Arena *arena, const ReportedFinding *finding, si
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         if (*remarks[i].text)
             STRINGS_ADD(arena, lines, arena_format(arena, "%s: %s", remarks[i].name, remarks[i].text));
+    NamedTextList of_host = host_remarks(arena, finding->host);
+    FOR_EACH (remark, of_host) STRINGS_ADD(arena, lines, arena_format(arena, "%s: %s", remark->name, remark->text));
     return strings_join(arena, lines, "\n");
+}
+
+static void add_related_place(Arena *arena, json_t *result, const char *file, uint32_t line, const char *text)
+{
+    if (*file && line)
+        put_item(result, "relatedLocations",
+                 json_pack("{s{so s{sI}} so}", "physicalLocation", "artifactLocation", artifact_json(arena, file),
+                           "region", "startLine", (json_int_t)line, "message", message_json(arena, text)));
 }
 
 static json_t *fix_json(Arena *arena, const ReportedRepair *repair)
@@ -165,6 +167,9 @@ static json_t *result_json(Arena *arena, FindingRefs group, const ReportedRepair
                   "message", message_json(arena, message_text(arena, finding, group_kernels(arena, group).count - 1)),
                   "locations", location_json(arena, finding), "partialFingerprints", "cuwidth/v1", fingerprint,
                   "ruleIndex", finding->rule); // by which a consumer finds the rule's description (3.52.3)
+    const ReportedHost *host = finding->host;
+    if (host && *host->callee) add_related_place(arena, result, host->site.file, host->site.line, host->text);
+    if (host && host->guard) add_related_place(arena, result, host->guard->file, host->guard->line, host->guard->text);
     if (finding->confirmation)
         json_object_set_new(
             result, "properties",

@@ -132,10 +132,11 @@ static void print_in_full(Printer *printer, FindingRefs group)
     print_heading(printer, finding);
     print_source(printer, finding);
     print_workload(printer, finding);
-    if (finding->host) print_remark(printer, "recorded", finding->host->text);
+    NamedTextList of_host = host_remarks(&printer->arena, finding->host);
+    FOR_EACH (remark, of_host) print_remark(printer, remark->name, remark->text);
     print_remark(printer, "only a warning", finding->oddity);
     print_remark(printer, "instantiated with", finding->instantiated_with);
-    print_remark(printer, "launch", finding->launch);
+    print_remark(printer, call_label(finding), finding->launch);
     print_remark(printer, "effect", finding->effect);
     print_remark(printer, "gpu", finding->gpu);
     print_remark(printer, "details", finding->details);
@@ -237,7 +238,8 @@ static void print_remarks(Printer *printer, const char *label, const KernelRemar
 static void print_kernels(Printer *printer, const Report *report)
 {
     Arena *arena = &printer->arena;
-    KernelRemarks undecided = {0}, skipped = {0}, wraps = {0}, optimised = {0}, assumed = {0};
+    KernelRemarks undecided = {0}, skipped = {0}, wraps = {0}, optimised = {0}, assumed = {0}, launched = {0},
+                  unread = {0};
     FOR_EACH_POINTER (kernel, report->kernels) {
         const char *input = kernel->input;
         const ReportedPlace *place = kernel->undecided_at;
@@ -252,6 +254,10 @@ static void print_kernels(Printer *printer, const Report *report)
         }
         if (*kernel->unoptimised_problem)
             add_remark(arena, &optimised, arena_format(arena, "%s: %s", input, kernel->unoptimised_problem), kernel);
+        if (kernel->launch_sites.count)
+            add_remark(arena, &launched, listed(arena, kernel_sites(arena, kernel)), kernel);
+        if (*kernel->host_problem && kernel->verdict != VERDICT_PROVED)
+            add_remark(arena, &unread, arena_format(arena, "%s: %s", input, kernel->host_problem), kernel);
         FOR_EACH (wrap, kernel->deliberate_wraps)
             add_remark(arena, &wraps, *wrap->file ? place_text(arena, wrap, input) : input, kernel);
         StringList assumptions = kernel_assumptions(arena, kernel);
@@ -261,6 +267,8 @@ static void print_kernels(Printer *printer, const Report *report)
     print_remarks(printer, "undecided", &undecided);
     print_remarks(printer, "skipped", &skipped);
     print_remarks(printer, "checked without the -G build", &optimised);
+    print_remarks(printer, "checked without all its launches", &unread);
+    print_remarks(printer, "checked only as launched at", &launched);
     print_remarks(printer, "taken as a deliberate wrap", &wraps);
     print_remarks(printer, "assumed", &assumed);
 }

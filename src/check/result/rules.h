@@ -10,9 +10,9 @@
     X(POINTER_TRUNCATION)                                                                                              \
     X(NEGATIVE_OFFSET)                                                                                                 \
     X(MISALIGNED_ACCESS)                                                                                               \
-    X(LAUNCH_TRUNCATION) \
-    X(LAUNCH_OVERFLOW) \
-    X(LAUNCH_LIMIT) \
+    X(LAUNCH_TRUNCATION)                                                                                               \
+    X(LAUNCH_OVERFLOW)                                                                                                 \
+    X(LAUNCH_LIMIT)                                                                                                    \
     X(ARCH_MISMATCH)                                                                                                   \
     X(LAYOUT_MISMATCH)                                                                                                 \
     X(EMULATED_INT64)                                                                                                  \

@@ -91,7 +91,8 @@ static Level level_of(const FaultFinder *finder, const Question *question, const
 
 static uint32_t line_index(FaultFinder *finder, const Question *question)
 {
-    const char *key = arena_format(&finder->scratch, "%d %u %s", question->rule, question->place.line, question->place.file);
+    const char *key =
+        arena_format(&finder->scratch, "%d %u %s", question->rule, question->place.line, question->place.file);
     uint32_t *slot = names_slot(finder->arena, &finder->line_indices, key, strlen(key));
     if (*slot != NO_INDEX) return *slot;
     LIST_PUSH(finder->arena, finder->lines, (FaultyLine){0});
@@ -122,7 +123,8 @@ static bool is_worth_asking(FaultFinder *finder, const Question *question, uint3
         if (finder->finder.facts[*condition].has_size) LIST_PUSH(&finder->scratch, key, *condition);
     uint32_t *was_asked = names_slot(finder->arena, &finder->asked, key.items, key.count * sizeof(Term));
     if (*was_asked != NO_INDEX) return false;
-    if (!finder->has_sought_space) finder->space = host_space(&finder->scratch, finder->code, finder->call, finder->memory);
+    if (!finder->has_sought_space)
+        finder->space = host_space(&finder->scratch, finder->code, finder->call, finder->memory);
     finder->has_sought_space = true;
     ++*searches;
     if (finder->space) *was_asked = true;
@@ -139,7 +141,6 @@ static void record(FaultFinder *finder, FaultyLine *line, HostFault fault, const
     if (is_graver) line->entries.count = 0;
     if (!has_entry(line, witness->entries.items[0])) LIST_PUSH(finder->arena, line->entries, witness->entries.items[0]);
     if (!is_graver && witness->memory >= known->workload_bytes) return;
-    fault.inputs = arena_copy(finder->arena, workload->inputs, finder->code->terms.inputs.count, sizeof(Wide));
     fault_describe(finder->arena, &fault, workload);
     line->fault = fault;
 }
@@ -150,17 +151,24 @@ static void ask(FaultFinder *finder, Question question)
     uint32_t index = line_index(finder, &question);
     if (!is_worth_asking(finder, &question, index)) return;
     bool is_limit = question.rule == RULE_LAUNCH_LIMIT, has_small_limit = is_about_block(finder, &question);
-    HostGoal goal = {is_limit ? is_refused : is_spoilt, &question, question.terms.items, question.terms.count,
-                     .furthest = HOST_EXTREME, .has_small_limit = has_small_limit};
+    HostGoal goal = {is_limit ? is_refused : is_spoilt,
+                     &question,
+                     question.terms.items,
+                     question.terms.count,
+                     .furthest = HOST_EXTREME,
+                     .has_small_limit = has_small_limit};
     if (!finder->wants_notes && finder->finder.facts[question.terms.items[0]].has_size)
         goal.furthest = is_limit && !has_small_limit ? HOST_ORDINARY : HOST_ODD;
     HostWorkload workload;
-    HostWitness *witness = host_search(finder->space, &goal, &workload) ? host_witness(finder->arena, &workload, &goal) : NULL;
+    HostWitness *witness =
+        host_search(finder->space, &goal, &workload) ? host_witness(finder->arena, &workload, &goal) : NULL;
     if (!witness) return;
     witness->faulty = finder->call->values.items[question.value].name;
+    witness->steps = host_steps(finder->arena, &workload, finder->call->values.items[question.value].term);
     Finding finding = {.rule = question.rule,
                        .level = level_of(finder, &question, witness),
-                       .location.source = is_limit ? question.place : term_node(&finder->code->terms, question.culprit)->place,
+                       .location.source =
+                           is_limit ? question.place : term_node(&finder->code->terms, question.culprit)->place,
                        .host.witness = witness};
     if (finding.level > LEVEL_NOTE || finder->wants_notes)
         record(finder, &finder->lines.items[index],
@@ -175,9 +183,9 @@ static void ask_about_wraps(FaultFinder *finder)
     FOR_EACH (suspect, suspects) {
         Question own = {suspect_rule(terms, *suspect), .place = term_node(terms, *suspect)->place};
         uint32_t at = 0;
-        while (at < questions.count &&
-               (questions.items[at].rule != own.rule ||
-                !location_shares_line((Location){.source = questions.items[at].place}, (Location){.source = own.place})))
+        while (at < questions.count && (questions.items[at].rule != own.rule ||
+                                        !location_shares_line((Location){.source = questions.items[at].place},
+                                                              (Location){.source = own.place})))
             at++;
         if (at == questions.count) LIST_PUSH(&finder->scratch, questions, own);
         LIST_PUSH(&finder->scratch, questions.items[at].terms, *suspect);

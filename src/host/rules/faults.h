@@ -8,9 +8,8 @@
 typedef struct {
     Finding finding; // its `host.witness` is set, and has been replayed
     const HostCall *call;
-    uint32_t value;     // that is wrong, among the call's
-    Term culprit;       // or NO_TERM, for a launch that is refused
-    const Wide *inputs; // one for each of the table's
+    uint32_t value; // that is wrong, among the call's
+    Term culprit;   // or NO_TERM, for a launch that is refused
 } HostFault;
 
 typedef LIST(HostFault) HostFaultList;

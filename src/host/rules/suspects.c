@@ -60,8 +60,8 @@ static bool is_reciprocal(const SuspectFinder *finder, const TermNode *node)
 // Constants that wrap are mostly patterns of bits, such as `1 << 31` or SIZE_MAX for -1. Sizes are told by their form.
 static bool is_constant_size(const Terms *terms, const TermNode *node, Range exact)
 {
-    bool keeps_bits = node->op == TERM_CAST && !node->type.is_float && exact.high <= low_mask(node->type.bits) &&
-                      exact.high % 8 != 0;
+    bool keeps_bits =
+        node->op == TERM_CAST && !node->type.is_float && exact.high <= low_mask(node->type.bits) && exact.high % 8 != 0;
     bool is_sign_bit = node->op == TERM_SHIFT_LEFT && exact.high == wide_power(node->type.bits - 1U) &&
                        operand_of(terms, node, 0)->value == 1;
     return !keeps_bits && !is_sign_bit && exact.high < wide_power(LARGEST_CONSTANT_SIZE_BITS);
@@ -137,7 +137,8 @@ IndexList call_suspects(Arena *arena, SuspectFinder *finder, const HostCall *cal
         const TermNode *node = term_node(terms, reached.items[i]);
         for (unsigned k = node->op == TERM_SELECT; k < node->operand_count; k++)
             reach(arena, finder, &reached, node->operands[k]);
-        if (node->op == TERM_SHIFT_RIGHT && operand_of(terms, node, 1)->value == operand_of(terms, node, 0)->type.bits / 2)
+        if (node->op == TERM_SHIFT_RIGHT &&
+            operand_of(terms, node, 1)->value == operand_of(terms, node, 0)->type.bits / 2)
             finder->facts[node->operands[0]].split = finder->call_count;
     }
     FOR_EACH (term, reached) {

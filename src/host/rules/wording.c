@@ -36,11 +36,14 @@ static const char *operand_name(const Terms *terms, Term term)
     return name;
 }
 
-static void describe_truncation(Arena *arena, Finding *finding, const Terms *terms, const TermNode *node, const char *to)
+static void describe_truncation(Arena *arena, Finding *finding, const Terms *terms, const TermNode *node,
+                                const char *to)
 {
     bool is_cast = node->op == TERM_CAST;
     TermType from = term_node(terms, node->operands[0])->type;
-    finding->culprit = node->type.is_float ? CULPRIT_ROUNDING : is_cast && from.is_float ? CULPRIT_FLOAT : CULPRIT_NARROWING;
+    finding->culprit = node->type.is_float        ? CULPRIT_ROUNDING
+                       : is_cast && from.is_float ? CULPRIT_FLOAT
+                                                  : CULPRIT_NARROWING;
     if (node->type.is_float) {
         finding->message = arena_format(arena, "a size goes through a float, which rounds it, on its way to %s", to);
         finding->fix = "compute it in integers, as in (n + block - 1) / block";
@@ -55,7 +58,8 @@ static void describe_overflow(Arena *arena, Finding *finding, const TermNode *no
 {
     bool adds = node->op == TERM_ADD;
     finding->culprit = adds ? CULPRIT_SUM : node->op == TERM_MULTIPLY ? CULPRIT_PRODUCT : CULPRIT_SHIFT;
-    finding->message = arena_format(arena, "a %u-bit %s wraps on its way to %s", finding->bits, adds ? "sum" : "product", to);
+    finding->message =
+        arena_format(arena, "a %u-bit %s wraps on its way to %s", finding->bits, adds ? "sum" : "product", to);
     finding->fix = arena_format(arena, "cast an operand to a 64-bit type before %s, and keep the result that wide",
                                 adds ? "adding" : "multiplying");
 }
@@ -69,7 +73,8 @@ static void describe_wrap(Arena *arena, HostFault *fault, const HostWorkload *wo
     finding->bits = node->type.bits;
     finding->is_signed = node->type.is_signed;
     for (unsigned i = 0; i < node->operand_count; i++) finding->operands[i] = operand_name(terms, node->operands[i]);
-    const TermValue *wrong = node->type.is_float ? &workload->values[fault->value] : host_workload_term(workload, fault->culprit);
+    const TermValue *wrong =
+        node->type.is_float ? &workload->values[fault->value] : host_workload_term(workload, fault->culprit);
     finding->effect.exact = wrong->exact;
     finding->effect.actual = wrong->machine;
     if (finding->rule == RULE_LAUNCH_TRUNCATION)
@@ -88,7 +93,8 @@ static void describe_limit(Arena *arena, HostFault *fault, const HostWorkload *w
     Wide limit = host_value_limit(value), asked = workload->values[fault->value].machine;
     const char *what = destination_text(arena, fault->call, value);
     if (asked <= limit) what = "a block's threads", limit = MAX_BLOCK_THREADS, asked = workload_block_threads(workload);
-    fault->finding.message = arena_format(arena, "%s can pass %s, the most that a GPU takes", what, grouped_text(arena, limit));
+    fault->finding.message =
+        arena_format(arena, "%s can pass %s, the most that a GPU takes", what, grouped_text(arena, limit));
     fault->finding.details = arena_format(arena, "with %s the launch is refused, and only cudaGetLastError says so",
                                           grouped_text(arena, asked));
     fault->finding.fix = ADVICE[value->use];

@@ -185,7 +185,8 @@ static void undo_arithmetic(Proposer *proposer, const SpaceNode *node, Range wan
 // A value that has wrapped goes on to the next turn: `(int)n > 0` fails at 2^31, and holds again from 2^32 + 1.
 static Range before_wrapping(const Proposer *proposer, const SpaceNode *node, Range wanted, Wide now)
 {
-    Wide raw, a = value_at(proposer, node->operands[0]), b = value_at(proposer, node->operands[node->operand_count - 1]);
+    Wide raw, a = value_at(proposer, node->operands[0]),
+              b = value_at(proposer, node->operands[node->operand_count - 1]);
     if (!term_compute(&proposer->space->code->terms, node->node, a, b, &raw) || raw <= now) return wanted;
     wanted = range_meet(wanted, term_type_range(node->node->type));
     return range_add(wanted, range_of_constant(within_reach(raw - now)));

@@ -95,7 +95,8 @@ bool *space_mark_goal(const HostSpace *space, const HostGoal *goal)
 {
     bool *marks = ARENA_NEW(space->arena, bool, space->slice.order.count);
     for (uint32_t i = 0; i < (goal->matter_count ? goal->matter_count : space->values.count); i++) {
-        uint32_t position = goal->matter_count ? slice_position(&space->slice, goal->matters[i]) : space->values.items[i];
+        uint32_t position =
+            goal->matter_count ? slice_position(&space->slice, goal->matters[i]) : space->values.items[i];
         if (position != NO_INDEX) marks[position] = true;
     }
     space_mark_sources(space, marks, false);

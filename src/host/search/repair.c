@@ -84,8 +84,9 @@ static MoveScore score_move(const Repair *repair, HostMove move, uint32_t condit
     uint32_t total = measure_distance(space, repair->point), repeats = repair->move_counts[move.variable];
     repair->point[move.variable] = from;
     bool helps = space->nodes[condition].distance[true] < distance;
-    return (MoveScore){{!helps + repeats / 2, move_oddity(variable, move.value, move.variable == repair->kept) + repeats,
-                        total, move_cost(variable, from, move.value)}};
+    return (MoveScore){{!helps + repeats / 2,
+                        move_oddity(variable, move.value, move.variable == repair->kept) + repeats, total,
+                        move_cost(variable, from, move.value)}};
 }
 
 static bool mend_first_condition(const Repair *repair)

@@ -1,7 +1,13 @@
 // Grows a workload in one direction after another, the most usual first, and bisects the first that fails.
 #include "host/search/space.h"
 
-enum { MOST_DOUBLINGS = 160, MOST_SINGLE_DIRECTIONS = 8, ORDINARY_LEAN_WIDTH = 512, EDGE_SHARE_BITS = 4 };
+enum {
+    MOST_DOUBLINGS = 160,
+    MOST_SINGLE_DIRECTIONS = 8,
+    ORDINARY_LEAN_WIDTH = 512,
+    EDGE_SHARE_BITS = 4,
+    MOST_RAGGED_STEP = 8
+};
 
 typedef struct {
     HostPoint point;
@@ -61,7 +67,8 @@ static bool fails_at(HostSearch *search, HostPoint point)
 static bool is_shared_side(const HostSpace *space, const Wide *point, uint32_t leader, uint32_t other)
 {
     const HostVariable *a = &space->variables.items[leader], *b = &space->variables.items[other];
-    if (a->input->kind != HOST_SIDE || b->input->kind != HOST_SIDE || a->input->tensor == b->input->tensor) return false;
+    if (a->input->kind != HOST_SIDE || b->input->kind != HOST_SIDE || a->input->tensor == b->input->tensor)
+        return false;
     if (a->role != b->role || point[leader] != point[other]) return false;
     const Term *own = space->code->tensors.items[a->input->tensor].sides;
     const Term *others = space->code->tensors.items[b->input->tensor].sides;
@@ -146,7 +153,8 @@ static bool try_smaller(HostSearch *search, const Wide *passing, GrowthStep *fai
 {
     if (value <= passing[failing->variable] || !has_tests_left(search)) return false;
     HostPoint point = resized(search, passing, failing->variable, value);
-    if (!point || point[failing->variable] >= failing->point[failing->variable] || !fails_at(search, point)) return false;
+    if (!point || point[failing->variable] >= failing->point[failing->variable] || !fails_at(search, point))
+        return false;
     failing->point = point;
     return true;
 }
@@ -247,6 +255,22 @@ static bool search_stage(HostSearch *search)
     return follow_directions(search, lean ? lean : start);
 }
 
+// What a condition undoes, a multiple of 2 or 4 may pass.
+static void try_ragged_sizes(HostSearch *search)
+{
+    HostPoint start = search->space->start;
+    search->shares_sides = true;
+    if (fails_at(search, start) && keep(search, start, false)) return;
+    search->stage = HOST_ODD;
+    FOR_EACH (size, search->sizes)
+        for (Wide more = 1; more <= MOST_RAGGED_STEP; more *= 2) {
+            HostPoint point = resized(search, start, *size, start[*size] + more);
+            if (!point || point[*size] != start[*size] + more) continue;
+            if (fails_at(search, point) && keep(search, point, false)) return;
+            break;
+        }
+}
+
 static void find_sizes(HostSearch *search)
 {
     HostSpace *space = search->space;
@@ -264,7 +288,10 @@ bool host_search(HostSpace *space, const HostGoal *goal, HostWorkload *found)
     Arena *arena = space->arena;
     HostSearch search = {space, goal, .values = ARENA_NEW(arena, TermValue, space->values.count)};
     find_sizes(&search);
-    while (!search_stage(&search) && search.stage < goal->furthest) search.stage++;
+    if (goal->tries_ragged_sizes)
+        try_ragged_sizes(&search);
+    else
+        while (!search_stage(&search) && search.stage < goal->furthest) search.stage++;
     if (!search.best || search.best_realism > goal->furthest) return false;
     if (search.best != search.last_failing && !run_test(&search, search.best)) return false;
     *found = workload_at(&search, search.best);

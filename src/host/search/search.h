@@ -41,7 +41,8 @@ typedef struct {
     uint32_t most_tests;
     bool needs_sound_launch; // the GPU accepts it, and no value has wrapped on the host
     HostRealism furthest;    // that is worth a search
-    bool has_small_limit; // as a block has, so that a guard against any bound can be too weak
+    bool tries_ragged_sizes; // in place of growing any: each is made a little larger, which counts as odd
+    bool has_small_limit;    // as a block has, so that a guard against any bound can be too weak
 } HostGoal;
 
 // `memory` is what an ordinary workload may take. NULL if no inputs were found under which the call is made.

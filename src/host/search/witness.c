@@ -27,11 +27,6 @@ static const char *size_text(Arena *arena, Wide size)
     return size < LEAST_GROUPED ? arena_format(arena, "%s", wide_text(size).text) : grouped_text(arena, size);
 }
 
-static const char *value_text(Arena *arena, TermType type, Wide value)
-{
-    return type.is_float ? arena_format(arena, "%g", term_double(value)) : arena_format(arena, "%s", wide_text(value).text);
-}
-
 static void name_size(Describer *describer, const char *name, const char *joint, const char *text)
 {
     if (describer->sizes.count == MOST_SIZES_NAMED) return;
@@ -71,7 +66,7 @@ static void add_input(Describer *describer, const HostVariable *variable, bool m
 {
     const HostInput *input = variable->input;
     Wide value = describer->workload->terms[variable->position].machine;
-    const char *text = value_text(describer->arena, describer->space->nodes[variable->position].node->type, value);
+    const char *text = host_value_text(describer->arena, describer->space->nodes[variable->position].node->type, value);
     LIST_PUSH(describer->arena, describer->witness->inputs, (HostBinding){input->name, text});
     bool is_in_shape = input->kind == HOST_SIDE && add_tensor(describer, input->tensor, matters);
     if (matters && !is_in_shape) name_size(describer, input->name, "=", size_text(describer->arena, value));
@@ -86,7 +81,8 @@ static void add_inputs(Describer *describer)
             if (variable->role == role && describer->matters[variable->position]) add_input(describer, variable, true);
     FOR_EACH (variable, space->variables) {
         bool is_size = variable->role != SIZE_NONE;
-        if (variable->is_asked && (is_size ? !describer->matters[variable->position] : variable->input->kind != HOST_SIDE))
+        if (variable->is_asked &&
+            (is_size ? !describer->matters[variable->position] : variable->input->kind != HOST_SIDE))
             add_input(describer, variable, false);
     }
 }
@@ -100,11 +96,10 @@ static void add_values(Describer *describer)
         if (value->term == NO_TERM || known->is_unknown || (value->use == USE_POINTER && !known->exact)) continue;
         TermType type = term_node(&workload->code->terms, value->term)->type;
         if (type.is_float) continue;
-        unsigned bits = value->use == USE_ARGUMENT && value->bytes ? 8 * value->bytes : type.bits;
-        if (value->use == USE_GRID || value->use == USE_BLOCK) bits = 32, type.is_signed = false;
-        const char *name = arena_format(describer->arena, "%sint%u_t", type.is_signed ? "" : "u", bits < 8 ? 8 : bits);
+        if (value->use == USE_ARGUMENT && value->bytes) type.bits = (uint8_t)(8 * value->bytes);
+        if (value->use == USE_GRID || value->use == USE_BLOCK) type = (TermType){.bits = 32};
         LIST_PUSH(describer->arena, describer->witness->values,
-                  (HostPassed){value->name, name, known->exact, known->machine});
+                  (HostPassed){value->name, host_type_name(describer->arena, type), known->exact, known->machine});
     }
 }
 
@@ -114,7 +109,7 @@ static void add_constants(Describer *describer)
     FOR_EACH (value, describer->witness->values)
         if (value->exact > 1)
             LIST_PUSH(describer->arena, describer->witness->inputs,
-                      (HostBinding){value->name, value_text(describer->arena, INT64_TYPE, value->exact)});
+                      (HostBinding){value->name, host_value_text(describer->arena, INT64_TYPE, value->exact)});
 }
 
 static void add_guard(Describer *describer, const HostGoal *goal)
@@ -168,7 +163,8 @@ HostWitness *host_witness(Arena *arena, const HostWorkload *workload, const Host
                              .memory = workload->memory,
                              .realism = workload->realism};
     STRINGS_ADD(arena, witness->entries, entry->name);
-    Describer describer = {arena, workload, workload->space, space_mark_goal(workload->space, goal), .witness = witness};
+    Describer describer = {arena, workload, workload->space, space_mark_goal(workload->space, goal),
+                           .witness = witness};
     add_inputs(&describer);
     add_values(&describer);
     if (!witness->inputs.count) add_constants(&describer);
