@@ -7,6 +7,7 @@
 #include "report/formats.h"
 #include "report/groups.h"
 #include "report/json.h"
+#include "report/phrases.h"
 #include "report/rules.h"
 
 enum { MOST_RESULTS = 25000 }; // GitHub refuses a run with more

@@ -9,7 +9,7 @@ static uint8_t *mark_traits(const HostSpace *space, const bool *matters, Wide le
 {
     uint8_t *traits = ARENA_NEW(space->arena, uint8_t, space->slice.order.count);
     FOR_EACH (variable, space->variables)
-        if (variable->role != SIZE_NONE && matters[variable->position]) traits[variable->position] = HAS_SIZE;
+        if (variable->role != ROLE_NONE && matters[variable->position]) traits[variable->position] = HAS_SIZE;
     for (uint32_t i = 0; i < space->slice.order.count; i++) {
         const SpaceNode *node = &space->nodes[i];
         if (node->node->is_constant && !node->node->type.is_float && node->node->value >= least_bound)

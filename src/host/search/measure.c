@@ -51,11 +51,11 @@ static Wide element_bytes(const HostCall *call)
 // block is taken to have a warp's worth.
 static Wide counted_elements(const HostSpace *space)
 {
-    Wide largest[SIZE_COUNT + 1] = {[SIZE_WIDTH] = 1};
+    Wide largest[ROLE_COUNT + 1] = {[ROLE_WIDTH] = 1};
     FOR_EACH (variable, space->variables)
         if (variable->input->kind != HOST_SIDE)
             largest[variable->role] = wide_max(largest[variable->role], capped(space->terms[variable->position].exact));
-    Wide most = wide_max(largest[SIZE_COUNT], wide_max(largest[SIZE_ROWS], largest[SIZE_SIDE]) * largest[SIZE_WIDTH]);
+    Wide most = wide_max(largest[ROLE_COUNT], wide_max(largest[ROLE_ROWS], largest[ROLE_SIDE]) * largest[ROLE_WIDTH]);
     FOR_EACH (count, space->counts)
         if (!space->terms[*count].is_unknown) most = wide_max(most, capped(space->terms[*count].exact));
     if (space->call->kind != CALL_LAUNCH) return most;
@@ -77,7 +77,7 @@ HostRealism space_realism(const HostSpace *space, const Wide *point, uint64_t me
                                                                         : HOST_EXTREME;
     for (uint32_t i = 0; i < space->variables.count; i++) {
         const HostVariable *variable = &space->variables.items[i];
-        while (realism < HOST_EXTREME && variable->role != SIZE_NONE && point[i] > variable_most(variable, realism))
+        while (realism < HOST_EXTREME && variable->role != ROLE_NONE && point[i] > variable_most(variable, realism))
             realism++;
     }
     return realism;

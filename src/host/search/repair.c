@@ -44,14 +44,14 @@ static uint32_t measure_distance(HostSpace *space, const Wide *point)
 // In doublings, of which a width's count twice.
 static uint32_t move_cost(const HostVariable *variable, Wide from, Wide to)
 {
-    if (variable->role == SIZE_NONE) return variable->input->kind == HOST_DEVICE ? DEVICE_COST : 1;
+    if (variable->role == ROLE_NONE) return variable->input->kind == HOST_DEVICE ? DEVICE_COST : 1;
     unsigned before = wide_bit_length(wide_abs(from)), after = wide_bit_length(wide_abs(to));
-    return (before > after ? before - after : after - before) * (variable->role == SIZE_WIDTH ? 2 : 1);
+    return (before > after ? before - after : after - before) * (variable->role == ROLE_WIDTH ? 2 : 1);
 }
 
 static uint32_t move_oddity(const HostVariable *variable, Wide to, bool is_kept)
 {
-    if (variable->role == SIZE_NONE) return 0;
+    if (variable->role == ROLE_NONE) return 0;
     if (to < wide_min(role_bounds(variable->role).least, 1)) return 3;
     if (to < role_bounds(variable->role).least) return 2;
     return is_kept || to > variable_most(variable, HOST_ORDINARY);

@@ -10,14 +10,14 @@ enum { USUAL_RANK = 2, HEAD_WIDTH = 128, LONGEST_WORD = 15 };
 SizeBounds role_bounds(SizeRole role)
 {
     static const SizeBounds BOUNDS[] = {
-        [SIZE_NONE] = {1, -POWER(64), {POWER(64), POWER(64), POWER(64)}},
-        [SIZE_SMALL] = {32, 1, {512, POWER(12), POWER(40)}},
-        [SIZE_WIDTH] = {4096, 32, {POWER(18), POWER(24), POWER(40)}},
-        [SIZE_TRIP] = {0, 0, {POWER(20), POWER(24), POWER(40)}},
-        [SIZE_MIDDLE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
-        [SIZE_SIDE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
-        [SIZE_ROWS] = {32, 1, {POWER(26), POWER(29), POWER(40)}},
-        [SIZE_COUNT] = {4096, 1, {POWER(40), POWER(42), POWER(48)}},
+        [ROLE_NONE] = {1, -POWER(64), {POWER(64), POWER(64), POWER(64)}},
+        [ROLE_SMALL] = {32, 1, {512, POWER(12), POWER(40)}},
+        [ROLE_WIDTH] = {4096, 32, {POWER(18), POWER(24), POWER(40)}},
+        [ROLE_TRIP] = {0, 0, {POWER(20), POWER(24), POWER(40)}},
+        [ROLE_MIDDLE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [ROLE_SIDE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [ROLE_ROWS] = {32, 1, {POWER(26), POWER(29), POWER(40)}},
+        [ROLE_COUNT] = {4096, 1, {POWER(40), POWER(42), POWER(48)}},
     };
     return BOUNDS[role];
 }
@@ -32,16 +32,16 @@ static const struct {
     SizeRole role;
     const char *words;
 } NAMED_ROLES[] = {
-    {SIZE_NONE, " seed hash salt magic mask flags rng philox subsequence device stream handle "},
-    {SIZE_WIDTH, " stride strides pitch ld lda ldb ldc ldd nb "},
-    {SIZE_SMALL, " head heads nh hs expert experts topk top group groups layer layers l block threads tile warp warps "
+    {ROLE_NONE, " seed hash salt magic mask flags rng philox subsequence device stream handle "},
+    {ROLE_WIDTH, " stride strides pitch ld lda ldb ldc ldd nb "},
+    {ROLE_SMALL, " head heads nh hs expert experts topk top group groups layer layers l block threads tile warp warps "
                  "kernel pad padding dilation radius rank ranks world bits axis splits processes rot page align "
                  "alignment "},
-    {SIZE_WIDTH, " hidden dim dims d col cols ncols column columns width channel channels c oc feature features embd "
+    {ROLE_WIDTH, " hidden dim dims d col cols ncols column columns width channel channels c oc feature features embd "
                  "embed vocab v vp classes bins buckets inner intermediate "},
-    {SIZE_ROWS, " row rows nrows token tokens "},
-    {SIZE_SIDE, " batch batches seq seqs seqlen height depth offset start begin index idx id pos step "},
-    {SIZE_COUNT, " count numel nelements elements elems bytes nbytes total size len length items parameters "},
+    {ROLE_ROWS, " row rows nrows token tokens "},
+    {ROLE_SIDE, " batch batches seq seqs seqlen height depth offset start begin index idx id pos step "},
+    {ROLE_COUNT, " count numel nelements elements elems bytes nbytes total size len length items parameters "},
 };
 
 // Words end at what is no letter, and where a capital follows a small letter.
@@ -99,30 +99,30 @@ static void assign_side(const HostSpace *space, HostVariable *variable)
     while (axis < MAX_TENSOR_RANK && tensor->sides[axis] != variable->input->term) axis++;
     Wide rows = term_node(&space->code->terms, tensor->rank)->is_constant && rank > 3 ? rank - 2 : 0;
     if (axis >= rank || !variable->is_asked)
-        set_role(variable, SIZE_NONE, 1);
+        set_role(variable, ROLE_NONE, 1);
     else if (rank == 1)
-        set_role(variable, SIZE_COUNT, role_bounds(SIZE_COUNT).start);
+        set_role(variable, ROLE_COUNT, role_bounds(ROLE_COUNT).start);
     else if (axis == rank - 1)
-        set_role(variable, SIZE_WIDTH, axis == rows + 1 ? role_bounds(SIZE_WIDTH).start : HEAD_WIDTH);
+        set_role(variable, ROLE_WIDTH, axis == rows + 1 ? role_bounds(ROLE_WIDTH).start : HEAD_WIDTH);
     else if (axis == rows)
-        set_role(variable, SIZE_ROWS, role_bounds(SIZE_ROWS).start);
+        set_role(variable, ROLE_ROWS, role_bounds(ROLE_ROWS).start);
     else
-        set_role(variable, SIZE_MIDDLE, axis < rows ? 1 : role_bounds(SIZE_MIDDLE).start);
+        set_role(variable, ROLE_MIDDLE, axis < rows ? 1 : role_bounds(ROLE_MIDDLE).start);
 }
 
 // Returns false for a scalar whose name says nothing, which is a side for now.
 static bool assign_role(const HostSpace *space, HostVariable *variable)
 {
     const HostInput *input = variable->input;
-    SizeRole role = SIZE_SIDE;
+    SizeRole role = ROLE_SIDE;
     bool is_known = true;
     if (input->kind == HOST_SIDE) return assign_side(space, variable), true;
     if (input->kind == HOST_TRIP)
-        role = SIZE_TRIP;
+        role = ROLE_TRIP;
     else if (!is_scalar(space, variable))
-        return set_role(variable, SIZE_NONE, input->kind == HOST_RANK ? USUAL_RANK : input->usual), true;
+        return set_role(variable, ROLE_NONE, input->kind == HOST_RANK ? USUAL_RANK : input->usual), true;
     else if (input->kind == HOST_RESULT && space->nodes[variable->position].node->type.bits < 64)
-        role = SIZE_SMALL;
+        role = ROLE_SMALL;
     else
         is_known = find_named_role(space->arena, input->name, &role);
     set_role(variable, role, role_bounds(role).start);
@@ -134,7 +134,7 @@ static bool *mark_sized(const HostSpace *space, bool only_scalars)
 {
     bool *marks = ARENA_NEW(space->arena, bool, space->slice.order.count);
     FOR_EACH (variable, space->variables)
-        marks[variable->position] = variable->role != SIZE_NONE && (!only_scalars || is_scalar(space, variable));
+        marks[variable->position] = variable->role != ROLE_NONE && (!only_scalars || is_scalar(space, variable));
     for (uint32_t i = 0; i < space->slice.order.count; i++)
         for (uint32_t k = space->nodes[i].node->op == TERM_SELECT; k < space->nodes[i].operand_count; k++)
             marks[i] |= marks[space->nodes[i].operands[k]];
@@ -158,7 +158,7 @@ static const HostVariable *sole_size(const HostSpace *space, const bool *marks)
 {
     const HostVariable *found = NULL;
     FOR_EACH (variable, space->variables) {
-        if (!marks[variable->position] || variable->role <= SIZE_SMALL || variable->role == SIZE_TRIP) continue;
+        if (!marks[variable->position] || variable->role <= ROLE_SMALL || variable->role == ROLE_TRIP) continue;
         if (found) return NULL;
         found = variable;
     }
@@ -192,9 +192,9 @@ void space_assign_roles(HostSpace *space)
     FOR_EACH (variable, space->variables) {
         bool is_multiplied = is_factor[variable->position];
         if (variable == covered && is_unnamed[variable->position] && !is_multiplied)
-            set_role(variable, SIZE_COUNT, role_bounds(SIZE_COUNT).start);
+            set_role(variable, ROLE_COUNT, role_bounds(ROLE_COUNT).start);
         // `size` in `size * size`, or `len` in `batch * len`, is no count of all elements.
-        else if (variable->role == SIZE_COUNT && is_scalar(space, variable) && is_multiplied)
-            set_role(variable, SIZE_ROWS, role_bounds(SIZE_ROWS).start);
+        else if (variable->role == ROLE_COUNT && is_scalar(space, variable) && is_multiplied)
+            set_role(variable, ROLE_ROWS, role_bounds(ROLE_ROWS).start);
     }
 }

@@ -74,7 +74,7 @@ static bool is_shared_side(const HostSpace *space, const Wide *point, uint32_t l
     const Term *others = space->code->tensors.items[b->input->tensor].sides;
     for (unsigned axis = 0; axis < MAX_TENSOR_RANK; axis++)
         if (own[axis] == a->input->term && others[axis] == b->input->term) return true;
-    return a->role == SIZE_WIDTH;
+    return a->role == ROLE_WIDTH;
 }
 
 // The point with one size changed and the conditions mended, which may change that size again. NULL if there is none.
@@ -212,7 +212,7 @@ static IndexList sizes_from(const HostSearch *search, SizeRole least)
 // The outer sizes together, then each size alone, then all together.
 static bool follow_directions(HostSearch *search, HostPoint start)
 {
-    IndexList outer = sizes_from(search, SIZE_SIDE), all = search->sizes;
+    IndexList outer = sizes_from(search, ROLE_SIDE), all = search->sizes;
     if (outer.count > 1 && follow(search, start, outer)) return true;
     for (uint32_t i = 0, tried = 0; i < all.count && tried < MOST_SINGLE_DIRECTIONS; i++) {
         bool was_taken_along = false;
@@ -230,10 +230,10 @@ static HostPoint lean_start(const HostSearch *search)
 {
     HostSpace *space = search->space;
     HostPoint point = point_copy(space, space->start);
-    Wide width = search->stage == HOST_ORDINARY ? ORDINARY_LEAN_WIDTH : role_bounds(SIZE_WIDTH).least;
+    Wide width = search->stage == HOST_ORDINARY ? ORDINARY_LEAN_WIDTH : role_bounds(ROLE_WIDTH).least;
     for (uint32_t i = 0; i < space->variables.count; i++) {
         const HostVariable *variable = &space->variables.items[i];
-        Wide lean = variable->role == SIZE_WIDTH ? width : variable->role == SIZE_MIDDLE ? 1 : point[i];
+        Wide lean = variable->role == ROLE_WIDTH ? width : variable->role == ROLE_MIDDLE ? 1 : point[i];
         point[i] = wide_max(wide_min(point[i], lean), variable->input->range.low);
     }
     bool is_new = space_repair(space, point, NO_INDEX) &&
@@ -277,7 +277,7 @@ static void find_sizes(HostSearch *search)
     const bool *matters = space_mark_goal(space, search->goal);
     for (uint32_t i = 0; i < space->slice.order.count; i++)
         search->has_floats |= matters[i] && space->nodes[i].node->type.is_float;
-    for (SizeRole role = SIZE_COUNT; role > SIZE_NONE; role--)
+    for (SizeRole role = ROLE_COUNT; role > ROLE_NONE; role--)
         for (uint32_t i = 0; i < space->variables.count; i++)
             if (space->variables.items[i].role == role && matters[space->variables.items[i].position])
                 LIST_PUSH(space->arena, search->sizes, i);

@@ -13,7 +13,7 @@ static bool restart(HostSpace *space, HostPoint point, bool keeps_settings)
     for (uint32_t i = 0; i < space->variables.count; i++) {
         const HostVariable *variable = &space->variables.items[i];
         has_changed |= variable->role != roles[i];
-        bool is_setting = variable->role == SIZE_NONE && variable->input->kind != HOST_SIDE;
+        bool is_setting = variable->role == ROLE_NONE && variable->input->kind != HOST_SIDE;
         if (!keeps_settings || !is_setting) point[i] = variable->start;
     }
     return has_changed;

@@ -6,14 +6,14 @@
 
 // What an input stands for in a real workload. The later ones are grown first.
 typedef enum {
-    SIZE_NONE,  // a setting, a rank or a seed: it changes only to meet a condition
-    SIZE_SMALL, // heads, experts, a block's threads
-    SIZE_WIDTH, // the length of a row, or a stride
-    SIZE_TRIP,
-    SIZE_MIDDLE, // a tensor's side that is neither its rows nor its width
-    SIZE_SIDE,   // a scalar of which no more is known
-    SIZE_ROWS,
-    SIZE_COUNT, // of all elements
+    ROLE_NONE,  // a setting, a rank or a seed: it changes only to meet a condition
+    ROLE_SMALL, // heads, experts, a block's threads
+    ROLE_WIDTH, // the length of a row, or a stride
+    ROLE_TRIP,
+    ROLE_MIDDLE, // a tensor's side that is neither its rows nor its width
+    ROLE_SIDE,   // a scalar of which no more is known
+    ROLE_ROWS,
+    ROLE_COUNT, // of all elements
 } SizeRole;
 
 typedef struct {

@@ -76,11 +76,11 @@ static void add_input(Describer *describer, const HostVariable *variable, bool m
 static void add_inputs(Describer *describer)
 {
     const HostSpace *space = describer->space;
-    for (SizeRole role = SIZE_COUNT; role > SIZE_NONE; role--)
+    for (SizeRole role = ROLE_COUNT; role > ROLE_NONE; role--)
         FOR_EACH (variable, space->variables)
             if (variable->role == role && describer->matters[variable->position]) add_input(describer, variable, true);
     FOR_EACH (variable, space->variables) {
-        bool is_size = variable->role != SIZE_NONE;
+        bool is_size = variable->role != ROLE_NONE;
         if (variable->is_asked &&
             (is_size ? !describer->matters[variable->position] : variable->input->kind != HOST_SIDE))
             add_input(describer, variable, false);
