@@ -38,7 +38,7 @@ EDGES = {
     "cudart": "base compare front/load front/ptx front/toolkit gpu opt record run target",
     "domain": "base ir/code",
     "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "
-    "front/toolkit ir/code launches opt opt/cost opt/tune opt/widen report",
+    "front/toolkit host/read host/rules ir/code launches opt opt/cost opt/tune opt/widen report",
     "emu": "base ir/code target",
     "emu/thread": "emu ir/code",
     "emu/warp": "base emu front/ptx ir/code target",
@@ -51,6 +51,8 @@ EDGES = {
     "front/source": "base target",
     "front/toolkit": "base front/host front/source target",
     "gpu": "base",
+    "host/rules": "base check/result host/search host/terms target",
+    "host/search": "base host/read host/terms target",
     "ir/cfg": "base",
     "ir/code": "base front/ptx front/source target",
     "ir/idioms": "ir/ssa",
@@ -65,7 +67,8 @@ EDGES = {
     "opt/widen": "base check check/model front/ptx ir/code ir/idioms opt target",
     "probe": "base front/toolkit gpu report target",
     "record": "base ir/code",
-    "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source opt opt/cost opt/tune",
+    "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source host/search opt "
+    "opt/cost opt/tune",
     "run": "base check/replay check/result emu/warp front/load front/ptx front/source front/toolkit ir/code "
     "report target",
     "target": "base",
