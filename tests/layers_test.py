@@ -32,7 +32,7 @@ EDGES = {
     "front/ptx ir/code target",
     "check/search": "check/model check/prove check/result ir/code target",
     "check/witness": "check/model check/replay check/rules",
-    "cli": "base check compare driver fix front/load front/toolkit gpu launches nvcc probe record report run target",
+    "cli": "base check compare driver fix front/load front/toolkit gpu launches nvcc probe record report repro run target",
     "compare": "base emu/warp front/load ir/code report run target",
     "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
     "cudart": "base compare front/load front/ptx front/toolkit gpu opt record run target",
@@ -69,6 +69,7 @@ EDGES = {
     "record": "base ir/code",
     "report": "base check/result check/rules confirm fix/edit front/load front/ptx front/source host/search opt "
     "opt/cost opt/tune",
+    "repro": "base check/replay front/load front/ptx front/source front/toolkit ir/code report target",
     "run": "base check/replay check/result emu/warp front/load front/ptx front/source front/toolkit ir/code "
     "report target",
     "target": "base",

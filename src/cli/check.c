@@ -1,8 +1,9 @@
 // cuwidth check: from the inputs to a report and an exit status.
+#include "cli/check.h"
+
 #include "base/output.h"
 #include "cli/progress.h"
 #include "cli/scratch.h"
-#include "cli/scripts.h"
 #include "driver/confirm.h"
 #include "driver/launches.h"
 #include "driver/shard.h"
@@ -10,14 +11,6 @@
 #include "fix/fix.h"
 #include "gpu/gpu.h"
 #include "report/phrases.h"
-
-// A check of the files as they are.
-typedef struct {
-    UnitList units;
-    struct timespec started;
-    StringList *files; // see Schedule
-    EntryList entries; // --fix replaces them by those of the repaired files
-} FirstCheck;
 
 // Include paths in a project file start from its folder, like its other paths.
 static void add_project_flags(Settings *settings, const Project *project)
@@ -35,8 +28,7 @@ static void add_project_flags(Settings *settings, const Project *project)
     }
 }
 
-// The command line comes after the project file, and so wins.
-static bool configure(Settings *settings, const CommandLine *line, Error *error)
+bool check_configure(Settings *settings, const CommandLine *line, Error *error)
 {
     Project project;
     if (!settings_apply_project(settings, &CHECK_COMMAND, line, &project, error)) return false;
@@ -86,7 +78,7 @@ static UnitList find_units(const Settings *settings, StringList inputs)
     return kept;
 }
 
-static FirstCheck check_with_progress(const Settings *settings, StringList inputs, bool wants_files)
+FirstCheck check_with_progress(const Settings *settings, StringList inputs, bool wants_files)
 {
     FirstCheck check = {.units = find_units(settings, inputs)};
     if (wants_files) check.files = ARENA_NEW(settings->arena, StringList, check.units.count);
@@ -206,7 +198,7 @@ static int run_check(Arena *arena, int argc, char **argv)
     CommandLine line = command_parse(arena, &CHECK_COMMAND, argc, argv);
     Settings settings = settings_default(arena);
     Error error;
-    if (!configure(&settings, &line, &error)) return complain("%s", error.message);
+    if (!check_configure(&settings, &line, &error)) return complain("%s", error.message);
     settings.policy.patterns = options_patterns(arena, &settings.options);
     Scratch *scratch = scratch_begin(arena); // before the GPU's driver starts threads
     settings.options.gpu = settings.options.load.arch;
@@ -247,6 +239,6 @@ const Subcommand CHECK_COMMAND = {
             {"In CI", "build --baseline baseline.json --format sarif -o cuwidth.sarif"},
             {0},
         },
-    .options = (const Option *const[]){CHECK_OPTIONS, REPORT_OPTIONS, PROJECT_OPTIONS, NULL},
+    .options = (const Option *const[]){INPUT_OPTIONS, CHECK_OPTIONS, REPORT_OPTIONS, PROJECT_OPTIONS, NULL},
     .run = run_check,
 };

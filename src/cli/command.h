@@ -48,6 +48,7 @@ typedef struct Subcommand {
     X(CHECK_COMMAND, "check")                                                                                          \
     X(MERGE_COMMAND, "merge")                                                                                          \
     X(EXPLAIN_COMMAND, "explain")                                                                                      \
+    X(REPRO_COMMAND, "repro")                                                                                          \
     X(RUN_COMMAND, "run")                                                                                              \
     X(WATCH_COMMAND, "watch")                                                                                          \
     X(COMPARE_COMMAND, "compare")                                                                                      \

@@ -241,7 +241,7 @@ static bool set_repair(const OptionUse *use)
     return true;
 }
 
-static bool set_level(const OptionUse *use)
+bool option_level(const OptionUse *use)
 {
     return (option_choice(use) && use->settings->policy.level != LEVEL_NEVER) ||
            error_set(use->error, "expected one of error, warning, note");
@@ -283,7 +283,7 @@ const Option TABLE_OPTIONS[] = {
     {0},
 };
 
-const Option CHECK_OPTIONS[] = {
+const Option INPUT_OPTIONS[] = {
     {"arch", "sm_NN", "the target GPU (default: that of the flags, else sm_90)", .apply = set_arch},
     {"torch", NULL, "compile sources as PyTorch extensions, with the installed torch's flags",
      SWITCH(options.load.asks_torch)},
@@ -295,24 +295,28 @@ const Option CHECK_OPTIONS[] = {
      MEMBER(uint64_t, options.memory)},
     {"max-buffer", "SIZE", "the largest buffer to consider (default 256GiB)", .apply = set_size,
      MEMBER(uint64_t, options.max_buffer)},
+    {"jobs", "N", "threads to use (default: one for each core)", NUMBER(schedule.jobs, 1, MOST_JOBS), .letter = 'j'},
+    {"no-host", NULL, "do not read host code", SWITCH(options.skips_host)},
+    {"cache-dir", "FOLDER", "keep results there (default ~/.cache/cuwidth)", PATH(schedule.cache_folder)},
+    {"no-cache", NULL, "neither read nor write the cache", .apply = option_no_cache},
+    {0},
+};
+
+const Option CHECK_OPTIONS[] = {
     {"fix", NULL, "apply the repairs that compile and help, and report on the repaired files", .apply = set_repair},
     {"diff", NULL, "print those repairs as a patch, and change nothing", .apply = set_repair},
     {"price", NULL, "say what widening each finding costs in registers and instructions", .apply = set_price},
     {"confirm", NULL, "also launch each witness on the GPU", SWITCH(confirms)},
     {"confirm-timeout", "SECONDS", "how long such a launch may run (default 20)",
      NUMBER(confirm_seconds, 1, MOST_SECONDS)},
-    {"jobs", "N", "threads to use (default: one for each core)", NUMBER(schedule.jobs, 1, MOST_JOBS), .letter = 'j'},
     {"shard", "I/N", "check only the I-th of N parts; see `cuwidth merge`", .apply = set_shard},
-    {"no-host", NULL, "do not read host code", SWITCH(options.skips_host)},
-    {"cache-dir", "FOLDER", "keep results there (default ~/.cache/cuwidth)", PATH(schedule.cache_folder)},
-    {"no-cache", NULL, "neither read nor write the cache", .apply = option_no_cache},
     {"dump", "PASS", "print each kernel to standard error after that pass",
      ONE_OF(options.dump_after, CHECK_PASS_NAMES)},
     {0},
 };
 
 const Option REPORT_OPTIONS[] = {
-    {"level", "LEVEL", "the lowest level shown: error, warning (default) or note", .apply = set_level,
+    {"level", "LEVEL", "the lowest level shown: error, warning (default) or note", .apply = option_level,
      MEMBER(Level, policy.level), .choices = LEVEL_NAMES},
     {"fail-on", "LEVEL", "the lowest level that fails: error (default), warning, note or never", .apply = set_fail_on,
      MEMBER(Level, policy.fail_on), .choices = LEVEL_NAMES},

@@ -40,6 +40,10 @@ typedef struct {
     LIST(ReportFile) further_reports; // beside the one that `format` and `output` give
     const char *baseline, *new_baseline;
 
+    // repro
+    const char *wanted_finding, *reproducer_path;
+    bool lists_findings;
+
     // tune and nvcc
     TuneRequest tune;
     const char *ptx_path, *report_folder;
@@ -92,7 +96,7 @@ typedef bool OptionHandler(const OptionUse *use);
 
 OptionHandler option_switch, option_number, option_path, option_output, option_choice, option_word;
 OptionHandler option_kernel, option_assume, option_expect, option_exclude, option_no_cache, option_assembler_target;
-OptionHandler option_launches;
+OptionHandler option_launches, option_level;
 
 // Does not compile unless the member has the type that the handler takes it for.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type
@@ -109,8 +113,8 @@ OptionHandler option_launches;
 const char *option_read_number(const char *text, uint32_t least, uint32_t most, uint32_t *number);
 
 extern const char *const TEXT_OR_JSON[];
-// What to check, what to make of the results, and what `run` and `compare` share.
-extern const Option CHECK_OPTIONS[], REPORT_OPTIONS[], EMULATION_OPTIONS[];
+// What to check, what else `check` can do, what to make of the results, and what `run` and `compare` share.
+extern const Option INPUT_OPTIONS[], CHECK_OPTIONS[], REPORT_OPTIONS[], EMULATION_OPTIONS[];
 // For the commands whose report is a table, and not findings.
 extern const Option TABLE_OPTIONS[];
 // The same without --jobs, which comes first.

@@ -2,6 +2,7 @@
 
 #include "confirm/confirm.h"
 #include "front/ptx/module.h"
+#include "report/finding.h"
 
 typedef struct {
     Arena *results;
@@ -50,9 +51,7 @@ static bool confirm_next_module(Confirmer *confirmer, Arena *arena, OpenUnit *op
     NextModule next = unit_next_module(open, arena, &module, error);
     FOR_EACH_POINTER (finding, findings) {
         if (next != NEXT_MODULE || !module.ptx) break;
-        bool is_here = string_equals(finding->input, valid_text(arena, module.name)) &&
-                       (!module.has_other_targets || string_equals(finding->target, arch_name(arena, module.target)));
-        if (is_here) confirm_finding(confirmer, &module, finding);
+        if (finding_is_from_module(arena, finding, &module)) confirm_finding(confirmer, &module, finding);
     }
     return next != NEXT_END;
 }

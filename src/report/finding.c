@@ -185,3 +185,9 @@ ReportedFinding unused_comment_finding(Arena *arena, const Comment *comment)
         .repair = NO_INDEX,
     };
 }
+
+bool finding_is_from_module(Arena *arena, const ReportedFinding *finding, const LoadedModule *module)
+{
+    return string_equals(finding->input, valid_text(arena, module->name)) &&
+           (!module->has_other_targets || string_equals(finding->target, arch_name(arena, module->target)));
+}

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "front/load/load.h"
 #include "front/source/comments.h"
 #include "report/entry.h"
 
@@ -22,6 +23,8 @@ ReportedFinding finding_describe(Arena *arena, const Finding *finding, const Rep
                                  const SourceFile *file, SourceMemo *memo);
 // The finding to report if the comment turns out to have no effect.
 ReportedFinding unused_comment_finding(Arena *arena, const Comment *comment);
+// Whether checking that module of the finding's input gave it.
+bool finding_is_from_module(Arena *arena, const ReportedFinding *finding, const LoadedModule *module);
 ReportedPlace reported_place(const SourceFile *file, Location location);
 
 #endif

@@ -14,13 +14,18 @@ static const char *memory_name(const Finding *finding)
     return buffer ? buffer->name : finding->effect.is_local ? "local memory" : "shared memory";
 }
 
+const char *buffer_place_text(Arena *arena, const LaunchBuffer *buffer, Wide offset)
+{
+    if (buffer->element_bytes && offset % buffer->element_bytes == 0)
+        return arena_format(arena, strpbrk(buffer->name, "*+") ? "(%s)[%s]" : "%s[%s]", buffer->name,
+                            wide_text(offset / buffer->element_bytes).text);
+    return arena_format(arena, "byte %s of %s", wide_text(offset).text, buffer->name);
+}
+
 static const char *element_text(Arena *arena, const Finding *finding, Wide offset)
 {
     const LaunchBuffer *buffer = effect_buffer(finding);
-    if (buffer && buffer->element_bytes && offset % buffer->element_bytes == 0)
-        return arena_format(arena, strpbrk(buffer->name, "*+") ? "(%s)[%s]" : "%s[%s]", buffer->name,
-                            wide_text(offset / buffer->element_bytes).text);
-    return arena_format(arena, "byte %s of %s", wide_text(offset).text, memory_name(finding));
+    return buffer_place_text(arena, buffer ? buffer : &(LaunchBuffer){.name = memory_name(finding)}, offset);
 }
 
 static const char *actual_text(Arena *arena, const Finding *finding)

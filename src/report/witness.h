@@ -20,6 +20,8 @@ extern const Schema WITNESS_SCHEMA;
 
 ReportedWitness witness_describe(Arena *arena, const Finding *finding);
 
+// "data[5]", or "byte 3 of data"
+const char *buffer_place_text(Arena *arena, const LaunchBuffer *buffer, Wide offset);
 // A wrong value, or the one that was meant: a float's bits are shown as the float.
 const char *effect_value_text(Arena *arena, const Effect *effect, Wide value);
 // "writes data[0] instead of data[4294967296]", given the words for the two places.

@@ -32,6 +32,11 @@ bool module_is_preprocessed(const LoadedModule *module)
     return module->types->unit->unit->kind == UNIT_SOURCE;
 }
 
+const Build *module_source_build(const LoadedModule *module)
+{
+    return module_is_preprocessed(module) ? &module->types->unit->source.build : NULL;
+}
+
 IndexList module_compiled_lines(Arena *arena, const LoadedModule *module, const char *file, bool with_comments)
 {
     IndexList lines = {0};

@@ -129,6 +129,8 @@ const char *module_build(Arena *arena, const LoadedModule *module);
 
 // Whether the module was made of a source here, so that what the preprocessor left out is known.
 bool module_is_preprocessed(const LoadedModule *module);
+// How it was compiled, or NULL if it was not.
+const struct Build *module_source_build(const LoadedModule *module);
 // Lines of a file, named as in the line information, that are known to have been compiled, in any order: those that the
 // preprocessor gave text for, or else those that the PTX names. With comments, it runs the preprocessor once more.
 IndexList module_compiled_lines(Arena *arena, const LoadedModule *module, const char *file, bool with_comments);

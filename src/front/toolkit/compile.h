@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "front/toolkit/flags.h"
 
-typedef struct {
+typedef struct Build {
     const char *compiler;      // absolute
     bool is_clang;             // or another that takes its flags, as gcc does
     const char *host_language; // "c" or "c++" for a source that is not CUDA, which has only the host's text and code

@@ -1,0 +1,153 @@
+// A reproducer that holds the kernel as its authors wrote it. Plain `nvcc` is tried first, then the project's flags.
+#include "front/load/demangle.h"
+#include "front/ptx/module.h"
+#include "repro/compile.h"
+#include "repro/kernel.h"
+#include "repro/slice.h"
+
+typedef struct {
+    Arena *arena;
+    const KernelCase *subject;
+    const char *name; // of the kernel, in C++
+    const char *code;
+    StringList includes, flags;
+    GridChoice grid;
+    Bytes ptx; // of the code alone
+} Draft;
+
+static void erase(char *text, size_t length)
+{
+    memmove(text, text + length, strlen(text + length) + 1);
+}
+
+// The demangler writes a function that is a template's argument as `&(relu(float))` or `&relu`.
+static void name_function_argument(char *mark)
+{
+    char *end = mark + 1, *parameters = NULL;
+    for (int depth = 0; *end && (depth += (*end == '(') - (*end == ')')) > 0; end++)
+        if (*end == '(' && depth == 2) parameters = end;
+    if (!*end || !parameters) return;
+    erase(parameters, (size_t)(end + 1 - parameters));
+    // That of a template starts with its result's type.
+    char *name = mark + 2;
+    int angles = 0;
+    for (char *at = name; at < parameters; at++) {
+        angles += (*at == '<') - (*at == '>');
+        if (*at == ' ' && !angles) name = at + 1;
+    }
+    erase(mark + 1, (size_t)(name - mark - 1));
+}
+
+static const char *name_in_source(Arena *arena, const char *symbol)
+{
+    static const char UNNAMED[] = "(anonymous namespace)::";
+    char *name = arena_format(arena, "%s", demangle_name(arena, symbol));
+    for (char *mark; (mark = strstr(name, UNNAMED));) erase(mark, strlen(UNNAMED));
+    for (char *mark = name; (mark = strstr(mark, "&(")); mark++) name_function_argument(mark);
+    return name;
+}
+
+// The variables are not constants, so that the compiler can no more fold them than the real ones.
+static void add_block_choice(Listing *listing, const Launch *launch)
+{
+    const uint32_t *grid = launch->grid, *index = launch->block_index;
+    listing_add(
+        listing,
+        "\n// Only the block that goes wrong runs, which is quick even without a GPU. -DWHOLE_GRID runs them all.\n"
+        "#ifdef WHOLE_GRID\n#define GRID dim3(%u, %u, %u)\n#else\n#define GRID dim3(1)\n"
+        "__constant__ uint3 repro_grid = {%u, %u, %u}, repro_block = {%u, %u, %u};\n"
+        "#define gridDim repro_grid\n#define blockIdx repro_block\n#endif",
+        grid[0], grid[1], grid[2], grid[0], grid[1], grid[2], index[0], index[1], index[2]);
+}
+
+static void add_kernel(Listing *listing, const Draft *draft)
+{
+    if (draft->includes.count) listing_add(listing, "%s", strings_join(draft->arena, draft->includes, "\n"));
+    if (draft->grid == GRID_EITHER) add_block_choice(listing, &draft->subject->finding->witness->launch);
+    listing_add(listing, "\n// ---- The project's code, unchanged ----\n\n%s\n\n// ---- The test ----", draft->code);
+    if (draft->grid == GRID_EITHER) listing_add(listing, "\n#undef gridDim\n#undef blockIdx");
+}
+
+static bool compile_kernel(Draft *draft, Error *error)
+{
+    Listing listing = {.arena = draft->arena};
+    add_kernel(&listing, draft);
+    listing_add(&listing, "const void *repro_kernel = (const void *)::%s;", draft->name);
+    return reproducer_ptx(draft->arena, listing_text(&listing), draft->flags, &draft->ptx, error);
+}
+
+// Those that shape the language and the code. The macros and the headers are in the slice.
+static StringList project_flags(Arena *arena, const Build *build)
+{
+    static const char *const PREFIXES[] = {
+        "-std=",      "--std=",          "--expt-",        "-expt-", "--extended-lambda",
+        "-extended-", "--use_fast_math", "-use_fast_math", NULL};
+    StringList flags = {0};
+    STRINGS_ADD(arena, flags, arena_format(arena, "-arch=%s", arch_name(arena, build->target)));
+    FOR_EACH_POINTER (flag, build->flags.kept)
+        for (const char *const *prefix = PREFIXES; *prefix; prefix++)
+            if (string_after(flag, *prefix)) STRINGS_ADD(arena, flags, flag);
+    return flags;
+}
+
+static bool find_what_compiles(Draft *draft, const Build *build, StringList few, StringList all, Error *error)
+{
+    const StringList flags[] = {{0}, project_flags(draft->arena, build)}, includes[] = {few, all};
+    for (size_t i = 0; i < (few.count < all.count ? COUNT_OF(includes) : 1); i++)
+        for (size_t f = 0; f < COUNT_OF(flags); f++) {
+            draft->includes = includes[i];
+            draft->flags = flags[f];
+            if (compile_kernel(draft, error)) return true;
+        }
+    return false;
+}
+
+static bool hides_fault(const Draft *draft)
+{
+    const KernelCase *subject = draft->subject;
+    PtxModule module;
+    Program program;
+    Error error;
+    if (!ptx_parse(draft->arena, "repro.ptx", draft->ptx.data, draft->ptx.length, &module, &error)) return false;
+    const char *wanted = demangle(draft->arena, subject->finding->kernel);
+    for (uint32_t i = 0; i < module.functions.count; i++)
+        if (string_equals(demangle(draft->arena, module.functions.items[i].name), wanted))
+            return code_decode(draft->arena, &module, i, &program, &error) &&
+                   experiment_is_passed_by(draft->arena, &subject->experiment, &program,
+                                           &subject->finding->witness->launch);
+    return false;
+}
+
+// The text gave the host's pass what was meant for the device's, which is all that the kernel needs.
+static bool draft_kernel(Draft *draft, Error *error)
+{
+    const Build *build = module_source_build(draft->subject->module);
+    OwnText text;
+    if (!build) return error_set(error, "the input is no CUDA source");
+    if (!own_text_read(draft->arena, build, &text, error)) return false;
+    SourceSlice slice = slice_kernel(draft->arena, &text, draft->name);
+    if (!(draft->code = slice.code)) return error_set(error, "its definition is not in the project's own files");
+    if (!find_what_compiles(draft, build, slice.includes, text.includes, error)) return false;
+    // A library's header or inline assembly reads the real registers.
+    if (bytes_contain(draft->ptx, "%ctaid") || bytes_contain(draft->ptx, "%nctaid")) draft->grid = GRID_WHOLE;
+    if (!hides_fault(draft)) return true;
+    STRINGS_ADD(draft->arena, draft->flags, "-G");
+    return compile_kernel(draft, error) &&
+           (!hides_fault(draft) || error_set(error, "compiled on its own, it does not have the fault"));
+}
+
+const char *reproduce_from_source(Arena *arena, const KernelCase *subject, StringList *flags, Error *error)
+{
+    const Launch *launch = &subject->finding->witness->launch;
+    Draft draft = {arena, subject, name_in_source(arena, subject->finding->kernel),
+                   .grid = launch_has_one_block(launch) ? GRID_WHOLE : GRID_EITHER};
+    if (!draft_kernel(&draft, error)) return NULL;
+    Listing listing = {.arena = arena};
+    listing_heading(&listing, subject->finding, strings_join(arena, draft.flags, " "), true);
+    add_kernel(&listing, &draft);
+    launcher_write(&listing,
+                   &(LauncherRequest){launch, &subject->program, &subject->experiment, draft.name, draft.grid});
+    const char *text = listing_text(&listing);
+    *flags = draft.flags;
+    return reproducer_builds(arena, text, draft.flags, error) ? text : NULL;
+}
