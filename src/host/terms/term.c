@@ -71,7 +71,7 @@ static bool is_truth(const Terms *terms, Term term)
     return term_node(terms, term)->type.bits == 1;
 }
 
-static bool are_opposite(const Terms *terms, Term a, Term b)
+bool term_are_opposite(const Terms *terms, Term a, Term b)
 {
     const TermNode *later = term_node(terms, a > b ? a : b);
     return later->op == TERM_NOT && later->operands[0] == (a > b ? b : a);
@@ -88,7 +88,7 @@ Term term_not(Terms *terms, Term truth)
 // `deciding` is the operand's value that gives the result by itself.
 static Term join_truths(Terms *terms, TermOp op, Term deciding, Term a, Term b)
 {
-    if (a == deciding || b == deciding || are_opposite(terms, a, b)) return deciding;
+    if (a == deciding || b == deciding || term_are_opposite(terms, a, b)) return deciding;
     if (a == !deciding || a == b) return b;
     if (b == !deciding) return a;
     return term_add(terms, (TermNode){op, TRUTH_TYPE, 2, .operands = {a, b}});
@@ -143,25 +143,33 @@ Term term_select(Terms *terms, Term test, Term then, Term otherwise)
     return term_add(terms, (TermNode){TERM_SELECT, type, 3, .operands = {test, then, otherwise}});
 }
 
-static Term without_widening(const Terms *terms, Term term)
+Term term_unwidened(const Terms *terms, Term term)
 {
     const TermNode *node;
     while ((node = term_node(terms, term))->op == TERM_CAST && !can_wrap(terms, node)) term = node->operands[0];
     return term;
 }
 
-static Range evident_range(const Terms *terms, Term term)
+Range term_evident_range(const Terms *terms, Term term)
 {
-    const TermNode *node = term_node(terms, term);
+    const TermNode *node = term_node(terms, term_unwidened(terms, term));
     if (node->is_constant) return range_of_constant(node->value);
     return node->op == TERM_INPUT ? terms->inputs.items[node->index].range : term_type_range(node->type);
+}
+
+// As the length of a vector is, in bytes. Only a product that has no place cannot have wrapped.
+static bool is_scaled_by(const Terms *terms, Term term, Term factor)
+{
+    const TermNode *node = term_node(terms, term);
+    return node->op == TERM_MULTIPLY && !node->place.file && node->operands[1] == factor &&
+           term_node(terms, factor)->is_constant;
 }
 
 // These return NO_TERM if no identity applies.
 static Term simplify_comparison(Terms *terms, TermOp op, Term a, Term b)
 {
     if (a == b) return op == TERM_EQUAL ? TERM_TRUE : TERM_FALSE;
-    Range left = evident_range(terms, a), right = evident_range(terms, b);
+    Range left = term_evident_range(terms, a), right = term_evident_range(terms, b);
     if (op == TERM_LESS) return left.high < right.low ? TERM_TRUE : left.low >= right.high ? TERM_FALSE : NO_TERM;
     if (left.high < right.low || right.high < left.low) return TERM_FALSE;
     if (!is_truth(terms, a) || b > TERM_TRUE) return NO_TERM;
@@ -184,7 +192,7 @@ static Term simplify_arithmetic(Terms *terms, const TermNode *node)
     case TERM_MULTIPLY:
         if (is_number(terms, a, 0) || is_number(terms, b, 0)) return TERM_FALSE;
         return is_number(terms, a, 1) ? b : is_number(terms, b, 1) ? a : NO_TERM;
-    case TERM_DIVIDE: return is_number(terms, b, 1) ? a : NO_TERM;
+    case TERM_DIVIDE: return is_number(terms, b, 1) ? a : is_scaled_by(terms, a, b) ? term_node(terms, a)->operands[0] : NO_TERM;
     case TERM_REMAINDER: return is_number(terms, b, 1) ? TERM_FALSE : NO_TERM;
     case TERM_MIN:
     case TERM_MAX: return a == b ? a : NO_TERM;
@@ -231,7 +239,7 @@ static bool is_choice_of_constants(const Terms *terms, Term term, Term other)
 Term term_apply(Terms *terms, TermOp op, TermType type, Term a, Term b, SourcePlace place)
 {
     bool compares = op == TERM_EQUAL || op == TERM_LESS;
-    if (compares) a = without_widening(terms, a), b = without_widening(terms, b);
+    if (compares) a = term_unwidened(terms, a), b = term_unwidened(terms, b);
     if (op == TERM_EQUAL && term_node(terms, a)->is_constant) {
         Term constant = a;
         a = b, b = constant;
@@ -245,7 +253,7 @@ Term term_apply(Terms *terms, TermOp op, TermType type, Term a, Term b, SourcePl
     }
     if (op == TERM_CAST) {
         if (!memcmp(&first.type, &type, sizeof type)) return a;
-        Term narrow = node.operands[0] = without_widening(terms, a);
+        Term narrow = node.operands[0] = term_unwidened(terms, a);
         if (!memcmp(&term_node(terms, narrow)->type, &type, sizeof type)) return narrow;
     }
     Term simple = first.type.is_float || type.is_float || b == NO_TERM ? NO_TERM

@@ -114,6 +114,12 @@ Term term_not(Terms *terms, Term truth);
 Term term_both(Terms *terms, Term a, Term b);
 Term term_either(Terms *terms, Term a, Term b);
 
+bool term_are_opposite(const Terms *terms, Term a, Term b);
+// Without the casts around it that keep every value.
+Term term_unwidened(const Terms *terms, Term term);
+// Of an integer, from its own node alone.
+Range term_evident_range(const Terms *terms, Term term);
+
 // "(rows * cols + 255) / 256", cut short with "..." if it is long.
 const char *term_text(Arena *arena, const Terms *terms, Term term);
 

@@ -1,0 +1,39 @@
+// The conditions under which host code runs. A path is a list of truths, and paths share their beginnings, so they form
+// a tree: a branch gives a path two children, and where both arms meet again the path is their parent once more.
+#ifndef CUWIDTH_HOST_READ_PATHS_H
+#define CUWIDTH_HOST_READ_PATHS_H
+
+#include "host/terms/term.h"
+
+typedef uint32_t Path;
+
+#define ROOT_PATH 0
+#define NO_PATH NO_INDEX // of code that cannot run
+
+typedef struct {
+    Path parent;
+    Term truth;
+    uint32_t depth;
+} PathNode;
+
+typedef struct {
+    Arena *arena;
+    Terms *terms;
+    LIST(PathNode) nodes;
+    NameTable *children;
+} Paths;
+
+Paths paths_create(Arena *arena, Terms *terms);
+Path path_assume(Paths *paths, Path path, Term truth);
+// The path on which any of these is taken. It empties the list.
+Path paths_merge(Paths *paths, IndexList *list);
+// TERM_TRUE or TERM_FALSE if the path plainly settles the truth, and else the truth itself.
+Term path_decide(const Paths *paths, Path path, Term truth);
+// What the path's comparisons with constants leave of an integer's range.
+Range path_range(const Paths *paths, Path path, Term term);
+// Goes down through the selects that the path settles.
+Term path_refine(const Paths *paths, Path path, Term term);
+// The truth under which the `earlier` path was taken too, given that `path` is.
+Term path_includes(Paths *paths, Path path, Path earlier);
+
+#endif
