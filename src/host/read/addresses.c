@@ -54,8 +54,8 @@ Term pointer_as_integer(Reader *reader, Term pointer)
     Term value = TERM_FALSE;
     FOR_EACH (choice, choices) {
         Pointee start = from_array_start(reader, *choice, 0);
-        Term sum = term_apply(reader->terms, TERM_ADD, term_type_of(&UINT64_GIMPLE_TYPE), address_of(reader, start.cell),
-                              start.offset, (SourcePlace){0});
+        Term sum = term_apply(reader->terms, TERM_ADD, term_type_of(&UINT64_GIMPLE_TYPE),
+                              address_of(reader, start.cell), start.offset, (SourcePlace){0});
         value = term_select(reader->terms, choice->condition, sum, value);
     }
     return value;
@@ -76,7 +76,8 @@ static Term relate_apart(Reader *reader, TermOp op, Cell a, Cell b)
 Term pointer_relate(Reader *reader, TermOp op, Term a, Term b, uint64_t bytes)
 {
     enum { MOST_PAIRS = 64 };
-    if (op == TERM_EQUAL && (a == TERM_FALSE || b == TERM_FALSE)) return pointer_is_null(reader, a == TERM_FALSE ? b : a);
+    if (op == TERM_EQUAL && (a == TERM_FALSE || b == TERM_FALSE))
+        return pointer_is_null(reader, a == TERM_FALSE ? b : a);
     Pointees left = pointer_choices(reader, a), right = pointer_choices(reader, b);
     if (left.count * right.count > MOST_PAIRS)
         return input_unknown(reader, op == TERM_SUBTRACT ? &INT64_GIMPLE_TYPE : &BOOL_GIMPLE_TYPE);
@@ -86,7 +87,8 @@ Term pointer_relate(Reader *reader, TermOp op, Term a, Term b, uint64_t bytes)
     FOR_EACH (first, left)
         FOR_EACH (second, right) {
             Pointee x = from_array_start(reader, *first, bytes), y = from_array_start(reader, *second, bytes);
-            Term own = x.cell == y.cell ? compute(reader, op, x.offset, y.offset) : relate_apart(reader, op, x.cell, y.cell);
+            Term own =
+                x.cell == y.cell ? compute(reader, op, x.offset, y.offset) : relate_apart(reader, op, x.cell, y.cell);
             value = term_select(reader->terms, term_both(reader->terms, x.condition, y.condition), own, value);
         }
     return value;

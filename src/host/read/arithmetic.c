@@ -13,7 +13,8 @@ Term compute(Reader *reader, TermOp op, Term a, Term b)
 static Operands kind_of(const Reader *reader, const GimpleOperand *operand)
 {
     const GimpleType *type = operand_type(reader, operand);
-    if (!type) return operand->kind == GIMPLE_NUMBER ? OF_INTEGERS : operand->kind == GIMPLE_REAL ? OF_FLOATS : OF_OTHERS;
+    if (!type)
+        return operand->kind == GIMPLE_NUMBER ? OF_INTEGERS : operand->kind == GIMPLE_REAL ? OF_FLOATS : OF_OTHERS;
     if (type->kind == GIMPLE_INTEGER && type->bits <= 64) return OF_INTEGERS;
     return type->kind == GIMPLE_FLOAT ? OF_FLOATS : type->kind == GIMPLE_POINTER ? OF_POINTERS : OF_OTHERS;
 }
@@ -97,7 +98,8 @@ static Term on_pointers(Reader *reader, const GimpleStatement *statement, const 
     bool gives_pointer = type->kind == GIMPLE_POINTER;
     switch (statement->code) {
     case GIMPLE_CAST:
-        if (gives_pointer) return kind_of(reader, statement->operands.items) == OF_POINTERS || a == TERM_FALSE ? a : NO_TERM;
+        if (gives_pointer)
+            return kind_of(reader, statement->operands.items) == OF_POINTERS || a == TERM_FALSE ? a : NO_TERM;
         return on_numbers(reader, GIMPLE_CAST, term_type_of(type), pointer_as_integer(reader, a), NO_TERM);
     case GIMPLE_ADD: return gives_pointer ? pointer_add(reader, a, b) : NO_TERM;
     case GIMPLE_SUBTRACT:

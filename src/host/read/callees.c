@@ -120,7 +120,8 @@ Callee *callee_seek(Callees *callees, Callee *callee)
     callee->is_sought = index == NO_INDEX;
     if (callee->is_sought) return callee;
     uint32_t found = callee_number(callees, unit, callee->symbol, index);
-    *names_slot(callees->arena, &names_of(callees, callee->unit)->symbols, callee->symbol, strlen(callee->symbol)) = found;
+    *names_slot(callees->arena, &names_of(callees, callee->unit)->symbols, callee->symbol, strlen(callee->symbol)) =
+        found;
     return callees->all.items[found];
 }
 

@@ -10,8 +10,8 @@ enum { REACHES_CALL = 1, REACHES_LAUNCH = 2 };
 
 typedef struct Callee {
     const char *symbol, *demangled;
-    const char *name; // with its namespaces, and without template arguments: "at::TensorBase::size"
-    HostUnit unit;    // that defines it, or else that names it
+    const char *name;               // with its namespaces, and without template arguments: "at::TensorBase::size"
+    HostUnit unit;                  // that defines it, or else that names it
     const GimpleFunction *function; // NULL if no definition is known
     uint32_t index;
     uint32_t kernel; // among the request's, or NO_INDEX

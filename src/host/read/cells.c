@@ -41,8 +41,8 @@ static Cell child_of(Reader *reader, Cell cell, const char *field, Term index)
         child = node->next_sibling;
     }
     const CellNode *parent = cell_node(reader, cell);
-    Cell child = add_cell(reader, (CellNode){cell, parent->root, .next_sibling = parent->first_child, .field = field,
-                                             .index = index});
+    Cell child = add_cell(
+        reader, (CellNode){cell, parent->root, .next_sibling = parent->first_child, .field = field, .index = index});
     return cell_node(reader, cell)->first_child = child;
 }
 
@@ -138,7 +138,8 @@ Cell cell_of_symbol(Reader *reader, const char *symbol)
     const GimpleGlobal *global = gimple_global(unit.unit, symbol);
     bool is_new;
     const char *colon = strrchr(callee->demangled, ':');
-    Cell root = cell_keyed(reader, &callee, sizeof callee, ORIGIN_CALLER, colon ? colon + 1 : callee->demangled, &is_new);
+    Cell root =
+        cell_keyed(reader, &callee, sizeof callee, ORIGIN_CALLER, colon ? colon + 1 : callee->demangled, &is_new);
     cell_node(reader, root)->is_global = true;
     cell_node(reader, root)->function = global ? NULL : callee; // without a definition, it may be either
     for (uint32_t i = 0; is_new && global && i < global->data.count; i++) {

@@ -120,7 +120,8 @@ static void spoil_kernels_with_addresses(Reader *reader, const Uses *uses)
     Callees *callees = &reader->callees;
     FOR_EACH_POINTER (callee, callees->all) {
         bool is_in_data = callee->function && callee->function->is_in_data;
-        if (callee->kernel != NO_INDEX && reader->has_unknown_launch && (is_in_data || names_has(uses->referenced, callee->symbol)))
+        if (callee->kernel != NO_INDEX && reader->has_unknown_launch &&
+            (is_in_data || names_has(uses->referenced, callee->symbol)))
             reader->code->incomplete[callee->kernel] = "a launch through a pointer was not followed";
     }
 }

@@ -1,4 +1,5 @@
-// Makes an input of each thing that host code is given, or that cannot be followed. In a replay, it is a number instead.
+// Makes an input of each thing that host code is given, or that cannot be followed. In a replay, it is a number
+// instead.
 #include "host/read/models.h"
 #include "host/terms/evaluate.h"
 
@@ -6,7 +7,8 @@ const GimpleType BOOL_GIMPLE_TYPE = {GIMPLE_INTEGER, 1, .name = "bool", .bytes =
 const GimpleType INT64_GIMPLE_TYPE = {GIMPLE_INTEGER, 64, .is_signed = true, .name = "int64_t", .bytes = 8};
 const GimpleType UINT32_GIMPLE_TYPE = {GIMPLE_INTEGER, 32, .name = "uint32_t", .bytes = 4};
 const GimpleType UINT64_GIMPLE_TYPE = {GIMPLE_INTEGER, 64, .name = "uint64_t", .bytes = 8};
-const GimpleType POINTER_GIMPLE_TYPE = {GIMPLE_POINTER, .name = "", .bytes = 8, .target = &(const GimpleType){.name = ""}};
+const GimpleType POINTER_GIMPLE_TYPE = {GIMPLE_POINTER, .name = "", .bytes = 8,
+                                        .target = &(const GimpleType){.name = ""}};
 
 // The members of cudaDeviceProp, and of ggml's copy of it. The usual values are an H100's.
 static const struct {

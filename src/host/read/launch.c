@@ -36,13 +36,15 @@ static void record_scalar(Reader *reader, HostCall *call, HostValue value, Cell 
     }
     bool is_float = type->kind == SOURCE_FLOAT;
     if (type->bytes > sizeof(uint64_t) || (is_float && type->bytes < sizeof(float))) return;
-    GimpleType loaded = {is_float ? GIMPLE_FLOAT : GIMPLE_INTEGER, (uint8_t)(type->kind == SOURCE_BOOL ? 1 : 8 * type->bytes),
+    GimpleType loaded = {is_float ? GIMPLE_FLOAT : GIMPLE_INTEGER,
+                         (uint8_t)(type->kind == SOURCE_BOOL ? 1 : 8 * type->bytes),
                          .is_signed = type->kind == SOURCE_SIGNED, .name = "", .bytes = type->bytes};
     value.term = memory_read(reader, cell, &loaded);
     record_value(reader, call, value);
 }
 
-static void record_parameter(Reader *reader, HostCall *call, uint32_t index, const SourceParameter *parameter, Term argument)
+static void record_parameter(Reader *reader, HostCall *call, uint32_t index, const SourceParameter *parameter,
+                             Term argument)
 {
     Cell object = memory_object(reader, argument);
     const char *name = parameter->name ? parameter->name : arena_format(&reader->run, "arg%u", index);
@@ -59,7 +61,8 @@ static void record_parameter(Reader *reader, HostCall *call, uint32_t index, con
 
 static Term argument_of(Reader *reader, const PendingLaunch *launch, uint32_t index)
 {
-    if (launch->call) return index < launch->call->argument_count ? launch->call->arguments[index] : input_unknown(reader, NULL);
+    if (launch->call)
+        return index < launch->call->argument_count ? launch->call->arguments[index] : input_unknown(reader, NULL);
     Term slot = pointer_add(reader, launch->addresses, number(reader, index * POINTER_GIMPLE_TYPE.bytes));
     return pointer_read(reader, pointer_read(reader, slot, "", &POINTER_GIMPLE_TYPE), "", NULL);
 }
@@ -78,7 +81,8 @@ static void record_launch(Reader *reader, const PendingLaunch *launch)
         reader->has_unknown_launch = true;
         gap_add(reader, "a launch", "its kernel is a pointer that could not be followed");
     }
-    HostCall *call = record_call(reader, CALL_LAUNCH, kernel ? demangle_name(&reader->run, kernel->symbol) : "a kernel");
+    HostCall *call =
+        record_call(reader, CALL_LAUNCH, kernel ? demangle_name(&reader->run, kernel->symbol) : "a kernel");
     if (!call) return;
     call->kernel = kernel ? kernel->kernel : NO_INDEX;
     record_shape(reader, call, launch);

@@ -91,7 +91,8 @@ static bool note_writes(Summary *summary, uint32_t time)
         for (uint32_t i = 0; i < summary->varying.count && !is_known; i++)
             is_known = summary->varying.items[i].cell == cell;
         if (!is_known)
-            LIST_PUSH(&reader->run, summary->varying, (Varying){cell, type_of_write(reader, cell, write), .step = NO_TERM});
+            LIST_PUSH(&reader->run, summary->varying,
+                      (Varying){cell, type_of_write(reader, cell, write), .step = NO_TERM});
     }
     return summary->varying.count > known;
 }
@@ -170,8 +171,9 @@ static bool try_trip(Summary *summary)
         Varying *varying = &summary->varying.items[i];
         varying->decides = slice_position(&tested, varying->trial) != NO_INDEX;
         bool is_read = may_count(varying) && reader->path != NO_PATH;
-        varying->step = is_read ? step_of(reader, varying, memory_read(reader, varying->cell, &varying->type), first_input)
-                                : NO_TERM;
+        varying->step = is_read
+                            ? step_of(reader, varying, memory_read(reader, varying->cell, &varying->type), first_input)
+                            : NO_TERM;
     }
     bool has_more = note_writes(summary, time);
     memory_roll_back(reader, time);
@@ -191,7 +193,8 @@ static void set_counters(Summary *summary, Term trips_on)
             TermType type = term_type_of(&varying->type);
             value = term_apply(reader->terms, TERM_ADD, type, varying->start, moved, reader->place);
             if (type.bits < 64 && varying->decides)
-                reader_assume(reader, compute(reader, TERM_EQUAL, value, compute(reader, TERM_ADD, varying->start, moved)));
+                reader_assume(reader,
+                              compute(reader, TERM_EQUAL, value, compute(reader, TERM_ADD, varying->start, moved)));
         }
         memory_write(reader, varying->cell, value, TERM_TRUE);
     }
@@ -200,7 +203,8 @@ static void set_counters(Summary *summary, Term trips_on)
 static bool tests_last(const Summary *summary)
 {
     FOR_EACH (from, summary->shape->blocks[summary->header].predecessors)
-        if (shape_is_in_loop(summary->shape, *from, summary->header) && summary->shape->blocks[*from].successors.count > 1)
+        if (shape_is_in_loop(summary->shape, *from, summary->header) &&
+            summary->shape->blocks[*from].successors.count > 1)
             return true;
     return false;
 }
@@ -250,7 +254,8 @@ static void leave_loop(Summary *summary, SourcePlace place)
             if (*next == summary->exits.items[i]) input.usual = i;
     Term exit = summary->exits.count > 1 ? input_add(reader, input, INT64_TYPE) : TERM_FALSE;
     for (uint32_t i = 0; i < summary->exits.count; i++) {
-        Term is_taken = i + 1 == summary->exits.count ? TERM_TRUE : compute(reader, TERM_EQUAL, exit, number(reader, i));
+        Term is_taken =
+            i + 1 == summary->exits.count ? TERM_TRUE : compute(reader, TERM_EQUAL, exit, number(reader, i));
         Path path = path_assume(&reader->paths, reader->path, is_taken);
         if (path != NO_PATH) LIST_PUSH(&reader->run, reader->frame->arrivals[summary->exits.items[i]], path);
         reader_assume(reader, term_not(reader->terms, is_taken));

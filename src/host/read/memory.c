@@ -31,7 +31,8 @@ void memory_roll_back(Reader *reader, uint32_t time)
 
 Term memory_snapshot(Reader *reader, Cell cell)
 {
-    return term_add(reader->terms, (TermNode){TERM_AGGREGATE, {.bits = 64}, .index = cell, .value = reader->writes.count});
+    return term_add(reader->terms,
+                    (TermNode){TERM_AGGREGATE, {.bits = 64}, .index = cell, .value = reader->writes.count});
 }
 
 void memory_forget(Reader *reader, Cell cell, Origin origin, const char *name, Term condition)
@@ -86,7 +87,9 @@ static bool is_aggregate(const Reader *reader, Term value)
 
 static Term choose(Reader *reader, Term test, Term then, Term otherwise)
 {
-    return then == NO_TERM ? otherwise : otherwise == NO_TERM ? then : term_select(reader->terms, test, then, otherwise);
+    return then == NO_TERM        ? otherwise
+           : otherwise == NO_TERM ? then
+                                  : term_select(reader->terms, test, then, otherwise);
 }
 
 // The loaded part of a value that was written `level` cells further up. NO_TERM if that part was never set.
@@ -164,18 +167,22 @@ static Term load_at(Reader *reader, Cell cell, const GimpleType *type, uint32_t 
     IndexList choices = {0}; // a condition and a value for each write that may have happened
     Term value = NO_TERM, condition = TERM_FALSE;
     Write write;
-    for (uint32_t level; condition != TERM_TRUE && (level = take_latest(reader, next, load.count, &write)) != NO_INDEX;) {
+    for (uint32_t level;
+         condition != TERM_TRUE && (level = take_latest(reader, next, load.count, &write)) != NO_INDEX;) {
         reader->steps++;
         if (!is_aggregate(reader, write.value) && !is_first_element(reader, &load, level)) continue;
         condition = path_includes(&reader->paths, reader->path, write.path);
         if (condition == TERM_FALSE) continue;
         value = part_of(reader, &load, level, write.value, depth);
-        if (condition == TERM_TRUE) break;
+        // A copy into a base class looks like one into the whole object, and must leave the other fields.
+        if (value == NO_TERM) condition = TERM_FALSE;
+        if (condition <= TERM_TRUE) continue;
         LIST_PUSH(&reader->run, choices, condition);
         LIST_PUSH(&reader->run, choices, value);
     }
     if (condition != TERM_TRUE) value = initial_value(reader, &load);
-    for (uint32_t i = choices.count; i; i -= 2) value = choose(reader, choices.items[i - 2], choices.items[i - 1], value);
+    for (uint32_t i = choices.count; i; i -= 2)
+        value = choose(reader, choices.items[i - 2], choices.items[i - 1], value);
     return value;
 }
 

@@ -5,13 +5,15 @@ Term call_status(Reader *reader, const Call *call)
 {
     const GimpleType *type = call->result_type;
     if (!type || type->kind != GIMPLE_INTEGER || !type->is_enum) return call_purely(reader, call);
-    const char *name = arena_format(&reader->run, STATUS_NAME "%s at line %u", callee_bare_name(call->callee), reader->place.line);
+    const char *name =
+        arena_format(&reader->run, STATUS_NAME "%s at line %u", callee_bare_name(call->callee), reader->place.line);
     return input_add(reader, (HostInput){name, .kind = HOST_SETTING}, term_type_of(type));
 }
 
 Term buffer_new(Reader *reader, Term bytes)
 {
-    Cell buffer = cell_new(reader, ORIGIN_RESULT, arena_format(&reader->run, "the buffer from line %u", reader->place.line));
+    Cell buffer =
+        cell_new(reader, ORIGIN_RESULT, arena_format(&reader->run, "the buffer from line %u", reader->place.line));
     cell_node(reader, buffer)->allocated_bytes = bytes;
     return pointer_into(reader, buffer);
 }
@@ -21,7 +23,8 @@ static Term allocate(Reader *reader, const Call *call)
     record_arguments(reader, CALL_ALLOCATION, call, USE_BYTES);
     bool is_pitched = call->callee->model->detail;
     if (is_pitched) call_forget_outputs(reader, call);
-    pointer_write(reader, call->arguments[0], "", buffer_new(reader, is_pitched ? NO_TERM : argument_number(reader, call, 1)));
+    pointer_write(reader, call->arguments[0], "",
+                  buffer_new(reader, is_pitched ? NO_TERM : argument_number(reader, call, 1)));
     return call_status(reader, call);
 }
 
@@ -64,7 +67,8 @@ static Term use_runtime(Reader *reader, const Call *call)
 static Term launch_unseen(Reader *reader, const Call *call)
 {
     reader->has_unknown_launch = true;
-    gap_add(reader, arena_format(&reader->run, "a launch with %s", call->callee->name), "that kind of launch is not followed");
+    gap_add(reader, arena_format(&reader->run, "a launch with %s", call->callee->name),
+            "that kind of launch is not followed");
     return use_library(reader, call);
 }
 

@@ -12,7 +12,8 @@ static Term size_of_type(Reader *reader, const Call *call)
     if (callee_seek(&reader->callees, call->callee)->function || !call->result_type) return call_body(reader, call);
     const char *name = arena_format(&reader->run, "%s(%s)", call->callee->name,
                                     term_text(&reader->run, reader->terms, call->arguments[0]));
-    return input_named(reader, (HostInput){name, HOST_SETTING, .range = {1, UINT16_MAX}, .usual = call->callee->model->detail},
+    return input_named(reader,
+                       (HostInput){name, HOST_SETTING, .range = {1, UINT16_MAX}, .usual = call->callee->model->detail},
                        term_type_of(call->result_type));
 }
 
@@ -55,7 +56,8 @@ static Term byte_stride(Reader *reader, uint32_t tensor, int index)
         if (!i) side = compute(reader, TERM_DIVIDE, side, ask_of_type(reader, "ggml_blck_size", type));
         dense = compute(reader, TERM_MULTIPLY, dense, side);
     }
-    return tensor_derived(reader, tensor, arena_format(&reader->run, "->nb[%d]", index), dense, term_type_of(&UINT64_GIMPLE_TYPE));
+    return tensor_derived(reader, tensor, arena_format(&reader->run, "->nb[%d]", index), dense,
+                          term_type_of(&UINT64_GIMPLE_TYPE));
 }
 
 static bool is_tensor(const Reader *reader, Cell object)
@@ -73,9 +75,11 @@ Term ggml_cell(Reader *reader, Cell cell)
     bool is_side = string_equals(member.field, "ne"), is_stride = string_equals(member.field, "nb");
     if (is_side || is_stride) {
         const TermNode position = *reader_term(reader, index == NO_TERM ? TERM_FALSE : index);
-        if (!position.is_constant || position.value < 0 || position.value >= GGML_RANK) return input_unknown(reader, &INT64_GIMPLE_TYPE);
+        if (!position.is_constant || position.value < 0 || position.value >= GGML_RANK)
+            return input_unknown(reader, &INT64_GIMPLE_TYPE);
         uint32_t tensor = tensor_in(reader, member.parent);
-        return is_side ? tensor_of(reader, tensor)->sides[GGML_RANK - 1 - position.value] : byte_stride(reader, tensor, (int)position.value);
+        return is_side ? tensor_of(reader, tensor)->sides[GGML_RANK - 1 - position.value]
+                       : byte_stride(reader, tensor, (int)position.value);
     }
     if (!string_equals(member.field, "type") && !string_equals(member.field, "data")) return NO_TERM;
     const TensorModel model = *tensor_model(reader, tensor_in(reader, member.parent));
@@ -87,7 +91,8 @@ static Term count(Reader *reader, const Call *call)
 {
     Term product = TERM_TRUE;
     for (int i = call->callee->model->detail; i < GGML_RANK; i++) {
-        Term side = pointer_read(reader, call->arguments[0], arena_format(&reader->run, ".ne[%d]", i), &INT64_GIMPLE_TYPE);
+        Term side =
+            pointer_read(reader, call->arguments[0], arena_format(&reader->run, ".ne[%d]", i), &INT64_GIMPLE_TYPE);
         product = compute(reader, TERM_MULTIPLY, product, side);
     }
     return product;

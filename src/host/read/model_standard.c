@@ -18,16 +18,19 @@ static Term operate(Reader *reader, const Call *call)
 {
     const GimpleType *given = call_argument_type(reader, call, 0);
     TermOp op = (TermOp)call->callee->model->detail;
-    if (!type_is_scalar(call->result_type) || (given && given->kind != call->result_type->kind)) return call_body(reader, call);
+    if (!type_is_scalar(call->result_type) || (given && given->kind != call->result_type->kind))
+        return call_body(reader, call);
     TermType type = term_type_of(call->result_type);
-    return term_apply(reader->terms, op, type, call->arguments[0], op < TERM_CEILING ? call->arguments[1] : NO_TERM, reader->place);
+    return term_apply(reader->terms, op, type, call->arguments[0], op < TERM_CEILING ? call->arguments[1] : NO_TERM,
+                      reader->place);
 }
 
 static Term round_to_nearest(Reader *reader, const Call *call)
 {
     TermType real = {64, true, true};
     if (!type_is_scalar(call->result_type)) return NO_TERM;
-    Term raised = term_apply(reader->terms, TERM_ADD, real, call->arguments[0], term_real(reader->terms, 0.5), reader->place);
+    Term raised =
+        term_apply(reader->terms, TERM_ADD, real, call->arguments[0], term_real(reader->terms, 0.5), reader->place);
     Term whole = term_apply(reader->terms, TERM_FLOOR, real, raised, NO_TERM, reader->place);
     return term_apply(reader->terms, TERM_CAST, term_type_of(call->result_type), whole, NO_TERM, reader->place);
 }
@@ -36,7 +39,8 @@ static Term count_leading_zeros(Reader *reader, const Call *call)
 {
     TermType type = {.bits = (uint8_t)call->callee->model->detail};
     Term count = term_apply(reader->terms, TERM_LEADING_ZEROS, type, call->arguments[0], NO_TERM, reader->place);
-    return term_apply(reader->terms, TERM_CAST, (TermType){.bits = 32, .is_signed = true}, count, NO_TERM, reader->place);
+    return term_apply(reader->terms, TERM_CAST, (TermType){.bits = 32, .is_signed = true}, count, NO_TERM,
+                      reader->place);
 }
 
 // Dispatch on a vector's width asks for the greatest common divisor with a power of two.
@@ -47,7 +51,8 @@ static Term common_divisor(Reader *reader, const Call *call)
     if (!known.is_constant || known.value < 1 || known.value & (known.value - 1)) return call_body(reader, call);
     Term divisor = TERM_TRUE, other = call->arguments[is_first_known];
     for (Wide power = 2; power <= known.value; power *= 2) {
-        Term divides = compute(reader, TERM_EQUAL, compute(reader, TERM_REMAINDER, other, number(reader, power)), TERM_FALSE);
+        Term divides =
+            compute(reader, TERM_EQUAL, compute(reader, TERM_REMAINDER, other, number(reader, power)), TERM_FALSE);
         divisor = term_select(reader->terms, divides, number(reader, power), divisor);
     }
     return divisor;
@@ -59,7 +64,8 @@ static Term test_overflow(Reader *reader, const Call *call)
     const GimpleType *type = call_argument_type(reader, call, 0);
     if (!type || type->kind != GIMPLE_INTEGER || type->bits > 64) return input_unknown(reader, call->result_type);
     TermOp op = (TermOp)call->callee->model->detail;
-    Term a = call->arguments[0], b = call->arguments[1], most = number(reader, term_type_range(term_type_of(type)).high);
+    Term a = call->arguments[0], b = call->arguments[1],
+         most = number(reader, term_type_range(term_type_of(type)).high);
     Term room = term_apply(reader->terms, op == TERM_ADD ? TERM_SUBTRACT : TERM_DIVIDE, term_type_of(type), most,
                            op == TERM_ADD ? b : compute(reader, TERM_MAX, b, TERM_TRUE), (SourcePlace){0});
     Cell pair = cell_new(reader, ORIGIN_LOCAL, "");
@@ -168,9 +174,9 @@ const FunctionModel STANDARD_MODELS[] = {
     {"log2", operate, 1, .detail = TERM_LOG2},
     {"log2[fl]", operate, 1, .detail = TERM_LOG2},
     {"fmin", operate, 2, .detail = TERM_MIN},
-{"fminf", operate, 2, .detail = TERM_MIN},
+    {"fminf", operate, 2, .detail = TERM_MIN},
     {"fmax", operate, 2, .detail = TERM_MAX},
-{"fmaxf", operate, 2, .detail = TERM_MAX},
+    {"fmaxf", operate, 2, .detail = TERM_MAX},
     {"round", round_to_nearest, .arguments = 1},
     {"round[fl]", round_to_nearest, .arguments = 1},
     {"lround*", round_to_nearest, .arguments = 1},

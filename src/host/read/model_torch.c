@@ -9,7 +9,8 @@ enum { USUAL_TYPE = 5, TYPE_BITS = 8 };
 
 static const struct {
     int type, bytes;
-} ELEMENTS[] = {{2, 2}, {3, 4}, {4, 8}, {5, 2}, {6, 4}, {7, 8}, {8, 4}, {9, 8}, {10, 16}, {14, 4}, {15, 2}, {27, 2}, {28, 4}, {29, 8}};
+} ELEMENTS[] = {{2, 2}, {3, 4},   {4, 8},  {5, 2},  {6, 4},  {7, 8},  {8, 4},
+                {9, 8}, {10, 16}, {14, 4}, {15, 2}, {27, 2}, {28, 4}, {29, 8}};
 
 static const GimpleType HANDLE = {GIMPLE_POINTER, .name = "", .bytes = 8, .is_reference = true,
                                   .target = &(const GimpleType){GIMPLE_AGGREGATE, .name = ""}};
@@ -47,7 +48,8 @@ static uint32_t tensor_at(Reader *reader, Cell impl)
 
 static Term handle_of(Reader *reader, uint32_t tensor)
 {
-    Cell impl = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name), handle = cell_new(reader, ORIGIN_LOCAL, "");
+    Cell impl = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
+         handle = cell_new(reader, ORIGIN_LOCAL, "");
     cell_node(reader, impl)->tensor = tensor;
     memory_write(reader, cell_field(reader, handle, "impl_"), pointer_to(reader, impl), TERM_TRUE);
     return memory_snapshot(reader, handle);
@@ -58,15 +60,17 @@ typedef Term TensorMethod(Reader *reader, const Call *call, uint32_t tensor);
 // Applies the method to each tensor that the first argument may be.
 static Term on_tensor(Reader *reader, const Call *call, TensorMethod *method)
 {
-    Pointees choices = pointer_choices(reader, pointer_read(reader, argument_pointer(reader, call, 0), ".impl_", &HANDLE));
+    Pointees choices =
+        pointer_choices(reader, pointer_read(reader, argument_pointer(reader, call, 0), ".impl_", &HANDLE));
     Path start = reader->path;
     IndexList ends = {0};
     Term result = NO_TERM;
     FOR_EACH (choice, choices) {
         reader->path = choices.count == 1 ? start : path_assume(&reader->paths, start, choice->condition);
         if (reader->path == NO_PATH) continue;
-        Term own = cell_root(reader, choice->cell)->origin == ORIGIN_UNKNOWN ? input_unknown(reader, call->result_type)
-                                                                             : method(reader, call, tensor_at(reader, choice->cell));
+        Term own = cell_root(reader, choice->cell)->origin == ORIGIN_UNKNOWN
+                       ? input_unknown(reader, call->result_type)
+                       : method(reader, call, tensor_at(reader, choice->cell));
         result = result == NO_TERM ? own : term_select(reader->terms, choice->condition, own, result);
         if (reader->path != NO_PATH) LIST_PUSH(&reader->run, ends, reader->path);
     }
@@ -86,7 +90,8 @@ static Term stride(Reader *reader, const Call *call, uint32_t tensor)
 
 static Term list_of(Reader *reader, uint32_t tensor, bool of_sides)
 {
-    Cell numbers = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name), list = cell_new(reader, ORIGIN_LOCAL, "");
+    Cell numbers = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
+         list = cell_new(reader, ORIGIN_LOCAL, "");
     cell_node(reader, numbers)->tensor = tensor;
     cell_node(reader, numbers)->holds = of_sides ? HOLDS_SIDES : HOLDS_STRIDES;
     memory_write(reader, cell_field(reader, list, "Data"), pointer_into(reader, numbers), TERM_TRUE);
@@ -154,13 +159,16 @@ static HostTensor listed_shape(Reader *reader, const Call *call)
     Cell list = memory_object(reader, call->arguments[call->callee->model->detail]);
     Term data = memory_read(reader, cell_field(reader, list, "Data"), &POINTER_GIMPLE_TYPE);
     const TermNode node = *reader_term(reader, data);
-    if (node.op == TERM_POINTER && cell_root(reader, node.index)->holds == HOLDS_SIDES && node.operands[0] == TERM_FALSE) {
+    if (node.op == TERM_POINTER && cell_root(reader, node.index)->holds == HOLDS_SIDES &&
+        node.operands[0] == TERM_FALSE) {
         HostTensor same = *tensor_of(reader, cell_root(reader, node.index)->tensor);
         same.name = shape.name;
-        if (same.rank == term_unwidened(reader->terms, memory_read(reader, cell_field(reader, list, "Length"), &INT64_GIMPLE_TYPE)))
+        if (same.rank ==
+            term_unwidened(reader->terms, memory_read(reader, cell_field(reader, list, "Length"), &INT64_GIMPLE_TYPE)))
             return same;
     }
-    const TermNode length = *reader_term(reader, memory_read(reader, cell_field(reader, list, "Length"), &UINT64_GIMPLE_TYPE));
+    const TermNode length =
+        *reader_term(reader, memory_read(reader, cell_field(reader, list, "Length"), &UINT64_GIMPLE_TYPE));
     if (!length.is_constant || length.value > MAX_TENSOR_RANK) return shape;
     shape.rank = number(reader, length.value);
     for (int axis = 0; axis < MAX_TENSOR_RANK; axis++) {
@@ -174,11 +182,13 @@ static Term create(Reader *reader, const Call *call)
 {
     HostTensor shape = listed_shape(reader, call);
     shape.is_allocated = shape.rank != NO_TERM;
-    Wide rank = shape.is_allocated && reader_term(reader, shape.rank)->is_constant ? reader_term(reader, shape.rank)->value : 0;
+    Wide rank =
+        shape.is_allocated && reader_term(reader, shape.rank)->is_constant ? reader_term(reader, shape.rank)->value : 0;
     HostCall *recorded = record_call(reader, CALL_ALLOCATION, call->callee->name);
     for (uint32_t axis = 0; recorded && axis < rank; axis++)
         record_value(reader, recorded,
-                     (HostValue){USE_COUNT, axis, .name = arena_format(&reader->run, "side %u", axis), .term = shape.sides[axis]});
+                     (HostValue){USE_COUNT, axis, .name = arena_format(&reader->run, "side %u", axis),
+                                 .term = shape.sides[axis]});
     return handle_of(reader, add_tensor(reader, shape, NO_TERM));
 }
 
@@ -199,27 +209,33 @@ static Term reshape(Reader *reader, const Call *call, uint32_t tensor)
 static Term fits_32_bits(Reader *reader, const Call *call, uint32_t tensor)
 {
     Term most = call->argument_count > 1 ? argument_number(reader, call, 1) : number(reader, INT32_MAX);
-    Term has_few = term_apply(reader->terms, TERM_LESS, TRUTH_TYPE, tensor_of(reader, tensor)->elements, most, reader->place);
-    return term_both(reader->terms, has_few, tensor_derived(reader, tensor, " has no wide gaps", TERM_TRUE, TRUTH_TYPE));
+    Term has_few =
+        term_apply(reader->terms, TERM_LESS, TRUTH_TYPE, tensor_of(reader, tensor)->elements, most, reader->place);
+    return term_both(reader->terms, has_few,
+                     tensor_derived(reader, tensor, " has no wide gaps", TERM_TRUE, TRUTH_TYPE));
 }
 
 // The second of the method's template arguments is the rank: "packed_accessor32<float, 2ul, ...>".
 static Term accessor(Reader *reader, const Call *call, uint32_t tensor)
 {
-    const char *method = strstr(call->callee->demangled, arena_format(&reader->run, "::%s<", callee_bare_name(call->callee)));
+    const char *method =
+        strstr(call->callee->demangled, arena_format(&reader->run, "::%s<", callee_bare_name(call->callee)));
     const char *after_type = method ? strchr(method, ',') : NULL;
     long rank = after_type ? strtol(after_type + 1, NULL, 10) : 0;
     if (rank < 1 || rank > MAX_TENSOR_RANK) return input_unknown(reader, call->result_type);
     TermType index = {(uint8_t)call->callee->model->detail, .is_signed = true};
     reader_assume(reader, compute(reader, TERM_EQUAL, tensor_of(reader, tensor)->rank, number(reader, rank)));
     if (index.bits == 32)
-        reader_assume(reader, compute(reader, TERM_LESS, tensor_of(reader, tensor)->elements, number(reader, wide_power(31))));
+        reader_assume(reader,
+                      compute(reader, TERM_LESS, tensor_of(reader, tensor)->elements, number(reader, wide_power(31))));
     Cell made = cell_new(reader, ORIGIN_LOCAL, "");
-    memory_write(reader, cell_field(reader, made, "data_"), pointer_into(reader, tensor_model(reader, tensor)->data), TERM_TRUE);
+    memory_write(reader, cell_field(reader, made, "data_"), pointer_into(reader, tensor_model(reader, tensor)->data),
+                 TERM_TRUE);
     for (long i = 0; i < 2 * rank && reader->path != NO_PATH; i++) {
         Term axis = number(reader, i / 2), value = (i % 2 ? tensor_stride : tensor_side)(reader, tensor, axis);
         Cell cell = cell_element(reader, cell_field(reader, made, i % 2 ? "strides_" : "sizes_"), axis);
-        memory_write(reader, cell, term_apply(reader->terms, TERM_CAST, index, value, NO_TERM, reader->place), TERM_TRUE);
+        memory_write(reader, cell, term_apply(reader->terms, TERM_CAST, index, value, NO_TERM, reader->place),
+                     TERM_TRUE);
     }
     return memory_snapshot(reader, made);
 }
@@ -243,7 +259,7 @@ static Term copy_handle(Reader *reader, const Call *call)
 {
     const char *list = strrchr(call->callee->demangled, '(');
     bool copies = call->argument_count == 2 && list && strstr(list, "Tensor") && strchr(list, '&');
-    Term impl = copies ? pointer_read(reader, argument_pointer(reader, call, 1), ".impl_", &HANDLE)
+    Term impl = copies                      ? pointer_read(reader, argument_pointer(reader, call, 1), ".impl_", &HANDLE)
                 : call->argument_count == 1 ? TERM_FALSE
                                             : input_unknown(reader, &HANDLE);
     pointer_write(reader, call->arguments[0], ".impl_", impl);

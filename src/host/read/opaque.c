@@ -41,7 +41,8 @@ static const char *call_name(const Call *call)
 void call_forget_outputs(Reader *reader, const Call *call)
 {
     for (uint32_t i = 0; i < call->argument_count; i++) {
-        Pointees choices = may_write_through(reader, call, i) ? pointer_choices(reader, call->arguments[i]) : (Pointees){0};
+        Pointees choices =
+            may_write_through(reader, call, i) ? pointer_choices(reader, call->arguments[i]) : (Pointees){0};
         FOR_EACH (choice, choices) {
             const CellNode node = *cell_node(reader, choice->cell), root = *cell_root(reader, choice->cell);
             if (root.function || root.origin == ORIGIN_UNKNOWN || root.tensor != NO_INDEX ||
@@ -50,7 +51,8 @@ void call_forget_outputs(Reader *reader, const Call *call)
             Cell cell = node.index == NO_TERM || root.type ? choice->cell : node.parent;
             const char *name = arena_format(&reader->run, "%s from %s() at line %u", cell_name(reader, cell),
                                             call_name(call), reader->place.line);
-            memory_forget(reader, cell, call->callee ? ORIGIN_RESULT : ORIGIN_UNKNOWN, skip_blanks(name), choice->condition);
+            memory_forget(reader, cell, call->callee ? ORIGIN_RESULT : ORIGIN_UNKNOWN, skip_blanks(name),
+                          choice->condition);
         }
     }
 }
@@ -89,7 +91,8 @@ void value_escapes(Reader *reader, Term value)
         if (node.op == TERM_SELECT)
             for (unsigned side = 1; side < 3; side++) LIST_PUSH(&reader->run, work, node.operands[side]);
         else if (cell_node(reader, node.index)->function)
-            callee_escapes(reader, cell_node(reader, node.index)->function, "its address goes to code that was not read");
+            callee_escapes(reader, cell_node(reader, node.index)->function,
+                           "its address goes to code that was not read");
         else if (cell_root(reader, node.index)->origin == ORIGIN_LOCAL)
             add_written_values(reader, node.index, &work);
     }
@@ -114,7 +117,8 @@ static const char *result_name(Reader *reader, const Call *call)
         is_complete &= *text != '.';
         STRINGS_ADD(&reader->run, arguments, text);
     }
-    const char *name = arena_format(&reader->run, "%s(%s)", call_name(call), strings_join(&reader->run, arguments, ", "));
+    const char *name =
+        arena_format(&reader->run, "%s(%s)", call_name(call), strings_join(&reader->run, arguments, ", "));
     return is_complete ? name : arena_format(&reader->run, "%s@%u", name, reader->place.line);
 }
 
@@ -137,7 +141,8 @@ Term call_purely(Reader *reader, const Call *call)
         Term arguments[MOST_ARGUMENTS];
     } key = {.callee = call->callee};
     const char *name = result_name(reader, call);
-    if (!is_repeatable(reader, call)) return memory_read(reader, cell_new(reader, ORIGIN_RESULT, name), call->result_type);
+    if (!is_repeatable(reader, call))
+        return memory_read(reader, cell_new(reader, ORIGIN_RESULT, name), call->result_type);
     memcpy(key.arguments, call->arguments, call->argument_count * sizeof(Term));
     bool is_new;
     return memory_read(reader, cell_keyed(reader, &key, sizeof key, ORIGIN_RESULT, name, &is_new), call->result_type);

@@ -50,8 +50,9 @@ Term pointer_add(Reader *reader, Term pointer, Term bytes)
     if (bytes == TERM_FALSE) return pointer;
     // gcc adds a negative offset as a huge unsigned one.
     const TermNode *added = reader_term(reader, bytes);
-    bytes = added->op == TERM_CONSTANT ? number(reader, (int64_t)added->value)
-                                       : term_apply(reader->terms, TERM_CAST, INT64_TYPE, bytes, NO_TERM, reader->place);
+    bytes = added->op == TERM_CONSTANT
+                ? number(reader, (int64_t)added->value)
+                : term_apply(reader->terms, TERM_CAST, INT64_TYPE, bytes, NO_TERM, reader->place);
     Pointees choices = pointer_choices(reader, pointer);
     Term sum = TERM_FALSE;
     FOR_EACH (choice, choices) {

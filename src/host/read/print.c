@@ -19,12 +19,14 @@ static void print_call(FILE *out, const HostCode *code, const HostCall *call)
     FOR_EACH (condition, call->conditions) fprintf(out, "    if %s\n", term_text(&arena, &code->terms, *condition));
     FOR_EACH (value, call->values)
         fprintf(out, "    %s %s %s%s\n", value->name, value->use == USE_POINTER ? "+=" : "=",
-                term_text(&arena, &code->terms, value->term), has_unknown(&arena, code, value->term) ? " (not followed)" : "");
+                term_text(&arena, &code->terms, value->term),
+                has_unknown(&arena, code, value->term) ? " (not followed)" : "");
     arena_release(&arena);
 }
 
 void host_print(FILE *out, const HostCode *code)
 {
     FOR_EACH (call, code->calls) print_call(out, code, call);
-    FOR_EACH (gap, code->gaps) fprintf(out, "gap %s at %s:%u: %s\n", gap->what, gap->place.file, gap->place.line, gap->reason);
+    FOR_EACH (gap, code->gaps)
+        fprintf(out, "gap %s at %s:%u: %s\n", gap->what, gap->place.file, gap->place.line, gap->reason);
 }

@@ -63,10 +63,10 @@ typedef struct Frame {
     struct Frame *caller;
     Callee *callee;
     const GimpleBody *body;
-    Term *values; // of registers
-    Cell *cells;  // of the other variables, or NO_CELL until first use
+    Term *values;                 // of registers
+    Cell *cells;                  // of the other variables, or NO_CELL until first use
     IndexList *arrivals, returns; // the paths that wait at each block, and those that have returned
-    const GimpleStatement *push; // of the configuration that a `<<<>>>` is waiting with, or NULL
+    const GimpleStatement *push;  // of the configuration that a `<<<>>>` is waiting with, or NULL
     Term grid, block, shared_bytes;
     Cell result;
     bool builds_result; // through a pointer to that cell
@@ -75,7 +75,7 @@ typedef struct Frame {
 
 // A call as its model sees it.
 typedef struct Call {
-    Callee *callee; // NULL if it is not known
+    Callee *callee;                   // NULL if it is not known
     const GimpleStatement *statement; // NULL for a call that a model makes
     Term *arguments;
     uint32_t argument_count;
@@ -109,18 +109,19 @@ typedef struct HostReader {
     SourcePlace place; // of the user's latest statement
     uint32_t births;
     uint64_t steps, step_limit;
-    uint64_t loop_limit;   // the step at which the outermost loop stops being unrolled, or 0
-    uint32_t muted;        // calls are not kept while this is above 0
-    uint32_t calls_made;   // kept or not
-    bool is_in_helper;     // which has a step limit of its own
+    uint64_t loop_limit;        // the step at which the outermost loop stops being unrolled, or 0
+    uint32_t muted;             // calls are not kept while this is above 0
+    uint32_t calls_made;        // kept or not
+    bool is_in_helper;          // which has a step limit of its own
     bool has_launcher_pointers; // the address of a kernel, or of a function that launches one, has been taken
-    bool has_lost_handler; // a `catch` may have led here
+    bool has_lost_handler;      // a `catch` may have led here
 } Reader;
 
 // How the name of an input starts that is only the status of a call.
 #define STATUS_NAME "status of "
 
-extern const GimpleType BOOL_GIMPLE_TYPE, INT64_GIMPLE_TYPE, UINT32_GIMPLE_TYPE, UINT64_GIMPLE_TYPE, POINTER_GIMPLE_TYPE;
+extern const GimpleType BOOL_GIMPLE_TYPE, INT64_GIMPLE_TYPE, UINT32_GIMPLE_TYPE, UINT64_GIMPLE_TYPE,
+    POINTER_GIMPLE_TYPE;
 
 // cells.c
 Cell cell_new(Reader *reader, Origin origin, const char *name);

@@ -53,12 +53,14 @@ void record_scalars(Reader *reader, HostCall *recorded, const Call *call, HostUs
 {
     for (uint32_t i = 0; i < call->argument_count; i++) {
         const GimpleType *type = call_argument_type(reader, call, i);
-        HostValue value = {use, i, .name = arena_format(&reader->run, "argument %u", i + 1), .term = call->arguments[i]};
+        HostValue value = {use, i, .name = arena_format(&reader->run, "argument %u", i + 1),
+                           .term = call->arguments[i]};
         if (type && type->kind == GIMPLE_POINTER && !type->is_reference) {
             value.element_bytes = type->target->bytes;
             record_pointer(reader, recorded, value, value.term);
         } else if (type ? type->kind == GIMPLE_INTEGER && !type->is_enum && type->bits > 1
-                        : reader_term(reader, value.term)->op == TERM_CONSTANT && !reader_term(reader, value.term)->type.is_float) {
+                        : reader_term(reader, value.term)->op == TERM_CONSTANT &&
+                              !reader_term(reader, value.term)->type.is_float) {
             value.bytes = type ? type->bits / 8U : 0;
             record_value(reader, recorded, value);
         }

@@ -39,7 +39,8 @@ static bool is_expected(const Terms *terms, const HostCall *made, const Expectat
         return false;
     for (uint32_t i = 0; i < made->values.count; i++) {
         const TermNode *node = term_node(terms, made->values.items[i].term);
-        if (node->is_constant ? !expected->is_unknown[i] && node->value != expected->values[i] : expected->has_culprit[i])
+        if (node->is_constant ? !expected->is_unknown[i] && node->value != expected->values[i]
+                              : expected->has_culprit[i])
             return false;
     }
     return true;

@@ -20,7 +20,7 @@ typedef struct Shape {
     // For each variable, whether it is kept in a cell. So are a phi, and a register that is used after its loop, since
     // they have several values that paths choose among.
     bool *is_in_cell;
-    CalleeList handler_callees; // that reach a launch, and that only an exception leads to
+    CalleeList handler_callees;        // that reach a launch, and that only an exception leads to
     bool resumes, resumes_before_call; // a handler goes on with the normal code
 } Shape;
 

@@ -110,13 +110,16 @@ static Targets operand_targets(Reader *reader, const GimpleOperand *operand, con
 static Term address_value(Reader *reader, const GimpleOperand *operand)
 {
     // The address of a base class is the pointer itself, which may be null or have an offset.
-    if (operand->kind == GIMPLE_VARIABLE && operand->steps.count == 1 && operand->steps.items->kind == GIMPLE_DEREFERENCE)
-        return pointer_add(reader, variable_value(reader, operand->variable), number(reader, operand->steps.items->bytes));
+    if (operand->kind == GIMPLE_VARIABLE && operand->steps.count == 1 &&
+        operand->steps.items->kind == GIMPLE_DEREFERENCE)
+        return pointer_add(reader, variable_value(reader, operand->variable),
+                           number(reader, operand->steps.items->bytes));
     Targets targets = operand_targets(reader, operand, NULL);
     if (!targets.count) return pointer_to(reader, cell_new(reader, ORIGIN_UNKNOWN, "..."));
     Term pointer = pointer_to(reader, targets.items[targets.count - 1].cell);
     for (uint32_t i = targets.count - 1; i-- > 0;)
-        pointer = term_select(reader->terms, targets.items[i].condition, pointer_to(reader, targets.items[i].cell), pointer);
+        pointer =
+            term_select(reader->terms, targets.items[i].condition, pointer_to(reader, targets.items[i].cell), pointer);
     return pointer;
 }
 

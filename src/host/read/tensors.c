@@ -15,7 +15,8 @@ Term tensor_derived(Reader *reader, uint32_t tensor, const char *suffix, Term de
 {
     const char *name = arena_format(&reader->run, "%s%s", tensor_of(reader, tensor)->name, suffix);
     Range range = {0, term_type_range(type).high};
-    return input_named(reader, (HostInput){name, HOST_DERIVED, .range = range, .derivation = derivation, .tensor = tensor}, type);
+    return input_named(
+        reader, (HostInput){name, HOST_DERIVED, .range = range, .derivation = derivation, .tensor = tensor}, type);
 }
 
 // The product of the sides from that axis on.
@@ -24,7 +25,8 @@ static Term extent_from(Reader *reader, const HostTensor *shape, int first)
     Term product = TERM_TRUE;
     for (int axis = first; axis < MAX_TENSOR_RANK; axis++) {
         Term has_axis = compute(reader, TERM_LESS, number(reader, axis), shape->rank);
-        product = compute(reader, TERM_MULTIPLY, product, term_select(reader->terms, has_axis, shape->sides[axis], TERM_TRUE));
+        product = compute(reader, TERM_MULTIPLY, product,
+                          term_select(reader->terms, has_axis, shape->sides[axis], TERM_TRUE));
     }
     return product;
 }
@@ -45,9 +47,10 @@ uint32_t tensor_add(Reader *reader, HostTensor shape, Term type)
                                INT64_TYPE);
     for (int axis = 0; axis < MAX_TENSOR_RANK; axis++)
         if (shape.sides[axis] == NO_TERM)
-            shape.sides[axis] = input_add(
-                reader, (HostInput){arena_format(&reader->run, "%s.size(%d)", name, axis), HOST_SIDE, .range = SIZES, .tensor = tensor},
-                INT64_TYPE);
+            shape.sides[axis] = input_add(reader,
+                                          (HostInput){arena_format(&reader->run, "%s.size(%d)", name, axis), HOST_SIDE,
+                                                      .range = SIZES, .tensor = tensor},
+                                          INT64_TYPE);
     LIST_PUSH(reader->arena, reader->code->tensors, shape);
     if (shape.elements == NO_TERM) {
         Term product = extent_from(reader, &shape, 0);
@@ -71,8 +74,9 @@ static Term stride_at(Reader *reader, uint32_t tensor, int axis)
 {
     const HostTensor shape = *tensor_of(reader, tensor);
     Term dense = extent_from(reader, &shape, axis + 1);
-    return shape.is_allocated ? dense
-                              : tensor_derived(reader, tensor, arena_format(&reader->run, ".stride(%d)", axis), dense, INT64_TYPE);
+    return shape.is_allocated
+               ? dense
+               : tensor_derived(reader, tensor, arena_format(&reader->run, ".stride(%d)", axis), dense, INT64_TYPE);
 }
 
 static Term choose_axis(Reader *reader, uint32_t tensor, Term axis, AxisValue *value_at, Term otherwise)
@@ -88,24 +92,29 @@ static Term along_axis(Reader *reader, uint32_t tensor, Term axis, AxisValue *va
 {
     Term rank = tensor_of(reader, tensor)->rank;
     const TermNode node = *reader_term(reader, term_unwidened(reader->terms, axis));
-    bool is_from_rank = node.op == TERM_SUBTRACT && node.operands[0] == rank && reader_term(reader, node.operands[1])->is_constant;
-    bool is_below_rank = node.op == TERM_ADD && node.operands[0] == rank && reader_term(reader, node.operands[1])->is_constant;
+    bool is_from_rank =
+        node.op == TERM_SUBTRACT && node.operands[0] == rank && reader_term(reader, node.operands[1])->is_constant;
+    bool is_below_rank =
+        node.op == TERM_ADD && node.operands[0] == rank && reader_term(reader, node.operands[1])->is_constant;
     if (!node.is_constant && !is_from_rank && !is_below_rank) {
         Term is_negative = compute(reader, TERM_LESS, axis, TERM_FALSE);
         axis = term_select(reader->terms, is_negative, compute(reader, TERM_ADD, axis, rank), axis);
         reader_assume(reader, compute(reader, TERM_LESS, axis, rank));
         return choose_axis(reader, tensor, axis, value_at, input_unknown(reader, &INT64_GIMPLE_TYPE));
     }
-    Wide position = node.is_constant ? node.value : reader_term(reader, node.operands[1])->value * (is_from_rank ? -1 : 1);
+    Wide position =
+        node.is_constant ? node.value : reader_term(reader, node.operands[1])->value * (is_from_rank ? -1 : 1);
     reader_assume(reader, compute(reader, TERM_LESS, number(reader, position < 0 ? -position - 1 : position), rank));
     if (reader->path == NO_PATH) return TERM_FALSE;
     Range ranks = path_range(&reader->paths, reader->path, rank);
     if (position < 0 && ranks.low == ranks.high) position += ranks.low;
     if (position >= MAX_TENSOR_RANK || position < -MAX_TENSOR_RANK) return input_unknown(reader, &INT64_GIMPLE_TYPE);
     if (position >= 0) return value_at(reader, tensor, (int)position);
-    Term dense = choose_axis(reader, tensor, compute(reader, TERM_ADD, rank, number(reader, position)), value_at, TERM_TRUE);
+    Term dense =
+        choose_axis(reader, tensor, compute(reader, TERM_ADD, rank, number(reader, position)), value_at, TERM_TRUE);
     uint32_t owner = value_at == side_at ? tensor_model(reader, tensor)->shaped_like : tensor;
-    return tensor_derived(reader, owner, arena_format(&reader->run, ".%s(%d)", method, (int)position), dense, INT64_TYPE);
+    return tensor_derived(reader, owner, arena_format(&reader->run, ".%s(%d)", method, (int)position), dense,
+                          INT64_TYPE);
 }
 
 Term tensor_side(Reader *reader, uint32_t tensor, Term axis)

@@ -192,7 +192,8 @@ static Term simplify_arithmetic(Terms *terms, const TermNode *node)
     case TERM_MULTIPLY:
         if (is_number(terms, a, 0) || is_number(terms, b, 0)) return TERM_FALSE;
         return is_number(terms, a, 1) ? b : is_number(terms, b, 1) ? a : NO_TERM;
-    case TERM_DIVIDE: return is_number(terms, b, 1) ? a : is_scaled_by(terms, a, b) ? term_node(terms, a)->operands[0] : NO_TERM;
+    case TERM_DIVIDE:
+        return is_number(terms, b, 1) ? a : is_scaled_by(terms, a, b) ? term_node(terms, a)->operands[0] : NO_TERM;
     case TERM_REMAINDER: return is_number(terms, b, 1) ? TERM_FALSE : NO_TERM;
     case TERM_MIN:
     case TERM_MAX: return a == b ? a : NO_TERM;
