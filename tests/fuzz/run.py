@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES, DATA = ROOT / "tests" / "cases", ROOT / "tests" / "data"
-LONGEST_INPUT = {"ptx": 16384, "kernel": 8192, "binary": 32768, "source": 400, "assumption": 256}
+LONGEST_INPUT = {"ptx": 16384, "kernel": 8192, "binary": 32768, "source": 400, "assumption": 256, "gimple": 32768}
 
 
 def found_in(pattern, *paths):
@@ -79,6 +79,16 @@ def source_seeds(_):
     yield from found_in(r"(?s)struct .*?\n};", DATA / "inputs" / "layouts.cu")
 
 
+def gimple_seeds(folder):
+    """One for each function, with the whole object."""
+    flags = re.findall(r'"(-[^"]+)"', (ROOT / "src" / "front" / "host" / "dump_flags.h").read_text())
+    dump, code = folder / "forms.ssa", folder / "forms.o"
+    command = ["g++", "-std=c++17", "-c", "forms.cpp", "-o", code, *flags[:-1], f"{flags[-1]}{dump}"]
+    subprocess.run(command, cwd=DATA / "host", check=True)
+    for function in re.split(rb"(?m)^(?=;; Function )", dump.read_bytes()):
+        yield function + b"\0" + code.read_bytes()
+
+
 SEEDS = {
     "ptx": ptx_seeds,
     "binary": binary_seeds,
@@ -89,6 +99,7 @@ SEEDS = {
     "flags": lambda _: found_in(r'"(-[^"/\n]+)', ROOT / "tests" / "unit" / "flags_test.c"),
     "source": source_seeds,
     "kernel": ptx_seeds,
+    "gimple": gimple_seeds,
 }
 
 

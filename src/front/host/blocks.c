@@ -13,6 +13,7 @@ typedef struct {
     LIST(BlockText) texts;
     NameTable *by_number, *by_label, *by_landing_pad;
     bool is_in_successors, has_failed;
+    bool is_complete; // the closing brace was read, so the dump was not cut short
 } Reader;
 
 static void add_block(Reader *reader, uint32_t number)
@@ -62,7 +63,9 @@ static void sort_line(Reader *reader, DumpLine line)
     } else if (string_ends_with(at, ":")) {
         *names_slot(scope->scratch, &reader->by_label, at, strlen(at) - 1) = block;
         *names_slot(scope->scratch, &reader->by_landing_pad, &line.landing_pad, sizeof line.landing_pad) = block;
-    } else if (*at && !reader->is_in_successors) {
+    } else if (reader->is_in_successors) {
+        reader->is_complete |= string_equals(at, "}");
+    } else if (*at) {
         LIST_PUSH(scope->scratch, reader->texts.items[block].lines, line);
         if (scope->result_type->type.kind == GIMPLE_AGGREGATE && dump_take(&at, "return ") &&
             string_ends_with(at, "(D);"))
@@ -101,7 +104,7 @@ static void read_switch(Reader *reader, const char *at, GimpleBlock *block)
 {
     block->ending = GIMPLE_SWITCHES;
     dump_take_operation(reader->scope, &at, &block->last);
-    reader->has_failed |= !dump_take(&at, ") <default: ");
+    reader->has_failed |= block->last.code != GIMPLE_COPY || !dump_take(&at, ") <default: ");
     block->otherwise = take_label(reader, &at);
     while (dump_take(&at, ", case ")) {
         GimpleCase one = {0};
@@ -144,6 +147,7 @@ static bool read_ending(Reader *reader, const DumpLine *line, GimpleBlock *block
         return false;
     }
     block->last.place = line->place;
+    reader->has_failed |= block->ending == GIMPLE_RETURNS && block->last.code != GIMPLE_COPY;
     return true;
 }
 
@@ -188,6 +192,5 @@ bool dump_read_blocks(DumpScope *scope, Bytes text)
     LIST_PUSH(scope->arena, scope->body->blocks, (GimpleBlock){.next = 1, .otherwise = NO_INDEX});
     for (uint32_t i = 1; i < reader.texts.count && !reader.has_failed; i++)
         LIST_PUSH(scope->arena, scope->body->blocks, read_block(&reader, &reader.texts.items[i]));
-    // A dump that was cut short ends before its last block's successors.
-    return reader.texts.count > 1 && reader.is_in_successors && !reader.has_failed;
+    return reader.texts.count > 1 && reader.is_complete && !reader.has_failed;
 }
