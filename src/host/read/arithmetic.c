@@ -118,7 +118,7 @@ Term arithmetic_result(Reader *reader, const GimpleStatement *statement, const G
         of[i] = operand_value(reader, &statement->operands.items[i]);
     if (code == GIMPLE_REAL_PART || code == GIMPLE_IMAGINARY_PART) {
         const char *part = code == GIMPLE_REAL_PART ? "real" : "imaginary";
-        return memory_read(reader, cell_field(reader, memory_object(reader, of[0]), part), type);
+        return cell_read(reader, cell_field(reader, cell_holding(reader, of[0]), part), type);
     }
     Operands kind = common_kind(reader, statement);
     if (kind == OF_OTHERS || type->bits > 64) return NO_TERM;

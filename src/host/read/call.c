@@ -98,11 +98,11 @@ static Term call_pointer(Reader *reader, Call *call, Term pointer)
         call->callee = cell_node(reader, choice->cell)->function;
         Term value = call_function(reader, call);
         if (reader->path == NO_PATH) continue;
-        if (value != NO_TERM) memory_write(reader, result, value, TERM_TRUE);
+        if (value != NO_TERM) cell_write(reader, result, value, TERM_TRUE);
         LIST_PUSH(&reader->run, ends, reader->path);
     }
     reader->path = paths_merge(&reader->paths, &ends);
-    return call->result_type ? memory_read(reader, result, call->result_type) : NO_TERM;
+    return call->result_type ? cell_read(reader, result, call->result_type) : NO_TERM;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): likewise
@@ -117,7 +117,7 @@ Term call_run(Reader *reader, const GimpleStatement *statement)
     if (!call.result_type && statement->result.kind != GIMPLE_NOTHING) call.result_type = &SOME_STRUCT;
     for (uint32_t i = 0; i < call.argument_count; i++) call.arguments[i] = operand_value(reader, &target[i + 1]);
     if (target->kind == GIMPLE_VARIABLE)
-        return call_pointer(reader, &call, memory_resolve(reader, operand_value(reader, target), &POINTER_GIMPLE_TYPE));
+        return call_pointer(reader, &call, value_resolve(reader, operand_value(reader, target), &POINTER_GIMPLE_TYPE));
     if (target->kind == GIMPLE_SYMBOL)
         call.callee = callee_find(&reader->callees, reader->frame->callee->unit, target->symbol);
     return call_function(reader, &call);

@@ -60,7 +60,7 @@ static Term case_test(Reader *reader, Term value, const GimpleCase *arm)
 static void branch_on_cases(Reader *reader, uint32_t from, const GimpleBlock *block)
 {
     const GimpleOperand *operand = block->last.operands.items;
-    Term value = memory_resolve(reader, operand_value(reader, operand), &INT64_GIMPLE_TYPE);
+    Term value = value_resolve(reader, operand_value(reader, operand), &INT64_GIMPLE_TYPE);
     Path rest = reader->path;
     FOR_EACH (arm, block->cases) {
         Term test = case_test(reader, value, arm);
@@ -76,7 +76,7 @@ static void leave_function(Reader *reader, const GimpleBlock *block)
     const GimpleOperand *operand = block->last.operands.items;
     // A result that is built in the caller's memory is there already.
     bool is_in_place = operand && operand->kind == GIMPLE_VARIABLE && frame->builds_result;
-    if (operand && !is_in_place) memory_write(reader, frame->result, operand_value(reader, operand), TERM_TRUE);
+    if (operand && !is_in_place) cell_write(reader, frame->result, operand_value(reader, operand), TERM_TRUE);
     LIST_PUSH(&reader->run, frame->returns, reader->path);
 }
 
@@ -160,5 +160,5 @@ Term function_run(Reader *reader, const Call *call)
     reader->frame = frame.caller;
     reader->place = place;
     reader->path = paths_merge(&reader->paths, &frame.returns);
-    return call->result_type ? memory_read(reader, frame.result, call->result_type) : NO_TERM;
+    return call->result_type ? cell_read(reader, frame.result, call->result_type) : NO_TERM;
 }

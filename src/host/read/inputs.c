@@ -68,7 +68,7 @@ Term input_named(Reader *reader, HostInput input, TermType type)
 Term input_unknown(Reader *reader, const GimpleType *type)
 {
     Cell cell = cell_new(reader, ORIGIN_UNKNOWN, "");
-    return type_is_scalar(type) ? input_of_cell(reader, cell, type) : memory_snapshot(reader, cell);
+    return type_is_scalar(type) ? input_of_cell(reader, cell, type) : cell_snapshot(reader, cell);
 }
 
 Term input_of_device(Reader *reader, const char *name, TermType type)

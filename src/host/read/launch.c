@@ -15,14 +15,14 @@ static void record_shape(Reader *reader, HostCall *call, const PendingLaunch *la
 {
     static const char *const AXES[] = {"x", "y", "z"};
     for (HostUse use = USE_GRID; use <= USE_BLOCK; use++) {
-        Cell sides = memory_object(reader, use == USE_GRID ? launch->grid : launch->block);
+        Cell sides = cell_holding(reader, use == USE_GRID ? launch->grid : launch->block);
         for (uint32_t axis = 0; axis < COUNT_OF(AXES); axis++) {
             const char *name = arena_format(&reader->run, "%sDim.%s", use == USE_GRID ? "grid" : "block", AXES[axis]);
-            Term side = memory_read(reader, cell_field(reader, sides, AXES[axis]), &UINT32_GIMPLE_TYPE);
+            Term side = cell_read(reader, cell_field(reader, sides, AXES[axis]), &UINT32_GIMPLE_TYPE);
             record_value(reader, call, (HostValue){use, axis, .name = name, .term = side});
         }
     }
-    Term bytes = memory_resolve(reader, launch->shared_bytes, &UINT64_GIMPLE_TYPE);
+    Term bytes = value_resolve(reader, launch->shared_bytes, &UINT64_GIMPLE_TYPE);
     record_value(reader, call, (HostValue){USE_SHARED_BYTES, .name = "dynamic shared memory", .term = bytes});
 }
 
@@ -31,7 +31,7 @@ static void record_scalar(Reader *reader, HostCall *call, HostValue value, Cell 
     value.bytes = (uint32_t)type->bytes;
     if (type->kind == SOURCE_POINTER) {
         value.element_bytes = type->target->bytes;
-        record_pointer(reader, call, value, memory_read(reader, cell, &POINTER_GIMPLE_TYPE));
+        record_pointer(reader, call, value, cell_read(reader, cell, &POINTER_GIMPLE_TYPE));
         return;
     }
     bool is_float = type->kind == SOURCE_FLOAT;
@@ -39,14 +39,14 @@ static void record_scalar(Reader *reader, HostCall *call, HostValue value, Cell 
     GimpleType loaded = {is_float ? GIMPLE_FLOAT : GIMPLE_INTEGER,
                          (uint8_t)(type->kind == SOURCE_BOOL ? 1 : 8 * type->bytes),
                          .is_signed = type->kind == SOURCE_SIGNED, .name = "", .bytes = type->bytes};
-    value.term = memory_read(reader, cell, &loaded);
+    value.term = cell_read(reader, cell, &loaded);
     record_value(reader, call, value);
 }
 
 static void record_parameter(Reader *reader, HostCall *call, uint32_t index, const SourceParameter *parameter,
                              Term argument)
 {
-    Cell object = memory_object(reader, argument);
+    Cell object = cell_holding(reader, argument);
     const char *name = parameter->name ? parameter->name : arena_format(&reader->run, "arg%u", index);
     uint32_t count = 0;
     for (uint64_t offset = 0; offset < parameter->type->bytes && count < MOST_SCALARS; offset++) {

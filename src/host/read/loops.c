@@ -105,7 +105,7 @@ static bool may_count(const Varying *varying)
 static void forget_varying(Summary *summary)
 {
     summary->reader->path = summary->path;
-    FOR_EACH (varying, summary->varying) memory_forget(summary->reader, varying->cell, ORIGIN_UNKNOWN, "", TERM_TRUE);
+    FOR_EACH (varying, summary->varying) cell_forget(summary->reader, varying->cell, ORIGIN_UNKNOWN, "", TERM_TRUE);
 }
 
 // Leaves the reader on the path that goes round again. Those that leave the loop are dropped.
@@ -160,10 +160,10 @@ static bool try_trip(Summary *summary)
     uint32_t time = reader->writes.count, first_input = reader->terms->inputs.count, count = summary->varying.count;
     reader->path = summary->path;
     FOR_EACH (varying, summary->varying)
-        if (may_count(varying)) varying->start = memory_read(reader, varying->cell, &varying->type);
+        if (may_count(varying)) varying->start = cell_read(reader, varying->cell, &varying->type);
     forget_varying(summary);
     FOR_EACH (varying, summary->varying)
-        if (may_count(varying)) varying->trial = memory_read(reader, varying->cell, &varying->type);
+        if (may_count(varying)) varying->trial = cell_read(reader, varying->cell, &varying->type);
     run_trip(summary, true);
     Term goes_on = reader->path == NO_PATH ? TERM_FALSE : path_includes(&reader->paths, summary->path, reader->path);
     TermSlice tested = term_slice(&reader->run, reader->terms, &goes_on, 1);
@@ -171,9 +171,8 @@ static bool try_trip(Summary *summary)
         Varying *varying = &summary->varying.items[i];
         varying->decides = slice_position(&tested, varying->trial) != NO_INDEX;
         bool is_read = may_count(varying) && reader->path != NO_PATH;
-        varying->step = is_read
-                            ? step_of(reader, varying, memory_read(reader, varying->cell, &varying->type), first_input)
-                            : NO_TERM;
+        varying->step =
+            is_read ? step_of(reader, varying, cell_read(reader, varying->cell, &varying->type), first_input) : NO_TERM;
     }
     bool has_more = note_writes(summary, time);
     memory_roll_back(reader, time);
@@ -196,7 +195,7 @@ static void set_counters(Summary *summary, Term trips_on)
                 reader_assume(reader,
                               compute(reader, TERM_EQUAL, value, compute(reader, TERM_ADD, varying->start, moved)));
         }
-        memory_write(reader, varying->cell, value, TERM_TRUE);
+        cell_write(reader, varying->cell, value, TERM_TRUE);
     }
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t depth; // in copies
 } Load;
 
-void memory_write(Reader *reader, Cell cell, Term value, Term condition)
+void cell_write(Reader *reader, Cell cell, Term value, Term condition)
 {
     Path path = path_assume(&reader->paths, reader->path, condition);
     if (path == NO_PATH) return;
@@ -29,21 +29,21 @@ void memory_roll_back(Reader *reader, uint32_t time)
     }
 }
 
-Term memory_snapshot(Reader *reader, Cell cell)
+Term cell_snapshot(Reader *reader, Cell cell)
 {
     return term_add(reader->terms,
                     (TermNode){TERM_AGGREGATE, {.bits = 64}, .index = cell, .value = reader->writes.count});
 }
 
-void memory_forget(Reader *reader, Cell cell, Origin origin, const char *name, Term condition)
+void cell_forget(Reader *reader, Cell cell, Origin origin, const char *name, Term condition)
 {
-    memory_write(reader, cell, memory_snapshot(reader, cell_new(reader, origin, name)), condition);
+    cell_write(reader, cell, cell_snapshot(reader, cell_new(reader, origin, name)), condition);
 }
 
-Cell memory_object(Reader *reader, Term value)
+Cell cell_holding(Reader *reader, Term value)
 {
     Cell cell = cell_new(reader, ORIGIN_LOCAL, "");
-    memory_write(reader, cell, value, TERM_TRUE);
+    cell_write(reader, cell, value, TERM_TRUE);
     return cell;
 }
 
@@ -186,15 +186,15 @@ static Term load_at(Reader *reader, Cell cell, const GimpleType *type, uint32_t 
     return value;
 }
 
-Term memory_read(Reader *reader, Cell cell, const GimpleType *type)
+Term cell_read(Reader *reader, Cell cell, const GimpleType *type)
 {
-    if (!type_is_scalar(type)) return memory_snapshot(reader, cell);
+    if (!type_is_scalar(type)) return cell_snapshot(reader, cell);
     Term value = reader->path == NO_PATH ? NO_TERM : load_at(reader, cell, type, reader->writes.count, 0);
     return value == NO_TERM ? input_unknown(reader, type) : value;
 }
 
-Term memory_resolve(Reader *reader, Term value, const GimpleType *type)
+Term value_resolve(Reader *reader, Term value, const GimpleType *type)
 {
     if (!type_is_scalar(type) || !is_aggregate(reader, value)) return value;
-    return memory_read(reader, memory_object(reader, value), type);
+    return cell_read(reader, cell_holding(reader, value), type);
 }

@@ -37,8 +37,8 @@ static Term copy(Reader *reader, const Call *call)
     FOR_EACH (destination, destinations) {
         const CellNode *node = cell_node(reader, destination->cell), *root = cell_root(reader, destination->cell);
         if (!root->function && root->tensor == NO_INDEX)
-            memory_forget(reader, node->index == NO_TERM ? destination->cell : node->parent, ORIGIN_UNKNOWN, "",
-                          destination->condition);
+            cell_forget(reader, node->index == NO_TERM ? destination->cell : node->parent, ORIGIN_UNKNOWN, "",
+                        destination->condition);
     }
     return call_status(reader, call);
 }

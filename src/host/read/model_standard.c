@@ -70,9 +70,9 @@ static Term test_overflow(Reader *reader, const Call *call)
                            op == TERM_ADD ? b : compute(reader, TERM_MAX, b, TERM_TRUE), (SourcePlace){0});
     Cell pair = cell_new(reader, ORIGIN_LOCAL, "");
     Term result = term_apply(reader->terms, op, term_type_of(type), a, b, reader->place);
-    memory_write(reader, cell_field(reader, pair, "real"), result, TERM_TRUE);
-    memory_write(reader, cell_field(reader, pair, "imaginary"), compute(reader, TERM_LESS, room, a), TERM_TRUE);
-    return memory_snapshot(reader, pair);
+    cell_write(reader, cell_field(reader, pair, "real"), result, TERM_TRUE);
+    cell_write(reader, cell_field(reader, pair, "imaginary"), compute(reader, TERM_LESS, room, a), TERM_TRUE);
+    return cell_snapshot(reader, pair);
 }
 
 static Term allocate(Reader *reader, const Call *call)
@@ -99,7 +99,7 @@ static void forget_destination(Reader *reader, Term pointer, Origin origin)
     Pointees choices = pointer_choices(reader, pointer);
     FOR_EACH (choice, choices) {
         const CellNode *node = cell_node(reader, choice->cell);
-        memory_forget(reader, node->index == NO_TERM ? choice->cell : node->parent, origin, "", choice->condition);
+        cell_forget(reader, node->index == NO_TERM ? choice->cell : node->parent, origin, "", choice->condition);
     }
 }
 

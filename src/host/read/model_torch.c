@@ -51,8 +51,8 @@ static Term handle_of(Reader *reader, uint32_t tensor)
     Cell impl = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
          handle = cell_new(reader, ORIGIN_LOCAL, "");
     cell_node(reader, impl)->tensor = tensor;
-    memory_write(reader, cell_field(reader, handle, "impl_"), pointer_to(reader, impl), TERM_TRUE);
-    return memory_snapshot(reader, handle);
+    cell_write(reader, cell_field(reader, handle, "impl_"), pointer_to(reader, impl), TERM_TRUE);
+    return cell_snapshot(reader, handle);
 }
 
 typedef Term TensorMethod(Reader *reader, const Call *call, uint32_t tensor);
@@ -94,9 +94,9 @@ static Term list_of(Reader *reader, uint32_t tensor, bool of_sides)
          list = cell_new(reader, ORIGIN_LOCAL, "");
     cell_node(reader, numbers)->tensor = tensor;
     cell_node(reader, numbers)->holds = of_sides ? HOLDS_SIDES : HOLDS_STRIDES;
-    memory_write(reader, cell_field(reader, list, "Data"), pointer_into(reader, numbers), TERM_TRUE);
-    memory_write(reader, cell_field(reader, list, "Length"), tensor_of(reader, tensor)->rank, TERM_TRUE);
-    return memory_snapshot(reader, list);
+    cell_write(reader, cell_field(reader, list, "Data"), pointer_into(reader, numbers), TERM_TRUE);
+    cell_write(reader, cell_field(reader, list, "Length"), tensor_of(reader, tensor)->rank, TERM_TRUE);
+    return cell_snapshot(reader, list);
 }
 
 Term torch_cell(Reader *reader, Cell cell)
@@ -156,19 +156,19 @@ static Term alike(Reader *reader, const Call *call, uint32_t tensor)
 static HostTensor listed_shape(Reader *reader, const Call *call)
 {
     HostTensor shape = tensor_without_shape(made_name(reader, call));
-    Cell list = memory_object(reader, call->arguments[call->callee->model->detail]);
-    Term data = memory_read(reader, cell_field(reader, list, "Data"), &POINTER_GIMPLE_TYPE);
+    Cell list = cell_holding(reader, call->arguments[call->callee->model->detail]);
+    Term data = cell_read(reader, cell_field(reader, list, "Data"), &POINTER_GIMPLE_TYPE);
     const TermNode node = *reader_term(reader, data);
     if (node.op == TERM_POINTER && cell_root(reader, node.index)->holds == HOLDS_SIDES &&
         node.operands[0] == TERM_FALSE) {
         HostTensor same = *tensor_of(reader, cell_root(reader, node.index)->tensor);
         same.name = shape.name;
         if (same.rank ==
-            term_unwidened(reader->terms, memory_read(reader, cell_field(reader, list, "Length"), &INT64_GIMPLE_TYPE)))
+            term_unwidened(reader->terms, cell_read(reader, cell_field(reader, list, "Length"), &INT64_GIMPLE_TYPE)))
             return same;
     }
     const TermNode length =
-        *reader_term(reader, memory_read(reader, cell_field(reader, list, "Length"), &UINT64_GIMPLE_TYPE));
+        *reader_term(reader, cell_read(reader, cell_field(reader, list, "Length"), &UINT64_GIMPLE_TYPE));
     if (!length.is_constant || length.value > MAX_TENSOR_RANK) return shape;
     shape.rank = number(reader, length.value);
     for (int axis = 0; axis < MAX_TENSOR_RANK; axis++) {
@@ -229,15 +229,14 @@ static Term accessor(Reader *reader, const Call *call, uint32_t tensor)
         reader_assume(reader,
                       compute(reader, TERM_LESS, tensor_of(reader, tensor)->elements, number(reader, wide_power(31))));
     Cell made = cell_new(reader, ORIGIN_LOCAL, "");
-    memory_write(reader, cell_field(reader, made, "data_"), pointer_into(reader, tensor_model(reader, tensor)->data),
-                 TERM_TRUE);
+    cell_write(reader, cell_field(reader, made, "data_"), pointer_into(reader, tensor_model(reader, tensor)->data),
+               TERM_TRUE);
     for (long i = 0; i < 2 * rank && reader->path != NO_PATH; i++) {
         Term axis = number(reader, i / 2), value = (i % 2 ? tensor_stride : tensor_side)(reader, tensor, axis);
         Cell cell = cell_element(reader, cell_field(reader, made, i % 2 ? "strides_" : "sizes_"), axis);
-        memory_write(reader, cell, term_apply(reader->terms, TERM_CAST, index, value, NO_TERM, reader->place),
-                     TERM_TRUE);
+        cell_write(reader, cell, term_apply(reader->terms, TERM_CAST, index, value, NO_TERM, reader->place), TERM_TRUE);
     }
-    return memory_snapshot(reader, made);
+    return cell_snapshot(reader, made);
 }
 
 #define ON_TENSOR(method)                                                                                              \

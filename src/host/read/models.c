@@ -28,10 +28,10 @@ Term model_of_cell(Reader *reader, Cell cell, const GimpleType *type)
 
 Term argument_number(Reader *reader, const Call *call, uint32_t position)
 {
-    return memory_resolve(reader, call->arguments[position], &INT64_GIMPLE_TYPE);
+    return value_resolve(reader, call->arguments[position], &INT64_GIMPLE_TYPE);
 }
 
 Term argument_pointer(Reader *reader, const Call *call, uint32_t position)
 {
-    return memory_resolve(reader, call->arguments[position], &POINTER_GIMPLE_TYPE);
+    return value_resolve(reader, call->arguments[position], &POINTER_GIMPLE_TYPE);
 }

@@ -51,8 +51,8 @@ void call_forget_outputs(Reader *reader, const Call *call)
             Cell cell = node.index == NO_TERM || root.type ? choice->cell : node.parent;
             const char *name = arena_format(&reader->run, "%s from %s() at line %u", cell_name(reader, cell),
                                             call_name(call), reader->place.line);
-            memory_forget(reader, cell, call->callee ? ORIGIN_RESULT : ORIGIN_UNKNOWN, skip_blanks(name),
-                          choice->condition);
+            cell_forget(reader, cell, call->callee ? ORIGIN_RESULT : ORIGIN_UNKNOWN, skip_blanks(name),
+                        choice->condition);
         }
     }
 }
@@ -142,10 +142,10 @@ Term call_purely(Reader *reader, const Call *call)
     } key = {.callee = call->callee};
     const char *name = result_name(reader, call);
     if (!is_repeatable(reader, call))
-        return memory_read(reader, cell_new(reader, ORIGIN_RESULT, name), call->result_type);
+        return cell_read(reader, cell_new(reader, ORIGIN_RESULT, name), call->result_type);
     memcpy(key.arguments, call->arguments, call->argument_count * sizeof(Term));
     bool is_new;
-    return memory_read(reader, cell_keyed(reader, &key, sizeof key, ORIGIN_RESULT, name, &is_new), call->result_type);
+    return cell_read(reader, cell_keyed(reader, &key, sizeof key, ORIGIN_RESULT, name, &is_new), call->result_type);
 }
 
 Term call_opaquely(Reader *reader, const Call *call)

@@ -134,9 +134,9 @@ Targets pointer_targets(Reader *reader, Term pointer, uint64_t bytes)
 Term targets_read(Reader *reader, Targets targets, const GimpleType *type)
 {
     if (!targets.count) return input_unknown(reader, type);
-    Term value = memory_read(reader, targets.items[targets.count - 1].cell, type);
+    Term value = cell_read(reader, targets.items[targets.count - 1].cell, type);
     for (uint32_t i = targets.count - 1; i-- > 0;)
-        value = term_select(reader->terms, targets.items[i].condition, memory_read(reader, targets.items[i].cell, type),
+        value = term_select(reader->terms, targets.items[i].condition, cell_read(reader, targets.items[i].cell, type),
                             value);
     return value;
 }
@@ -157,9 +157,9 @@ void targets_write(Reader *reader, Targets targets, Term value)
         Term condition = targets.count == 1 ? TERM_TRUE : term_both(reader->terms, none_yet, target->condition);
         none_yet = term_both(reader->terms, none_yet, term_not(reader->terms, target->condition));
         Cell array = vague_array(reader, target->cell);
-        if (array != NO_CELL) memory_forget(reader, array, ORIGIN_UNKNOWN, "", condition);
+        if (array != NO_CELL) cell_forget(reader, array, ORIGIN_UNKNOWN, "", condition);
         if (array != NO_CELL || cell_root(reader, target->cell)->origin != ORIGIN_LOCAL) value_escapes(reader, value);
-        memory_write(reader, target->cell, value, condition);
+        cell_write(reader, target->cell, value, condition);
     }
 }
 

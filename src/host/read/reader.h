@@ -136,15 +136,15 @@ const char *cell_name(Reader *reader, Cell cell);
 Cell cell_of_symbol(Reader *reader, const char *symbol);
 
 // memory.c
-void memory_write(Reader *reader, Cell cell, Term value, Term condition);
+void cell_write(Reader *reader, Cell cell, Term value, Term condition);
 // A scalar, or else a snapshot.
-Term memory_read(Reader *reader, Cell cell, const GimpleType *type);
-Term memory_snapshot(Reader *reader, Cell cell);
+Term cell_read(Reader *reader, Cell cell, const GimpleType *type);
+Term cell_snapshot(Reader *reader, Cell cell);
 // Reads a snapshot as a scalar of that type, and leaves other values as they are.
-Term memory_resolve(Reader *reader, Term value, const GimpleType *type);
+Term value_resolve(Reader *reader, Term value, const GimpleType *type);
 // A new object that holds a value, so that its fields can be read.
-Cell memory_object(Reader *reader, Term value);
-void memory_forget(Reader *reader, Cell cell, Origin origin, const char *name, Term condition);
+Cell cell_holding(Reader *reader, Term value);
+void cell_forget(Reader *reader, Cell cell, Origin origin, const char *name, Term condition);
 void memory_roll_back(Reader *reader, uint32_t time);
 
 // pointers.c

@@ -31,7 +31,7 @@ static Call call_with_inputs(Reader *reader, Callee *callee)
         const char *name = *parameter->name ? arena_format(reader->arena, "%s", parameter->name)
                                             : arena_format(reader->arena, "arg%u", i);
         STRINGS_ADD(reader->arena, reader->code->entries.items[reader->entry].parameters, name);
-        call.arguments[i] = memory_read(reader, cell_new(reader, ORIGIN_CALLER, name), parameter->type);
+        call.arguments[i] = cell_read(reader, cell_new(reader, ORIGIN_CALLER, name), parameter->type);
     }
     return call;
 }

@@ -39,9 +39,9 @@ Cell variable_cell(Reader *reader, uint32_t variable)
 
 void variable_assign(Reader *reader, uint32_t variable, Term value)
 {
-    value = memory_resolve(reader, value, variable_type(reader, variable));
+    value = value_resolve(reader, value, variable_type(reader, variable));
     if (reader->frame->callee->shape->is_in_cell[variable])
-        memory_write(reader, variable_cell(reader, variable), value, TERM_TRUE);
+        cell_write(reader, variable_cell(reader, variable), value, TERM_TRUE);
     else
         reader->frame->values[variable] = value;
 }
@@ -50,7 +50,7 @@ static Term variable_value(Reader *reader, uint32_t variable)
 {
     const GimpleType *type = variable_type(reader, variable);
     if (reader->frame->callee->shape->is_in_cell[variable])
-        return memory_read(reader, variable_cell(reader, variable), type);
+        return cell_read(reader, variable_cell(reader, variable), type);
     Term *value = &reader->frame->values[variable];
     if (*value == NO_TERM) *value = input_unknown(reader, type);
     return path_refine(&reader->paths, reader->path, *value);
@@ -130,7 +130,7 @@ static Term typed_value(Reader *reader, const GimpleOperand *operand, const Gimp
     switch (operand->kind) {
     case GIMPLE_NUMBER: return number(reader, operand->number);
     case GIMPLE_REAL: return term_real(reader->terms, operand->real);
-    case GIMPLE_ZEROS: return memory_snapshot(reader, cell_keyed(reader, "{}", 2, ORIGIN_ZEROS, "", &is_new));
+    case GIMPLE_ZEROS: return cell_snapshot(reader, cell_keyed(reader, "{}", 2, ORIGIN_ZEROS, "", &is_new));
     case GIMPLE_VARIABLE:
         if (!operand->steps.count) return variable_value(reader, operand->variable);
         __attribute__((fallthrough));
