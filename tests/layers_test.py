@@ -37,7 +37,7 @@ EDGES = {
     "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
     "cudart": "base compare front/load front/ptx front/toolkit gpu opt record run target",
     "domain": "base ir/code",
-    "driver": "base check check/advice check/assume check/rules confirm front/load front/ptx front/source "
+    "driver": "base check check/advice check/assume check/result check/rules confirm front/load front/ptx front/source "
     "front/toolkit host/read host/rules ir/code launches opt opt/cost opt/tune opt/widen report",
     "emu": "base ir/code target",
     "emu/thread": "emu ir/code",
@@ -46,7 +46,7 @@ EDGES = {
     "fix/edit": "front/source",
     "front/dwarf": "base",
     "front/host": "base front/dwarf",
-    "front/load": "base front/dwarf front/ptx front/source front/toolkit target",
+    "front/load": "base front/dwarf front/host front/ptx front/source front/toolkit target",
     "front/ptx": "base target",
     "front/source": "base target",
     "front/toolkit": "base front/host front/source target",

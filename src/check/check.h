@@ -16,5 +16,7 @@ void check_sort_findings(KernelResult *result);
 
 // The passes that `dump_after` can name, in order, then NULL.
 extern const char *const CHECK_PASS_NAMES[];
+// The first of those is the reading of host code, which the caller does, and prints.
+#define HOST_PASS "host"
 
 #endif

@@ -35,7 +35,7 @@
     X(unroll, (kernel->is_unrolled = request->unrolls_loops && ssa_unroll_loops(ssa), true))
 
 #define X(name, action) #name,
-const char *const CHECK_PASS_NAMES[] = {PASSES(X) LAST_PASS, NULL};
+const char *const CHECK_PASS_NAMES[] = {HOST_PASS, PASSES(X) LAST_PASS, NULL};
 #undef X
 
 static bool finish_pass(const char *name, const CheckRequest *request, const PreparedKernel *kernel, Error *error)

@@ -6,9 +6,10 @@
 #include "driver/basis.h"
 #include "driver/cache.h"
 #include "driver/examine.h"
+#include "driver/host_reading.h"
 #include "driver/targets.h"
 
-// A module whose kernels are being handed out.
+// A module whose parts are being handed out: its kernels, and then for a source's first module the host code.
 typedef struct {
     Arena arena;
     Subject subject;
@@ -16,26 +17,29 @@ typedef struct {
     const char *basis;           // of its entries, given a cache
     const uint32_t *shard_steps; // from targets_plan
     uint32_t first_step;         // the position of its first kernel among its unit's entries
-    uint32_t taken, finished;
+    uint32_t parts, taken, finished;
 } Batch;
 
 // What a unit's record holds. Entries with an error are left out, since an interrupt or a full disk may be its cause.
 typedef struct {
     EntryList entries;
-    bool is_whole; // none was left out
+    bool is_whole;          // none was left out
+    NamedTextList searches; // of HostLinks
 } StoredEntries;
 
 static const Schema STORED_SCHEMA =
     STRUCT(StoredEntries, {"entries", FIELD_AS(StoredEntries, entries, LIST_OF(&ENTRY_SCHEMA))},
-           {"is_whole", FIELD(StoredEntries, is_whole)});
+           {"is_whole", FIELD(StoredEntries, is_whole)},
+           {"searches", FIELD_AS(StoredEntries, searches, MAP_OF(&NAMED_TEXT_SCHEMA))});
 
 typedef struct Task {
     struct Task *next;
     const Unit *unit;
     uint32_t index;
     OpenUnit *open;
-    Batch *batch;   // with kernels left to take, or NULL
-    uint32_t steps; // positions given out so far
+    HostReading *host; // or NULL
+    Batch *batch;      // with kernels left to take, or NULL
+    uint32_t steps;    // positions given out so far
     uint32_t workers;
     bool is_reading; // one thread has the unit to itself
     bool is_read;    // to its end
@@ -55,6 +59,8 @@ typedef struct {
     Cache cache;
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    SideJobs side_jobs;
+    HostPool *hosts;
     uint32_t started;
     Task *all_tasks; // one for each unit
     Task *tasks;     // those under way
@@ -91,7 +97,7 @@ static void tell_progress(Driver *driver, const Task *latest, bool may_pause)
     for (const Task *task = driver->tasks; task; task = task->next) {
         // How many modules a binary has is not known until its end.
         if (task->unit->kind == UNIT_BINARY || !task->steps) continue;
-        done += task->batch ? (double)task->batch->finished / task->batch->subject.module.kernel_count : 1;
+        done += task->batch ? (double)task->batch->finished / task->batch->parts : 1;
     }
     driver->progress.share_done = done / driver->units.count;
     driver->progress.may_pause = may_pause;
@@ -106,11 +112,25 @@ static void free_batch(Batch *batch)
     free(batch);
 }
 
+static void read_host(const Driver *driver, Task *task, Batch *batch)
+{
+    HostReading *host = task->host;
+    module_unoptimised(&batch->subject.module); // while another thread may still be compiling the host's code
+    host_reading_run(host, &batch->subject.module, batch->arena.out_of_memory);
+    batch->parts++;
+    if (host->code && host->code->calls.count) unit_allow_no_kernel(task->open);
+    const char *dump_after = driver->options->dump_after;
+    if (host->code && dump_after && string_equals(dump_after, HOST_PASS)) host_print(driver->options->dump, host->code);
+}
+
 static void prepare_batch(const Driver *driver, Task *task, Batch *batch)
 {
     Subject *subject = &batch->subject;
     batch->memo.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     subject->memo = &batch->memo;
+    batch->parts = subject->module.kernel_count;
+    if (task->host && !task->host->has_run) read_host(driver, task, batch);
+    subject->host = task->host;
     subject_prepare(&batch->arena, subject, module_unoptimised(&subject->module));
     batch->first_step = task->steps + 1;
     batch->shard_steps = targets_plan(&batch->arena, subject, batch->first_step, &task->targets);
@@ -128,7 +148,7 @@ static const Entry *read_module(const Driver *driver, Task *task, Batch *batch)
     Error error;
     jmp_buf out_of_memory;
     if (!batch || setjmp(out_of_memory)) {
-        if (batch) batch->subject.module.kernel_count = 0;
+        if (batch) batch->parts = 0;
         error_set(&error, "%s: out of memory", task->unit->path);
         return error_entry(&task->reading, error.message);
     }
@@ -138,9 +158,8 @@ static const Entry *read_module(const Driver *driver, Task *task, Batch *batch)
     if (next == NEXT_MODULE) {
         prepare_batch(driver, task, batch);
         entry = examine_module(&batch->arena, &batch->subject);
-    } else {
-        batch->subject.module.kernel_count = 0;
-        if (next == NEXT_DAMAGED) entry = error_entry(&batch->arena, error.message);
+    } else if (next == NEXT_DAMAGED) {
+        entry = error_entry(&batch->arena, error.message);
     }
     batch->arena.out_of_memory = NULL;
     return entry;
@@ -159,8 +178,8 @@ static void step_read(Driver *driver, Task *task)
     task->is_read = !entry || !batch;
     uint32_t step = task->steps++;
     if (entry && !entry_is_empty(entry) && is_in_shard(driver, task, step)) add_entry(task, step, entry);
-    if (batch && batch->subject.module.kernel_count) {
-        task->steps += batch->subject.module.kernel_count;
+    if (batch && batch->parts) {
+        task->steps += batch->parts;
         task->batch = batch;
     } else if (batch) {
         free_batch(batch);
@@ -181,23 +200,30 @@ static const Entry *earlier_entry(const Task *task, uint32_t step)
     return entries.count ? bsearch(&step, entries.items, entries.count, sizeof(Entry), compare_step) : NULL;
 }
 
-static void step_kernel(Driver *driver, Task *task)
+static const Entry *examine_part(Arena *arena, const Task *task, const Batch *batch, uint32_t part)
+{
+    const Subject *subject = &batch->subject;
+    if (part == subject->module.kernel_count) return examine_host(arena, subject);
+    if (!batch->basis) return examine_kernel(arena, subject, part);
+    return basis_examine(arena, subject, batch->basis, part, earlier_entry(task, batch->first_step + part));
+}
+
+static void step_part(Driver *driver, Task *task)
 {
     Batch *batch = task->batch;
-    uint32_t count = batch->subject.module.kernel_count, kernel = batch->taken++, step = batch->first_step + kernel;
-    if (batch->taken == count) task->batch = NULL;
-    if (batch->shard_steps[kernel] != NO_INDEX && is_in_shard(driver, task, batch->shard_steps[kernel])) {
+    uint32_t part = batch->taken++, step = batch->first_step + part;
+    bool is_kernel = part < batch->subject.module.kernel_count;
+    if (batch->taken == batch->parts) task->batch = NULL;
+    if (!is_kernel || (batch->shard_steps[part] != NO_INDEX && is_in_shard(driver, task, batch->shard_steps[part]))) {
         pthread_mutex_unlock(&driver->lock);
         Arena arena = {0};
-        const Entry *entry =
-            batch->basis ? basis_examine(&arena, &batch->subject, batch->basis, kernel, earlier_entry(task, step))
-                         : examine_kernel(&arena, &batch->subject, kernel);
+        const Entry *entry = examine_part(&arena, task, batch, part);
         pthread_mutex_lock(&driver->lock);
         add_entry(task, step, entry);
         arena_release(&arena);
-        driver->progress.kernels_done++;
+        driver->progress.kernels_done += is_kernel;
     }
-    if (++batch->finished == count) free_batch(batch);
+    if (++batch->finished == batch->parts) free_batch(batch);
 }
 
 static OpenUnit *open_unit(Driver *driver, Task *task)
@@ -205,8 +231,13 @@ static OpenUnit *open_unit(Driver *driver, Task *task)
     pthread_mutex_lock(&driver->lock);
     tell_progress(driver, task, task->unit->kind == UNIT_SOURCE);
     pthread_mutex_unlock(&driver->lock);
+    if (task->unit->kind == UNIT_SOURCE && !driver->options->skips_host) {
+        task->host = ARENA_NEW(&task->reading, HostReading, 1);
+        host_reading_begin(task->host, driver->hosts, task->unit, &driver->side_jobs);
+    }
     Error error;
-    OpenUnit *open = unit_open_with(task->unit, (UnitAccess){driver->cache.store, .wants_each_target = true}, &error);
+    UnitAccess access = {driver->cache.store, .wants_each_target = true, .helpers = &driver->side_jobs};
+    OpenUnit *open = unit_open_with(task->unit, access, &error);
     if (!open && is_in_shard(driver, task, 0)) add_entry(task, 0, &(Entry){.error = error.message});
     return open;
 }
@@ -219,7 +250,7 @@ static bool recall_unit(Driver *driver, Task *task)
     const char *name = cache->store ? record_name(&arena, task->unit, share_of(driver, task)) : "";
     const StoredEntries *stored = record_open(&task->record, cache, name, &task->results, &STORED_SCHEMA);
     arena_release(&arena);
-    if (!stored) return false;
+    if (!stored || !host_searches_hold(driver->hosts, task->unit, stored->searches)) return false;
     task->earlier = stored->entries;
     bool is_whole = stored->is_whole && task->record.sources_hold;
     FOR_EACH (entry, task->earlier) is_whole = is_whole && basis_holds_under(entry, driver->options);
@@ -247,9 +278,12 @@ static void close_unit(const Driver *driver, Task *task)
     counter_add_all(&task->reading, &task->files, unit_files(&task->reading, task->open));
     entries_sort(task->entries);
     targets_attach(&task->results, task->entries, &task->targets);
-    if (driver->cache.store && unit_is_repeatable(task->open)) {
+    bool is_repeatable =
+        !task->host || host_reading_origins(&task->reading, task->host, &task->files, &task->record.code);
+    if (driver->cache.store && is_repeatable && unit_is_repeatable(task->open)) {
         unit_dependencies(task->open, &task->record.code);
         StoredEntries stored = {0};
+        if (task->host) stored.searches = task->host->links.searches;
         FOR_EACH (entry, task->entries)
             if (!*entry->error) LIST_PUSH(&task->record.arena, stored.entries, *entry);
         stored.is_whole = stored.entries.count == task->entries.count;
@@ -265,6 +299,7 @@ static void step_close(Driver *driver, Task *task)
     *link = task->next;
     pthread_mutex_unlock(&driver->lock);
     if (task->open) close_unit(driver, task);
+    if (task->host) host_reading_end(task->host);
     record_close(&task->record);
     arena_release(&task->targets.arena);
     targets_merge(&task->results, task->entries);
@@ -298,6 +333,7 @@ static Task *find_task(Driver *driver)
         return driver->tasks = task;
     }
     for (;;) {
+        if (side_jobs_run_one(&driver->side_jobs)) continue;
         bool may_get_work = false;
         for (Task *task = driver->tasks; task; task = task->next) {
             if (has_work(task)) return task;
@@ -316,7 +352,7 @@ static void *work(void *context)
         task->workers++;
         while (has_work(task)) {
             tell_progress(driver, task, false);
-            (!task->open ? step_open : task->batch ? step_kernel : step_read)(driver, task);
+            (!task->open ? step_open : task->batch ? step_part : step_read)(driver, task);
         }
         if (--task->workers == 0 && task->is_read) step_close(driver, task);
     }
@@ -337,11 +373,14 @@ EntryList check_units(Arena *arena, UnitList units, const CheckOptions *options,
                      .all_tasks = ARENA_NEW(&scratch, Task, units.count),
                      .results = &results,
                      .progress.unit_count = units.count};
+    driver.side_jobs = (SideJobs){.lock = &driver.lock, .changed = &driver.changed};
+    driver.hosts = host_pool_open(&scratch, driver.cache.store);
     pthread_t *helpers = ARENA_NEW(&scratch, pthread_t, schedule->jobs);
     uint32_t count = 0;
     while (count + 1 < schedule->jobs && pthread_create(&helpers[count], NULL, work, &driver) == 0) count++;
     work(&driver);
     while (count) pthread_join(helpers[--count], NULL);
+    host_pool_close(driver.hosts);
     store_trim(driver.cache.store);
     arena_release(&scratch);
     arena_adopt(arena, &results);

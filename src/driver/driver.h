@@ -1,5 +1,6 @@
 // Checks units on several threads. Each thread takes a unit of its own while there are any, then helps with the
-// others' kernels. Memory is freed a kernel and a module at a time, and the result does not depend on the threads.
+// others' compiles and kernels. Memory is freed a kernel and a module at a time, and the result does not depend on the
+// threads.
 #ifndef CUWIDTH_DRIVER_DRIVER_H
 #define CUWIDTH_DRIVER_DRIVER_H
 

@@ -7,6 +7,8 @@
 #include "check/rules/advice.h"
 #include "check/rules/build_rules.h"
 #include "driver/assumptions.h"
+#include "driver/host_findings.h"
+#include "driver/host_reading.h"
 #include "driver/launches.h"
 #include "driver/prices.h"
 #include "driver/unchecked.h"
@@ -174,14 +176,16 @@ static CheckRequest plain_request(Examination *exam)
 {
     const Subject *subject = exam->subject;
     gather_assumptions(exam);
-    return (CheckRequest){.module = subject->module.ptx,
-                          .kernel = exam->kernel->function,
-                          .source = subject_mask_reader(subject),
-                          .assumptions = exam->assumptions.items,
-                          .assumption_count = exam->assumptions.count,
-                          .launches = gather_launches(exam),
-                          .max_buffer = subject->options->max_buffer,
-                          .memory = subject->options->memory};
+    CheckRequest request = {.module = subject->module.ptx,
+                            .kernel = exam->kernel->function,
+                            .source = subject_mask_reader(subject),
+                            .assumptions = exam->assumptions.items,
+                            .assumption_count = exam->assumptions.count,
+                            .launches = gather_launches(exam),
+                            .max_buffer = subject->options->max_buffer,
+                            .memory = subject->options->memory};
+    if (subject->host) host_reading_fill(exam->arena, subject->host, exam->kernel, &request);
+    return request;
 }
 
 NamedTextList examine_assumptions(Arena *arena, const Subject *subject, uint32_t kernel, const char **assumed)
@@ -323,6 +327,7 @@ static ReportedKernel *describe_kernel(const Examination *exam, const CheckReque
         kernel->settled_by = result->settled_by;
         if (result->undecided_at.ptx_line) kernel->undecided_at = place_of(exam, result->undecided_at);
     }
+    if (exam->subject->host) kernel->host_problem = host_reading_problem(exam->subject->host, request);
     if (exam->file)
         kernel->place = place_of(exam, (Location){.source = {.file = exam->file->name, .line = exam->line}});
     if (result->finding_count) kernel->declaration = kernel_declaration(arena, exam->kernel->name, request->signature);
@@ -460,7 +465,43 @@ Entry *examine_kernel(Arena *arena, const Subject *subject, uint32_t kernel)
     return entry;
 }
 
-static void add_comments(Arena *arena, CommentList comments, Entry *entry, NameCounter *origins, StringList *problems)
+static const Entry *host_entry(Arena *arena, const Subject *subject)
+{
+    const HostReading *host = subject->host;
+    Entry *entry = host->code ? host_findings_entry(arena, subject, host->code, host->request.kernels)
+                              : entry_copy(arena, &(Entry){0});
+    entry->has_host_calls = host->code && host->code->calls.count;
+    host_reading_add_unread(arena, host, entry);
+    return entry;
+}
+
+Entry *examine_host(Arena *arena, const Subject *subject)
+{
+    Entry *failure =
+        error_entry(arena, arena_format(arena, "%s: out of memory in its host code", subject->module.name));
+    Arena *scratch = ARENA_NEW(arena, Arena, 1); // not a variable, which a jump would leave undefined
+    jmp_buf out_of_memory;
+    scratch->out_of_memory = &out_of_memory;
+    if (setjmp(out_of_memory)) {
+        arena_release(scratch);
+        return failure;
+    }
+    Entry *entry = entry_copy(arena, host_entry(scratch, subject));
+    arena_release(scratch);
+    return entry;
+}
+
+// Without the host code, there is no telling whether a comment about a launch is used.
+static bool is_about_unread_code(const Subject *subject, const Comment *comment)
+{
+    if (subject->host && !host_reading_has_failed(subject->host)) return false;
+    FOR_EACH_POINTER (rule, comment->rules)
+        if (string_after(rule, "launch-")) return true;
+    return false;
+}
+
+static void add_comments(Arena *arena, const Subject *subject, CommentList comments, Entry *entry, NameCounter *origins,
+                         StringList *problems)
 {
     FOR_EACH (comment, comments) {
         const char *origin = comment_origin(arena, comment);
@@ -468,6 +509,7 @@ static void add_comments(Arena *arena, CommentList comments, Entry *entry, NameC
             STRINGS_ADD(arena, *problems, arena_format(arena, "%s: %s", origin, comment->problem));
             continue;
         }
+        if (is_about_unread_code(subject, comment)) STRINGS_ADD(arena, entry->used, origin);
         // Of two comments on one line, the later is reported.
         uint32_t position = counter_add(arena, origins, origin);
         if (position == entry->comments.count) LIST_PUSH(arena, entry->comments, (PendingComment){.origin = origin});
@@ -480,8 +522,8 @@ Entry *examine_module(Arena *arena, const Subject *subject)
     Entry entry = {0};
     NameCounter origins = {0};
     StringList problems = {0};
-    add_comments(arena, subject->comments, &entry, &origins, &problems);
-    add_comments(arena, subject->stray_comments, &entry, &origins, &problems);
+    add_comments(arena, subject, subject->comments, &entry, &origins, &problems);
+    add_comments(arena, subject, subject->stray_comments, &entry, &origins, &problems);
     entry.error = strings_join(arena, problems, "\n");
     add_unchecked_parts(arena, subject, &entry);
     return entry_copy(arena, &entry);

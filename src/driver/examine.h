@@ -20,6 +20,8 @@ bool subject_check(Arena *arena, const Subject *subject, uint32_t kernel, CheckR
 void subject_drop_excused(const Subject *subject, uint32_t kernel, KernelResult *result);
 // The entry has no kernel if the options leave it out.
 Entry *examine_kernel(Arena *arena, const Subject *subject, uint32_t kernel);
+// The entry for the host code of a subject that has a reading of it.
+Entry *examine_host(Arena *arena, const Subject *subject);
 // The entry for what concerns the module as a whole: its comments, and what no check of it reaches.
 Entry *examine_module(Arena *arena, const Subject *subject);
 

@@ -1,6 +1,7 @@
 #include "driver/subject.h"
 
 #include "base/file.h"
+#include "driver/host_reading.h"
 #include "front/ptx/module.h"
 #include "front/source/branches.h"
 #include "front/source/division.h"
@@ -39,10 +40,13 @@ static bool has_comment_in_state(CommentList comments, const Branches *branches,
 }
 
 // Finds which #if branches were compiled. It runs the preprocessor again only if a comment's branch is still unknown.
-static Branches find_compiled_branches(Arena *arena, const LoadedModule *module, const ModuleFile *file,
+static Branches find_compiled_branches(Arena *arena, const Subject *subject, const ModuleFile *file,
                                        CommentList comments)
 {
+    const LoadedModule *module = &subject->module;
     Branches branches = branches_find(arena, &file->source);
+    uint32_t in_host = subject->host ? counter_find(&subject->host->files, file->name) : NO_INDEX;
+    if (in_host != NO_INDEX) branches_mark(&branches, subject->host->lines.items[in_host]);
     if (has_comment_in_state(comments, &branches, LINE_PASSED_OVER) ||
         has_comment_in_state(comments, &branches, LINE_UNKNOWN))
         branches_mark(&branches, module_compiled_lines(arena, module, file->name, false));
@@ -73,7 +77,7 @@ static void add_comments(Arena *arena, Subject *subject, const ModuleFile *file)
     CommentList found = {0};
     comments_collect(arena, &file->source, is_rule_name, &found);
     if (!found.count) return;
-    Branches branches = find_compiled_branches(arena, &subject->module, file, found);
+    Branches branches = find_compiled_branches(arena, subject, file, found);
     FOR_EACH (comment, found) {
         LineState state = branches_state(&branches, comment->line);
         if (state == LINE_COMPILED && !comment->is_left_over &&
@@ -97,14 +101,17 @@ void subject_prepare(Arena *arena, Subject *subject, const PtxModule *unoptimise
 {
     const PtxModule *ptx = subject->module.ptx;
     uint32_t own = ptx ? ptx->files.count : 0, more = unoptimised ? unoptimised->files.count : 0;
+    StringList in_host = subject->host ? subject->host->files.names : (StringList){0};
     subject->file_count = 0;
-    subject->files = ARENA_NEW(arena, ModuleFile, (size_t)own + more);
+    subject->files = ARENA_NEW(arena, ModuleFile, (size_t)own + more + in_host.count);
     for (uint32_t i = 0; i < own; i++) add_file(arena, subject, ptx->files.items[i].path);
     // The optimiser may have left no line of a small helper.
     for (uint32_t i = 0; i < more; i++) {
         const char *name = unoptimised->files.items[i].path;
         if (!place_is_in_toolkit(name) && !subject_file(subject, name)) add_file(arena, subject, name);
     }
+    FOR_EACH_POINTER (name, in_host)
+        if (!subject_file(subject, name)) add_file(arena, subject, name);
 }
 
 const char *comment_origin(Arena *arena, const Comment *comment)

@@ -18,14 +18,15 @@ typedef struct {
 typedef struct {
     const CheckOptions *options;
     LoadedModule module;
-    ModuleFile *files; // one for each `.file`
+    ModuleFile *files; // one for each `.file`, and then those that only host code names
     uint32_t file_count;
-    CommentList comments;       // those that count
-    CommentList stray_comments; // those that are only reported as unused
-    SourceMemo *memo;           // for examining its kernels
+    CommentList comments;           // those that count
+    CommentList stray_comments;     // those that are only reported as unused
+    SourceMemo *memo;               // for examining its kernels
+    const struct HostReading *host; // of its unit, or NULL
 } Subject;
 
-// Reads the sources, given the options and the module; and those of its unoptimised build, unless that is NULL.
+// Reads the sources, given the options, the module and the host; and those of its unoptimised build, if that is given.
 void subject_prepare(Arena *arena, Subject *subject, const struct PtxModule *unoptimised);
 // By the name that the line information gives it; or NULL.
 const ModuleFile *subject_file(const Subject *subject, const char *name);

@@ -51,6 +51,12 @@ static bool mirror_open(Mirror *mirror, Error *error)
     StringList folders = {0};
     FOR_EACH (unit, mirror->request->units)
         if (unit->kind == UNIT_SOURCE) add_folder(mirror, compile_folder(arena, unit), &folders);
+    const UnitGroup *latest = NULL;
+    FOR_EACH (unit, mirror->request->units) {
+        if (!unit->group || unit->group == latest) continue;
+        latest = unit->group;
+        FOR_EACH (member, latest->members) add_folder(mirror, compile_folder(arena, member), &folders);
+    }
     FOR_EACH (file, mirror->request->project->files) {
         names_add(arena, &mirror->own, file->path);
         add_folder(mirror, path_folder(arena, file->path), &folders);
@@ -90,6 +96,26 @@ static Unit mirrored_unit(const Mirror *mirror, const Unit *original)
     unit.directory = mirrored(mirror, compile_folder(mirror->arena, original));
     unit.flags = mirrored_flags(mirror, original);
     return unit;
+}
+
+// Callers and callees in other sources are read from the mirror too. Units of one group are mostly neighbours.
+static void mirror_groups(const Mirror *mirror, UnitList copies)
+{
+    const UnitGroup *latest = NULL;
+    UnitGroup *copy = NULL;
+    FOR_EACH (unit, copies) {
+        if (!unit->group) continue;
+        if (unit->group != latest) {
+            latest = unit->group;
+            copy = ARENA_NEW(mirror->arena, UnitGroup, 1);
+            copy->is_whole = latest->is_whole;
+            FOR_EACH (member, latest->members) {
+                bool exists = file_exists(member->path) && compile_folder(mirror->arena, member);
+                LIST_PUSH(mirror->arena, copy->members, exists ? mirrored_unit(mirror, member) : *member);
+            }
+        }
+        unit->group = copy;
+    }
 }
 
 static CheckOptions mirrored_options(const Mirror *mirror, const CheckOptions *original)
@@ -165,6 +191,7 @@ EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Er
             return NULL;
     UnitList copies = {0};
     FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &request->units.items[*index]));
+    if (!request->options->skips_host) mirror_groups(mirror, copies);
     const char *builds = folder_make_temporary(mirror->arena, error);
     if (!builds) return NULL;
     bool is_built = rebuild_units(mirror->arena, mirror->root, builds, copies, error);

@@ -155,6 +155,7 @@ const Schema ENTRY_SCHEMA = STRUCT(Entry,
     {"lacking", FIELD_AS(Entry, lacking, MAP_OF(&NAMED_TEXT_SCHEMA))},
     {"used", FIELD(Entry, used)},
     {"targets", FIELD(Entry, targets)},
+    {"has_host_calls", FIELD(Entry, has_host_calls)},
     {"basis", FIELD_AS(Entry, basis, POINTER_TO(&BASIS_SCHEMA))});
 // clang-format on
 
@@ -176,7 +177,7 @@ Entry *error_entry(Arena *arena, const char *message)
 bool entry_is_empty(const Entry *entry)
 {
     return !*entry->error && !entry->kernel && !entry->findings.count && !entry->comments.count &&
-           !entry->unchecked.count && !entry->lacking.count && !entry->used.count;
+           !entry->unchecked.count && !entry->lacking.count && !entry->used.count && !entry->has_host_calls;
 }
 
 static int compare_positions(const void *a, const void *b)

@@ -140,6 +140,7 @@ typedef struct {
     StringList used;       // the origins of the patterns and comments that applied
     StringList targets;    // that its check stands for, until targets_merge
     EntryBasis *basis;     // or NULL
+    bool has_host_calls;   // host code was checked, so the run has a result even if it has no kernel
 } Entry;
 
 typedef LIST(Entry) EntryList;

@@ -10,7 +10,7 @@ typedef struct {
     NameTable *reported;    // errors and comments, which many kernels or modules can repeat
     NameCounter host_lines; // the launch rules' findings, by rule and line
     FindingRefs of_hosts;   // one for each of those
-    bool fails;
+    bool fails, has_host_calls;
 } Builder;
 
 static void add_error(Builder *builder, const char *message)
@@ -110,6 +110,7 @@ static void merge_launch_finding(Builder *builder, const ReportedFinding *findin
 static void add_entry(Builder *builder, const Entry *entry)
 {
     if (*entry->error) add_error(builder, entry->error);
+    builder->has_host_calls |= entry->has_host_calls;
     if (entry->kernel) add_kernel(builder, entry->kernel);
     FOR_EACH (finding, entry->findings) {
         if (IS_LAUNCH_RULE(finding->rule) && finding->host)
@@ -153,7 +154,8 @@ static Status conclude(Builder *builder)
 {
     const Report *report = &builder->report;
     uint32_t skipped = report->summary.verdicts[VERDICT_SKIPPED];
-    bool has_result = report->findings.count || report->accepted.count || report->kernels.count > skipped;
+    bool has_result =
+        report->findings.count || report->accepted.count || report->kernels.count > skipped || builder->has_host_calls;
     if (!has_result && !builder->policy->is_shard && !report->errors.count)
         add_error(builder, skipped ? "nothing could be checked: every kernel was skipped"
                                    : "nothing could be checked: the inputs hold no kernel");
