@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases"
+LAUNCHERS = CASES.parent / "data" / "programs"
 WORKLOAD = CASES.parent / "data" / "emulator"
 MEGABYTE = 10**6
 NOTHING_TO_CHECK = re.compile("every kernel was skipped|no kernel")
@@ -70,6 +71,7 @@ class Bench:
     modules: list[Path]
     scratch: Path
     compiles: list[Compile]
+    host_compiles: list[Compile]  # the build's other commands, where callers and callees are found
 
     @property
     def nvcc(self) -> Path:
@@ -93,8 +95,9 @@ class Bench:
                 sys.exit(f"{' '.join(map(str, command))} gave status {process.returncode}:\n{message}")
         return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MEGABYTE)
 
-    def check(self, path: Path, cores: int = 1, cache: bool = False) -> Cost:
+    def check(self, path: Path, cores: int = 1, cache: bool = False, host: bool = True) -> Cost:
         options = [f"--jobs={cores}"] if cache else [f"--jobs={cores}", "--no-cache"]
+        options += [] if host else ["--no-host"]
         return self.run([self.cuwidth, "check", *options, path], cores, (0, 1))
 
     def assemble(self, module: Path) -> Cost:
@@ -139,20 +142,27 @@ def compiles_in(database: Path) -> list[Compile]:
             entry.get("arguments") or shlex.split(entry["command"]),
         )
         for entry in json.loads(database.read_text())
-        if entry["file"].endswith(".cu")
     ]
 
 
-def check_and_compile(bench: Bench, call: Compile) -> tuple[float, float]:
-    """Processor times. The compile writes to the scratch folder, and not to the build's."""
+def database_of(bench: Bench, calls: list[Compile]) -> Path:
     database = bench.scratch / "compile_commands.json"
-    entry = {"directory": str(call.directory), "file": call.file, "arguments": call.arguments}
-    database.write_text(json.dumps([entry]))
+    entries = [{"directory": str(call.directory), "file": call.file, "arguments": call.arguments} for call in calls]
+    database.write_text(json.dumps(entries))
+    return database
+
+
+def compile_with_nvcc(bench: Bench, call: Compile) -> Cost:
+    """It writes to the scratch folder, and not to the build's."""
     outputs = ("-o", "-MF")
     pairs = zip(["", *call.arguments], call.arguments, strict=False)
     command: list[str | Path] = [word for before, word in pairs if word not in outputs and before not in outputs]
-    compiling = bench.run([*command, "-o", bench.scratch / "out.o"], 1, (0,), call.directory).cpu
-    return bench.check(database).cpu, compiling
+    return bench.run([*command, "-o", bench.scratch / "out.o"], 1, (0,), call.directory)
+
+
+def check_and_compile(bench: Bench, call: Compile) -> tuple[float, float]:
+    """Processor times, for the kernels alone."""
+    return bench.check(database_of(bench, [call]), host=False).cpu, compile_with_nvcc(bench, call).cpu
 
 
 def from_source(bench: Bench) -> Iterator[Figure]:
@@ -164,6 +174,24 @@ def from_source(bench: Bench) -> Iterator[Figure]:
     text = f"{len(calls)} {title} on one core: cuwidth {checking:.1f} s, nvcc -c {compiling:.1f} s"
     text += f", ratio {checking / compiling:.2f}, at worst {worst:.2f} ({name})"
     yield Figure(text, f"at most {limit}", checking <= limit * compiling)
+
+
+def with_host(bench: Bench) -> Iterator[Figure]:
+    """One source at a time, so that a second core helps only within that. They share a cache, as a build's do."""
+    calls = bench.compiles or [compile_of(path, ["-arch=sm_90"], bench.nvcc) for path in sorted(LAUNCHERS.glob("*.cu"))]
+    shutil.rmtree(bench.scratch / "cache", ignore_errors=True)
+    nvcc, cold, warm = [], [], []
+    for call in calls:
+        database = database_of(bench, [call, *bench.host_compiles])
+        nvcc.append(compile_with_nvcc(bench, call))
+        cold.append(bench.check(database, cores=2, cache=True))
+        warm.append(bench.check(database, cores=2, cache=True))
+    for title, clock, limit in (("processor time", "cpu", 1.5), ("elapsed time on two cores", "wall", 1.1)):
+        ours, theirs = (sum(getattr(cost, clock) for cost in costs) for costs in (cold, nvcc))
+        text = f"{len(calls)} sources, {title}: cuwidth {ours:.1f} s, nvcc -c {theirs:.1f} s, ratio {ours / theirs:.2f}"
+        yield Figure(text, f"at most {limit}", ours <= limit * theirs)
+    first, second = (sum(cost.wall for cost in costs) for costs in (cold, warm))
+    yield Figure(f"second runs: {second:.2f} s, {second / first:.1%} of the first", "under 5%", second < 0.05 * first)
 
 
 def has_kernel(module: Path) -> bool:
@@ -275,7 +303,7 @@ def cost_of_ptx(bench: Bench) -> Iterator[Figure]:
 
 
 def launcher(bench: Bench) -> Iterator[Figure]:
-    sources = sorted((CASES.parent / "data" / "programs").glob("*.cu"))
+    sources = sorted(LAUNCHERS.glob("*.cu"))
     plain, launched = 0.0, 0.0
     for source in sources:
         build: list[str | Path] = [bench.nvcc, "-O3", "-arch=sm_90", "-c", source, "-o", bench.scratch / "out.o"]
@@ -303,6 +331,7 @@ def recording(bench: Bench) -> Iterator[Figure]:
 MEASURES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "ptxas": against_ptxas,
     "source": from_source,
+    "host": with_host,
     "cache": second_run,
     "cores": two_cores,
     "growth": ten_times,
@@ -322,9 +351,11 @@ def main() -> int:
         "--ptx", type=Path, help="a folder of PTX to use instead of the cases; by default for `ptxas` alone"
     )
     parser.add_argument("--only", action="append", choices=MEASURES, help="take just this measure; may be repeated")
-    parser.add_argument("--source", action="append", type=Path, default=[], help="for `source`; may be repeated")
+    parser.add_argument(
+        "--source", action="append", type=Path, default=[], help="for `source` and `host`; may be repeated"
+    )
     parser.add_argument("--flags", default="-arch=sm_90", help="nvcc's flags for each --source, as one word")
-    parser.add_argument("--database", type=Path, help="a compile_commands.json, whose .cu files `source` measures")
+    parser.add_argument("--database", type=Path, help="a compile_commands.json, for `source` and `host`")
     options = parser.parse_args()
     folders = [options.ptx] if options.ptx else [options.build / "tests" / "case_ptx", CASES / "triton"]
     modules = sorted(module for folder in folders for module in folder.rglob("*.ptx"))
@@ -332,11 +363,13 @@ def main() -> int:
         parser.error(f"{folders[0]} holds no PTX kernel")
     ptxas = Path(shutil.which("ptxas") or options.build / "cuda" / "bin" / "ptxas")
     all_met = True
-    compiles = compiles_in(options.database) if options.database else []
+    listed = compiles_in(options.database) if options.database else []
+    compiles = [call for call in listed if call.file.endswith(".cu")]
+    others = [call for call in listed if not call.file.endswith(".cu")]
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.build.resolve() / "cuwidth", ptxas, modules, Path(scratch), compiles)
+        bench = Bench(options.build.resolve() / "cuwidth", ptxas, modules, Path(scratch), compiles, others)
         compiles.extend(compile_of(source, shlex.split(options.flags), bench.nvcc) for source in options.source)
-        for name in options.only or (["ptxas"] if options.ptx else ["source"] if compiles else MEASURES):
+        for name in options.only or (["ptxas"] if options.ptx else ["source", "host"] if compiles else MEASURES):
             for figure in MEASURES[name](bench):
                 print(
                     f"{name}: {figure.text} (target {figure.target}: {'met' if figure.is_met else 'MISSED'})",
