@@ -7,6 +7,8 @@
 static Term root_is_null(Reader *reader, Cell root)
 {
     const CellNode node = *cell_node(reader, root);
+    if (node.used_on != NO_PATH && path_includes(&reader->paths, reader->path, node.used_on) == TERM_TRUE)
+        return TERM_FALSE;
     if (node.is_null != NO_TERM) return node.is_null;
     Term is_null = TERM_FALSE;
     if (node.type && !node.type->is_reference)

@@ -87,6 +87,9 @@ static Term on_numbers(Reader *reader, GimpleCode code, TermType type, Term a, T
         return term_select(terms, term_apply(terms, TERM_LESS, TRUTH_TYPE, a, zero, reader->place),
                            term_apply(terms, TERM_SUBTRACT, type, zero, a, reader->place), a);
     case GIMPLE_ADD:
+        b = signed_constant(reader, type, b);
+        if (reader_term(reader, b)->op != TERM_CONSTANT || type.is_float || reader_term(reader, b)->value >= 0) break;
+        return term_apply(terms, TERM_SUBTRACT, type, a, number(reader, -reader_term(reader, b)->value), reader->place);
     case GIMPLE_MULTIPLY: b = signed_constant(reader, type, b); break;
     default: break;
     }

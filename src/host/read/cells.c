@@ -10,6 +10,7 @@ static Cell add_cell(Reader *reader, CellNode node)
 {
     node.first_child = node.overlaps = NO_CELL;
     node.last_write = node.tensor = NO_INDEX;
+    node.used_on = NO_PATH;
     node.initial = node.is_null = node.address = node.allocated_bytes = NO_TERM;
     LIST_PUSH(&reader->run, reader->cells, node);
     return reader->cells.count - 1;

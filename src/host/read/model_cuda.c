@@ -4,7 +4,9 @@
 Term call_status(Reader *reader, const Call *call)
 {
     const GimpleType *type = call->result_type;
-    if (!type || type->kind != GIMPLE_INTEGER || !type->is_enum) return call_purely(reader, call);
+    if (!type || type->kind != GIMPLE_INTEGER ||
+        !(type->is_enum || string_after(call->callee->name, "aoti_") || string_after(call->callee->name, "torch_")))
+        return call_purely(reader, call);
     const char *name =
         arena_format(&reader->run, STATUS_NAME "%s at line %u", callee_bare_name(call->callee), reader->place.line);
     return input_add(reader, (HostInput){name, .kind = HOST_SETTING}, term_type_of(type));
@@ -150,6 +152,8 @@ const FunctionModel CUDA_MODELS[] = {
     {"cudaOccupancy*", .run = query},
     {"cudaFunc[GS]et*", .run = query},
     {"cuda[A-Z]*", .run = use_runtime},
+    {"aoti_torch_get_*", .run = query},
+    {"torch_get_*", .run = query},
     {"cublas[A-Z]*", use_library, .reach = REACHES_CALL},
     {"cudnn[A-Z]*", use_library, .reach = REACHES_CALL},
     {"cufft[A-Z]*", use_library, .reach = REACHES_CALL},

@@ -139,6 +139,16 @@ static Term load_atomically(Reader *reader, const Call *call)
     return is_guard ? TERM_FALSE : call_purely(reader, call);
 }
 
+// A variable of the environment is mostly unset.
+static Term get_variable(Reader *reader, const Call *call)
+{
+    const char *name = arena_format(&reader->run, "!%s()@%u", call->callee->name, reader->place.line);
+    Term is_unset = input_named(reader, (HostInput){name, HOST_SETTING, .usual = true}, TRUTH_TYPE);
+    Cell text = cell_new(reader, ORIGIN_RESULT, name + 1);
+    cell_node(reader, text)->is_null = is_unset;
+    return pointer_into(reader, text);
+}
+
 // The end of a caller's std::vector is a number of elements past its start.
 Term standard_cell(Reader *reader, Cell cell, const GimpleType *type)
 {
@@ -193,6 +203,7 @@ const FunctionModel STANDARD_MODELS[] = {
     {"memcpy", copy_bytes, .arguments = 3},
     {"memmove", copy_bytes, .arguments = 3},
     {"memset", set_bytes, .arguments = 3},
+    {"getenv", .run = get_variable},
     {"free", .run = call_purely},
     {"operator delete*", .run = call_purely},
     {"printf", .run = call_purely},

@@ -3,7 +3,7 @@
 Paths paths_create(Arena *arena, Terms *terms)
 {
     Paths paths = {.arena = arena, .terms = terms};
-    LIST_PUSH(arena, paths.nodes, (PathNode){NO_PATH, TERM_TRUE, 0});
+    LIST_PUSH(arena, paths.nodes, (PathNode){NO_PATH, .truth = TERM_TRUE});
     return paths;
 }
 
@@ -68,30 +68,33 @@ Term path_decide(const Paths *paths, Path path, Term truth)
     return range.high < where.low || where.high < range.low ? !holds : truth;
 }
 
-static Path child_of(Paths *paths, Path path, Term truth)
+static Path child_of(Paths *paths, PathNode node)
 {
-    uint32_t key[] = {path, truth}, *slot = names_slot(paths->arena, &paths->children, key, sizeof key);
+    uint32_t key[] = {node.parent, node.truth, node.is_part};
+    uint32_t *slot = names_slot(paths->arena, &paths->children, key, sizeof key);
     if (*slot == NO_INDEX) {
         *slot = paths->nodes.count;
-        LIST_PUSH(paths->arena, paths->nodes, (PathNode){path, truth, node_of(paths, path)->depth + 1});
+        node.depth = node_of(paths, node.parent)->depth + 1;
+        LIST_PUSH(paths->arena, paths->nodes, node);
     }
     return *slot;
 }
 
-// Each part of a conjunction becomes a truth of its own, so that later tests of it are settled.
+// A conjunction is kept whole, so that it cancels against its denial, and in parts, so that tests of those are settled.
 Path path_assume(Paths *paths, Path path, Term truth)
 {
     enum { MOST_PARTS = 64 };
     Term parts[MOST_PARTS] = {truth};
-    for (uint32_t count = 1; count && path != NO_PATH;) {
+    for (uint32_t count = 1, taken = 0; count && path != NO_PATH; taken++) {
         Term part = path_decide(paths, path, parts[--count]);
+        if (part == TERM_FALSE) return NO_PATH;
         bool holds;
         const TermNode test = *affirmed(paths->terms, part, &holds);
-        if (test.op == (holds ? TERM_AND : TERM_OR) && count + 2 <= MOST_PARTS)
-            for (unsigned i = 2; i-- > 0;)
-                parts[count++] = holds ? test.operands[i] : term_not(paths->terms, test.operands[i]);
-        else if (part != TERM_TRUE)
-            path = part == TERM_FALSE ? NO_PATH : child_of(paths, path, part);
+        bool is_split = test.op == (holds ? TERM_AND : TERM_OR) && taken + 2 < MOST_PARTS;
+        for (unsigned i = 2; is_split && i-- > 0;)
+            parts[count++] = holds ? test.operands[i] : term_not(paths->terms, test.operands[i]);
+        if (part != TERM_TRUE)
+            path = child_of(paths, (PathNode){path, part, .is_split = is_split, .is_part = taken > 0});
     }
     return path;
 }
@@ -112,7 +115,8 @@ static Term truths_below(Paths *paths, Path start, Path path, Path given)
 {
     Term all = TERM_TRUE;
     for (; path != start && all != TERM_FALSE; path = node_of(paths, path)->parent)
-        all = term_both(paths->terms, path_decide(paths, given, node_of(paths, path)->truth), all);
+        if (!node_of(paths, path)->is_part)
+            all = term_both(paths->terms, path_decide(paths, given, node_of(paths, path)->truth), all);
     return all;
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     Path parent;
     Term truth;
     uint32_t depth;
+    bool is_split; // the truth is a conjunction, whose parts follow it
+    bool is_part;
 } PathNode;
 
 typedef struct {

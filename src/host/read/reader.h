@@ -37,6 +37,7 @@ typedef struct {
     const GimpleType *type; // of the pointer that leads to it, or NULL
     Callee *function;       // that it is, or NULL
     Term is_null;           // or NO_TERM until it is asked for
+    Path used_on;           // where it was read or written through a pointer, which is then not null; or NO_PATH
     Term allocated_bytes;   // or NO_TERM
     uint32_t tensor;        // that it describes or holds the elements of, or NO_INDEX
     enum { HOLDS_DATA, HOLDS_SIDES, HOLDS_STRIDES } holds;

@@ -8,10 +8,11 @@ HostCall *record_call(Reader *reader, HostCallKind kind, const char *callee)
     HostCall call = {kind, arena_format(reader->arena, "%s", callee), .kernel = NO_INDEX, .entry = reader->entry,
                      .place = reader->place};
     const PathNode *nodes = reader->paths.nodes.items;
-    call.conditions.count = call.conditions.capacity = nodes[reader->path].depth;
+    for (Path at = reader->path; at != ROOT_PATH; at = nodes[at].parent) call.conditions.count += !nodes[at].is_split;
+    uint32_t left = call.conditions.capacity = call.conditions.count;
     call.conditions.items = ARENA_NEW(reader->arena, Term, call.conditions.count);
     for (Path at = reader->path; at != ROOT_PATH; at = nodes[at].parent)
-        call.conditions.items[nodes[at].depth - 1] = nodes[at].truth;
+        if (!nodes[at].is_split) call.conditions.items[--left] = nodes[at].truth;
     LIST_PUSH(reader->arena, reader->code->calls, call);
     return &reader->code->calls.items[reader->code->calls.count - 1];
 }

@@ -88,7 +88,11 @@ static Targets dereference(Reader *reader, const GimpleOperand *operand, const G
     if (operand->steps.count == 1 && type_is_scalar(accessed)) type = accessed;
     if (!type && pointer->kind == GIMPLE_POINTER) type = pointer->target;
     Term value = pointer_add(reader, variable_value(reader, operand->variable), number(reader, step->bytes));
-    return pointer_targets(reader, value, type ? type->bytes : 0);
+    Targets targets = pointer_targets(reader, value, type ? type->bytes : 0);
+    CellNode *root = targets.count == 1 && !operand->is_address ? cell_root(reader, targets.items->cell) : NULL;
+    if (root && (root->used_on == NO_PATH || path_includes(&reader->paths, reader->path, root->used_on) != TERM_TRUE))
+        root->used_on = reader->path;
+    return targets;
 }
 
 static Targets operand_targets(Reader *reader, const GimpleOperand *operand, const GimpleType *accessed)

@@ -56,8 +56,10 @@ static const char *write_term(const Writer *writer, Term term, int context, int 
     const char *sign = NULL;
     if (node->op == TERM_NOT) {
         const TermNode *denied = term_node(writer->terms, node->operands[0]);
-        if (denied->op != TERM_EQUAL && denied->op != TERM_LESS)
-            return arena_format(arena, "!%s", write_term(writer, node->operands[0], TIGHTEST, depth));
+        if (denied->op != TERM_EQUAL && denied->op != TERM_LESS) {
+            const char *text = write_term(writer, node->operands[0], TIGHTEST, depth);
+            return *text == '!' ? text + 1 : arena_format(arena, "!%s", text);
+        }
         node = denied, sign = denied->op == TERM_EQUAL ? "!=" : ">=";
     }
     if (node->type.bits == 1 && (node->op == TERM_AND || node->op == TERM_OR))
