@@ -113,6 +113,7 @@ const FunctionModel GGML_MODELS[] = {
     {"ggml_nelements", count, 1, .detail = 0},
     {"ggml_nrows", count, 1, .detail = 1},
     {"ggml_cuda_pool_alloc::alloc", allocate_from_pool, 2, .reach = REACHES_CALL},
+    {"ggml_cuda_kernel_can_use_pdl", .run = call_purely},
     {"ggml_cuda_info", .run = call_purely},
     {"ggml_cuda_get_device", .run = call_purely},
     {"ggml_backend_cuda_context::*", .run = call_purely},

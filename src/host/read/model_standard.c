@@ -204,6 +204,7 @@ const FunctionModel STANDARD_MODELS[] = {
     {"memmove", copy_bytes, .arguments = 3},
     {"memset", set_bytes, .arguments = 3},
     {"getenv", .run = get_variable},
+    {"std::*mutex::*", .run = call_purely},
     {"free", .run = call_purely},
     {"operator delete*", .run = call_purely},
     {"printf", .run = call_purely},

@@ -144,7 +144,7 @@ static Path merge_two(Paths *paths, Path a, Path b)
         Term first = truths_below(paths, start, a, ROOT_PATH);
         either = term_either(paths->terms, first, truths_below(paths, start, b, ROOT_PATH));
     }
-    return path_assume(paths, start, either);
+    return term_is_tautology(paths->terms, either) ? start : path_assume(paths, start, either);
 }
 
 // The nearest relatives go first, so that the arms of a switch cancel from its last case upwards.
@@ -183,5 +183,11 @@ Term path_includes(Paths *paths, Path path, Path earlier)
     if (start == earlier) return TERM_TRUE;
     if (start != path && are_arms(paths, first_below(paths, start, path), first_below(paths, start, earlier)))
         return TERM_FALSE;
-    return truths_below(paths, start, earlier, path);
+    Term truth = truths_below(paths, start, earlier, path);
+    if (truth <= TERM_TRUE || start == path) return truth;
+    // `if (a || b) x = 1; else y = x;` has no arms that are plain opposites.
+    Term not_here = term_not(paths->terms, truths_below(paths, start, path, ROOT_PATH));
+    return term_is_tautology(paths->terms, term_either(paths->terms, not_here, term_not(paths->terms, truth)))
+               ? TERM_FALSE
+               : truth;
 }

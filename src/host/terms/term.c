@@ -10,11 +10,18 @@ typedef struct {
     uint32_t unused[3];
 } TermKey;
 
+static Range range_of_node(const Terms *terms, const TermNode *node)
+{
+    if (node->is_constant) return range_of_constant(node->value);
+    return node->op == TERM_INPUT ? terms->inputs.items[node->index].range : term_type_range(node->type);
+}
+
 static bool can_wrap(const Terms *terms, const TermNode *node)
 {
     if (node->op != TERM_CAST) return node->op >= TERM_ADD && node->op <= TERM_SHIFT_LEFT;
-    TermType from = term_node(terms, node->operands[0])->type;
-    return from.is_float || node->type.is_float || !range_contains(term_type_range(node->type), term_type_range(from));
+    const TermNode *from = term_node(terms, node->operands[0]);
+    return from->type.is_float || node->type.is_float ||
+           !range_contains(term_type_range(node->type), range_of_node(terms, from));
 }
 
 Term term_add(Terms *terms, TermNode node)
@@ -152,9 +159,7 @@ Term term_unwidened(const Terms *terms, Term term)
 
 Range term_evident_range(const Terms *terms, Term term)
 {
-    const TermNode *node = term_node(terms, term_unwidened(terms, term));
-    if (node->is_constant) return range_of_constant(node->value);
-    return node->op == TERM_INPUT ? terms->inputs.items[node->index].range : term_type_range(node->type);
+    return range_of_node(terms, term_node(terms, term_unwidened(terms, term)));
 }
 
 // As the length of a vector is, in bytes. Only a product that has no place cannot have wrapped.

@@ -114,6 +114,8 @@ Term term_not(Terms *terms, Term truth);
 Term term_both(Terms *terms, Term a, Term b);
 Term term_either(Terms *terms, Term a, Term b);
 
+// False too if the truth has more than a few parts.
+bool term_is_tautology(const Terms *terms, Term truth);
 bool term_are_opposite(const Terms *terms, Term a, Term b);
 // Without the casts around it that keep every value.
 Term term_unwidened(const Terms *terms, Term term);
