@@ -3,8 +3,8 @@
 #include "base/digest.h"
 #include "front/load/demangle.h"
 
-// With more, none is compiled: the name is too common to tell by, and they would all be in memory at once.
-enum { MOST_CANDIDATES = 32 };
+// All that a unit reads are in memory at once. A name with more candidates is too common to tell by, so none is read.
+enum { MOST_CANDIDATES = 32, MOST_MEMBERS_READ = 48 };
 
 // A question is such as "defines ggml_nrows", "defines alloc ggml_cuda_pool" or "uses launch_scale".
 #define DEFINES "defines"
@@ -69,6 +69,7 @@ static HostUnit open_member(HostLinks *links, uint32_t member)
     const Unit *unit = &links->unit->group->members.items[member];
     uint32_t *place = names_slot(&links->arena, &links->members, &member, sizeof member);
     if (*place == NO_INDEX) {
+        if (links->taken.count == MOST_MEMBERS_READ) return (HostUnit){0};
         const CompiledHost *host = host_pool_take(links->pool, unit, COMPILE_ALWAYS);
         *place = links->taken.count;
         LIST_PUSH(&links->arena, links->taken, host);

@@ -175,8 +175,7 @@ static bool is_named_source(const Unit *unit)
 static bool has_kernel_or_launch(Arena *arena, const char *path)
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
-    Bytes text = file_contents(&scratch, path);
-    bool has_one = bytes_contain(text, "__global__") || bytes_contain(text, "<<<");
+    bool has_one = text_has_kernel_or_launch(file_contents(&scratch, path));
     arena_release(&scratch);
     return has_one;
 }

@@ -12,6 +12,8 @@ enum { MOST_PARAMETER_LEXEMES = 1024 };
 // Each is a seed of the hash.
 typedef enum { ROLE_ANY, ROLE_DEFINED, ROLE_USED } Role;
 
+typedef enum { FILE_HEADER, FILE_SOURCE, FILE_WITH_KERNELS } FileKind;
+
 typedef struct {
     IndexList hashes;    // sorted
     IndexList includers; // among the files
@@ -73,29 +75,30 @@ static bool starts_definition(Lexeme next)
     return depth || next.kind == LEXEME_NAME || lexeme_is_any(next, "{:#") || lexeme_is(next, "->");
 }
 
-static void add_roles(Arena *arena, Lexeme before, Lexeme name, bool is_header, IndexList *hashes)
+static void add_roles(Arena *arena, Lexeme before, Lexeme name, FileKind kind, IndexList *hashes)
 {
     Lexeme next = lexeme_next(name);
-    if (is_header) {
+    if (kind == FILE_HEADER) {
         if (!may_end_type(before) || !lexeme_is(next, "("))
             LIST_PUSH(arena, *hashes, hash_name(name.text, name.length, ROLE_USED));
         return;
     }
     LIST_PUSH(arena, *hashes, hash_name(name.text, name.length, ROLE_ANY));
+    if (kind == FILE_WITH_KERNELS && lexeme_is(before, "void")) return;
     // The parenthesis is that of an attribute.
     if ((may_end_type(before) || lexeme_is(before, "::") || lexeme_is(before, ")")) && starts_definition(next))
         LIST_PUSH(arena, *hashes, hash_name(name.text, name.length, ROLE_DEFINED));
 }
 
 // No word of a directive counts as a type, so `#define RUN launch(1)` does not look like a declaration.
-static IndexList hash_names(Arena *arena, Bytes code, bool is_header)
+static IndexList hash_names(Arena *arena, Bytes code, FileKind kind)
 {
     IndexList hashes = {0};
     Lexeme before = {0};
     const char *directive_end = code.data;
     for (Lexeme at = lexeme_first(code.data, code.data + code.length); at.length; at = lexeme_next(at)) {
         if (at.text >= directive_end && lexeme_is(at, "#")) directive_end = cpp_directive_at(at).name.limit;
-        if (at.kind == LEXEME_NAME) add_roles(arena, before, at, is_header, &hashes);
+        if (at.kind == LEXEME_NAME) add_roles(arena, before, at, kind, &hashes);
         before = at.text < directive_end ? (Lexeme){0} : at;
     }
     return hashes;
@@ -146,7 +149,10 @@ static void index_file(Indexer *indexer, uint32_t index)
     if (text.data) {
         Bytes code = code_without_comments(&own, bytes_without_bom(text));
         IndexedFile *file = &indexer->mentions->files.items[index];
-        file->hashes = sorted_set(indexer->arena, hash_names(&own, code, !file->members.count));
+        FileKind kind = !file->members.count              ? FILE_HEADER
+                        : text_has_kernel_or_launch(code) ? FILE_WITH_KERNELS
+                                                          : FILE_SOURCE;
+        file->hashes = sorted_set(indexer->arena, hash_names(&own, code, kind));
         follow_includes(indexer, &own, index, code);
     }
     arena_release(&own);

@@ -11,7 +11,8 @@ typedef struct Mentions Mentions;
 const Mentions *mentions_read(Arena *arena, const UnitGroup *group);
 
 // Both return positions among the group's members, in order. Threads may ask at once.
-// `scope` is the class or namespace around the name, or "".
+// `scope` is the class or namespace around the name, or "". A void function in a source with kernels is left out. It is
+// most likely a launcher, whose own check reads its callers, and a dispatcher would else need the whole build.
 IndexList mentions_definers(Arena *arena, const Mentions *mentions, const char *name, const char *scope);
 // Those that have the name, or include a header that does more than declare it.
 IndexList mentions_users(Arena *arena, const Mentions *mentions, const char *name);

@@ -14,6 +14,11 @@ bool compiler_takes_clang_flags(const char *compiler)
     return compiler && !strstr(path_name(compiler), "nvcc");
 }
 
+bool text_has_kernel_or_launch(Bytes text)
+{
+    return bytes_contain(text, "__global__") || bytes_contain(text, "<<<");
+}
+
 const char *compiler_complaint(Arena *arena, const char *message)
 {
     enum { MOST_BYTES = 300 };

@@ -25,6 +25,7 @@ typedef struct {
 
 // Whether a compiler, which may be NULL, takes clang's flags rather than nvcc's.
 bool compiler_takes_clang_flags(const char *compiler);
+bool text_has_kernel_or_launch(Bytes text);
 // The first of a compiler's lines that speaks of an error, or else the message's first.
 const char *compiler_complaint(Arena *arena, const char *message);
 
