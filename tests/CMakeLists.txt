@@ -137,3 +137,7 @@ target_link_libraries(watch_program PRIVATE watch_driver Threads::Threads)
 set_target_properties(watch_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY watch/driver)
 set_target_properties(watch_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY watch/toolkit/lib64)
 set_target_properties(watch_program PROPERTIES SKIP_BUILD_RPATH ON)
+
+# Evaluates what host code was read to do, for the comparison with a mock runtime.
+add_executable(predict_calls host/predict_calls.c)
+target_link_libraries(predict_calls PRIVATE cuwidth_core)
