@@ -12,7 +12,8 @@ from workspace import CUWIDTH, ROOT, class_folder, output
 
 SOURCES = ROOT / "tests" / "host"
 EXACT, HARD = (
-    re.findall(r"(?m)^LAUNCHER\((\w+)\)", (SOURCES / name).read_text()) for name in ("launchers.cu", "hard_launchers.cuh")
+    re.findall(r"(?m)^LAUNCHER\((\w+)\)", (SOURCES / name).read_text())
+    for name in ("launchers.cu", "hard_launchers.cuh")
 )
 NEWEST_GXX = os.environ.get("NEWEST_GXX")
 SHAPES_EACH = 100
@@ -21,7 +22,9 @@ SHAPES_EACH = 100
 def number(rng, bits, is_signed):
     """Small, near a power of two, or of any length, so that both guards and wraps are met."""
     length = rng.randrange(bits - is_signed)
-    value = rng.choice([rng.randrange(9), rng.randrange(5000), 2**length + rng.randint(-1, 1), rng.getrandbits(length + 1)])
+    value = rng.choice(
+        [rng.randrange(9), rng.randrange(5000), 2**length + rng.randint(-1, 1), rng.getrandbits(length + 1)]
+    )
     return -value if is_signed and rng.random() < 0.1 else value
 
 
@@ -36,6 +39,8 @@ def case(rng, launcher):
         "shape->kind": rng.randrange(4),
         "shape->is_packed": rng.randrange(2),
         "shape->scale": rng.random().hex(),
+        "!data": 0,
+        "!shape": 0,
     }
     return " ".join([launcher, *(f"{name}={value}" for name, value in inputs.items())])
 
@@ -51,7 +56,7 @@ def calls_by_case(text):
 
 
 def allows(predicted, call):
-    pattern = predicted.removeprefix("perhaps ")
+    pattern = predicted.partition(" ")[2]
     return re.fullmatch(re.sub(r"(?<= )\?\?(?= |$)", r"\\S+", pattern).replace("?", "."), call)
 
 
@@ -63,7 +68,14 @@ class HostRuntimeTest(unittest.TestCase):
         flags = ",".join(re.findall(r'"(-[^"]+)"', (ROOT / "src/front/host/dump_flags.h").read_text())) + str(dump)
         nvcc = ["nvcc", "-ccbin", compiler, "-std=c++17", "-arch=compute_90", "-w"]
         output(*nvcc, "-c", SOURCES / "launchers.cu", "-o", code, "-Xcompiler", flags, "--keep", "--keep-dir", folder)
-        linking = ["-cudart=none", "-cudadevrt=none", "--no-device-link", "-Xcompiler", "-rdynamic,-static-libstdc++", "-ldl"]
+        linking = [
+            "-cudart=none",
+            "-cudadevrt=none",
+            "--no-device-link",
+            "-Xcompiler",
+            "-rdynamic,-static-libstdc++",
+            "-ldl",
+        ]
         output(*nvcc, *linking, SOURCES / "mock_runtime.cpp", code, "-o", mock)
         return [mock, *parameter_sizes(ptx.read_text())], [CUWIDTH.parent / "tests" / "predict_calls", ptx, dump, code]
 
@@ -76,7 +88,7 @@ class HostRuntimeTest(unittest.TestCase):
         for call in calls:
             self.assertTrue(any(allows(line, call) for line in predicted), message)
         for line in predicted:
-            self.assertTrue(line.startswith("perhaps ") or any(allows(line, call) for call in calls), message)
+            self.assertTrue(not line.startswith("surely") or any(allows(line, call) for call in calls), message)
 
     def compare(self, compiler):
         commands = self.build(compiler)

@@ -1,5 +1,6 @@
 // Prints what reading host code predicts, in the form of mock_runtime.cpp and for the same input. Its arguments are a
 // unit's PTX, dump and object. A byte of padding is `..`, and whatever is not predicted is `??`.
+// A first word says whether the call is made "surely", "perhaps", or by a "looping" trip if the loop gets that far.
 #include <stdlib.h>
 
 #include "front/load/debug_info.h"
@@ -18,6 +19,7 @@ typedef struct {
     TermSlice slice;
     Wide *inputs;
     TermValue *values;
+    bool is_in_loop;
 } Prediction;
 
 static void require(bool holds, const Error *error)
@@ -61,7 +63,7 @@ static const char *byte_text(const Prediction *prediction, uint32_t index, const
     return "??";
 }
 
-// It must confirm the values, and refuse them with one changed.
+// It must confirm the values, and refuse them with the first changed.
 static bool replay_agrees(const Prediction *prediction)
 {
     const HostCall *call = prediction->call;
@@ -71,7 +73,7 @@ static bool replay_agrees(const Prediction *prediction)
         numbers[i] = value_of(prediction, call->values.items[i].term).machine;
     }
     if (!host_replay(prediction->code, call, prediction->inputs, numbers)) return false;
-    numbers[(UnsignedWide)numbers[0] % call->values.count] += wide_power(70);
+    numbers[0] += wide_power(64);
     return !host_replay(prediction->code, call, prediction->inputs, numbers);
 }
 
@@ -79,7 +81,11 @@ static void print_call(const Prediction *prediction, bool is_certain)
 {
     const HostCall *call = prediction->call;
     const HostKernel *kernel = call->kernel == NO_INDEX ? NULL : &prediction->kernels[call->kernel];
-    printf("%s%s", is_certain ? "" : "perhaps ", kernel ? kernel->symbol : call->callee);
+    printf("%s %s",
+           !is_certain              ? "perhaps"
+           : prediction->is_in_loop ? "looping"
+                                    : "surely",
+           kernel ? kernel->symbol : call->callee);
     FOR_EACH (value, call->values) {
         Wide bits;
         if (value->use != USE_ARGUMENT && value->use != USE_POINTER)
@@ -107,12 +113,13 @@ static void print_if_made(const Prediction *prediction)
 }
 
 // Tries each trip of each loop around the call, from the slice's input `first` on.
-static void print_trips(const Prediction *prediction, uint32_t first)
+static void print_trips(Prediction *prediction, uint32_t first)
 {
     for (uint32_t i = first; i < prediction->slice.inputs.count; i++) {
         uint32_t input = prediction->slice.inputs.items[i];
         const HostInput *trip = &prediction->code->terms.inputs.items[input];
         if (trip->kind != HOST_TRIP) continue;
+        prediction->is_in_loop = true;
         for (Wide number = trip->range.low; number <= wide_min(trip->range.high, MOST_TRIPS); number++) {
             prediction->inputs[input] = number;
             print_trips(prediction, i + 1);
@@ -131,6 +138,7 @@ static void predict_call(Prediction *prediction, const HostCall *call)
         if (value->use == USE_POINTER) LIST_PUSH(prediction->arena, roots, value->is_null);
     }
     prediction->call = call;
+    prediction->is_in_loop = false;
     prediction->slice = term_slice(prediction->arena, &prediction->code->terms, roots.items, roots.count);
     prediction->values = ARENA_NEW(prediction->arena, TermValue, prediction->slice.order.count);
     print_trips(prediction, 0);
@@ -146,7 +154,7 @@ static Wide input_value(const Terms *terms, HostInput *input, StringList words)
         long double number = strtold(rest + 1, NULL);
         return term_node(terms, input->term)->type.is_float ? term_bits((double)number) : (Wide)number;
     }
-    bool is_usual = input->kind == HOST_DEVICE || string_after(input->name, "cuda") || strstr(input->name, "data");
+    bool is_usual = input->kind == HOST_DEVICE || string_after(input->name, "status of ");
     if (!is_usual && input->kind != HOST_TRIP) input->kind = HOST_UNKNOWN;
     return input->usual;
 }

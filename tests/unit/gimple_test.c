@@ -90,7 +90,7 @@ static void print_operand(FILE *out, const GimpleBody *body, const GimpleOperand
     }
     FOR_EACH (step, operand->steps) {
         fputs((const char *[]){".", "[", "^", " part"}[step->kind], out);
-        if (step->name) fputs(step->name, out);
+        if (step->name) fprintf(out, "%s%s", step->name, step->is_overlaid ? " overlaid" : "");
         if (step->bytes) fprintf(out, "+%d", (int)step->bytes);
         if (!step->index) continue;
         print_operand(out, body, step->index);
@@ -137,7 +137,7 @@ static void reads_statements(void **state)
         {"arithmetic", ":i64 = div :i64, :i64; :i64 = not a:i64; :i64 = rem :i64, 5;"},
         {"fields", ":i32 = cast kind:u8e; :i64 = shape:*const Shape{40}^.strides[:i32];"},
         {"fields", ":i32 = shape:*const Shape{40}^.rows;"},
-        {"fields", ":i32 = shape:*const Shape{40}^.flags;"},
+        {"fields", ":i32 = shape:*const Shape{40}^.flags overlaid;"},
         {"typedefs", ":i16 = call &_ZNK3BoxIsE3getEv, &a@Box{2};"},
         {"typedefs", ":i64 = b:*Box{8}^.value; :u1 = gt :i64, 0;"},
         {"reals", ":f64 = mul x:f64, 1.5e+10; :f64 = sub :f64, inf;"},

@@ -113,17 +113,21 @@ static void apply_to_locals(DumpScope *scope, DeclaredLocals locals)
     }
 }
 
-// The one member of that name in a struct, its bases and its anonymous members.
-static bool find_member(Dwarf_Die whole, const char *name, Dwarf_Die *member)
+// The one member of that name in a struct, its bases and its anonymous members. Notes whether a union holds it.
+static bool find_member(Dwarf_Die whole, GimpleStep *field, Dwarf_Die *member)
 {
     Dwarf_Die parts[MOST_BASES] = {whole}, child;
+    bool is_in_union[MOST_BASES] = {0};
     unsigned part_count = 1, found = 0;
     for (unsigned i = 0; i < part_count; i++) {
+        is_in_union[i] |= dwarf_tag(&parts[i]) == DW_TAG_union_type;
         FOR_EACH_CHILD (child, &parts[i]) {
             if (dwarf_tag(&child) != DW_TAG_member && dwarf_tag(&child) != DW_TAG_inheritance) continue;
             const char *own = dwarf_diename(&child);
-            if (!own && part_count < MOST_BASES) part_count += entry_plain_type(&child, &parts[part_count]);
-            if (!own || !string_equals(own, name)) continue;
+            if (!own && part_count < MOST_BASES && entry_plain_type(&child, &parts[part_count]))
+                is_in_union[part_count++] = is_in_union[i];
+            if (!own || !string_equals(own, field->name)) continue;
+            field->is_overlaid |= is_in_union[i];
             *member = child;
             found++;
         }
@@ -142,7 +146,7 @@ static bool find_entry(const DumpScope *scope, const GimpleOperand *operand, Dwa
         Dwarf_Die whole = type ? type->entry : (Dwarf_Die){0};
         if (has_entry && !entry_plain_type(entry, &whole)) return false;
         if (step->kind == GIMPLE_FIELD) {
-            has_entry = whole.addr && find_member(whole, step->name, entry);
+            has_entry = whole.addr && find_member(whole, step, entry);
             type = NULL;
         } else if (has_entry && step->kind == GIMPLE_INDEX) {
             if (dwarf_tag(&whole) == DW_TAG_array_type) *entry = whole;
@@ -165,6 +169,21 @@ static void apply_to_value(DumpScope *scope, const GimpleOperand *value, const G
         apply(type, entry, false);
     else if (type->type.target && is_type_named(entry, type->type.target->name))
         apply(dump_type_of(type->type.target), entry, false);
+}
+
+static void mark_statement(const DumpScope *scope, const GimpleStatement *statement)
+{
+    Dwarf_Die entry;
+    find_entry(scope, &statement->result, &entry);
+    FOR_EACH (operand, statement->operands) find_entry(scope, operand, &entry);
+}
+
+void declared_types_mark_unions(const DumpScope *scope)
+{
+    FOR_EACH (block, scope->body->blocks) {
+        FOR_EACH (statement, block->statements) mark_statement(scope, statement);
+        mark_statement(scope, &block->last);
+    }
 }
 
 DeclaredLocals declared_types_apply(DumpScope *scope, const char *symbol)

@@ -66,11 +66,12 @@ static void index_type(Indexer *indexer, Dwarf_Die *entry)
     uint32_t *slot = names_slot(indexer->arena, table, name, strcspn(name, "<"));
     if (*slot == NO_INDEX) {
         *slot = index->types.count;
-        LIST_PUSH(indexer->arena, index->types, shape);
+        LIST_PUSH(indexer->arena, index->types, (NamedType){shape, plain});
     }
-    GimpleType *common = &index->types.items[*slot];
-    if (!shapes_agree(common, &shape)) common->kind = GIMPLE_OTHER;
-    common->is_enum &= shape.is_enum;
+    NamedType *common = &index->types.items[*slot];
+    if (!shapes_agree(&common->shape, &shape)) common->shape.kind = GIMPLE_OTHER;
+    if (common->entry.addr != plain.addr) common->entry.addr = NULL;
+    common->shape.is_enum &= shape.is_enum;
 }
 
 static bool read_address(Dwarf_Die *entry, Dwarf_Addr *address)
@@ -172,8 +173,9 @@ bool dwarf_index_symbol(const DwarfIndex *index, Bytes symbol, Dwarf_Die *entry)
     return found != NO_INDEX;
 }
 
-const GimpleType *dwarf_index_type(const DwarfIndex *index, const char *name, bool is_aggregate)
+const NamedType *dwarf_index_type(const DwarfIndex *index, const char *name, bool is_aggregate)
 {
     uint32_t found = names_find(is_aggregate ? index->aggregates : index->scalars, name, strlen(name));
-    return found != NO_INDEX && index->types.items[found].kind != GIMPLE_OTHER ? &index->types.items[found] : NULL;
+    return found != NO_INDEX && index->types.items[found].shape.kind != GIMPLE_OTHER ? &index->types.items[found]
+                                                                                     : NULL;
 }

@@ -6,11 +6,17 @@
 #include "front/dwarf/entry.h"
 #include "front/host/gimple.h"
 
+// What all the typedefs, enums or structs of one name have in common, in any scope and instance.
+typedef struct {
+    GimpleType shape;
+    Dwarf_Die entry; // its `addr` is NULL if there are several
+} NamedType;
+
 typedef struct {
     Dwfl *session;
     LIST(Dwarf_Die) entries;
     NameTable *by_symbol;
-    LIST(GimpleType) types;
+    LIST(NamedType) types;
     NameTable *scalars, *aggregates; // by their bare names
     bool has_unsigned_char;
 } DwarfIndex;
@@ -21,8 +27,8 @@ void dwarf_index_close(DwarfIndex *index);
 
 // A function or a variable that the unit defines or uses.
 bool dwarf_index_symbol(const DwarfIndex *index, Bytes symbol, Dwarf_Die *entry);
-// What all the typedefs, enums or structs of that name have in common, in any scope and instance. NULL if they differ.
-const GimpleType *dwarf_index_type(const DwarfIndex *index, const char *name, bool is_aggregate);
+// NULL if the types of that name differ in shape.
+const NamedType *dwarf_index_type(const DwarfIndex *index, const char *name, bool is_aggregate);
 
 // The type of an entry, without typedefs and qualifiers. False for void.
 bool entry_plain_type(Dwarf_Die *entry, Dwarf_Die *type);

@@ -41,6 +41,8 @@ typedef enum {
 typedef struct {
     GimpleStepKind kind;
     const char *name; // std::tuple's members all have one name, and so keep gcc's number too
+    uint32_t number;  // of a field's declaration in this unit, which tells it from a base class's of that name
+    bool is_overlaid; // the field is a union's, and so shares its bytes with others
     const struct GimpleOperand *index;
     int64_t bytes;
     const GimpleType *type; // that a MEM is accessed as, or NULL

@@ -86,11 +86,12 @@ static void unify_body(DumpScope *scope)
 static void close_by_name(DumpScope *scope)
 {
     FOR_EACH_POINTER (type, scope->types.all) {
-        const GimpleType *named =
+        const NamedType *named =
             dwarf_index_type(&scope->index->dwarf, type->type.name, type->type.kind == GIMPLE_AGGREGATE);
         if (!named) continue;
-        dump_type_close(type, named);
-        type->type.is_enum |= named->is_enum && shapes_agree(named, &type->type);
+        dump_type_close(type, &named->shape);
+        type->type.is_enum |= named->shape.is_enum && shapes_agree(&named->shape, &type->type);
+        if (!type->entry.addr) type->entry = named->entry;
     }
 }
 
@@ -166,4 +167,5 @@ void dump_infer_types(DumpScope *scope, const char *symbol)
     close_homonyms(scope, locals);
     unify_body(scope);
     finish_types(scope);
+    declared_types_mark_unions(scope);
 }

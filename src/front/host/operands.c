@@ -167,8 +167,11 @@ static void take_field(DumpScope *scope, const char **at, GimpleOperand *operand
 {
     DumpWord word = dump_take_word(at);
     Bytes name = dump_is(word.name, "_M_head_impl") ? word.whole : word.name;
-    if (name.length)
-        add_step(scope, operand, (GimpleStep){GIMPLE_FIELD, .name = arena_text(scope->arena, name.data, name.length)});
+    if (!name.length) return;
+    const char *number = word.name.data + word.name.length + strlen("D.");
+    add_step(scope, operand,
+             (GimpleStep){GIMPLE_FIELD, arena_text(scope->arena, name.data, name.length),
+                          .number = word.is_numbered ? (uint32_t)strtoul(number, NULL, 10) : 0});
 }
 
 // An array of variable length has its bounds after the index: `[i_1]{lb: 0 sz: _2 * 4}`.
