@@ -185,6 +185,28 @@ class Levels(Recorded):
         view = {"bytes": 16, "data": struct.pack("<Qii", 1 << 40, 8192, 8192).hex(), "buffers": [{"bytes": 1 << 34}]}
         self.assertEqual(self.gravest(launch("viewed", [300_000], [256], view)), ("error", "fails", None))
 
+    def test_a_pointer_is_as_aligned_as_it_was_recorded(self):
+        def vectors(address):
+            return launch("vectors", [4], [256], {**tensor("float32", 4096), "value": address})
+
+        self.assertEqual(self.findings(vectors(2**40 + 16)), [])
+        finding = self.findings(vectors(2**40 + 4))[0]
+        self.assertEqual((finding["rule"], finding["level"]), ("misaligned-access", "error"))
+        self.assertEqual(
+            (finding["host"]["recorded"], finding["witness"]["buffers"][0]["bytes_before"]), ("fails", "4")
+        )
+
+    def test_a_widened_launch_did_not_happen(self):
+        edge = launch("rounded_up", [2**23], [32], tensor("int8", 2**23), i32(2**31 - 1))
+        self.assertEqual((len(self.findings(edge)), self.findings({**edge, "widened": True})), (1, []))
+
+    def test_a_launch_that_breaks_an_assumption_is_listed(self):
+        self.write("run.jsonl", lines(rows(64)))
+        check = ("layouts.ptx", "--launches=run.jsonl", "--kernel=rows", "--assume")
+        self.assertNotIn("unchecked", self.report_on(*check, "rows: gridDim.x <= 64"))
+        [item] = self.report_on(*check, "rows: gridDim.x < 64")["unchecked"]
+        self.assertEqual((item["file"], item["reason"]), ("model.py", "it breaks the assumption `gridDim.x < 64`"))
+
     def test_a_source_is_matched_through_both_builds(self):
         self.write("run.jsonl", lines(rows(300_000)))
         report = self.report_on(ROOT / "tests/data/launches/layouts.cu", "--launches=run.jsonl", "--kernel=rows")

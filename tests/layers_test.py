@@ -20,12 +20,13 @@ SOURCES = Path(__file__).resolve().parent.parent / "src"
 # The folders whose headers each folder includes itself. An edge gives no right to those beyond it.
 EDGES = {
     "base": "",
-    "check": "check/assume check/lower check/model check/prove check/result check/witness front/ptx ir/code",
+    "check": "check/assume check/join check/lower check/model check/prove check/result check/witness front/ptx ir/code",
     "check/advice": "base check/lower check/model target",
     "check/assume": "base check/lower check/model check/result front/ptx ir/code",
+    "check/join": "check/model check/result check/search check/witness host/search target",
     "check/lower": "base ir/code ir/idioms ir/ssa",
     "check/model": "base check/lower domain front/ptx ir/code ir/idioms ir/ssa target",
-    "check/prove": "base check/lower check/model domain ir/code ir/idioms ir/ssa target",
+    "check/prove": "base check/lower check/model domain host/terms ir/code ir/idioms ir/ssa target",
     "check/replay": "check/result emu/thread ir/code",
     "check/result": "base front/ptx host/terms ir/code",
     "check/rules": "base check/advice check/lower check/model check/prove check/result check/search front/load "

@@ -12,6 +12,13 @@ int string_compare(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+bool strings_contain(StringList list, const char *string)
+{
+    FOR_EACH_POINTER (item, list)
+        if (string_equals(item, string)) return true;
+    return false;
+}
+
 void strings_append(Arena *arena, StringList *list, StringList more)
 {
     for (uint32_t i = 0; i < more.count; i++) LIST_PUSH(arena, *list, more.items[i]);

@@ -50,6 +50,7 @@ bool string_is_among(const char *string, const char *const *table);
 // Orders two `const char *` for qsort and bsearch.
 int string_compare(const void *a, const void *b);
 
+bool strings_contain(StringList list, const char *string);
 void strings_append(Arena *arena, StringList *list, StringList more);
 // Appends a table that ends with NULL.
 void strings_append_table(Arena *arena, StringList *list, const char *const *table);

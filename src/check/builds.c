@@ -68,8 +68,13 @@ bool check_both_builds(Arena *arena, const CheckRequest *request, const PtxModul
     lower_debug_misalignment(&plain, &optimised);
     bool is_optimised = optimised_decides(&plain, &optimised);
     *result = is_optimised ? optimised : plain;
-    add_findings(arena, result, is_optimised ? &plain : &optimised);
+    const KernelResult *other = is_optimised ? &plain : &optimised;
+    add_findings(arena, result, other);
     if (result->verdict == VERDICT_UNDECIDED && !result->settled_by) result->settled_by = optimised.settled_by;
+    if (!result->launch_site_count) {
+        result->launch_sites = other->launch_sites;
+        result->launch_site_count = other->launch_site_count;
+    }
     if (second.checks_only_alignment) {
         result->deliberate_wraps = plain.deliberate_wraps;
         result->deliberate_wrap_count = plain.deliberate_wrap_count;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/join/join.h"
 #include "check/passes.h"
 #include "check/prove/suggest.h"
 #include "check/witness/falsify.h"
@@ -22,7 +23,7 @@ enum {
 
 typedef struct {
     Arena *results;
-    Arena kernel, scratch, symbols;
+    Arena kernel, scratch, symbols, joined_symbols;
     Solver solver;
     PreparedKernel prepared;
     Guards guards;
@@ -220,13 +221,20 @@ void check_sort_findings(KernelResult *result)
     if (result->finding_count) qsort(result->findings, result->finding_count, sizeof(Finding), compare_findings);
 }
 
+// A launch that the assumptions state is the user's word, whatever the host code does.
+static CallSites join_unless_stated(Checker *checker, const CheckRequest *request)
+{
+    if (!request->host || level_stated_inputs(&checker->falsifier.search, &checker->symbolic)) return (CallSites){0};
+    return join_host(&checker->falsifier, request, &checker->solver, &checker->joined_symbols);
+}
+
 // A value that only just passes its range is a note, unless the assumptions state that very launch.
-static void check_edges(Checker *checker, bool wants_notes, KernelResult *result)
+static void check_edges(Checker *checker, const CheckRequest *request, KernelResult *result)
 {
     Falsifier *falsifier = &checker->falsifier;
     InputSet stated = level_stated_inputs(&falsifier->search, &checker->symbolic);
     uint32_t known = falsifier->findings.count;
-    wants_notes &= !known;
+    bool wants_notes = request->wants_notes && !known;
     if (!wants_notes && !stated) return;
     find_obligations(checker, true);
     for (uint32_t i = 0; i < checker->obligations.list.count && !wants_notes; i++)
@@ -236,6 +244,9 @@ static void check_edges(Checker *checker, bool wants_notes, KernelResult *result
     falsify_obligations(falsifier, 0, SHORT_ATTEMPTS, BASE_WORK);
     // `n + 255` wraps only for the last 255 values of n. Growing by factors steps over those, and Z3 does not.
     if (!falsifier->findings.count) ask_solver(checker);
+    if (falsifier->findings.count) join_unless_stated(checker, request);
+    // The kernel's own witnesses are then those that the launches were shown to rule out.
+    if (result->launch_site_count) join_drop_unreached(falsifier);
     for (uint32_t i = known; i < falsifier->findings.count; i++)
         if (falsifier->findings.items[i].level > LEVEL_NOTE) result->verdict = VERDICT_FINDING;
 }
@@ -261,16 +272,21 @@ static bool check_prepared(Checker *checker, const CheckRequest *request, Kernel
     for (uint32_t i = 0; request->checks_only_alignment && i < checker->obligations.list.count; i++)
         checker->obligations.list.items[i].is_proved = checker->obligations.list.items[i].demand != ALIGNED;
     decide(checker, request);
+    CallSites sites = join_unless_stated(checker, request);
     if (request->dump_after && strcmp(request->dump_after, LAST_PASS) == 0) {
         model_print(request->dump, model);
         obligations_print(request->dump, &checker->obligations);
     }
     give_verdict(checker, result);
+    result->launch_sites = sites.items;
+    result->launch_site_count = sites.count;
     list_deliberate_wraps(checker, result);
-    if (!request->checks_only_alignment) check_edges(checker, request->wants_notes, result);
+    if (!request->checks_only_alignment) check_edges(checker, request, result);
     findings_drop_side_issues(&checker->falsifier);
     result->findings = checker->falsifier.findings.items;
     result->finding_count = checker->falsifier.findings.count;
+    result->passed_over = checker->falsifier.passed_over;
+    result->broken_assumption = checker->falsifier.broken_assumption;
     result->wants_types = model->wants_types;
     check_sort_findings(result);
     return true;
@@ -281,7 +297,7 @@ static bool check_within_memory(Checker *checker, const CheckRequest *request, K
     jmp_buf out_of_memory;
     if (setjmp(out_of_memory)) return error_set(error, "out of memory while checking a kernel");
     checker->results->out_of_memory = checker->kernel.out_of_memory = checker->scratch.out_of_memory =
-        checker->symbols.out_of_memory = &out_of_memory;
+        checker->symbols.out_of_memory = checker->joined_symbols.out_of_memory = &out_of_memory;
     if (!prepare_kernel(&checker->kernel, &checker->scratch, request, &checker->prepared, error)) return false;
     if (request->unrolls_loops && !checker->prepared.is_unrolled) return false;
     if (!checker->prepared.is_too_large) return check_prepared(checker, request, result, error);
@@ -302,6 +318,7 @@ static bool check_once(Arena *arena, const CheckRequest *request, KernelResult *
     arena_release(&checker.kernel);
     arena_release(&checker.scratch);
     arena_release(&checker.symbols);
+    arena_release(&checker.joined_symbols);
     return is_checked;
 }
 
@@ -313,6 +330,10 @@ bool check_kernel(Arena *arena, const CheckRequest *request, KernelResult *resul
     unrolled.unrolls_loops = unrolled.only_proves = true;
     unrolled.wants_notes = false;
     KernelResult second;
-    if (check_once(arena, &unrolled, &second, &(Error){0}) && second.verdict == VERDICT_PROVED) *result = second;
+    if (check_once(arena, &unrolled, &second, &(Error){0}) && second.verdict == VERDICT_PROVED) {
+        second.passed_over = result->passed_over;
+        second.broken_assumption = result->broken_assumption;
+        *result = second;
+    }
     return true;
 }

@@ -6,9 +6,9 @@
 #include "check/result/request.h"
 #include "check/result/result.h"
 
-// The result lives in the arena, and points to nothing in the request but its launches. Fails on a body that does not
-// parse and on an assumption that is malformed, names something unknown or cannot hold. Threads may check kernels at
-// once.
+// The result lives in the arena, and points to nothing in the request but its launches and host code. Fails on a body
+// that does not parse and on an assumption that is malformed, names something unknown or cannot hold. Threads may check
+// kernels at once.
 bool check_kernel(Arena *arena, const CheckRequest *request, KernelResult *result, Error *error);
 
 // Puts the gravest first.

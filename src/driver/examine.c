@@ -414,6 +414,20 @@ static void add_finding(Examination *exam, const Finding *finding)
     LIST_PUSH(exam->arena, exam->entry.findings, reported);
 }
 
+static void list_passed_over(Examination *exam, const CheckRequest *request, const KernelResult *result)
+{
+    if (!result->passed_over) return;
+    Arena *arena = exam->arena;
+    CallSite site = result->passed_over->site;
+    Unchecked launch = {*site.file ? path_for_user(arena, site.file) : exam->subject->module.name,
+                        arena_format(arena, "a recorded launch of %s", exam->kernel->name),
+                        arena_format(arena, "it breaks the assumption `%s`",
+                                     request->assumptions[result->broken_assumption].expression),
+                        site.line};
+    LIST_PUSH(arena, exam->entry.unchecked,
+              (PendingUnchecked){arena_format(arena, "passed over %s %s", launch.what, launch.reason), launch});
+}
+
 static void examine(Examination *exam)
 {
     const CheckOptions *options = exam->subject->options;
@@ -429,6 +443,7 @@ static void examine(Examination *exam)
         exam->entry.error = arena_format(exam->arena, "%s", error.message);
         result = (KernelResult){.verdict = VERDICT_SKIPPED, .reason = "an error stopped its check"};
     }
+    list_passed_over(exam, &request, &result);
     place_hoisted_findings(exam, &result);
     try_suggestion(exam, request, &result);
     add_build_findings(exam, &request, &result);

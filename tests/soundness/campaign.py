@@ -34,9 +34,10 @@ def name_of(symbol):
     return re.match(r"_Z\d+(k\d+)", symbol)[1]
 
 
-def check(program, path, kernels, *options):
+def check(program, path, kernels, *options, reads_host=False):
     """Returns the verdicts by the kernels' names, and the findings."""
-    command = [program, "check", "--format=json", "--no-cache", "--no-host", "--no-config", "--fail-on=never", path]
+    command = [program, "check", "--format=json", "--no-cache", "--no-config", "--fail-on=never", path]
+    command += [] if reads_host else ["--no-host"]
     command += [f"--assume={kernel.name}: {kernel.assumption}" for kernel in kernels if kernel.assumption]
     run = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
     if run.returncode != 0:

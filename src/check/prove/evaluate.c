@@ -223,9 +223,11 @@ static void evaluate_once(Symbolic *symbolic, const uint32_t *traits)
                            symbolic->guards,
                            symbolic->loops,
                            symbolic->with_edges,
+                           symbolic->launch,
                            .invariants = symbolic->invariants,
                            .symbols = ARENA_NEW(arena, Symbol, ssa->values.count),
                            .buckets = ARENA_NEW(arena, uint32_t, symbolic_bucket_count(ssa)),
+                           .of_input = ARENA_NEW(arena, Polynomial, symbolic->model->inputs.count),
                            .of_region = ARENA_NEW(arena, Polynomial, symbolic->model->regions.count),
                            .trip_of_header = ARENA_NEW(arena, uint32_t, ssa->blocks.count),
 
@@ -236,6 +238,7 @@ static void evaluate_once(Symbolic *symbolic, const uint32_t *traits)
         symbolic->symbols[v] = (Symbol){.nature = (uint8_t)nature_in(traits[v]),
                                         .is_raised = traits[v] & IS_RAISED,
                                         .is_saturated = traits[v] & IS_SATURATED};
+    if (symbolic->launch) symbolic_bind_launch(symbolic);
     symbolic_add_inputs(symbolic);
     for (uint32_t b = 0; b < ssa->blocks.count; b++) evaluate_block(symbolic, b);
     for (uint32_t b = 0; b < ssa->blocks.count; b++)

@@ -9,6 +9,7 @@
 void symbolic_evaluate(Symbolic *symbolic);
 
 // The steps of one evaluation, each of which has a file of its own.
+void symbolic_bind_launch(Symbolic *symbolic);
 void symbolic_transfer(Symbolic *symbolic, uint32_t value);
 // The integer that a conversion from a float gives.
 Polynomial symbolic_convert_float(Symbolic *symbolic, const Value *conversion);

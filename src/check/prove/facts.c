@@ -2,7 +2,7 @@
 
 #include "check/model/plausible.h"
 
-enum { MAX_CONDITION_PARTS = 32 };
+enum { MAX_CONDITION_PARTS = 32, MAX_FIXED_DEPTH = 5 };
 
 // Equal bits are equal numbers unless one side may be negative while the other is in the upper half of its type.
 static bool equality_is_plain(const Symbolic *symbolic, Polynomial a, Polynomial b, unsigned bits)
@@ -85,6 +85,18 @@ static bool is_refuted(const Symbolic *symbolic, const Fact *fact)
     return range.high < 0 || (fact->kind == FACT_ZERO && range.low > 0) || breaks_order(symbolic, fact->polynomial);
 }
 
+// Whether the launch gives a constant to each input of the value, as it may to a flag. No premise decides such a test.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
+static bool is_fixed_by_launch(const Symbolic *symbolic, const Value *value, unsigned depth)
+{
+    if (value->kind == VALUE_INPUT)
+        return symbolic_is_bound(symbolic, value->index) && polynomial_is_constant(symbolic->of_input[value->index]);
+    if (value->kind != VALUE_PURE || !depth) return value->kind == VALUE_CONSTANT;
+    for (uint32_t i = 0; i < value->argument_count; i++)
+        if (!is_fixed_by_launch(symbolic, ssa_argument(symbolic->ssa, value, i), depth - 1)) return false;
+    return true;
+}
+
 void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *comparison, const Symbol *sides,
                                bool holds)
 {
@@ -108,6 +120,7 @@ void symbolic_comparison_facts(Symbolic *symbolic, Facts *facts, const Value *co
     case COMPARE_LE: state_less(symbolic, facts, left, right, mode == COMPARE_LT); break;
     default: state_less(symbolic, facts, right, left, mode == COMPARE_GT);
     }
+    if (symbolic->launch && is_fixed_by_launch(symbolic, comparison, MAX_FIXED_DEPTH)) return;
     // An implausible inequality is kept, marked, since it may still rule out a case such as the correction in
     // `r < 0 ? r + n : r`. An implausible `==` or `!=` is dropped.
     for (uint32_t i = facts->count; comparison->may_defy_premises && i-- > first;) {

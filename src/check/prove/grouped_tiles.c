@@ -62,7 +62,7 @@ static bool is_height_of_group(Symbolic *symbolic, Polynomial divisor, Grouping 
 bool symbolic_bound_grouped_tiles(Symbolic *symbolic, Polynomial divisor)
 {
     Grouping grouping;
-    if (!is_height_of_group(symbolic, divisor, &grouping)) return false;
+    if (symbolic->launch || !is_height_of_group(symbolic, divisor, &grouping)) return false;
     Polynomial columns = symbolic_quotient(symbolic, grouping.blocks_in_group, grouping.group_rows);
     Polynomial place = symbolic_remainder(symbolic, grouping.block, grouping.blocks_in_group);
     uint32_t atoms_before = symbolic->atoms.count;

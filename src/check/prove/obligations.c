@@ -86,6 +86,8 @@ static BufferSet covering_buffers(const Obligations *all, const Obligation *obli
 {
     const Ssa *ssa = all->symbolic->ssa;
     const Value *value = ssa_value(ssa, obligation->value);
+    // Host code says what the grid is, and it may be larger than the work.
+    if (all->symbolic->launch) return 0;
     // The guards after a float are evaluated as if it had not rounded, so to use them here would be circular.
     if (type_is_float(value->operation.from)) return 0;
     // Likewise, those after a mask that may be a cast are evaluated as if the programmer had written the mask.

@@ -20,6 +20,7 @@ typedef struct {
     Ambiguity ambiguity; // if it has any, it blocks a proof but is never reported
     bool is_proved;
     bool is_settled;       // a finding accounts for it
+    uint32_t finding;      // the number of that one, plus one
     InputSet queue_bounds; // of a work queue's counter: the inputs that end the loop that draws from it
 } Obligation;
 

@@ -16,7 +16,7 @@ static bool can_be_named(const Symbolic *symbolic, uint32_t atom)
 }
 
 // The term in the names of the source, or NULL if an input's multiple does not divide its coefficient.
-static const char *term_text(Arena *arena, const Symbolic *symbolic, Summand term)
+static const char *summand_text(Arena *arena, const Symbolic *symbolic, Summand term)
 {
     const char *text = "";
     for (Monomial rest = term.monomial; rest; rest = monomial_rest(rest)) {
@@ -46,7 +46,7 @@ const char *suggest_assumption(Arena *arena, Symbolic *symbolic, const Obligatio
         // A huge coefficient is the limit of a type, standing in for a loaded value that has no name.
         const char *term = coefficient >> MAX_COEFFICIENT_BITS
                                ? NULL
-                               : term_text(arena, symbolic, (Summand){bound.terms[i].monomial, coefficient});
+                               : summand_text(arena, symbolic, (Summand){bound.terms[i].monomial, coefficient});
         if (!term) return NULL;
         sum = arena_format(arena, "%s%s%s", sum, *sum ? " + " : "", term);
     }

@@ -304,10 +304,13 @@ static Polynomial input_atom(Symbolic *symbolic, const Input *input, bool is_uni
 static void add_special_input(Symbolic *symbolic, Special special)
 {
     Polynomial *of = symbolic->of_input;
+    if (symbolic_is_bound(symbolic, special)) return;
     of[special] =
         input_atom(symbolic, model_input(symbolic->model, special), special_family(special) != FAMILY_THREAD_INDEX);
     if (special_is_size(special) || polynomial_is_constant(of[special])) return;
     Polynomial size = of[special_size_of(special)];
+    Range *range = &symbolic->ranges.items[symbolic->atoms.count - 1];
+    *range = range_meet(*range, (Range){0, symbolic_range(symbolic, size).high - 1});
     if (!polynomial_is_constant(size))
         symbolic_state_order(symbolic, &symbolic_last_atom(symbolic)->facts, size, of[special], 1);
 }
@@ -324,7 +327,7 @@ static void add_special_inputs(Symbolic *symbolic)
     // A block's volume is limited too, which its sides' ranges do not say if more than one is free.
     PolynomialBuffer area, volume;
     if (polynomial_multiply(&area, of[SPECIAL_NTID_X], of[SPECIAL_NTID_Y]) &&
-        polynomial_multiply(&volume, polynomial_view(&area), of[SPECIAL_NTID_Z]) &&
+        polynomial_multiply(&volume, polynomial_view(&area), of[SPECIAL_NTID_Z]) && volume.count &&
         monomial_rest(volume.terms[0].monomial))
         symbolic_state_order(symbolic, &symbolic->of_guard[0].facts,
                              symbolic_constant(symbolic, model->max_block_threads), polynomial_view(&volume), 0);
@@ -333,9 +336,8 @@ static void add_special_inputs(Symbolic *symbolic)
 void symbolic_add_inputs(Symbolic *symbolic)
 {
     const Model *model = symbolic->model;
-    symbolic->of_input = ARENA_NEW(symbolic->arena, Polynomial, model->inputs.count);
     for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++)
-        if (model_input(model, i)->matters && !model_input(model, i)->is_loaded)
+        if (model_input(model, i)->matters && !model_input(model, i)->is_loaded && !symbolic_is_bound(symbolic, i))
             symbolic->of_input[i] = input_atom(symbolic, model_input(model, i), true);
     add_special_inputs(symbolic);
 }

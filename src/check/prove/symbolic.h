@@ -7,6 +7,7 @@
 #include "check/model/induction.h"
 #include "check/model/model.h"
 #include "check/prove/guards.h"
+#include "check/prove/launch_terms.h"
 #include "domain/known_bits.h"
 #include "domain/polynomial.h"
 
@@ -106,7 +107,8 @@ typedef struct {
     const Ssa *ssa;
     const Guards *guards;
     const Loops *loops;
-    bool with_edges; // inputs take their full ranges, and the least overflow counts; see EDGE_MARGIN
+    bool with_edges;           // inputs take their full ranges, and the least overflow counts; see EDGE_MARGIN
+    const LaunchTerms *launch; // in host code, whose terms take the place of inputs; or NULL
     struct Prover *prover;
     Invariant *invariants; // by value
     // The rest is made anew for each set of invariants.
@@ -121,6 +123,7 @@ typedef struct {
     struct Writes *writes; // to shared and local memory, once they are asked for
     IndexList broadcasts;  // the stores to shared memory whose address and value are the same for a whole block
     uint32_t current;      // the value being evaluated
+    bool is_contradictory; // the launch defies what is taken for granted, so that anything would follow
 } Symbolic;
 
 // This arithmetic never fails: a result that is too large for a polynomial becomes an atom.
@@ -146,7 +149,7 @@ Polynomial symbolic_extreme(Symbolic *symbolic, Polynomial a, Polynomial b, bool
 // An argument of a phi or a select. A constant that is merged with bit patterns is read as unsigned, as they are.
 Polynomial symbolic_merged_argument(Symbolic *symbolic, const Value *merge, unsigned argument);
 
-// Gives the special registers and the parameters their atoms. To be called first.
+// Gives their atoms to the special registers and the parameters that the launch has not bound. To be called first.
 void symbolic_add_inputs(Symbolic *symbolic);
 Polynomial symbolic_input(Symbolic *symbolic, uint32_t input);
 // In memory that `is_stable`, two loads from one address give the same atom.
@@ -174,6 +177,11 @@ static inline Polynomial symbolic_scale(Symbolic *symbolic, Polynomial a, Wide f
 static inline Range symbolic_range(const Symbolic *symbolic, Polynomial a)
 {
     return polynomial_range(a, symbolic->ranges.items);
+}
+
+static inline bool symbolic_is_bound(const Symbolic *symbolic, uint32_t input)
+{
+    return symbolic->launch && symbolic->launch->of_input[input] != NO_TERM;
 }
 
 // NO_INDEX unless the atom stands for a special register or a parameter.

@@ -7,6 +7,7 @@ bool host_argument_bits(const HostArgument *argument, uint64_t offset, uint32_t 
     *bits = 0;
     if (offset + bytes > argument->bytes || (!argument->value && !*argument->data)) return false;
     for (uint64_t i = offset + bytes; i-- > offset;) {
+        if (!argument->value && argument->data[2 * i] == UNKNOWN_DIGIT) return false;
         uint64_t byte = argument->value
                             ? (uint8_t)(*argument->value >> 8 * i)
                             : strtoul((char[]){argument->data[2 * i], argument->data[2 * i + 1], 0}, NULL, 16);

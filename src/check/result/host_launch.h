@@ -21,11 +21,13 @@ typedef struct {
     uint64_t companion_bytes; // of the largest tensor with as many rows that the same caller passes to any kernel
 } HostBuffer;
 
+enum { UNKNOWN_DIGIT = '?' };
+
 typedef struct {
     const char *name;
     uint64_t bytes;
     const Wide *value; // of up to 8 bytes, or NULL
-    const char *data;  // two hexadecimal digits for each byte, or ""
+    const char *data;  // two hexadecimal digits for each byte, or two UNKNOWN_DIGITs; or ""
     LIST(HostBuffer) buffers;
 } HostArgument;
 

@@ -131,8 +131,10 @@ typedef struct {
     // The launches in host code that the verdict rests on: what they all rule out is neither a finding nor left open.
     CallSite *launch_sites;
     uint32_t launch_site_count;
-    bool is_unoptimised; // it comes from the same source built with -G
-    bool has_open_wrap;  // some value was not shown to fit, though all pointers were followed
+    const HostLaunch *passed_over; // the first recorded launch that breaks an assumption, or NULL
+    uint32_t broken_assumption;    // the number of that one in the request
+    bool is_unoptimised;           // it comes from the same source built with -G
+    bool has_open_wrap;            // some value was not shown to fit, though all pointers were followed
     bool is_too_large;
     bool wants_types; // the signature left out a type that the result depends on
 } KernelResult;

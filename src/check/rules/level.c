@@ -139,6 +139,7 @@ void level_finish(const Evidence *evidence, Finding *finding)
     const Search *search = evidence->search;
     bool is_stated = level_is_stated(search, level_stated_inputs(search, evidence->symbolic), evidence->event.site);
     bool is_recorded = evidence->grade.host.reach == REACH_RECORDED, is_made = is_stated || is_recorded;
+    if (!finding->oddity) finding->oddity = evidence->grade.oddity;
     if (is_made || search->choice.with_edges) finding->oddity = NULL;
     finding->level = finding->oddity ? LEVEL_WARNING : is_made || !search->choice.with_edges ? LEVEL_ERROR : LEVEL_NOTE;
     finding->host = host_finding(evidence, finding);

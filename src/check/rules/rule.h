@@ -13,6 +13,7 @@ typedef struct {
     Obstacle obstacle;               // why a wrap has none
     bool has_small_size;             // a negative offset needs a size below the ordinary
     HostFinding host;
+    const char *oddity; // why the workload that host code makes is no ordinary one, or NULL
 } Grade;
 
 // What is known about a witness.

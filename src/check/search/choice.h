@@ -14,7 +14,7 @@ typedef enum { LATE_SAME, LATE_HIGHER, LATE_LOWER } LateData;
 
 typedef struct {
     const Model *model;
-    Wide *values;        // by variable; a pointer's is 1, or 0 for null
+    Wide *values;        // by variable; a pointer's is 0 for null, or 1 more than the bytes by which it is misaligned
     bool with_edges;     // inputs may come close to the ends of their types, as n = INT_MAX - 5 does
     bool with_negatives; // inputs may be negative, where the model allows it
     bool is_recorded;    // a host made this launch or a smaller one like it, so its grid may well be too large
@@ -89,7 +89,7 @@ Range choice_range(const Choice *choice, uint32_t variable);
 // Sets the nearest allowed value, and moves what depends on it: an index stays below its size, and a block that was
 // the last stays the last. Returns whether the variable changed.
 bool choice_set(Choice *choice, uint32_t variable, Wide value);
-// The value that the kernel sees for an input: a float's bits, or a divider's multiplier. A pointer is still 1 or 0.
+// The value that the kernel sees for an input: a float's bits, or a divider's multiplier. A pointer stays as it is.
 Wide choice_value(const Choice *choice, uint32_t number);
 // The same for loaded data in a loop's late trips.
 Wide choice_late_value(const Choice *choice, uint32_t number);

@@ -30,8 +30,8 @@ static bool take_argument(Choice *choice, uint32_t number, const HostArgument *a
     uint64_t bits;
     bool is_known = host_argument_bits(argument, input->offset, input->bytes, &bits);
     if (input->kind == SOURCE_POINTER) {
-        choice->values[number] = !is_known || bits || !input->may_be_null;
-        return bits % POINTER_ALIGNMENT == 0;
+        choice->values[number] = (!is_known || bits || !input->may_be_null) + (is_known ? bits % POINTER_ALIGNMENT : 0);
+        return true;
     }
     if (!is_known) return false;
     if (input->kind == SOURCE_FLOAT) return take_float(choice, number, bits);

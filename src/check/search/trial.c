@@ -242,6 +242,7 @@ void trial_run(Trial *trial, const Choice *choice, const Wide *thread, const Wid
     trial->added = trial->added_at = 0;
     if (choice->late_data) memset(trial->late_from, 0, trial->model->inputs.count * sizeof *trial->late_from);
     trial->trap = trial->underrun = NO_INDEX;
+    trial_misalign_buffers(trial);
     set_inputs(trial, thread, block);
     trial->watched_range = trial->watched < ssa->first_computed ? range_of_constant(trial->values[trial->watched].exact)
                                                                 : (Range){RANGE_INFINITY, -RANGE_INFINITY};

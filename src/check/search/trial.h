@@ -57,6 +57,7 @@ typedef struct {
     const Choice *choice;
     IndexList outside_frames; // the regions in global and shared memory
     Wide *region_starts;
+    bool has_misaligned_buffer;
     Shadowed *values, *incoming; // by value, and by phi of the block being entered
     TrialStep *steps;
     ValueHistory *histories;
@@ -132,6 +133,8 @@ void trial_note_divergence(Trial *trial, const Shadowed *differing, bool is_addr
 
 // trial_memory.c
 void trial_place_regions(Trial *trial);
+// Starts each buffer as far past an aligned address as the choice has its pointer.
+void trial_misalign_buffers(Trial *trial);
 Shadowed trial_input(const Trial *trial, uint32_t number, Wide record);
 void trial_access(Trial *trial, uint32_t value);
 Shadowed trial_load(Trial *trial, const Value *load);

@@ -30,6 +30,19 @@ void trial_place_regions(Trial *trial)
     }
 }
 
+void trial_misalign_buffers(Trial *trial)
+{
+    if (!trial->choice->is_recorded && !trial->has_misaligned_buffer) return;
+    trial->has_misaligned_buffer = false;
+    for (uint32_t i = SPECIAL_INPUTS; i < trial->model->inputs.count; i++) {
+        const Input *input = model_input(trial->model, i);
+        if (input->kind != SOURCE_POINTER || input->pointee == NO_INDEX) continue;
+        Wide *start = &trial->region_starts[input->pointee], bytes = wide_max(trial->choice->values[i] - 1, 0);
+        *start = (*start & -(Wide)POINTER_ALIGNMENT) + bytes;
+        trial->has_misaligned_buffer |= bytes != 0;
+    }
+}
+
 // An access whose region the analysis could not tell is in the nearest one of its kind.
 static uint32_t region_at(const Trial *trial, const Value *access, Wide address)
 {

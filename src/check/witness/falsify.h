@@ -9,6 +9,10 @@
 typedef struct {
     Location location;  // with the kernel's own name for the file
     unsigned witnesses; // that have been graded for it
+    // Of the witness that the finding has.
+    uint32_t site, operand; // the latter is what does not fit there
+    Choice choice;
+    Obligation *counter; // NULL unless it is an atomic counter that wraps
 } FaultyLine;
 
 typedef struct {
@@ -25,6 +29,8 @@ typedef struct {
     unsigned failed_replays;         // each finding takes one off
     RecordedLaunch largest_recorded; // its `host` is NULL if the kernel has no launches
     Grade *recorded_grades;          // then NULL; else for each site at which one of them fails, or a larger one
+    const HostLaunch *passed_over;   // as in KernelResult, and so is the next
+    uint32_t broken_assumption;
 } Falsifier;
 
 // Makes the attempts with these numbers on each open obligation, the first attempt on all before the second on any,
@@ -54,6 +60,8 @@ bool witness_confirm(Falsifier *falsifier, uint32_t site, Launch *launch, Effect
 
 // findings.c
 Evidence findings_evidence(Falsifier *falsifier, uint32_t site);
+// The number of the finding for the witness's line, or NO_INDEX.
+uint32_t findings_find(const Falsifier *falsifier, const Evidence *evidence);
 // Whether the witness's line has no finding yet, or one that another launch may make graver.
 bool findings_may_gain(const Falsifier *falsifier, const Evidence *evidence);
 // Settles the site's own obligation, and those on its line or fed by its culprit that the same launch breaks.
@@ -62,6 +70,8 @@ void findings_settle(Falsifier *falsifier, const Evidence *evidence);
 // so a launch that overshoots names the culprit. That one is also the witness if replay sees no effect in the smaller.
 bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshooting, Grade grade);
 bool findings_report_counter(Falsifier *falsifier, Obligation *obligation, uint32_t site, Grade grade);
+// `stays` has an item for each finding.
+void findings_keep_only(Falsifier *falsifier, const bool *stays);
 // On a line that has an error, takes out the negative offsets that are only warnings or notes.
 void findings_drop_side_issues(Falsifier *falsifier);
 

@@ -14,7 +14,7 @@ static bool is_about_index(Rule rule)
     return rule == RULE_INDEX_OVERFLOW || rule == RULE_INDEX_TRUNCATION;
 }
 
-static uint32_t finding_for(const Falsifier *falsifier, const Evidence *evidence)
+uint32_t findings_find(const Falsifier *falsifier, const Evidence *evidence)
 {
     Location place = diagnose_place(evidence);
     Rule rule = diagnose_rule(evidence);
@@ -29,7 +29,7 @@ static uint32_t finding_for(const Falsifier *falsifier, const Evidence *evidence
 
 bool findings_may_gain(const Falsifier *falsifier, const Evidence *evidence)
 {
-    uint32_t known = finding_for(falsifier, evidence);
+    uint32_t known = findings_find(falsifier, evidence);
     return known == NO_INDEX || (falsifier->findings.items[known].level != LEVEL_ERROR &&
                                  falsifier->lines.items[known].witnesses < MAX_WITNESSES_PER_LINE);
 }
@@ -57,6 +57,13 @@ static bool may_break_sooner(const Evidence *evidence, const Obligation *other)
     return symbolic_range(evidence->symbolic, other->subject).high / 2 >= reach;
 }
 
+// Gives a finding the obligations that have just been settled.
+static void claim_settled(const Falsifier *falsifier, uint32_t finding)
+{
+    FOR_EACH (obligation, falsifier->obligations->list)
+        if (obligation->is_settled && !obligation->finding && finding != NO_INDEX) obligation->finding = finding + 1;
+}
+
 void findings_settle(Falsifier *falsifier, const Evidence *evidence)
 {
     Search *search = &falsifier->search;
@@ -81,6 +88,7 @@ void findings_settle(Falsifier *falsifier, const Evidence *evidence)
         if (other->is_settled) search->is_wanted[other->value] = false;
     }
     search->is_wanted[site] = false;
+    claim_settled(falsifier, findings_find(falsifier, evidence));
 }
 
 Evidence findings_evidence(Falsifier *falsifier, uint32_t site)
@@ -92,24 +100,33 @@ Evidence findings_evidence(Falsifier *falsifier, uint32_t site)
 
 static bool is_graver(const Finding *finding, const Finding *other)
 {
+    // What host code does decides the level, even if the kernel alone fails sooner.
+    if (!finding->host.witness != !other->host.witness) return finding->host.witness != NULL;
     if (finding->level != other->level) return finding->level > other->level;
     if (finding->host.reach != other->host.reach) return finding->host.reach > other->host.reach;
     return finding->strangeness < other->strangeness;
 }
 
-static void keep_finding(Falsifier *falsifier, Evidence *evidence, Finding *finding)
+static void keep_finding(Falsifier *falsifier, Evidence *evidence, Finding *finding, Obligation *counter)
 {
-    uint32_t known = finding_for(falsifier, evidence);
-    Location place = diagnose_place(evidence);
+    uint32_t known = findings_find(falsifier, evidence);
+    const Event *event = &evidence->event;
+    uint32_t operand =
+        counter ? counter->value : search_value(evidence->search, event->site)->arguments[event->divergence.source];
+    FaultyLine line = {
+        diagnose_place(evidence), 1, event->site, operand, search_copy_choice(evidence->search), counter};
     diagnose_finding(evidence, finding);
+    claim_settled(falsifier, known == NO_INDEX ? falsifier->findings.count : known);
     falsifier->failed_replays -= falsifier->failed_replays > 0;
     if (known == NO_INDEX) {
         LIST_PUSH(falsifier->arena, falsifier->findings, *finding);
-        LIST_PUSH(falsifier->search.model->ssa->arena, falsifier->lines, (FaultyLine){place, 1});
+        LIST_PUSH(falsifier->search.model->ssa->arena, falsifier->lines, line);
         return;
     }
-    falsifier->lines.items[known].witnesses++;
-    if (is_graver(finding, &falsifier->findings.items[known])) falsifier->findings.items[known] = *finding;
+    line.witnesses = ++falsifier->lines.items[known].witnesses;
+    if (!is_graver(finding, &falsifier->findings.items[known])) return;
+    falsifier->findings.items[known] = *finding;
+    falsifier->lines.items[known] = line;
 }
 
 bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshooting, Grade grade)
@@ -134,7 +151,7 @@ bool findings_report(Falsifier *falsifier, uint32_t site, const Choice *overshoo
     Evidence evidence = findings_evidence(falsifier, site);
     evidence.culprit = blamed.culprit, evidence.is_given = blamed.is_given, evidence.is_narrowed = blamed.is_narrowed;
     evidence.grade = grade;
-    keep_finding(falsifier, &evidence, &finding);
+    keep_finding(falsifier, &evidence, &finding, NULL);
     return true;
 }
 
@@ -148,7 +165,7 @@ bool findings_report_counter(Falsifier *falsifier, Obligation *obligation, uint3
     evidence.is_given = evidence.is_narrowed = false;
     evidence.grade = grade;
     obligation->is_settled = true;
-    keep_finding(falsifier, &evidence, &finding);
+    keep_finding(falsifier, &evidence, &finding, obligation);
     return true;
 }
 
@@ -161,14 +178,24 @@ static bool line_has_error(const Falsifier *falsifier, Location line)
     return false;
 }
 
-void findings_drop_side_issues(Falsifier *falsifier)
+void findings_keep_only(Falsifier *falsifier, const bool *stays)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < falsifier->findings.count; i++) {
-        const Finding *finding = &falsifier->findings.items[i];
-        if (finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR ||
-            !line_has_error(falsifier, finding->location))
-            falsifier->findings.items[kept++] = *finding;
+        if (!stays[i]) continue;
+        falsifier->findings.items[kept] = falsifier->findings.items[i];
+        falsifier->lines.items[kept++] = falsifier->lines.items[i];
     }
     falsifier->findings.count = falsifier->lines.count = kept;
+}
+
+void findings_drop_side_issues(Falsifier *falsifier)
+{
+    bool *stays = ARENA_NEW(falsifier->search.model->ssa->arena, bool, falsifier->findings.count);
+    for (uint32_t i = 0; i < falsifier->findings.count; i++) {
+        const Finding *finding = &falsifier->findings.items[i];
+        stays[i] = finding->rule != RULE_NEGATIVE_OFFSET || finding->level == LEVEL_ERROR ||
+                   !line_has_error(falsifier, finding->location);
+    }
+    findings_keep_only(falsifier, stays);
 }

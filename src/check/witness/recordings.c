@@ -1,12 +1,10 @@
 // Looks for faults in the launches that were recorded, and then in the nearest larger ones of the same widths.
-#include "check/witness/falsify.h"
+#include "check/witness/judge.h"
 
 // Only a few launches are grown: the largest, and then those that set the kernel's flags otherwise.
 enum { MOST_GROWN = 3 };
 // A step multiplies the size by 4. Near a limit it falls to 2, 1.5 and so on, and the last is by 1 + 2^-3.
 enum { LONGEST_STEP = 4, FINEST_STEP_BITS = 3, PRECISION_BITS = 6 };
-
-typedef enum { LAUNCH_PASSES, LAUNCH_FAILS, LAUNCH_IMPOSSIBLE } Judgement;
 
 typedef struct {
     Falsifier *falsifier;
@@ -30,69 +28,45 @@ static bool is_fault(const Judge *judge, const Event *event)
     return !judge->is_grown && !(search_influence(search, event->site)->data & judge->recorded->guessed);
 }
 
-static void watch_site(Search *search, const Event *event)
-{
-    search->targets.count = 0;
-    search->trial.watched = search_value(search, event->site)->arguments[event->divergence.source];
-}
-
 // The first fault of the latest run whose line may gain a finding, or NO_INDEX. Settles those that it passes over.
-static uint32_t find_fault(const Judge *judge)
+static uint32_t find_fault(void *context)
 {
+    const Judge *judge = context;
     const Trial *trial = &judge->search->trial;
     for (uint32_t i = 0; i < trial->events.count; i++) {
         if (!is_fault(judge, &trial->events.items[i])) continue;
-        watch_site(judge->search, &trial->events.items[i]);
-        Evidence evidence = findings_evidence(judge->falsifier, trial->events.items[i].site);
+        Evidence evidence = judge_evidence(judge->falsifier, trial->events.items[i].site);
         if (findings_may_gain(judge->falsifier, &evidence)) return evidence.event.site;
         findings_settle(judge->falsifier, &evidence);
     }
     return NO_INDEX;
 }
 
-// Leaves the search with the thread that fails.
-static Judgement judge_launch(Judge *judge)
+static Judgement judge_recorded(Judge *judge)
 {
-    for (unsigned sample = 0; sample < (judge->is_grown ? QUICK_SAMPLES : ALL_SAMPLES); sample++) {
-        if (!launch_run_sample(judge->search, sample)) continue;
-        if (!judge->search->trial.is_plausible) return LAUNCH_IMPOSSIBLE;
-        judge->site = find_fault(judge);
-        if (judge->site != NO_INDEX) return LAUNCH_FAILS;
-    }
-    return LAUNCH_PASSES;
-}
-
-static Wide measure_bytes(Workloads *workloads)
-{
-    workload_measure_anew(workloads);
-    return workload_bytes_touched(workloads);
+    return judge_launch(judge->search, judge->is_grown ? QUICK_SAMPLES : ALL_SAMPLES, find_fault, judge, &judge->site);
 }
 
 // The grade is kept for the site, so that a witness from the general search gets it if replay accepts none here.
 static void report(const Judge *judge, const Choice *overshooting, uint32_t lead, HostFinding host)
 {
     Falsifier *falsifier = judge->falsifier;
-    Search *search = judge->search;
-    FailingWorkload *workload = ARENA_NEW(search->model->ssa->arena, FailingWorkload, 1);
-    *workload = (FailingWorkload){search_copy_choice(search), .site = judge->site,
-                                  .bytes = measure_bytes(&falsifier->workloads)};
-    workload->overshooting = overshooting ? *overshooting : workload->smallest;
+    FailingWorkload *workload = judge_keep_workload(falsifier, judge->site);
+    if (overshooting) workload->overshooting = *overshooting;
     workload->sizes = (FreeSizes){{{.variable = lead}}, lead != NO_INDEX};
-    watch_site(search, trial_event(&search->trial, judge->site));
     falsifier->recorded_grades[judge->site] = (Grade){workload, .host = host};
     report_workload(falsifier, NULL, falsifier->recorded_grades[judge->site]);
 }
 
 static void report_recorded_faults(Judge *judge)
 {
-    choice_copy(&judge->search->choice, &judge->recorded->choice);
-    while (judge_launch(judge) == LAUNCH_FAILS)
+    while (judge_recorded(judge) == LAUNCH_FAILS)
         report(judge, NULL, NO_INDEX, (HostFinding){.launch = judge->recorded->host, .reach = REACH_RECORDED});
 }
 
 static Judgement judge_size(Judge *judge, const Directions *all, const Direction *direction, Wide size)
 {
-    return direction_follow(all, direction, size) ? judge_launch(judge) : LAUNCH_IMPOSSIBLE;
+    return direction_follow(all, direction, size) ? judge_recorded(judge) : LAUNCH_IMPOSSIBLE;
 }
 
 // The search holds a launch that clearly fails. Reports the smallest above `passing` that fails at all.
@@ -221,6 +195,20 @@ static void grow_launches(Falsifier *falsifier, const LargestLaunches *largest)
     }
 }
 
+// Takes the latest run. An assumption about what had to be guessed is not the launch's to break.
+static void note_broken_assumption(Falsifier *falsifier, const RecordedLaunch *recorded)
+{
+    const Search *search = &falsifier->search;
+    for (uint32_t v = 0; v < ssa_block(search->model->ssa, 0)->end && !falsifier->passed_over; v++) {
+        const Value *value = search_value(search, v);
+        if (value->kind != VALUE_ASSUME || search->trial.values[value->arguments[0]].exact ||
+            search_influence(search, value->arguments[0])->data & recorded->guessed)
+            continue;
+        falsifier->passed_over = recorded->host;
+        falsifier->broken_assumption = value->index;
+    }
+}
+
 void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_open)
 {
     Search *search = &falsifier->search;
@@ -233,9 +221,13 @@ void falsify_recorded(Falsifier *falsifier, HostLaunchRefs launches, bool only_o
     FOR_EACH_POINTER (host, launches) {
         RecordedLaunch recorded;
         if (!recorded_launch_read(search, host, &recorded)) continue;
-        report_recorded_faults(&(Judge){falsifier, search, &recorded, .takes_edges = true, .only_wanted = only_open});
+        Judge judge = {falsifier, search, &recorded, .takes_edges = true, .only_wanted = only_open};
+        choice_copy(&search->choice, &recorded.choice);
+        // A widened launch did not happen, and only shows the widths from which larger ones grow.
+        if (!host->is_widened) report_recorded_faults(&judge);
         launch_run_sample(search, 0);
-        recorded.bytes = measure_bytes(&falsifier->workloads);
+        note_broken_assumption(falsifier, &recorded);
+        recorded.bytes = judge_bytes(falsifier);
         keep_if_largest(&falsifier->workloads, &largest, &recorded);
     }
     if (largest.count) falsifier->largest_recorded = largest.items[0];

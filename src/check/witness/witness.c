@@ -150,6 +150,7 @@ static LaunchBuffer describe_buffer(const Writer *writer, uint32_t r, Range exte
     Fields fields = {0};
     add_fields(writer, region, &fields);
     Wide before = wide_ceiling_divide(-extent.low, POINTER_ALIGNMENT) * POINTER_ALIGNMENT;
+    if (region->kind == REGION_BUFFER) before += writer->search->trial.region_starts[r] % POINTER_ALIGNMENT;
     LaunchBuffer buffer = {.name = arena_format(writer->arena, "%s", region->name),
                            .address = (uint64_t)writer->search->trial.region_starts[r],
                            .bytes = region->variable && region->variable->bytes ? region->variable->bytes

@@ -126,3 +126,8 @@ extern "C" __global__ void planes(float *x, int cells)
     int cell = blockIdx.x * blockDim.x + threadIdx.x;
     for (unsigned plane = 0; plane < 19 && cell < cells; plane++) x[plane * cells + cell] = 0;
 }
+
+extern "C" __global__ void vectors(float4 *x)
+{
+    x[(int64_t)blockIdx.x * blockDim.x + threadIdx.x] = make_float4(0, 0, 0, 0);
+}
