@@ -57,8 +57,7 @@ def stage_triton_case(row, folder):
 
 
 def stage_cases(folder):
-    cases = sorted(case for case in CASES.glob("*/*.cu") if case.parent.name != "host")
-    labels = [label for case in cases for label in stage_cuda_case(case, folder)]
+    labels = [label for case in sorted(CASES.glob("*/*.cu")) for label in stage_cuda_case(case, folder)]
     with (CASES / "triton" / "EXPECT.tsv").open() as table:
         return labels + [stage_triton_case(row, folder) for row in csv.DictReader(table, delimiter="\t")]
 

@@ -37,7 +37,7 @@ class LabelledLaunchersTest(unittest.TestCase):
     def test_each_label(self):
         labels = [
             (case, label)
-            for case in sorted(CASES.glob("*.cu"))
+            for case in sorted(CASES.glob("*/*.cu"))
             for label in re.finditer(r"// host: (\w+) expect: (\S+)(?: level: (\w+))?", case.read_text())
         ]
         self.assertTrue(labels)

@@ -83,12 +83,17 @@ static void describe_wrap(Arena *arena, HostFault *fault, const HostWorkload *wo
         describe_overflow(arena, finding, node, to);
 }
 
+static const char *limit_advice(HostUse use)
+{
+    if (use == USE_GRID)
+        return "cap this side of the grid and let the kernel loop over the rest, or put the large side in x";
+    if (use == USE_BLOCK)
+        return "cap the block at 1024 threads and let each loop over its share, or refuse such a size";
+    return "refuse such a size, or work through it in tiles of a fixed size";
+}
+
 static void describe_limit(Arena *arena, HostFault *fault, const HostWorkload *workload)
 {
-    static const char *const ADVICE[] = {
-        [USE_GRID] = "cap this side of the grid and let the kernel loop over the rest, or put the large side in x",
-        [USE_BLOCK] = "cap the block at 1024 threads and let each loop over its share, or refuse such a size",
-        [USE_SHARED_BYTES] = "refuse such a size, or work through it in tiles of a fixed size"};
     const HostValue *value = &fault->call->values.items[fault->value];
     Wide limit = host_value_limit(value), asked = workload->values[fault->value].machine;
     const char *what = destination_text(arena, fault->call, value);
@@ -97,7 +102,7 @@ static void describe_limit(Arena *arena, HostFault *fault, const HostWorkload *w
         arena_format(arena, "%s can pass %s, the most that a GPU takes", what, grouped_text(arena, limit));
     fault->finding.details = arena_format(arena, "with %s the launch is refused, and only cudaGetLastError says so",
                                           grouped_text(arena, asked));
-    fault->finding.fix = ADVICE[value->use];
+    fault->finding.fix = limit_advice(value->use);
 }
 
 void fault_describe(Arena *arena, HostFault *fault, const HostWorkload *workload)

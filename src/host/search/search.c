@@ -191,10 +191,10 @@ static bool keep(HostSearch *search, HostPoint point, bool is_edge)
     return search->best_realism == search->stage;
 }
 
-static bool follow(HostSearch *search, HostPoint start, IndexList sizes)
+static bool follow(HostSearch *search, const Wide *start, IndexList sizes)
 {
     GrowthPath path = {0};
-    LIST_PUSH(search->space->arena, path, (GrowthStep){start, NO_INDEX});
+    LIST_PUSH(search->space->arena, path, (GrowthStep){point_copy(search->space, start), NO_INDEX});
     if (!has_tests_left(search) || !grow(search, sizes, &path)) return false;
     uint32_t first = first_failing_step(search, path);
     GrowthStep failing = path.items[first], last = path.items[path.count - 1];
@@ -210,7 +210,7 @@ static IndexList sizes_from(const HostSearch *search, SizeRole least)
 }
 
 // The outer sizes together, then each size alone, then all together.
-static bool follow_directions(HostSearch *search, HostPoint start)
+static bool follow_directions(HostSearch *search, const Wide *start)
 {
     IndexList outer = sizes_from(search, ROLE_SIDE), all = search->sizes;
     if (outer.count > 1 && follow(search, start, outer)) return true;
