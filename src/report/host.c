@@ -191,27 +191,28 @@ static const char *dimensions_text(Arena *arena, const ReportedHost *host, const
     return arena_format(arena, list.count > 1 ? "(%s)" : "%s", strings_join(arena, list, ", "));
 }
 
+// Beside the faulty value, a launch with few arguments shows all that are not 0.
+static bool is_shown(const ReportedHost *host, const HostPassed *value)
+{
+    bool is_side = string_after(value->name, "gridDim.") || string_after(value->name, "blockDim.");
+    if (host->faulty && string_equals(value->name, host->faulty)) return !is_side || value->exact != value->actual;
+    return host->call == CALL_LAUNCH && !is_side && value->exact &&
+           host->values.count <= FIRST_ARGUMENT_VALUE + MOST_VALUES_SHOWN;
+}
+
 const char *host_call_text(Arena *arena, const ReportedHost *host)
 {
     StringList shown = {0};
-    FOR_EACH (value, host->values) {
-        bool is_side = string_after(value->name, "gridDim.") || string_after(value->name, "blockDim.");
-        bool is_wrong = value->exact != value->actual,
-             is_faulty = host->faulty && string_equals(value->name, host->faulty);
-        bool is_shown =
-            is_faulty ? is_wrong || !is_side
-                      : !is_side && value->exact && host->values.count <= FIRST_ARGUMENT_VALUE + MOST_VALUES_SHOWN;
-        if (is_shown)
+    FOR_EACH (value, host->values)
+        if (is_shown(host, value))
             STRINGS_ADD(arena, shown,
-                        arena_format(arena, is_wrong ? "%s = %s instead of %s" : "%s = %s", value->name,
-                                     wide_text(value->actual).text, wide_text(value->exact).text));
-    }
-    const char *shape = host->call != CALL_LAUNCH
-                            ? ""
-                            : arena_format(arena, "<<<%s, %s>>>", dimensions_text(arena, host, "gridDim."),
-                                           dimensions_text(arena, host, "blockDim."));
-    return arena_format(arena, "%s%s%s%s", host->call == CALL_LAUNCH ? "" : host->callee, shape,
-                        shown.count ? " with " : "", strings_join(arena, shown, ", "));
+                        arena_format(arena, value->exact == value->actual ? "%s = %s" : "%s = %s instead of %s",
+                                     value->name, wide_text(value->actual).text, wide_text(value->exact).text));
+    const char *call = host->call != CALL_LAUNCH
+                           ? host->callee
+                           : arena_format(arena, "<<<%s, %s>>>", dimensions_text(arena, host, "gridDim."),
+                                          dimensions_text(arena, host, "blockDim."));
+    return arena_format(arena, shown.count ? "%s with %s" : "%s", call, strings_join(arena, shown, ", "));
 }
 
 NamedTextList host_remarks(Arena *arena, const ReportedHost *host)

@@ -163,7 +163,7 @@ static void ask(FaultFinder *finder, Question question)
     HostWitness *witness =
         host_search(finder->space, &goal, &workload) ? host_witness(finder->arena, &workload, &goal) : NULL;
     if (!witness) return;
-    witness->faulty = finder->call->values.items[question.value].name;
+    witness->faulty = host_passed_name(finder->arena, &finder->call->values.items[question.value]);
     witness->steps = host_steps(finder->arena, &workload, finder->call->values.items[question.value].term);
     Finding finding = {.rule = question.rule,
                        .level = level_of(finder, &question, witness),

@@ -112,8 +112,8 @@ void fault_describe(Arena *arena, HostFault *fault, const HostWorkload *workload
     (finding->rule == RULE_LAUNCH_LIMIT ? describe_limit : describe_wrap)(arena, fault, workload);
     finding->workload_bytes = witness->memory;
     finding->strangeness = witness->realism;
-    if (witness->realism != HOST_EXTREME && *witness->sizes)
-        finding->workload = arena_format(arena, "%s: %s", bytes_text(arena, (double)witness->memory), witness->sizes);
+    if (finding->rule == RULE_LAUNCH_LIMIT) return;
+    if (witness->realism != HOST_EXTREME) finding->workload = bytes_text(arena, (double)witness->memory);
     if (finding->level == LEVEL_WARNING && witness->realism == HOST_ODD)
         finding->oddity = "it takes an odd shape, or more than --memory";
 }

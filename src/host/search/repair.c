@@ -107,6 +107,11 @@ static bool mend_first_condition(const Repair *repair)
     return ++repair->move_counts[moves[best].variable] < SPARE_REPAIRS / 3;
 }
 
+bool space_meets_conditions(HostSpace *space, const Wide *point)
+{
+    return !measure_distance(space, point);
+}
+
 bool space_repair(HostSpace *space, HostPoint point, uint32_t kept) // NOLINT(readability-non-const-parameter)
 {
     uint32_t distance = measure_distance(space, point);

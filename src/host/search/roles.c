@@ -125,6 +125,7 @@ static bool assign_role(const HostSpace *space, HostVariable *variable)
         role = ROLE_SMALL;
     else
         is_known = find_named_role(space->arena, input->name, &role);
+    if (string_ends_with(input->name, "]") && (role == ROLE_COUNT || !is_known)) role = ROLE_SIDE, is_known = true;
     set_role(variable, role, role_bounds(role).start);
     return is_known;
 }
@@ -189,12 +190,15 @@ void space_assign_roles(HostSpace *space)
     FOR_EACH (count, space->counts) is_factor[*count] = true;
     space_mark_sources(space, is_factor, false);
     const HostVariable *covered = covered_size(space);
+    bool has_width = false;
+    FOR_EACH (variable, space->variables) has_width |= variable->role == ROLE_WIDTH;
     FOR_EACH (variable, space->variables) {
         bool is_multiplied = is_factor[variable->position];
         if (variable == covered && is_unnamed[variable->position] && !is_multiplied)
             set_role(variable, ROLE_COUNT, role_bounds(ROLE_COUNT).start);
-        // `size` in `size * size`, or `len` in `batch * len`, is no count of all elements.
-        else if (variable->role == ROLE_COUNT && is_scalar(space, variable) && is_multiplied)
+        // `len` in `batch * len`, or a `count` beside a width, need not count all elements.
+        else if (variable->role == ROLE_COUNT && is_scalar(space, variable) &&
+                 (is_multiplied || (has_width && variable != covered && variable->input->kind != HOST_RESULT)))
             set_role(variable, ROLE_ROWS, role_bounds(ROLE_ROWS).start);
     }
 }

@@ -3,6 +3,7 @@
 
 enum {
     MOST_DOUBLINGS = 160,
+    MOST_LEAPS = 12,
     MOST_SINGLE_DIRECTIONS = 8,
     ORDINARY_LEAN_WIDTH = 512,
     EDGE_SHARE_BITS = 4,
@@ -29,6 +30,11 @@ typedef struct {
     uint64_t failing_memory;
     HostRealism best_realism;
 } HostSearch;
+
+static HostPoint last_point(const GrowthPath *path)
+{
+    return path->items[path->count - 1].point;
+}
 
 static bool has_tests_left(const HostSearch *search)
 {
@@ -77,15 +83,21 @@ static bool is_shared_side(const HostSpace *space, const Wide *point, uint32_t l
     return a->role == ROLE_WIDTH;
 }
 
+static HostPoint with_size(const HostSearch *search, const Wide *from, uint32_t variable, Wide value)
+{
+    HostPoint point = point_copy(search->space, from);
+    point[variable] = value;
+    for (uint32_t i = 0; i < search->space->variables.count && search->shares_sides; i++)
+        if (is_shared_side(search->space, from, variable, i)) point[i] = value;
+    return point;
+}
+
 // The point with one size changed and the conditions mended, which may change that size again. NULL if there is none.
 static HostPoint resized(const HostSearch *search, const Wide *from, uint32_t variable, Wide value)
 {
     HostSpace *space = search->space;
     if (value > space->variables.items[variable].input->range.high) return NULL;
-    HostPoint point = point_copy(space, from);
-    point[variable] = value;
-    for (uint32_t i = 0; i < space->variables.count && search->shares_sides; i++)
-        if (is_shared_side(space, from, variable, i)) point[i] = value;
+    HostPoint point = with_size(search, from, variable, value);
     if (!space_repair(space, point, variable)) return NULL;
     return !search->goal->needs_sound_launch || space_is_sound(space) ? point : NULL;
 }
@@ -106,6 +118,22 @@ static HostPoint grown(const HostSearch *search, const Wide *from, uint32_t vari
     return NULL;
 }
 
+// A guard that has stopped a size lets it through again once the guard itself wraps. NULL if none does.
+static HostPoint beyond_guard(const HostSearch *search, const Wide *from, uint32_t variable)
+{
+    HostSpace *space = search->space;
+    Wide most = variable_most(&space->variables.items[variable], search->stage);
+    Wide value = wide_power(wide_bit_length(from[variable]));
+    for (unsigned leap = 0; leap < MOST_LEAPS && value <= most; leap++, value *= 2) {
+        HostPoint point = with_size(search, from, variable, value);
+        if (!space_meets_conditions(space, point) || (search->goal->needs_sound_launch && !space_is_sound(space)))
+            continue;
+        FOR_EACH (condition, space->conditions)
+            if (space->terms[*condition].culprit != NO_TERM) return point;
+    }
+    return NULL;
+}
+
 // A float holds any power of two, so only a size beside one shows that it rounds.
 static bool step_fails(HostSearch *search, GrowthStep *step)
 {
@@ -117,25 +145,36 @@ static bool step_fails(HostSearch *search, GrowthStep *step)
     return true;
 }
 
-// Doubles the sizes in turn, and ends one step beyond the stage's memory, since less than that step may fail too.
-// Returns whether the last step is known to fail.
-static bool grow(HostSearch *search, IndexList sizes, GrowthPath *path)
+typedef enum { GROWTH_GOES_ON, GROWTH_IS_TOO_LARGE, GROWTH_FAILS } GrowthState;
+
+// The step's point has just been evaluated, or is NULL.
+static GrowthState take_step(HostSearch *search, GrowthPath *path, GrowthStep step)
 {
     HostSpace *space = search->space;
-    bool *is_done = ARENA_NEW(space->arena, bool, sizes.count);
-    for (uint32_t turn = 0, left = sizes.count; left && path->count < MOST_DOUBLINGS; turn = (turn + 1) % sizes.count) {
+    if (!step.point) return GROWTH_GOES_ON;
+    bool is_too_large = space_realism(space, step.point, space_memory(space)) > search->stage;
+    bool fails = !search->goal->most_tests && step_fails(search, &step);
+    LIST_PUSH(space->arena, *path, step);
+    return fails ? GROWTH_FAILS : is_too_large ? GROWTH_IS_TOO_LARGE : GROWTH_GOES_ON;
+}
+
+// Doubles the sizes in turn, and ends one step beyond the stage's memory, since less than that step may fail too.
+// Returns whether the last step fails.
+static bool grow(HostSearch *search, IndexList sizes, GrowthPath *path)
+{
+    bool *is_done = ARENA_NEW(search->space->arena, bool, sizes.count);
+    GrowthState state = GROWTH_GOES_ON;
+    for (uint32_t turn = 0, left = sizes.count; state == GROWTH_GOES_ON && left && path->count < MOST_DOUBLINGS;
+         turn = (turn + 1) % sizes.count) {
         if (is_done[turn]) continue;
-        GrowthStep step = {.variable = sizes.items[turn]};
-        step.point = grown(search, path->items[path->count - 1].point, step.variable, &is_done[turn]);
+        uint32_t size = sizes.items[turn];
+        state = take_step(search, path, (GrowthStep){grown(search, last_point(path), size, &is_done[turn]), size});
         left -= is_done[turn];
-        if (!step.point) continue;
-        bool is_beyond = space_realism(space, step.point, space_memory(space)) > search->stage;
-        bool fails = !search->goal->most_tests && step_fails(search, &step);
-        LIST_PUSH(space->arena, *path, step);
-        if (fails) return true;
-        if (is_beyond) break;
+        if (is_done[turn] && state == GROWTH_GOES_ON)
+            state = take_step(search, path, (GrowthStep){beyond_guard(search, last_point(path), size), size});
     }
-    return search->goal->most_tests && path->count > 1 && fails_at(search, path->items[path->count - 1].point);
+    if (!search->goal->most_tests) return state == GROWTH_FAILS;
+    return path->count > 1 && fails_at(search, last_point(path));
 }
 
 // The first of a path's steps that fails, given that the last does.

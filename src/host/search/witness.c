@@ -87,6 +87,11 @@ static void add_inputs(Describer *describer)
     }
 }
 
+const char *host_passed_name(Arena *arena, const HostValue *value)
+{
+    return value->use == USE_POINTER ? arena_format(arena, "the offset of %s", value->name) : value->name;
+}
+
 static void add_values(Describer *describer)
 {
     const HostWorkload *workload = describer->workload;
@@ -99,7 +104,8 @@ static void add_values(Describer *describer)
         if (value->use == USE_ARGUMENT && value->bytes) type.bits = (uint8_t)(8 * value->bytes);
         if (value->use == USE_GRID || value->use == USE_BLOCK) type = (TermType){.bits = 32};
         LIST_PUSH(describer->arena, describer->witness->values,
-                  (HostPassed){value->name, host_type_name(describer->arena, type), known->exact, known->machine});
+                  (HostPassed){host_passed_name(describer->arena, value), host_type_name(describer->arena, type),
+                               known->exact, known->machine});
     }
 }
 

@@ -13,7 +13,7 @@ typedef LIST(HostBinding) HostBindingList;
 
 // An integer that the call gets.
 typedef struct {
-    const char *name; // as in HostValue
+    const char *name; // see host_passed_name
     const char *type; // "int32_t"
     Wide exact, actual;
 } HostPassed;
@@ -49,6 +49,8 @@ typedef struct HostWitness {
 
 // NULL unless host_replay makes the call with the workload's values. The goal is the one that it was found for.
 HostWitness *host_witness(Arena *arena, const HostWorkload *workload, const HostGoal *goal);
+// "n", or for a pointer "the offset of x"
+const char *host_passed_name(Arena *arena, const HostValue *value);
 // The operations that give a term its value in the workload. A select is replaced by the side that it takes.
 HostStepList host_steps(Arena *arena, const HostWorkload *workload, Term term);
 // "int32_t", "float"
