@@ -55,9 +55,13 @@ static Wide counted_elements(const HostSpace *space)
     FOR_EACH (variable, space->variables)
         if (variable->input->kind != HOST_SIDE)
             largest[variable->role] = wide_max(largest[variable->role], capped(space->terms[variable->position].exact));
-    Wide most = wide_max(largest[ROLE_COUNT], wide_max(largest[ROLE_ROWS], largest[ROLE_SIDE]) * largest[ROLE_WIDTH]);
-    FOR_EACH (count, space->counts)
-        if (!space->terms[*count].is_unknown) most = wide_max(most, capped(space->terms[*count].exact));
+    Wide rows = wide_max(largest[ROLE_ROWS], wide_max(largest[ROLE_BATCH], largest[ROLE_SIDE]));
+    Wide most = wide_max(largest[ROLE_COUNT], rows * largest[ROLE_WIDTH]), least_row = role_bounds(ROLE_WIDTH).least;
+    const Wide units[] = {
+        [COUNTS_ELEMENTS] = 1, [COUNTS_HEADS] = least_row, [COUNTS_ROWS] = wide_max(largest[ROLE_WIDTH], least_row)};
+    FOR_EACH (product, space->products)
+        if (!space->terms[product->position].is_unknown)
+            most = wide_max(most, capped(space->terms[product->position].exact) * units[product->unit]);
     if (space->call->kind != CALL_LAUNCH) return most;
     Wide threads = WARP_THREADS;
     for (uint32_t axis = 0; axis < 3; axis++) threads = capped(threads * exact_value(space, FIRST_GRID_VALUE + axis));
@@ -80,6 +84,10 @@ HostRealism space_realism(const HostSpace *space, const Wide *point, uint64_t me
         while (realism < HOST_EXTREME && variable->role != ROLE_NONE && point[i] > variable_most(variable, realism))
             realism++;
     }
+    FOR_EACH (product, space->products)
+        if (realism == HOST_ORDINARY && product->unit == COUNTS_ROWS &&
+            space->terms[product->position].exact > role_bounds(ROLE_ROWS).most[realism])
+            realism++;
     return realism;
 }
 

@@ -1,6 +1,7 @@
 // Tells what each input stands for, from its place in a tensor, its name, or what the host does with it.
 // A role only steers the search and grades its result, so a wrong one costs a level and never makes a false witness.
 #include "host/search/space.h"
+#include "target/limits.h"
 
 #define POWER(exponent) ((Wide)1 << (exponent))
 
@@ -11,12 +12,13 @@ SizeBounds role_bounds(SizeRole role)
 {
     static const SizeBounds BOUNDS[] = {
         [ROLE_NONE] = {1, -POWER(64), {POWER(64), POWER(64), POWER(64)}},
-        [ROLE_SMALL] = {32, 1, {512, POWER(12), POWER(40)}},
-        [ROLE_WIDTH] = {4096, 32, {POWER(18), POWER(24), POWER(40)}},
+        [ROLE_SMALL] = {32, 1, {512, POWER(11), POWER(40)}},
+        [ROLE_WIDTH] = {4096, 32, {POWER(18), POWER(20), POWER(40)}},
         [ROLE_TRIP] = {0, 0, {POWER(20), POWER(24), POWER(40)}},
         [ROLE_MIDDLE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
         [ROLE_SIDE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
-        [ROLE_ROWS] = {32, 1, {POWER(26), POWER(29), POWER(40)}},
+        [ROLE_BATCH] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [ROLE_ROWS] = {32, 1, {POWER(25), POWER(29), POWER(40)}},
         [ROLE_COUNT] = {4096, 1, {POWER(40), POWER(42), POWER(48)}},
     };
     return BOUNDS[role];
@@ -40,7 +42,8 @@ static const struct {
     {ROLE_WIDTH, " hidden dim dims d col cols ncols column columns width channel channels c oc feature features embd "
                  "embed vocab v vp classes bins buckets inner intermediate "},
     {ROLE_ROWS, " row rows nrows token tokens "},
-    {ROLE_SIDE, " batch batches seq seqs seqlen height depth offset start begin index idx id pos step "},
+    {ROLE_BATCH, " batch batches b seq seqs seqlen t "},
+    {ROLE_SIDE, " height depth offset start begin index idx id pos step "},
     {ROLE_COUNT, " count numel nelements elements elems bytes nbytes total size len length items parameters "},
 };
 
@@ -91,16 +94,25 @@ static void set_role(HostVariable *variable, SizeRole role, Wide start)
     variable->start = wide_min(wide_max(start, variable->input->range.low), variable->input->range.high);
 }
 
+// As a list of points has, where the host demands three columns.
+static bool has_short_rows(const HostSpace *space, const HostTensor *tensor, const HostVariable *rows, Wide rank)
+{
+    uint32_t last = space->nodes[slice_position(&space->slice, tensor->sides[rank - 1])].variable;
+    return last != NO_INDEX && space->variables.items[last].is_asked &&
+           space_value(space, tensor->elements)->exact <
+               space->terms[rows->position].exact * role_bounds(ROLE_WIDTH).least;
+}
+
 // A tensor whose rank is in its type, as ggml's is, pads its shape with ones in front.
 static void assign_side(const HostSpace *space, HostVariable *variable)
 {
     const HostTensor *tensor = &space->code->tensors.items[variable->input->tensor];
-    Wide rank = space_value(space, tensor->rank)->machine, axis = 0;
+    Wide rank = wide_min(space_value(space, tensor->rank)->machine, MAX_TENSOR_RANK), axis = 0;
     while (axis < MAX_TENSOR_RANK && tensor->sides[axis] != variable->input->term) axis++;
     Wide rows = term_node(&space->code->terms, tensor->rank)->is_constant && rank > 3 ? rank - 2 : 0;
     if (axis >= rank || !variable->is_asked)
         set_role(variable, ROLE_NONE, 1);
-    else if (rank == 1)
+    else if (rank == 1 || (axis == rows && has_short_rows(space, tensor, variable, rank)))
         set_role(variable, ROLE_COUNT, role_bounds(ROLE_COUNT).start);
     else if (axis == rank - 1)
         set_role(variable, ROLE_WIDTH, axis == rows + 1 ? role_bounds(ROLE_WIDTH).start : HEAD_WIDTH);
@@ -125,33 +137,61 @@ static bool assign_role(const HostSpace *space, HostVariable *variable)
         role = ROLE_SMALL;
     else
         is_known = find_named_role(space->arena, input->name, &role);
-    if (string_ends_with(input->name, "]") && (role == ROLE_COUNT || !is_known)) role = ROLE_SIDE, is_known = true;
+    // One of an array of sizes is a side, and what has no name in the entry's terms may be anything.
+    bool is_no_count = string_ends_with(input->name, "]") || strstr(input->name, "...");
+    if (is_no_count && (role == ROLE_COUNT || !is_known)) role = ROLE_SIDE, is_known = true;
     set_role(variable, role, role_bounds(role).start);
     return is_known;
 }
 
-// Marks what depends on a size, or only on one that is a scalar.
-static bool *mark_sized(const HostSpace *space, bool only_scalars)
-{
-    bool *marks = ARENA_NEW(space->arena, bool, space->slice.order.count);
-    FOR_EACH (variable, space->variables)
-        marks[variable->position] = variable->role != ROLE_NONE && (!only_scalars || is_scalar(space, variable));
-    for (uint32_t i = 0; i < space->slice.order.count; i++)
-        for (uint32_t k = space->nodes[i].node->op == TERM_SELECT; k < space->nodes[i].operand_count; k++)
-            marks[i] |= marks[space->nodes[i].operands[k]];
-    return marks;
-}
+// The sizes that a term is made of.
+typedef struct {
+    uint64_t variables; // a bit for each, shared among those that are 64 apart
+    uint32_t roles;     // likewise
+    bool has_scalar, has_square;
+} Factors;
 
-static void find_counts(HostSpace *space)
+static Factors *find_factors(const HostSpace *space)
 {
-    const bool *is_sized = mark_sized(space, false), *has_scalar = mark_sized(space, true);
-    space->counts.count = 0;
+    Factors *all = ARENA_NEW(space->arena, Factors, space->slice.order.count);
     for (uint32_t i = 0; i < space->slice.order.count; i++) {
         const SpaceNode *node = &space->nodes[i];
-        if (node->node->op == TERM_MULTIPLY && !node->node->type.is_float && has_scalar[i] &&
-            is_sized[node->operands[0]] && is_sized[node->operands[1]])
-            LIST_PUSH(space->arena, space->counts, i);
+        const HostVariable *variable = node->variable == NO_INDEX ? NULL : &space->variables.items[node->variable];
+        if (variable && variable->role != ROLE_NONE)
+            all[i] = (Factors){UINT64_C(1) << node->variable % 64, 1U << variable->role,
+                               .has_scalar = is_scalar(space, variable)};
+        for (uint32_t k = node->node->op == TERM_SELECT; k < node->operand_count; k++) {
+            const Factors *part = &all[node->operands[k]];
+            all[i].has_square |=
+                part->has_square || (node->node->op == TERM_MULTIPLY && all[i].variables & part->variables);
+            all[i].variables |= part->variables;
+            all[i].roles |= part->roles;
+            all[i].has_scalar |= part->has_scalar;
+        }
     }
+    return all;
+}
+
+// Returns marks for what is multiplied by another size, or by a warp's threads as rows are.
+static bool *find_products(HostSpace *space)
+{
+    const uint32_t of_rows = 1U << ROLE_BATCH | 1U << ROLE_ROWS, of_heads = of_rows | 1U << ROLE_SMALL;
+    const Factors *factors = find_factors(space);
+    bool *is_factor = ARENA_NEW(space->arena, bool, space->slice.order.count);
+    space->products.count = 0;
+    for (uint32_t i = 0; i < space->slice.order.count; i++) {
+        const SpaceNode *node = &space->nodes[i];
+        if (node->node->op != TERM_MULTIPLY || node->node->type.is_float || !factors[i].has_scalar) continue;
+        is_factor[i] = space->nodes[node->operands[1]].node->value == WARP_THREADS;
+        if (!factors[node->operands[0]].roles || !factors[node->operands[1]].roles) continue;
+        is_factor[i] = true;
+        SizeProduct product = {i, COUNTS_ELEMENTS};
+        if (!factors[i].has_square && !(factors[i].roles & ~of_heads) && factors[i].roles & 1U << ROLE_BATCH)
+            product.unit = factors[i].roles & ~of_rows ? COUNTS_HEADS : COUNTS_ROWS;
+        LIST_PUSH(space->arena, space->products, product);
+    }
+    space_mark_sources(space, is_factor, false);
+    return is_factor;
 }
 
 // The one large size among the marked, or NULL.
@@ -185,10 +225,7 @@ void space_assign_roles(HostSpace *space)
 {
     bool *is_unnamed = ARENA_NEW(space->arena, bool, space->slice.order.count);
     FOR_EACH (variable, space->variables) is_unnamed[variable->position] = !assign_role(space, variable);
-    find_counts(space);
-    bool *is_factor = ARENA_NEW(space->arena, bool, space->slice.order.count);
-    FOR_EACH (count, space->counts) is_factor[*count] = true;
-    space_mark_sources(space, is_factor, false);
+    const bool *is_factor = find_products(space);
     const HostVariable *covered = covered_size(space);
     bool has_width = false;
     FOR_EACH (variable, space->variables) has_width |= variable->role == ROLE_WIDTH;

@@ -251,7 +251,7 @@ static IndexList sizes_from(const HostSearch *search, SizeRole least)
 // The outer sizes together, then each size alone, then all together.
 static bool follow_directions(HostSearch *search, const Wide *start)
 {
-    IndexList outer = sizes_from(search, ROLE_SIDE), all = search->sizes;
+    IndexList outer = sizes_from(search, ROLE_TRIP), all = search->sizes;
     if (outer.count > 1 && follow(search, start, outer)) return true;
     for (uint32_t i = 0, tried = 0; i < all.count && tried < MOST_SINGLE_DIRECTIONS; i++) {
         bool was_taken_along = false;

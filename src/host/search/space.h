@@ -6,12 +6,13 @@
 
 // What an input stands for in a real workload. The later ones are grown first.
 typedef enum {
-    ROLE_NONE,  // a setting, a rank or a seed: it changes only to meet a condition
-    ROLE_SMALL, // heads, experts, a block's threads
-    ROLE_WIDTH, // the length of a row, or a stride
-    ROLE_TRIP,
+    ROLE_NONE,   // a setting, a rank or a seed: it changes only to meet a condition
+    ROLE_SMALL,  // heads, experts, a block's threads
+    ROLE_WIDTH,  // the length of a row, or a stride
     ROLE_MIDDLE, // a tensor's side that is neither its rows nor its width
-    ROLE_SIDE,   // a scalar of which no more is known
+    ROLE_TRIP,
+    ROLE_SIDE,  // a scalar of which no more is known
+    ROLE_BATCH, // or the length of a sequence: these multiply into rows
     ROLE_ROWS,
     ROLE_COUNT, // of all elements
 } SizeRole;
@@ -31,6 +32,12 @@ typedef struct {
     uint32_t distance[2];                // of a truth: how many comparisons must change to make it false, and true
 } SpaceNode;
 
+// A product of scalars, and what it is taken to count.
+typedef struct {
+    uint32_t position;
+    enum { COUNTS_ELEMENTS, COUNTS_HEADS, COUNTS_ROWS } unit; // as in `rows * cols`, `rows * heads` and `batch * seq`
+} SizeProduct;
+
 // A value for each variable.
 typedef Wide *HostPoint;
 
@@ -46,7 +53,7 @@ struct HostSpace {
     LIST(HostVariable) variables;
     IndexList conditions, values; // positions
     IndexList tensors;            // of which something is asked
-    IndexList counts;             // the positions of products of scalars, which are taken to count elements
+    LIST(SizeProduct) products;
     HostPoint start;
 };
 
