@@ -41,6 +41,18 @@ __global__ void scale(View view, float *out)
 int main() { scale<halve, DOUBLED><<<1, 1>>>({}, nullptr); log_to_server("done"); }
 """
 
+LAUNCHERS = """\
+#include <cstdint>
+__global__ void fill(short *p, int n)
+{
+    int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) p[i] = 1;
+}
+void fill_all(short *p, int64_t rows, int64_t cols) { fill<<<1024, 256>>>(p, rows * cols); }
+void allocate(float **p, int rows, int cols) { cudaMalloc(p, rows * cols * sizeof(float)); }
+void fill_rows(short *p, int rows) { fill<<<dim3(1, rows), 256>>>(p, 256); }
+"""
+
 
 class ReproTest(Workspace):
     def repro(self, *arguments):
@@ -83,6 +95,18 @@ class ReproTest(Workspace):
         text, _ = self.repro(CASES / "basics" / "narrowed_index.cu")
         self.assertRegex(text, r"repro::fill<int64_t>.*\(index, 8, \d+, 2147483648, 0\)")
         self.shows()
+
+    def test_the_hosts_arithmetic_and_call_are_shown(self):
+        self.write("host.cu", LAUNCHERS)
+        for line, printed in (
+            (7, r"n should be (\d+)\. It is (-?\d+)\.\nWhat a kernel gets should be \1\. It is \2\."),
+            (8, r"of cudaMalloc should be \d+\. It is \d+\.\ncudaMalloc should succeed\. It gives: out of memory"),
+            (9, r"The launch should succeed\. It gives: invalid"),
+        ):
+            with self.subTest(line):
+                text, _ = self.repro("host.cu", "--finding", f"host.cu:{line}")
+                self.assertRegex(text, r"volatile int\d\d_t rows = \d+;")
+                self.assertRegex(self.shows(), printed)
 
     def test_ptx_stands_in_for_a_missing_source(self):
         text, said = self.repro("k.ptx", "--kernel", "clear")

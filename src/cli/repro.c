@@ -59,25 +59,15 @@ static const ReportedFinding *pick(Arena *arena, FindingRefs findings, const cha
     return NULL;
 }
 
-// A report points into its entries.
-static const Entry *entry_of(EntryList entries, const ReportedFinding *wanted)
-{
-    FOR_EACH (entry, entries)
-        FOR_EACH (finding, entry->findings)
-            if (finding == wanted) return entry;
-    return NULL;
-}
-
 static int write_reproducer(const Settings *settings, const FirstCheck *check, const ReportedFinding *finding)
 {
     Arena *arena = settings->arena;
-    const Entry *entry = entry_of(check->entries, finding);
     const char *title = finding_title(arena, finding);
     Reproducer reproducer;
     Output output;
     Error error;
-    if (!reproducer_write(arena, &check->units.items[entry->unit], store_open(arena, settings->schedule.cache_folder),
-                          entry, finding, &reproducer, &error))
+    Checked checked = {check->units, check->entries, store_open(arena, settings->schedule.cache_folder)};
+    if (!reproducer_write(arena, &checked, finding, &reproducer, &error))
         return complain("no reproducer for %s: %s", title, error.message);
     if (!output_open(&output, settings->output, &error)) return complain("%s", error.message);
     (void)fputs(reproducer.text, output.stream);

@@ -5,6 +5,7 @@
 #include "check/replay/playback.h"
 #include "check/replay/replay_run.h"
 #include "ir/code/floating.h"
+#include "target/limits.h"
 
 enum {
     MOST_STEPS = 1 << 24,
@@ -23,7 +24,8 @@ enum {
 // A GPU fuses and approximates in its own way, and adds up atomics in any order.
 #define FLOAT_TOLERANCE 1e-3
 
-typedef enum { MARK_NOTHING, MARK_EFFECT, MARK_ALL } Marking;
+// From the shortest program to the longest. The last is for a kernel that tests single bits.
+typedef enum { MARK_NOTHING, MARK_EFFECT, MARK_ALL, MARK_ALL_WITH_ONES } Marking;
 
 typedef struct {
     uint64_t address;
@@ -34,9 +36,10 @@ typedef struct {
 typedef struct {
     ReplayRun run; // first, since the emulator's callbacks are given its address
     Background *unmarked;
-    const BufferPlan *plans;
-    Stretch *used;   // by buffer
-    int64_t *latest; // likewise: the offset of an access, the witness's thread's last if it made any
+    const Experiment *experiment;
+    uint64_t shared_end; // of its accesses
+    Stretch *used;       // by buffer
+    int64_t *latest;     // likewise: the offset of an access, the witness's thread's last if it made any
     LIST(Write) writes;
     bool has_faulted; // as a GPU would have
     RunStatus status;
@@ -69,8 +72,8 @@ static Scalar marked_background(const void *context, uint64_t address)
     const BlockRun *block = context;
     int64_t offset;
     uint32_t index = locate(block->run.request->launch, address, &offset);
-    if (index == NO_INDEX || !block->plans[index].mark) return block->unmarked(context, address);
-    const BufferPlan *plan = &block->plans[index];
+    if (index == NO_INDEX || !block->experiment->buffers[index].mark) return block->unmarked(context, address);
+    const BufferPlan *plan = &block->experiment->buffers[index];
     return (Scalar){shadowed_raw(stretch_holds(plan->marked, offset, 1) ? plan->mark : 0), address, 1};
 }
 
@@ -92,7 +95,7 @@ static void note_global_access(BlockRun *block, const Thread *thread, const Thre
         block->has_faulted |= access->address - MODULE_VARIABLES > WINDOW_BYTES;
         return;
     }
-    block->has_faulted |= !stretch_holds(block->plans[index].allocated, offset, access->bytes);
+    block->has_faulted |= !stretch_holds(block->experiment->buffers[index].allocated, offset, access->bytes);
     if (thread == block->run.thread || block->used[index].first == block->used[index].end)
         block->latest[index] = offset;
     block->used[index] = stretch_join(block->used[index], (Stretch){offset, offset + access->bytes});
@@ -103,10 +106,11 @@ static void note_global_access(BlockRun *block, const Thread *thread, const Thre
 static void before_step(void *context, Thread *thread)
 {
     BlockRun *block = context;
-    const ReplayRequest *request = block->run.request;
-    uint64_t shared_bytes = request->program->static_shared_bytes + request->launch->dynamic_shared_bytes;
+    uint64_t shared_bytes = block->run.request->program->static_shared_bytes + block->experiment->dynamic_shared_bytes;
     for (const ThreadAccess *access = thread->accesses; access < thread->accesses + thread->access_count; access++) {
         if (access->space == SPACE_GLOBAL) note_global_access(block, thread, access);
+        if (access->space == SPACE_SHARED && access->address < MAX_SHARED_BYTES)
+            block->shared_end = (uint64_t)wide_max(block->shared_end, access->address + access->bytes);
         block->has_faulted |= (access->space == SPACE_SHARED && access->address >= shared_bytes) ||
                               (access->space == SPACE_LOCAL && access->address >= LARGEST_FRAME) ||
                               (access->space != SPACE_KERNEL && access->bytes && access->address % access->bytes);
@@ -114,10 +118,10 @@ static void before_step(void *context, Thread *thread)
     run_skip_loops(&block->run, thread);
 }
 
-static BlockRun *run_block(Arena *arena, const ReplayRequest *request, const BufferPlan *plans, bool is_exact)
+static BlockRun *run_block(Arena *arena, const ReplayRequest *request, const Experiment *experiment, bool is_exact)
 {
     BlockRun *block = ARENA_NEW(arena, BlockRun, 1);
-    block->plans = plans;
+    block->experiment = experiment;
     block->used = ARENA_NEW(arena, Stretch, request->launch->buffer_count);
     block->latest = ARENA_NEW(arena, int64_t, request->launch->buffer_count);
     block->status = RUN_FAULTED;
@@ -224,7 +228,7 @@ static Stretch stretch_to_mark(const Effect *effect, const BlockRun *first, uint
         return (Stretch){offset, offset + effect->access_bytes};
     }
     Stretch used = first->used[buffer];
-    if (marking != MARK_ALL) return (Stretch){0};
+    if (marking < MARK_ALL) return (Stretch){0};
     if (used.end - used.first <= LONGEST_MARK) return used;
     return (Stretch){(int64_t)wide_max(used.first, first->latest[buffer] - MARK_REACH),
                      (int64_t)wide_min(used.end, first->latest[buffer] + MARK_REACH)};
@@ -240,7 +244,9 @@ static void mark_buffers(Experiment *experiment, const Effect *effect, const Blo
         bool is_marked = !launch->buffers[i].field_count && !launch->buffers[i].is_variable &&
                          marked.end > marked.first &&
                          stretch_holds(plan->allocated, marked.first, (uint64_t)(marked.end - marked.first));
-        plan->mark = is_marked ? (uint8_t)(FIRST_MARK + i % MARK_COUNT) : 0;
+        plan->mark = !is_marked                      ? 0
+                     : marking == MARK_ALL_WITH_ONES ? UINT8_MAX
+                                                     : (uint8_t)(FIRST_MARK + i % MARK_COUNT);
     }
 }
 
@@ -250,14 +256,13 @@ static void try_marking(Arena *arena, Experiment *experiment, const Effect *effe
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     const ReplayRequest *request = first->run.request;
     mark_buffers(experiment, effect, first, marking);
-    const BlockRun *machine = run_block(&scratch, request, experiment->buffers, false);
+    const BlockRun *machine = run_block(&scratch, request, experiment, false);
     if (marking == MARK_NOTHING) {
         experiment->may_fault = machine->has_faulted;
         expect_kept_value(arena, experiment, effect, machine);
     }
-    const BlockRun *exact = marking == MARK_NOTHING || !experiment->is_complete
-                                ? first
-                                : run_block(&scratch, request, experiment->buffers, true);
+    const BlockRun *exact =
+        marking == MARK_NOTHING || !experiment->is_complete ? first : run_block(&scratch, request, experiment, true);
     if (is_complete(exact) && is_complete(machine)) {
         // Other blocks may rightly write where this one wrongly does, so those places come last.
         const BlockRun *writers[] = {exact, exact, machine, machine};
@@ -300,7 +305,10 @@ static const BlockRun *size_buffers(Arena *arena, Experiment *experiment, const 
         const LaunchBuffer *buffer = &launch->buffers[i];
         plans[i].allocated = (Stretch){-(int64_t)buffer->bytes_before, (int64_t)(buffer->bytes - buffer->bytes_before)};
     }
-    const BlockRun *exact = run_block(arena, request, plans, true);
+    const BlockRun *exact = run_block(arena, request, experiment, true);
+    Wide dynamic = (Wide)exact->shared_end - request->program->static_shared_bytes;
+    if (launch->dynamic_shared_bytes)
+        experiment->dynamic_shared_bytes = (uint64_t)wide_max(launch->dynamic_shared_bytes, dynamic);
     experiment->is_complete = is_complete(exact);
     for (uint32_t i = 0; i < launch->buffer_count; i++) {
         plans[i].allocated = stretch_join(plans[i].allocated, exact->used[i]);
@@ -322,7 +330,7 @@ bool experiment_design(Arena *arena, const Program *program, const ReportedFindi
     request_long_loops(arena, &request);
     keep_deliberate_wraps(arena, &request, finding, kernel);
     const BlockRun *first = size_buffers(arena, experiment, &request);
-    for (Marking marking = MARK_NOTHING; marking <= MARK_ALL && !experiment->expectations.count; marking++)
+    for (Marking marking = MARK_NOTHING; marking <= MARK_ALL_WITH_ONES && !experiment->expectations.count; marking++)
         try_marking(arena, experiment, effect, first, marking);
     if (experiment->expectations.count) return true;
     mark_buffers(experiment, effect, first, MARK_NOTHING);
@@ -338,7 +346,7 @@ bool experiment_is_passed_by(Arena *arena, const Experiment *experiment, const P
         if (launch->buffers[i].is_variable) return false;
     if (!experiment->is_complete) return false;
     ReplayRequest request = {.program = program, .launch = launch};
-    const BlockRun *block = run_block(arena, &request, experiment->buffers, false);
+    const BlockRun *block = run_block(arena, &request, experiment, false);
     if (!is_complete(block) || block->has_faulted) return false;
     FOR_EACH (expected, experiment->expectations) {
         uint64_t address = launch->buffers[expected->buffer].address + (uint64_t)expected->offset;

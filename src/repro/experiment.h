@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     BufferPlan *buffers;
+    uint64_t dynamic_shared_bytes; // likewise the witness's, or more
     LIST(ExpectedValue) expectations;
     bool may_fault, may_hang;
     bool presets_counter; // to what the other blocks would add to it

@@ -24,7 +24,7 @@ static const HelperText HELPERS[] = {
     {HELPER_ZEROS | HELPER_RECEIVED,
      "char *zeros(size_t n) { char *p; must(cudaMalloc(&p, n)); must(cudaMemset(p, 0, n)); return p; }"},
     {HELPER_FILL,
-     "template <class T> __global__ void fill(char *p, size_t stride, size_t count, int64_t first, int64_t step) {\n"
+     "template <class T> __global__ void fill(char *p, size_t stride, size_t count, T first, int64_t step) {\n"
      "    for (size_t k = (size_t)blockIdx.x * blockDim.x + threadIdx.x; k < count; k += gridDim.x * blockDim.x) {\n"
      "        T value = T(first + k * step);\n"
      "        memcpy(p + k * stride, &value, sizeof value);\n"

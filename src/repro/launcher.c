@@ -89,13 +89,14 @@ static void add_fill(Launcher *it, uint32_t index, const LaunchField *field, Wid
     Wide value = launch_field_value(field, first), stride = it->launch->buffers[index].record_bytes;
     Wide step = first + 1 < end ? launch_field_value(field, first + 1) - value : 0;
     if (first >= end || (!value && !step)) return;
-    const char *start = is_pointer(it, field)
-                            ? arena_format(arena, "(int64_t)(%s)", pointer_text(it, field->buffer, value))
-                            : integer_literal(arena, value);
+    LaunchField start = *field;
+    start.value = value;
+    Typed typed = argument_text(it, &start);
+    if (is_pointer(it, field)) typed = (Typed){"int64_t", arena_format(arena, "(int64_t)(%s)", typed.value)};
     it->helpers |= HELPER_FILL;
-    listing_add(&it->body, "    repro::fill<%s><<<64, 256>>>(%s, %s, %s, %s, %s);%s%s", field_integer_type(it, field),
+    listing_add(&it->body, "    repro::fill<%s><<<64, 256>>>(%s, %s, %s, %s, %s);%s%s", typed.type,
                 address_text(it, index, first * stride + field->offset), wide_text(stride).text,
-                wide_text(end - first).text, start, integer_literal(arena, step), *field->name ? " // " : "",
+                wide_text(end - first).text, typed.value, integer_literal(arena, step), *field->name ? " // " : "",
                 comment_text(arena, field->name));
 }
 
@@ -185,10 +186,10 @@ static const char *shape_text(Arena *arena, const uint32_t *sides)
 static void add_launch(Launcher *it)
 {
     const LauncherRequest *request = it->request;
-    const char *shared = integer_literal(it->arena, it->launch->dynamic_shared_bytes);
+    const char *shared = integer_literal(it->arena, request->experiment->dynamic_shared_bytes);
     const char *const grids[] = {
         [GRID_WHOLE] = shape_text(it->arena, it->launch->grid), [GRID_ONE_BLOCK] = "dim3(1)", [GRID_EITHER] = "GRID"};
-    if (it->launch->dynamic_shared_bytes > DEFAULT_SHARED_BYTES)
+    if (request->experiment->dynamic_shared_bytes > DEFAULT_SHARED_BYTES)
         listing_add(&it->body,
                     "    repro::must(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %s));",
                     shared);

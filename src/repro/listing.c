@@ -75,7 +75,7 @@ void listing_heading(Listing *listing, const ReportedFinding *finding, const cha
     add_fact(listing, "Value:", finding->value);
     add_fact(listing, "Fails from:", finding->workload);
     if (finding->host) add_fact(listing, "Host:", finding->host->text);
-    add_fact(listing, "Launch:", finding->launch);
+    add_fact(listing, finding->witness ? "Launch:" : "Call:", finding->launch);
     add_fact(listing, "Effect:", finding->effect);
     add_fact(listing, "Fix:", finding->fix);
     listing_comment(listing, "", 0);

@@ -79,16 +79,23 @@ bool own_text_read(Arena *arena, const Build *build, OwnText *text, Error *error
     return true;
 }
 
-// Names in parentheses are mostly parameters', which declare nothing for others.
+// Counts parentheses and the braces of functions, in which nothing is declared for others.
+static int depth_after(int depth, Lexeme previous, Lexeme at)
+{
+    bool opens_body = lexeme_is_any(at, "{") && (depth || lexeme_is_any(previous, ")"));
+    return depth + (lexeme_is_any(at, "(") || opens_body) - (depth && lexeme_is_any(at, ")}"));
+}
+
 StringList own_text_includes_for(Arena *arena, const OwnText *text, const NameTable *names)
 {
     bool *is_needed = ARENA_NEW(arena, bool, text->includes.count);
     NameTable *seen = NULL;
+    int depth = 0;
     FOR_EACH (foreign, text->foreign) {
-        int depth = 0;
-        for (Lexeme at = lexeme_first(foreign->code.data, foreign->code.data + foreign->code.length); at.length;
-             at = lexeme_next(at)) {
-            depth += lexeme_is_any(at, "(") - (depth && lexeme_is_any(at, ")"));
+        if (foreign > text->foreign.items && foreign[-1].include != foreign->include) depth = 0;
+        for (Lexeme at = lexeme_first(foreign->code.data, foreign->code.data + foreign->code.length), previous = {0};
+             at.length; previous = at, at = lexeme_next(at)) {
+            depth = depth_after(depth, previous, at);
             if (depth || at.kind != LEXEME_NAME || names_find(names, at.text, at.length) == NO_INDEX) continue;
             uint32_t *slot = names_slot(arena, &seen, at.text, at.length);
             if (*slot == NO_INDEX && foreign->include != NO_INDEX) is_needed[foreign->include] = true;

@@ -24,12 +24,23 @@ static bool reproduce_in_module(Arena *arena, const LoadedModule *module, const 
     return (reproducer->text = reproduce_from_ptx(arena, &subject, error));
 }
 
-bool reproducer_write(Arena *arena, const Unit *unit, Store *store, const Entry *entry, const ReportedFinding *finding,
-                      Reproducer *reproducer, Error *error)
+// A report may hold a copy of a finding, but not of its witness.
+static const Entry *entry_with(EntryList entries, const ReportedWitness *witness)
+{
+    FOR_EACH (entry, entries)
+        FOR_EACH (finding, entry->findings)
+            if (finding->witness == witness) return entry;
+    return NULL;
+}
+
+bool reproducer_write(Arena *arena, const Checked *checked, const ReportedFinding *finding, Reproducer *reproducer,
+                      Error *error)
 {
     *reproducer = (Reproducer){0};
     if (!finding->witness) return (reproducer->text = reproduce_host_fault(arena, finding, error));
-    OpenUnit *open = unit_open_with(unit, (UnitAccess){.store = store, .wants_each_target = true}, error);
+    const Entry *entry = entry_with(checked->entries, finding->witness);
+    const Unit *unit = &checked->units.items[entry->unit];
+    OpenUnit *open = unit_open_with(unit, (UnitAccess){.store = checked->store, .wants_each_target = true}, error);
     if (!open) return false;
     LoadedModule module;
     NextModule next;

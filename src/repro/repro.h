@@ -6,14 +6,20 @@
 #include "report/entry.h"
 
 typedef struct {
+    UnitList units;
+    EntryList entries;
+    Store *store; // that holds the units' compiles, or NULL
+} Checked;
+
+typedef struct {
     const char *text;    // which has been compiled
     StringList flags;    // that nvcc needs for it, which its heading names too
     const char *why_ptx; // why it holds the kernel's PTX and not its source, or NULL
 } Reproducer;
 
 bool finding_has_reproducer(const ReportedFinding *finding);
-// `entry` holds the finding, and came from `unit`. The store may be NULL.
-bool reproducer_write(Arena *arena, const Unit *unit, Store *store, const Entry *entry, const ReportedFinding *finding,
-                      Reproducer *reproducer, Error *error);
+// The finding is one of a report that was built from the entries.
+bool reproducer_write(Arena *arena, const Checked *checked, const ReportedFinding *finding, Reproducer *reproducer,
+                      Error *error);
 
 #endif
