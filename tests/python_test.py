@@ -139,6 +139,9 @@ class CheckPtxTest(PackageTest):
         expected = self.printed()
         (self.folder / "k.cu").unlink()
         self.assertNotIn(FAULT, str(cuwidth.check_ptx(compiled())))
+        # NVRTC, which compiles most such sources, has no int64_t.
+        self.assertIn("int64_t", expected)
+        expected = expected.replace("int64_t", "long long")
         for options in ({"source": SOURCE}, {"source": SOURCE.encode(), "name": Path("k.cu")}):
             self.assertEqual(f"{cuwidth.check_ptx(compiled(), **options)}\n", expected)
 

@@ -107,8 +107,10 @@ static bool search_with_progress(const Settings *settings, const FirstCheck *che
                                  FixResult *result, Error *error)
 {
     ProgressBar bar = {0};
-    Schedule schedule = {
-        .jobs = settings->schedule.jobs, .on_progress = is_terminal(stderr) ? progress_draw : NULL, .context = &bar};
+    Schedule schedule = {.jobs = settings->schedule.jobs,
+                         .cache_folder = settings->schedule.cache_folder,
+                         .on_progress = is_terminal(stderr) ? progress_draw : NULL,
+                         .context = &bar};
     FixRequest request = {check->units, project, &settings->options, &schedule, &settings->policy, check->entries};
     bool is_done = fix_search(settings->arena, &request, result, error);
     progress_erase(&bar);
@@ -123,14 +125,18 @@ static bool write_patch(const Settings *settings, const ProjectFiles *project, T
     return output_commit(&output, error);
 }
 
-// Why a finding was not even tried, or NULL.
+// Why a finding was not even tried, or why one of the host's is left; else NULL.
 static const char *obstacle(const ProjectFiles *project, const Symptom *symptom)
 {
     if (!project->code_of_unit[symptom->unit].count)
         return "only CUDA sources and the Triton builds of a script or a recording can be compiled again, so the edits "
                "for other inputs stay advice";
     uint32_t file = symptom->statement.file;
-    if (symptom->cause == CAUSE_NONE || (file != NO_INDEX && project->files.items[file].is_editable)) return NULL;
+    bool is_free = symptom->cause == CAUSE_NONE || (file != NO_INDEX && project->files.items[file].is_editable);
+    if (is_free && symptom_is_in_host(symptom))
+        return "host code is repaired only where a cast or a local variable is enough, and not where it takes another "
+               "parameter, struct member, library call or shape of launch";
+    if (is_free) return NULL;
     return "a file is left as it is if it is read-only, installed, or under neither the current folder nor an input's";
 }
 

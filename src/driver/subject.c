@@ -29,7 +29,9 @@ static SourceFile read_source(Arena *arena, const Subject *subject, const char *
     bool is_given =
         given ? string_equals(path_name(name), path_name(given)) : name == unnamed_source(arena, &subject->module);
     if (!is_given) return source_read(arena, path);
-    return source_parse(arena, given ? given : path, options->source, (uint32_t)strlen(options->source));
+    SourceFile source = source_parse(arena, given ? given : path, options->source, (uint32_t)strlen(options->source));
+    source.lacks_headers = !strstr(source.code, "int64_t");
+    return source;
 }
 
 static bool has_comment_in_state(CommentList comments, const Branches *branches, LineState state)

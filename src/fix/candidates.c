@@ -77,7 +77,7 @@ static bool set_thorough(const Candidates *candidates, Candidate *candidate, boo
 static Candidate *candidate_for(const Candidates *candidates, const Symptom *symptom)
 {
     FOR_EACH_POINTER (candidate, candidates->all)
-        if (candidate->fault.cause == symptom->cause &&
+        if (candidate->fault.cause == symptom->cause && candidate->fault.is_in_host == symptom_is_in_host(symptom) &&
             memcmp(&candidate->fault.statement, &symptom->statement, sizeof(Extent)) == 0)
             return candidate;
     return NULL;
@@ -94,11 +94,13 @@ static void add_symptom(const Candidates *candidates, Candidate *candidate, cons
 static Candidate *add_candidate(Candidates *candidates, const Symptom *symptom, bool is_sweeping)
 {
     Candidate *candidate = ARENA_NEW(candidates->arena, Candidate, 1);
-    Fault fault = {symptom->statement, symptom->cause, .is_sweeping = is_sweeping};
+    bool is_in_host = symptom_is_in_host(symptom);
+    Fault fault = {symptom->statement, symptom->cause, is_in_host, .is_sweeping = is_sweeping && !is_in_host};
+    // Host code, and a kernel that is merely undecided, get one small edit and never the thorough one.
+    bool may_be_thorough = symptom->finding && !is_in_host;
     candidate->is_dropped =
-        !change_fault(candidates, candidate, fault) && !(symptom->finding && set_thorough(candidates, candidate, true));
-    // A kernel that is merely undecided gets one small edit, and never the thorough one.
-    candidate->is_final = candidate->fault.is_thorough || !symptom->finding;
+        !change_fault(candidates, candidate, fault) && !(may_be_thorough && set_thorough(candidates, candidate, true));
+    candidate->is_final = candidate->fault.is_thorough || !may_be_thorough;
     LIST_PUSH(candidates->arena, candidates->all, candidate);
     return candidate;
 }
@@ -116,7 +118,7 @@ Candidates candidates_start(Arena *arena, const ProjectFiles *project)
     for (uint32_t i = 0; i < project->files.count; i++) {
         const ProjectFile *file = &project->files.items[i];
         Span cpp = {0, file->source.is_python ? 0 : file->source.length};
-        files[i] = (SyntaxFile){file->source.code, cpp, !file->is_editable};
+        files[i] = (SyntaxFile){file->source.code, cpp, .is_read_only = !file->is_editable};
     }
     return (Candidates){arena, project, .syntax = syntax_read(arena, files, project->files.count)};
 }
@@ -131,6 +133,11 @@ void candidates_take_on(Candidates *candidates, const Outcome *original)
         Candidate *known = candidate_for(candidates, symptom);
         add_symptom(candidates, known ? known : add_candidate(candidates, symptom, false), symptom);
     }
+}
+
+void candidates_settle(Candidates *candidates)
+{
+    FOR_EACH_POINTER (candidate, candidates->all) candidate->is_settled = true;
 }
 
 static bool is_being_edited(const Candidates *candidates, Extent statement)
@@ -310,7 +317,7 @@ static bool grow(Judge *judge, const Symptom *symptom)
             !symptom->finding ||
             (is_new && (was_masked(judge, symptom) || outcome_has_expression(candidates->original, symptom)));
     }
-    if (candidate->is_dropped) return false;
+    if (candidate->is_dropped || candidate->is_settled) return false;
     add_symptom(candidates, candidate, symptom);
     if (!candidate->is_extended && !candidate->is_final) {
         candidate->is_final = true;
@@ -361,13 +368,15 @@ static void drop_orphans(Judge *judge)
     FOR_EACH_POINTER (candidate, judge->candidates->all) {
         bool is_orphan = candidate->causes.count;
         FOR_EACH_POINTER (cause, candidate->causes) is_orphan &= cause->is_dropped;
-        if (is_orphan) drop(judge, candidate);
+        if (is_orphan && !candidate->is_settled) drop(judge, candidate);
     }
 }
 
 bool candidates_judge(Candidates *candidates, const Outcome *outcome, Strictness strictness)
 {
-    Judge judge = {candidates, outcome, strictness, .tried = candidates_standing(candidates->arena, candidates)};
+    Judge judge = {candidates, outcome, strictness, .has_changed = false};
+    FOR_EACH_POINTER (candidate, candidates->all)
+        if (!candidate->is_dropped && !candidate->is_settled) LIST_PUSH(candidates->arena, judge.tried, candidate);
     FOR_EACH_POINTER (candidate, judge.tried) candidate->is_retried = candidate->is_extended = false;
     FOR_EACH (failure, outcome->failures)
         if (!is_old_failure(&judge, failure)) judge_failure(&judge, failure);

@@ -18,6 +18,7 @@ struct Candidate {
     bool is_optional;               // dropping it does not drop its causes
     bool is_final;                  // it is as thorough as it will be
     bool is_dropped;
+    bool is_settled; // no later check changes or drops it
     // It got edits after the latest check: cautious ones for a compiler's error, or its first or its thorough ones.
     bool is_retried, is_extended;
 };
@@ -36,6 +37,7 @@ Candidates candidates_start(Arena *arena, const ProjectFiles *project);
 void candidates_take_on(Candidates *candidates, const Outcome *original);
 // Also for the Triton kernels that it left undecided, and that no other edit reaches. Only a proof keeps these.
 void candidates_take_on_undecided(Candidates *candidates);
+void candidates_settle(Candidates *candidates);
 bool candidate_is_for(const Candidate *candidate, const char *kernel);
 // All that are not dropped, and their edits.
 CandidateList candidates_standing(Arena *arena, const Candidates *candidates);

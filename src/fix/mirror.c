@@ -122,6 +122,7 @@ static CheckOptions mirrored_options(const Mirror *mirror, const CheckOptions *o
 {
     CheckOptions options = *original;
     options.dump_after = NULL;
+    options.skips_host |= mirror->skips_host;
     options.exclusions.capacity = options.exclusions.count; // so that it grows into a list of its own
     FOR_EACH (old, original->exclusions) {
         const char *root = string_equals(old->root, "/") ? mirror->root : mirrored(mirror, old->root);
@@ -164,7 +165,8 @@ static EntryList *check_copies(const Mirror *mirror, TextEditList edits, IndexLi
     const FixRequest *request = mirror->request;
     Arena scratch = {0};
     Schedule schedule = *request->schedule;
-    schedule.cache_folder = NULL;
+    // So that a unit is not compiled again when only its host code is still to be read.
+    schedule.cache_folder = path_join(&scratch, mirror->root, ".cuwidth-cache");
     schedule.files = ARENA_NEW(&scratch, StringList, chosen.count);
     CheckOptions own_options = mirrored_options(mirror, request->options);
     EntryList entries = check_units(&scratch, copies, &own_options, &schedule);

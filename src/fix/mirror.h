@@ -10,6 +10,7 @@ typedef struct {
     Arena *arena;
     const FixRequest *request;
     const char *root; // NULL until the first check
+    bool skips_host;  // for now, whatever the options say
     NameTable *own;   // the paths that are folders or copies in it
 } Mirror;
 

@@ -50,6 +50,19 @@ static NameTable *shown_findings(Arena *arena, EntryList entries, const Policy *
     return shown;
 }
 
+static void read_findings(OutcomeReader *reader, const Entry *entry, const char *identity, const NameTable *shown)
+{
+    Symptom symptom = {.kernel = identity, .unit = entry->unit};
+    FOR_EACH (finding, entry->findings) {
+        if (!entry->kernel && !IS_LAUNCH_RULE(finding->rule)) continue;
+        symptom.level = finding->level;
+        symptom.cause = finding->cause;
+        symptom.is_shown = names_has(shown, finding_identity(reader->arena, finding));
+        symptom.finding = finding;
+        add_symptom(reader, &reader->outcome.symptoms, symptom, rule_name(finding->rule), &finding->place);
+    }
+}
+
 static void read_kernel(OutcomeReader *reader, const Entry *entry, const char *identity, const NameTable *shown)
 {
     const ReportedKernel *kernel = entry->kernel;
@@ -62,13 +75,7 @@ static void read_kernel(OutcomeReader *reader, const Entry *entry, const char *i
         symptom.cause = CAUSE_SUM;
         add_symptom(reader, &outcome->symptoms, symptom, "undecided", place);
     }
-    FOR_EACH (finding, entry->findings) {
-        symptom.level = finding->level;
-        symptom.cause = finding->cause;
-        symptom.is_shown = names_has(shown, finding_identity(reader->arena, finding));
-        symptom.finding = finding;
-        add_symptom(reader, &outcome->symptoms, symptom, rule_name(finding->rule), &finding->place);
-    }
+    read_findings(reader, entry, identity, shown);
 }
 
 const char *kernel_identity(Arena *arena, const Entry *entry, NameCounter *seen)
@@ -84,7 +91,10 @@ Outcome outcome_read(Arena *arena, const ProjectFiles *project, EntryList entrie
     NameCounter seen = {0};
     FOR_EACH (entry, entries) {
         if (*entry->error) LIST_PUSH(arena, reader.outcome.failures, *entry);
-        if (entry->kernel) read_kernel(&reader, entry, kernel_identity(arena, entry, &seen), shown);
+        if (entry->kernel)
+            read_kernel(&reader, entry, kernel_identity(arena, entry, &seen), shown);
+        else
+            read_findings(&reader, entry, arena_format(arena, "%u host", entry->unit), shown);
     }
     return reader.outcome;
 }

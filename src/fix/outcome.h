@@ -10,7 +10,7 @@
 typedef struct {
     const char *expression; // its rule and line
     const char *key;        // those and its kernel
-    const char *kernel;
+    const char *kernel;     // its identity, or one for all of a unit's host code
     uint32_t unit;
     Extent statement; // that line's code; its file is NO_INDEX outside the project
     Level level;
@@ -20,6 +20,11 @@ typedef struct {
 } Symptom;
 
 typedef LIST(Symptom) SymptomList;
+
+static inline bool symptom_is_in_host(const Symptom *symptom)
+{
+    return symptom->finding && IS_LAUNCH_RULE(symptom->finding->rule);
+}
 
 typedef struct {
     SymptomList symptoms;

@@ -1,6 +1,10 @@
 // Rounds of proposing, compiling and judging. All candidates share each compile, and a unit is checked again only if
 // its code has edits that it has not been checked with. A Triton kernel has many builds, which mostly share their
 // faults, so the edits are first worked out on a sample of the builds.
+//
+// Kernels come first, and are judged alone: the host's facts would make each round dearer, and can drop or add a
+// finding that has nothing to do with an edit. Then the host is read with those edits made, and what only it shows is
+// repaired.
 #include "fix/mirror.h"
 
 // A round costs as much as a check. Only the first two may add edits, and later ones take edits back, so five checks
@@ -15,12 +19,15 @@ typedef struct {
     LIST(EntryList) entries; // for each of those
     IndexList units;         // those that take part
     uint32_t rounds;         // with those units
+    bool *needs_host;        // by unit: its host code had a say in the first check
+    NameTable *ignored;      // the keys of the symptoms that this stage is not to repair
 } FixSearch;
 
 static const char *describe_unit(const FixSearch *search, uint32_t unit, TextEditList edits)
 {
     StringList parts = {0};
-    STRINGS_ADD(search->arena, parts, arena_format(search->arena, "%u", unit));
+    bool reads_host = search->needs_host[unit] && !search->mirror.skips_host;
+    STRINGS_ADD(search->arena, parts, arena_format(search->arena, "%u", unit), reads_host ? "host" : "alone");
     FOR_EACH (edit, edits) {
         Extent at = edit->extent;
         if (extents_contain(search->request->project->code_of_unit[unit], at))
@@ -90,39 +97,105 @@ static bool check_with(FixSearch *search, TextEditList edits, EntryList *entries
     return true;
 }
 
-static bool run_rounds(FixSearch *search, IndexList units, Candidates *candidates, FixResult *result, Error *error)
+static Outcome *read_outcome(const FixSearch *search, EntryList entries)
 {
-    Arena *arena = search->arena;
-    const FixRequest *request = search->request;
-    Outcome *original = ARENA_NEW(arena, Outcome, 1), *outcome = ARENA_NEW(arena, Outcome, 1);
-    search->units = units;
+    Outcome *outcome = ARENA_NEW(search->arena, Outcome, 1);
+    *outcome = outcome_read(search->arena, search->request->project, entries, search->request->policy);
+    FOR_EACH (symptom, outcome->symptoms) symptom->is_shown &= !names_has(search->ignored, symptom->key);
+    return outcome;
+}
+
+// `original` is the outcome of the settled candidates' edits.
+static bool run_rounds(FixSearch *search, const Outcome *original, Candidates *candidates, FixResult *result,
+                       Error *error)
+{
     search->rounds = 0;
-    *original = outcome_read(arena, request->project, gather_entries(search, (TextEditList){0}), request->policy);
-    *result = (FixResult){.original = original, .outcome = outcome};
-    candidates_take_on(candidates, original);
-    if (request->policy->level != LEVEL_ERROR) candidates_take_on_undecided(candidates);
     for (uint32_t uncompiled = 0;;) {
-        result->edits = candidates_edits(arena, candidates);
+        result->edits = candidates_edits(search->arena, candidates);
         if (!check_with(search, result->edits, &result->entries, error)) return false;
-        *outcome = outcome_read(arena, request->project, result->entries, request->policy);
+        result->outcome = read_outcome(search, result->entries);
         Strictness strictness = search->rounds > PATIENT_ROUNDS                ? JUDGE_HARSHLY
                                 : search->rounds > GROWING_ROUNDS + uncompiled ? JUDGE_SHRINKING
                                                                                : JUDGE_GROWING;
-        if (!candidates_judge(candidates, outcome, strictness)) break;
+        if (!candidates_judge(candidates, result->outcome, strictness)) return true;
         // A round in which something no longer compiles is quick and tells little, so it does not count.
-        uncompiled += outcome->failures.count > original->failures.count;
+        uncompiled += result->outcome->failures.count > original->failures.count;
     }
-    result->kept = candidates_standing(arena, candidates);
-    return true;
+}
+
+static bool repair_kernels(FixSearch *search, IndexList units, Candidates *candidates, FixResult *result, Error *error)
+{
+    search->units = units;
+    const Outcome *original = read_outcome(search, gather_entries(search, (TextEditList){0}));
+    candidates_take_on(candidates, original);
+    if (search->request->policy->level != LEVEL_ERROR) candidates_take_on_undecided(candidates);
+    return run_rounds(search, original, candidates, result, error);
+}
+
+// `result` holds the kernels' repairs.
+static bool repair_host(FixSearch *search, Candidates *candidates, FixResult *result, Error *error)
+{
+    search->mirror.skips_host = false;
+    search->ignored = NULL;
+    FOR_EACH (symptom, result->outcome->symptoms)
+        if (symptom->is_shown) names_add(search->arena, &search->ignored, symptom->key);
+    candidates_settle(candidates);
+    if (!check_with(search, result->edits, &result->entries, error)) return false;
+    const Outcome *original = read_outcome(search, result->entries);
+    candidates_take_on(candidates, original);
+    return run_rounds(search, original, candidates, result, error);
+}
+
+static bool rests_on_host(const Entry *entry)
+{
+    const ReportedKernel *kernel = entry->kernel;
+    bool rests = entry->has_host_calls || entry->unchecked.count ||
+                 (kernel && (kernel->launch_sites.count || *kernel->host_problem));
+    FOR_EACH (finding, entry->findings) rests |= finding->host != NULL;
+    return rests;
+}
+
+static void remember_unedited(FixSearch *search, IndexList units, EntryList entries)
+{
+    FOR_EACH (unit, units) remember(search, *unit, (TextEditList){0}, (EntryList){0});
+    FOR_EACH (entry, entries)
+        LIST_PUSH(search->arena, *entries_of_unit(search, entry->unit, (TextEditList){0}), *entry);
+}
+
+// Checks the kernels of the units that need the host once more, without it. Their compiles are in the cache. A finding
+// that the host's facts drop is left as it is.
+static void check_kernels_alone(FixSearch *search, const Outcome *reported)
+{
+    Arena *arena = search->arena;
+    const FixRequest *request = search->request;
+    IndexList chosen = {0};
+    UnitList units = {0};
+    for (uint32_t u = 0; u < request->units.count; u++) {
+        if (!search->needs_host[u]) continue;
+        LIST_PUSH(arena, chosen, u);
+        LIST_PUSH(arena, units, request->units.items[u]);
+    }
+    CheckOptions options = *request->options;
+    options.skips_host = search->mirror.skips_host = true;
+    options.dump_after = NULL;
+    if (!units.count) return;
+    EntryList entries = check_units(arena, units, &options, request->schedule);
+    FOR_EACH (entry, entries) entry->unit = chosen.items[entry->unit];
+    remember_unedited(search, chosen, entries);
+    NameTable *shown = NULL;
+    FOR_EACH (symptom, reported->symptoms)
+        if (symptom->is_shown) names_add(arena, &shown, symptom->key);
+    const Outcome *alone = read_outcome(search, entries);
+    FOR_EACH (symptom, alone->symptoms)
+        if (!names_has(shown, symptom->key)) names_add(arena, &search->ignored, symptom->key);
 }
 
 // Every source, and enough builds to show each faulty expression.
-static IndexList sample_units(Arena *arena, const FixRequest *request)
+static IndexList sample_units(Arena *arena, const FixRequest *request, const Outcome *all)
 {
     bool *shows_more = ARENA_NEW(arena, bool, request->units.count);
     NameTable *shown = NULL;
-    Outcome all = outcome_read(arena, request->project, request->entries, request->policy);
-    FOR_EACH (symptom, all.symptoms)
+    FOR_EACH (symptom, all->symptoms)
         if (symptom->is_shown && names_add(arena, &shown, symptom->expression)) shows_more[symptom->unit] = true;
     IndexList sample = {0};
     for (uint32_t u = 0; u < request->units.count; u++)
@@ -132,16 +205,21 @@ static IndexList sample_units(Arena *arena, const FixRequest *request)
 
 bool fix_search(Arena *arena, const FixRequest *request, FixResult *result, Error *error)
 {
-    FixSearch search = {arena, request, .mirror = {.arena = arena, .request = request}};
-    IndexList all = {0}, sample = sample_units(arena, request);
-    for (uint32_t u = 0; u < request->units.count; u++) {
-        remember(&search, u, (TextEditList){0}, (EntryList){0});
-        LIST_PUSH(arena, all, u);
-    }
-    FOR_EACH (entry, request->entries) LIST_PUSH(arena, search.entries.items[entry->unit], *entry);
+    FixSearch search = {arena, request, .mirror = {.arena = arena, .request = request},
+                        .needs_host = ARENA_NEW(arena, bool, request->units.count)};
+    FOR_EACH (entry, request->entries)
+        search.needs_host[entry->unit] |= !request->options->skips_host &&
+                                          request->units.items[entry->unit].kind == UNIT_SOURCE && rests_on_host(entry);
+    *result = (FixResult){.original = read_outcome(&search, request->entries)};
+    IndexList all = {0}, sample = sample_units(arena, request, result->original);
+    for (uint32_t u = 0; u < request->units.count; u++) LIST_PUSH(arena, all, u);
+    remember_unedited(&search, all, request->entries);
+    check_kernels_alone(&search, result->original);
     Candidates candidates = candidates_start(arena, request->project);
-    bool is_done = (sample.count == all.count || run_rounds(&search, sample, &candidates, result, error)) &&
-                   run_rounds(&search, all, &candidates, result, error);
+    bool is_done = (sample.count == all.count || repair_kernels(&search, sample, &candidates, result, error)) &&
+                   repair_kernels(&search, all, &candidates, result, error) &&
+                   repair_host(&search, &candidates, result, error);
+    result->kept = candidates_standing(arena, &candidates);
     mirror_close(&search.mirror);
     return is_done;
 }

@@ -1,5 +1,7 @@
 #include "report/fix.h"
 
+#include <stdlib.h>
+
 #include "fix/edit/suggest.h"
 #include "report/dialect_advice.h"
 
@@ -10,9 +12,33 @@ static const char *const SUMMARIES[CAUSE_NONE] = {
     [CAUSE_CONVERSION] = "convert it to 64 bits",  [CAUSE_MASK] = "make the mask as wide as the value",
 };
 
+// The faulty value of a call, if even the right one would not fit what the callee takes; else NULL.
+static const HostPassed *narrow_destination(const Finding *finding)
+{
+    const HostWitness *witness = finding->host.witness;
+    if (!IS_LAUNCH_RULE(finding->rule) || finding->rule == RULE_LAUNCH_LIMIT) return NULL;
+    FOR_EACH (value, witness->values) {
+        if (!string_equals(value->name, witness->faulty)) continue;
+        unsigned bits = (unsigned)strtoul(value->type + strcspn(value->type, "123456789"), NULL, 10);
+        return bits && wide_bit_length(wide_abs(value->exact)) + (*value->type != 'u') > bits ? value : NULL;
+    }
+    return NULL;
+}
+
+// No edit helps a limit or a float, and what a callee takes is not the caller's to change.
+static Cause host_cause_of(const Finding *finding)
+{
+    if (finding->rule == RULE_LAUNCH_LIMIT || narrow_destination(finding)) return CAUSE_NONE;
+    return finding->culprit == CULPRIT_PRODUCT || finding->culprit == CULPRIT_SHIFT ? CAUSE_PRODUCT
+           : finding->culprit == CULPRIT_SUM                                        ? CAUSE_SUM
+           : finding->culprit == CULPRIT_NARROWING                                  ? CAUSE_NARROWING
+                                                                                    : CAUSE_NONE;
+}
+
 static Cause cause_of(const Finding *finding)
 {
-    if (finding->fix && (!IS_LAUNCH_RULE(finding->rule) || finding->rule == RULE_LAUNCH_LIMIT)) return CAUSE_NONE;
+    if (IS_LAUNCH_RULE(finding->rule)) return host_cause_of(finding);
+    if (finding->fix) return CAUSE_NONE;
     bool is_negative = finding->rule == RULE_NEGATIVE_OFFSET;
     switch (finding->culprit) {
     case CULPRIT_PRODUCT:
@@ -76,14 +102,29 @@ static const char *advice_in_words(Arena *arena, const Finding *finding, bool is
                         finding->bits < 32 ? "a wider type" : wide, finding->bits == 8 ? "an" : "a", finding->bits);
 }
 
+static const char *advice_without_edits(Arena *arena, const Finding *finding, bool is_python)
+{
+    const HostPassed *narrow = narrow_destination(finding);
+    if (!narrow) return finding->fix ? finding->fix : advice_in_words(arena, finding, is_python);
+    const HostWitness *witness = finding->host.witness;
+    bool is_parameter = witness->kind == CALL_LAUNCH && narrow - witness->values.items >= FIRST_ARGUMENT_VALUE;
+    return arena_format(arena, "%s; no edit here is enough, since %s is %s %s", finding->fix,
+                        is_parameter                   ? "the kernel's parameter"
+                        : witness->kind == CALL_LAUNCH ? narrow->name
+                                                       : arena_format(arena, "what %s takes", witness->callee),
+                        *narrow->type == 'u' ? "a" : "an", narrow->type);
+}
+
 Fix fix_suggest(Arena *arena, const Finding *finding, Dialect dialect, const SourceFile *file, Span statement)
 {
     Fix fix = {.cause = cause_of(finding), .advice = dialect_advice(arena, dialect, finding, file, statement)};
     if (fix.advice) return fix;
     if (dialect == DIALECT_PLAIN && fix.cause != CAUSE_NONE && statement.start < statement.end)
-        fix.edits = suggest_edits(arena, file, statement, fix.cause, finding->operands);
+        fix.edits = suggest_edits(
+            arena, file, statement,
+            (Fault){.cause = fix.cause, .is_in_host = IS_LAUNCH_RULE(finding->rule), .operands = finding->operands});
     if (!fix.edits.count) {
-        fix.advice = finding->fix ? finding->fix : advice_in_words(arena, finding, file && file->is_python);
+        fix.advice = advice_without_edits(arena, finding, file && file->is_python);
         return fix;
     }
     const char *code = edited_statements(arena, file, fix.edits, statement);

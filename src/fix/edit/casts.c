@@ -66,6 +66,7 @@ static bool widen_definition(Widening *widening, const Node *operand)
     const CSymbol *symbol = operand->kind == NODE_NAME ? operand->symbol : NULL;
     if (!symbol || symbol->is_parameter || symbol->is_stepped || symbol->values.count != 1 || symbol->previous ||
         symbol->next || operand->is_constant || operand->magnitude <= SMALL_MAGNITUDE || symbol->routine->is_macro ||
+        routine_marks(widening, symbol->routine)->has_host_fault ||
         routine_marks(widening, symbol->routine)->is_cautious || symbol_marks(widening, symbol)->is_widened ||
         symbol->type.is_unsigned || !is_computed_in_place(symbol->values.items[0]))
         return false;
@@ -145,6 +146,7 @@ static bool needs_old_type(Widening *widening, const Node *node)
     if (changes_overload(node)) return true;
     if (parameter && (type_is_wide(parameter->type) || symbol_marks(widening, parameter)->is_widened)) return false;
     if (routine_marks(widening, node->routine)->is_cautious) return true;
+    if (routine_marks(widening, node->routine)->has_host_fault) return false;
     // A template would do its own arithmetic, such as a hash, in the wider type.
     return parameter && parameter->type.name && !parameter->routine->is_macro && !holds_index(parameter);
 }

@@ -31,6 +31,7 @@ static const char *code_between(const Emitter *emitter, uint32_t start, uint32_t
 static const char *wide_type(const Emitter *emitter, bool is_unsigned, Span old)
 {
     const char *name = code_between(emitter, old.start, old.end);
+    if (emitter->routine->source->lacks_headers) return is_unsigned ? "size_t" : "long long";
     if (string_equals(name, "std::int32_t") || string_equals(name, "std::uint32_t"))
         return is_unsigned ? "std::uint64_t" : "std::int64_t";
     return !is_unsigned ? "int64_t" : string_equals(name, "uint32_t") ? "uint64_t" : "size_t";

@@ -235,17 +235,28 @@ static void propagate_to_divisor(Widening *widening, const Node *division)
         require_wide_inside(widening, node_second(division), true);
 }
 
+// A kernel's fault is no reason to edit the host code that calls one of its helpers.
+static bool is_left_alone(Widening *widening, const Routine *routine)
+{
+    return routine->is_host && !routine_marks(widening, routine)->has_host_fault;
+}
+
+static bool must_hold_large_value(Widening *widening, const Node *value, const CSymbol *receiver)
+{
+    if ((receiver->type.bits != 32 && receiver->type.kind != TYPE_UNKNOWN) || !can_be_widened(receiver)) return false;
+    if (routine_marks(widening, value->routine)->has_host_fault)
+        return is_local(receiver) && ctype_is_integer(receiver->type);
+    // The parameter of a template or a macro follows its argument by itself.
+    bool follows = receiver->is_parameter && (receiver->routine->is_macro || receiver->type.name);
+    return !value->routine->is_host && !follows && holds_index(receiver);
+}
+
 static void take_value(Widening *widening, const Node *value, const CSymbol *receiver)
 {
     const NodeMarks *marks = node_marks(widening, value);
-    bool is_macro_parameter = receiver->routine->is_macro && receiver->is_parameter;
     if (receiver->is_auto && marks->is_widened && !type_is_wide(receiver->type) && value == receiver->values.items[0])
         mark_symbol(widening, receiver, marks->is_large);
-    // A template's parameter follows its argument by itself.
-    else if (marks->is_large && !value->routine->is_host && !is_macro_parameter &&
-             !(receiver->is_parameter && receiver->type.name) &&
-             (receiver->type.bits == 32 || receiver->type.kind == TYPE_UNKNOWN) && can_be_widened(receiver) &&
-             holds_index(receiver))
+    else if (marks->is_large && must_hold_large_value(widening, value, receiver))
         widen_symbol(widening, receiver, true);
     if (marks->is_large && type_is_wide(receiver->type) && receiver->routine == value->routine)
         set(widening, &symbol_marks(widening, receiver)->is_large);
@@ -284,8 +295,11 @@ static void propagate_from(Widening *widening, const Node *node)
     // `Layout::index(i)` reaches the method of each struct that the template is given.
     for (const Routine *callee = parent ? parent->callee : NULL; callee; callee = call_target(parent, callee->overload))
         take_value(widening, node, argument_parameter(node, callee));
-    if (!marks->is_large || !parent || node->routine->is_host) return;
-    if (parent->kind == NODE_CAST && ctype_is_integer(parent->type) && parent->type.bits == 32 && is_index(parent))
+    if (!marks->is_large || !parent || is_left_alone(widening, node->routine)) return;
+    if (parent->kind == NODE_CAST && ctype_is_integer(parent->type) && parent->type.bits == 32 &&
+        (routine_marks(widening, node->routine)->has_host_fault
+             ? node_receiver(parent) && is_local(node_receiver(parent))
+             : is_index(parent)))
         retype_cast(widening, parent);
     if (node_is(parent, NODE_BINARY, "< <= > >=")) propagate_to_counter(widening, node_sibling(node));
 }
@@ -295,7 +309,7 @@ static void propagate_into(Widening *widening, const CSymbol *symbol)
     SymbolMarks *marks = symbol_marks(widening, symbol);
     for (uint32_t i = 0; marks->is_widened && !symbol->is_auto && i < symbol->values.count; i++) {
         Node *value = symbol->values.items[i];
-        require_wide_inside(widening, value, marks->is_large && !value->routine->is_host);
+        require_wide_inside(widening, value, marks->is_large && !is_left_alone(widening, value->routine));
         take_value(widening, value, symbol);
         value = node_without_parentheses(value);
         // `int64_t i = (int)x` would keep the cut.

@@ -23,6 +23,7 @@ extern const char *const CAUSE_NAMES[CAUSE_NONE];
 typedef struct {
     Extent statement;
     Cause cause;
+    bool is_in_host;  // then only its own function's casts and local variables are widened
     bool is_thorough; // all of its index arithmetic is widened, and that of the variables and functions behind it
     bool is_sweeping; // similar operations in its function are widened too, since one finding often hides the next
     bool is_cautious; // calls keep the types of their arguments, for when overloads and templates did not compile

@@ -264,6 +264,11 @@ static bool type_matters_at(const Node *use)
            node_is(parent, NODE_ASSIGNMENT, "^= <<=");
 }
 
+bool is_local(const CSymbol *symbol)
+{
+    return !symbol->is_parameter && symbol != symbol->routine->result;
+}
+
 bool can_be_widened(const CSymbol *symbol)
 {
     const Routine *routine = symbol->routine;

@@ -37,5 +37,7 @@ bool holds_index(const CSymbol *symbol);
 bool depends_on_wrapping(const Node *node);
 // Whether the variable, parameter or result can be given another type with no change outside these files.
 bool can_be_widened(const CSymbol *symbol);
+// Neither a parameter nor a result, so no other function sees its type.
+bool is_local(const CSymbol *symbol);
 
 #endif

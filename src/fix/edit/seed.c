@@ -36,7 +36,8 @@ static bool seed_operation(const Seeder *seeder, const Node *operation)
 
 static bool seed_variable(const Seeder *seeder, const CSymbol *symbol)
 {
-    if (!symbol || !widen_symbol(seeder->widening, symbol, true)) return false;
+    if (!symbol || (seeder->fault->is_in_host && !is_local(symbol)) || !widen_symbol(seeder->widening, symbol, true))
+        return false;
     symbol_marks(seeder->widening, symbol)->must_be_signed |= seeder->fault->cause == CAUSE_SIGN;
     return true;
 }
@@ -275,6 +276,45 @@ static bool at_macro(const Seeder *seeder, const Node *node)
     return node->callee && node->callee->is_macro && search_behind(seeder, node->callee->result, node->callee->nodes);
 }
 
+// Whether the whole value goes into a narrow member, parameter or result, which would only cut it again.
+static bool is_cut_again(const Node *node)
+{
+    for (; arithmetic_parent(node); node = node->parent)
+        if (node_is(node->parent, NODE_BINARY, "/ % >> &")) return false;
+    const CSymbol *receiver = node_receiver(node);
+    if (receiver && (is_local(receiver) ? can_be_widened(receiver) : receiver->routine->is_macro)) return false;
+    CType type = receiver                                      ? receiver->type
+                 : node_is(node->parent, NODE_ASSIGNMENT, "=") ? node->parent->type
+                                                               : (CType){0};
+    return ctype_is_integer(type) && !type_is_wide(type) && !(receiver && receiver->is_auto);
+}
+
+// Host code computes sizes, which need not reach an address in the same function.
+static bool at_size_product(const Seeder *seeder, const Node *node)
+{
+    return is_large_product(node) && !node->is_constant && !depends_on_wrapping(node) && !is_cut_again(node) &&
+           seed_operation(seeder, node);
+}
+
+static bool at_size_sum(const Seeder *seeder, const Node *node)
+{
+    return node_is(node, NODE_BINARY, "+") && !is_cut_again(node) && at_any_arithmetic(seeder, node);
+}
+
+static bool at_size_step(const Seeder *seeder, const Node *node)
+{
+    return node_is(node, NODE_ASSIGNMENT, "+= *=") && seed_variable(seeder, node_variable(node->first));
+}
+
+// The type of `x.numel()` is not known here.
+static bool at_size_narrowing(const Seeder *seeder, const Node *node)
+{
+    bool may_be_wide = type_is_wide(node->type) || (node->type.kind == TYPE_UNKNOWN && !node->type.pointers);
+    if (!ctype_is_integer(destination_type(node)) || (node->parent->kind == NODE_CAST && is_cut_again(node->parent)))
+        return false;
+    return narrows(seeder, node, may_be_wide);
+}
+
 // For each cause, groups of heuristics, from the likeliest to the least. A later group is tried only if no earlier one
 // has marked anything.
 #define OTHERWISE NULL
@@ -295,6 +335,13 @@ static Heuristic *const *const HEURISTICS[] = {
     [CAUSE_MASK] = (Heuristic *const[]){at_mask, at_macro, OTHERWISE, at_definition, OTHERWISE, NULL},
 };
 
+// A launch's rules give no other causes.
+static Heuristic *const *const HOST_HEURISTICS[] = {
+    [CAUSE_PRODUCT] = (Heuristic *const[]){at_size_product, at_size_step, at_macro, OTHERWISE, NULL},
+    [CAUSE_SUM] = (Heuristic *const[]){at_size_sum, at_size_step, at_macro, OTHERWISE, NULL},
+    [CAUSE_NARROWING] = (Heuristic *const[]){at_size_narrowing, OTHERWISE, NULL},
+};
+
 static bool try_on_all(const Seeder *seeder, NodeList nodes, Heuristic *heuristic)
 {
     bool is_found = false;
@@ -305,8 +352,8 @@ static bool try_on_all(const Seeder *seeder, NodeList nodes, Heuristic *heuristi
 static bool seed_nodes(Seeder seeder, NodeList nodes)
 {
     bool is_found = false, is_thorough = seeder.fault->is_thorough;
-    for (Heuristic *const *heuristic = HEURISTICS[seeder.fault->cause]; *heuristic && (!is_found || is_thorough);
-         heuristic++)
+    Heuristic *const *heuristic = (seeder.fault->is_in_host ? HOST_HEURISTICS : HEURISTICS)[seeder.fault->cause];
+    for (; *heuristic && (!is_found || is_thorough); heuristic++)
         for (; *heuristic; heuristic++) is_found |= try_on_all(&seeder, nodes, *heuristic);
     if (is_thorough) {
         is_found |= try_on_all(&seeder, nodes, seeder.depth ? at_large_arithmetic : at_arithmetic);
@@ -321,6 +368,7 @@ void seed_fault(Widening *widening, const Fault *fault)
     FOR_EACH_POINTER (routine, widening->syntax->routines) {
         if (!extents_overlap((Extent){routine->file, routine->start, routine->end}, fault->statement)) continue;
         routine_marks(widening, routine)->is_cautious |= fault->is_cautious;
+        routine_marks(widening, routine)->has_host_fault |= fault->is_in_host;
         NodeList nodes = {0};
         FOR_EACH_POINTER (node, routine->nodes)
             if (extents_overlap(node_extent(node_root(node)), fault->statement))

@@ -23,12 +23,13 @@ static Span cpp_part(const SourceFile *file, Span part)
     return part;
 }
 
-TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement, Cause cause,
-                           const char *const operands[2])
+TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement, Fault fault)
 {
     // The compiler often gives the column of a line's first statement, so the fault may be in any that follows.
     statement.end = source_line_code(file, source_line_at(file, statement.start)).end;
-    Fault fault = {.statement = {0, statement.start, statement.end}, .cause = cause, .operands = operands};
+    // nvcc rewrites host code before gcc sees it, so its columns mean nothing.
+    if (fault.is_in_host) statement = source_line_code(file, source_line_at(file, statement.start));
+    fault.statement = (Extent){0, statement.start, statement.end};
     if (file->is_python) {
         Extent function = triton_function_at(file, fault.statement);
         if (function.end - function.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
@@ -37,7 +38,7 @@ TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement,
     Span part = cpp_part(file, statement);
     if (part.end - part.start > LONGEST_FUNCTION_BYTES) return (TextEditList){0};
     Arena scratch = {.out_of_memory = arena->out_of_memory};
-    SyntaxFile parsed = {.code = file->code, .part = part};
+    SyntaxFile parsed = {.code = file->code, .part = part, .lacks_headers = file->lacks_headers};
     Syntax syntax = syntax_read(&scratch, &parsed, 1);
     TextEditList edits = propose_edits(arena, &syntax, (ExtentList){0}, &fault, 1).edits;
     arena_release(&scratch);

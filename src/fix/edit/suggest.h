@@ -5,9 +5,8 @@
 
 #include "fix/edit/propose.h"
 
-// `operands` are the names of the faulty operation's, or NULL.
-TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement, Cause cause,
-                           const char *const operands[2]);
+// It sets the fault's statement.
+TextEditList suggest_edits(Arena *arena, const SourceFile *file, Span statement, Fault fault);
 // The statements that the edits change, as they would read, on one line: "int64_t i = n * k, and int64_t n (line 3)".
 const char *edited_statements(Arena *arena, const SourceFile *file, TextEditList edits, Span statement);
 

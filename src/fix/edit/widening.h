@@ -35,6 +35,7 @@ typedef struct {
     NodeMarks *nodes; // NULL until it is touched
     SymbolMarks *symbols;
     bool is_cautious;
+    bool has_host_fault; // so its large values are sizes, whether or not they reach an address
 } RoutineMarks;
 
 typedef struct {

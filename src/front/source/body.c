@@ -56,10 +56,10 @@ static uint32_t closing_token(const Reader *reader)
     return closing < reader->end ? closing : reader->end;
 }
 
-// The expressions inside the bracket that starts here, linked to each other.
-static Node *read_bracket(Reader *reader)
+// The expressions between this token and `closing`, linked to each other.
+static Node *read_enclosed(Reader *reader, uint32_t closing)
 {
-    uint32_t outer_end = reader->end, closing = closing_token(reader);
+    uint32_t outer_end = reader->end;
     Node *first = NULL, **link = &first;
     reader->end = closing;
     for (reader->at++; reader->at < reader->end;) {
@@ -70,6 +70,29 @@ static Node *read_bracket(Reader *reader)
     reader->end = outer_end;
     reader->at = closing < outer_end ? closing + 1 : outer_end;
     return first;
+}
+
+static Node *read_bracket(Reader *reader)
+{
+    return read_enclosed(reader, closing_token(reader));
+}
+
+static bool starts_launch(const Reader *reader, uint32_t at)
+{
+    return at + 1 < reader->end && tokens_match(reader->tokens, at, "<<") && tokens_match(reader->tokens, at + 1, "<");
+}
+
+// `<<<grid, block>>>(arguments)` is no call, so that a kernel's parameters do not take on what the host's values are.
+static Node *read_launch(Reader *reader, uint32_t first)
+{
+    const Tokens *tokens = reader->tokens;
+    uint32_t closing = ++reader->at;
+    while (closing < reader->end && !(tokens_match(tokens, closing, ">>") && tokens_match(tokens, closing + 1, ">")))
+        closing = tokens_after(tokens, closing);
+    Node *operands = read_enclosed(reader, closing < reader->end ? closing : reader->end), **link = &operands;
+    while (*link) link = &(*link)->next;
+    if (reader_takes(reader, ">") && reader_sees(reader, "(")) *link = read_bracket(reader);
+    return reader_add_node(reader, NODE_OTHER, "", first, operands);
 }
 
 static Node *add_cast(Reader *reader, const CSymbol *type, uint32_t first_token, Node *operand)
@@ -105,8 +128,8 @@ static Node *read_named_cast(Reader *reader)
 static bool skip_template_arguments(Reader *reader)
 {
     uint32_t after = reader->is_python ? NO_INDEX : tokens_after_angles(reader->tokens, reader->at);
-    if (after >= reader->end ||
-        !(tokens_match_any(reader->tokens, after, "({") || tokens_match(reader->tokens, after, "::")))
+    if (after >= reader->end || !(tokens_match_any(reader->tokens, after, "({") ||
+                                  tokens_match(reader->tokens, after, "::") || starts_launch(reader, after)))
         return false;
     reader->at = after;
     return true;
@@ -124,6 +147,7 @@ static Node *read_name(Reader *reader)
         if (!reader_takes(reader, "::") || reader->at >= reader->end) break;
         name = reader_text(reader);
     }
+    if (starts_launch(reader, reader->at)) return read_launch(reader, first);
     bool is_assembly = string_equals(name, "asm") || string_equals(name, "__asm__");
     if (is_assembly && !reader_takes(reader, "volatile")) reader_takes(reader, "__volatile__");
     if (!symbol && reader_sees(reader, "("))

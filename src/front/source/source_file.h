@@ -19,6 +19,7 @@ typedef struct {
     const char *code; // the same, with comments and the insides of strings blanked
     uint32_t length;
     bool is_python;
+    bool lacks_headers; // as for NVRTC, which knows `size_t` and no other name for an integer
     IndexList line_starts;
     LIST(Span) comments; // without their delimiters
 } SourceFile;

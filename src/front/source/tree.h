@@ -80,9 +80,10 @@ struct Node {
 };
 
 typedef struct {
-    const char *code;  // with comments and strings blanked
-    Span part;         // to read
-    bool is_read_only; // no edit may be proposed for it
+    const char *code;   // with comments and strings blanked
+    Span part;          // to read
+    bool is_read_only;  // no edit may be proposed for it
+    bool lacks_headers; // as in SourceFile
 } SyntaxFile;
 
 struct Routine {
