@@ -37,8 +37,9 @@ __global__ void scale(View view, float *out)
 #endif
     if (row < view.rows) out[row] = op(view.data[AT(row, 0)]); // \\ "quoted" */
 }
+template <float (*op)(float), Mode mode> __global__ void scale(int) {}
 }
-int main() { scale<halve, DOUBLED><<<1, 1>>>({}, nullptr); log_to_server("done"); }
+int main() { scale<halve, DOUBLED><<<1, 1>>>(View{}, nullptr); log_to_server("done"); }
 """
 
 LAUNCHERS = """\
@@ -112,7 +113,7 @@ class ReproTest(Workspace):
         text, said = self.repro("k.ptx", "--kernel", "clear")
         self.assertIn("it holds the kernel's PTX", said)
         self.assertEqual(text.count(".entry"), 1)
-        self.assertRegex(text, r"mov\.u32\s+%r\d+, 16777216; // %ctaid\.x")
+        self.assertRegex(text, r"mov\.u32\s+%r\d+, 16777216 /\* ctaid\.x \*/;")
         self.assertNotIn("cuwidth run", text)
 
     def test_findings_are_listed_and_bad_choices_refused(self):

@@ -1,10 +1,20 @@
 #include "repro/compile.h"
 
+#include "front/toolkit/assemble.h"
 #include "front/toolkit/products.h"
 #include "front/toolkit/toolkit.h"
 
 // What CUDA 13 builds for if no flag says otherwise.
 enum { PLAIN_TARGET = 75 };
+
+// Only the assembler knows which targets have an instruction of inline assembly.
+static bool build_ptx(Arena *arena, const Build *build, Bytes *ptx, Error *error)
+{
+    SourceText text;
+    return product_preprocess(arena, NULL, build, PRODUCT_TEXT, &text, error) &&
+           product_compile(arena, NULL, build, PRODUCT_PTX, &text, NULL, ptx, error) &&
+           assemble(arena, *ptx, build->target, (StringList){0}, &(Assembly){0}, error);
+}
 
 static bool compile(Arena *arena, const char *text, StringList flags, Product product, Bytes *output, Error *error)
 {
@@ -14,12 +24,8 @@ static bool compile(Arena *arena, const char *text, StringList flags, Product pr
     if (product == PRODUCT_PROGRAM) build.flags.kept = flags;
     if (!(build.directory = folder_make_temporary(arena, error))) return false;
     build.source = path_join(arena, build.directory, "repro.cu");
-    SourceText preprocessed;
     bool is_built = file_write(build.source, (Bytes){text, strlen(text)}, error) &&
-                    (product == PRODUCT_PROGRAM
-                         ? build_program(arena, &build, output, error)
-                         : product_preprocess(arena, NULL, &build, PRODUCT_TEXT, &preprocessed, error) &&
-                               product_compile(arena, NULL, &build, product, &preprocessed, NULL, output, error));
+                    (product == PRODUCT_PROGRAM ? build_program : build_ptx)(arena, &build, output, error);
     folder_remove(build.directory);
     return is_built;
 }

@@ -1,6 +1,7 @@
 // A reproducer that holds the kernel's PTX in a string, for the driver to compile. It needs no source at all.
 #include "check/replay/playback.h"
 #include "front/ptx/print.h"
+#include "front/toolkit/assemble.h"
 #include "repro/compile.h"
 #include "repro/kernel.h"
 
@@ -31,14 +32,15 @@ static bool is_needed(const PtxModule *module, const Program *program, PtxItem i
 // Puts the witness's block and grid in the place of their registers.
 static const char *in_witness_block(Arena *arena, const char *line, const Launch *launch)
 {
-    const char *const registers[] = {"%ctaid.", "%nctaid."};
+    const char *const registers[] = {"ctaid", "nctaid"};
     const uint32_t *const values[] = {launch->block_index, launch->grid};
-    for (size_t i = 0; i < COUNT_OF(registers); i++) {
-        const char *found = strstr(line, registers[i]), *axis = found ? found + strlen(registers[i]) : "";
-        if (*axis >= 'x' && *axis <= 'z')
-            return arena_format(arena, "%.*s%u%s // %s%c", (int)(found - line), line, values[i][*axis - 'x'], axis + 1,
-                                registers[i], *axis);
-    }
+    for (size_t i = 0; i < COUNT_OF(registers); i++)
+        for (unsigned axis = 0; axis < 3; axis++) {
+            const char *name = arena_format(arena, "%%%s.%c", registers[i], "xyz"[axis]);
+            for (const char *found; (found = strstr(line, name));)
+                line = arena_format(arena, "%.*s%u /* %s */%s", (int)(found - line), line, values[i][axis], name + 1,
+                                    found + strlen(name));
+        }
     return line;
 }
 
@@ -61,16 +63,17 @@ static bool add_ptx(Listing *listing, const KernelCase *subject, GridChoice grid
     Bytes text;
     if (!ptx_text(arena, &module, NULL, &text, error)) return false;
     if (bytes_contain(text, STRING_END)) return error_set(error, "its PTX holds the text %s", STRING_END);
-    listing_add(listing, "static const char repro_ptx[] = R\"repro(");
     StringList lines = string_split(arena, text.data, "\n");
+    Listing kept = {.arena = arena};
     FOR_EACH_POINTER (line, lines) {
         if (is_for_debugger(line)) continue;
         if (string_after(line, ".target")) line = arena_format(arena, ".target %s", module.target);
-        listing_add(listing, "%s",
+        listing_add(&kept, "%s",
                     grid == GRID_WHOLE ? line : in_witness_block(arena, line, &subject->finding->witness->launch));
     }
-    listing_add(listing, STRING_END ";");
-    return true;
+    const char *ptx = listing_text(&kept);
+    listing_add(listing, "static const char repro_ptx[] = R\"repro(\n%s" STRING_END ";", ptx);
+    return assemble(arena, (Bytes){ptx, strlen(ptx)}, subject->module->target, (StringList){0}, &(Assembly){0}, error);
 }
 
 const char *reproduce_from_ptx(Arena *arena, const KernelCase *subject, Error *error)

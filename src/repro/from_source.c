@@ -8,7 +8,7 @@
 typedef struct {
     Arena *arena;
     const KernelCase *subject;
-    const char *name; // of the kernel, in C++
+    const char *name; // an expression for the kernel
     const char *code;
     StringList includes, flags;
     GridChoice grid;
@@ -38,13 +38,21 @@ static void name_function_argument(char *mark)
     erase(mark + 1, (size_t)(name - mark - 1));
 }
 
-static const char *name_in_source(Arena *arena, const char *symbol)
+static const char *as_in_source(Arena *arena, const char *demangled)
 {
     static const char UNNAMED[] = "(anonymous namespace)::";
-    char *name = arena_format(arena, "%s", demangle_name(arena, symbol));
+    char *name = arena_format(arena, "%s", demangled);
     for (char *mark; (mark = strstr(name, UNNAMED));) erase(mark, strlen(UNNAMED));
     for (char *mark = name; (mark = strstr(mark, "&(")); mark++) name_function_argument(mark);
     return name;
+}
+
+// A cast picks among overloads. The symbol of an `extern "C"` kernel has no parameters.
+static const char *kernel_expression(Arena *arena, const char *symbol, bool is_overloaded)
+{
+    const char *name = demangle_name(arena, symbol), *parameters = strstr(demangle(arena, symbol), name) + strlen(name);
+    return as_in_source(arena, is_overloaded && *parameters ? arena_format(arena, "(void (*)%s)::%s", parameters, name)
+                                                            : arena_format(arena, "::%s", name));
 }
 
 // The variables are not constants, so that the compiler can no more fold them than the real ones.
@@ -72,7 +80,7 @@ static bool compile_kernel(Draft *draft, Error *error)
 {
     Listing listing = {.arena = draft->arena};
     add_kernel(&listing, draft);
-    listing_add(&listing, "const void *repro_kernel = (const void *)::%s;", draft->name);
+    listing_add(&listing, "const void *repro_kernel = (const void *)%s;", draft->name);
     return reproducer_ptx(draft->arena, listing_text(&listing), draft->flags, &draft->ptx, error);
 }
 
@@ -125,7 +133,9 @@ static bool draft_kernel(Draft *draft, Error *error)
     OwnText text;
     if (!build) return error_set(error, "the input is no CUDA source");
     if (!own_text_read(draft->arena, build, &text, error)) return false;
-    SourceSlice slice = slice_kernel(draft->arena, &text, draft->name);
+    const char *symbol = draft->subject->finding->kernel;
+    SourceSlice slice = slice_kernel(draft->arena, &text, kernel_expression(draft->arena, symbol, false));
+    draft->name = kernel_expression(draft->arena, symbol, slice.is_overloaded);
     if (!(draft->code = slice.code)) return error_set(error, "its definition is not in the project's own files");
     if (!find_what_compiles(draft, build, slice.includes, text.includes, error)) return false;
     // A library's header or inline assembly reads the real registers.
@@ -139,8 +149,7 @@ static bool draft_kernel(Draft *draft, Error *error)
 const char *reproduce_from_source(Arena *arena, const KernelCase *subject, StringList *flags, Error *error)
 {
     const Launch *launch = &subject->finding->witness->launch;
-    Draft draft = {arena, subject, name_in_source(arena, subject->finding->kernel),
-                   .grid = launch_has_one_block(launch) ? GRID_WHOLE : GRID_EITHER};
+    Draft draft = {arena, subject, .grid = launch_has_one_block(launch) ? GRID_WHOLE : GRID_EITHER};
     if (!draft_kernel(&draft, error)) return NULL;
     Listing listing = {.arena = arena};
     listing_heading(&listing, subject->finding, strings_join(arena, draft.flags, " "), true);

@@ -227,7 +227,7 @@ static void add_expectation(Launcher *it, const ExpectedValue *expected)
 static void add_kernel(Launcher *it)
 {
     if (it->request->kernel) {
-        listing_add(&it->body, "    const void *kernel = (const void *)::%s;", it->request->kernel);
+        listing_add(&it->body, "    const void *kernel = (const void *)%s;", it->request->kernel);
         return;
     }
     listing_add(&it->body,

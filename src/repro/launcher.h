@@ -15,7 +15,7 @@ typedef struct {
     const Launch *launch;
     const Program *program;
     const Experiment *experiment;
-    const char *kernel; // its name in C++; NULL if it is in the string `ptx`
+    const char *kernel; // an expression for it; NULL if it is in the string `ptx`
     GridChoice grid;
 } LauncherRequest;
 

@@ -153,6 +153,9 @@ SourceSlice slice_kernel(Arena *arena, const OwnText *text, const char *kernel)
             if (!slicer.is_kept[i] && is_wanted(&slicer, &slicer.all.items[i])) keep(&slicer, i);
     }
     keep_surroundings(&slicer);
+    uint32_t kernels = 0;
+    for (uint32_t i = 0; i < slicer.all.count; i++)
+        kernels += slicer.is_kept[i] && slicer.all.items[i].kind == DECLARES_KERNEL;
     const char *code = kept_text(&slicer);
-    return (SourceSlice){code, own_text_includes_for(arena, text, foreign_names(&slicer))};
+    return (SourceSlice){code, own_text_includes_for(arena, text, foreign_names(&slicer)), kernels > 1};
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const char *code;    // in the order of the source; NULL if the kernel's definition was not found
     StringList includes; // that it seems to need
+    bool is_overloaded;  // it has several kernels of that name
 } SourceSlice;
 
 // `kernel` is how host code names it: "ns::scale<float, Relu>".
