@@ -193,7 +193,7 @@ EntryList *mirror_check(Mirror *mirror, TextEditList edits, IndexList chosen, Er
             return NULL;
     UnitList copies = {0};
     FOR_EACH (index, chosen) LIST_PUSH(mirror->arena, copies, mirrored_unit(mirror, &request->units.items[*index]));
-    if (!request->options->skips_host) mirror_groups(mirror, copies);
+    if (!request->options->skips_host && !mirror->skips_host) mirror_groups(mirror, copies);
     const char *builds = folder_make_temporary(mirror->arena, error);
     if (!builds) return NULL;
     bool is_built = rebuild_units(mirror->arena, mirror->root, builds, copies, error);
