@@ -71,7 +71,7 @@ class Bench:
     modules: list[Path]
     scratch: Path
     compiles: list[Compile]
-    host_compiles: list[Compile]  # the build's other commands, where callers and callees are found
+    build: list[Compile]  # all of a database's commands, among which callers and callees are found
 
     @property
     def nvcc(self) -> Path:
@@ -95,10 +95,9 @@ class Bench:
                 sys.exit(f"{' '.join(map(str, command))} gave status {process.returncode}:\n{message}")
         return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MEGABYTE)
 
-    def check(self, path: Path, cores: int = 1, cache: bool = False, host: bool = True) -> Cost:
+    def check(self, path: Path, *more: str, cores: int = 1, cache: bool = False) -> Cost:
         options = [f"--jobs={cores}"] if cache else [f"--jobs={cores}", "--no-cache"]
-        options += [] if host else ["--no-host"]
-        return self.run([self.cuwidth, "check", *options, path], cores, (0, 1))
+        return self.run([self.cuwidth, "check", *options, *more, path], cores, (0, 1))
 
     def assemble(self, module: Path) -> Cost:
         target = re.search(r"^\.target (\w+)", module.read_text(), re.MULTILINE)
@@ -128,6 +127,10 @@ def against_ptxas(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"{text}, ratio {checking / assembling:.2f}", "at most 0.4", checking <= 0.4 * assembling)
     peak = max(pair[0].peak_megabytes for pair in pairs)
     yield Figure(f"peak memory over those: {peak:.0f} MB", "under 200 MB", peak < 200)
+
+
+def is_cuda(call: Compile) -> bool:
+    return call.file.endswith(".cu")
 
 
 def compile_of(source: Path, flags: list[str], nvcc: Path) -> Compile:
@@ -162,7 +165,7 @@ def compile_with_nvcc(bench: Bench, call: Compile) -> Cost:
 
 def check_and_compile(bench: Bench, call: Compile) -> tuple[float, float]:
     """Processor times, for the kernels alone."""
-    return bench.check(database_of(bench, [call]), host=False).cpu, compile_with_nvcc(bench, call).cpu
+    return bench.check(database_of(bench, [call]), "--no-host").cpu, compile_with_nvcc(bench, call).cpu
 
 
 def from_source(bench: Bench) -> Iterator[Figure]:
@@ -182,10 +185,16 @@ def with_host(bench: Bench) -> Iterator[Figure]:
     shutil.rmtree(bench.scratch / "cache", ignore_errors=True)
     nvcc, cold, warm = [], [], []
     for call in calls:
-        database = database_of(bench, [call, *bench.host_compiles])
+        build = bench.build if call in bench.build else [call]
+        others = [
+            f"--exclude={(other.directory / other.file).resolve()}"
+            for other in build
+            if is_cuda(other) and other != call
+        ]
+        database = database_of(bench, build)
         nvcc.append(compile_with_nvcc(bench, call))
-        cold.append(bench.check(database, cores=2, cache=True))
-        warm.append(bench.check(database, cores=2, cache=True))
+        cold.append(bench.check(database, *others, cores=2, cache=True))
+        warm.append(bench.check(database, *others, cores=2, cache=True))
     for title, clock, limit in (("processor time", "cpu", 1.5), ("elapsed time on two cores", "wall", 1.1)):
         ours, theirs = (sum(getattr(cost, clock) for cost in costs) for costs in (cold, nvcc))
         text = f"{len(calls)} sources, {title}: cuwidth {ours:.1f} s, nvcc -c {theirs:.1f} s, ratio {ours / theirs:.2f}"
@@ -364,10 +373,9 @@ def main() -> int:
     ptxas = Path(shutil.which("ptxas") or options.build / "cuda" / "bin" / "ptxas")
     all_met = True
     listed = compiles_in(options.database) if options.database else []
-    compiles = [call for call in listed if call.file.endswith(".cu")]
-    others = [call for call in listed if not call.file.endswith(".cu")]
+    compiles = list(filter(is_cuda, listed))
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.build.resolve() / "cuwidth", ptxas, modules, Path(scratch), compiles, others)
+        bench = Bench(options.build.resolve() / "cuwidth", ptxas, modules, Path(scratch), compiles, listed)
         compiles.extend(compile_of(source, shlex.split(options.flags), bench.nvcc) for source in options.source)
         for name in options.only or (["ptxas"] if options.ptx else ["source", "host"] if compiles else MEASURES):
             for figure in MEASURES[name](bench):
