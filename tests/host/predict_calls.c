@@ -1,6 +1,7 @@
 // Prints what reading host code predicts, in the form of mock_runtime.cpp and for the same input. Its arguments are a
 // unit's PTX, dump and object. A byte of padding is `..`, and whatever is not predicted is `??`.
 // A first word says whether the call is made "surely", "perhaps", or by a "looping" trip if the loop gets that far.
+// A kernel whose launches are not all known may be launched with anything, which is `.*`.
 #include <stdlib.h>
 
 #include "front/load/debug_info.h"
@@ -137,6 +138,8 @@ static void predict_call(Prediction *prediction, const HostCall *call)
         LIST_PUSH(prediction->arena, roots, value->term);
         if (value->use == USE_POINTER) LIST_PUSH(prediction->arena, roots, value->is_null);
     }
+    if (call->kernel != NO_INDEX && prediction->code->incomplete[call->kernel])
+        printf("perhaps %s .*\n", prediction->kernels[call->kernel].symbol);
     prediction->call = call;
     prediction->is_in_loop = false;
     prediction->slice = term_slice(prediction->arena, &prediction->code->terms, roots.items, roots.count);

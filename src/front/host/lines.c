@@ -168,6 +168,7 @@ static const char *copy_syntax(Bytes raw, DumpFiles *files, DumpLine *line)
 
 DumpLine dump_take_statement(Bytes *rest, DumpFiles *files, char *buffer)
 {
+    *buffer = 0;
     DumpLine line = {.text = buffer};
     Bytes raw = dump_take_line(rest);
     if (!copy_syntax(raw, files, &line)) return line;
