@@ -56,7 +56,7 @@ def calls_by_case(text):
 
 
 def allows(predicted, call):
-    pattern = predicted.partition(" ")[2]
+    pattern = predicted.partition(" ")[2].partition(",")[0]
     return re.fullmatch(re.sub(r"(?<= )\?\?(?= |$)", r"\\S+", pattern).replace("?", "."), call)
 
 

@@ -138,8 +138,8 @@ static void predict_call(Prediction *prediction, const HostCall *call)
         LIST_PUSH(prediction->arena, roots, value->term);
         if (value->use == USE_POINTER) LIST_PUSH(prediction->arena, roots, value->is_null);
     }
-    if (call->kernel != NO_INDEX && prediction->code->incomplete[call->kernel])
-        printf("perhaps %s .*\n", prediction->kernels[call->kernel].symbol);
+    const char *reason = call->kernel == NO_INDEX ? NULL : prediction->code->incomplete[call->kernel];
+    if (reason) printf("perhaps %s .*, since %s\n", prediction->kernels[call->kernel].symbol, reason);
     prediction->call = call;
     prediction->is_in_loop = false;
     prediction->slice = term_slice(prediction->arena, &prediction->code->terms, roots.items, roots.count);
