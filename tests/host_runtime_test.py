@@ -1,6 +1,6 @@
 """Runs launchers against a mock runtime on random shapes, and compares each call with what their host code was read to do.
 
-Both come from one compile, so a launcher that overflows still has one meaning. `CUWIDTH_SEED` chooses other shapes.
+Neither compile optimises, so a launcher that overflows has one meaning in both. `CUWIDTH_SEED` chooses other shapes.
 """
 
 import os
@@ -63,21 +63,19 @@ def allows(predicted, call):
 class HostRuntimeTest(unittest.TestCase):
     def build(self, compiler):
         """Returns the commands of the mock and of the prediction."""
-        folder = class_folder(type(self))
-        ptx, dump, code, mock = (folder / name for name in ("launchers.ptx", "dump", "launchers.o", "mock"))
-        flags = ",".join(re.findall(r'"(-[^"]+)"', (ROOT / "src/front/host/dump_flags.h").read_text())) + str(dump)
-        nvcc = ["nvcc", "-ccbin", compiler, "-std=c++17", "-arch=compute_90", "-w"]
-        output(*nvcc, "-c", SOURCES / "launchers.cu", "-o", code, "-Xcompiler", flags, "--keep", "--keep-dir", folder)
+        folder, source = class_folder(type(self)), SOURCES / "launchers.cu"
+        flags = ["-ccbin", compiler, "-std=c++17", "-arch=compute_90", "-w"]
         linking = [
             "-cudart=none",
             "-cudadevrt=none",
             "--no-device-link",
-            "-Xcompiler",
-            "-rdynamic,-static-libstdc++",
             "-ldl",
+            "-Xcompiler=-rdynamic,-static-libstdc++",
         ]
-        output(*nvcc, *linking, SOURCES / "mock_runtime.cpp", code, "-o", mock)
-        return [mock, *parameter_sizes(ptx.read_text())], [CUWIDTH.parent / "tests" / "predict_calls", ptx, dump, code]
+        sources = [source, SOURCES / "mock_runtime.cpp"]
+        output("nvcc", *flags, *linking, *sources, "-o", folder / "mock", "--keep", "--keep-dir", folder)
+        sizes = parameter_sizes((folder / "launchers.ptx").read_text())
+        return [folder / "mock", *sizes], [CUWIDTH.parent / "tests" / "predict_calls", source, *flags]
 
     def assert_exact(self, calls, predicted, message):
         self.assertNotRegex("".join(predicted), r"\?|perhaps", message)

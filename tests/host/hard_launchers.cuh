@@ -5,19 +5,11 @@
 #include <memory>
 #include <numeric>
 
-// These are in mock_runtime.cpp, and so are not read.
-void double_elsewhere(int *value);
-void keep_elsewhere(int *value);
-void double_what_is_kept();
-void call_elsewhere(void (*function)(int *), int *value);
-
 LAUNCHER(written_elsewhere)
 {
-    int a = cols, b = cols, c = 3;
+    int a = cols, b = 7, c = 3;
     double_elsewhere(&a);
-    keep_elsewhere(&b);
-    b = 7;
-    double_what_is_kept();
+    double_elsewhere(Range{&b, &b + 1});
     call_elsewhere([](int *value) { ++*value; }, &c);
     two<<<a, b>>>(data, c, cols);
 }

@@ -14,6 +14,15 @@ struct Shape {
     double scale;
 };
 
+struct Range {
+    int *begin, *end;
+};
+
+// These are in mock_runtime.cpp, and so are not read.
+void double_elsewhere(int *value);
+void double_elsewhere(Range values);
+void call_elsewhere(void (*function)(int *), int *value);
+
 #define LAUNCHER(name)                                                                                                 \
     extern "C" void name(float *data, int64_t rows, int cols, unsigned depth, size_t n, const Shape *shape)
 

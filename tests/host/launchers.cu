@@ -26,9 +26,7 @@ static __global__ void one(float *, int) {}
 static __global__ void two(float *, int64_t, unsigned) {}
 static __global__ void scaled(float, double, signed char) {}
 static __global__ void viewed(int, View) {}
-namespace {
 template <class T, int WIDTH> __global__ void typed(T *, int) {}
-} // namespace
 
 template <class A, class B> constexpr auto divide_up(A a, B b) { return (a + b - 1) / b; }
 

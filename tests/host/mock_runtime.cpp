@@ -86,10 +86,8 @@ cudaError_t cudaFree(void *) { return cudaSuccess; }
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr, int) { return *value = 132, cudaSuccess; }
 }
 
-static int *kept;
 void double_elsewhere(int *value) { *value *= 2; }
-void keep_elsewhere(int *value) { kept = value; }
-void double_what_is_kept() { double_elsewhere(kept); }
+void double_elsewhere(Range values) { while (values.begin < values.end) double_elsewhere(values.begin++); }
 void call_elsewhere(void (*function)(int *), int *value) { function(value); }
 
 LAUNCHER(any);

@@ -1,11 +1,10 @@
-// Prints what reading host code predicts, in the form of mock_runtime.cpp and for the same input. Its arguments are a
-// unit's PTX, dump and object. A byte of padding is `..`, and whatever is not predicted is `??`.
-// A first word says whether the call is made "surely", "perhaps", or by a "looping" trip if the loop gets that far.
-// A kernel whose launches are not all known may be launched with anything, which is `.*`.
+// Reads a source's host code as `cuwidth check` does, and prints the calls that it predicts, in the form of
+// mock_runtime.cpp and for the same input. A byte of padding is `..`, a value that is not predicted is `??`, and a
+// launch that was not followed is `.*`. A first word says whether the call is made "surely", "perhaps", or by a
+// "looping" trip if the loop gets that far.
 #include <stdlib.h>
 
-#include "front/load/debug_info.h"
-#include "host/read/read.h"
+#include "driver/host_reading.h"
 #include "host/terms/evaluate.h"
 
 enum { MOST_TRIPS = 16 };
@@ -43,7 +42,7 @@ static bool predict_bits(const Prediction *prediction, const HostValue *value, W
     if (value->use == USE_POINTER) {
         TermValue is_null = value_of(prediction, value->is_null);
         *bits = is_null.machine ? 0 : BUFFER + *bits;
-        if (is_null.machine) result = is_null;
+        if (is_null.machine || is_null.is_unknown) result = is_null;
     } else if (term_node(&prediction->code->terms, value->term)->type.is_float && value->bytes == sizeof(float)) {
         float single = (float)term_double(*bits);
         memcpy(bits, &single, sizeof single);
@@ -175,36 +174,32 @@ static void predict_line(const HostCode *code, const HostKernel *kernels, const 
     arena_release(&arena);
 }
 
-static void list_kernels(Arena *arena, Bytes ptx, Bytes object, HostRequest *request)
-{
-    Error error;
-    PtxModule module;
-    require(ptx_parse(arena, "PTX", ptx.data, ptx.length, &module, &error), &error);
-    DebugInfo *info = debug_info_of_object(arena, object);
-    HostKernel *kernels = ARENA_NEW(arena, HostKernel, module.functions.count);
-    FOR_EACH (function, module.functions)
-        kernels[request->kernel_count++] = (HostKernel){function->name, debug_info_signature(info, function->name)};
-    request->kernels = kernels;
-    debug_info_close(info);
-}
-
 int main(int count, char **arguments)
 {
     Arena arena = {0};
-    Error error = {"usage: predict_calls PTX DUMP OBJECT <CASES"};
-    Bytes ptx, dump, object, cases;
-    require(count == 4 && file_read(&arena, arguments[1], &ptx, &error) &&
-                file_read(&arena, arguments[2], &dump, &error) && file_read(&arena, arguments[3], &object, &error) &&
-                file_read_descriptor(&arena, 0, "the cases", &cases, &error),
-            &error);
-    HostRequest request = {.own.unit = gimple_open(dump, object, &error)};
-    require(request.own.unit, &error);
-    list_kernels(&arena, ptx, object, &request);
-    const HostCode *code = host_read(&arena, &request);
+    Error error = {"usage: predict_calls SOURCE [NVCC_FLAG...] <CASES"};
+    Bytes cases;
+    require(count > 1 && file_read_descriptor(&arena, 0, "the cases", &cases, &error), &error);
+    StringList inputs = {0};
+    LoadOptions options = {0};
+    STRINGS_ADD(&arena, inputs, arguments[1]);
+    strings_append_table(&arena, &options.flags, (const char *const *)arguments + 2);
+    const Unit *unit = units_expand(&arena, inputs, &options).items;
+    OpenUnit *open = unit_open(unit, &error);
+    LoadedModule module;
+    require(open && unit_next_module(open, &arena, &module, &error) == NEXT_MODULE, &error);
 
+    HostPool *pool = host_pool_open(&arena, NULL);
+    HostReading reading = {0};
+    host_reading_begin(&reading, pool, unit, NULL);
+    host_reading_run(&reading, &module, NULL);
+    require(reading.code, &(Error){"the host code was not read"});
     StringList lines = string_split(&arena, cases.data, "\n");
-    FOR_EACH_POINTER (line, lines) predict_line(code, request.kernels, line);
-    gimple_close(request.own.unit);
+    FOR_EACH_POINTER (line, lines) predict_line(reading.code, reading.request.kernels, line);
+
+    host_reading_end(&reading);
+    host_pool_close(pool);
+    unit_close(open);
     arena_release(&arena);
     return 0;
 }

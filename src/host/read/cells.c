@@ -61,6 +61,13 @@ Cell cell_element(Reader *reader, Cell cell, Term index)
     return child_of(reader, cell, NULL, node->is_constant ? number(reader, node->value) : index);
 }
 
+Cell cell_part(Reader *reader, Cell cell)
+{
+    Cell part = cell_new(reader, ORIGIN_UNKNOWN, "");
+    cell_node(reader, part)->overlaps = cell;
+    return part;
+}
+
 Cell cell_at_path(Reader *reader, Cell cell, const char *path)
 {
     while (*path) {

@@ -108,13 +108,12 @@ static void add_targets(Reader *reader, Targets *targets, Pointee pointee, uint6
     const CellNode node = *cell_node(reader, pointee.cell);
     const TermNode *offset = reader_term(reader, pointee.offset);
     bool is_element = node.index != NO_TERM && !node.is_array;
-    if (pointee.offset == TERM_FALSE) {
+    bool is_punned = node.bytes && bytes && bytes != node.bytes;
+    if (pointee.offset == TERM_FALSE && !is_punned) {
         LIST_PUSH(&reader->run, *targets, (Target){pointee.condition, pointee.cell});
-    } else if (!bytes || (offset->is_constant && offset->value % bytes) ||
+    } else if (!bytes || is_punned || (offset->is_constant && offset->value % bytes) ||
                (bytes <= sizeof(uint64_t) && !is_element && has_fields(reader, pointee.cell))) {
-        // Only a layout could tell which part this is.
-        Cell part = cell_new(reader, ORIGIN_UNKNOWN, "");
-        cell_node(reader, part)->overlaps = is_element ? node.parent : pointee.cell;
+        Cell part = cell_part(reader, is_element ? node.parent : pointee.cell);
         LIST_PUSH(&reader->run, *targets, (Target){pointee.condition, part});
     } else {
         Term index = elements_in(reader, pointee.offset, bytes);
@@ -150,6 +149,27 @@ static Cell vague_array(const Reader *reader, Cell cell)
     return array;
 }
 
+static bool is_overlaid(const CellNode *node)
+{
+    return node->declaration && node->declaration->is_overlaid;
+}
+
+// Forgets the other members of a union, those that have no cell yet too. An anonymous union's members stand among the
+// fields of the struct around it, which keep their values.
+static void forget_other_members(Reader *reader, Cell member, Term condition)
+{
+    Cell whole = cell_node(reader, member)->parent;
+    Term before = cell_snapshot(reader, whole);
+    cell_forget(reader, whole, ORIGIN_UNKNOWN, "", condition);
+    for (Cell child = cell_node(reader, whole)->first_child; child != NO_CELL;
+         child = cell_node(reader, child)->next_sibling) {
+        TermNode kept = *reader_term(reader, before);
+        kept.index = child;
+        if (child == member || !is_overlaid(cell_node(reader, child)))
+            cell_write(reader, child, term_add(reader->terms, kept), condition);
+    }
+}
+
 void targets_write(Reader *reader, Targets targets, Term value)
 {
     Term none_yet = TERM_TRUE;
@@ -159,6 +179,8 @@ void targets_write(Reader *reader, Targets targets, Term value)
         Cell array = vague_array(reader, target->cell);
         if (array != NO_CELL) cell_forget(reader, array, ORIGIN_UNKNOWN, "", condition);
         if (array != NO_CELL || cell_root(reader, target->cell)->origin != ORIGIN_LOCAL) value_escapes(reader, value);
+        for (Cell cell = target->cell; cell != NO_CELL; cell = cell_node(reader, cell)->parent)
+            if (is_overlaid(cell_node(reader, cell))) forget_other_members(reader, cell, condition);
         cell_write(reader, target->cell, value, condition);
     }
 }

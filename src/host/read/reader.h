@@ -27,9 +27,12 @@ typedef struct {
     const char *field; // or NULL
     Term index;        // of an element, else NO_TERM
     bool is_array;
-    uint32_t last_write; // or NO_INDEX
-    Term initial;        // or NO_TERM until it is first loaded
-    Term address;        // likewise
+    uint8_t bytes;                 // of a variable that is a number or a pointer, else 0
+    const GimpleStep *declaration; // the first step that named this field, or NULL
+    const GimpleUnit *unit;        // which has that step
+    uint32_t last_write;           // or NO_INDEX
+    Term initial;                  // or NO_TERM until it is first loaded
+    Term address;                  // likewise
     // The other members are for a root.
     Origin origin;
     const char *name;
@@ -130,6 +133,8 @@ Cell cell_new(Reader *reader, Origin origin, const char *name);
 Cell cell_keyed(Reader *reader, const void *key, size_t bytes, Origin origin, const char *name, bool *is_new);
 Cell cell_field(Reader *reader, Cell cell, const char *name);
 Cell cell_element(Reader *reader, Cell cell, Term index);
+// Some bytes of the cell, which only a layout could name.
+Cell cell_part(Reader *reader, Cell cell);
 // Follows a path such as ".stride[2]".
 Cell cell_at_path(Reader *reader, Cell cell, const char *path);
 // As the source would write it.

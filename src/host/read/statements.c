@@ -34,6 +34,7 @@ Cell variable_cell(Reader *reader, uint32_t variable)
     Cell cell = frame->cells[variable] = cell_new(reader, ORIGIN_LOCAL, declared->name);
     cell_node(reader, cell)->birth = frame->birth;
     cell_node(reader, cell)->is_array = declared->type->kind == GIMPLE_AGGREGATE && declared->type->target;
+    if (type_is_scalar(declared->type)) cell_node(reader, cell)->bytes = (uint8_t)declared->type->bytes;
     return cell;
 }
 
@@ -64,6 +65,16 @@ static Term index_value(Reader *reader, const GimpleOperand *index)
     return is_integer ? variable_value(reader, index->variable) : input_unknown(reader, &INT64_GIMPLE_TYPE);
 }
 
+// A class and its bases may each have a field of one name. Only the first to be used is followed.
+static bool claims_field(Reader *reader, Cell field, const GimpleStep *step)
+{
+    CellNode *node = cell_node(reader, field);
+    const GimpleUnit *unit = reader->frame->callee->unit.unit;
+    if (node->declaration && node->unit == unit && node->declaration->number != step->number) return false;
+    if (!node->declaration || step->is_overlaid) node->declaration = step, node->unit = unit;
+    return true;
+}
+
 static Targets take_step(Reader *reader, Targets from, const GimpleStep *step)
 {
     Targets to = {0};
@@ -72,9 +83,8 @@ static Targets take_step(Reader *reader, Targets from, const GimpleStep *step)
             targets_add_element(reader, &to, *target, index_value(reader, step->index));
             continue;
         }
-        Cell cell = step->kind == GIMPLE_FIELD ? cell_field(reader, target->cell, step->name)
-                                               : cell_new(reader, ORIGIN_UNKNOWN, "");
-        if (step->kind != GIMPLE_FIELD) cell_node(reader, cell)->overlaps = target->cell;
+        Cell cell = step->kind == GIMPLE_FIELD ? cell_field(reader, target->cell, step->name) : target->cell;
+        if (step->kind != GIMPLE_FIELD || !claims_field(reader, cell, step)) cell = cell_part(reader, cell);
         LIST_PUSH(&reader->run, to, (Target){target->condition, cell});
     }
     return to;
