@@ -22,9 +22,9 @@ static Term follow_helper(Reader *reader, const Call *call)
     uint64_t limit = reader->step_limit;
     uint32_t time = reader->writes.count, calls = reader->calls_made;
     Path path = reader->path;
-    bool has_own_limit = !reader->is_in_helper && reader->steps + HELPER_STEPS < limit;
+    bool has_own_limit = !reader->is_in_helper && reader_steps(reader) + HELPER_STEPS < limit;
     if (!has_own_limit) return function_run(reader, call);
-    reader->step_limit = reader->steps + HELPER_STEPS;
+    reader->step_limit = reader_steps(reader) + HELPER_STEPS;
     reader->is_in_helper = true;
     Term result = function_run(reader, call);
     bool is_cut_short = reader_is_exhausted(reader);
@@ -57,12 +57,17 @@ static bool has_inputs(Reader *reader, const Call *call)
 Term call_body(Reader *reader, const Call *call)
 {
     Call found = *call;
-    // What a caller in another unit does beside calling this one is that unit's to check.
+    // What another unit launches is for its own check, as is all else that a caller there does.
     bool is_wanted = call->result_type || !reader->frame || is_own(reader, reader->frame->callee);
     if (is_wanted) found.callee = callee_seek(&reader->callees, call->callee);
     Callee *callee = found.callee;
     unsigned reach = callee_reach(&reader->callees, callee);
-    if (callee != call->callee && reach & REACHES_LAUNCH) return call_opaquely(reader, call);
+    bool is_elsewhere =
+        reader->frame && !is_own(reader, callee) && callee->unit.unit != reader->frame->callee->unit.unit;
+    if (is_elsewhere && reach & REACHES_LAUNCH) {
+        call_forget_outputs(reader, call);
+        return call_purely(reader, call);
+    }
     if (callee->is_too_dear || is_too_deep(reader, callee) || !shape_of(&reader->callees, callee))
         return call_opaquely(reader, &found);
     if (reader->frame && !is_own(reader, reader->frame->callee) && !reader->code->entries.items[reader->entry].is_main)

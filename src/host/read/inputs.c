@@ -97,7 +97,12 @@ static Term pointer_input(Reader *reader, Cell cell, const GimpleType *type)
     const char *name = cell_name(reader, cell);
     Cell root = cell_new(reader, cell_root(reader, cell)->origin, name);
     cell_node(reader, root)->type = type;
-    cell_node(reader, root)->birth = cell_root(reader, cell)->birth;
+    // `items[i]->next` is another object in each trip of a loop.
+    bool is_fixed = true;
+    for (const CellNode *node = cell_node(reader, cell); node->parent != NO_CELL;
+         node = cell_node(reader, node->parent))
+        is_fixed &= node->index == NO_TERM || reader_term(reader, node->index)->is_constant;
+    cell_node(reader, root)->birth = is_fixed ? cell_root(reader, cell)->birth : ++reader->births;
     return pointer_into(reader, root);
 }
 

@@ -285,7 +285,7 @@ void loop_run(Reader *reader, uint32_t header)
     IndexList *arrivals = &reader->frame->arrivals[header];
     Summary summary = {reader, reader->frame->callee->shape, header, .trips = 0};
     uint64_t outer_limit = reader->loop_limit;
-    if (!outer_limit) reader->loop_limit = reader->steps + UNROLLING_STEPS;
+    if (!outer_limit) reader->loop_limit = reader_steps(reader) + UNROLLING_STEPS;
     uint32_t calls = reader->calls_made, time = reader->writes.count, open_trips = 0;
     uint32_t most_open = scales_a_number(summary.shape, header) ? MOST_SCALING_TRIPS : MOST_OPEN_TRIPS;
     for (Path before = NO_PATH; !reader_is_exhausted(reader); before = summary.path, summary.trips++) {
@@ -295,7 +295,7 @@ void loop_run(Reader *reader, uint32_t header)
         bool has_calls = reader->calls_made > calls;
         bool is_long = has_calls ? open_trips || summary.trips == MOST_CALLING_TRIPS
                                  : open_trips == most_open || summary.trips == MOST_SETTLED_TRIPS;
-        if (is_long || (summary.trips && reader->steps > reader->loop_limit)) {
+        if (is_long || (summary.trips && reader_steps(reader) > reader->loop_limit)) {
             summarise(&summary, time);
             break;
         }

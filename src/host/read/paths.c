@@ -7,8 +7,9 @@ Paths paths_create(Arena *arena, Terms *terms)
     return paths;
 }
 
-static const PathNode *node_of(const Paths *paths, Path path)
+static const PathNode *node_of(Paths *paths, Path path)
 {
+    paths->work++;
     return &paths->nodes.items[path];
 }
 
@@ -40,7 +41,7 @@ static Range range_without(Range range, Range cut)
     return range;
 }
 
-Range path_range(const Paths *paths, Path path, Term term)
+Range path_range(Paths *paths, Path path, Term term)
 {
     Range range = term_evident_range(paths->terms, term), where;
     term = term_unwidened(paths->terms, term);
@@ -53,7 +54,7 @@ Range path_range(const Paths *paths, Path path, Term term)
     return range;
 }
 
-Term path_decide(const Paths *paths, Path path, Term truth)
+Term path_decide(Paths *paths, Path path, Term truth)
 {
     if (truth <= TERM_TRUE) return truth;
     bool holds, held;
@@ -99,7 +100,7 @@ Path path_assume(Paths *paths, Path path, Term truth)
     return path;
 }
 
-static Path common_start(const Paths *paths, Path a, Path b)
+static Path common_start(Paths *paths, Path a, Path b)
 {
     while (a != b) {
         if (node_of(paths, a)->depth >= node_of(paths, b)->depth)
@@ -120,7 +121,7 @@ static Term truths_below(Paths *paths, Path start, Path path, Path given)
     return all;
 }
 
-static Path first_below(const Paths *paths, Path start, Path path)
+static Path first_below(Paths *paths, Path start, Path path)
 {
     while (node_of(paths, path)->parent != start) path = node_of(paths, path)->parent;
     return path;
@@ -131,8 +132,21 @@ static bool are_arms(Paths *paths, Path a, Path b)
     return term_are_opposite(paths->terms, node_of(paths, a)->truth, node_of(paths, b)->truth);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): `most` bounds it
+static unsigned count_tests(const Terms *terms, Term truth, unsigned most)
+{
+    const TermNode *node = term_node(terms, truth);
+    if (node->op != TERM_NOT && node->op != TERM_AND && node->op != TERM_OR && node->op != TERM_SELECT) return 1;
+    unsigned count = node->op != TERM_NOT;
+    for (unsigned i = 0; i < node->operand_count && count < most; i++)
+        count += count_tests(terms, node->operands[i], most - count);
+    return count;
+}
+
+// What the arms have found out is dropped if it is long. That only lets more inputs reach the code that follows.
 static Path merge_two(Paths *paths, Path a, Path b)
 {
+    enum { LONGEST_TRUTH = 48 };
     Path start = common_start(paths, a, b);
     if (start == a || start == b) return start;
     Path arm_a = first_below(paths, start, a), arm_b = first_below(paths, start, b);
@@ -144,7 +158,8 @@ static Path merge_two(Paths *paths, Path a, Path b)
         Term first = truths_below(paths, start, a, ROOT_PATH);
         either = term_either(paths->terms, first, truths_below(paths, start, b, ROOT_PATH));
     }
-    return term_is_tautology(paths->terms, either) ? start : path_assume(paths, start, either);
+    bool is_long = count_tests(paths->terms, either, LONGEST_TRUTH) >= LONGEST_TRUTH;
+    return is_long || term_is_tautology(paths->terms, either) ? start : path_assume(paths, start, either);
 }
 
 // The nearest relatives go first, so that the arms of a switch cancel from its last case upwards.
@@ -167,7 +182,7 @@ Path paths_merge(Paths *paths, IndexList *list)
     return list->count ? items[--list->count] : NO_PATH;
 }
 
-Term path_refine(const Paths *paths, Path path, Term term)
+Term path_refine(Paths *paths, Path path, Term term)
 {
     for (const TermNode *node; (node = term_node(paths->terms, term))->op == TERM_SELECT;) {
         Term test = path_decide(paths, path, node->operands[0]);

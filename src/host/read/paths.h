@@ -23,6 +23,7 @@ typedef struct {
     Terms *terms;
     LIST(PathNode) nodes;
     NameTable *children;
+    uint64_t work; // nodes that were looked at
 } Paths;
 
 Paths paths_create(Arena *arena, Terms *terms);
@@ -30,11 +31,11 @@ Path path_assume(Paths *paths, Path path, Term truth);
 // The path on which any of these is taken. It empties the list.
 Path paths_merge(Paths *paths, IndexList *list);
 // TERM_TRUE or TERM_FALSE if the path plainly settles the truth, and else the truth itself.
-Term path_decide(const Paths *paths, Path path, Term truth);
+Term path_decide(Paths *paths, Path path, Term truth);
 // What the path's comparisons with constants leave of an integer's range.
-Range path_range(const Paths *paths, Path path, Term term);
+Range path_range(Paths *paths, Path path, Term term);
 // Goes down through the selects that the path settles.
-Term path_refine(const Paths *paths, Path path, Term term);
+Term path_refine(Paths *paths, Path path, Term term);
 // The truth under which the `earlier` path was taken too, given that `path` is.
 Term path_includes(Paths *paths, Path path, Path earlier);
 

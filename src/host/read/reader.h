@@ -281,9 +281,16 @@ static inline void reader_assume(Reader *reader, Term truth)
     reader->path = path_assume(&reader->paths, reader->path, truth);
 }
 
+// A statement is one step, and takes about as long as a look at this many nodes of paths.
+static inline uint64_t reader_steps(const Reader *reader)
+{
+    enum { NODES_IN_STEP = 100 };
+    return reader->steps + reader->paths.work / NODES_IN_STEP;
+}
+
 static inline bool reader_is_exhausted(const Reader *reader)
 {
-    return reader->steps > reader->step_limit;
+    return reader_steps(reader) > reader->step_limit;
 }
 
 #endif

@@ -2,7 +2,7 @@
 #include "host/read/reader.h"
 #include "host/read/shape.h"
 
-enum { ENTRY_STEPS = 1000000, UNIT_STEPS = 12000000 };
+enum { ENTRY_STEPS = 400000, UNIT_STEPS = 6000000 };
 
 static void begin_run(Reader *reader, Callee *callee)
 {
@@ -59,7 +59,7 @@ void entry_run(Reader *reader, Callee *callee)
     Call call = call_with_inputs(reader, callee);
     call.result_type = &ANY_RESULT;
     value_escapes(reader, function_run(reader, &call));
-    reader->total_steps += reader->steps;
+    reader->total_steps += reader_steps(reader);
     if (reader_is_exhausted(reader)) give_up(reader, callee, "following the host code took too many steps");
 }
 
