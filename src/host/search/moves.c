@@ -182,6 +182,18 @@ static void undo_arithmetic(Proposer *proposer, const SpaceNode *node, Range wan
     }
 }
 
+// A table is a chain of selects, of which only those that give a wanted value are worth taking.
+static void undo_select(Proposer *proposer, const SpaceNode *node, Range wanted)
+{
+    bool holds = value_at(proposer, node->operands[0]);
+    uint32_t other = node->operands[holds ? 2 : 1];
+    const TermNode *untaken = proposer->space->nodes[other].node;
+    demand(proposer, node->operands[holds ? 1 : 2], wanted.low, wanted.high);
+    if (!untaken->is_constant || range_contains(wanted, range_of_constant(untaken->value)))
+        demand_value(proposer, node->operands[0], !holds);
+    if (untaken->op == TERM_SELECT) demand(proposer, other, wanted.low, wanted.high);
+}
+
 // A value that has wrapped goes on to the next turn: `(int)n > 0` fails at 2^31, and holds again from 2^32 + 1.
 static Range before_wrapping(const Proposer *proposer, const SpaceNode *node, Range wanted, Wide now)
 {
@@ -204,9 +216,7 @@ static void undo(Proposer *proposer, Demand asked)
     } else if (op == TERM_INPUT) {
         if (node->operand_count) demand(proposer, node->operands[0], wanted.low, wanted.high);
     } else if (op == TERM_SELECT) {
-        bool holds = value_at(proposer, node->operands[0]);
-        demand(proposer, node->operands[holds ? 1 : 2], wanted.low, wanted.high);
-        demand_value(proposer, node->operands[0], !holds);
+        undo_select(proposer, node, wanted);
     } else if (op == TERM_EQUAL || op == TERM_LESS) {
         if (reads_float)
             undo_float_comparison(proposer, node);

@@ -40,6 +40,7 @@ static void link_node(HostSpace *space, uint32_t position, const TermSlice *aske
     *linked = (SpaceNode){node, .operand_count = node->operand_count, .variable = NO_INDEX};
     for (uint32_t i = 0; i < node->operand_count; i++)
         linked->operands[i] = slice_position(&space->slice, node->operands[i]);
+    if (node->type.bits == 1) LIST_PUSH(space->arena, space->truths, position);
     if (node->op != TERM_INPUT) return;
     const HostInput *input = &space->code->terms.inputs.items[node->index];
     if (input->kind == HOST_DERIVED) {
@@ -75,7 +76,9 @@ void space_build(HostSpace *space)
     space->slice = space->tensors.count ? term_slice(arena, terms, roots.items, roots.count) : asked;
     space->nodes = ARENA_NEW(arena, SpaceNode, space->slice.order.count);
     space->terms = ARENA_NEW(arena, TermValue, space->slice.order.count);
+    space->has_changed = ARENA_NEW(arena, bool, space->slice.order.count);
     space->inputs = default_inputs(arena, terms);
+    slice_evaluate(&space->slice, space->inputs, space->terms);
     for (uint32_t i = 0; i < space->slice.order.count; i++) link_node(space, i, &asked);
     FOR_EACH (condition, space->call->conditions)
         LIST_PUSH(arena, space->conditions, slice_position(&space->slice, *condition));
@@ -112,7 +115,7 @@ void space_evaluate(HostSpace *space, const Wide *point)
 {
     for (uint32_t i = 0; i < space->variables.count; i++)
         space->inputs[space->nodes[space->variables.items[i].position].node->index] = point[i];
-    slice_evaluate(&space->slice, space->inputs, space->terms);
+    slice_update(&space->slice, space->inputs, space->terms, space->has_changed);
 }
 
 const TermValue *space_value(const HostSpace *space, Term term)

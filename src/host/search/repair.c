@@ -14,11 +14,16 @@ static uint32_t least_of(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
+static bool is_known_as(const TermValue *value, bool truth)
+{
+    return value->machine == truth && !value->is_unknown && !value->is_undefined;
+}
+
 static uint32_t distance_to(const HostSpace *space, uint32_t position, bool truth)
 {
     const SpaceNode *node = &space->nodes[position];
     const TermValue *value = &space->terms[position];
-    if (value->machine == truth && !value->is_unknown && !value->is_undefined) return 0;
+    if (is_known_as(value, truth)) return 0;
     const uint32_t *a = space->nodes[node->operands[0]].distance, *b = space->nodes[node->operands[1]].distance;
     const uint32_t *c = space->nodes[node->operands[2]].distance;
     TermOp op = node->node->op;
@@ -29,13 +34,21 @@ static uint32_t distance_to(const HostSpace *space, uint32_t position, bool trut
     return distance ? distance : 1;
 }
 
-// Evaluates the point, and returns how many comparisons keep it from the call.
-static uint32_t measure_distance(HostSpace *space, const Wide *point)
+bool space_meets_conditions(HostSpace *space, const Wide *point)
 {
     space_evaluate(space, point);
-    for (uint32_t i = 0; i < space->slice.order.count; i++)
-        for (unsigned truth = 0; truth < 2 && space->nodes[i].node->type.bits == 1; truth++)
-            space->nodes[i].distance[truth] = distance_to(space, i, truth);
+    FOR_EACH (condition, space->conditions)
+        if (!is_known_as(&space->terms[*condition], true)) return false;
+    return true;
+}
+
+// Evaluates the point, and returns how many comparisons keep it from the call. Unless that is 0, it sets the distances.
+static uint32_t measure_distance(HostSpace *space, const Wide *point)
+{
+    if (space_meets_conditions(space, point)) return 0;
+    FOR_EACH (position, space->truths)
+        for (unsigned truth = 0; truth < 2; truth++)
+            space->nodes[*position].distance[truth] = distance_to(space, *position, truth);
     uint32_t total = 0;
     FOR_EACH (condition, space->conditions) total = sum_of(total, space->nodes[*condition].distance[true]);
     return total;
@@ -83,7 +96,7 @@ static MoveScore score_move(const Repair *repair, HostMove move, uint32_t condit
     repair->point[move.variable] = move.value;
     uint32_t total = measure_distance(space, repair->point), repeats = repair->move_counts[move.variable];
     repair->point[move.variable] = from;
-    bool helps = space->nodes[condition].distance[true] < distance;
+    bool helps = !total || space->nodes[condition].distance[true] < distance;
     return (MoveScore){{!helps + repeats / 2,
                         move_oddity(variable, move.value, move.variable == repair->kept) + repeats, total,
                         move_cost(variable, from, move.value)}};
@@ -105,11 +118,6 @@ static bool mend_first_condition(const Repair *repair)
     if (!count) return false;
     repair->point[moves[best].variable] = moves[best].value;
     return ++repair->move_counts[moves[best].variable] < SPARE_REPAIRS / 3;
-}
-
-bool space_meets_conditions(HostSpace *space, const Wide *point)
-{
-    return !measure_distance(space, point);
 }
 
 bool space_repair(HostSpace *space, HostPoint point, uint32_t kept) // NOLINT(readability-non-const-parameter)

@@ -34,11 +34,12 @@ static const struct {
     SizeRole role;
     const char *words;
 } NAMED_ROLES[] = {
-    {ROLE_NONE, " seed hash salt magic mask flags rng philox subsequence device stream handle "},
+    {ROLE_NONE,
+     " type dtype blck mode kind seed hash salt magic mask flags rng philox subsequence device stream handle "},
     {ROLE_WIDTH, " stride strides pitch ld lda ldb ldc ldd nb "},
     {ROLE_SMALL, " head heads nh hs expert experts topk top group groups layer layers l block threads tile warp warps "
                  "kernel pad padding dilation radius rank ranks world bits axis splits processes rot page align "
-                 "alignment "},
+                 "alignment params "},
     {ROLE_WIDTH, " hidden dim dims d col cols ncols column columns width channel channels c oc feature features embd "
                  "embed vocab v vp classes bins buckets inner intermediate "},
     {ROLE_ROWS, " row rows nrows token tokens "},

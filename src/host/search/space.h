@@ -47,12 +47,13 @@ struct HostSpace {
     const HostCall *call;
     uint64_t memory;
     TermSlice slice;
-    SpaceNode *nodes; // these two have an item for each position
+    SpaceNode *nodes; // these three have an item for each position
     TermValue *terms;
+    bool *has_changed;
     Wide *inputs;
     LIST(HostVariable) variables;
-    IndexList conditions, values; // positions
-    IndexList tensors;            // of which something is asked
+    IndexList conditions, values, truths; // positions
+    IndexList tensors;                    // of which something is asked
     LIST(SizeProduct) products;
     HostPoint start;
 };

@@ -6,6 +6,7 @@
 typedef struct SliceStep {
     const TermNode *node;
     uint32_t operands[3]; // positions; a derived input has its derivation's
+    bool is_input;
 } SliceStep;
 
 double term_double(Wide bits)
@@ -137,6 +138,7 @@ TermSlice term_slice(Arena *arena, const Terms *terms, const Term *roots, uint32
         *names_slot(arena, &slice.positions, &slice.order.items[i], sizeof(Term)) = i;
         for (uint32_t k = sources_of(terms, node, &sources); k-- > 0;)
             slice.steps[i].operands[k] = slice_position(&slice, sources[k]);
+        slice.steps[i].is_input = node->op == TERM_INPUT;
         if (node->op == TERM_INPUT) LIST_PUSH(arena, slice.inputs, node->index);
     }
     return slice;
@@ -216,4 +218,24 @@ void slice_evaluate(const TermSlice *slice, Wide *inputs, TermValue *values)
 {
     for (uint32_t i = 0; i < slice->order.count; i++)
         values[i] = evaluate_step(slice->terms, &slice->steps[i], inputs, values);
+}
+
+static bool are_equal(const TermValue *a, const TermValue *b)
+{
+    return a->machine == b->machine && a->exact == b->exact && a->culprit == b->culprit &&
+           a->is_undefined == b->is_undefined && a->is_unknown == b->is_unknown;
+}
+
+void slice_update(const TermSlice *slice, Wide *inputs, TermValue *values, bool *has_changed)
+{
+    for (uint32_t i = 0; i < slice->order.count; i++) {
+        const SliceStep *step = &slice->steps[i];
+        has_changed[i] = false;
+        if (!step->is_input && !has_changed[step->operands[0]] && !has_changed[step->operands[1]] &&
+            !has_changed[step->operands[2]])
+            continue;
+        TermValue value = evaluate_step(slice->terms, step, inputs, values);
+        has_changed[i] = !are_equal(&value, &values[i]);
+        values[i] = value;
+    }
 }

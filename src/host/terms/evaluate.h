@@ -26,6 +26,8 @@ uint32_t slice_position(const TermSlice *slice, Term term);
 // `inputs` has an item for each input of the table, and gets those of the derived ones. `values` gets one for each
 // position. A select follows the machine's test in both arithmetics.
 void slice_evaluate(const TermSlice *slice, Wide *inputs, TermValue *values);
+// The same, where `values` are those of other inputs: it computes only what has changed, and marks that by position.
+void slice_update(const TermSlice *slice, Wide *inputs, TermValue *values, bool *has_changed);
 
 // One operation on the machine's values, before the result is wrapped. Returns false if C leaves it undefined.
 bool term_compute(const Terms *terms, const TermNode *node, Wide a, Wide b, Wide *result);
