@@ -54,8 +54,7 @@ static uint32_t measure_distance(HostSpace *space, const Wide *point)
     return total;
 }
 
-// In doublings, of which a width's count twice.
-static uint32_t move_cost(const HostVariable *variable, Wide from, Wide to)
+uint32_t change_cost(const HostVariable *variable, Wide from, Wide to)
 {
     if (variable->role == ROLE_NONE) return variable->input->kind == HOST_DEVICE ? DEVICE_COST : 1;
     unsigned before = wide_bit_length(wide_abs(from)), after = wide_bit_length(wide_abs(to));
@@ -99,7 +98,20 @@ static MoveScore score_move(const Repair *repair, HostMove move, uint32_t condit
     bool helps = !total || space->nodes[condition].distance[true] < distance;
     return (MoveScore){{!helps + repeats / 2,
                         move_oddity(variable, move.value, move.variable == repair->kept) + repeats, total,
-                        move_cost(variable, from, move.value)}};
+                        change_cost(variable, from, move.value)}};
+}
+
+// While a size grows, ranks stay, since the roles of the sides rest on them; and no size is made absurdly small.
+static uint32_t drop_reshaping(const Repair *repair, HostMove *moves, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const HostVariable *variable = &repair->space->variables.items[moves[i].variable];
+        bool is_shape = variable->input->kind == HOST_RANK || variable->input->kind == HOST_SIDE;
+        Wide least = wide_min(role_bounds(variable->role).least, repair->point[moves[i].variable]);
+        if (variable->role == ROLE_NONE ? !is_shape : moves[i].value >= least) moves[kept++] = moves[i];
+    }
+    return kept;
 }
 
 static bool mend_first_condition(const Repair *repair)
@@ -109,6 +121,7 @@ static bool mend_first_condition(const Repair *repair)
     while (!space->nodes[*condition].distance[true]) condition++;
     HostMove moves[MOST_HOST_MOVES];
     uint32_t count = space_moves(space, *condition, moves), distance = space->nodes[*condition].distance[true];
+    if (repair->kept != NO_INDEX) count = drop_reshaping(repair, moves, count);
     uint32_t best = 0;
     MoveScore best_score = {{UINT32_MAX}};
     for (uint32_t i = 0; i < count && count > 1; i++) {

@@ -103,6 +103,8 @@ uint32_t space_moves(const HostSpace *space, uint32_t position, HostMove *moves)
 uint32_t workload_weak_guard(const HostWorkload *workload, const bool *matters, bool has_small_limit);
 
 // repair.c
+// In doublings, of which a width's count twice.
+uint32_t change_cost(const HostVariable *variable, Wide from, Wide to);
 bool space_meets_conditions(HostSpace *space, const Wide *point);
 // Changes the point until all conditions hold, and leaves it evaluated. `kept`, a variable or NO_INDEX, changes last.
 bool space_repair(HostSpace *space, HostPoint point, uint32_t kept);
