@@ -33,8 +33,9 @@ static void add_fault(Arena *arena, const Subject *subject, const ReportedKernel
     const ModuleFile *file = subject_file(subject, place->file);
     const SourceFile *source = file ? &file->source : NULL;
     ReportedFinding reported = finding_describe(arena, finding, kernel, source, subject->memo);
-    if (!file)
-        reported.place = (ReportedPlace){path_for_user(arena, place->file), place->line, .column = place->column};
+    // Columns in a .cu file are those of the text that nvcc rewrote for the host compiler.
+    reported.place.column = 0;
+    if (!file) reported.place = (ReportedPlace){path_for_user(arena, place->file), .line = place->line};
     if (place->in_toolkit) reported.hidden = HIDDEN_IN_TOOLKIT;
     if (file && file->is_excluded) reported.hidden = HIDDEN_EXCLUDED;
     FOR_EACH (comment, subject->comments) {

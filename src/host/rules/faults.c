@@ -33,6 +33,7 @@ typedef struct {
     IndexList terms;
     uint32_t value; // for a wrap, the test sets it
     Term culprit;
+    IndexList suspects; // all of the call's
 } Question;
 
 static bool wraps_upwards(const HostWorkload *workload, Term culprit)
@@ -56,10 +57,15 @@ static bool is_spoilt(void *context, HostWorkload *workload)
     return false;
 }
 
-// A side that has wrapped is another rule's.
+// What follows from a wrap is another rule's.
 static bool is_refused(void *context, HostWorkload *workload)
 {
     const Question *question = context;
+    FOR_EACH (suspect, question->suspects) {
+        const TermValue *value = host_workload_term(workload, *suspect);
+        if (value->culprit != NO_TERM && !term_node(&workload->code->terms, value->culprit)->type.is_float)
+            return false;
+    }
     FOR_EACH (term, question->terms) {
         const TermValue *side = host_workload_term(workload, *term);
         if (side->is_unknown || side->is_undefined || side->culprit != NO_TERM) return false;
@@ -85,7 +91,7 @@ static Level level_of(const FaultFinder *finder, const Question *question, const
     bool is_constant = true;
     FOR_EACH (term, question->terms) is_constant &= term_node(terms, *term)->is_constant;
     if (is_constant) return LEVEL_ERROR;
-    bool is_admitted = is_about_block(finder, question) && witness->guard.file;
+    bool is_admitted = is_about_block(finder, question) && witness->guard.file && witness->realism == HOST_ODD;
     return witness->realism == HOST_ORDINARY || is_admitted ? LEVEL_WARNING : LEVEL_NOTE;
 }
 
@@ -175,10 +181,10 @@ static void ask(FaultFinder *finder, Question question)
                (HostFault){finding, finder->call, question.value, .culprit = question.culprit}, &workload);
 }
 
-static void ask_about_wraps(FaultFinder *finder)
+static void ask_about_wraps(FaultFinder *finder, IndexList suspects)
 {
     const Terms *terms = &finder->code->terms;
-    IndexList suspects = call_suspects(&finder->scratch, &finder->finder, finder->call);
+
     LIST(Question) questions = {0};
     FOR_EACH (suspect, suspects) {
         Question own = {suspect_rule(terms, *suspect), .place = term_node(terms, *suspect)->place};
@@ -195,14 +201,14 @@ static void ask_about_wraps(FaultFinder *finder)
 
 // The question about a block's x is about all its threads too. A grid's x that is too large has as a rule been
 // narrowed, which is the same fault a bit later.
-static void ask_about_limit(FaultFinder *finder, uint32_t index)
+static void ask_about_limit(FaultFinder *finder, uint32_t index, IndexList suspects)
 {
     const HostValue *values = finder->call->values.items;
     const TermNode *side = term_node(&finder->code->terms, values[index].term);
     // The conversion to a dim3 is where the size is chosen, whichever launches and helpers then share it.
     bool is_converted = side->op == TERM_CAST && side->place.file && !side->place.in_toolkit;
     Question question = {RULE_LAUNCH_LIMIT, is_converted ? side->place : finder->call->place, .value = index,
-                         .culprit = NO_TERM};
+                         .culprit = NO_TERM, .suspects = suspects};
     Wide most = 1;
     for (uint32_t i = index; i < (index == FIRST_BLOCK_VALUE ? SHARED_VALUE : index + 1); i++) {
         LIST_PUSH(&finder->scratch, question.terms, values[i].term);
@@ -230,8 +236,10 @@ HostFaultList host_faults(Arena *arena, const HostCode *code, uint64_t memory, b
     FOR_EACH (call, code->calls) {
         finder.call = call;
         finder.has_sought_space = false;
-        ask_about_wraps(&finder);
-        for (uint32_t i = 0; i < FIRST_ARGUMENT_VALUE && call->kind == CALL_LAUNCH; i++) ask_about_limit(&finder, i);
+        IndexList suspects = call_suspects(&finder.scratch, &finder.finder, call);
+        ask_about_wraps(&finder, suspects);
+        for (uint32_t i = 0; i < FIRST_ARGUMENT_VALUE && call->kind == CALL_LAUNCH; i++)
+            ask_about_limit(&finder, i, suspects);
         arena_release(&finder.scratch);
     }
     HostFaultList faults = {0};
