@@ -56,7 +56,8 @@ static Wide counted_elements(const HostSpace *space)
         if (variable->input->kind != HOST_SIDE)
             largest[variable->role] = wide_max(largest[variable->role], capped(space->terms[variable->position].exact));
     Wide rows = wide_max(largest[ROLE_ROWS], wide_max(largest[ROLE_BATCH], largest[ROLE_SIDE]));
-    Wide most = wide_max(largest[ROLE_COUNT], rows * largest[ROLE_WIDTH]), least_row = role_bounds(ROLE_WIDTH).least;
+    Wide most = wide_max(largest[ROLE_COUNT], rows * (space->multiplies_width ? 1 : largest[ROLE_WIDTH]));
+    Wide least_row = role_bounds(ROLE_WIDTH).least;
     const Wide units[] = {
         [COUNTS_ELEMENTS] = 1, [COUNTS_HEADS] = least_row, [COUNTS_ROWS] = wide_max(largest[ROLE_WIDTH], least_row)};
     FOR_EACH (product, space->products)

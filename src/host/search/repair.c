@@ -61,14 +61,6 @@ uint32_t change_cost(const HostVariable *variable, Wide from, Wide to)
     return (before > after ? before - after : after - before) * (variable->role == ROLE_WIDTH ? 2 : 1);
 }
 
-static uint32_t move_oddity(const HostVariable *variable, Wide to, bool is_kept)
-{
-    if (variable->role == ROLE_NONE) return 0;
-    if (to < wide_min(role_bounds(variable->role).least, 1)) return 3;
-    if (to < role_bounds(variable->role).least) return 2;
-    return is_kept || to > variable_most(variable, HOST_ORDINARY);
-}
-
 typedef struct {
     HostSpace *space;
     HostPoint point;
@@ -87,6 +79,18 @@ static bool is_better(const MoveScore *a, const MoveScore *b)
     return false;
 }
 
+// A size that has grown past a guard is stopped there, rather than given room by making another smaller.
+static uint32_t move_oddity(const Repair *repair, HostMove move)
+{
+    const HostVariable *variable = &repair->space->variables.items[move.variable];
+    Wide least = role_bounds(variable->role).least;
+    if (variable->role == ROLE_NONE) return 0;
+    if (move.value < least) return move.value < wide_min(least, 1) ? 3 : 2;
+    if (move.variable == repair->kept) return 1;
+    if (repair->kept != NO_INDEX && move.value < repair->point[move.variable]) return 2;
+    return move.value > variable_most(variable, HOST_ORDINARY);
+}
+
 static MoveScore score_move(const Repair *repair, HostMove move, uint32_t condition, uint32_t distance)
 {
     HostSpace *space = repair->space;
@@ -96,9 +100,8 @@ static MoveScore score_move(const Repair *repair, HostMove move, uint32_t condit
     uint32_t total = measure_distance(space, repair->point), repeats = repair->move_counts[move.variable];
     repair->point[move.variable] = from;
     bool helps = !total || space->nodes[condition].distance[true] < distance;
-    return (MoveScore){{!helps + repeats / 2,
-                        move_oddity(variable, move.value, move.variable == repair->kept) + repeats, total,
-                        change_cost(variable, from, move.value)}};
+    return (MoveScore){
+        {!helps + repeats / 2, move_oddity(repair, move) + repeats, total, change_cost(variable, from, move.value)}};
 }
 
 // While a size grows, ranks stay, since the roles of the sides rest on them; and no size is made absurdly small.

@@ -180,12 +180,14 @@ static bool *find_products(HostSpace *space)
     const Factors *factors = find_factors(space);
     bool *is_factor = ARENA_NEW(space->arena, bool, space->slice.order.count);
     space->products.count = 0;
+    space->multiplies_width = false;
     for (uint32_t i = 0; i < space->slice.order.count; i++) {
         const SpaceNode *node = &space->nodes[i];
         if (node->node->op != TERM_MULTIPLY || node->node->type.is_float || !factors[i].has_scalar) continue;
         is_factor[i] = space->nodes[node->operands[1]].node->value == WARP_THREADS;
         if (!factors[node->operands[0]].roles || !factors[node->operands[1]].roles) continue;
         is_factor[i] = true;
+        space->multiplies_width |= factors[i].roles & 1U << ROLE_WIDTH;
         SizeProduct product = {i, COUNTS_ELEMENTS};
         if (!factors[i].has_square && !(factors[i].roles & ~of_heads) && factors[i].roles & 1U << ROLE_BATCH)
             product.unit = factors[i].roles & ~of_rows ? COUNTS_HEADS : COUNTS_ROWS;

@@ -55,6 +55,7 @@ struct HostSpace {
     IndexList conditions, values, truths; // positions
     IndexList tensors;                    // of which something is asked
     LIST(SizeProduct) products;
+    bool multiplies_width; // so the products tell how many rows there are of it
     HostPoint start;
 };
 
