@@ -297,6 +297,8 @@ LAUNCHER(floats)
     scaled<<<1, (int)std::ceil(std::log2(cols))>>>(1.0f / cols, shape->scale * rows, shape->scale < 0.5 ? cols : -1);
 }
 
+LAUNCHER(narrow_arguments) { scaled<<<1, 1>>>(rows, n, cols); }
+
 LAUNCHER(builtins)
 {
     int bytes;

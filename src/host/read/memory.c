@@ -65,7 +65,9 @@ static Term as_loaded(Reader *reader, Term value, const GimpleType *type)
     if (node->type.is_float != wanted.is_float || holds_pointer(reader, value)) return input_unknown(reader, type);
     if (wanted.is_float) return value;
     if (node->op == TERM_CONSTANT) return number(reader, term_wrap(wanted, node->value));
-    if (node->op != TERM_SELECT && node->type.bits > wanted.bits) return input_unknown(reader, type);
+    // gcc passes a `short` as an `int`.
+    if (node->type.bits > wanted.bits) node = reader_term(reader, term_unwidened(reader->terms, value));
+ if (node->op != TERM_SELECT && node->type.bits > wanted.bits) return input_unknown(reader, type);
     return term_apply(reader->terms, TERM_CAST, wanted, value, NO_TERM, reader->place);
 }
 

@@ -75,10 +75,10 @@ static void add_written_values(Reader *reader, Cell top, IndexList *work)
     }
 }
 
-void value_escapes(Reader *reader, Term value)
+// The pointers that a value holds, or once held, and if `is_deep` those in the local objects that they lead to.
+static IndexList held_pointers(Reader *reader, Term value, bool is_deep)
 {
-    if (!reader->has_launcher_pointers) return;
-    IndexList work = {0};
+    IndexList work = {0}, pointers = {0};
     NameTable *seen = NULL;
     LIST_PUSH(&reader->run, work, value);
     for (uint32_t i = 0; i < work.count; i++) {
@@ -88,13 +88,38 @@ void value_escapes(Reader *reader, Term value)
         if (*mark != NO_INDEX) continue;
         *mark = 0;
         reader->steps++;
+        if (node.op == TERM_POINTER) LIST_PUSH(&reader->run, pointers, work.items[i]);
         if (node.op == TERM_SELECT)
             for (unsigned side = 1; side < 3; side++) LIST_PUSH(&reader->run, work, node.operands[side]);
-        else if (cell_node(reader, node.index)->function)
-            callee_escapes(reader, cell_node(reader, node.index)->function,
-                           "its address goes to code that was not read");
-        else if (cell_root(reader, node.index)->origin == ORIGIN_LOCAL)
+        else if ((is_deep || node.op == TERM_AGGREGATE) && cell_root(reader, node.index)->origin == ORIGIN_LOCAL)
             add_written_values(reader, node.index, &work);
+    }
+    return pointers;
+}
+
+void value_escapes(Reader *reader, Term value)
+{
+    IndexList pointers = reader->has_launcher_pointers ? held_pointers(reader, value, true) : (IndexList){0};
+    FOR_EACH (pointer, pointers) {
+        Callee *function = cell_node(reader, reader_term(reader, *pointer)->index)->function;
+        if (function) callee_escapes(reader, function, "its address goes to code that was not read");
+    }
+}
+
+// An iterator, a span or a closure can be written through, though it is passed by value.
+static void forget_through_struct(Reader *reader, const Call *call, uint32_t position)
+{
+    static const char *const READ_ONLY[] = {"ArrayRef", "initializer_list", "string_view", "const_iterator"};
+    const GimpleType *type = call_argument_type(reader, call, position);
+    if (!type || type->kind != GIMPLE_AGGREGATE) return;
+    for (size_t i = 0; i < COUNT_OF(READ_ONLY); i++)
+        if (strstr(type->name, READ_ONLY[i])) return;
+    IndexList pointers = held_pointers(reader, call->arguments[position], false);
+    FOR_EACH (pointer, pointers) {
+        Cell cell = reader_term(reader, *pointer)->index;
+        const CellNode node = *cell_node(reader, cell), *root = cell_root(reader, cell);
+        if (root->origin == ORIGIN_LOCAL && !root->function && root->tensor == NO_INDEX)
+            cell_forget(reader, node.index == NO_TERM ? cell : node.parent, ORIGIN_UNKNOWN, "", TERM_TRUE);
     }
 }
 
@@ -154,5 +179,6 @@ Term call_opaquely(Reader *reader, const Call *call)
     for (uint32_t i = 0; i < call->argument_count; i++) value_escapes(reader, call->arguments[i]);
     Term result = call_purely(reader, call);
     call_forget_outputs(reader, call);
+    for (uint32_t i = 0; i < call->argument_count; i++) forget_through_struct(reader, call, i);
     return result;
 }

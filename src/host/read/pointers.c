@@ -199,6 +199,7 @@ Term pointer_read(Reader *reader, Term pointer, const char *path, const GimpleTy
 
 void pointer_write(Reader *reader, Term pointer, const char *path, Term value)
 {
-    uint64_t bytes = (reader_term(reader, value)->type.bits + 7U) / 8;
+    const TermNode *node = reader_term(reader, value);
+    uint64_t bytes = node->op == TERM_CONSTANT ? 0 : (node->type.bits + 7U) / 8;
     targets_write(reader, targets_at(reader, pointer, path, bytes), value);
 }
