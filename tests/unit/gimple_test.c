@@ -154,6 +154,8 @@ static void reads_statements(void **state)
         {"cases", "b3: call &abort; stop;"},
         {"throws", ":i32 = call &_Z9elsewherei, n:i32; goto b2;"},
         {"throws", "call &__cxa_throw, :*, &_ZTIi, 0; stop;"},
+        {"_Z7staticsv", "f:* = &_Z"},
+        {"_Z7staticsv", ":i32 = _ZL5local;"},
         {"_Z5namedv", "result:&Owner{8}^.size = 4;"},
         {"_Z9forwardedv", "result:&Owner{8}^ = call &_Z5namedv;"},
         {"_Z3sumIJisEEiDpT_", ".__args#1 = args#1:i16;"},
@@ -184,6 +186,7 @@ static void lists_functions(void **state)
     assert_ptr_equal(hidden->place.file, calls->place.file);
     assert_int_equal(hidden->place.line, 11);
     assert_string_equal(function_of(compiled, "_ZN5OwnerC1Ev")->symbol, "_ZN5OwnerC2Ev");
+    assert_string_equal(function_of(compiled, "_ZN7InlinedC1Ev")->name, "Inlined");
     assert_string_equal(function_of(compiled, "_Z3sumIJisEEiDpT_")->name, "sum");
     assert_string_equal(function_of(compiled, "_ZZ3sumIJisEEiDpT_ENKUlvE_clEv")->name, "operator()");
     assert_int_equal(gimple_find(compiled->unit, "_Z9elsewherei"), NO_INDEX);

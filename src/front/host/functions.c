@@ -12,13 +12,24 @@ typedef struct {
     NameTable *callees, *references;
 } Scanner;
 
+// `_ZL3run`, `_ZN2nsL3run`, or a name in an anonymous namespace.
+static bool is_mangled_as_static(Bytes symbol)
+{
+    if (!bytes_start_with(symbol, "_Z")) return false;
+    for (size_t i = 0; i + 1 < symbol.length; i++)
+        if (symbol.data[i] == 'L' && isdigit((unsigned char)symbol.data[i + 1])) return true;
+    return bytes_contain(symbol, "_GLOBAL__N");
+}
+
+// Only a function can be static and undefined, as a kernel is without nvcc's stubs. DWARF has no symbol for that.
 bool dump_is_function(const DumpIndex *index, Bytes symbol)
 {
     if (names_find(index->by_symbol, symbol.data, symbol.length) != NO_INDEX) return true;
     const ObjectSymbol *defined = object_symbol(&index->symbols, symbol);
     if (defined) return defined->is_function;
     Dwarf_Die entry;
-    return dwarf_index_symbol(&index->dwarf, symbol, &entry) && dwarf_tag(&entry) == DW_TAG_subprogram;
+    return dwarf_index_symbol(&index->dwarf, symbol, &entry) ? dwarf_tag(&entry) == DW_TAG_subprogram
+                                                             : is_mangled_as_static(symbol);
 }
 
 // `operator()<int>` and `operator<< <int>` have arguments. `operator bool` has none.
@@ -120,6 +131,19 @@ static void scan_function(DumpIndex *index, GimpleFunction *function)
     arena_release(&scanner.scratch);
 }
 
+// Only the mangled name says that such a constructor's C1, or destructor's D1, is its C2 or D2.
+static void alias_inlined(DumpIndex *index, const GimpleFunction *function)
+{
+    size_t length = strlen(function->symbol);
+    for (const char *at = function->symbol; (at = strpbrk(at, "CD")); at++) {
+        if (at[1] != '2' || !at[2] || !strchr("EIB", at[2])) continue;
+        char *alias = arena_text(index->arena, function->symbol, length);
+        alias[at + 1 - function->symbol] = '1';
+        uint32_t *slot = names_slot(index->arena, &index->by_symbol, alias, length);
+        if (*slot == NO_INDEX) *slot = (uint32_t)(function - index->functions.items);
+    }
+}
+
 // A function that is always inlined has no symbol in the object.
 static void link_functions(DumpIndex *index)
 {
@@ -127,7 +151,10 @@ static void link_functions(DumpIndex *index)
     FOR_EACH (function, index->functions) {
         const ObjectSymbol *symbol = object_symbol(symbols, (Bytes){function->symbol, strlen(function->symbol)});
         function->linkage = symbol ? symbol->linkage : GIMPLE_INLINE;
-        if (!symbol) continue;
+        if (!symbol) {
+            alias_inlined(index, function);
+            continue;
+        }
         const ObjectSymbol *first = &symbols->all.items[symbol->first_alias];
         function->is_in_data = first->is_in_data;
         *names_slot(index->arena, &index->by_symbol, first->name, strlen(first->name)) =

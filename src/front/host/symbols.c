@@ -55,7 +55,9 @@ static void add_symbol(Reader *reader, const Entry *entry)
     ObjectSymbols *symbols = reader->symbols;
     int type = GELF_ST_TYPE(entry->raw.st_info);
     GElf_Shdr section;
-    if ((type != STT_FUNC && type != STT_OBJECT) || !read_section(reader, entry->place.section, &section)) return;
+    if ((type != STT_FUNC && type != STT_OBJECT && type != STT_TLS) ||
+        !read_section(reader, entry->place.section, &section))
+        return;
     ObjectSymbol symbol = {.name = arena_text(reader->arena, entry->name, strlen(entry->name)),
                            .place = entry->place,
                            .linkage = GELF_ST_BIND(entry->raw.st_info) == STB_LOCAL ? GIMPLE_INTERNAL

@@ -67,7 +67,7 @@ static Term as_loaded(Reader *reader, Term value, const GimpleType *type)
     if (node->op == TERM_CONSTANT) return number(reader, term_wrap(wanted, node->value));
     // gcc passes a `short` as an `int`.
     if (node->type.bits > wanted.bits) node = reader_term(reader, term_unwidened(reader->terms, value));
- if (node->op != TERM_SELECT && node->type.bits > wanted.bits) return input_unknown(reader, type);
+    if (node->op != TERM_SELECT && node->type.bits > wanted.bits) return input_unknown(reader, type);
     return term_apply(reader->terms, TERM_CAST, wanted, value, NO_TERM, reader->place);
 }
 

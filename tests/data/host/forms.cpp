@@ -67,3 +67,8 @@ Owner named() { Owner owner; owner.size = 4; return owner; }
 Owner forwarded() { return named(); }
 template <class... T> int sum(T... args) { return [=] { return (args + ...); }(); }
 template int sum(int, short);
+
+static int undefined(int n);
+static __thread int local;
+struct Inlined { __attribute__((always_inline)) Inlined() {} };
+int statics() { Inlined inlined; int (*f)(int) = undefined; return local; }
