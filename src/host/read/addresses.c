@@ -4,7 +4,7 @@
 // Where a buffer is taken to lie, which is aligned as cudaMalloc's are.
 #define USUAL_ADDRESS ((Wide)1 << 40)
 
-static Term root_is_null(Reader *reader, Cell root)
+static Term root_is_null(HostReader *reader, HostCell root)
 {
     const CellNode node = *cell_node(reader, root);
     if (node.used_on != NO_PATH && path_includes(&reader->paths, reader->path, node.used_on) == TERM_TRUE)
@@ -19,7 +19,7 @@ static Term root_is_null(Reader *reader, Cell root)
     return cell_node(reader, root)->is_null = is_null;
 }
 
-Term pointer_is_null(Reader *reader, Term pointer)
+Term pointer_is_null(HostReader *reader, Term pointer)
 {
     Pointees choices = pointer_choices(reader, pointer);
     Term is_null = TERM_TRUE;
@@ -32,7 +32,7 @@ Term pointer_is_null(Reader *reader, Term pointer)
 }
 
 // Where a pointer stands within its array.
-static Pointee from_array_start(Reader *reader, Pointee pointee, uint64_t bytes)
+static Pointee from_array_start(HostReader *reader, Pointee pointee, uint64_t bytes)
 {
     const CellNode node = *cell_node(reader, pointee.cell);
     if (node.index == NO_TERM || (!bytes && node.index != TERM_FALSE)) return pointee;
@@ -40,7 +40,7 @@ static Pointee from_array_start(Reader *reader, Pointee pointee, uint64_t bytes)
     return (Pointee){pointee.condition, compute(reader, TERM_ADD, start, pointee.offset), node.parent};
 }
 
-static Term address_of(Reader *reader, Cell cell)
+static Term address_of(HostReader *reader, HostCell cell)
 {
     if (cell_node(reader, cell)->address != NO_TERM) return cell_node(reader, cell)->address;
     bool is_followed = cell_root(reader, cell)->origin != ORIGIN_UNKNOWN;
@@ -50,7 +50,7 @@ static Term address_of(Reader *reader, Cell cell)
     return cell_node(reader, cell)->address = address;
 }
 
-Term pointer_as_integer(Reader *reader, Term pointer)
+Term pointer_as_integer(HostReader *reader, Term pointer)
 {
     Pointees choices = pointer_choices(reader, pointer);
     Term value = TERM_FALSE;
@@ -64,7 +64,7 @@ Term pointer_as_integer(Reader *reader, Term pointer)
 }
 
 // Two pointers of the caller's may be equal, as for work in place.
-static Term relate_apart(Reader *reader, TermOp op, Cell a, Cell b)
+static Term relate_apart(HostReader *reader, TermOp op, HostCell a, HostCell b)
 {
     const CellNode *first = cell_root(reader, a), *second = cell_root(reader, b);
     bool is_followed = first->origin != ORIGIN_UNKNOWN && second->origin != ORIGIN_UNKNOWN;
@@ -75,7 +75,7 @@ static Term relate_apart(Reader *reader, TermOp op, Cell a, Cell b)
     return input_named(reader, (HostInput){name, .kind = HOST_SETTING}, TRUTH_TYPE);
 }
 
-Term pointer_relate(Reader *reader, TermOp op, Term a, Term b, uint64_t bytes)
+Term pointer_relate(HostReader *reader, TermOp op, Term a, Term b, uint64_t bytes)
 {
     enum { MOST_PAIRS = 64 };
     if (op == TERM_EQUAL && (a == TERM_FALSE || b == TERM_FALSE))

@@ -4,13 +4,7 @@
 // What an operation takes its operands for.
 typedef enum { OF_INTEGERS, OF_FLOATS, OF_POINTERS, OF_OTHERS } Operands;
 
-Term compute(Reader *reader, TermOp op, Term a, Term b)
-{
-    bool compares = op == TERM_EQUAL || op == TERM_LESS;
-    return term_apply(reader->terms, op, compares ? TRUTH_TYPE : INT64_TYPE, a, b, (SourcePlace){0});
-}
-
-static Operands kind_of(const Reader *reader, const GimpleOperand *operand)
+static Operands kind_of(const HostReader *reader, const GimpleOperand *operand)
 {
     const GimpleType *type = operand_type(reader, operand);
     if (!type)
@@ -19,7 +13,7 @@ static Operands kind_of(const Reader *reader, const GimpleOperand *operand)
     return type->kind == GIMPLE_FLOAT ? OF_FLOATS : type->kind == GIMPLE_POINTER ? OF_POINTERS : OF_OTHERS;
 }
 
-static Operands common_kind(const Reader *reader, const GimpleStatement *statement)
+static Operands common_kind(const HostReader *reader, const GimpleStatement *statement)
 {
     Operands kind = OF_INTEGERS;
     FOR_EACH (operand, statement->operands)
@@ -27,7 +21,7 @@ static Operands common_kind(const Reader *reader, const GimpleStatement *stateme
     return kind;
 }
 
-static uint64_t element_bytes(const Reader *reader, const GimpleStatement *statement)
+static uint64_t element_bytes(const HostReader *reader, const GimpleStatement *statement)
 {
     FOR_EACH (operand, statement->operands) {
         const GimpleType *type = operand_type(reader, operand);
@@ -36,7 +30,7 @@ static uint64_t element_bytes(const Reader *reader, const GimpleStatement *state
     return 0;
 }
 
-Term arithmetic_test(Reader *reader, const GimpleStatement *statement)
+Term arithmetic_test(HostReader *reader, const GimpleStatement *statement)
 {
     GimpleCode code = statement->code;
     Operands kind = common_kind(reader, statement);
@@ -53,7 +47,7 @@ Term arithmetic_test(Reader *reader, const GimpleStatement *statement)
 }
 
 // gcc writes `n - 1` on an unsigned `n` as `n + 4294967295`, and `n * -4` likewise, which would look like wraps.
-static Term signed_constant(Reader *reader, TermType type, Term term)
+static Term signed_constant(HostReader *reader, TermType type, Term term)
 {
     const TermNode *node = reader_term(reader, term);
     if (type.is_signed || type.bits == 1 || node->op != TERM_CONSTANT || node->value <= wide_power(type.bits - 1U))
@@ -61,7 +55,7 @@ static Term signed_constant(Reader *reader, TermType type, Term term)
     return number(reader, node->value - wide_power(type.bits));
 }
 
-static Term on_numbers(Reader *reader, GimpleCode code, TermType type, Term a, Term b)
+static Term on_numbers(HostReader *reader, GimpleCode code, TermType type, Term a, Term b)
 {
     static const TermOp OPS[] = {[GIMPLE_CAST] = TERM_CAST,
                                  [GIMPLE_ADD] = TERM_ADD,
@@ -96,7 +90,7 @@ static Term on_numbers(Reader *reader, GimpleCode code, TermType type, Term a, T
     return term_apply(terms, OPS[code], type, a, b, reader->place);
 }
 
-static Term on_pointers(Reader *reader, const GimpleStatement *statement, const GimpleType *type, Term a, Term b)
+static Term on_pointers(HostReader *reader, const GimpleStatement *statement, const GimpleType *type, Term a, Term b)
 {
     bool gives_pointer = type->kind == GIMPLE_POINTER;
     switch (statement->code) {
@@ -112,7 +106,7 @@ static Term on_pointers(Reader *reader, const GimpleStatement *statement, const 
 }
 
 // Returns NO_TERM if the result is not known.
-Term arithmetic_result(Reader *reader, const GimpleStatement *statement, const GimpleType *type)
+Term arithmetic_result(HostReader *reader, const GimpleStatement *statement, const GimpleType *type)
 {
     GimpleCode code = statement->code;
     if (code >= GIMPLE_EQUAL && code <= GIMPLE_GREATER_OR_EQUAL) return arithmetic_test(reader, statement);

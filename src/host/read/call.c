@@ -8,7 +8,7 @@ enum {
     HELPER_STEPS = 20000, // for a function that does not reach the GPU, with all that it calls
 };
 
-static bool is_too_deep(const Reader *reader, const Callee *callee)
+static bool is_too_deep(const HostReader *reader, const Callee *callee)
 {
     uint32_t copies = 0;
     for (const Frame *frame = reader->frame; frame; frame = frame->caller) copies += frame->callee == callee;
@@ -17,11 +17,11 @@ static bool is_too_deep(const Reader *reader, const Callee *callee)
 
 // A helper that takes too long, such as a reference computation on the CPU, is undone and taken as opaque.
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CALL bounds it
-static Term follow_helper(Reader *reader, const Call *call)
+static Term follow_helper(HostReader *reader, const Call *call)
 {
     uint64_t limit = reader->step_limit;
     uint32_t time = reader->writes.count, calls = reader->calls_made;
-    Path path = reader->path;
+    HostPath path = reader->path;
     bool has_own_limit = !reader->is_in_helper && reader_steps(reader) + HELPER_STEPS < limit;
     if (!has_own_limit) return function_run(reader, call);
     reader->step_limit = reader_steps(reader) + HELPER_STEPS;
@@ -38,12 +38,12 @@ static Term follow_helper(Reader *reader, const Call *call)
     return call_opaquely(reader, call);
 }
 
-static bool is_own(const Reader *reader, const Callee *callee)
+static bool is_own(const HostReader *reader, const Callee *callee)
 {
     return callee->unit.unit == reader->callees.request->own.unit;
 }
 
-static bool has_inputs(Reader *reader, const Call *call)
+static bool has_inputs(HostReader *reader, const Call *call)
 {
     for (uint32_t i = 0; i < call->argument_count; i++) {
         const TermNode *node = reader_term(reader, call->arguments[i]);
@@ -54,7 +54,7 @@ static bool has_inputs(Reader *reader, const Call *call)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): likewise
-Term call_body(Reader *reader, const Call *call)
+Term call_body(HostReader *reader, const Call *call)
 {
     Call found = *call;
     // What another unit launches is for its own check, as is all else that a caller there does.
@@ -76,7 +76,7 @@ Term call_body(Reader *reader, const Call *call)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): likewise
-Term call_function(Reader *reader, const Call *call)
+Term call_function(HostReader *reader, const Call *call)
 {
     if (launch_is_awaited(reader, call)) {
         launch_configured(reader, call);
@@ -89,12 +89,12 @@ Term call_function(Reader *reader, const Call *call)
 
 // Calls each function that the pointer may be, on the path where it is.
 // NOLINTNEXTLINE(misc-no-recursion): likewise
-static Term call_pointer(Reader *reader, Call *call, Term pointer)
+static Term call_pointer(HostReader *reader, Call *call, Term pointer)
 {
     Pointees choices = pointer_choices(reader, pointer);
     const GimpleStatement *push = reader->frame->push;
-    Cell result = cell_new(reader, ORIGIN_LOCAL, "");
-    Path start = reader->path;
+    HostCell result = cell_new(reader, ORIGIN_LOCAL, "");
+    HostPath start = reader->path;
     IndexList ends = {0};
     FOR_EACH (choice, choices) {
         reader->path = choices.count == 1 ? start : path_assume(&reader->paths, start, choice->condition);
@@ -111,7 +111,7 @@ static Term call_pointer(Reader *reader, Call *call, Term pointer)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): likewise
-Term call_run(Reader *reader, const GimpleStatement *statement)
+Term call_run(HostReader *reader, const GimpleStatement *statement)
 {
     static const GimpleType SOME_STRUCT = {GIMPLE_AGGREGATE, .name = ""};
     const GimpleOperand *target = statement->operands.items;

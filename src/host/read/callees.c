@@ -4,9 +4,9 @@
 #include "host/read/models.h"
 #include "ir/code/place.h"
 
-Callees callees_create(Arena *arena, const HostRequest *request)
+Callees callees_create(Arena *arena, const HostRequest *request, ModelFinder *find_model)
 {
-    Callees callees = {.arena = arena, .request = request};
+    Callees callees = {.arena = arena, .request = request, .find_model = find_model};
     for (uint32_t i = 0; i < request->kernel_count; i++) {
         const char *name = demangle(arena, request->kernels[i].symbol);
         *names_slot(arena, &callees.kernels, name, strlen(name)) = i;
@@ -67,7 +67,7 @@ static Callee *describe(Callees *callees, HostUnit unit, const char *symbol, uin
     callee->is_kernel = callee->kernel != NO_INDEX || (callee->function && is_kernel_stub(callee->function));
     // A lambda has the name of the function around it.
     if (!callee->is_kernel && !string_after(symbol, "_ZZ"))
-        callee->model = model_find(callee->name, callee_is_users(callees, callee));
+        callee->model = callees->find_model(callee->name, callee_is_users(callees, callee));
     return callee;
 }
 

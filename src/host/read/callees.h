@@ -31,9 +31,12 @@ typedef struct {
     NameTable *symbols, *files;
 } UnitNames;
 
+typedef const struct FunctionModel *ModelFinder(const char *name, bool is_users);
+
 typedef struct {
     Arena *arena;
     const HostRequest *request;
+    ModelFinder *find_model;
     NameTable *kernels; // by their demangled names, since the host and the device mangle internal ones differently
     LIST(UnitNames) units;
     CalleeList all;
@@ -41,7 +44,7 @@ typedef struct {
     uint32_t visits;
 } Callees;
 
-Callees callees_create(Arena *arena, const HostRequest *request);
+Callees callees_create(Arena *arena, const HostRequest *request, ModelFinder *find_model);
 // As that unit names it.
 Callee *callee_find(Callees *callees, HostUnit unit, const char *symbol);
 // Looks for the definition in the build's other units, which may compile them.

@@ -2,12 +2,12 @@
 #include "host/read/reader.h"
 #include "host/read/shape.h"
 
-static const BlockShape *block_shape(const Reader *reader, uint32_t block)
+static const BlockShape *block_shape(const HostReader *reader, uint32_t block)
 {
     return &reader->frame->callee->shape->blocks[block];
 }
 
-static void take_edge(Reader *reader, uint32_t from, uint32_t to, Path path)
+static void take_edge(HostReader *reader, uint32_t from, uint32_t to, HostPath path)
 {
     if (path == NO_PATH || block_shape(reader, to)->is_doomed) return;
     const GimpleBlock *block = &reader->frame->body->blocks.items[to];
@@ -25,7 +25,7 @@ static void take_edge(Reader *reader, uint32_t from, uint32_t to, Path path)
 }
 
 // A check of a status, or of what is not known, says nothing about sizes, and a launcher makes many.
-static bool is_incidental(const Reader *reader, Term truth)
+static bool is_incidental(const HostReader *reader, Term truth)
 {
     const TermNode *node = reader_term(reader, truth);
     if (node->op == TERM_NOT) node = reader_term(reader, node->operands[0]);
@@ -38,9 +38,9 @@ static bool is_incidental(const Reader *reader, Term truth)
     return false;
 }
 
-static void branch(Reader *reader, uint32_t number, const GimpleBlock *block)
+static void branch(HostReader *reader, uint32_t number, const GimpleBlock *block)
 {
-    Path path = reader->path;
+    HostPath path = reader->path;
     Term truth = arithmetic_test(reader, &block->last);
     bool is_check = block_shape(reader, block->next)->is_doomed || block_shape(reader, block->otherwise)->is_doomed;
     bool is_dropped = is_check && is_incidental(reader, truth);
@@ -49,7 +49,7 @@ static void branch(Reader *reader, uint32_t number, const GimpleBlock *block)
     take_edge(reader, number, block->otherwise, is_dropped ? path : path_assume(&reader->paths, path, denial));
 }
 
-static Term case_test(Reader *reader, Term value, const GimpleCase *arm)
+static Term case_test(HostReader *reader, Term value, const GimpleCase *arm)
 {
     if (arm->low == arm->high) return compute(reader, TERM_EQUAL, value, number(reader, arm->low));
     Term below = compute(reader, TERM_LESS, value, number(reader, arm->low));
@@ -57,11 +57,11 @@ static Term case_test(Reader *reader, Term value, const GimpleCase *arm)
     return term_both(reader->terms, term_not(reader->terms, below), term_not(reader->terms, above));
 }
 
-static void branch_on_cases(Reader *reader, uint32_t from, const GimpleBlock *block)
+static void branch_on_cases(HostReader *reader, uint32_t from, const GimpleBlock *block)
 {
     const GimpleOperand *operand = block->last.operands.items;
     Term value = value_resolve(reader, operand_value(reader, operand), &INT64_GIMPLE_TYPE);
-    Path rest = reader->path;
+    HostPath rest = reader->path;
     FOR_EACH (arm, block->cases) {
         Term test = case_test(reader, value, arm);
         take_edge(reader, from, arm->block, path_assume(&reader->paths, rest, test));
@@ -70,7 +70,7 @@ static void branch_on_cases(Reader *reader, uint32_t from, const GimpleBlock *bl
     take_edge(reader, from, block->otherwise, rest);
 }
 
-static void leave_function(Reader *reader, const GimpleBlock *block)
+static void leave_function(HostReader *reader, const GimpleBlock *block)
 {
     Frame *frame = reader->frame;
     const GimpleOperand *operand = block->last.operands.items;
@@ -80,8 +80,26 @@ static void leave_function(Reader *reader, const GimpleBlock *block)
     LIST_PUSH(&reader->run, frame->returns, reader->path);
 }
 
+static void statement_run(HostReader *reader, const GimpleStatement *statement)
+{
+    reader->steps++;
+    statement_locate(reader, statement);
+    const GimpleType *type = operand_type(reader, &statement->result);
+    Term value = NO_TERM;
+    if (statement->code == GIMPLE_CALL) {
+        value = reader->run_call(reader, statement);
+    } else if (statement->code == GIMPLE_COPY) {
+        if (!type) type = operand_type(reader, statement->operands.items);
+        value = operand_as(reader, statement->operands.items, type);
+    } else if (statement->code != GIMPLE_UNKNOWN && type_is_scalar(type)) {
+        value = arithmetic_result(reader, statement, type);
+    }
+    if (reader->path == NO_PATH || statement->result.kind == GIMPLE_NOTHING) return;
+    operand_assign(reader, &statement->result, value == NO_TERM ? input_unknown(reader, type) : value, type);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): calls are followed only to a limited depth
-static void run_block(Reader *reader, uint32_t number)
+static void run_block(HostReader *reader, uint32_t number)
 {
     const GimpleBlock *block = &reader->frame->body->blocks.items[number];
     reader->path = paths_merge(&reader->paths, &reader->frame->arrivals[number]);
@@ -99,8 +117,9 @@ static void run_block(Reader *reader, uint32_t number)
     }
 }
 
+// Runs a loop's blocks once, or those outside all loops for NO_INDEX.
 // NOLINTNEXTLINE(misc-no-recursion): likewise
-void region_run(Reader *reader, uint32_t header)
+static void region_run(HostReader *reader, uint32_t header)
 {
     const Shape *shape = reader->frame->callee->shape;
     uint32_t first = header == NO_INDEX ? 0 : shape->blocks[header].position;
@@ -111,11 +130,11 @@ void region_run(Reader *reader, uint32_t header)
         if (block->loop == header)
             run_block(reader, number);
         else if (block->loop == number && block->outer_loop == header)
-            loop_run(reader, number);
+            loop_run(reader, number, region_run);
     }
 }
 
-static void bind_parameters(Reader *reader, const Call *call)
+static void bind_parameters(HostReader *reader, const Call *call)
 {
     Frame *frame = reader->frame;
     const GimpleBody *body = frame->body;
@@ -127,7 +146,7 @@ static void bind_parameters(Reader *reader, const Call *call)
     if (frame->builds_result) variable_assign(reader, body->result, pointer_to(reader, frame->result));
 }
 
-static void note_handlers(Reader *reader, Callee *callee)
+static void note_handlers(HostReader *reader, Callee *callee)
 {
     const Shape *shape = callee->shape;
     FOR_EACH_POINTER (called, shape->handler_callees)
@@ -136,7 +155,7 @@ static void note_handlers(Reader *reader, Callee *callee)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): likewise
-Term function_run(Reader *reader, const Call *call)
+Term function_run(HostReader *reader, const Call *call)
 {
     Callee *callee = call->callee;
     const GimpleBody *body = callee->shape->body;
@@ -144,7 +163,7 @@ Term function_run(Reader *reader, const Call *call)
                    callee,
                    body,
                    ARENA_NEW(&reader->run, Term, body->variables.count),
-                   ARENA_NEW(&reader->run, Cell, body->variables.count),
+                   ARENA_NEW(&reader->run, HostCell, body->variables.count),
                    ARENA_NEW(&reader->run, IndexList, body->blocks.count),
                    .result = cell_new(reader, ORIGIN_LOCAL, ""),
                    .depth = reader->frame ? reader->frame->depth + 1 : 0};

@@ -7,7 +7,7 @@ typedef struct {
     CalleeList launchers; // the user's functions that lead to the GPU
 } Uses;
 
-static Uses find_uses(Reader *reader)
+static Uses find_uses(HostReader *reader)
 {
     Callees *callees = &reader->callees;
     HostUnit own = callees->request->own;
@@ -57,7 +57,7 @@ static bool takes_address(const GimpleFunction *function, const char *symbol)
 
 // Queues a unit's nearest callers, or for a lambda or a template the named function around it. Returns false if the
 // unit may call it in some other way.
-static bool queue_callers_in(Reader *reader, HostUnit unit, const char *symbol)
+static bool queue_callers_in(HostReader *reader, HostUnit unit, const char *symbol)
 {
     StringList wanted = {0};
     NameTable *seen = NULL;
@@ -88,7 +88,7 @@ static bool is_graph_operator(const Callee *callee)
 }
 
 // Returns whether the callers that were queued are all that the build has.
-static bool queue_foreign_callers(Reader *reader, Callee *callee)
+static bool queue_foreign_callers(HostReader *reader, Callee *callee)
 {
     const HostLinker *linker = &reader->callees.request->linker;
     HostUnitList units = {0};
@@ -98,14 +98,14 @@ static bool queue_foreign_callers(Reader *reader, Callee *callee)
     return is_complete;
 }
 
-static void run_queue(Reader *reader)
+static void run_queue(HostReader *reader)
 {
     while (reader->code->entries.count < reader->entries.count)
         entry_run(reader, reader->entries.items[reader->code->entries.count]);
 }
 
 // What `main` passes is only an example, so the functions that it calls are read for any arguments too.
-static void queue_callees_of_main(Reader *reader, const Callee *callee)
+static void queue_callees_of_main(HostReader *reader, const Callee *callee)
 {
     if (!string_equals(callee->symbol, "main")) return;
     FOR_EACH_POINTER (symbol, callee->function->callees) {
@@ -115,7 +115,7 @@ static void queue_callees_of_main(Reader *reader, const Callee *callee)
     }
 }
 
-static void spoil_kernels_with_addresses(Reader *reader, const Uses *uses)
+static void spoil_kernels_with_addresses(HostReader *reader, const Uses *uses)
 {
     Callees *callees = &reader->callees;
     FOR_EACH_POINTER (callee, callees->all) {
@@ -128,7 +128,7 @@ static void spoil_kernels_with_addresses(Reader *reader, const Uses *uses)
 
 HostCode *host_read(Arena *arena, const HostRequest *request)
 {
-    Reader *reader = reader_create(arena, request);
+    HostReader *reader = reader_create(arena, request);
     Uses uses = find_uses(reader);
     bool *has_only_known_callers = ARENA_NEW(arena, bool, uses.launchers.count);
     for (uint32_t i = 0; i < uses.launchers.count; i++) {

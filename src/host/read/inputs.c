@@ -1,14 +1,7 @@
 // Makes an input of each thing that host code is given, or that cannot be followed. In a replay, it is a number
 // instead.
-#include "host/read/models.h"
+#include "host/read/reader.h"
 #include "host/terms/evaluate.h"
-
-const GimpleType BOOL_GIMPLE_TYPE = {GIMPLE_INTEGER, 1, .name = "bool", .bytes = 1};
-const GimpleType INT64_GIMPLE_TYPE = {GIMPLE_INTEGER, 64, .is_signed = true, .name = "int64_t", .bytes = 8};
-const GimpleType UINT32_GIMPLE_TYPE = {GIMPLE_INTEGER, 32, .name = "uint32_t", .bytes = 4};
-const GimpleType UINT64_GIMPLE_TYPE = {GIMPLE_INTEGER, 64, .name = "uint64_t", .bytes = 8};
-const GimpleType POINTER_GIMPLE_TYPE = {GIMPLE_POINTER, .name = "", .bytes = 8,
-                                        .target = &(const GimpleType){.name = ""}};
 
 // The members of cudaDeviceProp, and of ggml's copy of it. The usual values are an H100's.
 static const struct {
@@ -44,7 +37,7 @@ static const struct {
     {"best block size", 32, 1024, 1024},
 };
 
-Term input_add(Reader *reader, HostInput input, TermType type)
+Term input_add(HostReader *reader, HostInput input, TermType type)
 {
     uint32_t bound = names_find(reader->bound_names, input.name, strlen(input.name));
     if (bound != NO_INDEX && input.kind != HOST_UNKNOWN) {
@@ -58,20 +51,20 @@ Term input_add(Reader *reader, HostInput input, TermType type)
     return term_input(reader->terms, input, type);
 }
 
-Term input_named(Reader *reader, HostInput input, TermType type)
+Term input_named(HostReader *reader, HostInput input, TermType type)
 {
     uint32_t *slot = names_slot(&reader->run, &reader->term_keys, input.name, strlen(input.name));
     if (*slot == NO_INDEX) *slot = input_add(reader, input, type);
     return *slot;
 }
 
-Term input_unknown(Reader *reader, const GimpleType *type)
+Term input_unknown(HostReader *reader, const GimpleType *type)
 {
-    Cell cell = cell_new(reader, ORIGIN_UNKNOWN, "");
+    HostCell cell = cell_new(reader, ORIGIN_UNKNOWN, "");
     return type_is_scalar(type) ? input_of_cell(reader, cell, type) : cell_snapshot(reader, cell);
 }
 
-Term input_of_device(Reader *reader, const char *name, TermType type)
+Term input_of_device(HostReader *reader, const char *name, TermType type)
 {
     for (size_t i = 0; i < COUNT_OF(PROPERTIES); i++) {
         if (!string_equals(name, PROPERTIES[i].name)) continue;
@@ -83,7 +76,7 @@ Term input_of_device(Reader *reader, const char *name, TermType type)
 }
 
 // A short name such as `cc` means the device's only in what a function returned, or in a record of devices.
-static Term property_in(Reader *reader, Cell cell, const char *name, TermType type)
+static Term property_in(HostReader *reader, HostCell cell, const char *name, TermType type)
 {
     const char *member = name + strlen(name);
     while (member > name && member[-1] != '.' && member[-1] != '>') member--;
@@ -92,10 +85,10 @@ static Term property_in(Reader *reader, Cell cell, const char *name, TermType ty
     return member > name && is_of_device ? input_of_device(reader, member, type) : NO_TERM;
 }
 
-static Term pointer_input(Reader *reader, Cell cell, const GimpleType *type)
+static Term pointer_input(HostReader *reader, HostCell cell, const GimpleType *type)
 {
     const char *name = cell_name(reader, cell);
-    Cell root = cell_new(reader, cell_root(reader, cell)->origin, name);
+    HostCell root = cell_new(reader, cell_root(reader, cell)->origin, name);
     cell_node(reader, root)->type = type;
     // `items[i]->next` is another object in each trip of a loop.
     bool is_fixed = true;
@@ -106,7 +99,7 @@ static Term pointer_input(Reader *reader, Cell cell, const GimpleType *type)
     return pointer_into(reader, root);
 }
 
-static HostInput number_input(Reader *reader, Cell cell, const GimpleType *type)
+static HostInput number_input(HostReader *reader, HostCell cell, const GimpleType *type)
 {
     const CellNode *root = cell_root(reader, cell);
     if (root->origin == ORIGIN_UNKNOWN) return (HostInput){"?", .kind = HOST_UNKNOWN};
@@ -118,10 +111,10 @@ static HostInput number_input(Reader *reader, Cell cell, const GimpleType *type)
     return input;
 }
 
-Term input_of_cell(Reader *reader, Cell cell, const GimpleType *type)
+Term input_of_cell(HostReader *reader, HostCell cell, const GimpleType *type)
 {
     bool is_followed = cell_root(reader, cell)->origin != ORIGIN_UNKNOWN;
-    Term value = is_followed ? model_of_cell(reader, cell, type) : NO_TERM;
+    Term value = is_followed ? reader->model_of_cell(reader, cell, type) : NO_TERM;
     if (value != NO_TERM) return value;
     if (type->kind == GIMPLE_POINTER) return pointer_input(reader, cell, type);
     HostInput input = number_input(reader, cell, type);

@@ -11,11 +11,11 @@ typedef struct {
     Term addresses;   // of the arguments, in its place
 } PendingLaunch;
 
-static void record_shape(Reader *reader, HostCall *call, const PendingLaunch *launch)
+static void record_shape(HostReader *reader, HostCall *call, const PendingLaunch *launch)
 {
     static const char *const AXES[] = {"x", "y", "z"};
     for (HostUse use = USE_GRID; use <= USE_BLOCK; use++) {
-        Cell sides = cell_holding(reader, use == USE_GRID ? launch->grid : launch->block);
+        HostCell sides = cell_holding(reader, use == USE_GRID ? launch->grid : launch->block);
         for (uint32_t axis = 0; axis < COUNT_OF(AXES); axis++) {
             const char *name = arena_format(&reader->run, "%sDim.%s", use == USE_GRID ? "grid" : "block", AXES[axis]);
             Term side = cell_read(reader, cell_field(reader, sides, AXES[axis]), &UINT32_GIMPLE_TYPE);
@@ -26,7 +26,7 @@ static void record_shape(Reader *reader, HostCall *call, const PendingLaunch *la
     record_value(reader, call, (HostValue){USE_SHARED_BYTES, .name = "dynamic shared memory", .term = bytes});
 }
 
-static void record_scalar(Reader *reader, HostCall *call, HostValue value, Cell cell, const SourceType *type)
+static void record_scalar(HostReader *reader, HostCall *call, HostValue value, HostCell cell, const SourceType *type)
 {
     value.bytes = (uint32_t)type->bytes;
     if (type->kind == SOURCE_POINTER) {
@@ -43,10 +43,10 @@ static void record_scalar(Reader *reader, HostCall *call, HostValue value, Cell 
     record_value(reader, call, value);
 }
 
-static void record_parameter(Reader *reader, HostCall *call, uint32_t index, const SourceParameter *parameter,
+static void record_parameter(HostReader *reader, HostCall *call, uint32_t index, const SourceParameter *parameter,
                              Term argument)
 {
-    Cell object = cell_holding(reader, argument);
+    HostCell object = cell_holding(reader, argument);
     const char *name = parameter->name ? parameter->name : arena_format(&reader->run, "arg%u", index);
     uint32_t count = 0;
     for (uint64_t offset = 0; offset < parameter->type->bytes && count < MOST_SCALARS; offset++) {
@@ -59,7 +59,7 @@ static void record_parameter(Reader *reader, HostCall *call, uint32_t index, con
     }
 }
 
-static Term argument_of(Reader *reader, const PendingLaunch *launch, uint32_t index)
+static Term argument_of(HostReader *reader, const PendingLaunch *launch, uint32_t index)
 {
     if (launch->call)
         return index < launch->call->argument_count ? launch->call->arguments[index] : input_unknown(reader, NULL);
@@ -68,13 +68,13 @@ static Term argument_of(Reader *reader, const PendingLaunch *launch, uint32_t in
 }
 
 // A struct with a copy constructor or a destructor is passed as a reference to a copy.
-static Term passed_value(Reader *reader, const SourceParameter *parameter, Term argument)
+static Term passed_value(HostReader *reader, const SourceParameter *parameter, Term argument)
 {
     bool is_reference = parameter->type->kind == SOURCE_STRUCT && reader_term(reader, argument)->op == TERM_POINTER;
     return is_reference ? pointer_read(reader, argument, "", NULL) : argument;
 }
 
-static void record_launch(Reader *reader, const PendingLaunch *launch)
+static void record_launch(HostReader *reader, const PendingLaunch *launch)
 {
     const Callee *kernel = launch->kernel;
     if (!kernel) {
@@ -98,7 +98,7 @@ static void record_launch(Reader *reader, const PendingLaunch *launch)
     }
 }
 
-Term launch_push(Reader *reader, const Call *call)
+Term launch_push(HostReader *reader, const Call *call)
 {
     Frame *frame = reader->frame;
     frame->push = call->statement;
@@ -107,7 +107,7 @@ Term launch_push(Reader *reader, const Call *call)
 }
 
 // The arguments are computed in between, and may call other functions, but those return something or construct it.
-bool launch_is_awaited(Reader *reader, const Call *call)
+bool launch_is_awaited(HostReader *reader, const Call *call)
 {
     const GimpleStatement *push = reader->frame ? reader->frame->push : NULL;
     if (!push || !call->statement || call->result_type) return false;
@@ -117,7 +117,7 @@ bool launch_is_awaited(Reader *reader, const Call *call)
            !strstr(callee->symbol, "C1E") && !strstr(callee->symbol, "D1E");
 }
 
-void launch_configured(Reader *reader, const Call *call)
+void launch_configured(HostReader *reader, const Call *call)
 {
     Frame *frame = reader->frame;
     statement_locate(reader, frame->push);
@@ -125,10 +125,10 @@ void launch_configured(Reader *reader, const Call *call)
     record_launch(reader, &(PendingLaunch){call->callee, frame->grid, frame->block, frame->shared_bytes, .call = call});
 }
 
-static Term launch_each(Reader *reader, const Call *call, Term kernels, PendingLaunch launch)
+static Term launch_each(HostReader *reader, const Call *call, Term kernels, PendingLaunch launch)
 {
     Pointees choices = pointer_choices(reader, kernels);
-    Path start = reader->path;
+    HostPath start = reader->path;
     FOR_EACH (choice, choices) {
         reader->path = choices.count == 1 ? start : path_assume(&reader->paths, start, choice->condition);
         launch.kernel = cell_node(reader, choice->cell)->function;
@@ -138,13 +138,13 @@ static Term launch_each(Reader *reader, const Call *call, Term kernels, PendingL
     return call_status(reader, call);
 }
 
-Term launch_with_arguments(Reader *reader, const Call *call)
+Term launch_with_arguments(HostReader *reader, const Call *call)
 {
     const Term *of = call->arguments;
     return launch_each(reader, call, of[0], (PendingLaunch){NULL, of[1], of[2], of[4], .addresses = of[3]});
 }
 
-Term launch_with_configuration(Reader *reader, const Call *call)
+Term launch_with_configuration(HostReader *reader, const Call *call)
 {
     const Term *of = call->arguments;
     PendingLaunch launch = {.addresses = of[2]};

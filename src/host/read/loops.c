@@ -17,7 +17,7 @@ enum {
 
 // A cell that the loop writes.
 typedef struct {
-    Cell cell;
+    HostCell cell;
     GimpleType type;   // of a number or a pointer; of no kind for anything else
     Term start, trial; // its values before the summary, and at the start of the latest trial trip
     Term step;         // by which each trip moves it, or NO_TERM
@@ -25,10 +25,11 @@ typedef struct {
 } Varying;
 
 typedef struct {
-    Reader *reader;
+    HostReader *reader;
+    LoopTrip *run_blocks;
     const Shape *shape;
     uint32_t header, trips;
-    Path path;      // on which the summary starts
+    HostPath path;  // on which the summary starts
     uint32_t birth; // of the youngest object that was there before the latest trip
     LIST(Varying) varying;
     IndexList exits;   // the blocks after the loop
@@ -50,7 +51,7 @@ static bool scales_a_number(const Shape *shape, uint32_t header)
     return scales;
 }
 
-static GimpleType type_of_value(const Reader *reader, Term value)
+static GimpleType type_of_value(const HostReader *reader, Term value)
 {
     const TermNode *node = reader_term(reader, value);
     if (node->op == TERM_POINTER) return POINTER_GIMPLE_TYPE;
@@ -60,7 +61,7 @@ static GimpleType type_of_value(const Reader *reader, Term value)
 }
 
 // A local variable has its declared type, where a constant that is stored in it has none.
-static GimpleType type_of_write(const Reader *reader, Cell cell, const Write *write)
+static GimpleType type_of_write(const HostReader *reader, HostCell cell, const Write *write)
 {
     const GimpleBody *body = reader->frame->body;
     for (uint32_t v = 0; v < body->variables.count; v++)
@@ -69,9 +70,9 @@ static GimpleType type_of_write(const Reader *reader, Cell cell, const Write *wr
 }
 
 // Another trip may write another element, so the whole array counts.
-static Cell outermost_array(const Reader *reader, Cell cell)
+static HostCell outermost_array(const HostReader *reader, HostCell cell)
 {
-    Cell array = cell;
+    HostCell array = cell;
     for (const CellNode *node; (node = cell_node(reader, cell))->parent != NO_CELL; cell = node->parent) {
         bool is_pointee = node->index == TERM_FALSE && cell != array && cell_node(reader, node->parent)->type;
         if (node->index != NO_TERM && !is_pointee) array = node->parent;
@@ -82,11 +83,11 @@ static Cell outermost_array(const Reader *reader, Cell cell)
 // Returns whether any of the writes since that time is to a cell that was not known to vary.
 static bool note_writes(Summary *summary, uint32_t time)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     uint32_t known = summary->varying.count;
     for (; time < reader->writes.count; time++) {
         const Write *write = &reader->writes.items[time];
-        Cell cell = outermost_array(reader, write->cell);
+        HostCell cell = outermost_array(reader, write->cell);
         bool is_known = cell_root(reader, cell)->birth > summary->birth;
         for (uint32_t i = 0; i < summary->varying.count && !is_known; i++)
             is_known = summary->varying.items[i].cell == cell;
@@ -109,22 +110,21 @@ static void forget_varying(Summary *summary)
 }
 
 // Leaves the reader on the path that goes round again. Those that leave the loop are dropped.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 static void run_trip(Summary *summary, bool is_muted)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     IndexList *arrivals = reader->frame->arrivals;
     if (reader->path == NO_PATH) return;
     LIST_PUSH(&reader->run, arrivals[summary->header], reader->path);
     reader->muted += is_muted;
-    region_run(reader, summary->header);
+    summary->run_blocks(reader, summary->header);
     reader->muted -= is_muted;
     for (uint32_t i = 0; i < summary->exits.count; i++) arrivals[summary->exits.items[i]].count = summary->waiting[i];
     reader->path = paths_merge(&reader->paths, &arrivals[summary->header]);
 }
 
 // Whether it rests on nothing that the trial trip made up.
-static bool is_invariant(Reader *reader, Term term, uint32_t first_input)
+static bool is_invariant(HostReader *reader, Term term, uint32_t first_input)
 {
     TermSlice slice = term_slice(&reader->run, reader->terms, &term, 1);
     FOR_EACH (input, slice.inputs) {
@@ -134,7 +134,7 @@ static bool is_invariant(Reader *reader, Term term, uint32_t first_input)
     return true;
 }
 
-static Term step_of(Reader *reader, const Varying *varying, Term next, uint32_t first_input)
+static Term step_of(HostReader *reader, const Varying *varying, Term next, uint32_t first_input)
 {
     const TermNode node = *reader_term(reader, next), *before = reader_term(reader, varying->trial);
     Term step = NO_TERM;
@@ -153,10 +153,9 @@ static Term step_of(Reader *reader, const Varying *varying, Term next, uint32_t 
 }
 
 // Runs a trip in which all that is known to vary is unknown. Returns whether it writes anything else.
-// NOLINTNEXTLINE(misc-no-recursion): likewise
 static bool try_trip(Summary *summary)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     uint32_t time = reader->writes.count, first_input = reader->terms->inputs.count, count = summary->varying.count;
     reader->path = summary->path;
     FOR_EACH (varying, summary->varying)
@@ -182,7 +181,7 @@ static bool try_trip(Summary *summary)
 // A counter that the loop tests is taken not to wrap, since the test would hold again long after the loop has ended.
 static void set_counters(Summary *summary, Term trips_on)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     FOR_EACH (varying, summary->varying) {
         if (varying->step == NO_TERM || reader->path == NO_PATH) continue;
         Term moved = compute(reader, TERM_MULTIPLY, trips_on, varying->step), value;
@@ -208,10 +207,9 @@ static bool tests_last(const Summary *summary)
     return false;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): likewise
 static void run_any_trip(Summary *summary, SourcePlace place)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     uint32_t time = reader->writes.count;
     HostInput input = {arena_format(&reader->run, "trip of the loop at line %u", place.line), HOST_TRIP,
                        .range = {0, MOST_TRIPS}};
@@ -229,7 +227,7 @@ static void run_any_trip(Summary *summary, SourcePlace place)
 
 static void find_exits(Summary *summary)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     const Shape *shape = summary->shape;
     FOR_EACH (block, shape->order) {
         bool follows = false;
@@ -245,7 +243,7 @@ static void find_exits(Summary *summary)
 // The loop is taken to end, by any of its exits, and most likely by the test in its header.
 static void leave_loop(Summary *summary, SourcePlace place)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     forget_varying(summary);
     HostInput input = {arena_format(&reader->run, "exit of the loop at line %u", place.line), .kind = HOST_SETTING};
     for (uint32_t i = 0; i < summary->exits.count; i++)
@@ -255,17 +253,16 @@ static void leave_loop(Summary *summary, SourcePlace place)
     for (uint32_t i = 0; i < summary->exits.count; i++) {
         Term is_taken =
             i + 1 == summary->exits.count ? TERM_TRUE : compute(reader, TERM_EQUAL, exit, number(reader, i));
-        Path path = path_assume(&reader->paths, reader->path, is_taken);
+        HostPath path = path_assume(&reader->paths, reader->path, is_taken);
         if (path != NO_PATH) LIST_PUSH(&reader->run, reader->frame->arrivals[summary->exits.items[i]], path);
         reader_assume(reader, term_not(reader->terms, is_taken));
     }
 }
 
 // `time` is when the latest trip began.
-// NOLINTNEXTLINE(misc-no-recursion): likewise
 static void summarise(Summary *summary, uint32_t time)
 {
-    Reader *reader = summary->reader;
+    HostReader *reader = summary->reader;
     const GimpleBlock *header = &summary->shape->body->blocks.items[summary->header];
     statement_locate(reader, header->statements.count ? header->statements.items : &header->last);
     SourcePlace place = reader->place;
@@ -279,16 +276,15 @@ static void summarise(Summary *summary, uint32_t time)
     leave_loop(summary, place);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): likewise
-void loop_run(Reader *reader, uint32_t header)
+void loop_run(HostReader *reader, uint32_t header, LoopTrip *run_blocks)
 {
     IndexList *arrivals = &reader->frame->arrivals[header];
-    Summary summary = {reader, reader->frame->callee->shape, header, .trips = 0};
+    Summary summary = {reader, run_blocks, reader->frame->callee->shape, header, .trips = 0};
     uint64_t outer_limit = reader->loop_limit;
     if (!outer_limit) reader->loop_limit = reader_steps(reader) + UNROLLING_STEPS;
     uint32_t calls = reader->calls_made, time = reader->writes.count, open_trips = 0;
     uint32_t most_open = scales_a_number(summary.shape, header) ? MOST_SCALING_TRIPS : MOST_OPEN_TRIPS;
-    for (Path before = NO_PATH; !reader_is_exhausted(reader); before = summary.path, summary.trips++) {
+    for (HostPath before = NO_PATH; !reader_is_exhausted(reader); before = summary.path, summary.trips++) {
         summary.path = paths_merge(&reader->paths, arrivals);
         if (summary.path == NO_PATH) break;
         open_trips += summary.trips && summary.path != before;
@@ -302,7 +298,7 @@ void loop_run(Reader *reader, uint32_t header)
         time = reader->writes.count;
         summary.birth = reader->births;
         LIST_PUSH(&reader->run, *arrivals, summary.path);
-        region_run(reader, header);
+        run_blocks(reader, header);
     }
     reader->loop_limit = outer_limit;
 }

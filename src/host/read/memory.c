@@ -7,21 +7,21 @@ enum { DEEPEST_CELL = 24, DEEPEST_COPY = 200 };
 
 // The cells from the one that is loaded up to its root.
 typedef struct {
-    Cell cells[DEEPEST_CELL];
+    HostCell cells[DEEPEST_CELL];
     uint32_t count;
     const GimpleType *type;
     uint32_t depth; // in copies
 } Load;
 
-void cell_write(Reader *reader, Cell cell, Term value, Term condition)
+void cell_write(HostReader *reader, HostCell cell, Term value, Term condition)
 {
-    Path path = path_assume(&reader->paths, reader->path, condition);
+    HostPath path = path_assume(&reader->paths, reader->path, condition);
     if (path == NO_PATH) return;
     LIST_PUSH(&reader->run, reader->writes, (Write){cell, path, value, cell_node(reader, cell)->last_write});
     cell_node(reader, cell)->last_write = reader->writes.count - 1;
 }
 
-void memory_roll_back(Reader *reader, uint32_t time)
+void memory_roll_back(HostReader *reader, uint32_t time)
 {
     while (reader->writes.count > time) {
         const Write *write = &reader->writes.items[--reader->writes.count];
@@ -29,25 +29,19 @@ void memory_roll_back(Reader *reader, uint32_t time)
     }
 }
 
-Term cell_snapshot(Reader *reader, Cell cell)
-{
-    return term_add(reader->terms,
-                    (TermNode){TERM_AGGREGATE, {.bits = 64}, .index = cell, .value = reader->writes.count});
-}
-
-void cell_forget(Reader *reader, Cell cell, Origin origin, const char *name, Term condition)
+void cell_forget(HostReader *reader, HostCell cell, CellOrigin origin, const char *name, Term condition)
 {
     cell_write(reader, cell, cell_snapshot(reader, cell_new(reader, origin, name)), condition);
 }
 
-Cell cell_holding(Reader *reader, Term value)
+HostCell cell_holding(HostReader *reader, Term value)
 {
-    Cell cell = cell_new(reader, ORIGIN_LOCAL, "");
+    HostCell cell = cell_new(reader, ORIGIN_LOCAL, "");
     cell_write(reader, cell, value, TERM_TRUE);
     return cell;
 }
 
-static bool holds_pointer(const Reader *reader, Term value)
+static bool holds_pointer(const HostReader *reader, Term value)
 {
     const TermNode *node = reader_term(reader, value);
     while (node->op == TERM_SELECT) node = reader_term(reader, node->operands[node->operands[1] == TERM_FALSE ? 2 : 1]);
@@ -55,7 +49,7 @@ static bool holds_pointer(const Reader *reader, Term value)
 }
 
 // A scalar that is loaded as another kind or size than it was stored as is not followed.
-static Term as_loaded(Reader *reader, Term value, const GimpleType *type)
+static Term as_loaded(HostReader *reader, Term value, const GimpleType *type)
 {
     const TermNode *node = reader_term(reader, value);
     if (type->kind == GIMPLE_POINTER)
@@ -71,23 +65,23 @@ static Term as_loaded(Reader *reader, Term value, const GimpleType *type)
     return term_apply(reader->terms, TERM_CAST, wanted, value, NO_TERM, reader->place);
 }
 
-static Term load_at(Reader *reader, Cell cell, const GimpleType *type, uint32_t time, uint32_t depth);
+static Term load_at(HostReader *reader, HostCell cell, const GimpleType *type, uint32_t time, uint32_t depth);
 
-static bool is_first_element(const Reader *reader, const Load *load, uint32_t level)
+static bool is_first_element(const HostReader *reader, const Load *load, uint32_t level)
 {
     for (uint32_t i = 0; i < level; i++)
         if (cell_node(reader, load->cells[i])->index != TERM_FALSE) return false;
     return true;
 }
 
-static bool is_aggregate(const Reader *reader, Term value)
+static bool is_aggregate(const HostReader *reader, Term value)
 {
     const TermNode *node = reader_term(reader, value);
     while (node->op == TERM_SELECT) node = reader_term(reader, node->operands[1]);
     return node->op == TERM_AGGREGATE;
 }
 
-static Term choose(Reader *reader, Term test, Term then, Term otherwise)
+static Term choose(HostReader *reader, Term test, Term then, Term otherwise)
 {
     return then == NO_TERM        ? otherwise
            : otherwise == NO_TERM ? then
@@ -96,7 +90,7 @@ static Term choose(Reader *reader, Term test, Term then, Term otherwise)
 
 // The loaded part of a value that was written `level` cells further up. NO_TERM if that part was never set.
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_COPY bounds it
-static Term part_of(Reader *reader, const Load *load, uint32_t level, Term value, uint32_t depth)
+static Term part_of(HostReader *reader, const Load *load, uint32_t level, Term value, uint32_t depth)
 {
     value = path_refine(&reader->paths, reader->path, value);
     if (!is_aggregate(reader, value)) return as_loaded(reader, value, load->type);
@@ -106,7 +100,7 @@ static Term part_of(Reader *reader, const Load *load, uint32_t level, Term value
         Term then = part_of(reader, load, level, node.operands[1], depth + 1);
         return choose(reader, node.operands[0], then, part_of(reader, load, level, node.operands[2], depth + 1));
     }
-    Cell source = node.index;
+    HostCell source = node.index;
     while (level-- > 0) {
         const CellNode step = *cell_node(reader, load->cells[level]);
         source = step.field ? cell_field(reader, source, step.field) : cell_element(reader, source, step.index);
@@ -114,10 +108,10 @@ static Term part_of(Reader *reader, const Load *load, uint32_t level, Term value
     return load_at(reader, source, load->type, (uint32_t)node.value, depth + 1);
 }
 
-static Term initial_value(Reader *reader, const Load *load)
+static Term initial_value(HostReader *reader, const Load *load)
 {
-    Cell cell = load->cells[0];
-    Origin origin = cell_root(reader, cell)->origin;
+    HostCell cell = load->cells[0];
+    CellOrigin origin = cell_root(reader, cell)->origin;
     if (origin == ORIGIN_ZEROS) return as_loaded(reader, TERM_FALSE, load->type);
     if (origin == ORIGIN_LOCAL) return NO_TERM;
     // It may have been loaded before its cell was known to be an array.
@@ -130,7 +124,7 @@ static Term initial_value(Reader *reader, const Load *load)
 }
 
 // Takes the latest write that is left, and returns its level, or NO_INDEX.
-static uint32_t take_latest(const Reader *reader, uint32_t *next, uint32_t count, Write *write)
+static uint32_t take_latest(const HostReader *reader, uint32_t *next, uint32_t count, Write *write)
 {
     uint32_t latest = NO_INDEX;
     for (uint32_t i = 0; i < count; i++)
@@ -142,7 +136,7 @@ static uint32_t take_latest(const Reader *reader, uint32_t *next, uint32_t count
 }
 
 // An element at an index that is not known may be any of those that a copy's source was given one by one.
-static bool may_miss_writes(const Reader *reader, const Load *load)
+static bool may_miss_writes(const HostReader *reader, const Load *load)
 {
     for (uint32_t i = 0; load->depth && i + 1 < load->count; i++) {
         const CellNode *node = cell_node(reader, load->cells[i]);
@@ -153,7 +147,7 @@ static bool may_miss_writes(const Reader *reader, const Load *load)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_COPY bounds it
-static Term load_at(Reader *reader, Cell cell, const GimpleType *type, uint32_t time, uint32_t depth)
+static Term load_at(HostReader *reader, HostCell cell, const GimpleType *type, uint32_t time, uint32_t depth)
 {
     while (cell_node(reader, cell)->is_array) cell = cell_element(reader, cell, TERM_FALSE);
     Load load = {.type = type, .depth = depth};
@@ -188,14 +182,14 @@ static Term load_at(Reader *reader, Cell cell, const GimpleType *type, uint32_t 
     return value;
 }
 
-Term cell_read(Reader *reader, Cell cell, const GimpleType *type)
+Term cell_read(HostReader *reader, HostCell cell, const GimpleType *type)
 {
     if (!type_is_scalar(type)) return cell_snapshot(reader, cell);
     Term value = reader->path == NO_PATH ? NO_TERM : load_at(reader, cell, type, reader->writes.count, 0);
     return value == NO_TERM ? input_unknown(reader, type) : value;
 }
 
-Term value_resolve(Reader *reader, Term value, const GimpleType *type)
+Term value_resolve(HostReader *reader, Term value, const GimpleType *type)
 {
     if (!type_is_scalar(type) || !is_aggregate(reader, value)) return value;
     return cell_read(reader, cell_holding(reader, value), type);

@@ -1,26 +1,15 @@
 // CUDA's runtime and libraries.
 #include "host/read/models.h"
 
-Term call_status(Reader *reader, const Call *call)
+Term buffer_new(HostReader *reader, Term bytes)
 {
-    const GimpleType *type = call->result_type;
-    if (!type || type->kind != GIMPLE_INTEGER ||
-        !(type->is_enum || string_after(call->callee->name, "aoti_") || string_after(call->callee->name, "torch_")))
-        return call_purely(reader, call);
-    const char *name =
-        arena_format(&reader->run, STATUS_NAME "%s at line %u", callee_bare_name(call->callee), reader->place.line);
-    return input_add(reader, (HostInput){name, .kind = HOST_SETTING}, term_type_of(type));
-}
-
-Term buffer_new(Reader *reader, Term bytes)
-{
-    Cell buffer =
+    HostCell buffer =
         cell_new(reader, ORIGIN_RESULT, arena_format(&reader->run, "the buffer from line %u", reader->place.line));
     cell_node(reader, buffer)->allocated_bytes = bytes;
     return pointer_into(reader, buffer);
 }
 
-static Term allocate(Reader *reader, const Call *call)
+static Term allocate(HostReader *reader, const Call *call)
 {
     record_arguments(reader, CALL_ALLOCATION, call, USE_BYTES);
     bool is_pitched = call->callee->model->detail;
@@ -31,7 +20,7 @@ static Term allocate(Reader *reader, const Call *call)
 }
 
 // What is copied from the device is data, and no size that the caller chooses.
-static Term copy(Reader *reader, const Call *call)
+static Term copy(HostReader *reader, const Call *call)
 {
     record_arguments(reader, CALL_COPY, call, USE_BYTES);
     value_escapes(reader, call->arguments[1]);
@@ -45,7 +34,7 @@ static Term copy(Reader *reader, const Call *call)
     return call_status(reader, call);
 }
 
-static Term use_library(Reader *reader, const Call *call)
+static Term use_library(HostReader *reader, const Call *call)
 {
     record_arguments(reader, CALL_LIBRARY, call, USE_COUNT);
     for (uint32_t i = 0; i < call->argument_count; i++) value_escapes(reader, call->arguments[i]);
@@ -54,19 +43,19 @@ static Term use_library(Reader *reader, const Call *call)
 }
 
 // It may be given a kernel, which it does not launch.
-static Term query(Reader *reader, const Call *call)
+static Term query(HostReader *reader, const Call *call)
 {
     call_forget_outputs(reader, call);
     return call_status(reader, call);
 }
 
-static Term use_runtime(Reader *reader, const Call *call)
+static Term use_runtime(HostReader *reader, const Call *call)
 {
     for (uint32_t i = 0; i < call->argument_count; i++) value_escapes(reader, call->arguments[i]);
     return query(reader, call);
 }
 
-static Term launch_unseen(Reader *reader, const Call *call)
+static Term launch_unseen(HostReader *reader, const Call *call)
 {
     reader->has_unknown_launch = true;
     gap_add(reader, arena_format(&reader->run, "a launch with %s", call->callee->name),
@@ -74,12 +63,12 @@ static Term launch_unseen(Reader *reader, const Call *call)
     return use_library(reader, call);
 }
 
-static void write_property(Reader *reader, Term pointer, const char *name)
+static void write_property(HostReader *reader, Term pointer, const char *name)
 {
     pointer_write(reader, pointer, "", input_of_device(reader, name, (TermType){.bits = 32, .is_signed = true}));
 }
 
-static Term get_attribute(Reader *reader, const Call *call)
+static Term get_attribute(HostReader *reader, const Call *call)
 {
     // By the values of cudaDeviceAttr.
     static const char *const NAMES[] = {[1] = "maxThreadsPerBlock",
@@ -109,13 +98,13 @@ static Term get_attribute(Reader *reader, const Call *call)
     return call_status(reader, call);
 }
 
-static Term count_resident_blocks(Reader *reader, const Call *call)
+static Term count_resident_blocks(HostReader *reader, const Call *call)
 {
     write_property(reader, call->arguments[0], "resident blocks");
     return call_status(reader, call);
 }
 
-static Term suggest_shape(Reader *reader, const Call *call)
+static Term suggest_shape(HostReader *reader, const Call *call)
 {
     write_property(reader, call->arguments[0], "best grid size");
     write_property(reader, call->arguments[1], "best block size");

@@ -7,7 +7,7 @@ enum { GGML_RANK = 4, USUAL_TYPE_BYTES = 4 };
 static const GimpleType TYPE_NUMBER = {GIMPLE_INTEGER, 32, .is_enum = true, .name = "ggml_type", .bytes = 4};
 
 // Without ggml.c, the sizes of a type are settings, and a float's to begin with.
-static Term size_of_type(Reader *reader, const Call *call)
+static Term size_of_type(HostReader *reader, const Call *call)
 {
     if (callee_seek(&reader->callees, call->callee)->function || !call->result_type) return call_body(reader, call);
     const char *name = arena_format(&reader->run, "%s(%s)", call->callee->name,
@@ -18,20 +18,20 @@ static Term size_of_type(Reader *reader, const Call *call)
 }
 
 // On no condition, since the answer is kept for all paths.
-static Term ask_of_type(Reader *reader, const char *function, Term type)
+static Term ask_of_type(HostReader *reader, const char *function, Term type)
 {
     Call call = {callee_find(&reader->callees, reader->frame->callee->unit, function), .arguments = &type,
                  .argument_count = 1, .result_type = &INT64_GIMPLE_TYPE};
-    Path path = reader->path;
+    HostPath path = reader->path;
     reader->path = ROOT_PATH;
     Term answer = call_function(reader, &call);
     reader->path = path;
     return answer;
 }
 
-static uint32_t tensor_in(Reader *reader, Cell object)
+static uint32_t tensor_in(HostReader *reader, HostCell object)
 {
-    Cell root = cell_node(reader, object)->root;
+    HostCell root = cell_node(reader, object)->root;
     if (cell_node(reader, root)->tensor != NO_INDEX) return cell_node(reader, root)->tensor;
     HostTensor shape = tensor_without_shape(cell_node(reader, root)->name);
     shape.rank = number(reader, GGML_RANK);
@@ -48,7 +48,7 @@ static uint32_t tensor_in(Reader *reader, Cell object)
     return cell_node(reader, root)->tensor = tensor;
 }
 
-static Term byte_stride(Reader *reader, uint32_t tensor, int index)
+static Term byte_stride(HostReader *reader, uint32_t tensor, int index)
 {
     Term type = tensor_model(reader, tensor)->type, dense = ask_of_type(reader, "ggml_type_size", type);
     for (int i = 0; i < index; i++) {
@@ -60,14 +60,14 @@ static Term byte_stride(Reader *reader, uint32_t tensor, int index)
                           term_type_of(&UINT64_GIMPLE_TYPE));
 }
 
-static bool is_tensor(const Reader *reader, Cell object)
+static bool is_tensor(const HostReader *reader, HostCell object)
 {
     const CellNode *node = cell_node(reader, object), *root = cell_root(reader, object);
     return node->parent == node->root && node->index == TERM_FALSE && root->type &&
            string_equals(root->type->target->name, "ggml_tensor");
 }
 
-Term ggml_cell(Reader *reader, Cell cell)
+Term ggml_cell(HostReader *reader, HostCell cell)
 {
     Term index = cell_node(reader, cell)->index;
     const CellNode member = *cell_node(reader, index == NO_TERM ? cell : cell_node(reader, cell)->parent);
@@ -87,7 +87,7 @@ Term ggml_cell(Reader *reader, Cell cell)
 }
 
 // The product of the sides from `ne[detail]` on. It is modelled so that a file can be checked without ggml.c.
-static Term count(Reader *reader, const Call *call)
+static Term count(HostReader *reader, const Call *call)
 {
     Term product = TERM_TRUE;
     for (int i = call->callee->model->detail; i < GGML_RANK; i++) {
@@ -98,7 +98,7 @@ static Term count(Reader *reader, const Call *call)
     return product;
 }
 
-static Term allocate_from_pool(Reader *reader, const Call *call)
+static Term allocate_from_pool(HostReader *reader, const Call *call)
 {
     HostCall *recorded = record_call(reader, CALL_ALLOCATION, "ggml_cuda_pool_alloc");
     Term elements = argument_number(reader, call, call->argument_count - 1), buffer = buffer_new(reader, NO_TERM);

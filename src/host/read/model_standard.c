@@ -3,18 +3,18 @@
 
 enum { MOST_COPIED_ELEMENTS = 64 };
 
-static Term first_argument(Reader *reader, const Call *call)
+static Term first_argument(HostReader *reader, const Call *call)
 {
     (void)reader;
     return call->arguments[0];
 }
 
-static Term constant(Reader *reader, const Call *call)
+static Term constant(HostReader *reader, const Call *call)
 {
     return number(reader, call->callee->model->detail);
 }
 
-static Term operate(Reader *reader, const Call *call)
+static Term operate(HostReader *reader, const Call *call)
 {
     const GimpleType *given = call_argument_type(reader, call, 0);
     TermOp op = (TermOp)call->callee->model->detail;
@@ -25,7 +25,7 @@ static Term operate(Reader *reader, const Call *call)
                       reader->place);
 }
 
-static Term round_to_nearest(Reader *reader, const Call *call)
+static Term round_to_nearest(HostReader *reader, const Call *call)
 {
     TermType real = {64, true, true};
     if (!type_is_scalar(call->result_type)) return NO_TERM;
@@ -35,7 +35,7 @@ static Term round_to_nearest(Reader *reader, const Call *call)
     return term_apply(reader->terms, TERM_CAST, term_type_of(call->result_type), whole, NO_TERM, reader->place);
 }
 
-static Term count_leading_zeros(Reader *reader, const Call *call)
+static Term count_leading_zeros(HostReader *reader, const Call *call)
 {
     TermType type = {.bits = (uint8_t)call->callee->model->detail};
     Term count = term_apply(reader->terms, TERM_LEADING_ZEROS, type, call->arguments[0], NO_TERM, reader->place);
@@ -44,7 +44,7 @@ static Term count_leading_zeros(Reader *reader, const Call *call)
 }
 
 // Dispatch on a vector's width asks for the greatest common divisor with a power of two.
-static Term common_divisor(Reader *reader, const Call *call)
+static Term common_divisor(HostReader *reader, const Call *call)
 {
     bool is_first_known = reader_term(reader, call->arguments[0])->is_constant;
     const TermNode known = *reader_term(reader, call->arguments[!is_first_known]);
@@ -59,7 +59,7 @@ static Term common_divisor(Reader *reader, const Call *call)
 }
 
 // The result of `__builtin_mul_overflow` is a pair of the wrapped number and whether it wrapped.
-static Term test_overflow(Reader *reader, const Call *call)
+static Term test_overflow(HostReader *reader, const Call *call)
 {
     const GimpleType *type = call_argument_type(reader, call, 0);
     if (!type || type->kind != GIMPLE_INTEGER || type->bits > 64) return input_unknown(reader, call->result_type);
@@ -68,20 +68,20 @@ static Term test_overflow(Reader *reader, const Call *call)
          most = number(reader, term_type_range(term_type_of(type)).high);
     Term room = term_apply(reader->terms, op == TERM_ADD ? TERM_SUBTRACT : TERM_DIVIDE, term_type_of(type), most,
                            op == TERM_ADD ? b : compute(reader, TERM_MAX, b, TERM_TRUE), (SourcePlace){0});
-    Cell pair = cell_new(reader, ORIGIN_LOCAL, "");
+    HostCell pair = cell_new(reader, ORIGIN_LOCAL, "");
     Term result = term_apply(reader->terms, op, term_type_of(type), a, b, reader->place);
     cell_write(reader, cell_field(reader, pair, "real"), result, TERM_TRUE);
     cell_write(reader, cell_field(reader, pair, "imaginary"), compute(reader, TERM_LESS, room, a), TERM_TRUE);
     return cell_snapshot(reader, pair);
 }
 
-static Term allocate(Reader *reader, const Call *call)
+static Term allocate(HostReader *reader, const Call *call)
 {
     if (call->callee->function) return call_body(reader, call); // a placement `new`
-    return pointer_into(reader, cell_new(reader, (Origin)call->callee->model->detail, "new"));
+    return pointer_into(reader, cell_new(reader, (CellOrigin)call->callee->model->detail, "new"));
 }
 
-static uint64_t pointed_bytes(const Reader *reader, const Call *call)
+static uint64_t pointed_bytes(const HostReader *reader, const Call *call)
 {
     for (uint32_t i = 0; i < 2; i++) {
         const GimpleType *type = call_argument_type(reader, call, i);
@@ -94,7 +94,7 @@ static uint64_t pointed_bytes(const Reader *reader, const Call *call)
     return 0;
 }
 
-static void forget_destination(Reader *reader, Term pointer, Origin origin)
+static void forget_destination(HostReader *reader, Term pointer, CellOrigin origin)
 {
     Pointees choices = pointer_choices(reader, pointer);
     FOR_EACH (choice, choices) {
@@ -103,7 +103,7 @@ static void forget_destination(Reader *reader, Term pointer, Origin origin)
     }
 }
 
-static Term copy_bytes(Reader *reader, const Call *call)
+static Term copy_bytes(HostReader *reader, const Call *call)
 {
     const TermNode length = *reader_term(reader, argument_number(reader, call, 2));
     uint64_t bytes = pointed_bytes(reader, call);
@@ -113,14 +113,15 @@ static Term copy_bytes(Reader *reader, const Call *call)
         return call->arguments[0];
     }
     for (Wide done = 0; done < length.value; done += bytes) {
-        Targets from = pointer_targets(reader, pointer_add(reader, call->arguments[1], number(reader, done)), bytes);
-        Targets to = pointer_targets(reader, pointer_add(reader, call->arguments[0], number(reader, done)), bytes);
+        CellTargets from =
+            pointer_targets(reader, pointer_add(reader, call->arguments[1], number(reader, done)), bytes);
+        CellTargets to = pointer_targets(reader, pointer_add(reader, call->arguments[0], number(reader, done)), bytes);
         targets_write(reader, to, targets_read(reader, from, NULL));
     }
     return call->arguments[0];
 }
 
-static Term set_bytes(Reader *reader, const Call *call)
+static Term set_bytes(HostReader *reader, const Call *call)
 {
     const TermNode *length = reader_term(reader, argument_number(reader, call, 2));
     const GimpleOperand *operand = &call->statement->operands.items[1];
@@ -132,7 +133,7 @@ static Term set_bytes(Reader *reader, const Call *call)
 }
 
 // The guard of a function's static variable. It is taken to be unset, so that the variable's initial value is seen.
-static Term load_atomically(Reader *reader, const Call *call)
+static Term load_atomically(HostReader *reader, const Call *call)
 {
     const GimpleOperand *address = &call->statement->operands.items[1];
     bool is_guard = address->kind == GIMPLE_SYMBOL && string_after(address->symbol, "_ZGV");
@@ -140,22 +141,22 @@ static Term load_atomically(Reader *reader, const Call *call)
 }
 
 // A variable of the environment is mostly unset.
-static Term get_variable(Reader *reader, const Call *call)
+static Term get_variable(HostReader *reader, const Call *call)
 {
     const char *name = arena_format(&reader->run, "!%s()@%u", call->callee->name, reader->place.line);
     Term is_unset = input_named(reader, (HostInput){name, HOST_SETTING, .usual = true}, TRUTH_TYPE);
-    Cell text = cell_new(reader, ORIGIN_RESULT, name + 1);
+    HostCell text = cell_new(reader, ORIGIN_RESULT, name + 1);
     cell_node(reader, text)->is_null = is_unset;
     return pointer_into(reader, text);
 }
 
 // The end of a caller's std::vector is a number of elements past its start.
-Term standard_cell(Reader *reader, Cell cell, const GimpleType *type)
+Term standard_cell(HostReader *reader, HostCell cell, const GimpleType *type)
 {
     const CellNode node = *cell_node(reader, cell);
     if (!node.field || !string_equals(node.field, "_M_finish") || type->kind != GIMPLE_POINTER || !type->target->bytes)
         return NO_TERM;
-    Cell start = cell_field(reader, node.parent, "_M_start");
+    HostCell start = cell_field(reader, node.parent, "_M_start");
     Term first = cell_node(reader, start)->initial;
     if (first == NO_TERM) first = input_of_cell(reader, start, type);
     cell_node(reader, start)->initial = first;

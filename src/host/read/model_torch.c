@@ -15,7 +15,7 @@ static const struct {
 static const GimpleType HANDLE = {GIMPLE_POINTER, .name = "", .bytes = 8, .is_reference = true,
                                   .target = &(const GimpleType){GIMPLE_AGGREGATE, .name = ""}};
 
-static Term element_bytes_of(Reader *reader, Term type)
+static Term element_bytes_of(HostReader *reader, Term type)
 {
     Term bytes = TERM_TRUE;
     for (size_t i = 0; i < COUNT_OF(ELEMENTS); i++)
@@ -25,7 +25,7 @@ static Term element_bytes_of(Reader *reader, Term type)
 }
 
 // `type` is NO_TERM if it is not known.
-static uint32_t add_tensor(Reader *reader, HostTensor shape, Term type)
+static uint32_t add_tensor(HostReader *reader, HostTensor shape, Term type)
 {
     if (type == NO_TERM)
         type = input_add(reader,
@@ -36,9 +36,9 @@ static uint32_t add_tensor(Reader *reader, HostTensor shape, Term type)
     return tensor_add(reader, shape, type);
 }
 
-static uint32_t tensor_at(Reader *reader, Cell impl)
+static uint32_t tensor_at(HostReader *reader, HostCell impl)
 {
-    Cell root = cell_node(reader, impl)->root;
+    HostCell root = cell_node(reader, impl)->root;
     if (cell_node(reader, root)->tensor == NO_INDEX) {
         uint32_t tensor = add_tensor(reader, tensor_without_shape(cell_node(reader, root)->name), NO_TERM);
         cell_node(reader, root)->tensor = tensor;
@@ -46,23 +46,23 @@ static uint32_t tensor_at(Reader *reader, Cell impl)
     return cell_node(reader, root)->tensor;
 }
 
-static Term handle_of(Reader *reader, uint32_t tensor)
+static Term handle_of(HostReader *reader, uint32_t tensor)
 {
-    Cell impl = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
-         handle = cell_new(reader, ORIGIN_LOCAL, "");
+    HostCell impl = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
+             handle = cell_new(reader, ORIGIN_LOCAL, "");
     cell_node(reader, impl)->tensor = tensor;
     cell_write(reader, cell_field(reader, handle, "impl_"), pointer_to(reader, impl), TERM_TRUE);
     return cell_snapshot(reader, handle);
 }
 
-typedef Term TensorMethod(Reader *reader, const Call *call, uint32_t tensor);
+typedef Term TensorMethod(HostReader *reader, const Call *call, uint32_t tensor);
 
 // Applies the method to each tensor that the first argument may be.
-static Term on_tensor(Reader *reader, const Call *call, TensorMethod *method)
+static Term on_tensor(HostReader *reader, const Call *call, TensorMethod *method)
 {
     Pointees choices =
         pointer_choices(reader, pointer_read(reader, argument_pointer(reader, call, 0), ".impl_", &HANDLE));
-    Path start = reader->path;
+    HostPath start = reader->path;
     IndexList ends = {0};
     Term result = NO_TERM;
     FOR_EACH (choice, choices) {
@@ -78,20 +78,20 @@ static Term on_tensor(Reader *reader, const Call *call, TensorMethod *method)
     return result;
 }
 
-static Term side(Reader *reader, const Call *call, uint32_t tensor)
+static Term side(HostReader *reader, const Call *call, uint32_t tensor)
 {
     return tensor_side(reader, tensor, argument_number(reader, call, 1));
 }
 
-static Term stride(Reader *reader, const Call *call, uint32_t tensor)
+static Term stride(HostReader *reader, const Call *call, uint32_t tensor)
 {
     return tensor_stride(reader, tensor, argument_number(reader, call, 1));
 }
 
-static Term list_of(Reader *reader, uint32_t tensor, bool of_sides)
+static Term list_of(HostReader *reader, uint32_t tensor, bool of_sides)
 {
-    Cell numbers = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
-         list = cell_new(reader, ORIGIN_LOCAL, "");
+    HostCell numbers = cell_new(reader, ORIGIN_CALLER, tensor_of(reader, tensor)->name),
+             list = cell_new(reader, ORIGIN_LOCAL, "");
     cell_node(reader, numbers)->tensor = tensor;
     cell_node(reader, numbers)->holds = of_sides ? HOLDS_SIDES : HOLDS_STRIDES;
     cell_write(reader, cell_field(reader, list, "Data"), pointer_into(reader, numbers), TERM_TRUE);
@@ -99,13 +99,13 @@ static Term list_of(Reader *reader, uint32_t tensor, bool of_sides)
     return cell_snapshot(reader, list);
 }
 
-Term torch_cell(Reader *reader, Cell cell)
+Term torch_cell(HostReader *reader, HostCell cell)
 {
     const CellNode root = *cell_root(reader, cell);
     Term index = cell_node(reader, cell)->index;
     if (root.holds == HOLDS_DATA || index == NO_TERM) return NO_TERM;
     // Reading past a list's end does not throw, so it says nothing of the rank.
-    Path path = reader->path;
+    HostPath path = reader->path;
     Term value = (root.holds == HOLDS_SIDES ? tensor_side : tensor_stride)(reader, root.tensor, index);
     if (!reader_term(reader, index)->is_constant) reader->path = path;
     return value;
@@ -113,7 +113,7 @@ Term torch_cell(Reader *reader, Cell cell)
 
 typedef enum { RANK, ELEMENTS_IN, ELEMENT_BYTES, BYTES, TYPE, SIDES, STRIDES, DATA, IS_DENSE } Property;
 
-static Term property(Reader *reader, const Call *call, uint32_t tensor)
+static Term property(HostReader *reader, const Call *call, uint32_t tensor)
 {
     const HostTensor shape = *tensor_of(reader, tensor);
     switch ((Property)call->callee->model->detail) {
@@ -130,7 +130,7 @@ static Term property(Reader *reader, const Call *call, uint32_t tensor)
     return shape.is_allocated ? TERM_TRUE : tensor_derived(reader, tensor, ".is_contiguous()", TERM_TRUE, TRUTH_TYPE);
 }
 
-static const char *made_name(Reader *reader, const Call *call)
+static const char *made_name(HostReader *reader, const Call *call)
 {
     const GimpleOperand *result = &call->statement->result;
     bool is_variable = result->kind == GIMPLE_VARIABLE && !result->steps.count;
@@ -140,7 +140,7 @@ static const char *made_name(Reader *reader, const Call *call)
 
 enum { KEEPS_TYPE = 1, KEEPS_STRIDES = 2 };
 
-static Term alike(Reader *reader, const Call *call, uint32_t tensor)
+static Term alike(HostReader *reader, const Call *call, uint32_t tensor)
 {
     HostTensor shape = *tensor_of(reader, tensor);
     const TensorModel model = *tensor_model(reader, tensor);
@@ -153,10 +153,10 @@ static Term alike(Reader *reader, const Call *call, uint32_t tensor)
 }
 
 // From a list of sides, which is passed by value. `rank` stays NO_TERM if the list's length is not known.
-static HostTensor listed_shape(Reader *reader, const Call *call)
+static HostTensor listed_shape(HostReader *reader, const Call *call)
 {
     HostTensor shape = tensor_without_shape(made_name(reader, call));
-    Cell list = cell_holding(reader, call->arguments[call->callee->model->detail]);
+    HostCell list = cell_holding(reader, call->arguments[call->callee->model->detail]);
     Term data = cell_read(reader, cell_field(reader, list, "Data"), &POINTER_GIMPLE_TYPE);
     const TermNode node = *reader_term(reader, data);
     if (node.op == TERM_POINTER && cell_root(reader, node.index)->holds == HOLDS_SIDES &&
@@ -178,7 +178,7 @@ static HostTensor listed_shape(Reader *reader, const Call *call)
     return shape;
 }
 
-static Term create(Reader *reader, const Call *call)
+static Term create(HostReader *reader, const Call *call)
 {
     HostTensor shape = listed_shape(reader, call);
     shape.is_allocated = shape.rank != NO_TERM;
@@ -193,7 +193,7 @@ static Term create(Reader *reader, const Call *call)
 }
 
 // A side of -1 is what the others leave.
-static Term reshape(Reader *reader, const Call *call, uint32_t tensor)
+static Term reshape(HostReader *reader, const Call *call, uint32_t tensor)
 {
     HostTensor shape = listed_shape(reader, call);
     shape.elements = tensor_of(reader, tensor)->elements;
@@ -206,7 +206,7 @@ static Term reshape(Reader *reader, const Call *call, uint32_t tensor)
 }
 
 // ATen tests the offset of the last element too, which only a view with gaps makes larger.
-static Term fits_32_bits(Reader *reader, const Call *call, uint32_t tensor)
+static Term fits_32_bits(HostReader *reader, const Call *call, uint32_t tensor)
 {
     Term most = call->argument_count > 1 ? argument_number(reader, call, 1) : number(reader, INT32_MAX);
     Term has_few =
@@ -216,7 +216,7 @@ static Term fits_32_bits(Reader *reader, const Call *call, uint32_t tensor)
 }
 
 // The second of the method's template arguments is the rank: "packed_accessor32<float, 2ul, ...>".
-static Term accessor(Reader *reader, const Call *call, uint32_t tensor)
+static Term accessor(HostReader *reader, const Call *call, uint32_t tensor)
 {
     const char *method =
         strstr(call->callee->demangled, arena_format(&reader->run, "::%s<", callee_bare_name(call->callee)));
@@ -228,19 +228,19 @@ static Term accessor(Reader *reader, const Call *call, uint32_t tensor)
     if (index.bits == 32)
         reader_assume(reader,
                       compute(reader, TERM_LESS, tensor_of(reader, tensor)->elements, number(reader, wide_power(31))));
-    Cell made = cell_new(reader, ORIGIN_LOCAL, "");
+    HostCell made = cell_new(reader, ORIGIN_LOCAL, "");
     cell_write(reader, cell_field(reader, made, "data_"), pointer_into(reader, tensor_model(reader, tensor)->data),
                TERM_TRUE);
     for (long i = 0; i < 2 * rank && reader->path != NO_PATH; i++) {
         Term axis = number(reader, i / 2), value = (i % 2 ? tensor_stride : tensor_side)(reader, tensor, axis);
-        Cell cell = cell_element(reader, cell_field(reader, made, i % 2 ? "strides_" : "sizes_"), axis);
+        HostCell cell = cell_element(reader, cell_field(reader, made, i % 2 ? "strides_" : "sizes_"), axis);
         cell_write(reader, cell, term_apply(reader->terms, TERM_CAST, index, value, NO_TERM, reader->place), TERM_TRUE);
     }
     return cell_snapshot(reader, made);
 }
 
 #define ON_TENSOR(method)                                                                                              \
-    static Term run_##method(Reader *reader, const Call *call)                                                         \
+    static Term run_##method(HostReader *reader, const Call *call)                                                     \
     {                                                                                                                  \
         return call->result_type ? on_tensor(reader, call, method) : NO_TERM;                                          \
     }
@@ -254,7 +254,7 @@ ON_TENSOR(accessor)
 #undef ON_TENSOR
 
 // A constructor or an assignment from another handle. Any other makes some tensor that is not known.
-static Term copy_handle(Reader *reader, const Call *call)
+static Term copy_handle(HostReader *reader, const Call *call)
 {
     const char *list = strrchr(call->callee->demangled, '(');
     bool copies = call->argument_count == 2 && list && strstr(list, "Tensor") && strchr(list, '&');
@@ -265,14 +265,14 @@ static Term copy_handle(Reader *reader, const Call *call)
     return call->arguments[0];
 }
 
-static Term is_defined(Reader *reader, const Call *call)
+static Term is_defined(HostReader *reader, const Call *call)
 {
     Term impl = pointer_read(reader, argument_pointer(reader, call, 0), ".impl_", &HANDLE);
     if (!call->result_type || impl == TERM_FALSE) return TERM_FALSE;
     return term_both(reader->terms, term_not(reader->terms, pointer_is_null(reader, impl)), call_purely(reader, call));
 }
 
-static Term resize(Reader *reader, const Call *call)
+static Term resize(HostReader *reader, const Call *call)
 {
     pointer_write(reader, call->arguments[0], "", create(reader, call));
     return call->arguments[0];

@@ -19,19 +19,9 @@ const FunctionModel *model_find(const char *name, bool is_users)
     return model;
 }
 
-Term model_of_cell(Reader *reader, Cell cell, const GimpleType *type)
+Term model_of_cell(HostReader *reader, HostCell cell, const GimpleType *type)
 {
     Term value = torch_cell(reader, cell);
     if (value == NO_TERM) value = ggml_cell(reader, cell);
     return value == NO_TERM ? standard_cell(reader, cell, type) : value;
-}
-
-Term argument_number(Reader *reader, const Call *call, uint32_t position)
-{
-    return value_resolve(reader, call->arguments[position], &INT64_GIMPLE_TYPE);
-}
-
-Term argument_pointer(Reader *reader, const Call *call, uint32_t position)
-{
-    return value_resolve(reader, call->arguments[position], &POINTER_GIMPLE_TYPE);
 }

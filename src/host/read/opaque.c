@@ -2,11 +2,21 @@
 // through them becomes inputs too.
 #include "host/read/models.h"
 
-enum { MOST_ARGUMENTS = 16, MOST_SEARCHED_CELLS = 512 };
+enum { MOST_ARGUMENTS = 16 };
 
-const GimpleType *call_argument_type(const Reader *reader, const Call *call, uint32_t position)
+const GimpleType *call_argument_type(const HostReader *reader, const Call *call, uint32_t position)
 {
     return call->statement ? operand_type(reader, &call->statement->operands.items[position + 1]) : NULL;
+}
+
+Term argument_number(HostReader *reader, const Call *call, uint32_t position)
+{
+    return value_resolve(reader, call->arguments[position], &INT64_GIMPLE_TYPE);
+}
+
+Term argument_pointer(HostReader *reader, const Call *call, uint32_t position)
+{
+    return value_resolve(reader, call->arguments[position], &POINTER_GIMPLE_TYPE);
 }
 
 // Whether a C++ function's parameter, counted from the last, is declared to lead to something constant. A method's
@@ -25,7 +35,7 @@ static bool is_declared_constant(const char *demangled, uint32_t from_last)
     return false;
 }
 
-static bool may_write_through(const Reader *reader, const Call *call, uint32_t position)
+static bool may_write_through(const HostReader *reader, const Call *call, uint32_t position)
 {
     const GimpleType *type = call_argument_type(reader, call, position);
     if (!type || type->kind != GIMPLE_POINTER || type->target->is_const) return false;
@@ -38,7 +48,7 @@ static const char *call_name(const Call *call)
 }
 
 // The caller's memory is taken to stay as it is through a call for a result, as `count_of(tensor)` is.
-void call_forget_outputs(Reader *reader, const Call *call)
+void call_forget_outputs(HostReader *reader, const Call *call)
 {
     for (uint32_t i = 0; i < call->argument_count; i++) {
         Pointees choices =
@@ -48,7 +58,7 @@ void call_forget_outputs(Reader *reader, const Call *call)
             if (root.function || root.origin == ORIGIN_UNKNOWN || root.tensor != NO_INDEX ||
                 (root.origin != ORIGIN_LOCAL && call->result_type && !(call->callee && call->callee->model)))
                 continue;
-            Cell cell = node.index == NO_TERM || root.type ? choice->cell : node.parent;
+            HostCell cell = node.index == NO_TERM || root.type ? choice->cell : node.parent;
             const char *name = arena_format(&reader->run, "%s from %s() at line %u", cell_name(reader, cell),
                                             call_name(call), reader->place.line);
             cell_forget(reader, cell, call->callee ? ORIGIN_RESULT : ORIGIN_UNKNOWN, skip_blanks(name),
@@ -57,57 +67,8 @@ void call_forget_outputs(Reader *reader, const Call *call)
     }
 }
 
-static void add_written_values(Reader *reader, Cell top, IndexList *work)
-{
-    IndexList cells = {0};
-    for (Cell around = cell_node(reader, top)->parent; around != NO_CELL; around = cell_node(reader, around)->parent)
-        if (cell_node(reader, around)->last_write != NO_INDEX)
-            LIST_PUSH(&reader->run, *work, reader->writes.items[cell_node(reader, around)->last_write].value);
-    LIST_PUSH(&reader->run, cells, top);
-    for (uint32_t i = 0; i < cells.count && i < MOST_SEARCHED_CELLS; i++) {
-        const CellNode *node = cell_node(reader, cells.items[i]);
-        for (uint32_t w = node->last_write; w != NO_INDEX && work->count < MOST_SEARCHED_CELLS;) {
-            LIST_PUSH(&reader->run, *work, reader->writes.items[w].value);
-            w = reader->writes.items[w].previous;
-        }
-        for (Cell child = node->first_child; child != NO_CELL; child = cell_node(reader, child)->next_sibling)
-            LIST_PUSH(&reader->run, cells, child);
-    }
-}
-
-// The pointers that a value holds, or once held, and if `is_deep` those in the local objects that they lead to.
-static IndexList held_pointers(Reader *reader, Term value, bool is_deep)
-{
-    IndexList work = {0}, pointers = {0};
-    NameTable *seen = NULL;
-    LIST_PUSH(&reader->run, work, value);
-    for (uint32_t i = 0; i < work.count; i++) {
-        const TermNode node = *reader_term(reader, work.items[i]);
-        if (node.op != TERM_SELECT && node.op < TERM_POINTER) continue;
-        uint32_t *mark = names_slot(&reader->run, &seen, &work.items[i], sizeof(Term));
-        if (*mark != NO_INDEX) continue;
-        *mark = 0;
-        reader->steps++;
-        if (node.op == TERM_POINTER) LIST_PUSH(&reader->run, pointers, work.items[i]);
-        if (node.op == TERM_SELECT)
-            for (unsigned side = 1; side < 3; side++) LIST_PUSH(&reader->run, work, node.operands[side]);
-        else if ((is_deep || node.op == TERM_AGGREGATE) && cell_root(reader, node.index)->origin == ORIGIN_LOCAL)
-            add_written_values(reader, node.index, &work);
-    }
-    return pointers;
-}
-
-void value_escapes(Reader *reader, Term value)
-{
-    IndexList pointers = reader->has_launcher_pointers ? held_pointers(reader, value, true) : (IndexList){0};
-    FOR_EACH (pointer, pointers) {
-        Callee *function = cell_node(reader, reader_term(reader, *pointer)->index)->function;
-        if (function) callee_escapes(reader, function, "its address goes to code that was not read");
-    }
-}
-
 // An iterator, a span or a closure can be written through, though it is passed by value.
-static void forget_through_struct(Reader *reader, const Call *call, uint32_t position)
+static void forget_through_struct(HostReader *reader, const Call *call, uint32_t position)
 {
     static const char *const READ_ONLY[] = {"ArrayRef", "initializer_list", "string_view", "const_iterator"};
     const GimpleType *type = call_argument_type(reader, call, position);
@@ -116,14 +77,14 @@ static void forget_through_struct(Reader *reader, const Call *call, uint32_t pos
         if (strstr(type->name, READ_ONLY[i])) return;
     IndexList pointers = held_pointers(reader, call->arguments[position], false);
     FOR_EACH (pointer, pointers) {
-        Cell cell = reader_term(reader, *pointer)->index;
+        HostCell cell = reader_term(reader, *pointer)->index;
         const CellNode node = *cell_node(reader, cell), *root = cell_root(reader, cell);
         if (root->origin == ORIGIN_LOCAL && !root->function && root->tensor == NO_INDEX)
             cell_forget(reader, node.index == NO_TERM ? cell : node.parent, ORIGIN_UNKNOWN, "", TERM_TRUE);
     }
 }
 
-static const char *argument_text(Reader *reader, Term argument)
+static const char *argument_text(HostReader *reader, Term argument)
 {
     const TermNode *node = reader_term(reader, argument);
     bool is_named = node->op == TERM_POINTER && cell_root(reader, node->index)->origin == ORIGIN_CALLER;
@@ -133,7 +94,7 @@ static const char *argument_text(Reader *reader, Term argument)
 }
 
 // A number is left out, so that the name is the same in a replay.
-static const char *result_name(Reader *reader, const Call *call)
+static const char *result_name(HostReader *reader, const Call *call)
 {
     StringList arguments = {0};
     bool is_complete = true;
@@ -148,7 +109,7 @@ static const char *result_name(Reader *reader, const Call *call)
 }
 
 // What a local object holds may have changed since the last call with it.
-static bool is_repeatable(Reader *reader, const Call *call)
+static bool is_repeatable(HostReader *reader, const Call *call)
 {
     for (uint32_t i = 0; i < call->argument_count; i++) {
         const TermNode *node = reader_term(reader, call->arguments[i]);
@@ -157,7 +118,7 @@ static bool is_repeatable(Reader *reader, const Call *call)
     return call->argument_count <= MOST_ARGUMENTS;
 }
 
-Term call_purely(Reader *reader, const Call *call)
+Term call_purely(HostReader *reader, const Call *call)
 {
     if (!call->result_type) return NO_TERM;
     if (!call->callee) return input_unknown(reader, call->result_type);
@@ -173,7 +134,7 @@ Term call_purely(Reader *reader, const Call *call)
     return cell_read(reader, cell_keyed(reader, &key, sizeof key, ORIGIN_RESULT, name, &is_new), call->result_type);
 }
 
-Term call_opaquely(Reader *reader, const Call *call)
+Term call_opaquely(HostReader *reader, const Call *call)
 {
     if (call->callee) callee_escapes(reader, call->callee, "a call that leads to it was not followed");
     for (uint32_t i = 0; i < call->argument_count; i++) value_escapes(reader, call->arguments[i]);
@@ -181,4 +142,15 @@ Term call_opaquely(Reader *reader, const Call *call)
     call_forget_outputs(reader, call);
     for (uint32_t i = 0; i < call->argument_count; i++) forget_through_struct(reader, call, i);
     return result;
+}
+
+Term call_status(HostReader *reader, const Call *call)
+{
+    const GimpleType *type = call->result_type;
+    if (!type || type->kind != GIMPLE_INTEGER ||
+        !(type->is_enum || string_after(call->callee->name, "aoti_") || string_after(call->callee->name, "torch_")))
+        return call_purely(reader, call);
+    const char *name =
+        arena_format(&reader->run, STATUS_NAME "%s at line %u", callee_bare_name(call->callee), reader->place.line);
+    return input_add(reader, (HostInput){name, .kind = HOST_SETTING}, term_type_of(type));
 }

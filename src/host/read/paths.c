@@ -7,7 +7,7 @@ Paths paths_create(Arena *arena, Terms *terms)
     return paths;
 }
 
-static const PathNode *node_of(Paths *paths, Path path)
+static const PathNode *node_of(Paths *paths, HostPath path)
 {
     paths->work++;
     return &paths->nodes.items[path];
@@ -41,7 +41,7 @@ static Range range_without(Range range, Range cut)
     return range;
 }
 
-Range path_range(Paths *paths, Path path, Term term)
+Range path_range(Paths *paths, HostPath path, Term term)
 {
     Range range = term_evident_range(paths->terms, term), where;
     term = term_unwidened(paths->terms, term);
@@ -54,12 +54,12 @@ Range path_range(Paths *paths, Path path, Term term)
     return range;
 }
 
-Term path_decide(Paths *paths, Path path, Term truth)
+Term path_decide(Paths *paths, HostPath path, Term truth)
 {
     if (truth <= TERM_TRUE) return truth;
     bool holds, held;
     const TermNode *test = affirmed(paths->terms, truth, &holds);
-    for (Path at = path; at != ROOT_PATH; at = node_of(paths, at)->parent)
+    for (HostPath at = path; at != ROOT_PATH; at = node_of(paths, at)->parent)
         if (affirmed(paths->terms, node_of(paths, at)->truth, &held) == test) return held == holds;
     Range where;
     Term compared = compared_with_constant(paths->terms, test, &where);
@@ -69,7 +69,7 @@ Term path_decide(Paths *paths, Path path, Term truth)
     return range.high < where.low || where.high < range.low ? !holds : truth;
 }
 
-static Path child_of(Paths *paths, PathNode node)
+static HostPath child_of(Paths *paths, PathNode node)
 {
     uint32_t key[] = {node.parent, node.truth, node.is_part};
     uint32_t *slot = names_slot(paths->arena, &paths->children, key, sizeof key);
@@ -82,7 +82,7 @@ static Path child_of(Paths *paths, PathNode node)
 }
 
 // A conjunction is kept whole, so that it cancels against its denial, and in parts, so that tests of those are settled.
-Path path_assume(Paths *paths, Path path, Term truth)
+HostPath path_assume(Paths *paths, HostPath path, Term truth)
 {
     enum { MOST_PARTS = 64 };
     Term parts[MOST_PARTS] = {truth};
@@ -100,7 +100,7 @@ Path path_assume(Paths *paths, Path path, Term truth)
     return path;
 }
 
-static Path common_start(Paths *paths, Path a, Path b)
+static HostPath common_start(Paths *paths, HostPath a, HostPath b)
 {
     while (a != b) {
         if (node_of(paths, a)->depth >= node_of(paths, b)->depth)
@@ -112,7 +112,7 @@ static Path common_start(Paths *paths, Path a, Path b)
 }
 
 // The conjunction of a path's truths below `start`, less those that the path `given` settles.
-static Term truths_below(Paths *paths, Path start, Path path, Path given)
+static Term truths_below(Paths *paths, HostPath start, HostPath path, HostPath given)
 {
     Term all = TERM_TRUE;
     for (; path != start && all != TERM_FALSE; path = node_of(paths, path)->parent)
@@ -121,13 +121,13 @@ static Term truths_below(Paths *paths, Path start, Path path, Path given)
     return all;
 }
 
-static Path first_below(Paths *paths, Path start, Path path)
+static HostPath first_below(Paths *paths, HostPath start, HostPath path)
 {
     while (node_of(paths, path)->parent != start) path = node_of(paths, path)->parent;
     return path;
 }
 
-static bool are_arms(Paths *paths, Path a, Path b)
+static bool are_arms(Paths *paths, HostPath a, HostPath b)
 {
     return term_are_opposite(paths->terms, node_of(paths, a)->truth, node_of(paths, b)->truth);
 }
@@ -144,12 +144,12 @@ static unsigned count_tests(const Terms *terms, Term truth, unsigned most)
 }
 
 // What the arms have found out is dropped if it is long. That only lets more inputs reach the code that follows.
-static Path merge_two(Paths *paths, Path a, Path b)
+static HostPath merge_two(Paths *paths, HostPath a, HostPath b)
 {
     enum { LONGEST_TRUTH = 48 };
-    Path start = common_start(paths, a, b);
+    HostPath start = common_start(paths, a, b);
     if (start == a || start == b) return start;
-    Path arm_a = first_below(paths, start, a), arm_b = first_below(paths, start, b);
+    HostPath arm_a = first_below(paths, start, a), arm_b = first_below(paths, start, b);
     Term either;
     if (are_arms(paths, arm_a, arm_b)) {
         Term then = truths_below(paths, arm_a, a, ROOT_PATH), otherwise = truths_below(paths, arm_b, b, ROOT_PATH);
@@ -163,14 +163,14 @@ static Path merge_two(Paths *paths, Path a, Path b)
 }
 
 // The nearest relatives go first, so that the arms of a switch cancel from its last case upwards.
-Path paths_merge(Paths *paths, IndexList *list)
+HostPath paths_merge(Paths *paths, IndexList *list)
 {
-    Path *items = list->items;
+    HostPath *items = list->items;
     while (list->count > 1) {
         uint32_t deepest = 0, partner = 0, shared = 0;
         for (uint32_t i = 1; i < list->count; i++)
             if (node_of(paths, items[i])->depth > node_of(paths, items[deepest])->depth) deepest = i;
-        Path merged = items[deepest];
+        HostPath merged = items[deepest];
         items[deepest] = items[--list->count];
         for (uint32_t i = 0; i < list->count; i++) {
             uint32_t depth = node_of(paths, common_start(paths, merged, items[i]))->depth;
@@ -182,7 +182,7 @@ Path paths_merge(Paths *paths, IndexList *list)
     return list->count ? items[--list->count] : NO_PATH;
 }
 
-Term path_refine(Paths *paths, Path path, Term term)
+Term path_refine(Paths *paths, HostPath path, Term term)
 {
     for (const TermNode *node; (node = term_node(paths->terms, term))->op == TERM_SELECT;) {
         Term test = path_decide(paths, path, node->operands[0]);
@@ -192,9 +192,9 @@ Term path_refine(Paths *paths, Path path, Term term)
     return term;
 }
 
-Term path_includes(Paths *paths, Path path, Path earlier)
+Term path_includes(Paths *paths, HostPath path, HostPath earlier)
 {
-    Path start = common_start(paths, path, earlier);
+    HostPath start = common_start(paths, path, earlier);
     if (start == earlier) return TERM_TRUE;
     if (start != path && are_arms(paths, first_below(paths, start, path), first_below(paths, start, earlier)))
         return TERM_FALSE;

@@ -5,13 +5,13 @@
 
 #include "host/terms/term.h"
 
-typedef uint32_t Path;
+typedef uint32_t HostPath;
 
 #define ROOT_PATH 0
 #define NO_PATH NO_INDEX // of code that cannot run
 
 typedef struct {
-    Path parent;
+    HostPath parent;
     Term truth;
     uint32_t depth;
     bool is_split; // the truth is a conjunction, whose parts follow it
@@ -27,16 +27,16 @@ typedef struct {
 } Paths;
 
 Paths paths_create(Arena *arena, Terms *terms);
-Path path_assume(Paths *paths, Path path, Term truth);
+HostPath path_assume(Paths *paths, HostPath path, Term truth);
 // The path on which any of these is taken. It empties the list.
-Path paths_merge(Paths *paths, IndexList *list);
+HostPath paths_merge(Paths *paths, IndexList *list);
 // TERM_TRUE or TERM_FALSE if the path plainly settles the truth, and else the truth itself.
-Term path_decide(Paths *paths, Path path, Term truth);
+Term path_decide(Paths *paths, HostPath path, Term truth);
 // What the path's comparisons with constants leave of an integer's range.
-Range path_range(Paths *paths, Path path, Term term);
+Range path_range(Paths *paths, HostPath path, Term term);
 // Goes down through the selects that the path settles.
-Term path_refine(Paths *paths, Path path, Term term);
+Term path_refine(Paths *paths, HostPath path, Term term);
 // The truth under which the `earlier` path was taken too, given that `path` is.
-Term path_includes(Paths *paths, Path path, Path earlier);
+Term path_includes(Paths *paths, HostPath path, HostPath earlier);
 
 #endif

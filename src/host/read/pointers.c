@@ -4,22 +4,7 @@
 
 enum { MOST_POINTEES = 256, MOST_ELEMENTS = 64 };
 
-static Term pointer_at(Reader *reader, Cell cell, Term offset)
-{
-    return term_add(reader->terms, (TermNode){TERM_POINTER, {.bits = 64}, 1, .operands = {offset}, .index = cell});
-}
-
-Term pointer_to(Reader *reader, Cell cell)
-{
-    return pointer_at(reader, cell, TERM_FALSE);
-}
-
-Term pointer_into(Reader *reader, Cell root)
-{
-    return pointer_to(reader, cell_element(reader, root, TERM_FALSE));
-}
-
-Pointees pointer_choices(Reader *reader, Term pointer)
+Pointees pointer_choices(HostReader *reader, Term pointer)
 {
     Pointees choices = {0};
     IndexList work = {0}; // a condition and a term for each
@@ -45,7 +30,7 @@ Pointees pointer_choices(Reader *reader, Term pointer)
     return choices;
 }
 
-Term pointer_add(Reader *reader, Term pointer, Term bytes)
+Term pointer_add(HostReader *reader, Term pointer, Term bytes)
 {
     if (bytes == TERM_FALSE) return pointer;
     // gcc adds a negative offset as a huge unsigned one.
@@ -63,7 +48,7 @@ Term pointer_add(Reader *reader, Term pointer, Term bytes)
 }
 
 // Undoes the scaling of an index, so that `p[i]` names the same cell each time.
-static Term elements_in(Reader *reader, Term offset, uint64_t bytes)
+static Term elements_in(HostReader *reader, Term offset, uint64_t bytes)
 {
     const TermNode *node = reader_term(reader, offset);
     while (node->op == TERM_CAST && !node->is_constant) node = reader_term(reader, node->operands[0]);
@@ -75,62 +60,62 @@ static Term elements_in(Reader *reader, Term offset, uint64_t bytes)
 }
 
 // An index that is not known may be that of any element which has been used, or of another.
-void targets_add_element(Reader *reader, Targets *targets, Target array, Term index)
+void targets_add_element(HostReader *reader, CellTargets *targets, CellTarget array, Term index)
 {
     index = term_unwidened(reader->terms, path_refine(&reader->paths, reader->path, index));
     const CellNode *root = cell_root(reader, array.cell);
     uint32_t count = 0;
-    for (Cell child = cell_node(reader, array.cell)->first_child;
+    for (HostCell child = cell_node(reader, array.cell)->first_child;
          child != NO_CELL && !reader_term(reader, index)->is_constant && root->holds == HOLDS_DATA;
          child = cell_node(reader, child)->next_sibling) {
         Term own = cell_node(reader, child)->index;
         if (own == NO_TERM || !reader_term(reader, own)->is_constant) continue;
         if (++count > MOST_ELEMENTS) {
-            LIST_PUSH(&reader->run, *targets, (Target){array.condition, cell_new(reader, ORIGIN_UNKNOWN, "")});
+            LIST_PUSH(&reader->run, *targets, (CellTarget){array.condition, cell_new(reader, ORIGIN_UNKNOWN, "")});
             return;
         }
         Term is_it = path_decide(&reader->paths, reader->path, compute(reader, TERM_EQUAL, index, own));
         if (is_it == TERM_FALSE) continue;
-        LIST_PUSH(&reader->run, *targets, (Target){term_both(reader->terms, array.condition, is_it), child});
+        LIST_PUSH(&reader->run, *targets, (CellTarget){term_both(reader->terms, array.condition, is_it), child});
         if (is_it == TERM_TRUE) return;
     }
-    LIST_PUSH(&reader->run, *targets, (Target){array.condition, cell_element(reader, array.cell, index)});
+    LIST_PUSH(&reader->run, *targets, (CellTarget){array.condition, cell_element(reader, array.cell, index)});
 }
 
-static bool has_fields(const Reader *reader, Cell cell)
+static bool has_fields(const HostReader *reader, HostCell cell)
 {
-    Cell child = cell_node(reader, cell)->first_child;
+    HostCell child = cell_node(reader, cell)->first_child;
     return child != NO_CELL && cell_node(reader, child)->field;
 }
 
-static void add_targets(Reader *reader, Targets *targets, Pointee pointee, uint64_t bytes)
+static void add_targets(HostReader *reader, CellTargets *targets, Pointee pointee, uint64_t bytes)
 {
     const CellNode node = *cell_node(reader, pointee.cell);
     const TermNode *offset = reader_term(reader, pointee.offset);
     bool is_element = node.index != NO_TERM && !node.is_array;
     bool is_punned = node.bytes && bytes && bytes != node.bytes;
     if (pointee.offset == TERM_FALSE && !is_punned) {
-        LIST_PUSH(&reader->run, *targets, (Target){pointee.condition, pointee.cell});
+        LIST_PUSH(&reader->run, *targets, (CellTarget){pointee.condition, pointee.cell});
     } else if (!bytes || is_punned || (offset->is_constant && offset->value % bytes) ||
                (bytes <= sizeof(uint64_t) && !is_element && has_fields(reader, pointee.cell))) {
-        Cell part = cell_part(reader, is_element ? node.parent : pointee.cell);
-        LIST_PUSH(&reader->run, *targets, (Target){pointee.condition, part});
+        HostCell part = cell_part(reader, is_element ? node.parent : pointee.cell);
+        LIST_PUSH(&reader->run, *targets, (CellTarget){pointee.condition, part});
     } else {
         Term index = elements_in(reader, pointee.offset, bytes);
-        targets_add_element(reader, targets, (Target){pointee.condition, is_element ? node.parent : pointee.cell},
+        targets_add_element(reader, targets, (CellTarget){pointee.condition, is_element ? node.parent : pointee.cell},
                             is_element ? compute(reader, TERM_ADD, node.index, index) : index);
     }
 }
 
-Targets pointer_targets(Reader *reader, Term pointer, uint64_t bytes)
+CellTargets pointer_targets(HostReader *reader, Term pointer, uint64_t bytes)
 {
-    Targets targets = {0};
+    CellTargets targets = {0};
     Pointees choices = pointer_choices(reader, pointer);
     FOR_EACH (choice, choices) add_targets(reader, &targets, *choice, bytes);
     return targets;
 }
 
-Term targets_read(Reader *reader, Targets targets, const GimpleType *type)
+Term targets_read(HostReader *reader, CellTargets targets, const GimpleType *type)
 {
     if (!targets.count) return input_unknown(reader, type);
     Term value = cell_read(reader, targets.items[targets.count - 1].cell, type);
@@ -141,9 +126,9 @@ Term targets_read(Reader *reader, Targets targets, const GimpleType *type)
 }
 
 // The array, if the cell lies in an element whose index is not known; else NO_CELL.
-static Cell vague_array(const Reader *reader, Cell cell)
+static HostCell vague_array(const HostReader *reader, HostCell cell)
 {
-    Cell array = cell_root(reader, cell)->overlaps;
+    HostCell array = cell_root(reader, cell)->overlaps;
     for (const CellNode *node; (node = cell_node(reader, cell))->parent != NO_CELL; cell = node->parent)
         if (node->index != NO_TERM && !reader_term(reader, node->index)->is_constant) array = node->parent;
     return array;
@@ -156,12 +141,12 @@ static bool is_overlaid(const CellNode *node)
 
 // Forgets the other members of a union, those that have no cell yet too. An anonymous union's members stand among the
 // fields of the struct around it, which keep their values.
-static void forget_other_members(Reader *reader, Cell member, Term condition)
+static void forget_other_members(HostReader *reader, HostCell member, Term condition)
 {
-    Cell whole = cell_node(reader, member)->parent;
+    HostCell whole = cell_node(reader, member)->parent;
     Term before = cell_snapshot(reader, whole);
     cell_forget(reader, whole, ORIGIN_UNKNOWN, "", condition);
-    for (Cell child = cell_node(reader, whole)->first_child; child != NO_CELL;
+    for (HostCell child = cell_node(reader, whole)->first_child; child != NO_CELL;
          child = cell_node(reader, child)->next_sibling) {
         TermNode kept = *reader_term(reader, before);
         kept.index = child;
@@ -170,34 +155,34 @@ static void forget_other_members(Reader *reader, Cell member, Term condition)
     }
 }
 
-void targets_write(Reader *reader, Targets targets, Term value)
+void targets_write(HostReader *reader, CellTargets targets, Term value)
 {
     Term none_yet = TERM_TRUE;
     FOR_EACH (target, targets) {
         Term condition = targets.count == 1 ? TERM_TRUE : term_both(reader->terms, none_yet, target->condition);
         none_yet = term_both(reader->terms, none_yet, term_not(reader->terms, target->condition));
-        Cell array = vague_array(reader, target->cell);
+        HostCell array = vague_array(reader, target->cell);
         if (array != NO_CELL) cell_forget(reader, array, ORIGIN_UNKNOWN, "", condition);
         if (array != NO_CELL || cell_root(reader, target->cell)->origin != ORIGIN_LOCAL) value_escapes(reader, value);
-        for (Cell cell = target->cell; cell != NO_CELL; cell = cell_node(reader, cell)->parent)
+        for (HostCell cell = target->cell; cell != NO_CELL; cell = cell_node(reader, cell)->parent)
             if (is_overlaid(cell_node(reader, cell))) forget_other_members(reader, cell, condition);
         cell_write(reader, target->cell, value, condition);
     }
 }
 
-static Targets targets_at(Reader *reader, Term pointer, const char *path, uint64_t bytes)
+static CellTargets targets_at(HostReader *reader, Term pointer, const char *path, uint64_t bytes)
 {
-    Targets targets = pointer_targets(reader, pointer, *path ? 0 : bytes);
+    CellTargets targets = pointer_targets(reader, pointer, *path ? 0 : bytes);
     FOR_EACH (target, targets) target->cell = cell_at_path(reader, target->cell, path);
     return targets;
 }
 
-Term pointer_read(Reader *reader, Term pointer, const char *path, const GimpleType *type)
+Term pointer_read(HostReader *reader, Term pointer, const char *path, const GimpleType *type)
 {
     return targets_read(reader, targets_at(reader, pointer, path, type ? type->bytes : 0), type);
 }
 
-void pointer_write(Reader *reader, Term pointer, const char *path, Term value)
+void pointer_write(HostReader *reader, Term pointer, const char *path, Term value)
 {
     const TermNode *node = reader_term(reader, value);
     uint64_t bytes = node->op == TERM_CONSTANT ? 0 : (node->type.bits + 7U) / 8;

@@ -1,23 +1,24 @@
 // Keeps a call that reaches the GPU, with its conditions and values.
 #include "host/read/reader.h"
 
-HostCall *record_call(Reader *reader, HostCallKind kind, const char *callee)
+HostCall *record_call(HostReader *reader, HostCallKind kind, const char *callee)
 {
     reader->calls_made++;
     if (reader->muted || reader->path == NO_PATH) return NULL;
     HostCall call = {kind, arena_format(reader->arena, "%s", callee), .kernel = NO_INDEX, .entry = reader->entry,
                      .place = reader->place};
     const PathNode *nodes = reader->paths.nodes.items;
-    for (Path at = reader->path; at != ROOT_PATH; at = nodes[at].parent) call.conditions.count += !nodes[at].is_split;
+    for (HostPath at = reader->path; at != ROOT_PATH; at = nodes[at].parent)
+        call.conditions.count += !nodes[at].is_split;
     uint32_t left = call.conditions.capacity = call.conditions.count;
     call.conditions.items = ARENA_NEW(reader->arena, Term, call.conditions.count);
-    for (Path at = reader->path; at != ROOT_PATH; at = nodes[at].parent)
+    for (HostPath at = reader->path; at != ROOT_PATH; at = nodes[at].parent)
         if (!nodes[at].is_split) call.conditions.items[--left] = nodes[at].truth;
     LIST_PUSH(reader->arena, reader->code->calls, call);
     return &reader->code->calls.items[reader->code->calls.count - 1];
 }
 
-void record_value(Reader *reader, HostCall *call, HostValue value)
+void record_value(HostReader *reader, HostCall *call, HostValue value)
 {
     value.name = arena_format(reader->arena, "%s", value.name);
     if (value.use != USE_POINTER) {
@@ -27,7 +28,7 @@ void record_value(Reader *reader, HostCall *call, HostValue value)
     LIST_PUSH(reader->arena, call->values, value);
 }
 
-void record_pointer(Reader *reader, HostCall *call, HostValue value, Term pointer)
+void record_pointer(HostReader *reader, HostCall *call, HostValue value, Term pointer)
 {
     Pointees choices = pointer_choices(reader, pointer);
     value.use = USE_POINTER;
@@ -44,13 +45,13 @@ void record_pointer(Reader *reader, HostCall *call, HostValue value, Term pointe
     record_value(reader, call, value);
 }
 
-void record_arguments(Reader *reader, HostCallKind kind, const Call *call, HostUse use)
+void record_arguments(HostReader *reader, HostCallKind kind, const Call *call, HostUse use)
 {
     HostCall *recorded = record_call(reader, kind, call->callee ? call->callee->name : "a kernel");
     if (recorded) record_scalars(reader, recorded, call, use);
 }
 
-void record_scalars(Reader *reader, HostCall *recorded, const Call *call, HostUse use)
+void record_scalars(HostReader *reader, HostCall *recorded, const Call *call, HostUse use)
 {
     for (uint32_t i = 0; i < call->argument_count; i++) {
         const GimpleType *type = call_argument_type(reader, call, i);

@@ -61,7 +61,7 @@ static bool replay_in(Arena *arena, const HostCode *code, const Wide *given, Exp
         expected.has_culprit[i] = value->culprit != NO_TERM && !expected.is_unknown[i];
     }
     const Callee *entry = code->reader->entries.items[call->entry];
-    Reader *reader = reader_create(arena, code->reader->callees.request);
+    HostReader *reader = reader_create(arena, code->reader->callees.request);
     reader->bound_names = bind_inputs(arena, &slice, inputs);
     reader->bound_values = inputs;
     entry_run(reader, callee_find(&reader->callees, entry->unit, entry->symbol));

@@ -1,10 +1,10 @@
 // Runs one entry, with an input for each of its parameters.
-#include "host/read/reader.h"
+#include "host/read/models.h"
 #include "host/read/shape.h"
 
 enum { ENTRY_STEPS = 400000, UNIT_STEPS = 6000000 };
 
-static void begin_run(Reader *reader, Callee *callee)
+static void begin_run(HostReader *reader, Callee *callee)
 {
     arena_release(&reader->run);
     HostEntry entry = {arena_format(reader->arena, "%s", callee->function->name),
@@ -12,7 +12,7 @@ static void begin_run(Reader *reader, Callee *callee)
                        .place = callees_place(&reader->callees, callee->unit, callee->function->place),
                        .is_main = string_equals(callee->symbol, "main")};
     // All that follows `entry` is about one run.
-    memset(&reader->entry, 0, sizeof *reader - offsetof(Reader, entry));
+    memset(&reader->entry, 0, sizeof *reader - offsetof(HostReader, entry));
     reader->entry = reader->code->entries.count;
     LIST_PUSH(reader->arena, reader->code->entries, entry);
     reader->paths = paths_create(&reader->run, reader->terms);
@@ -21,7 +21,7 @@ static void begin_run(Reader *reader, Callee *callee)
     reader->step_limit = reader->total_steps < UNIT_STEPS ? ENTRY_STEPS : 0;
 }
 
-static Call call_with_inputs(Reader *reader, Callee *callee)
+static Call call_with_inputs(HostReader *reader, Callee *callee)
 {
     const GimpleBody *body = callee->shape->body;
     Call call = {callee, .arguments = ARENA_NEW(&reader->run, Term, body->parameter_count),
@@ -37,7 +37,7 @@ static Call call_with_inputs(Reader *reader, Callee *callee)
 }
 
 // The functions that it would have called stand in for it. Only its own launches are lost.
-static void give_up(Reader *reader, Callee *callee, const char *reason)
+static void give_up(HostReader *reader, Callee *callee, const char *reason)
 {
     const HostEntry *entry = &reader->code->entries.items[reader->entry];
     reader->place = entry->place;
@@ -48,7 +48,7 @@ static void give_up(Reader *reader, Callee *callee, const char *reason)
         callee_escapes(reader, callee_find(&reader->callees, callee->unit, symbol), reason);
 }
 
-void entry_run(Reader *reader, Callee *callee)
+void entry_run(HostReader *reader, Callee *callee)
 {
     static const GimpleType ANY_RESULT = {.name = ""};
     begin_run(reader, callee);
@@ -63,14 +63,18 @@ void entry_run(Reader *reader, Callee *callee)
     if (reader_is_exhausted(reader)) give_up(reader, callee, "following the host code took too many steps");
 }
 
-Reader *reader_create(Arena *arena, const HostRequest *request)
+HostReader *reader_create(Arena *arena, const HostRequest *request)
 {
-    Reader *reader = ARENA_NEW(arena, Reader, 1);
+    HostReader *reader = ARENA_NEW(arena, HostReader, 1);
     HostCode *code = ARENA_NEW(arena, HostCode, 1);
     *code = (HostCode){terms_create(arena), .incomplete = ARENA_NEW(arena, const char *, request->kernel_count),
                        .reader = reader};
-    *reader = (Reader){arena, .run = {.out_of_memory = arena->out_of_memory},
-                       .callees = callees_create(arena, arena_copy(arena, request, 1, sizeof *request)), .code = code,
-                       .terms = &code->terms};
+    *reader = (HostReader){arena,
+                           .run = {.out_of_memory = arena->out_of_memory},
+                           .callees = callees_create(arena, arena_copy(arena, request, 1, sizeof *request), model_find),
+                           .run_call = call_run,
+                           .model_of_cell = model_of_cell,
+                           .code = code,
+                           .terms = &code->terms};
     return reader;
 }

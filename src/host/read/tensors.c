@@ -11,7 +11,7 @@ HostTensor tensor_without_shape(const char *name)
     return shape;
 }
 
-Term tensor_derived(Reader *reader, uint32_t tensor, const char *suffix, Term derivation, TermType type)
+Term tensor_derived(HostReader *reader, uint32_t tensor, const char *suffix, Term derivation, TermType type)
 {
     const char *name = arena_format(&reader->run, "%s%s", tensor_of(reader, tensor)->name, suffix);
     Range range = {0, term_type_range(type).high};
@@ -20,7 +20,7 @@ Term tensor_derived(Reader *reader, uint32_t tensor, const char *suffix, Term de
 }
 
 // The product of the sides from that axis on.
-static Term extent_from(Reader *reader, const HostTensor *shape, int first)
+static Term extent_from(HostReader *reader, const HostTensor *shape, int first)
 {
     Term product = TERM_TRUE;
     for (int axis = first; axis < MAX_TENSOR_RANK; axis++) {
@@ -31,7 +31,7 @@ static Term extent_from(Reader *reader, const HostTensor *shape, int first)
     return product;
 }
 
-uint32_t tensor_add(Reader *reader, HostTensor shape, Term type)
+uint32_t tensor_add(HostReader *reader, HostTensor shape, Term type)
 {
     uint32_t tensor = reader->code->tensors.count;
     // Inputs are known by their names, so each tensor needs its own.
@@ -57,20 +57,20 @@ uint32_t tensor_add(Reader *reader, HostTensor shape, Term type)
         Term elements = is_given ? tensor_derived(reader, tensor, ".numel()", product, INT64_TYPE) : product;
         tensor_of(reader, tensor)->elements = elements;
     }
-    Cell data = cell_new(reader, ORIGIN_CALLER, shape.name);
+    HostCell data = cell_new(reader, ORIGIN_CALLER, shape.name);
     cell_node(reader, data)->tensor = tensor;
     LIST_PUSH(&reader->run, reader->tensors, (TensorModel){type, data, tensor});
     return tensor;
 }
 
-typedef Term AxisValue(Reader *reader, uint32_t tensor, int axis);
+typedef Term AxisValue(HostReader *reader, uint32_t tensor, int axis);
 
-static Term side_at(Reader *reader, uint32_t tensor, int axis)
+static Term side_at(HostReader *reader, uint32_t tensor, int axis)
 {
     return tensor_of(reader, tensor)->sides[axis];
 }
 
-static Term stride_at(Reader *reader, uint32_t tensor, int axis)
+static Term stride_at(HostReader *reader, uint32_t tensor, int axis)
 {
     const HostTensor shape = *tensor_of(reader, tensor);
     Term dense = extent_from(reader, &shape, axis + 1);
@@ -79,7 +79,7 @@ static Term stride_at(Reader *reader, uint32_t tensor, int axis)
                : tensor_derived(reader, tensor, arena_format(&reader->run, ".stride(%d)", axis), dense, INT64_TYPE);
 }
 
-static Term choose_axis(Reader *reader, uint32_t tensor, Term axis, AxisValue *value_at, Term otherwise)
+static Term choose_axis(HostReader *reader, uint32_t tensor, Term axis, AxisValue *value_at, Term otherwise)
 {
     for (int i = MAX_TENSOR_RANK; i-- > 0;) {
         Term is_it = compute(reader, TERM_EQUAL, axis, number(reader, i));
@@ -88,7 +88,7 @@ static Term choose_axis(Reader *reader, uint32_t tensor, Term axis, AxisValue *v
     return otherwise;
 }
 
-static Term along_axis(Reader *reader, uint32_t tensor, Term axis, AxisValue *value_at, const char *method)
+static Term along_axis(HostReader *reader, uint32_t tensor, Term axis, AxisValue *value_at, const char *method)
 {
     Term rank = tensor_of(reader, tensor)->rank;
     const TermNode node = *reader_term(reader, term_unwidened(reader->terms, axis));
@@ -117,12 +117,12 @@ static Term along_axis(Reader *reader, uint32_t tensor, Term axis, AxisValue *va
                           INT64_TYPE);
 }
 
-Term tensor_side(Reader *reader, uint32_t tensor, Term axis)
+Term tensor_side(HostReader *reader, uint32_t tensor, Term axis)
 {
     return along_axis(reader, tensor, axis, side_at, "size");
 }
 
-Term tensor_stride(Reader *reader, uint32_t tensor, Term axis)
+Term tensor_stride(HostReader *reader, uint32_t tensor, Term axis)
 {
     return along_axis(reader, tensor, axis, stride_at, "stride");
 }

@@ -7,25 +7,25 @@
 
 typedef struct TensorModel {
     Term type; // of its elements, as the library numbers them
-    Cell data;
+    HostCell data;
     uint32_t shaped_like; // the tensor that it has its sides from, or itself
 } TensorModel;
 
 // What `shape` gives as NO_TERM is made up: the rank, the sides and the number of elements.
-uint32_t tensor_add(Reader *reader, HostTensor shape, Term type);
+uint32_t tensor_add(HostReader *reader, HostTensor shape, Term type);
 HostTensor tensor_without_shape(const char *name);
 // The input whose name is the tensor's and the suffix.
-Term tensor_derived(Reader *reader, uint32_t tensor, const char *suffix, Term derivation, TermType type);
+Term tensor_derived(HostReader *reader, uint32_t tensor, const char *suffix, Term derivation, TermType type);
 // These take an axis that may be negative or unknown, and assume that the tensor has it.
-Term tensor_side(Reader *reader, uint32_t tensor, Term axis);
-Term tensor_stride(Reader *reader, uint32_t tensor, Term axis);
+Term tensor_side(HostReader *reader, uint32_t tensor, Term axis);
+Term tensor_stride(HostReader *reader, uint32_t tensor, Term axis);
 
-static inline HostTensor *tensor_of(const Reader *reader, uint32_t tensor)
+static inline HostTensor *tensor_of(const HostReader *reader, uint32_t tensor)
 {
     return &reader->code->tensors.items[tensor];
 }
 
-static inline TensorModel *tensor_model(const Reader *reader, uint32_t tensor)
+static inline TensorModel *tensor_model(const HostReader *reader, uint32_t tensor)
 {
     return &reader->tensors.items[tensor - reader->first_tensor];
 }

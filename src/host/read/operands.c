@@ -2,43 +2,30 @@
 #include "host/read/reader.h"
 #include "host/read/shape.h"
 
-// Wider integers are taken as 64-bit ones that cannot be followed.
-TermType term_type_of(const GimpleType *type)
-{
-    if (type->kind == GIMPLE_POINTER) return (TermType){.bits = 64};
-    bool is_float = type->kind == GIMPLE_FLOAT;
-    return (TermType){type->bits < 64 ? type->bits : 64, type->is_signed || is_float, is_float};
-}
-
-bool type_is_scalar(const GimpleType *type)
-{
-    return type && type->kind != GIMPLE_OTHER && type->kind != GIMPLE_AGGREGATE;
-}
-
-static const GimpleType *variable_type(const Reader *reader, uint32_t variable)
+static const GimpleType *variable_type(const HostReader *reader, uint32_t variable)
 {
     return reader->frame->body->variables.items[variable].type;
 }
 
-const GimpleType *operand_type(const Reader *reader, const GimpleOperand *operand)
+const GimpleType *operand_type(const HostReader *reader, const GimpleOperand *operand)
 {
     if (operand->is_address) return &POINTER_GIMPLE_TYPE;
     return operand->kind == GIMPLE_VARIABLE && !operand->steps.count ? variable_type(reader, operand->variable) : NULL;
 }
 
-Cell variable_cell(Reader *reader, uint32_t variable)
+HostCell variable_cell(HostReader *reader, uint32_t variable)
 {
     Frame *frame = reader->frame;
     if (frame->cells[variable] != NO_CELL) return frame->cells[variable];
     const GimpleVariable *declared = &frame->body->variables.items[variable];
-    Cell cell = frame->cells[variable] = cell_new(reader, ORIGIN_LOCAL, declared->name);
+    HostCell cell = frame->cells[variable] = cell_new(reader, ORIGIN_LOCAL, declared->name);
     cell_node(reader, cell)->birth = frame->birth;
     cell_node(reader, cell)->is_array = declared->type->kind == GIMPLE_AGGREGATE && declared->type->target;
     if (type_is_scalar(declared->type)) cell_node(reader, cell)->bytes = (uint8_t)declared->type->bytes;
     return cell;
 }
 
-void variable_assign(Reader *reader, uint32_t variable, Term value)
+void variable_assign(HostReader *reader, uint32_t variable, Term value)
 {
     value = value_resolve(reader, value, variable_type(reader, variable));
     if (reader->frame->callee->shape->is_in_cell[variable])
@@ -47,7 +34,7 @@ void variable_assign(Reader *reader, uint32_t variable, Term value)
         reader->frame->values[variable] = value;
 }
 
-static Term variable_value(Reader *reader, uint32_t variable)
+static Term variable_value(HostReader *reader, uint32_t variable)
 {
     const GimpleType *type = variable_type(reader, variable);
     if (reader->frame->callee->shape->is_in_cell[variable])
@@ -57,7 +44,7 @@ static Term variable_value(Reader *reader, uint32_t variable)
     return path_refine(&reader->paths, reader->path, *value);
 }
 
-static Term index_value(Reader *reader, const GimpleOperand *index)
+static Term index_value(HostReader *reader, const GimpleOperand *index)
 {
     if (index->kind == GIMPLE_NUMBER) return number(reader, index->number);
     const GimpleType *type = operand_type(reader, index);
@@ -66,7 +53,7 @@ static Term index_value(Reader *reader, const GimpleOperand *index)
 }
 
 // A class and its bases may each have a field of one name. Only the first to be used is followed.
-static bool claims_field(Reader *reader, Cell field, const GimpleStep *step)
+static bool claims_field(HostReader *reader, HostCell field, const GimpleStep *step)
 {
     CellNode *node = cell_node(reader, field);
     const GimpleUnit *unit = reader->frame->callee->unit.unit;
@@ -75,60 +62,60 @@ static bool claims_field(Reader *reader, Cell field, const GimpleStep *step)
     return true;
 }
 
-static Targets take_step(Reader *reader, Targets from, const GimpleStep *step)
+static CellTargets take_step(HostReader *reader, CellTargets from, const GimpleStep *step)
 {
-    Targets to = {0};
+    CellTargets to = {0};
     FOR_EACH (target, from) {
         if (step->kind == GIMPLE_INDEX) {
             targets_add_element(reader, &to, *target, index_value(reader, step->index));
             continue;
         }
-        Cell cell = step->kind == GIMPLE_FIELD ? cell_field(reader, target->cell, step->name) : target->cell;
+        HostCell cell = step->kind == GIMPLE_FIELD ? cell_field(reader, target->cell, step->name) : target->cell;
         if (step->kind != GIMPLE_FIELD || !claims_field(reader, cell, step)) cell = cell_part(reader, cell);
-        LIST_PUSH(&reader->run, to, (Target){target->condition, cell});
+        LIST_PUSH(&reader->run, to, (CellTarget){target->condition, cell});
     }
     return to;
 }
 
 // `accessed` is the type of the whole access, if that is known.
-static Targets dereference(Reader *reader, const GimpleOperand *operand, const GimpleType *accessed)
+static CellTargets dereference(HostReader *reader, const GimpleOperand *operand, const GimpleType *accessed)
 {
     const GimpleStep *step = operand->steps.items;
     const GimpleType *pointer = variable_type(reader, operand->variable), *type = step->type;
     if (operand->steps.count == 1 && type_is_scalar(accessed)) type = accessed;
     if (!type && pointer->kind == GIMPLE_POINTER) type = pointer->target;
     Term value = pointer_add(reader, variable_value(reader, operand->variable), number(reader, step->bytes));
-    Targets targets = pointer_targets(reader, value, type ? type->bytes : 0);
+    CellTargets targets = pointer_targets(reader, value, type ? type->bytes : 0);
     CellNode *root = targets.count == 1 && !operand->is_address ? cell_root(reader, targets.items->cell) : NULL;
     if (root && (root->used_on == NO_PATH || path_includes(&reader->paths, reader->path, root->used_on) != TERM_TRUE))
         root->used_on = reader->path;
     return targets;
 }
 
-static Targets operand_targets(Reader *reader, const GimpleOperand *operand, const GimpleType *accessed)
+static CellTargets operand_targets(HostReader *reader, const GimpleOperand *operand, const GimpleType *accessed)
 {
-    Targets targets = {0};
+    CellTargets targets = {0};
     bool is_indirect = operand->steps.count && operand->steps.items->kind == GIMPLE_DEREFERENCE;
     if (is_indirect && operand->kind == GIMPLE_VARIABLE) {
         targets = dereference(reader, operand, accessed);
     } else if (!is_indirect && (operand->kind == GIMPLE_VARIABLE || operand->kind == GIMPLE_SYMBOL)) {
-        Cell cell = operand->kind == GIMPLE_SYMBOL ? cell_of_symbol(reader, operand->symbol)
-                                                   : variable_cell(reader, operand->variable);
-        LIST_PUSH(&reader->run, targets, (Target){TERM_TRUE, cell});
+        HostCell cell = operand->kind == GIMPLE_SYMBOL ? cell_of_symbol(reader, operand->symbol)
+                                                       : variable_cell(reader, operand->variable);
+        LIST_PUSH(&reader->run, targets, (CellTarget){TERM_TRUE, cell});
     }
     for (uint32_t i = is_indirect; i < operand->steps.count; i++)
         targets = take_step(reader, targets, &operand->steps.items[i]);
     return targets;
 }
 
-static Term address_value(Reader *reader, const GimpleOperand *operand)
+static Term address_value(HostReader *reader, const GimpleOperand *operand)
 {
     // The address of a base class is the pointer itself, which may be null or have an offset.
     if (operand->kind == GIMPLE_VARIABLE && operand->steps.count == 1 &&
         operand->steps.items->kind == GIMPLE_DEREFERENCE)
         return pointer_add(reader, variable_value(reader, operand->variable),
                            number(reader, operand->steps.items->bytes));
-    Targets targets = operand_targets(reader, operand, NULL);
+    CellTargets targets = operand_targets(reader, operand, NULL);
     if (!targets.count) return pointer_to(reader, cell_new(reader, ORIGIN_UNKNOWN, "..."));
     Term pointer = pointer_to(reader, targets.items[targets.count - 1].cell);
     for (uint32_t i = targets.count - 1; i-- > 0;)
@@ -137,7 +124,7 @@ static Term address_value(Reader *reader, const GimpleOperand *operand)
     return pointer;
 }
 
-static Term typed_value(Reader *reader, const GimpleOperand *operand, const GimpleType *type)
+Term operand_as(HostReader *reader, const GimpleOperand *operand, const GimpleType *type)
 {
     bool is_new;
     if (operand->is_address) return address_value(reader, operand);
@@ -153,39 +140,21 @@ static Term typed_value(Reader *reader, const GimpleOperand *operand, const Gimp
     }
 }
 
-Term operand_value(Reader *reader, const GimpleOperand *operand)
+Term operand_value(HostReader *reader, const GimpleOperand *operand)
 {
-    return typed_value(reader, operand, NULL);
+    return operand_as(reader, operand, NULL);
 }
 
-void statement_locate(Reader *reader, const GimpleStatement *statement)
+void statement_locate(HostReader *reader, const GimpleStatement *statement)
 {
     SourcePlace place = callees_place(&reader->callees, reader->frame->callee->unit, statement->place);
     if (!place.in_toolkit) reader->place = place;
 }
 
-static void assign(Reader *reader, const GimpleOperand *result, Term value, const GimpleType *type)
+void operand_assign(HostReader *reader, const GimpleOperand *result, Term value, const GimpleType *type)
 {
     if (result->kind == GIMPLE_VARIABLE && !result->steps.count)
         variable_assign(reader, result->variable, value);
     else if (result->kind != GIMPLE_NOTHING)
         targets_write(reader, operand_targets(reader, result, type), value);
-}
-
-void statement_run(Reader *reader, const GimpleStatement *statement)
-{
-    reader->steps++;
-    statement_locate(reader, statement);
-    const GimpleType *type = operand_type(reader, &statement->result);
-    Term value = NO_TERM;
-    if (statement->code == GIMPLE_CALL) {
-        value = call_run(reader, statement);
-    } else if (statement->code == GIMPLE_COPY) {
-        if (!type) type = operand_type(reader, statement->operands.items);
-        value = typed_value(reader, statement->operands.items, type);
-    } else if (statement->code != GIMPLE_UNKNOWN && type_is_scalar(type)) {
-        value = arithmetic_result(reader, statement, type);
-    }
-    if (reader->path == NO_PATH || statement->result.kind == GIMPLE_NOTHING) return;
-    assign(reader, &statement->result, value == NO_TERM ? input_unknown(reader, type) : value, type);
 }
