@@ -1,22 +1,12 @@
 #include "check/join/fault_test.h"
 
 #include "check/join/concrete.h"
+#include "check/join/entries.h"
 #include "check/witness/judge.h"
 
 static Search *search_of(const FaultTest *test)
 {
     return &test->join->falsifier->search;
-}
-
-// The host knows nothing of what the kernel loads, so that is as in the kernel's own witness.
-static void take_entries(const FaultTest *test, Choice *choice)
-{
-    const Choice *witness = &test->line.choice;
-    for (uint32_t variable = 0; variable < choice_variable_count(choice); variable++)
-        if (choice_input(choice, variable)->is_loaded &&
-            model_holder(choice->model, choice_input(choice, variable))->kind != REGION_PARAMETER)
-            choice->values[variable] = witness->values[variable];
-    choice->late_data = witness->late_data;
 }
 
 // Whether the site depends on an argument that had to be guessed. A float that only decides a branch may be.
@@ -80,15 +70,48 @@ static bool take_launch(FaultTest *test, const HostWorkload *workload)
     HostLaunch launch = concrete_launch(test->join->arena, search->model, workload);
     RecordedLaunch made;
     if (!recorded_launch_read(search, &launch, &made)) return false;
-    if (test->finding != NO_INDEX) take_entries(test, &made.choice);
     made.choice.with_edges = search->choice.with_edges;
     choice_copy(&search->choice, &made.choice);
     test->guessed = made.guessed;
     for (uint32_t i = 0; i < SPECIAL_INPUTS; i++)
         if (special_is_size(i) && host_workload_term(workload, test->launch->terms.of_input[i])->is_unknown)
             test->guessed |= search->influences->of_input[i];
-    if (test->finding != NO_INDEX) search->trial.watched = test->line.operand;
+    if (test->finding == NO_INDEX) return true;
+    search->trial.watched = test->line.operand;
     if (test->line.counter) search->queue_bounds = test->line.counter->queue_bounds;
+    entries_take(test->join->falsifier, test->finding);
+    return true;
+}
+
+// The tensor that a pointer points into, if a large entry leads to the fault there; else NULL. It must hold what that
+// entry selects, though no argument says how large it is.
+static const HostTensor *indexed_table(const FaultTest *test, uint32_t pointer)
+{
+    const Search *search = search_of(test);
+    const Input *input = model_input(search->model, pointer);
+    if (test->finding == NO_INDEX || input->kind != SOURCE_POINTER || input->pointee == NO_INDEX) return NULL;
+    const HostValue *value = launch_value_of(search->model, test->launch->call, pointer);
+    BufferSet affected = search_influence(search, test->line.site)->affected;
+    if (!value || value->tensor == NO_INDEX ||
+        !(affected >> search->influences->buffer_of_region[input->pointee] & 1) ||
+        !entries_are_large(test->join->falsifier, test->finding))
+        return NULL;
+    return &test->join->request->host->tensors.items[value->tensor];
+}
+
+// Takes the latest measurement of the launch.
+static bool tables_suffice(const FaultTest *test, const HostWorkload *workload)
+{
+    const Model *model = search_of(test)->model;
+    for (uint32_t i = SPECIAL_INPUTS; i < model->inputs.count; i++) {
+        const HostTensor *table = indexed_table(test, i);
+        const TermValue *elements = table ? host_workload_term(workload, table->elements) : NULL;
+        const TermValue *bytes = table ? host_workload_term(workload, table->element_bytes) : NULL;
+        if (elements && bytes &&
+            bound_multiply(elements->exact, bytes->exact) <
+                test->join->falsifier->workloads.extents[model_input(model, i)->pointee].high)
+            return false;
+    }
     return true;
 }
 
@@ -100,7 +123,9 @@ static bool fails(void *context, HostWorkload *workload)
     if (join_is_exhausted(test->join) || !take_launch(test, workload) ||
         judge_launch(&falsifier->search, QUICK_SAMPLES, find_fault, test, &site) != LAUNCH_FAILS)
         return false;
-    test->failing = judge_keep_workload(falsifier, site);
+    FailingWorkload *failing = judge_keep_workload(falsifier, site);
+    if (!tables_suffice(test, workload)) return false;
+    test->failing = failing;
     test->failing->bytes = wide_max(test->failing->bytes, workload->memory);
     workload->memory = (uint64_t)wide_min(test->failing->bytes, INT64_MAX);
     return true;
@@ -139,6 +164,8 @@ HostGoal fault_test_goal(FaultTest *test)
     for (uint32_t i = 0; i < search->model->inputs.count; i++)
         if (test->launch->terms.of_input[i] != NO_TERM && matters(test, i, in_question))
             LIST_PUSH(test->join->arena, terms, test->launch->terms.of_input[i]);
+    for (uint32_t i = SPECIAL_INPUTS; i < search->model->inputs.count; i++)
+        if (indexed_table(test, i)) LIST_PUSH(test->join->arena, terms, indexed_table(test, i)->elements);
     return (HostGoal){fails,
                       test,
                       terms.items,

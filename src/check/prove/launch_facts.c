@@ -200,12 +200,26 @@ static Range plausible_values(const Symbolic *symbolic, const Input *input, Poly
     return (Range){is_any ? wide_min(range.low, 0) : -RANGE_INFINITY, range.high};
 }
 
+// If `(n + 255) / 256` has not wrapped, then neither has `n + 255`.
+static void state_dividend_fits(Binder *binder, Term term)
+{
+    const TermNode *node = term_node(binder->terms, term);
+    while (node->op == TERM_CAST || (node->op == TERM_ADD && term_node(binder->terms, node->operands[1])->is_constant))
+        node = term_node(binder->terms, node->operands[0]);
+    if ((node->op != TERM_DIVIDE && node->op != TERM_SHIFT_RIGHT) || node->type.is_float || node->is_constant) return;
+    const TermNode *dividend = term_node(binder->terms, node->operands[0]);
+    if (!dividend->is_constant)
+        state_within(binder->symbolic, translate_number(&binder->translator, node->operands[0], HOST_EXACT),
+                     term_type_range(dividend->type));
+}
+
 static void bind_input(Binder *binder, uint32_t number, Term term)
 {
     Symbolic *symbolic = binder->symbolic;
     const Input *input = model_input(symbolic->model, number);
     Makeup makeup = makeup_of(binder, term);
     const TermNode *node = term_node(binder->terms, term);
+    if (!makeup.has_unknown) state_dividend_fits(binder, term);
     Polynomial value = translate_number(&binder->translator, term, makeup.has_unknown ? HOST_MACHINE : HOST_EXACT);
     if (!node->is_constant) state_within(symbolic, value, term_type_range(node->type));
     TermType type = {(uint8_t)(8 * input->bytes), .is_signed = input->kind == SOURCE_SIGNED};
