@@ -14,7 +14,8 @@ def line_with(text):
 
 
 def bare(symbol):
-    return re.search(r"_Z(\d+)(\w+)", symbol).expand(r"\2")[: int(re.search(r"_Z(\d+)", symbol)[1])]
+    length, rest = re.search(r"_Z(\d+)(\w+)", symbol).groups()
+    return rest[: int(length)]
 
 
 def check(*options):

@@ -335,6 +335,8 @@ static ReportedKernel *describe_kernel(const Examination *exam, const CheckReque
         const char *code = source_squeezed(arena, &exam->file->source, exam->extent);
         kernel->digest = short_digest(arena, (Bytes){code, strlen(code)});
     }
+    for (const CallSite *site = result->launch_sites; site < result->launch_sites + result->launch_site_count; site++)
+        LIST_PUSH(arena, kernel->launch_sites, *place_of(exam, (Location){.source = {site->file, .line = site->line}}));
     for (uint32_t i = 0; i < result->deliberate_wrap_count; i++)
         LIST_PUSH(arena, kernel->deliberate_wraps, *place_of(exam, result->deliberate_wraps[i]));
     return kernel;

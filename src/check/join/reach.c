@@ -5,6 +5,9 @@
 
 // For one kernel: how many searches are made, how many values their trials compute, and how many findings they add.
 enum { MAX_SEARCHES = 96, MAX_WORK = 20000000, MAX_NEW_FINDINGS = 3 };
+// A search that finds nothing evaluates the launch's conditions thousands of times, and deep in a program they have
+// thousands of terms. For one fault, such searches end once their launches have had this many terms together.
+enum { MAX_FRUITLESS_TERMS = 3000 };
 // A 32-bit value is far from its limit if it stays below 2^30.
 enum { FAR_OFF_BITS = 2 };
 
@@ -65,7 +68,7 @@ static bool has_round_sizes(const JoinedLaunch *launch, const HostWorkload *work
     const Terms *terms = &workload->code->terms;
     FOR_EACH (term, launch->terms.used) {
         const HostInput *input = host_input_of(terms, *term);
-        if (input && (input->kind == HOST_ARGUMENT || input->kind == HOST_SIDE) &&
+        if (input && (input->kind == HOST_ARGUMENT || input->kind == HOST_SIDE || input->kind == HOST_DERIVED) &&
             workload->inputs[term_node(terms, *term)->index] % ROUND_INPUT)
             return false;
     }
@@ -123,21 +126,28 @@ static bool is_covered(const Join *join, uint32_t number, const Survey *survey)
            strings_contain(survey->entries, join->request->host->entries.items[launch->call->entry].name);
 }
 
+static uint32_t term_count(const Join *join, const HostCall *call)
+{
+    return terms_within(join->arena, &join->request->host->terms, call->conditions.items, call->conditions.count).count;
+}
+
 static Survey survey_launches(Join *join, uint32_t finding)
 {
     Falsifier *falsifier = join->falsifier;
     Survey survey = {.is_exhaustive = true};
     want_unproved_sites(falsifier);
-    for (uint32_t i = 0; i < join->launches.count; i++) {
+    for (uint32_t i = 0, fruitless = 0; i < join->launches.count; i++) {
         JoinedLaunch *launch = &join->launches.items[i];
         if (is_covered(join, i, &survey)) continue;
-        bool is_affordable = join->searches++ < MAX_SEARCHES && !join_is_exhausted(join);
+        bool is_affordable =
+            fruitless < MAX_FRUITLESS_TERMS && join->searches++ < MAX_SEARCHES && !join_is_exhausted(join);
         FaultTest test = {join, launch, .finding = finding};
         if (finding != NO_INDEX) test.line = falsifier->lines.items[finding];
         if (is_affordable && space_of(join, launch))
             search_launch(&test, &survey);
         else
             survey.is_exhaustive = false;
+        if (is_affordable && !test.failing) fruitless += term_count(join, launch->call);
     }
     return survey;
 }

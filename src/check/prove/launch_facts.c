@@ -200,17 +200,32 @@ static Range plausible_values(const Symbolic *symbolic, const Input *input, Poly
     return (Range){is_any ? wide_min(range.low, 0) : -RANGE_INFINITY, range.high};
 }
 
-// If `(n + 255) / 256` has not wrapped, then neither has `n + 255`.
-static void state_dividend_fits(Binder *binder, Term term)
+static bool divides(const TermNode *node)
 {
-    const TermNode *node = term_node(binder->terms, term);
-    while (node->op == TERM_CAST || (node->op == TERM_ADD && term_node(binder->terms, node->operands[1])->is_constant))
-        node = term_node(binder->terms, node->operands[0]);
-    if ((node->op != TERM_DIVIDE && node->op != TERM_SHIFT_RIGHT) || node->type.is_float || node->is_constant) return;
-    const TermNode *dividend = term_node(binder->terms, node->operands[0]);
-    if (!dividend->is_constant)
-        state_within(binder->symbolic, translate_number(&binder->translator, node->operands[0], HOST_EXACT),
-                     term_type_range(dividend->type));
+    return node->op == TERM_DIVIDE || node->op == TERM_SHIFT_RIGHT;
+}
+
+static bool adds_constant(const Terms *terms, const TermNode *node)
+{
+    return (node->op == TERM_ADD || node->op == TERM_SUBTRACT) && term_node(terms, node->operands[1])->is_constant;
+}
+
+// If `((int64_t)(a * b) + 255) / 256` has not wrapped, then neither has the sum nor the product. An operand's wrap
+// shows in what widens or divides it, unless that is narrowed or divided once more.
+static void state_operands_fit(Binder *binder, Term term)
+{
+    const Terms *terms = binder->terms;
+    bool would_show = true;
+    for (unsigned divisions = 0;; term = term_node(terms, term)->operands[0]) {
+        const TermNode *node = term_node(terms, term), *operand = term_node(terms, node->operands[0]);
+        if (node->op != TERM_CAST && !divides(node) && !adds_constant(terms, node)) return;
+        if (operand->is_constant || operand->type.is_float || (divides(node) && divisions++)) return;
+        bool widens = node->op == TERM_CAST && node->type.bits > operand->type.bits;
+        would_show = divides(node) || (would_show && node->type.bits >= operand->type.bits);
+        if (would_show && (widens || divides(node)))
+            state_within(binder->symbolic, translate_number(&binder->translator, node->operands[0], HOST_EXACT),
+                         term_type_range(operand->type));
+    }
 }
 
 static void bind_input(Binder *binder, uint32_t number, Term term)
@@ -219,7 +234,7 @@ static void bind_input(Binder *binder, uint32_t number, Term term)
     const Input *input = model_input(symbolic->model, number);
     Makeup makeup = makeup_of(binder, term);
     const TermNode *node = term_node(binder->terms, term);
-    if (!makeup.has_unknown) state_dividend_fits(binder, term);
+    if (!makeup.has_unknown) state_operands_fit(binder, term);
     Polynomial value = translate_number(&binder->translator, term, makeup.has_unknown ? HOST_MACHINE : HOST_EXACT);
     if (!node->is_constant) state_within(symbolic, value, term_type_range(node->type));
     TermType type = {(uint8_t)(8 * input->bytes), .is_signed = input->kind == SOURCE_SIGNED};

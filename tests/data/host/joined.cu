@@ -124,13 +124,13 @@ void select_all(int64_t *out, const char *flags, int *count, int64_t n)
     compact<<<(n + 255) / 256, 256>>>(out, flags, count, n);
 }
 
-static __global__ void cut_before(char *x, int n)
+static __global__ void cut_before(char *x)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    x[(int64_t)i * 2] = n;
+    x[(int64_t)i * 2] = 0;
 }
 void truncates(char *x, int64_t size)
 {
     int n = size;
-    cut_before<<<n / 256, 256>>>(x, n);
+    cut_before<<<n / 256, 256>>>(x);
 }
