@@ -35,6 +35,11 @@ void gimple_close(GimpleUnit *unit)
     arena_release(&arena);
 }
 
+StringList gimple_addresses_in_data(const GimpleUnit *unit)
+{
+    return unit->index.symbols.targets;
+}
+
 uint32_t gimple_function_count(const GimpleUnit *unit)
 {
     return unit->index.functions.count;

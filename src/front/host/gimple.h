@@ -186,6 +186,9 @@ uint32_t gimple_find(const GimpleUnit *unit, const char *symbol);
 // Parsed on first use. NULL if its blocks cannot be read; a statement that cannot be is just GIMPLE_UNKNOWN.
 const GimpleBody *gimple_body(GimpleUnit *unit, uint32_t index);
 
+// The functions and variables, defined here or not, whose addresses are in initial values. An item may be NULL.
+StringList gimple_addresses_in_data(const GimpleUnit *unit);
+
 // A scalar in the initial value of a global or static variable.
 typedef struct {
     const char *path;   // "", "[3].size" or ".rows"

@@ -101,6 +101,7 @@ static Term call_pointer(HostReader *reader, Call *call, Term pointer)
         if (reader->path == NO_PATH) continue;
         reader->frame->push = push;
         call->callee = cell_node(reader, choice->cell)->function;
+        reader->has_unknown_call |= !call->callee;
         Term value = call_function(reader, call);
         if (reader->path == NO_PATH) continue;
         if (value != NO_TERM) cell_write(reader, result, value, TERM_TRUE);

@@ -118,12 +118,18 @@ static void queue_callees_of_main(HostReader *reader, const Callee *callee)
 static void spoil_kernels_with_addresses(HostReader *reader, const Uses *uses)
 {
     Callees *callees = &reader->callees;
-    FOR_EACH_POINTER (callee, callees->all) {
-        bool is_in_data = callee->function && callee->function->is_in_data;
-        if (callee->kernel != NO_INDEX && reader->has_unknown_launch &&
-            (is_in_data || names_has(uses->referenced, callee->symbol)))
+    FOR_EACH_POINTER (callee, callees->all)
+        if (callee->kernel != NO_INDEX && reader->has_unknown_launch && names_has(uses->referenced, callee->symbol))
             reader->code->incomplete[callee->kernel] = "a launch through a pointer was not followed";
-    }
+}
+
+// Any code may call what a table holds. The tables of virtual methods count, by which std::thread calls its lambda.
+static void let_tables_escape(HostReader *reader)
+{
+    HostUnit own = reader->callees.request->own;
+    StringList symbols = gimple_addresses_in_data(own.unit);
+    FOR_EACH_POINTER (symbol, symbols)
+        if (symbol) callee_escapes(reader, callee_find(&reader->callees, own, symbol), "its address is in a table");
 }
 
 HostCode *host_read(Arena *arena, const HostRequest *request)
@@ -140,13 +146,15 @@ HostCode *host_read(Arena *arena, const HostRequest *request)
     for (uint32_t i = 0; i < uses.launchers.count; i++) {
         Callee *callee = uses.launchers.items[i];
         bool is_covered = has_only_known_callers[i] && callee->was_given_inputs;
-        if ((is_offered(&uses, callee) && !is_covered) || callee->function->is_in_data) entry_queue(reader, callee);
+        if (is_offered(&uses, callee) && !is_covered) entry_queue(reader, callee);
         queue_callees_of_main(reader, callee);
     }
+    let_tables_escape(reader);
     run_queue(reader);
     // A function that is only registered somewhere, as with pybind11, is called by code that was not read.
     FOR_EACH_POINTER (callee, uses.launchers)
-        if (!callee->was_entered && has_address_taken(&uses, callee)) entry_queue(reader, callee);
+        if ((!callee->was_entered || reader->has_unknown_call) && has_address_taken(&uses, callee))
+            entry_queue(reader, callee);
     run_queue(reader);
     spoil_kernels_with_addresses(reader, &uses);
     arena_release(&reader->run);

@@ -97,7 +97,7 @@ typedef struct HostReader {
     Terms *terms;
     CalleeList entries; // those of the code, and then those still to run
     NameTable *gaps;
-    bool has_unknown_launch;
+    bool has_unknown_launch, has_unknown_call; // through a pointer
     uint64_t total_steps;
     // In a replay, the inputs that have numbers.
     NameTable *bound_names;
