@@ -38,6 +38,15 @@ static Wide allocated_bytes(const HostSpace *space)
     return total;
 }
 
+// The sides of a new tensor, or the count that a pool is asked for.
+static Wide allocated_elements(const HostSpace *space)
+{
+    Wide elements = space->call->kind == CALL_ALLOCATION;
+    for (uint32_t i = 0; i < space->values.count; i++)
+        if (space->call->values.items[i].use == USE_COUNT) elements = capped(elements * exact_value(space, i));
+    return elements;
+}
+
 static Wide element_bytes(const HostCall *call)
 {
     FOR_EACH (value, call->values)
@@ -71,7 +80,7 @@ static Wide counted_elements(const HostSpace *space)
 
 uint64_t space_memory(const HostSpace *space)
 {
-    Wide counted = capped(counted_elements(space)) * element_bytes(space->call);
+    Wide counted = capped(wide_max(counted_elements(space), allocated_elements(space))) * element_bytes(space->call);
     return (uint64_t)capped(wide_max(wide_max(tensors_bytes(space), allocated_bytes(space)), counted));
 }
 

@@ -1,8 +1,15 @@
-// Meets a call's conditions by local search: it takes the first that fails, tries each move that may mend it, and keeps
+// Meets a call's conditions by local search: it takes one that fails, tries each move that may mend it, and keeps
 // the one that leaves the fewest failing and the most usual shape.
 #include "host/search/space.h"
 
-enum { SPARE_REPAIRS = 24, FAR_DISTANCE = 1 << 16, DEVICE_COST = 32, SCORE_KEYS = 4 };
+enum {
+    SPARE_REPAIRS = 24,
+    MOST_IDLE_MOVES = 6,
+    UNKNOWN_DISTANCE = 1 << 10,
+    FAR_DISTANCE = 1 << 20,
+    DEVICE_COST = 32,
+    SCORE_KEYS = 4
+};
 
 static uint32_t sum_of(uint32_t a, uint32_t b)
 {
@@ -27,9 +34,10 @@ static uint32_t distance_to(const HostSpace *space, uint32_t position, bool trut
     const uint32_t *a = space->nodes[node->operands[0]].distance, *b = space->nodes[node->operands[1]].distance;
     const uint32_t *c = space->nodes[node->operands[2]].distance;
     TermOp op = node->node->op;
-    uint32_t distance = node->node->is_constant || value->is_unknown ? FAR_DISTANCE / 64 : 1;
+    uint32_t distance = node->node->is_constant || value->is_unknown ? UNKNOWN_DISTANCE : 1;
     if (op == TERM_NOT) distance = a[!truth];
-    if (op == TERM_AND || op == TERM_OR) distance = ((op == TERM_AND) == truth ? sum_of : least_of)(a[truth], b[truth]);
+    if (op == TERM_AND || op == TERM_OR)
+        distance = (op == TERM_AND) == truth ? sum_of(a[truth], b[truth]) : least_of(a[truth], b[truth]);
     if (op == TERM_SELECT) distance = least_of(sum_of(a[true], b[truth]), sum_of(a[false], c[truth]));
     return distance ? distance : 1;
 }
@@ -66,6 +74,7 @@ typedef struct {
     HostPoint point;
     uint32_t kept;
     uint8_t *move_counts; // for each variable, so that two conditions do not pull one to and fro
+    uint32_t idle_moves;  // that brought their conditions no nearer
 } Repair;
 
 typedef struct {
@@ -117,21 +126,31 @@ static uint32_t drop_reshaping(const Repair *repair, HostMove *moves, uint32_t c
     return kept;
 }
 
-static bool mend_first_condition(const Repair *repair)
+// The first that fails, unless one rests on an unknown: that can seldom be mended, and then the others need not be.
+static const uint32_t *next_condition(const HostSpace *space)
+{
+    FOR_EACH (condition, space->conditions)
+        if (space->nodes[*condition].distance[true] >= UNKNOWN_DISTANCE) return condition;
+    const uint32_t *first = space->conditions.items;
+    while (!space->nodes[*first].distance[true]) first++;
+    return first;
+}
+
+static bool mend_next_condition(Repair *repair)
 {
     HostSpace *space = repair->space;
-    const uint32_t *condition = space->conditions.items;
-    while (!space->nodes[*condition].distance[true]) condition++;
+    const uint32_t *condition = next_condition(space);
     HostMove moves[MOST_HOST_MOVES];
     uint32_t count = space_moves(space, *condition, moves), distance = space->nodes[*condition].distance[true];
     if (repair->kept != NO_INDEX) count = drop_reshaping(repair, moves, count);
     uint32_t best = 0;
     MoveScore best_score = {{UINT32_MAX}};
-    for (uint32_t i = 0; i < count && count > 1; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         MoveScore score = score_move(repair, moves[i], *condition, distance);
         if (is_better(&score, &best_score)) best = i, best_score = score;
     }
-    if (!count) return false;
+    repair->idle_moves += best_score.keys[0] > 0;
+    if (!count || repair->idle_moves > (distance >= UNKNOWN_DISTANCE ? 1 : MOST_IDLE_MOVES)) return false;
     repair->point[moves[best].variable] = moves[best].value;
     return ++repair->move_counts[moves[best].variable] < SPARE_REPAIRS / 3;
 }
@@ -140,9 +159,9 @@ bool space_repair(HostSpace *space, HostPoint point, uint32_t kept) // NOLINT(re
 {
     uint32_t distance = measure_distance(space, point);
     if (!distance) return true;
-    Repair repair = {space, point, kept, ARENA_NEW(space->arena, uint8_t, space->variables.count)};
+    Repair repair = {space, point, kept, .move_counts = ARENA_NEW(space->arena, uint8_t, space->variables.count)};
     for (uint32_t left = 2 * least_of(distance, space->variables.count) + SPARE_REPAIRS; left; left--) {
-        if (!mend_first_condition(&repair)) return false;
+        if (!mend_next_condition(&repair)) return false;
         if (!measure_distance(space, point)) return true;
     }
     return false;
