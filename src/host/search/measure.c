@@ -60,12 +60,12 @@ static Wide element_bytes(const HostCall *call)
 // block is taken to have a warp's worth.
 static Wide counted_elements(const HostSpace *space)
 {
-    Wide largest[ROLE_COUNT + 1] = {[ROLE_WIDTH] = 1};
+    Wide largest[ROLE_COUNT + 1] = {[ROLE_WIDTH] = 1, [ROLE_ROWS] = 1};
     FOR_EACH (variable, space->variables)
         if (variable->input->kind != HOST_SIDE)
             largest[variable->role] = wide_max(largest[variable->role], capped(space->terms[variable->position].exact));
     Wide rows = wide_max(largest[ROLE_ROWS], wide_max(largest[ROLE_BATCH], largest[ROLE_SIDE]));
-    Wide most = wide_max(largest[ROLE_COUNT], rows * (space->multiplies_width ? 1 : largest[ROLE_WIDTH]));
+    Wide most = wide_max(largest[ROLE_COUNT], space->multiplies_width ? rows : rows * largest[ROLE_WIDTH]);
     Wide least_row = role_bounds(ROLE_WIDTH).least;
     const Wide units[] = {
         [COUNTS_ELEMENTS] = 1, [COUNTS_HEADS] = least_row, [COUNTS_ROWS] = wide_max(largest[ROLE_WIDTH], least_row)};

@@ -1,11 +1,13 @@
 // Tells what each input stands for, from its place in a tensor, its name, or what the host does with it.
 // A role only steers the search and grades its result, so a wrong one costs a level and never makes a false witness.
+#include <strings.h>
+
 #include "host/search/space.h"
 #include "target/limits.h"
 
 #define POWER(exponent) ((Wide)1 << (exponent))
 
-enum { USUAL_RANK = 2, HEAD_WIDTH = 128, LONGEST_WORD = 15 };
+enum { USUAL_RANK = 2, HEAD_WIDTH = 128, USUAL_EXPONENT = 10, LONGEST_WORD = 15 };
 
 // docs/rules.md has this table.
 SizeBounds role_bounds(SizeRole role)
@@ -26,7 +28,7 @@ SizeBounds role_bounds(SizeRole role)
 
 Wide variable_most(const HostVariable *variable, HostRealism realism)
 {
-    return wide_min(role_bounds(variable->role).most[realism], variable->input->range.high);
+    return wide_min(role_bounds(variable->role).most[realism], variable->most);
 }
 
 // The first row with a word of the name decides, so `hidden_size` is a width and `head_dim` is small.
@@ -37,15 +39,16 @@ static const struct {
     {ROLE_NONE,
      " type dtype blck mode kind seed hash salt magic mask flags rng philox subsequence device stream handle "},
     {ROLE_WIDTH, " stride strides pitch ld lda ldb ldc ldd nb "},
-    {ROLE_SMALL, " head heads nh hs expert experts topk top group groups layer layers l block threads tile warp warps "
-                 "kernel pad padding dilation radius rank ranks world bits axis splits processes rot page align "
-                 "alignment params "},
+    {ROLE_SMALL, " head heads nh hs expert experts topk top group groups layer layers l block threads tpb tile warp "
+                 "warps sm sms kernel kh kw ksize window filter pad padding dilation radius rank ranks world bits axis "
+                 "splits processes rot page align alignment params "},
     {ROLE_WIDTH, " hidden dim dims d col cols ncols column columns width channel channels c oc feature features embd "
                  "embed vocab v vp classes bins buckets inner intermediate "},
-    {ROLE_ROWS, " row rows nrows token tokens "},
+    {ROLE_ROWS, " row rows nrows token tokens m "},
     {ROLE_BATCH, " batch batches b seq seqs seqlen t "},
-    {ROLE_SIDE, " height depth offset start begin index idx id pos step "},
-    {ROLE_COUNT, " count numel nelements elements elems bytes nbytes total size len length items parameters "},
+    {ROLE_SIDE, " height depth index idx id pos step steps iter iters iterations repeats "},
+    {ROLE_COUNT,
+     " count numel nelements elements elems nnz bytes nbytes total size len length items parameters offset "},
 };
 
 // Words end at what is no letter, and where a capital follows a small letter.
@@ -92,6 +95,7 @@ static bool is_scalar(const HostSpace *space, const HostVariable *variable)
 static void set_role(HostVariable *variable, SizeRole role, Wide start)
 {
     variable->role = role;
+    variable->most = variable->input->range.high;
     variable->start = wide_min(wide_max(start, variable->input->range.low), variable->input->range.high);
 }
 
@@ -224,6 +228,30 @@ static const HostVariable *covered_size(const HostSpace *space)
     return sole_size(space, marks);
 }
 
+// Whether a scalar whose name says nothing counts elements, given that no other size multiplies it.
+static bool is_flat_count(const HostSpace *space, const HostVariable *variable, const HostVariable *covered)
+{
+    if (variable == covered || space->call->kind == CALL_ALLOCATION || space->call->kind == CALL_COPY) return true;
+    // `n` does, but not beside the `m` of a matrix.
+    FOR_EACH (other, space->variables)
+        if (!strcasecmp(own_name(space->arena, other->input->name), "m")) return false;
+    return !strcasecmp(own_name(space->arena, variable->input->name), "n");
+}
+
+// As in `1 << qubits`.
+static void assign_exponents(HostSpace *space)
+{
+    for (uint32_t i = 0; i < space->slice.order.count; i++) {
+        const SpaceNode *shift = &space->nodes[i], *count = &space->nodes[shift->operands[1]];
+        if (shift->node->op != TERM_SHIFT_LEFT) continue;
+        while (count->node->op == TERM_CAST) count = &space->nodes[count->operands[0]];
+        if (count->variable == NO_INDEX || !is_scalar(space, &space->variables.items[count->variable])) continue;
+        HostVariable *variable = &space->variables.items[count->variable];
+        set_role(variable, ROLE_SMALL, USUAL_EXPONENT);
+        variable->most = wide_min(variable->most, shift->node->type.bits - 1);
+    }
+}
+
 void space_assign_roles(HostSpace *space)
 {
     bool *is_unnamed = ARENA_NEW(space->arena, bool, space->slice.order.count);
@@ -234,11 +262,12 @@ void space_assign_roles(HostSpace *space)
     FOR_EACH (variable, space->variables) has_width |= variable->role == ROLE_WIDTH;
     FOR_EACH (variable, space->variables) {
         bool is_multiplied = is_factor[variable->position];
-        if (variable == covered && is_unnamed[variable->position] && !is_multiplied)
+        if (is_unnamed[variable->position] && !is_multiplied && is_flat_count(space, variable, covered))
             set_role(variable, ROLE_COUNT, role_bounds(ROLE_COUNT).start);
         // `len` in `batch * len`, or a `count` beside a width, need not count all elements.
-        else if (variable->role == ROLE_COUNT && is_scalar(space, variable) &&
-                 (is_multiplied || (has_width && variable != covered && variable->input->kind != HOST_RESULT)))
+        bool may_count_rows = has_width && variable != covered && variable->input->kind != HOST_RESULT;
+        if (variable->role == ROLE_COUNT && is_scalar(space, variable) && (is_multiplied || may_count_rows))
             set_role(variable, ROLE_ROWS, role_bounds(ROLE_ROWS).start);
     }
+    assign_exponents(space);
 }

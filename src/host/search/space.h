@@ -21,7 +21,7 @@ typedef struct {
     const HostInput *input;
     uint32_t position; // in the slice
     SizeRole role;
-    Wide start;
+    Wide start, most;
     bool is_asked; // by a condition or a value, and not only to measure a tensor
 } HostVariable;
 
