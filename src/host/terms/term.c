@@ -241,11 +241,26 @@ static bool is_choice_of_constants(const Terms *terms, Term term, Term other)
            count_choices(terms, term, MOST_CHOICES) <= MOST_CHOICES;
 }
 
+// The end of a vector is `size * 8` bytes in, so a test of that against 24 is one of its size against 3.
+static void cancel_scale(Terms *terms, Term *a, Term *b)
+{
+    for (unsigned side = 0; side < 2; side++) {
+        Term *scaled = side ? b : a, *other = side ? a : b;
+        const TermNode product = *term_node(terms, *scaled), bound = *term_node(terms, *other);
+        if (product.op != TERM_MULTIPLY || !is_scaled_by(terms, *scaled, product.operands[1])) continue;
+        Wide factor = term_node(terms, product.operands[1])->value;
+        if (factor < 1 || bound.op != TERM_CONSTANT || bound.value % factor) continue;
+        *scaled = product.operands[0];
+        *other = term_constant(terms, bound.value / factor);
+    }
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): it follows a choice of at most a dozen constants
 Term term_apply(Terms *terms, TermOp op, TermType type, Term a, Term b, SourcePlace place)
 {
     bool compares = op == TERM_EQUAL || op == TERM_LESS;
     if (compares) a = term_unwidened(terms, a), b = term_unwidened(terms, b);
+    if (compares) cancel_scale(terms, &a, &b);
     if (op == TERM_EQUAL && term_node(terms, a)->is_constant) {
         Term constant = a;
         a = b, b = constant;
