@@ -1,9 +1,11 @@
 // Launchers whose values need not all be predicted. Whatever is predicted must still be right, since proofs rest on it.
+#include <cstdio>
 #include <cstring>
 #include <functional>
 #include <map>
 #include <memory>
 #include <numeric>
+#include <variant>
 
 LAUNCHER(written_elsewhere)
 {
@@ -180,4 +182,96 @@ LAUNCHER(unmodelled_operations)
     unsigned rotated = depth << 3 | depth >> 29;
     double ratio = shape->scale / (cols % 2 * 1.0) * (cols % 2);
     two<<<(unsigned __int128)n * depth >> 40, rotated>>>(data, __builtin_popcount(depth), !(ratio < 2));
+}
+
+LAUNCHER(rounded)
+{
+    int sum, product;
+    int64_t wide;
+    bool has_wrapped = __builtin_add_overflow(cols, (int)rows, &sum) | __builtin_mul_overflow(cols, cols, &wide) << 1;
+    two<<<has_wrapped, __builtin_mul_overflow(cols, (int)rows, &product)>>>(data, wide, sum);
+    two<<<lround((cols % 100) / 2.0), roundf(depth % 9 / 2.0f)>>>(data, std::gcd(cols / 2, 16), std::lcm(depth % 9, 4));
+}
+
+static void resize(Strides *a, Strides *b, int cols)
+{
+    a->inner[0] = cols;
+    b->inner[0] += 1;
+    *b = a->outer ? *a : Strides{};
+}
+
+LAUNCHER(aliases)
+{
+    Strides all[3] = {{1, {2, 3}}, {0, {5, 6}}}, *last = &all[2];
+    resize(&all[depth % 3], &all[n % 3], cols);
+    Strides copy = all[depth % 2];
+    last[-1].outer += rows;
+    two<<<all[0].inner[0], copy.inner[n % 2]>>>(data, (last - 1)->outer, last - &all[depth % 3]);
+}
+
+LAUNCHER(loop_results)
+{
+    int64_t left = rows & 0xffffff, steps = 0, sides[3] = {};
+    for (int axis = 2; axis >= 0 && left > 1; axis--) sides[axis] = left % 7, left /= 7;
+    while (left > 100) left -= 97 + steps++;
+    unsigned power = 1, found = 0;
+    while (power < depth % 100000) power <<= 1;
+    for (unsigned i = 0; i < 200; i++)
+        if (i * i > depth) {
+            found = i;
+            break;
+        }
+    two<<<power, found>>>(data, sides[1] + left, steps);
+}
+
+LAUNCHER(jumps)
+{
+    int tries = 0;
+again:
+    if (depth >> tries & 1 && tries < 5) {
+        tries++;
+        goto again;
+    }
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++) {
+            if (i * 3 + j == cols) goto done;
+            tries += j;
+        }
+done:
+    one<<<tries, 1>>>(data, cols);
+}
+
+struct Counter {
+    int *count;
+    ~Counter() { ++*count; }
+};
+
+LAUNCHER(wrappers)
+{
+    int count = cols;
+    std::variant<int, int64_t> size = cols;
+    if (depth & 1) size = rows;
+    std::optional<Strides> strides;
+    if (n & 1) strides.emplace(Strides{rows, {1, 2}});
+    if (n & 2) strides.reset();
+    {
+        Counter counter = {&count};
+        std::shared_ptr<int> shared = std::make_shared<int>(depth), other = shared;
+        *other += 1;
+        count ^= *shared;
+    }
+    two<<<count, size.index()>>>(data, std::visit([](auto x) -> int64_t { return x; }, size), strides ? strides->inner[1] : 0);
+}
+
+LAUNCHER(buffers)
+{
+    int *sizes = (int *)calloc(4, sizeof(int)), *more = new int[depth % 3 + 2]();
+    sizes[n % 4] = cols;
+    std::fill(more, more + 2, 7);
+    std::copy(sizes, sizes + depth % 3, more);
+    sizes = (int *)realloc(sizes, 64);
+    sscanf("12", "%d", &sizes[3]);
+    two<<<sizes[1], more[0]>>>(data, more[1], sizes[3]);
+    free(sizes);
+    delete[] more;
 }
