@@ -306,6 +306,16 @@ LAUNCHER(builtins)
     one<<<bytes, 32 - __builtin_clz(depth - 1)>>>(data, __builtin_expect(cols > 0, 1));
 }
 
+LAUNCHER(checked_arithmetic)
+{
+    int narrow;
+    int64_t wide;
+    size_t size;
+    dim3 grid = {__builtin_add_overflow(cols, (int)rows, &narrow), __builtin_mul_overflow(cols, (int)n, &narrow)};
+    dim3 block = {__builtin_mul_overflow(rows, cols, &wide), __builtin_mul_overflow(n, depth, &size)};
+    two<<<grid, block, __builtin_add_overflow(n, size, &size)>>>(data, wide, narrow);
+}
+
 LAUNCHER(allocations)
 {
     float *buffer;

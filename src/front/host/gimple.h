@@ -21,7 +21,7 @@ typedef struct GimpleType {
     bool is_signed, is_enum, is_const, is_reference;
     const char *name;                // without qualifiers, tag or number: "int64_t", "dim3"; "" for a pointer
     uint64_t bytes;                  // 0 if not known
-    const struct GimpleType *target; // of a pointer or an array, and never NULL for those
+    const struct GimpleType *target; // never NULL for a pointer or an array; also a complex number's parts
 } GimpleType;
 
 // A parameter, a local variable, a temporary, or one SSA name.

@@ -181,8 +181,8 @@ static DumpType *take_specifier(DumpTypes *types, const char **at)
     if (!is_vector && !dump_take(at, "__complex__ ") && !dump_take(at, "complex "))
         return take_named_type(types, at, false);
     *at = skip_blanks(*at);
-    take_name(at);
-    return other_type(types);
+    DumpType *part = take_named_type(types, at, false);
+    return dump_type_new(types, (GimpleType){.target = is_vector ? NULL : &part->type});
 }
 
 DumpType *dump_type_take_dimensions(DumpTypes *types, DumpType *element, const char **at)

@@ -58,20 +58,48 @@ static Term common_divisor(HostReader *reader, const Call *call)
     return divisor;
 }
 
+// Whether `a` lies past the value at which the operation reaches `limit`. Nothing in the test can wrap.
+static Term passes_limit(HostReader *reader, TermOp op, TermType type, const Term *operands, Wide limit)
+{
+    Terms *terms = reader->terms;
+    Term a = operands[0], b = operands[1], room;
+    if (op == TERM_ADD) {
+        b = term_apply(terms, limit > 0 ? TERM_MAX : TERM_MIN, type, b, TERM_FALSE, (SourcePlace){0});
+        room = term_apply(terms, TERM_SUBTRACT, type, number(reader, limit), b, (SourcePlace){0});
+        return limit > 0 ? compute(reader, TERM_LESS, room, a) : compute(reader, TERM_LESS, a, room);
+    }
+    Term passes = TERM_FALSE;
+    for (int sign = 1; sign >= -type.is_signed; sign -= 2) {
+        // The least number has no negative, and no product with -1 is below it.
+        Term nearest = number(reader, sign < 0 && limit < 0 ? -2 : sign);
+        Term factor = term_apply(terms, sign > 0 ? TERM_MAX : TERM_MIN, type, b, nearest, (SourcePlace){0});
+        room = term_apply(terms, TERM_DIVIDE, type, number(reader, limit), factor, (SourcePlace){0});
+        Term is_past =
+            (limit > 0) == (sign > 0) ? compute(reader, TERM_LESS, room, a) : compute(reader, TERM_LESS, a, room);
+        passes = term_either(terms, passes, term_both(terms, compute(reader, TERM_EQUAL, factor, b), is_past));
+    }
+    return passes;
+}
+
 // The result of `__builtin_mul_overflow` is a pair of the wrapped number and whether it wrapped.
 static Term test_overflow(HostReader *reader, const Call *call)
 {
-    const GimpleType *type = call_argument_type(reader, call, 0);
-    if (!type || type->kind != GIMPLE_INTEGER || type->bits > 64) return input_unknown(reader, call->result_type);
+    const GimpleType *part = call->result_type ? call->result_type->target : NULL;
+    if (!part || part->kind != GIMPLE_INTEGER || part->bits > 64) return input_unknown(reader, call->result_type);
     TermOp op = (TermOp)call->callee->model->detail;
-    Term a = call->arguments[0], b = call->arguments[1],
-         most = number(reader, term_type_range(term_type_of(type)).high);
-    Term room = term_apply(reader->terms, op == TERM_ADD ? TERM_SUBTRACT : TERM_DIVIDE, term_type_of(type), most,
-                           op == TERM_ADD ? b : compute(reader, TERM_MAX, b, TERM_TRUE), (SourcePlace){0});
+    TermType type = term_type_of(part);
+    Range range = term_type_range(type);
+    const Term *operands = call->arguments;
+    Term has_wrapped = passes_limit(reader, op, type, operands, range.high);
+    if (type.is_signed)
+        has_wrapped = term_either(reader->terms, has_wrapped, passes_limit(reader, op, type, operands, range.low));
+    for (int i = 0; i < 2; i++)
+        if (!range_contains(range, term_evident_range(reader->terms, operands[i])))
+            has_wrapped = input_unknown(reader, &BOOL_GIMPLE_TYPE);
     HostCell pair = cell_new(reader, ORIGIN_LOCAL, "");
-    Term result = term_apply(reader->terms, op, term_type_of(type), a, b, reader->place);
+    Term result = term_apply(reader->terms, op, type, operands[0], operands[1], reader->place);
     cell_write(reader, cell_field(reader, pair, "real"), result, TERM_TRUE);
-    cell_write(reader, cell_field(reader, pair, "imaginary"), compute(reader, TERM_LESS, room, a), TERM_TRUE);
+    cell_write(reader, cell_field(reader, pair, "imaginary"), has_wrapped, TERM_TRUE);
     return cell_snapshot(reader, pair);
 }
 
