@@ -1,4 +1,4 @@
-"""Runs launchers against a mock runtime on random shapes, and compares each call with what their host code was read to do.
+"""Runs launchers against a mock runtime on random shapes, and compares each call with what was predicted.
 
 Neither compile optimises, so a launcher that overflows has one meaning in both. `CUWIDTH_SEED` chooses other shapes.
 """

@@ -29,9 +29,13 @@ static Term round_to_nearest(HostReader *reader, const Call *call)
 {
     TermType real = {64, true, true};
     if (!type_is_scalar(call->result_type)) return NO_TERM;
-    Term raised =
-        term_apply(reader->terms, TERM_ADD, real, call->arguments[0], term_real(reader->terms, 0.5), reader->place);
-    Term whole = term_apply(reader->terms, TERM_FLOOR, real, raised, NO_TERM, reader->place);
+    Terms *terms = reader->terms;
+    Term value = call->arguments[0], half = term_real(terms, 0.5);
+    Term raised = term_apply(terms, TERM_ADD, real, value, half, reader->place);
+    Term lowered = term_apply(terms, TERM_SUBTRACT, real, value, half, reader->place);
+    Term whole = term_select(terms, compute(reader, TERM_LESS, value, term_real(terms, 0)),
+                             term_apply(terms, TERM_CEILING, real, lowered, NO_TERM, reader->place),
+                             term_apply(terms, TERM_FLOOR, real, raised, NO_TERM, reader->place));
     return term_apply(reader->terms, TERM_CAST, term_type_of(call->result_type), whole, NO_TERM, reader->place);
 }
 

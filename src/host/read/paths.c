@@ -43,7 +43,7 @@ static Range range_without(Range range, Range cut)
 
 Range path_range(Paths *paths, HostPath path, Term term)
 {
-    Range range = term_evident_range(paths->terms, term), where;
+    Range range = term_evident_range(paths->terms, term), where = {0};
     term = term_unwidened(paths->terms, term);
     for (; path != ROOT_PATH; path = node_of(paths, path)->parent) {
         bool holds;
