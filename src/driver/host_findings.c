@@ -62,12 +62,13 @@ Entry *host_findings_entry(Arena *arena, const Subject *subject, const HostCode 
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     Entry entry = {0};
-    HostFaultList faults = host_faults(&scratch, code, subject->options->memory, subject->options->wants_notes);
-    FOR_EACH (fault, faults) {
+    HostFaults found = host_faults(&scratch, code, subject->options->memory, subject->options->wants_notes);
+    FOR_EACH (fault, found.faults) {
         ReportedKernel kernel = kernel_of(&scratch, subject, kernels, fault->call);
         if (is_selected(&scratch, subject, &kernel)) add_fault(&scratch, subject, &kernel, &fault->finding, &entry);
     }
     FOR_EACH (gap, code->gaps) add_gap(&scratch, subject, gap, &entry);
+    FOR_EACH (gap, found.gaps) add_gap(&scratch, subject, gap, &entry);
     Entry *copy = entry_copy(arena, &entry);
     arena_release(&scratch);
     return copy;

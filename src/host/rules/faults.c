@@ -6,7 +6,10 @@
 #include "host/rules/wording.h"
 #include "target/limits.h"
 
-enum { MOST_SEARCHES = 12 }; // for one line, rule and entry
+enum {
+    MOST_SEARCHES = 12,                   // for one line, rule and entry
+    WORK_OF_AN_ENTRY = 500 * 1000 * 1000, // in terms visited
+};
 
 typedef struct {
     HostFault fault; // the gravest so far; it has no call if there is none
@@ -21,6 +24,7 @@ typedef struct {
     SuspectFinder finder;
     LIST(FaultyLine) lines;
     NameTable *line_indices, *asked, *searches;
+    uint64_t *work; // for each entry
     const HostCall *call;
     HostSpace *space;
     bool has_sought_space;
@@ -228,22 +232,41 @@ static HostFault finished_fault(Arena *arena, const FaultyLine *line)
     return fault;
 }
 
-HostFaultList host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes)
+static void ask_about_call(FaultFinder *finder, const HostCall *call)
 {
-    FaultFinder finder = {arena,       {.out_of_memory = arena->out_of_memory},
-                          code,        memory,
-                          wants_notes, .finder = suspect_finder(arena, &code->terms, wants_notes)};
+    finder->call = call;
+    finder->has_sought_space = false;
+    IndexList suspects = call_suspects(&finder->scratch, &finder->finder, call);
+    ask_about_wraps(finder, suspects);
+    for (uint32_t i = 0; i < FIRST_ARGUMENT_VALUE && call->kind == CALL_LAUNCH; i++)
+        ask_about_limit(finder, i, suspects);
+    if (finder->has_sought_space) finder->work[call->entry] += host_space_work(finder->space);
+    arena_release(&finder->scratch);
+}
+
+HostFaults host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes)
+{
+    FaultFinder finder = {.arena = arena,
+                          .scratch.out_of_memory = arena->out_of_memory,
+                          .code = code,
+                          .memory = memory,
+                          .wants_notes = wants_notes,
+                          .finder = suspect_finder(arena, &code->terms, wants_notes),
+                          .work = ARENA_NEW(arena, uint64_t, code->entries.count)};
+    HostFaults found = {0};
+    bool *is_given_up = ARENA_NEW(arena, bool, code->entries.count);
     FOR_EACH (call, code->calls) {
-        finder.call = call;
-        finder.has_sought_space = false;
-        IndexList suspects = call_suspects(&finder.scratch, &finder.finder, call);
-        ask_about_wraps(&finder, suspects);
-        for (uint32_t i = 0; i < FIRST_ARGUMENT_VALUE && call->kind == CALL_LAUNCH; i++)
-            ask_about_limit(&finder, i, suspects);
-        arena_release(&finder.scratch);
+        if (finder.work[call->entry] <= WORK_OF_AN_ENTRY) {
+            ask_about_call(&finder, call);
+        } else if (!is_given_up[call->entry]) {
+            is_given_up[call->entry] = true;
+            const HostEntry *entry = &code->entries.items[call->entry];
+            LIST_PUSH(arena, found.gaps,
+                      (HostGap){entry->place, arena_format(arena, "the later calls of `%s`", entry->name),
+                                "the launch rules ran out of steps"});
+        }
     }
-    HostFaultList faults = {0};
     FOR_EACH (line, finder.lines)
-        if (line->fault.call) LIST_PUSH(arena, faults, finished_fault(arena, line));
-    return faults;
+        if (line->fault.call) LIST_PUSH(arena, found.faults, finished_fault(arena, line));
+    return found;
 }

@@ -12,9 +12,11 @@ typedef struct {
     Term culprit;   // or NO_TERM, for a launch that is refused
 } HostFault;
 
-typedef LIST(HostFault) HostFaultList;
+typedef struct {
+    LIST(HostFault) faults; // at most one for each line and rule, with all entries that reach it at its level
+    LIST(HostGap) gaps;     // the entries whose calls were not all searched
+} HostFaults;
 
-// At most one for each line and rule, with all entries that reach it at its level.
-HostFaultList host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes);
+HostFaults host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes);
 
 #endif

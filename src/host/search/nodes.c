@@ -115,6 +115,7 @@ void space_evaluate(HostSpace *space, const Wide *point)
 {
     for (uint32_t i = 0; i < space->variables.count; i++)
         space->inputs[space->nodes[space->variables.items[i].position].node->index] = point[i];
+    space->work += space->slice.order.count;
     slice_update(&space->slice, space->inputs, space->terms, space->has_changed);
 }
 

@@ -161,7 +161,7 @@ bool space_repair(HostSpace *space, HostPoint point, uint32_t kept) // NOLINT(re
     if (!distance) return true;
     Repair repair = {space, point, kept, .move_counts = ARENA_NEW(space->arena, uint8_t, space->variables.count)};
     for (uint32_t left = 2 * least_of(distance, space->variables.count) + SPARE_REPAIRS; left; left--) {
-        if (!mend_next_condition(&repair)) return false;
+        if (space->work > space->work_limit || !mend_next_condition(&repair)) return false;
         if (!measure_distance(space, point)) return true;
     }
     return false;

@@ -17,7 +17,7 @@ SizeBounds role_bounds(SizeRole role)
         [ROLE_SMALL] = {32, 1, {512, POWER(11), POWER(40)}},
         [ROLE_WIDTH] = {4096, 32, {POWER(18), POWER(20), POWER(40)}},
         [ROLE_TRIP] = {0, 0, {POWER(20), POWER(24), POWER(40)}},
-        [ROLE_MIDDLE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [ROLE_MIDDLE] = {32, 1, {POWER(17), POWER(24), POWER(40)}},
         [ROLE_SIDE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
         [ROLE_BATCH] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
         [ROLE_ROWS] = {32, 1, {POWER(25), POWER(29), POWER(40)}},

@@ -38,7 +38,8 @@ static HostPoint last_point(const GrowthPath *path)
 
 static bool has_tests_left(const HostSearch *search)
 {
-    return !search->goal->most_tests || search->tests < search->goal->most_tests;
+    bool is_in_budget = search->space->work <= search->space->work_limit;
+    return is_in_budget && (!search->goal->most_tests || search->tests < search->goal->most_tests);
 }
 
 static HostWorkload workload_at(const HostSearch *search, const Wide *point)
@@ -326,6 +327,7 @@ bool host_search(HostSpace *space, const HostGoal *goal, HostWorkload *found)
 {
     Arena *arena = space->arena;
     HostSearch search = {space, goal, .values = ARENA_NEW(arena, TermValue, space->values.count)};
+    space->work_limit = space->work + WORK_OF_A_SEARCH;
     find_sizes(&search);
     if (goal->tries_ragged_sizes)
         try_ragged_sizes(&search);

@@ -47,6 +47,8 @@ typedef struct {
 
 // `memory` is what an ordinary workload may take. NULL if no inputs were found under which the call is made.
 HostSpace *host_space(Arena *arena, const HostCode *code, const HostCall *call, uint64_t memory);
+// How many terms its searches have visited, which a constant bounds for each. For NULL, a usual cost of giving up.
+uint64_t host_space_work(const HostSpace *space);
 // The result is in the space's arena, and is the last workload for which `fails` returned true.
 bool host_search(HostSpace *space, const HostGoal *goal, HostWorkload *found);
 

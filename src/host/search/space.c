@@ -68,7 +68,7 @@ static HostPoint try_other_ranks(HostSpace *space, HostPoint best)
 HostSpace *host_space(Arena *arena, const HostCode *code, const HostCall *call, uint64_t memory)
 {
     HostSpace *space = ARENA_NEW(arena, HostSpace, 1);
-    *space = (HostSpace){.arena = arena, .code = code, .call = call, .memory = memory};
+    *space = (HostSpace){.arena = arena, .code = code, .call = call, .memory = memory, .work_limit = WORK_OF_A_SEARCH};
     space_build(space);
     space_assign_roles(space);
     HostPoint point = ARENA_NEW(arena, Wide, space->variables.count);
@@ -77,6 +77,11 @@ HostSpace *host_space(Arena *arena, const HostCode *code, const HostCall *call, 
     if (!point) return NULL;
     space->start = try_other_ranks(space, point);
     return space;
+}
+
+uint64_t host_space_work(const HostSpace *space)
+{
+    return space ? space->work : WORK_OF_A_SEARCH / 8;
 }
 
 const TermValue *host_workload_term(const HostWorkload *workload, Term term)

@@ -38,6 +38,8 @@ typedef struct {
     enum { COUNTS_ELEMENTS, COUNTS_HEADS, COUNTS_ROWS } unit; // as in `rows * cols`, `rows * heads` and `batch * seq`
 } SizeProduct;
 
+enum { WORK_OF_A_SEARCH = 40 * 1000 * 1000 };
+
 // A value for each variable.
 typedef Wide *HostPoint;
 
@@ -57,6 +59,7 @@ struct HostSpace {
     LIST(SizeProduct) products;
     bool multiplies_width; // so the products tell how many rows there are of it
     HostPoint start;
+    uint64_t work, work_limit; // in terms visited; the limit is that of the search at hand
 };
 
 // nodes.c
