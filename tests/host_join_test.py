@@ -54,6 +54,9 @@ class JoinTest(unittest.TestCase):
             with self.subTest(kernel):
                 self.assertEqual((self.finding(kernel)["level"], "host" in self.finding(kernel)), ("error", False))
 
+    def test_a_program_keeps_as_a_warning_what_its_launcher_rules_out(self):
+        self.assertEqual((self.finding("shown")["level"], "main" in self.finding("shown")["oddity"]), ("warning", True))
+
     def test_only_the_entries_that_reach_it_are_listed(self):
         self.assertEqual(sorted(self.finding("mixed")["host"]["entries"]), ["careless", "too_lenient"])
         self.assertEqual(self.finding("vectors")["host"]["entries"], ["even_rows"])

@@ -13,13 +13,24 @@ static void add_launch(Join *join, const HostCall *call)
     LIST_PUSH(join->arena, join->launches, launch);
 }
 
-static void find_launches(Join *join)
+static bool has_site(const Join *join, SourcePlace place)
 {
-    const HostCode *code = join->request->host;
-    join->are_all = join->request->has_all_launches;
-    FOR_EACH (call, code->calls) {
-        if (call->kind != CALL_LAUNCH || call->kernel != join->request->host_kernel) continue;
-        join->are_all &= !code->entries.items[call->entry].is_main && join->launches.count < MAX_LAUNCHES;
+    FOR_EACH (launch, join->launches)
+        if (!join_is_example(join, launch->call) &&
+            location_shares_line((Location){.source = launch->call->place}, (Location){.source = place}))
+            return true;
+    return false;
+}
+
+// Of a site that only `main` reaches, an example is all that is known.
+static void add_launches(Join *join, bool are_examples)
+{
+    FOR_EACH (call, join->request->host->calls) {
+        if (call->kind != CALL_LAUNCH || call->kernel != join->request->host_kernel ||
+            join_is_example(join, call) != are_examples)
+            continue;
+        join->has_example |= are_examples;
+        join->are_all &= are_examples ? has_site(join, call->place) : join->launches.count < MAX_LAUNCHES;
         if (join->launches.count < MAX_LAUNCHES) add_launch(join, call);
     }
 }
@@ -59,9 +70,11 @@ void join_drop_unreached(Falsifier *falsifier)
 
 CallSites join_host(Falsifier *falsifier, const CheckRequest *request, Solver *solver, Arena *symbols)
 {
-    Join join = {falsifier->search.model->ssa->arena, falsifier, .request = request};
+    Join join = {falsifier->search.model->ssa->arena, falsifier, .request = request,
+                 .are_all = request->has_all_launches};
     if (!request->host || !has_unproved(falsifier->obligations)) return (CallSites){0};
-    find_launches(&join);
+    add_launches(&join, false);
+    add_launches(&join, true);
     if (!join.launches.count) return (CallSites){0};
     // A launch that was recorded says more of real sizes than the search can.
     if (!request->only_proves && !request->launches.count) join_reach(&join);

@@ -18,10 +18,16 @@ typedef struct {
     Falsifier *falsifier;
     const CheckRequest *request;
     LIST(JoinedLaunch) launches;
-    bool are_all;        // the kernel has no other launch, and none of these is only an example in `main`
+    bool are_all;        // the kernel has no other launch
+    bool has_example;    // one of them is made under `main`, whose constants excuse nothing
     unsigned searches;   // of the host's workloads, so far
     uint64_t work_limit; // for the trials that those make
 } Join;
+
+static inline bool join_is_example(const Join *join, const HostCall *call)
+{
+    return join->request->host->entries.items[call->entry].is_main;
+}
 
 static inline bool join_is_exhausted(const Join *join)
 {
@@ -32,7 +38,7 @@ static inline bool join_is_exhausted(const Join *join)
 // workloads have in obligations that are open.
 void join_reach(Join *join);
 // rule_out.c. Proves the obligations that every launch meets, and drops the findings that rest on those alone. Returns
-// whether a launch's facts were needed for any of that.
+// whether a launch's facts were needed for any of that. With an example, it only makes warnings of those findings.
 bool join_rule_out(Join *join, Solver *solver, Arena *symbols);
 
 #endif

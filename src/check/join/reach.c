@@ -221,7 +221,7 @@ void join_reach(Join *join)
     for (uint32_t i = 0; i < known; i++) {
         Survey survey = survey_launches(join, i);
         if (survey.best.witness) report(falsifier, i, &survey);
-        if (survey.is_exhaustive && join->are_all) lower_unreached(falsifier, i);
+        if (survey.is_exhaustive && join->are_all && !join->has_example) lower_unreached(falsifier, i);
         reached += survey.best.witness != NULL;
     }
     // Where a finding is not reached, the host's launches may go wrong a line later.

@@ -34,7 +34,7 @@ static bool may_help(const Exclusion *exclusion, const Obligation *obligation, b
         if (!exclusion->stays[i] && belongs_to(exclusion, obligation, i)) return true;
         may_prove_all &= !exclusion->stays[i];
     }
-    return may_prove_all;
+    return may_prove_all && !exclusion->join->has_example;
 }
 
 static void give_up(Exclusion *exclusion, uint32_t failed)
@@ -102,7 +102,8 @@ static void choose_candidates(Exclusion *exclusion)
     const Falsifier *falsifier = exclusion->join->falsifier;
     for (uint32_t i = 0; i < falsifier->findings.count; i++) {
         const HostFinding *host = &falsifier->findings.items[i].host;
-        exclusion->stays[i] = host->witness || host->reach == REACH_RECORDED || !has_own_obligation(exclusion, i);
+        exclusion->stays[i] = host->witness || host->reach == REACH_RECORDED || !has_own_obligation(exclusion, i) ||
+                              (exclusion->join->has_example && falsifier->findings.items[i].level != LEVEL_ERROR);
     }
     const Prover *prover = exclusion->alone->symbolic->prover;
     uint64_t limit = prover->steps + MAX_PROOF_STEPS / 4;
@@ -112,6 +113,16 @@ static void choose_candidates(Exclusion *exclusion)
         if (falsifier->findings.count && !obligation->is_settled && prover->steps < limit)
             obligation_prove(exclusion->alone, obligation, EFFORT_FULL);
         exclusion->is_candidate[i] = !obligation->is_proved;
+    }
+}
+
+static void lower_findings(const Exclusion *exclusion)
+{
+    Finding *all = exclusion->join->falsifier->findings.items;
+    for (uint32_t i = 0; i < exclusion->join->falsifier->findings.count; i++) {
+        if (exclusion->stays[i]) continue;
+        all[i].level = LEVEL_WARNING;
+        all[i].oddity = "each function that launches it, but for `main`, rules this out or wraps first itself";
     }
 }
 
@@ -129,10 +140,14 @@ bool join_rule_out(Join *join, Solver *solver, Arena *symbols)
                            .stays = ARENA_NEW(join->arena, bool, falsifier->findings.count)};
     choose_candidates(&exclusion);
     for (uint32_t i = 0, evaluations = 0; i < join->launches.count && has_candidate(&exclusion); i++) {
-        if (join->launches.items[i].first_alike != i) continue;
+        if (join->launches.items[i].first_alike != i || join_is_example(join, join->launches.items[i].call)) continue;
         if (evaluations++ == MAX_EVALUATIONS || !try_launch(&exclusion, &join->launches.items[i].terms)) return false;
     }
     if (!has_candidate(&exclusion)) return false;
+    if (join->has_example) {
+        lower_findings(&exclusion);
+        return false;
+    }
     for (uint32_t i = 0; i < alone->list.count; i++) alone->list.items[i].is_proved |= exclusion.is_candidate[i];
     findings_keep_only(falsifier, exclusion.stays);
     return true;

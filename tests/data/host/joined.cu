@@ -65,8 +65,14 @@ void sixteen_rows(float *x, int cols)
 }
 
 ROWS(example, static)
+ROWS(shown, static)
+void guard_shown(float *x, int64_t rows, int64_t cols)
+{
+    if (fits(rows, cols)) shown<<<rows, 256>>>(x, cols);
+}
 int main()
 {
+    guard_shown(nullptr, 4, 64);
     example<<<4, 256>>>(nullptr, 64);
 }
 
