@@ -20,8 +20,7 @@ typedef struct {
     LIST(JoinedLaunch) launches;
     bool are_all;        // the kernel has no other launch
     bool has_example;    // one of them is made under `main`, whose constants excuse nothing
-    unsigned searches;   // of the host's workloads, so far
-    uint64_t work_limit; // for the trials that those make
+    uint64_t work_limit; // for the trials that look for one fault
 } Join;
 
 static inline bool join_is_example(const Join *join, const HostCall *call)

@@ -3,8 +3,9 @@
 #include "check/join/fault_test.h"
 #include "check/witness/judge.h"
 
-// For one kernel: how many searches are made, how many values their trials compute, and how many findings they add.
-enum { MAX_SEARCHES = 96, MAX_WORK = 20000000, MAX_NEW_FINDINGS = 3 };
+// For one fault: how many searches are made, and how many values their trials compute.
+enum { MAX_SEARCHES = 32, MAX_WORK = 5000000 };
+enum { MAX_NEW_FINDINGS = 3 };
 // A search that finds nothing evaluates the launch's conditions thousands of times, and deep in a program they have
 // thousands of terms. For one fault, such searches end once their launches have had this many terms together.
 enum { MAX_FRUITLESS_TERMS = 3000 };
@@ -113,10 +114,12 @@ static void search_launch(FaultTest *test, Survey *survey)
     if (!survey->best.witness || is_smaller(reached.witness, survey->best.witness)) survey->best = reached;
 }
 
-// Whether a launch has nothing to add: an earlier one is alike, or its entry reaches the fault at ordinary sizes.
+// Whether a launch has nothing to add: it is an example of what is reached already, an earlier one is alike, or its
+// entry reaches the fault at ordinary sizes.
 static bool is_covered(const Join *join, uint32_t number, const Survey *survey)
 {
     const JoinedLaunch *launch = &join->launches.items[number];
+    if (survey->best.witness && join_is_example(join, launch->call)) return true;
     for (uint32_t i = launch->first_alike; i < number; i++) {
         const JoinedLaunch *other = &join->launches.items[i];
         if (other->first_alike == launch->first_alike && other->space && other->call->entry == launch->call->entry)
@@ -136,11 +139,11 @@ static Survey survey_launches(Join *join, uint32_t finding)
     Falsifier *falsifier = join->falsifier;
     Survey survey = {.is_exhaustive = true};
     want_unproved_sites(falsifier);
-    for (uint32_t i = 0, fruitless = 0; i < join->launches.count; i++) {
+    join->work_limit = falsifier->search.trial.work + MAX_WORK;
+    for (uint32_t i = 0, searches = 0, fruitless = 0; i < join->launches.count; i++) {
         JoinedLaunch *launch = &join->launches.items[i];
         if (is_covered(join, i, &survey)) continue;
-        bool is_affordable =
-            fruitless < MAX_FRUITLESS_TERMS && join->searches++ < MAX_SEARCHES && !join_is_exhausted(join);
+        bool is_affordable = fruitless < MAX_FRUITLESS_TERMS && searches++ < MAX_SEARCHES && !join_is_exhausted(join);
         FaultTest test = {join, launch, .finding = finding};
         if (finding != NO_INDEX) test.line = falsifier->lines.items[finding];
         if (is_affordable && space_of(join, launch))
@@ -214,7 +217,6 @@ static bool has_open_obligation(const Falsifier *falsifier)
 void join_reach(Join *join)
 {
     Falsifier *falsifier = join->falsifier;
-    join->work_limit = falsifier->search.trial.work + MAX_WORK;
     Choice before = search_copy_choice(&falsifier->search);
     uint32_t known = falsifier->findings.count, reached = 0;
     prepare_to_grade(falsifier);
