@@ -36,7 +36,7 @@ HostCell cell_of_symbol(HostReader *reader, const char *symbol)
     const char *colon = strrchr(callee->demangled, ':');
     HostCell root =
         cell_keyed(reader, &callee, sizeof callee, ORIGIN_CALLER, colon ? colon + 1 : callee->demangled, &is_new);
-    cell_node(reader, root)->is_global = true;
+    cell_node(reader, root)->is_table = global && global->is_constant;
     cell_node(reader, root)->function = global ? NULL : callee; // without a definition, it may be either
     for (uint32_t i = 0; is_new && global && i < global->data.count; i++) {
         HostCell cell = cell_at_path(reader, root, global->data.items[i].path);

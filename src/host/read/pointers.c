@@ -64,7 +64,7 @@ void targets_add_element(HostReader *reader, CellTargets *targets, CellTarget ar
 {
     index = term_unwidened(reader->terms, path_refine(&reader->paths, reader->path, index));
     const CellNode *root = cell_root(reader, array.cell);
-    uint32_t count = 0;
+    uint32_t count = 0, before = targets->count;
     for (HostCell child = cell_node(reader, array.cell)->first_child;
          child != NO_CELL && !reader_term(reader, index)->is_constant && root->holds == HOLDS_DATA;
          child = cell_node(reader, child)->next_sibling) {
@@ -79,6 +79,7 @@ void targets_add_element(HostReader *reader, CellTargets *targets, CellTarget ar
         LIST_PUSH(&reader->run, *targets, (CellTarget){term_both(reader->terms, array.condition, is_it), child});
         if (is_it == TERM_TRUE) return;
     }
+    if (root->is_table && targets->count > before) return;
     LIST_PUSH(&reader->run, *targets, (CellTarget){array.condition, cell_element(reader, array.cell, index)});
 }
 

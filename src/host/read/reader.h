@@ -45,7 +45,7 @@ typedef struct {
     uint32_t tensor;        // that it describes or holds the elements of, or NO_INDEX
     enum { HOLDS_DATA, HOLDS_SIDES, HOLDS_STRIDES } holds;
     HostCell overlaps; // the object that it is some unknown part of, or NO_CELL
-    bool is_global;
+    bool is_table;     // a constant, all of whose elements have cells
 } CellNode;
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Writes a term as C would have it, without its casts.
 #include "host/terms/evaluate.h"
 
-enum { DEEPEST = 7, TIGHTEST = 10 };
+enum { DEEPEST = 7, MOST_OPERATIONS = 24, TIGHTEST = 10 };
 
 // One with no precedence is written as a call.
 static const struct {
@@ -30,6 +30,7 @@ static const struct {
 typedef struct {
     Arena *arena;
     const Terms *terms;
+    unsigned operations; // written so far
 } Writer;
 
 static const char *bracketed(const Writer *writer, const char *text, bool is_needed)
@@ -39,7 +40,7 @@ static const char *bracketed(const Writer *writer, const char *text, bool is_nee
 
 // `context` is the least precedence that needs no parentheses.
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST bounds it
-static const char *write_term(const Writer *writer, Term term, int context, int depth)
+static const char *write_term(Writer *writer, Term term, int context, int depth)
 {
     Arena *arena = writer->arena;
     const TermNode *node = term_node(writer->terms, term);
@@ -47,7 +48,7 @@ static const char *write_term(const Writer *writer, Term term, int context, int 
     if (node->op == TERM_INPUT) return writer->terms->inputs.items[node->index].name;
     if (node->op == TERM_CONSTANT && node->type.is_float) return arena_format(arena, "%g", term_double(node->value));
     if (node->op == TERM_CONSTANT) return arena_format(arena, "%s", wide_text(node->value).text);
-    if (depth++ == DEEPEST || node->op >= TERM_POINTER) return "...";
+    if (depth++ == DEEPEST || writer->operations++ >= MOST_OPERATIONS || node->op >= TERM_POINTER) return "...";
     if (node->op == TERM_SELECT) {
         const char *parts[3];
         for (int i = 0; i < 3; i++) parts[i] = write_term(writer, node->operands[i], 1, depth);
@@ -75,5 +76,5 @@ static const char *write_term(const Writer *writer, Term term, int context, int 
 
 const char *term_text(Arena *arena, const Terms *terms, Term term)
 {
-    return write_term(&(Writer){arena, terms}, term, 0, 0);
+    return write_term(&(Writer){arena, .terms = terms}, term, 0, 0);
 }
