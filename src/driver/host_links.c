@@ -45,37 +45,35 @@ bool host_searches_hold(HostPool *pool, const Unit *unit, NamedTextList searches
     return holds;
 }
 
-// This and the next are called with the lock held.
 static IndexList search(HostLinks *links, const char *question)
 {
     Arena *arena = &links->arena;
-    uint32_t *place = names_slot(arena, &links->questions, question, strlen(question));
-    if (*place == NO_INDEX) {
-        Arena scratch = {0};
-        IndexList found = find_candidates(&scratch, links->pool, links->unit, question), kept = {0};
-        FOR_EACH (member, found) LIST_PUSH(arena, kept, *member);
-        *place = links->searches.count;
-        LIST_PUSH(arena, links->candidates, kept);
-        LIST_PUSH(arena, links->searches,
-                  (NamedText){arena_format(arena, "%s", question),
-                              arena_format(arena, "%s", describe_candidates(&scratch, links->unit, found))});
-        arena_release(&scratch);
-    }
-    return links->candidates.items[*place];
+    uint32_t place = names_find(links->questions, question, strlen(question));
+    if (place != NO_INDEX) return links->candidates.items[place];
+    if (links->is_frozen) return (IndexList){0};
+    Arena scratch = {0};
+    IndexList found = find_candidates(&scratch, links->pool, links->unit, question), kept = {0};
+    FOR_EACH (member, found) LIST_PUSH(arena, kept, *member);
+    *names_slot(arena, &links->questions, question, strlen(question)) = links->searches.count;
+    LIST_PUSH(arena, links->candidates, kept);
+    LIST_PUSH(arena, links->searches,
+              (NamedText){arena_format(arena, "%s", question),
+                          arena_format(arena, "%s", describe_candidates(&scratch, links->unit, found))});
+    arena_release(&scratch);
+    return kept;
 }
 
 static HostUnit open_member(HostLinks *links, uint32_t member)
 {
     const Unit *unit = &links->unit->group->members.items[member];
-    uint32_t *place = names_slot(&links->arena, &links->members, &member, sizeof member);
-    if (*place == NO_INDEX) {
-        if (links->taken.count == MOST_MEMBERS_READ) return (HostUnit){0};
-        const CompiledHost *host = host_pool_take(links->pool, unit, COMPILE_ALWAYS);
-        *place = links->taken.count;
-        LIST_PUSH(&links->arena, links->taken, host);
-        if (host->problem) LIST_PUSH(&links->arena, links->unread, member);
-    }
-    return (HostUnit){links->taken.items[*place]->gimple, unit->directory};
+    uint32_t place = names_find(links->members, &member, sizeof member);
+    if (place != NO_INDEX) return (HostUnit){links->taken.items[place]->gimple, unit->directory};
+    if (links->is_frozen || links->taken.count == MOST_MEMBERS_READ) return (HostUnit){0};
+    const CompiledHost *host = host_pool_take(links->pool, unit, COMPILE_ALWAYS);
+    *names_slot(&links->arena, &links->members, &member, sizeof member) = links->taken.count;
+    LIST_PUSH(&links->arena, links->taken, host);
+    if (host->problem) LIST_PUSH(&links->arena, links->unread, member);
+    return (HostUnit){host->gimple, unit->directory};
 }
 
 const char *host_links_problem(const HostLinks *links, uint32_t member)
@@ -133,11 +131,9 @@ static HostUnit find_definer(void *context, const char *symbol, const char *name
 {
     HostLinks *links = context;
     Arena scratch = {0};
-    pthread_mutex_lock(&links->lock);
     IndexList candidates = search(links, make_question(&scratch, DEFINES, symbol, name));
     HostUnit definer =
         candidates.count > MOST_CANDIDATES ? (HostUnit){0} : find_only_definer(links, candidates, symbol);
-    pthread_mutex_unlock(&links->lock);
     arena_release(&scratch);
     return definer;
 }
@@ -146,30 +142,23 @@ static HostUnit find_definer(void *context, const char *symbol, const char *name
 static bool find_callers(void *context, Arena *arena, const char *symbol, const char *name, HostUnitList *units)
 {
     HostLinks *links = context;
-    const char *question = make_question(arena, USES, symbol, name);
-    HostUnit found[MOST_CANDIDATES];
-    uint32_t count = 0;
-    pthread_mutex_lock(&links->lock);
-    IndexList candidates = search(links, question);
-    bool are_all_read = candidates.count <= MOST_CANDIDATES;
-    for (uint32_t i = 0; candidates.count <= MOST_CANDIDATES && i < candidates.count; i++) {
-        HostUnit other = open_member(links, candidates.items[i]);
+    IndexList candidates = search(links, make_question(arena, USES, symbol, name));
+    if (candidates.count > MOST_CANDIDATES) return false;
+    bool are_all_read = true;
+    FOR_EACH (member, candidates) {
+        HostUnit other = open_member(links, *member);
         are_all_read &= other.unit != NULL;
-        uint32_t own = other.unit ? gimple_find(other.unit, symbol) : NO_INDEX;
-        if (other.unit && (own == NO_INDEX || gimple_function(other.unit, own)->linkage == GIMPLE_INLINE))
-            found[count++] = other;
+        if (!other.unit) continue;
+        uint32_t own = gimple_find(other.unit, symbol);
+        if (own == NO_INDEX || gimple_function(other.unit, own)->linkage == GIMPLE_INLINE)
+            LIST_PUSH(arena, *units, other);
     }
-    pthread_mutex_unlock(&links->lock);
-    for (uint32_t i = 0; i < count; i++) LIST_PUSH(arena, *units, found[i]);
     return are_all_read;
 }
 
 bool host_links_may_be_used(HostLinks *links, const char *name)
 {
-    pthread_mutex_lock(&links->lock);
-    bool may_be_used = search(links, arena_format(&links->arena, USES " %s", name)).count;
-    pthread_mutex_unlock(&links->lock);
-    return may_be_used;
+    return search(links, arena_format(&links->arena, USES " %s", name)).count;
 }
 
 HostLinker host_links_linker(HostLinks *links)
@@ -179,7 +168,7 @@ HostLinker host_links_linker(HostLinks *links)
 
 void host_links_begin(HostLinks *links, HostPool *pool, const Unit *unit)
 {
-    *links = (HostLinks){pool, unit, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *links = (HostLinks){.pool = pool, .unit = unit};
 }
 
 void host_links_end(HostLinks *links)

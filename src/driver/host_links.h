@@ -7,11 +7,11 @@
 #include "host/read/read.h"
 #include "report/schema.h"
 
-// Threads may use it at once.
 typedef struct {
     HostPool *pool;
     const Unit *unit;
-    pthread_mutex_t lock;
+    // From then on it finds only what it has found before, so threads may share it, and their order does not matter.
+    bool is_frozen;
     Arena arena;
     NameTable *questions;             // to their places in `searches`
     NamedTextList searches;           // each question, with a digest of the sources that it found

@@ -88,6 +88,7 @@ void host_reading_run(HostReading *reading, const LoadedModule *module, jmp_buf 
                                      .linker = host_links_linker(&reading->links)};
     const HostCode *code = host_read(&reading->arena, &reading->request);
     find_fully_known(reading, code, module);
+    reading->links.is_frozen = true;
     list_places(reading, code);
     reading->code = code;
     reading->arena.out_of_memory = NULL;
