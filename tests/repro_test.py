@@ -8,11 +8,15 @@ CASES = ROOT / "tests" / "cases"
 
 HEADER = """\
 #pragma once
+#include <cassert>
 #include <cuda_fp16.h>
 #include <map>
 #include <string>
 #define AT(row, column) ((row) * WIDTH + (column))
 #define UNUSED_MACRO 1
+#define BEGIN_TABLE(type, name) __device__ type name[] = {
+#define END_TABLE() };
+BEGIN_TABLE(float, unused_table) 1, 2 END_TABLE()
 void log_to_server(const std::string &text);
 namespace tools {
 enum Mode { PLAIN, DOUBLED };
@@ -32,6 +36,7 @@ template <float (*op)(float), Mode mode>
 __global__ void scale(View view, float *out)
 {
     unsigned row = blockIdx.x;
+    assert(row < 9);
 #ifdef NEVER
     left_out();
 #endif
@@ -80,11 +85,11 @@ class ReproTest(Workspace):
     def test_a_kernel_is_cut_out_of_its_project(self):
         self.write("my headers/tools.cuh", "\ufeff" + HEADER.replace("\n", "\r\n"))
         self.write("s\u00e9 x.cu", PROJECT)
-        text, said = self.repro("s\u00e9 x.cu", "--", "-Imy headers", "-DWIDTH=4096u")
+        text, said = self.repro("s\u00e9 x.cu", "--", "-Imy headers", "-DWIDTH=4096u", "-DNDEBUG")
         self.assertNotIn("PTX", said)
         for kept in ("#define WIDTH 4096u", "#define AT(", "struct View", "halve", "<cuda_fp16.h>", '// \\ "quoted"'):
             self.assertIn(kept, text)
-        for dropped in ("tools.cuh", "Unused", "unused_helper", "UNUSED_MACRO", "log_to_server", "left_out", "<map>"):
+        for dropped in ("tools.cuh", "Unused", "unused_", "UNUSED_MACRO", "log_to_server", "left_out", "<map>"):
             self.assertNotIn(dropped, text)
         self.assertRegex(self.shows(), r"out\[1048576\] should be 0\.6\d+\. It is 0\.")
 

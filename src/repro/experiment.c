@@ -41,7 +41,8 @@ typedef struct {
     Stretch *used;       // by buffer
     int64_t *latest;     // likewise: the offset of an access, the witness's thread's last if it made any
     LIST(Write) writes;
-    bool has_faulted; // as a GPU would have
+    bool has_long_loop; // that the witness's thread entered late
+    bool has_faulted;   // as a GPU would have
     RunStatus status;
 } BlockRun;
 
@@ -133,12 +134,13 @@ static BlockRun *run_block(Arena *arena, const ReplayRequest *request, const Exp
     run->block->setup.steps = MOST_STEPS;
     run->block->setup.before_step = before_step;
     block->status = block_run(run->block);
+    for (uint32_t i = 0; i < request->skips.count; i++) block->has_long_loop |= run->has_skipped[i];
     return block;
 }
 
 static bool is_complete(const BlockRun *block)
 {
-    return block->status == RUN_FINISHED && !block->run.request->skips.count;
+    return block->status == RUN_FINISHED && !block->has_long_loop;
 }
 
 static Wide value_at(const BlockRun *block, uint64_t address, Type type)
@@ -173,6 +175,16 @@ static void expect(Arena *arena, Experiment *experiment, const Launch *launch, E
     LIST_PUSH(arena, experiment->expectations, expected);
 }
 
+// An exact run that did not end tells only that a place changes, which is a fault if the machine leaves it alone.
+static bool expect_only_change(ExpectedValue *expected, const BlockRun *machine, uint64_t address)
+{
+    unsigned bits = type_bits(expected->type);
+    Memory untouched = {.background = marked_background, .context = machine};
+    Type type = integer_type(bits, true);
+    *expected = (ExpectedValue){.type = type, .right = value_at(machine, address, type), .must_change = true};
+    return expected->right == sign_extend(memory_read(&untouched, address, bits / 8), bits);
+}
+
 // Among the places that `writer` wrote.
 static void expect_differences(Arena *arena, Experiment *experiment, const BlockRun *exact, const BlockRun *machine,
                                const BlockRun *writer, bool wants_own)
@@ -182,6 +194,8 @@ static void expect_differences(Arena *arena, Experiment *experiment, const Block
         ExpectedValue expected = {.type = write->type, .right = value_at(exact, write->address, write->type)};
         Wide wrong = value_at(machine, write->address, write->type);
         if (write->is_own != wants_own || wrong == expected.right) continue;
+        if (!is_complete(exact) && (writer != exact || !expect_only_change(&expected, machine, write->address)))
+            continue;
         expected.buffer = locate(launch, write->address, &expected.offset);
         expect(arena, experiment, launch, expected, wrong);
     }
@@ -261,16 +275,15 @@ static void try_marking(Arena *arena, Experiment *experiment, const Effect *effe
         experiment->may_fault = machine->has_faulted;
         expect_kept_value(arena, experiment, effect, machine);
     }
-    const BlockRun *exact =
-        marking == MARK_NOTHING || !experiment->is_complete ? first : run_block(&scratch, request, experiment, true);
-    if (is_complete(exact) && is_complete(machine)) {
+    if (is_complete(machine)) {
+        const BlockRun *exact = marking == MARK_NOTHING ? first : run_block(&scratch, request, experiment, true);
         // Other blocks may rightly write where this one wrongly does, so those places come last.
         const BlockRun *writers[] = {exact, exact, machine, machine};
         for (size_t i = 0; i < COUNT_OF(writers) && !experiment->expectations.count; i++)
             expect_differences(arena, experiment, exact, machine, writers[i], i % 2 == 0);
-    } else if (marking == MARK_EFFECT) {
-        expect_marked_write(arena, experiment, effect, request->launch);
     }
+    if (marking == MARK_EFFECT && !(experiment->is_complete && is_complete(machine)))
+        expect_marked_write(arena, experiment, effect, request->launch);
     arena_release(&scratch);
 }
 

@@ -9,8 +9,9 @@ typedef struct {
     Arena *arena;
     const KernelCase *subject;
     const char *name; // an expression for the kernel
-    const char *code;
+    const char *preamble, *code;
     StringList includes, flags;
+    bool is_overloaded;
     GridChoice grid;
     Bytes ptx; // of the code alone
 } Draft;
@@ -71,6 +72,7 @@ static void add_block_choice(Listing *listing, const Launch *launch)
 static void add_kernel(Listing *listing, const Draft *draft)
 {
     if (draft->includes.count) listing_add(listing, "%s", strings_join(draft->arena, draft->includes, "\n"));
+    if (*draft->preamble) listing_add(listing, "%s", draft->preamble);
     if (draft->grid == GRID_EITHER) add_block_choice(listing, &draft->subject->finding->witness->launch);
     listing_add(listing, "\n// ---- The project's code, unchanged ----\n\n%s\n\n// ---- The test ----", draft->code);
     if (draft->grid == GRID_EITHER) listing_add(listing, "\n#undef gridDim\n#undef blockIdx");
@@ -117,16 +119,33 @@ static bool hides_fault(const Draft *draft)
     Program program;
     Error error;
     if (!ptx_parse(draft->arena, "repro.ptx", draft->ptx.data, draft->ptx.length, &module, &error)) return false;
+    // A stand-in for a type changes the symbol, but the slice has other kernels only if the name is overloaded.
     const char *wanted = demangle(draft->arena, subject->finding->kernel);
     for (uint32_t i = 0; i < module.functions.count; i++)
-        if (string_equals(demangle(draft->arena, module.functions.items[i].name), wanted))
+        if (module.functions.items[i].is_kernel &&
+            (!draft->is_overloaded || string_equals(demangle(draft->arena, module.functions.items[i].name), wanted)))
             return code_decode(draft->arena, &module, i, &program, &error) &&
                    experiment_is_passed_by(draft->arena, &subject->experiment, &program,
                                            &subject->finding->witness->launch);
     return false;
 }
 
-// The text gave the host's pass what was meant for the device's, which is all that the kernel needs.
+static const char *preamble_for(const Draft *draft, const OwnText *text)
+{
+    static const char *const TORCH_TYPES[] = {"c10::Half", "c10::BFloat16", "at::Half", "at::BFloat16"};
+    StringList lines = {0};
+    if (text->lacks_assertions && strstr(draft->code, "assert"))
+        STRINGS_ADD(draft->arena, lines, "#define NDEBUG", "#include <cassert>");
+    bool uses_torch = false;
+    for (size_t i = 0; i < COUNT_OF(TORCH_TYPES); i++)
+        uses_torch |= strstr(draft->name, TORCH_TYPES[i]) || strstr(draft->code, TORCH_TYPES[i]);
+    if (uses_torch)
+        STRINGS_ADD(draft->arena, lines, "\n// CUDA's types stand in for PyTorch's.", "#include <cuda_bf16.h>",
+                    "#include <cuda_fp16.h>", "namespace c10 { using Half = __half; using BFloat16 = __nv_bfloat16; }",
+                    "namespace at { using namespace c10; }");
+    return strings_join(draft->arena, lines, "\n");
+}
+
 static bool draft_kernel(Draft *draft, Error *error)
 {
     const Build *build = module_source_build(draft->subject->module);
@@ -135,8 +154,10 @@ static bool draft_kernel(Draft *draft, Error *error)
     if (!own_text_read(draft->arena, build, &text, error)) return false;
     const char *symbol = draft->subject->finding->kernel;
     SourceSlice slice = slice_kernel(draft->arena, &text, kernel_expression(draft->arena, symbol, false));
+    draft->is_overloaded = slice.is_overloaded;
     draft->name = kernel_expression(draft->arena, symbol, slice.is_overloaded);
     if (!(draft->code = slice.code)) return error_set(error, "its definition is not in the project's own files");
+    draft->preamble = preamble_for(draft, &text);
     if (!find_what_compiles(draft, build, slice.includes, text.includes, error)) return false;
     // A library's header or inline assembly reads the real registers.
     if (bytes_contain(draft->ptx, "%ctaid") || bytes_contain(draft->ptx, "%nctaid")) draft->grid = GRID_WHOLE;

@@ -6,7 +6,8 @@ typedef struct {
     Tokens tokens;
     DeclarationList all;
     NameTable *macros;
-    NameTable *defining_macros; // whose calls are whole declarations, as with `DEFINE_KERNEL(relu)`
+    NameTable *defining_macros;                 // whose calls are whole declarations, as with `DEFINE_KERNEL(relu)`
+    NameTable *opening_macros, *closing_macros; // that leave a bracket open, or close one
 } DeclarationReader;
 
 static const char *const TYPE_WORDS[] = {"struct", "class", "union", "enum", NULL};
@@ -133,6 +134,28 @@ static uint32_t scope_brace(const Tokens *tokens, uint32_t at)
     return tokens_match(tokens, at, "{") ? at : NO_INDEX;
 }
 
+static int braces_opened_by(const DeclarationReader *reader, uint32_t at)
+{
+    const char *name = tokens_text(&reader->tokens, at);
+    return names_has(reader->opening_macros, name) - names_has(reader->closing_macros, name);
+}
+
+// Any argument but a type may be what it defines. `BEGIN_TABLE(name)` goes on to its `END_TABLE()`.
+static uint32_t read_macro_call(const DeclarationReader *reader, uint32_t first, Declaration *declaration)
+{
+    static const char *const TYPES[] = {"bool", "char", "short", "int", "long", "unsigned", "float", "double", NULL};
+    const Tokens *tokens = &reader->tokens;
+    StringList arguments = names_between(reader, first + 2, tokens_after(tokens, first + 1), false);
+    *declaration = (Declaration){.kind = DECLARES_DEVICE};
+    FOR_EACH_POINTER (name, arguments)
+        if (!string_is_among(name, TYPES) && !string_ends_with(name, "_t") && !names_has(reader->macros, name))
+            STRINGS_ADD(reader->arena, declaration->names, name);
+    uint32_t last = first;
+    for (int open = braces_opened_by(reader, first); open > 0 && last + 1 < tokens->list.count;)
+        open += braces_opened_by(reader, ++last);
+    return tokens_match(tokens, last + 1, "(") ? tokens_after(tokens, last + 1) - 1 : last;
+}
+
 // Returns its last token.
 static uint32_t read_declaration(const DeclarationReader *reader, uint32_t first, Declaration *declaration)
 {
@@ -143,8 +166,7 @@ static uint32_t read_declaration(const DeclarationReader *reader, uint32_t first
         return last;
     }
     if (names_has(reader->defining_macros, tokens_text(tokens, first)) && tokens_match(tokens, first + 1, "(")) {
-        last = tokens_after(tokens, first + 1) - 1;
-        *declaration = (Declaration){DECLARES_DEVICE, .names = names_between(reader, first + 2, last, false)};
+        last = read_macro_call(reader, first, declaration);
         if (!tokens_match(tokens, last + 1, "{")) return last;
     }
     Head head = read_head(reader, past_template_heads(tokens, first));
@@ -175,6 +197,9 @@ static DeclarationList read_macros(DeclarationReader *reader)
         LIST_PUSH(reader->arena, macros, macro);
         names_add(reader->arena, &reader->macros, name);
         if (lexeme_head_end(lexeme).length) names_add(reader->arena, &reader->defining_macros, name);
+        int open = 0;
+        for (; lexeme.length; lexeme = lexeme_next(lexeme)) open += lexeme_nesting(lexeme);
+        if (open) names_add(reader->arena, open > 0 ? &reader->opening_macros : &reader->closing_macros, name);
     }
     return macros;
 }

@@ -3,13 +3,14 @@
 #include "base/counter.h"
 #include "front/source/preprocessed.h"
 
-typedef enum { OWNER_UNKNOWN, OWNER_PROJECT, OWNER_OTHER } Owner;
+// PyTorch's headers are neither at hand for a reader nor short enough to copy: its `Half` alone takes 6,000 lines.
+typedef enum { OWNER_UNKNOWN, OWNER_PROJECT, OWNER_COMMAND_LINE, OWNER_TORCH, OWNER_OTHER } Owner;
 
 typedef struct {
     Arena *arena;
     const Build *build;
     const char *toolkit; // its folder, or NULL
-    StringList pieces;   // of the project's text
+    StringList lines;    // of the project's text
     NameCounter includes;
     const char *latest_include;
 } Sorter;
@@ -24,7 +25,8 @@ static bool is_system_header(const Passage *passage)
 // What -isystem names is no more at hand for a reader than the project itself.
 static Owner owner_of(const Sorter *sorter, const char *path, const Passage *passage)
 {
-    if (string_equals(path_name(path), "<command-line>")) return OWNER_PROJECT;
+    if (string_equals(path_name(path), "<command-line>")) return OWNER_COMMAND_LINE;
+    if (strstr(path, "/torch/include/")) return OWNER_TORCH;
     if (*path_name(path) == '<' || (sorter->toolkit && path_is_inside(sorter->arena, path, sorter->toolkit)))
         return OWNER_OTHER;
     FOR_EACH_POINTER (word, sorter->build->flags.include_folders) {
@@ -35,18 +37,17 @@ static Owner owner_of(const Sorter *sorter, const char *path, const Passage *pas
     return is_system_header(passage) ? OWNER_OTHER : OWNER_PROJECT;
 }
 
-// A passage ends with each `#include`. The compiler's own macros start with two underscores.
-static void add_own(Sorter *sorter, Bytes text, bool is_command_line)
+// The compiler's own macros start with two underscores.
+static void add_own(Sorter *sorter, Bytes text, Owner owner)
 {
-    const char *last = text.length > 1 ? memrchr(text.data, '\n', text.length - 1) : NULL;
-    last = last ? last + 1 : text.data;
-    size_t before = (size_t)(last - text.data);
-    if (text.length && string_after(last, "#include")) {
-        sorter->latest_include = is_command_line ? NULL : arena_text(sorter->arena, last, text.length - before - 1);
-        text.length = before;
+    for (const char *line = text.data, *next; line < text.data + text.length; line = next) {
+        size_t length = strcspn(line, "\n");
+        next = line + length + (line[length] != '\0');
+        if (string_after(line, "#include"))
+            sorter->latest_include = owner == OWNER_COMMAND_LINE ? NULL : arena_text(sorter->arena, line, length);
+        else if (owner == OWNER_PROJECT || (owner == OWNER_COMMAND_LINE && !string_after(line, "#define __")))
+            STRINGS_ADD(sorter->arena, sorter->lines, arena_text(sorter->arena, line, length));
     }
-    if (!is_command_line || !string_after(text.data, "#define __"))
-        STRINGS_ADD(sorter->arena, sorter->pieces, arena_text(sorter->arena, text.data, text.length));
 }
 
 bool own_text_read(Arena *arena, const Build *build, OwnText *text, Error *error)
@@ -65,16 +66,17 @@ bool own_text_read(Arena *arena, const Build *build, OwnText *text, Error *error
     FOR_EACH (passage, parts.passages) {
         const char *path = parts.files.items[passage->file], *include = sorter.latest_include;
         if (!owners[passage->file]) owners[passage->file] = owner_of(&sorter, path, passage);
-        if (owners[passage->file] == OWNER_PROJECT) {
-            add_own(&sorter, passage->text, *path_name(path) == '<');
+        if (owners[passage->file] != OWNER_OTHER) {
+            add_own(&sorter, passage->text, owners[passage->file]);
             continue;
         }
         ForeignText foreign = {include ? counter_add(arena, &sorter.includes, include) : NO_INDEX,
                                {code + (passage->text.data - whole.data), passage->text.length}};
         LIST_PUSH(arena, text->foreign, foreign);
     }
-    const char *own = strings_join(arena, sorter.pieces, "");
+    const char *own = strings_join(arena, sorter.lines, "\n");
     text->file = source_parse(arena, "", own, (uint32_t)strlen(own));
+    text->lacks_assertions = strstr(text->file.code, "#define NDEBUG");
     text->includes = sorter.includes.names;
     return true;
 }

@@ -17,6 +17,7 @@ typedef struct {
     SourceFile file;
     StringList includes; // the directives that name such headers, each once
     LIST(ForeignText) foreign;
+    bool lacks_assertions; // NDEBUG is defined
 } OwnText;
 
 bool own_text_read(Arena *arena, const Build *build, OwnText *text, Error *error);

@@ -10,6 +10,14 @@ bool finding_has_reproducer(const ReportedFinding *finding)
     return finding->witness || (finding->host && finding->host->steps.count);
 }
 
+// A compiler's first error is enough to tell why, and its file is gone.
+static const char *briefly(Arena *arena, const char *message)
+{
+    const char *error = strstr(message, "error");
+    if (!error) return arena_text(arena, message, strcspn(message, "\n"));
+    return arena_format(arena, "it does not compile on its own (%.*s)", (int)strcspn(error, "\n"), error);
+}
+
 static bool reproduce_in_module(Arena *arena, const LoadedModule *module, const Entry *entry,
                                 const ReportedFinding *finding, Reproducer *reproducer, Error *error)
 {
@@ -20,7 +28,7 @@ static bool reproduce_in_module(Arena *arena, const LoadedModule *module, const 
         !experiment_design(arena, &subject.program, finding, entry->kernel, &subject.experiment, error))
         return false;
     if ((reproducer->text = reproduce_from_source(arena, &subject, &reproducer->flags, error))) return true;
-    *reproducer = (Reproducer){.why_ptx = arena_format(arena, "%s", error->message)};
+    *reproducer = (Reproducer){.why_ptx = briefly(arena, error->message)};
     return (reproducer->text = reproduce_from_ptx(arena, &subject, error));
 }
 
