@@ -13,7 +13,8 @@ enum {
     MOST_WRITES = 1 << 16,
     MOST_EXPECTATIONS = 2,
     LONGEST_MARK = 16 << 20,
-    MARK_REACH = 4096,       // around one access, in a buffer whose used part is longer than that
+    MARK_REACH = 4096, // around one access, in a buffer whose used part is longer than that
+    OVERRUN_ROOM = 4096,
     MOST_GROWTH = 1 << 30,   // of a buffer, beyond doubling
     LARGEST_FRAME = 1 << 24, // of local memory
     // Any number of these bytes make a float near 1, in each format. Buffers get different ones, so that a copy shows.
@@ -273,6 +274,8 @@ static void try_marking(Arena *arena, Experiment *experiment, const Effect *effe
     const BlockRun *machine = run_block(&scratch, request, experiment, false);
     if (marking == MARK_NOTHING) {
         experiment->may_fault = machine->has_faulted;
+        experiment->may_hang |=
+            experiment->is_complete && machine->status != RUN_FINISHED && machine->status != RUN_FAULTED;
         expect_kept_value(arena, experiment, effect, machine);
     }
     if (is_complete(machine)) {
@@ -285,6 +288,32 @@ static void try_marking(Arena *arena, Experiment *experiment, const Effect *effe
     if (marking == MARK_EFFECT && !(experiment->is_complete && is_complete(machine)))
         expect_marked_write(arena, experiment, effect, request->launch);
     arena_release(&scratch);
+}
+
+static bool find_expectations(Arena *arena, Experiment *experiment, const Effect *effect, const BlockRun *first)
+{
+    for (Marking marking = MARK_NOTHING; marking <= MARK_ALL_WITH_ONES; marking++) {
+        try_marking(arena, experiment, effect, first, marking);
+        if (experiment->expectations.count) return true;
+    }
+    mark_buffers(experiment, effect, first, MARK_NOTHING);
+    return false;
+}
+
+// A GPU lets an access just past an allocation through. With room after each buffer, it shows as a wrong value.
+static bool expect_overrun(Arena *arena, Experiment *experiment, const Effect *effect, const BlockRun *first)
+{
+    const Launch *launch = first->run.request->launch;
+    if (effect->buffer == NO_INDEX) return false;
+    Wide beyond = effect->actual_offset - experiment->buffers[effect->buffer].allocated.end;
+    if (beyond < 0 || beyond + effect->access_bytes > OVERRUN_ROOM) return false;
+    Experiment roomy = *experiment;
+    roomy.buffers = arena_copy(arena, experiment->buffers, launch->buffer_count, sizeof(BufferPlan));
+    for (uint32_t i = 0; i < launch->buffer_count; i++)
+        if (!launch->buffers[i].is_variable) roomy.buffers[i].allocated.end += OVERRUN_ROOM;
+    if (!find_expectations(arena, &roomy, effect, first)) return false;
+    *experiment = roomy;
+    return true;
 }
 
 static bool is_on_line(SourcePlace place, const ReportedPlace *line)
@@ -343,10 +372,8 @@ bool experiment_design(Arena *arena, const Program *program, const ReportedFindi
     request_long_loops(arena, &request);
     keep_deliberate_wraps(arena, &request, finding, kernel);
     const BlockRun *first = size_buffers(arena, experiment, &request);
-    for (Marking marking = MARK_NOTHING; marking <= MARK_ALL_WITH_ONES && !experiment->expectations.count; marking++)
-        try_marking(arena, experiment, effect, first, marking);
-    if (experiment->expectations.count) return true;
-    mark_buffers(experiment, effect, first, MARK_NOTHING);
+    if (find_expectations(arena, experiment, effect, first) || expect_overrun(arena, experiment, effect, first))
+        return true;
     return experiment->may_fault || experiment->may_hang ||
            error_set(error, "with the witness's data, the fault changes no result that a program could print; "
                             "`cuwidth run --witness` and `cuwidth check --confirm` watch the thread itself");

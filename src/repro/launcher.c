@@ -7,11 +7,14 @@
 #include "front/load/demangle.h"
 #include "ir/code/floating.h"
 #include "repro/helpers.h"
+#include "target/limits.h"
 
 enum {
     ALLOCATION_ALIGNMENT = 256,   // of cudaMalloc
     LARGEST_FULL_FILL = 16 << 20, // a larger buffer is filled only where the block reads it
-    DEFAULT_SHARED_BYTES = 48 << 10,
+    // For a kernel that may not end. The first is for one that should take a moment.
+    SHORT_SECONDS = 5,
+    LONG_SECONDS = 60,
 };
 
 typedef struct {
@@ -189,13 +192,14 @@ static void add_launch(Launcher *it)
     const char *shared = integer_literal(it->arena, request->experiment->dynamic_shared_bytes);
     const char *const grids[] = {
         [GRID_WHOLE] = shape_text(it->arena, it->launch->grid), [GRID_ONE_BLOCK] = "dim3(1)", [GRID_EITHER] = "GRID"};
-    if (request->experiment->dynamic_shared_bytes > DEFAULT_SHARED_BYTES)
+    if (request->experiment->dynamic_shared_bytes > MAX_STATIC_SHARED_BYTES)
         listing_add(&it->body,
                     "    repro::must(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %s));",
                     shared);
     if (request->experiment->may_hang) {
         it->helpers |= HELPER_DEADLINE;
-        listing_add(&it->body, "    repro::set_deadline(60);");
+        listing_add(&it->body, "    repro::set_deadline(%d);",
+                    request->experiment->is_complete && request->grid != GRID_WHOLE ? SHORT_SECONDS : LONG_SECONDS);
     }
     listing_add(&it->body, "    repro::finish(cudaLaunch%sKernel(kernel, %s, %s, arguments, %s));",
                 program_syncs_grid(request->program) ? "Cooperative" : "", grids[request->grid],

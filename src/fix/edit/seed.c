@@ -276,11 +276,13 @@ static bool at_macro(const Seeder *seeder, const Node *node)
     return node->callee && node->callee->is_macro && search_behind(seeder, node->callee->result, node->callee->nodes);
 }
 
-// Whether the whole value goes into a narrow member, parameter or result, which would only cut it again.
+// Whether the whole value goes into a narrow member, parameter, result or side of a grid, which would only cut it
+// again.
 static bool is_cut_again(const Node *node)
 {
     for (; arithmetic_parent(node); node = node->parent)
         if (node_is(node->parent, NODE_BINARY, "/ % >> &")) return false;
+    if (node_is(node->parent, NODE_OTHER, "<<<") || node_is(node->parent, NODE_CALL, "dim3")) return true;
     const CSymbol *receiver = node_receiver(node);
     if (receiver && (is_local(receiver) ? can_be_widened(receiver) : receiver->routine->is_macro)) return false;
     CType type = receiver                                      ? receiver->type

@@ -89,10 +89,10 @@ static Node *read_launch(Reader *reader, uint32_t first)
     uint32_t closing = ++reader->at;
     while (closing < reader->end && !(tokens_match(tokens, closing, ">>") && tokens_match(tokens, closing + 1, ">")))
         closing = tokens_after(tokens, closing);
-    Node *operands = read_enclosed(reader, closing < reader->end ? closing : reader->end), **link = &operands;
-    while (*link) link = &(*link)->next;
-    if (reader_takes(reader, ">") && reader_sees(reader, "(")) *link = read_bracket(reader);
-    return reader_add_node(reader, NODE_OTHER, "", first, operands);
+    Node *shape = reader_add_node(reader, NODE_OTHER, "<<<", first,
+                                  read_enclosed(reader, closing < reader->end ? closing : reader->end));
+    if (reader_takes(reader, ">") && reader_sees(reader, "(")) shape->next = read_bracket(reader);
+    return reader_add_node(reader, NODE_OTHER, "", first, shape);
 }
 
 static Node *add_cast(Reader *reader, const CSymbol *type, uint32_t first_token, Node *operand)
