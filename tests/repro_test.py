@@ -1,4 +1,4 @@
-"""`cuwidth repro`: the programs that it writes show their faults under `cuwidth run`, and pass once those are repaired."""
+"""The programs that `cuwidth repro` writes show their faults under `cuwidth run`, and pass once repaired."""
 
 import unittest
 
@@ -96,6 +96,10 @@ class ReproTest(Workspace):
     def test_a_crash_shows(self):
         self.repro(CASES / "basics" / "odd_float2.cu")
         self.assertIn("should end with no error. It ended with: misaligned address", self.shows())
+
+    def test_a_small_overrun_shows_as_a_value_since_a_gpu_lets_it_through(self):
+        self.repro(CASES / "reported" / "tail_length_unsigned_difference.cu", "--no-host", "--kernel=faulty")
+        self.assertRegex(self.shows(), r"out\[\d+\] should be 0\. It is ")
 
     def test_a_loaded_index_is_filled_in(self):
         text, _ = self.repro(CASES / "basics" / "narrowed_index.cu")
