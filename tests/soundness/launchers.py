@@ -105,6 +105,7 @@ SHAPES = {
     "rows": Shape("a", "b", "0", "p", "i32(row) * p + i32(j)", ("a", "b")),
     "strided": Shape("a", "b", "c", "p", "(i32(row) * p + i32(j)) * q", ("a", "b", "c")),
     "chunks": Shape("(a + 255) / 256", "a", "b", "256", "(i32(row) * 256 + i32(j)) * q", ("(a + 255)", "b")),
+    "any chunks": Shape("(a + c - 1) / c", "c", "0", "p", "i32(row) * p + i32(j)", ("(a + c)", "1")),
     "whole chunks": Shape("a / 256", "a", "b", "256", "(i32(row) * 256 + i32(j)) * q", ("a", "b")),
     "flat": Shape("1", "a * b", "c", "p", "i32(j) * q", ("a", "b", "c")),
     "capped": Shape("least(a, 4096)", "b", "0", "p", "i32(row) * p + i32(j)", ("4096", "b")),

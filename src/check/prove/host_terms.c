@@ -74,7 +74,9 @@ static Polynomial divide(const Translator *translator, const TermNode *node, Pol
 {
     Symbolic *symbolic = translator->symbolic;
     bool is_quotient = node->op == TERM_DIVIDE;
-    if (b.count && is_natural(translator, b) && is_natural(translator, a))
+    // No divisor is 0 where its result is used, so `n + size - 1` over `size` is not negative.
+    Polynomial beyond = symbolic_offset(symbolic, symbolic_add(symbolic, a, -1, b), 1);
+    if (b.count && is_natural(translator, b) && (is_natural(translator, a) || is_natural(translator, beyond)))
         return (is_quotient ? symbolic_quotient : symbolic_remainder)(symbolic, a, b);
     Range range =
         (is_quotient ? range_divide : range_remainder)(symbolic_range(symbolic, a), symbolic_range(symbolic, b));

@@ -254,8 +254,10 @@ void symbolic_bind_launch(Symbolic *symbolic)
     add_inputs(&binder);
     add_tensors(&binder);
     add_conditions(&binder, is_added, false);
-    // The arguments come first: that they fit their types may show that the grid's arithmetic does.
-    for (uint32_t i = symbolic->model->inputs.count; i-- > 0;)
-        if (launch->of_input[i] != NO_TERM) bind_input(&binder, i, launch->of_input[i]);
+    // The grid comes last, since it is mostly computed from the arguments and the block, whose bounds then help.
+    for (unsigned is_grid = 0; is_grid < 2; is_grid++)
+        for (uint32_t i = 0; i < symbolic->model->inputs.count; i++)
+            if (launch->of_input[i] != NO_TERM && (special_family(i) == FAMILY_GRID_SIZE) == is_grid)
+                bind_input(&binder, i, launch->of_input[i]);
     add_conditions(&binder, is_added, true);
 }
