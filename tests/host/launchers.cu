@@ -297,6 +297,14 @@ LAUNCHER(floats)
     scaled<<<1, (int)std::ceil(std::log2(cols))>>>(1.0f / cols, shape->scale * rows, shape->scale < 0.5 ? cols : -1);
 }
 
+LAUNCHER(magic_divider)
+{
+    if (!depth) return;
+    unsigned shift = 0;
+    while (shift < 32 && 1u << shift < depth) shift++;
+    one<<<1, shift>>>(data, (uint32_t)((1ull << 32) * ((1ull << shift) - depth) / depth + 1));
+}
+
 LAUNCHER(narrow_arguments) { scaled<<<1, 1>>>(rows, n, cols); }
 
 LAUNCHER(builtins)

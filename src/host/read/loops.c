@@ -44,7 +44,9 @@ static bool scales_a_number(const Shape *shape, uint32_t header)
         FOR_EACH (statement, shape->body->blocks.items[*block].statements) {
             const GimpleOperand *operands = statement->operands.items;
             if (statement->result.steps.count || (statement->operands.count && operands->steps.count)) return false;
-            if (statement->operands.count != 2 || operands[1].kind != GIMPLE_NUMBER) continue;
+            if (statement->operands.count != 2) continue;
+            scales |= statement->code == GIMPLE_SHIFT_LEFT && operands[0].kind == GIMPLE_NUMBER;
+            if (operands[1].kind != GIMPLE_NUMBER) continue;
             scales |= statement->code >= GIMPLE_MULTIPLY && statement->code <= GIMPLE_SHIFT_RIGHT;
         }
     }

@@ -48,6 +48,15 @@ static bool holds_pointer(const HostReader *reader, Term value)
     return node->op == TERM_POINTER;
 }
 
+// gcc makes `memcpy(&scale, parameters, 4)` a copy of an integer, which is then loaded as a float.
+static Term float_of_bits(HostReader *reader, const TermNode *bits, const GimpleType *type)
+{
+    const HostInput *input = &reader->terms->inputs.items[bits->index];
+    if (input->kind == HOST_UNKNOWN) return input_unknown(reader, type);
+    const char *name = arena_format(&reader->run, "(float &)%s", input->name);
+    return input_named(reader, (HostInput){name, HOST_SETTING, .usual = term_bits(1)}, term_type_of(type));
+}
+
 // A scalar that is loaded as another kind or size than it was stored as is not followed.
 static Term as_loaded(HostReader *reader, Term value, const GimpleType *type)
 {
@@ -56,6 +65,7 @@ static Term as_loaded(HostReader *reader, Term value, const GimpleType *type)
         return node->op == TERM_CONSTANT || holds_pointer(reader, value) ? value : input_unknown(reader, type);
     TermType wanted = term_type_of(type);
     if (value == TERM_FALSE && wanted.is_float) return term_real(reader->terms, 0);
+    if (wanted.is_float && node->op == TERM_INPUT && !node->type.is_float) return float_of_bits(reader, node, type);
     if (node->type.is_float != wanted.is_float || holds_pointer(reader, value)) return input_unknown(reader, type);
     if (wanted.is_float) return value;
     if (node->op == TERM_CONSTANT) return number(reader, term_wrap(wanted, node->value));
