@@ -33,7 +33,8 @@ EDGES = {
     "front/ptx ir/code target",
     "check/search": "check/model check/prove check/result ir/code target",
     "check/witness": "check/model check/replay check/rules",
-    "cli": "base check compare driver fix front/load front/toolkit gpu launches nvcc probe record report repro run target",
+    "cli": "base check compare driver fix front/load front/toolkit gpu launches nvcc probe record report repro "
+    "run target",
     "compare": "base emu/warp front/load ir/code report run target",
     "confirm": "base check/replay check/result front/ptx gpu ir/code opt target",
     "cudart": "base compare front/load front/ptx front/toolkit gpu opt record run target",
