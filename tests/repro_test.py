@@ -93,18 +93,14 @@ class ReproTest(Workspace):
             self.assertNotIn(dropped, text)
         self.assertRegex(self.shows(), r"out\[1048576\] should be 0\.6\d+\. It is 0\.")
 
-    def test_a_crash_shows(self):
-        self.repro(CASES / "basics" / "odd_float2.cu")
-        self.assertIn("should end with no error. It ended with: misaligned address", self.shows())
-
     def test_a_small_overrun_shows_as_a_value_since_a_gpu_lets_it_through(self):
         self.repro(CASES / "reported" / "tail_length_unsigned_difference.cu", "--no-host", "--kernel=faulty")
         self.assertRegex(self.shows(), r"out\[\d+\] should be 0\. It is ")
 
-    def test_a_loaded_index_is_filled_in(self):
+    def test_a_loaded_index_is_filled_in_and_its_crash_shows(self):
         text, _ = self.repro(CASES / "basics" / "narrowed_index.cu")
         self.assertRegex(text, r"repro::fill<int64_t>.*\(index, 8, \d+, 2147483648, 0\)")
-        self.shows()
+        self.assertIn("should end with no error. It ended with: an illegal memory access", self.shows())
 
     def test_the_hosts_arithmetic_and_call_are_shown(self):
         self.write("host.cu", LAUNCHERS)
