@@ -69,8 +69,9 @@ static Wide counted_elements(const HostSpace *space)
     Wide least_row = role_bounds(ROLE_WIDTH).least;
     const Wide units[] = {
         [COUNTS_ELEMENTS] = 1, [COUNTS_HEADS] = least_row, [COUNTS_ROWS] = wide_max(largest[ROLE_WIDTH], least_row)};
+    if (space->products.count) space_mark_used(space, space->terms, space->is_used);
     FOR_EACH (product, space->products)
-        if (!space->terms[product->position].is_unknown)
+        if (space->is_used[product->position] && !space->terms[product->position].is_unknown)
             most = wide_max(most, capped(space->terms[product->position].exact) * units[product->unit]);
     if (space->call->kind != CALL_LAUNCH) return most;
     Wide threads = WARP_THREADS;

@@ -77,6 +77,7 @@ void space_build(HostSpace *space)
     space->nodes = ARENA_NEW(arena, SpaceNode, space->slice.order.count);
     space->terms = ARENA_NEW(arena, TermValue, space->slice.order.count);
     space->has_changed = ARENA_NEW(arena, bool, space->slice.order.count);
+    space->is_used = ARENA_NEW(arena, bool, space->slice.order.count);
     space->inputs = default_inputs(arena, terms);
     slice_evaluate(&space->slice, space->inputs, space->terms);
     for (uint32_t i = 0; i < space->slice.order.count; i++) link_node(space, i, &asked);
@@ -91,6 +92,21 @@ void space_mark_sources(const HostSpace *space, bool *marks, bool through_tests)
         const SpaceNode *node = &space->nodes[i];
         for (uint32_t k = !through_tests && node->node->op == TERM_SELECT; marks[i] && k < node->operand_count; k++)
             marks[node->operands[k]] = true;
+    }
+}
+
+void space_mark_used(const HostSpace *space, const TermValue *terms, bool *marks)
+{
+    memset(marks, 0, space->slice.order.count * sizeof *marks);
+    FOR_EACH (value, space->values)
+        if (*value != NO_INDEX) marks[*value] = true;
+    for (uint32_t i = space->slice.order.count; i-- > 0;) {
+        const SpaceNode *node = &space->nodes[i];
+        if (!marks[i]) continue;
+        if (node->node->op == TERM_SELECT)
+            marks[node->operands[terms[node->operands[0]].machine ? 1 : 2]] = true;
+        else
+            for (uint32_t k = 0; k < node->operand_count; k++) marks[node->operands[k]] = true;
     }
 }
 

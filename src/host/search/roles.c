@@ -18,8 +18,8 @@ SizeBounds role_bounds(SizeRole role)
         [ROLE_WIDTH] = {4096, 32, {POWER(18), POWER(20), POWER(40)}},
         [ROLE_TRIP] = {0, 0, {POWER(20), POWER(24), POWER(40)}},
         [ROLE_MIDDLE] = {32, 1, {POWER(17), POWER(24), POWER(40)}},
-        [ROLE_SIDE] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
-        [ROLE_BATCH] = {32, 1, {POWER(20), POWER(24), POWER(40)}},
+        [ROLE_SIDE] = {32, 1, {POWER(20), POWER(29), POWER(40)}},
+        [ROLE_BATCH] = {32, 1, {POWER(20), POWER(29), POWER(40)}},
         [ROLE_ROWS] = {32, 1, {POWER(25), POWER(29), POWER(40)}},
         [ROLE_COUNT] = {4096, 1, {POWER(40), POWER(42), POWER(48)}},
     };
@@ -85,6 +85,15 @@ static bool find_named_role(Arena *arena, const char *name, SizeRole *role)
     return false;
 }
 
+// Of a tensor class that has no model: `x.ndim`, or `x.sizes_.size()`.
+static bool is_rank(Arena *arena, const char *name)
+{
+    bool is_length = string_ends_with(name, ".size()");
+    char word[LONGEST_WORD + 3];
+    next_word(own_name(arena, is_length ? arena_text(arena, name, strlen(name) - strlen(".size()")) : name), word);
+    return strstr(is_length ? " sizes shape dims strides extents " : " ndim ndims ", word);
+}
+
 static bool is_scalar(const HostSpace *space, const HostVariable *variable)
 {
     TermType type = space->nodes[variable->position].node->type;
@@ -136,8 +145,10 @@ static bool assign_role(const HostSpace *space, HostVariable *variable)
     if (input->kind == HOST_SIDE) return assign_side(space, variable), true;
     if (input->kind == HOST_TRIP)
         role = ROLE_TRIP;
+    else if (input->kind == HOST_RANK || (is_scalar(space, variable) && is_rank(space->arena, input->name)))
+        return set_role(variable, ROLE_NONE, USUAL_RANK), true;
     else if (!is_scalar(space, variable))
-        return set_role(variable, ROLE_NONE, input->kind == HOST_RANK ? USUAL_RANK : input->usual), true;
+        return set_role(variable, ROLE_NONE, input->usual), true;
     else if (input->kind == HOST_RESULT && space->nodes[variable->position].node->type.bits < 64)
         role = ROLE_SMALL;
     else

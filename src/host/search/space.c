@@ -81,7 +81,7 @@ HostSpace *host_space(Arena *arena, const HostCode *code, const HostCall *call, 
 
 uint64_t host_space_work(const HostSpace *space)
 {
-    return space ? space->work : WORK_OF_A_SEARCH / 8;
+    return space ? space->work : WORK_OF_A_SEARCH / 64;
 }
 
 const TermValue *host_workload_term(const HostWorkload *workload, Term term)

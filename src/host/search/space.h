@@ -49,9 +49,9 @@ struct HostSpace {
     const HostCall *call;
     uint64_t memory;
     TermSlice slice;
-    SpaceNode *nodes; // these three have an item for each position
+    SpaceNode *nodes; // these have an item for each position
     TermValue *terms;
-    bool *has_changed;
+    bool *has_changed, *is_used;
     Wide *inputs;
     LIST(HostVariable) variables;
     IndexList conditions, values, truths; // positions
@@ -66,6 +66,8 @@ struct HostSpace {
 void space_build(HostSpace *space);
 // Marks, in an array with an item for each position, all that the marked terms are computed from.
 void space_mark_sources(const HostSpace *space, bool *marks, bool through_tests);
+// Marks what the call's values are made of in an evaluation, where each select takes one side.
+void space_mark_used(const HostSpace *space, const TermValue *terms, bool *marks);
 // A new such array, for what a goal's terms are made of.
 bool *space_mark_goal(const HostSpace *space, const HostGoal *goal);
 HostPoint point_copy(const HostSpace *space, const Wide *point);

@@ -157,6 +157,15 @@ static void add_text(Describer *describer, const HostEntry *entry)
                                             *sizes ? " with " : "", sizes);
 }
 
+static const bool *mark_mattering(const HostWorkload *workload, const HostGoal *goal)
+{
+    const HostSpace *space = workload->space;
+    bool *matters = space_mark_goal(space, goal);
+    space_mark_used(space, workload->terms, space->is_used);
+    for (uint32_t i = 0; i < space->slice.order.count; i++) matters[i] &= space->is_used[i];
+    return matters;
+}
+
 HostWitness *host_witness(Arena *arena, const HostWorkload *workload, const HostGoal *goal)
 {
     if (!is_replayed(workload->space->arena, workload)) return NULL;
@@ -169,8 +178,7 @@ HostWitness *host_witness(Arena *arena, const HostWorkload *workload, const Host
                              .memory = workload->memory,
                              .realism = workload->realism};
     STRINGS_ADD(arena, witness->entries, entry->name);
-    Describer describer = {arena, workload, workload->space, space_mark_goal(workload->space, goal),
-                           .witness = witness};
+    Describer describer = {arena, workload, workload->space, mark_mattering(workload, goal), .witness = witness};
     add_inputs(&describer);
     add_values(&describer);
     if (!witness->inputs.count) add_constants(&describer);

@@ -67,3 +67,21 @@ int main()
     float *x;
     cudaMalloc(&x, side * side * sizeof(float)); // here
 }
+
+// host: warp_for_each_node expect: launch-overflow level: warning
+void warp_for_each_node(float *x, int nodes, int features)
+{
+    zero<<<(nodes * 32 + 255) / 256, 256>>>(x, features); // here
+}
+
+struct Shaped {
+    int64_t shape[4];
+    int ndim;
+};
+
+// host: own_tensor_class expect: launch-truncation level: error
+void own_tensor_class(float *x, const Shaped &t)
+{
+    const int n = t.ndim == 2 ? t.shape[0] * t.shape[1] : t.shape[0] * t.shape[1] * t.shape[2] * t.shape[3]; // here
+    zero<<<64, 256>>>(x, n);
+}
