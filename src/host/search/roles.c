@@ -28,7 +28,14 @@ SizeBounds role_bounds(SizeRole role)
 
 Wide variable_most(const HostVariable *variable, HostRealism realism)
 {
-    return wide_min(role_bounds(variable->role).most[realism], variable->most);
+    const HostInput *input = variable->input;
+    Wide most = role_bounds(variable->role).most[realism];
+    // Whoever gave a parameter 64 bits may have meant them, unless it is one side of a shape or a model's width.
+    bool is_outer = variable->role >= ROLE_SIDE || (variable->role == ROLE_WIDTH && strcasestr(input->name, "stride"));
+    bool is_wide =
+        input->kind == HOST_ARGUMENT && input->range.high > UINT32_MAX && !string_ends_with(input->name, "]");
+    if (realism == HOST_ODD && is_outer && is_wide) most = wide_max(most, POWER(33));
+    return wide_min(most, variable->most);
 }
 
 // The first row with a word of the name decides, so `hidden_size` is a width and `head_dim` is small.

@@ -32,7 +32,7 @@ void divider(uint32_t *out, uint32_t divisor)
 void rounds_up(uint32_t *out, int n) { take<<<(n + 255) / 256, 256>>>(out, n, 0); }
 
 // host: narrows_widths expect: clean
-void narrows_widths(uint32_t *out, int64_t rows, int64_t hidden_size, int heads, int head_dim)
+void narrows_widths(uint32_t *out, int rows, int64_t hidden_size, int heads, int head_dim)
 {
     take<<<rows, 256>>>(out, hidden_size, heads * head_dim);
 }

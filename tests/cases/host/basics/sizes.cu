@@ -85,3 +85,9 @@ void own_tensor_class(float *x, const Shaped &t)
     const int n = t.ndim == 2 ? t.shape[0] * t.shape[1] : t.shape[0] * t.shape[1] * t.shape[2] * t.shape[3]; // here
     zero<<<64, 256>>>(x, n);
 }
+
+// host: narrows_stride expect: launch-truncation level: warning
+void narrows_stride(float *x, int64_t batch_stride)
+{
+    zero<<<64, 256>>>(x, (int)batch_stride); // here
+}
