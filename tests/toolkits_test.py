@@ -55,6 +55,13 @@ class ToolkitCase(Workspace):
         self.assertEqual(self.cuwidth("nvcc", "--no-cache", "--", *arguments, status=0).stderr, "")
 
 
+class HostStepsTest(ToolkitCase):
+    def test_host_code_is_read(self):
+        kernel = "namespace { __global__ void fill(char *p, int n) { if (n > 0) p[n - 1] = 0; } }\n"
+        self.write("k.cu", kernel + "void run(char *p, long count) { fill<<<1, 1>>>(p, count); }\n")
+        self.assertEqual([finding["rule"] for finding in self.report_on("k.cu")["findings"]], ["launch-truncation"])
+
+
 class EmbeddingTest(ToolkitCase):
     def assert_assembles(self, ptx):
         self.write("again.ptx", ptx)
