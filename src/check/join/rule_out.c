@@ -55,8 +55,10 @@ static bool prove(Exclusion *exclusion, Obligations *all, Obligation *obligation
     for (Effort effort = EFFORT_QUICK; effort <= EFFORT_FULL; effort++)
         if (!obligation->is_proved && exclusion->steps < MAX_PROOF_STEPS) obligation_prove(all, obligation, effort);
     exclusion->steps += prover->steps - before;
-    if (!obligation->is_proved && exclusion->solver_calls++ < MAX_SOLVER_CALLS)
-        obligation_ask_solver(all, obligation, exclusion->solver, NULL);
+    if (obligation->is_proved || exclusion->solver_calls++ >= MAX_SOLVER_CALLS) return obligation->is_proved;
+    // Z3 takes longest over what it cannot settle, so after one such claim it is asked no more.
+    if (obligation_ask_solver(all, obligation, exclusion->solver, NULL) != CLAIM_HOLDS)
+        exclusion->solver_calls = MAX_SOLVER_CALLS;
     return obligation->is_proved;
 }
 
