@@ -76,6 +76,10 @@ class JoinTest(unittest.TestCase):
     def test_findings_are_dropped_each_on_its_own(self):
         self.assertEqual(self.finding("two_faults")["line"], line_with("// stays"))
 
+    def test_no_finding_is_lost_to_undecided(self):
+        finding = self.finding("partly_open")
+        self.assertEqual((finding["level"], "not proved" in finding["oddity"]), ("warning", True))
+
     def test_loaded_entries_grow_to_suit_the_hosts_width(self):
         finding = self.finding("gather")
         self.assertEqual((finding["level"], finding["host"]["entries"]), ("error", ["embed"]))

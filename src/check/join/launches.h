@@ -37,7 +37,8 @@ static inline bool join_is_exhausted(const Join *join)
 // workloads have in obligations that are open.
 void join_reach(Join *join);
 // rule_out.c. Proves the obligations that every launch meets, and drops the findings that rest on those alone. Returns
-// whether a launch's facts were needed for any of that. With an example, it only makes warnings of those findings.
+// whether a launch's facts were needed for any of that. It only makes warnings of those findings if there is an
+// example, or if the kernel would be left undecided.
 bool join_rule_out(Join *join, Solver *solver, Arena *symbols);
 
 #endif

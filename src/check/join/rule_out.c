@@ -118,14 +118,24 @@ static void choose_candidates(Exclusion *exclusion)
     }
 }
 
-static void lower_findings(const Exclusion *exclusion)
+static void lower_findings(const Exclusion *exclusion, const char *oddity)
 {
     Finding *all = exclusion->join->falsifier->findings.items;
     for (uint32_t i = 0; i < exclusion->join->falsifier->findings.count; i++) {
         if (exclusion->stays[i]) continue;
         all[i].level = LEVEL_WARNING;
-        all[i].oddity = "each function that launches it, but for `main`, rules this out or wraps first itself";
+        all[i].oddity = oddity;
     }
+}
+
+// The search stops short once it has findings, so what is left open may hide a fault that they stand for.
+static bool would_leave_undecided(const Exclusion *exclusion)
+{
+    uint32_t findings = exclusion->join->falsifier->findings.count;
+    if (!findings || memchr(exclusion->stays, true, findings) || exclusion->alone->symbolic->with_edges) return false;
+    for (uint32_t i = 0; i < exclusion->alone->list.count; i++)
+        if (!exclusion->alone->list.items[i].is_proved && !exclusion->is_candidate[i]) return true;
+    return false;
 }
 
 bool join_rule_out(Join *join, Solver *solver, Arena *symbols)
@@ -146,8 +156,11 @@ bool join_rule_out(Join *join, Solver *solver, Arena *symbols)
         if (evaluations++ == MAX_EVALUATIONS || !try_launch(&exclusion, &join->launches.items[i].terms)) return false;
     }
     if (!has_candidate(&exclusion)) return false;
-    if (join->has_example) {
-        lower_findings(&exclusion);
+    if (join->has_example || would_leave_undecided(&exclusion)) {
+        lower_findings(&exclusion,
+                       join->has_example
+                           ? "each function that launches it, but for `main`, rules this out or wraps first itself"
+                           : "its launches rule this out or wrap first themselves, but the kernel is not proved");
         return false;
     }
     for (uint32_t i = 0; i < alone->list.count; i++) alone->list.items[i].is_proved |= exclusion.is_candidate[i];

@@ -86,6 +86,16 @@ void one_is_bounded(float *x, float *y, int rows, int cols)
     if (rows <= 1 << 20) two_faults<<<rows, 1>>>(x, y, 64, cols);
 }
 
+static __global__ void partly_open(float *x, const unsigned *counter, unsigned size, int cols)
+{
+    x[(int)blockIdx.x * cols] = 0;
+    x[*counter * 3u % size] = 1;
+}
+void one_row(float *x, const unsigned *counter, unsigned size, int cols)
+{
+    partly_open<<<1, 32>>>(x, counter, size, cols);
+}
+
 static __global__ void flagged(float *x, int cols, bool is_flat)
 {
     if (is_flat)
