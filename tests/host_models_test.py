@@ -50,11 +50,15 @@ UNSEEN_LAUNCHES = {
     "void submit() { Job job{rows}; queue(&job); }",
     "its address is in a table": "void (*table[])(float *, int) = {rows};",
     "a thread launches it": "void spawn(float *x, int n) { std::thread([=] { rows<<<n, 256>>>(x, n); }).join(); }",
-    "a handler launches it": "void retry(float *x, int n) { try { start(x, n, n); } catch (...) { rows<<<n, 256>>>(x, n); } }",
-    "a check is caught": "void ignore(float *x, int n) { try { require_small(n, n); } catch (...) {} rows<<<n, 256>>>(x, n); }",
-    "a late trip launches it": "void late(float *x, int n) { for (int i = 0; i < n; i++) if (i > 5000) rows<<<n, 256>>>(x, n); }",
+    "a handler launches it": "void retry(float *x, int n) {"
+    "try { start(x, n, n); } catch (...) { rows<<<n, 256>>>(x, n); } }",
+    "a check is caught": "void ignore(float *x, int n) {"
+    "try { require_small(n, n); } catch (...) {} rows<<<n, 256>>>(x, n); }",
+    "a late trip launches it": "void late(float *x, int n) {"
+    "for (int i = 0; i < n; i++) if (i > 5000) rows<<<n, 256>>>(x, n); }",
     "deep recursion launches it": "static void down(float *x, int n, int depth) {"
-    "if (depth == 100) rows<<<n, 256>>>(x, n); else down(x, n, depth + 1); } void top(float *x, int n) { down(x, n, 0); }",
+    "if (depth == 100) rows<<<n, 256>>>(x, n); else down(x, n, depth + 1); }"
+    "void top(float *x, int n) { down(x, n, 0); }",
 }
 
 
