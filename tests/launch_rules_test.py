@@ -67,7 +67,9 @@ class LabelledLaunchersTest(unittest.TestCase):
             blocks.append(f'{{ {steps} printf("%llu\\n", (unsigned long long){host["steps"][-1]["name"]}); }}')
             expected += [int(value["actual"]) % 2**64 for value in host["values"] if value["name"] == host["faulty"]]
         program = class_folder(type(self)) / "steps"
-        source = "#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\nint main(void) {" + "\n".join(blocks) + "}"
+        source = (
+            "#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\nint main(void) {" + "\n".join(blocks) + "}"
+        )
         output("cc", "-fwrapv", "-x", "c", "-", "-o", program, "-lm", text=source)
         self.assertEqual(list(map(int, output(program).split())), expected)
 
@@ -79,7 +81,9 @@ class ReportsTest(Workspace):
     def test_a_fault_that_two_units_share(self):
         self.write("start.cuh", SHARED_HEADER)
         for name in "ab":
-            self.write(f"{name}.cu", f'#include "start.cuh"\nvoid fill_{name}(short *p, int64_t n) {{ start(p, n); }}\n')
+            self.write(
+                f"{name}.cu", f'#include "start.cuh"\nvoid fill_{name}(short *p, int64_t n) {{ start(p, n); }}\n'
+            )
 
         with self.subTest("json"):
             whole = json.loads(self.run_on_both("--format=json"))
