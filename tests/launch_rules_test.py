@@ -75,6 +75,11 @@ class LabelledLaunchersTest(unittest.TestCase):
 
 
 class ReportsTest(Workspace):
+    def test_any_instance_that_is_asked_for_has_the_finding(self):
+        case = CASES / "patterns" / "outer_axes_in_grid_z.cu"
+        (finding,) = self.report_on("--arch=sm_90", "--kernel=mirror<float>", case)["findings"]
+        self.assertEqual((finding["rule"], finding["kernel_name"]), ("launch-limit", "mirror<float>"))
+
     def run_on_both(self, *arguments, status=1):
         return self.cuwidth("check", "--arch=sm_90", "a.cu", "b.cu", *arguments, status=status).stdout
 

@@ -19,11 +19,18 @@ static ReportedKernel kernel_of(Arena *arena, const Subject *subject, const Host
 }
 
 // With --kernel, the user has asked about those kernels' launches alone.
-static bool is_selected(Arena *arena, const Subject *subject, const ReportedKernel *kernel)
+static const bool *select_calls(Arena *arena, const Subject *subject, const HostCode *code, const HostKernel *kernels)
 {
     KernelPatternList patterns = subject->options->kernels;
-    LoadedKernel loaded = {.name = kernel->name, .symbol = kernel->symbol};
-    return !patterns.count || (*kernel->symbol && patterns_matching(arena, patterns, &loaded).count);
+    bool *is_selected = ARENA_NEW(arena, bool, code->calls.count);
+    for (uint32_t i = 0; i < code->calls.count; i++) {
+        is_selected[i] = !patterns.count;
+        if (!patterns.count || code->calls.items[i].kernel == NO_INDEX) continue;
+        ReportedKernel kernel = kernel_of(arena, subject, kernels, &code->calls.items[i]);
+        is_selected[i] =
+            patterns_matching(arena, patterns, &(LoadedKernel){.name = kernel.name, .symbol = kernel.symbol}).count;
+    }
+    return is_selected;
 }
 
 static void add_fault(Arena *arena, const Subject *subject, const ReportedKernel *kernel, const Finding *finding,
@@ -62,10 +69,11 @@ Entry *host_findings_entry(Arena *arena, const Subject *subject, const HostCode 
 {
     Arena scratch = {.out_of_memory = arena->out_of_memory};
     Entry entry = {0};
-    HostFaults found = host_faults(&scratch, code, subject->options->memory, subject->options->wants_notes);
+    HostFaults found = host_faults(&scratch, code, select_calls(&scratch, subject, code, kernels),
+                                   subject->options->memory, subject->options->wants_notes);
     FOR_EACH (fault, found.faults) {
         ReportedKernel kernel = kernel_of(&scratch, subject, kernels, fault->call);
-        if (is_selected(&scratch, subject, &kernel)) add_fault(&scratch, subject, &kernel, &fault->finding, &entry);
+        add_fault(&scratch, subject, &kernel, &fault->finding, &entry);
     }
     FOR_EACH (gap, code->gaps) add_gap(&scratch, subject, gap, &entry);
     FOR_EACH (gap, found.gaps) add_gap(&scratch, subject, gap, &entry);

@@ -244,7 +244,7 @@ static void ask_about_call(FaultFinder *finder, const HostCall *call)
     arena_release(&finder->scratch);
 }
 
-HostFaults host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes)
+HostFaults host_faults(Arena *arena, const HostCode *code, const bool *is_wanted, uint64_t memory, bool wants_notes)
 {
     FaultFinder finder = {.arena = arena,
                           .scratch.out_of_memory = arena->out_of_memory,
@@ -256,6 +256,7 @@ HostFaults host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool
     HostFaults found = {0};
     bool *is_given_up = ARENA_NEW(arena, bool, code->entries.count);
     FOR_EACH (call, code->calls) {
+        if (!is_wanted[call - code->calls.items]) continue;
         if (finder.work[call->entry] <= WORK_OF_AN_ENTRY) {
             ask_about_call(&finder, call);
         } else if (!is_given_up[call->entry]) {

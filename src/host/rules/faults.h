@@ -17,6 +17,7 @@ typedef struct {
     LIST(HostGap) gaps;     // the entries whose calls were not all searched
 } HostFaults;
 
-HostFaults host_faults(Arena *arena, const HostCode *code, uint64_t memory, bool wants_notes);
+// `is_wanted` has an item for each call.
+HostFaults host_faults(Arena *arena, const HostCode *code, const bool *is_wanted, uint64_t memory, bool wants_notes);
 
 #endif
