@@ -93,6 +93,16 @@ class HostModelsTest(Workspace):
         self.write("rows.cu", GUARDED + "void any(void (*kernel)(float *), float *x) { kernel<<<1, 32>>>(x); }\n")
         self.assertRegex(self.cuwidth("check", "rows.cu", status=0).stdout, r"rows.cu:17.*could not be followed")
 
+    def test_a_launch_that_the_rules_cannot_judge_is_named(self):
+        fetch = "int n; cudaMemcpy(&n, x, 4, cudaMemcpyDeviceToHost);"
+        for reason, launch in {
+            "grid or block could not be followed": "rows<<<n, 32>>>(x, 1);",
+            "no inputs were found": "if (n == 3) rows<<<1, 32>>>(x, size);",
+        }.items():
+            self.write("rows.cu", f"{GUARDED}void fetched(float *x, int64_t size) {{ {fetch} {launch} }}\n")
+            report = self.cuwidth("check", "--fail-on=never", "rows.cu", status=0).stdout
+            self.assertRegex(report, f"rows.cu:17.*{reason}")
+
     def test_endless_host_code_ends_by_its_budget(self):
         calls = "".join(f"static void f{i + 1}(float *x) {{ f{i}(x); f{i}(x); }}\n" for i in range(40))
         first = "static void f0(float *x) { cudaMemset(x, 0, 4); }\n"

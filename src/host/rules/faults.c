@@ -2,6 +2,7 @@
 // asked only once for all calls that put the same conditions on sizes.
 #include "host/rules/faults.h"
 
+#include "host/rules/coverage.h"
 #include "host/rules/suspects.h"
 #include "host/rules/wording.h"
 #include "target/limits.h"
@@ -28,6 +29,7 @@ typedef struct {
     const HostCall *call;
     HostSpace *space;
     bool has_sought_space;
+    bool has_open_question; // about the call, which no search was made for
 } FaultFinder;
 
 // Whether one of some suspects, all of one line and rule, spoils a value; or whether one value passes its limit.
@@ -127,6 +129,7 @@ static bool is_worth_asking(FaultFinder *finder, const Question *question, uint3
     LIST_PUSH(&finder->scratch, key, finder->call->entry);
     uint32_t *searches = names_slot(finder->arena, &finder->searches, key.items, key.count * sizeof(Term));
     if (*searches == NO_INDEX) *searches = 0;
+    finder->has_open_question |= *searches == MOST_SEARCHES;
     if (*searches == MOST_SEARCHES) return false;
     FOR_EACH (term, question->terms) LIST_PUSH(&finder->scratch, key, *term);
     FOR_EACH (condition, finder->call->conditions)
@@ -138,6 +141,7 @@ static bool is_worth_asking(FaultFinder *finder, const Question *question, uint3
     finder->has_sought_space = true;
     ++*searches;
     if (finder->space) *was_asked = true;
+    finder->has_open_question |= !finder->space;
     return finder->space;
 }
 
@@ -232,16 +236,20 @@ static HostFault finished_fault(Arena *arena, const FaultyLine *line)
     return fault;
 }
 
-static void ask_about_call(FaultFinder *finder, const HostCall *call)
+static Coverage ask_about_call(FaultFinder *finder, const HostCall *call)
 {
     finder->call = call;
-    finder->has_sought_space = false;
+    finder->space = NULL;
+    finder->has_sought_space = finder->has_open_question = false;
     IndexList suspects = call_suspects(&finder->scratch, &finder->finder, call);
     ask_about_wraps(finder, suspects);
     for (uint32_t i = 0; i < FIRST_ARGUMENT_VALUE && call->kind == CALL_LAUNCH; i++)
         ask_about_limit(finder, i, suspects);
     if (finder->has_sought_space) finder->work[call->entry] += host_space_work(finder->space);
     arena_release(&finder->scratch);
+    for (uint32_t i = 0; i < SHARED_VALUE && call->kind == CALL_LAUNCH; i++)
+        if (finder->finder.facts[call->values.items[i].term].has_unknown) return COVERAGE_UNKNOWN_SHAPE;
+    return finder->has_open_question && !finder->space ? COVERAGE_UNREACHED : COVERAGE_JUDGED;
 }
 
 HostFaults host_faults(Arena *arena, const HostCode *code, const bool *is_wanted, uint64_t memory, bool wants_notes)
@@ -254,11 +262,12 @@ HostFaults host_faults(Arena *arena, const HostCode *code, const bool *is_wanted
                           .finder = suspect_finder(arena, &code->terms, wants_notes),
                           .work = ARENA_NEW(arena, uint64_t, code->entries.count)};
     HostFaults found = {0};
+    Coverage *coverage = ARENA_NEW(arena, Coverage, code->calls.count);
     bool *is_given_up = ARENA_NEW(arena, bool, code->entries.count);
     FOR_EACH (call, code->calls) {
         if (!is_wanted[call - code->calls.items]) continue;
         if (finder.work[call->entry] <= WORK_OF_AN_ENTRY) {
-            ask_about_call(&finder, call);
+            coverage[call - code->calls.items] = ask_about_call(&finder, call);
         } else if (!is_given_up[call->entry]) {
             is_given_up[call->entry] = true;
             const HostEntry *entry = &code->entries.items[call->entry];
@@ -267,6 +276,8 @@ HostFaults host_faults(Arena *arena, const HostCode *code, const bool *is_wanted
                                 "the launch rules ran out of steps"});
         }
     }
+    HostGapList unjudged = coverage_gaps(arena, code, coverage);
+    FOR_EACH (gap, unjudged) LIST_PUSH(arena, found.gaps, *gap);
     FOR_EACH (line, finder.lines)
         if (line->fault.call) LIST_PUSH(arena, found.faults, finished_fault(arena, line));
     return found;

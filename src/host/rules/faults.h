@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     LIST(HostFault) faults; // at most one for each line and rule, with all entries that reach it at its level
-    LIST(HostGap) gaps;     // the entries whose calls were not all searched
+    HostGapList gaps;       // the entries whose calls were not all searched, and the calls that could not be
 } HostFaults;
 
 // `is_wanted` has an item for each call.

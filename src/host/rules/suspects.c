@@ -103,6 +103,14 @@ SuspectFinder suspect_finder(Arena *arena, const Terms *terms, bool wants_edges)
         Range exact = exact_range(&finder, node);
         facts->range = node->type.is_float ? exact : range_meet(term_type_range(node->type), exact);
         facts->has_size = has_size(&finder, node);
+        facts->has_unknown = node->op == TERM_INPUT && terms->inputs.items[node->index].kind == HOST_UNKNOWN;
+        // A choice counts only if it has nothing else: the late trips of a loop over a shape are unknown, and never
+        // run.
+        for (unsigned i = 0; i < node->operand_count && node->op != TERM_SELECT; i++)
+            facts->has_unknown |= finder.facts[node->operands[i]].has_unknown;
+        if (node->op == TERM_SELECT)
+            facts->has_unknown =
+                finder.facts[node->operands[1]].has_unknown && finder.facts[node->operands[2]].has_unknown;
         facts->is_reciprocal = is_reciprocal(&finder, node);
         facts->may_wrap = may_wrap(&finder, node, facts, exact);
     }

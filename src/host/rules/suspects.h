@@ -9,6 +9,7 @@
 typedef struct {
     Range range;          // if nothing before it has wrapped
     bool has_size;        // it depends on an input that can grow
+    bool has_unknown;     // and one that could not be followed
     bool is_reciprocal;   // a magic number for a division
     bool may_wrap;        // upwards, at this very operation
     uint32_t seen, split; // the latest call that uses it, and that uses its upper half, counted from 1

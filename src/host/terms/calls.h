@@ -69,12 +69,14 @@ typedef struct {
     const char *what, *reason;
 } HostGap;
 
+typedef LIST(HostGap) HostGapList;
+
 typedef struct {
     Terms terms;
     LIST(HostEntry) entries;
     LIST(HostTensor) tensors;
     LIST(HostCall) calls;
-    LIST(HostGap) gaps;
+    HostGapList gaps;
     // For each kernel of the request, why `calls` may lack a launch that the code which was read makes; or NULL.
     const char **incomplete;
     struct HostReader *reader; // private
