@@ -5,10 +5,10 @@ HostGapList coverage_gaps(Arena *arena, const HostCode *code, const Coverage *co
     static const char *const REASONS[] = {[COVERAGE_UNREACHED] = "no inputs were found that lead to it",
                                           [COVERAGE_UNKNOWN_SHAPE] = "its grid or block could not be followed"};
     NameTable *lines = NULL;
-    IndexList best = {0}; // a call for each line
+    IndexList best = {0}; // a call for each line and kind
     for (uint32_t i = 0; i < code->calls.count; i++) {
         SourcePlace place = code->calls.items[i].place;
-        const char *key = arena_format(arena, "%u %s", place.line, place.file);
+        const char *key = arena_format(arena, "%d %u %s", code->calls.items[i].kind, place.line, place.file);
         uint32_t *line = names_slot(arena, &lines, key, strlen(key));
         if (*line == NO_INDEX) {
             *line = best.count;
