@@ -43,6 +43,18 @@ void start(float *x, int count, int cols)
 }
 """
 
+FLAT = """\
+__global__ void flat(char *x, int rows, int cols)
+{
+    long i = (long)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < rows * cols) x[i] = 0;
+}
+void start(char *x, int rows, int cols)
+{
+    flat<<<(rows * cols - 1) / 256 + 1, 256>>>(x, rows, cols);
+}
+"""
+
 UNSEEN_LAUNCHES = {
     "its address is handed on": "void keep(const void *); void hand_on() { keep((const void *)rows); }",
     "its address is returned": "const void *give() { return (const void *)rows; }",
@@ -64,9 +76,10 @@ UNSEEN_LAUNCHES = {
 
 class HostModelsTest(Workspace):
     def test_aten_tensors(self):
-        script = "import importlib.util; print(importlib.util.find_spec('torch').submodule_search_locations[0])"
-        headers = output(os.environ["CUWIDTH_PYTHON"], "-c", script).strip() + "/include"
-        report = self.report_on(ATEN, "--arch=sm_90", "--", "-std=c++20", f"-I{headers}")
+        # A wheel keeps its headers in the package, and conda-forge's build in the prefix.
+        script = "import sys, sysconfig; print(sysconfig.get_path('purelib') + '/torch', sys.prefix, sep='\\n')"
+        headers = [f"-I{folder}/include" for folder in output(os.environ["CUWIDTH_PYTHON"], "-c", script).splitlines()]
+        report = self.report_on(ATEN, "--arch=sm_90", "--", "-std=c++20", *headers)
         lines = enumerate(ATEN.read_text().splitlines(), 1)
         marked = [(number, rule) for number, line in lines for rule in re.findall(r"// (launch-\w+)", line)]
         self.assertEqual(sorted((f["line"], f["rule"]) for f in report["findings"]), marked)
@@ -108,3 +121,12 @@ class HostModelsTest(Workspace):
         first = "static void f0(float *x) { cudaMemset(x, 0, 4); }\n"
         self.write("rows.cu", GUARDED + first + calls + "void all(float *x) { for (;;) f40(x); }\n")
         self.assertRegex(self.cuwidth("check", "rows.cu", status=0).stdout, "host function all.*too many steps")
+
+    def test_a_fault_behind_a_wrap_of_the_hosts_gets_its_shape(self):
+        self.write("flat.cu", FLAT)
+        host, kernel = sorted(self.report_on("flat.cu")["findings"], key=lambda finding: -finding["line"])
+        self.assertEqual(
+            (host["rule"], kernel["rule"], kernel["level"]), ("launch-overflow", "index-overflow", "error")
+        )
+        self.assertIn("once the host's own wrap at flat.cu:8 is repaired", kernel["host"]["text"])
+        self.assertGreater(int(kernel["host"]["inputs"]["rows"]) * int(kernel["host"]["inputs"]["cols"]), 2**31 - 1)

@@ -17,9 +17,9 @@ static bool bits_of(const HostWorkload *workload, uint32_t number, uint64_t *bit
         return true;
     }
     if (value->term == NO_TERM || !is_known(&workload->values[number])) return false;
-    Wide machine = workload->values[number].machine;
+    Wide meant = term_meant(&workload->code->terms, &workload->values[number]);
     bool is_float = term_node(&workload->code->terms, value->term)->type.is_float;
-    *bits = is_float ? choice_float_bits(&(Input){.bytes = value->bytes}, term_double(machine)) : (uint64_t)machine;
+    *bits = is_float ? choice_float_bits(&(Input){.bytes = value->bytes}, term_double(meant)) : (uint64_t)meant;
     return true;
 }
 
@@ -44,7 +44,8 @@ static HostArgument argument_for(Arena *arena, const Region *parameter, const Ho
 // A side that is not known is 1, which causes no wrap.
 static uint32_t side_of(const HostWorkload *workload, uint32_t number)
 {
-    return is_known(&workload->values[number]) ? (uint32_t)workload->values[number].machine : 1;
+    const TermValue *side = &workload->values[number];
+    return is_known(side) ? (uint32_t)term_meant(&workload->code->terms, side) : 1;
 }
 
 HostLaunch concrete_launch(Arena *arena, const Model *model, const HostWorkload *workload)

@@ -171,5 +171,8 @@ HostGoal fault_test_goal(FaultTest *test)
                       terms.items,
                       terms.count,
                       .needs_sound_launch = true,
-                      .furthest = search->choice.with_edges ? HOST_EXTREME : HOST_ODD};
+                      .looks_past_wraps = test->looks_past_wraps,
+                      .furthest = test->looks_past_wraps      ? HOST_ORDINARY
+                                  : search->choice.with_edges ? HOST_EXTREME
+                                                              : HOST_ODD};
 }

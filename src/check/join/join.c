@@ -77,6 +77,9 @@ CallSites join_host(Falsifier *falsifier, const CheckRequest *request, Solver *s
     add_launches(&join, true);
     if (!join.launches.count) return (CallSites){0};
     // A launch that was recorded says more of real sizes than the search can.
-    if (!request->only_proves && !request->launches.count) join_reach(&join);
-    return join.are_all && join_rule_out(&join, solver, symbols) ? list_sites(&join) : (CallSites){0};
+    bool is_searched = !request->only_proves && !request->launches.count;
+    if (is_searched) join_reach(&join);
+    bool rests_on_sites = join.are_all && join_rule_out(&join, solver, symbols);
+    if (is_searched) join_reach_past_wraps(&join);
+    return rests_on_sites ? list_sites(&join) : (CallSites){0};
 }

@@ -36,6 +36,8 @@ static inline bool join_is_exhausted(const Join *join)
 // reach.c. Gives each finding that a workload of the host reaches its witness and level, and adds the faults that such
 // workloads have in obligations that are open.
 void join_reach(Join *join);
+// Likewise for the errors that are left, as if the host's own values did not wrap.
+void join_reach_past_wraps(Join *join);
 // rule_out.c. Proves the obligations that every launch meets, and drops the findings that rest on those alone. Returns
 // whether a launch's facts were needed for any of that. It only makes warnings of those findings if there is an
 // example, or if the kernel would be left undecided.

@@ -134,7 +134,7 @@ static uint32_t term_count(const Join *join, const HostCall *call)
     return terms_within(join->arena, &join->request->host->terms, call->conditions.items, call->conditions.count).count;
 }
 
-static Survey survey_launches(Join *join, uint32_t finding)
+static Survey survey_launches(Join *join, uint32_t finding, bool looks_past_wraps)
 {
     Falsifier *falsifier = join->falsifier;
     Survey survey = {.is_exhaustive = true};
@@ -144,7 +144,7 @@ static Survey survey_launches(Join *join, uint32_t finding)
         JoinedLaunch *launch = &join->launches.items[i];
         if (is_covered(join, i, &survey)) continue;
         bool is_affordable = fruitless < MAX_FRUITLESS_TERMS && searches++ < MAX_SEARCHES && !join_is_exhausted(join);
-        FaultTest test = {join, launch, .finding = finding};
+        FaultTest test = {join, launch, .finding = finding, .looks_past_wraps = looks_past_wraps};
         if (finding != NO_INDEX) test.line = falsifier->lines.items[finding];
         if (is_affordable && space_of(join, launch))
             search_launch(&test, &survey);
@@ -207,6 +207,20 @@ static void lower_unreached(Falsifier *falsifier, uint32_t number)
     finding->oddity = "none of the host code's workloads that were tried reaches it, though that is not proved";
 }
 
+// `int n = B * T * C` in the launcher often wraps at the same size as the kernel's own product does. Whoever repairs
+// the first meets the second, and wants its shape too.
+void join_reach_past_wraps(Join *join)
+{
+    Falsifier *falsifier = join->falsifier;
+    Choice before = search_copy_choice(&falsifier->search);
+    for (uint32_t i = 0, known = falsifier->findings.count; i < known; i++) {
+        if (falsifier->findings.items[i].level != LEVEL_ERROR || falsifier->findings.items[i].host.witness) continue;
+        Survey survey = survey_launches(join, i, true);
+        if (survey.best.witness) report(falsifier, i, &survey);
+    }
+    choice_copy(&falsifier->search.choice, &before);
+}
+
 static bool has_open_obligation(const Falsifier *falsifier)
 {
     FOR_EACH (obligation, falsifier->obligations->list)
@@ -221,7 +235,7 @@ void join_reach(Join *join)
     uint32_t known = falsifier->findings.count, reached = 0;
     prepare_to_grade(falsifier);
     for (uint32_t i = 0; i < known; i++) {
-        Survey survey = survey_launches(join, i);
+        Survey survey = survey_launches(join, i, false);
         if (survey.best.witness) report(falsifier, i, &survey);
         if (survey.is_exhaustive && join->are_all && !join->has_example) lower_unreached(falsifier, i);
         reached += survey.best.witness != NULL;
@@ -229,7 +243,7 @@ void join_reach(Join *join)
     // Where a finding is not reached, the host's launches may go wrong a line later.
     for (uint32_t count = known; count == falsifier->findings.count && count < known + MAX_NEW_FINDINGS; count++) {
         if (reached == known && (known || !has_open_obligation(falsifier))) break;
-        Survey survey = survey_launches(join, NO_INDEX);
+        Survey survey = survey_launches(join, NO_INDEX, false);
         if (survey.best.witness) report(falsifier, NO_INDEX, &survey);
     }
     choice_copy(&falsifier->search.choice, &before);

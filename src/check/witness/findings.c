@@ -182,6 +182,8 @@ void findings_keep_only(Falsifier *falsifier, const bool *stays)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < falsifier->findings.count; i++) {
+        FOR_EACH (obligation, falsifier->obligations->list)
+            if (obligation->finding == i + 1) obligation->finding = stays[i] ? kept + 1 : 0;
         if (!stays[i]) continue;
         falsifier->findings.items[kept] = falsifier->findings.items[i];
         falsifier->lines.items[kept++] = falsifier->lines.items[i];

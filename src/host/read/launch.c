@@ -19,7 +19,10 @@ static void record_shape(HostReader *reader, HostCall *call, const PendingLaunch
         for (uint32_t axis = 0; axis < COUNT_OF(AXES); axis++) {
             const char *name = arena_format(&reader->run, "%sDim.%s", use == USE_GRID ? "grid" : "block", AXES[axis]);
             Term side = cell_read(reader, cell_field(reader, sides, AXES[axis]), &UINT32_GIMPLE_TYPE);
-            record_value(reader, call, (HostValue){use, axis, .name = name, .term = side});
+            HostValue value = {use, axis, .name = name, .term = side};
+            uint32_t made = names_find(reader->sides, &side, sizeof side);
+            if (made != NO_INDEX) value.chosen_at = reader->side_places.items[made];
+            record_value(reader, call, value);
         }
     }
     Term bytes = value_resolve(reader, launch->shared_bytes, &UINT64_GIMPLE_TYPE);
@@ -96,6 +99,19 @@ static void record_launch(HostReader *reader, const PendingLaunch *launch)
         const SourceParameter *parameter = &signature.parameters[i];
         record_parameter(reader, call, i, parameter, passed_value(reader, parameter, argument_of(reader, launch, i)));
     }
+}
+
+Term launch_make_sides(HostReader *reader, const Call *call)
+{
+    static const char *const FIELDS[] = {".x", ".y", ".z"};
+    for (size_t axis = 0; axis < COUNT_OF(FIELDS); axis++) {
+        Term side = call->arguments[axis + 1];
+        pointer_write(reader, call->arguments[0], FIELDS[axis], side);
+        if (reader_term(reader, side)->is_constant) continue;
+        *names_slot(&reader->run, &reader->sides, &side, sizeof side) = reader->side_places.count;
+        LIST_PUSH(&reader->run, reader->side_places, reader->place);
+    }
+    return NO_TERM;
 }
 
 Term launch_push(HostReader *reader, const Call *call)

@@ -116,6 +116,7 @@ enum { LAUNCHES = REACHES_CALL | REACHES_LAUNCH };
 // A name may end in `_ptsz`, for the per-thread default stream, or in a version.
 const FunctionModel CUDA_MODELS[] = {
     {"__cudaPushCallConfiguration", launch_push, 3, .reach = LAUNCHES},
+    {"dim3::dim3", launch_make_sides, .arguments = 4},
     {"cudaLaunchKernelExC*", launch_with_configuration, 3, .reach = LAUNCHES},
     {"cudaLaunchKernelEx", call_body, .reach = LAUNCHES},
     {"cudaLaunchKernel*", launch_with_arguments, 5, .reach = LAUNCHES},

@@ -11,9 +11,10 @@ static const FunctionModel *find_in(const FunctionModel *table, const char *name
 
 const FunctionModel *model_find(const char *name, bool is_users)
 {
-    static const FunctionModel *const TABLES[] = {CUDA_MODELS, STANDARD_MODELS, TORCH_MODELS};
+    static const FunctionModel *const TABLES[] = {CUDA_MODELS, STANDARD_MODELS};
     const char *builtin = string_after(name, "__builtin_");
     const FunctionModel *model = find_in(GGML_MODELS, name);
+    if (!model) model = find_in(TORCH_MODELS, name);
     for (size_t i = 0; i < COUNT_OF(TABLES) && !model && !is_users; i++)
         model = find_in(TABLES[i], builtin ? builtin : name);
     return model;

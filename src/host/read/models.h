@@ -15,7 +15,7 @@ typedef struct FunctionModel {
 // Each ends with a row of zeros. The first row that matches counts.
 extern const FunctionModel CUDA_MODELS[], STANDARD_MODELS[], TORCH_MODELS[], GGML_MODELS[];
 
-// A function that the user's own files define has a model only if it is ggml's.
+// A function that the user's own files define has a model only if it is ggml's or PyTorch's.
 const FunctionModel *model_find(const char *name, bool is_users);
 // What a cell of a library's struct holds at first, or NO_TERM.
 Term model_of_cell(HostReader *reader, HostCell cell, const GimpleType *type);
@@ -24,6 +24,7 @@ Term torch_cell(HostReader *reader, HostCell cell);
 Term ggml_cell(HostReader *reader, HostCell cell);
 
 // launch.c
+Term launch_make_sides(HostReader *reader, const Call *call);
 Term launch_push(HostReader *reader, const Call *call);
 Term launch_with_arguments(HostReader *reader, const Call *call);
 Term launch_with_configuration(HostReader *reader, const Call *call);

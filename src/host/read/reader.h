@@ -111,6 +111,8 @@ typedef struct HostReader {
     NameTable *cell_keys, *term_keys, *tensor_names;
     LIST(struct TensorModel) tensors; // those of the code from `first_tensor` on
     uint32_t first_tensor;
+    NameTable *sides; // for each term that a dim3 was made of, an index into `side_places`
+    LIST(SourcePlace) side_places;
     Frame *frame;
     HostPath path;
     SourcePlace place; // of the user's latest statement

@@ -215,8 +215,9 @@ static void ask_about_limit(FaultFinder *finder, uint32_t index, IndexList suspe
     const TermNode *side = term_node(&finder->code->terms, values[index].term);
     // The conversion to a dim3 is where the size is chosen, whichever launches and helpers then share it.
     bool is_converted = side->op == TERM_CAST && side->place.file && !side->place.in_toolkit;
-    Question question = {RULE_LAUNCH_LIMIT, is_converted ? side->place : finder->call->place, .value = index,
-                         .culprit = NO_TERM, .suspects = suspects};
+    SourcePlace place = values[index].chosen_at;
+    if (!place.file) place = is_converted ? side->place : finder->call->place;
+    Question question = {RULE_LAUNCH_LIMIT, place, .value = index, .culprit = NO_TERM, .suspects = suspects};
     Wide most = 1;
     for (uint32_t i = index; i < (index == FIRST_BLOCK_VALUE ? SHARED_VALUE : index + 1); i++) {
         LIST_PUSH(&finder->scratch, question.terms, values[i].term);

@@ -109,7 +109,7 @@ Wide host_value_limit(const HostValue *value)
     return value->use == USE_SHARED_BYTES ? MAX_SHARED_BYTES : 0;
 }
 
-bool space_is_sound(const HostSpace *space)
+bool space_is_sound(const HostSpace *space, bool looks_past_wraps)
 {
     Wide threads = 1;
     for (uint32_t i = 0; i < space->values.count; i++) {
@@ -117,11 +117,13 @@ bool space_is_sound(const HostSpace *space)
         const HostValue *value = &space->call->values.items[i];
         const TermValue *term = &space->terms[space->values.items[i]];
         if (term->is_unknown || space->nodes[space->values.items[i]].node->type.is_float) continue;
-        // What wraps at any size, such as a seed that is cut in two, is meant to.
-        bool has_wrapped = term->machine != term->exact && !term_node(&space->code->terms, term->culprit)->is_constant;
+        Wide meant = term_meant(&space->code->terms, term);
+        Range fitting = term_type_range(space->nodes[space->values.items[i]].node->type);
+        if (meant != term->machine && (!looks_past_wraps || !range_contains(fitting, range_of_constant(meant))))
+            return false;
         Wide limit = host_value_limit(value), least = value->use != USE_SHARED_BYTES;
-        if (has_wrapped || (limit && (term->machine > limit || term->machine < least))) return false;
-        if (value->use == USE_BLOCK) threads *= term->machine;
+        if (limit && (meant > limit || meant < least)) return false;
+        if (value->use == USE_BLOCK) threads *= meant;
     }
     return threads <= MAX_BLOCK_THREADS;
 }

@@ -58,7 +58,7 @@ static bool run_test(HostSearch *search, HostPoint point)
 {
     const HostGoal *goal = search->goal;
     HostWorkload workload = workload_at(search, point);
-    if (goal->needs_sound_launch && !space_is_sound(search->space)) return false;
+    if (goal->needs_sound_launch && !space_is_sound(search->space, goal->looks_past_wraps)) return false;
     search->tests++;
     if (!goal->fails(goal->context, &workload)) return false;
     search->last_failing = point;
@@ -100,7 +100,7 @@ static HostPoint resized(const HostSearch *search, const Wide *from, uint32_t va
     if (value > space->variables.items[variable].input->range.high) return NULL;
     HostPoint point = with_size(search, from, variable, value);
     if (!space_repair(space, point, variable)) return NULL;
-    return !search->goal->needs_sound_launch || space_is_sound(space) ? point : NULL;
+    return !search->goal->needs_sound_launch || space_is_sound(space, search->goal->looks_past_wraps) ? point : NULL;
 }
 
 // Where twice the size cannot be launched, most of the way there may still fail.
@@ -127,7 +127,8 @@ static HostPoint beyond_guard(const HostSearch *search, const Wide *from, uint32
     Wide value = wide_power(wide_bit_length(from[variable]));
     for (unsigned leap = 0; leap < MOST_LEAPS && value <= most; leap++, value *= 2) {
         HostPoint point = with_size(search, from, variable, value);
-        if (!space_meets_conditions(space, point) || (search->goal->needs_sound_launch && !space_is_sound(space)))
+        if (!space_meets_conditions(space, point) ||
+            (search->goal->needs_sound_launch && !space_is_sound(space, search->goal->looks_past_wraps)))
             continue;
         FOR_EACH (condition, space->conditions)
             if (space->terms[*condition].culprit != NO_TERM) return point;

@@ -40,6 +40,7 @@ typedef struct {
     // 0 if tests are cheap. Otherwise only the largest workload of each direction is tried, and then bisected.
     uint32_t most_tests;
     bool needs_sound_launch; // the GPU accepts it, and no value has wrapped on the host
+    bool looks_past_wraps;   // or would accept it with the exact values, which all fit their types
     HostRealism furthest;    // that is worth a search
     bool tries_ragged_sizes; // in place of growing any: each is made a little larger, which counts as odd
     bool has_small_limit;    // as a block has, so that a guard against any bound can be too weak

@@ -89,7 +89,7 @@ void space_assign_roles(HostSpace *space);
 // measure.c: these describe the latest evaluation.
 uint64_t space_memory(const HostSpace *space);
 HostRealism space_realism(const HostSpace *space, const Wide *point, uint64_t memory);
-bool space_is_sound(const HostSpace *space);
+bool space_is_sound(const HostSpace *space, bool looks_past_wraps);
 // Whether a 32-bit size is within 2^27 of the most that it holds.
 bool space_is_near_edge(const HostSpace *space);
 

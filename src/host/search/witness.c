@@ -157,6 +157,21 @@ static void add_text(Describer *describer, const HostEntry *entry)
                                             *sizes ? " with " : "", sizes);
 }
 
+static void add_earlier_wrap(Describer *describer)
+{
+    const HostWorkload *workload = describer->workload;
+    const Terms *terms = &workload->code->terms;
+    for (uint32_t i = 0; i < workload->call->values.count; i++) {
+        const TermValue *value = &workload->values[i];
+        if (value->is_unknown || term_meant(terms, value) == value->machine) continue;
+        SourcePlace place = term_node(terms, value->culprit)->place;
+        if (!place.file || term_node(terms, workload->call->values.items[i].term)->type.is_float) continue;
+        describer->witness->text = arena_format(describer->arena, "%s once the host's own wrap at %s:%u is repaired",
+                                                describer->witness->text, path_name(place.file), place.line);
+        return;
+    }
+}
+
 static const bool *mark_mattering(const HostWorkload *workload, const HostGoal *goal)
 {
     const HostSpace *space = workload->space;
@@ -184,5 +199,6 @@ HostWitness *host_witness(Arena *arena, const HostWorkload *workload, const Host
     if (!witness->inputs.count) add_constants(&describer);
     add_guard(&describer, goal);
     add_text(&describer, entry);
+    if (goal->looks_past_wraps) add_earlier_wrap(&describer);
     return witness;
 }

@@ -33,7 +33,8 @@ typedef struct {
     uint32_t bytes;   // likewise
     const char *name; // "gridDim.z", "n", "view.stride[1]" or "argument 2"
     Term term;
-    // These are for a pointer.
+    SourcePlace chosen_at;  // where a side of a grid or a block was put into its dim3; it may have no file
+                            // These are for a pointer.
     Term is_null;           // a truth
     uint32_t tensor;        // that it points into, or NO_INDEX
     Term allocated_bytes;   // if the host code allocated it, else NO_TERM

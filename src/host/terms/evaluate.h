@@ -29,6 +29,12 @@ void slice_evaluate(const TermSlice *slice, Wide *inputs, TermValue *values);
 // The same, where `values` are those of other inputs: it computes only what has changed, and marks that by position.
 void slice_update(const TermSlice *slice, Wide *inputs, TermValue *values, bool *has_changed);
 
+// The exact value, unless the wrap happens at any size and so is meant, as when a seed is cut in two.
+static inline Wide term_meant(const Terms *terms, const TermValue *value)
+{
+    return value->culprit == NO_TERM || term_node(terms, value->culprit)->is_constant ? value->machine : value->exact;
+}
+
 // One operation on the machine's values, before the result is wrapped. Returns false if C leaves it undefined.
 bool term_compute(const Terms *terms, const TermNode *node, Wide a, Wide b, Wide *result);
 Wide term_wrap(TermType type, Wide value);
