@@ -137,6 +137,8 @@ static void add_tensor(Binder *binder, const HostTensor *tensor)
     if (!polynomial_is_constant(product)) symbolic_state_order(symbolic, &facts, elements, product, 0);
     add_facts(symbolic, facts);
     state_within(symbolic, elements, fitting);
+    // A bound on the elements is stated of the product too, which spares the prover a step that it rarely finds.
+    state_within(symbolic, product, (Range){-RANGE_INFINITY, symbolic_range(symbolic, elements).high});
 }
 
 static void add_tensors(Binder *binder)
@@ -254,6 +256,7 @@ void symbolic_bind_launch(Symbolic *symbolic)
     add_inputs(&binder);
     add_tensors(&binder);
     add_conditions(&binder, is_added, false);
+    add_tensors(&binder); // again, with what the conditions say of their elements
     // The grid comes last, since it is mostly computed from the arguments and the block, whose bounds then help.
     for (unsigned is_grid = 0; is_grid < 2; is_grid++)
         for (uint32_t i = 0; i < symbolic->model->inputs.count; i++)
