@@ -275,3 +275,15 @@ LAUNCHER(buffers)
     free(sizes);
     delete[] more;
 }
+
+static bool has_small_sides(const Shape *shape, int cols, unsigned depth)
+{
+    return cols >= 0 && depth <= 1 << 30 &&
+           std::all_of(shape->sides, shape->sides + 3, [](int64_t side) { return side > 0 && side <= 1 << 30; });
+}
+
+LAUNCHER(long_test)
+{
+    if (has_small_sides(shape, cols, depth)) one<<<1, 1>>>(data, cols);
+    else one<<<2, 1>>>(data, cols);
+}

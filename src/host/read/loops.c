@@ -21,6 +21,7 @@ typedef struct {
     GimpleType type;   // of a number or a pointer; of no kind for anything else
     Term start, trial; // its values before the summary, and at the start of the latest trial trip
     Term step;         // by which each trip moves it, or NO_TERM
+    SourcePlace place; // of the sum that takes the step
     bool decides;      // whether the loop goes on
 } Varying;
 
@@ -136,7 +137,7 @@ static bool is_invariant(HostReader *reader, Term term, uint32_t first_input)
     return true;
 }
 
-static Term step_of(HostReader *reader, const Varying *varying, Term next, uint32_t first_input)
+static Term step_of(HostReader *reader, Varying *varying, Term next, uint32_t first_input)
 {
     const TermNode node = *reader_term(reader, next), *before = reader_term(reader, varying->trial);
     Term step = NO_TERM;
@@ -150,6 +151,7 @@ static Term step_of(HostReader *reader, const Varying *varying, Term next, uint3
         if (old == before) step = sum->operands[!side];
     }
     bool counts_down = sum->op == TERM_SUBTRACT;
+    varying->place = sum->place.file ? sum->place : reader->place;
     if (step == NO_TERM || !is_invariant(reader, step, first_input)) return NO_TERM;
     return counts_down ? compute(reader, TERM_SUBTRACT, TERM_FALSE, step) : step;
 }
@@ -191,7 +193,7 @@ static void set_counters(Summary *summary, Term trips_on)
             value = pointer_add(reader, varying->start, moved);
         } else {
             TermType type = term_type_of(&varying->type);
-            value = term_apply(reader->terms, TERM_ADD, type, varying->start, moved, reader->place);
+            value = term_apply(reader->terms, TERM_ADD, type, varying->start, moved, varying->place);
             if (type.bits < 64 && varying->decides)
                 reader_assume(reader,
                               compute(reader, TERM_EQUAL, value, compute(reader, TERM_ADD, varying->start, moved)));

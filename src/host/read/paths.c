@@ -41,7 +41,7 @@ static Range range_without(Range range, Range cut)
     return range;
 }
 
-Range path_range(Paths *paths, HostPath path, Term term)
+static Range tested_range(Paths *paths, HostPath path, Term term)
 {
     Range range = term_evident_range(paths->terms, term), where = {0};
     term = term_unwidened(paths->terms, term);
@@ -52,6 +52,16 @@ Range path_range(Paths *paths, HostPath path, Term term)
             range = holds ? range_meet(range, where) : range_without(range, where);
     }
     return range;
+}
+
+// A size that was checked before it was narrowed keeps its bounds.
+Range path_range(Paths *paths, HostPath path, Term term)
+{
+    Range range = tested_range(paths, path, term);
+    const TermNode *node = term_node(paths->terms, term_unwidened(paths->terms, term));
+    if (node->op != TERM_CAST || term_node(paths->terms, node->operands[0])->type.is_float) return range;
+    Range wide = tested_range(paths, path, node->operands[0]);
+    return range_contains(term_type_range(node->type), wide) ? range_meet(range, wide) : range;
 }
 
 Term path_decide(Paths *paths, HostPath path, Term truth)
@@ -143,7 +153,6 @@ static unsigned count_tests(const Terms *terms, Term truth, unsigned most)
     return count;
 }
 
-// What the arms have found out is dropped if it is long. That only lets more inputs reach the code that follows.
 static HostPath merge_two(Paths *paths, HostPath a, HostPath b)
 {
     enum { LONGEST_TRUTH = 48 };
@@ -159,7 +168,8 @@ static HostPath merge_two(Paths *paths, HostPath a, HostPath b)
         either = term_either(paths->terms, first, truths_below(paths, start, b, ROOT_PATH));
     }
     bool is_long = count_tests(paths->terms, either, LONGEST_TRUTH) >= LONGEST_TRUTH;
-    return is_long || term_is_tautology(paths->terms, either) ? start : path_assume(paths, start, either);
+    if (is_long) return child_of(paths, (PathNode){start, either, .is_long = true});
+    return term_is_tautology(paths->terms, either) ? start : path_assume(paths, start, either);
 }
 
 // The nearest relatives go first, so that the arms of a switch cancel from its last case upwards.

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t depth;
     bool is_split; // the truth is a conjunction, whose parts follow it
     bool is_part;
+    bool is_long; // it tells the path from others, but is too long to be worth stating of a call
 } PathNode;
 
 typedef struct {

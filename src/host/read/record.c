@@ -1,6 +1,11 @@
 // Keeps a call that reaches the GPU, with its conditions and values.
 #include "host/read/reader.h"
 
+static bool is_stated(const PathNode *node)
+{
+    return !node->is_split && !node->is_long;
+}
+
 HostCall *record_call(HostReader *reader, HostCallKind kind, const char *callee)
 {
     reader->calls_made++;
@@ -9,11 +14,11 @@ HostCall *record_call(HostReader *reader, HostCallKind kind, const char *callee)
                      .place = reader->place};
     const PathNode *nodes = reader->paths.nodes.items;
     for (HostPath at = reader->path; at != ROOT_PATH; at = nodes[at].parent)
-        call.conditions.count += !nodes[at].is_split;
+        call.conditions.count += is_stated(&nodes[at]);
     uint32_t left = call.conditions.capacity = call.conditions.count;
     call.conditions.items = ARENA_NEW(reader->arena, Term, call.conditions.count);
     for (HostPath at = reader->path; at != ROOT_PATH; at = nodes[at].parent)
-        if (!nodes[at].is_split) call.conditions.items[--left] = nodes[at].truth;
+        if (is_stated(&nodes[at])) call.conditions.items[--left] = nodes[at].truth;
     LIST_PUSH(reader->arena, reader->code->calls, call);
     return &reader->code->calls.items[reader->code->calls.count - 1];
 }

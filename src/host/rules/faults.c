@@ -69,8 +69,9 @@ static bool is_refused(void *context, HostWorkload *workload)
     const Question *question = context;
     FOR_EACH (suspect, question->suspects) {
         const TermValue *value = host_workload_term(workload, *suspect);
-        if (value->culprit != NO_TERM && !term_node(&workload->code->terms, value->culprit)->type.is_float)
-            return false;
+        const TermNode *culprit = value->culprit == NO_TERM ? NULL : term_node(&workload->code->terms, value->culprit);
+        // A constant that wraps, as in the 32nd trip of a loop that doubles, does so whether or not it is chosen.
+        if (culprit && !culprit->type.is_float && !culprit->is_constant) return false;
     }
     FOR_EACH (term, question->terms) {
         const TermValue *side = host_workload_term(workload, *term);

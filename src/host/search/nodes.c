@@ -103,10 +103,13 @@ void space_mark_used(const HostSpace *space, const TermValue *terms, bool *marks
     for (uint32_t i = space->slice.order.count; i-- > 0;) {
         const SpaceNode *node = &space->nodes[i];
         if (!marks[i]) continue;
-        if (node->node->op == TERM_SELECT)
-            marks[node->operands[terms[node->operands[0]].machine ? 1 : 2]] = true;
-        else
+        if (node->node->op != TERM_SELECT) {
             for (uint32_t k = 0; k < node->operand_count; k++) marks[node->operands[k]] = true;
+            continue;
+        }
+        uint32_t chosen = node->operands[terms[node->operands[0]].machine ? 1 : 2];
+        marks[chosen] = true;
+        marks[node->operands[0]] |= space->nodes[chosen].node->is_constant;
     }
 }
 
@@ -119,6 +122,10 @@ bool *space_mark_goal(const HostSpace *space, const HostGoal *goal)
         if (position != NO_INDEX) marks[position] = true;
     }
     space_mark_sources(space, marks, false);
+    // A choice among constants, such as the next power of two, grows only through its tests.
+    bool has_size = false;
+    FOR_EACH (variable, space->variables) has_size |= marks[variable->position] && variable->role != ROLE_NONE;
+    if (!has_size) space_mark_sources(space, marks, true);
     return marks;
 }
 
