@@ -43,8 +43,10 @@ static HostCell child_of(HostReader *reader, HostCell cell, const char *field, T
         child = node->next_sibling;
     }
     const CellNode *parent = cell_node(reader, cell);
-    HostCell child = add_cell(
-        reader, (CellNode){cell, parent->root, .next_sibling = parent->first_child, .field = field, .index = index});
+    HostCell child =
+        add_cell(reader, (CellNode){cell, parent->root, .next_sibling = parent->first_child, .field = field,
+                                    .is_array = field && string_equals(field, "_M_elems"), // of a std::array
+                                    .index = index});
     return cell_node(reader, cell)->first_child = child;
 }
 
