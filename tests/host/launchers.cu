@@ -305,6 +305,8 @@ LAUNCHER(magic_divider)
     one<<<1, shift>>>(data, (uint32_t)((1ull << 32) * ((1ull << shift) - depth) / depth + 1));
 }
 
+LAUNCHER(chosen_index) { one<<<shape->sides[shape->is_packed ? 2 : 1], 1>>>(data, cols); }
+
 LAUNCHER(narrow_arguments) { scaled<<<1, 1>>>(rows, n, cols); }
 
 LAUNCHER(builtins)

@@ -63,6 +63,15 @@ static Term elements_in(HostReader *reader, Term offset, uint64_t bytes)
 void targets_add_element(HostReader *reader, CellTargets *targets, CellTarget array, Term index)
 {
     index = term_unwidened(reader->terms, path_refine(&reader->paths, reader->path, index));
+    // As in `sides[is_2d ? 2 : 1]`.
+    for (TermNode choice; (choice = *reader_term(reader, index)).op == TERM_SELECT &&
+                          reader_term(reader, choice.operands[1])->is_constant;
+         index = choice.operands[2]) {
+        Term is_chosen = term_both(reader->terms, array.condition, choice.operands[0]);
+        LIST_PUSH(&reader->run, *targets,
+                  (CellTarget){is_chosen, cell_element(reader, array.cell, choice.operands[1])});
+        array.condition = term_both(reader->terms, array.condition, term_not(reader->terms, choice.operands[0]));
+    }
     const CellNode *root = cell_root(reader, array.cell);
     uint32_t count = 0, before = targets->count;
     for (HostCell child = cell_node(reader, array.cell)->first_child;
