@@ -82,7 +82,7 @@ def source_seeds(_):
 def gimple_seeds(folder):
     """One for each function, with the whole object."""
     flags = re.findall(r'"(-[^"]+)"', (ROOT / "src" / "front" / "host" / "dump_flags.h").read_text())
-    dump, code = folder / "forms.ssa", folder / "forms.o"
+    dump, code = folder.resolve() / "forms.ssa", folder.resolve() / "forms.o"
     command = ["g++", "-std=c++17", "-w", "-c", "forms.cpp", "-o", code, *flags[:-1], f"{flags[-1]}{dump}"]
     subprocess.run(command, cwd=DATA / "host", check=True)
     for function in re.split(rb"(?m)^(?=;; Function )", dump.read_bytes()):
