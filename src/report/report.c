@@ -80,13 +80,6 @@ static bool is_newly_unused(Builder *builder, const char *origin)
     return !names_has(builder->used, origin) && names_add(builder->arena, &builder->reported, origin);
 }
 
-static bool has_entry(const ReportedHost *host, const char *entry)
-{
-    FOR_EACH_POINTER (known, host->site.entries)
-        if (string_equals(known, entry)) return true;
-    return false;
-}
-
 // Units that share a header or a callee each find its faults. The gravest stands for all, with the entries of its
 // level.
 static void merge_launch_finding(Builder *builder, const ReportedFinding *finding)
@@ -103,7 +96,8 @@ static void merge_launch_finding(Builder *builder, const ReportedFinding *findin
     StringList entries = {0};
     strings_append(arena, &entries, (*known)->host->site.entries);
     FOR_EACH_POINTER (entry, finding->host->site.entries)
-        if (finding->level == (*known)->level && !has_entry((*known)->host, entry)) LIST_PUSH(arena, entries, entry);
+        if (finding->level == (*known)->level && !strings_contain((*known)->host->site.entries, entry))
+            LIST_PUSH(arena, entries, entry);
     (*known)->host->site.entries = entries;
 }
 

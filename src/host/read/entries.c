@@ -41,20 +41,6 @@ static bool is_offered(const Uses *uses, const Callee *callee)
     return linkage == GIMPLE_EXPORTED || (linkage == GIMPLE_INLINE && !names_has(uses->called, callee->symbol));
 }
 
-static bool function_calls(const GimpleFunction *function, const char *symbol)
-{
-    FOR_EACH_POINTER (called, function->callees)
-        if (string_equals(called, symbol)) return true;
-    return false;
-}
-
-static bool takes_address(const GimpleFunction *function, const char *symbol)
-{
-    FOR_EACH_POINTER (referenced, function->references)
-        if (string_equals(referenced, symbol)) return true;
-    return false;
-}
-
 // Queues a unit's nearest callers, or for a lambda or a template the named function around it. Returns false if the
 // unit may call it in some other way.
 static bool queue_callers_in(HostReader *reader, HostUnit unit, const char *symbol)
@@ -67,8 +53,8 @@ static bool queue_callers_in(HostReader *reader, HostUnit unit, const char *symb
         bool has_caller = false;
         for (uint32_t i = 0; i < gimple_function_count(unit.unit); i++) {
             const GimpleFunction *function = gimple_function(unit.unit, i);
-            is_only_called &= !takes_address(function, wanted.items[w]);
-            if (!function_calls(function, wanted.items[w])) continue;
+            is_only_called &= !strings_contain(function->references, wanted.items[w]);
+            if (!strings_contain(function->callees, wanted.items[w])) continue;
             has_caller = true;
             if (!names_add(&reader->run, &seen, function->symbol)) continue;
             if (function->linkage == GIMPLE_INLINE || string_after(function->symbol, "_ZZ"))

@@ -112,18 +112,12 @@ static uint32_t line_index(FaultFinder *finder, const Question *question)
     return *slot = finder->lines.count - 1;
 }
 
-static bool has_entry(const FaultyLine *line, const char *entry)
-{
-    FOR_EACH_POINTER (known, line->entries)
-        if (string_equals(known, entry)) return true;
-    return false;
-}
-
 static bool is_worth_asking(FaultFinder *finder, const Question *question, uint32_t index)
 {
     const FaultyLine *line = &finder->lines.items[index];
     Level gravest = question->rule == RULE_LAUNCH_LIMIT ? LEVEL_WARNING : LEVEL_ERROR;
-    if (line->fault.finding.level >= gravest && has_entry(line, finder->code->entries.items[finder->call->entry].name))
+    if (line->fault.finding.level >= gravest &&
+        strings_contain(line->entries, finder->code->entries.items[finder->call->entry].name))
         return false;
     IndexList key = {0};
     LIST_PUSH(&finder->scratch, key, index);
@@ -154,7 +148,8 @@ static void record(FaultFinder *finder, FaultyLine *line, HostFault fault, const
     if (line->fault.call && fault.finding.level < known->level) return;
     bool is_graver = !line->fault.call || fault.finding.level > known->level;
     if (is_graver) line->entries.count = 0;
-    if (!has_entry(line, witness->entries.items[0])) LIST_PUSH(finder->arena, line->entries, witness->entries.items[0]);
+    if (!strings_contain(line->entries, witness->entries.items[0]))
+        LIST_PUSH(finder->arena, line->entries, witness->entries.items[0]);
     if (!is_graver && witness->memory >= known->workload_bytes) return;
     fault_describe(finder->arena, &fault, workload);
     line->fault = fault;
